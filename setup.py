@@ -39,7 +39,7 @@ setup(
         "lexbridge": "bridge/lexbridge",
         "lexfirmware": "firmware/lexfirmware",
     },
-    package_data={"": ["py.typed", "*.pyi", "*.txt", "*.toml", "*.html", "*.css"]},
+    package_data={"": ["py.typed", "*.pyi", "*.txt", "*.toml", "templates/*"]},
     ext_modules=cythonize(
         extensions,
         include_path=["ext"],

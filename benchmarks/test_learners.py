@@ -6,11 +6,11 @@ import pytest
 
 import lexcore
 from lexcore import LearnSettings, Perceptions
-from lexcore.experiments import learn, lessons
-from lexcore.experiments.trials import trial_seed
+from lexcore.experiments.places import dataset, learn
 from lexcore.learners import softmax
 from lexcore.learners.settings import LearnerSettings
 from lexcore.measures.revisits import view_rows
+from lexcore.parallel.trials import trial_seed
 from tests.oracles import grids as plain_grids
 
 
@@ -99,8 +99,8 @@ def test_grids(race, drive):
 @pytest.mark.parametrize("learner", ["infomax", "grounded"])
 def test_a_trial_beside_imitation(race, drive, learner):
     def trials_of(name):
-        settings = lessons.complete(LearnSettings(learner=name), drive)
-        lesson = lessons.make_lesson([drive], settings)
+        settings = dataset.complete(LearnSettings(learner=name), drive)
+        lesson = dataset.make_lesson([drive], settings)
         return lambda: [learn.trial(settings, lesson, trial_seed(0, n), False) for n in range(5)]
 
     race(

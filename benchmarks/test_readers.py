@@ -5,7 +5,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 import lexcore
-from tests.io.bags import BagWriter
+from tests.io.logs.bags import BagWriter
 from tests.oracles.carmen import read_lines
 
 

@@ -3,11 +3,11 @@ import os
 import pytest
 from mcap.writer import CompressionType, Writer
 
-from lexbridge.journal import Journal
 from lexbridge.link import Link
-from lexbridge.recorder import record
-from lexbridge.recovery import finish
-from lexbridge.settings import SessionSettings
+from lexbridge.recorder.journal import Journal
+from lexbridge.recorder.recovery import finish
+from lexbridge.recorder.run import record
+from lexbridge.recorder.settings import SessionSettings
 from lexfirmware import wire
 
 FRAMES = 200_000

@@ -4,7 +4,7 @@ import pytest
 
 import lexcore
 from lexbridge.live.play import play
-from lexcore.experiments.live_settings import LiveSettings
+from lexcore.experiments.robots.settings import LiveSettings
 
 GAMES = 300
 

@@ -9,7 +9,7 @@ from xpysom import XPySom
 
 import lexcore
 from lexcore.measures.revisits import view_rows
-from lexcore.perception.nearest import nearest
+from lexcore.perception.nearest.search import nearest
 from tests.oracles import som as oracle
 
 EPOCHS, ROWS = 10, 5000

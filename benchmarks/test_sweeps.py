@@ -10,10 +10,11 @@ from threadpoolctl import threadpool_limits
 
 import lexcore
 from benchmarks.conftest import ROWS, Row
-from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials, progress
-from lexcore.cores import usable_cores
-from lexcore.experiments import play
-from lexcore.experiments.trials import trial_seed
+from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
+from lexcore._utils import progress
+from lexcore._utils.cores import usable_cores
+from lexcore.experiments.population import play
+from lexcore.parallel.trials import trial_seed
 
 TINY = {"game": "naming", "agents": 2, "games": 10}
 TINIEST = {"game": "discrimination", "agents": 1, "channels": 1, "context": 2, "games": 1}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexcore.arrays import Array, Floats, Floats32, Ints, Quantity
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
 from lexcore.errors import LexcoreError
 
 

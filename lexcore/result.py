@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from lexcore import __version__
-from lexcore.arrays import Floats, Quantity
+from lexcore._utils.arrays import Floats, Quantity
 from lexcore.recording import Source
 from lexcore.settings import Value, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_SHOWN = 60  # Rows in a notebook.
+MAX_SHOWN = 60  # Rows in a notebook.
 
 
 class Estimate(NamedTuple):
@@ -136,7 +136,7 @@ class Result:
         import pandas as pd
 
         rows = pd.DataFrame(self._upright())
-        table: str = rows.to_html(index=False, header=False, max_rows=MOST_SHOWN, border=0)
+        table: str = rows.to_html(index=False, header=False, max_rows=MAX_SHOWN, border=0)
         lines = [*self.verdict, "± is one standard error."]
         return table + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 

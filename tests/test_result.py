@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lexcore import LexcoreError, Result
-from lexcore.arrays import Quantity
+from lexcore._utils.arrays import Quantity
 from lexcore.result import Condition, Estimate
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import lexcore
-from lexbridge.recovery import recover
-from lexcore.io.hdf5 import FORMAT_VERSION
+from lexbridge.recorder.recovery import recover
+from lexcore.io.hdf5.file import FORMAT_VERSION
 
 STORED = Path(__file__).parent / "stored"
 FIRST = STORED / "1"

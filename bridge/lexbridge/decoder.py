@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lexbridge.description import Description
-from lexcore.arrays import Array, Bools, Floats, Ints
+from lexcore._utils.arrays import Array, Bools, Floats, Ints
+from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
-from lexcore.kernel import kernel
 from lexfirmware.wire import (
     CHECK_SIZE,
     DESCRIPTION,

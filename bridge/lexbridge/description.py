@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from lexcore.errors import LexcoreError
-from lexcore.samples import pairs_among
+from lexcore.io.robot import pairs_among
 from lexfirmware import wire
 
 NAME = r"^[a-z][a-z0-9_]{0,31}$"
@@ -29,7 +29,7 @@ class Channel(Model):
     reach: Positive | None
 
 
-class Wheels(Model):
+class WheelGeometry(Model):
     """See `lexfirmware.board.Wheels`."""
 
     diameter: Positive
@@ -42,7 +42,7 @@ class Description(Model):
     protocol: int
     board: Annotated[str, Field(pattern=r"^[ -~]{1,64}$")]
     channels: Annotated[tuple[Channel, ...], Field(min_length=1, max_length=wire.MAX_CHANNELS)]
-    wheels: Wheels | None
+    wheels: WheelGeometry | None
     has_motors: bool
     has_beacon: bool
 

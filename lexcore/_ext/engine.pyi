@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lexcore.arrays import Array, Floats, Ints
+from lexcore._utils.arrays import Array, Floats, Ints
 
 class Society:
     games: int

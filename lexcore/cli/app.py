@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import lexcore
-from lexcore.cli import shell
+from lexcore.cli import terminal
 
 COMMANDS = {
     "demo": ("demo:demo", "From a simulated corridor to a lexicon and a report."),
@@ -21,8 +21,8 @@ COMMANDS = {
     "fetch": ("files:fetch", "Download a public log."),
 }
 
-app = shell.program(lexcore, COMMANDS)
+app = terminal.program(lexcore, COMMANDS)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    shell.run(app, arguments)
+    terminal.run(app, arguments)

@@ -48,7 +48,7 @@ class Output:
     def deliver(self, result: "Result", text: str | None = None) -> None:
         """Store and print a result. `text` takes the place of its usual table."""
         if self.output:
-            from lexcore.io.runs import save_result
+            from lexcore.io.hdf5.results import save_result
 
             save_result(replace(result, command=command_line()), self.output, self.force)
             log.info("wrote %s", self.output)
@@ -75,7 +75,7 @@ class Output:
         return path
 
     def draw(self, figure: "Figure", path: Path) -> None:
-        from lexcore.report.figures import save_figure
+        from lexcore.report.plots.style import save_figure
 
         save_figure(figure, path, self.force)
         log.info("wrote %s", path)

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from lexcore.arrays import Array, Ints
+from lexcore._utils.arrays import Array, Ints
 from lexcore.games.settings import Game
 from lexcore.games.worlds import NONE
 from lexcore.measures.information import mutual_information

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from lexcore.arrays import Ints
+from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
 from lexcore.games.settings import Network
 from lexcore.io.output import PathLike

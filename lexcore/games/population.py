@@ -13,17 +13,17 @@ import numpy as np
 from numpy.random import SeedSequence
 from numpy.typing import ArrayLike
 
-from lexcore import progress
 from lexcore._ext.engine import Games, Naming
-from lexcore.arrays import Bools, Quantity
+from lexcore._utils import progress
+from lexcore._utils.arrays import Bools, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.games import state as states
+from lexcore.games.features import Feature, Meaning, meaning_of, spell
 from lexcore.games.log import RECORD, Log
 from lexcore.games.networks import Graph, links_of, named_links
 from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
-from lexcore.games.signs import Feature, Meaning, meaning_of, spell
 from lexcore.games.state import Association, State
-from lexcore.games.story import Story
+from lexcore.games.trace import Story
 from lexcore.games.worlds import NONE, Scene, Scenes, checked_values, random_world
 from lexcore.io.output import PathLike
 from lexcore.result import Condition, Result
@@ -245,7 +245,7 @@ class Population:
         return population
 
     def save(self, path: PathLike, force: bool = False) -> None:
-        from lexcore.io.runs import save_result
+        from lexcore.io.hdf5.results import save_result
 
         measures = {name: np.array([value], float) for name, value in self.census().items()}
         condition = Condition(self.settings.as_dict(), measures, self.arrays())
@@ -254,7 +254,7 @@ class Population:
     @classmethod
     def load(cls, path: PathLike) -> "Population":
         """From `save`, or the first trial of a stored run."""
-        from lexcore.io.runs import load_result
+        from lexcore.io.hdf5.results import load_result
 
         condition = load_result(path).conditions[0]
         return cls.from_arrays(condition.settings, condition.arrays)

@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore.arrays import Array, Bools, Floats, Ints
-from lexcore.games.signs import Feature, Meaning, meaning_of, spell
+from lexcore._utils.arrays import Array, Bools, Floats, Ints
+from lexcore.games.features import Feature, Meaning, meaning_of, spell
 from lexcore.games.worlds import NONE, checked_values
 from lexcore.measures.semiotics import agreement
 

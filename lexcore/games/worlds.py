@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcore.arrays import Floats, Ints
+from lexcore._utils.arrays import Floats, Ints
 from lexcore.errors import LexcoreError
 from lexcore.games.settings import MAX_CONTEXT
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from numpy.random import SeedSequence
 
-from lexcore.arrays import Array, Floats32, Ints, Quantity
+from lexcore._utils.arrays import Array, Floats32, Ints, Quantity
 from lexcore.learners.settings import LearnerSettings
-from lexcore.perception.nearest import nearest
+from lexcore.perception.nearest.search import nearest
 from lexcore.perception.projection import Projection
 
 

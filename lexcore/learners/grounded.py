@@ -13,14 +13,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator, SeedSequence
 
-from lexcore import progress
-from lexcore.arrays import Array, Floats, Floats32, Ints, Quantity
-from lexcore.kernel import kernel
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
+from lexcore._utils.jit import kernel
 from lexcore.learners.messages import Channel, faithful
 from lexcore.learners.settings import LearnerSettings
-from lexcore.perception.nearest import nearest
+from lexcore.perception.nearest.search import nearest
 
-MOST_SENSES = 400
+MAX_SENSES = 400
 """By default. It keeps the time linear in the length of a long log."""
 ALIGNMENTS = 4
 
@@ -100,7 +100,7 @@ def converse(
 
 def default_senses(views: int, symbols: int) -> int:
     """Fine enough that words change along a corridor, and the same number for every word."""
-    return symbols * max(round(min(4 * math.sqrt(views), MOST_SENSES) / symbols), 1)
+    return symbols * max(round(min(4 * math.sqrt(views), MAX_SENSES) / symbols), 1)
 
 
 @kernel(fastmath={"reassoc", "contract"})

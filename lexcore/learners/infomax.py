@@ -14,16 +14,16 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator, SeedSequence
 
-from lexcore import progress
-from lexcore.arrays import Floats, Ints, Quantity
-from lexcore.kernel import kernel
+from lexcore._utils import progress
+from lexcore._utils.arrays import Floats, Ints, Quantity
+from lexcore._utils.jit import kernel
 from lexcore.learners.agent import Lexicons, Perceptions
 from lexcore.learners.messages import Channel, faithful
 from lexcore.learners.settings import LearnerSettings
 
 PRICE = 2.0
 """Bits that the agents would give up to go from never agreeing to always agreeing."""
-LEAST_GAIN = 1e-9
+MIN_GAIN = 1e-9
 
 
 def infomax(
@@ -78,7 +78,7 @@ def converse(a: InfomaxAgent, b: InfomaxAgent, channel: Channel = faithful) -> I
         for speaker, hearer in ((a, b), (b, a)):
             for proposal in speaker.proposals():
                 offer = hearer.answer(channel(proposal))
-                if offer > objective + LEAST_GAIN:
+                if offer > objective + MIN_GAIN:
                     speaker.accept()
                     hearer.accept()
                     objective, settled = offer, False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lexcore.arrays import Ints
+from lexcore._utils.arrays import Ints
 
 Channel = Callable[[Ints], Ints]
 """From the symbols that one agent says to those that the other hears."""

@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator, SeedSequence
 
-from lexcore import progress
-from lexcore.arrays import Array, Floats, Floats32, Ints, Quantity
-from lexcore.kernel import kernel
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
+from lexcore._utils.jit import kernel
+from lexcore._utils.simd import LANES, aligned_zeros, load, splat, store, total
 from lexcore.learners.agent import Lexicons, Perceptions
 from lexcore.learners.settings import LearnerSettings
-from lexcore.perception.vectors import LANES, aligned_zeros, load, splat, store, total
 
 NO_DEAL = -1
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcore.arrays import Array, Ints
+from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import LexcoreError
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexcore.arrays import Ints
+from lexcore._utils.arrays import Ints
 from lexcore.measures.information import mutual_information
 
 

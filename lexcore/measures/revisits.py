@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore import progress
-from lexcore.arrays import Array, Floats, Floats32, Ints
-from lexcore.poses import wrap
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore.motion.poses import wrap
 
 VIEW_STEP = 0.1
 NEAR = 0.3
@@ -14,7 +14,7 @@ PARALLEL = np.radians(15)
 ELSEWHERE = 10.0
 """Metres of travel between two visits."""
 NEIGHBOURS_AT_ONCE = 2**18
-MOST_COMPARED, STRANGERS = 2000, 50
+MAX_COMPARED, STRANGERS = 2000, 50
 
 
 class Pairs(NamedTuple):
@@ -65,7 +65,7 @@ def unlikeness(readings: Array, pairs: Pairs) -> float:
 
     It is near 0 for pairs that show one place, and 0.5 for pairs that are unrelated.
     """
-    sample = slice(None, None, len(pairs.first) // MOST_COMPARED + 1)
+    sample = slice(None, None, len(pairs.first) // MAX_COMPARED + 1)
     first, second = (readings[views[sample]] for views in pairs)
     own = np.abs(first - second).mean(axis=1)
     strangers = readings[np.linspace(0, len(readings) - 1, STRANGERS).astype(int)]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore.arrays import Array
+from lexcore._utils.arrays import Array
 from lexcore.measures.information import entropy, entropy_of_counts
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore.arrays import Array, Floats32
+from lexcore._utils.arrays import Array, Floats32
 
 DIRECTIONS = 20
 RIDGE = 0.5

@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lexcore.experiments.learn import learn
-from lexcore.experiments.routes import routes
-from lexcore.io.inputs import source_of
+from lexcore.experiments.places.learn import learn
+from lexcore.experiments.places.routes import routes
+from lexcore.io.hdf5.recordings import save_recording
+from lexcore.io.hdf5.results import save_result
 from lexcore.io.output import check_output
-from lexcore.io.recordings import save_recording
-from lexcore.io.runs import save_result
+from lexcore.io.read import source_of
 from lexcore.report.page import report_page
 from lexcore.result import Result
 from lexcore.settings import Trials

@@ -13,19 +13,20 @@ import jinja2
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from lexcore import __version__, progress
+from lexcore import __version__
+from lexcore._utils import progress
 from lexcore.errors import LexcoreError
-from lexcore.experiments.sweeps.journal import journal_path
+from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike, check_output, check_picture, replacing
-from lexcore.io.runs import load_result
-from lexcore.report.chapters import chapter, contests
-from lexcore.report.entries import heading, spoken
-from lexcore.report.figures import data_url, save_figure
+from lexcore.report.conditions import heading, spoken
 from lexcore.report.glossary import term
+from lexcore.report.plots.style import data_url, save_figure
+from lexcore.report.sections import chapter, contests
 from lexcore.result import Estimate, Result
+from lexcore.sweeps.checkpoint import journal_path
 
-MOST_RUNS = 100
-MOST_ROWS, MOST_FAILURES = 500, 30
+MAX_RUNS = 100
+MAX_ROWS, MAX_FAILURES = 500, 30
 LOOK: list[Any] = ["default", {"font.size": 9, "axes.edgecolor": "0.45", "pdf.fonttype": 42}]
 """Whatever the style of the notebook that asks."""
 
@@ -58,7 +59,7 @@ class Page:
     @cached_property
     def html(self) -> str:
         templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("lexcore.report", ""),
+            loader=jinja2.PackageLoader("lexcore.report"),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
@@ -73,8 +74,8 @@ class Page:
             chapters=self._chapters,
             contests=self._contests,
             measures=dict.fromkeys(name for each in self._chapters for name in each.measures),
-            most_rows=MOST_ROWS,
-            most_failures=MOST_FAILURES,
+            most_rows=MAX_ROWS,
+            most_failures=MAX_FAILURES,
             version=__version__,
         )
 
@@ -115,8 +116,8 @@ class Page:
 def report_page(*runs: Run | Sequence[Run] | Mapping[Any, Run], title: str = "") -> Page:
     """A report on results or files that hold them: alone, in lists, or under names of your own."""
     named = list(_named(runs))
-    if not 0 < len(named) <= MOST_RUNS:
-        raise LexcoreError(f"a report takes 1 to {MOST_RUNS} runs, not {len(named):,}")
+    if not 0 < len(named) <= MAX_RUNS:
+        raise LexcoreError(f"a report takes 1 to {MAX_RUNS} runs, not {len(named):,}")
     files = Counter(Path(run).name for _, run in named if not isinstance(run, Result))
     results: dict[str, Result] = {}
     for given, run in named:

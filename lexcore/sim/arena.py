@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lexcore.arrays import Floats
-from lexcore.kernel import kernel
-from lexcore.poses import wrap
+from lexcore._utils.arrays import Floats
+from lexcore._utils.jit import kernel
+from lexcore.motion.poses import wrap
 from lexcore.sim.body import Body, Pose, Sensor
 from lexcore.sim.settings import ArenaSettings
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lexcore.arrays import Array, Floats
-from lexcore.kernel import kernel
+from lexcore._utils.arrays import Array, Floats
+from lexcore._utils.jit import kernel
 from lexcore.sim.body import RADIUS, Body, Pose, Sensor
-from lexcore.sim.plans import Plan
+from lexcore.sim.plans import FloorPlan
 from lexcore.sim.rays import ray, touches
-from lexcore.sim.tour import survey
+from lexcore.sim.route_planner import survey
 
 KINDS = ("range", "light", "infrared", "bump", "floor")
 RANGE, LIGHT, INFRARED, BUMP, FLOOR = range(len(KINDS))
@@ -21,7 +21,7 @@ BUMPER = 0.06
 
 
 class Building:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: FloorPlan) -> None:
         self.plan = plan
         floor = survey(plan)
         self._start = floor.place(floor.start).tolist()

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
-from lexcore.arrays import Array
+from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike
 
@@ -26,13 +26,13 @@ FLOOR, WALL, POST = 0, 1, 2
 KINDS = {".": FLOOR, " ": FLOOR, "R": FLOOR, "#": WALL, "o": POST}
 BUILT_IN = ("office", "laboratory", "wings")
 DEFAULT_CELL = 0.4
-MOST_CELLS = 1000
-MOST_METRES = 200
-MOST_BYTES = 4 << 20
+MAX_CELLS = 1000
+MAX_METRES = 200
+MAX_BYTES = 4 << 20
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class FloorPlan:
     name: str
     cells: Array
     """FLOOR, WALL or POST, indexed [x, y]."""
@@ -42,22 +42,22 @@ class Plan:
     """Where the drawing puts the robot."""
 
 
-def load_plan(plan: PathLike) -> Plan:
+def load_plan(plan: PathLike) -> FloorPlan:
     """A built-in plan by its name, or any other by its path."""
     if plan in BUILT_IN:
         return parse_plan(files("lexcore.datasets").joinpath(f"{plan}.txt").read_text(), str(plan))
     path = Path(plan)
     if not path.is_file():
         raise LexcoreError(f"no floor plan {str(plan)!r}: name a file, or {', '.join(BUILT_IN)}")
-    if path.stat().st_size > MOST_BYTES:
-        raise LexcoreError(f"{path} is over {MOST_BYTES >> 20} MB, the limit for a floor plan")
+    if path.stat().st_size > MAX_BYTES:
+        raise LexcoreError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a floor plan")
     try:
         return parse_plan(path.read_text("utf-8-sig"), path.name)
     except UnicodeDecodeError:
         raise LexcoreError(f"{path} is not a floor plan in UTF-8 text") from None
 
 
-def parse_plan(text: str, name: str = "the plan") -> Plan:
+def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
     rows: list[str] = []
     cell, blank = DEFAULT_CELL, 0
     for number, typed in enumerate(text.replace("\xa0", " ").splitlines(), 1):
@@ -79,9 +79,9 @@ def parse_plan(text: str, name: str = "the plan") -> Plan:
     if not rows:
         raise LexcoreError(f"{name} has no drawing in it")
     width = max(map(len, rows))
-    if (side := max(width, len(rows))) > MOST_CELLS or side * cell > MOST_METRES:
+    if (side := max(width, len(rows))) > MAX_CELLS or side * cell > MAX_METRES:
         raise LexcoreError(
-            f"{name} is over the limit of {MOST_CELLS} cells or {MOST_METRES} m a side"
+            f"{name} is over the limit of {MAX_CELLS} cells or {MAX_METRES} m a side"
         )
     drawing = np.array([list(row.ljust(width)) for row in reversed(rows)]).T
     cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
@@ -92,7 +92,9 @@ def parse_plan(text: str, name: str = "the plan") -> Plan:
     starts = [(x, y) for x, y in ((np.argwhere(drawing == "R") + 0.5) * cell).tolist()]
     if len(starts) > 1:
         raise LexcoreError(f"{name} has {len(starts)} robots (R); keep one")
-    return Plan(name, np.ascontiguousarray(cells, np.uint8), cell, starts[0] if starts else None)
+    return FloorPlan(
+        name, np.ascontiguousarray(cells, np.uint8), cell, starts[0] if starts else None
+    )
 
 
 def _cell_size(text: str, where: str) -> float:

@@ -7,16 +7,16 @@ import math
 
 import numpy as np
 
-from lexcore import progress
-from lexcore.arrays import Array, Floats, Floats32
-from lexcore.kernel import kernel
-from lexcore.sim.plans import FLOOR, POST, WALL, Plan
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Floats32
+from lexcore._utils.jit import kernel
+from lexcore.sim.plans import FLOOR, POST, WALL, FloorPlan
 
 POST_RADIUS = 0.4
 """In cells."""
 
 
-def cast(plan: Plan, poses: Floats, beams: Floats, reach: float) -> Floats32:
+def cast(plan: FloorPlan, poses: Floats, beams: Floats, reach: float) -> Floats32:
     """Exact (poses, beams) ranges, infinite past `reach`. A beam is a pose in the robot's frame."""
     ranges = np.empty((len(poses), len(beams)), np.float32)
     mounts = np.column_stack([beams[:, :2], np.cos(beams[:, 2]), np.sin(beams[:, 2])])

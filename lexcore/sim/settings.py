@@ -6,8 +6,8 @@ from typing import Literal
 from lexcore.errors import LexcoreError
 from lexcore.settings import Settings, setting
 
-MOST_READINGS = 250_000_000
-MOST_SCANS = 5_000_000
+MAX_READINGS = 250_000_000
+MAX_SCANS = 5_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +24,10 @@ class SimulationSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         scans = self.metres / self.spacing
-        if scans > MOST_SCANS or scans * self.beams > MOST_READINGS:
+        if scans > MAX_SCANS or scans * self.beams > MAX_READINGS:
             raise LexcoreError(
-                f"{scans:,.0f} scans of {self.beams} beams are over the limit of {MOST_SCANS:,} "
-                f"scans or {MOST_READINGS:,} readings: lower metres or beams, or raise spacing"
+                f"{scans:,.0f} scans of {self.beams} beams are over the limit of {MAX_SCANS:,} "
+                f"scans or {MAX_READINGS:,} readings: lower metres or beams, or raise spacing"
             )
 
 

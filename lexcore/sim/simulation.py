@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from lexcore.arrays import Floats
-from lexcore.odometry import dead_reckon
-from lexcore.poses import wrap
+from lexcore._utils.arrays import Floats
+from lexcore.motion.odometry import dead_reckon
+from lexcore.motion.poses import wrap
 from lexcore.recording import Recording, Scans
 from lexcore.settings import Trials, Value
 from lexcore.sim.body import BIAS, TURNING_RADIUS
 from lexcore.sim.plans import load_plan
 from lexcore.sim.rays import cast
+from lexcore.sim.route_planner import tour
 from lexcore.sim.settings import SimulationSettings
-from lexcore.sim.tour import tour
 
 SPEED = 0.3
 """Metres a second."""

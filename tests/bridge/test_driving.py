@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from lexbridge.driving.keyboard import Keyboard
-from lexbridge.driving.wheels import Wheels
+from lexbridge.driving.wheels import SpeedController
 from lexbridge.link import Link
 from lexbridge.protocol_sim import Serial
-from lexbridge.session import Session
-from lexbridge.settings import SessionSettings
+from lexbridge.recorder.session import Session
+from lexbridge.recorder.settings import SessionSettings
 from lexbridge.virtual.board import FULL, KITS
 from lexbridge.virtual.robot import alone
 from lexbridge.virtual.settings import VirtualSettings
@@ -126,7 +126,7 @@ def test_a_key_moves_the_robot_briefly(keys, signs):
 def test_dead_encoders_do_not_race_a_fast_robot():
     kit = KITS["3pi"]._replace(wheels=POLOLU_HYPER_WHEELS)
     with Link(Serial(robot=alone(VirtualSettings(), kit))) as link:
-        wheels, stuck = Wheels(link.description), [0.0] * len(link.description.channels)
+        wheels, stuck = SpeedController(link.description), [0.0] * len(link.description.channels)
     for step in range(500):
         wheels.follow(step / 50, stuck)
         efforts = wheels.efforts(0.2, 0)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from lexbridge.flash import firmware_files
-from lexbridge.pinmap import configuration
+from lexbridge.flash.install import firmware_files
+from lexbridge.flash.pinmap import configuration
 
 termios, tty = pytest.importorskip("termios"), pytest.importorskip("tty")
 

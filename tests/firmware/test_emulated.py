@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lexbridge.flash import flash
+from lexbridge.flash.install import flash
 from lexbridge.ports import open_port
-from lexbridge.recorder import record
-from lexbridge.settings import SessionSettings
-from lexcore.io.recordings import load_recording
+from lexbridge.recorder.run import record
+from lexbridge.recorder.settings import SessionSettings
+from lexcore.io.hdf5.recordings import load_recording
 
 IMAGE = os.environ.get("LEXCORE_PICO_UF2")
 SLOWDOWN = 25

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lexbridge import flash as flashing
 from lexbridge.decoder import Samples
+from lexbridge.flash import install as flashing
 from lexbridge.link import BoardCrashError, BoardResetError, Link
 from lexcore.errors import LexcoreError
-from lexcore.io.recordings import load_recording
+from lexcore.io.hdf5.recordings import load_recording
 from tests.firmware.bench import listen
 from tests.firmware.relay import MAKERS, copy_firmware
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from lexcore import Population, Scene, Scenes
+from lexcore.games.features import spell
 from lexcore.games.log import Outcome
-from lexcore.games.signs import spell
 from tests.oracles.naming import Naming
 from tests.oracles.steels import FULL, Agent, Steels, digits
 

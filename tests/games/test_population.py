@@ -8,11 +8,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from lexcore import LexcoreError, Population, progress
-from lexcore.arrays import Quantity
+from lexcore import LexcoreError, Population
+from lexcore._utils import progress
+from lexcore._utils.arrays import Quantity
 from lexcore.games import population as populations
+from lexcore.games.features import Feature, spell
 from lexcore.games.log import Log, Outcome
-from lexcore.games.signs import Feature, spell
 
 GAMES = ["discrimination", "language", "guessing", "naming"]
 RESTLESS = {"turnover": 0.001, "object_turnover": 0.01, "network": "ring", "objects": 20}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lexcore import GameSettings, LexcoreError, Population, Scene, Scenes, Stage, play
-from lexcore.experiments.play import resume
+from lexcore.experiments.population.play import resume
 from lexcore.games.log import Log, Outcome
 
 SOURCES = np.array([[0.1, 0.9], [0.35, 0.62], [0.6, 0.1], [0.9, 0.85], [0.85, 0.35]])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lexcore.arrays import Quantity
+from lexcore._utils.arrays import Quantity
 from lexcore.recording import Recording, Scans, Source
 from lexcore.result import Condition, Result
-from tests.io.logs import drive
+from tests.io.logs.carmen import drive
 
 _RANGES, _POSES = drive()
 

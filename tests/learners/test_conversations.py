@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexcore import entropy, mutual_information, progress
+from lexcore import entropy, mutual_information
+from lexcore._utils import progress
 from lexcore.learners import grounded, infomax
-from lexcore.perception.nearest import nearest
+from lexcore.perception.nearest.search import nearest
 
 
 def infomax_pair(seed, categories=20, symbols=20, confusion=0.1):

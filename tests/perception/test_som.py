@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from lexcore import SOM, LexcoreError, progress
-from lexcore.perception import som_online
-from lexcore.perception.lattice import Lattice
-from lexcore.perception.samples import Samples
-from lexcore.perception.som_batch import train_batch
-from lexcore.perception.som_sparse import train_sparse
+from lexcore import SOM, LexcoreError
+from lexcore._utils import progress
+from lexcore.perception.nearest.blocks import RowBlocks
+from lexcore.perception.som import online
+from lexcore.perception.som.batch import train_batch
+from lexcore.perception.som.lattice import Lattice
+from lexcore.perception.som.sparse import train_sparse
 from tests.oracles import som as oracle
 
 both_methods = pytest.mark.parametrize("method", ["online", "batch"])
@@ -32,8 +33,8 @@ def assert_online_agrees(shape, features, toroidal):
     radii, rates = np.array([2, 0.7, 0.2]), np.array([0.3, 0.2, 0.1])
     random = np.random.default_rng(2)
     order = np.concatenate([random.permutation(70), random.permutation(70)])
-    ours = som_online.train_online(
-        Samples(data), nodes, 1, Lattice(*shape, toroidal),
+    ours = online.train_online(
+        RowBlocks(data), nodes, 1, Lattice(*shape, toroidal),
         radii, rates, 140, np.random.default_rng(2),
     )  # fmt: skip
     expected = oracle.online(data[order], nodes, shape, toroidal, radii, rates)
@@ -47,8 +48,8 @@ def test_online_agrees_with_the_oracle(shape, features, toroidal):
 
 
 def test_online_agrees_in_many_slices_and_with_few_strips(monkeypatch):
-    monkeypatch.setattr(som_online, "SLICE_WORK", 30_000)
-    monkeypatch.setattr(som_online, "STRIP_VALUES", 400)
+    monkeypatch.setattr(online, "SLICE_WORK", 30_000)
+    monkeypatch.setattr(online, "STRIP_VALUES", 400)
     assert_online_agrees((5, 17), 35, toroidal=True)
 
 
@@ -57,7 +58,7 @@ def test_online_agrees_in_many_slices_and_with_few_strips(monkeypatch):
 def test_batch_agrees_with_the_oracle(shape, features, toroidal):
     data, nodes = uniform(70, features), uniform(np.prod(shape), features, seed=1)
     radii = np.array([2, 0.7, 0.2])
-    ours = train_batch(Samples(data), nodes, Lattice(*shape, toroidal), radii, 1)
+    ours = train_batch(RowBlocks(data), nodes, Lattice(*shape, toroidal), radii, 1)
     np.testing.assert_allclose(ours, oracle.batch(data, nodes, shape, toroidal, radii), atol=1e-12)
 
 
@@ -129,9 +130,9 @@ def test_constant_columns_change_nothing(method, constant):
 
 
 def test_weights_that_decay_to_the_centre_do_not_become_denormal(monkeypatch):
-    seen, untiled = [], som_online.Frame.untiled
+    seen, untiled = [], online.Frame.untiled
     monkeypatch.setattr(
-        som_online.Frame, "untiled", lambda *args: seen.append(args[1]) or untiled(*args)
+        online.Frame, "untiled", lambda *args: seen.append(args[1]) or untiled(*args)
     )
     SOM(epochs=100).fit(np.eye(30, dtype=np.float32).repeat(10, axis=0))
     assert np.abs(seen[0][:, :, :20]).min() ** 2 > np.finfo(np.float32).tiny
@@ -321,10 +322,11 @@ def test_skipping_zeros_agrees_with_the_oracle(toroidal, shape, rate):
     """The high rates use up a node's scale, or make it zero at once."""
     data, lattice, steps = word_counts(), Lattice(*shape, toroidal), 450
     nodes = uniform(lattice.size, 300).astype(float)
-    radii, rates = np.array([4.0, 2.0, 0.4]), np.array([rate, rate, 0.1])
-    ((_, order),) = som_online.shuffled(150, steps, steps, np.random.default_rng(1))
+    # A wider radius makes nodes of a small torus coincide, and rounding then picks the winner.
+    radii, rates = np.array([2.0, 1.0, 0.4]), np.array([rate, rate, 0.1])
+    ((_, order),) = online.shuffled(150, steps, steps, np.random.default_rng(1))
     ours = train_sparse(
-        Samples(data), nodes, 9, lattice, radii, rates, steps, np.random.default_rng(1)
+        RowBlocks(data), nodes, 9, lattice, radii, rates, steps, np.random.default_rng(1)
     )
     expected = oracle.online(data.toarray()[order], nodes, shape, toroidal, radii, rates)
     assert ours == pytest.approx(expected, abs=1e-9)
@@ -334,11 +336,11 @@ def test_skipping_zeros_agrees_with_the_oracle(toroidal, shape, rate):
 def test_a_thin_matrix_gives_as_good_a_map_as_its_dense_form(dtype):
     data = word_counts(dtype)
     dense = data.toarray()
-    assert Samples(data).thin
+    assert RowBlocks(data).thin
     som, plain = SOM().fit(data), SOM().fit(dense)
     assert som.quantization_error(data) == pytest.approx(plain.quantization_error(dense), rel=0.02)
     assert (som.labels_ == som.predict(dense)).all()
-    assert np.array_equal(Samples(data).bounds(), Samples(dense).bounds())
+    assert np.array_equal(RowBlocks(data).bounds(), RowBlocks(dense).bounds())
 
 
 def test_a_thin_matrix_with_nan_or_a_far_offset_takes_the_careful_way():

@@ -7,11 +7,11 @@ import pytest
 from bs4 import BeautifulSoup
 
 import lexcore
-from lexcore.arrays import Quantity
-from lexcore.experiments.replay import replay
-from lexcore.report.figures import new_figure
+from lexcore._utils.arrays import Quantity
+from lexcore.experiments.robots.replay import replay
 from lexcore.report.glossary import term
-from lexcore.report.words import draw_dictionary
+from lexcore.report.plots.style import new_figure
+from lexcore.report.plots.words import draw_dictionary
 from lexcore.result import Condition, Result
 
 

@@ -3,14 +3,14 @@ import pytest
 
 import lexcore
 from lexcore import LexcoreError, SimulationSettings
-from lexcore.io.recordings import load_recording
+from lexcore.io.hdf5.recordings import load_recording
 from lexcore.measures.revisits import revisit_pairs, view_rows
-from lexcore.odometry import dead_reckon
+from lexcore.motion.odometry import dead_reckon
 from lexcore.sim.body import RADIUS
 from lexcore.sim.plans import BUILT_IN, POST, WALL, load_plan, parse_plan
 from lexcore.sim.rays import POST_RADIUS, cast, touches
+from lexcore.sim.route_planner import survey, tour
 from lexcore.sim.simulation import fan
-from lexcore.sim.tour import survey, tour
 
 ROOM = "cell = 1\n#######\n#.....#\n#R..o.#\n#.....#\n#######\n"
 

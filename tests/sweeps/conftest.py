@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 import lexcore
-from lexcore.experiments.processes import FORKS
-from lexcore.experiments.sweeps.catalogue import EXPERIMENTS
+from lexcore.experiments.registry import EXPERIMENTS
+from lexcore.parallel.processes import FORKS
 from tests.sweeps.running import long_plan
 
 

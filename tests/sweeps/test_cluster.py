@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pytest
 
 import lexcore
-from lexcore.experiments.sweeps import cluster as clusters
-from lexcore.experiments.sweeps import run
+from lexcore.parallel import dask as clusters
+from lexcore.sweeps import run
 from tests.sweeps.running import (
     NAMING,
     assert_same,

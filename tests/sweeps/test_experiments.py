@@ -11,9 +11,11 @@ import pytest
 
 import lexcore
 from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
-from lexcore.experiments.play import table_stage
-from lexcore.experiments.sweeps import catalogue, run, work
-from lexcore.experiments.sweeps.plan import read_plan
+from lexcore.experiments import registry
+from lexcore.experiments.population.play import table_stage
+from lexcore.sweeps import grid as work
+from lexcore.sweeps import run
+from lexcore.sweeps.plan import read_plan
 from tests.sweeps.running import NAMING, assert_same, assert_same_condition
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -104,7 +106,7 @@ def test_conditions_share_their_views_also_on_the_way_to_a_worker(drive):
 
 
 def test_too_many_views_are_refused(drive, monkeypatch):
-    monkeypatch.setattr(catalogue, "MOST_VIEW_BYTES", 10_000)
+    monkeypatch.setattr(registry, "MAX_VIEW_BYTES", 10_000)
     with pytest.raises(lexcore.LexcoreError, match="views of a sweep may take"):
         swept("learn", inputs=drive)
 

@@ -1,7 +1,7 @@
 import pytest
 
 import lexcore
-from lexcore.experiments.sweeps.plan import read_plan
+from lexcore.sweeps.plan import read_plan
 
 CLEAN = """experiment = "guessing"
 trials = 3

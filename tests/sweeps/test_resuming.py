@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import lexcore
-from lexcore import LexcoreError, progress
-from lexcore.experiments import processes
-from lexcore.experiments.sweeps import run
-from lexcore.experiments.sweeps.journal import Journal
+from lexcore import LexcoreError
+from lexcore._utils import progress
+from lexcore.parallel import processes
+from lexcore.sweeps import run
+from lexcore.sweeps.checkpoint import Checkpoint
 from tests.sweeps.running import (
     NAMING,
     assert_same,
@@ -145,7 +146,7 @@ def test_other_files_are_left_alone(output):
 def test_a_second_sweep_on_one_output_is_refused(output):
     interrupt(NAMING, output, after=3)
     saved = journal_of(output).read_bytes()
-    with Journal(output), pytest.raises(LexcoreError, match="another sweep is writing"):
+    with Checkpoint(output), pytest.raises(LexcoreError, match="another sweep is writing"):
         lexcore.sweep(NAMING | {"seed": 1}, output, force=True)
     assert journal_of(output).read_bytes() == saved
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import lexbridge
-from lexcore.cli import shell
+from lexcore.cli import terminal
 
 COMMANDS = {
     "ports": ("flash:ports", "List the serial ports that are likely to be robots."),
@@ -15,8 +15,8 @@ COMMANDS = {
     "play": ("play:play", "Let robots play language games."),
 }
 
-app = shell.program(lexbridge, COMMANDS)
+app = terminal.program(lexbridge, COMMANDS)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    shell.run(app, arguments)
+    terminal.run(app, arguments)

@@ -13,9 +13,9 @@ import numpy as np
 
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
-from lexbridge.driving.wheels import STILL, Driver, Efforts, Wheels
+from lexbridge.driving.wheels import STILL, Driver, Efforts, SpeedController
 from lexcore.errors import LexcoreError
-from lexcore.poses import wrap
+from lexcore.motion.poses import wrap
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +33,13 @@ LONGEST_RUN = 12.0
 LONGEST_BLIND_RUN = 4.0
 STALL_SECONDS = 0.8
 STALE_SECONDS = 1.0
-MOST_FAILURES = 12
+MAX_FAILURES = 12
 """Tries in a row that get nowhere, before the motors are stopped for good."""
 
 
 class Corridor(Driver):
     def __init__(self, description: Description, speed: float) -> None:
-        self._wheels = Wheels(description)
+        self._wheels = SpeedController(description)
         self._speed = min(speed, 0.8 * self._wheels.top_speed)
         self._spin = min(SPIN, 2 * self._speed / 0.15)
         channels = list(enumerate(description.channels))
@@ -85,7 +85,7 @@ class Corridor(Driver):
     def _explore(self) -> Moves:
         wheels, failures = self._wheels, 0
         yield from self._hold(1.0, 0.0)  # A hand may still be on the cable.
-        while failures < MOST_FAILURES:
+        while failures < MAX_FAILURES:
             start = wheels.travel
             yield from self._cruise()
             failures = failures + 1 if wheels.travel - start < 0.25 else 0

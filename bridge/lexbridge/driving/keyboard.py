@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
-from lexbridge.driving.wheels import STILL, Driver, Efforts, Wheels
+from lexbridge.driving.wheels import STILL, Driver, Efforts, SpeedController
 from lexcore.errors import LexcoreError
 
 HELP = "hold the arrows or W A S D to drive; space stops, Q ends the recording"
@@ -27,7 +27,7 @@ Keys = Callable[[], str]
 
 class Keyboard(Driver):
     def __init__(self, description: Description, speed: float, keys: Keys) -> None:
-        self._wheels = Wheels(description)
+        self._wheels = SpeedController(description)
         self._speed, self._keys = speed, keys
         self._key, self._until = "", 0.0
 

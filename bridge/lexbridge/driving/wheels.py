@@ -6,15 +6,15 @@ from typing import Protocol
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
 from lexcore.errors import LexcoreError
-from lexcore.samples import Odometer
+from lexcore.io.robot import Odometer
 
 Efforts = tuple[float, float]
 STILL = (0.0, 0.0)
 
 GAIN = 3.0
 """Effort gained each second by a wheel that is a whole top speed too slow."""
-MOST_TRIM = 0.35
-FRICTION, MOST_EXTRA_SPEED = 0.08, 0.2
+MAX_TRIM = 0.35
+FRICTION, MAX_EXTRA_SPEED = 0.08, 0.2
 """An effort, and metres a second: all that trim may add to a fast robot with dead encoders."""
 
 
@@ -26,7 +26,7 @@ class Driver(Protocol):
         """The robot was out of reach, and now stands still."""
 
 
-class Wheels:
+class SpeedController:
     """Turns speeds into efforts. With encoders it makes up for friction and unequal motors.
 
     Without them, `heading` and `travel` are what the speeds that were asked for would give.
@@ -38,7 +38,7 @@ class Wheels:
                 f"{description.board} cannot drive: it describes no motors or no wheels"
             )
         self.top_speed, self._track = description.wheels.top_speed, description.wheels.track
-        self._most_trim = min(MOST_TRIM, FRICTION + MOST_EXTRA_SPEED / self.top_speed)
+        self._most_trim = min(MAX_TRIM, FRICTION + MAX_EXTRA_SPEED / self.top_speed)
         self.odometer = Odometer.of(description.model_dump())
         self.heading = self.travel = self.seconds = 0.0
         self.stalled_for = 0.0
@@ -63,7 +63,7 @@ class Wheels:
             for side in (0, 1):
                 short = math.copysign(1, asked[side]) * (asked[side] - rolled[side])
                 trim = self._trims[side] + GAIN * short / self.top_speed * known
-                self._trims[side] = min(max(trim, -MOST_TRIM), self._most_trim)
+                self._trims[side] = min(max(trim, -MAX_TRIM), self._most_trim)
         self.travel += abs(rolled[0] + rolled[1]) / 2
         self.heading += (rolled[1] - rolled[0]) / self._track
         # Motion the wrong way is a stall too: a motor or an encoder is wired backwards.

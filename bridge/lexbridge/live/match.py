@@ -6,23 +6,23 @@ from contextlib import suppress
 
 import numpy as np
 
-from lexbridge.journal import Journal
-from lexbridge.live.minutes import note_round
+from lexbridge.live.game_log import note_round
+from lexbridge.live.placement import Venue
 from lexbridge.live.player import Player
-from lexbridge.live.venues import Venue
+from lexbridge.recorder.journal import Journal
 from lexcore.errors import LexcoreError
-from lexcore.experiments.referee import Referee
+from lexcore.experiments.robots.scenes import Referee
 from lexcore.games.log import RECORD
-from lexcore.games.story import Story
+from lexcore.games.trace import Story
 from lexcore.games.worlds import NONE
-from lexcore.io.live import Round
-from lexcore.perception.pointing import DARK_ROWS
+from lexcore.io.hdf5.live_games import Round
+from lexcore.perception.panorama.pointing import DARK_ROWS
 
 SETTLING = 0.2
 """Seconds for a robot to come to rest, or for a beacon to be seen."""
-MOST_IN_VAIN = 5
+MAX_IN_VAIN = 5
 """Turns in a row that show nothing, or gestures that are not seen."""
-MOST_PLACES_IN_VAIN = 100
+MAX_PLACES_IN_VAIN = 100
 """The same, where each is at a new place: from some places no source stands out."""
 
 
@@ -63,7 +63,7 @@ class Match:
                     show(story)
                 note_round(self._journal, rounds, round_, records)
                 self._check(
-                    round_, gesturing, MOST_PLACES_IN_VAIN if move_every == 1 else MOST_IN_VAIN
+                    round_, gesturing, MAX_PLACES_IN_VAIN if move_every == 1 else MAX_IN_VAIN
                 )
                 rounds += 1
                 placed = move_every > 0 and rounds % move_every == 0 and played < games

@@ -7,30 +7,30 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lexbridge.journal import Journal, partner_of
 from lexbridge.link import Link
+from lexbridge.live.game_log import note_command, note_setup
 from lexbridge.live.match import Match
-from lexbridge.live.minutes import note_command, note_setup
+from lexbridge.live.placement import Port, Room, Venue, VirtualArena
 from lexbridge.live.player import Player
 from lexbridge.live.scoreboard import scoreboard
-from lexbridge.live.venues import Port, Room, Venue, VirtualArena
-from lexbridge.recorder import journalled
-from lexbridge.recovery import Summary
-from lexbridge.session import hearing_signals
-from lexbridge.settings import MatchSettings
+from lexbridge.recorder.journal import Journal, partner_of
+from lexbridge.recorder.recovery import Summary
+from lexbridge.recorder.run import journalled
+from lexbridge.recorder.session import hearing_signals
+from lexbridge.recorder.settings import MatchSettings
 from lexcore.errors import LexcoreError
-from lexcore.experiments.live_settings import LiveSettings
-from lexcore.experiments.referee import Referee
+from lexcore.experiments.robots.scenes import Referee
+from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.games.population import Population
-from lexcore.io import hdf5
-from lexcore.io.live import Setup, read_setup
+from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.live_games import Setup, read_setup
 from lexcore.io.output import PathLike, spare_inputs
-from lexcore.perception.panoramas import common_pairs
+from lexcore.perception.panorama.objects import common_pairs
 from lexcore.sim.settings import ArenaSettings
 
 log = logging.getLogger(__name__)
 
-DEFAULT_GAMES, MOST_GAMES = 200, 100_000
+DEFAULT_GAMES, MAX_GAMES = 200, 100_000
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def play(
         raise LexcoreError("a virtual robot and a real one cannot see the same sources")
     if not urls and arena != ArenaSettings():
         raise LexcoreError("the arena's settings are for virtual robots, on sim://")
-    if games > MOST_GAMES:
-        raise LexcoreError(f"robots play up to {MOST_GAMES:,} games; lexcore replay plays more")
+    if games > MAX_GAMES:
+        raise LexcoreError(f"robots play up to {MAX_GAMES:,} games; lexcore replay plays more")
     plan = _Plan(settings, arena, match.seed or 0)
     if resume:
         spare_inputs(output, resume)

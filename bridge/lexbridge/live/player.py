@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from lexbridge.decoder import Samples
-from lexbridge.driving.wheels import STILL, Wheels
+from lexbridge.driving.wheels import STILL, SpeedController
 from lexbridge.link import Link, LinkError, LinkLostError
 from lexcore.errors import LexcoreError
-from lexcore.io.live import Rows
+from lexcore.io.hdf5.live_games import Rows
 from lexfirmware import wire
 
 COASTING = 0.08
@@ -28,7 +28,7 @@ class Player:
     def __init__(
         self, link: Link, speed: float, note: Callable[[int, int, int, int], None]
     ) -> None:
-        self.link, self.wheels = link, Wheels(link.description)
+        self.link, self.wheels = link, SpeedController(link.description)
         self.rows = 0
         """Samples so far: the number of the next row in its recording."""
         self._speed, self._note = speed, note

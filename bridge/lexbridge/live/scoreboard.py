@@ -9,9 +9,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lexbridge.display import live_view
-from lexcore.games.signs import describe
-from lexcore.games.story import ENDINGS, Story
+from lexbridge.recorder.display import live_view
+from lexcore.games.features import describe
+from lexcore.games.trace import ENDINGS, Story
 
 RECENT, SHOWN_GAMES, SHOWN_WORDS = 100, 6, 8
 

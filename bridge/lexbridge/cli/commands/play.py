@@ -1,0 +1,47 @@
+"""lexbridge play"""
+
+import logging
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from lexbridge.cli.commands.record import Port
+from lexbridge.recorder.settings import MatchSettings
+from lexcore.cli.options import FLAT, Force, Json, command_line
+from lexcore.experiments.robots.settings import LiveSettings
+from lexcore.sim.settings import ArenaSettings
+
+log = logging.getLogger(__name__)
+
+
+def play(
+    port: Port,
+    partner: Annotated[str | None, Parameter(help="The second robot's port.")] = None,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o", help="Store the log here (.h5).")],
+    resume: Annotated[
+        Path | None, Parameter(help="Go on with the agents and rules of an earlier log.")
+    ] = None,
+    settings: Annotated[LiveSettings, FLAT] = LiveSettings(),
+    match: Annotated[MatchSettings, FLAT] = MatchSettings(),
+    arena: Annotated[ArenaSettings, FLAT] = ArenaSettings(),
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Let robots play language games. Put them face to face first: they turn on the spot."""
+    from lexbridge.live import play as live
+    from lexcore.io.hdf5.results import load_result
+
+    ports = [port] if partner is None else [port, partner]
+    summary = live.play(
+        ports, output, settings, match, arena, resume=resume, force=force, command=command_line()
+    )
+    log.info("wrote %s", summary)
+    if summary.games:
+        result = load_result(output)
+        print(dumps(result.rows()) if json else result)
+    elif json:
+        print("[]")

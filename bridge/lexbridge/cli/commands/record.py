@@ -1,0 +1,52 @@
+"""lexbridge record, recover and monitor"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from lexbridge.recorder.settings import SessionSettings
+from lexcore.cli.options import FLAT, Force
+
+log = logging.getLogger(__name__)
+
+Port = Annotated[
+    str, Parameter(help="A serial device, a pyserial URL, or sim:// for a virtual robot.")
+]
+Session = Annotated[SessionSettings, FLAT]
+DEFAULTS = SessionSettings()
+
+
+def record(
+    port: Port,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o", help="Store the recording here (.h5).")],
+    settings: Session = DEFAULTS,
+    force: Force = False,
+) -> None:
+    """Record a robot's sensors until --seconds have passed, or Ctrl-C. Nothing moves unasked."""
+    from lexbridge.recorder import run
+
+    log.info("wrote %s", run.record(port, output, settings, force))
+
+
+def recover(
+    file: Annotated[Path, Parameter(help="The recording that was not finished, or its journal.")],
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(alias="-o", help="Write it here instead.")] = None,
+    force: Force = False,
+) -> None:
+    """Finish a recording from its journal, after a crash, a power cut or a full disk."""
+    from lexbridge.recorder import recovery
+
+    log.info("wrote %s", recovery.recover(file, output, force))
+
+
+def monitor(port: Port, /, *, settings: Session = DEFAULTS) -> None:
+    """Show a robot's live values, rate, distance and losses, and store nothing."""
+    from lexbridge.recorder import run
+
+    run.monitor(port, settings)

@@ -1,0 +1,1 @@
+"""Putting the firmware and a pin map on a board."""

@@ -1,0 +1,151 @@
+"""Puts the firmware on a MicroPython board, through mpremote.
+
+The board has no main.py while the other files change, and gets it back by a rename. So it never
+starts half a firmware, and a flash that was interrupted can simply be run again.
+"""
+
+import hashlib
+import io
+import itertools
+import json
+import logging
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any
+
+from mpremote.transport import TransportError, TransportExecError
+from mpremote.transport_serial import SerialTransport
+
+import lexfirmware
+from lexbridge.description import Description
+from lexbridge.flash.pinmap import configuration
+from lexbridge.link import PATIENCE, Link
+from lexbridge.ports import open_port
+from lexcore.errors import LexcoreError
+
+log = logging.getLogger(__name__)
+
+MAIN = "main.py"
+NEW_MAIN = "lexfirmware/main.new"
+LIBRARIES = {"xrp": "XRPLib", "3pi": "pololu_3pi_2040_robot"}
+SOFT_RESET = b"\x04"
+ATTEMPTS = 3
+
+
+def flash(
+    port: str, board: str, pins: Path | None = None, patience: float = PATIENCE
+) -> Description:
+    """Write and verify the firmware, restart the board, and return what it says of itself."""
+    files = firmware_files(configuration(board, pins))
+    with _raw_repl(port, patience) as device:
+        _check_board(device, board)
+        _install(device, files)
+        device.exit_raw_repl()
+        device.read_until(1, b">>> ", timeout_overall=patience)
+        device.serial.write(SOFT_RESET)
+        device.read_until(1, b"soft reboot\r\n", timeout_overall=patience)
+    with Link(port, patience=patience) as link:
+        link.start()  # A sensor that cannot be read shows now, and not in the first recording.
+        deadline = link.clock() + patience
+        while not len(link.poll().times):
+            if link.clock() > deadline:
+                raise LexcoreError(f"the robot on {port} answers, but sends no samples")
+        return link.description
+
+
+def firmware_files(robot: dict[str, Any]) -> dict[str, bytes]:
+    """Contents by their path on the board. Source, unlike .mpy, suits every MicroPython."""
+    folder = Path(lexfirmware.__file__).parent
+    files = {
+        path.relative_to(folder.parent).as_posix(): path.read_bytes()
+        for path in sorted(folder.rglob("*.py"))
+    }
+    files[MAIN] = files.pop(f"lexfirmware/{MAIN}")
+    return files | {"lexfirmware/robot.json": json.dumps(robot).encode()}
+
+
+@contextmanager
+def _raw_repl(port: str, patience: float) -> Iterator[SerialTransport]:
+    if port.startswith("sim:"):
+        raise LexcoreError("a virtual robot has the firmware already")
+    try:
+        device = SerialTransport(port, timeout=patience)
+    except (TransportError, ValueError) as error:
+        open_port(port).close()  # mpremote does not say why; this does.
+        raise LexcoreError(f"cannot open {port}: {error}") from error
+    try:
+        device.serial.write_timeout = None if port.startswith("rfc2217:") else patience
+        _interrupt(device, patience)
+        yield device
+    except TransportExecError as error:
+        raise LexcoreError(f"the board on {port} failed: {_last_line(error)}") from error
+    except (TransportError, OSError, struct.error) as error:
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
+        raise LexcoreError(f"flashing {port} broke off ({cause}); it is safe to repeat") from error
+    finally:
+        with suppress(OSError):
+            device.close()
+        device.serial.close()
+
+
+def _interrupt(device: SerialTransport, patience: float) -> None:
+    """A board that is still starting, or a program that catches Ctrl-C, needs more than one."""
+    for _ in range(ATTEMPTS):
+        with suppress(TransportError), redirect_stdout(io.StringIO()):
+            device.enter_raw_repl(timeout_overall=patience)
+            return
+    raise LexcoreError(
+        f"no MicroPython answers on {device.device_name}: reset the board and try again, or "
+        "install MicroPython on it first (micropython.org/download, or its maker's image)"
+    )
+
+
+def _check_board(device: SerialTransport, board: str) -> None:
+    device.exec("import os, sys")
+    if (system := device.eval("sys.implementation.name")) != "micropython":
+        raise LexcoreError(f"the board runs {system}; install MicroPython on it first")
+    if library := LIBRARIES.get(board.partition("-")[0]):
+        try:
+            device.exec(f"import {library}")
+        except TransportExecError as error:
+            raise LexcoreError(
+                f"this board cannot load {library} ({_last_line(error)}): "
+                "check --board, or install the maker's MicroPython image and library"
+            ) from error
+
+
+def _install(device: SerialTransport, files: dict[str, bytes]) -> None:
+    if _holds(device, MAIN, files[MAIN]):
+        device.fs_rmfile(MAIN)
+    elif device.fs_exists(MAIN):
+        names = (f"main_backup{number if number > 1 else ''}.py" for number in itertools.count(1))
+        backup = next(name for name in names if not device.fs_exists(name))
+        _rename(device, MAIN, backup)
+        log.info("kept the board's own %s there, as %s", MAIN, backup)
+    for folder in sorted({path.rpartition("/")[0] for path in files} - {""}):
+        if not device.fs_exists(folder):
+            device.fs_mkdir(folder)
+    for name, content in files.items():
+        path = NEW_MAIN if name == MAIN else name
+        if not _holds(device, path, content):
+            log.info("writing %s", name)
+            device.fs_writefile(path, content, chunk_size=1024)
+            if not _holds(device, path, content):
+                raise LexcoreError(f"{name} did not reach the board intact; is its storage full?")
+    _rename(device, NEW_MAIN, MAIN)
+
+
+def _holds(device: SerialTransport, path: str, content: bytes) -> bool:
+    expected = hashlib.sha256(content).digest()
+    return bool(device.fs_exists(path) and device.fs_hashfile(path, "sha256") == expected)
+
+
+def _rename(device: SerialTransport, old: str, new: str) -> None:
+    device.exec(f"os.rename({old!r}, {new!r})")
+
+
+def _last_line(error: TransportExecError) -> str:
+    return str(error.error_output).strip().rpartition("\n")[2]

@@ -1,0 +1,249 @@
+"""Pin maps: a TOML file says what is wired where, and reaches the board as checked JSON."""
+
+import math
+import re
+import tomllib
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from lexbridge.description import NAME, first_fault
+from lexcore.errors import LexcoreError
+from lexcore.settings import unknown
+from lexfirmware.stock import STOCK
+from lexfirmware.wire import MAX_CHANNELS
+
+BOARDS = ("generic", *STOCK)
+LARGEST_FILE = 1 << 16
+MAX_SONARS = 6  # An ESP32 waits for each in turn.
+ENCODERS = {"encoder_left", "encoder_right"}
+
+
+def _pin(value: object) -> int | str:
+    if isinstance(value, str) and value.isascii() and value.isidentifier() and len(value) <= 32:
+        return value
+    if type(value) is int and 0 <= value <= 99:
+        return value
+    raise ValueError(f'a pin is a GPIO number, as in 26, or a name, as in "GP26"; not {value!r}')
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise ValueError("a name has up to 32 small letters, digits and _, a letter first")
+    return name
+
+
+Pin = Annotated[int | str, PlainValidator(_pin)]
+
+
+def _metres(low: float, high: float) -> AfterValidator:
+    def check(value: float) -> float:
+        if not low <= value <= high:
+            raise ValueError(f"{value:g} is not between {low:g} and {high:g}; the unit is metres")
+        return value
+
+    return AfterValidator(check)
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_are_known(cls, table: object) -> object:
+        if not isinstance(table, dict):
+            raise ValueError(f"expected a table of {', '.join(cls.model_fields)}")
+        for key in table.keys() - cls.model_fields.keys():
+            raise unknown("key", key, cls.model_fields)
+        return table
+
+    @property
+    def pins(self) -> list[int | str]:
+        keys = ("pin", "trigger", "echo", "a", "b", "sda", "scl", "pwm", "direction", "forward")
+        values = (getattr(self, key, None) for key in (*keys, "backward", "beacon"))
+        return [value for value in values if value is not None]
+
+
+class Mounted(Table):
+    x: Annotated[float, _metres(-1, 1)] = 0.0
+    y: Annotated[float, _metres(-1, 1)] = 0.0
+    degrees: Annotated[float, Field(ge=-360, le=360)] | None = None
+
+    @model_validator(mode="after")
+    def _has_direction(self) -> Self:
+        if self.degrees is None and self.model_fields_set & {"x", "y"}:
+            raise ValueError("x and y need degrees, the direction in which the sensor looks")
+        return self
+
+    def for_board(self) -> dict[str, Any]:
+        mount = None if self.degrees is None else (self.x, self.y, math.radians(self.degrees))
+        return self.model_dump(exclude={"x", "y", "degrees"}) | {"mount": mount}
+
+
+class Analog(Mounted):
+    kind: Literal["light", "infrared", "reflectance", "analog"]
+    pin: Pin | None = None
+    input: Annotated[int, Field(ge=0, le=3)] | None = None
+    invert: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.pin is None) == (self.input is None):
+            raise ValueError("give either a pin, or an input of the [ads1015]")
+        return self
+
+
+class Range(Mounted):
+    kind: Literal["range"]
+    trigger: Pin
+    echo: Pin
+    degrees: Annotated[float, Field(ge=-360, le=360)]
+    reach: Annotated[float, _metres(0.1, 6)] = 4.0
+
+
+class Encoder(Table):
+    kind: Literal["encoder"]
+    a: Pin
+    b: Pin
+
+    def for_board(self) -> dict[str, Any]:
+        return self.model_dump() | {"mount": None}
+
+
+class Motor(Table):
+    pwm: Pin | None = None
+    direction: Pin | None = None
+    forward: Pin | None = None
+    backward: Pin | None = None
+    reverse: bool = False
+
+    @model_validator(mode="after")
+    def _is_a_known_wiring(self) -> Self:
+        wirings = ({"forward", "backward"}, {"pwm", "direction"}, {"pwm", "forward", "backward"})
+        if self.model_fields_set - {"reverse"} not in wirings:
+            raise ValueError("give forward and backward, with or without pwm; or pwm and direction")
+        return self
+
+
+class Motors(Table):
+    left: Motor
+    right: Motor
+
+
+class WheelSpec(Table):
+    diameter: Annotated[float, _metres(0.005, 1)]
+    track: Annotated[float, _metres(0.01, 2)]
+    counts_per_turn: Annotated[float, Field(ge=1, le=1e6)] | None = None
+    top_speed: Annotated[float, Field(ge=0.01, le=10)] = 0.5
+
+
+class Converter(Table):
+    sda: Pin
+    scl: Pin
+    address: Annotated[int, Field(ge=0x48, le=0x4B)] = 0x48
+
+
+Sensor = Analog | Range | Encoder
+KINDS: dict[str, type[Sensor]] = {
+    kind: model
+    for model in get_args(Sensor)
+    for kind in get_args(model.model_fields["kind"].annotation)
+}
+
+
+def _sensor(table: object) -> Sensor:
+    if not isinstance(table, dict):
+        raise ValueError('expected a table, as in { kind = "light", pin = 26 }')
+    if "kind" not in table:
+        raise ValueError(f"a sensor needs a kind: {', '.join(KINDS)}")
+    if str(table["kind"]) not in KINDS:
+        raise unknown("kind", table["kind"], KINDS)
+    return KINDS[table["kind"]].model_validate(table)
+
+
+class PinMap(Table):
+    sensors: dict[
+        Annotated[str, AfterValidator(_name)], Annotated[Sensor, PlainValidator(_sensor)]
+    ] = {}
+    motors: Motors | None = None
+    wheels: WheelSpec | None = None
+    ads1015: Converter | None = None
+    beacon: Pin | None = None
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        motors = (self.motors.left, self.motors.right) if self.motors else ()
+        parts = (self, *self.sensors.values(), *motors, *filter(None, [self.ads1015]))
+        inputs = [s.input for s in self.sensors.values() if isinstance(s, Analog) and s.pin is None]
+        for what, used in (("pin", [p for part in parts for p in part.pins]), ("input", inputs)):
+            for name, uses in Counter(used).items():
+                if uses > 1:
+                    raise ValueError(f"{what} {name} is used {uses} times")
+        if inputs and not self.ads1015:
+            raise ValueError("a sensor with an input needs an [ads1015] table, with sda and scl")
+        if sum(sensor.kind == "range" for sensor in self.sensors.values()) > MAX_SONARS:
+            raise ValueError(f"a pin map can have {MAX_SONARS} range sensors at most")
+        encoders = {name for name, sensor in self.sensors.items() if sensor.kind == "encoder"}
+        if encoders != ENCODERS & self.sensors.keys() or len(encoders) == 1:
+            raise ValueError("encoders come as a pair, named encoder_left and encoder_right")
+        if encoders and not (self.wheels and self.wheels.counts_per_turn):
+            raise ValueError("encoders need [wheels] with diameter, track and counts_per_turn")
+        return self
+
+
+def configuration(board: str, path: Path | None = None) -> dict[str, Any]:
+    """What the firmware needs to know of a board, with the pin map at `path` if there is one."""
+    if board not in BOARDS:
+        raise unknown("board", board, BOARDS)
+    if path is None and board == "generic":
+        raise LexcoreError("a generic board needs a pin map: give --pins FILE.toml")
+    tables = _read(path) if path else {}
+    built_in, wheels = STOCK.get(board, ([], None))
+    if wheels and isinstance(changes := tables.get("wheels", {}), dict):
+        tables["wheels"] = vars(wheels) | changes
+    try:
+        pin_map = PinMap.model_validate(tables)
+    except ValidationError as error:
+        raise LexcoreError(f"{path}: {first_fault(error)}") from None
+
+    taken = {channel.name for channel in built_in} | {"motor_left", "motor_right"}
+    if clashes := sorted(taken & pin_map.sensors.keys()):
+        raise LexcoreError(f"{path}: the board has its own channel {clashes[0]}; rename yours")
+    if built_in and pin_map.motors:
+        raise LexcoreError(f"{path}: the {board} has its own motors; remove [motors]")
+    if not built_in and not pin_map.sensors:
+        raise LexcoreError(f"{path} has no [sensors]")
+    if len(taken) + len(pin_map.sensors) > MAX_CHANNELS:
+        raise LexcoreError(f"{path}: a robot can have {MAX_CHANNELS} channels at most")
+
+    # A pair's sides are read one straight after the other, and slow sensors last.
+    names = sorted(pin_map.sensors, key=lambda n: (pin_map.sensors[n].kind == "range", _stem(n), n))
+    sensors = [{"name": name} | pin_map.sensors[name].for_board() for name in names]
+    return pin_map.model_dump(exclude={"sensors"}) | {"board": board, "sensors": sensors}
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix("_left").removesuffix("_right")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        content = file.read(LARGEST_FILE + 1)
+    if len(content) > LARGEST_FILE:
+        raise LexcoreError(f"{path} is over {LARGEST_FILE >> 10} kB: that is no pin map")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise LexcoreError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise LexcoreError(f"{path} is not valid TOML: {error}") from None

@@ -1,0 +1,99 @@
+"""Live games as notes in the first robot's journal, and from there into the log."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import h5py
+import numpy as np
+
+from lexbridge.recorder.journal import MAX_BYTES, Journal
+from lexcore._utils.arrays import Array, Quantity
+from lexcore.io.hdf5.live_games import COMMAND_COLUMNS, LiveLog, Percept, Round, Setup, write_live
+from lexcore.io.hdf5.results import write_result
+
+KEY = "live"
+PIECE = MAX_BYTES // 8
+
+
+def note_setup(journal: Journal, setup: Setup, command: str) -> None:
+    """In pieces, since a population may be larger than a note. The last note makes it count."""
+    arrays = {n: (v.tolist(), v.dtype.str, v.shape, unit) for n, (v, unit) in setup.start.items()}
+    text = json.dumps(arrays)
+    for at in range(0, len(text), PIECE):
+        journal.note(live="start", text=text[at : at + PIECE])
+    journal.note(live="setup", command=command, setup=setup.facts())
+
+
+def note_command(journal: Journal, *command: int) -> None:
+    journal.note(live="command", command=command)
+
+
+def note_round(journal: Journal, number: int, round_: Round, records: Array) -> None:
+    percepts = [[part.tolist() for part in percept] for percept in round_.percepts]
+    plain = round_._asdict() | {"truth": round_.truth.tolist(), "percepts": percepts}
+    journal.note(live="round", number=number, round=plain, games=records.tolist())
+
+
+class Minutes:
+    """Gathers those notes again."""
+
+    def __init__(self) -> None:
+        self._start = ""
+        self._opening: Mapping[str, Any] = {}
+        self._commands: list[int] = []
+        self._rounds: list[Mapping[str, Any]] = []
+
+    @property
+    def robots(self) -> int:
+        """None played, if the journal is a plain recording's."""
+        return len(self._opening["setup"]["robots"]) if self._opening else 0
+
+    @property
+    def most_bytes(self) -> int:
+        return 32 * len(self._start) + 8 * len(self._commands) + 8192 * len(self._rounds)
+
+    def take(self, facts: Mapping[str, Any]) -> None:
+        match facts[KEY]:
+            case "start":
+                self._start += facts["text"]
+            case "setup":
+                self._opening = facts
+            case "command":
+                self._commands += facts["command"]
+            case "round" if facts["number"] == len(self._rounds):
+                self._rounds.append(facts)
+
+    def write(self, file: h5py.File, rows: Sequence[int]) -> int:
+        """Beside the robots' recordings, which have so many `rows`. Returns the games kept."""
+        from lexcore.experiments.robots.result import live_result
+        from lexcore.games.log import FIELDS
+
+        start = {
+            name: Quantity(np.array(values, dtype).reshape(shape), unit)
+            for name, (values, dtype, shape, unit) in json.loads(self._start).items()
+        }
+        setup = Setup(**self._opening["setup"], start=start)
+        pairs, rounds, records = len(start["channel_names"].values), [], []
+        for facts in self._rounds:
+            round_ = _round(facts["round"], pairs)
+            if any(round_.last_row(robot) > count for robot, count in enumerate(rows)):
+                break  # A power cut can leave one journal shorter.
+            rounds.append(round_)
+            records += facts["games"]
+        columns = np.array(records, np.int64).reshape(-1, len(FIELDS)).T
+        log = LiveLog(setup, rounds, dict(zip(FIELDS, columns, strict=True)))
+        write_live(file, log, np.array(self._commands, np.int64).reshape(-1, len(COMMAND_COLUMNS)))
+        if records:
+            result = replace(live_result(log, file), command=self._opening["command"])
+            write_result(file.create_group("run"), result)
+        return len(records)
+
+
+def _round(plain: Mapping[str, Any], pairs: int) -> Round:
+    percepts = [
+        Percept(np.array(bearings), np.reshape(values, (-1, pairs)), np.array(referents, np.int64))
+        for bearings, values, referents in plain["percepts"]
+    ]
+    return Round(**{**plain, "truth": np.array(plain["truth"]), "percepts": percepts})

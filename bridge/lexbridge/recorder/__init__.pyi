@@ -1,0 +1,2 @@
+from .run import record as record
+from .settings import SessionSettings as SessionSettings

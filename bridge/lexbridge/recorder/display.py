@@ -1,0 +1,135 @@
+"""A robot's live values, rate, distance and losses."""
+
+import logging
+import math
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import numpy as np
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from lexbridge.decoder import Samples
+from lexbridge.link import Link
+from lexcore.io.robot import Odometer
+
+REFRESH = 0.125
+
+
+class Gauges:
+    """What is shown. Samples are only gathered as they come, and summed up when it is time."""
+
+    def __init__(self, link: Link) -> None:
+        self._link, self._robot = link, link.description
+        self._odometer = Odometer.of(self._robot.model_dump())
+        self._waiting: list[Samples] = []
+        self._marks: deque[tuple[float, int]] = deque(maxlen=8)
+        self._place = np.zeros((1, 2))
+        self._values = [math.nan] * len(self._robot.channels)
+        self._metres = self._rate = 0.0
+        self.updated = time.monotonic()
+
+    def gather(self, samples: Samples) -> None:
+        if len(samples.times):
+            self._waiting.append(samples)
+
+    def update(self) -> None:
+        if not self._waiting:
+            return
+        samples, self._waiting = Samples.join(self._waiting), []
+        self.updated, self._values = time.monotonic(), samples.values[-1].tolist()
+        if not self._marks:
+            self._marks.append((samples.times[0], 1))
+        self._marks.append((samples.times[-1], self._link.decoder.frames))
+        (then, before), (now, frames) = self._marks[0], self._marks[-1]
+        self._rate = (frames - before) / (now - then) if now > then else 0.0
+        if self._odometer:
+            places = self._odometer.poses(samples.values, samples.reset)[:, :2]
+            steps = np.hypot(*np.diff(places, axis=0, prepend=self._place).T)
+            self._metres, self._place = self._metres + steps[~samples.gap].sum(), places[-1:]
+
+    def headline(self) -> str:
+        decoder = self._link.decoder
+        parts = [
+            f"{decoder.seconds:,.1f} s",
+            f"{decoder.frames:,} frames",
+            f"{self._rate:,.1f} a second",
+            f"{decoder.lost_frames:,} lost",
+        ]
+        return ", ".join([*parts, f"{self._metres:,.2f} m"] if self._odometer else parts)
+
+    def line(self) -> str:
+        values = zip(self._robot.names, self._values, strict=True)
+        return f"{self.headline()}: {' '.join(f'{name}={value:.6g}' for name, value in values)}"
+
+    def table(self) -> RenderableType:
+        silence = time.monotonic() - self.updated
+        state = f"  silent for {silence:.0f} s" if silence > 2 else ""
+        title = Text.assemble((self._robot.board, "bold"), f"  {self.headline()}", (state, "red"))
+        table = Table.grid(padding=(0, 2))
+        table.add_column()
+        table.add_column(justify="right", min_width=12)
+        for channel, value in zip(self._robot.channels, self._values, strict=True):
+            full = channel.reach or (1.0 if channel.unit == "1" else None)
+            bar = ProgressBar(full, abs(value), width=24) if full and math.isfinite(value) else ""
+            table.add_row(channel.name, Text(_reading(value, channel.unit)), bar)
+        return Group(title, table)
+
+
+def _reading(value: float, unit: str) -> str:
+    if not math.isfinite(value):
+        return "no echo" if value > 0 else "no reading"
+    return {"count": f"{value:,.0f}", "1": f"{value:.3f}"}.get(unit, f"{value:.3f} {unit}")
+
+
+@contextmanager
+def showing(link: Link, lines: bool = False) -> Iterator[Callable[[Samples], None]]:
+    """A function to give samples to. Off a terminal it is silent, or prints `lines`."""
+    gauges = Gauges(link)
+    printed = 0
+
+    def draw(samples: Samples) -> None:
+        gauges.gather(samples)
+        if time.monotonic() - gauges.updated > REFRESH:
+            gauges.update()
+
+    def write(samples: Samples) -> None:
+        nonlocal printed
+        gauges.gather(samples)
+        if int(link.decoder.seconds) > printed:
+            printed = int(link.decoder.seconds)
+            gauges.update()
+            print(gauges.line(), flush=True)
+
+    if lines and not (sys.stdout.isatty() and sys.stderr.isatty()):
+        yield write
+    elif sys.stderr.isatty():
+        with live_view(gauges.table):
+            yield draw
+            gauges.update()
+    else:
+        yield lambda samples: None
+
+
+@contextmanager
+def live_view(view: Callable[[], RenderableType]) -> Iterator[None]:
+    """Rich draws from a thread, so a slow terminal holds up no sample. Notes appear above."""
+    terminal = sys.stderr
+    live = Live(get_renderable=view, console=Console(file=terminal), refresh_per_second=1 / REFRESH)
+    live.start()
+    try:
+        with ExitStack() as stack:
+            for handler in logging.getLogger("lexbridge").handlers:
+                if isinstance(handler, logging.StreamHandler) and handler.stream is terminal:
+                    stack.callback(handler.setStream, terminal)
+                    handler.setStream(sys.stderr)
+            yield
+    finally:
+        with suppress(OSError):  # A closed terminal must not cost the recording.
+            live.stop()

@@ -1,0 +1,212 @@
+"""From a journal to its HDF5 recording: the one way in which that is made, at a stop or a crash."""
+
+import errno
+import glob
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+
+from lexbridge.decoder import Decoder, Samples
+from lexbridge.live.game_log import KEY, Minutes
+from lexbridge.recorder.journal import SUFFIX, Note, journal_of, partner_of, read_journal
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.live_games import robot_group
+from lexcore.io.hdf5.recordings import CHUNK_BYTES, write_recording
+from lexcore.io.output import PathLike, check_output
+from lexcore.io.robot import Assembler
+from lexcore.recording import Recording
+
+MAX_EVENTS = 1000
+SPARE_BYTES = 1 << 20
+CHECKED_ROWS = 1 << 17
+
+
+class Summary(NamedTuple):
+    path: Path
+    frames: int
+    lost_frames: int
+    gaps: int
+    seconds: float
+    games: int | None = None
+    """Of a live log, whose other figures are its first robot's."""
+
+    def __str__(self) -> str:
+        games = "" if self.games is None else f"{self.games:,} game{'s' * (self.games != 1)}, "
+        return (
+            f"{self.path}: {games}{self.frames:,} frames over {self.seconds:,.1f} s, "
+            f"{self.lost_frames:,} lost, {self.gaps:,} {'gap' if self.gaps == 1 else 'gaps'}"
+        )
+
+
+def recover(path: PathLike, output: PathLike | None = None, force: bool = False) -> Summary:
+    """Finish the recording `path` (or that of the journal `path`), there or at `output`."""
+    intended = Path(str(path).removesuffix(SUFFIX))
+    journal, output = journal_of(intended), Path(output or intended)
+    if not journal.is_file():
+        finished = f": the recording {intended} is finished" * intended.is_file()
+        raise LexcoreError(f"there is no {journal}{finished}")
+    if output.resolve() == journal.resolve():
+        raise LexcoreError(f"{output} is the journal itself; name another file")
+    started = _started(journal)
+    force = force or _is_from(output, started)
+    check_output(output, force)
+    for unfinished in output.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(output.name)}"):
+        unfinished.unlink()
+    return finish(journal, output, force)
+
+
+def finish(journal: Path, output: Path, force: bool = False) -> Summary:
+    """Write the recording or the live log, read it back, and only then delete the journal."""
+    checksums: dict[str, int] = defaultdict(int)
+    lengths: dict[str, int] = {}
+
+    def watched(transcript: Transcript, group: str) -> Iterator[Recording]:
+        for piece in transcript.pieces():
+            chunks = min(8 * len(piece), CHUNK_BYTES) * (len(piece.channels) + 8)
+            _check_room(output, journal, len(piece) * (48 + 12 * len(piece.channels)) + chunks)
+            for name, (values, _) in piece.channels.items():
+                path = f"{group}/channels/{name}"
+                checksums[path] = zlib.crc32(values.data, checksums[path])
+            yield piece
+        lengths[group] = transcript.decoder.frames
+
+    first, games = Transcript(journal), None
+    _check_room(output, journal, 0)
+    with hdf5.create(output, force, streamed=True) as file:
+        write_recording(file.create_group(robot_group(0)), watched(first, robot_group(0)))
+        if first.minutes.robots > 1:
+            second = watched(Transcript(partner_of(journal)), robot_group(1))
+            write_recording(file.create_group(robot_group(1)), second)
+        if first.minutes.robots:
+            _check_room(output, journal, first.minutes.most_bytes)
+            games = first.minutes.write(file, list(lengths.values()))
+    with hdf5.opened(output) as file:
+        stored = {path: _checksum(file[path]) for path in checksums}
+        if stored != checksums or any(len(file[g]["times"]) != n for g, n in lengths.items()):
+            raise LexcoreError(f"{output} did not read back as written; {journal} is kept")
+        gaps = len(file["recording/gaps"])
+    journal.unlink()
+    partner_of(journal).unlink(missing_ok=True)
+    decoder = first.decoder
+    return Summary(output, decoder.frames, decoder.lost_frames, gaps, decoder.seconds, games)
+
+
+class Transcript:
+    """One robot's journal, read as the pieces that `write_recording` takes."""
+
+    def __init__(self, journal: Path) -> None:
+        self.decoder = Decoder()
+        self.minutes = Minutes()
+        self._journal = journal
+        self._facts: dict[str, Any] = {}
+        self._events: list[dict[str, Any]] = []
+        self._refusal: LexcoreError | None = None
+
+    def pieces(self) -> Iterator[Recording]:
+        assembler = None
+        done, size = 0, self._journal.stat().st_size
+        for received, notes in read_journal(self._journal):
+            progress.report("writing", done := done + len(received), size)
+            for note in notes:
+                self._take(note)
+            for samples in self._decoded(received):
+                if self.decoder.frames and self.decoder.description:
+                    robot = self.decoder.description.model_dump()
+                    assembler = assembler or Assembler(robot)
+                    facts = self._facts | {
+                        "lost_frames": self.decoder.lost_frames,
+                        "resets": self.decoder.resets,
+                        "robot": robot,
+                        "events": self._events,
+                    }
+                    yield replace(assembler.piece(*samples), metadata=facts)
+        progress.report("writing", size, size)
+        if not assembler:
+            cause = self._refusal or (
+                "delete it, and record again"
+                if self.decoder.description
+                else "the robot's description, at its start, is missing or damaged"
+            )
+            raise LexcoreError(f"{self._journal} holds no frames that can be read: {cause}")
+
+    def _take(self, note: Note) -> None:
+        if KEY in note.facts:
+            self.minutes.take(note.facts)
+        elif "event" not in note.facts:
+            self._facts |= note.facts
+        elif len(self._events) < MAX_EVENTS:
+            with suppress(ValueError, OverflowError, OSError):
+                self._events.append({"time": timestamp(note.time)} | note.facts)
+
+    def _decoded(self, received: bytes) -> Iterator[Samples]:
+        """If another robot was plugged in, halving finds where; all before that is kept."""
+        if self._refusal:
+            return
+        description = self.decoder.description  # Frozen, and slow to copy.
+        before = deepcopy(self.decoder, {id(description): description})
+        try:
+            yield self.decoder.feed(received).samples
+        except LexcoreError as error:
+            self.decoder = before
+            if half := len(received) // 2:
+                yield from self._decoded(received[:half])
+                yield from self._decoded(received[half:])
+            else:
+                self._refusal = error
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def _started(journal: Path) -> str | None:
+    """When its recorder began, which also tells one recording from another."""
+    notes = next(read_journal(journal)).notes
+    return notes[0].facts.get("started") if notes else None
+
+
+def _is_from(output: Path, started: str | None) -> bool:
+    """Whether the crash came after this file was written from that same journal."""
+    with suppress(LexcoreError, OSError), hdf5.opened(output) as file:
+        return bool(started) and f'"started": "{started}"' in file["recording"].attrs["metadata"]
+    return False
+
+
+def _check_room(output: Path, journal: Path, size: int) -> None:
+    """HDF5 does not survive a full disk, so it must never meet one."""
+    size += SPARE_BYTES
+    try:
+        if shutil.disk_usage(output.parent).free < size:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if sys.platform == "linux":  # Only trying finds a quota.
+            with tempfile.TemporaryFile(dir=output.parent) as trial:
+                os.posix_fallocate(trial.fileno(), 0, size)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            cause = f"cannot write {output}: {error.strerror}"
+            raise LexcoreError(f"{cause}; {rescue(journal)}") from None
+
+
+def rescue(journal: Path) -> str:
+    return f"all that was recorded is safe: make room, then run lexbridge recover {journal}"
+
+
+def _checksum(rows: h5py.Dataset) -> int:
+    checksum = 0
+    for start in range(0, len(rows), CHECKED_ROWS):
+        checksum = zlib.crc32(rows[start : start + CHECKED_ROWS], checksum)
+    return checksum

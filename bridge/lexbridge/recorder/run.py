@@ -1,0 +1,88 @@
+"""Recording a robot: everything goes to a journal first, and the HDF5 file is made from that."""
+
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import serial
+
+from lexbridge.link import Link
+from lexbridge.recorder.display import showing
+from lexbridge.recorder.journal import Journal, JournalError, journal_of, partner_of
+from lexbridge.recorder.recovery import Summary, finish, rescue, timestamp
+from lexbridge.recorder.session import Session
+from lexbridge.recorder.settings import SessionSettings
+from lexcore.errors import LexcoreError
+from lexcore.io.output import PathLike, check_output
+
+log = logging.getLogger(__name__)
+
+
+def record(
+    port: str | serial.Serial,
+    output: PathLike,
+    settings: SessionSettings = SessionSettings(),
+    force: bool = False,
+) -> Summary:
+    """Record until the time is up, or Ctrl-C. If the robot fails, its frames are written first."""
+
+    def run(journal: Journal, links: list[Link]) -> None:
+        name = port if isinstance(port, str) else port.name
+        journal.note(port=name, session=settings.as_dict())
+        with Link(port, journal.received) as link, showing(link) as watch:
+            links.append(link)
+            Session(link, settings, watch, journal.note).run()
+
+    return journalled(run, output, force)
+
+
+def journalled(
+    run: Callable[[Journal, list[Link]], None], output: PathLike, force: bool
+) -> Summary:
+    """Make `output` of what `run` journals, however it ends. It lists the links that it opens."""
+    output, path = Path(output), journal_of(output)
+    if path.exists():
+        raise LexcoreError(
+            f"{path} is an unfinished recording: run lexbridge recover {output}, or delete it"
+        )
+    check_output(output, force)
+    links: list[Link] = []
+    failure, journal = None, Journal(path)
+    try:
+        with journal:
+            journal.note(started=timestamp(time.time()))
+            try:
+                run(journal, links)
+            except (LexcoreError, OSError) as error:
+                journal.note(event=str(error), frame=links[0].decoder.frames if links else 0)
+                raise
+    except (LexcoreError, OSError, KeyboardInterrupt) as error:
+        failure = error
+    finally:
+        if empty := not (links and links[0].decoder.frames):
+            path.unlink()
+            partner_of(path).unlink(missing_ok=True)
+    if empty:
+        raise failure or LexcoreError("no frame arrived, so there is no recording")
+    if isinstance(failure, JournalError):
+        raise LexcoreError(f"{failure}; {rescue(path)}")
+    try:
+        check_output(output, force)
+    except LexcoreError as error:  # Another program took the name, or the folder, meanwhile.
+        cure = f"the recording is safe: run lexbridge recover {path} -o FILE.h5"
+        raise LexcoreError(f"{error}; {cure}") from None
+    try:
+        summary = finish(path, output, force)
+    except KeyboardInterrupt:
+        log.warning("the recording is safe: finish it with lexbridge recover %s", output)
+        raise
+    if isinstance(failure, LexcoreError | OSError):
+        raise LexcoreError(f"{failure}; wrote {summary}") from failure
+    return summary
+
+
+def monitor(port: str | serial.Serial, settings: SessionSettings = SessionSettings()) -> None:
+    """Show a robot's values, and keep none. Into a pipe, that is a line a second."""
+    with Link(port) as link, showing(link, lines=True) as watch:
+        Session(link, settings, watch).run()

@@ -1,0 +1,114 @@
+"""The commands that look into, convert and download files."""
+
+import logging
+from collections.abc import Iterator
+from json import dumps
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from lexcore.cli.options import Force, Json, Reading
+from lexcore.io.settings import DEFAULT_READING
+
+log = logging.getLogger(__name__)
+
+MAX_ITEMS, MAX_NAMES = 10, 100
+
+
+def info(file: Path, /, *, reading: Reading = DEFAULT_READING, json: Json = False) -> None:
+    """Say what a file holds.
+
+    Parameters
+    ----------
+    file
+        A CARMEN log, a ROS bag, a table, or one of lexcore's recordings or runs.
+    """
+    from lexcore.io.info import facts
+
+    found = facts(file, reading)
+    if json:
+        print(dumps(found))
+        return
+    print(*_lines(found), sep="\n")
+
+
+def convert(
+    source: Path, target: Path, /, *, reading: Reading = DEFAULT_READING, force: Force = False
+) -> None:
+    """A log, bag or table to HDF5, or a run's results to CSV.
+
+    Parameters
+    ----------
+    source
+        A CARMEN log, a ROS bag, a table, or one of lexcore's recordings or runs.
+    target
+        NAME.h5 for a recording, or NAME.csv for a run: a row for each trial.
+    """
+    from lexcore.io import info as facts
+
+    facts.convert(source, target, reading, force)
+    log.info("wrote %s", target)
+
+
+def fetch(
+    name: str | None = None,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")] = Path(),
+    mirror: str | None = None,
+    force: Force = False,
+) -> None:
+    """Download a public log, check it, and print its path.
+
+    Parameters
+    ----------
+    name
+        Which log. Leave it out to list them.
+    output
+        The file to write, or a folder for it.
+    mirror
+        The address of another folder that holds the publisher's files.
+    """
+    from lexcore.io import downloads
+
+    if name is None:
+        for key, entry in downloads.catalogue().items():
+            print(f"{key:6} {entry.about}\n{'':6} by {entry.credit}")
+        return
+    print(downloads.fetch(name, output, mirror, force))
+    entry = downloads.public_log(name)
+    log.info("Recorded by %s. Licence: %s.", entry.credit, entry.licence)
+
+
+def _lines(facts: dict[str, Any]) -> Iterator[str]:
+    """A fact a line. What has parts of its own is indented below its name."""
+    width = max((len(_shown(name)) for name in facts), default=0)
+    for key, value in facts.items():
+        name = _shown(key).replace("_", " ")
+        if isinstance(value, dict) and value:
+            parts = list(_lines(value))
+        elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
+            parts = _first(value, MAX_ITEMS)
+        else:
+            yield f"{name:{width}}  {_shown(value)}"
+            continue
+        yield name
+        yield from (f"  {part}" for part in parts)
+
+
+def _first(items: list[Any], most: int) -> list[str]:
+    more = [f"and {len(items) - most:,} more (see --json)"] if len(items) > most else []
+    return [*map(_shown, items[:most]), *more]
+
+
+def _shown(value: Any) -> str:
+    """On one line, and without control codes: names come from users' files."""
+    if isinstance(value, dict):
+        return ", ".join(f"{_shown(key)} {_shown(each)}" for key, each in value.items()) or "-"
+    if isinstance(value, list):
+        return ", ".join(_first(value, MAX_NAMES)) or "-"
+    if isinstance(value, float):
+        return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.4g}"
+    text = "-" if value is None else str(value)
+    return text if text.isprintable() else repr(text)

@@ -1,0 +1,30 @@
+"""lexcore simulate"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from lexcore.cli.options import FLAT, Force
+from lexcore.io.output import check_output
+from lexcore.sim.settings import SimulationSettings
+
+log = logging.getLogger(__name__)
+
+
+def simulate(
+    *,
+    output: Annotated[Path, Parameter(alias="-o", help="Store the recording here (.h5).")],
+    settings: Annotated[SimulationSettings, FLAT] = SimulationSettings(),
+    seed: Annotated[int, Parameter(help="The integer that decides everything random.")] = 0,
+    force: Force = False,
+) -> None:
+    """Record a simulated robot on a floor plan, with its true poses beside its odometry."""
+    from lexcore.io.hdf5.recordings import save_recording
+    from lexcore.sim import simulation
+
+    check_output(output, force)
+    recording = simulation.simulate(settings, seed)
+    save_recording(recording, output, force)
+    log.info("wrote %s: %s scans over %.0f m", output, f"{len(recording):,}", recording.travel[-1])

@@ -1,0 +1,113 @@
+"""How a command meets the terminal: one-line errors, notes and progress on standard error."""
+
+import io
+import logging
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import TYPE_CHECKING, NoReturn
+
+from cyclopts import App, CycloptsError
+
+from lexcore import __version__
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+PATIENCE = 0.5  # Seconds before a progress bar is worth drawing.
+
+
+def program(package: ModuleType, commands: Mapping[str, tuple[str, str]]) -> App:
+    """`commands` maps a name to its "module:function" in `cli.commands`, and its summary."""
+    app = App(
+        name=package.__name__,
+        help=package.__doc__,
+        help_format="plaintext",
+        version=__version__,
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, (target, summary)) in enumerate(commands.items()):
+        app.command(
+            f"{package.__name__}.cli.commands.{target}", name=name, help=summary, sort_key=order
+        )
+    return app
+
+
+def run(app: App, arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A user's mistake ends it with one line, and never with a traceback."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Whole trials share out the cores.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has ± and ≠.
+    try:
+        with _notes(), _progress_bar():
+            app(arguments, exit_on_error=False, print_error=False, result_action="return_none")
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except CycloptsError as error:
+        _fail(app, str(error), 2)
+    except LexcoreError as error:
+        _fail(app, str(error), 1)
+    except OSError as error:
+        _fail(app, f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except MemoryError:
+        _fail(app, "out of memory: try a smaller input or smaller settings", 1)
+    except KeyboardInterrupt:
+        _fail(app, "interrupted", 130)
+
+
+def _fail(app: App, message: str, status: int) -> NoReturn:
+    print(f"{app.name[0]}: {' '.join(message.split())}", file=sys.stderr)
+    sys.exit(status)
+
+
+@contextmanager
+def _notes() -> Iterator[None]:
+    handler = logging.StreamHandler()
+    loggers = [logging.getLogger("lexcore"), logging.getLogger("lexbridge")]
+    for logger in loggers:
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    bar: Progress | None = None
+    started = time.monotonic()
+
+    def draw(task: str, done: float, total: float) -> None:
+        nonlocal bar
+        due = bar is None and done < total and time.monotonic() - started > PATIENCE
+        if due and sys.stderr.isatty():  # The terminal may have been closed since the start.
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task(task)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], description=task, completed=done, total=total)
+            if done >= total:
+                erase()
+
+    def erase() -> None:
+        nonlocal bar, started
+        if bar is not None:
+            bar.stop()
+        bar, started = None, time.monotonic()
+
+    try:
+        with progress.watching(draw if sys.stderr.isatty() else lambda *_: None):
+            yield
+    finally:
+        erase()

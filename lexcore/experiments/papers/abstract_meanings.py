@@ -1,0 +1,49 @@
+"""The simulation of Fleischer and Shapiro (3.2): abstract meanings, perceived with errors."""
+
+import numpy as np
+from numpy.random import Generator, SeedSequence
+
+from lexcore._utils.arrays import Ints
+from lexcore.experiments.places.settings import MeaningSettings
+from lexcore.learners.agent import Perceptions
+from lexcore.learners.grounded import grounded
+from lexcore.learners.registry import LEARNERS
+from lexcore.measures.lexicon import lexicon_measures
+from lexcore.perception.nearest.search import nearest
+from lexcore.result import Trial
+
+TRAINING, VALIDATION, TEST = 300, 300, 200
+
+
+def perceive(meanings: Ints, settings: MeaningSettings, rng: Generator) -> tuple[Ints, Ints]:
+    """What agents a and b take each meaning for. The paper's meaning #1 is 0 here."""
+    luck = rng.random((2, len(meanings)))
+    if settings.error == "systematic":
+        return (
+            np.where((meanings == 0) & (luck[0] < 0.5), 1, meanings),
+            np.where((meanings == 2) & (luck[1] < 0.5), 1, meanings),
+        )
+    if settings.error == "random":
+        others = (meanings + rng.integers(1, settings.meanings, len(meanings))) % settings.meanings
+        return np.where(luck[0] < 0.1, others, meanings), meanings
+    return meanings, meanings
+
+
+def trial(settings: MeaningSettings, data: None, seed: SeedSequence, keep: bool) -> Trial:
+    rng, count = np.random.default_rng(seed), settings.meanings
+    meanings = rng.integers(count, size=TRAINING + VALIDATION + TEST)
+    # Each agent numbers its categories in its own way.
+    seen_a, seen_b = (rng.permutation(count)[seen] for seen in perceive(meanings, settings, rng))
+    words_a: Ints
+    words_b: Ints
+    if settings.learner == "grounded":
+        views = np.eye(count, dtype=np.float32)
+        a, b, _ = grounded(views[seen_a[:TRAINING]], views[seen_b[:TRAINING]], settings, seed)
+        words_a, words_b = (agent.words[nearest(views, agent.prototypes)] for agent in (a, b))
+    else:
+        own_a, own_b = (
+            Perceptions(seen[:TRAINING], seen[TRAINING:-TEST], count) for seen in (seen_a, seen_b)
+        )
+        words_a, words_b, _ = LEARNERS[settings.learner](own_a, own_b, settings, seed)
+    test_a, test_b = seen_a[-TEST:], seen_b[-TEST:]
+    return Trial(lexicon_measures(test_a, words_a[test_a], test_b, words_b[test_b]))

@@ -1,0 +1,109 @@
+"""Tables 1 and 2 and Figure 1 of Fleischer and Shapiro, "Imitation is not enough"."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from lexcore.errors import LexcoreError
+from lexcore.experiments.papers import abstract_meanings, published
+from lexcore.experiments.places.dataset import Lesson, Split, complete, make_lesson, teach
+from lexcore.experiments.places.learn import examine
+from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
+from lexcore.experiments.places.verdict import too_few
+from lexcore.io.read import Input, as_recording
+from lexcore.learners.settings import LearnerName
+from lexcore.parallel.trials import run_trials
+from lexcore.result import Condition, Result, Trial
+from lexcore.settings import Trials, Value, configured
+from lexcore.sim.simulation import simulate
+
+SIMULATION_TRIALS = 100
+ROBOT_TRIALS = 30
+MAP_METRES, LEXICON_METRES = 200, 110
+MIN_LEXICON_VIEWS = 20
+
+
+def table1(
+    settings: MeaningSettings = MeaningSettings(),
+    trials: Trials | int | None = None,
+    **options: Value,
+) -> Result:
+    """Ten symbols for ten meanings, under each of the three models of perceptual error."""
+    settings, trials = configured(settings, trials, options)
+    each = (replace(settings, error=error) for error in published.ERRORS)
+    conditions = _simulate(each, trials)
+    return Result(
+        experiment="table1",
+        conditions=conditions,
+        seed=trials.seed,
+        verdict=published.table1_reasons(conditions),
+    )
+
+
+def figure1(
+    learners: Sequence[LearnerName] = ("imitation", "negotiation", "infomax"),
+    spreads: Sequence[float] = (0.15, 1.0),
+    trials: Trials | int | None = None,
+    **options: Value,
+) -> Result:
+    """Information against the number of symbols. The paper does not give the weights' spread."""
+    settings, trials = configured(MeaningSettings(), trials, options)
+    each = (
+        replace(settings, learner=learner, symbols=symbols, spread=spread)
+        for spread, learner, symbols in product(spreads, learners, published.SIZES)
+    )
+    conditions = _simulate(each, trials)
+    return Result(experiment="figure1", conditions=conditions, seed=trials.seed)
+
+
+def _simulate(each: Iterable[MeaningSettings], trials: Trials) -> tuple[Condition, ...]:
+    return tuple(
+        run_trials(
+            partial(abstract_meanings.trial, s, None), s.as_dict(), trials, SIMULATION_TRIALS
+        )
+        for s in each
+    )
+
+
+def table2(
+    recording: Input | None = None,
+    settings: LearnSettings = LearnSettings(),
+    trials: Trials | int | None = None,
+    **options: Value,
+) -> Result:
+    """The robot experiment, on a recording or a simulated one, and its identical-maps control."""
+    settings, trials = configured(settings, trials, options)
+    recording = simulate(seed=trials.seed) if recording is None else as_recording(recording)
+    settings = complete(replace(settings, learner=settings.learner or "imitation"), recording)
+    lesson = make_lesson([recording], settings)
+    # The grounded learner has no fixed maps that could be made identical.
+    each = [settings] + [replace(settings, maps="identical")] * (settings.learner != "grounded")
+    conditions = tuple(
+        run_trials(partial(table2_trial, s, lesson), s.as_dict(), trials, ROBOT_TRIALS)
+        for s in dict.fromkeys(each)
+    )
+    return Result(
+        experiment="table2",
+        conditions=conditions,
+        seed=trials.seed,
+        inputs=(recording.source,) if recording.source else (),
+        verdict=(too_few(conditions[0]) or published.TABLE2_REASON,),
+    )
+
+
+def table2_trial(settings: LearnSettings, lesson: Lesson, seed: SeedSequence, keep: bool) -> Trial:
+    """Categories from the first 200 m, and words from the next 110 m, split at random."""
+    travel = lesson.along(lambda recording: recording.travel)
+    whole = MAP_METRES + LEXICON_METRES
+    marks = np.array([MAP_METRES, whole]) * min(travel[-1] / whole, 1)
+    start, stop = np.searchsorted(travel, marks, side="right")
+    if stop - start < MIN_LEXICON_VIEWS:
+        raise LexcoreError(f"too short to split: the lexicon's part has only {stop - start} views")
+    shuffled = np.random.default_rng(seed).permutation(np.arange(start, stop))
+    validation, test, training = np.split(shuffled, [len(shuffled) // 4, len(shuffled) // 2])
+    pupils = teach(lesson, Split(np.arange(start), training, validation), settings, seed)
+    return examine(pupils, lesson, settings, test, keep)

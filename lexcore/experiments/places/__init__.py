@@ -1,0 +1,1 @@
+"""Two agents learn words for places."""

@@ -1,0 +1,266 @@
+"""A run of Steels' games or the naming game: measures over its last tenth, curves and stories."""
+
+import logging
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.experiments.population.verdict import verdict
+from lexcore.games.log import Log
+from lexcore.games.networks import Graph, read_graph
+from lexcore.games.population import Population
+from lexcore.games.settings import UNUSED, Game, GameSettings
+from lexcore.games.worlds import NONE, Scene, Scenes
+from lexcore.io.output import PathLike
+from lexcore.io.read import Input, as_recording, source_of
+from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.parallel.trials import run_trials
+from lexcore.recording import Recording, Source
+from lexcore.result import Result, Trial, unit_of
+from lexcore.settings import Trials, Value, configured
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+notes = logging.getLogger(__name__)
+
+POINTS = 50  # Evenly spaced on a curve.
+TAIL_RECORDS = 50_000  # Games of the last tenth that are looked at closely, and
+POINT_RECORDS = 2000  # of each earlier point; up to twice as many.
+MAX_TRACED = 10_000
+RIVALS = 12
+
+
+class Stage(NamedTuple):
+    """What a trial needs beside its settings. All is optional."""
+
+    world: "ArrayLike | None" = None
+    channel_names: Sequence[str] | None = None
+    graph: "Graph | None" = None
+    scenes: Scenes | None = None
+    """Recorded percepts, which take the place of a world."""
+    start: Mapping[str, Quantity] | None = None
+    """The arrays of a population to go on with."""
+    trace: Sequence[int] = ()
+    """The games to tell. By default, a few from start to end."""
+    inputs: tuple[Source, ...] = ()
+    script: Sequence[Scene] = ()
+    """One scene for each game, in order, where they are not to be drawn from `scenes`."""
+
+
+def table_stage(given: Input, reading: ReadSettings = DEFAULT_READING) -> Stage:
+    """A world with an object for each row of a table, whose columns are scaled."""
+    from lexcore.io.tables.table import scaled_columns
+
+    table = as_recording(given, reading)
+    world, names = scaled_columns(table)
+    return Stage(world, names, inputs=(table.source,) if table.source else ())
+
+
+def with_world(stage: Stage, world: Input, reading: ReadSettings = DEFAULT_READING) -> Stage:
+    """The same stage, in a world that is a table, or an array that needs no scaling."""
+    if not (isinstance(world, str | os.PathLike | Recording) or hasattr(world, "columns")):
+        return stage._replace(world=world)
+    table = table_stage(world, reading)
+    inputs = (*table.inputs, *stage.inputs)
+    return stage._replace(world=table.world, channel_names=table.channel_names, inputs=inputs)
+
+
+def with_graph(stage: Stage, path: PathLike) -> Stage:
+    """The same stage, on the network in a file."""
+    return stage._replace(graph=read_graph(path), inputs=(*stage.inputs, source_of(Path(path))))
+
+
+def play(
+    game: Game | GameSettings,
+    trials: Trials | int | None = None,
+    stage: Stage = Stage(),
+    *,
+    world: Input | None = None,
+    graph: "Graph | None" = None,
+    **options: Value,
+) -> Result:
+    """`options` are fields of `GameSettings` and `Trials`, and `graph` is any networkx graph.
+
+    A `world` has a row for each object. A file or a DataFrame is scaled, and gives the channels'
+    names; an array must lie within 0 to 1.
+    """
+    usual = GameSettings(game=game) if isinstance(game, str) else game
+    settings, trials = configured(usual, trials, options)
+    if world is not None:
+        stage = with_world(stage, world)
+    if graph is not None:
+        stage = stage._replace(graph=graph)
+    for note in unused(settings, stage):
+        notes.warning(note)
+    condition = run_trials(partial(trial, settings, stage), {}, trials, 1)
+    agents, *_ = condition.arrays["population/counters"].values.tolist()
+    objects, channels = condition.arrays["population/world"].values.shape
+    actual = replace(settings, agents=agents, objects=objects, channels=channels)
+    condition = replace(condition, settings=actual.as_dict() | {"games": actual.length})
+    return Result(
+        experiment="play",
+        conditions=(condition,),
+        seed=trials.seed,
+        inputs=stage.inputs,
+        verdict=tuple(verdict(condition)),
+    )
+
+
+def resume(earlier: Result, games: int | None = None, trace: Sequence[int] = ()) -> Result:
+    """More games for the first trial's agents, just as if they had never stopped."""
+    condition = earlier.conditions[0]
+    if earlier.experiment != "play" or "same_object" in condition.measures:
+        raise LexcoreError("only a run of play in a world, not on robots or scenes, can be resumed")
+    settings = Population.from_arrays(condition.settings, condition.arrays).settings
+    stage = Stage(start=condition.arrays, trace=trace, inputs=earlier.inputs)
+    return play(replace(settings, games=games or settings.games), Trials(seed=earlier.seed), stage)
+
+
+def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: bool) -> Trial:
+    stage = data or Stage()
+    population = _population(settings, stage, seed)
+    first, games = population.games, population.settings.length
+    tail_start, end = first + games * 9 // 10, first + games
+    stops, traced = {tail_start, end}, set()
+    if keep:
+        stops |= {first + point for point in _curve_points(games)}
+        traced = _traced(stage.trace, first, end)
+
+    stories: list[str] = []
+    curve: list[dict[str, float]] = []
+    tail: list[Log] = []
+    early: list[Log] = []
+    for stop in sorted(stops - {first}):
+        start = population.games
+        if start >= tail_start:
+            stride = (end - tail_start) // max(TAIL_RECORDS, population.settings.sample)
+        else:
+            stride = (stop - start) // POINT_RECORDS if keep else end + 1
+        with progress.part("games", start - first, stop - first, games):
+            if stage.script:
+                told = list(map(population.tell, stage.script[start - first : stop - first]))
+                stories += [str(story) for story in told if story.number in traced]
+                log = Log.join(story.log for story in told)
+            else:
+                log = _advance(population, stage.scenes, stop, max(stride, 1), traced, stories)
+        (tail if start >= tail_start else early).append(log)
+        if keep:
+            curve.append({"games": stop} | _measures(population, log, stage))
+
+    last = tail[0] if len(tail) == 1 else Log.join(tail)
+    measures = _measures(population, last, stage)
+    if settings.game == "naming":
+        measures["converged"] = float(not math.isnan(measures["convergence_time"]))
+    else:
+        measures["bounded_games"] = sum(log.bounded for log in early + tail)
+    if not keep:
+        return Trial(measures)
+    arrays = population.arrays() | _competition(early + tail)
+    for name in curve[0].keys() - {"convergence_time"}:
+        arrays[f"curves/{name}"] = Quantity(np.array([at[name] for at in curve]), unit_of(name))
+    arrays["outcomes"] = Quantity(np.array([log.outcomes for log in early + tail]), "1")
+    arrays["stories"] = Quantity(np.array(stories, object), "text")
+    return Trial(measures, arrays)
+
+
+def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
+    """Notes on the settings that were changed, and have no effect here."""
+    usual = GameSettings(game=settings.game)
+    for reason, names in {
+        f"in the {settings.game} game": UNUSED.get(settings.game, ()),
+        "with a given world": ("objects", "channels") if stage.world is not None else (),
+        "with a given graph": ("agents", "network") if stage.graph is not None else (),
+    }.items():
+        if changed := [name for name in names if getattr(settings, name) != getattr(usual, name)]:
+            yield f"no effect {reason}: {', '.join(changed)}"
+
+
+def _curve_points(games: int) -> set[int]:
+    """Evenly spaced, and closer toward the start, where most happens."""
+    points = min(POINTS, math.ceil(games / 20))
+    even = {games * point // points for point in range(1, points)}
+    return even | {games // points >> n for n in range(1, (games // points // 10).bit_length())}
+
+
+def _population(settings: GameSettings, stage: Stage, seed: SeedSequence) -> Population:
+    if stage.start is not None:
+        return Population.from_arrays(settings.as_dict(), stage.start)
+    if stage.scenes is not None:
+        settings = replace(settings, channels=stage.scenes.values.shape[1])
+    return Population(
+        settings, world=stage.world, graph=stage.graph, channel_names=stage.channel_names, seed=seed
+    )
+
+
+def _traced(asked: Sequence[int], first: int, end: int) -> set[int]:
+    if len(asked) > MAX_TRACED:
+        raise LexcoreError(f"at most {MAX_TRACED:,} games can be traced")
+    if outside := [number for number in asked if not first < number <= end]:
+        raise LexcoreError(f"cannot trace game {outside[0]}: this run plays {first + 1} to {end}")
+    return set(asked) or {first + math.ceil((end - first) / part) for part in (1000, 100, 10, 2, 1)}
+
+
+def _advance(
+    population: Population,
+    scenes: Scenes | None,
+    stop: int,
+    stride: int,
+    traced: set[int],
+    stories: list[str],
+) -> Log:
+    """Play up to game `stop`, and add the stories of the traced games on the way."""
+    logs = []
+    for number in sorted(n for n in traced if population.games < n <= stop):
+        logs.append(population.play(number - 1 - population.games, scenes, stride=stride))
+        story = population.tell(scenes)
+        stories.append(str(story))
+        logs.append(replace(story.log, records=story.log.records[: int(number % stride == 0)]))
+    rest = population.play(stop - population.games, scenes, stride=stride)
+    return Log.join([*logs, rest]) if logs else rest
+
+
+def _measures(population: Population, log: Log, stage: Stage) -> dict[str, float]:
+    return log.measures() | (log.truth() if stage.scenes else {}) | population.census()
+
+
+def _competition(logs: Sequence[Log]) -> dict[str, Quantity]:
+    """For the meaning that was most fought over, the share of each word at each point."""
+    said = [log.records[log.records["length"] == 1] for log in logs]
+    said = [records[records["meaning"] > NONE] for records in said]
+    everything = np.concatenate(said)
+    if not len(everything):
+        return {}
+    meanings, counts = np.unique(everything["meaning"], return_counts=True)
+
+    def contested(meaning: int) -> int:
+        uses = _word_counts(everything, meaning)[1]
+        return int(uses.sum() - uses.max())
+
+    meaning = max(meanings[np.argsort(-counts, kind="stable")[:10]], key=contested)
+    words, uses = _word_counts(everything, meaning)
+    words = words[np.argsort(-uses, kind="stable")[:RIVALS]]
+    return {
+        "competition/meaning": Quantity(np.array([meaning]), "1"),
+        "competition/words": Quantity(words, "1"),
+        "competition/shares": Quantity(np.array([_shares(r, meaning, words) for r in said]), "1"),
+    }
+
+
+def _word_counts(records: Array, meaning: int) -> tuple[Array, Array]:
+    return np.unique(records["expression"][records["meaning"] == meaning], return_counts=True)
+
+
+def _shares(records: Array, meaning: int, words: Array) -> Floats:
+    said = records["expression"][records["meaning"] == meaning]
+    return np.asarray((said[:, np.newaxis] == words).sum(axis=0) / (len(said) or math.nan))

@@ -1,0 +1,1 @@
+"""Games between robots, live and replayed."""

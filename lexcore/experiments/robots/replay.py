@@ -1,0 +1,180 @@
+"""Robots' games without the robots: the same ones again, as a check, or any number of new ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import h5py
+import numpy as np
+
+from lexcore._utils.arrays import Quantity
+from lexcore.errors import LexcoreError
+from lexcore.experiments.population import play
+from lexcore.experiments.robots import result as live
+from lexcore.experiments.robots.scenes import Referee, as_topics
+from lexcore.experiments.robots.settings import Changes, LiveSettings
+from lexcore.experiments.robots.verify import checked, perceived
+from lexcore.games.worlds import NONE, Scenes
+from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.live_games import LiveLog, Percept, Round, read_live
+from lexcore.io.output import PathLike
+from lexcore.io.read import kind_of, read, source_of
+from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.perception.panorama.from_recording import sensing_pairs, turns_of
+from lexcore.perception.panorama.objects import common_pairs, values_of
+from lexcore.perception.panorama.pointing import nearest, seen_by_partner
+from lexcore.recording import Recording
+from lexcore.result import Result
+from lexcore.settings import Trials, Value
+
+Given = Mapping[str, Value]
+
+
+class Meeting(NamedTuple):
+    """Two percepts by their numbers, and an object of each."""
+
+    seen: int
+    topic: int
+    heard: int
+    pointed: int
+
+
+class Material(NamedTuple):
+    """What new games are made of."""
+
+    settings: LiveSettings
+    scenes: Scenes
+    streams: Mapping[str, Quantity]
+    rounds: Sequence[Round] = ()
+
+
+def replay(
+    source: PathLike | Recording, reading: ReadSettings = DEFAULT_READING, **changes: Value
+) -> Result:
+    """Check a live log, or with any `changes` play new games on its panoramas or on a stream's.
+
+    `changes` are fields of `LiveSettings` and `Trials`. A game that differs is a LexcoreError.
+    """
+    given = {n: value for n, value in Changes.of(changes).as_dict().items() if value is not None}
+    if isinstance(source, Recording):
+        return _on_stream(source, given)
+    if not _is_live(path := Path(source)):
+        return _on_stream(read(path, reading), given)
+    inputs = (source_of(path),)
+    with hdf5.opened(path) as file:  # Parts of the log that do not fit together are damage too.
+        stored = read_live(file)
+        if not stored.rounds:
+            raise LexcoreError(f"{path} holds no finished game")
+        if given.keys() <= {"jobs"}:
+            return replace(checked(stored, file), inputs=inputs)
+        material = _material(stored, file, given)
+    trials = Trials.among({"seed": stored.setup.seed, **given})
+    return replace(_played(material, trials), inputs=inputs)
+
+
+def _is_live(path: Path) -> bool:
+    if kind_of(path) != "hdf5":
+        return False
+    with hdf5.opened(path) as file:
+        return "live" in file
+
+
+def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
+    setup, robots = stored.setup, len(stored.setup.robots)
+    earlier = dict(setup.settings) | {"games": len(stored.games["game"]) or None}
+    earlier |= {"games": None} if "agents" in given else {}
+    earlier |= {"values": None} if "pairs" in given else {}
+    settings = LiveSettings.among(earlier | dict(given))
+    named = {f"robot {number}": robot for number, robot in enumerate(setup.robots, 1)}
+    settings = settings.settled(robots, common_pairs(named, settings.pairs))
+    if robots == 1 and settings.game != "discrimination":
+        raise LexcoreError(f"the {settings.game} game needs the log of two robots; this has one")
+    gestures = settings.pointing == "gesture" and settings.game != "discrimination"
+    if gestures and not any(each.gesture[1] for each in stored.rounds):
+        raise LexcoreError("these robots made no gestures; use --pointing bearing")
+
+    seeing = {name: getattr(settings, name) for name in ("pairs", "values")}
+    referee = Referee(replace(setup, settings=dict(setup.settings) | seeing))
+    rounds = list(perceived(referee, stored, file))
+    percepts = [percept for each in rounds for percept in each.percepts]
+    if gestures:
+        meetings = [m for n, now in enumerate(rounds) for m in _gestured(n, stored.rounds[n], now)]
+    else:
+        partners = [(number, number ^ (robots - 1)) for number in range(len(percepts))]
+        meetings = _pointed(percepts, partners, facing=True)
+    scenes = _scenes(percepts, meetings, settings, sources=rounds[0].truth.shape[1])
+    return Material(settings, scenes, live.first_turn(referee, stored, file), rounds)
+
+
+def _on_stream(recording: Recording, given: Given) -> Result:
+    """Each turn is one robot's panorama, and the next on that spot is its partner's."""
+    settings = LiveSettings.among(given)
+    if settings.pointing == "gesture":
+        raise LexcoreError(f"{recording.name} holds no gestures; use --pointing bearing")
+    settings = settings.settled(2, pairs := sensing_pairs(recording, settings.pairs))
+    turns = turns_of(recording, pairs)
+    percepts = [
+        Percept(bearings, values_of(levels, settings.values or "share"), np.full(len(levels), NONE))
+        for _, (bearings, levels, *_), _ in turns
+    ]
+    count, objects = len(turns), np.mean([len(each.bearings) for each in percepts])
+    found = f"Turns: {count:,}, with {objects:.1f} objects each, on the pairs {', '.join(pairs)}."
+    partners = [(n, n + 1) for n in range(count - 1) if turns[n].spot == turns[n + 1].spot]
+    if not partners and settings.game != "discrimination":
+        found += " With one turn on a spot, both agents see the very same, so agreeing is easy."
+    partners += [(b, a) for a, b in partners] or [(n, n) for n in range(count)]
+    scenes = _scenes(percepts, _pointed(percepts, partners, facing=False), settings)
+    clock = "row" if recording.times is None else "s"
+    streams = live.stream_arrays(turns[0].stream, turns[0].panorama, pairs, clock)
+    result = _played(Material(settings, scenes, streams), Trials.among(given))
+    inputs = (recording.source,) if recording.source else ()
+    return replace(result, verdict=(found, *result.verdict), inputs=inputs)
+
+
+def _pointed(
+    percepts: Sequence[Percept], partners: Sequence[tuple[int, int]], facing: bool
+) -> list[Meeting]:
+    """Every topic of every speaker, with its bearing relayed."""
+    meetings = []
+    for seen, heard in partners:
+        bearings = percepts[seen].bearings
+        found = nearest(percepts[heard].bearings, seen_by_partner(bearings) if facing else bearings)
+        meetings += [Meeting(seen, topic, heard, pointed) for topic, pointed in enumerate(found)]
+    return meetings
+
+
+def _gestured(number: int, before: Round, now: Round) -> Iterator[Meeting]:
+    """The object that the speaker turned to, if it is still seen."""
+    if before.topic != NONE:
+        aim = before.percepts[before.speaker].bearings[[before.topic]]
+        if (topic := nearest(now.percepts[before.speaker].bearings, aim)[0]) != NONE:
+            seen = 2 * number + before.speaker
+            yield Meeting(seen, topic, seen ^ 1, now.pointed)
+
+
+def _scenes(
+    percepts: Sequence[Percept], meetings: Sequence[Meeting], rules: LiveSettings, sources: int = 0
+) -> Scenes:
+    """Each percept is there twice, as a speaker's and as a hearer's, whose referents differ."""
+    if not meetings:
+        raise LexcoreError(f"the robots saw no object on the pairs {rules.pairs}")
+    counts = np.array([len(each.bearings) for each in percepts])
+    who, objects = np.reshape(meetings, (-1, 2, 2)).transpose(2, 0, 1)
+    if rules.pointing == "random":  # Each scene once with each object, so that none is learnt.
+        choices = counts[who[:, 1]]
+        who, objects = (np.repeat(each, choices, axis=0) for each in (who, objects))
+        objects[:, 1] = np.arange(len(who)) - np.repeat(np.cumsum(choices) - choices, choices)
+    firsts = (np.cumsum(counts) - counts)[who] + (0, counts.sum())
+    sides = np.stack([firsts, counts[who], objects, np.full(who.shape, NONE)], axis=2)
+    _, values, referents = map(np.concatenate, zip(*percepts, strict=True))
+    return Scenes(
+        np.tile(values, (2, 1)), np.append(as_topics(referents, sources), referents), sides
+    )
+
+
+def _played(material: Material, trials: Trials) -> Result:
+    settings, scenes, streams, rounds = material
+    stage = play.Stage(scenes=scenes, channel_names=settings.pair_names)
+    result = play.play(settings.for_engine(), trials, stage)
+    return live.completed(result, "replay", settings, streams, rounds)

@@ -1,0 +1,119 @@
+"""Games between robots as an ordinary Result."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import h5py
+import numpy as np
+
+from lexcore._utils.arrays import Quantity
+from lexcore.experiments.population import play
+from lexcore.experiments.robots.scenes import Referee
+from lexcore.experiments.robots.settings import LiveSettings
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import NONE, Scenes
+from lexcore.io.hdf5.live_games import LiveLog, Round, read_rows
+from lexcore.perception.panorama.objects import Panorama, Stream, panorama_of
+from lexcore.result import Condition, Result
+from lexcore.settings import Trials
+
+NEED_HEARER = {"same_object", "true_success"}
+NEED_TRUTH = {"word_referent_mi", "distinctiveness", "parsimony", "specificity", "consistency"}
+MAX_DRAWN = 5000
+FEWEST_MEASURED = 50
+
+
+def live_result(log: LiveLog, file: h5py.File) -> Result:
+    """The log's games, played again from its percepts. The file gives the first turn's samples."""
+    referee = Referee(log.setup)
+    script = [referee.scene(each) for each in log.rounds if each.topic != NONE]
+    settings = replace(referee.settings, games=len(script))
+    stage = play.Stage(scenes=Scenes.of(script), script=script, start=log.setup.start)
+    result = play.play(settings.for_engine(), Trials(seed=log.setup.seed), stage)
+    return completed(result, "live", settings, first_turn(referee, log, file), log.rounds)
+
+
+def first_turn(referee: Referee, log: LiveLog, file: h5py.File) -> dict[str, Quantity]:
+    senses = referee.senses[0]
+    turn = senses.stream(*read_rows(file, 0, log.rounds[0].turns[0]))
+    return stream_arrays(turn, panorama_of(turn, senses.reckoning), referee.settings.pair_names)
+
+
+def stream_arrays(
+    turn: Stream, panorama: Panorama, pairs: Sequence[str], clock: str = "s"
+) -> dict[str, Quantity]:
+    """One turn and the times of its crossings: what the paper's Figure 4 shows."""
+    circle = math.tau if math.isnan(panorama.circle) else panorama.circle
+    way = math.copysign(1, circle)
+    turned = (turn.headings - turn.headings[0]) * math.tau / abs(circle)
+    reached = np.maximum.accumulate(way * turned)
+    passes = np.add.outer(math.tau * np.arange(6), way * panorama.bearings % math.tau)
+    times = np.interp(passes, reached, turn.times, right=math.nan)
+    laps, objects = np.nonzero(~np.isnan(times))
+    drawn = slice(None, None, 1 + len(turned) // MAX_DRAWN)
+    return {
+        "streams/times": Quantity(turn.times[drawn], clock),
+        "streams/headings": Quantity(turned[drawn], "rad"),
+        "streams/readings": Quantity(turn.readings[drawn], "1"),
+        "streams/pairs": Quantity(np.array(pairs, object), "text"),
+        "streams/crossings": Quantity(times[laps, objects], clock),
+        "streams/objects": Quantity(objects, "1"),
+    }
+
+
+def completed(
+    result: Result,
+    experiment: str,
+    settings: LiveSettings,
+    streams: Mapping[str, Quantity],
+    rounds: Sequence[Round] = (),
+) -> Result:
+    """A result of `play`, with what only robots have, and without what they cannot know."""
+    played, sight = result.conditions[0], _sight(rounds)
+    unknown = NEED_HEARER if settings.game == "discrimination" else set()
+    unknown = unknown if sight else NEED_TRUTH | NEED_HEARER
+    own = {name: getattr(settings, name) for name in ("pointing", "pairs", "values")}
+    condition = Condition(
+        {**played.settings, **own},
+        {name: values for name, values in played.measures.items() if name not in unknown}
+        | {name: np.full(played.trials, value) for name, value in sight.items()},
+        {n: a for n, a in played.arrays.items() if n.removeprefix("curves/") not in unknown}
+        | dict(streams),
+    )
+    verdict = (*result.verdict, *_verdict(condition), _basis(condition))
+    return replace(result, experiment=experiment, conditions=(condition,), verdict=verdict)
+
+
+def _sight(rounds: Sequence[Round]) -> dict[str, float]:
+    """Against the simulator's truth, over all panoramas. A source found twice is once false."""
+    sources = sum(each.truth.size for each in rounds)
+    if not sources:
+        return {}
+    seen = [percept.referents.tolist() for each in rounds for percept in each.percepts]
+    found, objects = sum(len(set(each) - {NONE}) for each in seen), sum(map(len, seen))
+    return {"sources_found": found / sources, "false_sources": 1 - found / max(objects, 1)}
+
+
+def _verdict(condition: Condition) -> Iterable[str]:
+    mean = {name: condition[name].mean for name in condition.measures}
+    if "sources_found" in mean:
+        yield (
+            f"The robots found {mean['sources_found']:.1%} of the sources, and "
+            f"{mean['false_sources']:.1%} of the objects that they saw were false."
+        )
+    if not math.isnan(mean.get("same_object", math.nan)):
+        # In the language game the hearer reads the words with the pointing in mind.
+        guessing = condition.settings["game"] == "guessing"
+        words = "the words did" if guessing else "it then also accepted the words"
+        yield (
+            f"Pointing led the hearer to the speaker's source in {mean['same_object']:.1%} of "
+            f"games, and {words} in {mean['true_success']:.1%}."
+        )
+
+
+def _basis(condition: Condition) -> str:
+    games = GameSettings.among(condition.settings).length
+    measured = math.ceil(games / 10)
+    doubt = ": too few to judge by" if measured < FEWEST_MEASURED else ""
+    return f"Success is measured over the last {measured:,} of {games:,} games{doubt}."

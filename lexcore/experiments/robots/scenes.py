@@ -1,0 +1,121 @@
+"""From robots' samples to the scene of each game: the same steps, live and in a replay."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Ints
+from lexcore.experiments.robots.settings import LiveSettings
+from lexcore.games.population import Population
+from lexcore.games.worlds import NONE, Scene
+from lexcore.io.hdf5.live_games import Percept, Round, Rows, Setup
+from lexcore.perception.panorama.headings import shift_of
+from lexcore.perception.panorama.objects import Panorama, Senses, panorama_of, values_of
+from lexcore.perception.panorama.pointing import nearest, read_gesture, seen_by_partner
+
+SAME_SOURCE = math.radians(10)
+
+
+class View(NamedTuple):
+    panorama: Panorama
+    askew: float
+    """Radians to the left of its partner at which the robot began to turn."""
+
+
+class Referee:
+    """Give it the rounds in order. Of the speaker's percept, the hearer gets only the pointing."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.settings = LiveSettings.of(setup.settings)
+        self.senses = [Senses(robot, self.settings.pair_names) for robot in setup.robots]
+        self.population = Population.from_arrays(self.settings.for_engine().as_dict(), setup.start)
+        self.views: list[View] = []
+        """Each robot's latest."""
+        self._landmarks: dict[int, Floats] = {}
+        self._key = (setup.seed, self.population.games)
+        self._rounds = 0
+
+    def look(self, round_: Round, turns: Sequence[Rows]) -> Round:
+        """Add each robot's percept and the speaker's topic, and point unless that is by gesture."""
+        if round_.placed:
+            self._landmarks.clear()
+        self.views = [self._view(robot, rows) for robot, rows in enumerate(turns)]
+        percepts = list(map(self._percept, self.views, round_.truth))
+        self._rounds += 1
+        draws = np.random.default_rng([*self._key, self._rounds]).random(3).tolist()
+        speaker = int(draws[0] * len(percepts))
+        seen, heard = percepts[speaker].bearings, percepts[speaker - 1].bearings
+        topic, pointed = _pick(draws[1], len(seen)), NONE
+        if topic != NONE and self.talking:
+            if self.settings.pointing == "bearing":
+                (pointed,) = nearest(heard, seen_by_partner(seen[[topic]]))
+            elif self.settings.pointing == "random":
+                pointed = _pick(draws[2], len(heard))
+        return round_._replace(percepts=percepts, speaker=speaker, topic=topic, pointed=pointed)
+
+    @property
+    def talking(self) -> bool:
+        return self.settings.game != "discrimination"
+
+    def wants_gesture(self, round_: Round) -> bool:
+        return self.settings.pointing == "gesture" and self.talking and round_.topic != NONE
+
+    def watch(self, round_: Round, rows: Rows) -> Round:
+        """Add what the hearer makes of the gesture, from its own samples."""
+        hearer = round_.speaker - 1
+        turned = read_gesture(self.senses[hearer].infrared(rows.values))
+        if turned is None:
+            return round_
+        (pointed,) = nearest(round_.percepts[hearer].bearings, seen_by_partner(np.array([turned])))
+        return round_._replace(pointed=pointed)
+
+    def scene(self, round_: Round) -> Scene:
+        """Where there is an agent for each robot, it stays in that robot."""
+        seen, heard = round_.percepts[round_.speaker], round_.percepts[round_.speaker - 1]
+        named = self.settings.agents == len(self.senses)
+        referents = as_topics(seen.referents, round_.truth.shape[1])
+        scene = Scene(seen.values, round_.topic, speaker_referents=referents)
+        if not self.talking:
+            return scene._replace(speaker=round_.speaker if named else None)
+        return scene._replace(
+            hearer_percept=heard.values,
+            hearer_referents=heard.referents,
+            pointed=None if round_.pointed == NONE else round_.pointed,
+            speaker=round_.speaker if named else None,
+            hearer=1 - round_.speaker if named else None,
+        )
+
+    def _view(self, robot: int, rows: Rows) -> View:
+        """A robot that stays in place finds its partner again by its first panorama there."""
+        senses = self.senses[robot]
+        panorama = panorama_of(senses.stream(*rows), senses.reckoning)
+        if not len(panorama.bearings):
+            return View(panorama, 0.0)
+        landmarks = self._landmarks.get(robot)
+        most = senses.reckoning.astray
+        askew = None if landmarks is None else shift_of(panorama.profile, landmarks, most)
+        if askew is None:
+            self._landmarks[robot] = panorama.profile
+        return View(panorama, askew or 0.0)
+
+    def _percept(self, view: View, truth: Floats) -> Percept:
+        bearings, levels, *_ = view.panorama
+        return Percept(
+            (bearings + view.askew) % math.tau,
+            values_of(levels, self.settings.values or "share"),
+            np.array(nearest(truth, bearings, SAME_SOURCE), np.int64),
+        )
+
+
+def as_topics(referents: Ints, sources: int) -> Ints:
+    """Where the sources are known, a false object is one more referent, which no hearer has.
+
+    So a game about it counts as a miss, where one about an unknown referent would be left out.
+    """
+    return np.where(referents == NONE, sources, referents) if sources else referents
+
+
+def _pick(draw: float, count: int) -> int:
+    return int(draw * count) if count else NONE

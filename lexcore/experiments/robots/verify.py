@@ -1,0 +1,109 @@
+"""A live log, recomputed from its samples and compared with what was noted."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import h5py
+import numpy as np
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array
+from lexcore.errors import LexcoreError
+from lexcore.experiments.robots.result import live_result
+from lexcore.experiments.robots.scenes import Referee
+from lexcore.games.log import FIELDS, Outcome
+from lexcore.games.population import GROUP
+from lexcore.games.worlds import NONE, Scenes
+from lexcore.io.hdf5.live_games import LiveLog, Percept, Round, Rows, read_rows
+from lexcore.io.hdf5.results import read_result
+from lexcore.result import Condition, Result
+
+ROUNDS_AT_ONCE = 250
+ROUNDING = 1e-9
+"""Percepts and measures may differ by this much from one machine to another."""
+
+
+def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Round]:
+    for start, stop in progress.slices("panoramas", len(stored.rounds), ROUNDS_AT_ONCE):
+        rounds = stored.rounds[start:stop]
+        firsts = [row for row, _ in rounds[0].turns]
+        samples = [
+            read_rows(file, n, (row, rounds[-1].last_row(n))) for n, row in enumerate(firsts)
+        ]
+        for before in rounds:
+            now = referee.look(before, list(map(Rows.part, samples, before.turns, firsts)))
+            if referee.wants_gesture(now):
+                hearer = now.speaker - 1
+                now = referee.watch(now, samples[hearer].part(before.gesture, firsts[hearer]))
+            yield now
+
+
+def checked(stored: LiveLog, file: h5py.File) -> Result:
+    referee, path = Referee(stored.setup), file.filename
+    first = referee.population.games
+    rounds = list(perceived(referee, stored, file))
+    faults: dict[int, str] = {}
+    number = first + 1
+    for before, now in zip(stored.rounds, rounds, strict=True):
+        if fault := _round_fault(before, now):
+            faults.setdefault(number, fault)
+        number += before.topic != NONE
+    scenes = [referee.scene(each) for each in rounds if each.topic != NONE]
+    if not scenes and not faults:
+        raise LexcoreError(f"{path} holds no finished game")
+    if scenes:
+        records = referee.population.replay(Scenes.of(scenes)).records
+        for at, fault in _game_faults(stored.games, records):
+            cause = faults.get(first + 1 + at)
+            faults[first + 1 + at] = f"{cause}, and {fault}" if cause else fault
+    if faults:
+        raise LexcoreError(
+            f"game {min(faults)} of {path} does not replay as it was played: {faults[min(faults)]} "
+            f"({len(faults):,} of {number - first - 1:,} games differ)"
+        )
+    result = live_result(stored._replace(rounds=rounds), file)
+    for fault in _run_faults(read_result(file["run"]).conditions[0], result.conditions[0]):
+        raise LexcoreError(f"the games of {path} replay, but its results do not: {fault}")
+    same = f"All {len(scenes):,} games came out as they were played, recomputed from the samples."
+    return replace(result, verdict=(same, *result.verdict))
+
+
+def _round_fault(before: Round, now: Round) -> str | None:
+    for robot, (then, seen) in enumerate(zip(before.percepts, now.percepts, strict=True), 1):
+        if len(then.bearings) != len(seen.bearings):
+            return f"robot {robot} saw {len(then.bearings)} objects, and now {len(seen.bearings)}"
+        for name, old, new in zip(Percept._fields, then, seen, strict=True):
+            if not _alike(old, new):
+                return f"the {name} of robot {robot}'s objects have changed"
+    for name in ("speaker", "topic", "pointed"):
+        if (old := getattr(before, name)) != (new := getattr(now, name)):
+            return f"its {name} was {old}, and is now {new}"
+    return None
+
+
+def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[int, str]]:
+    names = ["outcome", *(name for name in FIELDS if name != "outcome")]
+    both = min(len(records), len(games["game"]))
+    old, new = (np.column_stack([each[n][:both] for n in names]) for each in (games, records))
+    for at in np.flatnonzero((old != new).any(axis=1)).tolist():
+        column = int((old[at] != new[at]).argmax())
+        words = {} if column else {each: each.name.lower().replace("_", " ") for each in Outcome}
+        then, now = (words.get(value, value) for value in (old[at, column], new[at, column]))
+        yield at, f"its {names[column]} was {then}, and is now {now}"
+    if len(records) != len(games["game"]):
+        yield both, f"there were {len(games['game']):,} games, and are now {len(records):,}"
+
+
+def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
+    for name, (values, _) in now.arrays.items():
+        if name.startswith(GROUP) and not _alike(before.arrays[name].values, values):
+            yield f"the agents at the end differ, in {name}"
+    for name, values in now.measures.items():
+        if not _alike(before.measures[name], values):
+            yield f"{name} was {before[name].mean:g}, and is now {now[name].mean:g}"
+
+
+def _alike(old: Array, new: Array) -> bool:
+    if old.shape != new.shape or new.dtype.kind != "f":
+        return np.array_equal(old, new)
+    return np.allclose(old, new, rtol=0, atol=ROUNDING, equal_nan=True)

@@ -1,0 +1,90 @@
+"""One game, told as the paper tells it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lexcore.games.features import Meaning, describe
+from lexcore.games.log import Log, Outcome
+
+ENDINGS = {
+    Outcome.SUCCESS: "success",
+    Outcome.NO_DISTINCTION: "failure: the speaker cannot tell the topic from the rest",
+    Outcome.NO_WORD: "failure: the speaker has no word",
+    Outcome.UNKNOWN_WORD: "failure: the hearer does not know a word",
+    Outcome.MISMATCH: "failure: the hearer's meanings do not single out the topic",
+    Outcome.HEARER_NO_DISTINCTION: "failure: the hearer cannot tell the topic from the rest",
+    Outcome.POINTING_LOST: "failure: the hearer did not find what was pointed at",
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Story:
+    """Objects are the world's referents or, in a scene, rows of each agent's own percept."""
+
+    log: Log
+    """Of this one game. Join logs to measure several."""
+    topic: int
+    context: tuple[int, ...]
+    """The speaker's objects, the topic among them."""
+    pointed: int | None
+    """The hearer's idea of the topic."""
+    guess: int | None
+    """The object that the hearer took the words to mean."""
+    meant: Meaning
+    words: tuple[str, ...]
+    expected: Meaning
+    """The hearer's own best distinctive set."""
+    uncovered: Meaning
+    invented: str | None
+    channel_names: Sequence[str]
+
+    @property
+    def number(self) -> int:
+        return self._field("game")
+
+    @property
+    def speaker(self) -> int:
+        return self._field("speaker")
+
+    @property
+    def hearer(self) -> int:
+        """-1 in a discrimination game."""
+        return self._field("hearer")
+
+    @property
+    def outcome(self) -> Outcome:
+        return Outcome(self._field("outcome"))
+
+    @property
+    def success(self) -> bool:
+        return self.outcome == Outcome.SUCCESS
+
+    def __repr__(self) -> str:
+        game, speaker, hearer = self.log.game, f"a{self.speaker}", f"a{self.hearer}"
+        meant, expected, uncovered = (
+            describe(meaning, self.channel_names)
+            for meaning in (self.meant, self.expected, self.uncovered)
+        )
+        uncovered = uncovered if self.uncovered else "no meaning that fits"
+        said = f"({' '.join(self.words)})"
+        talking, sensing = game != "discrimination", game != "naming"
+        others = " ".join(f"o{each}" for each in self.context if each != self.topic)
+        lines = [
+            (True, f"{game.upper()} GAME {self.number}"),
+            (True, f"{'Speaker' if talking else 'Agent'}: {speaker}"),
+            (talking, f"Hearer: {hearer}"),
+            (True, f"Topic: o{self.topic}"),
+            (sensing, f"Context: {{{others}}}"),
+            (self.meant, f"{'Speaker expresses' if talking else 'Distinctive set'}: {meant}"),
+            (self.expected, f"Hearer expects: {expected}"),
+            (self.invented, f"{speaker} invents ({self.invented})"),
+            (self.words, f"{speaker}: {meant if sensing else f'o{self.topic}'} => {said}"),
+            (self.words and sensing, f"{hearer}: {said} => {uncovered}"),
+            (game == "guessing" and self.guess is not None, f"{hearer} guesses o{self.guess}"),
+            (self._field("bounded"), "A search reached its bound."),
+            (True, ENDINGS[self.outcome]),
+        ]
+        return "\n".join(line for applies, line in lines if applies)
+
+    def _field(self, name: str) -> int:
+        return int(self.log.records[name][0])

@@ -1,0 +1,107 @@
+"""The bytes of a plain or compressed file, in blocks, within limits of size."""
+
+import bz2
+import gzip
+import io
+import logging
+import lzma
+import zlib
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+
+log = logging.getLogger(__name__)
+
+MB = 1 << 20
+BLOCK_BYTES = 2 * MB
+BLOCKS_AHEAD = 12
+MAX_EXPANSION = 200
+"""Past FREE_BYTES, a file may unpack to this many times its size. Real logs reach about 10."""
+FREE_BYTES = 256 * MB
+
+
+def head(path: Path, size: int = MB // 4) -> bytes:
+    """The start of what the file holds."""
+    with _opened(path) as stream:
+        return stream.take(size)
+
+
+@contextmanager
+def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
+    """What the file holds. A second thread unpacks it from now on, while the caller works."""
+    size = path.stat().st_size
+    too_large = LexcoreError(f"{path} is too large: the limit is {most_bytes // MB:,} MB of text")
+    if size > most_bytes:
+        raise too_large
+
+    def in_order() -> Iterator[bytes]:
+        total = 0
+        while block := ahead.popleft().result():
+            ahead.append(unpacker.submit(stream.take, BLOCK_BYTES))
+            total += len(block)
+            if total > most_bytes:
+                raise too_large
+            if total > max(FREE_BYTES, MAX_EXPANSION * size):
+                raise LexcoreError(
+                    f"{path} unpacks to more than {MAX_EXPANSION} times its size, which is the "
+                    "limit; if you trust it, unpack it first"
+                )
+            progress.report("reading", min(stream.file.tell(), size - 1), size)
+            yield block
+        progress.report("reading", size, size)
+        if stream.cut:
+            log.warning("%s: the compressed data is cut off; read up to the cut", path.name)
+
+    with _opened(path) as stream, ThreadPoolExecutor(1) as unpacker:
+        ahead = deque(unpacker.submit(stream.take, BLOCK_BYTES) for _ in range(BLOCKS_AHEAD))
+        try:
+            yield in_order()
+        finally:
+            unpacker.shutdown(cancel_futures=True)
+
+
+class _Stream:
+    def __init__(self, path: Path, file: io.BufferedReader) -> None:
+        self.path, self.file, self.cut = path, file, False
+        magic = file.peek(6)
+        self.unpacked: io.BufferedIOBase = file
+        if magic.startswith(b"\x1f\x8b"):
+            self.unpacked = gzip.GzipFile(fileobj=file)
+        elif magic.startswith(b"BZh"):
+            self.unpacked = bz2.BZ2File(_Generous(file))  # type: ignore[call-overload]
+        elif magic.startswith(b"\xfd7zXZ"):
+            self.unpacked = lzma.LZMAFile(_Generous(file))  # type: ignore[arg-type]  # noqa: SIM115
+
+    def take(self, size: int) -> bytes:
+        """Up to `size` bytes. Unlike `read`, it keeps what came before a cut."""
+        pieces = []
+        try:
+            while size and not self.cut and (piece := self.unpacked.read1(size)):
+                pieces.append(piece)
+                size -= len(piece)
+        except EOFError:
+            self.cut = True
+        except (OSError, zlib.error, lzma.LZMAError) as error:
+            raise LexcoreError(f"{self.path} is damaged: {error}") from error
+        return b"".join(pieces)
+
+
+class _Generous:
+    """Feeds a decompressor in large pieces: after each it must wait for the GIL."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self.file = file
+
+    def read(self, _size: int) -> bytes:
+        return self.file.read(MB)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[_Stream]:
+    with path.open("rb") as file:
+        yield _Stream(path, file)

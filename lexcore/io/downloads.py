@@ -1,0 +1,79 @@
+"""The catalogue of public logs, and their download."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+from lexcore.io.output import PathLike, replacing
+from lexcore.io.read import source_of
+from lexcore.settings import unknown
+
+PATIENCE = 30
+"""Seconds that a server may stay silent."""
+
+
+class PublicLog(NamedTuple):
+    file: str
+    about: str
+    credit: str
+    licence: str
+    url: str
+    sha256: str
+
+
+def catalogue() -> dict[str, PublicLog]:
+    text = files("lexcore.datasets").joinpath("catalogue.toml").read_text("utf-8")
+    return {name: PublicLog(**entry) for name, entry in tomllib.loads(text).items()}
+
+
+def public_log(name: str) -> PublicLog:
+    """The entry with this name, or with this file name."""
+    logs = catalogue()
+    for key, entry in logs.items():
+        if name in (key, entry.file, entry.file.partition(".")[0]):
+            return entry
+    raise unknown("public log", name, logs)
+
+
+def fetch(name: str, path: PathLike = ".", mirror: str | None = None, force: bool = False) -> Path:
+    """Download a public log to a file or into a folder, unless it is already there.
+
+    `mirror` is the address of another folder that holds the publisher's files.
+    """
+    import pooch
+
+    entry = public_log(name)
+    path = Path(path) / entry.file if Path(path).is_dir() else Path(path)
+    if path.is_file() and source_of(path).sha256 == entry.sha256:
+        return path
+    url = f"{mirror.rstrip('/')}/{entry.url.rpartition('/')[2]}" if mirror else entry.url
+    with replacing(path, force) as temporary:
+        try:
+            pooch.HTTPDownloader(progressbar=_Progress(), timeout=PATIENCE)(url, temporary, None)
+        except OSError as error:
+            raise LexcoreError(f"could not download {url}: {_root_cause(error)}") from error
+        if source_of(temporary).sha256 != entry.sha256:
+            raise LexcoreError(f"{url} does not have the catalogue's checksum; nothing was kept")
+    return path
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    return _root_cause(error.__context__) if error.__context__ else error
+
+
+class _Progress:
+    """What pooch asks of a progress bar."""
+
+    total = done = 0
+
+    def update(self, size: int) -> None:
+        self.done += size
+        progress.report("downloading", self.done, self.total)
+
+    def reset(self) -> None:
+        self.done = 0
+
+    close = reset

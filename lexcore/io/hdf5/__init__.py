@@ -1,0 +1,1 @@
+"""lexcore's own files."""

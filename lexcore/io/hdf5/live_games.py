@@ -1,0 +1,146 @@
+"""The log of games between robots: what was sensed, perceived, commanded and played."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+
+from lexcore._utils.arrays import Array, Floats, Ints, Quantity
+from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.recordings import escaped
+
+COMMAND_COLUMNS = ("robot", "row", "command", "first", "second")
+
+
+class Percept(NamedTuple):
+    """One robot's objects."""
+
+    bearings: Floats
+    """Radians to the left of its partner."""
+    values: Floats
+    """(objects, pairs)."""
+    referents: Ints
+    """Which source each truly is, or -1."""
+
+
+class Round(NamedTuple):
+    """A turn of each robot, and the game that follows unless the speaker saw nothing."""
+
+    placed: bool
+    """The robots had just been put down face to face."""
+    turns: Sequence[Sequence[int]]
+    """For each robot, the first row of its turn and the row after the last."""
+    truth: Floats
+    """(robots, sources): bearings from each robot's heading at the start, if a simulator knows."""
+    percepts: Sequence[Percept] = ()
+    speaker: int = 0
+    """A robot."""
+    topic: int = -1
+    pointed: int = -1
+    gesture: Sequence[int] = (0, 0)
+    """The hearer's rows while it watched the speaker point."""
+
+    def last_row(self, robot: int) -> int:
+        """How much of that robot's recording the round needs."""
+        return max(self.turns[robot][1], 0 if robot == self.speaker else self.gesture[1])
+
+
+class Rows(NamedTuple):
+    """A robot's samples."""
+
+    times: Floats
+    values: Floats
+    """(rows, channels), in the order of its description."""
+
+    def part(self, span: Sequence[int], first: int = 0) -> "Rows":
+        """`first` is the number of the first of these rows in its recording."""
+        rows = slice(max(span[0] - first, 0), max(span[1] - first, 0))
+        return Rows(self.times[rows], self.values[rows])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Setup:
+    """All that is fixed before the first game."""
+
+    settings: Mapping[str, Any]
+    seed: int
+    robots: Sequence[Mapping[str, Any]]
+    """Their descriptions."""
+    arena: Mapping[str, Any] | None
+    start: Mapping[str, Quantity]
+    """The agents' arrays."""
+
+    def facts(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "start"}
+
+
+class LiveLog(NamedTuple):
+    setup: Setup
+    rounds: Sequence[Round]
+    games: Mapping[str, Array]
+    """Columns, with a row for each round that had a topic."""
+
+
+def robot_group(robot: int) -> str:
+    return "live/partner" if robot else "recording"
+
+
+def write_live(file: h5py.File, log: LiveLog, commands: Ints) -> None:
+    """All but the robots' recordings."""
+    setup, rounds = log.setup, log.rounds
+    group = file.require_group("live")
+    hdf5.write_array(group, "setup", Quantity(np.array([json.dumps(setup.facts())]), "JSON"))
+    tables = {f"start/{name}": array for name, array in setup.start.items()}
+    for name, column in zip(COMMAND_COLUMNS, commands.T, strict=True):
+        tables[f"commands/{name}"] = Quantity(column, "row" if name == "row" else "1")
+    if rounds:
+        units = {"turns": "row", "gesture": "row", "truth": "rad", "bearings": "rad"}
+        for name in set(Round._fields) - {"percepts"}:
+            column = np.array([getattr(each, name) for each in rounds])
+            tables[f"rounds/{name}"] = Quantity(column, units.get(name, "1"))
+        counts = [[len(seen.bearings) for seen in each.percepts] for each in rounds]
+        tables["rounds/objects"] = Quantity(np.array(counts), "1")
+        for name in Percept._fields:
+            column = np.concatenate([getattr(p, name) for each in rounds for p in each.percepts])
+            tables[f"percepts/{name}"] = Quantity(column, units.get(name, "1"))
+    tables |= {f"games/{name}": Quantity(column, "1") for name, column in log.games.items()}
+    hdf5.write_arrays(group, tables)
+
+
+def read_setup(file: h5py.File) -> Setup:
+    return Setup(**json.loads(file["live/setup"][0]), start=hdf5.read_arrays(file["live/start"]))
+
+
+def read_live(file: h5py.File) -> LiveLog:
+    group, rounds = file["live"], []
+    if "rounds" in group:
+        columns = {name: dataset[()] for name, dataset in group["rounds"].items()}
+        counts, truth = columns.pop("objects"), columns.pop("truth")
+        seen = [group["percepts"][name][()] for name in Percept._fields]
+        ends = np.append(0, np.cumsum(counts)).tolist()
+        percepts = iter(Percept(*(part[a:b] for part in seen)) for a, b in pairwise(ends))
+        plain = {name: column.tolist() for name, column in columns.items()}
+        rounds = [
+            Round(
+                truth=truth[number],
+                percepts=[next(percepts) for _ in range(counts.shape[1])],
+                **{name: column[number] for name, column in plain.items()},
+            )
+            for number in range(len(counts))
+        ]
+    games = {name: dataset[()] for name, dataset in group["games"].items()}
+    return LiveLog(read_setup(file), rounds, games)
+
+
+def read_rows(file: h5py.File, robot: int, span: Sequence[int]) -> Rows:
+    group, (start, stop) = file[robot_group(robot)], span
+    channels = json.loads(group.attrs["metadata"])["robot"]["channels"]
+    times = group["times"][start:stop]
+    values = np.empty((len(times), len(channels)), order="F")
+    for column, channel in enumerate(channels):
+        values[:, column] = group["channels"][escaped(channel["name"])][start:stop]
+    return Rows(times, values)

@@ -1,0 +1,112 @@
+"""A Recording in HDF5. It can be written piece by piece, so its length is not bound by memory."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote, unquote
+
+import h5py
+import numpy as np
+
+from lexcore._utils.arrays import Array, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.output import PathLike
+from lexcore.recording import Recording, Scans, Source
+
+CHUNK_BYTES = 1 << 18
+POSE_UNIT = "m, m, rad"
+
+
+def save_recording(recording: Recording, path: PathLike, force: bool = False) -> None:
+    with hdf5.create(path, force) as file:
+        write_recording(file.create_group("recording"), [recording])
+
+
+def load_recording(path: PathLike, source: Source | None = None) -> Recording:
+    with hdf5.opened(path) as file:
+        if "recording" not in file:
+            raise LexcoreError(f"{path} holds results, not a recording")
+        return read_recording(file["recording"], source)
+
+
+def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
+    """Join `pieces`, which have the same parts and layouts. The last one's metadata is kept.
+
+    A piece counts its gaps from its own first row: 0 says that it does not continue the one before.
+    """
+    channels = group.create_group("channels", track_order=True)
+    labels = group.create_group("labels", track_order=True)
+    rows = 0
+    for piece in pieces:
+        columns: dict[str, tuple[Array | None, str]] = {
+            "times": (piece.times, "s"),
+            "poses": (piece.poses, POSE_UNIT),
+            "true_poses": (piece.true_poses, POSE_UNIT),
+            "gaps": (piece.gaps + rows, "row"),
+        }
+        if piece.scans:
+            columns["scans/ranges"] = (piece.scans.ranges, "m")
+            columns["scans/layout"] = (piece.scans.layout, "1")
+            if "scans" not in group:
+                hdf5.write_array(group, "scans/layouts", Quantity(piece.scans.layouts, POSE_UNIT))
+        for name, (values, unit) in columns.items():
+            if values is not None:
+                append(group, name, Quantity(values, unit))
+        for name, channel in piece.channels.items():
+            append(channels, escaped(name), channel)
+        for name, texts in piece.labels.items():
+            append(labels, escaped(name), Quantity(texts.astype(object), "text"))
+        group.attrs["metadata"] = json.dumps(dict(piece.metadata))
+        rows += len(piece)
+
+
+def read_recording(group: h5py.Group, source: Source | None = None) -> Recording:
+    parts = ("times", "poses", "true_poses", "gaps")
+    scans = group.get("scans")
+    return Recording(
+        **{name: group[name][()] for name in parts if name in group},
+        scans=scans and Scans(**{name: dataset[()] for name, dataset in scans.items()}),
+        channels={unquote(n): hdf5.read_array(d) for n, d in group["channels"].items()},
+        labels={unquote(n): hdf5.read_array(d).values for n, d in group["labels"].items()},
+        metadata=json.loads(group.attrs["metadata"]),
+        source=source,
+    )
+
+
+def recording_facts(group: h5py.Group) -> dict[str, Any]:
+    """The recording's summary and metadata, without reading its scans or channels."""
+    light = {name: group[name][()] for name in ("times", "poses", "gaps") if name in group}
+    columns = [*group["channels"].values(), *group["labels"].values()]
+    columns += [group[name] for name in ("scans/ranges", "true_poses") if name in group]
+    blank = Quantity(np.broadcast_to(0.0, max(map(len, columns), default=0)), "1")
+    outline = Recording(
+        **light,
+        channels=dict.fromkeys(map(unquote, group["channels"]), blank),
+        labels=dict.fromkeys(map(unquote, group["labels"]), blank.values),
+    )
+    facts: dict[str, Any] = {"frames": max(len(outline), len(blank.values))}
+    if "scans" in group:
+        facts["scans"], facts["beams"] = group["scans/ranges"].shape
+    facts = facts | outline.summary() | facts
+    return facts | dict(json.loads(group.attrs["metadata"])) | facts
+
+
+def append(group: h5py.Group, name: str, rows: Quantity) -> None:
+    """Add rows to a dataset, which is made on first use."""
+    values = rows.values
+    if name in group:
+        dataset = group[name]
+        start = len(dataset)
+        dataset.resize(start + len(values), axis=0)
+        dataset[start:] = values
+    else:
+        shape = values.shape[1:]
+        length = min(CHUNK_BYTES * len(values) // max(values.nbytes, 1), len(values))
+        chunks = (max(length, 64), *shape)
+        hdf5.write_array(group, name, rows, maxshape=(None, *shape), chunks=chunks)
+
+
+def escaped(name: str) -> str:
+    """Users name channels, and HDF5 would read "km/h" or "." as a path."""
+    return quote(name, safe=" ()[]").replace(".", "%2E")

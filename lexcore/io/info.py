@@ -1,0 +1,53 @@
+"""What a file holds, in a few figures; and a file in another format."""
+
+from pathlib import Path
+from typing import Any
+
+from lexcore.errors import LexcoreError
+from lexcore.io.output import PathLike, check_output, spare_inputs
+from lexcore.io.read import kind_of, read
+from lexcore.io.settings import DEFAULT_READING, ReadSettings
+
+
+def facts(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> dict[str, Any]:
+    """Figures that JSON can hold. Of an HDF5 file, only the small datasets are read."""
+    if kind_of(Path(path)) != "hdf5":
+        recording = read(path, settings)
+        return recording.summary() | dict(recording.metadata)
+    from lexcore.io.hdf5 import file as hdf5
+    from lexcore.io.hdf5 import recordings, results
+
+    with hdf5.opened(path) as file:
+        found: dict[str, Any] = {}
+        if "recording" in file:
+            found |= recordings.recording_facts(file["recording"])
+        if "run" in file:
+            found |= results.result_facts(file["run"])
+        return found | {
+            "format": "lexcore HDF5",
+            "format_version": int(file.attrs["format_version"]),
+        }
+
+
+def convert(
+    source: PathLike,
+    target: PathLike,
+    settings: ReadSettings = DEFAULT_READING,
+    force: bool = False,
+) -> None:
+    """Any recording to HDF5, or a run's results to CSV, as the target's ending says."""
+    from lexcore.io import tidy_csv
+    from lexcore.io.hdf5 import recordings, results
+
+    source, target = Path(source), Path(target)
+    ending = target.suffix.lower()
+    if ending not in (".h5", ".hdf5", ".csv"):
+        raise LexcoreError(f"cannot write {target}: end it in .h5 (a recording) or .csv (a run)")
+    spare_inputs(target, source)
+    check_output(target, force)
+    if ending != ".csv":
+        recordings.save_recording(read(source, settings), target, force)
+    elif kind_of(source) == "hdf5":
+        tidy_csv.save_csv(results.load_result(source), target, force)
+    else:
+        raise LexcoreError(f"only a run's results convert to CSV; {source} can become an .h5 file")

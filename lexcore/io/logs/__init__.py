@@ -1,0 +1,1 @@
+"""Robots' logs: CARMEN and ROS."""

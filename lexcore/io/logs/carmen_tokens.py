@@ -1,0 +1,118 @@
+"""The laser lines of a CARMEN log as numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Bools, Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+
+NEWLINE, SPACE, PLUS, MINUS, POINT, ZERO, LOWER_CASE = 10, 32, 43, 45, 46, 48, 32
+F, R, E = ord("F"), ord("R"), ord("e")
+INF, NAN = int.from_bytes(b"inf"), int.from_bytes(b"nan")
+ONE = np.uint64(1)  # Unsigned indices spare Numba its check for negative ones.
+POWERS = np.array([10**power for power in range(309)], np.float64)
+SHORTEST_TAG = len("FLASER")
+
+
+class Lines(NamedTuple):
+    """The lines that begin with F or R. Line i has the fields `values[first[i]:first[i + 1]]`."""
+
+    values: Floats
+    """Infinity for "inf" and "nan"; NaN for any other word."""
+    first: Ints
+    offsets: Ints
+    """Where each line's tag begins in the text."""
+    numbers: Ints
+    """Counted from 0 in the text."""
+    total: int
+    """Lines of all kinds."""
+    longest: int
+
+
+def tokenize(text: Array) -> Lines:
+    """`text` is bytes, and ends with a newline."""
+    values = np.empty(len(text) // 2 + 1)
+    first, offsets, numbers = np.empty((3, len(text) // SHORTEST_TAG + 2), np.int64)
+    kept, total, longest = _tokenize(text, POWERS, values, first, offsets, numbers)
+    return Lines(values, first[: kept + 1], offsets[:kept], numbers[:kept], total, longest)
+
+
+@kernel()
+def gather(values: Floats, starts: Ints, counts: Ints, nearest: float) -> tuple[Floats32, Bools]:
+    """Runs of values end to end, with infinity below `nearest`; and which runs hold no NaN."""
+    ranges, numeric = np.empty(counts.sum(), np.float32), np.empty(len(starts), np.bool_)
+    done = 0
+    for run in range(len(starts)):
+        source, target, words = values[starts[run] :], ranges[done:], 0
+        for at in range(counts[run]):
+            target[at] = np.inf if source[at] < nearest else source[at]
+            words += np.isnan(source[at])
+        numeric[run] = words == 0
+        done += counts[run]
+    return ranges, numeric
+
+
+@kernel()
+def _tokenize(
+    text: Array, powers: Floats, values: Floats, first: Ints, offsets: Ints, numbers: Ints
+) -> tuple[int, int, int]:
+    at = count = longest = ONE - ONE
+    kept = total = 0
+    while at < len(text):
+        line = at
+        while text[at] <= SPACE and text[at] != NEWLINE:
+            at += ONE
+        tag = at
+        while text[at] > SPACE:
+            at += ONE
+        if at - tag >= SHORTEST_TAG and (text[tag] == F or text[tag] == R):
+            first[kept], offsets[kept], numbers[kept] = count, tag, total
+            kept += 1
+            while text[at] != NEWLINE:
+                if text[at] != SPACE and not 9 <= text[at] <= 13:
+                    values[count], at = _number(text, at, powers)
+                    count += ONE
+                else:
+                    at += ONE
+        while text[at] != NEWLINE:
+            at += ONE
+        if at - line > longest:
+            longest = at - line
+        at += ONE
+        total += 1
+    first[kept] = count
+    return kept, total, longest  # type: ignore[return-value]
+
+
+@kernel(forceinline=True)
+def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint64]:
+    """The field at `at`, and where it ends. Up to 15 digits round exactly as `float` does."""
+    sign = -1.0 if text[at] == MINUS else 1.0
+    if text[at] == MINUS or text[at] == PLUS:
+        at += ONE
+    value, digits, scale = 0.0, 0, 0
+    while ZERO <= text[at] <= ZERO + 9:
+        value, digits, at = value * 10 + (text[at] - ZERO), digits + 1, at + ONE
+    if text[at] == POINT:
+        at += ONE
+        while ZERO <= text[at] <= ZERO + 9:
+            value, scale, at = value * 10 + (text[at] - ZERO), scale + 1, at + ONE
+    valid = 0 < digits + scale < 100
+    if valid and text[at] == SPACE:
+        return sign * value / powers[scale], at + ONE
+    if valid and text[at] | LOWER_CASE == E:
+        at += ONE
+        direction, exponent, valid = 1 if text[at] == MINUS else -1, 0, False
+        if text[at] == MINUS or text[at] == PLUS:
+            at += ONE
+        while ZERO <= text[at] <= ZERO + 9 and exponent < 20:
+            exponent, valid, at = exponent * 10 + (text[at] - ZERO), True, at + ONE
+        scale += direction * exponent
+    word = letters = 0
+    while text[at] != SPACE and not 9 <= text[at] <= 13:
+        word, letters, at = word << 8 | text[at] | LOWER_CASE, letters + 1, at + ONE
+    if letters or not valid:
+        named = letters == 3 and digits + scale == 0 and (word == INF or word == NAN)  # noqa: SIM109
+        return np.inf if named else np.nan, at
+    return sign * (value / powers[scale] if scale > 0 else value * powers[-scale]), at

@@ -1,0 +1,186 @@
+"""Where one ROS frame lies in another at the moment of each scan.
+
+A moment is a row of two times in nanoseconds: a message's stamp, and its arrival at the recorder.
+"""
+
+from array import array
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Floats, Ints
+
+SECOND = 10**9
+SWAY = 0.3
+"""Metres by which one part of a robot may shift on another."""
+
+
+def stamp_of(message: Any) -> int:
+    nanoseconds: int = message.sec * SECOND + message.nanosec
+    return nanoseconds
+
+
+def frame_name(text: str) -> str:
+    """ROS 1 lets a frame's name begin with a slash, and means the same frame."""
+    return text.lstrip("/")
+
+
+class Track:
+    """The poses of one frame in another, as they arrived."""
+
+    def __init__(self) -> None:
+        self._moments, self._poses = array("q"), array("d")
+
+    def add(self, arrival: int, message: Any) -> None:
+        self._moments.extend((stamp_of(message), arrival))
+        self._poses.fromlist(message.pose.tolist())
+
+    @cached_property
+    def _known(self) -> tuple[Ints, Floats]:
+        poses = np.array(self._poses).reshape(-1, 7)
+        finite = (np.abs(poses) < 1e12).all(axis=1)
+        return np.array(self._moments).reshape(-1, 2)[finite], poses[finite]
+
+    @property
+    def moves(self) -> bool:
+        poses = self._known[1]
+        return bool((poses != poses[:1]).any())
+
+    @property
+    def travels(self) -> bool:
+        places = self._known[1][:, :2]
+        return bool((np.abs(places - places[:1]) > SWAY).any())
+
+    def at(self, moments: Ints, latched: bool = False) -> Floats:
+        """A 4×4 matrix for each moment; NaN where the track does not tell."""
+        own, poses = self._known
+        if not len(poses):
+            return np.full((len(moments), 4, 4), np.nan)
+        if latched or not self.moves:
+            return np.broadcast_to(_matrices(poses[-1:]), (len(moments), 4, 4))
+        if np.array_equal(own[:, 0], moments[:, 0]):
+            return _matrices(poses)
+        clock = 0 if _stamps_serve(own[:, 0], moments[:, 0]) else 1
+        order = np.argsort(own[:, clock], kind="stable")
+        found = _interpolated(own[order, clock], poses[order], moments[:, clock])
+        matched, rows = _same_stamp(own, moments)
+        found[matched] = poses[rows]
+        return _matrices(found)
+
+
+class Tree:
+    """The frames of /tf and /tf_static."""
+
+    def __init__(self) -> None:
+        self._links: dict[tuple[str, str], Track] = {}
+        self._latched: set[tuple[str, str]] = set()
+        self._parents: dict[str, str] = {}
+
+    def add(self, topic: str, arrival: int, message: Any) -> None:
+        for each in message.transforms:
+            link = child, parent = frame_name(each.child), frame_name(each.frame)
+            if link not in self._links:
+                self._links[link] = Track()
+                self._parents.setdefault(child, parent)
+                if topic.endswith("tf_static"):
+                    self._latched.add(link)
+            self._links[link].add(arrival, each)
+
+    @property
+    def frames(self) -> list[str]:
+        """Those that have a parent."""
+        return list(self._parents)
+
+    def ancestry(self, frame: str) -> list[str]:
+        """`frame`, its parent, and so on up to the root."""
+        line = {frame: None}
+        while (frame := self._parents.get(frame, frame)) not in line:
+            line[frame] = None
+        return list(line)
+
+    def moves(self, frame: str) -> bool:
+        """Whether `frame` moves in its parent."""
+        link = frame, self._parents.get(frame, "")
+        return link in self._links and link not in self._latched and self._links[link].moves
+
+    def travels(self, frame: str) -> bool:
+        """Whether `frame` goes somewhere in its parent, and does not just turn or sway."""
+        return self.moves(frame) and self._links[frame, self._parents[frame]].travels
+
+    def between(self, frame: str, other: str) -> set[str]:
+        """The frames whose links to their parents lead from the one to the other."""
+        return set(self.ancestry(frame)) ^ set(self.ancestry(other))
+
+    def joins(self, frame: str, other: str) -> bool:
+        return not set(self.ancestry(frame)).isdisjoint(self.ancestry(other))
+
+    def place(self, frame: str, within: str, moments: Ints) -> Floats:
+        """As `Track.at`, for any two frames that the tree joins."""
+        up, down = self.ancestry(frame), self.ancestry(within)
+        shared = next(each for each in up if each in down)
+        inner, outer = (self._chain(line[: line.index(shared)], moments) for line in (up, down))
+        inner[:, :3, 3] -= outer[:, :3, 3]
+        inner[:, :3] = outer[:, :3, :3].mT @ inner[:, :3]
+        return inner
+
+    def _chain(self, frames: list[str], moments: Ints) -> Floats:
+        matrices = np.tile(np.eye(4), (len(moments), 1, 1))
+        for frame in frames:
+            link = frame, self._parents[frame]
+            matrices = self._links[link].at(moments, link in self._latched) @ matrices
+        return matrices
+
+
+def planar(matrices: Floats) -> Floats:
+    """x, y and theta, as seen from above."""
+    heading = np.arctan2(matrices[:, 1, 0], matrices[:, 0, 0])
+    return np.column_stack([matrices[:, 0, 3], matrices[:, 1, 3], heading])
+
+
+def _stamps_serve(own: Ints, wanted: Ints) -> bool:
+    """Stamps can be all zero, start again, or come from the clock of another computer."""
+    steps = np.diff(own)
+    covered = (own.min() <= wanted) & (wanted <= own.max())
+    overlap = min(own.max(), wanted.max()) - max(own.min(), wanted.min())
+    runs = (steps > 0).mean() > 0.3 and steps.min() > -SECOND and np.ptp(wanted) > 0
+    return bool(runs and (covered.mean() > 0.9 or overlap > 0.9 * np.ptp(own)))
+
+
+def _same_stamp(own: Ints, moments: Ints) -> tuple[Ints, Ints]:
+    """The moments for which a pose has the very stamp, and those poses. Arrival settles a tie."""
+    stamps, ranks = np.unique(own[:, 0], return_inverse=True)
+    rank = np.searchsorted(stamps, moments[:, 0]).clip(max=len(stamps) - 1)
+    matched = np.flatnonzero((stamps[rank] == moments[:, 0]) & (moments[:, 0] > 0))
+    keys, start = np.sort(ranks * len(own) + np.arange(len(own))), rank[matched] * len(own)
+    midway = own[:-1, 1] + np.diff(own[:, 1]) // 2
+    at = np.searchsorted(keys, start + np.searchsorted(midway, moments[matched, 1]))
+    return matched, keys[np.minimum(at, np.searchsorted(keys, start + len(own)) - 1)] % len(own)
+
+
+def _interpolated(times: Ints, poses: Floats, wanted: Ints) -> Floats:
+    """NaN beyond the track's ends, and within a silence during which the frame went somewhere."""
+    after = np.searchsorted(times, wanted).clip(1, len(times) - 1)
+    span = times[after] - times[after - 1]
+    share = ((wanted - times[after - 1]) / np.maximum(span, 1)).clip(0, 1)[:, np.newaxis]
+    start, end = poses[after - 1], poses[after]
+    end[(start[:, 3:] * end[:, 3:]).sum(axis=1) < 0, 3:] *= -1  # Turn the short way round.
+    found: Floats = np.where(share < 1, start + share * (end - start), end)
+    period = np.median(np.diff(times))
+    beyond = np.maximum(times[0] - wanted, wanted - times[-1]) > max(period, SECOND / 10)
+    nearest = np.minimum(wanted - times[after - 1], times[after] - wanted)
+    silent = (span > max(10 * period, SECOND)) & (nearest > period)
+    found[beyond | (silent & (np.abs(end - start).max(axis=1) > 0.1))] = np.nan
+    return found
+
+
+def _matrices(poses: Floats) -> Array:
+    """From rows of x, y, z and a quaternion. One that was left all zero turns nothing."""
+    x, y, z, w = poses[:, 3:].T
+    zero, size = np.zeros(len(poses)), np.square(poses[:, 3:]).sum(axis=1)
+    cross = np.stack([zero, -z, y, z, zero, -x, -y, x, zero], axis=1).reshape(-1, 3, 3)
+    matrices = np.tile(np.eye(4), (len(poses), 1, 1))
+    turn = w[:, np.newaxis, np.newaxis] * cross + cross @ cross
+    matrices[:, :3, :3] += 2 * turn / np.where(size > 0, size, 1)[:, np.newaxis, np.newaxis]
+    matrices[:, :3, 3] = poses[:, :3]
+    return matrices

@@ -1,0 +1,95 @@
+"""Any file of users' data as a Recording. What a file is shows in its content, not in its name."""
+
+import hashlib
+import os
+import re
+from codecs import BOM_UTF8
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.io import compressed
+from lexcore.io.output import PathLike
+from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.recording import Recording, Source
+
+Input = Recording | PathLike | Array
+Kind = Literal["hdf5", "bag", "carmen", "table"]
+
+_BAG_MAGIC = (b"#ROSBAG", b"\x89MCAP", b"SQLite format 3", b"rosbag2_bagfile_information")
+_CARMEN_LINE = re.compile(
+    rb"[\r\n][ \t]*(?:# CARMEN|PARAM [a-z]+_|"
+    rb"(?:[FR]LASER|ROBOTLASER\d|RAWLASER\d|ODOM|TRUEPOS|VERTEX\w*|EDGE\w*)[ \t]+-?\d)",
+)
+
+
+def read(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Recording:
+    """A CARMEN log, a ROS bag, a table or one of lexcore's own recordings."""
+    path = Path(path)
+    match kind_of(path):
+        case "hdf5":
+            from lexcore.io.hdf5.recordings import load_recording
+
+            recording = load_recording(path)
+        case "carmen":
+            from lexcore.io.logs.carmen import read_carmen
+
+            recording = read_carmen(path, settings)
+        case "bag":
+            from lexcore.io.logs.rosbag import read_bag
+
+            recording = read_bag(path, settings)
+        case "table":
+            from lexcore.io.tables.table import read_table
+
+            recording = read_table(path, settings)
+    return replace(recording, source=source_of(path))
+
+
+def as_recording(given: Input, settings: ReadSettings = DEFAULT_READING) -> Recording:
+    if isinstance(given, Recording):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return read(given, settings)
+    try:
+        table = np.asarray(given)
+    except ValueError:
+        raise LexcoreError("ready-made views must all be equally long") from None
+    if table.ndim < 2 or not table.size or table.dtype.kind not in "biuf":
+        raise LexcoreError("ready-made views must be numbers, with one row for each view")
+    if isinstance(given, np.ma.MaskedArray):
+        table = np.where(given.mask, np.nan, table)
+    columns = table.reshape(len(table), -1).T
+    # A DataFrame's columns are known by their names, as a file's are.
+    names = list(map(str, getattr(given, "columns", range(len(columns)))))
+    if len(set(names)) < len(names):
+        raise LexcoreError("the columns of ready-made views must have different names")
+    return Recording(channels={n: Quantity(c, "1") for n, c in zip(names, columns, strict=True)})
+
+
+def kind_of(path: Path) -> Kind:
+    if path.is_dir():
+        return "bag"
+    if path.exists() and not path.is_file():
+        raise LexcoreError(f"{path} is a pipe or a device; save its data to a file first")
+    start = compressed.head(path)
+    if not start.strip():
+        raise LexcoreError(f"{path} is empty, or cut off before its first line")
+    if start.startswith(b"\x89HDF"):
+        return "hdf5"
+    if start.startswith(_BAG_MAGIC) or path.name.endswith((".db3.zstd", ".mcap.zstd")):
+        return "bag"
+    return "carmen" if _CARMEN_LINE.search(b"\n" + start.removeprefix(BOM_UTF8)) else "table"
+
+
+def source_of(path: Path) -> Source:
+    """The file's name and checksum. A folder's is over its files, in the order of their names."""
+    digest = hashlib.sha256()
+    for each in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+        with each.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return Source(path.name or path.resolve().name, digest.hexdigest())

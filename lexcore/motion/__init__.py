@@ -1,0 +1,1 @@
+"""Poses, and how a robot's own motion adds up to them."""

@@ -1,0 +1,1 @@
+"""Independent trials on many cores."""

@@ -1,0 +1,5 @@
+"""The nearest prototype to each row."""
+
+from lexcore.perception.nearest.search import nearest
+
+__all__ = ["nearest"]

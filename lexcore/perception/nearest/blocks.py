@@ -1,0 +1,136 @@
+"""Users' tables of numbers, handed to kernels in blocks of contiguous floats."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Floats, Ints
+from lexcore._utils.cores import usable_cores
+from lexcore._utils.jit import kernel
+from lexcore.errors import LexcoreError
+
+T = TypeVar("T")
+
+LARGEST = {"float32": 1e38, "float64": 1e290}
+"""Sums and differences of larger values could overflow."""
+BLOCK_VALUES = 2**19
+"""In a block that has to be converted."""
+BLOCK_WORK = 2**26
+"""Multiplications in a block: a few milliseconds, which repays a thread."""
+THIN = 0.15
+"""Below this share of values, less five a row, skipping the zeros is quicker."""
+
+
+class RowBlocks:
+    """An array, nested list, DataFrame or SciPy sparse matrix, with a row for each sample."""
+
+    def __init__(self, data: Any, name: str = "the data") -> None:
+        self.name = name
+        self.sparse = hasattr(data, "tocsr")
+        try:
+            values = data.tocsr() if self.sparse else np.asarray(data)
+            self.values: Any = values.astype(np.float64) if values.dtype == object else values
+        except (TypeError, ValueError, OverflowError) as error:
+            raise LexcoreError(f"{name} must be equally long rows of numbers: {error}") from None
+        if self.values.dtype.kind not in "biuf":
+            raise LexcoreError(f"{name} must hold real numbers, not {values.dtype.name}")
+        if values.ndim != 2 or not values.shape[1]:
+            raise LexcoreError(f"{name} must have the shape (rows, features), not {values.shape}")
+        if isinstance(data, np.ndarray) and hasattr(data, "mask") and data.mask.any():
+            raise LexcoreError(f"there are masked values in {name}; drop or fill them")
+        self.count, self.features = map(int, values.shape)
+        single = np.can_cast(self.values.dtype, np.float32)
+        self.dtype = np.dtype(np.float32 if single else np.float64)
+
+    @cached_property
+    def thin(self) -> bool:
+        """Whether this is a sparse matrix so empty that its zeros are best skipped.
+
+        That works on values as they are, so it needs them tame: of a middling size, and with no
+        feature that is never zero, which might lie far from the origin.
+        """
+        matrix = self.values
+        if not (self.sparse and 0 < matrix.nnz < self.count * (THIN * self.features - 5)):
+            return False
+        filled = np.bincount(matrix.indices).max() == self.count
+        largest = np.abs(matrix.data, dtype=float).max()
+        return bool(matrix.has_canonical_format and not filled and 1e-30 < largest < 1e30)
+
+    def block(self, rows: slice | Ints, dtype: type | None = None) -> Array:
+        """Always read-only and contiguous, so that Numba compiles once for each precision."""
+        values = self.values[rows].toarray() if self.sparse else self.values[rows]
+        block = np.ascontiguousarray(values, dtype or self.dtype).view()
+        block.flags.writeable = False
+        return block
+
+    def converted(self) -> "RowBlocks":
+        """For many passes: dense data is converted once, and sparse data stays sparse."""
+        return self if self.sparse else RowBlocks(self.block(slice(None)), self.name)
+
+    def map(
+        self, work: Callable[[slice, Array], T], cost: int, n_jobs: int | None
+    ) -> Iterator[tuple[slice, T]]:
+        """`work` on each block, at `cost` multiplications a row. Results come in order."""
+        size = max(BLOCK_WORK // cost, 16)
+        if self.sparse or self.values.dtype != self.dtype or not self.values.flags.c_contiguous:
+            size = min(size, BLOCK_VALUES // self.features + 1)
+        parts = [slice(at, min(at + size, self.count)) for at in range(0, self.count, size)]
+
+        def run(part: slice) -> tuple[slice, T]:
+            return part, work(part, self.block(part))
+
+        jobs = min(_threads(n_jobs), len(parts)) if self.count * cost > BLOCK_WORK else 1
+        if jobs == 1:
+            yield from map(run, parts)
+            return
+        with ThreadPoolExecutor(jobs) as pool:
+            for first in range(0, len(parts), 8 * jobs):
+                yield from pool.map(run, parts[first : first + 8 * jobs])
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Each feature's least and greatest value. Refuses values that are not finite."""
+        if self.thin:
+            low, high = np.zeros((2, self.features))
+            np.minimum.at(low, self.values.indices, self.values.data.astype(float))
+            np.maximum.at(high, self.values.indices, self.values.data.astype(float))
+            return low, high
+        low, high = np.full(self.features, np.inf), np.full(self.features, -np.inf)
+        for part, rows in self.map(lambda _, rows: rows, self.features, n_jobs=1):
+            if (done := _widen(rows, LARGEST[self.dtype.name], low, high)) < len(rows):
+                raise self.fault(part.start + done)
+        return low, high
+
+    def fault(self, row: int) -> LexcoreError:
+        """The error for a row from which no distance can be measured."""
+        values = self.block(slice(row, row + 1))[0].astype(float)
+        column = np.abs(values).argmax()
+        found = "NaN" if np.isnan(values[column]) else f"{values[column]:g}"
+        advice = "is too large" if np.isfinite(values[column]) else "is not a finite number"
+        return LexcoreError(
+            f"{found} in row {row}, column {column} of {self.name} {advice}; drop or replace it"
+        )
+
+
+@kernel()
+def _widen(rows: Array, largest: float, low: Floats, high: Floats) -> int:
+    """Returns the number of rows done: it stops at one with an unusable value."""
+    for row in range(len(rows)):
+        usable: Any = True
+        for j in range(len(low)):
+            value = np.float64(rows[row, j])
+            usable &= abs(value) <= largest
+            low[j] = value if value < low[j] else low[j]
+            high[j] = value if value > high[j] else high[j]
+        if not usable:
+            return row
+    return len(rows)
+
+
+def _threads(n_jobs: int | None) -> int:
+    """As in scikit-learn, -1 is all cores and -2 all but one."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    return max(usable_cores() + 1 + (n_jobs or -1), 1)

@@ -1,0 +1,155 @@
+"""A robot's panorama: the objects that it passed in one turn, with their bearings and values."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.errors import LexcoreError
+from lexcore.io.robot import Odometer, pairs_among
+from lexcore.perception.panorama.crossings import find_crossings, lively_pairs, noise_of
+from lexcore.perception.panorama.headings import filled, repeat_of, resample
+from lexcore.settings import unknown
+
+Values = Literal["share", "log", "raw"]
+
+STEPS = 360
+FEWEST_ROWS = 12
+DECADES = 4
+"""Of brightness, between the values 0 and 1 on the logarithmic scale."""
+FAR_SIGHTED = ("light", "infrared", "analog")
+"""The kinds of sensor that can see a source across a room."""
+OWN_MOTION = ("encoder", "motor")
+
+
+class Reckoning(NamedTuple):
+    """How far a reckoned heading is trusted."""
+
+    turn: float
+    """Reckoned circles to turn, so that the view surely comes round again."""
+    shortest: float
+    longest: float
+    """The reckoned circles that a true one may take."""
+    measured: bool
+    """The reckoning will do where the view gives no better."""
+    astray: float
+    """Radians by which a robot may miss the heading that it turns to."""
+
+
+BY_ENCODERS = Reckoning(1.25, 0.85, 1.17, True, math.radians(30))
+BY_EFFORT = Reckoning(3.0, 0.5, 2.6, False, math.pi)
+
+
+class Stream(NamedTuple):
+    times: Floats
+    headings: Floats
+    """(rows,): reckoned radians to the left, not wrapped."""
+    readings: Floats
+    """(rows, pairs, 2): left and right."""
+
+    def part(self, start: int, stop: int) -> "Stream":
+        return Stream(*(column[start:stop] for column in self))
+
+
+class Panorama(NamedTuple):
+    bearings: Floats
+    """(objects,): radians to the left of the heading at the start, rising from 0 to 2π."""
+    levels: Floats
+    """(objects, pairs)."""
+    circle: float
+    """Reckoned radians in one true circle: negative to the right, and NaN if there was none."""
+    profile: Floats
+    """(steps, pairs, 2): the readings all round."""
+
+
+def panorama_of(turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = STEPS) -> Panorama:
+    """From a stream that goes round once, either way, and preferably somewhat further."""
+    pairs = turn.readings.shape[1]
+    nothing = Panorama(np.empty(0), np.empty((0, pairs)), math.nan, np.zeros((steps, pairs, 2)))
+    if len(turn.times) < FEWEST_ROWS:
+        return nothing
+    turned = (turn.headings - turn.headings[0]) * (steps / math.tau)
+    way = math.copysign(1, turned[np.abs(turned).argmax()])
+    length = (way * turned).max()
+    if not reckoning.shortest * steps < length < 10 * steps:
+        return nothing
+    readings = filled(turn.readings)
+    whole = resample(way * turned, readings, int(length) + 1)
+    noise = noise_of(readings) / math.sqrt(max(len(readings) / length, 1.0))  # Of a step's mean.
+    whole[:, ~lively_pairs(whole, noise)] = 0
+    shortest, longest = int(reckoning.shortest * steps), int(reckoning.longest * steps)
+    circle = repeat_of(whole, shortest, longest) if length > longest else None
+    if circle is None and not reckoning.measured:
+        return nothing
+    circle = circle or steps
+    leftward = way * np.arange(steps) % steps * (circle / steps)
+    profile = whole[np.minimum(np.rint(leftward).astype(int), len(whole) - 1)]
+    places, levels = find_crossings(profile, noise)
+    return Panorama(places * (math.tau / steps), levels, way * math.tau * circle / steps, profile)
+
+
+def values_of(levels: Floats, kind: Values) -> Floats:
+    """What the games see, from 0 to 1. Brightness depends on distance; a share of it does not."""
+    if kind == "share":
+        return np.asarray(levels / levels.sum(axis=1, keepdims=True))
+    if kind == "log":
+        return np.asarray(1 + np.log10(levels.clip(10.0**-DECADES, 1)) / DECADES)
+    return levels.clip(0, 1)
+
+
+def chosen_pairs(asked: str | None, present: Sequence[str]) -> list[str]:
+    """The pairs in a list that a user typed."""
+    names = list(dict.fromkeys(filter(None, map(str.strip, (asked or "").split(",")))))
+    for name in names:
+        if name not in present:
+            raise unknown("pair", name, present)
+    return names
+
+
+def usable_pairs(description: Mapping[str, Any], asked: str | None, who: str) -> list[str]:
+    """A robot's pairs that see sources: those that were asked for, or all."""
+    kinds = {channel["name"]: channel["kind"] for channel in description["channels"]}
+    present = [name for name in pairs_among(list(kinds)) if name not in OWN_MOTION]
+    seeing = [name for name in present if kinds[f"{name}_left"] in FAR_SIGHTED]
+    if present and (usable := chosen_pairs(asked, present) or seeing):
+        return usable
+    raise LexcoreError(
+        f"{who} has no usable pair of sensors (its pairs: {', '.join(present) or 'none'}): add "
+        "light_left and light_right, or an infrared pair, in its pin map"
+    )
+
+
+def common_pairs(robots: Mapping[str, Mapping[str, Any]], asked: str | None) -> list[str]:
+    """`robots` are descriptions, by what to call each in a message."""
+    own = [usable_pairs(description, asked, who) for who, description in robots.items()]
+    if pairs := [name for name in own[0] if name in own[-1]]:
+        return pairs
+    lists = " and ".join(", ".join(names) for names in own)
+    raise LexcoreError(f"the robots have no pair in common ({lists}): name their pairs alike")
+
+
+class Senses:
+    """Turns one robot's samples, (rows, channels) as it describes them, into a Stream."""
+
+    def __init__(self, description: Mapping[str, Any], pairs: Sequence[str]) -> None:
+        self.names = [channel["name"] for channel in description["channels"]]
+        self._pairs = [self._columns(name) for name in pairs]
+        self._wheels, self._odometer = description["wheels"], Odometer.of(description)
+        self.reckoning = BY_ENCODERS if self._odometer else BY_EFFORT
+
+    def stream(self, times: Floats, values: Floats) -> Stream:
+        if self._odometer:
+            rolled = filled(values[:, self._odometer.columns]) * self._odometer.metres_per_count
+        else:
+            speeds = values[:, self._columns("motor")] * self._wheels["top_speed"]
+            rolled = np.cumsum(speeds * np.diff(times, prepend=times[:1])[:, np.newaxis], axis=0)
+        headings = (rolled[:, 1] - rolled[:, 0]) / self._wheels["track"]
+        return Stream(times, headings, values[:, self._pairs])
+
+    def infrared(self, values: Floats) -> Floats:
+        return np.asarray(filled(values[:, self._columns("infrared")]).sum(axis=1))
+
+    def _columns(self, pair: str) -> list[int]:
+        return [self.names.index(f"{pair}_left"), self.names.index(f"{pair}_right")]

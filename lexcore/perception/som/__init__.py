@@ -1,0 +1,1 @@
+"""Kohonen's self-organizing map."""

@@ -1,0 +1,77 @@
+"""Kohonen's batch rule: each node becomes the mean of all rows, weighted by their pull on it.
+
+Rows with the same nearest node pull alike, so they are summed first, and from one epoch to the next
+only those that change node are moved. The sums are then blurred over the lattice, axis by axis.
+"""
+
+import numpy as np
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Ints
+from lexcore._utils.jit import kernel
+from lexcore.perception.nearest.blocks import RowBlocks
+from lexcore.perception.nearest.search import Search
+from lexcore.perception.som.lattice import Lattice
+
+
+def train_batch(
+    samples: RowBlocks, nodes: Floats, lattice: Lattice, radii: Floats, n_jobs: int | None
+) -> Floats:
+    """One epoch for each of `radii`."""
+    nodes, origin = nodes.copy(), nodes[0]
+    sums, half, blurred = np.zeros((3, lattice.rows, lattice.columns, samples.features + 1))
+    owners = np.full(samples.count, -1)
+    for epoch in range(len(radii)):
+        search = Search(samples, nodes, n_jobs)
+
+        def find(part: slice, rows: Array, search: Search = search) -> tuple[Array, Ints]:
+            winners = np.empty((len(rows), 1), np.intp)
+            search.rank(part, rows, winners)
+            return rows, winners
+
+        # Threads only search. Summing here, in the rows' order, makes their number irrelevant.
+        for part, (rows, winners) in samples.map(find, search.cost, n_jobs):
+            _move(rows, winners, owners[part], origin, sums.reshape(lattice.size, -1))
+            progress.report("map", epoch * samples.count + part.stop, len(radii) * samples.count)
+        down, across = lattice.pulls(radii[epoch : epoch + 1])
+        _blur(down[0], sums.reshape(1, lattice.rows, -1), half.reshape(1, lattice.rows, -1))
+        _blur(across[0], half, blurred)
+        _average(blurred.reshape(lattice.size, -1), origin, nodes)
+    return nodes
+
+
+@kernel()
+def _move(rows: Array, winners: Ints, owners: Ints, origin: Floats, sums: Floats) -> None:
+    """Hands each row from its owner's sum, if it has one, to its winner's. Counts come last."""
+    for row in range(len(rows)):
+        for node, sign in ((owners[row], -1.0), (winners[row, 0], 1.0)):
+            if node >= 0 and owners[row] != winners[row, 0]:
+                for j in range(len(origin)):
+                    sums[node, j] += sign * (rows[row, j] - origin[j])
+                sums[node, len(origin)] += sign
+        owners[row] = winners[row, 0]
+
+
+@kernel(fastmath={"contract"})
+def _blur(pulls: Floats, values: Floats, out: Floats) -> None:
+    """Along the middle axis."""
+    lines, side, depth = values.shape
+    for line in range(lines):
+        for to in range(side):
+            for j in range(depth):
+                out[line, to, j] = 0
+            for source in range(side):
+                pull = pulls[side - 1 + to - source]
+                if pull > 0:
+                    for j in range(depth):
+                        out[line, to, j] += pull * values[line, source, j]
+
+
+@kernel()
+def _average(sums: Floats, origin: Floats, nodes: Floats) -> None:
+    """A node that nothing pulls stays where it is."""
+    for node in range(len(nodes)):
+        weight = sums[node, len(origin)]
+        if weight > 0:
+            for j in range(len(origin)):
+                nodes[node, j] = origin[j] + sums[node, j] * (1 / weight)

@@ -1,0 +1,56 @@
+"""Where a map's nodes lie: on a rectangle that may wrap, numbered row by row."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Bools, Floats, Ints
+
+FAINTEST = 1e-3
+"""Along each axis, a weaker pull is none."""
+
+
+class Lattice(NamedTuple):
+    rows: int
+    columns: int
+    toroidal: bool
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+    def pulls(self, radii: Floats) -> tuple[Floats, Floats]:
+        """The Gaussian neighbourhood, as a factor for rows and one for columns.
+
+        Each has a row for each radius, over the offsets from 1 - side to side - 1.
+        """
+
+        def along(side: int) -> Floats:
+            steps = self._steps(np.arange(1 - side, side), side)
+            pull: Floats = np.exp(-0.5 * (steps / radii[:, np.newaxis]) ** 2)
+            return pull * (pull >= FAINTEST)
+
+        return along(self.rows), along(self.columns)
+
+    def adjacent(self, first: Ints, second: Ints) -> Bools:
+        """Whether nodes touch, by a side or a corner."""
+        down = self._steps(first // self.columns - second // self.columns, self.rows)
+        across = self._steps(first % self.columns - second % self.columns, self.columns)
+        return (down <= 1) & (across <= 1)
+
+    def u_matrix(self, nodes: Floats) -> Floats:
+        """Each node's mean distance to those that share a side with it."""
+        grid = nodes.reshape(self.rows, self.columns, -1)
+        sums, counts = np.zeros((2, self.rows, self.columns))
+        for axis, side in enumerate(grid.shape[:2]):
+            linked = np.ones_like(counts)
+            np.moveaxis(linked, axis, 0)[-1] = self.toroidal and side > 2
+            gaps = linked * np.hypot.reduce(np.roll(grid, -1, axis) - grid, axis=2, initial=0)
+            sums += gaps + np.roll(gaps, 1, axis)
+            counts += linked + np.roll(linked, 1, axis)
+        means: Floats = sums / np.maximum(counts, 1)
+        return means
+
+    def _steps(self, offsets: Ints, side: int) -> Ints:
+        steps: Ints = np.abs(offsets)
+        return np.minimum(steps, side - steps) if self.toroidal else steps

@@ -1,0 +1,1 @@
+"""What an agent sees at one row of a recording."""

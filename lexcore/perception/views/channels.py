@@ -1,0 +1,64 @@
+"""Views made of sensor channels, for tables and for robots with no range sensor."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Ints
+from lexcore.errors import LexcoreError
+from lexcore.recording import Recording
+
+OWN_MOTION = ("encoder_", "motor_")
+"""A robot's channels that begin so tell how far it has come or what it was told to do."""
+
+
+def sensing_channels(recording: Recording) -> list[str]:
+    robot = from_robot(recording)
+    return [name for name in recording.channels if not (robot and name.startswith(OWN_MOTION))]
+
+
+def from_robot(recording: Recording) -> bool:
+    return "lost_frames" in recording.metadata
+
+
+def advance(recording: Recording) -> Floats:
+    """Metres of travel; or seconds, for a robot that cannot tell how far it has gone."""
+    if recording.poses is not None:
+        return recording.travel
+    if recording.times is None:
+        raise LexcoreError(f"{recording.name} has neither poses nor times to measure windows by")
+    return np.maximum.accumulate(recording.times)
+
+
+def channel_rows(recording: Recording, rows: Ints, names: Sequence[str]) -> Floats:
+    """(rows, channels)"""
+    if not names:
+        raise LexcoreError(f"{recording.name} has no sensor channels to make rows or windows of")
+    if missing := [name for name in names if name not in recording.channels]:
+        raise LexcoreError(f"{recording.name} lacks the channels {', '.join(missing)}")
+    values = np.column_stack([recording.channels[name].values[rows] for name in names])
+    return np.where(np.isfinite(values), values, np.nan).astype(np.float64)
+
+
+def channel_windows(
+    recording: Recording, rows: Ints, names: Sequence[str], cells: int, memory: float
+) -> Floats:
+    """(rows, channels, cells): means over equal parts of the last `memory`, the oldest first."""
+    values = channel_rows(recording, np.arange(len(recording)), names)
+    known = ~np.isnan(values)
+    # Running sums of a constant would gather rounding, which then passes for a signal.
+    first = np.nan_to_num(values[known.argmax(axis=0), np.arange(len(names))]) if len(rows) else 0
+    sums, counts = (
+        np.cumsum(np.pad(part, ((1, 0), (0, 0))), axis=0)
+        for part in (np.nan_to_num(values - first), known)
+    )
+    along, now = advance(recording), rows[:, np.newaxis]
+    edges = np.searchsorted(along, along[now] - np.linspace(memory, 0, cells + 1))
+    since_gap = np.searchsorted(recording.stretch, recording.stretch[now])
+    # A part with no sample of its own takes the next one.
+    starts = np.clip(edges[:, :-1], since_gap, now)
+    stops = np.maximum(np.minimum(edges[:, 1:], now + 1), starts + 1)
+    stops[:, -1] = rows + 1
+    with np.errstate(invalid="ignore"):
+        means: Floats = first + (sums[stops] - sums[starts]) / (counts[stops] - counts[starts])
+    return means.transpose(0, 2, 1)

@@ -1,0 +1,84 @@
+"""Egocentric occupancy grids (Fleischer and Shapiro, section 3.3).
+
+A grid is a square around the robot, drawn from above with the robot facing up. It holds the present
+scan and those of the last stretch of travel, moved by the odometry to where they now lie. A cell is
+1 if a beam ended in it, else 0 if a beam crossed it, else 0.5. A beam is sampled for the cells that
+it crosses at steps of one cell's width, from half a step out.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lexcore._utils.arrays import Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+from lexcore.errors import LexcoreError
+from lexcore.perception.views.scan_history import aim, beam_vectors, posed_scans, scan_histories
+from lexcore.recording import Recording
+
+INCH = 0.0254
+FREE, UNKNOWN, OCCUPIED = 0.0, 0.5, 1.0
+MAX_CELLS = 1024
+
+
+def occupancy_grids(
+    recording: Recording,
+    rows: ArrayLike | None = None,
+    *,
+    cells: int = 20,
+    width: float = 100 * INCH,
+    memory: float = 10 * INCH,
+) -> Floats32:
+    """A (cells, cells) grid for each of `rows`, `width` metres across, from `memory` of travel."""
+    poses, scans = posed_scans(recording)
+    if not (1 <= cells <= MAX_CELLS and 0 < width < math.inf and 0 <= memory < math.inf):
+        raise LexcoreError(
+            f"a grid needs 1 to {MAX_CELLS} cells, a width above 0 and a memory of 0 or more"
+        )
+    every_row = np.arange(len(recording))
+    chosen = every_row if rows is None else every_row[np.asarray(rows, np.intp)]
+    cell, beams = width / cells, beam_vectors(scans)
+    grids = np.empty((len(chosen), cells, cells), np.float32)
+    # The last cell is for all that lies outside.
+    marks = np.empty((2, cells * cells + 1), np.uint8)
+    rays, spots = np.empty((5, beams.shape[-1]), np.float32), np.empty(beams.shape[-1], np.uint32)
+    for part, seen in scan_histories(recording, chosen, poses[chosen], memory, cell / 2, width / 2):
+        _draw(scans.ranges, beams, scans.layout, *seen, 1 / cell, rays, spots, marks, grids[part])
+    return grids
+
+
+@kernel(fastmath={"contract"})
+def _draw(
+    ranges: Floats32, beams: Floats, layout: Ints, starts: Ints, rows: Ints, poses: Floats,
+    scale: float, rays: Floats32, spots: Ints, marks: Ints, grids: Floats32,
+) -> None:  # fmt: skip
+    """All of a scan's beams advance together, which lets the processor take eight at a time."""
+    size, crossed, ended = grids.shape[1], marks[0], marks[1]
+    for view in range(len(grids)):
+        for at in range(len(crossed)):
+            crossed[at] = ended[at] = 0
+        for scan in range(starts[view], starts[view + 1]):
+            row = rows[scan]
+            steps = aim(ranges[row], beams[layout[row]], poses[scan], scale, size, rays)
+            for beam in range(len(spots)):
+                spots[beam] = _spot(rays, beam, rays[4, beam], size)
+            for spot in spots:
+                ended[spot] = 1
+            for step in range(steps):
+                for beam in range(len(spots)):
+                    spots[beam] = _spot(rays, beam, np.float32(step + 0.5), size)
+                for spot in spots:
+                    crossed[spot] = 1
+        for i in range(size):
+            for j in range(size):
+                cell = np.uintp(i * size + j)
+                grids[view, i, j] = OCCUPIED if ended[cell] else FREE if crossed[cell] else UNKNOWN
+
+
+@kernel(forceinline=True, fastmath={"contract"})
+def _spot(rays: Floats32, beam: int, along: np.float32, size: int) -> np.int32:
+    i, j = rays[0, beam] + along * rays[2, beam], rays[1, beam] + along * rays[3, beam]
+    zero, edge = np.float32(0), np.float32(size)
+    inside = (along <= rays[4, beam]) & (i >= zero) & (i < edge) & (j >= zero) & (j < edge)
+    return np.int32(np.floor(i) * edge + np.floor(j) if inside else edge * edge)

@@ -1,0 +1,97 @@
+"""Conditions as a page lists them: each with a short name, and its measures with intervals."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.measures.confidence import Interval, difference
+from lexcore.report.glossary import HEADLINES, term
+from lexcore.result import Condition, Result, unit_of
+from lexcore.settings import Value
+
+SELF_EXPLAINING = ("game", "learner")
+MAX_HEADLINES = 3
+
+
+class Entry(NamedTuple):
+    label: str
+    condition: Condition
+    seed: int
+
+    def values(self, measure: str) -> Floats:
+        return self.condition.measures.get(measure, np.empty(0))
+
+    def has(self, measure: str) -> bool:
+        return not np.isnan(self.values(measure)).all()
+
+    def interval(self, measure: str) -> Interval:
+        return Interval.of(self.values(measure))
+
+    def chance(self, measure: str) -> float:
+        return self.interval(term(measure).chance).mean
+
+    def minus(self, baseline: "Entry", measure: str) -> Interval:
+        return difference(
+            self.values(measure), baseline.values(measure), self.seed == baseline.seed
+        )
+
+    def known(self, measure: str) -> int:
+        """The trials in which the measure has a value."""
+        return int(np.count_nonzero(~np.isnan(self.values(measure))))
+
+
+def entries_of(result: Result) -> list[Entry]:
+    names = telling_settings(result)
+    labels = [
+        ", ".join(phrase(name, each.settings.get(name)) for name in names)
+        for each in result.conditions
+    ]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label} #{number}".strip() for number, label in enumerate(labels, 1)]
+    return [Entry(*pair, result.seed) for pair in zip(labels, result.conditions, strict=True)]
+
+
+def telling_settings(result: Result) -> list[str]:
+    """The varied settings, less those that merely follow from earlier ones."""
+    names: list[str] = []
+    groups = 1
+    for name in sorted(result.varied(), key=lambda name: name not in SELF_EXPLAINING):
+        finer = {tuple(map(each.settings.get, [*names, name])) for each in result.conditions}
+        if len(finer) > groups:
+            names, groups = [*names, name], len(finer)
+    return names
+
+
+def measures_of(entries: Sequence[Entry]) -> list[str]:
+    """Those with any value, headlines first. Chance levels go beside their measures, not here."""
+    names = dict.fromkeys(name for each in entries for name in each.condition.measures)
+    chances = {term(name).chance for name in names}
+    ordered = dict.fromkeys([*(name for name in HEADLINES if name in names), *names])
+    return [n for n in ordered if n not in chances and any(each.has(n) for each in entries)]
+
+
+def headlines(measures: Iterable[str]) -> list[str]:
+    names = list(measures)
+    return ([name for name in HEADLINES if name in names] or names)[:MAX_HEADLINES]
+
+
+def unit(measure: str) -> str:
+    return {"1": "", "game": "", "bit": "bits"}.get(unit_of(measure), unit_of(measure))
+
+
+def heading(measure: str) -> str:
+    return term(measure).label + (unit(measure) and f" ({unit(measure)})")
+
+
+def phrase(name: str, value: Value) -> str:
+    return spoken(value) if name in SELF_EXPLAINING else f"{name} {spoken(value)}"
+
+
+def spoken(value: Value) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return "unset" if value is None else str(value)

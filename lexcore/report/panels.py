@@ -1,0 +1,208 @@
+"""What a page shows of one trial. It is chosen by the arrays at hand, not by the experiment."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from lexcore._utils.arrays import Array, Quantity
+from lexcore.report.glossary import term
+from lexcore.report.plots import route_map, words
+from lexcore.report.plots.style import INK, Plot, fitted, new_figure
+from lexcore.result import Condition
+
+MAX_STORIES, MAX_DEFINITIONS, MAX_AGENTS = 6, 24, 3
+NAME_LENGTH = 24
+ENDINGS = {
+    "success": "#5aa17f",
+    "speaker has no distinction": "#64748b",
+    "speaker has no word": "#e9b949",
+    "word unknown to hearer": "#e8833a",
+    "mismatch": "#d1495b",
+    "hearer has no distinction": "#a5b4c8",
+    "pointing lost": "#8e6bbf",
+}
+"""In the order of `Outcome`."""
+
+
+class Panel(NamedTuple):
+    """Plots that stand side by side, a table with its header first, or texts."""
+
+    title: str = ""
+    note: str = ""
+    plots: tuple[Plot, ...] = ()
+    table: tuple[tuple[object, ...], ...] = ()
+    texts: tuple[str, ...] = ()
+
+
+def exhibits(condition: Condition) -> list[Panel]:
+    found = (
+        show(condition)
+        for start, show in SHOWN_FOR.items()
+        if any(name.startswith(start) for name in condition.arrays)
+    )
+    return [each for each in found if each != Panel()]
+
+
+def _curves(condition: Condition) -> Panel:
+    if "curves/games" in condition.arrays:
+        return Panel(plots=tuple(_game_curves(condition)))
+    plots, notes = [], []
+    for name, (values, unit) in condition.arrays.items():
+        if name.startswith("curves/") and values.ndim == 1 and len(values):
+            what, _, step = unit.partition(", by ")
+            title = f"Learning curve: {name.removeprefix('curves/')}"
+            if (values == values[0]).all():
+                notes.append(f"{title} stayed at {values[0]:.3g} ({unit}).")
+            else:
+                figure = _curve(np.arange(len(values)), values, step or "step", what, (6, 2.1))
+                plots.append(Plot(title, figure))
+    return Panel(note=" ".join(notes), plots=tuple(plots))
+
+
+def _game_curves(condition: Condition) -> Iterator[Plot]:
+    from lexcore.report.plots import games
+
+    arrays, played = condition.arrays, condition.arrays["curves/games"].values
+    if len(played) < 3:
+        return
+    yield Plot("Failure and success", _drawn(games.draw_success, condition))
+    if "outcomes" in arrays and arrays["outcomes"].values.shape == (len(played), len(ENDINGS)):
+        yield Plot("How the games ended", _drawn(_draw_endings, condition))
+    if "competition/shares" in arrays:
+        rivals = _drawn(games.draw_competition, _with_short_names(condition))
+        for line in rivals.axes[0].lines:
+            line.set_marker(".")  # A meaning that is seldom spoken of may have just one point.
+        yield Plot("Words competing for one meaning", rivals)
+    if size := next((n for n in ("words", "features") if f"curves/{n}" in arrays), None):
+        figure = _curve(played, arrays[f"curves/{size}"].values, "games", size, (4.8, 3.4))
+        yield Plot(term(size).label, figure)
+
+
+def _places(condition: Condition) -> Panel:
+    sheet, count = new_figure(4.8, 4.4), len(condition.arrays["dictionary/word"].values)
+    sheet.set_layout_engine("none")
+    words.draw_dictionary(sheet, condition)
+    caption = (
+        f"{words.view_caption(condition)}. Above each is the word, and its share of the views."
+    )
+    if count > words.MAX_WORDS:
+        caption += f" These are the commonest {words.MAX_WORDS} of {count}."
+    path = _drawn(words.draw_path, condition, height=4.4)
+    whose = "Agent a's words, in the dictionary's colours"
+    whose += (
+        ", for the first recording." if condition.arrays["views/recording"].values.any() else "."
+    )
+    return Panel(
+        plots=(
+            Plot("The dictionary", sheet, caption),
+            Plot(words.path_title(condition), path, whose),
+        )
+    )
+
+
+def _route(condition: Condition) -> Panel:
+    plots = [Plot("Where routes end", _drawn(route_map.draw_ends, condition, height=4))]
+    if route_map.usual_route(condition):
+        route_map.draw_route(close := new_figure(4.8, 4), condition)
+        plots.append(Plot("One route, and its words", close, route_map.route_caption(condition)))
+    return Panel(plots=tuple(plots))
+
+
+def _streams(condition: Condition) -> Panel:
+    from lexcore.report.plots.sensor_traces import streams_figure
+
+    caption = "Where a left and a right sensor cross, the robot faces an object."
+    return Panel(plots=(Plot("The sensors in one turn", streams_figure(condition), caption),))
+
+
+def _lexicon(condition: Condition) -> Panel:
+    from lexcore.report.plots import games
+
+    if not (rows := games.dictionary(condition, MAX_DEFINITIONS)):
+        return Panel()
+    return Panel(
+        "The dictionary",
+        f"The best-shared words, {MAX_DEFINITIONS} at most, among the first hundred agents. "
+        "Each has the sense that is strongest in the most agents.",
+        table=(("Word", "Meaning", "Agents", "Uses"), *rows),
+    )
+
+
+def _trees(condition: Condition) -> Panel:
+    from lexcore.report.plots import games
+
+    population, plots = games.population_of(_with_short_names(condition)), []
+    for agent in range(min(MAX_AGENTS, len(population))):
+        figure = new_figure(3.7, 1 + 0.4 * min(population.settings.channels, games.MAX_CHANNELS))
+        games.draw_trees(axes := figure.subplots(), population, agent)
+        plots.append(Plot(f"Trees of {axes.get_title()}", figure))
+        axes.set_title("")
+    note = "Each channel's root is at the left. A split halves a range, and use thickens a branch."
+    return Panel("Discrimination trees", note, tuple(plots))
+
+
+def _stories(condition: Condition) -> Panel:
+    stories = condition.arrays["stories"].values
+    chosen = np.linspace(0, len(stories) - 1, min(len(stories), MAX_STORIES), dtype=int)
+    return Panel("Sample games", texts=tuple(stories[chosen])) if len(chosen) else Panel()
+
+
+SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
+    "curves/": _curves,
+    "dictionary/view": _places,
+    "routes/arrived": _route,
+    "streams/readings": _streams,
+    "population/counters": _lexicon,
+    "population/splits": _trees,
+    "stories": _stories,
+}
+"""By the start of an array's name."""
+
+
+def _with_short_names(condition: Condition) -> Condition:
+    names = [fitted(name, NAME_LENGTH) for name in condition.arrays["channel_names"].values]
+    short = Quantity(np.array(names, object), "text")
+    return replace(condition, arrays={**condition.arrays, "channel_names": short})
+
+
+def _drawn(
+    draw: Callable[[Axes, Condition], None], condition: Condition, height: float = 3.4
+) -> Figure:
+    figure = new_figure(4.8, height)
+    draw(figure.subplots(), condition)
+    return figure
+
+
+def _curve(x: Array, y: Array, across: str, up: str, size: tuple[float, float]) -> Figure:
+    figure = new_figure(*size)
+    axes = figure.subplots()
+    axes.plot(x, y, color=INK, marker="." if len(x) < 30 else "")
+    axes.update_datalim([(x[0], 0), (x[0], 0 if y.any() else 1)])
+    axes.set_ylabel(up, parse_math=False, wrap=True)
+    _finish(axes, across)
+    return figure
+
+
+def _draw_endings(axes: Axes, condition: Condition) -> None:
+    counts = condition.arrays["outcomes"].values
+    seen = counts.any(axis=0)
+    shares = counts[:, seen] / counts.sum(axis=1, keepdims=True).clip(1)
+    labels, shades = np.array(list(ENDINGS.items()))[seen].T.tolist()
+    axes.stackplot(condition.arrays["curves/games"].values, shares.T, labels=labels, colors=shades)
+    axes.set(ylabel="share", ylim=(0, 1), xmargin=0)
+    _finish(axes, "games")
+    axes.legend(
+        fontsize="small", frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.16)
+    )
+
+
+def _finish(axes: Axes, across: str) -> None:
+    axes.set_xlabel(across, parse_math=False)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)

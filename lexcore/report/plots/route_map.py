@@ -1,0 +1,107 @@
+"""One route: the words said, where they led the hearer, and the true place."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore.report.plots.style import colours, new_figure
+from lexcore.result import Condition
+
+TOLD, TAKEN = "#d1495b", "#00798c"
+
+
+class Route(NamedTuple):
+    """Numbers of views, from the route's start to its end."""
+
+    told: Ints
+    taken: Ints
+
+
+def route_figure(condition: Condition) -> Figure:
+    figure = new_figure(11, 5.4)
+    whole, close = figure.subfigures(1, 2, width_ratios=[1.4, 1], squeeze=False)[0]
+    draw_ends(whole.subplots(), condition)
+    draw_route(close, condition)
+    title = f"{condition.settings['learner']}: {route_caption(condition)}"
+    figure.suptitle(title, fontweight="bold", parse_math=False)
+    return figure
+
+
+def usual_route(condition: Condition) -> Route | None:
+    """A route that ended as most did; of those, the one in the middle of the log."""
+    if not len(arrived := _arrived(condition)):
+        return None
+    usual = np.flatnonzero(arrived == (arrived.mean() >= 0.5))
+    route = usual[len(usual) // 2]
+    return Route(*(condition.arrays[f"routes/{way}"].values[route, ::-1] for way in Route._fields))
+
+
+def route_caption(condition: Condition) -> str:
+    if not (route := usual_route(condition)):
+        return "No way was driven twice for long enough to give a route."
+    places, arrived = _places(condition), _arrived(condition)
+    miss = np.hypot(*(places[route.told[-1]] - places[route.taken[-1]]))
+    return (
+        f"{arrived.mean():.0%} of {len(arrived):,} routes end within 1 m (first trial). "
+        f"This one ends {miss:.1f} m from the true place."
+    )
+
+
+def draw_ends(axes: Axes, condition: Condition) -> None:
+    """The whole path, and where routes were found and missed."""
+    places, arrived = _places(condition), _arrived(condition)
+    _draw_ways(axes, places, route := usual_route(condition))
+    axes.set_aspect("equal", "datalim")
+    if route:
+        ends = places[condition.arrays["routes/told"].values[:, 0]]
+        axes.plot(*ends[arrived].T, ".", color="#66a182", markersize=3, label="routes found")
+        axes.plot(*ends[~arrived].T, "x", color="0.3", markersize=3, label="routes missed")
+        axes.legend(fontsize=8, frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+
+
+def draw_route(figure: Figure | SubFigure, condition: Condition) -> None:
+    """The usual route from close by, above both agents' words for it."""
+    if not (route := usual_route(condition)):
+        return
+    above, below = figure.subplots(2, height_ratios=[3.4, 1])
+    places = _places(condition)
+    _draw_ways(above, places, route)
+    centre = places[route.told].mean(axis=0)
+    above.set(xlim=centre[0] + [-5, 5], ylim=centre[1] + [-3.2, 3.2], aspect="equal")
+    said, own = (condition.arrays[f"views/word_{who}"].values for who in "ab")
+    _draw_words(below, said[route.told], own[route.taken])
+
+
+def _places(condition: Condition) -> Floats:
+    return condition.arrays["views/place"].values
+
+
+def _arrived(condition: Condition) -> Bools:
+    return condition.arrays["routes/arrived"].values
+
+
+def _draw_ways(axes: Axes, places: Floats, route: Route | None) -> None:
+    axes.plot(*places.T, color="0.8", linewidth=1, rasterized=True)
+    axes.set(xlabel="m", ylabel="m")
+    axes.spines[["top", "right"]].set_visible(False)
+    if route:
+        told, taken = places[route.told], places[route.taken]
+        axes.plot(*told.T, "o-", color=TOLD, markersize=3, zorder=3, label="the way that a told")
+        axes.plot(*taken.T, "s-", color=TAKEN, markersize=3, zorder=3, label="the way that b chose")
+        axes.plot(*told[-1], "*", color=TOLD, markersize=15, zorder=3, label="the true place")
+        axes.plot(*taken[-1], "o", color=TAKEN, markersize=15, zorder=3, fillstyle="none")
+
+
+def _draw_words(axes: Axes, said: Ints, own: Ints) -> None:
+    words = np.unique([said, own]).tolist()
+    palette = dict(zip(words, colours(len(words)), strict=True))
+    axes.imshow([[palette[word] for word in row] for row in (said, own)], alpha=0.55)
+    for line, row in enumerate((said, own)):
+        for step, word in enumerate(row):
+            axes.text(step, line, str(word), ha="center", va="center")
+    axes.set_yticks([0, 1], ["a said", "b's words"])
+    axes.set_xticks([0, len(said) - 1], ["4.5 m before", "the end"])
+    axes.spines[:].set_visible(False)

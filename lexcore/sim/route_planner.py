@@ -1,0 +1,164 @@
+"""A drive from one random goal to the next, near the middle of the corridors.
+
+Each waypoint has a disc of slack in which the robot touches nothing. The robot aims at a waypoint
+only once it is inside that disc, and moves only towards it, so it cannot hit a wall.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage, sparse, spatial
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore._utils.jit import kernel
+from lexcore.errors import LexcoreError
+from lexcore.sim.body import RADIUS, TURNING_RADIUS
+from lexcore.sim.plans import FLOOR, FloorPlan
+
+PIXEL = 0.1
+"""Metres, as are the next three."""
+MIN_SLACK = 0.22
+"""More than the distance between two waypoints, sway included."""
+LOOK_AHEAD = 0.7
+SWAY = 0.2
+GOALS = 48
+
+
+class Floor(NamedTuple):
+    """Where the robot can go, as a raster."""
+
+    reachable: Bools
+    slack: Floats
+    """Metres by which the robot could stray from each pixel's centre."""
+    pixel: float
+    start: tuple[int, int]
+
+    def place(self, pixels: Ints | tuple[int, int]) -> Floats:
+        # The raster has a border of one pixel.
+        return (np.asarray(pixels, np.float64) - 0.5) * self.pixel
+
+
+def survey(plan: FloorPlan) -> Floor:
+    """The space around the plan's R or, without one, its largest."""
+    split = math.ceil(plan.cell / PIXEL - 1e-9)
+    pixel = plan.cell / split
+    free = np.pad((plan.cells == FLOOR).repeat(split, 0).repeat(split, 1), 1)
+    slack = (ndimage.distance_transform_edt(free) - math.sqrt(0.5)) * pixel - RADIUS
+    regions, count = ndimage.label(slack >= MIN_SLACK, np.ones((3, 3)))
+    if not count:
+        raise LexcoreError(f"{plan.name} has no room for the robot: it needs 0.8 m between walls")
+    if plan.start:
+        places = np.argwhere(regions)
+        distances = np.hypot(*((places - 0.5) * pixel - plan.start).T)
+        if distances.min() > plan.cell + RADIUS + MIN_SLACK:
+            raise LexcoreError(f"{plan.name} has no room around R: it needs 0.8 m between walls")
+        i, j = places[distances.argmin()]
+    else:
+        largest = np.bincount(regions[regions > 0]).argmax()
+        i, j = np.unravel_index((slack * (regions == largest)).argmax(), slack.shape)
+    return Floor(regions == regions[i, j], slack, pixel, (int(i), int(j)))
+
+
+def tour(
+    plan: FloorPlan, metres: float, step: float, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """The starting pose, and the (forward, turn) of each step of a drive `metres` long."""
+    floor = survey(plan)
+    pose = np.append(floor.place(floor.start), random.uniform(-np.pi, np.pi))
+    start, moves, driven = pose.copy(), [], 0.0
+    legs = _legs(floor, random, plan.name)
+    while driven < metres:
+        progress.report("tour", driven, metres)
+        moves.append(_follow(pose, *_swayed(floor, next(legs), random), step))
+        driven += moves[-1][:, 0].sum()
+    progress.report("tour", metres, metres)
+    steps = np.concatenate(moves)
+    return start, steps[: np.searchsorted(np.cumsum(steps[:, 0]), metres) + 1]
+
+
+def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints]:
+    """The pixels from each goal to the next, for ever."""
+    pixels = np.argwhere(floor.reachable)
+    numbers = np.full(floor.reachable.shape, -1, np.int32)
+    numbers[floor.reachable] = np.arange(len(pixels))
+    slack = floor.slack[floor.reachable]
+    graph = _graph(pixels, numbers, 1 + 1 / slack**2)
+    crests = ndimage.maximum_filter(floor.slack, 7)[floor.reachable] <= slack + floor.pixel / 2
+    # A square hall has only one crest, so some goals lie anywhere.
+    anywhere = random.choice(len(pixels), GOALS // 4, p=slack / slack.sum())
+    goals = np.append(anywhere, random.permutation(np.flatnonzero(crests)))[:GOALS]
+    neglect = np.ones(len(goals))
+
+    @functools.cache
+    def ways_from(start: int) -> tuple[Floats, Ints]:
+        costs, before = sparse.csgraph.dijkstra(graph, False, [start], return_predecessors=True)
+        return costs[0, goals], before[0]
+
+    def metres_to_goals(path: Ints) -> Floats:
+        nearest: Floats = spatial.distance.cdist(pixels[path], pixels[goals]).min(axis=0)
+        return nearest * floor.pixel
+
+    here = numbers[floor.start]
+    while True:
+        away = metres_to_goals(np.array([here])) > LOOK_AHEAD
+        if not away.any():
+            raise LexcoreError(f"{name} has too little room for a drive: draw a longer corridor")
+        # A near goal that has not been passed for long lies ahead, so the robot rounds the loops.
+        costs, before = ways_from(here)
+        appeal = away * neglect * random.uniform(0.5, 1, len(goals)) / np.sqrt(costs + 1)
+        path = [goals[appeal.argmax()]]
+        while path[-1] != here:
+            path.append(before[path[-1]])
+        here = path[0]
+        neglect = np.where(metres_to_goals(np.array(path)) < 1, 1, neglect + len(path))
+        yield pixels[path[::-1]]
+
+
+def _graph(pixels: Ints, numbers: Ints, cost: Floats) -> "sparse.csr_array[np.float64]":
+    """Links between neighbouring pixels."""
+    links = []
+    for offset in ((1, 0), (0, 1), (1, 1), (1, -1)):
+        neighbours = numbers[tuple((pixels + offset).T)]
+        first = np.flatnonzero(neighbours >= 0).astype(np.int32)
+        second = neighbours[first]
+        links.append(((cost[first] + cost[second]) * math.hypot(*offset), first, second))
+    weights, first, second = map(np.concatenate, zip(*links, strict=True))
+    return sparse.csr_array((weights, (first, second)), shape=(len(pixels), len(pixels)))
+
+
+def _swayed(floor: Floor, pixels: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """Waypoints that wander slowly about the path, and the slack that is left at each."""
+    slack = floor.slack[tuple(pixels.T)]
+    along = np.arange(len(pixels))[:, np.newaxis] * floor.pixel
+    waves = np.sin(along * random.uniform(0.3, 1.2, 2) + random.uniform(0, 2 * np.pi, 2))
+    sway = waves * np.minimum((slack - MIN_SLACK) / 3, SWAY)[:, np.newaxis]
+    return floor.place(pixels) + sway, slack - np.hypot(*sway.T)
+
+
+@kernel()
+def _follow(pose: Floats, waypoints: Floats, slack: Floats, step: float) -> Floats:
+    """The (forward, turn) of each step to the last waypoint. Moves `pose` there."""
+    moves: list[tuple[float, float]] = []
+    aim, last = 0, len(waypoints) - 1
+    while True:
+        east, north = waypoints[aim, 0] - pose[0], waypoints[aim, 1] - pose[1]
+        arrived = math.hypot(east, north) < 2 * step
+        if aim < last:
+            onward = math.hypot(waypoints[aim + 1, 0] - pose[0], waypoints[aim + 1, 1] - pose[1])
+            if arrived or onward < min(slack[aim + 1], LOOK_AHEAD):
+                aim += 1
+                continue
+        elif arrived:
+            return np.array(moves).reshape(-1, 2)
+        error = (math.atan2(north, east) - pose[2] + math.pi) % (2 * math.pi) - math.pi
+        forward = step if abs(error) < 0.7 else 0.0
+        turn = min(max(2 * error, -1.0), 1.0) * step / TURNING_RADIUS
+        chord = forward * np.sinc(turn / (2 * math.pi))
+        pose[0] += chord * math.cos(pose[2] + turn / 2)
+        pose[1] += chord * math.sin(pose[2] + turn / 2)
+        pose[2] += turn
+        moves.append((forward, turn))

@@ -1,0 +1,66 @@
+"""The trials of a sweep as they come in, in any order, at eight bytes for each measure of each."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Quantity
+from lexcore.result import Condition
+from lexcore.settings import Value
+from lexcore.sweeps.grid import Failed, Finished
+
+MAX_CAUSES = 10
+"""Of failure, for each condition. Further trials are marked as failed all the same."""
+
+
+class Cause(NamedTuple):
+    trial: int
+    """The first that failed in this way."""
+    message: str
+
+
+class Tally:
+    def __init__(self, conditions: int, trials: int) -> None:
+        self.finished = np.zeros((conditions, trials), bool)
+        self._measures: list[dict[str, Floats]] = [{} for _ in range(conditions)]
+        self._arrays: list[dict[str, Quantity]] = [{} for _ in range(conditions)]
+        self._causes: list[dict[str, int]] = [{} for _ in range(conditions)]
+
+    def add(self, outcome: Finished | Failed) -> None:
+        trials = self.finished.shape[1]
+        condition, trial = divmod(outcome[0], trials)
+        if isinstance(outcome, Failed):
+            causes = self._causes[condition]
+            if outcome.cause in causes or len(causes) < MAX_CAUSES:
+                causes[outcome.cause] = min(causes.get(outcome.cause, trial), trial)
+            return
+        span, columns = slice(trial, trial + outcome.part.trials), self._measures[condition]
+        for name, values in outcome.part.measures.items():
+            if name not in columns:
+                columns[name] = np.full(trials, math.nan)
+            columns[name][span] = values
+        self._arrays[condition] |= outcome.part.arrays
+        self.finished[condition, span] = True
+
+    def missing(self) -> list[range]:
+        edges = np.flatnonzero(np.diff(self.finished.ravel(), prepend=True, append=True))
+        return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
+
+    def causes(self, condition: int) -> list[Cause]:
+        return sorted(Cause(trial, message) for message, trial in self._causes[condition].items())
+
+    def conditions(self, labels: Sequence[Mapping[str, Value]]) -> tuple[Condition, ...]:
+        """A trial that failed has no measures, and `failed` marks it."""
+        conditions, flawless = [], self.finished.all()
+        for number, label in enumerate(labels):
+            measures, arrays = dict(self._measures[number]), dict(self._arrays[number])
+            if not flawless:
+                measures["failed"] = 1.0 - self.finished[number]
+            if causes := self.causes(number):
+                trials, messages = zip(*causes, strict=True)
+                arrays["failures/trial"] = Quantity(np.array(trials), "1")
+                arrays["failures/cause"] = Quantity(np.array(messages, object), "text")
+            conditions.append(Condition(label, measures, arrays))
+        return tuple(conditions)

@@ -1,0 +1,239 @@
+"""A sweep's plan: an experiment, its files, fixed settings, a grid of others, and the trials."""
+
+import difflib
+import math
+import os
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from lexcore.errors import LexcoreError
+from lexcore.experiments.registry import EXPERIMENTS, Inputs
+from lexcore.io.output import PathLike
+from lexcore.io.settings import ReadSettings
+from lexcore.settings import Settings, Trials, unknown
+
+MAX_BYTES = 10**6
+MAX_CONDITIONS = 10_000
+MAX_TRIALS = 10**7
+FILES = ("inputs", "world", "graph")
+READING = {"inputs": [spec.name for spec in fields(ReadSettings)], "world": ["decimal"]}
+"""The settings that say how those files are read."""
+TABLES = ("settings", "grid")
+DEFAULT = "default"
+"""As a value, it leaves a setting at its default: TOML has no null."""
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    experiment: str
+    inputs: Inputs
+    fixed: Mapping[str, Any]
+    grid: Mapping[str, Collection[Any]]
+    run: Trials
+
+    @property
+    def trials(self) -> int:
+        """In each condition."""
+        return self.run.trials or EXPERIMENTS[self.experiment].trials
+
+    def points(self) -> Iterator[dict[str, Any]]:
+        """The values that the grid has in each condition. Its last setting changes fastest."""
+        return (dict(zip(self.grid, at, strict=True)) for at in product(*self.grid.values()))
+
+    def settings(self, point: Mapping[str, Any]) -> Settings:
+        experiment = EXPERIMENTS[self.experiment]
+        return experiment.settings.of({**experiment.defaults, **_values({**self.fixed, **point})})
+
+
+def read_plan(plan: PathLike | Mapping[str, Any], **overrides: int | None) -> SweepPlan:
+    """`overrides` are trials, seed and jobs. A file's paths are relative to its folder."""
+    if isinstance(plan, Mapping):
+        parsed = _parse(plan, Path())
+    else:
+        with blaming(str(plan)):
+            parsed = _parse(_load(Path(plan)), Path(plan).parent)
+    given = {name: value for name, value in overrides.items() if value is not None}
+    parsed = replace(parsed, run=replace(parsed.run, **given))
+    conditions = math.prod(map(len, parsed.grid.values()))
+    for count, what, most in (
+        (conditions, "conditions", MAX_CONDITIONS),
+        (conditions * parsed.trials, "trials in all", MAX_TRIALS),
+    ):
+        if count > most:
+            raise LexcoreError(f"the plan has {count:,} {what}, and the limit is {most:,}")
+    return parsed
+
+
+def describe(point: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+@contextmanager
+def blaming(where: str) -> Iterator[None]:
+    try:
+        yield
+    except LexcoreError as error:
+        raise LexcoreError(f"{where}: {error}" if where else str(error)) from error
+
+
+def _load(path: Path) -> dict[str, Any]:
+    from bs4 import UnicodeDammit
+
+    with path.open("rb") as file:
+        if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise LexcoreError(f"a plan is a short TOML file, of at most {MAX_BYTES:,} bytes")
+    if not data.strip():
+        raise LexcoreError("the file is empty")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    try:
+        return tomllib.loads("\n".join(lines))
+    except RecursionError:
+        raise LexcoreError("its lists are nested too deeply") from None
+    except ValueError as error:
+        number = str(error).rpartition("at line ")[2].partition(",")[0]
+        line = f": {lines[int(number) - 1].strip()[:60]!r}" if number.isdigit() else ""
+        raise LexcoreError(
+            f'this is not TOML, which has lines like name = "text" or name = [1, 2]. {error}{line}'
+        ) from error
+
+
+def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
+    top = _keys(document)
+    about_run = _names(Trials)
+    keys = ["experiment", *FILES, *about_run, *TABLES]
+    fixed, grid = (_table(top.pop(name, {}), name) for name in TABLES)
+    if any(_is_list(table.get(n)) for table in (top, fixed, grid) for n in ("seed", "seeds")):
+        raise LexcoreError("each trial has a seed of its own: write trials = N for a list of seeds")
+    # In TOML, a line that is added at the end falls into the last table.
+    for table in (fixed, grid):
+        for name in [name for name in table if name in keys and name not in TABLES]:
+            if table is grid and _is_list(grid[name]):
+                raise LexcoreError(f"{name} cannot be varied; give it once, at the top of the plan")
+            _put(top, name, table.pop(name))
+    name = _experiment(top, keys)
+    del top["experiment"]
+    experiment = EXPERIMENTS[name]
+    about_reading = [key for file in experiment.takes for key in READING.get(file, ())]
+    settings = _names(experiment.settings) + about_reading
+    for key, value in top.items():
+        if key in settings:
+            raise LexcoreError(f"put {key} under [settings], or under [grid] to vary it")
+        if key in FILES and key not in experiment.takes:
+            takes = " and ".join(experiment.takes) or "no files"
+            raise LexcoreError(f"{name} takes {takes}, not {key}")
+        if key not in keys:
+            is_table = isinstance(value, Mapping)
+            raise unknown("table", key, TABLES) if is_table else unknown("key", key, keys)
+    _check_names(fixed, grid, settings)
+    for key in grid.keys() & about_reading:
+        raise LexcoreError(f"{key} cannot be varied; put it under [settings]")
+    if "game" in experiment.defaults and "game" in fixed | grid:
+        raise LexcoreError('to choose or vary the game, write experiment = "play"')
+    reading = ReadSettings.of(_values({key: fixed.pop(key, None) for key in about_reading}))
+    return SweepPlan(
+        experiment=name,
+        inputs=_inputs(top, folder, reading),
+        fixed=fixed,
+        grid={key: _ordered(values) for key, values in grid.items()},
+        run=Trials.among(_values(top)),
+    )
+
+
+def _experiment(top: Mapping[str, Any], keys: list[str]) -> str:
+    if isinstance(given := top.get("experiment"), str):
+        name = given.strip().lower().removeprefix("play ").removeprefix("reproduce ")
+        if name not in EXPERIMENTS:
+            raise unknown("experiment", name, EXPERIMENTS)
+        return name
+    for key, value in top.items():
+        if isinstance(value, Mapping) and "experiment" in value:
+            raise LexcoreError(f"remove the line [{key}]: the plan begins with experiment")
+        if key not in keys and difflib.get_close_matches(key, ["experiment"]):
+            raise unknown("key", key, keys)
+    raise LexcoreError(f'add experiment = "NAME" at the top: {", ".join(EXPERIMENTS)}')
+
+
+def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[str]) -> None:
+    for name, value in [*fixed.items(), *grid.items()]:
+        if name not in known:
+            strays = difflib.get_close_matches(name, _names(Trials), cutoff=0.8)
+            raise unknown("setting", name, known + strays)
+        if name in fixed and name in grid:
+            raise LexcoreError(f"{name} is under both [settings] and [grid]; keep one")
+        if isinstance(value, Mapping):
+            raise LexcoreError(f"list the values of {name} under [grid], as in [2, 4, 8]")
+        if _is_list(value) and name in fixed:
+            raise LexcoreError(f"{name} has a list of values; put it under [grid]")
+        if _is_list(value) and not len(value):
+            raise LexcoreError(f"the list of {name} under [grid] is empty")
+
+
+def _inputs(top: Mapping[str, Any], folder: Path, reading: ReadSettings) -> Inputs:
+    def located(name: str, given: Any) -> Any:
+        if isinstance(given, str | os.PathLike):
+            if not str(given).isprintable():
+                raise LexcoreError(f"{name} holds {given!r}; write a path with / and not with \\")
+            return folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for "~name")
+        if isinstance(given, bool | int | float | list | dict):
+            raise LexcoreError(f"{name} must be the name of a file, in quotes")
+        return given
+
+    def each(name: str) -> list[Any]:
+        given = top.get(name, [])
+        return [located(name, x) for x in (given if isinstance(given, list | tuple) else [given])]
+
+    def one(name: str) -> Any:
+        if len(given := each(name)) > 1:
+            raise LexcoreError(f"{name} must be one file, not {len(given)}")
+        return given[0] if given else None
+
+    return Inputs(each("inputs"), one("world"), one("graph"), reading)
+
+
+def _table(table: Any, name: str) -> dict[str, Any]:
+    if not isinstance(table, Mapping):
+        raise LexcoreError(f"{name} must be one table, that begins with the line [{name}]")
+    return _keys(table)
+
+
+def _keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        name = str(key).strip().lower().lstrip("-").replace("-", "_")
+        _put(plain, "inputs" if name == "input" else name, value)
+    return plain
+
+
+def _put(table: dict[str, Any], name: str, value: Any) -> None:
+    if name in table:
+        raise LexcoreError(f"{name} is given twice")
+    table[name] = value
+
+
+def _values(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those left at their default, and with 1e6 as a whole number."""
+    return {
+        name: int(value) if isinstance(value, float) and value.is_integer() else value
+        for name, value in table.items()
+        if not (isinstance(value, str) and value == DEFAULT)
+    }
+
+
+def _ordered(values: Any) -> Collection[Any]:
+    if isinstance(values, set | frozenset):  # Its order changes from one process to the next.
+        return sorted(values, key=lambda value: (len(str(value)), str(value)))
+    return values if _is_list(values) else [values]
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str | Mapping)
+
+
+def _names(settings: type[Settings]) -> list[str]:
+    return [spec.name for spec in fields(settings)]

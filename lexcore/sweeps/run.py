@@ -1,0 +1,157 @@
+"""From a plan to a result, by way of the journal."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lexcore import __version__
+from lexcore._utils import progress
+from lexcore._utils.cores import one_blas_thread, usable_cores
+from lexcore.errors import LexcoreError
+from lexcore.experiments.registry import EXPERIMENTS
+from lexcore.io.hdf5.results import save_result
+from lexcore.io.output import PathLike, check_output, spare_inputs
+from lexcore.parallel.batches import WorkerDiedError, Workers, deal
+from lexcore.parallel.dask import cluster
+from lexcore.parallel.processes import Processes
+from lexcore.recording import Source
+from lexcore.result import Result
+from lexcore.settings import Settings, Value
+from lexcore.sweeps.checkpoint import Checkpoint
+from lexcore.sweeps.collect import Tally
+from lexcore.sweeps.grid import Failed, Finished, Grid, Outcomes
+from lexcore.sweeps.plan import SweepPlan, blaming, describe, read_plan
+from lexcore.sweeps.verdict import MAX_FAILURES, failures, verdict
+
+log = logging.getLogger(__name__)
+
+
+class Prepared(NamedTuple):
+    grid: Grid
+    labels: list[dict[str, Value]]
+    """Each condition's settings, as they are stored."""
+    names: list[str]
+    """Each condition's place in the grid, for messages."""
+    sources: tuple[Source, ...]
+
+
+def sweep(
+    plan: PathLike | Mapping[str, Any],
+    output: PathLike | None = None,
+    *,
+    trials: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    force: bool = False,
+    command: str = "",
+) -> Result:
+    """Run a plan: a TOML file, or a dict of the same shape.
+
+    With an `output`, trials are saved as they finish, and the same call resumes. `trials`, `seed`
+    and `jobs` overrule the plan's. `scheduler` is a Dask address, cluster or client.
+    """
+    parsed = read_plan(plan, trials=trials, seed=seed, jobs=jobs)
+    if output is not None:
+        read = parsed.inputs.paths() + ([] if isinstance(plan, Mapping) else [Path(plan)])
+        spare_inputs(output, *read)
+        check_output(output, force)
+    prepared = _prepare(parsed)
+    tally = Tally(len(prepared.labels), parsed.trials)
+    with nullcontext() if output is None else Checkpoint(output) as journal:
+        if journal and output is not None:
+            check_output(output, force)  # Another sweep may have finished meanwhile.
+            for finished in journal.resume(_fingerprint(parsed, prepared), force):
+                tally.add(finished)
+            if tally.finished.any():
+                log.info("resuming: %s are finished", _count(tally))
+        try:
+            _run(prepared, tally, journal, scheduler, parsed.run.jobs)
+            if not tally.finished.any():
+                raise LexcoreError(f"every trial failed. {failures(prepared.names, tally)[0]}")
+            conditions = tally.conditions(prepared.labels)
+            result = Result(
+                experiment="sweep",
+                conditions=conditions,
+                seed=parsed.run.seed,
+                inputs=prepared.sources,
+                verdict=tuple(verdict(parsed, conditions, prepared.names, tally)),
+                command=command,
+            )
+            if journal and output is not None:
+                save_result(result, output, force)
+                journal.retire()
+        except BaseException:
+            if journal and tally.finished.any():
+                log.warning("%s are in %s; run it again to resume", _count(tally), journal.path)
+            raise
+    return result
+
+
+def _prepare(plan: SweepPlan) -> Prepared:
+    experiment = EXPERIMENTS[plan.experiment]
+    asked = []
+    for point in plan.points():  # All are checked before any file is read.
+        with blaming(name := describe(point)):
+            asked.append((name, plan.settings(point)))
+    prepare, sources = experiment.supply(plan.inputs, plan.run.seed)
+    distinct: dict[Settings, tuple[str, Any]] = {}
+    for number, (name, settings) in enumerate(asked):
+        with blaming(name), progress.part("preparing", number, number + 1, len(asked) + 1):
+            actual, data = prepare(settings)
+        distinct.setdefault(actual, (name, data))
+    if len(distinct) < len(asked):
+        log.warning("only %d of the %d conditions differ", len(distinct), len(asked))
+    functions = tuple(partial(experiment.trial, s, data) for s, (_, data) in distinct.items())
+    return Prepared(
+        grid=Grid(functions, plan.trials, plan.run.seed, __version__),
+        labels=[{"experiment": plan.experiment} | each.as_dict() for each in distinct],
+        names=[name for name, _ in distinct.values()],
+        sources=sources,
+    )
+
+
+def _fingerprint(plan: SweepPlan, prepared: Prepared) -> dict[str, Any]:
+    """All that decides the numbers. The plan's comments, the files' names and jobs do not."""
+    settings = json.dumps([prepared.labels, plan.inputs.reading.as_dict()])
+    return {
+        "settings": hashlib.sha256(settings.encode()).hexdigest(),
+        "input files": [source.sha256 for source in prepared.sources],
+        "number of trials": plan.trials,
+        "seed": plan.run.seed,
+        "version of lexcore": __version__,
+    }
+
+
+def _run(
+    prepared: Prepared, tally: Tally, journal: Checkpoint | None, scheduler: Any, jobs: int | None
+) -> None:
+    if not (missing := tally.missing()):
+        return
+    hired: AbstractContextManager[Workers[Outcomes]]
+    if scheduler is None:
+        hired = Processes(prepared.grid, min(jobs or usable_cores(), sum(map(len, missing))))
+    else:
+        hired = cluster(scheduler, prepared.grid, jobs)
+    told: set[str] = set()
+    with one_blas_thread(), hired as workers:
+        for numbers, outcomes, _ in deal(workers, missing, tally.finished.size):
+            if isinstance(outcomes, WorkerDiedError):
+                outcomes = [Failed(numbers.start, str(outcomes))]
+            if journal:  # Failures are left out, so that a resumed sweep tries them again.
+                journal.append([each for each in outcomes if isinstance(each, Finished)])
+            for each in outcomes:
+                tally.add(each)
+                news = isinstance(each, Failed) and each.cause not in told and each.cause
+                if news and len(told) < MAX_FAILURES:
+                    told.add(news)
+                    log.warning("a trial failed, and the rest go on: %s", news)
+
+
+def _count(tally: Tally) -> str:
+    return f"{tally.finished.sum():,} of {tally.finished.size:,} trials"

@@ -1,0 +1,91 @@
+"""What a sweep found, in plain sentences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.result import Condition, Estimate
+from lexcore.sweeps.collect import Tally
+from lexcore.sweeps.plan import SweepPlan
+
+HEADLINES = (
+    ("revisit_bits",),
+    ("symbol_mi", "chance_mi"),
+    ("convergence_time",),
+    ("communicative_success", "chance_success"),
+    ("discriminative_success",),
+)
+"""A measure and its chance level. The first that most conditions have is the one to compare."""
+MAX_FAILURES = 5
+
+
+def verdict(
+    plan: SweepPlan, conditions: Sequence[Condition], names: Sequence[str], tally: Tally
+) -> Iterator[str]:
+    """`names` say where each condition lies in the grid."""
+    count, trials = tally.finished.shape
+    yield f"A sweep of {plan.experiment}: {_some(count, 'condition')} of {_some(trials, 'trial')}."
+    if failed := tally.finished.size - int(tally.finished.sum()):
+        yield f"{failed:,} of {tally.finished.size:,} trials failed, and are left out of the means."
+        yield from failures(names, tally)[:MAX_FAILURES]
+    having = {
+        headline: [n for n, each in enumerate(conditions) if each.measures.keys() >= {*headline}]
+        for headline in HEADLINES
+    }
+    for headline, measured in sorted(having.items(), key=lambda pair: -len(pair[1])):
+        scores = {names[n]: _scores(conditions[n], *headline)[tally.finished[n]] for n in measured}
+        if not all(np.isnan(values).all() for values in scores.values()):
+            yield from _extremes(" less ".join(headline), scores)
+            yield from _gaps(headline[0], scores)
+            break
+    first = conditions[0].settings
+    if following := [
+        name
+        for name, value in first.items()
+        if name not in plan.grid and any(each.settings[name] != value for each in conditions)
+    ]:
+        yield (
+            f"The conditions also differ in their default {', '.join(following)}. "
+            "What is under [settings] stays the same in all."
+        )
+
+
+def failures(names: Sequence[str], tally: Tally) -> list[str]:
+    return [
+        f"Trial {trial}{f' with {name}' if name else ''} failed: {message}"
+        for number, name in enumerate(names)
+        for trial, message in tally.causes(number)
+    ]
+
+
+def _scores(condition: Condition, measure: str, chance: str | None = None) -> Floats:
+    return condition.measures[measure] - (condition.measures[chance] if chance else 0)
+
+
+def _extremes(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
+    known = {name: Estimate.of(each) for name, each in scores.items() if not np.isnan(each).all()}
+    low, high = (end(known, key=lambda name: known[name].mean) for end in (min, max))
+    if low != high:
+        yield (
+            f"{measure} is highest with {high} ({known[high]}), "
+            f"and lowest with {low} ({known[low]})."
+        )
+    else:
+        where = f" in {len(known):,} conditions" if len(known) > 1 else low and f" with {low}"
+        yield f"{measure} is {known[low]}{where}."
+
+
+def _gaps(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
+    """The trials without a time to consensus are the slowest, so the means flatter."""
+    if lacking := sum(int(np.isnan(each).sum()) for each in scores.values()):
+        have = "has" if lacking == 1 else "have"
+        why = " (more games may give one)" * (measure == "convergence_time")
+        yield f"{_some(lacking, 'trial')} {have} no {measure}{why}; the means are of the rest."
+    if empty := [name for name, each in scores.items() if np.isnan(each).all()]:
+        others = f", or in {_some(len(empty) - 1, 'other condition')}" if empty[1:] else ""
+        yield f"No trial has one with {empty[0]}{others}."
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

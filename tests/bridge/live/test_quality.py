@@ -1,0 +1,33 @@
+"""Whole runs through the firmware and the wire. docs/live.md has the figures for five seeds."""
+
+import pytest
+
+import lexcore
+from lexbridge.live.play import play
+from lexbridge.recorder.settings import MatchSettings
+from lexcore.experiments.robots.settings import LiveSettings
+
+pytestmark = pytest.mark.slow
+TWO = ["sim://", "sim://"]
+
+
+def test_two_thousand_games_give_words_for_the_sources(tmp_path):
+    play(TWO, log := tmp_path / "games.h5", LiveSettings(games=2000), MatchSettings(seed=7))
+    guessing = lexcore.replay(log)
+    assert guessing["sources_found"].mean >= 0.95
+    assert guessing["false_sources"].mean < 0.02
+    assert guessing["discriminative_success"].mean >= 0.95
+    assert guessing["true_success"].mean >= 0.85
+    assert guessing["word_referent_mi"].mean >= 1.8
+
+    language = lexcore.replay(log, game="language", trials=5)
+    success, chance = (language[f"{name}_success"].mean for name in ("communicative", "chance"))
+    assert success >= max(0.9, chance + 0.4)
+
+    assert lexcore.replay(log, pointing="random", trials=5)["true_success"].mean < 0.25
+
+
+def test_the_gesture_is_enough_for_guessing(tmp_path):
+    settings = LiveSettings(games=800, pointing="gesture")
+    play(TWO, log := tmp_path / "games.h5", settings, MatchSettings(seed=7))
+    assert lexcore.load_result(log)["true_success"].mean >= 0.55
