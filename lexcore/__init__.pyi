@@ -22,8 +22,8 @@ from .io.hdf5.results import load_result as load_result
 from .io.hdf5.results import save_result as save_result
 from .io.read import read as read
 from .io.settings import ReadSettings as ReadSettings
-from .learners.agent import Lexicons as Lexicons
-from .learners.agent import Perceptions as Perceptions
+from .learners.base import Lexicons as Lexicons
+from .learners.base import Perceptions as Perceptions
 from .measures.information import entropy as entropy
 from .measures.information import mutual_information as mutual_information
 from .perception.som.estimator import SOM as SOM

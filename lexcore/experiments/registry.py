@@ -16,8 +16,9 @@ from numpy.random import SeedSequence
 from lexcore.errors import LexcoreError
 from lexcore.experiments.papers import abstract_meanings, fleischer_shapiro
 from lexcore.experiments.places import learn, routes
-from lexcore.experiments.places.dataset import Lesson, complete, make_lesson
+from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
+from lexcore.experiments.places.training import complete
 from lexcore.experiments.population import play
 from lexcore.games.networks import links_of
 from lexcore.games.population import Population
@@ -81,7 +82,7 @@ def _one_or_simulated(inputs: Inputs, seed: int) -> TrialData:
 
 def _surveyed(inputs: Inputs, seed: int) -> TrialData:
     recordings, sources = _recordings(inputs, only_one=True)
-    lessons, found = _lessons(recordings, sources), routes.survey(recordings[0])
+    lessons, found = _lessons(recordings, sources), routes.find_revisits(recordings[0])
 
     def prepare(settings: LearnSettings) -> tuple[Settings, Any]:
         actual, lesson = lessons.prepare(settings)
@@ -158,9 +159,9 @@ def _lessons(recordings: Sequence[Recording], sources: tuple[Source, ...]) -> Tr
     held = 0
 
     @cache
-    def lesson(view: ViewSettings) -> Lesson:
+    def lesson(view: ViewSettings) -> ViewSet:
         nonlocal held
-        made = make_lesson(recordings, LearnSettings.of(view.as_dict()))
+        made = view_set(recordings, LearnSettings.of(view.as_dict()))
         held += made.views.nbytes + np.asarray(made.shaken).nbytes
         if held > MAX_VIEW_BYTES:
             raise LexcoreError(

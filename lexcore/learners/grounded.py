@@ -16,7 +16,15 @@ from numpy.random import Generator, SeedSequence
 from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
 from lexcore._utils.jit import kernel
-from lexcore.learners.messages import Channel, faithful
+from lexcore.learners.base import (
+    Agent,
+    AgentPair,
+    Channel,
+    Experience,
+    Lexicons,
+    Perceptions,
+    faithful,
+)
 from lexcore.learners.settings import LearnerSettings
 from lexcore.perception.nearest.search import nearest
 
@@ -25,14 +33,34 @@ MAX_SENSES = 400
 ALIGNMENTS = 4
 
 
-def grounded(
-    views_a: Array, views_b: Array, settings: LearnerSettings, seed: SeedSequence
+def fit(a: Experience, b: Experience, settings: LearnerSettings, seed: SeedSequence) -> AgentPair:
+    views = [own.projection(own.views[own.split.training]) for own in (a, b)]
+    first, second, curves = _train(views, settings, seed.spawn(3)[2])
+    return AgentPair(
+        Agent(a.projection, first.prototypes, first.words),
+        Agent(b.projection, second.prototypes, second.words),
+        curves,
+    )
+
+
+def on_categories(
+    a: Perceptions, b: Perceptions, settings: LearnerSettings, seed: SeedSequence
+) -> Lexicons:
+    """Each category is a view of its own, equally far from all others."""
+    views = np.eye(a.categories, dtype=np.float32)
+    first, second, curves = _train([views[a.training], views[b.training]], settings, seed)
+    words_a, words_b = (x.words[nearest(views, x.prototypes)] for x in (first, second))
+    return Lexicons(words_a, words_b, curves)
+
+
+def _train(
+    views: list[Floats32], settings: LearnerSettings, seed: SeedSequence
 ) -> tuple["GroundedAgent", "GroundedAgent", dict[str, Quantity]]:
     a, b = (
-        GroundedAgent(views, settings.symbols, np.random.default_rng(private))
-        for views, private in zip((views_a, views_b), seed.spawn(2), strict=True)
+        GroundedAgent(own, settings.symbols, np.random.default_rng(private))
+        for own, private in zip(views, seed.spawn(2), strict=True)
     )
-    senses = settings.senses or default_senses(len(views_a), settings.symbols)
+    senses = settings.senses or default_senses(len(views[0]), settings.symbols)
     disagreement = np.fromiter(converse(a, b, senses, settings.symbols), float)
     return a, b, {"disagreement": Quantity(disagreement, "share of the training views, by turn")}
 

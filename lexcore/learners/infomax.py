@@ -3,8 +3,9 @@
     J = H(Sa;Sb) - PRICE * P(Sa != Sb)
 
 An agent that hears its partner's symbols can count (own perception, symbol heard), and so knows J
-exactly for every naming that it could choose. They take turns. One proposes a naming of the lesson,
-the other answers with the best naming that it finds, and both keep theirs only if J has risen.
+exactly for every naming that it could choose. They take turns. One proposes a naming of the views.
+The other answers with the best naming that it finds, if that raises J, and is otherwise silent. J
+depends on the two namings alone, so each agent works it out for itself, and only symbols pass.
 There are finitely many namings, so they settle.
 """
 
@@ -17,9 +18,9 @@ from numpy.random import Generator, SeedSequence
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints, Quantity
 from lexcore._utils.jit import kernel
-from lexcore.learners.agent import Lexicons, Perceptions
-from lexcore.learners.messages import Channel, faithful
+from lexcore.learners.base import Channel, Lexicons, Perceptions, faithful
 from lexcore.learners.settings import LearnerSettings
+from lexcore.measures.information import entropy_of_counts
 
 PRICE = 2.0
 """Bits that the agents would give up to go from never agreeing to always agreeing."""
@@ -38,7 +39,7 @@ def infomax(
 
 
 class InfomaxAgent:
-    """Knows its own perceptions of the lesson, and nothing of its partner but what it hears."""
+    """Knows its own perceptions of the views, and nothing of its partner but what it hears."""
 
     def __init__(self, perceptions: Ints, categories: int, symbols: int, rng: Generator) -> None:
         self._perceptions = perceptions
@@ -48,6 +49,7 @@ class InfomaxAgent:
         self._n_log_n[1:] *= np.log2(self._n_log_n[1:])
         self.words = rng.permutation(symbols)[_share_out(self._occurrences, symbols)]
         self._tentative = self.words
+        self.objective = -math.inf
 
     def proposals(self) -> Iterator[Ints]:
         """Its naming as it stands; then, for each crowded category, one with the rarest symbol."""
@@ -61,28 +63,36 @@ class InfomaxAgent:
                 self._tentative[category] = uses.argmin()
                 yield self._tentative[self._perceptions]
 
-    def answer(self, heard: Ints) -> float:
-        """Find a naming to go with the one heard, and say what J would be."""
-        self._tentative = self.words.copy()
-        return _respond(self._perceptions, heard, self._symbols, self._n_log_n, self._tentative)
+    def answer(self, heard: Ints) -> Ints | None:
+        """Adopt and say a naming to go with the one heard, if any raises J."""
+        words = self.words.copy()
+        objective = _respond(self._perceptions, heard, self._symbols, self._n_log_n, words)
+        if objective <= self.objective + MIN_GAIN:
+            return None
+        self.words, self.objective = words, objective
+        return words[self._perceptions]
 
-    def accept(self) -> None:
-        self.words = self._tentative
+    def accept(self, answer: Ints) -> None:
+        """Keep the proposal that was answered."""
+        self.words, said = self._tentative, self._tentative[self._perceptions]
+        own, other, joint = (
+            entropy_of_counts(np.bincount(x)) for x in (said, answer, said * self._symbols + answer)
+        )
+        objective = own + other - joint - PRICE * np.count_nonzero(said != answer) / len(said)
+        self.objective = max(self.objective, objective)
 
 
 def converse(a: InfomaxAgent, b: InfomaxAgent, channel: Channel = faithful) -> Iterator[float]:
     """Take turns until no proposal helps. Yields J each time that the agents change their words."""
-    objective, settled = -math.inf, False
+    settled = False
     while not settled:
         settled = True
         for speaker, hearer in ((a, b), (b, a)):
             for proposal in speaker.proposals():
-                offer = hearer.answer(channel(proposal))
-                if offer > objective + MIN_GAIN:
-                    speaker.accept()
-                    hearer.accept()
-                    objective, settled = offer, False
-                    yield objective
+                if (answer := hearer.answer(channel(proposal))) is not None:
+                    speaker.accept(channel(answer))
+                    settled = False
+                    yield hearer.objective
 
 
 @kernel()
@@ -101,6 +111,7 @@ def _share_out(occurrences: Ints, symbols: int) -> Ints:
 @kernel()
 def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, words: Ints) -> float:
     """Imitate, then move one category at a time to its best symbol. Sums are in bits × views."""
+    # Count which symbols were heard for each category.
     counts = np.zeros((len(words), symbols), np.int64)
     for view in range(len(heard)):
         counts[perceptions[view], heard[view]] += 1
@@ -115,6 +126,8 @@ def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, word
                 totals[other] += counts[category, other]
                 end += 1
         starts[category + 1] = end
+
+    # The table of (own symbol, symbol heard), and what a category adds to J under each symbol.
     joint = np.zeros((symbols, symbols), np.int64)
     uses = np.zeros(symbols, np.int64)
 
@@ -131,6 +144,7 @@ def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, word
             total += count
         return float(gain - n_log_n[uses[word] + total] + n_log_n[uses[word]])
 
+    # Imitate: each category takes the symbol that it met most.
     objective = n_log_n[len(heard)] - PRICE * len(heard)
     for total in totals:
         objective -= n_log_n[total]
@@ -139,6 +153,8 @@ def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, word
             words[category] = counts[category].argmax()
         objective += worth(category, words[category])
         shift(category, 1)
+
+    # Improve: move categories until no single move raises J.
     moved = True
     while moved:
         moved = False

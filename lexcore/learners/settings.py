@@ -5,8 +5,6 @@ from typing import Literal
 
 from lexcore.settings import Settings, setting
 
-LearnerName = Literal["imitation", "negotiation", "infomax", "grounded"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerSettings(Settings):
@@ -19,4 +17,15 @@ class LearnerSettings(Settings):
     )
     senses: int | None = setting(
         None, "Grounded: categories in all (default: 4 √training views).", 1, 10_000
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSettings(LearnerSettings):
+    """For agents who must also form their categories."""
+
+    map_rows: int = setting(4, "Rows of each agent's self-organizing map.", 1, 64)
+    map_columns: int = setting(5, "Columns of that map.", 1, 64)
+    maps: Literal["own", "identical"] = setting(
+        "own", "identical gives both agents one map, as the paper's control does."
     )

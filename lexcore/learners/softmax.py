@@ -7,6 +7,9 @@ its weights, and a step of gradient descent on the cross-entropy toward the symb
 
 The kernels keep exp(w) in place of w. The step is then a product with the exponential of a small
 number, for which a short series is enough. Only t can overtake the most likely symbol.
+
+For speed one kernel plays both agents. Between their networks pass only the paper's messages: the
+symbol that each says and, in `_bargain`, its offers and its willingness to take the other's.
 """
 
 import math
@@ -19,7 +22,7 @@ from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
 from lexcore._utils.jit import kernel
 from lexcore._utils.simd import LANES, aligned_zeros, load, splat, store, total
-from lexcore.learners.agent import Lexicons, Perceptions
+from lexcore.learners.base import Lexicons, Perceptions
 from lexcore.learners.settings import LearnerSettings
 
 NO_DEAL = -1
@@ -77,7 +80,7 @@ def train(
     negotiate: bool,
 ) -> Ints:
     """Train two networks in place until the paper's rules stop it. Gives each epoch's errors."""
-    lesson = np.column_stack([a.training, b.training]).astype(np.int32)
+    games = np.column_stack([a.training, b.training]).astype(np.int32)
     pairs, counts = np.unique(a.validation * b.categories + b.validation, return_counts=True)
     validation = np.column_stack([*np.divmod(pairs, b.categories), counts])
     uses = np.stack(
@@ -89,10 +92,10 @@ def train(
     boosts = np.exp(settings.rate * np.eye(networks[0].odds.shape[1])).astype(np.float32)
     rate, errors = np.float32(settings.rate), np.empty(settings.epochs, np.int64)
     quarrels = np.full((settings.symbols, settings.symbols, 3), -1)
-    at_once = 2**27 // (len(lesson) * len(boosts))
+    at_once = 2**27 // (len(games) * len(boosts))
     for start, stop in progress.slices("epochs", settings.epochs, at_once):
         last = _epochs(
-            networks[0], networks[1], lesson, validation, uses, uses.copy(), quarrels, errors,
+            networks[0], networks[1], games, validation, uses, uses.copy(), quarrels, errors,
             start, stop, int(errors[:start].argmin()) if start else 0, settings.patience,
             rate, boosts, negotiate, rng,
         )  # fmt: skip
@@ -103,26 +106,28 @@ def train(
 
 @kernel()
 def _epochs(
-    a: Network, b: Network, lesson: Ints, validation: Ints, uses: Ints, estimates: Ints,
+    a: Network, b: Network, games: Ints, validation: Ints, uses: Ints, estimates: Ints,
     quarrels: Ints, errors: Ints, start: int, stop: int, best: int, patience: int,
     rate: np.float32, boosts: Floats32, negotiate: bool, rng: Generator,
 ) -> int:  # fmt: skip
     """Gives the epoch after which training stops, or `stop` if it goes on."""
     (odds_a, scales_a, words_a), (odds_b, scales_b, words_b) = a, b
     for epoch in range(start, stop):
-        for game in range(len(lesson) - 1):  # Fisher and Yates' shuffle.
-            drawn = game + int(rng.random() * (len(lesson) - game))
+        # Shuffle the games (Fisher and Yates), and take last epoch's counts as the estimates.
+        for game in range(len(games) - 1):
+            drawn = game + int(rng.random() * (len(games) - game))
             for agent in range(2):
-                lesson[game, agent], lesson[drawn, agent] = (
-                    lesson[drawn, agent],
-                    lesson[game, agent],
+                games[game, agent], games[drawn, agent] = (
+                    games[drawn, agent],
+                    games[game, agent],
                 )
         for agent in range(2):
             for symbol in range(uses.shape[1]):
                 estimates[agent, symbol], uses[agent, symbol] = uses[agent, symbol], 0
 
-        for game in range(len(lesson)):
-            seen_a, seen_b = lesson[game, 0], lesson[game, 1]
+        # Play: both speak, settle on a target, and train toward it.
+        for game in range(len(games)):
+            seen_a, seen_b = games[game, 0], games[game, 1]
             said_a, said_b = words_a[seen_a], words_b[seen_b]
             target_a, target_b = said_b, said_a
             if negotiate:
@@ -144,6 +149,7 @@ def _epochs(
                 if odds_b[seen_b, target_b] > odds_b[seen_b, said_b]:
                     words_b[seen_b] = target_b
 
+        # Count the errors on the validation views, and apply the stopping rules.
         errors[epoch] = 0
         for pair in range(len(validation)):
             if words_a[validation[pair, 0]] != words_b[validation[pair, 1]]:

@@ -4,13 +4,13 @@ import json
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.games.settings import GameSettings, PlayOptions
-from lexcore.learners.settings import LearnerName
+from lexcore.learners.registry import METHODS
 from lexcore.report.conditions import telling_settings
 from lexcore.result import Result
 from lexcore.settings import Settings, Value
@@ -134,7 +134,7 @@ def _beyond_commands(result: Result) -> Iterator[str]:
         yield "its data, which INPUT stands for"
     if settings.get("view") == "own":
         yield "its own perception"
-    if settings.get("learner", "grounded") not in get_args(LearnerName):
+    if "learner" in settings and settings["learner"] not in METHODS:
         yield "its own learner"
     if result.experiment == "table1":
         changed = _changed(settings, MeaningSettings).items()

@@ -30,6 +30,7 @@ def test_infomax_objective_is_as_claimed_and_never_falls(seed, categories, symbo
     before = -np.inf
     for claimed in infomax.converse(a, b):
         assert claimed == pytest.approx(objective(a.words[seen[0]], b.words[seen[1]]), abs=1e-9)
+        assert claimed == pytest.approx(a.objective) == pytest.approx(b.objective)
         assert claimed > before
         before = claimed
     assert before > -np.inf
@@ -38,8 +39,7 @@ def test_infomax_objective_is_as_claimed_and_never_falls(seed, categories, symbo
 def test_no_single_change_betters_an_infomax_answer():
     seen, (a, b) = infomax_pair(0, categories=8, symbols=5, confusion=0.5)
     heard = next(a.proposals())
-    best = b.answer(heard)
-    b.accept()
+    best = objective(heard, b.answer(heard))
     for category, symbol in np.ndindex(8, 5):
         changed = np.where(np.arange(8) == category, symbol, b.words)
         assert objective(heard, changed[seen[1]]) <= best + 1e-6
@@ -77,7 +77,7 @@ def grounded_words(seed, channel):
 @pytest.mark.parametrize("words", [infomax_words, grounded_words])
 def test_agreement_falls_to_chance_when_messages_are_scrambled(words):
     def above_chance(channel):
-        said = [words(seed, channel) for seed in range(12)]
+        said = [words(seed, channel) for seed in range(60)]
         return np.mean([np.mean(a == b) - np.mean(a == b[:, np.newaxis]) for a, b in said])
 
     assert above_chance(lambda said: said) > 0.8

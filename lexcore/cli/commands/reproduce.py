@@ -9,7 +9,7 @@ from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.io.output import spare_inputs
 from lexcore.io.settings import ReadSettings
-from lexcore.learners.settings import LearnerName, LearnerSettings
+from lexcore.learners.settings import LearnerSettings
 from lexcore.settings import Trials
 
 app = App(name="reproduce", help="The papers' tables and figures, beside their own values.")
@@ -18,7 +18,7 @@ app = App(name="reproduce", help="The papers' tables and figures, beside their o
 @app.command(name="table1")
 def table1(
     *,
-    learner: Annotated[LearnerName, Parameter(help="How the agents learn.")] = "imitation",
+    learner: Annotated[str, Parameter(help="How the agents learn.")] = "imitation",
     spread: Annotated[float, Parameter(help="Of the first weights.")] = LearnerSettings.spread,
     trials: TrialOptions = Trials(),
     output: Output = Output(),
@@ -53,7 +53,7 @@ def table2(
 def figure1(
     *,
     learner: Annotated[
-        LearnerName | None, Parameter(help="Beside the paper's two (default: infomax).")
+        str | None, Parameter(help="Beside the paper's two (default: infomax).")
     ] = None,
     spread: Annotated[
         tuple[float, ...], Parameter(negative="", help="Of the first weights; may be repeated.")
@@ -66,7 +66,7 @@ def figure1(
     from lexcore.experiments.papers import fleischer_shapiro, published
 
     picture = output.picture_path(picture, "figure1.png")
-    learners: list[LearnerName] = ["imitation", "negotiation", learner or "infomax"]
+    learners: list[str] = ["imitation", "negotiation", learner or "infomax"]
     result = fleischer_shapiro.figure1(list(dict.fromkeys(learners)), spread, trials)
     output.deliver(result, published.comparison(result))
     if picture:

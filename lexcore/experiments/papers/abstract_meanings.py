@@ -5,11 +5,9 @@ from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
 from lexcore.experiments.places.settings import MeaningSettings
-from lexcore.learners.agent import Perceptions
-from lexcore.learners.grounded import grounded
-from lexcore.learners.registry import LEARNERS
+from lexcore.learners.base import Perceptions
+from lexcore.learners.registry import method
 from lexcore.measures.lexicon import lexicon_measures
-from lexcore.perception.nearest.search import nearest
 from lexcore.result import Trial
 
 TRAINING, VALIDATION, TEST = 300, 300, 200
@@ -34,16 +32,9 @@ def trial(settings: MeaningSettings, data: None, seed: SeedSequence, keep: bool)
     meanings = rng.integers(count, size=TRAINING + VALIDATION + TEST)
     # Each agent numbers its categories in its own way.
     seen_a, seen_b = (rng.permutation(count)[seen] for seen in perceive(meanings, settings, rng))
-    words_a: Ints
-    words_b: Ints
-    if settings.learner == "grounded":
-        views = np.eye(count, dtype=np.float32)
-        a, b, _ = grounded(views[seen_a[:TRAINING]], views[seen_b[:TRAINING]], settings, seed)
-        words_a, words_b = (agent.words[nearest(views, agent.prototypes)] for agent in (a, b))
-    else:
-        own_a, own_b = (
-            Perceptions(seen[:TRAINING], seen[TRAINING:-TEST], count) for seen in (seen_a, seen_b)
-        )
-        words_a, words_b, _ = LEARNERS[settings.learner](own_a, own_b, settings, seed)
+    own_a, own_b = (
+        Perceptions(seen[:TRAINING], seen[TRAINING:-TEST], count) for seen in (seen_a, seen_b)
+    )
+    words_a, words_b, _ = method(settings.learner).on_categories(own_a, own_b, settings, seed)
     test_a, test_b = seen_a[-TEST:], seen_b[-TEST:]
     return Trial(lexicon_measures(test_a, words_a[test_a], test_b, words_b[test_b]))

@@ -1,6 +1,6 @@
 """Tables 1 and 2 and Figure 1 of Fleischer and Shapiro, "Imitation is not enough"."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -10,12 +10,14 @@ from numpy.random import SeedSequence
 
 from lexcore.errors import LexcoreError
 from lexcore.experiments.papers import abstract_meanings, published
-from lexcore.experiments.places.dataset import Lesson, Split, complete, make_lesson, teach
-from lexcore.experiments.places.learn import examine
+from lexcore.experiments.places.dataset import ViewSet, view_set
+from lexcore.experiments.places.learn import evaluate
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
+from lexcore.experiments.places.training import complete, train
 from lexcore.experiments.places.verdict import too_few
 from lexcore.io.read import Input, as_recording
-from lexcore.learners.settings import LearnerName
+from lexcore.learners.base import Split
+from lexcore.learners.registry import method, refuse_ignored
 from lexcore.parallel.trials import run_trials
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured
@@ -32,9 +34,21 @@ def table1(
     trials: Trials | int | None = None,
     **options: Value,
 ) -> Result:
-    """Ten symbols for ten meanings, under each of the three models of perceptual error."""
+    """Ten symbols for ten meanings, under each of the three models of perceptual error.
+
+    Parameters
+    ----------
+    settings, trials : MeaningSettings, and Trials or their number
+    **options
+        Any fields of `MeaningSettings` and `Trials`.
+
+    Examples
+    --------
+    >>> [each.settings["error"] for each in table1(trials=2).conditions]
+    ['none', 'systematic', 'random']
+    """
     settings, trials = configured(settings, trials, options)
-    each = (replace(settings, error=error) for error in published.ERRORS)
+    each = [replace(settings, error=error) for error in published.ERRORS]
     conditions = _simulate(each, trials)
     return Result(
         experiment="table1",
@@ -45,22 +59,36 @@ def table1(
 
 
 def figure1(
-    learners: Sequence[LearnerName] = ("imitation", "negotiation", "infomax"),
+    learners: Sequence[str] = ("imitation", "negotiation", "infomax"),
     spreads: Sequence[float] = (0.15, 1.0),
     trials: Trials | int | None = None,
     **options: Value,
 ) -> Result:
-    """Information against the number of symbols. The paper does not give the weights' spread."""
+    """Information against the number of symbols. The paper does not give the weights' spread.
+
+    Parameters
+    ----------
+    learners : names of learners
+    spreads : spreads of the first weights
+    trials, **options
+        As for `table1`.
+
+    Examples
+    --------
+    >>> [each.settings["symbols"] for each in figure1(["imitation"], [0.15], 1).conditions]
+    [5, 10, 15, 20]
+    """
     settings, trials = configured(MeaningSettings(), trials, options)
-    each = (
+    each = [
         replace(settings, learner=learner, symbols=symbols, spread=spread)
         for spread, learner, symbols in product(spreads, learners, published.SIZES)
-    )
+    ]
     conditions = _simulate(each, trials)
     return Result(experiment="figure1", conditions=conditions, seed=trials.seed)
 
 
-def _simulate(each: Iterable[MeaningSettings], trials: Trials) -> tuple[Condition, ...]:
+def _simulate(each: list[MeaningSettings], trials: Trials) -> tuple[Condition, ...]:
+    refuse_ignored(each)
     return tuple(
         run_trials(
             partial(abstract_meanings.trial, s, None), s.as_dict(), trials, SIMULATION_TRIALS
@@ -75,15 +103,29 @@ def table2(
     trials: Trials | int | None = None,
     **options: Value,
 ) -> Result:
-    """The robot experiment, on a recording or a simulated one, and its identical-maps control."""
+    """The robot experiment, on a recording or a simulated one, and its identical-maps control.
+
+    Parameters
+    ----------
+    recording : Recording or path, optional
+    settings, trials, **options
+        As for `learn`. The default learner is imitation.
+
+    Examples
+    --------
+    >>> [each.settings["maps"] for each in table2(simulate(metres=80), trials=1).conditions]
+    ['own', 'identical']
+    """
     settings, trials = configured(settings, trials, options)
     recording = simulate(seed=trials.seed) if recording is None else as_recording(recording)
     settings = complete(replace(settings, learner=settings.learner or "imitation"), recording)
-    lesson = make_lesson([recording], settings)
-    # The grounded learner has no fixed maps that could be made identical.
-    each = [settings] + [replace(settings, maps="identical")] * (settings.learner != "grounded")
+    seen = view_set([recording], settings)
+    each = [settings]
+    refuse_ignored(each)
+    if "maps" in method(settings.learner).heeds:
+        each.append(replace(settings, maps="identical"))
     conditions = tuple(
-        run_trials(partial(table2_trial, s, lesson), s.as_dict(), trials, ROBOT_TRIALS)
+        run_trials(partial(table2_trial, s, seen), s.as_dict(), trials, ROBOT_TRIALS)
         for s in dict.fromkeys(each)
     )
     return Result(
@@ -95,9 +137,9 @@ def table2(
     )
 
 
-def table2_trial(settings: LearnSettings, lesson: Lesson, seed: SeedSequence, keep: bool) -> Trial:
+def table2_trial(settings: LearnSettings, seen: ViewSet, seed: SeedSequence, keep: bool) -> Trial:
     """Categories from the first 200 m, and words from the next 110 m, split at random."""
-    travel = lesson.along(lambda recording: recording.travel)
+    travel = seen.along(lambda recording: recording.travel)
     whole = MAP_METRES + LEXICON_METRES
     marks = np.array([MAP_METRES, whole]) * min(travel[-1] / whole, 1)
     start, stop = np.searchsorted(travel, marks, side="right")
@@ -105,5 +147,5 @@ def table2_trial(settings: LearnSettings, lesson: Lesson, seed: SeedSequence, ke
         raise LexcoreError(f"too short to split: the lexicon's part has only {stop - start} views")
     shuffled = np.random.default_rng(seed).permutation(np.arange(start, stop))
     validation, test, training = np.split(shuffled, [len(shuffled) // 4, len(shuffled) // 2])
-    pupils = teach(lesson, Split(np.arange(start), training, validation), settings, seed)
-    return examine(pupils, lesson, settings, test, keep)
+    agents = train(seen, seen, Split(np.arange(start), training, validation), settings, seed)
+    return evaluate(agents, seen, settings, test, keep)

@@ -8,20 +8,14 @@ from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
-from lexcore.experiments.places.dataset import (
-    Lesson,
-    Pupils,
-    Split,
-    choose,
-    label,
-    make_lesson,
-    teach,
-)
+from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.experiments.places.stored_arrays import portrait
+from lexcore.experiments.places.stored_arrays import stored_arrays
+from lexcore.experiments.places.training import complete, train, with_own
 from lexcore.experiments.places.verdict import caveat, judge, senses_only_noise
 from lexcore.io.read import Input, as_recording
-from lexcore.learners.agent import Learner
+from lexcore.learners.base import AgentPair, Learner, Split
+from lexcore.learners.registry import method, refuse_ignored
 from lexcore.measures.lexicon import lexicon_measures
 from lexcore.parallel.trials import run_trials
 from lexcore.perception.views.kinds import Perception
@@ -40,24 +34,40 @@ def learn(
     learner: Learner | str | None = None,
     **options: Value,
 ) -> Result:
-    """Learn from recordings, files, or arrays of ready-made views (rows × features), pooled.
+    """Two agents learn words for recordings, and are tested on stretches that were held out.
 
-    `options` are fields of `LearnSettings` and `Trials`. `learner` is a name or, like
-    `perception`, a function of your own.
+    Parameters
+    ----------
+    *inputs : Recording, path, or (views, features) array or DataFrame
+        Several are pooled.
+    settings, trials : LearnSettings, and Trials or their number
+    perception : function (recording, rows) -> (rows, ...) array, optional
+    learner : name, or function (Perceptions, Perceptions, settings, seed) -> Lexicons
+    **options
+        Any fields of `LearnSettings` and `Trials`.
+
+    Examples
+    --------
+    >>> import lexcore
+    >>> run = lexcore.learn(lexcore.simulate(metres=40), learner="infomax", trials=1)
+    >>> run["symbol_mi"].mean > run["chance_mi"].mean
+    True
     """
-    if isinstance(learner, str):
-        options["learner"], learner = learner, None
     settings, trials = configured(settings, trials, options)
+    settings, own = with_own(settings, perception, learner)
+    baselines = () if settings.learner else method(None).baselines
+    each = [settings, *(replace(settings, learner=name) for name in baselines)]
+    if not own:
+        refuse_ignored(each)
     if not inputs:
         raise LexcoreError("give at least one recording to learn from")
-    recordings = [as_recording(each) for each in inputs]
-    each = [settings] + [replace(settings, learner="imitation")] * (not settings.learner)
+    recordings = [as_recording(given) for given in inputs]
     conditions, verdict = [], []
-    for chosen in dict.fromkeys(choose(s, recordings[0], perception, learner) for s in each):
-        lesson = make_lesson(recordings, chosen, perception)
-        play = partial(trial, chosen, lesson, learner=learner)
-        conditions.append(run_trials(play, label(chosen, learner), trials, DEFAULT_TRIALS))
-        noise = senses_only_noise(recordings, lesson.rows, lesson.channels)
+    for chosen in (complete(s, recordings[0], own) for s in each):
+        views = view_set(recordings, chosen, perception)
+        play = partial(trial, chosen, views, own=own)
+        conditions.append(run_trials(play, chosen.as_dict(), trials, DEFAULT_TRIALS))
+        noise = senses_only_noise(recordings, views.rows, views.channels)
         verdict.append(judge(conditions[-1], noise))
     return Result(
         experiment="learn",
@@ -70,14 +80,14 @@ def learn(
 
 def trial(
     settings: LearnSettings,
-    lesson: Lesson,
+    seen: ViewSet,
     seed: SeedSequence,
     keep: bool,
-    learner: Learner | None = None,
+    own: Learner | None = None,
 ) -> Trial:
-    training, validation, test = hold_out(len(lesson.views), np.random.default_rng(seed))
-    pupils = teach(lesson, Split(training, training, validation), settings, seed, learner)
-    return examine(pupils, lesson, settings, test, keep)
+    training, validation, test = hold_out(len(seen.views), np.random.default_rng(seed))
+    agents = train(seen, seen, Split(training, training, validation), settings, seed, own)
+    return evaluate(agents, seen, settings, test, keep)
 
 
 def hold_out(views: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
@@ -86,11 +96,11 @@ def hold_out(views: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
     return np.flatnonzero(quarter < 2), np.flatnonzero(quarter == 2), np.flatnonzero(quarter == 3)
 
 
-def examine(
-    pupils: Pupils, lesson: Lesson, settings: LearnSettings, test: Ints, keep: bool
+def evaluate(
+    agents: AgentPair, seen: ViewSet, settings: LearnSettings, test: Ints, keep: bool
 ) -> Trial:
-    a, b, _ = pupils
-    views = lesson.views[test]
+    a, b, _ = agents
+    views = seen.views[test]
     seen_a, seen_b = a.perceive(views), b.perceive(views)
     measures = lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b])
-    return Trial(measures, portrait(pupils, lesson, settings, test) if keep else {})
+    return Trial(measures, stored_arrays(agents, seen, settings, test) if keep else {})

@@ -11,7 +11,7 @@ from lexcore.errors import LexcoreError
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input, as_recording
-from lexcore.learners.agent import Agent
+from lexcore.learners.base import Agent
 from lexcore.perception.views.kinds import Perception, differ, make_views, rig
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
@@ -36,7 +36,28 @@ class Names(NamedTuple):
 def name(
     run: Run, recording: Input, learner: str | None = None, perception: Perception | None = None
 ) -> Names:
-    """Use the first trial's agents of `learner`, by default the run's first."""
+    """Each agent's word for every row of a recording, from the first trial of a run.
+
+    Parameters
+    ----------
+    run : Result of `learn`, or its path
+    recording : Recording, path, or (rows, features) array or DataFrame
+    learner : str, optional
+        Whose words; by default those of the run's first learner.
+    perception : function, optional
+        The one that the run was given, if any.
+
+    Returns
+    -------
+    Names, with `a` and `b` of shape (rows,)
+
+    Examples
+    --------
+    >>> import lexcore
+    >>> drive = lexcore.simulate(metres=40)
+    >>> lexcore.name(lexcore.learn(drive, trials=1), drive).a.shape == (len(drive),)
+    True
+    """
     condition, given = learned(run, learner), recording
     recording, settings = as_recording(recording), ViewSettings.among(condition.settings)
     channels = list(condition.arrays["channels"].values)

@@ -9,20 +9,14 @@ from numpy.random import SeedSequence
 
 from lexcore._utils.arrays import Bools, Ints, Quantity
 from lexcore.errors import LexcoreError
-from lexcore.experiments.places.dataset import (
-    Lesson,
-    Split,
-    choose,
-    complete,
-    label,
-    make_lesson,
-    teach,
-)
+from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import best_poses
+from lexcore.experiments.places.training import complete, train, with_own
 from lexcore.io.read import Input, as_recording
-from lexcore.learners.agent import Learner
+from lexcore.learners.base import Learner, Split
+from lexcore.learners.registry import method, refuse_ignored
 from lexcore.measures.information import mutual_information
 from lexcore.measures.revisits import Pairs, nearness, revisit_pairs, unlikeness, view_rows
 from lexcore.measures.route_following import Routes, find_routes
@@ -58,29 +52,43 @@ def routes(
     learner: Learner | str | None = None,
     **options: Value,
 ) -> Result:
-    """Train afresh, with the run's settings, on the first half of the travel, and test on all.
+    """Train afresh on the first half of the travel, then test the words on second visits.
 
-    Beside `grounded` stands imitation, on the same views and on the paper's. The other
-    arguments are as for `learn`, and take the place of the run's.
+    Beside a learner stand its baselines, on the same views and on their own.
+
+    Parameters
+    ----------
+    run : Result of `learn`, its path, or LearnSettings
+        Gives the settings.
+    recording : Recording or path
+        A drive that returns to its places.
+    trials, perception, learner, **options
+        As for `learn`. They take the place of the run's.
+
+    Examples
+    --------
+    >>> import lexcore
+    >>> drive = lexcore.simulate(metres=200, spacing=0.1, beams=45)
+    >>> found = lexcore.routes(lexcore.LearnSettings(learner="infomax"), drive, trials=1)
+    >>> found["route_success"].mean > found["route_chance"].mean
+    True
     """
-    if isinstance(learner, str):
-        options["learner"], learner = learner, None
     recording = as_recording(recording)
-    if not isinstance(run, LearnSettings):
-        stored = dict(learned(run).settings) | ({"learner": "imitation"} if learner else {})
-        run = LearnSettings.among(stored)
-    run, trials = configured(run, trials, options)
-    chosen = [choose(run, recording, perception, learner)]
-    if chosen[0].learner == "grounded":
-        chosen.append(replace(chosen[0], learner="imitation"))
-        paper = replace(chosen[1], view=None, cells=None, width=None, memory=None)
-        chosen.append(complete(paper, recording))
-    found = survey(recording)
+    usual = run if isinstance(run, LearnSettings) else LearnSettings.among(learned(run).settings)
+    settings, trials = configured(usual, trials, options)
+    settings, own = with_own(settings, perception, learner)
+    chosen = [first := complete(settings, recording, own)]
+    for name in method(first.learner, own).baselines:
+        unset = replace(first, learner=name, view=None, cells=None, width=None, memory=None)
+        chosen += [replace(first, learner=name), complete(unset, recording)]
+    if not own:  # What a stored run was given may have served its other learners.
+        asked = settings if usual is run else LearnSettings.among(options)
+        refuse_ignored([replace(asked, learner=each.learner) for each in chosen])
+    found = find_revisits(recording)
     conditions = []
-    for settings in dict.fromkeys(chosen):
-        data = (make_lesson([recording], settings, perception), found)
-        play = partial(trial, settings, data, learner=learner)
-        conditions.append(run_trials(play, label(settings, learner), trials, DEFAULT_TRIALS))
+    for each in dict.fromkeys(chosen):
+        play = partial(trial, each, (view_set([recording], each, perception), found), own=own)
+        conditions.append(run_trials(play, each.as_dict(), trials, DEFAULT_TRIALS))
     return Result(
         experiment="routes",
         conditions=tuple(conditions),
@@ -90,7 +98,7 @@ def routes(
     )
 
 
-def survey(recording: Recording) -> Revisits:
+def find_revisits(recording: Recording) -> Revisits:
     rows = view_rows(recording.travel)
     poses, travel = best_poses(recording)[rows], recording.travel[rows]
     pairs = revisit_pairs(poses, travel)
@@ -113,7 +121,7 @@ def _refuse_drift(recording: Recording, rows: Ints, pairs: Pairs) -> None:
         )
     if unlikeness(nearness(recording.scans.ranges[rows]), pairs) > MAX_UNLIKE:
         few = recording.scans.ranges.shape[1] < FEW_BEAMS
-        doubt = ", or it has too few beams to show that they do not" * few
+        doubt = ", or it has too few beams to show that they do not" if few else ""
         raise LexcoreError(
             f"the poses in {recording.name} drift{doubt}: the scans of its {len(pairs.first)} "
             "revisit pairs do not show the same places; use poses that SLAM has corrected, or a "
@@ -123,35 +131,35 @@ def _refuse_drift(recording: Recording, rows: Ints, pairs: Pairs) -> None:
 
 def trial(
     settings: LearnSettings,
-    data: tuple[Lesson, Revisits],
+    data: tuple[ViewSet, Revisits],
     seed: SeedSequence,
     keep: bool,
-    learner: Learner | None = None,
+    own: Learner | None = None,
 ) -> Trial:
-    lesson, found = data
+    seen, found = data
     known = np.flatnonzero(found.first_half)
-    a, b, _ = teach(lesson, Split(known, known, known), settings, seed, learner)
-    said, own = a.name(lesson.views), b.name(lesson.views)
+    a, b, _ = train(seen, seen, Split(known, known, known), settings, seed, own)
+    said, heard = a.name(seen.views), b.name(seen.views)
     first, second = found.pairs
     late = ~found.first_half[first] & ~found.first_half[second]
     ways = found.routes
-    picks = ways.follow(said, own)
+    picks = ways.follow(said, heard)
     arrived = ways.arrived(picks)
-    everywhere = _revisits(said[first], own[second])
-    second_half = _revisits(said[first[late]], own[second[late]])
+    everywhere = _revisits(said[first], heard[second])
+    second_half = _revisits(said[first[late]], heard[second[late]])
     measures = {
         **everywhere,
         "routes": len(arrived),
         "route_success": _share(arrived),
         "route_chance": found.route_chance,
-        "plain_route_success": _share(ways.arrived(ways.follow(said, own, plain=True))),
+        "plain_route_success": _share(ways.arrived(ways.follow(said, heard, plain=True))),
         **{f"second_half_{name}": value for name, value in second_half.items()},
         "second_half_route_success": _share(arrived[np.isin(ways.ends, first[late])]),
     }
     arrays = {
         "views/place": Quantity(ways.places, "m"),
         "views/word_a": Quantity(said, "1"),
-        "views/word_b": Quantity(own, "1"),
+        "views/word_b": Quantity(heard, "1"),
         "routes/told": Quantity(ways.steps[ways.ends], "view"),
         "routes/taken": Quantity(ways.steps[picks], "view"),
         "routes/arrived": Quantity(arrived, "1"),
@@ -159,15 +167,15 @@ def trial(
     return Trial(measures, arrays if keep else {})
 
 
-def _revisits(said: Ints, own: Ints) -> dict[str, float]:
+def _revisits(said: Ints, heard: Ints) -> dict[str, float]:
     above_chance = chance = chance_agreement = math.nan
     if len(said):
-        information = mutual_information(said, own)
+        information = mutual_information(said, heard)
         above_chance, chance = information.above_chance, information.chance
-        chance_agreement = np.mean(np.bincount(own, minlength=said.max() + 1)[said]) / len(own)
+        chance_agreement = np.mean(np.bincount(heard, minlength=said.max() + 1)[said]) / len(heard)
     return {
         "pairs": len(said),
-        "revisit_agreement": _share(said == own),
+        "revisit_agreement": _share(said == heard),
         "chance_agreement": chance_agreement,
         "revisit_bits": above_chance,
         "chance_bits": chance,

@@ -38,20 +38,20 @@ def judge(condition: Condition, noise: bool) -> str:
             f"{name}: the words may name only noise. The agents {agree}, but the readings at one "
             "view are hardly more like those at the next than like any others."
         )
-    collapsed = np.count_nonzero(above_chance < COLLAPSED_BITS)
-    return (
-        f"{name}: {used:.0f} words carry {bits:.2f} bits above chance, and the agents {agree}."
-        + f" The lexicon collapsed in {collapsed} of {trials} trials." * bool(collapsed)
-    )
+    told = f"{name}: {used:.0f} words carry {bits:.2f} bits above chance, and the agents {agree}."
+    if collapsed := np.count_nonzero(above_chance < COLLAPSED_BITS):
+        return f"{told} The lexicon collapsed in {collapsed} of {trials} trials."
+    return told
 
 
-def too_few(condition: Condition) -> str:
-    """Empty if the test set is large enough to judge by."""
+def too_few(condition: Condition) -> str | None:
     held_out = int(np.count_nonzero(condition.arrays["views/test"].values))
+    if held_out >= MIN_HELD_OUT:
+        return None
     return (
         f"{condition.settings['learner']}: only {held_out} views were held out, too few to tell "
         f"what the words carry. That takes {MIN_HELD_OUT}."
-    ) * (held_out < MIN_HELD_OUT)
+    )
 
 
 def caveat(recordings: Sequence[Recording], settings: ViewSettings) -> str:

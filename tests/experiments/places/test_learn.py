@@ -8,8 +8,9 @@ import pytest
 import lexcore
 from lexcore import LearnSettings, LexcoreError, Lexicons, Recording, SimulationSettings, Trials
 from lexcore._utils.arrays import Quantity
-from lexcore.experiments.places.dataset import complete, make_lesson
+from lexcore.experiments.places.dataset import view_set
 from lexcore.experiments.places.learn import hold_out
+from lexcore.experiments.places.training import complete
 from tests.rooms import half_circle, in_a_box
 
 ONE = Trials(trials=1)
@@ -49,13 +50,25 @@ def test_the_sonar_table_needs_no_flag(data, lexcore_cli):
     assert rows[0]["measures"]["symbol_mi"]["mean"] > 3
 
 
-@pytest.mark.parametrize("learner", ["imitation", "negotiation", "infomax", "grounded"])
-def test_the_seed_decides_everything_and_threads_nothing(drive, learner):
+@pytest.mark.parametrize(
+    ("learner", "epochs"),
+    [("imitation", 30), ("negotiation", 30), ("infomax", 10_000), ("grounded", 10_000)],
+)
+def test_the_seed_decides_everything_and_threads_nothing(drive, learner, epochs):
     def rows(**trials):
-        settings = LearnSettings(learner=learner, epochs=30)
+        settings = LearnSettings(learner=learner, epochs=epochs)
         return lexcore.learn(drive, settings=settings, trials=Trials(trials=3, **trials)).rows()
 
     assert rows(jobs=1) == rows(jobs=2) != rows(seed=1)
+
+
+@pytest.mark.parametrize(
+    ("learner", "setting"),
+    [("infomax", "epochs"), ("grounded", "map_rows"), ("imitation", "senses")],
+)
+def test_a_setting_that_the_learner_ignores_is_refused(drive, learner, setting):
+    with pytest.raises(LexcoreError, match=f"{setting} has no effect on {learner}"):
+        lexcore.learn(drive, learner=learner, **{setting: 7})
 
 
 def test_held_out_views_are_whole_stretches():
@@ -68,8 +81,8 @@ def test_held_out_views_are_whole_stretches():
 def test_pooled_recordings_keep_their_own_views(drive):
     other = lexcore.simulate(lexcore.SimulationSettings(plan="wings", metres=20, beams=31))
     settings = complete(LearnSettings(learner="imitation"), drive)
-    alone = [make_lesson([each], settings).views for each in (drive, other)]
-    assert np.array_equal(make_lesson([drive, other], settings).views, np.concatenate(alone))
+    alone = [view_set([each], settings).views for each in (drive, other)]
+    assert np.array_equal(view_set([drive, other], settings).views, np.concatenate(alone))
 
 
 @pytest.mark.parametrize("learner", ["grounded", "imitation"])
@@ -123,6 +136,7 @@ def test_ones_own_perception_and_learner(drive):
         return recording.scans.ranges[rows].min(axis=1, keepdims=True)
 
     def one_word(a, b, settings, seed):
+        assert settings.learner == "one_word"
         return Lexicons(np.full(a.categories, 3), np.full(b.categories, 3))
 
     run = lexcore.learn(drive, trials=ONE, perception=nearest_wall, learner=one_word)

@@ -5,7 +5,7 @@ import pytest
 
 import lexcore
 from lexcore import LearnSettings, LexcoreError, Lexicons, SimulationSettings, Trials
-from lexcore.experiments.places.routes import survey
+from lexcore.experiments.places.routes import find_revisits
 from lexcore.measures.revisits import view_rows
 
 CORRECTED = {"freiburg-079-corrected.log.gz": 896, "flirt-intel-lab-robotlaser1.log": 172}
@@ -33,7 +33,7 @@ def test_agents_learn_nothing_from_the_second_half(drive):
     ranges[drive.travel > drive.travel[-1] / 2] *= 0.5
     changed = replace(drive, scans=replace(drive.scans, ranges=ranges))
     runs = [lexcore.routes(LearnSettings(), each, Trials(trials=1)) for each in (drive, changed)]
-    first_half = survey(drive).first_half
+    first_half = find_revisits(drive).first_half
     for before, after in zip(runs[0].conditions, runs[1].conditions, strict=True):
         same = before.arrays["views/word_a"].values == after.arrays["views/word_a"].values
         assert same[first_half].all()
@@ -42,7 +42,7 @@ def test_agents_learn_nothing_from_the_second_half(drive):
 
 @pytest.mark.parametrize(("log", "pairs"), CORRECTED.items())
 def test_corrected_logs_have_their_known_pairs(data, log, pairs):
-    assert len(survey(lexcore.read(data / log)).pairs.first) == pairs
+    assert len(find_revisits(lexcore.read(data / log)).pairs.first) == pairs
 
 
 @pytest.mark.parametrize(
@@ -55,14 +55,17 @@ def test_corrected_logs_have_their_known_pairs(data, log, pairs):
 )
 def test_logs_that_cannot_show_revisits_are_refused(data, log, cause):
     with pytest.raises(LexcoreError, match=cause):
-        survey(lexcore.read(data / log))
+        find_revisits(lexcore.read(data / log))
 
 
 def test_drift_is_found_in_simulated_odometry(drive):
-    assert len(survey(replace(drive, poses=drive.true_poses, true_poses=None)).pairs.first) > 1000
+    assert (
+        len(find_revisits(replace(drive, poses=drive.true_poses, true_poses=None)).pairs.first)
+        > 1000
+    )
     drifting = lexcore.simulate(SimulationSettings(metres=1000, spacing=0.1, beams=45, drift=0.05))
     with pytest.raises(LexcoreError, match="drift"):
-        survey(replace(drifting, true_poses=None))
+        find_revisits(replace(drifting, true_poses=None))
 
 
 def test_ones_own_learner_is_the_one_tested_and_named(drive):
@@ -75,7 +78,7 @@ def test_ones_own_learner_is_the_one_tested_and_named(drive):
 
 
 def test_a_handful_of_routes_gets_no_verdict(drive):
-    end = view_rows(drive.travel)[np.median(survey(drive).routes.ends).astype(int)]
+    end = view_rows(drive.travel)[np.median(find_revisits(drive).routes.ends).astype(int)]
     gaps = np.arange(end % 30 + 5, len(drive), 30)
     broken = replace(drive, gaps=gaps[gaps != end - 25])
     result = lexcore.routes(LearnSettings(learner="infomax"), broken, Trials(trials=1))

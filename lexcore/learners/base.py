@@ -11,9 +11,46 @@ from lexcore.learners.settings import LearnerSettings
 from lexcore.perception.nearest.search import nearest
 from lexcore.perception.projection import Projection
 
+Channel = Callable[[Ints], Ints]
+"""From the symbols that one agent says, one for each view, to those that the other hears."""
+
+
+def faithful(said: Ints) -> Ints:
+    return said
+
+
+class Split(NamedTuple):
+    """Numbers of views: to form categories on, to learn words on, and to decide when to stop."""
+
+    categories: Ints
+    training: Ints
+    validation: Ints
+
+
+class Experience(NamedTuple):
+    """What one agent has to learn from. Its partner's view n is of the same moment."""
+
+    views: Array
+    split: Split
+    projection: Projection
+
 
 class Perceptions(NamedTuple):
-    """One agent's own categories of the views. Both agents see the views in the same order."""
+    """One agent's own categories of its views, as a learner of your own gets them.
+
+    Attributes
+    ----------
+    training, validation : (views,) int
+        The category of each view. The partner's view n is of the same moment.
+    categories : int
+        How many categories there are.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Perceptions(np.array([0, 2, 1]), np.array([2]), categories=3).categories
+    3
+    """
 
     training: Ints
     validation: Ints
@@ -21,7 +58,21 @@ class Perceptions(NamedTuple):
 
 
 class Lexicons(NamedTuple):
-    """Each agent's symbol for each of its categories, and curves that tell how it came to them."""
+    """What a learner of your own returns.
+
+    Attributes
+    ----------
+    a, b : (categories,) int
+        Each agent's symbol for each of its categories.
+    curves : mapping of Quantity, optional
+        Learning curves for the report, with units such as "share, by epoch".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> Lexicons(np.array([0, 1]), np.array([1, 0])).b
+    array([1, 0])
+    """
 
     a: Ints
     b: Ints
@@ -56,3 +107,9 @@ class Agent:
             return arrays[f"{group}/{name}"].values
 
         return cls(Projection(part("offset"), part("axes")), part("prototypes"), part("words"))
+
+
+class AgentPair(NamedTuple):
+    a: Agent
+    b: Agent
+    curves: Mapping[str, Quantity]

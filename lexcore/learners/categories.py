@@ -1,0 +1,51 @@
+"""The paper's agents: each sorts its views with a self-organizing map, then learns words."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from lexcore.errors import LexcoreError
+from lexcore.learners.base import Agent, AgentPair, Experience, Learner, Lexicons, Perceptions
+from lexcore.learners.settings import AgentSettings
+from lexcore.perception.som.estimator import SOM
+
+
+def fit_on_maps(
+    learner: Learner, a: Experience, b: Experience, settings: AgentSettings, seed: SeedSequence
+) -> AgentPair:
+    seed_a, seed_b, seed_of_words = seed.spawn(3)
+    first = _mapped(a, settings, seed_a)
+    second = first if settings.maps == "identical" else _mapped(b, settings, seed_b)
+    first, second = _shuffled(first, seed_a), _shuffled(second, seed_b)
+    words = Lexicons(*learner(_sorted(first, a), _sorted(second, b), settings, seed_of_words))
+    return AgentPair(
+        _with_words(first, words.a, settings), _with_words(second, words.b, settings), words.curves
+    )
+
+
+def _mapped(own: Experience, settings: AgentSettings, seed: SeedSequence) -> Agent:
+    """An agent whose categories are the nodes of its map. It has no words."""
+    som = SOM(settings.map_rows, settings.map_columns, random_state=seed.spawn(1)[0], n_jobs=1)
+    som.fit(own.projection(own.views[own.split.categories]))
+    return Agent(own.projection, som.cluster_centers_, np.empty(0, np.int64))
+
+
+def _shuffled(agent: Agent, seed: SeedSequence) -> Agent:
+    """So that a category's number means nothing to the partner, even with identical maps."""
+    return replace(agent, prototypes=np.random.default_rng(seed).permutation(agent.prototypes))
+
+
+def _sorted(agent: Agent, own: Experience) -> Perceptions:
+    training, validation = (agent.perceive(own.views[part]) for part in own.split[1:])
+    return Perceptions(training, validation, len(agent.prototypes))
+
+
+def _with_words(agent: Agent, words: object, settings: AgentSettings) -> Agent:
+    lexicon, count = np.asarray(words), len(agent.prototypes)
+    if lexicon.shape != (count,) or not np.isin(lexicon, range(settings.symbols)).all():
+        raise LexcoreError(
+            f"a learner must give each of the {count} categories a symbol "
+            f"from 0 to {settings.symbols - 1}"
+        )
+    return replace(agent, words=lexicon.astype(np.int64))
