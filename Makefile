@@ -25,7 +25,7 @@ bench: .venv/installed-bench
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed-base: pyproject.toml setup.py $(wildcard ext/lexcore/_ext/*) | $(BIN)/pip
+.venv/installed-base: pyproject.toml setup.py $(shell find ext -name '*.pyx' -o -name '*.pxd') | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
@@ -37,4 +37,5 @@ clean-kernels:
 	find lexcore bridge -name '*.nb[ic]' -delete
 
 clean: clean-kernels
-	rm -rf .venv .tools build dist *.egg-info lexcore/_ext/*.so
+	rm -rf .venv .tools build dist *.egg-info
+	find lexcore/_ext -name '*.so' -delete

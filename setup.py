@@ -12,18 +12,20 @@ directives = {
     "auto_pickle": False,
     "boundscheck": checked,
     "cdivision": True,
+    "infer_types": True,
     "initializedcheck": checked,
     "show_performance_hints": not checked,
     "wraparound": False,
 }
 extensions = [
     Extension(
-        f"lexcore._ext.{source.stem}",
+        ".".join(source.relative_to("ext").with_suffix("").parts),
         [source.as_posix()],
         language="c++",
         define_macros=[("_GLIBCXX_ASSERTIONS", None)] if checked else [],
+        extra_compile_args=[] if checked or os.name == "nt" else ["-g0"],
     )
-    for source in sorted(Path("ext/lexcore/_ext").glob("*.pyx"))
+    for source in sorted(Path("ext").rglob("*.pyx"))
 ]
 
 setup(
@@ -40,6 +42,7 @@ setup(
         "lexfirmware": "firmware/lexfirmware",
     },
     package_data={"": ["py.typed", "*.pyi", "*.txt", "*.toml", "templates/*"]},
+    options={"build_ext": {"parallel": os.cpu_count()}},
     ext_modules=cythonize(
         extensions,
         include_path=["ext"],

@@ -3,28 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
+from lexcore._ext.engine import Outcome as Outcome
 from lexcore._utils.arrays import Array, Ints
-from lexcore.games.settings import Game
+from lexcore.games.rules import GAMES, Game
 from lexcore.games.worlds import NONE
 from lexcore.measures.information import mutual_information
 from lexcore.measures.semiotics import semiotic_measures
-
-
-class Outcome(IntEnum):
-    """The paper's cases 4(a), 1, 2, 3 and 4(b), then 1 for the hearer, then one of robots only."""
-
-    SUCCESS = 0
-    NO_DISTINCTION = 1
-    NO_WORD = 2
-    UNKNOWN_WORD = 3
-    MISMATCH = 4
-    HEARER_NO_DISTINCTION = 5
-    POINTING_LOST = 6
-
 
 FIELDS = {
     "game": "its number, from 1",
@@ -47,13 +34,33 @@ RECORD = np.dtype([(name, np.int64) for name in FIELDS])
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Log:
+    """What happened in a stretch of games. Its length is the number of games.
+
+    Attributes
+    ----------
+    game : str
+        The game that was played.
+    outcomes : ndarray of shape (len(Outcome),)
+        How many games ended in each `Outcome`.
+    bounded : int
+        How many games reached the bound on a search.
+    records : structured ndarray of shape (measured games,)
+        The `FIELDS` of every game or, in a long stretch, of an even sample.
+
+    Examples
+    --------
+    >>> from lexcore import Population
+    >>> log = Population("naming").play(1000, stride=10)
+    >>> len(log), log.records.shape
+    (1000, (100,))
+    >>> log.measures()["communicative_success"] > 0.9
+    True
+    """
+
     game: Game
     outcomes: Ints
-    """How many games ended in each Outcome."""
     bounded: int
-    """How many games reached the bound on a search."""
     records: Array
-    """A RECORD for every game or, in a long stretch, for an even sample."""
 
     @classmethod
     def of(cls, game: Game, records: Array) -> "Log":
@@ -63,6 +70,7 @@ class Log:
 
     @classmethod
     def join(cls, logs: Iterable["Log"]) -> "Log":
+        """The log of several stretches of one game, in order."""
         parts = list(logs)
         return cls(
             parts[0].game,
@@ -82,9 +90,9 @@ class Log:
         """The two successes count every game; the rest come from the records."""
         shares = self.outcomes / (len(self) or math.nan)
         measures = {}
-        if self.game != "naming":
+        if GAMES[self.game].sensing:
             measures["discriminative_success"] = 1 - float(shares[Outcome.NO_DISTINCTION])
-        if self.game != "discrimination":
+        if GAMES[self.game].talking:
             measures |= {
                 "communicative_success": float(shares[Outcome.SUCCESS]),
                 "chance_success": _mean(self.records["chance"]),
@@ -108,7 +116,7 @@ class Log:
         meant, said = known & (meanings != NONE), known & spoken
         sense = semiotic_measures(referents[meant], meanings[meant])
         measures = {"distinctiveness": sense.precision, "parsimony": sense.economy}
-        if self.game == "discrimination":
+        if not GAMES[self.game].talking:
             return measures
         speech = semiotic_measures(referents[said], words[said])
         bits = mutual_information(words[said], referents[said]) if said.any() else None

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lexcore.errors import LexcoreError
+from lexcore.games.rules import GAMES, Alignment, GameType
+from lexcore.games.rules import Game as Game
 from lexcore.settings import Settings, setting
 
-Game = Literal["discrimination", "language", "guessing", "naming"]
 Network = Literal["complete", "ring", "grid", "star", "small-world", "scale-free"]
 
 MAX_CHANNELS = 4096
@@ -15,12 +16,7 @@ MAX_TREES = 20_000_000  # Or, in the naming game, inventories.
 MAX_VALUES = 100_000_000
 LONGEST_DEFAULT = 10_000_000
 GAMES_AN_OBJECT = 50  # With fewer, the measures of information read far too low.
-
-_SPEECH = ("invention", "repair", "refine", "any_sense", "hypotheses")
-UNUSED = {
-    "discrimination": ("network", "alignment", "score_step", *_SPEECH),
-    "naming": ("channels", "missing", "context", "max_depth", "forget", "search_limit", *_SPEECH),
-}
+UNUSED = {game: row.unused for game, row in GAMES.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +27,7 @@ class Rules(Settings):
     network: Network = setting("complete", "Who can talk to whom.")
     turnover: float = setting(0.0, "Chance in each game that a newborn replaces an agent.", 0, 1)
     noise: float = setting(0.0, "Standard deviation of each agent's own sensor noise.", 0, 1)
-    alignment: Literal["counts", "inhibition", "minimal"] | None = setting(
+    alignment: Alignment | None = setting(
         None,
         "How words compete (default: counts in the language game, lateral inhibition in the "
         "guessing game, minimal in the naming game).",
@@ -71,42 +67,68 @@ class PlayOptions(Rules):
 
 @dataclass(frozen=True, kw_only=True)
 class GameSettings(PlayOptions):
-    """All that defines a run. Defaults that depend on the game are filled in."""
+    """All that defines a run. Defaults that depend on the game are filled in.
+
+    Parameters
+    ----------
+    game : {"guessing", "language", "discrimination", "naming"}
+    agents, network, turnover
+        The population: its size, who can talk to whom, and how often newborns arrive.
+    objects, channels, missing, object_turnover, context, noise
+        The generated world, of shape (objects, channels), and how much of it a game shows.
+    alignment, score_step, invention, repair, refine, any_sense, hypotheses
+        How words are coined, adopted and scored.
+    max_depth, forget, search_limit
+        Bounds on the trees and on their search.
+    games : int, optional
+        The length of a run. `lexcore play --help` gives each field's meaning and default.
+
+    Examples
+    --------
+    >>> from lexcore import GameSettings
+    >>> settings = GameSettings(game="naming", agents=100)
+    >>> settings.alignment, settings.objects, settings.length
+    ('minimal', 1, 10000)
+    """
 
     game: Game = setting("guessing", "The game to play.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        naming = self.game == "naming"
-        own = {"naming": "minimal", "guessing": "inhibition"}.get(self.game, "counts")
-        object.__setattr__(self, "alignment", self.alignment or own)
-        object.__setattr__(self, "objects", self.objects or (1 if naming else 100))
-        if self.alignment == ("counts" if naming else "minimal"):
+        rules = self.game_type
+        object.__setattr__(self, "alignment", self.alignment or rules.alignments[0])
+        object.__setattr__(self, "objects", self.objects or rules.objects)
+        if self.alignment not in rules.alignments:
             raise LexcoreError(f"the {self.game} game has no alignment {self.alignment!r}")
-        if self.agents < 2 and self.game != "discrimination":
+        if self.agents < 2 and rules.talking:
             raise LexcoreError(f"the {self.game} game needs at least two agents, not one")
-        if naming and self.noise:
-            raise LexcoreError("the naming game has no sensors, so it takes no noise")
+        if self.noise and not rules.sensing:
+            raise LexcoreError(f"the {self.game} game has no sensors, so it takes no noise")
         objects = self.objects or 0
-        each, what = (objects, "objects") if naming else (self.channels, "channels")
+        each, what = (self.channels, "channels") if rules.sensing else (objects, "objects")
         if self.agents * each > MAX_TREES:
             raise LexcoreError(f"agents × {what} may be at most {MAX_TREES:,}")
         if objects * self.channels > MAX_VALUES:
             raise LexcoreError(f"objects × channels may be at most {MAX_VALUES:,}")
 
     @property
+    def game_type(self) -> GameType:
+        """The game's row in `lexcore.games.rules.GAMES`."""
+        return GAMES[self.game]
+
+    @property
     def enough(self) -> int:
         """Games in which a run of this size settles, with room to spare. Fitted to trials."""
         agents, objects = self.agents, self.objects or 1
-        if self.game == "naming":
+        least = self.game_type.settling * agents
+        if not self.game_type.sensing:
             laws = {"complete": 5 * agents**1.5, "ring": 2 * agents**3}
-            return objects * max(100 * agents, round(laws.get(self.network, 20 * agents**2)))
-        if self.game == "discrimination":
-            return 1000 * agents
+            return objects * max(least, round(laws.get(self.network, 20 * agents**2)))
+        if not self.game_type.talking:
+            return least
         # More agents coin more rival words, and contexts that vary more need more words.
         variety = max(self.context * (1 - self.context / objects) / 5, 1)
-        each = 300 if self.game == "guessing" else 100
-        return each * agents * max(round(agents * variety**1.5), 10)
+        return least * max(round(agents * variety**1.5), 10)
 
     @property
     def sample(self) -> int:
@@ -116,7 +138,7 @@ class GameSettings(PlayOptions):
     @property
     def length(self) -> int:
         """The games to play."""
-        if self.game == "naming":
+        if not self.game_type.sensing:
             return self.games or min(self.enough, 100 * LONGEST_DEFAULT)
-        usual = self.agents * {"language": 5000, "guessing": 15_000}.get(self.game, 0)
+        usual = self.agents * self.game_type.usual
         return self.games or min(max(usual, self.enough, 10 * self.sample), LONGEST_DEFAULT)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lexcore.games.features import Meaning, describe
 from lexcore.games.log import Log, Outcome
+from lexcore.games.rules import GAMES
 
 ENDINGS = {
     Outcome.SUCCESS: "success",
@@ -67,7 +68,8 @@ class Story:
         )
         uncovered = uncovered if self.uncovered else "no meaning that fits"
         said = f"({' '.join(self.words)})"
-        talking, sensing = game != "discrimination", game != "naming"
+        talking, sensing = GAMES[game].talking, GAMES[game].sensing
+        guessed = self.guess is not None and not GAMES[game].points_first
         others = " ".join(f"o{each}" for each in self.context if each != self.topic)
         lines = [
             (True, f"{game.upper()} GAME {self.number}"),
@@ -80,7 +82,7 @@ class Story:
             (self.invented, f"{speaker} invents ({self.invented})"),
             (self.words, f"{speaker}: {meant if sensing else f'o{self.topic}'} => {said}"),
             (self.words and sensing, f"{hearer}: {said} => {uncovered}"),
-            (game == "guessing" and self.guess is not None, f"{hearer} guesses o{self.guess}"),
+            (guessed, f"{hearer} guesses o{self.guess}"),
             (self._field("bounded"), "A search reached its bound."),
             (True, ENDINGS[self.outcome]),
         ]

@@ -49,35 +49,67 @@ def random_world(objects: int, channels: int, missing: float, seed: int) -> Floa
 
 
 class Scene(NamedTuple):
-    """One game's two percepts. They may differ in their objects' number and order."""
+    """One game's two percepts. They may differ in their objects' number and order.
+
+    Parameters
+    ----------
+    speaker_percept : array_like of shape (objects, channels)
+        Values from 0 to 1, or NaN where an object lacks a channel.
+    topic : int
+        A row of the speaker's percept.
+    hearer_percept : array_like of shape (hearer's objects, channels), optional
+    pointed : int, optional
+        The row of its own percept that the hearer takes the pointing to mean, if any.
+    speaker_referents, hearer_referents : array_like of int, one for each row, optional
+        What each object truly is, or -1 if unknown. Only the measures see this.
+    speaker, hearer : int, optional
+        Name both agents, or neither to have them drawn.
+
+    Examples
+    --------
+    >>> from lexcore import Population, Scene
+    >>> scene = Scene([[0.1], [0.7]], 1, [[0.72], [0.4], [0.1]], pointed=0, speaker=1, hearer=0)
+    >>> story = Population("guessing", agents=2, channels=1).tell(scene)
+    >>> story.speaker, story.outcome.name
+    (1, 'NO_DISTINCTION')
+    """
 
     speaker_percept: ArrayLike
     topic: int
-    """A row of the speaker's percept."""
     hearer_percept: ArrayLike | None = None
     pointed: int | None = None
-    """The row of its own percept that the hearer takes the pointing to mean, if any."""
     speaker_referents: ArrayLike | None = None
-    """What each object truly is, or -1 if unknown. Only the measures see this."""
     hearer_referents: ArrayLike | None = None
     speaker: int | None = None
-    """The agent that speaks. Name both agents, or neither to have them drawn."""
     hearer: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Scenes:
-    """Many scenes, in ragged arrays. Scenes may share percepts."""
+    """Many scenes, in ragged arrays. Scenes may share percepts. `Scenes.of` packs them.
+
+    Parameters
+    ----------
+    values : ndarray of shape (rows, channels)
+        The objects of all percepts.
+    referents : ndarray of shape (rows,)
+        What each truly is, or -1.
+    sides : ndarray of shape (scenes, 2, 4)
+        First row, objects, topic and agent; for the speaker, then for the hearer. The topic counts
+        from the first row. -1 is no topic for the hearer, or an agent to be drawn.
+
+    Examples
+    --------
+    >>> from lexcore import Scene, Scenes
+    >>> objects = [[0.1, 0.8], [0.7, 0.3]]
+    >>> scenes = Scenes.of(Scene(objects, topic, objects, topic) for topic in (0, 1))
+    >>> len(scenes), scenes.values.shape
+    (2, (8, 2))
+    """
 
     values: Floats
-    """(rows, channels): the objects of all percepts."""
     referents: Ints
-    """(rows,)."""
     sides: Ints
-    """(scenes, 2, 4): first row, objects, topic, agent; for the speaker, then for the hearer.
-
-    The topic counts from the first row. -1 is no topic for the hearer, or an agent to be drawn.
-    """
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", checked_values(self.values, "a percept").copy())
@@ -106,6 +138,7 @@ class Scenes:
 
     @classmethod
     def of(cls, scenes: Iterable[Scene]) -> "Scenes":
+        """Pack single scenes, which must have the same channels."""
         values: list[Floats] = []
         referents, sides, rows = [], [], 0
         for scene in scenes:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from lexcore._utils.arrays import Array, Quantity
+from lexcore.games.log import Outcome
 from lexcore.report.glossary import term
 from lexcore.report.plots import route_map, words
 from lexcore.report.plots.style import INK, Plot, fitted, new_figure
@@ -18,15 +19,14 @@ from lexcore.result import Condition
 MAX_STORIES, MAX_DEFINITIONS, MAX_AGENTS = 6, 24, 3
 NAME_LENGTH = 24
 ENDINGS = {
-    "success": "#5aa17f",
-    "speaker has no distinction": "#64748b",
-    "speaker has no word": "#e9b949",
-    "word unknown to hearer": "#e8833a",
-    "mismatch": "#d1495b",
-    "hearer has no distinction": "#a5b4c8",
-    "pointing lost": "#8e6bbf",
+    Outcome.SUCCESS: ("success", "#5aa17f"),
+    Outcome.NO_DISTINCTION: ("speaker has no distinction", "#64748b"),
+    Outcome.NO_WORD: ("speaker has no word", "#e9b949"),
+    Outcome.UNKNOWN_WORD: ("word unknown to hearer", "#e8833a"),
+    Outcome.MISMATCH: ("mismatch", "#d1495b"),
+    Outcome.HEARER_NO_DISTINCTION: ("hearer has no distinction", "#a5b4c8"),
+    Outcome.POINTING_LOST: ("pointing lost", "#8e6bbf"),
 }
-"""In the order of `Outcome`."""
 
 
 class Panel(NamedTuple):
@@ -71,7 +71,7 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
     if len(played) < 3:
         return
     yield Plot("Failure and success", _drawn(games.draw_success, condition))
-    if "outcomes" in arrays and arrays["outcomes"].values.shape == (len(played), len(ENDINGS)):
+    if "outcomes" in arrays and arrays["outcomes"].values.shape == (len(played), len(Outcome)):
         yield Plot("How the games ended", _drawn(_draw_endings, condition))
     if "competition/shares" in arrays:
         rivals = _drawn(games.draw_competition, _with_short_names(condition))
@@ -192,7 +192,7 @@ def _draw_endings(axes: Axes, condition: Condition) -> None:
     counts = condition.arrays["outcomes"].values
     seen = counts.any(axis=0)
     shares = counts[:, seen] / counts.sum(axis=1, keepdims=True).clip(1)
-    labels, shades = np.array(list(ENDINGS.items()))[seen].T.tolist()
+    labels, shades = np.array([ENDINGS[outcome] for outcome in Outcome])[seen].T.tolist()
     axes.stackplot(condition.arrays["curves/games"].values, shares.T, labels=labels, colors=shades)
     axes.set(ylabel="share", ylim=(0, 1), xmargin=0)
     _finish(axes, "games")

@@ -12,7 +12,6 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from lexcore.games.features import Feature, describe, spell
 from lexcore.games.population import Population
-from lexcore.games.state import lexicon_of
 from lexcore.report.plots.style import colours, new_figure
 from lexcore.result import Condition
 
@@ -46,7 +45,7 @@ def dictionary(condition: Condition, most: int = 100, agents: int = 100) -> list
     uses: dict[tuple[str, str], list[int]] = defaultdict(list)
     state = population.state()
     for agent in range(min(agents, len(population))):
-        lexicon = lexicon_of(state, agent)
+        lexicon = population.kind.lexicon(state, agent)
         strongest = {each.word: each for each in sorted(lexicon, key=lambda e: -e.score)[::-1]}
         for word, meaning, _, count, _ in strongest.values():
             names = population.channel_names
@@ -62,7 +61,7 @@ def dictionary(condition: Condition, most: int = 100, agents: int = 100) -> list
 def overview_figure(condition: Condition) -> Figure:
     """The curves, the rival words and the trees on one sheet."""
     population, rivals = population_of(condition), "competition/shares" in condition.arrays
-    agents = 0 if population.settings.game == "naming" else min(3, len(population))
+    agents = min(3, len(population)) if population.settings.game_type.sensing else 0
     figure = new_figure(11, 9 if agents else 4)
     rows = figure.subfigures(2 if agents else 1, 1, squeeze=False)[:, 0]
     above = rows[0].subplots(1, 1 + rivals, squeeze=False)[0]

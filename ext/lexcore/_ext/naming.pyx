@@ -1,8 +1,18 @@
-# The naming game: agents share the topic, and need only agree on its name.
+"""The naming game: agents share the topic, and need only agree on its name."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.vector cimport vector
+
+from lexcore._ext.engine cimport RECENT, SUCCESS, UNKNOWN_WORD, Society, cells_of, matrix
+from lexcore._ext.rng cimport below, happens
+from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, OUTDONE, WON, Event
+
+import numpy as np
 
 cdef struct Name:
-    int64_t word
-    int64_t score
+    int64_t word  # Its number, in the order of coining.
+    int64_t score  # Up to FULL_SCORE. It stays at a half where words have no scores.
 
 ctypedef vector[Name] Inventory
 
@@ -24,48 +34,43 @@ cdef inline int best_name(Inventory& names) noexcept nogil:
 
 @cython.final
 cdef class Naming(Society):
-    cdef int objects
     cdef vector[Inventory] inventories  # Objects × agents.
-    cdef int64_t recent[RECENT]
+    cdef int64_t recent[RECENT]  # A ring of the last words said.
     cdef int64_t total  # Names held, summed over the population.
-    cdef int64_t invented
+    cdef int64_t peak  # The highest total so far.
+    cdef int64_t invented  # The word that was coined in the last game, or NONE.
+    cdef int64_t converged  # The game after which all first agreed, or NONE.
     cdef size_t dissenter  # The inventory that last showed that there is no consensus.
-    cdef readonly int64_t peak
-    cdef readonly int64_t converged  # The game after which all first agreed, or NONE.
 
     def __init__(self, settings, state):
-        cdef const int64_t[:, ::1] names = state["names"]
-        cdef Py_ssize_t row
+        cdef vector[int64_t] cells = cells_of(state["names"])
         super().__init__(settings, state)
-        self.objects, self.total = self.referents.size(), names.shape[0]
+        self.total, self.recent = len(state["names"]), state["recent"].tolist()
         self.peak, self.converged = state["milestones"]
-        self.recent = state["recent"].tolist()
-        self.inventories.resize(<size_t>self.objects * self.size)
-        for row in range(names.shape[0]):
-            self.inventories.at(names[row, 3] * self.size + names[row, 0]).push_back(
-                Name(names[row, 1], names[row, 2])
+        self.inventories.resize(self.referents.size() * self.network.agents)
+        for row in range(0, cells.size(), 4):
+            self.inventories.at(cells[row + 3] * self.network.agents + cells[row]).push_back(
+                Name(cells[row + 1], cells[row + 2])
             )
 
-    def play(self, int64_t games, int64_t stride, bint telling=False):
-        """Games whose number is a multiple of `stride` get a record."""
-        cdef int64_t _, wait = stride - self.games % stride
-        with nogil:
-            for _ in range(games):
-                wait = (wait or stride) - 1
-                if self.turnover > 0 or self.object_turnover > 0:
-                    self.turn_over()
-                self.close(self.game(not wait), not wait)
-                self.peak = max(self.peak, self.total)
-                if self.converged == NONE and self.total == <int64_t>self.inventories.size():
-                    if self.unanimous():
-                        self.converged = self.games
+    cdef int game(self, bint measured) except -1 nogil:
+        cdef int outcome, topic = 0
+        if self.turnover > 0 or self.object_turnover > 0:
+            self.turn_over()
+        self.rules.meet(&self.now.speaker, &self.network, &self.random)
+        if self.referents.size() > 1:
+            topic = self.rules.choose_topic(NULL, self.referents.size(), &self.random)
+        outcome = self.talk(topic, measured)
+        self.peak = max(self.peak, self.total)
+        if self.converged == NONE and self.total == <int64_t>self.inventories.size():
+            if self.unanimous():
+                self.converged = self.games + 1
+        return outcome
 
     cdef inline Inventory* names(self, size_t topic, size_t agent) noexcept nogil:
-        return &self.inventories[topic * self.size + agent]
+        return &self.inventories[topic * self.network.agents + agent]
 
-    cdef inline Outcome game(self, bint measured) except OUTCOMES nogil:
-        self.meet()
-        cdef int topic = below(&self.random, self.objects) if self.objects > 1 else 0
+    cdef inline int talk(self, int topic, bint measured) except -1 nogil:
         cdef Inventory* speaker = self.names(topic, self.now.speaker)
         cdef Inventory* hearer = self.names(topic, self.now.hearer)
         self.invented = NONE
@@ -74,7 +79,7 @@ cdef class Naming(Society):
             self.coined += 1
             self.learn(speaker, self.invented)
         cdef int said = (
-            best_name(speaker[0]) if self.inhibition else below(&self.random, speaker.size())
+            best_name(speaker[0]) if self.rules.rescore else below(&self.random, speaker.size())
         )
         cdef int64_t word = speaker[0][said].word
         cdef int known = find_name(hearer[0], word)
@@ -84,9 +89,8 @@ cdef class Naming(Society):
         self.utterances += 1
         if known == NONE:
             self.learn(hearer, word)
-            if self.inhibition:
-                speaker[0][said].score -= self.step
-                self.drop_spent(speaker[0])
+            if self.rules.rescore:
+                self.rescore(speaker[0], said, LOST)
             return UNKNOWN_WORD
         self.align(speaker[0], said)
         self.align(hearer[0], known)
@@ -95,28 +99,29 @@ cdef class Naming(Society):
     cdef inline int learn(self, Inventory* names, int64_t word) except -1 nogil:
         names.push_back(Name(word, FULL_SCORE // 2))
         self.total += 1
-        return 0
 
     cdef inline int align(self, Inventory& names, int winner) except -1 nogil:
-        cdef int i
-        if not self.inhibition:
-            self.total -= names.size() - 1
-            names[0] = names[winner]
-            names.resize(1)
-            return 0
-        for i in range(<int>names.size()):
-            names[i].score += self.step if i == winner else -self.step
-        names[winner].score = min(names[winner].score, <int64_t>FULL_SCORE)
-        return self.drop_spent(names)
+        """Without scores, a success leaves only the name that was used."""
+        if self.rules.rescore:
+            return self.rescore(names, winner, WON)
+        self.total -= names.size() - 1
+        names[0] = names[winner]
+        names.resize(1)
 
-    cdef int drop_spent(self, Inventory& names) except -1 nogil:
-        cdef size_t i, kept = 0
-        for i in range(names.size()):
-            names[kept] = names[i]
-            kept += names[i].score > 0
-        self.total -= names.size() - kept
+    cdef inline int rescore(self, Inventory& names, size_t used, Event event) except -1 nogil:
+        """Move the scores by the rules, and drop the names that are spent. Uses are not counted."""
+        cdef size_t i, kept = 0, count = names.size()
+        cdef bint rivals = event == WON and self.rules.inhibits
+        cdef Name name
+        for i in range(count):
+            name = names[i]
+            if rivals or i == used:
+                happened = event if i == used else OUTDONE
+                name.score = self.rules.rescore(happened, name.score, 0, 0, self.rules.step)
+            names[kept] = name
+            kept += name.score > 0
+        self.total -= count - kept
         names.resize(kept)
-        return 0
 
     cdef void probe(self, Inventory& hearer, int topic, int64_t word) noexcept nogil:
         cdef int own
@@ -125,19 +130,19 @@ cdef class Naming(Society):
         self.now.expression, self.now.length = word, 1
         self.now.chance = self.now.coherent = False
         if not hearer.empty():
-            own = best_name(hearer) if self.inhibition else self.aside(2, hearer.size())
+            own = best_name(hearer) if self.rules.rescore else self.aside(2, hearer.size())
             self.now.coherent = hearer[own].word == word
             self.now.chance = find_name(hearer, self.recent[self.recalled()]) != NONE
 
     cdef void turn_over(self) noexcept nogil:
         cdef int agent, topic
-        if self.happens(self.object_turnover):
+        if happens(&self.random, self.object_turnover):
             topic = self.new_object()
-            for agent in range(self.size):
+            for agent in range(self.network.agents):
                 self.wipe(self.names(topic, agent))
-        if self.happens(self.turnover):
-            agent = below(&self.random, self.size)
-            for topic in range(self.objects):
+        if happens(&self.random, self.turnover):
+            agent = below(&self.random, self.network.agents)
+            for topic in range(<int>self.referents.size()):
                 self.wipe(self.names(topic, agent))
 
     cdef inline void wipe(self, Inventory* names) noexcept nogil:
@@ -146,28 +151,28 @@ cdef class Naming(Society):
 
     cdef bint unanimous(self) noexcept nogil:
         """Whether all have the same one name for each object. Starts where it last failed."""
-        cdef size_t _
         cdef Inventory* names
         cdef Inventory* first
         for _ in range(self.inventories.size()):
             names = &self.inventories[self.dissenter]
-            first = self.names(self.dissenter // self.size, 0)
+            first = self.names(self.dissenter // self.network.agents, 0)
             if names.size() != 1 or first.empty() or names.front().word != first.front().word:
                 return False
             self.dissenter = (self.dissenter + 1) % self.inventories.size()
         return True
 
     def story(self):
-        now = self.now
-        return {"context": [now.referent], "words": [now.expression], "invented": self.invented}
+        topic, word = self.now.referent, self.now.expression
+        told = {"context": [topic], "topic": topic, "pointed": topic, "guess": NONE}
+        return told | {"words": [word], "invented": self.invented}
 
     def state(self):
         cdef vector[int64_t] rows
         cdef int agent, topic
         cdef int64_t cell
         cdef Name name
-        for agent in range(self.size):
-            for topic in range(self.objects):
+        for agent in range(self.network.agents):
+            for topic in range(<int>self.referents.size()):
                 for name in self.names(topic, agent)[0]:
                     for cell in (agent, name.word, name.score, topic):
                         rows.push_back(cell)

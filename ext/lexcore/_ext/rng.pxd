@@ -1,0 +1,32 @@
+"""SplitMix64, a generator whose whole state is one number."""
+
+from libc.math cimport M_PI, cos, log, sqrt
+from libc.stdint cimport int64_t, uint64_t
+
+
+cdef inline uint64_t mix(uint64_t z) noexcept nogil:
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
+    return z ^ (z >> 31)
+
+
+cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
+    state[0] += 0x9E3779B97F4A7C15ULL
+    return mix(state[0])
+
+
+cdef inline int below(uint64_t* state, uint64_t count) noexcept nogil:
+    return ((draw(state) >> 32) * count) >> 32
+
+
+cdef inline double uniform(uint64_t* state) noexcept nogil:
+    return <int64_t>(draw(state) >> 11) / 9007199254740992.0
+
+
+cdef inline double normal(uint64_t* state) noexcept nogil:
+    cdef double radius = sqrt(-2 * log(1 - uniform(state)))
+    return radius * cos(2 * M_PI * uniform(state))
+
+
+cdef inline bint happens(uint64_t* state, double chance) noexcept nogil:
+    return chance > 0 and uniform(state) < chance

@@ -1,0 +1,42 @@
+"""A set of objects is a mask of `width` 64-bit blocks."""
+
+from libc.stdint cimport uint64_t
+from libcpp.vector cimport vector
+
+
+cdef inline uint64_t* room(vector[uint64_t]& masks, size_t end) except NULL nogil:
+    if masks.size() <= end:
+        masks.resize(2 * end + 1)
+    return masks.data()
+
+
+cdef inline bint intersect(
+    uint64_t* result, const uint64_t* a, const uint64_t* b, int width
+) noexcept nogil:
+    """True if any object is in both."""
+    cdef uint64_t any_left = 0
+    if width == 1:
+        result[0] = a[0] & b[0]
+        return result[0] != 0
+    for block in range(width):
+        result[block] = a[block] & b[block]
+        any_left |= result[block]
+    return any_left != 0
+
+
+cdef inline int members(const uint64_t* mask, int width) noexcept nogil:
+    cdef int block, count = 0
+    cdef uint64_t bits
+    for block in range(width):
+        bits = mask[block] - (mask[block] >> 1 & 0x5555555555555555ULL)
+        bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
+        count += ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
+    return count
+
+
+cdef inline int only_member(const uint64_t* mask) noexcept nogil:
+    cdef int block = 0
+    while not mask[block]:
+        block += 1
+    cdef uint64_t lower = mask[block] - 1
+    return 64 * block + members(&lower, 1)

@@ -1,0 +1,112 @@
+"""A percept as trees sense it, and the features that its objects have.
+
+A value is kept as its first BITS binary digits, which spell its path down a tree. A feature is
+channel << 32 | depth << BITS | the path's first `depth` digits, so features sort by channel, then
+by node.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libcpp.vector cimport vector
+
+from lexcore._ext.engine cimport Percept
+from lexcore._ext.rules cimport NONE, Row
+
+cdef enum:
+    BITS = 24
+
+ctypedef int64_t Feature
+
+cdef struct Context:
+    int channels  # Set once.
+    int objects  # Counting the topic.
+    int width  # Blocks in a mask of these objects.
+    int topic  # NONE if the agent does not know it.
+    vector[int32_t] cells  # Objects × channels; NONE where an object lacks a channel.
+    vector[uint64_t] everything  # The mask of all objects,
+    vector[uint64_t] others  # and of all but the topic.
+
+
+cdef inline Feature feature_of(int64_t channel, int64_t depth, int64_t path) noexcept nogil:
+    return channel << 32 | depth << BITS | path
+
+
+cdef inline int channel_of(Feature feature) noexcept nogil:
+    return feature >> 32
+
+
+cdef inline int depth_of(Feature feature) noexcept nogil:
+    return (feature >> BITS) & 0xFF
+
+
+cdef inline int path_of(Feature feature) noexcept nogil:
+    return feature & ((1 << BITS) - 1)
+
+
+cdef inline bint is_feature(Feature feature, int channels, int max_depth) noexcept nogil:
+    return 0 <= channel_of(feature) < channels and depth_of(feature) <= max_depth
+
+
+cdef inline int frame(Context& context, Percept& percept) except -1 nogil:
+    """Take the percept's size and topic, but not yet its values."""
+    cdef int place, objects = percept.rows.size(), topic = percept.topic
+    if objects == context.objects and topic == context.topic:
+        return 0
+    context.objects, context.topic, context.width = objects, topic, objects // 64 + 1
+    context.cells.resize(<size_t>objects * context.channels)
+    context.everything.assign(context.width, 0)
+    for place in range(objects):
+        context.everything[place >> 6] |= 1ULL << (place & 63)
+    context.others = context.everything
+    if topic != NONE:
+        context.others[topic >> 6] ^= 1ULL << (topic & 63)
+
+
+cdef inline int digitise(Context& context, Percept& percept) except -1 nogil:
+    cdef size_t place, channel, channels = context.channels
+    cdef double value
+    frame(context, percept)
+    cdef int32_t* cells = context.cells.data()
+    for place in range(percept.rows.size()):
+        for channel in range(channels):
+            value = percept.rows[place][channel] * (1 << BITS)
+            value = value if value >= 0 else -1.0  # NaN fails the test, and becomes NONE.
+            cells[place * channels + channel] = min(<int32_t>value, (1 << BITS) - 1)
+
+
+cdef inline int32_t topic_value(Context& context, int channel) noexcept nogil:
+    return context.cells[<size_t>context.topic * context.channels + channel]
+
+
+cdef inline bint topic_has(Context& context, Feature feature) noexcept nogil:
+    cdef int shift = BITS - depth_of(feature)
+    return topic_value(context, channel_of(feature)) >> shift == path_of(feature)
+
+
+cdef inline uint32_t difference(Context& context, int channel) noexcept nogil:
+    """The digits in which the topic differs from the object that shares most of its path."""
+    cdef const int32_t* column = context.cells.data() + channel
+    cdef uint32_t least = <uint32_t>NONE, value = topic_value(context, channel)
+    for place in range(context.objects):
+        if place != context.topic:
+            least = min(least, <uint32_t>column[<size_t>place * context.channels] ^ value)
+    return least
+
+
+cdef inline uint64_t holders(Context& context, Feature feature, int block) noexcept nogil:
+    """One block of the mask of the objects that have `feature`."""
+    cdef int shift = BITS - depth_of(feature), path = path_of(feature)
+    cdef int place = min(context.objects, 64 * block + 64)
+    cdef const int32_t* column = context.cells.data() + channel_of(feature)
+    cdef uint64_t mask = 0
+    while place > 64 * block:
+        place -= 1
+        mask = 2 * mask + (column[<size_t>place * context.channels] >> shift == path)
+    return mask
+
+
+cdef inline void select(Context& context, vector[int64_t]& features, uint64_t* mask) noexcept nogil:
+    """The objects that have all of `features`."""
+    for block in range(context.width):
+        mask[block] = holders(context, features[0], block)
+        for i in range(1, features.size()):
+            mask[block] &= holders(context, features[i], block)

@@ -1,0 +1,81 @@
+"""The paper's `uncover`, for words that may have several meanings.
+
+It picks a meaning for each word, so that just one object has them all, at the best total score.
+"""
+
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from lexcore._ext.engine cimport UNKNOWN
+from lexcore._ext.rules cimport FULL_SCORE, NONE
+from lexcore._ext.trees.bitset cimport intersect, members, only_member, room
+from lexcore._ext.trees.features cimport Context, select
+from lexcore._ext.trees.lexicon cimport Entry, Lexicon, first_entry, fits, is_entry
+
+cdef struct Reading:
+    int64_t limit  # The most options to try.
+    int64_t work  # Options tried.
+    int width  # Blocks in a mask.
+    vector[int64_t] options  # Entries of the first word, then of the second, and so on.
+    vector[int64_t] scores  # Each option's score,
+    vector[uint64_t] masks  # and the objects of which it is true.
+    vector[int] ends  # Where each word's options end.
+    vector[uint64_t] left  # Before each word, the objects that are not yet ruled out.
+    vector[int64_t] chosen  # The entry that is being tried for each word.
+    vector[int64_t] entries  # The best reading; empty if there is none.
+    int64_t score  # Its total.
+    int referent  # The object that it picks out, NONE or UNKNOWN.
+
+
+cdef inline int uncover(
+    Reading& reading, Lexicon& lexicon, vector[int64_t]& words, Context& context, bint pointing
+) except -1 nogil:
+    """With `pointing`, only meanings that are true of the topic are tried."""
+    cdef size_t i, place, end, width = context.width
+    cdef Entry* entry
+    reading.width = width
+    reading.score, reading.work, reading.referent = 0, 0, NONE
+    reading.entries.clear()
+    reading.options.clear()
+    reading.scores.clear()
+    reading.ends.clear()
+    # List each word's senses, then try their combinations.
+    for i in range(words.size()):
+        place = first_entry(lexicon, words[i])
+        if not is_entry(lexicon, place, words[i]):
+            reading.referent = UNKNOWN
+            return 0
+        while is_entry(lexicon, place, words[i]):
+            entry = &lexicon.entries[place]
+            if not pointing or fits(entry[0], context):
+                end = reading.options.size() * width
+                select(context, entry.meaning, room(reading.masks, end + width) + end)
+                reading.options.push_back(place)
+                reading.scores.push_back(entry.score)
+            place += 1
+        reading.ends.push_back(reading.options.size())
+    reading.chosen.resize(words.size())
+    memcpy(room(reading.left, (words.size() + 1) * width), context.everything.data(), 8 * width)
+    try_senses(reading, 0, 0)
+
+
+cdef inline int try_senses(Reading& reading, int word, int64_t score) except -1 nogil:
+    cdef int option, width = reading.width
+    cdef uint64_t* left = &reading.left[word * width]
+    cdef int64_t hope = score + <int64_t>FULL_SCORE * (<int>reading.ends.size() - word - 1)
+    for option in range(reading.ends[word - 1] if word else 0, reading.ends[word]):
+        reading.work += 1
+        if reading.work > reading.limit:
+            break
+        if hope + reading.scores[option] <= reading.score:
+            continue
+        if not intersect(left + width, left, &reading.masks[option * width], width):
+            continue
+        reading.chosen[word] = reading.options[option]
+        if word + 1 < <int>reading.ends.size():
+            try_senses(reading, word + 1, score + reading.scores[option])
+        elif members(left + width, width) == 1:
+            reading.score = score + reading.scores[option]
+            reading.entries = reading.chosen
+            reading.referent = only_member(left + width)

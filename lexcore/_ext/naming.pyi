@@ -1,0 +1,3 @@
+from lexcore._ext.engine import Society
+
+class Naming(Society): ...

@@ -1,0 +1,1 @@
+"""Steels' kind of concept, compiled from ext/."""

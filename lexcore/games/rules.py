@@ -1,0 +1,57 @@
+"""The games and their rules. Start here to add one.
+
+A game is a row of `GAMES`; other code reads the row, not the game's name. A rule that runs in every
+game (who meets whom, the choice of topic, how a score moves) is named here, and is one small
+function in `ext/lexcore/_ext/rules.pxd`.
+"""
+
+from typing import Literal, NamedTuple
+
+Game = Literal["discrimination", "language", "guessing", "naming"]
+Alignment = Literal["counts", "inhibition", "minimal"]
+
+
+class GameType(NamedTuple):
+    """All that sets one game apart from the others."""
+
+    alignments: tuple[Alignment, ...]
+    """Those that it allows, with the default first."""
+    talking: bool = True
+    """Whether it has a hearer."""
+    sensing: bool = True
+    """Whether agents must tell the topic from a context."""
+    points_first: bool = True
+    """Whether the hearer is shown the topic before it interprets the words."""
+    concepts: str = "trees"
+    """What the agents know: a row of `lexcore.games.concepts.KINDS`."""
+    objects: int = 100
+    """In the default world."""
+    usual: int = 0
+    """The fewest games for each agent in a run of default length."""
+    settling: int = 0
+    """The factor in `GameSettings.enough`."""
+    unused: tuple[str, ...] = ()
+    """The settings that have no effect."""
+
+
+_SPEECH = ("invention", "repair", "refine", "any_sense", "hypotheses")
+_SENSES = ("channels", "missing", "context", "max_depth", "forget", "search_limit")
+
+GAMES: dict[Game, GameType] = {
+    "discrimination": GameType(
+        ("counts", "inhibition"),
+        talking=False,
+        settling=1000,
+        unused=("network", "alignment", "score_step", *_SPEECH),
+    ),
+    "language": GameType(("counts", "inhibition"), usual=5000, settling=100),
+    "guessing": GameType(("inhibition", "counts"), points_first=False, usual=15_000, settling=300),
+    "naming": GameType(
+        ("minimal", "inhibition"),
+        sensing=False,
+        concepts="names",
+        objects=1,
+        settling=100,
+        unused=(*_SENSES, *_SPEECH),
+    ),
+}
