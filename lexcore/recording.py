@@ -24,14 +24,30 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scans:
-    """Range readings, from one sonar or a laser of a thousand beams."""
+    """Range readings, from one sonar or a laser of a thousand beams.
+
+    Where the beams never move, `Scans.fixed` is shorter.
+
+    Parameters
+    ----------
+    ranges : array_like, shape (rows, beams)
+        Metres. Infinity: the beam met nothing. NaN: this row has no such beam.
+    layouts : array_like, shape (layouts, beams, 3)
+        Each beam's origin and direction, as a pose in the robot's frame.
+    layout : array_like of int, shape (rows,)
+        Which of the layouts each row has.
+
+    Examples
+    --------
+    >>> ahead, left = [[0.1, 0, 0]], [[0, 0.1, np.pi / 2]]
+    >>> swivel = lexcore.Scans(ranges=[[2.0], [0.5]], layouts=[ahead, left], layout=[0, 1])
+    >>> swivel.ranges.shape, swivel.layouts.shape
+    ((2, 1), (2, 1, 3))
+    """
 
     ranges: Floats32
-    """(rows, beams). Infinity: the beam met nothing. NaN: this row has no such beam."""
     layouts: Floats
-    """(layouts, beams, 3): each beam's origin and direction, as a pose in the robot's frame."""
     layout: Ints
-    """(rows,): which of the layouts a row has."""
 
     def __post_init__(self) -> None:
         _cast(self, ranges=np.float32, layouts=np.float64, layout=np.int32)
@@ -48,7 +64,23 @@ class Scans:
 
     @classmethod
     def fixed(cls, ranges: Array, beams: Array) -> "Scans":
-        """Scans with one layout: `beams` holds angles from the robot's centre, or whole poses."""
+        """Scans whose beams are the same in every row.
+
+        Parameters
+        ----------
+        ranges : array_like, shape (rows, beams)
+        beams : array_like, shape (beams,) or (beams, 3)
+            Radians to the left of ahead, from the robot's centre; or whole poses.
+
+        Returns
+        -------
+        Scans
+
+        Examples
+        --------
+        >>> lexcore.Scans.fixed(np.ones((100, 3)), np.radians([-45, 0, 45])).layouts.shape
+        (1, 3, 3)
+        """
         beams = np.asarray(beams, np.float64)
         if beams.ndim == 1:
             beams = np.column_stack([np.zeros((len(beams), 2)), beams])
@@ -57,23 +89,44 @@ class Scans:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Recording:
-    """Rows in their true order. Each part is optional, and those present have equally many rows."""
+    """What a robot sensed, whatever the source: a table with a row for each moment, in order.
+
+    Each part is optional. Units are metres, radians and seconds.
+
+    Parameters
+    ----------
+    times : array_like, shape (rows,)
+        As logged: they may stand still or step back.
+    poses : array_like, shape (rows, 3)
+        Where the robot believed that it was: x, y, and theta counter-clockwise from the x axis.
+    true_poses : array_like, shape (rows, 3)
+        Where it was, if a simulator knows.
+    scans : Scans
+    channels : mapping of str to Quantity, each of shape (rows,)
+        NaN is no value. A pair is `NAME_left` and `NAME_right`.
+    labels : mapping of str to ndarray of text, each of shape (rows,)
+    gaps : array_like of int
+        Rising numbers of the rows that do not continue from the row before.
+    metadata : mapping
+        Anything that JSON can hold. A robot's recording has `lost_frames`.
+    source : Source
+        The `name` and `sha256` of the file that it was read from.
+
+    Examples
+    --------
+    >>> light = lexcore.Quantity(np.array([120.0, 80.0]), "lux")
+    >>> lexcore.Recording(poses=[[0, 0, 0], [3, 4, 0]], channels={"light": light})
+    Recording(frames=2, metres=5.0, gaps=0, channels=['light'])
+    """
 
     times: Floats | None = None
-    """(rows,). As logged: they may stand still or step back."""
     poses: Floats | None = None
-    """(rows, 3): where the robot believed that it was."""
     true_poses: Floats | None = None
-    """(rows, 3): where it was, if a simulator knows."""
     scans: Scans | None = None
     channels: Mapping[str, Quantity] = field(default_factory=dict)
-    """(rows,) each; NaN is no value. A pair is `NAME_left` and `NAME_right`."""
     labels: Mapping[str, Array] = field(default_factory=dict)
-    """(rows,) of text each."""
     gaps: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    """Rising numbers of the rows that do not continue from the row before."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
-    """Anything that JSON can hold. A robot's recording has `lost_frames`."""
     source: Source | None = None
 
     def __post_init__(self) -> None:
@@ -94,25 +147,47 @@ class Recording:
 
     @property
     def name(self) -> str:
+        """The name of its file, for messages."""
         return self.source.name if self.source else "the recording"
 
     @cached_property
     def stretch(self) -> Ints:
-        """For each row, the number of gaps up to it. No view may mix two stretches."""
+        """For each row, the number of gaps up to it: shape (rows,). No view may mix two stretches.
+
+        Examples
+        --------
+        >>> lexcore.Recording(times=[0, 1, 7, 8], gaps=[2]).stretch
+        array([0, 0, 1, 1])
+        """
         return np.searchsorted(self.gaps, np.arange(len(self)), side="right")
 
     @cached_property
     def travel(self) -> Floats:
-        """Metres driven up to each row. A jump over a gap is not travel."""
+        """Metres driven up to each row: shape (rows,). A jump over a gap is not travel.
+
+        Examples
+        --------
+        >>> lexcore.Recording(poses=[[0, 0, 0], [3, 4, 0], [90, 0, 0]], gaps=[2]).travel
+        array([0., 5., 5.])
+        """
         if self.poses is None:
             raise LexcoreError(f"{self.name} has no poses")
         steps = np.hypot(*np.diff(self.poses[:, :2], axis=0, prepend=self.poses[:1, :2]).T)
         steps[self.gaps] = 0
-        travel: Floats = np.cumsum(steps)
-        return travel
+        return np.asarray(np.cumsum(steps))
 
     def summary(self) -> dict[str, Any]:
-        """The figures that apply to this recording."""
+        """The figures that apply to this recording, as `lexcore info` prints them.
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> lexcore.Recording(times=[0.0, 0.5]).summary()
+        {'frames': 2, 'seconds': 0.5, 'gaps': 0}
+        """
         facts: dict[str, Any] = {"frames": len(self)}
         if "lost_frames" in self.metadata:
             facts["lost_frames"] = self.metadata["lost_frames"]
@@ -128,10 +203,9 @@ class Recording:
 
     def _columns(self) -> list[Array]:
         ranges = self.scans.ranges if self.scans else None
-        parts = [
-            part for part in (self.times, self.poses, self.true_poses, ranges) if part is not None
-        ]
-        return [*parts, *(values for values, _ in self.channels.values()), *self.labels.values()]
+        parts = (self.times, self.poses, self.true_poses, ranges, *self.labels.values())
+        channels = [values for values, _ in self.channels.values()]
+        return [part for part in parts if part is not None] + channels
 
 
 def _cast(frozen: object, **dtypes: type) -> None:

@@ -37,7 +37,16 @@ def unknown(what: str, name: object, known: Iterable[str]) -> LexcoreError:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """Base of all settings. Fields are flat: bool, int, float, str, a Literal, or one `| None`."""
+    """Base of all settings: frozen dataclasses whose values are checked when they are made.
+
+    Fields are flat: bool, int, float, str, a Literal, or one of those `| None`.
+
+    Examples
+    --------
+    >>> from dataclasses import replace
+    >>> replace(lexcore.Trials(trials=30), seed=1)
+    Trials(trials=30, seed=1, jobs=None)
+    """
 
     def __post_init__(self) -> None:
         for spec in fields(self):
@@ -46,7 +55,17 @@ class Settings:
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
-        """Settings from names that a user typed. A misspelt name is refused."""
+        """Settings from names that a user typed. A misspelt name is refused.
+
+        Parameters
+        ----------
+        values : mapping of str to value
+
+        Examples
+        --------
+        >>> lexcore.Trials.of({"seed": 3})
+        Trials(trials=None, seed=3, jobs=None)
+        """
         known = [spec.name for spec in fields(cls)]
         for name in values.keys() - known:
             raise unknown("setting", name, known)
@@ -54,16 +73,39 @@ class Settings:
 
     @classmethod
     def among(cls, values: Mapping[str, Any]) -> Self:
-        """Settings from a mapping that also holds others, such as a stored condition's."""
+        """Settings from a mapping that also holds others, such as a stored condition's.
+
+        Parameters
+        ----------
+        values : mapping of str to value
+
+        Examples
+        --------
+        >>> lexcore.Trials.among({"seed": 3, "symbols": 12}).seed
+        3
+        """
         return cls(**{spec.name: values[spec.name] for spec in fields(cls) if spec.name in values})
 
     def as_dict(self) -> dict[str, Value]:
+        """Every setting, by name.
+
+        Examples
+        --------
+        >>> lexcore.Trials(seed=3).as_dict()
+        {'trials': None, 'seed': 3, 'jobs': None}
+        """
         return {spec.name: getattr(self, spec.name) for spec in fields(self)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trials(Settings):
-    """How often an experiment is repeated. Only `trials` and `seed` affect its numbers."""
+    """How often an experiment is repeated. Only `trials` and `seed` affect its numbers.
+
+    Examples
+    --------
+    >>> lexcore.Trials(trials=30, seed=1)
+    Trials(trials=30, seed=1, jobs=None)
+    """
 
     trials: int | None = setting(None, "Independent trials (default: the experiment's).", 1, 10**7)
     seed: int = setting(0, "The integer that decides everything random.", 0, 2**63 - 1)

@@ -15,21 +15,8 @@ from lexbridge.description import Description
 from lexcore._utils.arrays import Array, Bools, Floats, Ints
 from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
-from lexfirmware.wire import (
-    CHECK_SIZE,
-    DESCRIPTION,
-    HALF,
-    HEADER_SIZE,
-    MASK,
-    MAX_PAYLOAD,
-    MISSING,
-    NO_ECHO,
-    PIECE,
-    PIECE_HEADER_SIZE,
-    REPLY,
-    SAMPLE,
-    SYNC,
-)
+from lexfirmware import wire
+from lexfirmware.wire import CHECK_SIZE, HALF, HEADER_SIZE, MASK, SYNC
 
 # What a byte adds to a CRC-32 when 0 to 3 more bytes follow it.
 _CRC_TABLE = np.array(
@@ -78,7 +65,24 @@ class Decoded(NamedTuple):
 
 
 class Decoder:
-    """Give it every byte from the handshake on. Samples before a description are passed over."""
+    """Turns a robot's bytes into samples. Give it every byte from the handshake on.
+
+    Attributes
+    ----------
+    description : Description or None
+        What the robot has said of itself. Samples before that are passed over.
+
+    Examples
+    --------
+    >>> from lexbridge.decoder import Decoder
+    >>> from lexbridge.link import Link
+    >>> stored = bytearray()
+    >>> with Link("sim://", journal=stored.extend) as link:
+    ...     link.start()
+    ...     samples = link.poll()
+    >>> Decoder().feed(bytes(stored)).samples.values.shape == (link.decoder.frames, 13)
+    True
+    """
 
     def __init__(self) -> None:
         self.description: Description | None = None
@@ -100,6 +104,7 @@ class Decoder:
 
     @property
     def resets(self) -> int:
+        """How often the board has started afresh."""
         return int(self._state[_RESETS])
 
     @property
@@ -108,7 +113,19 @@ class Decoder:
         return int(self._state[_MICROS]) / 1e6
 
     def feed(self, received: bytes) -> Decoded:
-        """Decode more bytes. An unfinished frame is kept for the next call."""
+        """Decode more bytes. An unfinished frame is kept for the next call.
+
+        Parameters
+        ----------
+        received : bytes
+            A piece of any size.
+
+        Returns
+        -------
+        Decoded
+            The `samples`, as from `Link.poll`; the `replies`, of shape (replies, 2); and the
+            `stray` bytes that were no frame.
+        """
         whole = self._tail + received
         data = np.frombuffer(whole, np.uint8)
         starts, described, stray, used = _find_frames(data, _CRC_TABLE)
@@ -116,7 +133,7 @@ class Decoder:
         known_from = 0 if self.description else len(data)
         for start in starts[described].tolist():
             payload = start + HEADER_SIZE
-            self._gather(whole[payload : payload + _uint(data, start + 4, 2)])
+            self._gather(whole[payload : payload + uint_at(data, start + 4, 2)])
             if self.description:
                 known_from = min(known_from, start)
         *columns, replies = _read_frames(data, starts, known_from, self._scales, self._state)
@@ -124,10 +141,10 @@ class Decoder:
 
     def _gather(self, payload: bytes) -> None:
         """Pieces of one text add up, whichever of its repeats they come from."""
-        if len(payload) < PIECE_HEADER_SIZE:
+        if len(payload) < wire.PIECE_HEADER_SIZE:
             return
-        check, count, number = struct.unpack_from(PIECE, payload)
-        pieces = self._pieces.get((check, count), {}) | {number: payload[PIECE_HEADER_SIZE:]}
+        check, count, number = struct.unpack_from(wire.PIECE, payload)
+        pieces = self._pieces.get((check, count), {}) | {number: payload[wire.PIECE_HEADER_SIZE :]}
         self._pieces = {(check, count): pieces}
         if len(pieces) == count:
             self._pieces = {}
@@ -143,7 +160,8 @@ class Decoder:
 
 
 @kernel()
-def _uint(data: Array, at: int, size: int) -> int:
+def uint_at(data: Array, at: int, size: int) -> int:
+    """The little-endian number in `size` bytes from `at`."""
     value = 0
     for place in range(size):
         # Unsigned indices spare a test for negative ones, and let the bytes be read at once.
@@ -156,7 +174,7 @@ def _crc32(data: Array, at: int, end: int, table: Array) -> int:
     """Four bytes at a time, as far as they go."""
     crc = 0xFFFFFFFF
     while at + 4 <= end:
-        word, crc = crc ^ _uint(data, at, 4), 0
+        word, crc = crc ^ uint_at(data, at, 4), 0
         for place in range(4):
             crc ^= table[3 - place, word >> 8 * place & 0xFF]
         at += 4
@@ -173,22 +191,23 @@ def _find_frames(data: Array, crc_table: Array) -> tuple[Array, Array, Array, in
     frames = strays = at = 0
     unfinished = -1  # The first place since the last whole frame where one may yet be arriving.
     while at < len(data):
+        # Take a whole frame with a right check, or else pass over one byte.
         if data[at] == SYNC & 0xFF and (at + 1 == len(data) or data[at + 1] == SYNC >> 8):
-            size = _uint(data, at + 4, 2) if at + HEADER_SIZE <= len(data) else 0
+            size = uint_at(data, at + 4, 2) if at + HEADER_SIZE <= len(data) else 0
             end = at + HEADER_SIZE + size
-            if size <= MAX_PAYLOAD and end + CHECK_SIZE <= len(data):
-                if _crc32(data, at, end, crc_table) == _uint(data, end, CHECK_SIZE):
+            if size <= wire.MAX_PAYLOAD and end + CHECK_SIZE <= len(data):
+                if _crc32(data, at, end, crc_table) == uint_at(data, end, CHECK_SIZE):
                     starts[frames] = at
                     frames += 1
                     at, unfinished = end + CHECK_SIZE, -1
                     continue
-            elif size <= MAX_PAYLOAD and unfinished < 0:
+            elif size <= wire.MAX_PAYLOAD and unfinished < 0:
                 unfinished = at
         stray[strays] = data[at]
         strays += 1
         at += 1
     used = len(data) if unfinished < 0 else unfinished
-    described = np.nonzero(data[starts[:frames] + 2] == DESCRIPTION)[0]
+    described = np.nonzero(data[starts[:frames] + 2] == wire.DESCRIPTION)[0]
     return starts[:frames], described, stray[: strays - (len(data) - used)], used
 
 
@@ -202,20 +221,20 @@ def _read_frames(
     replies = np.empty((len(starts), 2), np.uint8)
     rows = answers = 0
     for at in starts:
-        kind, size, payload = data[at + 2], _uint(data, at + 4, 2), at + HEADER_SIZE
-        if kind == REPLY and size == 2:
+        kind, size, payload = data[at + 2], uint_at(data, at + 4, 2), at + HEADER_SIZE
+        if kind == wire.REPLY and size == 2:
             replies[answers, 0], replies[answers, 1] = data[payload], data[payload + 1]
             answers += 1
-        if at < known_from or not _follow(state, int(data[at + 3]), _uint(data, at + 8, 4)):
+        if at < known_from or not _follow(state, int(data[at + 3]), uint_at(data, at + 8, 4)):
             continue
-        if kind == SAMPLE and size == 4 * len(scales):
+        if kind == wire.SAMPLE and size == 4 * len(scales):
             gap[rows] = state[_FRAMES] > 0 and (state[_BROKEN] > 0 or state[_MISSED] > 0)
             reset[rows] = state[_FRAMES] > 0 and state[_REBOOTED] > 0
-            times[rows] = _advance(state, _uint(data, at + 12, 4), _uint(data, at + 6, 2)) / 1e6
+            times[rows] = _advance(state, uint_at(data, at + 12, 4), uint_at(data, at + 6, 2)) / 1e6
             for channel in range(len(scales)):
-                raw = np.int32(_uint(data, payload + 4 * channel, 4))
-                value = np.inf if raw == NO_ECHO else raw * scales[channel]
-                values[rows, channel] = np.nan if raw == MISSING else value
+                raw = np.int32(uint_at(data, payload + 4 * channel, 4))
+                value = np.inf if raw == wire.NO_ECHO else raw * scales[channel]
+                values[rows, channel] = np.nan if raw == wire.MISSING else value
             rows += 1
     return times[:rows], values[:rows], gap[:rows], reset[:rows], replies[:answers]
 

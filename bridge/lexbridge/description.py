@@ -76,11 +76,8 @@ class Description(Model):
     @property
     def pairs(self) -> dict[str, tuple[int, int]]:
         """For each NAME with NAME_left and NAME_right, their columns."""
-        names = self.names
-        return {
-            stem: (names.index(f"{stem}_left"), names.index(f"{stem}_right"))
-            for stem in pairs_among(names)
-        }
+        at = self.names.index
+        return {stem: (at(f"{stem}_left"), at(f"{stem}_right")) for stem in pairs_among(self.names)}
 
 
 def first_fault(error: ValidationError) -> str:

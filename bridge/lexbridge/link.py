@@ -30,11 +30,25 @@ READ_SIZE = 1 << 16
 LEAVE_RAW_REPL = b"\x02"
 LAUNCH = b"\rimport lexfirmware.start; lexfirmware.start.main()\r"
 
-Journal = Callable[[bytes], object]
+Sink = Callable[[bytes], object]
 
 
 class LinkError(LexcoreError):
-    """The conversation broke off. `Link.resume` tries to take it up again."""
+    """The conversation broke off. `Link.resume` tries to take it up again.
+
+    Examples
+    --------
+    >>> from lexbridge.link import Link, LinkError
+    >>> with Link("sim://?reset=1") as link:
+    ...     link.start()
+    ...     try:
+    ...         while link.decoder.seconds < 2:
+    ...             samples = link.poll()
+    ...     except LinkError as error:
+    ...         print(error)
+    ...         link.resume()
+    the robot on sim://?reset=1 was reset; check its battery
+    """
 
 
 class LinkLostError(LinkError):
@@ -52,13 +66,39 @@ class BoardCrashError(LinkError):
 class Link:
     """A robot that has described itself, and stands still. Leaving a `with` block stops it.
 
-    `port` is a device, a pyserial URL or an open port. `journal` is given every byte received,
-    before anything else looks at it; a new `Decoder` makes the same samples of those bytes.
-    `patience` is how many seconds the robot may leave a command unanswered.
+    Its motors run only while you keep calling `poll`, so a host that hangs stops its robot.
+
+    Parameters
+    ----------
+    port : str or serial.Serial
+        A device, a pyserial URL, "sim://" for a virtual robot, or an open port.
+    journal : callable, optional
+        Is given every byte received, before anything else looks at it. A new `Decoder` makes the
+        same samples of those bytes.
+    patience : float
+        Seconds for which the robot may leave a command unanswered.
+
+    Attributes
+    ----------
+    description : Description
+        The robot's `board`, `channels`, their `names`, and its `wheels`.
+    decoder : Decoder
+        Counts its frames, losses and seconds.
+
+    Examples
+    --------
+    >>> from lexbridge.link import Link
+    >>> with Link("sim://") as link:
+    ...     link.start(rate=100)
+    ...     link.drive(-0.3, 0.3)
+    ...     while link.decoder.seconds < 1:
+    ...         samples = link.poll()
+    >>> link.description.names[:2], samples.values.shape[1]
+    (['encoder_left', 'encoder_right'], 13)
     """
 
     def __init__(
-        self, port: str | serial.Serial, journal: Journal | None = None, patience: float = PATIENCE
+        self, port: str | serial.Serial, journal: Sink | None = None, patience: float = PATIENCE
     ) -> None:
         self.decoder = Decoder()
         self.decoder.feed(b"")  # Compiles its kernels now, while no robot is waiting.
@@ -89,8 +129,15 @@ class Link:
         self.close()
 
     def start(self, rate: int = DEFAULT_RATE) -> None:
-        """Begin a stream of `rate` samples a second."""
-        _check_rate(rate)
+        """Begin a stream of samples.
+
+        Parameters
+        ----------
+        rate : int
+            Samples a second, from 1 to 2,000.
+        """
+        if not 1 <= rate <= wire.MAX_RATE:
+            raise LexcoreError(f"the rate must be 1 to {wire.MAX_RATE} frames a second, not {rate}")
         self._run, self._rate = self._run % 255 + 1, rate
         self._command("start", wire.START, self._run, rate)
 
@@ -99,15 +146,15 @@ class Link:
         self.efforts, self._rate = (0, 0), 0
         self._command("stop", wire.STOP)
 
-    def set_rate(self, rate: int) -> None:
-        _check_rate(rate)
-        self._rate = self._rate and rate
-        self._command("change its rate", wire.RATE, rate)
-
     def drive(self, left: float, right: float, wait: bool = True) -> None:
-        """Set the motors' efforts, which are clipped to -1..1.
+        """Set the motors' efforts.
 
-        With `wait=False` this returns at once, and the keep-alive makes up for a lost command.
+        Parameters
+        ----------
+        left, right : float
+            Clipped to -1..1; positive is forward.
+        wait : bool
+            If false, this returns at once, and the keep-alive makes up for a lost command.
         """
         if not self.description.has_motors:
             raise LexcoreError(f"the robot on {self.name} has no motors")
@@ -120,12 +167,27 @@ class Link:
             self._send(wire.DRIVE, *self.efforts)
 
     def beacon(self, on: bool) -> None:
+        """Switch the robot's infrared beacon.
+
+        Parameters
+        ----------
+        on : bool
+        """
         if not self.description.has_beacon:
             raise LexcoreError(f"the robot on {self.name} has no beacon")
         self._command("switch its beacon", wire.BEACON, int(on))
 
     def poll(self) -> Samples:
-        """Listen for a moment, keep the robot alive, and return the samples not yet taken."""
+        """Listen for a moment, and keep the robot alive.
+
+        Raises `LinkError` if the board is reset, crashes or goes away.
+
+        Returns
+        -------
+        Samples
+            Those not yet taken, perhaps none: `times`, `gap` and `reset` of shape (rows,), and
+            `values` of shape (rows, channels).
+        """
         host_time, robot_time = self._spoke
         if max(self.clock() - host_time, self.decoder.seconds - robot_time) >= KEEP_ALIVE:
             self._send(wire.DRIVE if self.description.has_motors else wire.PING, *self.efforts)
@@ -267,11 +329,6 @@ class Link:
     def _broken(self, kind: type[LinkError], what: str) -> LinkError:
         self.efforts, self._lost = (0, 0), True
         return kind(f"the robot on {self.name} {what}")
-
-
-def _check_rate(rate: int) -> None:
-    if not 1 <= rate <= wire.MAX_RATE:
-        raise LexcoreError(f"the rate must be 1 to {wire.MAX_RATE} frames a second, not {rate}")
 
 
 def _thousandths(effort: float) -> int:

@@ -28,16 +28,16 @@ MAKERS = {
 serial.protocol_handler_packages.append("lexbridge")
 
 
-class Port(NamedTuple):
+class ListedPort(NamedTuple):
     device: str
     board: str | None
     """What its USB vendor suggests; None if that is no known maker of boards."""
     product: str
 
 
-def list_ports() -> list[Port]:
+def list_ports() -> list[ListedPort]:
     """All serial ports, with likely boards first."""
-    ports = [Port(p.device, MAKERS.get(p.vid or 0), p.product or "") for p in comports()]
+    ports = [ListedPort(p.device, MAKERS.get(p.vid or 0), p.product or "") for p in comports()]
     return sorted(ports, key=lambda port: (port.board is None, port.device))
 
 
@@ -57,8 +57,7 @@ def open_port(url: str) -> serial.Serial:
         port.dtr = port.rts = os.name != "nt"
         port.open()
         if os.name == "nt":
-            port.dtr = True
-            port.rts = True
+            port.dtr = port.rts = True
     except LexcoreError:
         raise
     except (OSError, ValueError) as error:

@@ -19,7 +19,23 @@ REOPENING = 0.25
 
 
 class Serial(SerialBase):
-    """The robot's time passes while the host reads. Give `robot` to reach one in your own scene."""
+    """A virtual robot's pyserial port. The robot's time passes while the host reads.
+
+    Parameters
+    ----------
+    *args, **options
+        As for `serial.Serial`, with a sim:// address as the port.
+    robot : VirtualRobot, optional
+        One of your own `Scene`, in place of an address.
+
+    Examples
+    --------
+    >>> from lexbridge.link import Link
+    >>> from lexbridge.protocol_sim import Serial
+    >>> with Link(Serial("sim://xrp", timeout=0.05)) as link:
+    ...     print(link.description.board)
+    virtual xrp
+    """
 
     robot: VirtualRobot
 
@@ -50,6 +66,7 @@ class Serial(SerialBase):
             self._epoch = time.monotonic() - self.clock()
 
     def clock(self) -> float:
+        """Seconds of the robot's time."""
         return self.robot.scene.seconds
 
     def read(self, size: int = 1) -> bytes:

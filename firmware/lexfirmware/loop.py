@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 LONGEST_WAIT_US = 20_000
 
 
-class Stream:
+class SerialLine:
     """The serial line, seen from the board."""
 
     def read(self) -> bytes:
@@ -32,7 +32,7 @@ class Stream:
 class Firmware:
     """Making one is the board's start-up. `clock` gives microseconds, and may wrap at 2**30."""
 
-    def __init__(self, board: Board, stream: Stream, clock: "Callable[[], int]") -> None:
+    def __init__(self, board: Board, stream: SerialLine, clock: "Callable[[], int]") -> None:
         self._board = board
         self._stream = stream
         self._clock = clock

@@ -12,12 +12,12 @@ from lexfirmware.wire import MISSING, NO_ECHO
 EDGES = Pin.IRQ_RISING | Pin.IRQ_FALLING
 
 
-class Sensor:
+class SensorDriver:
     def read(self) -> int:
         raise NotImplementedError
 
 
-class Analog(Sensor):
+class Analog(SensorDriver):
     def __init__(self, pin: Pin) -> None:
         self._adc = machine.ADC(pin)
         if ESP32:
@@ -27,7 +27,7 @@ class Analog(Sensor):
         return self._adc.read_u16()
 
 
-class Converter(Sensor):
+class Converter(SensorDriver):
     """One input of an ADS1015 or ADS1115, for boards that are short of analog pins."""
 
     _RESULT, _CONFIGURATION = 0, 1
@@ -56,8 +56,8 @@ class Converter(Sensor):
         return MISSING
 
 
-class Inverted(Sensor):
-    def __init__(self, sensor: Sensor) -> None:
+class Inverted(SensorDriver):
+    def __init__(self, sensor: SensorDriver) -> None:
         self._sensor = sensor
 
     def read(self) -> int:
@@ -65,7 +65,7 @@ class Inverted(Sensor):
         return value if value == MISSING else ANALOG_FULL - value
 
 
-class InterruptEncoder(Sensor):
+class InterruptEncoder(SensorDriver):
     """Counts every edge of both phases: upward when a leads b."""
 
     _STEPS = (0, -1, 1, 0, 1, 0, 0, -1, -1, 0, 0, 1, 0, 1, -1, 0)  # By old and new levels.
@@ -86,7 +86,7 @@ class InterruptEncoder(Sensor):
         return self._count
 
 
-class CounterEncoder(Sensor):
+class CounterEncoder(SensorDriver):
     """The same with an ESP32's pulse counter: its interrupts come too late to count edges."""
 
     def __init__(self, unit: int, a: Pin, b: Pin) -> None:
@@ -98,7 +98,7 @@ class CounterEncoder(Sensor):
         return int(self._encoder.value())
 
 
-class Sonar(Sensor):
+class Sonar(SensorDriver):
     """An HC-SR04, in millimetres. Between pings it repeats its latest reading.
 
     An echo takes up to 25 ms. Interrupts time it while the loop goes on, except on an ESP32, where

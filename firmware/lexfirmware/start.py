@@ -8,7 +8,7 @@ import time
 import machine
 
 from lexfirmware.board import Board
-from lexfirmware.loop import Firmware, Stream
+from lexfirmware.loop import Firmware, SerialLine
 from lexfirmware.pins import ESP32
 
 CONFIGURATION = "lexfirmware/robot.json"
@@ -16,7 +16,7 @@ GUARD_MS = 25
 LONGEST_READ = 1024
 
 
-class Console(Stream):
+class ReplLine(SerialLine):
     """The port that the REPL uses too. Ctrl-C stays on, so that mpremote can always get in."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ def make_board() -> Board:
 
 
 def main() -> None:
-    console = Console()
+    console = ReplLine()
     # The stubs keep ticks from being numbers; the loop masks every difference itself.
     firmware = Firmware(make_board(), console, time.ticks_us)  # type: ignore[arg-type]
     timer = machine.Timer(0 if ESP32 else -1)

@@ -2,7 +2,6 @@
 
 from lexfirmware.board import Channel, Wheels, pair
 
-XRP_WHEELS = Wheels(diameter=0.06, track=0.155, counts_per_turn=585, top_speed=0.5)
 XRP_REACH = 4.0
 XRP_CHANNELS = (
     pair("encoder", "encoder")
@@ -10,10 +9,6 @@ XRP_CHANNELS = (
     + [Channel("range_front", "range", mount=(0.1, 0.0, 0.0), reach=XRP_REACH)]
 )
 
-# The three editions differ in their gears. The encoders count 12 for each turn of a motor.
-POLOLU_3PI_WHEELS = Wheels(0.032, 0.085, counts_per_turn=12 * 29.86, top_speed=1.5)
-POLOLU_TURTLE_WHEELS = Wheels(0.032, 0.085, counts_per_turn=12 * 75.81, top_speed=0.4)
-POLOLU_HYPER_WHEELS = Wheels(0.032, 0.085, counts_per_turn=12 * 15.25, top_speed=4.0)
 POLOLU_3PI_CHANNELS = (
     pair("encoder", "encoder")
     + pair("bump", "reflectance")
@@ -21,8 +16,9 @@ POLOLU_3PI_CHANNELS = (
 )
 
 STOCK = {
-    "xrp": (XRP_CHANNELS, XRP_WHEELS),
-    "3pi": (POLOLU_3PI_CHANNELS, POLOLU_3PI_WHEELS),
-    "3pi-turtle": (POLOLU_3PI_CHANNELS, POLOLU_TURTLE_WHEELS),
-    "3pi-hyper": (POLOLU_3PI_CHANNELS, POLOLU_HYPER_WHEELS),
+    "xrp": (XRP_CHANNELS, Wheels(diameter=0.06, track=0.155, counts_per_turn=585, top_speed=0.5)),
+    # The three editions differ in their gears. The encoders count 12 for each turn of a motor.
+    "3pi": (POLOLU_3PI_CHANNELS, Wheels(0.032, 0.085, 12 * 29.86, top_speed=1.5)),
+    "3pi-turtle": (POLOLU_3PI_CHANNELS, Wheels(0.032, 0.085, 12 * 75.81, top_speed=0.4)),
+    "3pi-hyper": (POLOLU_3PI_CHANNELS, Wheels(0.032, 0.085, 12 * 15.25, top_speed=4.0)),
 }

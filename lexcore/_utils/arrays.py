@@ -13,7 +13,21 @@ Bools = NDArray[np.bool_]
 
 
 class Quantity(NamedTuple):
-    """An array and its unit: "1" for a pure number, "text" for strings."""
+    """An array and its unit.
+
+    Parameters
+    ----------
+    values : ndarray
+        Of any shape. A recording's channel is (rows,).
+    unit : str
+        "1" for a pure number, and "text" for strings.
+
+    Examples
+    --------
+    >>> values, unit = lexcore.Quantity(np.array([120.0, 80.0]), "lux")
+    >>> values.shape, unit
+    ((2,), 'lux')
+    """
 
     values: Array
     unit: str

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,6 +13,7 @@ from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
 from lexcore.games.settings import Network
 from lexcore.io.output import PathLike
+from lexcore.io.text import decode
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -64,13 +66,13 @@ def read_graph(path: PathLike) -> Graph:
 
     readers: dict[str, Any] = {
         ".graphml": nx.read_graphml,
-        ".gml": partial(nx.read_gml, label=None),
+        ".gml": partial(nx.parse_gml, label=None),
         ".gexf": nx.read_gexf,
     }
     if (reader := readers.get(Path(path).suffix.lower())) is None:
         raise LexcoreError(f"cannot read the graph {path}: give a {', '.join(readers)} file")
     try:
-        graph: Graph = reader(path)
+        graph: Graph = reader(StringIO(decode(Path(path).read_bytes()), newline=None))
     except (nx.NetworkXError, SyntaxError, ValueError, KeyError) as error:
         raise LexcoreError(f"cannot read the graph {path}: {error}") from error
     return graph

@@ -27,8 +27,8 @@ FREE_BYTES = 256 * MB
 
 def head(path: Path, size: int = MB // 4) -> bytes:
     """The start of what the file holds."""
-    with _opened(path) as stream:
-        return stream.take(size)
+    with path.open("rb") as file:
+        return _Unpacked(path, file).take(size)
 
 
 @contextmanager
@@ -51,13 +51,14 @@ def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
                     f"{path} unpacks to more than {MAX_EXPANSION} times its size, which is the "
                     "limit; if you trust it, unpack it first"
                 )
-            progress.report("reading", min(stream.file.tell(), size - 1), size)
+            progress.report("reading", min(file.tell(), size - 1), size)
             yield block
         progress.report("reading", size, size)
         if stream.cut:
             log.warning("%s: the compressed data is cut off; read up to the cut", path.name)
 
-    with _opened(path) as stream, ThreadPoolExecutor(1) as unpacker:
+    with path.open("rb") as file, ThreadPoolExecutor(1) as unpacker:
+        stream = _Unpacked(path, file)
         ahead = deque(unpacker.submit(stream.take, BLOCK_BYTES) for _ in range(BLOCKS_AHEAD))
         try:
             yield in_order()
@@ -65,9 +66,9 @@ def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
             unpacker.shutdown(cancel_futures=True)
 
 
-class _Stream:
+class _Unpacked:
     def __init__(self, path: Path, file: io.BufferedReader) -> None:
-        self.path, self.file, self.cut = path, file, False
+        self.path, self.cut = path, False
         magic = file.peek(6)
         self.unpacked: io.BufferedIOBase = file
         if magic.startswith(b"\x1f\x8b"):
@@ -99,9 +100,3 @@ class _Generous:
 
     def read(self, _size: int) -> bytes:
         return self.file.read(MB)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[_Stream]:
-    with path.open("rb") as file:
-        yield _Stream(path, file)

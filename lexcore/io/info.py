@@ -6,34 +6,29 @@ from typing import Any
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike, check_output, spare_inputs
 from lexcore.io.read import kind_of, read
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.io.settings import ReadSettings
 
 
-def facts(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> dict[str, Any]:
+def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, Any]:
     """Figures that JSON can hold. Of an HDF5 file, only the small datasets are read."""
     if kind_of(Path(path)) != "hdf5":
         recording = read(path, settings)
         return recording.summary() | dict(recording.metadata)
-    from lexcore.io.hdf5 import file as hdf5
     from lexcore.io.hdf5 import recordings, results
+    from lexcore.io.hdf5.file import opened
 
-    with hdf5.opened(path) as file:
+    with opened(path) as file:
         found: dict[str, Any] = {}
         if "recording" in file:
             found |= recordings.recording_facts(file["recording"])
         if "run" in file:
             found |= results.result_facts(file["run"])
-        return found | {
-            "format": "lexcore HDF5",
-            "format_version": int(file.attrs["format_version"]),
-        }
+        version = int(file.attrs["format_version"])
+    return found | {"format": "lexcore HDF5", "format_version": version}
 
 
 def convert(
-    source: PathLike,
-    target: PathLike,
-    settings: ReadSettings = DEFAULT_READING,
-    force: bool = False,
+    source: PathLike, target: PathLike, settings: ReadSettings = ReadSettings(), force: bool = False
 ) -> None:
     """Any recording to HDF5, or a run's results to CSV, as the target's ending says."""
     from lexcore.io import tidy_csv

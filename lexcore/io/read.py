@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -14,7 +13,8 @@ from lexcore._utils.arrays import Array, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed
 from lexcore.io.output import PathLike
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.io.settings import ReadSettings
+from lexcore.io.text import decode
 from lexcore.recording import Recording, Source
 
 Input = Recording | PathLike | Array
@@ -22,13 +22,35 @@ Kind = Literal["hdf5", "bag", "carmen", "table"]
 
 _BAG_MAGIC = (b"#ROSBAG", b"\x89MCAP", b"SQLite format 3", b"rosbag2_bagfile_information")
 _CARMEN_LINE = re.compile(
-    rb"[\r\n][ \t]*(?:# CARMEN|PARAM [a-z]+_|"
-    rb"(?:[FR]LASER|ROBOTLASER\d|RAWLASER\d|ODOM|TRUEPOS|VERTEX\w*|EDGE\w*)[ \t]+-?\d)",
+    r"[\r\n][ \t]*(?:# CARMEN|PARAM [a-z]+_|"
+    r"(?:[FR]LASER|ROBOTLASER\d|RAWLASER\d|ODOM|TRUEPOS|VERTEX\w*|EDGE\w*)[ \t]+-?\d)",
 )
 
 
-def read(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Recording:
-    """A CARMEN log, a ROS bag, a table or one of lexcore's own recordings."""
+def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
+    r"""Read a CARMEN log, a ROS bag, a table or one of lexcore's own recordings.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file, or a ROS 2 bag's folder. Its content tells what it is. Logs and tables may be
+        compressed with gzip, bzip2 or xz.
+    settings : ReadSettings
+        The choices that the file leaves open.
+
+    Returns
+    -------
+    Recording
+        With a row for each scan of a log or bag, or for each row of a table.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("fruit.csv").write_text("kind;grams\nplum;40,5\npear;170\n")
+    >>> fruit = lexcore.read("fruit.csv")
+    >>> fruit.channels["grams"].values, list(fruit.labels["kind"])
+    (array([ 40.5, 170. ]), ['plum', 'pear'])
+    """
     path = Path(path)
     match kind_of(path):
         case "hdf5":
@@ -50,7 +72,7 @@ def read(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Recording:
     return replace(recording, source=source_of(path))
 
 
-def as_recording(given: Input, settings: ReadSettings = DEFAULT_READING) -> Recording:
+def as_recording(given: Input, settings: ReadSettings = ReadSettings()) -> Recording:
     if isinstance(given, Recording):
         return given
     if isinstance(given, str | os.PathLike):
@@ -83,7 +105,7 @@ def kind_of(path: Path) -> Kind:
         return "hdf5"
     if start.startswith(_BAG_MAGIC) or path.name.endswith((".db3.zstd", ".mcap.zstd")):
         return "bag"
-    return "carmen" if _CARMEN_LINE.search(b"\n" + start.removeprefix(BOM_UTF8)) else "table"
+    return "carmen" if _CARMEN_LINE.search("\n" + decode(start)) else "table"
 
 
 def source_of(path: Path) -> Source:

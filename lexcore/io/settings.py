@@ -8,6 +8,16 @@ from lexcore.settings import Settings, setting
 
 @dataclass(frozen=True, kw_only=True)
 class ReadSettings(Settings):
+    r"""The choices that a log, a bag or a table can leave open.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("weights.tsv").write_text("grams\tcm\n1,250\t4\n2,500\t7\n")
+    >>> lexcore.read("weights.tsv", lexcore.ReadSettings(decimal="comma")).channels["grams"].values
+    array([1.25, 2.5 ])
+    """
+
     scan_topic: str | None = setting(
         None, "Which laser to read: a bag's topic, or a CARMEN tag such as RLASER."
     )

@@ -3,7 +3,7 @@
 mean ± t(0.975, n - 1) s / √n
 """
 
-import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from lexcore._utils.arrays import Floats
 from lexcore.result import Estimate
 
-QUANTILE = 0.975
+LEVEL = 0.95
 
 
 class Interval(NamedTuple):
@@ -23,7 +23,8 @@ class Interval(NamedTuple):
     @classmethod
     def of(cls, values: Floats) -> "Interval":
         mean, sem = Estimate.of(values)
-        return cls(mean, sem * _critical(_count(values) - 1))
+        freedom = np.count_nonzero(~np.isnan(values)) - 1
+        return cls(mean, sem * float(stdtrit(freedom, (1 + LEVEL) / 2)))
 
     @property
     def excludes_zero(self) -> bool:
@@ -37,20 +38,9 @@ def difference(values: Floats, baseline: Floats, paired: bool) -> Interval:
     """Trial by trial if the trials share their seeds, and otherwise by Welch's method."""
     if paired and len(values) == len(baseline):
         return Interval.of(values - baseline)
-    ours, theirs = Estimate.of(values), Estimate.of(baseline)
-    sem = math.hypot(ours.sem, theirs.sem)
-    if not sem > 0:
-        return Interval(ours.mean - theirs.mean, sem)
-    freedom = 1 / sum(
-        (each.sem / sem) ** 4 / (_count(trials) - 1)
-        for each, trials in ((ours, values), (theirs, baseline))
-    )
-    return Interval(ours.mean - theirs.mean, sem * _critical(freedom))
+    from scipy.stats import ttest_ind  # Slow to load, and most comparisons are paired.
 
-
-def _count(values: Floats) -> int:
-    return int(np.count_nonzero(~np.isnan(values)))
-
-
-def _critical(freedom: float) -> float:
-    return float(stdtrit(freedom, QUANTILE))
+    with warnings.catch_warnings(action="ignore"):  # Of trials that are all alike, or too few.
+        welch = ttest_ind(values, baseline, equal_var=False, nan_policy="omit")
+        low, high = welch.confidence_interval(LEVEL)
+    return Interval(Estimate.of(values).mean - Estimate.of(baseline).mean, float(high - low) / 2)

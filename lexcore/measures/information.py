@@ -25,7 +25,23 @@ class Information(NamedTuple):
 
 
 def entropy(labels: ArrayLike) -> float:
-    return entropy_of_counts(_coded(labels)[1])
+    """The entropy of a sequence of labels, in bits.
+
+    Parameters
+    ----------
+    labels : array_like, shape (samples,)
+        All numbers or all text.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> lexcore.entropy(["wall", "door", "wall", "door"])
+    1.0
+    """
+    return entropy_of_counts(coded(labels)[1])
 
 
 def entropy_of_counts(counts: Array) -> float:
@@ -34,8 +50,26 @@ def entropy_of_counts(counts: Array) -> float:
 
 
 def mutual_information(a: ArrayLike, b: ArrayLike) -> Information:
-    """H(A;B) of two sequences of labels, and its mean over all shuffles of one of them."""
-    (codes_a, counts_a), (codes_b, counts_b) = _coded(a), _coded(b)
+    """What two sequences of labels tell about each other, beside what chance alone would give.
+
+    Parameters
+    ----------
+    a, b : array_like, shape (samples,)
+        Each all numbers or all text.
+
+    Returns
+    -------
+    Information
+        In bits: `bits` is H(A;B), `chance` its exact mean over all shuffles of one sequence, and
+        `above_chance` their difference.
+
+    Examples
+    --------
+    >>> told = lexcore.mutual_information(["wall", "door"] * 10, [3, 7] * 10)
+    >>> told.bits, round(told.chance, 2)
+    (1.0, 0.04)
+    """
+    (codes_a, counts_a), (codes_b, counts_b) = coded(a), coded(b)
     if len(codes_a) != len(codes_b) or not len(codes_a):
         raise LexcoreError(
             f"give two equally long sequences of labels, not {len(codes_a)} and {len(codes_b)}"
@@ -45,7 +79,7 @@ def mutual_information(a: ArrayLike, b: ArrayLike) -> Information:
     return Information(max(bits, 0.0), chance_information(counts_a, counts_b))
 
 
-def _coded(labels: ArrayLike) -> tuple[Ints, Ints]:
+def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
     """A number for each label, and how often each number occurs."""
     if np.ndim(labels) != 1:
         raise LexcoreError(f"give a sequence of labels, not an array of shape {np.shape(labels)}")

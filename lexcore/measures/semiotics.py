@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcore._utils.arrays import Array
-from lexcore.measures.information import entropy, entropy_of_counts
+from lexcore.measures.information import coded, entropy, entropy_of_counts
 
 
 class Pairing(NamedTuple):
@@ -25,16 +25,14 @@ class Pairing(NamedTuple):
 def semiotic_measures(referents: Array, signs: Array) -> Pairing:
     if not len(signs):
         return Pairing(math.nan, math.nan)
-    kinds, counts = zip(
-        *(np.unique(x, return_counts=True) for x in (referents, signs)), strict=True
-    )
-    joint = entropy(kinds[0].searchsorted(referents) * len(kinds[1]) + kinds[1].searchsorted(signs))
+    (referent, by_referent), (sign, by_sign) = coded(referents), coded(signs)
+    joint = entropy(referent * len(by_sign) + sign)
 
     def certainty(given: Array, choices: int) -> float:
         doubt = joint - entropy_of_counts(given)
         return 1 - doubt / math.log2(choices) if choices > 1 else 1.0
 
-    return Pairing(certainty(counts[1], len(kinds[0])), certainty(counts[0], len(kinds[1])))
+    return Pairing(certainty(by_sign, len(by_referent)), certainty(by_referent, len(by_sign)))
 
 
 def agreement(holdings: Array, agents: int) -> float:

@@ -81,7 +81,7 @@ class Arena:
             for other in self.bodies:
                 if other.beacon and other is not body:
                     sources = np.concatenate([sources, [_beacon(other.pose, body.pose)]])
-            _sense(sources, lobe, *body.pose, table, values)
+            _sense(sources, lobe, body.pose, table, values)
             readings: list[float] = values.tolist()
             return readings
 
@@ -108,15 +108,8 @@ def _beacon(sender: Pose, receiver: Pose) -> tuple[float, float, float, float]:
 
 
 @kernel()
-def _sense(
-    sources: Floats,
-    lobe: float,
-    at_x: float,
-    at_y: float,
-    theta: float,
-    table: Floats,
-    values: Floats,
-) -> None:
+def _sense(sources: Floats, lobe: float, pose: Pose, table: Floats, values: Floats) -> None:
+    at_x, at_y, theta = pose
     cos, sin = math.cos(theta), math.sin(theta)
     for n in range(len(table)):
         column, band, ahead, aside, angle, gain = table[n]

@@ -30,16 +30,62 @@ class Sensor(NamedTuple):
 
 
 class World(Protocol):
-    """What surrounds one or more bodies."""
+    """What surrounds virtual robots. Any object with these three methods is a world.
+
+    Examples
+    --------
+    >>> from lexbridge.virtual.robot import Scene
+    >>> from lexbridge.virtual.settings import VirtualSettings
+    >>> class Fog:
+    ...     def start(self, random):
+    ...         return 0.0, 0.0, 0.0
+    ...
+    ...     def blocks(self, x, y):
+    ...         return False
+    ...
+    ...     def senses(self, body, sensors):
+    ...         return lambda: [0.5 for _ in sensors]
+    >>> Scene(Fog()).add(VirtualSettings()).body.pose
+    (0.0, 0.0, 0.0)
+    """
 
     def start(self, random: np.random.Generator) -> Pose:
-        """A place for one more body."""
+        """A place for one more body.
+
+        Parameters
+        ----------
+        random : Generator
+
+        Returns
+        -------
+        tuple of float
+            x, y and theta.
+        """
 
     def blocks(self, x: float, y: float) -> bool:
-        """Whether a body there would overlap an obstacle."""
+        """Whether a body there would overlap an obstacle.
+
+        Parameters
+        ----------
+        x, y : float
+            Its centre, in metres.
+        """
 
     def senses(self, body: "Body", sensors: Sequence[Sensor]) -> Callable[[], list[float]]:
-        """A function that gives the sensors' present, exact values: metres, or 0 to 1."""
+        """Fit a body with sensors.
+
+        Parameters
+        ----------
+        body : Body
+            Its `pose` says where it is at any moment.
+        sensors : sequence of Sensor
+            Each has a `kind`, a `mount` in the body's frame, and a `reach`.
+
+        Returns
+        -------
+        callable
+            Gives a list of the sensors' present, exact values: metres, or 0 to 1.
+        """
 
 
 def normals(random: np.random.Generator) -> Iterator[float]:

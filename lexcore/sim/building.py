@@ -10,7 +10,7 @@ from lexcore._utils.jit import kernel
 from lexcore.sim.body import RADIUS, Body, Pose, Sensor
 from lexcore.sim.plans import FloorPlan
 from lexcore.sim.rays import ray, touches
-from lexcore.sim.route_planner import survey
+from lexcore.sim.route_planner import floor_of
 
 KINDS = ("range", "light", "infrared", "bump", "floor")
 RANGE, LIGHT, INFRARED, BUMP, FLOOR = range(len(KINDS))
@@ -21,24 +21,44 @@ BUMPER = 0.06
 
 
 class Building:
+    """A floor plan as a `World`: its walls, with a pattern of light and of floor.
+
+    Parameters
+    ----------
+    plan : FloorPlan
+        From `load_plan`.
+
+    Examples
+    --------
+    >>> from lexcore.sim.building import Building
+    >>> from lexcore.sim.plans import load_plan
+    >>> office = Building(load_plan("office"))
+    >>> x, y, theta = office.start(np.random.default_rng(0))
+    >>> office.blocks(x, y), office.blocks(-1.0, -1.0)
+    (False, True)
+    """
+
     def __init__(self, plan: FloorPlan) -> None:
         self.plan = plan
-        floor = survey(plan)
+        floor = floor_of(plan)
         self._start = floor.place(floor.start).tolist()
 
     def start(self, random: np.random.Generator) -> Pose:
+        """The plan's starting place, with a random heading. See `World.start`."""
         return self._start[0], self._start[1], random.uniform(-math.pi, math.pi)
 
     def blocks(self, x: float, y: float) -> bool:
+        """Whether a body there would overlap a wall or a post. See `World.blocks`."""
         return touches(self.plan.cells, self.plan.cell, x, y, RADIUS)
 
     def senses(self, body: Body, sensors: Sequence[Sensor]) -> Callable[[], list[float]]:
+        """The sensors' exact values in this building. See `World.senses`."""
         rows = [(KINDS.index(kind), *mount, reach) for kind, mount, reach in sensors]
         table, values = np.array(rows, np.float64).reshape(-1, 5), np.empty(len(sensors))
         cells, cell = self.plan.cells, self.plan.cell
 
         def sense() -> list[float]:
-            _sense(cells, cell, *body.pose, table, values)
+            _sense(cells, cell, body.pose, table, values)
             readings: list[float] = values.tolist()
             return readings
 
@@ -46,9 +66,8 @@ class Building:
 
 
 @kernel()
-def _sense(
-    cells: Array, cell: float, at_x: float, at_y: float, theta: float, table: Floats, values: Floats
-) -> None:
+def _sense(cells: Array, cell: float, pose: Pose, table: Floats, values: Floats) -> None:
+    at_x, at_y, theta = pose
     cos, sin = math.cos(theta), math.sin(theta)
     for n in range(len(table)):
         kind, ahead, aside, angle, reach = table[n]

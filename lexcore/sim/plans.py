@@ -21,6 +21,7 @@ from scipy import ndimage
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike
+from lexcore.io.text import read_text
 
 FLOOR, WALL, POST = 0, 1, 2
 KINDS = {".": FLOOR, " ": FLOOR, "R": FLOOR, "#": WALL, "o": POST}
@@ -43,18 +44,33 @@ class FloorPlan:
 
 
 def load_plan(plan: PathLike) -> FloorPlan:
-    """A built-in plan by its name, or any other by its path."""
+    r"""Read a floor plan.
+
+    Parameters
+    ----------
+    plan : str or Path
+        "office", "laboratory", "wings", or the path of a drawing in text.
+
+    Returns
+    -------
+    FloorPlan
+        Its `cells` have the shape (x, y), and each is `cell` metres across.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from lexcore.sim.plans import load_plan
+    >>> _ = Path("hall.txt").write_text("cell = 1\n#####\n#R..#\n#####\n")
+    >>> hall = load_plan("hall.txt")
+    >>> hall.cells.shape, hall.start
+    ((5, 3), (1.5, 1.5))
+    """
     if plan in BUILT_IN:
         return parse_plan(files("lexcore.datasets").joinpath(f"{plan}.txt").read_text(), str(plan))
     path = Path(plan)
     if not path.is_file():
         raise LexcoreError(f"no floor plan {str(plan)!r}: name a file, or {', '.join(BUILT_IN)}")
-    if path.stat().st_size > MAX_BYTES:
-        raise LexcoreError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a floor plan")
-    try:
-        return parse_plan(path.read_text("utf-8-sig"), path.name)
-    except UnicodeDecodeError:
-        raise LexcoreError(f"{path} is not a floor plan in UTF-8 text") from None
+    return parse_plan(read_text(path, MAX_BYTES, "a floor plan"), path.name)
 
 
 def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
@@ -80,9 +96,7 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
         raise LexcoreError(f"{name} has no drawing in it")
     width = max(map(len, rows))
     if (side := max(width, len(rows))) > MAX_CELLS or side * cell > MAX_METRES:
-        raise LexcoreError(
-            f"{name} is over the limit of {MAX_CELLS} cells or {MAX_METRES} m a side"
-        )
+        raise LexcoreError(f"{name} is over the limit: {MAX_CELLS} cells or {MAX_METRES} m a side")
     drawing = np.array([list(row.ljust(width)) for row in reversed(rows)]).T
     cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
     outdoors = ~ndimage.binary_fill_holes(~np.isin(drawing, [" ", "R"]))
@@ -92,9 +106,7 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
     starts = [(x, y) for x, y in ((np.argwhere(drawing == "R") + 0.5) * cell).tolist()]
     if len(starts) > 1:
         raise LexcoreError(f"{name} has {len(starts)} robots (R); keep one")
-    return FloorPlan(
-        name, np.ascontiguousarray(cells, np.uint8), cell, starts[0] if starts else None
-    )
+    return FloorPlan(name, np.ascontiguousarray(cells, np.uint8), cell, next(iter(starts), None))
 
 
 def _cell_size(text: str, where: str) -> float:

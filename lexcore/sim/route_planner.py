@@ -42,7 +42,7 @@ class Floor(NamedTuple):
         return (np.asarray(pixels, np.float64) - 0.5) * self.pixel
 
 
-def survey(plan: FloorPlan) -> Floor:
+def floor_of(plan: FloorPlan) -> Floor:
     """The space around the plan's R or, without one, its largest."""
     split = math.ceil(plan.cell / PIXEL - 1e-9)
     pixel = plan.cell / split
@@ -67,7 +67,7 @@ def tour(
     plan: FloorPlan, metres: float, step: float, random: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The starting pose, and the (forward, turn) of each step of a drive `metres` long."""
-    floor = survey(plan)
+    floor = floor_of(plan)
     pose = np.append(floor.place(floor.start), random.uniform(-np.pi, np.pi))
     start, moves, driven = pose.copy(), [], 0.0
     legs = _legs(floor, random, plan.name)
@@ -99,8 +99,7 @@ def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints
         return costs[0, goals], before[0]
 
     def metres_to_goals(path: Ints) -> Floats:
-        nearest: Floats = spatial.distance.cdist(pixels[path], pixels[goals]).min(axis=0)
-        return nearest * floor.pixel
+        return np.asarray(spatial.distance.cdist(pixels[path], pixels[goals]).min(0) * floor.pixel)
 
     here = numbers[floor.start]
     while True:
@@ -145,6 +144,7 @@ def _follow(pose: Floats, waypoints: Floats, slack: Floats, step: float) -> Floa
     moves: list[tuple[float, float]] = []
     aim, last = 0, len(waypoints) - 1
     while True:
+        # Aim as far along the path as the slack allows.
         east, north = waypoints[aim, 0] - pose[0], waypoints[aim, 1] - pose[1]
         arrived = math.hypot(east, north) < 2 * step
         if aim < last:
@@ -154,6 +154,7 @@ def _follow(pose: Floats, waypoints: Floats, slack: Floats, step: float) -> Floa
                 continue
         elif arrived:
             return np.array(moves).reshape(-1, 2)
+        # Turn toward that waypoint, and drive once it is roughly ahead.
         error = (math.atan2(north, east) - pose[2] + math.pi) % (2 * math.pi) - math.pi
         forward = step if abs(error) < 0.7 else 0.0
         turn = min(max(2 * error, -1.0), 1.0) * step / TURNING_RADIUS

@@ -12,6 +12,15 @@ MAX_SCANS = 5_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class SimulationSettings(Settings):
+    """What a simulated drive can vary.
+
+    Examples
+    --------
+    >>> ring = lexcore.SimulationSettings(metres=2, beams=16, field_of_view=360)
+    >>> lexcore.simulate(ring).scans.layouts.shape
+    (1, 16, 3)
+    """
+
     plan: str = setting("office", "office, laboratory, wings, or the path of your own floor plan.")
     metres: float = setting(400.0, "How far to drive.", 0.1, 100_000)
     beams: int = setting(180, "Range readings in a scan.", 1, 4096)
@@ -33,6 +42,15 @@ class SimulationSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ArenaSettings(Settings):
+    """The sources of light and infrared among which virtual robots play.
+
+    Examples
+    --------
+    >>> from lexcore.sim.settings import ArenaSettings
+    >>> ArenaSettings(sources=8, layout="scattered").lobe
+    30.0
+    """
+
     sources: int = setting(5, "Arena: sources, each with its own mix of light and infrared.", 1, 64)
     layout: Literal["ring", "scattered"] = setting(
         "ring", "Arena: roughly even on a ring of radius 2 m, or at random from 1.5 to 3 m out."

@@ -23,7 +23,28 @@ LONGEST_STEP = 0.025
 def simulate(
     settings: SimulationSettings = SimulationSettings(), seed: int = 0, **options: Value
 ) -> Recording:
-    """Drive a floor plan. `poses` is the odometry, and `true_poses` is where the robot was."""
+    """Drive a robot with a laser around a floor plan.
+
+    Parameters
+    ----------
+    settings : SimulationSettings
+    seed : int
+        Decides the route, the noise and the drift.
+    **options
+        Any fields of `SimulationSettings`, which overrule `settings`.
+
+    Returns
+    -------
+    Recording
+        `scans.ranges` is (rows, beams). `poses` is the odometry and `true_poses` is where the robot
+        was, each (rows, 3).
+
+    Examples
+    --------
+    >>> drive = lexcore.simulate(plan="wings", metres=5, beams=90, seed=1)
+    >>> drive.scans.ranges.shape[1], round(drive.travel[-1])
+    (90, 5)
+    """
     settings, seed = settings.of(settings.as_dict() | options), Trials(seed=seed).seed
     route, wheels, sensor = np.random.default_rng(seed).spawn(3)
     plan = load_plan(settings.plan)

@@ -15,6 +15,7 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.registry import EXPERIMENTS, Inputs
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
+from lexcore.io.text import read_text
 from lexcore.settings import Settings, Trials, unknown
 
 MAX_BYTES = 10**6
@@ -55,8 +56,9 @@ def read_plan(plan: PathLike | Mapping[str, Any], **overrides: int | None) -> Sw
     if isinstance(plan, Mapping):
         parsed = _parse(plan, Path())
     else:
+        text = read_text(Path(plan), MAX_BYTES, "a plan")
         with blaming(str(plan)):
-            parsed = _parse(_load(Path(plan)), Path(plan).parent)
+            parsed = _parse(_load(text), Path(plan).parent)
     given = {name: value for name, value in overrides.items() if value is not None}
     parsed = replace(parsed, run=replace(parsed.run, **given))
     conditions = math.prod(map(len, parsed.grid.values()))
@@ -81,15 +83,9 @@ def blaming(where: str) -> Iterator[None]:
         raise LexcoreError(f"{where}: {error}" if where else str(error)) from error
 
 
-def _load(path: Path) -> dict[str, Any]:
-    from bs4 import UnicodeDammit
-
-    with path.open("rb") as file:
-        if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise LexcoreError(f"a plan is a short TOML file, of at most {MAX_BYTES:,} bytes")
-    if not data.strip():
+def _load(text: str) -> dict[str, Any]:
+    if not text.strip():
         raise LexcoreError("the file is empty")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     try:
         return tomllib.loads("\n".join(lines))

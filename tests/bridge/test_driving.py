@@ -15,7 +15,6 @@ from lexcore.sim.body import RADIUS
 from lexcore.sim.plans import BUILT_IN
 from lexcore.sim.rays import touches
 from lexfirmware import wire
-from lexfirmware.stock import POLOLU_HYPER_WHEELS
 
 
 def carrying(*stems):
@@ -124,10 +123,10 @@ def test_a_key_moves_the_robot_briefly(keys, signs):
 
 
 def test_dead_encoders_do_not_race_a_fast_robot():
-    kit = KITS["3pi"]._replace(wheels=POLOLU_HYPER_WHEELS)
+    kit = KITS["3pi"]._replace(wheels=KITS["3pi-hyper"].wheels)
     with Link(Serial(robot=alone(VirtualSettings(), kit))) as link:
         wheels, stuck = SpeedController(link.description), [0.0] * len(link.description.channels)
     for step in range(500):
         wheels.follow(step / 50, stuck)
         efforts = wheels.efforts(0.2, 0)
-    assert 0.2 < max(efforts) * POLOLU_HYPER_WHEELS.top_speed < 0.75
+    assert 0.2 < max(efforts) * KITS["3pi-hyper"].wheels.top_speed < 0.75

@@ -8,6 +8,7 @@ import pytest
 from lexbridge.decoder import Decoder, Samples
 from lexbridge.link import BoardCrashError, BoardResetError, Link, LinkLostError
 from lexcore.errors import LexcoreError
+from lexfirmware import wire
 from tests.firmware.bench import Bench, listen
 
 
@@ -32,7 +33,7 @@ def test_keep_alive_holds_the_motors_on_and_leaving_stops_everything():
 def test_the_rate_can_change_in_mid_stream():
     with Link(Bench()) as link:
         link.start(10)
-        link.set_rate(200)
+        link._command("change its rate", wire.RATE, 200)
         samples = listen(link, 1)
     assert np.diff(samples.times)[2:] == pytest.approx(0.005)
     assert not samples.gap.any()

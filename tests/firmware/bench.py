@@ -4,7 +4,7 @@ import serial
 
 from lexbridge.decoder import Samples
 from lexfirmware.board import Board, Wheels, pair
-from lexfirmware.loop import Firmware, Stream
+from lexfirmware.loop import Firmware, SerialLine
 
 
 def listen(link, seconds):
@@ -36,7 +36,7 @@ class CountingBoard(Board):
         self.lit = on
 
 
-class Line(Stream):
+class Line(SerialLine):
     def __init__(self):
         self.to_board, self.to_host = bytearray(), bytearray()
         self.room = None  # Bytes that one write takes; None for all.

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from lexbridge.decoder import Samples
-from lexbridge.flash import install as flashing
+from lexbridge.flash import install
 from lexbridge.link import BoardCrashError, BoardResetError, Link
 from lexcore.errors import LexcoreError
 from lexcore.io.hdf5.recordings import load_recording
@@ -49,42 +49,42 @@ def test_flash_then_record(board, lexbridge, tmp_path):
 @pytest.mark.parametrize(("name", "sensor"), [("xrp", "range_front"), ("3pi", "line_5")])
 def test_a_stock_robot_is_flashed(board, name, sensor):
     shutil.copytree(MAKERS, board.folder, dirs_exist_ok=True)
-    robot = flashing.flash(board.port, name)
+    robot = install.flash(board.port, name)
     assert (robot.board, robot.names[-3:]) == (name, [sensor, "motor_left", "motor_right"])
 
 
 def test_an_interrupted_flash_can_be_repeated_and_no_main_is_lost(board, monkeypatch):
-    write = flashing.SerialTransport.fs_writefile
+    write = install.SerialTransport.fs_writefile
 
     def write_half(device, path, content, **options):
-        if path == flashing.NEW_MAIN:
+        if path == install.NEW_MAIN:
             write(device, path, content[:40])
             raise KeyboardInterrupt
         write(device, path, content, **options)
 
     (board.folder / "main.py").write_text("first = 1")
     with monkeypatch.context() as patch:
-        patch.setattr(flashing.SerialTransport, "fs_writefile", write_half)
+        patch.setattr(install.SerialTransport, "fs_writefile", write_half)
         with pytest.raises(KeyboardInterrupt):
-            flashing.flash(board.port, "generic", PICO)
+            install.flash(board.port, "generic", PICO)
     assert not (board.folder / "main.py").exists()
 
     (board.folder / "main.py").write_text("second = 2")
     for _ in range(2):  # The second finds the firmware running.
-        assert flashing.flash(board.port, "generic", PICO).board == "generic"
+        assert install.flash(board.port, "generic", PICO).board == "generic"
     backups = [path.read_text() for path in sorted(board.folder.glob("main_*"))]
     assert backups == ["first = 1", "second = 2"]
 
 
 def test_flash_notices_a_damaged_file(board, monkeypatch):
-    write = flashing.SerialTransport.fs_writefile
+    write = install.SerialTransport.fs_writefile
     monkeypatch.setattr(
-        flashing.SerialTransport,
+        install.SerialTransport,
         "fs_writefile",
         lambda device, path, content, **_: write(device, path, content.upper()),
     )
     with pytest.raises(LexcoreError, match="did not reach the board intact"):
-        flashing.flash(board.port, "generic", PICO)
+        install.flash(board.port, "generic", PICO)
 
 
 def test_the_wrong_kind_of_board_is_left_untouched(board, lexbridge):
@@ -96,7 +96,7 @@ def test_the_wrong_kind_of_board_is_left_untouched(board, lexbridge):
 def test_a_pin_that_the_board_lacks_is_named(robot, tmp_path):
     (tmp_path / "pins.toml").write_text(PICO.read_text().replace("pin = 26", "pin = 77"))
     with pytest.raises(LexcoreError, match=r"cannot start: .*has no pin 77"):
-        flashing.flash(robot.port, "generic", tmp_path / "pins.toml")
+        install.flash(robot.port, "generic", tmp_path / "pins.toml")
 
 
 def test_a_board_without_the_firmware_is_told_so(board):

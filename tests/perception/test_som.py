@@ -130,9 +130,9 @@ def test_constant_columns_change_nothing(method, constant):
 
 
 def test_weights_that_decay_to_the_centre_do_not_become_denormal(monkeypatch):
-    seen, untiled = [], online.Frame.untiled
+    seen, untiled = [], online.Scaling.untiled
     monkeypatch.setattr(
-        online.Frame, "untiled", lambda *args: seen.append(args[1]) or untiled(*args)
+        online.Scaling, "untiled", lambda *args: seen.append(args[1]) or untiled(*args)
     )
     SOM(epochs=100).fit(np.eye(30, dtype=np.float32).repeat(10, axis=0))
     assert np.abs(seen[0][:, :, :20]).min() ** 2 > np.finfo(np.float32).tiny

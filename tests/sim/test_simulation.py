@@ -9,7 +9,7 @@ from lexcore.motion.odometry import dead_reckon
 from lexcore.sim.body import RADIUS
 from lexcore.sim.plans import BUILT_IN, POST, WALL, load_plan, parse_plan
 from lexcore.sim.rays import POST_RADIUS, cast, touches
-from lexcore.sim.route_planner import survey, tour
+from lexcore.sim.route_planner import floor_of, tour
 from lexcore.sim.simulation import fan
 
 ROOM = "cell = 1\n#######\n#.....#\n#R..o.#\n#.....#\n#######\n"
@@ -110,7 +110,7 @@ def test_a_plan_as_windows_saves_it_reads_the_same(tmp_path):
 
 def test_without_a_mark_the_robot_starts_indoors():
     plan = parse_plan("cell 1\n#####\n#   #\n#####\n" + "#\n" * 9)
-    assert survey(plan).place(survey(plan).start)[1] > 10
+    assert floor_of(plan).place(floor_of(plan).start)[1] > 10
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import numpy as np
 
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
-from lexbridge.driving.wheels import STILL, Driver, Efforts, SpeedController
+from lexbridge.driving.wheels import SPIN, STILL, Driver, Efforts, SpeedController
 from lexcore.errors import LexcoreError
 from lexcore.motion.poses import wrap
 
@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 Moves = Generator[tuple[float, float], None, None]
 """Metres and radians a second, for one sample after another."""
 
-SPIN = 1.5
 GLANCE = math.radians(100)
 AHEAD = math.radians(20)
 SHUT = 0.35

@@ -8,14 +8,13 @@ from contextlib import contextmanager, suppress
 
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
-from lexbridge.driving.wheels import STILL, Driver, Efforts, SpeedController
+from lexbridge.driving.wheels import SPIN, STILL, Driver, Efforts, SpeedController
 from lexcore.errors import LexcoreError
 
 HELP = "hold the arrows or W A S D to drive; space stops, Q ends the recording"
 FIRST_HOLD = 0.6
 """Seconds: longer than a held key waits before it repeats."""
 HOLD = 0.2
-SPIN = 1.5
 QUIT = "q"
 MOVES = {"w": (1, 0), "s": (-1, 0), "a": (0, 1), "d": (0, -1)}
 ARROWS = {"A": "w", "B": "s", "D": "a", "C": "d"}

@@ -6,10 +6,12 @@ from typing import Protocol
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
 from lexcore.errors import LexcoreError
-from lexcore.io.robot import Odometer
+from lexcore.motion.odometry import Odometer
 
 Efforts = tuple[float, float]
 STILL = (0.0, 0.0)
+SPIN = 1.5
+"""Radians a second, when a driver turns on the spot."""
 
 GAIN = 3.0
 """Effort gained each second by a wheel that is a whole top speed too slow."""

@@ -7,24 +7,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationError,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, Field, PlainValidator, ValidationError, model_validator
 
 from lexbridge.description import NAME, first_fault
 from lexcore.errors import LexcoreError
+from lexcore.io.text import read_text
 from lexcore.settings import unknown
 from lexfirmware.stock import STOCK
 from lexfirmware.wire import MAX_CHANNELS
 
 BOARDS = ("generic", *STOCK)
-LARGEST_FILE = 1 << 16
+MAX_BYTES = 1 << 16
 MAX_SONARS = 6  # An ESP32 waits for each in turn.
 ENCODERS = {"encoder_left", "encoder_right"}
 
@@ -55,8 +49,8 @@ def _metres(low: float, high: float) -> AfterValidator:
     return AfterValidator(check)
 
 
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
+class Table(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -90,7 +84,7 @@ class Mounted(Table):
         return self.model_dump(exclude={"x", "y", "degrees"}) | {"mount": mount}
 
 
-class Analog(Mounted):
+class AnalogSpec(Mounted):
     kind: Literal["light", "infrared", "reflectance", "analog"]
     pin: Pin | None = None
     input: Annotated[int, Field(ge=0, le=3)] | None = None
@@ -103,7 +97,7 @@ class Analog(Mounted):
         return self
 
 
-class Range(Mounted):
+class RangeSpec(Mounted):
     kind: Literal["range"]
     trigger: Pin
     echo: Pin
@@ -111,7 +105,7 @@ class Range(Mounted):
     reach: Annotated[float, _metres(0.1, 6)] = 4.0
 
 
-class Encoder(Table):
+class EncoderSpec(Table):
     kind: Literal["encoder"]
     a: Pin
     b: Pin
@@ -120,7 +114,7 @@ class Encoder(Table):
         return self.model_dump() | {"mount": None}
 
 
-class Motor(Table):
+class MotorSpec(Table):
     pwm: Pin | None = None
     direction: Pin | None = None
     forward: Pin | None = None
@@ -135,9 +129,9 @@ class Motor(Table):
         return self
 
 
-class Motors(Table):
-    left: Motor
-    right: Motor
+class MotorsSpec(Table):
+    left: MotorSpec
+    right: MotorSpec
 
 
 class WheelSpec(Table):
@@ -147,21 +141,21 @@ class WheelSpec(Table):
     top_speed: Annotated[float, Field(ge=0.01, le=10)] = 0.5
 
 
-class Converter(Table):
+class ConverterSpec(Table):
     sda: Pin
     scl: Pin
     address: Annotated[int, Field(ge=0x48, le=0x4B)] = 0x48
 
 
-Sensor = Analog | Range | Encoder
-KINDS: dict[str, type[Sensor]] = {
+SensorSpec = AnalogSpec | RangeSpec | EncoderSpec
+KINDS: dict[str, type[SensorSpec]] = {
     kind: model
-    for model in get_args(Sensor)
+    for model in get_args(SensorSpec)
     for kind in get_args(model.model_fields["kind"].annotation)
 }
 
 
-def _sensor(table: object) -> Sensor:
+def _sensor(table: object) -> SensorSpec:
     if not isinstance(table, dict):
         raise ValueError('expected a table, as in { kind = "light", pin = 26 }')
     if "kind" not in table:
@@ -173,18 +167,19 @@ def _sensor(table: object) -> Sensor:
 
 class PinMap(Table):
     sensors: dict[
-        Annotated[str, AfterValidator(_name)], Annotated[Sensor, PlainValidator(_sensor)]
+        Annotated[str, AfterValidator(_name)], Annotated[SensorSpec, PlainValidator(_sensor)]
     ] = {}
-    motors: Motors | None = None
+    motors: MotorsSpec | None = None
     wheels: WheelSpec | None = None
-    ads1015: Converter | None = None
+    ads1015: ConverterSpec | None = None
     beacon: Pin | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         motors = (self.motors.left, self.motors.right) if self.motors else ()
         parts = (self, *self.sensors.values(), *motors, *filter(None, [self.ads1015]))
-        inputs = [s.input for s in self.sensors.values() if isinstance(s, Analog) and s.pin is None]
+        analog = [sensor for sensor in self.sensors.values() if isinstance(sensor, AnalogSpec)]
+        inputs = [sensor.input for sensor in analog if sensor.pin is None]
         for what, used in (("pin", [p for part in parts for p in part.pins]), ("input", inputs)):
             for name, uses in Counter(used).items():
                 if uses > 1:
@@ -237,13 +232,8 @@ def _stem(name: str) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        content = file.read(LARGEST_FILE + 1)
-    if len(content) > LARGEST_FILE:
-        raise LexcoreError(f"{path} is over {LARGEST_FILE >> 10} kB: that is no pin map")
+    text = read_text(path, MAX_BYTES, "a pin map")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise LexcoreError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise LexcoreError(f"{path} is not valid TOML: {error}") from None

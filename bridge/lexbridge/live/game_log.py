@@ -36,7 +36,7 @@ def note_round(journal: Journal, number: int, round_: Round, records: Array) -> 
     journal.note(live="round", number=number, round=plain, games=records.tolist())
 
 
-class Minutes:
+class GameNotes:
     """Gathers those notes again."""
 
     def __init__(self) -> None:

@@ -48,7 +48,7 @@ class Match:
 
     def run(self, games: int, move_every: int, show: Callable[[Story], None]) -> None:
         played = rounds = 0
-        placed = True
+        placed, most_in_vain = True, MAX_PLACES_IN_VAIN if move_every == 1 else MAX_IN_VAIN
         with suppress(_EndedError):
             self._venue.begin()
             self._rest()
@@ -62,9 +62,7 @@ class Match:
                     records, played = story.log.records, played + 1
                     show(story)
                 note_round(self._journal, rounds, round_, records)
-                self._check(
-                    round_, gesturing, MAX_PLACES_IN_VAIN if move_every == 1 else MAX_IN_VAIN
-                )
+                self._check(round_, gesturing, most_in_vain)
                 rounds += 1
                 placed = move_every > 0 and rounds % move_every == 0 and played < games
                 if placed:

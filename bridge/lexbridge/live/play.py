@@ -13,16 +13,16 @@ from lexbridge.live.match import Match
 from lexbridge.live.placement import Port, Room, Venue, VirtualArena
 from lexbridge.live.player import Player
 from lexbridge.live.scoreboard import scoreboard
+from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import Journal, partner_of
 from lexbridge.recorder.recovery import Summary
 from lexbridge.recorder.run import journalled
 from lexbridge.recorder.session import hearing_signals
-from lexbridge.recorder.settings import MatchSettings
 from lexcore.errors import LexcoreError
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.games.population import Population
-from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.file import opened
 from lexcore.io.hdf5.live_games import Setup, read_setup
 from lexcore.io.output import PathLike, spare_inputs
 from lexcore.perception.panorama.objects import common_pairs
@@ -52,7 +52,37 @@ def play(
     force: bool = False,
     command: str = "",
 ) -> Summary:
-    """Play until the games are done, or Ctrl-C. If a robot fails, the log is written first."""
+    """Play until the games are done, or Ctrl-C. If a robot fails, the log is written first.
+
+    Parameters
+    ----------
+    ports : sequence of str or serial.Serial
+        Of two robots that stand face to face, or of one, which plays discrimination games.
+    output : str or Path
+        The log to write, as HDF5.
+    settings : LiveSettings
+        The game and its rules.
+    match : MatchSettings
+    arena : ArenaSettings
+        For virtual robots, on "sim://".
+    resume : str or Path, optional
+        An earlier log, whose agents and rules go on.
+    force : bool
+        Whether to replace a file that exists.
+    command : str
+        The command line to store with the result.
+
+    Returns
+    -------
+    Summary
+        The file's `path`, `frames`, `lost_frames`, `gaps` and `seconds`, and its `games`.
+
+    Examples
+    --------
+    >>> from lexbridge.live.play import play
+    >>> play(["sim://", "sim://"], "arena.h5", lexcore.LiveSettings(games=2)).games
+    2
+    """
     urls = [port for port in ports if isinstance(port, str) and port.startswith("sim://")]
     games = settings.games or DEFAULT_GAMES
     if len(ports) not in (1, 2):
@@ -102,7 +132,7 @@ def play(
 
 
 def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
-    with hdf5.opened(path) as file:
+    with opened(path) as file:
         if "live" not in file:
             raise LexcoreError(f"{path} is not a log of lexbridge play")
         setup, has_games = read_setup(file), "run" in file

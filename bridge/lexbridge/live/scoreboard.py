@@ -34,7 +34,7 @@ class Scoreboard:
         games = Table.grid(padding=(0, 2))
         for story in list(recent)[-SHOWN_GAMES:]:
             ending = Text(ENDINGS[story.outcome], "green" if story.success else "red")
-            who = f"a{story.speaker}" + f" to a{story.hearer}" * (story.hearer >= 0)
+            who = " to ".join(f"a{agent}" for agent in (story.speaker, story.hearer) if agent >= 0)
             games.add_row(str(story.number), who, Text(" ".join(story.words), "bold"), ending)
         understood = [story for story in recent if story.success and story.words]
         senses = {story.words: describe(story.meant, story.channel_names) for story in understood}

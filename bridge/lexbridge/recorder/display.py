@@ -17,7 +17,7 @@ from rich.text import Text
 
 from lexbridge.decoder import Samples
 from lexbridge.link import Link
-from lexcore.io.robot import Odometer
+from lexcore.motion.odometry import Odometer
 
 REFRESH = 0.125
 
@@ -56,13 +56,9 @@ class Gauges:
 
     def headline(self) -> str:
         decoder = self._link.decoder
-        parts = [
-            f"{decoder.seconds:,.1f} s",
-            f"{decoder.frames:,} frames",
-            f"{self._rate:,.1f} a second",
-            f"{decoder.lost_frames:,} lost",
-        ]
-        return ", ".join([*parts, f"{self._metres:,.2f} m"] if self._odometer else parts)
+        stream = f"{decoder.seconds:,.1f} s, {decoder.frames:,} frames, {self._rate:,.1f} a second"
+        distance = f", {self._metres:,.2f} m" if self._odometer else ""
+        return f"{stream}, {decoder.lost_frames:,} lost{distance}"
 
     def line(self) -> str:
         values = zip(self._robot.names, self._values, strict=True)

@@ -13,10 +13,11 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from lexbridge.decoder import uint_at
 from lexcore._utils.arrays import Array
 from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
@@ -31,6 +32,7 @@ MAX_BYTES = 1 << 20
 """In one record."""
 BLOCK = 1 << 22
 SYNC_SECONDS = 1.0
+IN_USE = "its recorder is still running"
 
 
 class JournalError(LexcoreError):
@@ -65,7 +67,7 @@ class Journal:
         self.path = Path(path)
         self.failed = False
         self._file = self.path.open("xb", buffering=0)
-        _lock(self._file)
+        lock(self._file, IN_USE)
         self._closing = threading.Event()
         self._syncer = threading.Thread(target=self._sync, daemon=True)
         self._syncer.start()
@@ -110,7 +112,7 @@ class Journal:
 def read_journal(path: PathLike) -> Iterator[Block]:
     """The journal in blocks of bounded size. A last record that was cut off counts as it is."""
     with Path(path).open("rb") as file:
-        _lock(file)
+        lock(file, IN_USE)
         if not FORMAT.startswith(file.read(len(FORMAT))):
             raise LexcoreError(f"{path} is not a journal that this version of lexbridge can read")
         rest, ended = b"", False
@@ -129,10 +131,6 @@ def _notes(data: bytes, starts: list[int]) -> Iterator[Note]:
             yield Note(when, json.loads(data[start + HEADER_SIZE : start + HEADER_SIZE + size]))
 
 
-def _lock(file: BinaryIO) -> None:
-    lock(file, "its recorder is still running")
-
-
 @kernel()
 def _split(data: Array, ended: bool) -> tuple[Array, Array, int]:
     """The robot's bytes, where notes start, and how much of `data` is dealt with."""
@@ -140,8 +138,8 @@ def _split(data: Array, ended: bool) -> tuple[Array, Array, int]:
     notes = np.empty(len(data) // HEADER_SIZE, np.int64)
     at = filled = count = 0
     while at + HEADER_SIZE <= len(data):
-        mark, size = _word(data, at), _word(data, at + 4)
-        if mark in (RECEIVED, NOTE) and size == _word(data, at + 8) ^ 0xFFFFFFFF <= MAX_BYTES:
+        mark, size = uint_at(data, at, 4), uint_at(data, at + 4, 4)
+        if mark in (RECEIVED, NOTE) and size == uint_at(data, at + 8, 4) ^ 0xFFFFFFFF <= MAX_BYTES:
             start, end = at + HEADER_SIZE, at + HEADER_SIZE + size
             if end > len(data) and not ended:
                 break
@@ -157,10 +155,3 @@ def _split(data: Array, ended: bool) -> tuple[Array, Array, int]:
             filled += len(payload)
         at = end
     return received[:filled], notes[:count], at
-
-
-@kernel(inline="always")
-def _word(data: Array, at: int) -> int:
-    return (
-        int(data[at]) | int(data[at + 1]) << 8 | int(data[at + 2]) << 16 | int(data[at + 3]) << 24
-    )

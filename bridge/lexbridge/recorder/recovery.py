@@ -19,11 +19,11 @@ from typing import Any, NamedTuple
 import h5py
 
 from lexbridge.decoder import Decoder, Samples
-from lexbridge.live.game_log import KEY, Minutes
+from lexbridge.live.game_log import KEY, GameNotes
 from lexbridge.recorder.journal import SUFFIX, Note, journal_of, partner_of, read_journal
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
-from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.file import create, opened
 from lexcore.io.hdf5.live_games import robot_group
 from lexcore.io.hdf5.recordings import CHUNK_BYTES, write_recording
 from lexcore.io.output import PathLike, check_output
@@ -45,11 +45,15 @@ class Summary(NamedTuple):
     """Of a live log, whose other figures are its first robot's."""
 
     def __str__(self) -> str:
-        games = "" if self.games is None else f"{self.games:,} game{'s' * (self.games != 1)}, "
+        games = "" if self.games is None else f"{_counted(self.games, 'game')}, "
         return (
             f"{self.path}: {games}{self.frames:,} frames over {self.seconds:,.1f} s, "
-            f"{self.lost_frames:,} lost, {self.gaps:,} {'gap' if self.gaps == 1 else 'gaps'}"
+            f"{self.lost_frames:,} lost, {_counted(self.gaps, 'gap')}"
         )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def recover(path: PathLike, output: PathLike | None = None, force: bool = False) -> Summary:
@@ -57,7 +61,7 @@ def recover(path: PathLike, output: PathLike | None = None, force: bool = False)
     intended = Path(str(path).removesuffix(SUFFIX))
     journal, output = journal_of(intended), Path(output or intended)
     if not journal.is_file():
-        finished = f": the recording {intended} is finished" * intended.is_file()
+        finished = f": the recording {intended} is finished" if intended.is_file() else ""
         raise LexcoreError(f"there is no {journal}{finished}")
     if output.resolve() == journal.resolve():
         raise LexcoreError(f"{output} is the journal itself; name another file")
@@ -86,15 +90,15 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
 
     first, games = Transcript(journal), None
     _check_room(output, journal, 0)
-    with hdf5.create(output, force, streamed=True) as file:
+    with create(output, force, streamed=True) as file:
         write_recording(file.create_group(robot_group(0)), watched(first, robot_group(0)))
-        if first.minutes.robots > 1:
+        if first.games.robots > 1:
             second = watched(Transcript(partner_of(journal)), robot_group(1))
             write_recording(file.create_group(robot_group(1)), second)
-        if first.minutes.robots:
-            _check_room(output, journal, first.minutes.most_bytes)
-            games = first.minutes.write(file, list(lengths.values()))
-    with hdf5.opened(output) as file:
+        if first.games.robots:
+            _check_room(output, journal, first.games.most_bytes)
+            games = first.games.write(file, list(lengths.values()))
+    with opened(output) as file:
         stored = {path: _checksum(file[path]) for path in checksums}
         if stored != checksums or any(len(file[g]["times"]) != n for g, n in lengths.items()):
             raise LexcoreError(f"{output} did not read back as written; {journal} is kept")
@@ -110,7 +114,7 @@ class Transcript:
 
     def __init__(self, journal: Path) -> None:
         self.decoder = Decoder()
-        self.minutes = Minutes()
+        self.games = GameNotes()
         self._journal = journal
         self._facts: dict[str, Any] = {}
         self._events: list[dict[str, Any]] = []
@@ -145,7 +149,7 @@ class Transcript:
 
     def _take(self, note: Note) -> None:
         if KEY in note.facts:
-            self.minutes.take(note.facts)
+            self.games.take(note.facts)
         elif "event" not in note.facts:
             self._facts |= note.facts
         elif len(self._events) < MAX_EVENTS:
@@ -181,7 +185,7 @@ def _started(journal: Path) -> str | None:
 
 def _is_from(output: Path, started: str | None) -> bool:
     """Whether the crash came after this file was written from that same journal."""
-    with suppress(LexcoreError, OSError), hdf5.opened(output) as file:
+    with suppress(LexcoreError, OSError), opened(output) as file:
         return bool(started) and f'"started": "{started}"' in file["recording"].attrs["metadata"]
     return False
 

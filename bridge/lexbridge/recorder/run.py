@@ -25,7 +25,31 @@ def record(
     settings: SessionSettings = SessionSettings(),
     force: bool = False,
 ) -> Summary:
-    """Record until the time is up, or Ctrl-C. If the robot fails, its frames are written first."""
+    """Record until the time is up, or Ctrl-C. If the robot fails, its frames are written first.
+
+    Parameters
+    ----------
+    port : str or serial.Serial
+        A device, a pyserial URL, "sim://" for a virtual robot, or an open port.
+    output : str or Path
+        The HDF5 file to write.
+    settings : SessionSettings
+    force : bool
+        Whether to replace a file that exists.
+
+    Returns
+    -------
+    Summary
+        The file's `path`, `frames`, `lost_frames`, `gaps` and `seconds`.
+
+    Examples
+    --------
+    >>> from lexbridge.recorder import SessionSettings, record
+    >>> record("sim://", "still.h5", SessionSettings(seconds=1)).lost_frames
+    0
+    >>> "range_front" in lexcore.read("still.h5").channels
+    True
+    """
 
     def run(journal: Journal, links: list[Link]) -> None:
         name = port if isinstance(port, str) else port.name

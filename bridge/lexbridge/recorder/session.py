@@ -65,9 +65,8 @@ class Session:
     def _driver(self, stack: ExitStack) -> Driver | None:
         description, speed = self._link.description, self._settings.speed
         if self._settings.drive == "keyboard":
-            driver = keyboard.Keyboard(
-                description, speed, stack.enter_context(keyboard.terminal_keys())
-            )
+            keys = stack.enter_context(keyboard.terminal_keys())
+            driver = keyboard.Keyboard(description, speed, keys)
             log.info(keyboard.HELP)
             return driver
         return Corridor(description, speed) if self._settings.drive == "corridor" else None

@@ -10,7 +10,7 @@ from lexbridge.virtual.settings import VirtualSettings
 from lexcore.sim.body import Body, World
 from lexcore.sim.building import Building
 from lexcore.sim.plans import load_plan
-from lexfirmware.loop import LONGEST_WAIT_US, Firmware, Stream
+from lexfirmware.loop import LONGEST_WAIT_US, Firmware, SerialLine
 from lexfirmware.wire import MASK
 
 BUFFER = 1 << 16
@@ -22,7 +22,7 @@ CRASH = (
 )
 
 
-class Cable(Stream):
+class Cable(SerialLine):
     """The serial line. The firmware has `read` and `write`, and the host `send` and `receive`."""
 
     def __init__(self, damage: float, random: np.random.Generator) -> None:
@@ -120,7 +120,24 @@ class VirtualRobot:
 
 
 class Scene:
-    """A world and its robots. Time passes for all of them together."""
+    """A world and its virtual robots. Time passes for all of them together.
+
+    Parameters
+    ----------
+    world : World
+
+    Examples
+    --------
+    >>> from lexbridge.virtual.robot import Scene
+    >>> from lexbridge.virtual.settings import VirtualSettings
+    >>> from lexcore.sim.building import Building
+    >>> from lexcore.sim.plans import load_plan
+    >>> scene = Scene(Building(load_plan("office")))
+    >>> robots = [scene.add(VirtualSettings(robot=name)) for name in ("full", "xrp")]
+    >>> scene.run_until(0.5)
+    >>> len(scene.robots), scene.seconds
+    (2, 0.5)
+    """
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -128,7 +145,19 @@ class Scene:
         self.seconds = 0.0
 
     def add(self, settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:
-        """One more robot. `kit` takes the place of the sensors that the settings name."""
+        """Put one more robot in the world.
+
+        Parameters
+        ----------
+        settings : VirtualSettings
+        kit : Kit, optional
+            Takes the place of the sensors that the settings name.
+
+        Returns
+        -------
+        VirtualRobot
+            `Serial(robot=...)` is its port, and `body.pose` is where it truly is.
+        """
         kit = kit or KITS[settings.robot]
         if not settings.encoders:
             kit = kit._replace(channels=[each for each in kit.channels if each.kind != "encoder"])
@@ -136,6 +165,13 @@ class Scene:
         return self.robots[-1]
 
     def run_until(self, seconds: float) -> None:
+        """Let time pass. Reading from a robot's port does this too.
+
+        Parameters
+        ----------
+        seconds : float
+            Since the scene began.
+        """
         self.seconds = max(self.seconds, seconds)
         for robot in self.robots:
             robot.run_until(self.seconds * 1e6)

@@ -12,6 +12,15 @@ YEAR = 365 * 86400
 
 @dataclass(frozen=True, kw_only=True)
 class VirtualSettings(Settings):
+    """What a virtual robot can vary, also as options of `lexbridge sim` or in a sim:// address.
+
+    Examples
+    --------
+    >>> from lexbridge.virtual.settings import VirtualSettings
+    >>> VirtualSettings(robot="xrp", plan="wings").noise
+    0.02
+    """
+
     robot: Literal["full", "xrp", "3pi", "3pi-turtle", "3pi-hyper"] = setting(
         "full", "Its sensors: range, light and infrared pairs, or a stock XRP's or 3pi+'s."
     )
@@ -32,7 +41,19 @@ class VirtualSettings(Settings):
 
     @classmethod
     def from_url(cls, url: str) -> Self:
-        """sim://ROBOT?NAME=VALUE&NAME. A name alone is true."""
+        """The settings in an address.
+
+        Parameters
+        ----------
+        url : str
+            sim://ROBOT?NAME=VALUE&NAME. A name alone is true.
+
+        Examples
+        --------
+        >>> from lexbridge.virtual.settings import VirtualSettings
+        >>> VirtualSettings.from_url("sim://xrp?seed=2&slippery").slippery
+        True
+        """
         parts = urlsplit(url)
         query = parse_qsl(parts.query.replace("+", "%2B"), keep_blank_values=True)
         robot = (parts.netloc + parts.path).strip("/")

@@ -49,7 +49,7 @@ class Mapped(Board):
         if self._beacon is not None:
             self._beacon.value(on)
 
-    def _sensor(self, spec: "dict[str, Any]", pins: Pins) -> sensors.Sensor:
+    def _sensor(self, spec: "dict[str, Any]", pins: Pins) -> sensors.SensorDriver:
         if spec["kind"] == "range":
             echo = pins.input(spec["echo"], Pin.PULL_DOWN)
             return sensors.Sonar(pins.output(spec["trigger"]), echo, spec["reach"])

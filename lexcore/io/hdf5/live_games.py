@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Ints, Quantity
-from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.file import read_arrays, write_array, write_arrays
 from lexcore.io.hdf5.recordings import escaped
 
 COMMAND_COLUMNS = ("robot", "row", "command", "first", "second")
@@ -93,7 +93,7 @@ def write_live(file: h5py.File, log: LiveLog, commands: Ints) -> None:
     """All but the robots' recordings."""
     setup, rounds = log.setup, log.rounds
     group = file.require_group("live")
-    hdf5.write_array(group, "setup", Quantity(np.array([json.dumps(setup.facts())]), "JSON"))
+    write_array(group, "setup", Quantity(np.array([json.dumps(setup.facts())]), "JSON"))
     tables = {f"start/{name}": array for name, array in setup.start.items()}
     for name, column in zip(COMMAND_COLUMNS, commands.T, strict=True):
         tables[f"commands/{name}"] = Quantity(column, "row" if name == "row" else "1")
@@ -108,11 +108,11 @@ def write_live(file: h5py.File, log: LiveLog, commands: Ints) -> None:
             column = np.concatenate([getattr(p, name) for each in rounds for p in each.percepts])
             tables[f"percepts/{name}"] = Quantity(column, units.get(name, "1"))
     tables |= {f"games/{name}": Quantity(column, "1") for name, column in log.games.items()}
-    hdf5.write_arrays(group, tables)
+    write_arrays(group, tables)
 
 
 def read_setup(file: h5py.File) -> Setup:
-    return Setup(**json.loads(file["live/setup"][0]), start=hdf5.read_arrays(file["live/start"]))
+    return Setup(**json.loads(file["live/setup"][0]), start=read_arrays(file["live/start"]))
 
 
 def read_live(file: h5py.File) -> LiveLog:

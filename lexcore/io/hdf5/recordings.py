@@ -10,24 +10,39 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.errors import LexcoreError
-from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.file import create, opened, read_array, write_array
 from lexcore.io.output import PathLike
-from lexcore.recording import Recording, Scans, Source
+from lexcore.recording import Recording, Scans
 
 CHUNK_BYTES = 1 << 18
 POSE_UNIT = "m, m, rad"
 
 
 def save_recording(recording: Recording, path: PathLike, force: bool = False) -> None:
-    with hdf5.create(path, force) as file:
+    """Store a recording as HDF5, which `read` opens again. The file appears whole or not at all.
+
+    Parameters
+    ----------
+    recording : Recording
+    path : str or Path
+    force : bool
+        Whether to replace a file that exists.
+
+    Examples
+    --------
+    >>> lexcore.save_recording(lexcore.Recording(times=[0.0, 0.5]), "short.h5")
+    >>> lexcore.read("short.h5").times
+    array([0. , 0.5])
+    """
+    with create(path, force) as file:
         write_recording(file.create_group("recording"), [recording])
 
 
-def load_recording(path: PathLike, source: Source | None = None) -> Recording:
-    with hdf5.opened(path) as file:
+def load_recording(path: PathLike) -> Recording:
+    with opened(path) as file:
         if "recording" not in file:
             raise LexcoreError(f"{path} holds results, not a recording")
-        return read_recording(file["recording"], source)
+        return read_recording(file["recording"])
 
 
 def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
@@ -49,7 +64,7 @@ def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
             columns["scans/ranges"] = (piece.scans.ranges, "m")
             columns["scans/layout"] = (piece.scans.layout, "1")
             if "scans" not in group:
-                hdf5.write_array(group, "scans/layouts", Quantity(piece.scans.layouts, POSE_UNIT))
+                write_array(group, "scans/layouts", Quantity(piece.scans.layouts, POSE_UNIT))
         for name, (values, unit) in columns.items():
             if values is not None:
                 append(group, name, Quantity(values, unit))
@@ -61,16 +76,15 @@ def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
         rows += len(piece)
 
 
-def read_recording(group: h5py.Group, source: Source | None = None) -> Recording:
+def read_recording(group: h5py.Group) -> Recording:
     parts = ("times", "poses", "true_poses", "gaps")
     scans = group.get("scans")
     return Recording(
         **{name: group[name][()] for name in parts if name in group},
         scans=scans and Scans(**{name: dataset[()] for name, dataset in scans.items()}),
-        channels={unquote(n): hdf5.read_array(d) for n, d in group["channels"].items()},
-        labels={unquote(n): hdf5.read_array(d).values for n, d in group["labels"].items()},
+        channels={unquote(n): read_array(d) for n, d in group["channels"].items()},
+        labels={unquote(n): read_array(d).values for n, d in group["labels"].items()},
         metadata=json.loads(group.attrs["metadata"]),
-        source=source,
     )
 
 
@@ -104,7 +118,7 @@ def append(group: h5py.Group, name: str, rows: Quantity) -> None:
         shape = values.shape[1:]
         length = min(CHUNK_BYTES * len(values) // max(values.nbytes, 1), len(values))
         chunks = (max(length, 64), *shape)
-        hdf5.write_array(group, name, rows, maxshape=(None, *shape), chunks=chunks)
+        write_array(group, name, rows, maxshape=(None, *shape), chunks=chunks)
 
 
 def escaped(name: str) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 from lexcore._utils.arrays import Array, Bools, Floats, Floats32
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed
-from lexcore.io.logs import scans as lasers
+from lexcore.io.logs import scans
 from lexcore.io.output import PathLike
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.io.settings import ReadSettings
+from lexcore.io.text import decode_blocks
 from lexcore.motion.poses import relative, wrap
 from lexcore.recording import Recording
 
@@ -26,18 +27,18 @@ RIGID = 0.02
 """Metres and radians by which rounding may seem to move the laser on the robot."""
 
 
-def read_carmen(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Recording:
+def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
     path = Path(path)
     with compressed.blocks(path, MAX_BYTES) as blocks:
         from lexcore.io.logs import carmen_lines  # Numba loads while the log is being unpacked.
 
-        found, open_line = carmen_lines.read_lasers(str(path), blocks)
+        found, open_line = carmen_lines.read_lasers(str(path), decode_blocks(blocks))
     counts = {tag: sum(map(len, found[tag].rows)) for tag in carmen_lines.TAGS if tag in found}
     tag = _chosen_tag(path, counts, settings.scan_topic)
     rows, readings = np.concatenate(found[tag].rows), found[tag].readings
     found.clear()
     kept = _sound(path, tag, rows, open_line)
-    ranges, rows = lasers.table(str(path), readings, rows["beams"], kept), rows[kept]
+    ranges, rows = scans.table(str(path), readings, rows["beams"], kept), rows[kept]
     times = rows["time"] if np.isfinite(rows["time"]).all() else None
     no_return = _mark_no_return(ranges)
     poses, mount = _robot_poses(path, rows["laser"], rows["robot"])
@@ -46,8 +47,8 @@ def read_carmen(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Rec
     return Recording(
         times=times,
         poses=poses,
-        scans=lasers.fanned(str(path), ranges, fans),
-        gaps=lasers.jumps(path.name, poses, times),
+        scans=scans.fanned(str(path), ranges, fans),
+        gaps=scans.jumps(path.name, poses, times),
         metadata={"format": "CARMEN log", "laser": tag, "no_return": no_return},
     )
 

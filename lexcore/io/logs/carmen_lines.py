@@ -8,7 +8,6 @@ TAIL is the message's time, the host and the logger's time. RLASER is laid out a
 Early versions of CARMEN wrote no remission_mode.
 """
 
-from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -49,7 +48,7 @@ class Laser:
     """Each row's `beams` readings, end to end as float32."""
 
 
-def read_lasers(name: str, blocks: Iterable[bytes]) -> tuple[dict[str, Laser], int | None]:
+def read_lasers(name: str, blocks: Iterable[str]) -> tuple[dict[str, Laser], int | None]:
     """The lines of each tag, and the number of the last line if it lacks its newline."""
     found: dict[str, Laser] = defaultdict(Laser)
     done, open_ended = 0, False
@@ -71,11 +70,11 @@ def read_lasers(name: str, blocks: Iterable[bytes]) -> tuple[dict[str, Laser], i
     return found, done if open_ended else None
 
 
-def _whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes | memoryview, bool]]:
+def _whole_lines(blocks: Iterable[str]) -> Iterator[tuple[bytes | memoryview, bool]]:
     """Text that ends with a newline, and whether that newline had to be added."""
     rest = b""
     for block in blocks:
-        text = (rest + block).removeprefix(BOM_UTF8)
+        text = rest + block.encode()
         if b"\n" not in text:
             text = text.replace(b"\r", b"\n")
         end = text.rfind(b"\n") + 1

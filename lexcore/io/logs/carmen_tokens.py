@@ -60,6 +60,7 @@ def _tokenize(
     at = count = longest = ONE - ONE
     kept = total = 0
     while at < len(text):
+        # Find the line's tag, and read its fields only if that may be a laser's.
         line = at
         while text[at] <= SPACE and text[at] != NEWLINE:
             at += ONE
@@ -88,6 +89,7 @@ def _tokenize(
 @kernel(forceinline=True)
 def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint64]:
     """The field at `at`, and where it ends. Up to 15 digits round exactly as `float` does."""
+    # The sign, and the digits on both sides of the point.
     sign = -1.0 if text[at] == MINUS else 1.0
     if text[at] == MINUS or text[at] == PLUS:
         at += ONE
@@ -101,6 +103,7 @@ def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint6
     valid = 0 < digits + scale < 100
     if valid and text[at] == SPACE:
         return sign * value / powers[scale], at + ONE
+    # The exponent.
     if valid and text[at] | LOWER_CASE == E:
         at += ONE
         direction, exponent, valid = 1 if text[at] == MINUS else -1, 0, False
@@ -109,6 +112,7 @@ def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint6
         while ZERO <= text[at] <= ZERO + 9 and exponent < 20:
             exponent, valid, at = exponent * 10 + (text[at] - ZERO), True, at + ONE
         scale += direction * exponent
+    # Anything left over makes the field a word.
     word = letters = 0
     while text[at] != SPACE and not 9 <= text[at] <= 13:
         word, letters, at = word << 8 | text[at] | LOWER_CASE, letters + 1, at + ONE

@@ -64,19 +64,13 @@ class Bag:
         """Topic, time of arrival in nanoseconds, and message, in order of arrival."""
         decode = _decoder(self._is_ros1)
         wanted = [
-            [
-                each
-                for each in reader.connections
-                if each.topic in topics and each.msgtype in _FIELDS
-            ]
+            [c for c in reader.connections if c.topic in topics and c.msgtype in _FIELDS]
             for reader in self._readers
         ]
-        done, total = 0, sum(each.msgcount for connections in wanted for each in connections)
+        done, total = 0, sum(each.msgcount for own in wanted for each in own)
         with _failures(self.path, self._is_ros1):
-            for reader, connections in zip(self._readers, wanted, strict=True):
-                for connection, arrival, data in (
-                    reader.messages(connections) if connections else ()
-                ):
+            for reader, own in zip(self._readers, wanted, strict=True):
+                for connection, arrival, data in reader.messages(own) if own else ():
                     yield connection.topic, arrival, decode(data, connection.msgtype)
                     if (done := done + 1) % 2000 == 0:
                         progress.report("reading", done, total)

@@ -11,10 +11,10 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Floats32, Ints
 from lexcore.errors import LexcoreError
-from lexcore.io.logs import scans as lasers
+from lexcore.io.logs import scans
 from lexcore.io.logs.tf import SECOND, Track, Tree, frame_name, planar, stamp_of
 from lexcore.io.output import PathLike
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.io.settings import ReadSettings
 from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ MAX_TILT = 30
 """Degrees. A laser that looks further up or down does not see a floor plan."""
 
 
-class _Sweeps:
+class _LaserTopic:
     """The messages of one LaserScan topic."""
 
     def __init__(self, name: str) -> None:
@@ -35,7 +35,7 @@ class _Sweeps:
 
     def add(self, arrival: int, scan: Any) -> None:
         if beams := len(scan.ranges):
-            lasers.check_size(self.name, len(self.frames) + 1, beams)
+            scans.check_size(self.name, len(self.frames) + 1, beams)
             self.frames.append(frame_name(scan.frame))
             self._readings += scan.ranges.astype(np.float32, copy=False).data
             self._counts.append(beams)
@@ -53,29 +53,28 @@ class _Sweeps:
     def ranges(self, kept: Bools) -> Floats32:
         """Every spelling of no return as infinity. An echo from too near is no reading at all."""
         counts = np.array(self._counts)
-        ranges = lasers.table(self.name, self._readings, counts, kept)
+        ranges = scans.table(self.name, self._readings, counts, kept)
         limits = np.array(self._numbers).reshape(-1, 4)[kept, 2:].astype(np.float32)
         limits[~(limits[:, 1] > 0), 1] = np.inf
         parts = ranges.size // 2**16 + 1
         columns = (ranges, limits[:, :1], limits[:, 1:], counts[kept, np.newaxis])
-        for part, low, high, count in zip(
-            *(np.array_split(c, parts) for c in columns), strict=True
-        ):
-            echo = (part >= lasers.NEAREST) & (part < high)
+        pieces = [np.array_split(column, parts) for column in columns]
+        for part, low, high, count in zip(*pieces, strict=True):
+            echo = (part >= scans.NEAREST) & (part < high)
             unread = (echo & (part < low)) | (part == -np.inf) | (np.arange(part.shape[1]) >= count)
             part[~echo] = np.inf
             part[unread] = np.nan
         return ranges
 
 
-def read_bag(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Recording:
+def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
     """`path` is a .bag, .db3 or .mcap file, or a ROS 2 bag's folder."""
     path = Path(path)
     if find_spec("rosbags") is None:
         raise LexcoreError(f"reading {path} as a ROS bag needs rosbags: pip install 'lexcore[ros]'")
     from lexcore.io.logs.ros_messages import ODOMETRY, OLD_TF, POSES, SCAN, TF, opened
 
-    sweeps, track, tree, child = _Sweeps(str(path)), Track(), Tree(), ""
+    scanned, track, tree, child = _LaserTopic(str(path)), Track(), Tree(), ""
     with opened(path) as bag:
         scan_topic = _scan_topic(path, bag.topics(SCAN), bag.topics(), settings.scan_topic)
         pose_topics = bag.topics(ODOMETRY, *POSES)
@@ -86,16 +85,16 @@ def read_bag(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Record
         links = _tf_topics(bag.topics(TF, OLD_TF), scan_topic)
         for topic, arrival, message in bag.messages({scan_topic, pose_topic or "", *links}):
             if topic == scan_topic:
-                sweeps.add(arrival, message)
+                scanned.add(arrival, message)
             elif topic == pose_topic:
                 track.add(arrival, message)
                 child = frame_name(getattr(message, "child", ""))
             else:
                 tree.add(topic, arrival, message)
-    if not sweeps.frames:
+    if not scanned.frames:
         raise LexcoreError(f"{path}: the scans on {scan_topic} hold no readings")
 
-    laser, moments = sweeps.frames[0], sweeps.moments()
+    laser, moments = scanned.frames[0], scanned.moments()
     body = _body(tree, laser, child)
     source = pose_topic or _fixed_frame(path, tree, body, settings.pose_source, pose_topics)
     poses = None
@@ -110,11 +109,11 @@ def read_bag(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Record
         hint = f"; --pose-source can take {', '.join(pose_topics)}" if pose_topics else ""
         log.warning("%s has no odometry, on a topic or in tf, and so no poses%s", path.name, hint)
     metadata = {"format": "ROS bag", "laser": scan_topic, "pose_source": source}
-    return _recording(path, sweeps, _fans(path, sweeps, tree, body), poses, metadata)
+    return _recording(path, scanned, _fans(path, scanned, tree, body), poses, metadata)
 
 
 def _recording(
-    path: Path, sweeps: _Sweeps, fans: Floats, poses: Floats | None, metadata: dict[str, Any]
+    path: Path, scanned: _LaserTopic, fans: Floats, poses: Floats | None, metadata: dict[str, Any]
 ) -> Recording:
     """The scans whose place is known."""
     known = np.asarray(np.isfinite(fans if poses is None else np.hstack([fans, poses])).all(axis=1))
@@ -124,15 +123,15 @@ def _recording(
     if lost := len(fans) - len(rows):
         log.warning("%s: left out %d of %d scans, for want of a pose", path.name, lost, len(fans))
     gaps = np.flatnonzero(np.diff(rows) > 1) + 1
-    stamps, arrivals = sweeps.moments()[rows].T
+    stamps, arrivals = scanned.moments()[rows].T
     times = (stamps if stamps.all() else arrivals) / SECOND
     if poses is not None:
         poses = poses[rows]
-        gaps = np.union1d(gaps, lasers.jumps(path.name, poses, times))
+        gaps = np.union1d(gaps, scans.jumps(path.name, poses, times))
     return Recording(
         times=times,
         poses=poses,
-        scans=lasers.fanned(str(path), sweeps.ranges(known), fans[rows]),
+        scans=scans.fanned(str(path), scanned.ranges(known), fans[rows]),
         gaps=gaps,
         metadata=metadata,
     )
@@ -149,12 +148,12 @@ def _only(path: Path, topics: list[str], what: str, option: str) -> str | None:
     return next(iter(topics), None)
 
 
-def _scan_topic(path: Path, scans: list[str], topics: list[str], wanted: str | None) -> str:
-    if not scans:
+def _scan_topic(path: Path, lasers: list[str], topics: list[str], wanted: str | None) -> str:
+    if not lasers:
         raise LexcoreError(f"{path} has no LaserScan topic; it has {', '.join(topics) or 'none'}")
-    topic = _named(scans, wanted) if wanted else _only(path, scans, "LaserScan", "--scan-topic")
+    topic = _named(lasers, wanted) if wanted else _only(path, lasers, "LaserScan", "--scan-topic")
     if not topic:
-        raise LexcoreError(f"{path} has no LaserScan topic {wanted}; it has {', '.join(scans)}")
+        raise LexcoreError(f"{path} has no LaserScan topic {wanted}; it has {', '.join(lasers)}")
     return topic
 
 
@@ -198,11 +197,11 @@ def _fixed_frame(
     return next((frame for frame in above if "odom" in frame), next(iter(above), None))
 
 
-def _fans(path: Path, sweeps: _Sweeps, tree: Tree, body: str) -> Floats:
+def _fans(path: Path, scanned: _LaserTopic, tree: Tree, body: str) -> Floats:
     """For each scan, the laser's x and y on the robot, the first beam's angle, and the step."""
-    moments, frames = sweeps.moments(), np.array(sweeps.frames)
+    moments, frames = scanned.moments(), np.array(scanned.frames)
     mounts = np.tile(np.eye(4), (len(frames), 1, 1))
-    for frame in dict.fromkeys(sweeps.frames):
+    for frame in dict.fromkeys(scanned.frames):
         if tree.joins(frame, body) and (frame in tree.frames or frame.endswith(BODIES)):
             mounts[frames == frame] = tree.place(frame, body, moments[frames == frame])
         else:
@@ -214,5 +213,5 @@ def _fans(path: Path, sweeps: _Sweeps, tree: Tree, body: str) -> Floats:
     if (np.abs(upright) < np.cos(np.radians(MAX_TILT))).any():
         raise LexcoreError(f"{path}: the laser is tilted by more than {MAX_TILT}°, the limit")
     mount = planar(mounts)
-    start, step = (sweeps.angles() * np.sign(upright)[:, np.newaxis]).T  # Upside down, it mirrors.
+    start, step = (scanned.angles() * np.sign(upright)[:, np.newaxis]).T  # Upside down, it mirrors.
     return np.column_stack([mount[:, :2].round(5) + 0.0, mount[:, 2] + start, step])

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from lexcore._utils.arrays import Array, Floats, Ints
 
@@ -17,8 +18,7 @@ SWAY = 0.3
 
 
 def stamp_of(message: Any) -> int:
-    nanoseconds: int = message.sec * SECOND + message.nanosec
-    return nanoseconds
+    return int(message.sec * SECOND + message.nanosec)
 
 
 def frame_name(text: str) -> str:
@@ -176,11 +176,10 @@ def _interpolated(times: Ints, poses: Floats, wanted: Ints) -> Floats:
 
 def _matrices(poses: Floats) -> Array:
     """From rows of x, y, z and a quaternion. One that was left all zero turns nothing."""
-    x, y, z, w = poses[:, 3:].T
-    zero, size = np.zeros(len(poses)), np.square(poses[:, 3:]).sum(axis=1)
-    cross = np.stack([zero, -z, y, z, zero, -x, -y, x, zero], axis=1).reshape(-1, 3, 3)
+    turns = np.where(np.square(poses[:, 3:]).any(axis=1, keepdims=True), poses[:, 3:], [0, 0, 0, 1])
     matrices = np.tile(np.eye(4), (len(poses), 1, 1))
-    turn = w[:, np.newaxis, np.newaxis] * cross + cross @ cross
-    matrices[:, :3, :3] += 2 * turn / np.where(size > 0, size, 1)[:, np.newaxis, np.newaxis]
+    known = np.isfinite(turns).all(axis=1)
+    matrices[known, :3, :3] = Rotation.from_quat(turns[known]).as_matrix()
+    matrices[~known] = np.nan
     matrices[:, :3, 3] = poses[:, :3]
     return matrices

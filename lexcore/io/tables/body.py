@@ -25,36 +25,33 @@ TEXT = np.dtypes.StringDType()
 _SUMMARY = re.compile(r"\s*(grand )?(totals?|sum|mean|average)\W*", re.IGNORECASE)
 
 
-class Body(NamedTuple):
+class TableBody(NamedTuple):
     columns: list[Array]
     """Of TEXT, or of numbers if there was nothing to interpret."""
     lines: Ints
 
 
-def read_body(name: str, text: str, layout: Layout, mark: Mark | None) -> Body:
+def read_body(name: str, text: str, layout: Layout, mark: Mark | None) -> TableBody:
     """`mark` is the decimal mark, if the user named one."""
     return _regular_body(text, layout, mark) or _any_body(name, text, layout)
 
 
-def _regular_body(text: str, layout: Layout, mark: Mark | None) -> Body | None:
+def _regular_body(text: str, layout: Layout, mark: Mark | None) -> TableBody | None:
     """What `_any_body` would give, but many times as fast, if each line is a whole row."""
     body = text.split("\n", layout.first_line - 1)[-1].rstrip("\r\n").encode()
     lines = layout.first_line + np.arange(body.count(b"\n") + 1)
     if len(lines) * layout.width > MAX_CELLS or len(layout.header) not in (0, layout.width):
         return None
-    if b"\r" in body[body.rfind(b"\n") + 1 :] or _SUMMARY.search(
-        text[-9999:].rstrip().split("\n")[-1]
-    ):
+    last_line = text[-9999:].rstrip().split("\n")[-1]
+    if b"\r" in body[body.rfind(b"\n") + 1 :] or _SUMMARY.search(last_line):
         return None
     parse = _by_pandas if len(body) >= LARGE else _by_numpy
     for decimal in [mark] if mark else ["point", "comma"] if layout.separator == ";" else ["point"]:
         with suppress(ValueError):
             columns = parse(body, layout, "." if decimal == "point" else ",")
             if columns and len(columns[0]) == len(lines):
-                tidy = [
-                    np.strings.strip(c.astype(TEXT)) if c.dtype == object else c for c in columns
-                ]
-                return Body(tidy, lines)
+                tidy = [np.strings.strip(c.astype(TEXT)) if c.dtype == "O" else c for c in columns]
+                return TableBody(tidy, lines)
     return None
 
 
@@ -93,7 +90,7 @@ def _by_pandas(body: bytes, layout: Layout, decimal: str) -> list[Array] | None:
     return None if has_blank_rows else [column.to_numpy() for _, column in frame.items()]
 
 
-def _any_body(name: str, text: str, layout: Layout) -> Body:
+def _any_body(name: str, text: str, layout: Layout) -> TableBody:
     width = layout.width
     rows = _whole_rows(name, text, layout)
     pieces, lines = [], []
@@ -109,7 +106,7 @@ def _any_body(name: str, text: str, layout: Layout) -> Body:
     while end > 1 and _is_footer(cells[:end]):
         end -= 1
         log.info("%s: left out line %d, a total or a note below the table", name, numbers[end])
-    return Body([np.strings.strip(column) for column in cells[:end].T], numbers[:end])
+    return TableBody([np.strings.strip(column) for column in cells[:end].T], numbers[:end])
 
 
 def _whole_rows(name: str, text: str, layout: Layout) -> Iterator[Row]:

@@ -107,13 +107,8 @@ def _split(name: str, start: str, separators: str) -> tuple[str, list[Row]]:
         cells = [cell for row in rows[-10:] for cell in row.cells if cell]
         numbers, width = sum(map(is_number, cells)), _usual_width(rows)
         regular = sum(len(row.cells) == width for row in rows)
-        return (
-            width > 1 and numbers > 0,
-            regular == len(rows),
-            numbers,
-            numbers / len(cells),
-            regular,
-        )
+        is_table, share = width > 1 and numbers > 0, numbers / len(cells)
+        return is_table, regular == len(rows), numbers, share, regular
 
     best = max(separators, key=merit)
     return best, samples[best][: max(2**20 // _usual_width(samples[best]), 3)]

@@ -11,12 +11,12 @@ from lexcore._utils.arrays import Array, Floats, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed
 from lexcore.io.output import PathLike
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
-from lexcore.io.tables import cells as table_cells
-from lexcore.io.tables import columns as table_names
-from lexcore.io.tables.body import TEXT, Body, read_body
-from lexcore.io.tables.cells import Mark
+from lexcore.io.settings import ReadSettings
+from lexcore.io.tables import columns
+from lexcore.io.tables.body import TEXT, TableBody, read_body
+from lexcore.io.tables.cells import Mark, decimal_mark, is_empty, is_number, number, without_unit
 from lexcore.io.tables.layout import NO_KNOWN_KIND, SEPARATORS, Layout, find_layout
+from lexcore.io.text import decode
 from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -24,10 +24,9 @@ log = logging.getLogger(__name__)
 MAX_BYTES = 512 * compressed.MB
 MAX_SLIPS = 10
 """With more different words than this among its numbers, a column holds codes, as of invoices."""
-ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 
-def read_table(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Recording:
+def read_table(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
     """Channels come in the file's order and unscaled, with NaN for an empty cell."""
     path = Path(path)
     text = _text(path)
@@ -36,7 +35,7 @@ def read_table(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Reco
     mark = settings.decimal or _decimal_mark(path, body, layout.separator)
     header, units = ([*row, *[""] * layout.width] for row in (layout.header, layout.units))
     channels, labels, clocks, ids = {}, {}, {}, []
-    for at, name in enumerate(table_names.distinct(layout.header, layout.width)):
+    for at, name in enumerate(columns.distinct(layout.header, layout.width)):
         column = body.columns[at]
         numbers = _numbers(f"{path.name}, column {name!r}", column, body.lines, mark)
         if (seconds := _clock(f"{name} {units[at]}", column, numbers)) is not None:
@@ -45,13 +44,13 @@ def read_table(path: PathLike, settings: ReadSettings = DEFAULT_READING) -> Reco
             labels[name] = column.astype(object)
         elif np.isnan(numbers.values).all():
             continue
-        elif table_names.is_id(header[at] if layout.header else name, numbers.values, at == 0):
+        elif columns.is_id(header[at] if layout.header else name, numbers.values, at == 0):
             ids.append(name)
         else:
             channels[name] = Quantity(numbers.values, numbers.unit or units[at] or "1")
     if not channels:
         raise LexcoreError(f"{path} has no column of numbers, other than times and ids")
-    channels = dict(zip(table_names.paired(list(channels)), channels.values(), strict=True))
+    channels = dict(zip(columns.paired(list(channels)), channels.values(), strict=True))
     timed = list(clocks)
     roles = {"channels": list(channels), "labels": list(labels), "time": timed[:1]}
     roles["left out"] = ids + timed[1:]
@@ -80,12 +79,10 @@ def scaled_columns(recording: Recording) -> tuple[Floats, list[str]]:
 
 
 def _text(path: Path) -> str:
-    from bs4 import UnicodeDammit
-
     if compressed.head(path, 4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise LexcoreError(f"{path} is a workbook or a zip archive; save or unpack it as CSV")
     with compressed.blocks(path, MAX_BYTES) as blocks:
-        text = UnicodeDammit(b"".join(blocks), user_encodings=ENCODINGS).unicode_markup or ""
+        text = decode(b"".join(blocks))
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
         raise LexcoreError(f"{path} {NO_KNOWN_KIND}: line {line} holds a zero byte")
@@ -95,9 +92,8 @@ def _text(path: Path) -> str:
 def _layout(path: Path, text: str, mark: Mark | None) -> Layout:
     """Only a lone column of decimal commas can pass for two columns."""
     layout = find_layout(path.name, text)
-    two_unnamed = (
-        layout.separator == "," and layout.width == 2 and "," not in text.partition("\n")[0]
-    )
+    is_pair = layout.separator == "," and layout.width == 2
+    two_unnamed = is_pair and "," not in text.partition("\n")[0]
     if two_unnamed and layout.first_line == 2 and "." not in text and mark != "point":
         if mark is None:
             raise LexcoreError(
@@ -108,14 +104,14 @@ def _layout(path: Path, text: str, mark: Mark | None) -> Layout:
     return layout
 
 
-def _decimal_mark(path: Path, body: Body, separator: str) -> Mark:
+def _decimal_mark(path: Path, body: TableBody, separator: str) -> Mark:
     texts = [column for column in body.columns if column.dtype == TEXT]
     with_comma = [column[np.strings.find(column, ",") >= 0] for column in texts]
     if not any(map(len, with_comma)):
         return "point"
     with_point = [column[np.strings.find(column, ".") >= 0] for column in texts]
     evidence = (c for each in with_comma + with_point for c in each[:: len(each) // 200 + 1])
-    mark, doubt = table_cells.decimal_mark(evidence, separator)
+    mark, doubt = decimal_mark(evidence, separator)
     if doubt:
         line = body.lines[np.any([column == doubt for column in texts], axis=0).argmax()]
         raise LexcoreError(
@@ -136,13 +132,13 @@ def _numbers(place: str, column: Array, lines: Array, mark: Mark) -> Quantity | 
         with suppress(ValueError):
             return Quantity(_finite(plain.astype(np.float64)), "")
     cells = column.tolist()
-    filled = [cell for cell in dict.fromkeys(cells) if not table_cells.is_empty(cell)]
-    if filled and not any(map(table_cells.is_number, filled[:: len(filled) // 100 + 1])):
+    filled = [cell for cell in dict.fromkeys(cells) if not is_empty(cell)]
+    if filled and not any(map(is_number, filled[:: len(filled) // 100 + 1])):
         return None
-    bare = {cell: table_cells.without_unit(cell) for cell in filled}
+    bare = {cell: without_unit(cell) for cell in filled}
     units = {unit for _, unit in bare.values()}
     unit = units.pop() if len(units) == 1 else ""
-    values = {cell: table_cells.number(bare[cell][0] if unit else cell, mark) for cell in filled}
+    values = {cell: number(bare[cell][0] if unit else cell, mark) for cell in filled}
     texts = {cell for cell, value in values.items() if value is None}
     if not texts:
         return Quantity(_finite(np.array([values.get(cell, np.nan) for cell in cells])), unit)
@@ -162,10 +158,10 @@ def _finite(values: Floats) -> Floats:
 
 def _clock(name: str, column: Array, numbers: Quantity | None) -> Floats | None:
     """The column in seconds, if it is the time: as numbers, or as ISO 8601 writes it."""
-    if not table_names.names_time(name):
+    if not columns.names_time(name):
         return None
     if numbers is not None:
-        return table_names.as_seconds(f"{name} {numbers.unit}", numbers.values)
+        return columns.as_seconds(f"{name} {numbers.unit}", numbers.values)
     with suppress(ValueError):
         day = "1970-01-01 " if ":" in column[0][:3] else ""
         moments = (datetime.fromisoformat(day + cell) for cell in column.tolist())

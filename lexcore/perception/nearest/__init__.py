@@ -1,5 +1,3 @@
 """The nearest prototype to each row."""
 
-from lexcore.perception.nearest.search import nearest
-
-__all__ = ["nearest"]
+from lexcore.perception.nearest.search import nearest as nearest

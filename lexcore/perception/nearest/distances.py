@@ -13,18 +13,18 @@ from lexcore.perception.nearest.tiles import TILE, ZERO, exact_square, stage
 GROUP = 12
 """Rows measured while a tile is in the cache, two at a time."""
 SHORT = np.float32(2**-8)
-"""A squared distance below this share of the row's squared length has lost digits in the frame."""
+"""A squared distance below this share of the row's squared length has lost digits in scaling."""
 
 
 def distances(search: Search) -> Array:
     """(rows, prototypes), good to about six digits."""
     samples, nodes = search.samples, search.nodes
-    weights = search.frame.tiled(nodes)
+    weights = search.scaling.tiled(nodes)
 
     def work(part: slice, rows: Array, out: Array) -> None:
         staged = aligned_zeros(GROUP, samples.features)
         squares, lengths = aligned_zeros(GROUP, len(weights) * TILE), aligned_zeros(GROUP)
-        done = _all(rows, nodes, *search.frame, weights, staged, lengths, squares, out)
+        done = _all(rows, nodes, *search.scaling, weights, staged, lengths, squares, out)
         if done < len(rows):
             raise samples.fault(part.start + done)
 
@@ -37,7 +37,7 @@ def least_distances(search: Search) -> Floats:
     def work(part: slice, rows: Array, out: Floats) -> None:
         winners = np.empty((len(rows), 1), np.intp)
         search.rank(part, rows, winners)
-        _least(rows, search.nodes, float(search.frame.scale), winners, out)
+        _least(rows, search.nodes, float(search.scaling.scale), winners, out)
 
     return search.fill(np.empty(search.samples.count), work)
 

@@ -11,32 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from lexcore._utils import progress
+from lexcore._utils import progress, simd
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import (
-    LANES,
-    add_products,
-    add_twins,
-    aligned_zeros,
-    load,
-    load_twins,
-    pair,
-    prefetch,
-    single,
-    splat,
-    store,
-)
+from lexcore._utils.simd import LANES, add_products, aligned_zeros, load, splat, store
 from lexcore.errors import LexcoreError
+from lexcore.perception.nearest import tiles
 from lexcore.perception.nearest.blocks import BLOCK_VALUES, LARGEST, RowBlocks
-from lexcore.perception.nearest.tiles import (
-    FIRST,
-    INFINITY,
-    Frame,
-    exact_square,
-    stage,
-    two_least,
-)
+from lexcore.perception.nearest.tiles import FIRST, INFINITY, Scaling, exact_square, stage
 
 MAX_PROTOTYPES = 2**20
 PANEL = 20
@@ -50,7 +32,25 @@ TINY = 2.0**-50
 
 
 def nearest(rows: Any, prototypes: Any, *, n_jobs: int | None = None) -> Ints:
-    """For each row, the index of the prototype at the least Euclidean distance; ties go first."""
+    """For each row, the prototype at the least Euclidean distance. A tie goes to the first.
+
+    Parameters
+    ----------
+    rows : array_like or sparse matrix, shape (samples, features)
+    prototypes : array_like, shape (prototypes, features)
+    n_jobs : int, optional
+        Threads for a large job. By default, all cores.
+
+    Returns
+    -------
+    ndarray of int, shape (samples,)
+
+    Examples
+    --------
+    >>> from lexcore.perception.nearest import nearest
+    >>> nearest([[0.9, 0.8], [0.1, 0.0]], [[0.0, 0.0], [1.0, 1.0]])
+    array([1, 0])
+    """
     return Search(RowBlocks(rows), prototypes, n_jobs).ranked(1)[:, 0]
 
 
@@ -61,23 +61,21 @@ class Search:
         given, features = RowBlocks(prototypes, "the prototypes"), samples.features
         if not 1 <= given.count <= MAX_PROTOTYPES:
             raise LexcoreError(f"give 1 to {MAX_PROTOTYPES:,} prototypes, not {given.count:,}")
-        if given.features != features:
-            raise LexcoreError(
-                f"the data has {features} features, but should have {given.features}"
-            )
+        if (wanted := given.features) != features:
+            raise LexcoreError(f"the data has {features} features, but should have {wanted}")
         self.samples, self.n_jobs = samples, n_jobs
         self.nodes = given.block(slice(None), np.float64)
         centre = np.zeros(features)
         reach = _centre(self.nodes, centre)
         if not reach <= LARGEST[given.dtype.name]:
             given.bounds()
-        self.frame = Frame.around(centre, reach, samples.dtype)
+        self.scaling = Scaling.around(centre, reach, samples.dtype)
         panels = -(-given.count // PANEL)
         self.cost = panels * PANEL * (features + LANES)
         self.weights = aligned_zeros(panels, -(-features // 4), 2 * PANEL, dtype=np.int32)
         self.sizes = aligned_zeros(2, (panels * PANEL // LANES + 1) * LANES)
         self.longest = _pack(
-            self.nodes, self.frame.centre.astype(float), float(self.frame.scale),
+            self.nodes, self.scaling.centre.astype(float), float(self.scaling.scale),
             *self._scratch(), self.weights, self.sizes,
         )  # fmt: skip
 
@@ -92,8 +90,8 @@ class Search:
         scores = aligned_zeros(GROUP, self.sizes.shape[1])
         scores.fill(np.inf)
         done = _rank(
-            rows, self.nodes, *self.frame, self.weights, self.sizes, self.longest, *self._scratch(),
-            np.zeros(GROUP, np.float32), scores, out,
+            rows, self.nodes, *self.scaling, self.weights, self.sizes, self.longest,
+            *self._scratch(), np.zeros(GROUP, np.float32), scores, out,
         )  # fmt: skip
         if done < len(rows):
             raise self.samples.fault(part.start + done)
@@ -161,7 +159,7 @@ def _round(staged: Floats32, slot: int, length: float, count: int, pairs: Ints) 
     """Feature j shares a lane with feature j + count."""
     factor, first = splat(LENGTH / (length + np.float32(2**-80))), slot * staged.shape[1]
     for at in range(first, first + count, LANES):
-        store(pairs, at, pair(load(staged, at) * factor, load(staged, at + count) * factor))
+        store(pairs, at, simd.pair(load(staged, at) * factor, load(staged, at + count) * factor))
 
 
 @kernel()
@@ -175,16 +173,18 @@ def _rank(
     drift = (features + 128) * 2.0**-26
     rounding = 2.01 * math.sqrt(features) / LENGTH + 2 * drift
     for first in range(0, len(rows), GROUP):
+        # Round a group of rows, and score them against every node.
         count = GROUP if first + GROUP < len(rows) else len(rows) - first
         for slot in range(count):
             lengths[slot] = np.sqrt(stage(rows, first + slot, centre, scale, staged, slot))
         for slot in range(count):
             _round(staged, slot, lengths[slot], 2 * weights.shape[1], pairs)
         _score(pairs, lengths, weights, sizes, scores, rows, (first + 2 * GROUP) * features)
+        # Take the best score, or measure again where rounding leaves a doubt.
         for slot in range(count):
             row, x = first + slot, np.float64(lengths[slot])
             for rank in range(out.shape[1]):
-                winner, best, second = two_least(scores, slot)
+                winner, best, second = tiles.two_least(scores, slot)
                 limit = best + (rounding * x + drift * longest) * longest + TINY
                 if not second > limit:
                     # A prototype that could win is no farther from the row than the best one.
@@ -226,9 +226,9 @@ def _score(
         for slot in range(0, GROUP, 2):
             a0 = a1 = a2 = a3 = a4 = b0 = b1 = b2 = b3 = b4 = splat(np.int32(0))
             for j in range(count):
-                prefetch(rows, coming + slot * rows.shape[1] + 8 * j)
-                a = load_twins(pairs, slot * pairs.shape[1] + 2 * j)
-                b = load_twins(pairs, (slot + 1) * pairs.shape[1] + 2 * j)
+                simd.prefetch(rows, coming + slot * rows.shape[1] + 8 * j)
+                a = simd.load_twins(pairs, slot * pairs.shape[1] + 2 * j)
+                b = simd.load_twins(pairs, (slot + 1) * pairs.shape[1] + 2 * j)
                 at = (panel * count + j) * 2 * PANEL
                 w = load(weights, at)
                 a0, b0 = add_products(a0, a, w), add_products(b0, b, w)
@@ -254,6 +254,6 @@ def _put(
 ) -> None:  # fmt: skip
     width = sizes.shape[1]
     half, worth = load(sizes, node), load(sizes, width + node)
-    a, b = single(add_twins(a0, a1)), single(add_twins(b0, b1))
+    a, b = simd.single(simd.add_twins(a0, a1)), simd.single(simd.add_twins(b0, b1))
     store(scores, slot * width + node, half - a * (worth * splat(lengths[slot])))
     store(scores, (slot + 1) * width + node, half - b * (worth * splat(lengths[slot + 1])))

@@ -12,22 +12,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from lexcore._utils import simd
 from lexcore._utils.arrays import Array, Floats, Floats32
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import (
-    LANES,
-    aligned_zeros,
-    lane_numbers,
-    least,
-    load,
-    maximum,
-    minimum,
-    single,
-    splat,
-    store,
-    total,
-    where_less,
-)
+from lexcore._utils.simd import LANES, aligned_zeros, least, load, splat, store
 
 TILE = 3 * LANES
 ZERO, INFINITY = np.float32(0), np.float32(np.inf)
@@ -37,7 +25,7 @@ NUDGE = np.float32(2**-30)
 """Added to every value, so that a weight which decays to the centre never becomes denormal."""
 
 
-class Frame(NamedTuple):
+class Scaling(NamedTuple):
     """A value's place is (value - centre) · scale + NUDGE. Both have the dtype of the rows."""
 
     centre: Array
@@ -62,22 +50,21 @@ class Frame(NamedTuple):
 
     def untiled(self, tiles: Floats32, count: int) -> Floats:
         rows = tiles.swapaxes(1, 2).reshape(-1, len(self.centre))[:count]
-        nodes: Floats = (rows.astype(float) - NUDGE) / self.scale + self.centre
-        return nodes
+        return np.asarray((rows.astype(float) - NUDGE) / self.scale + self.centre)
 
 
 @kernel(forceinline=True)
 def stage(rows: Array, row: int, centre: Array, scale: float, staged: Floats32, slot: int) -> Any:
-    """Put a row's place in the frame into `staged[slot]`. Returns its squared length."""
+    """Put a row's scaled place into `staged[slot]`. Returns its squared length."""
     features = len(centre)
     whole = features & -LANES
     s0 = s1 = s2 = splat(ZERO)
     for j in range(0, whole, LANES):
         moved = load(rows, row * features + j) - load(centre, j)
-        values = single(moved * splat(scale)) + splat(NUDGE)
+        values = simd.single(moved * splat(scale)) + splat(NUDGE)
         store(staged, slot * staged.shape[1] + j, values)
         s0, s1, s2 = s1, s2, s0 + values * values  # In rotation, so that no sum waits for the last.
-    square = total(s0 + s1 + s2)
+    square = simd.total(s0 + s1 + s2)
     for j in range(features - whole):
         at = np.uintp(whole + (j & LANES - 1))  # The mask tells LLVM that this loop is short.
         value = np.float32((rows[row, at] - centre[at]) * scale) + NUDGE
@@ -88,7 +75,7 @@ def stage(rows: Array, row: int, centre: Array, scale: float, staged: Floats32, 
 
 @kernel(fastmath={"reassoc"})
 def exact_square(rows: Array, row: int, nodes: Floats, node: int, scale: float) -> float:
-    """The squared distance in the frame, from the original values in double precision."""
+    """The scaled squared distance, from the original values in double precision."""
     square = 0.0
     for j in range(rows.shape[1]):
         gap = (rows[row, j] - nodes[node, j]) * scale
@@ -101,14 +88,14 @@ def two_least(scores: Floats32, slot: int) -> tuple[int, float, float]:
     """Where `scores[slot]` is first least, that score, and the next lowest."""
     width = scores.shape[1]
     lowest = second = splat(INFINITY)
-    places = numbers = lane_numbers()
+    places = numbers = simd.lane_numbers()
     for at in range(0, width, LANES):
         score = load(scores, slot * width + at)
-        places = where_less(score, lowest, numbers, places)
-        second = minimum(maximum(lowest, score), second)
-        lowest = minimum(score, lowest)
+        places = simd.where_less(score, lowest, numbers, places)
+        second = simd.minimum(simd.maximum(lowest, score), second)
+        lowest = simd.minimum(score, lowest)
         numbers = numbers + splat(np.float32(LANES))
     best = least(lowest)
-    place = least(where_less(splat(best), lowest, splat(INFINITY), places))
+    place = least(simd.where_less(splat(best), lowest, splat(INFINITY), places))
     apart = places - splat(place)
-    return int(place), best, least(where_less(splat(ZERO), apart * apart, lowest, second))
+    return int(place), best, least(simd.where_less(splat(ZERO), apart * apart, lowest, second))

@@ -73,5 +73,5 @@ def noise_of(readings: Floats) -> Floats:
     typical = wobble[len(wobble) // 2] / (0.6745 * np.sqrt(70))  # 1 + 16 + 36 + 16 + 1.
     # A coarse converter is still for most of a dark stretch, and then flickers by one step.
     step = np.where(wobble > 0, wobble, np.inf).min(axis=0)
-    noise: Floats = np.maximum(typical, np.minimum(step / 2, np.ptp(readings, axis=0) / 100))
+    noise = np.maximum(typical, np.minimum(step / 2, np.ptp(readings, axis=0) / 100))
     return np.asarray(noise.max(axis=1))

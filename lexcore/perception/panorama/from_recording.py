@@ -11,18 +11,9 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats
 from lexcore.errors import LexcoreError
 from lexcore.io.robot import pairs_among
+from lexcore.perception.panorama import objects
 from lexcore.perception.panorama.headings import filled, repeat_of, resample
-from lexcore.perception.panorama.objects import (
-    BY_ENCODERS,
-    FEWEST_ROWS,
-    STEPS,
-    Panorama,
-    Reckoning,
-    Stream,
-    chosen_pairs,
-    panorama_of,
-    usable_pairs,
-)
+from lexcore.perception.panorama.objects import FEWEST_ROWS, STEPS, Panorama, Stream, panorama_of
 from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -32,7 +23,7 @@ RATE = re.compile(r"(?i)rate|speed|vel|/s|per.?s")
 COUNTS = re.compile(r"(?<![a-z])(enc|tick|odo)|^(wheel_|motor_)?counts?$")
 SPEEDS = re.compile(r"motor|wheel|speed|pwm|effort|(?<![a-z])vel")
 NEARLY_ROUND = 0.97
-ONCE = Reckoning(1.0, NEARLY_ROUND, NEARLY_ROUND, True, 0.0)
+ONCE = objects.Reckoning(1.0, NEARLY_ROUND, NEARLY_ROUND, True, 0.0)
 """For a stream that is taken whole."""
 MAX_SEARCHED = 200_000
 """Rows in which the length of a turn is looked for."""
@@ -49,10 +40,11 @@ class Turn(NamedTuple):
 
 def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
     if "robot" in recording.metadata:
-        return usable_pairs(recording.metadata["robot"], asked, f"the robot of {recording.name}")
+        who = f"the robot of {recording.name}"
+        return objects.usable_pairs(recording.metadata["robot"], asked, who)
     present = sorted(pairs_among(list(recording.channels)))
     seeing = [name for name in present if not (COUNTS.search(name) or SPEEDS.search(name))]
-    if present and (pairs := chosen_pairs(asked, present) or seeing):
+    if present and (pairs := objects.chosen_pairs(asked, present) or seeing):
         return pairs
     raise LexcoreError(
         f"{recording.name} has no left and right columns of a sensor, such as light_left and "
@@ -109,7 +101,7 @@ def _cut(stream: Stream, places: Array) -> Iterator[Turn]:
 
     start = spot = 0
     while start < len(places):
-        stop = first_past(BY_ENCODERS.turn * math.tau)
+        stop = first_past(objects.BY_ENCODERS.turn * math.tau)
         turn = stream.part(start, stop + 1)
         if np.abs(turn.headings - turn.headings[0]).max() < NEARLY_ROUND * math.tau:
             start, spot = stop, spot + 1

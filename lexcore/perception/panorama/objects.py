@@ -8,7 +8,8 @@ import numpy as np
 
 from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
-from lexcore.io.robot import Odometer, pairs_among
+from lexcore.io.robot import pairs_among
+from lexcore.motion.odometry import Odometer
 from lexcore.perception.panorama.crossings import find_crossings, lively_pairs, noise_of
 from lexcore.perception.panorama.headings import filled, repeat_of, resample
 from lexcore.settings import unknown

@@ -38,11 +38,42 @@ class _Checked(Settings):
 
 
 class SOM:
-    """A lattice of `rows` × `columns` prototypes, on which neighbours stand for similar data.
+    """Kohonen's self-organizing map: a lattice of prototypes on which neighbours are alike.
 
-    Node `row * columns + column` has that row of `cluster_centers_`. `radius` and `final_radius`
-    are the Gaussian neighbourhood's standard deviation, in nodes, as training starts and ends.
-    `n_jobs` threads (default: all cores) share large jobs, and never change a result.
+    It follows scikit-learn's conventions, and works in its pipelines and searches.
+
+    Parameters
+    ----------
+    rows, columns : int
+        The lattice. Node `row * columns + column` is at that place.
+    toroidal : bool
+        Whether opposite edges meet.
+    method : {"online", "batch"}
+        The training rule.
+    epochs : int
+        Passes over the data.
+    radius, final_radius : float, optional
+        The Gaussian neighbourhood's standard deviation, in nodes, as training starts and ends.
+        By default it starts at a third of the longer side.
+    learning_rate : float
+        The first step of the online rule.
+    random_state : int, SeedSequence, Generator or None
+    n_jobs : int, optional
+        Threads for large jobs. By default, all cores. They never change a result.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray, shape (nodes, features)
+    labels_ : ndarray of int, shape (samples,)
+        The nearest node to each training sample.
+    n_features_in_ : int
+
+    Examples
+    --------
+    >>> data = np.random.default_rng(0).random((200, 3))
+    >>> som = lexcore.SOM(rows=4, columns=5).fit(data)
+    >>> som.cluster_centers_.shape, som.predict(data).shape
+    ((20, 3), (200,))
     """
 
     cluster_centers_: Array
@@ -69,7 +100,24 @@ class SOM:
         self.random_state, self.n_jobs = random_state, n_jobs
 
     def fit(self, data: Any, y: object = None) -> Self:
-        """Train afresh on (samples, features): an array, list, DataFrame or sparse matrix."""
+        """Train afresh.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+        y : ignored
+
+        Returns
+        -------
+        SOM
+            This map.
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> np.sort(som.cluster_centers_.ravel()).round()
+        array([ 0., 10.])
+        """
         settings, samples = _Checked.among(vars(self)), RowBlocks(data)
         lattice = Lattice(settings.rows, settings.columns, settings.toroidal)
         if lattice.size > MAX_NODES or lattice.size * samples.features > MAX_WEIGHTS:
@@ -86,45 +134,196 @@ class SOM:
         return self
 
     def predict(self, data: Any) -> Ints:
-        """The number of each sample's nearest node."""
+        """The number of each sample's nearest node.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+
+        Returns
+        -------
+        ndarray of int, shape (samples,)
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> som.cluster_centers_[som.predict([[9.0]])].round()
+        array([[10.]])
+        """
         return self._search(data).ranked(1)[:, 0]
 
     def transform(self, data: Any) -> Array:
-        """(samples, nodes): Euclidean distances."""
+        """The Euclidean distance from each sample to each node.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+
+        Returns
+        -------
+        ndarray, shape (samples, nodes)
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> np.sort(som.transform([[3.0]])).round()
+        array([[3., 7.]])
+        """
         return distances(self._search(data))
 
     def fit_predict(self, data: Any, y: object = None) -> Ints:
+        """`fit`, then `predict` on the same data.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+        y : ignored
+
+        Returns
+        -------
+        ndarray of int, shape (samples,)
+
+        Examples
+        --------
+        >>> np.sort(lexcore.SOM(1, 2).fit_predict([[0.0], [10.0]]))
+        array([0, 1])
+        """
         return self.fit(data).labels_
 
     def fit_transform(self, data: Any, y: object = None) -> Array:
+        """`fit`, then `transform` on the same data.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+        y : ignored
+
+        Returns
+        -------
+        ndarray, shape (samples, nodes)
+
+        Examples
+        --------
+        >>> lexcore.SOM(2, 3).fit_transform(np.eye(4)).shape
+        (4, 6)
+        """
         return self.fit(data).transform(data)
 
     def quantization_error(self, data: Any) -> float:
-        """The mean distance from a sample to its nearest node."""
+        """The mean distance from a sample to its nearest node.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> round(som.quantization_error([[1.0], [7.0]]))
+        2
+        """
         search = self._search(data)
         _filled(search.samples)
         return float(least_distances(search).mean())
 
     def topographic_error(self, data: Any) -> float:
-        """The share of samples whose two nearest nodes touch neither by a side nor by a corner."""
+        """The share of samples whose two nearest nodes touch neither by a side nor by a corner.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> som.topographic_error([[1.0], [7.0]])
+        0.0
+        """
         search = self._search(data)
         _filled(search.samples)
         best = search.ranked(min(2, self._lattice.size))
         return float(np.mean(~self._lattice.adjacent(best[:, 0], best[:, -1])))
 
     def score(self, data: Any, y: object = None) -> float:
-        """Minus the quantization error, since model selection takes higher for better."""
+        """Minus the quantization error, since model selection takes higher for better.
+
+        Parameters
+        ----------
+        data : array_like, DataFrame or sparse matrix, shape (samples, features)
+        y : ignored
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> round(som.score([[1.0], [7.0]]))
+        -2
+        """
         return -self.quantization_error(data)
 
     def u_matrix(self) -> Floats:
-        """(rows, columns): each node's mean distance to those beside, above and below it."""
+        """Each node's mean distance to those beside, above and below it.
+
+        Returns
+        -------
+        ndarray, shape (rows, columns)
+
+        Examples
+        --------
+        >>> som = lexcore.SOM(1, 2).fit([[0.0], [10.0]])
+        >>> som.u_matrix().round()
+        array([[10., 10.]])
+        """
         centres = self._centres().astype(float)
         return self._lattice.u_matrix(centres)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The map's parameters, by name.
+
+        Parameters
+        ----------
+        deep : ignored
+
+        Returns
+        -------
+        dict
+
+        Examples
+        --------
+        >>> lexcore.SOM(rows=7).get_params()["rows"]
+        7
+        """
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **params: Any) -> Self:
+        """Change parameters, for the next `fit`.
+
+        Parameters
+        ----------
+        **params
+            Any of the map's parameters.
+
+        Returns
+        -------
+        SOM
+            This map.
+
+        Examples
+        --------
+        >>> lexcore.SOM().set_params(epochs=3)
+        SOM(epochs=3)
+        """
         known = self.get_params()
         for name in params.keys() - known:
             raise unknown("parameter", name, known)

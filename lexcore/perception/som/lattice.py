@@ -48,8 +48,7 @@ class Lattice(NamedTuple):
             gaps = linked * np.hypot.reduce(np.roll(grid, -1, axis) - grid, axis=2, initial=0)
             sums += gaps + np.roll(gaps, 1, axis)
             counts += linked + np.roll(linked, 1, axis)
-        means: Floats = sums / np.maximum(counts, 1)
-        return means
+        return np.asarray(sums / np.maximum(counts, 1))
 
     def _steps(self, offsets: Ints, side: int) -> Ints:
         steps: Ints = np.abs(offsets)

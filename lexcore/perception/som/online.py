@@ -12,7 +12,7 @@ from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore._utils.simd import LANES, aligned_zeros, load, prefetch, splat, store, total
 from lexcore.perception.nearest.blocks import BLOCK_VALUES, RowBlocks
-from lexcore.perception.nearest.tiles import FIRST, INFINITY, TILE, ZERO, Frame, stage, two_least
+from lexcore.perception.nearest.tiles import FIRST, INFINITY, TILE, ZERO, Scaling, stage, two_least
 from lexcore.perception.som.lattice import Lattice
 
 SLICE_WORK = 2**29
@@ -26,8 +26,8 @@ def train_online(
     """`radii` and `rates` each hold for an equal share of the steps. Each epoch is shuffled."""
     # A median, since an outlier would drag a mean away and cost the other rows their precision.
     few = np.sort(nodes[:: -(-len(nodes) // 32)], axis=0)
-    frame = Frame.around(few[len(few) // 2], reach, samples.dtype)
-    weights = frame.tiled(nodes)
+    scaling = Scaling.around(few[len(few) // 2], reach, samples.dtype)
+    weights = scaling.tiled(nodes)
     padding = np.where(np.arange(len(weights) * TILE) < len(nodes), ZERO, INFINITY)
     by_row, by_column = lattice.pulls(radii)
     down = (by_row * rates[:, np.newaxis]).astype(np.float32)
@@ -45,10 +45,10 @@ def train_online(
             (samples.block(chosen), np.arange(len(chosen))) if dense is None else (dense, chosen)
         )
         _train(
-            rows, order, step, steps, *frame,
+            rows, order, step, steps, *scaling,
             weights, padding, down, across, staged, squares, strips, held,
         )  # fmt: skip
-    return frame.untiled(weights, len(nodes))
+    return scaling.untiled(weights, len(nodes))
 
 
 def shuffled(
@@ -81,6 +81,7 @@ def _train(
     window = len(held) * strips.shape[1]
     phase = ends = 0
     for index in range(len(order) + 1):
+        # Move the nodes toward the last row, and measure them from this one.
         now = index & 1
         if index < len(order):
             stage(rows, order[index], centre, scale, staged, now)
@@ -93,6 +94,7 @@ def _train(
             )
         if index == len(order):
             break
+        # Find the winner, and the window of its pulls for the next pass.
         if step + index >= ends:
             phase = (step + index) * len(down) // steps
             ends = (phase + 1) * steps // len(down)

@@ -52,6 +52,7 @@ def _train(
     height, width = (down.shape[1] + 1) // 2, (across.shape[1] - LANES + 1) // 2
     stride = weights.shape[1]
     for index, row in enumerate(order):
+        # Find the nearest node, from the row's products with all nodes.
         first, last, length = starts[row], starts[row + 1], 0.0
         for at in range(first, last):
             length += values[at] * values[at]
@@ -66,12 +67,14 @@ def _train(
             if squares[node] - 2 * products[node] < least:
                 winner, least = node, squares[node] - 2 * products[node]
 
+        # Spread the winner's pull over the lattice.
         phase, top, left = (step + index) * len(down) // steps, winner // width, winner % width
         for i in range(height):
             pull = splat(down[phase, height - 1 + i - top])
             for j in range(0, width, LANES):
                 pulls = pull * load(across, phase * across.shape[1] + width - 1 + j - left)
                 store(gains, i * width + j, pulls)
+        # Shrink every node by its pull, through its scale alone.
         spent = False
         for node in range(len(scales)):
             h, kept = gains[node], 1 - gains[node]
@@ -80,6 +83,7 @@ def _train(
             spent |= scales[node] < SMALLEST_SCALE
         if spent:
             _fold(weights, scales)
+        # Add the row to the nodes, where it is not zero.
         for node in range(len(scales)):
             gains[node] /= scales[node]
         for at in range(first, last):

@@ -30,7 +30,33 @@ def occupancy_grids(
     width: float = 100 * INCH,
     memory: float = 10 * INCH,
 ) -> Floats32:
-    """A (cells, cells) grid for each of `rows`, `width` metres across, from `memory` of travel."""
+    """Draw what the robot has just sensed around it, from above and with ahead up.
+
+    Parameters
+    ----------
+    recording : Recording
+        With poses and scans.
+    rows : array_like of int, shape (views,), optional
+        The rows at which to draw. By default, all.
+    cells : int
+        Across a grid.
+    width : float
+        Metres across a grid.
+    memory : float
+        Metres of travel whose scans are drawn too.
+
+    Returns
+    -------
+    ndarray of float32, shape (views, cells, cells)
+        1 where a beam ended, else 0 where one crossed, else 0.5.
+
+    Examples
+    --------
+    >>> ahead = lexcore.Scans.fixed([[2.0]], [0.0])
+    >>> standing = lexcore.Recording(poses=[[0, 0, 0]], scans=ahead)
+    >>> lexcore.occupancy_grids(standing, cells=5, width=5)[0, :, 2]
+    array([1. , 0. , 0. , 0.5, 0.5], dtype=float32)
+    """
     poses, scans = posed_scans(recording)
     if not (1 <= cells <= MAX_CELLS and 0 < width < math.inf and 0 <= memory < math.inf):
         raise LexcoreError(
@@ -58,6 +84,7 @@ def _draw(
     for view in range(len(grids)):
         for at in range(len(crossed)):
             crossed[at] = ended[at] = 0
+        # Mark the cells in which each scan's beams end, and those that they cross.
         for scan in range(starts[view], starts[view + 1]):
             row = rows[scan]
             steps = aim(ranges[row], beams[layout[row]], poses[scan], scale, size, rays)
@@ -70,6 +97,7 @@ def _draw(
                     spots[beam] = _spot(rays, beam, np.float32(step + 0.5), size)
                 for spot in spots:
                     crossed[spot] = 1
+        # An end outweighs a crossing.
         for i in range(size):
             for j in range(size):
                 cell = np.uintp(i * size + j)

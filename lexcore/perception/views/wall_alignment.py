@@ -41,9 +41,9 @@ class Fans(NamedTuple):
 
 def align_to_walls(scans: Scans, fans: Fans, rows: Ints, spots: Floats) -> Floats:
     """`spots`, which are poses in the frames of the scans `rows`, turned and shifted."""
-    squared, strides = spots.copy(), np.maximum(np.round(CHORD / fans.spacing), 1).astype(np.int64)
-    _square_up(scans.ranges, beam_vectors(scans), scans.layout, rows, strides, squared)
-    return squared
+    aligned, strides = spots.copy(), np.maximum(np.round(CHORD / fans.spacing), 1).astype(np.int64)
+    _align(scans.ranges, beam_vectors(scans), scans.layout, rows, strides, aligned)
+    return aligned
 
 
 @kernel()
@@ -59,7 +59,7 @@ def _beams_used(ranges: Floats32, layout: Ints, layouts: int) -> Ints:
 
 
 @kernel(fastmath={"contract"})
-def _square_up(
+def _align(
     ranges: Floats32, beams: Floats, layout: Ints, rows: Ints, strides: Ints, spots: Floats
 ) -> None:
     """Turn and shift each spot, a pose in the frame of its scan."""

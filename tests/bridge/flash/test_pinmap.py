@@ -61,7 +61,7 @@ def test_a_pin_map_changes_no_code_on_the_board(read):
         ("", r"no \[sensors\]"),
         ("[sensors", "not valid TOML"),
         ("a = " + "[" * 5000, "not valid TOML"),
-        ("#" * 70_000, "over 64 kB"),
+        ("#" * 70_000, "at most 65,536 bytes"),
         (LIGHT.replace("sensors", "sensor"), "did you mean 'sensors'"),
         (LIGHT.replace("pin", "pim"), "sensors.light: unknown key 'pim'; did you mean 'pin'"),
         (LIGHT.replace('"light"', '"lihgt"'), "did you mean 'light'"),

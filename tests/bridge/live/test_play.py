@@ -12,17 +12,16 @@ from rich.console import Console
 
 import lexcore
 from lexbridge.cli.app import main
-from lexbridge.live import match as matches
-from lexbridge.live import placement
+from lexbridge.live import match, placement
 from lexbridge.live.play import play
 from lexbridge.live.scoreboard import Scoreboard
+from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import journal_of, partner_of
 from lexbridge.recorder.recovery import recover
-from lexbridge.recorder.settings import MatchSettings
 from lexcore import LexcoreError, Population, load_result
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.experiments.robots.settings import LiveSettings
-from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.file import opened
 from lexcore.io.hdf5.live_games import read_live, read_rows
 from lexcore.sim.settings import ArenaSettings
 from lexfirmware import wire
@@ -33,7 +32,7 @@ RULES = LiveSettings(games=GAMES, invention=0.5)
 
 
 def stored(path):
-    with hdf5.opened(path) as file:
+    with opened(path) as file:
         return read_live(file)
 
 
@@ -77,14 +76,14 @@ def arenas(monkeypatch):
 
 
 def after_round(monkeypatch, last, act):
-    note = matches.note_round
+    note = match.note_round
 
     def noting(journal, number, *rest):
         note(journal, number, *rest)
         if number + 1 == last:
             act()
 
-    monkeypatch.setattr(matches, "note_round", noting)
+    monkeypatch.setattr(match, "note_round", noting)
 
 
 def assert_same_games(path, log, count):
@@ -134,7 +133,7 @@ def test_words_get_no_credit_for_the_pointing_of_the_language_game(log):
 
 def test_a_percept_needs_neither_the_truth_nor_the_other_robots_readings(log):
     live = stored(log)
-    with hdf5.opened(log) as file:
+    with opened(log) as file:
         turns = [read_rows(file, n, span) for n, span in enumerate(live.rounds[0].turns)]
     turns[1].values[:, 7:9] *= 0.2
     blind = live.rounds[0]._replace(truth=np.empty((2, 0)))

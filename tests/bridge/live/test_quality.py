@@ -4,7 +4,7 @@ import pytest
 
 import lexcore
 from lexbridge.live.play import play
-from lexbridge.recorder.settings import MatchSettings
+from lexbridge.live.settings import MatchSettings
 from lexcore.experiments.robots.settings import LiveSettings
 
 pytestmark = pytest.mark.slow

@@ -12,7 +12,6 @@ import pytest
 from lexbridge.cli.app import main
 from lexbridge.decoder import Decoder
 from lexbridge.protocol_sim import Serial
-from lexbridge.recorder import journal as journals
 from lexbridge.recorder.journal import Journal, journal_of, read_journal
 from lexbridge.recorder.recovery import recover
 from lexbridge.recorder.run import record
@@ -153,7 +152,7 @@ def test_a_disk_that_fills_under_the_journal_or_the_hdf5_file(tmp_path, disk, se
 
 
 def test_a_journal_cut_at_any_byte_gives_all_that_was_written(path, monkeypatch):
-    monkeypatch.setattr(journals, "BLOCK", 7)
+    monkeypatch.setattr("lexbridge.recorder.journal.BLOCK", 7)
     journal = leave_journal(path, [b"abc", b"", b"defgh" * 9])
     data, before = journal.read_bytes(), b""
     for size in range(len(data) + 1):
@@ -188,7 +187,7 @@ def test_a_journal_with_a_damaged_description_is_not_called_worthless(command, p
 
 
 def test_the_size_of_the_blocks_does_not_change_the_recording(path, whole, monkeypatch):
-    monkeypatch.setattr(journals, "BLOCK", 5000)
+    monkeypatch.setattr("lexbridge.recorder.journal.BLOCK", 5000)
     recover(leave_journal(path, whole[0]))
     assert_begins(whole[1], path, len(whole[1]))
 

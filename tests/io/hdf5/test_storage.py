@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
 from lexcore import LexcoreError, read
-from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5.file import create, read_arrays
 from lexcore.io.hdf5.recordings import load_recording, save_recording, write_recording
 from lexcore.io.hdf5.results import load_result, save_result
 from lexcore.io.output import replacing
@@ -34,7 +34,7 @@ def test_a_result_comes_back(stored):
 
 
 def test_pieces_are_joined(tmp_path):
-    with hdf5.create(tmp_path / "r.h5") as file:
+    with create(tmp_path / "r.h5") as file:
         pieces = [Recording(times=[]), Recording(times=[1, 2]), Recording(times=[9], gaps=[0])]
         write_recording(file.create_group("recording"), pieces)
     back = load_recording(tmp_path / "r.h5")
@@ -45,7 +45,7 @@ def test_pieces_are_joined(tmp_path):
 def test_every_dataset_has_a_unit(stored):
     for path in stored:
         with h5py.File(path) as file:
-            units = [quantity.unit for quantity in hdf5.read_arrays(file).values()]
+            units = [quantity.unit for quantity in read_arrays(file).values()]
         assert len(units) > 4
         assert all(units)
 

@@ -23,7 +23,8 @@ class BagWriter:
 
     def __init__(self, folder, kind, compression=None):
         self.ros1, self.now, self.connections = kind == "bag", 1000.0, {}
-        self.store, self.path = typestore(self.ros1), folder / f"drive{'.bag' * self.ros1}"
+        self.store = typestore(self.ros1)
+        self.path = folder / ("drive.bag" if self.ros1 else "drive")
         plugin = rosbag2.StoragePlugin.MCAP if kind == "mcap" else rosbag2.StoragePlugin.SQLITE3
         self.writer = (
             rosbag1.Writer(self.path)
@@ -46,7 +47,8 @@ class BagWriter:
 
     def header(self, time, frame):
         stamp = self.make("builtin_interfaces/Time", *divmod(round(time * 1e9), 10**9))
-        return self.make("std_msgs/Header", *[0] * self.ros1, stamp, frame)
+        sequence = [0] if self.ros1 else []
+        return self.make("std_msgs/Header", *sequence, stamp, frame)
 
     def quaternion(self, yaw, roll=0.0):
         turn = Rotation.from_euler("xz", [roll, yaw])

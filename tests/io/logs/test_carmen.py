@@ -12,8 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from lexcore import LexcoreError, ReadSettings, read
 from lexcore.io import compressed
-from lexcore.io.logs import carmen
-from lexcore.io.logs import scans as lasers
+from lexcore.io.logs import carmen, scans
 from lexcore.io.logs.carmen_tokens import tokenize
 from tests.io.logs.carmen import drive, line, lines
 from tests.oracles.carmen import read_lines
@@ -104,6 +103,8 @@ def test_each_tag_plain_or_compressed(log, monkeypatch, tag, pack):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace(" ", " \t").encode(),
         lambda text: text.encode("utf-8-sig"),
+        lambda text: text.encode("utf-16"),
+        lambda text: f"# Hähnel\n{text}".encode("cp1252"),
         lambda text: text.rstrip().encode(),
         lambda text: text.replace("host", "10.0.0.7").encode(),
         lambda text: text.replace(" host 0.5", "").encode(),
@@ -277,7 +278,7 @@ def test_a_decompression_bomb_is_refused(log):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(carmen, "MAX_BYTES"), (lasers, "MAX_READINGS"), (lasers, "MAX_LAYOUT_BEAMS")],
+    [(carmen, "MAX_BYTES"), (scans, "MAX_READINGS"), (scans, "MAX_LAYOUT_BEAMS")],
 )
 def test_limits_of_size(log, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 100)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lexcore import LexcoreError, ReadSettings, read
-from lexcore.io.tables import body as table_body
+from lexcore.io.tables import body
 from lexcore.io.tables.columns import paired
 from lexcore.io.tables.table import scaled_columns
 
@@ -20,7 +20,7 @@ COLUMNS = {"größe": [1.5, 2.25, 3], "mass": [20, np.nan, 1400.5], "hue": [-0.2
 @pytest.fixture(params=["by NumPy", "by pandas"])
 def table(request, tmp_path, monkeypatch):
     if request.param == "by pandas":
-        monkeypatch.setattr(table_body, "LARGE", 0)
+        monkeypatch.setattr(body, "LARGE", 0)
 
     def write(content, **settings):
         path = tmp_path / "things.csv"
@@ -264,6 +264,6 @@ def test_codes_that_are_mostly_digits_are_labels(table):
 
 @pytest.mark.parametrize("text", [CLEAN, GERMAN, CLEAN.replace("pear", "").replace("\n", "\r\n")])
 def test_a_large_regular_table_needs_no_reading_row_by_row(table, monkeypatch, text):
-    monkeypatch.setattr(table_body, "LARGE", 0)
-    monkeypatch.delattr(table_body, "_any_body")
+    monkeypatch.setattr(body, "LARGE", 0)
+    monkeypatch.delattr(body, "_any_body")
     np.testing.assert_equal(columns(table(text)), COLUMNS)

@@ -1,7 +1,7 @@
 """Commands that find a board and put the firmware on it."""
 
-import json as json_module
 import logging
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +24,7 @@ def ports(
 
     found = [port for port in list_ports() if every or port.board]
     if json:
-        print(json_module.dumps([port._asdict() for port in found]))
+        print(dumps([port._asdict() for port in found]))
         return
     for port in found:
         print(f"{port.device:<16}  {port.board or 'unknown':<40}  {port.product}".rstrip())
@@ -49,7 +49,7 @@ def flash(
     ] = 3.0,
 ) -> None:
     """Put the firmware on a MicroPython board. Its own main.py is kept as main_backup.py."""
-    from lexbridge.flash.install import flash as flash_board
+    from lexbridge.flash import install
 
-    robot = flash_board(port, board, pins, patience)
+    robot = install.flash(port, board, pins, patience)
     print(f"{port} is ready: board {robot.board}, with {', '.join(robot.names)}")

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from lexbridge.cli.commands.record import Port
-from lexbridge.recorder.settings import MatchSettings
+from lexbridge.live.settings import MatchSettings
 from lexcore.cli.options import FLAT, Force, Json, command_line
 from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.sim.settings import ArenaSettings
@@ -32,11 +32,11 @@ def play(
     json: Json = False,
 ) -> None:
     """Let robots play language games. Put them face to face first: they turn on the spot."""
-    from lexbridge.live import play as live
+    import lexbridge.live.play
     from lexcore.io.hdf5.results import load_result
 
     ports = [port] if partner is None else [port, partner]
-    summary = live.play(
+    summary = lexbridge.live.play.play(
         ports, output, settings, match, arena, resume=resume, force=force, command=command_line()
     )
     log.info("wrote %s", summary)

@@ -14,8 +14,7 @@ log = logging.getLogger(__name__)
 Port = Annotated[
     str, Parameter(help="A serial device, a pyserial URL, or sim:// for a virtual robot.")
 ]
-Session = Annotated[SessionSettings, FLAT]
-DEFAULTS = SessionSettings()
+Options = Annotated[SessionSettings, FLAT]
 
 
 def record(
@@ -23,7 +22,7 @@ def record(
     /,
     *,
     output: Annotated[Path, Parameter(alias="-o", help="Store the recording here (.h5).")],
-    settings: Session = DEFAULTS,
+    settings: Options = SessionSettings(),
     force: Force = False,
 ) -> None:
     """Record a robot's sensors until --seconds have passed, or Ctrl-C. Nothing moves unasked."""
@@ -45,7 +44,7 @@ def recover(
     log.info("wrote %s", recovery.recover(file, output, force))
 
 
-def monitor(port: Port, /, *, settings: Session = DEFAULTS) -> None:
+def monitor(port: Port, /, *, settings: Options = SessionSettings()) -> None:
     """Show a robot's live values, rate, distance and losses, and store nothing."""
     from lexbridge.recorder import run
 

@@ -1,0 +1,37 @@
+"""Bytes as text, the same for every reader: UTF-8, UTF-16 or Windows-1252."""
+
+import codecs
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import chardet
+
+from lexcore.errors import LexcoreError
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+"""A few names and units are too little to tell further code pages apart by."""
+
+
+def decode(data: bytes) -> str:
+    return data.decode(_encoding(data), "replace")
+
+
+def decode_blocks(blocks: Iterator[bytes]) -> Iterator[str]:
+    """For a file that may not fit in memory. Its first block decides."""
+    first = next(blocks, b"")
+    return codecs.iterdecode(chain([first], blocks), _encoding(first), "replace")
+
+
+def read_text(path: Path, max_bytes: int, what: str) -> str:
+    """A small file that a person typed. `what` it is goes into the error, as in "a pin map"."""
+    with path.open("rb") as file:
+        if len(data := file.read(max_bytes + 1)) > max_bytes:
+            raise LexcoreError(f"{path} is too long: {what} has at most {max_bytes:,} bytes")
+    return decode(data)
+
+
+def _encoding(data: bytes) -> str:
+    """What is no text at all has none, and its reader then names the line at fault."""
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+    return found["encoding"] or "utf-8"

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import lexcore
+from lexbridge.flash.pinmap import configuration
+from lexcore.games.networks import read_graph
+from lexcore.io.text import decode, decode_blocks
+from lexcore.sim.plans import load_plan
+
+ENCODINGS = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
+PICO = Path(__file__).parents[2] / "docs" / "pins" / "pico.toml"
+
+pytestmark = pytest.mark.parametrize("encoding", ENCODINGS)
+
+
+@pytest.mark.parametrize("word", ["a", "Größe", "é", "µs", "°C", "€", "×", "m²", "“año”"])
+def test_short_texts_come_back_as_they_were_typed(encoding, word):
+    for form in ("{},b\n1,2\n", "{};b\r\n1,5;2\r\n", "; {}\n####\n#R.#\n", "# {}\nx = 1\n"):
+        assert decode(form.format(word).encode(encoding)) == form.format(word)
+
+
+def test_one_letter_far_into_a_file_counts(encoding):
+    text = "x,y\n" + "1.25,2.5\n" * 50_000 + "3,Größe\n"
+    assert decode(text.encode(encoding)) == text
+
+
+def test_blocks_may_end_within_a_character(encoding):
+    text = "Größe in µm, 20 °C\n" * 20
+    data = text.encode(encoding)
+    assert "".join(decode_blocks(data[at : at + 101] for at in range(0, len(data), 101))) == text
+
+
+def test_every_reader_takes_it(encoding, tmp_path):
+    def saved(text):
+        (path := tmp_path / "file").write_text(text, encoding)
+        return path
+
+    assert list(lexcore.read(saved("Größe,µ\n1.5,2.5\n3.5,1\n")).channels) == ["Größe", "µ"]
+    log = lexcore.read(saved("# Hähnel\nFLASER 3 1 2 3 0 0 0 0 0 0 1.5 host 1.5\n"))
+    assert log.scans.ranges.tolist() == [[1, 2, 3]]
+    assert load_plan(saved("; Büro\n####\n#R.#\n####\n")).cells.shape == (4, 3)
+    pins = saved(f"# Größe\n{PICO.read_text('utf-8')}")
+    assert configuration("generic", pins) == configuration("generic", PICO)
+
+
+@pytest.mark.parametrize("kind", ["graphml", "gexf", "gml"])
+def test_a_graph_takes_it(encoding, kind, tmp_path):
+    text = "\r\n".join(getattr(nx, f"generate_{kind}")(nx.path_graph(["Ann", "Bob", "Eve"])))
+    (path := tmp_path / f"friends.{kind}").write_bytes(text.replace("Bob", "Jörg").encode(encoding))
+    assert [degree for _, degree in read_graph(path).degree] == [1, 2, 1]
