@@ -3,12 +3,14 @@
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 import lexcore
 from lexbridge.recorder.recovery import recover
-from lexcore.io.hdf5.file import FORMAT_VERSION
+from lexcore.io.hdf5.file import FORMAT_VERSION, read_arrays
+from lexcore.io.hdf5.live_games import read_live, read_rows
 
 STORED = Path(__file__).parent / "stored"
 FIRST = STORED / "1"
@@ -16,6 +18,50 @@ FIRST = STORED / "1"
 
 def test_every_version_has_its_files():
     assert {int(folder.name) for folder in STORED.iterdir()} == set(range(1, FORMAT_VERSION + 1))
+
+
+@pytest.mark.parametrize("path", sorted(FIRST.glob("*.h5")), ids=lambda path: path.name)
+def test_every_stored_array_reaches_the_user(path):
+    with h5py.File(path) as file:
+        stored = read_arrays(file)
+    loaded = {}
+    if "recording/gaps" in stored:
+        loaded |= arrays_of_recording(lexcore.read(path))
+    if "run/condition" in stored:
+        loaded |= arrays_of_run(lexcore.load_result(path))
+    for name, (values, _) in stored.items():
+        if not name.startswith("live/") and name != "run/conditions":
+            np.testing.assert_array_equal(loaded[name], values, name)
+
+
+def arrays_of_recording(recording):
+    arrays = vars(recording) | {f"labels/{n}": texts for n, texts in recording.labels.items()}
+    arrays |= {f"channels/{name}": values for name, (values, _) in recording.channels.items()}
+    if recording.scans:
+        arrays |= {f"scans/{name}": values for name, values in vars(recording.scans).items()}
+    return {f"recording/{name}": values for name, values in arrays.items()}
+
+
+def arrays_of_run(result):
+    conditions = result.conditions
+    arrays = {"condition": np.repeat(range(len(conditions)), [c.trials for c in conditions])}
+    for number, each in enumerate(conditions):
+        arrays |= {f"arrays/{number}/{name}": values for name, (values, _) in each.arrays.items()}
+        for name in each.measures:
+            columns = [c.measures.get(name, np.full(c.trials, np.nan)) for c in conditions]
+            arrays[f"measures/{name}"] = np.concatenate(columns)
+    return {f"run/{name}": values for name, values in arrays.items()}
+
+
+def test_a_live_log_has_its_rounds_games_and_both_robots_samples():
+    with h5py.File(FIRST / "live.h5") as file:
+        log, stored = read_live(file), read_arrays(file["live"])
+        partner = read_rows(file, 1, (0, len(stored["partner/times"].values)))
+    assert [each.topic for each in log.rounds] == stored["rounds/topic"].values.tolist()
+    assert {f"games/{name}" for name in log.games} == {n for n in stored if n.startswith("games/")}
+    seen = np.concatenate([percept.values for each in log.rounds for percept in each.percepts])
+    np.testing.assert_array_equal(seen, stored["percepts/values"].values)
+    np.testing.assert_array_equal(partner.values[:, 0], stored["partner/channels/encoder_left"][0])
 
 
 def test_a_recording_has_all_its_parts():
