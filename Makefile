@@ -17,6 +17,7 @@ lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python docs/api.py --check
 	.ci/firmware
 
 bench: .venv/installed-bench

@@ -9,8 +9,9 @@ import chardet
 
 from lexcore.errors import LexcoreError
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 """A few names and units are too little to tell further code pages apart by."""
+START_BYTES = 1 << 12
 
 
 def decode(data: bytes) -> str:
@@ -18,9 +19,9 @@ def decode(data: bytes) -> str:
 
 
 def decode_blocks(blocks: Iterator[bytes]) -> Iterator[str]:
-    """For a file that may not fit in memory. Its first block decides."""
+    """For a log, which may not fit in memory, and whose data is all ASCII. Its start decides."""
     first = next(blocks, b"")
-    return codecs.iterdecode(chain([first], blocks), _encoding(first), "replace")
+    return codecs.iterdecode(chain([first], blocks), _encoding(first[:START_BYTES]), "replace")
 
 
 def read_text(path: Path, max_bytes: int, what: str) -> str:

@@ -9,14 +9,14 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from lexcore.cli.options import Force, Json, Reading
-from lexcore.io.settings import DEFAULT_READING
+from lexcore.io.settings import ReadSettings
 
 log = logging.getLogger(__name__)
 
 MAX_ITEMS, MAX_NAMES = 10, 100
 
 
-def info(file: Path, /, *, reading: Reading = DEFAULT_READING, json: Json = False) -> None:
+def info(file: Path, /, *, reading: Reading = ReadSettings(), json: Json = False) -> None:
     """Say what a file holds.
 
     Parameters
@@ -34,7 +34,7 @@ def info(file: Path, /, *, reading: Reading = DEFAULT_READING, json: Json = Fals
 
 
 def convert(
-    source: Path, target: Path, /, *, reading: Reading = DEFAULT_READING, force: Force = False
+    source: Path, target: Path, /, *, reading: Reading = ReadSettings(), force: Force = False
 ) -> None:
     """A log, bag or table to HDF5, or a run's results to CSV.
 
@@ -45,9 +45,9 @@ def convert(
     target
         NAME.h5 for a recording, or NAME.csv for a run: a row for each trial.
     """
-    from lexcore.io import info as facts
+    import lexcore.io.info
 
-    facts.convert(source, target, reading, force)
+    lexcore.io.info.convert(source, target, reading, force)
     log.info("wrote %s", target)
 
 

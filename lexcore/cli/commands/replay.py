@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from lexcore.cli.options import FLAT, Output, Reading
 from lexcore.experiments.robots.settings import Changes
 from lexcore.io.output import spare_inputs
-from lexcore.io.settings import DEFAULT_READING
+from lexcore.io.settings import ReadSettings
 
 Input = Annotated[
     Path,
@@ -27,7 +27,7 @@ def replay(
     /,
     *,
     changes: Annotated[Changes, FLAT] = Changes(),  # type: ignore[valid-type]
-    reading: Reading = DEFAULT_READING,
+    reading: Reading = ReadSettings(),
     output: Output = Output(),
     picture: Picture = None,
 ) -> None:

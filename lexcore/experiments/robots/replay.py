@@ -20,7 +20,7 @@ from lexcore.io.hdf5 import file as hdf5
 from lexcore.io.hdf5.live_games import LiveLog, Percept, Round, read_live
 from lexcore.io.output import PathLike
 from lexcore.io.read import kind_of, read, source_of
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.io.settings import ReadSettings
 from lexcore.perception.panorama.from_recording import sensing_pairs, turns_of
 from lexcore.perception.panorama.objects import common_pairs, values_of
 from lexcore.perception.panorama.pointing import nearest, seen_by_partner
@@ -50,7 +50,7 @@ class Material(NamedTuple):
 
 
 def replay(
-    source: PathLike | Recording, reading: ReadSettings = DEFAULT_READING, **changes: Value
+    source: PathLike | Recording, reading: ReadSettings = ReadSettings(), **changes: Value
 ) -> Result:
     """Check a live log, or with any `changes` play new games on its panoramas or on a stream's.
 
