@@ -10,7 +10,7 @@ from lexcore.experiments.places import dataset, learn, training
 from lexcore.learners import softmax
 from lexcore.learners.settings import LearnerSettings
 from lexcore.measures.revisits import view_rows
-from lexcore.parallel.trials import trial_seed
+from lexcore.parallel.grid import trial_seed
 from tests.oracles import grids as plain_grids
 
 

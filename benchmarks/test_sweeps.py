@@ -14,7 +14,7 @@ from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.experiments.population import play
-from lexcore.parallel.trials import trial_seed
+from lexcore.parallel.grid import trial_seed
 
 TINY = {"game": "naming", "agents": 2, "games": 10}
 TINIEST = {"game": "discrimination", "agents": 1, "channels": 1, "context": 2, "games": 1}

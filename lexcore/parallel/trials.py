@@ -1,135 +1,112 @@
-"""Independent trials of one condition, on all cores. The numbers do not depend on how many."""
+"""Independent trials, dealt out to workers in batches. The numbers do not depend on the workers."""
 
-import math
 import multiprocessing
+import sys
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from functools import partial
-
-import numpy as np
-from numpy.random import SeedSequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
 
 from lexcore._utils import progress
 from lexcore._utils.cores import one_blas_thread, usable_cores
-from lexcore.parallel.batches import WorkerDiedError, deal
-from lexcore.parallel.processes import FORKS, Processes
-from lexcore.result import Condition, Trial
+from lexcore.errors import LexcoreError
+from lexcore.parallel.grid import Batch, Failed, Finished, Grid, TrialFunction
+from lexcore.parallel.tally import Tally
+from lexcore.parallel.workers import FORKS, Workers, processes, threads
+from lexcore.result import Condition
 from lexcore.settings import Trials, Value
 
-TrialFunction = Callable[[SeedSequence, bool], Trial]
-"""Takes its seed, and whether to keep its arrays. Keeping them must not change the measures."""
+BATCH_SECONDS = 0.1
+MAX_BATCHES_A_SECOND = 200
+"""From all workers together, so that a large cluster does not swamp its scheduler."""
+MAX_IN_A_BATCH = 2000
+MIN_FORKED = 32
+"""Fewer brief trials are over before a fork has paid."""
+DIED = "a worker process died, perhaps for want of memory"
 
-WORTH_A_PROCESS = 0.1
-"""Seconds of work that repay a fork."""
-QUICK = 0.015
-"""Seconds. A longer trial is nearly all in kernels, which release the GIL."""
 
+def run_grid(
+    grid: Grid,
+    tally: Tally,
+    hire: Callable[[Grid, int], AbstractContextManager[Workers]],
+    jobs: int,
+    listener: Callable[[Finished | Failed], None],
+) -> None:
+    """Run the trials that `tally` lacks. Every command's and sweep's trials come out here.
 
-def trial_seed(seed: int, trial: int) -> SeedSequence:
-    """Trial n has this seed in every condition, so that comparisons are paired."""
-    return SeedSequence(seed, spawn_key=(trial,))
+    Each goes to `listener` and into `tally` as it ends, so an interrupted run has all that were
+    finished. `hire` is `threads`, `processes` or `cluster`.
+    """
+    if missing := tally.missing():
+        with one_blas_thread(), hire(grid, min(jobs, sum(map(len, missing)))) as workers:
+            for outcome in _deal(workers, deque(missing), tally.finished.size):
+                listener(outcome)
+                tally.add(outcome)
 
 
 def run_trials(
-    function: TrialFunction, settings: Mapping[str, Value], run: Trials, default_trials: int
+    function: TrialFunction,
+    settings: Mapping[str, Value],
+    run: Trials,
+    default_trials: int,
+    brief: bool = False,
 ) -> Condition:
-    """Trials run on threads, until they prove quick and many.
+    """All trials of one condition. The first error ends them.
 
-    Then forks take over the rest, since threads would wait for each other's GIL.
+    They run on threads, unless they are `brief`: such trials spend much of their time in Python,
+    where threads would wait for each other. A user's function is never brief: it may hold a GPU.
     """
-    count = run.trials or default_trials
-    jobs = min(run.jobs or usable_cores(), count)
-    may_fork, done, quickest = jobs > 1 and _may_fork(function), 0, math.inf
-
-    def play(number: int) -> Trial:
-        nonlocal done, quickest
-        start = time.thread_time()
-        trial = function(trial_seed(run.seed, number), number == 0)
-        done, quickest = done + 1, min(quickest, time.thread_time() - start)
-        return trial
-
-    def forks() -> int:
-        """How many the trials that are left would repay."""
-        quick = may_fork and quickest < QUICK
-        return min(jobs, int(quickest * (count - done) / WORTH_A_PROCESS)) if quick else 0
-
-    with one_blas_thread():
-        first = [play(0)] if count == 1 else _on_threads(play, count, jobs, lambda: forks() > 1)
-        parts = [gather(settings, first)]
-        if rest := range(len(first), count):
-            parts += _on_forks(play, rest, max(forks(), 2), count)
-    measures = {
-        name: np.concatenate([part.measures[name] for part in parts]) for name in parts[0].measures
-    }
-    return Condition(settings, measures, parts[0].arrays)
+    count, jobs = run.trials or default_trials, run.jobs or usable_cores()
+    grid, tally = Grid((function,), count, run.seed), Tally(1, count)
+    forks = brief and count >= MIN_FORKED and jobs > 1 and _may_fork()
+    if forks or count == 1:  # Forks inherit the kernels that it loads; alone, it shows progress.
+        with one_blas_thread():
+            tally.add(grid.run(range(1), 0).outcomes[0])
+    run_grid(grid, tally, processes if forks else threads, jobs, _refuse_failure)
+    return tally.conditions([settings])[0]
 
 
-def gather(settings: Mapping[str, Value], trials: Sequence[Trial]) -> Condition:
-    measures = {
-        name: np.array([trial.measures[name] for trial in trials], np.float64)
-        for name in trials[0].measures
-    }
-    return Condition(settings, measures, trials[0].arrays)
+def _may_fork() -> bool:
+    """A fork from another thread would inherit the locks of the calls that run beside it."""
+    main = threading.current_thread() is threading.main_thread()
+    return FORKS and main and not multiprocessing.current_process().daemon
 
 
-def _may_fork(function: TrialFunction) -> bool:
-    """Only lexcore's own trials: a user's function may keep state, or hold a GPU.
+def _refuse_failure(outcome: Finished | Failed) -> None:
+    if isinstance(outcome, Failed):
+        raise LexcoreError(outcome.cause)
 
-    Only from the main thread, too: a fork would inherit the locks of calls that run beside it.
+
+def _deal(workers: Workers, waiting: deque[range], total: int) -> Iterator[Finished | Failed]:
+    """Tiny trials travel by the hundred, and slow ones singly.
+
+    One death breaks a whole pool. So its trials are tried again, with half as many at once after
+    each death, and only one that ends a worker when it runs alone has failed.
     """
-    if threading.current_thread() is not threading.main_thread():
-        return False
-    if not (FORKS and isinstance(function, partial)) or multiprocessing.current_process().daemon:
-        return False
-    parts = filter(callable, [function.func, *function.args, *function.keywords.values()])
-    return all(str(getattr(part, "__module__", "")).startswith("lexcore.") for part in parts)
-
-
-def _on_forks(
-    play: Callable[[int], Trial], numbers: range, jobs: int, total: int
-) -> list[Condition]:
-    def work(batch: Iterator[int]) -> Condition:
-        return gather({}, list(map(play, batch)))
-
-    finished = {}
-    with Processes(work, jobs) as workers:
-        for done, outcome, _ in deal(workers, [numbers], total):
-            if isinstance(outcome, WorkerDiedError):
-                raise outcome
-            finished[done.start] = outcome
-    return [finished[start] for start in sorted(finished)]
-
-
-def _on_threads(
-    play: Callable[[int], Trial], total: int, jobs: int, enough: Callable[[], bool]
-) -> list[Trial]:
-    """The trials from 0 up, until there are `enough`."""
-    waiting = iter(range(total))
-    finished: dict[int, Trial] = {}
-    stop = threading.Event()
-
-    def heed_stop(*_: object) -> None:
-        if stop.is_set():
-            raise CancelledError
-
-    def work() -> None:
-        with progress.watching(heed_stop):
-            for number in waiting:
-                heed_stop()
-                finished[number] = play(number)
-                if enough():
-                    return
-
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            busy = {pool.submit(work) for _ in range(jobs)}
-            while busy:
-                done, busy = wait(busy, timeout=0.1, return_when="FIRST_EXCEPTION")
-                for worker in done:
-                    worker.result()
-                progress.report("trials", len(finished), total)
-        finally:
-            stop.set()
-    return [finished[number] for number in range(len(finished))]
+    left, size, room = sum(map(len, waiting)), 1, sys.maxsize
+    busy: dict[Future[Batch], tuple[range, int, bool]] = {}
+    while left:
+        slots = min(workers.slots(), room)
+        seconds = max(BATCH_SECONDS, slots / MAX_BATCHES_A_SECOND)
+        while waiting and len(busy) < slots:
+            share = max(min(size, left // (2 * slots), MAX_IN_A_BATCH), 1)
+            numbers = waiting.popleft()
+            waiting.extendleft(filter(None, [numbers[share:]]))
+            busy[workers.submit(numbers[:share], seconds)] = numbers[:share], slots, room == 1
+        progress.report("trials", total - left, total)
+        for future in wait(busy, BATCH_SECONDS, FIRST_COMPLETED).done:
+            numbers, company, alone = busy.pop(future)
+            try:
+                outcomes, ran, took = future.result()
+            except workers.death:
+                if not alone:
+                    waiting.extendleft(range(n, n + 1) for n in reversed(numbers))
+                    room = max(company // 2, 1)
+                    continue
+                outcomes, ran, took = [Failed(numbers[0], DIED)], 1, seconds
+            waiting.extendleft(filter(None, [numbers[ran:]]))
+            left, room = left - ran, min(2 * room, sys.maxsize)
+            size = int(ran * seconds / max(took, 1e-6))
+            yield from outcomes
+    progress.report("trials", total, total)

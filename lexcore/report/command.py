@@ -150,7 +150,7 @@ def _beyond_commands(result: Result) -> Iterator[str]:
 def _own_stage(result: Result) -> Iterable[str]:
     """A run does not say what it was handed, but its seed says what it would have generated."""
     from lexcore.games.population import Population
-    from lexcore.parallel.trials import trial_seed
+    from lexcore.parallel.grid import trial_seed
 
     condition = result.conditions[0]
     if "same_object" in condition.measures:

@@ -21,8 +21,8 @@ import numpy as np
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike, lock
+from lexcore.parallel.grid import Finished
 from lexcore.result import Condition
-from lexcore.sweeps.grid import Finished
 
 FORMAT = b"lexcore sweep 1\n"
 SYNC_SECONDS = 1.0
@@ -87,10 +87,9 @@ class Checkpoint:
             self._file.truncate(0)
             self._write(FORMAT + _line(fingerprint))
 
-    def append(self, finished: list[Finished]) -> None:
-        if finished:
-            self._worthless = False
-            self._write(b"".join(_line(_encoded(each)) for each in finished))
+    def append(self, finished: Finished) -> None:
+        self._worthless = False
+        self._write(_line(_encoded(finished)))
 
     def retire(self) -> None:
         """Its trials are safe elsewhere."""

@@ -4,27 +4,27 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lexcore import __version__
 from lexcore._utils import progress
-from lexcore._utils.cores import one_blas_thread, usable_cores
+from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.hdf5.results import save_result
 from lexcore.io.output import PathLike, check_output, spare_inputs
-from lexcore.parallel.batches import WorkerDiedError, Workers, deal
 from lexcore.parallel.dask import cluster
-from lexcore.parallel.processes import Processes
+from lexcore.parallel.grid import Failed, Finished, Grid
+from lexcore.parallel.tally import Tally
+from lexcore.parallel.trials import run_grid
+from lexcore.parallel.workers import processes
 from lexcore.recording import Source
 from lexcore.result import Result
 from lexcore.settings import Settings, Value
 from lexcore.sweeps.checkpoint import Checkpoint
-from lexcore.sweeps.collect import Tally
-from lexcore.sweeps.grid import Failed, Finished, Grid, Outcomes
 from lexcore.sweeps.plan import SweepPlan, blaming, describe, read_plan
 from lexcore.sweeps.verdict import MAX_FAILURES, failures, verdict
 
@@ -71,7 +71,7 @@ def sweep(
             if tally.finished.any():
                 log.info("resuming: %s are finished", _count(tally))
         try:
-            _run(prepared, tally, journal, scheduler, parsed.run.jobs)
+            _run(prepared.grid, tally, journal, scheduler, parsed.run.jobs)
             if not tally.finished.any():
                 raise LexcoreError(f"every trial failed. {failures(prepared.names, tally)[0]}")
             conditions = tally.conditions(prepared.labels)
@@ -109,7 +109,7 @@ def _prepare(plan: SweepPlan) -> Prepared:
         log.warning("only %d of the %d conditions differ", len(distinct), len(asked))
     functions = tuple(partial(experiment.trial, s, data) for s, (_, data) in distinct.items())
     return Prepared(
-        grid=Grid(functions, plan.trials, plan.run.seed, __version__),
+        grid=Grid(functions, plan.trials, plan.run.seed, forgiven=(Exception,)),
         labels=[{"experiment": plan.experiment} | each.as_dict() for each in distinct],
         names=[name for name, _ in distinct.values()],
         sources=sources,
@@ -129,28 +129,22 @@ def _fingerprint(plan: SweepPlan, prepared: Prepared) -> dict[str, Any]:
 
 
 def _run(
-    prepared: Prepared, tally: Tally, journal: Checkpoint | None, scheduler: Any, jobs: int | None
+    grid: Grid, tally: Tally, journal: Checkpoint | None, scheduler: Any, jobs: int | None
 ) -> None:
-    if not (missing := tally.missing()):
-        return
-    hired: AbstractContextManager[Workers[Outcomes]]
-    if scheduler is None:
-        hired = Processes(prepared.grid, min(jobs or usable_cores(), sum(map(len, missing))))
-    else:
-        hired = cluster(scheduler, prepared.grid, jobs)
     told: set[str] = set()
-    with one_blas_thread(), hired as workers:
-        for numbers, outcomes, _ in deal(workers, missing, tally.finished.size):
-            if isinstance(outcomes, WorkerDiedError):
-                outcomes = [Failed(numbers.start, str(outcomes))]
+
+    def note(outcome: Finished | Failed) -> None:
+        if isinstance(outcome, Finished):
             if journal:  # Failures are left out, so that a resumed sweep tries them again.
-                journal.append([each for each in outcomes if isinstance(each, Finished)])
-            for each in outcomes:
-                tally.add(each)
-                news = isinstance(each, Failed) and each.cause not in told and each.cause
-                if news and len(told) < MAX_FAILURES:
-                    told.add(news)
-                    log.warning("a trial failed, and the rest go on: %s", news)
+                journal.append(outcome)
+        elif outcome.cause not in told and len(told) < MAX_FAILURES:
+            told.add(outcome.cause)
+            log.warning("a trial failed, and the rest go on: %s", outcome.cause)
+
+    if scheduler is None:
+        run_grid(grid, tally, processes, jobs or usable_cores(), note)
+    else:
+        run_grid(grid, tally, partial(cluster, scheduler), jobs or tally.finished.size, note)
 
 
 def _count(tally: Tally) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from lexcore._utils.arrays import Floats
+from lexcore.parallel.tally import Tally
 from lexcore.result import Condition, Estimate
-from lexcore.sweeps.collect import Tally
 from lexcore.sweeps.plan import SweepPlan
 
 HEADLINES = (

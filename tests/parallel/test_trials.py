@@ -4,21 +4,23 @@ import importlib
 import io
 import logging
 import multiprocessing
+import os
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 
 import pytest
 
 import lexcore
 from lexcore import GameSettings, LexcoreError, Trials
+from lexcore._utils import progress
 from lexcore.experiments.population import play
 from lexcore.parallel import trials
-from lexcore.parallel.batches import deal
-from lexcore.parallel.processes import FORKS, Processes
+from lexcore.parallel.grid import Grid
+from lexcore.parallel.tally import Tally
+from lexcore.parallel.workers import FORKS, processes, threads
 from lexcore.result import Trial
 from tests.sweeps.running import assert_same
 
@@ -28,10 +30,9 @@ needs_forks = pytest.mark.skipif(not FORKS, reason="this system does not fork")
 
 @pytest.fixture
 def forks(monkeypatch):
-    """The pools that were started, now that any work is worth one."""
+    """The pools that were started."""
     pools = []
-    monkeypatch.setattr(trials, "WORTH_A_PROCESS", 1e-9)
-    monkeypatch.setattr(trials, "Processes", lambda *a: pools.append(a) or Processes(*a))
+    monkeypatch.setattr(trials, "processes", lambda *a: pools.append(a) or processes(*a))
     return pools
 
 
@@ -50,7 +51,7 @@ def test_a_users_function_stays_in_its_process(forks):
         seen.append(seed)
         return Trial({"x": 1})
 
-    trials.run_trials(partial(own), {}, Trials(trials=40, jobs=2), 1)
+    trials.run_trials(own, {}, Trials(trials=40, jobs=2), 1)
     assert len(seen) == 40
 
 
@@ -67,13 +68,53 @@ def test_an_error_in_a_fork_reaches_the_caller(forks, monkeypatch):
     assert forks
 
 
-def test_tiny_trials_travel_in_batches_and_each_runs_once():
-    wanted = [range(3), range(10, 50_000)]
-    with Processes(list, 2) as workers:
-        batches = list(deal(workers, wanted, 50_000))
-    assert sorted(n for batch in batches for n in batch.outcome) == [*wanted[0], *wanted[1]]
-    assert all(list(batch.numbers) == batch.outcome for batch in batches)
-    assert len(batches) < 1000
+def numbered(seed, keep):
+    return Trial({"number": seed.spawn_key[0]})
+
+
+def run(function, count, hire, jobs=2, tally=None):
+    tally, heard = tally or Tally(1, count), []
+    trials.run_grid(Grid((function,), count, 0), tally, hire, jobs, heard.append)
+    return tally, heard
+
+
+@pytest.mark.parametrize("hire", [threads, processes])
+def test_tiny_trials_travel_in_batches_and_each_missing_one_runs_once(hire):
+    tally = Tally(1, 10_000)
+    tally.finished[0, 3:10] = True
+    _, heard = run(numbered, 10_000, hire, tally=tally)
+    ran = [number for each in heard for number in each.part.measures["number"]]
+    assert sorted(ran) == [*range(3), *range(10, 10_000)]
+    assert len(heard) < 200
+
+
+@needs_forks
+@pytest.mark.parametrize("jobs", [1, 4])
+def test_only_the_trials_that_end_their_workers_fail(jobs):
+    def fragile(seed, keep):
+        return os._exit(1) if seed.spawn_key[0] in (0, 150, 151) else numbered(seed, keep)
+
+    tally, _ = run(fragile, 400, processes, jobs)
+    assert tally.missing() == [range(1), range(150, 152)]
+
+
+@pytest.mark.parametrize("hire", [threads, pytest.param(processes, marks=needs_forks)])
+def test_an_interrupt_stops_running_trials_and_keeps_finished_ones(hire):
+    def endless_after_two(seed, keep):
+        while seed.spawn_key[0] >= 2:
+            progress.report("games", 0, 1)
+            time.sleep(0.01)
+        return numbered(seed, keep)
+
+    def interrupt(task, done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    tally = Tally(1, 4)
+    with progress.watching(interrupt), pytest.raises(KeyboardInterrupt):
+        run(endless_after_two, 4, hire, tally=tally)
+    assert tally.missing() == [range(2, 4)]
+    assert not multiprocessing.active_children()
 
 
 @contextmanager
@@ -92,8 +133,8 @@ def held_by_another_thread(lock):
 
 
 def answer_of_a_fork(work):
-    with Processes(work, 1) as workers:
-        return workers.submit(range(1), 1).result(timeout=30).outcome
+    with processes(Grid((lambda *_: Trial({}, {"answer": work(0)}),), 1, 0), 1) as workers:
+        return workers.submit(range(1), 1).result(timeout=30).outcomes[0].part.arrays["answer"]
 
 
 @needs_forks
@@ -134,6 +175,5 @@ def test_calls_from_a_users_threads_do_not_fork(forks):
 
 def test_workers_leave_no_thread_and_no_process_behind():
     before = {*threading.enumerate(), *multiprocessing.active_children()}
-    with Processes(list, 2) as workers:
-        list(deal(workers, [range(10)], 10))
+    run(numbered, 10, processes)
     assert {*threading.enumerate(), *multiprocessing.active_children()} <= before

@@ -4,7 +4,7 @@ import pytest
 
 import lexcore
 from lexcore.experiments.registry import EXPERIMENTS
-from lexcore.parallel.processes import FORKS
+from lexcore.parallel.workers import FORKS
 from tests.sweeps.running import long_plan
 
 

@@ -10,7 +10,6 @@ import pytest
 
 import lexcore
 from lexcore.parallel import dask as clusters
-from lexcore.sweeps import run
 from tests.sweeps.running import (
     NAMING,
     assert_same,
@@ -89,7 +88,7 @@ def test_a_sweep_is_killed_and_resumed(cluster, tmp_path, undisturbed, lexcore_c
 
 
 def test_workers_of_another_version_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr(run, "__version__", "9.9")
+    monkeypatch.setattr(clusters, "__version__", "9.9")
     with pytest.raises(lexcore.LexcoreError, match=r"a worker has lexcore .*, not 9\.9"):
         lexcore.sweep(NAMING, scheduler=cluster.address)
 

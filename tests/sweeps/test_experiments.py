@@ -13,7 +13,7 @@ import lexcore
 from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
 from lexcore.experiments import registry
 from lexcore.experiments.population.play import table_stage
-from lexcore.sweeps import grid as work
+from lexcore.parallel import grid as work
 from lexcore.sweeps import run
 from lexcore.sweeps.plan import read_plan
 from tests.sweeps.running import NAMING, assert_same, assert_same_condition

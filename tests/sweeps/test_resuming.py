@@ -12,7 +12,7 @@ import pytest
 import lexcore
 from lexcore import LexcoreError
 from lexcore._utils import progress
-from lexcore.parallel import processes
+from lexcore.parallel import workers as pools
 from lexcore.sweeps import run
 from lexcore.sweeps.checkpoint import Checkpoint
 from tests.sweeps.running import (
@@ -48,7 +48,7 @@ def test_two_workers_give_the_numbers_of_one(tmp_path, undisturbed):
 
 @pytest.mark.slow
 def test_so_do_workers_that_are_not_forks(tmp_path, undisturbed, monkeypatch):
-    monkeypatch.setattr(processes, "FORKS", False)
+    monkeypatch.setattr(pools, "FORKS", False)
     assert_same(lexcore.sweep(long_plan(tmp_path), jobs=2), undisturbed)
 
 

@@ -91,7 +91,11 @@ def _simulate(each: list[MeaningSettings], trials: Trials) -> tuple[Condition, .
     refuse_ignored(each)
     return tuple(
         run_trials(
-            partial(abstract_meanings.trial, s, None), s.as_dict(), trials, SIMULATION_TRIALS
+            partial(abstract_meanings.trial, s, None),
+            s.as_dict(),
+            trials,
+            SIMULATION_TRIALS,
+            brief=True,
         )
         for s in each
     )

@@ -39,6 +39,7 @@ TAIL_RECORDS = 50_000  # Games of the last tenth that are looked at closely, and
 POINT_RECORDS = 2000  # of each earlier point; up to twice as many.
 MAX_TRACED = 10_000
 RIVALS = 12
+BRIEF_GAMES = 100_000  # A shorter trial spends much of its time outside the kernels.
 
 
 class Stage(NamedTuple):
@@ -103,7 +104,8 @@ def play(
         stage = stage._replace(graph=graph)
     for note in unused(settings, stage):
         notes.warning(note)
-    condition = run_trials(partial(trial, settings, stage), {}, trials, 1)
+    brief = settings.length < BRIEF_GAMES
+    condition = run_trials(partial(trial, settings, stage), {}, trials, 1, brief)
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
     actual = replace(settings, agents=agents, objects=objects, channels=channels)

@@ -1,24 +1,17 @@
-"""The trials of a sweep as they come in, in any order, at eight bytes for each measure of each."""
+"""Trials as they come in, in any order, at eight bytes for each measure of each."""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from lexcore._utils.arrays import Floats, Quantity
+from lexcore.parallel.grid import Failed, Finished
 from lexcore.result import Condition
 from lexcore.settings import Value
-from lexcore.sweeps.grid import Failed, Finished
 
 MAX_CAUSES = 10
 """Of failure, for each condition. Further trials are marked as failed all the same."""
-
-
-class Cause(NamedTuple):
-    trial: int
-    """The first that failed in this way."""
-    message: str
 
 
 class Tally:
@@ -48,8 +41,9 @@ class Tally:
         edges = np.flatnonzero(np.diff(self.finished.ravel(), prepend=True, append=True))
         return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
-    def causes(self, condition: int) -> list[Cause]:
-        return sorted(Cause(trial, message) for message, trial in self._causes[condition].items())
+    def causes(self, condition: int) -> list[tuple[int, str]]:
+        """Each cause of failure, after the first trial that it ended."""
+        return sorted((trial, cause) for cause, trial in self._causes[condition].items())
 
     def conditions(self, labels: Sequence[Mapping[str, Value]]) -> tuple[Condition, ...]:
         """A trial that failed has no measures, and `failed` marks it."""
