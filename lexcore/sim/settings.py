@@ -6,6 +6,8 @@ from typing import Literal
 from lexcore.errors import LexcoreError
 from lexcore.settings import Settings, setting
 
+BodyName = Literal["laser", "short", "sonar5", "sonar16"]
+
 MAX_READINGS = 250_000_000
 MAX_SCANS = 5_000_000
 
@@ -23,6 +25,9 @@ class SimulationSettings(Settings):
 
     plan: str = setting("office", "office, laboratory, wings, or the path of your own floor plan.")
     metres: float = setting(400.0, "How far to drive.", 0.1, 100_000)
+    body: BodyName | None = setting(
+        None, "A ready-made sensor, in place of beams, field of view and reach."
+    )
     beams: int = setting(180, "Range readings in a scan.", 1, 4096)
     field_of_view: float = setting(180.0, "Degrees over which the beams are spread.", 1, 360)
     reach: float = setting(12.0, "Metres beyond which a beam meets nothing.", 0.1, 1000)
@@ -32,6 +37,13 @@ class SimulationSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        laser = ("beams", "field_of_view", "reach")
+        if self.body and (
+            given := [n for n in laser if getattr(self, n) != getattr(type(self), n)]
+        ):
+            raise LexcoreError(
+                f"the body {self.body} has its own {given[0]}: give just one of them"
+            )
         scans = self.metres / self.spacing
         if scans > MAX_SCANS or scans * self.beams > MAX_READINGS:
             raise LexcoreError(

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from lexcore._utils import progress
 from lexcore._utils.arrays import Floats
 from lexcore.motion.odometry import dead_reckon
 from lexcore.motion.poses import wrap
 from lexcore.recording import Recording, Scans
 from lexcore.settings import Trials, Value
+from lexcore.sim.bodies import BODIES, RangeSensor, fan
 from lexcore.sim.body import BIAS, TURNING_RADIUS
 from lexcore.sim.plans import load_plan
 from lexcore.sim.rays import cast
@@ -23,7 +25,7 @@ LONGEST_STEP = 0.025
 def simulate(
     settings: SimulationSettings = SimulationSettings(), seed: int = 0, **options: Value
 ) -> Recording:
-    """Drive a robot with a laser around a floor plan.
+    """Drive a robot with a range sensor around a floor plan.
 
     Parameters
     ----------
@@ -46,7 +48,7 @@ def simulate(
     (90, 5)
     """
     settings, seed = settings.of(settings.as_dict() | options), Trials(seed=seed).seed
-    route, wheels, sensor = np.random.default_rng(seed).spawn(3)
+    route, wheels, echoes = np.random.default_rng(seed).spawn(3)
     plan = load_plan(settings.plan)
     steps_per_scan = math.ceil(settings.spacing / LONGEST_STEP)
     start, moves = tour(plan, settings.metres, settings.spacing / steps_per_scan, route)
@@ -55,23 +57,23 @@ def simulate(
         poses = np.vstack([start, dead_reckon(start, *steps.T)])[::steps_per_scan]
         return np.column_stack([poses[:, :2], wrap(poses[:, 2])])
 
-    true_poses, beams = at_scans(moves), fan(settings.beams, settings.field_of_view)
-    ranges = cast(plan, true_poses, beams, settings.reach)
-    for block in np.array_split(ranges, ranges.size // 2**20 + 1):
-        block += settings.noise * sensor.standard_normal(block.shape, np.float32)
+    true_poses, laser = at_scans(moves), fan(settings.beams, settings.field_of_view)
+    sensor = BODIES[settings.body] if settings.body else RangeSensor(laser, settings.reach)
+    ranges = np.empty((len(true_poses), len(sensor.angles)), np.float32)
+    rays = sensor.rays()
+    for first, last in progress.slices("scans", len(ranges), 2**20 // len(rays)):
+        with progress.part("scans", first, last, len(ranges)):
+            block = sensor.read(cast(plan, true_poses[first:last], rays, sensor.reach), echoes)
+        ranges[first:last] = block + settings.noise * echoes.standard_normal(
+            block.shape, np.float32
+        )
     return Recording(
         times=np.arange(len(ranges)) * settings.spacing / SPEED,
         poses=at_scans(_as_measured(moves, settings.drift, wheels)),
         true_poses=true_poses,
-        scans=Scans.fixed(np.maximum(ranges, 0.001, out=ranges), beams),
+        scans=Scans.fixed(np.maximum(ranges, 0.001, out=ranges), sensor.angles),
         metadata={"simulation": settings.as_dict(), "seed": seed},
     )
-
-
-def fan(beams: int, degrees: float) -> Floats:
-    """Beams from the robot's centre, right to left. A full circle has no beam twice."""
-    angles = np.linspace(0, np.radians(degrees), beams, endpoint=degrees < 360)
-    return np.column_stack([np.zeros((beams, 2)), angles - angles.mean()])
 
 
 def _as_measured(moves: Floats, drift: float, random: np.random.Generator) -> Floats:
