@@ -37,13 +37,9 @@ class SimulationSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        laser = ("beams", "field_of_view", "reach")
-        if self.body and (
-            given := [n for n in laser if getattr(self, n) != getattr(type(self), n)]
-        ):
-            raise LexcoreError(
-                f"the body {self.body} has its own {given[0]}: give just one of them"
-            )
+        for name in ("beams", "field_of_view", "reach"):
+            if self.body and getattr(self, name) != getattr(SimulationSettings, name):
+                raise LexcoreError(f"the body {self.body} has its own {name}: give one of the two")
         scans = self.metres / self.spacing
         if scans > MAX_SCANS or scans * self.beams > MAX_READINGS:
             raise LexcoreError(

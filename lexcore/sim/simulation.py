@@ -64,9 +64,8 @@ def simulate(
     for first, last in progress.slices("scans", len(ranges), 2**20 // len(rays)):
         with progress.part("scans", first, last, len(ranges)):
             block = sensor.read(cast(plan, true_poses[first:last], rays, sensor.reach), echoes)
-        ranges[first:last] = block + settings.noise * echoes.standard_normal(
-            block.shape, np.float32
-        )
+        block += settings.noise * echoes.standard_normal(block.shape, np.float32)
+        ranges[first:last] = block
     return Recording(
         times=np.arange(len(ranges)) * settings.spacing / SPEED,
         poses=at_scans(_as_measured(moves, settings.drift, wheels)),

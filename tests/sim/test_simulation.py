@@ -6,11 +6,11 @@ from lexcore import LexcoreError, SimulationSettings
 from lexcore.io.hdf5.recordings import load_recording
 from lexcore.measures.revisits import revisit_pairs, view_rows
 from lexcore.motion.odometry import dead_reckon
+from lexcore.sim.bodies import fan
 from lexcore.sim.body import RADIUS
 from lexcore.sim.plans import BUILT_IN, POST, WALL, load_plan, parse_plan
 from lexcore.sim.rays import POST_RADIUS, cast, touches
 from lexcore.sim.route_planner import floor_of, tour
-from lexcore.sim.simulation import fan
 
 ROOM = "cell = 1\n#######\n#.....#\n#R..o.#\n#.....#\n#######\n"
 
@@ -97,9 +97,9 @@ def test_the_seed_decides_everything():
 
 
 def test_beams_spread_evenly_about_the_heading():
-    assert fan(1, 180)[:, 2] == pytest.approx([0])
-    assert np.degrees(fan(3, 180)[:, 2]) == pytest.approx([-90, 0, 90])
-    assert np.degrees(fan(4, 360)[:, 2]) == pytest.approx([-135, -45, 45, 135])
+    assert fan(1, 180) == pytest.approx([0])
+    assert np.degrees(fan(3, 180)) == pytest.approx([-90, 0, 90])
+    assert np.degrees(fan(4, 360)) == pytest.approx([-135, -45, 45, 135])
 
 
 def test_a_plan_as_windows_saves_it_reads_the_same(tmp_path):
