@@ -9,8 +9,8 @@ from .experiments.places.predict import name as name
 from .experiments.places.routes import routes as routes
 from .experiments.places.settings import LearnSettings as LearnSettings
 from .experiments.places.settings import MeaningSettings as MeaningSettings
-from .experiments.population.play import Stage as Stage
 from .experiments.population.play import play as play
+from .experiments.population.stage import Stage as Stage
 from .experiments.robots.replay import replay as replay
 from .experiments.robots.settings import LiveSettings as LiveSettings
 from .games.population import Population as Population

@@ -20,6 +20,10 @@ class Source(NamedTuple):
 
     name: str
     sha256: str
+    role: str = "inputs"
+    """What it was to a run: its "inputs", "world" or "graph"."""
+    reading: Mapping[str, Any] = {}
+    """The fields of `ReadSettings` that were set."""
 
 
 @dataclass(frozen=True, eq=False)

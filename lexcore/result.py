@@ -51,13 +51,25 @@ class Trial:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Condition:
-    """All trials of one choice of settings."""
+    """All trials of one choice of settings. `condition[measure]` is a mean with its error.
+
+    Parameters
+    ----------
+    settings : mapping of str to bool, int, float, str or None
+    measures : mapping of str to ndarray, each of shape (trials,)
+        NaN where a trial has no value.
+    arrays : mapping of str to Quantity
+        The first trial's curves and agents. A slash in a name makes a group in the file.
+
+    Examples
+    --------
+    >>> Condition({"agents": 5}, {"words": np.array([3.0, 5.0])})["words"]
+    Estimate(mean=4.0, sem=1.0)
+    """
 
     settings: Mapping[str, Value]
     measures: Mapping[str, Floats]
-    """One value for each trial."""
     arrays: Mapping[str, Quantity] = field(default_factory=dict)
-    """The first trial's curves and agents. A slash in a name makes a group in the file."""
 
     def __getitem__(self, measure: str) -> Estimate:
         if measure not in self.measures:
@@ -75,15 +87,47 @@ class Condition:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Result:
+    """What any experiment gives. `result[measure]` is the first condition's mean and its error.
+
+    Parameters
+    ----------
+    experiment : str
+        The name of its row in the registry, or "sweep".
+    conditions : tuple of Condition
+        The main one comes first, and its baselines follow.
+    seed : int
+    inputs : tuple of Source
+        Each file's name and checksum, its role, and how it was read.
+    from_python : tuple of str
+        What no file or command holds, such as "inputs", "world", "scenes" or "learner".
+    verdict : tuple of str
+        What the numbers mean, in plain sentences.
+    command : str
+        The command line that made it, if one did.
+    version : str
+        Of lexcore.
+
+    Examples
+    --------
+    >>> import lexcore
+    >>> result = lexcore.play("naming", agents=5, games=1000, trials=3)
+    >>> result["converged"], result.conditions[0].measures["peak_words"].shape
+    (Estimate(mean=1.0, sem=0.0), (3,))
+    """
+
     experiment: str
     conditions: tuple[Condition, ...]
     seed: int
     inputs: tuple[Source, ...] = ()
+    from_python: tuple[str, ...] = ()
     verdict: tuple[str, ...] = ()
-    """What the numbers mean, in plain sentences."""
     command: str = ""
-    """The command line that made it, if one did."""
     version: str = __version__
+
+    @property
+    def swept(self) -> str:
+        """For a sweep, the experiment that it ran. Otherwise it is empty."""
+        return str(self.conditions[0].settings.get("experiment", "")) if self.conditions else ""
 
     def __getitem__(self, measure: str) -> Estimate:
         """A measure of the first condition, which is the main one."""

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+import lexcore
 from lexcore.errors import LexcoreError
 from lexcore.io.output import check_output, check_picture
 from lexcore.io.settings import ReadSettings
 from lexcore.settings import Trials
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from lexcore.result import Result
 
 log = logging.getLogger(__name__)
@@ -45,14 +44,21 @@ class Output:
         if self.output:
             check_output(self.output, self.force)
 
-    def deliver(self, result: "Result", text: str | None = None) -> None:
-        """Store and print a result. `text` takes the place of its usual table."""
-        if self.output:
-            from lexcore.io.hdf5.results import save_result
+    def deliver(self, result: "Result", picture: Path | None = None) -> None:
+        """Store, print and draw a result, as its experiment's row says."""
+        from lexcore.experiments.registry import beside_paper
 
-            save_result(replace(result, command=command_line()), self.output, self.force)
+        if self.output:
+            lexcore.save_result(replace(result, command=command_line()), self.output, self.force)
             log.info("wrote %s", self.output)
-        print(json.dumps(result.rows()) if self.json else text or result)
+        tables = beside_paper(result)
+        text = "\n\n".join([*tables, *result.verdict]) if tables else result
+        print(json.dumps(result.rows()) if self.json else text)
+        if picture:
+            from lexcore.report.plots.style import picture_of, save_figure
+
+            save_figure(picture_of(result), picture, self.force)
+            log.info("wrote %s", picture)
 
     def picture_path(self, named: Path | None, fallback: str | None = None) -> Path | None:
         """Where to draw: the file named, or beside the run, or in `fallback` for a human reader."""
@@ -73,12 +79,6 @@ class Output:
             log.warning("no picture: %s", obstacle)
             return None
         return path
-
-    def draw(self, figure: "Figure", path: Path) -> None:
-        from lexcore.report.plots.style import save_figure
-
-        save_figure(figure, path, self.force)
-        log.info("wrote %s", path)
 
 
 def command_line() -> str:

@@ -1,185 +1,141 @@
-"""The experiments that a plan can name, and how each gets the data for its trials."""
+"""Every experiment in one row: all that commands, sweeps and reports need to know of it.
 
-import hashlib
-import logging
-import os
-import pickle
-from collections.abc import Callable, Mapping, Sequence
+Functions are named as "module:function" and imported on use, so that a command does not wait for
+the kernels of other experiments.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from pkgutil import resolve_name
+from typing import Any, get_args
 
-import numpy as np
-from numpy.random import SeedSequence
-
-from lexcore.errors import LexcoreError
-from lexcore.experiments.papers import abstract_meanings, fleischer_shapiro
-from lexcore.experiments.places import learn, routes
-from lexcore.experiments.places.dataset import ViewSet, view_set
+from lexcore.experiments.papers import published
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
-from lexcore.experiments.places.training import complete
-from lexcore.experiments.population import play
-from lexcore.games.networks import links_of
-from lexcore.games.population import Population
 from lexcore.games.settings import Game, GameSettings
-from lexcore.io.read import Input, as_recording, source_of
-from lexcore.io.settings import ReadSettings
-from lexcore.perception.views.settings import ViewSettings
-from lexcore.recording import Recording, Source
-from lexcore.result import Trial
+from lexcore.result import Condition, Result
 from lexcore.settings import Settings, Value
-from lexcore.sim.simulation import simulate
-
-log = logging.getLogger(__name__)
-
-MAX_VIEW_BYTES = 2 * 10**9
 
 
-class Inputs(NamedTuple):
-    """What a plan gives beside its settings: paths or, in Python, the things themselves."""
-
-    recordings: Sequence[Input] = ()
-    world: Any = None
-    graph: Any = None
-    reading: ReadSettings = ReadSettings()
-
-    def paths(self) -> list[Path]:
-        given: list[Any] = [*self.recordings, self.world, self.graph]
-        return [Path(each) for each in given if _is_path(each)]
-
-
-class TrialData(NamedTuple):
-    prepare: Callable[[Any], tuple[Settings, Any]]
-    """From a condition's settings to those that it really runs with, and its trials' data."""
-    sources: tuple[Source, ...] = ()
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Experiment:
-    settings: type[Settings]
-    trial: Callable[[Any, Any, SeedSequence, bool], Trial]
-    supply: Callable[[Inputs, int], TrialData]
-    trials: int
-    takes: tuple[str, ...] = ()
-    """The keys of a plan that name its files."""
+    settings: type[Settings] = Settings
     defaults: Mapping[str, Value] = field(default_factory=dict)
+    """Where they differ from those of `settings`."""
+    trials: int = 1
+    """In each condition, unless the user says otherwise."""
+    takes: tuple[str, ...] = ()
+    """The roles of its inputs, from `inputs.ROLES`."""
+    data: str = "inputs:nothing"
+    """For a sweep: (inputs, reading, seed) -> TrialData."""
+    trial: str = ""
+    """(settings, data, seed, keep) -> Trial. Without one, it cannot be swept."""
+    command: str = ""
+    """A line for each command that repeats a run, with the blanks of `report.command`."""
+    beyond_command: Callable[[Sequence[Condition]], Iterable[str]] = lambda _: ()
+    """What else a run in Python has chosen, which that command cannot."""
+    headlines: tuple[str, ...] = ()
+    """The measures that are worth a plot, the weightiest first."""
+    scores: tuple[tuple[str, ...], ...] = ()
+    """Measures with their chance levels. A sweep's verdict compares the first that most have."""
+    picture: str = ""
+    """In `report.plots`: (*conditions) -> Figure, which its command draws."""
+    chart: str = ""
+    """A title, if that picture also takes the place of a report's comparisons."""
+    beside_paper: Callable[[Sequence[Condition]], Iterable[str]] | None = None
+    """Text that sets its values beside a paper's."""
+
+    def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
+        """Its `data`, `trial` or `picture`."""
+        return resolve_name(f"{package}.{getattr(self, part)}")  # type: ignore[no-any-return]
 
 
-def _nothing(inputs: Inputs, seed: int) -> TrialData:
-    return TrialData(lambda settings: (settings, None))
-
-
-def _pooled(inputs: Inputs, seed: int) -> TrialData:
-    return _lessons(*_recordings(inputs))
-
-
-def _one_or_simulated(inputs: Inputs, seed: int) -> TrialData:
-    if inputs.recordings:
-        return _lessons(*_recordings(inputs, only_one=True))
-    return _lessons([simulate(seed=seed)], ())
-
-
-def _surveyed(inputs: Inputs, seed: int) -> TrialData:
-    recordings, sources = _recordings(inputs, only_one=True)
-    lessons, found = _lessons(recordings, sources), routes.find_revisits(recordings[0])
-
-    def prepare(settings: LearnSettings) -> tuple[Settings, Any]:
-        actual, lesson = lessons.prepare(settings)
-        return actual, (lesson, found)
-
-    return TrialData(prepare, sources)
-
-
-def _staged(inputs: Inputs, seed: int) -> TrialData:
-    world, graph = inputs.world, inputs.graph
-    stage, sources = play.Stage(), []
-    if world is not None:
-        stage = play.with_world(stage, world, inputs.reading)
-        content = np.asarray(stage.world).tolist(), stage.channel_names
-        sources.append(source_of(Path(world)) if _is_path(world) else _source("world", content))
-    if _is_path(graph):
-        stage = play.with_graph(stage, graph)
-        sources.append(stage.inputs[-1])
-    elif graph is not None:
-        stage = stage._replace(graph=graph)
-        sources.append(_source("graph", (len(graph), links_of(graph).tolist())))
-    warn_once = cache(log.warning)
-
-    def prepare(settings: GameSettings) -> tuple[Settings, Any]:
-        for note in play.unused(settings, stage):
-            warn_once(note)
-        if sources:  # They decide the numbers of objects, channels and agents.
-            settings = Population(settings, world=stage.world, graph=stage.graph).settings
-        return replace(settings, games=settings.length), stage
-
-    return TrialData(prepare, tuple(sources))
-
-
-_learning = partial(Experiment, LearnSettings, takes=("inputs",))
-_simulation = Experiment(
-    MeaningSettings, abstract_meanings.trial, _nothing, fleischer_shapiro.SIMULATION_TRIALS
+_LEXICON = Experiment(
+    headlines=("symbol_mi", "disagreement", "symbols_used"), scores=(("symbol_mi", "chance_mi"),)
 )
-_games = Experiment(GameSettings, play.trial, _staged, 1, ("world", "graph"))
-EXPERIMENTS = {
-    "learn": _learning(learn.trial, _pooled, learn.DEFAULT_TRIALS),
-    "routes": _learning(routes.trial, _surveyed, routes.DEFAULT_TRIALS),
-    "table2": _learning(
-        fleischer_shapiro.table2_trial,
-        _one_or_simulated,
-        fleischer_shapiro.ROBOT_TRIALS,
-        defaults={"learner": "imitation"},
+_PLACES = replace(_LEXICON, settings=LearnSettings, trials=10, takes=("inputs",))
+_GAMES = Experiment(
+    headlines=(
+        *("convergence_time", "peak_words", "communicative_success", "word_referent_mi"),
+        *("same_object", "discriminative_success", "features"),
     ),
-    "table1": _simulation,
-    "simulation": _simulation,
-    "play": _games,
-    **{game: replace(_games, defaults={"game": game}) for game in get_args(Game)},
+    scores=(
+        ("convergence_time",),
+        ("communicative_success", "chance_success"),
+        ("discriminative_success",),
+    ),
+)
+
+EXPERIMENTS: dict[str, Experiment] = {
+    "learn": replace(
+        _PLACES,
+        data="places.trial_data:pooled",
+        trial="places.learn:trial",
+        command="learn {files} {shared}",
+        picture="words:words_figure",
+    ),
+    "routes": replace(
+        _PLACES,
+        data="places.trial_data:with_revisits",
+        trial="places.routes:trial",
+        command="learn {files} {first} --trials 1 -o words.h5\nroutes words.h5 {files}",
+        headlines=("revisit_bits", "revisit_agreement", "route_success"),
+        scores=(("revisit_bits",),),
+        picture="route_map:route_figure",
+    ),
+    "table2": replace(
+        _PLACES,
+        defaults={"learner": "imitation"},
+        trials=30,
+        data="places.trial_data:one_or_simulated",
+        trial="papers.fleischer_shapiro:table2_trial",
+        command="reproduce table2 {files} {shared}",
+        beside_paper=published.table2,
+    ),
+    "table1": replace(
+        _LEXICON,
+        settings=MeaningSettings,
+        trials=100,
+        trial="papers.abstract_meanings:trial",
+        command="reproduce table1 --learner {learner} --spread {spread}",
+        beside_paper=published.table1,
+    ),
+    "figure1": replace(
+        _LEXICON,
+        settings=MeaningSettings,
+        trials=100,
+        command="reproduce figure1 --learner {last[learner]} {each[spread]}",
+        beyond_command=published.other_learners,
+        picture="lexicon_size:sizes_figure",
+        chart="Information against the size of the lexicon",
+        beside_paper=published.figure1,
+    ),
+    "play": replace(
+        _GAMES,
+        settings=GameSettings,
+        takes=("world", "graph"),
+        data="population.stage:trial_data",
+        trial="population.play:trial",
+        command="play {game} {files} {shared}",
+        picture="games:overview_figure",
+    ),
+    "steels": replace(_GAMES, trials=20, command="reproduce steels", picture="games:steels_figure"),
+    "live": replace(_GAMES, picture="sensor_traces:streams_figure"),
 }
+# Other names for the same.
+EXPERIMENTS |= {"simulation": EXPERIMENTS["table1"], "replay": EXPERIMENTS["live"]}
+EXPERIMENTS |= {g: replace(EXPERIMENTS["play"], defaults={"game": g}) for g in get_args(Game)}
 
 
-def _recordings(
-    inputs: Inputs, only_one: bool = False
-) -> tuple[list[Recording], tuple[Source, ...]]:
-    given = inputs.recordings
-    if not given:
-        raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
-    if only_one and len(given) > 1:
-        raise LexcoreError(f"this experiment takes one input, not {len(given)}")
-    recordings, sources = [], []
-    for each in given:
-        recording = as_recording(each, inputs.reading)
-        recordings.append(recording)
-        # A copy leaves behind what the recording has cached, which would change its checksum.
-        known = recording.source if _is_path(each) else None
-        sources.append(known or _source(recording.name, replace(recording)))
-    return recordings, tuple(sources)
+def experiment_of(result: Result) -> Experiment:
+    """A sweep has only the headlines of what it swept, and an experiment without a row has all."""
+    rows = [EXPERIMENTS[result.swept]] if result.swept in EXPERIMENTS else EXPERIMENTS.values()
+    headlines = tuple(name for row in rows for name in row.headlines)
+    return EXPERIMENTS.get(result.experiment, Experiment(headlines=headlines))
 
 
-def _lessons(recordings: Sequence[Recording], sources: tuple[Source, ...]) -> TrialData:
-    held = 0
-
-    @cache
-    def lesson(view: ViewSettings) -> ViewSet:
-        nonlocal held
-        made = view_set(recordings, LearnSettings.of(view.as_dict()))
-        held += made.views.nbytes + np.asarray(made.shaken).nbytes
-        if held > MAX_VIEW_BYTES:
-            raise LexcoreError(
-                f"the views of a sweep may take {MAX_VIEW_BYTES / 1e9:g} GB in all; "
-                "vary view, cells, width and memory less, or split the plan"
-            )
-        return made
-
-    def prepare(settings: LearnSettings) -> tuple[Settings, Any]:
-        settings = complete(settings, recordings[0])
-        return settings, lesson(ViewSettings.among(settings.as_dict()))
-
-    return TrialData(prepare, sources)
-
-
-def _is_path(given: object) -> bool:
-    return isinstance(given, str | os.PathLike)
-
-
-def _source(name: str, content: object) -> Source:
-    return Source(name, hashlib.sha256(pickle.dumps(content)).hexdigest())
+def beside_paper(result: Result) -> list[str]:
+    """Paragraphs that set a result beside its paper's values, if there are any."""
+    if not (tables := experiment_of(result).beside_paper):
+        return []
+    key = published.KEY if result.conditions[0].trials > 1 else published.NO_KEY
+    return [*tables(result.conditions), key]

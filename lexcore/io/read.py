@@ -69,7 +69,8 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
             from lexcore.io.tables.table import read_table
 
             recording = read_table(path, settings)
-    return replace(recording, source=source_of(path))
+    chosen = {name: value for name, value in settings.as_dict().items() if value is not None}
+    return replace(recording, source=source_of(path)._replace(reading=chosen))
 
 
 def as_recording(given: Input, settings: ReadSettings = ReadSettings()) -> Recording:

@@ -1,18 +1,17 @@
 """Conditions as a page lists them: each with a short name, and its measures with intervals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lexcore._utils.arrays import Floats
 from lexcore.measures.confidence import Interval, difference
-from lexcore.report.glossary import HEADLINES, term
+from lexcore.report.glossary import term
 from lexcore.result import Condition, Result, unit_of
 from lexcore.settings import Value
 
 SELF_EXPLAINING = ("game", "learner")
-MAX_HEADLINES = 3
 
 
 class Entry(NamedTuple):
@@ -64,17 +63,12 @@ def telling_settings(result: Result) -> list[str]:
     return names
 
 
-def measures_of(entries: Sequence[Entry]) -> list[str]:
+def measures_of(entries: Sequence[Entry], headlines: Sequence[str]) -> list[str]:
     """Those with any value, headlines first. Chance levels go beside their measures, not here."""
     names = dict.fromkeys(name for each in entries for name in each.condition.measures)
     chances = {term(name).chance for name in names}
-    ordered = dict.fromkeys([*(name for name in HEADLINES if name in names), *names])
+    ordered = dict.fromkeys([*(name for name in headlines if name in names), *names])
     return [n for n in ordered if n not in chances and any(each.has(n) for each in entries)]
-
-
-def headlines(measures: Iterable[str]) -> list[str]:
-    names = list(measures)
-    return ([name for name in HEADLINES if name in names] or names)[:MAX_HEADLINES]
 
 
 def unit(measure: str) -> str:

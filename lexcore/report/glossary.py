@@ -117,23 +117,6 @@ TERMS = {
     "peak_words": Term("Most words held", "The peak of the names known, summed over the agents."),
 }
 
-HEADLINES = (
-    "symbol_mi",
-    "disagreement",
-    "symbols_used",
-    "revisit_bits",
-    "revisit_agreement",
-    "route_success",
-    "convergence_time",
-    "peak_words",
-    "communicative_success",
-    "word_referent_mi",
-    "same_object",
-    "discriminative_success",
-    "features",
-)
-"""The measures that are worth a plot, the weightiest first."""
-
 
 def term(measure: str) -> Term:
     """A measure that the glossary lacks goes by its own name."""

@@ -21,7 +21,7 @@ from lexcore.io.output import PathLike, check_output, check_picture, replacing
 from lexcore.report.conditions import heading, spoken
 from lexcore.report.glossary import term
 from lexcore.report.plots.style import data_url, save_figure
-from lexcore.report.sections import chapter, contests
+from lexcore.report.sections import Section, comparisons_of
 from lexcore.result import Estimate, Result
 from lexcore.sweeps.checkpoint import journal_path
 
@@ -38,18 +38,18 @@ class Page:
 
     def __init__(self, runs: Mapping[str, Result], title: str) -> None:
         self.title = title
-        self._chapters = []
+        self._sections = []
         with style.context(LOOK):
             for name, result in runs.items():
-                self._chapters.append(chapter(name, result))
-                progress.report("runs", len(self._chapters), len(runs))
-            self._contests = list(contests(self._chapters))
+                self._sections.append(Section(name, result))
+                progress.report("runs", len(self._sections), len(runs))
+            self._comparisons = list(comparisons_of(self._sections))
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """In the order of the page, by names that suit files."""
-        titled = [(f"all {each.plot.title}", each.plot) for each in self._contests]
-        for each in self._chapters:
+        titled = [(f"all {each.plot.title}", each.plot) for each in self._comparisons]
+        for each in self._sections:
             titled += [(f"{each.name} {of} {plot.title}", plot) for of, plot in each.all_plots()]
         return {
             "-".join(re.findall("[a-z0-9]+", f"{number:02} {title}".lower()))[:120]: plot.figure
@@ -71,11 +71,11 @@ class Page:
             templates.globals["urls"] = dict(self._drawn())
         return templates.get_template("page.html").render(
             title=self.title,
-            chapters=self._chapters,
-            contests=self._contests,
-            measures=dict.fromkeys(name for each in self._chapters for name in each.measures),
-            most_rows=MAX_ROWS,
-            most_failures=MAX_FAILURES,
+            sections=self._sections,
+            comparisons=self._comparisons,
+            measures=dict.fromkeys(name for each in self._sections for name in each.measures),
+            max_rows=MAX_ROWS,
+            max_failures=MAX_FAILURES,
             version=__version__,
         )
 
@@ -99,7 +99,7 @@ class Page:
         return paths
 
     def __repr__(self) -> str:
-        return f"Page({self.title!r}, runs={len(self._chapters)}, figures={len(self.figures)})"
+        return f"Page({self.title!r}, runs={len(self._sections)}, figures={len(self.figures)})"
 
     def _repr_html_(self) -> str:
         # Without a base of its own, the page's links would lead to the notebook's address.
@@ -114,7 +114,26 @@ class Page:
 
 
 def report_page(*runs: Run | Sequence[Run] | Mapping[Any, Run], title: str = "") -> Page:
-    """A report on results or files that hold them: alone, in lists, or under names of your own."""
+    """A report on results or files that hold them: alone, in lists, or under names of your own.
+
+    Parameters
+    ----------
+    *runs : Result, path, list of those, or mapping from names to them
+        At most 100 in all.
+    title : str
+
+    Returns
+    -------
+    Page
+        It has `save`, `save_figures`, `html` and `figures`, and shows itself in a notebook.
+
+    Examples
+    --------
+    >>> import lexcore
+    >>> page = report_page({"five agents": lexcore.play("naming", agents=5)}, title="Names")
+    >>> "five agents" in page.html
+    True
+    """
     named = list(_named(runs))
     if not 0 < len(named) <= MAX_RUNS:
         raise LexcoreError(f"a report takes 1 to {MAX_RUNS} runs, not {len(named):,}")

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.report.glossary import term
 from lexcore.report.plots import route_map, words
-from lexcore.report.plots.style import INK, Plot, fitted, new_figure
+from lexcore.report.plots.style import INK, Plot, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 
 MAX_STORIES, MAX_DEFINITIONS, MAX_AGENTS = 6, 24, 3
@@ -39,7 +38,7 @@ class Panel(NamedTuple):
     texts: tuple[str, ...] = ()
 
 
-def exhibits(condition: Condition) -> list[Panel]:
+def panels_of(condition: Condition) -> list[Panel]:
     found = (
         show(condition)
         for start, show in SHOWN_FOR.items()
@@ -184,7 +183,7 @@ def _curve(x: Array, y: Array, across: str, up: str, size: tuple[float, float]) 
     axes.plot(x, y, color=INK, marker="." if len(x) < 30 else "")
     axes.update_datalim([(x[0], 0), (x[0], 0 if y.any() else 1)])
     axes.set_ylabel(up, parse_math=False, wrap=True)
-    _finish(axes, across)
+    count_along(axes, across)
     return figure
 
 
@@ -195,14 +194,5 @@ def _draw_endings(axes: Axes, condition: Condition) -> None:
     labels, shades = np.array([ENDINGS[outcome] for outcome in Outcome])[seen].T.tolist()
     axes.stackplot(condition.arrays["curves/games"].values, shares.T, labels=labels, colors=shades)
     axes.set(ylabel="share", ylim=(0, 1), xmargin=0)
-    _finish(axes, "games")
-    axes.legend(
-        fontsize="small", frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.16)
-    )
-
-
-def _finish(axes: Axes, across: str) -> None:
-    axes.set_xlabel(across, parse_math=False)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.spines[["top", "right"]].set_visible(False)
+    count_along(axes, "games")
+    legend_below(axes)

@@ -1,48 +1,48 @@
 """What a page says of one run, and of several side by side."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from lexcore.experiments.papers import published
-from lexcore.report.command import Repeat, repeat
-from lexcore.report.conditions import (
-    Entry,
-    entries_of,
-    heading,
-    headlines,
-    measures_of,
-    telling_settings,
-)
-from lexcore.report.panels import Panel, exhibits
+from lexcore.experiments.registry import beside_paper, experiment_of
+from lexcore.report.command import repeat
+from lexcore.report.conditions import Entry, entries_of, heading, measures_of, telling_settings
+from lexcore.report.panels import panels_of
 from lexcore.report.plots.comparisons import interval_plot, setting_plots
-from lexcore.report.plots.lexicon_size import sizes_figure
-from lexcore.report.plots.style import Plot
+from lexcore.report.plots.style import Plot, picture_of
 from lexcore.result import Result
 from lexcore.settings import Value
 
 MAX_COLUMNS = 6
 """A run of more conditions is shown as a grid."""
-MAX_EXHIBITED = 4
+MAX_PICTURED = 4
 MAX_COMPARED = 40
-PAPERS = ("table1", "table2", "figure1")
+MAX_HEADLINES = 3
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class Section:
-    name: str
-    result: Result
-    entries: list[Entry]
-    measures: list[str]
-    headlines: list[str]
-    grid: list[str]
-    """The settings that it spans, if the run is one."""
-    verdict: list[str]
-    plots: list[Plot]
-    beside_paper: str
-    exhibited: list[tuple[Entry, list[Panel]]]
-    repeat: Repeat
+    """One run's part of the page."""
+
+    def __init__(self, name: str, result: Result) -> None:
+        row, entries = experiment_of(result), entries_of(result)
+        self.name, self.result, self.entries, self.repeat = name, result, entries, repeat(result)
+        self.beside_paper = "\n\n".join(beside_paper(result))
+        self.measures = measures_of(entries, row.headlines)
+        main = [each for each in self.measures if each in row.headlines] or self.measures
+        self.headlines = main = main[:MAX_HEADLINES]
+        is_grid = len(entries) > MAX_COLUMNS or result.swept
+        self.grid = grid = telling_settings(result) if is_grid else []
+        """The settings that it spans, if the run is one."""
+        self.verdict = result.verdict or ([_extremes(entries, main[0])] if grid and main else [])
+        if row.chart:
+            self.plots = [Plot(row.chart, picture_of(result))]
+        elif grid:
+            self.plots = [plot for each in main for plot in setting_plots(entries, each, grid)]
+        else:
+            compared = main if 1 < len(entries) <= MAX_COMPARED else []
+            self.plots = [interval_plot(entries, each) for each in compared]
+        shown = ((entry, panels) for entry in entries if (panels := panels_of(entry.condition)))
+        self.pictured = list(islice(shown, 1 if grid else MAX_PICTURED))
 
     @property
     def trials(self) -> int:
@@ -58,17 +58,14 @@ class Section:
         return {name: list(values) for name, values in taken.items() if list(values) != [None]}
 
     @property
-    def failures(self) -> list[tuple[str, int, str]]:
-        return [
-            (label, trial, cause)
-            for label, condition, _ in self.entries
-            if "failures/cause" in condition.arrays
-            for trial, cause in zip(
-                condition.arrays["failures/trial"].values,
-                condition.arrays["failures/cause"].values,
-                strict=True,
-            )
-        ]
+    def failures(self) -> list[tuple[object, ...]]:
+        """Rows of a condition's label, a trial and a cause."""
+        found: list[tuple[object, ...]] = []
+        for label, condition, _ in self.entries:
+            if "failures/cause" in condition.arrays:
+                columns = (condition.arrays[f"failures/{n}"].values for n in ("trial", "cause"))
+                found += [(label, *pair) for pair in zip(*columns, strict=True)]
+        return found
 
     def first_with(self, measure: str) -> Entry:
         return next(each for each in self.entries if each.has(measure))
@@ -76,8 +73,8 @@ class Section:
     def all_plots(self) -> Iterator[tuple[str, Plot]]:
         """Each with the label of the condition that it shows, if it shows just one."""
         yield from (("", plot) for plot in self.plots)
-        for entry, shown in self.exhibited:
-            yield from ((entry.label, plot) for exhibit in shown for plot in exhibit.plots)
+        for entry, shown in self.pictured:
+            yield from ((entry.label, plot) for panel in shown for plot in panel.plots)
 
 
 class Comparison(NamedTuple):
@@ -88,39 +85,9 @@ class Comparison(NamedTuple):
     plot: Plot
 
 
-def chapter(name: str, result: Result) -> Section:
-    entries = entries_of(result)
-    measures = measures_of(entries)
-    main = headlines(measures)
-    is_grid = len(entries) > MAX_COLUMNS or result.experiment == "sweep"
-    grid = telling_settings(result) if is_grid else []
-    if result.experiment == "figure1":
-        plots = [Plot("Information against the size of the lexicon", sizes_figure(result))]
-    elif grid:
-        plots = [plot for measure in main for plot in setting_plots(entries, measure, grid)]
-    else:
-        plots = [interval_plot(entries, each) for each in main if 1 < len(entries) <= MAX_COMPARED]
-    shown = ((entry, exhibits(entry.condition)) for entry in entries)
-    return Section(
-        name=name,
-        result=result,
-        entries=entries,
-        measures=measures,
-        headlines=main,
-        grid=grid,
-        verdict=list(result.verdict or (_extremes(entries, main[0]) if grid and main else ())),
-        plots=plots,
-        beside_paper=(
-            published.comparison(replace(result, verdict=())) if result.experiment in PAPERS else ""
-        ),
-        exhibited=list(islice((pair for pair in shown if pair[1]), 1 if grid else MAX_EXHIBITED)),
-        repeat=repeat(result),
-    )
-
-
-def contests(chapters: Sequence[Section]) -> Iterator[Comparison]:
+def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
     """The headline measures that several runs have. Grids are too large to list."""
-    listed = [each for each in chapters if not each.grid]
+    listed = [each for each in sections if not each.grid]
     for measure in dict.fromkeys(name for each in listed for name in each.headlines):
         rivals = [each for each in listed if measure in each.headlines]
         entries = [
@@ -133,10 +100,10 @@ def contests(chapters: Sequence[Section]) -> Iterator[Comparison]:
             yield Comparison(measure, entries, interval_plot(entries, measure))
 
 
-def _extremes(entries: Sequence[Entry], measure: str) -> Iterator[str]:
+def _extremes(entries: Sequence[Entry], measure: str) -> str:
     known = [each for each in entries if each.has(measure)]
     low, high = (end(known, key=lambda each: each.interval(measure).mean) for end in (min, max))
-    yield (
+    return (
         f"{heading(measure)}: from {low.condition[measure]} with {low.label}, "
         f"to {high.condition[measure]} with {high.label}."
     )

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from lexcore.errors import LexcoreError
-from lexcore.experiments.registry import EXPERIMENTS, Inputs
+from lexcore.experiments.inputs import ROLES, Inputs, is_path
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import read_text
@@ -21,9 +22,7 @@ from lexcore.settings import Settings, Trials, unknown
 MAX_BYTES = 10**6
 MAX_CONDITIONS = 10_000
 MAX_TRIALS = 10**7
-FILES = ("inputs", "world", "graph")
-READING = {"inputs": [spec.name for spec in fields(ReadSettings)], "world": ["decimal"]}
-"""The settings that say how those files are read."""
+SWEEPABLE = [name for name, row in EXPERIMENTS.items() if row.trial]
 TABLES = ("settings", "grid")
 DEFAULT = "default"
 """As a value, it leaves a setting at its default: TOML has no null."""
@@ -33,6 +32,7 @@ DEFAULT = "default"
 class SweepPlan:
     experiment: str
     inputs: Inputs
+    reading: ReadSettings
     fixed: Mapping[str, Any]
     grid: Mapping[str, Collection[Any]]
     run: Trials
@@ -101,8 +101,7 @@ def _load(text: str) -> dict[str, Any]:
 
 def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
     top = _keys(document)
-    about_run = _names(Trials)
-    keys = ["experiment", *FILES, *about_run, *TABLES]
+    keys = ["experiment", *ROLES, *_names(Trials), *TABLES]
     fixed, grid = (_table(top.pop(name, {}), name) for name in TABLES)
     if any(_is_list(table.get(n)) for table in (top, fixed, grid) for n in ("seed", "seeds")):
         raise LexcoreError("each trial has a seed of its own: write trials = N for a list of seeds")
@@ -115,12 +114,12 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
     name = _experiment(top, keys)
     del top["experiment"]
     experiment = EXPERIMENTS[name]
-    about_reading = [key for file in experiment.takes for key in READING.get(file, ())]
+    about_reading = [key for role in experiment.takes for key in ROLES[role].reading]
     settings = _names(experiment.settings) + about_reading
     for key, value in top.items():
         if key in settings:
             raise LexcoreError(f"put {key} under [settings], or under [grid] to vary it")
-        if key in FILES and key not in experiment.takes:
+        if key in ROLES and key not in experiment.takes:
             takes = " and ".join(experiment.takes) or "no files"
             raise LexcoreError(f"{name} takes {takes}, not {key}")
         if key not in keys:
@@ -132,27 +131,23 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
     if "game" in experiment.defaults and "game" in fixed | grid:
         raise LexcoreError('to choose or vary the game, write experiment = "play"')
     reading = ReadSettings.of(_values({key: fixed.pop(key, None) for key in about_reading}))
-    return SweepPlan(
-        experiment=name,
-        inputs=_inputs(top, folder, reading),
-        fixed=fixed,
-        grid={key: _ordered(values) for key, values in grid.items()},
-        run=Trials.among(_values(top)),
-    )
+    inputs = {role: _files(role, top.get(role, []), folder) for role in experiment.takes}
+    grid = {key: _ordered(values) for key, values in grid.items()}
+    return SweepPlan(name, inputs, reading, fixed, grid, Trials.among(_values(top)))
 
 
 def _experiment(top: Mapping[str, Any], keys: list[str]) -> str:
     if isinstance(given := top.get("experiment"), str):
         name = given.strip().lower().removeprefix("play ").removeprefix("reproduce ")
-        if name not in EXPERIMENTS:
-            raise unknown("experiment", name, EXPERIMENTS)
+        if name not in SWEEPABLE:
+            raise unknown("experiment", name, SWEEPABLE)
         return name
     for key, value in top.items():
         if isinstance(value, Mapping) and "experiment" in value:
             raise LexcoreError(f"remove the line [{key}]: the plan begins with experiment")
         if key not in keys and difflib.get_close_matches(key, ["experiment"]):
             raise unknown("key", key, keys)
-    raise LexcoreError(f'add experiment = "NAME" at the top: {", ".join(EXPERIMENTS)}')
+    raise LexcoreError(f'add experiment = "NAME" at the top: {", ".join(SWEEPABLE)}')
 
 
 def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[str]) -> None:
@@ -170,26 +165,17 @@ def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[
             raise LexcoreError(f"the list of {name} under [grid] is empty")
 
 
-def _inputs(top: Mapping[str, Any], folder: Path, reading: ReadSettings) -> Inputs:
-    def located(name: str, given: Any) -> Any:
-        if isinstance(given, str | os.PathLike):
-            if not str(given).isprintable():
-                raise LexcoreError(f"{name} holds {given!r}; write a path with / and not with \\")
-            return folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for "~name")
-        if isinstance(given, bool | int | float | list | dict):
-            raise LexcoreError(f"{name} must be the name of a file, in quotes")
-        return given
-
-    def each(name: str) -> list[Any]:
-        given = top.get(name, [])
-        return [located(name, x) for x in (given if isinstance(given, list | tuple) else [given])]
-
-    def one(name: str) -> Any:
-        if len(given := each(name)) > 1:
-            raise LexcoreError(f"{name} must be one file, not {len(given)}")
-        return given[0] if given else None
-
-    return Inputs(each("inputs"), one("world"), one("graph"), reading)
+def _files(role: str, given: Any, folder: Path) -> list[Any]:
+    files = list(given) if isinstance(given, list | tuple) else [given]
+    for each in files:
+        if is_path(each) and not str(each).isprintable():
+            raise LexcoreError(f"{role} holds {each!r}; write a path with / and not with \\")
+        if isinstance(each, bool | int | float | list | dict):
+            raise LexcoreError(f"{role} must be the name of a file, in quotes")
+    if len(files) > 1 and role != "inputs":
+        raise LexcoreError(f"{role} must be one file, not {len(files)}")
+    # Path's own expanduser raises for "~name".
+    return [folder / os.path.expanduser(x) if is_path(x) else x for x in files]  # noqa: PTH111
 
 
 def _table(table: Any, name: str) -> dict[str, Any]:

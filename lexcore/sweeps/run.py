@@ -6,13 +6,14 @@ import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
+from itertools import chain
 from typing import Any, NamedTuple
 
 from lexcore import __version__
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import TrialData, is_path
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.hdf5.results import save_result
 from lexcore.io.output import PathLike, check_output, spare_inputs
@@ -21,7 +22,6 @@ from lexcore.parallel.grid import Failed, Finished, Grid
 from lexcore.parallel.tally import Tally
 from lexcore.parallel.trials import run_grid
 from lexcore.parallel.workers import processes
-from lexcore.recording import Source
 from lexcore.result import Result
 from lexcore.settings import Settings, Value
 from lexcore.sweeps.checkpoint import Checkpoint
@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
     """Each condition's settings, as they are stored."""
     names: list[str]
     """Each condition's place in the grid, for messages."""
-    sources: tuple[Source, ...]
+    data: TrialData
 
 
 def sweep(
@@ -51,15 +51,37 @@ def sweep(
     force: bool = False,
     command: str = "",
 ) -> Result:
-    """Run a plan: a TOML file, or a dict of the same shape.
+    """Run one experiment over a grid of settings, on all cores or on a cluster.
 
-    With an `output`, trials are saved as they finish, and the same call resumes. `trials`, `seed`
-    and `jobs` overrule the plan's. `scheduler` is a Dask address, cluster or client.
+    Parameters
+    ----------
+    plan : path or dict
+        A TOML file, or a dict of the same shape.
+    output : path, optional
+        Trials are saved beside it as they finish, and the same call resumes.
+    trials, seed, jobs : int, optional
+        They overrule the plan's.
+    scheduler : Dask address, cluster or client, optional
+    force : bool
+        Overwrite the output, and drop the unfinished trials of a plan that has since changed.
+    command : str
+        The command line to store with the result.
+
+    Returns
+    -------
+    Result
+        With a condition for each combination in the grid.
+
+    Examples
+    --------
+    >>> result = sweep({"experiment": "naming", "trials": 3, "grid": {"agents": [4, 8]}})
+    >>> [(each.settings["agents"], each.trials) for each in result.conditions]
+    [(4, 3), (8, 3)]
     """
     parsed = read_plan(plan, trials=trials, seed=seed, jobs=jobs)
     if output is not None:
-        read = parsed.inputs.paths() + ([] if isinstance(plan, Mapping) else [Path(plan)])
-        spare_inputs(output, *read)
+        given: list[Any] = [plan, *chain.from_iterable(parsed.inputs.values())]
+        spare_inputs(output, *filter(is_path, given))
         check_output(output, force)
     prepared = _prepare(parsed)
     tally = Tally(len(prepared.labels), parsed.trials)
@@ -79,7 +101,8 @@ def sweep(
                 experiment="sweep",
                 conditions=conditions,
                 seed=parsed.run.seed,
-                inputs=prepared.sources,
+                inputs=prepared.data.sources,
+                from_python=prepared.data.from_python,
                 verdict=tuple(verdict(parsed, conditions, prepared.names, tally)),
                 command=command,
             )
@@ -99,29 +122,30 @@ def _prepare(plan: SweepPlan) -> Prepared:
     for point in plan.points():  # All are checked before any file is read.
         with blaming(name := describe(point)):
             asked.append((name, plan.settings(point)))
-    prepare, sources = experiment.supply(plan.inputs, plan.run.seed)
+    shared: TrialData = experiment.function("data")(plan.inputs, plan.reading, plan.run.seed)
+    trial = experiment.function("trial")
     distinct: dict[Settings, tuple[str, Any]] = {}
     for number, (name, settings) in enumerate(asked):
         with blaming(name), progress.part("preparing", number, number + 1, len(asked) + 1):
-            actual, data = prepare(settings)
+            actual, data = shared.prepare(settings)
         distinct.setdefault(actual, (name, data))
     if len(distinct) < len(asked):
         log.warning("only %d of the %d conditions differ", len(distinct), len(asked))
-    functions = tuple(partial(experiment.trial, s, data) for s, (_, data) in distinct.items())
+    functions = tuple(partial(trial, s, data) for s, (_, data) in distinct.items())
     return Prepared(
         grid=Grid(functions, plan.trials, plan.run.seed, forgiven=(Exception,)),
         labels=[{"experiment": plan.experiment} | each.as_dict() for each in distinct],
         names=[name for name, _ in distinct.values()],
-        sources=sources,
+        data=shared,
     )
 
 
 def _fingerprint(plan: SweepPlan, prepared: Prepared) -> dict[str, Any]:
     """All that decides the numbers. The plan's comments, the files' names and jobs do not."""
-    settings = json.dumps([prepared.labels, plan.inputs.reading.as_dict()])
+    settings = json.dumps([prepared.labels, plan.reading.as_dict()])
     return {
         "settings": hashlib.sha256(settings.encode()).hexdigest(),
-        "input files": [source.sha256 for source in prepared.sources],
+        "input files": [source.sha256 for source in prepared.data.sources],
         "number of trials": plan.trials,
         "seed": plan.run.seed,
         "version of lexcore": __version__,

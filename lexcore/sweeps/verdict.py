@@ -5,18 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from lexcore._utils.arrays import Floats
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.parallel.tally import Tally
 from lexcore.result import Condition, Estimate
 from lexcore.sweeps.plan import SweepPlan
 
-HEADLINES = (
-    ("revisit_bits",),
-    ("symbol_mi", "chance_mi"),
-    ("convergence_time",),
-    ("communicative_success", "chance_success"),
-    ("discriminative_success",),
-)
-"""A measure and its chance level. The first that most conditions have is the one to compare."""
 MAX_FAILURES = 5
 
 
@@ -31,7 +24,7 @@ def verdict(
         yield from failures(names, tally)[:MAX_FAILURES]
     having = {
         headline: [n for n, each in enumerate(conditions) if each.measures.keys() >= {*headline}]
-        for headline in HEADLINES
+        for headline in EXPERIMENTS[plan.experiment].scores
     }
     for headline, measured in sorted(having.items(), key=lambda pair: -len(pair[1])):
         scores = {names[n]: _scores(conditions[n], *headline)[tally.finished[n]] for n in measured}
@@ -80,7 +73,7 @@ def _gaps(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
     """The trials without a time to consensus are the slowest, so the means flatter."""
     if lacking := sum(int(np.isnan(each).sum()) for each in scores.values()):
         have = "has" if lacking == 1 else "have"
-        why = " (more games may give one)" * (measure == "convergence_time")
+        why = " (more games may give one)" if measure == "convergence_time" else ""
         yield f"{_some(lacking, 'trial')} {have} no {measure}{why}; the means are of the rest."
     if empty := [name for name, each in scores.items() if np.isnan(each).all()]:
         others = f", or in {_some(len(empty) - 1, 'other condition')}" if empty[1:] else ""
@@ -88,4 +81,4 @@ def _gaps(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
 
 
 def _some(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"

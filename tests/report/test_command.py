@@ -1,12 +1,14 @@
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
+import h5py
 import networkx as nx
 import numpy as np
 import pytest
 
 import lexcore
-from lexcore.experiments.population.play import resume, with_graph
+from lexcore.experiments.population.play import resume
 from lexcore.report.command import REBUILT, repeat
 
 TWO = lexcore.Trials(trials=2, seed=7, jobs=1)
@@ -45,10 +47,11 @@ def test_the_note_names_what_no_command_can_give():
     views = np.random.default_rng(0).random((100, 4))
     settings = lexcore.LearnSettings(learner="infomax")
     results = {
-        "its data": lexcore.learn(views, settings=settings, trials=TWO),
-        "its world": lexcore.play(GAMES, TWO, lexcore.Stage(views)),
-        "its network": lexcore.play(GAMES, TWO, lexcore.Stage(graph=nx.star_graph(3))),
-        "the population": resume(lexcore.play(GAMES, TWO)),
+        "its own inputs": lexcore.learn(views, settings=settings, trials=TWO),
+        "its own world": lexcore.play(GAMES, TWO, lexcore.Stage(views)),
+        "its own graph": lexcore.play(GAMES, TWO, lexcore.Stage(graph=nx.star_graph(3))),
+        "its own population": resume(lexcore.play(GAMES, TWO)),
+        "its choice of learners": lexcore.figure1(["imitation"], [0.5], 1),
         "meanings = 4": lexcore.table1(lexcore.MeaningSettings(learner="infomax", meanings=4), TWO),
     }
     for lacking, result in results.items():
@@ -64,10 +67,51 @@ def test_a_world_and_a_graph_are_named_and_not_restated(swept, lexcore_cli, tmp_
         files = {"world": "world.csv", "graph": "line.gml"}
         result = lexcore.sweep({"experiment": "play", "settings": {"games": 300}} | files)
     else:
-        stage = with_graph(lexcore.Stage(), "line.gml")
-        result = lexcore.play("guessing", TWO, stage, world="world.csv", games=300)
+        result = lexcore.play("guessing", TWO, world="world.csv", graph="line.gml", games=300)
     command, _, plan = repeat(result)
     (tmp_path / "plan.toml").write_text(plan)
+    assert not result.from_python
     outcome = lexcore_cli(*shlex.split(command)[1:], "--json")
     assert outcome.json == result.rows()
     assert "no effect" not in outcome.err
+
+
+@pytest.mark.parametrize("swept", [False, True])
+def test_a_file_keeps_its_role_and_reading_whatever_its_name(swept, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("photograph").write_text("a;b\n" + "".join(f"{n},5;{n % 3},25\n" for n in range(9)))
+    if swept:
+        plan = {"experiment": "guessing", "world": "photograph"}
+        result = lexcore.sweep(plan | {"settings": {"games": 50, "decimal": "comma"}})
+    else:
+        world = lexcore.read("photograph", lexcore.ReadSettings(decimal="comma"))
+        result = lexcore.play("guessing", world=world, games=50)
+    lexcore.save_result(result, "run.h5")
+    command, note, plan = repeat(lexcore.load_result("run.h5"))
+    if swept:
+        assert {'world = "photograph"', 'decimal = "comma"'} <= {*plan.splitlines()}
+    else:
+        assert "play guessing --world photograph --decimal comma" in command
+    assert note == REBUILT
+
+
+def test_a_users_functions_are_noted_whatever_their_names():
+    def imitation(a, b, settings, seed):
+        return lexcore.Lexicons(*(np.zeros(each.categories, int) for each in (a, b)))
+
+    views = np.random.default_rng(0).random((100, 4))
+    assert lexcore.learn(views, learner=imitation, trials=1).from_python == ("learner", "inputs")
+
+
+def test_the_origin_of_a_run_of_format_1_is_inferred_on_loading(tmp_path):
+    nx.write_gml(nx.path_graph(4), tmp_path / "line.gml")
+    resumed = resume(lexcore.play("naming", graph=tmp_path / "line.gml", games=20))
+    lexcore.save_result(replace(resumed, command="lexcore play"), tmp_path / "run.h5")
+    with h5py.File(tmp_path / "run.h5", "r+") as file:
+        del file["run"].attrs["from_python"]
+        file["run"].attrs["inputs"] = '[{"name": "line.gml", "sha256": "0"}]'
+    loaded = lexcore.load_result(tmp_path / "run.h5")
+    assert ([each.role for each in loaded.inputs], loaded.from_python) == (
+        ["graph"],
+        ("population",),
+    )

@@ -1,9 +1,7 @@
-from dataclasses import replace
-
 import pytest
 
 import lexcore
-from lexcore.experiments.registry import EXPERIMENTS
+from lexcore.experiments.population import play
 from lexcore.parallel.workers import FORKS
 from tests.sweeps.running import long_plan
 
@@ -19,13 +17,13 @@ def before_trials(monkeypatch):
     """Has each trial of the naming game call a function, with its agents and its number."""
     if not FORKS:
         pytest.skip("only a fork inherits the function")
-    naming = EXPERIMENTS["naming"]
+    real = play.trial
 
     def install(function):
         def trial(settings, data, seed, keep):
             function(settings.agents, seed.spawn_key[0])
-            return naming.trial(settings, data, seed, keep)
+            return real(settings, data, seed, keep)
 
-        monkeypatch.setitem(EXPERIMENTS, "naming", replace(naming, trial=trial))
+        monkeypatch.setattr(play, "trial", trial)
 
     return install

@@ -11,8 +11,8 @@ import pytest
 
 import lexcore
 from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
-from lexcore.experiments import registry
-from lexcore.experiments.population.play import table_stage
+from lexcore.experiments.places import trial_data
+from lexcore.experiments.population.stage import staged
 from lexcore.parallel import grid as work
 from lexcore.sweeps import run
 from lexcore.sweeps.plan import read_plan
@@ -76,7 +76,7 @@ def test_a_world_and_a_graph_lie_beside_the_plan(tmp_path, lexcore_cli):
     )
     rows = lexcore_cli("sweep", plan, "-o", tmp_path / "out.h5", "--json", "--seed", 5).json
     assert [row["settings"]["agents"] for row in rows] == [4, 4]
-    stage = table_stage(tmp_path / "world.csv")._replace(graph=nx.path_graph(4))
+    stage = staged(tmp_path / "world.csv")._replace(graph=nx.path_graph(4))
     command = lexcore.play(GameSettings(games=500), Trials(seed=5), stage)
     stored = lexcore.load_result(tmp_path / "out.h5")
     assert_same_condition(stored.conditions[1], command.conditions[0])
@@ -100,13 +100,13 @@ def test_other_commands_take_a_sweep(tmp_path, lexcore_cli):
 def test_conditions_share_their_views_also_on_the_way_to_a_worker(drive):
     grid = {"learner": ["imitation", "infomax"], "symbols": [5, 10], "cells": [6, 8]}
     prepared = run._prepare(read_plan({"experiment": "learn", "inputs": drive, "grid": grid}))
-    lessons = [each.args[1] for each in pickle.loads(pickle.dumps(prepared.grid)).functions]
-    assert (len(lessons), len(set(map(id, lessons)))) == (8, 2)
-    assert len({id(lesson.recordings[0]) for lesson in lessons}) == 1
+    seen = [each.args[1] for each in pickle.loads(pickle.dumps(prepared.grid)).functions]
+    assert (len(seen), len(set(map(id, seen)))) == (8, 2)
+    assert len({id(views.recordings[0]) for views in seen}) == 1
 
 
 def test_too_many_views_are_refused(drive, monkeypatch):
-    monkeypatch.setattr(registry, "MAX_VIEW_BYTES", 10_000)
+    monkeypatch.setattr(trial_data, "MAX_VIEW_BYTES", 10_000)
     with pytest.raises(lexcore.LexcoreError, match="views of a sweep may take"):
         swept("learn", inputs=drive)
 
@@ -134,7 +134,7 @@ def test_a_world_takes_a_decimal_mark(tmp_path):
     rows = "".join(f"{n},{n * 37 % 900 + 100};{n * n % 7},{n + 300}\n" for n in range(1, 20))
     (world := tmp_path / "world.csv").write_text("a;b\n" + rows + "30;2\n")
     for decimal in ("comma", "point"):
-        stage = table_stage(world, lexcore.ReadSettings(decimal=decimal))
+        stage = staged(world, reading=lexcore.ReadSettings(decimal=decimal))
         result = swept("guessing", world=world, settings={"games": 300, "decimal": decimal})
         assert_same(result, lexcore.play("guessing", RUN, stage, games=300))
 

@@ -1,16 +1,23 @@
 """lexcore demo"""
 
 import sys
+from dataclasses import replace
 from json import dumps
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+import lexcore
 from lexcore.cli.options import Force, Json, TrialOptions, command_line
+from lexcore.io.output import check_output
 from lexcore.settings import Trials
 
 Folder = Annotated[Path, Parameter(alias="-o", help="The folder to fill.")]
+
+FILES = ("corridor.h5", "run.h5", "routes.h5", "report.html")
+TRIALS = 4
+"""Enough for intervals, and few enough for a first look."""
 
 
 def demo(
@@ -21,8 +28,18 @@ def demo(
     json: Json = False,
 ) -> None:
     """Simulate a drive through an office, learn words for it, and test them on second visits."""
-    from lexcore.report import demo
-
-    learned, followed, page = demo.demo(output, trials, command_line(), force)
+    output.mkdir(parents=True, exist_ok=True)
+    corridor, words, ways, page = paths = [output / name for name in FILES]
+    for path in paths:
+        check_output(path, force)
+    trials = replace(trials, trials=trials.trials or TRIALS)
+    lexcore.save_recording(lexcore.simulate(seed=trials.seed), corridor, force)
+    recording = lexcore.read(corridor)
+    learned = replace(lexcore.learn(recording, trials=trials), command=command_line())
+    lexcore.save_result(learned, words, force)
+    followed = replace(lexcore.routes(learned, recording, trials), command=command_line())
+    lexcore.save_result(followed, ways, force)
+    runs = {"Words for places": learned, "Second visits and routes": followed}
+    lexcore.report_page(runs, title="Two robots find words for an office").save(page, force)
     print(dumps(learned.rows()) if json else "\n\n".join([str(learned), *followed.verdict]))
     print(f"\nOpen the report in a browser: {page}", file=sys.stderr if json else sys.stdout)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import lexcore
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.io.output import spare_inputs
@@ -24,17 +25,10 @@ def learn(
     picture: Picture = None,
 ) -> None:
     """Two agents learn words for recordings, and are tested on stretches that were held out."""
-    import lexcore
-
     spare_inputs(output.output, *inputs)
     picture = output.picture_path(picture)
     recordings = [lexcore.read(path, reading) for path in inputs]
-    result = lexcore.learn(*recordings, settings=settings, trials=trials)
-    output.deliver(result)
-    if picture:
-        from lexcore.report.plots.words import words_figure
-
-        output.draw(words_figure(result.conditions[0]), picture)
+    output.deliver(lexcore.learn(*recordings, settings=settings, trials=trials), picture)
 
 
 def name(
@@ -46,7 +40,6 @@ def name(
     reading: Reading = ReadSettings(),
 ) -> None:
     """Name every scan of a recording with a run's words, as CSV on standard output."""
-    import lexcore
     from lexcore.experiments.places.predict import csv_lines
 
     result, recording = lexcore.load_result(run), lexcore.read(input, reading)
@@ -64,13 +57,7 @@ def routes(
     picture: Picture = None,
 ) -> None:
     """Train with a run's settings on the first half of a log, then test on second visits."""
-    import lexcore
-
     spare_inputs(output.output, run, input)
     picture = output.picture_path(picture, "route.png")
     result = lexcore.routes(lexcore.load_result(run), lexcore.read(input, reading), trials)
-    output.deliver(result)
-    if picture:
-        from lexcore.report.plots.route_map import route_figure
-
-        output.draw(route_figure(result.conditions[0]), picture)
+    output.deliver(result, picture)

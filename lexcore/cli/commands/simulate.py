@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import lexcore
 from lexcore.cli.options import FLAT, Force
 from lexcore.io.output import check_output
 from lexcore.sim.settings import SimulationSettings
@@ -21,10 +22,7 @@ def simulate(
     force: Force = False,
 ) -> None:
     """Record a simulated robot on a floor plan, with its true poses beside its odometry."""
-    from lexcore.io.hdf5.recordings import save_recording
-    from lexcore.sim import simulation
-
     check_output(output, force)
-    recording = simulation.simulate(settings, seed)
-    save_recording(recording, output, force)
+    recording = lexcore.simulate(settings, seed)
+    lexcore.save_recording(recording, output, force)
     log.info("wrote %s: %s scans over %.0f m", output, f"{len(recording):,}", recording.travel[-1])

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import lexcore
 from lexcore.cli.options import Json, command_line
 
 log = logging.getLogger(__name__)
@@ -43,8 +44,6 @@ def sweep(
     force
         Overwrite the output, and drop the unfinished trials of a plan that has since changed.
     """
-    import lexcore
-
     result = lexcore.sweep(
         plan,
         output,

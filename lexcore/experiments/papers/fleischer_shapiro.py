@@ -9,12 +9,14 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import result_of
 from lexcore.experiments.papers import abstract_meanings, published
 from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.learn import evaluate
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.experiments.places.training import complete, train
 from lexcore.experiments.places.verdict import too_few
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import Split
 from lexcore.learners.registry import method, refuse_ignored
@@ -23,8 +25,6 @@ from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured
 from lexcore.sim.simulation import simulate
 
-SIMULATION_TRIALS = 100
-ROBOT_TRIALS = 30
 MAP_METRES, LEXICON_METRES = 200, 110
 MIN_LEXICON_VIEWS = 20
 
@@ -49,13 +49,8 @@ def table1(
     """
     settings, trials = configured(settings, trials, options)
     each = [replace(settings, error=error) for error in published.ERRORS]
-    conditions = _simulate(each, trials)
-    return Result(
-        experiment="table1",
-        conditions=conditions,
-        seed=trials.seed,
-        verdict=published.table1_reasons(conditions),
-    )
+    conditions = _simulate(each, trials, "table1")
+    return result_of("table1", conditions, trials, published.table1_reasons(conditions))
 
 
 def figure1(
@@ -83,22 +78,13 @@ def figure1(
         replace(settings, learner=learner, symbols=symbols, spread=spread)
         for spread, learner, symbols in product(spreads, learners, published.SIZES)
     ]
-    conditions = _simulate(each, trials)
-    return Result(experiment="figure1", conditions=conditions, seed=trials.seed)
+    return result_of("figure1", _simulate(each, trials, "figure1"), trials)
 
 
-def _simulate(each: list[MeaningSettings], trials: Trials) -> tuple[Condition, ...]:
+def _simulate(each: list[MeaningSettings], trials: Trials, experiment: str) -> list[Condition]:
     refuse_ignored(each)
-    return tuple(
-        run_trials(
-            partial(abstract_meanings.trial, s, None),
-            s.as_dict(),
-            trials,
-            SIMULATION_TRIALS,
-            brief=True,
-        )
-        for s in each
-    )
+    trial, usual = abstract_meanings.trial, EXPERIMENTS[experiment].trials
+    return [run_trials(partial(trial, s, None), s.as_dict(), trials, usual, True) for s in each]
 
 
 def table2(
@@ -121,7 +107,8 @@ def table2(
     ['own', 'identical']
     """
     settings, trials = configured(settings, trials, options)
-    recording = simulate(seed=trials.seed) if recording is None else as_recording(recording)
+    given = [] if recording is None else [as_recording(recording)]
+    (recording,) = given or [simulate(seed=trials.seed)]
     settings = complete(replace(settings, learner=settings.learner or "imitation"), recording)
     seen = view_set([recording], settings)
     each = [settings]
@@ -129,16 +116,13 @@ def table2(
     if "maps" in method(settings.learner).heeds:
         each.append(replace(settings, maps="identical"))
     conditions = tuple(
-        run_trials(partial(table2_trial, s, seen), s.as_dict(), trials, ROBOT_TRIALS)
+        run_trials(
+            partial(table2_trial, s, seen), s.as_dict(), trials, EXPERIMENTS["table2"].trials
+        )
         for s in dict.fromkeys(each)
     )
-    return Result(
-        experiment="table2",
-        conditions=conditions,
-        seed=trials.seed,
-        inputs=(recording.source,) if recording.source else (),
-        verdict=(too_few(conditions[0]) or published.TABLE2_REASON,),
-    )
+    verdict = too_few(conditions[0]) or published.TABLE2_REASON
+    return result_of("table2", conditions, trials, [verdict], given)
 
 
 def table2_trial(settings: LearnSettings, seen: ViewSet, seed: SeedSequence, keep: bool) -> Trial:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from lexcore.result import Condition, Estimate, Result, format_table
+from lexcore.result import Condition, Estimate, format_table
 
 Error = Literal["none", "systematic", "random"]
 
@@ -47,13 +47,6 @@ REASONS: dict[tuple[Error, str], str] = {
 """Why a cell of Table 1 differs."""
 
 
-def comparison(result: Result) -> str:
-    """Our values beside the paper's, as text."""
-    tables = {"table1": _table1, "table2": _table2, "figure1": _figure1}
-    key = KEY if result.conditions[0].trials > 1 else NO_KEY
-    return "\n\n".join([*tables[result.experiment](result.conditions), key, *result.verdict])
-
-
 def table1_reasons(conditions: Sequence[Condition]) -> tuple[str, ...]:
     if conditions[0].settings["learner"] != "imitation":
         return ("The paper's values are for imitation.",)
@@ -85,13 +78,13 @@ def _beside(condition: Condition, paper: list[tuple[float, float]], out_of: int)
     """Rows of label, the paper's value and ours."""
     rows = []
     for measure, (ours, theirs) in _estimates(condition, paper, out_of).items():
-        label = LABELS[measure] + f" in {out_of}" * (measure == "disagreement")
+        label = f"{measure} in {out_of}" if measure == "disagreement" else LABELS[measure]
         rows.append([label, str(theirs), f"{ours} {MARK}" if differs(ours, theirs) else str(ours)])
     rows.insert(3, ["  by chance", "", str(condition["chance_mi"])])
     return rows
 
 
-def _table1(conditions: Sequence[Condition]) -> Iterator[str]:
+def table1(conditions: Sequence[Condition]) -> Iterator[str]:
     rows = [["error", "", "paper", str(conditions[0].settings["learner"])]]
     for error, condition in zip(ERRORS, conditions, strict=True):
         for number, row in enumerate(_beside(condition, TABLE1[error], TEST_MEANINGS)):
@@ -99,7 +92,7 @@ def _table1(conditions: Sequence[Condition]) -> Iterator[str]:
     yield format_table(rows)
 
 
-def _table2(conditions: Sequence[Condition]) -> Iterator[str]:
+def table2(conditions: Sequence[Condition]) -> Iterator[str]:
     main, *controls = conditions
     rows = [["", "paper", str(main.settings["learner"])], *_beside(main, TABLE2, 100)]
     rows.append(["kept of H(Ca;Cb)", TABLE2_KEPT["own"], _kept(main)])
@@ -113,11 +106,14 @@ def _table2(conditions: Sequence[Condition]) -> Iterator[str]:
 
 def _kept(condition: Condition) -> str:
     """H(Ca;Cb) is a ceiling only for categories that were fixed before the words."""
-    possible = condition["perception_mi"].mean * (condition.settings["learner"] != "grounded")
-    return f"{condition['symbol_mi'].mean / possible:.0%}" if possible else "-"
+    from lexcore.learners.registry import method
+
+    fixed = "maps" in method(str(condition.settings["learner"])).heeds
+    possible = condition["perception_mi"].mean
+    return f"{condition['symbol_mi'].mean / possible:.0%}" if fixed and possible else "-"
 
 
-def _figure1(conditions: Sequence[Condition]) -> Iterator[str]:
+def figure1(conditions: Sequence[Condition]) -> Iterator[str]:
     """The paper prints no values for its figure, so ours stand beside what its text says of it."""
     for spread in dict.fromkeys(each.settings["spread"] for each in conditions):
         found = {
@@ -128,7 +124,7 @@ def _figure1(conditions: Sequence[Condition]) -> Iterator[str]:
         learners = list(dict.fromkeys(learner for learner, _ in found))
         rivals = {"imitation", "negotiation"} <= set(learners)
         rows = [["symbols", *(f"{name} (chance)" for name in learners)]]
-        rows[0] += ["ahead in the paper", "here"] * rivals
+        rows[0] += ["ahead in the paper", "here"] if rivals else []
         for size, claim in zip(SIZES, ["negotiation", "neither", *["imitation"] * 2], strict=True):
             cells = [found[learner, size] for learner in learners]
             rows.append(
@@ -136,7 +132,7 @@ def _figure1(conditions: Sequence[Condition]) -> Iterator[str]:
             )
             if rivals:
                 ahead = _ahead(found["imitation", size], found["negotiation", size])
-                rows[-1] += [claim, ahead + f" {MARK}" * (ahead not in (claim, "-"))]
+                rows[-1] += [claim, ahead if ahead in (claim, "-") else f"{ahead} {MARK}"]
         yield f"H(Sa;Sb) in bits, with first weights of spread {spread}\n" + format_table(rows)
         if "negotiation" in learners:
             bits = found["negotiation", 10].measures["symbol_mi"]
@@ -144,6 +140,13 @@ def _figure1(conditions: Sequence[Condition]) -> Iterator[str]:
                 f"Of negotiation's ten-symbol trials, {np.mean(bits > 3):.0%} are above 3 bits "
                 f"(paper: 13%), and {np.mean(bits < 1.5):.0%} are below 1.5 (paper: 10%)."
             )
+
+
+def other_learners(conditions: Sequence[Condition]) -> Iterator[str]:
+    """The command for Figure 1 runs the paper's two learners, and one more."""
+    learners = {each.settings["learner"] for each in conditions}
+    if not {"imitation", "negotiation"} <= learners or len(learners) > 3:
+        yield "its choice of learners"
 
 
 def _ahead(imitation: Condition, negotiation: Condition) -> str:

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population.play import play
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.settings import GameSettings
 from lexcore.result import Result
 from lexcore.settings import Settings, Trials, Value, configured
@@ -19,9 +21,26 @@ CONDITIONS = (
 
 
 def steels(trials: Trials | int | None = None, **options: Value) -> Result:
-    """One agent early and late, then language games with and without repair after a mismatch."""
+    """One agent early and late, then language games with and without repair after a mismatch.
+
+    Parameters
+    ----------
+    trials : Trials or their number, default 20
+    **options
+        Any fields of `Trials`.
+
+    Returns
+    -------
+    Result
+        With those four conditions, and a sentence on each of the paper's figures.
+
+    Examples
+    --------
+    >>> [each.settings["games"] for each in steels(trials=1).conditions]
+    [10, 500, 4000, 4000]
+    """
     _, trials = configured(Settings(), trials, options)
-    trials = replace(trials, trials=trials.trials or 20)
+    trials = replace(trials, trials=trials.trials or EXPERIMENTS["steels"].trials)
     conditions = tuple(play(settings, trials).conditions[0] for settings in CONDITIONS)
     early, late, repaired, literal = conditions
     verdict = (
@@ -37,4 +56,4 @@ def steels(trials: Trials | int | None = None, **options: Value) -> Result:
         f"{repaired['tree_agreement'].mean:.0%}; with no repair or refinement, "
         f"{literal['tree_agreement'].mean:.0%}.",
     )
-    return Result(experiment="steels", conditions=conditions, seed=trials.seed, verdict=verdict)
+    return result_of("steels", conditions, trials, verdict)

@@ -8,11 +8,13 @@ from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import result_of
 from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import stored_arrays
 from lexcore.experiments.places.training import complete, train, with_own
 from lexcore.experiments.places.verdict import caveat, judge, senses_only_noise
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import AgentPair, Learner, Split
 from lexcore.learners.registry import method, refuse_ignored
@@ -22,7 +24,6 @@ from lexcore.perception.views.kinds import Perception
 from lexcore.result import Result, Trial
 from lexcore.settings import Trials, Value, configured
 
-DEFAULT_TRIALS = 10
 STRETCHES = 16
 
 
@@ -66,15 +67,12 @@ def learn(
     for chosen in (complete(s, recordings[0], own) for s in each):
         views = view_set(recordings, chosen, perception)
         play = partial(trial, chosen, views, own=own)
-        conditions.append(run_trials(play, chosen.as_dict(), trials, DEFAULT_TRIALS))
+        conditions.append(run_trials(play, chosen.as_dict(), trials, EXPERIMENTS["learn"].trials))
         noise = senses_only_noise(recordings, views.rows, views.channels)
         verdict.append(judge(conditions[-1], noise))
-    return Result(
-        experiment="learn",
-        conditions=tuple(conditions),
-        seed=trials.seed,
-        inputs=tuple(recording.source for recording in recordings if recording.source),
-        verdict=(*verdict, caveat(recordings, chosen)),
+    verdict.append(caveat(recordings, chosen))
+    return result_of(
+        "learn", conditions, trials, verdict, recordings, learner=own, perception=perception
     )
 
 

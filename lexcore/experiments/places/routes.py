@@ -9,11 +9,13 @@ from numpy.random import SeedSequence
 
 from lexcore._utils.arrays import Bools, Ints, Quantity
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import result_of
 from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import best_poses
 from lexcore.experiments.places.training import complete, train, with_own
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import Learner, Split
 from lexcore.learners.registry import method, refuse_ignored
@@ -26,7 +28,6 @@ from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured
 
-DEFAULT_TRIALS = 10
 MIN_PAIRS = 50
 MIN_ROUTES = 20
 MAX_UNLIKE = 0.15
@@ -88,13 +89,10 @@ def routes(
     conditions = []
     for each in dict.fromkeys(chosen):
         play = partial(trial, each, (view_set([recording], each, perception), found), own=own)
-        conditions.append(run_trials(play, each.as_dict(), trials, DEFAULT_TRIALS))
-    return Result(
-        experiment="routes",
-        conditions=tuple(conditions),
-        seed=trials.seed,
-        inputs=(recording.source,) if recording.source else (),
-        verdict=tuple(map(_verdict, conditions)),
+        conditions.append(run_trials(play, each.as_dict(), trials, EXPERIMENTS["routes"].trials))
+    verdict = map(_verdict, conditions)
+    return result_of(
+        "routes", conditions, trials, verdict, [recording], learner=own, perception=perception
     )
 
 

@@ -2,12 +2,9 @@
 
 import logging
 import math
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -15,22 +12,20 @@ from numpy.random import SeedSequence
 from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Floats, Quantity
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import result_of
+from lexcore.experiments.population.stage import Stage, staged, unused
 from lexcore.experiments.population.verdict import verdict
+from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.log import Log
-from lexcore.games.networks import Graph, read_graph
+from lexcore.games.networks import Graph
 from lexcore.games.population import Population
-from lexcore.games.settings import UNUSED, Game, GameSettings
-from lexcore.games.worlds import NONE, Scene, Scenes
+from lexcore.games.settings import Game, GameSettings
+from lexcore.games.worlds import NONE, Scenes
 from lexcore.io.output import PathLike
-from lexcore.io.read import Input, as_recording, source_of
-from lexcore.io.settings import DEFAULT_READING, ReadSettings
+from lexcore.io.read import Input
 from lexcore.parallel.trials import run_trials
-from lexcore.recording import Recording, Source
 from lexcore.result import Result, Trial, unit_of
 from lexcore.settings import Trials, Value, configured
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 notes = logging.getLogger(__name__)
 
@@ -42,87 +37,59 @@ RIVALS = 12
 BRIEF_GAMES = 100_000  # A shorter trial spends much of its time outside the kernels.
 
 
-class Stage(NamedTuple):
-    """What a trial needs beside its settings. All is optional."""
-
-    world: "ArrayLike | None" = None
-    channel_names: Sequence[str] | None = None
-    graph: "Graph | None" = None
-    scenes: Scenes | None = None
-    """Recorded percepts, which take the place of a world."""
-    start: Mapping[str, Quantity] | None = None
-    """The arrays of a population to go on with."""
-    trace: Sequence[int] = ()
-    """The games to tell. By default, a few from start to end."""
-    inputs: tuple[Source, ...] = ()
-    script: Sequence[Scene] = ()
-    """One scene for each game, in order, where they are not to be drawn from `scenes`."""
-
-
-def table_stage(given: Input, reading: ReadSettings = DEFAULT_READING) -> Stage:
-    """A world with an object for each row of a table, whose columns are scaled."""
-    from lexcore.io.tables.table import scaled_columns
-
-    table = as_recording(given, reading)
-    world, names = scaled_columns(table)
-    return Stage(world, names, inputs=(table.source,) if table.source else ())
-
-
-def with_world(stage: Stage, world: Input, reading: ReadSettings = DEFAULT_READING) -> Stage:
-    """The same stage, in a world that is a table, or an array that needs no scaling."""
-    if not (isinstance(world, str | os.PathLike | Recording) or hasattr(world, "columns")):
-        return stage._replace(world=world)
-    table = table_stage(world, reading)
-    inputs = (*table.inputs, *stage.inputs)
-    return stage._replace(world=table.world, channel_names=table.channel_names, inputs=inputs)
-
-
-def with_graph(stage: Stage, path: PathLike) -> Stage:
-    """The same stage, on the network in a file."""
-    return stage._replace(graph=read_graph(path), inputs=(*stage.inputs, source_of(Path(path))))
-
-
 def play(
     game: Game | GameSettings,
     trials: Trials | int | None = None,
     stage: Stage = Stage(),
     *,
     world: Input | None = None,
-    graph: "Graph | None" = None,
+    graph: "Graph | PathLike | None" = None,
     **options: Value,
 ) -> Result:
-    """`options` are fields of `GameSettings` and `Trials`, and `graph` is any networkx graph.
+    """A population plays games, and is measured over the last tenth of them.
 
-    A `world` has a row for each object. A file or a DataFrame is scaled, and gives the channels'
-    names; an array must lie within 0 to 1.
+    Parameters
+    ----------
+    game : {"discrimination", "language", "guessing", "naming"} or GameSettings
+    trials : Trials or their number, default 1
+    stage : Stage
+        Recorded scenes, the channels' names, or the games to trace.
+    world : path, DataFrame or array, shape (objects, channels), optional
+        A file or a DataFrame is scaled, and names the channels. An array must lie within 0 to 1.
+    graph : networkx graph or its file, optional
+        A node for each agent.
+    **options
+        Any fields of `GameSettings` and `Trials`.
+
+    Returns
+    -------
+    Result
+        With one condition, whose arrays hold the first trial's curves, agents and sample games.
+
+    Examples
+    --------
+    >>> play("naming", agents=5, games=1000, trials=3)["converged"].mean
+    1.0
     """
     usual = GameSettings(game=game) if isinstance(game, str) else game
     settings, trials = configured(usual, trials, options)
-    if world is not None:
-        stage = with_world(stage, world)
-    if graph is not None:
-        stage = stage._replace(graph=graph)
+    stage = staged(world, graph, stage=stage)
     for note in unused(settings, stage):
         notes.warning(note)
-    brief = settings.length < BRIEF_GAMES
-    condition = run_trials(partial(trial, settings, stage), {}, trials, 1, brief)
+    usual_trials, brief = EXPERIMENTS["play"].trials, settings.length < BRIEF_GAMES
+    condition = run_trials(partial(trial, settings, stage), {}, trials, usual_trials, brief)
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
     actual = replace(settings, agents=agents, objects=objects, channels=channels)
     condition = replace(condition, settings=actual.as_dict() | {"games": actual.length})
-    return Result(
-        experiment="play",
-        conditions=(condition,),
-        seed=trials.seed,
-        inputs=stage.inputs,
-        verdict=tuple(verdict(condition)),
-    )
+    result = result_of("play", [condition], trials, verdict(condition))
+    return replace(result, inputs=stage.inputs, from_python=stage.from_python)
 
 
 def resume(earlier: Result, games: int | None = None, trace: Sequence[int] = ()) -> Result:
     """More games for the first trial's agents, just as if they had never stopped."""
     condition = earlier.conditions[0]
-    if earlier.experiment != "play" or "same_object" in condition.measures:
+    if earlier.experiment != "play" or "scenes" in earlier.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, can be resumed")
     settings = Population.from_arrays(condition.settings, condition.arrays).settings
     stage = Stage(start=condition.arrays, trace=trace, inputs=earlier.inputs)
@@ -174,18 +141,6 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
     arrays["outcomes"] = Quantity(np.array([log.outcomes for log in early + tail]), "1")
     arrays["stories"] = Quantity(np.array(stories, object), "text")
     return Trial(measures, arrays)
-
-
-def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
-    """Notes on the settings that were changed, and have no effect here."""
-    usual = GameSettings(game=settings.game)
-    for reason, names in {
-        f"in the {settings.game} game": UNUSED.get(settings.game, ()),
-        "with a given world": ("objects", "channels") if stage.world is not None else (),
-        "with a given graph": ("agents", "network") if stage.graph is not None else (),
-    }.items():
-        if changed := [name for name in names if getattr(settings, name) != getattr(usual, name)]:
-            yield f"no effect {reason}: {', '.join(changed)}"
 
 
 def _curve_points(games: int) -> set[int]:

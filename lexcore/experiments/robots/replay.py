@@ -10,7 +10,9 @@ import numpy as np
 
 from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population import play
+from lexcore.experiments.population.stage import Stage
 from lexcore.experiments.robots import result as live
 from lexcore.experiments.robots.scenes import Referee, as_topics
 from lexcore.experiments.robots.settings import Changes, LiveSettings
@@ -54,7 +56,32 @@ def replay(
 ) -> Result:
     """Check a live log, or with any `changes` play new games on its panoramas or on a stream's.
 
-    `changes` are fields of `LiveSettings` and `Trials`. A game that differs is a LexcoreError.
+    Parameters
+    ----------
+    source : path or Recording
+        A log of `lexbridge play`, or any stream with pairs of left and right channels.
+    reading : ReadSettings
+    **changes
+        Any fields of `LiveSettings` and `Trials`. The rest stay as they were recorded.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    LexcoreError
+        If a game that is checked comes out differently.
+
+    Examples
+    --------
+    >>> import lexcore
+    >>> turned = np.linspace(0, 1.25 * 2 * np.pi, 500)  # On the spot, with one light in view.
+    >>> left, right = (np.exp(4 * np.cos(turned - 2 + side)) for side in (0.4, -0.4))
+    >>> pair = {"light_left": Quantity(left, "1"), "light_right": Quantity(right, "1")}
+    >>> turn = lexcore.Recording(poses=np.outer(turned, [0, 0, 1]), channels=pair)
+    >>> replay(turn, game="discrimination", games=50).verdict[0]
+    'Turns: 1, with 1.0 objects each, on the pairs light.'
     """
     given = {n: value for n, value in Changes.of(changes).as_dict().items() if value is not None}
     if isinstance(source, Recording):
@@ -127,9 +154,8 @@ def _on_stream(recording: Recording, given: Given) -> Result:
     scenes = _scenes(percepts, _pointed(percepts, partners, facing=False), settings)
     clock = "row" if recording.times is None else "s"
     streams = live.stream_arrays(turns[0].stream, turns[0].panorama, pairs, clock)
-    result = _played(Material(settings, scenes, streams), Trials.among(given))
-    inputs = (recording.source,) if recording.source else ()
-    return replace(result, verdict=(found, *result.verdict), inputs=inputs)
+    result = _played(Material(settings, scenes, streams), trials := Trials.among(given))
+    return result_of("replay", result.conditions, trials, (found, *result.verdict), [recording])
 
 
 def _pointed(
@@ -175,6 +201,6 @@ def _scenes(
 
 def _played(material: Material, trials: Trials) -> Result:
     settings, scenes, streams, rounds = material
-    stage = play.Stage(scenes=scenes, channel_names=settings.pair_names)
+    stage = Stage(scenes=scenes, channel_names=settings.pair_names)
     result = play.play(settings.for_engine(), trials, stage)
     return live.completed(result, "replay", settings, streams, rounds)

@@ -9,6 +9,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Quantity
 from lexcore.experiments.population import play
+from lexcore.experiments.population.stage import Stage
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.games.settings import GameSettings
@@ -21,7 +22,7 @@ from lexcore.settings import Trials
 NEED_HEARER = {"same_object", "true_success"}
 NEED_TRUTH = {"word_referent_mi", "distinctiveness", "parsimony", "specificity", "consistency"}
 MAX_DRAWN = 5000
-FEWEST_MEASURED = 50
+MIN_MEASURED = 50
 
 
 def live_result(log: LiveLog, file: h5py.File) -> Result:
@@ -29,7 +30,7 @@ def live_result(log: LiveLog, file: h5py.File) -> Result:
     referee = Referee(log.setup)
     script = [referee.scene(each) for each in log.rounds if each.topic != NONE]
     settings = replace(referee.settings, games=len(script))
-    stage = play.Stage(scenes=Scenes.of(script), script=script, start=log.setup.start)
+    stage = Stage(scenes=Scenes.of(script), script=script, start=log.setup.start)
     result = play.play(settings.for_engine(), Trials(seed=log.setup.seed), stage)
     return completed(result, "live", settings, first_turn(referee, log, file), log.rounds)
 
@@ -82,7 +83,9 @@ def completed(
         | dict(streams),
     )
     verdict = (*result.verdict, *_verdict(condition), _basis(condition))
-    return replace(result, experiment=experiment, conditions=(condition,), verdict=verdict)
+    return replace(
+        result, experiment=experiment, conditions=(condition,), verdict=verdict, from_python=()
+    )
 
 
 def _sight(rounds: Sequence[Round]) -> dict[str, float]:
@@ -115,5 +118,5 @@ def _verdict(condition: Condition) -> Iterable[str]:
 def _basis(condition: Condition) -> str:
     games = GameSettings.among(condition.settings).length
     measured = math.ceil(games / 10)
-    doubt = ": too few to judge by" if measured < FEWEST_MEASURED else ""
+    doubt = ": too few to judge by" if measured < MIN_MEASURED else ""
     return f"Success is measured over the last {measured:,} of {games:,} games{doubt}."

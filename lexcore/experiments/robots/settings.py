@@ -13,7 +13,26 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class LiveSettings(Rules):
-    """All that decides a game, once the samples are given."""
+    """All that decides a game, once the samples are given.
+
+    Parameters
+    ----------
+    game : {"discrimination", "language", "guessing"}, optional
+    games, agents : int, optional
+    pointing : {"bearing", "gesture", "random"}, optional
+    pairs : str, optional
+        The pairs of sensors to use, as in "light,infrared".
+    values : {"share", "log", "raw"}, optional
+        What an object's value on a pair is.
+
+    What is left out follows from the robots. The rules that `GameSettings` has apply too, and
+    `lexcore replay --help` explains each.
+
+    Examples
+    --------
+    >>> LiveSettings(pointing="gesture").settled(robots=2, pairs=["light", "infrared"]).game
+    'guessing'
+    """
 
     game: Literal["discrimination", "language", "guessing"] | None = setting(
         None, "The game to play (default: guessing, or discrimination for one robot)."

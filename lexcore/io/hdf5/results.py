@@ -1,6 +1,7 @@
 """A Result in HDF5."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import h5py
@@ -13,13 +14,48 @@ from lexcore.io.output import PathLike
 from lexcore.recording import Source
 from lexcore.result import Condition, Result, unit_of
 
+FORMAT_1_LEARNERS = (None, "imitation", "negotiation", "infomax", "grounded")
+
 
 def save_result(result: Result, path: PathLike, force: bool = False) -> None:
+    """Store a result in an HDF5 file, which appears whole or not at all.
+
+    Parameters
+    ----------
+    result : Result
+    path : str or Path
+    force : bool
+        Overwrite a file that exists.
+
+    Examples
+    --------
+    >>> import lexcore, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_result(lexcore.play("naming", agents=3), f"{folder}/run.h5")
+    """
     with hdf5.create(path, force) as file:
         write_result(file.create_group("run"), result)
 
 
 def load_result(path: PathLike) -> Result:
+    """Read a stored run, sweep or live log, from this release or any earlier one.
+
+    Parameters
+    ----------
+    path : str or Path
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
+    >>> import lexcore, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_result(lexcore.play("naming", agents=3, seed=7), f"{folder}/run.h5")
+    ...     load_result(f"{folder}/run.h5").seed
+    7
+    """
     with hdf5.opened(path) as file:
         if "run" not in file:
             raise LexcoreError(f"{path} holds a recording, not the results of a run")
@@ -33,6 +69,7 @@ def write_result(group: h5py.Group, result: Result) -> None:
         experiment=result.experiment,
         seed=result.seed,
         inputs=json.dumps([source._asdict() for source in result.inputs]),
+        from_python=json.dumps(result.from_python),
         verdict=json.dumps(result.verdict),
         command=json.dumps(result.command),
         version=result.version,
@@ -66,15 +103,36 @@ def read_result(group: h5py.Group) -> Result:
         )
         for n, description in enumerate(descriptions)
     )
-    return Result(
+    result = Result(
         experiment=group.attrs["experiment"],
         conditions=conditions,
         seed=int(group.attrs["seed"]),
         inputs=tuple(Source(**source) for source in json.loads(group.attrs["inputs"])),
+        from_python=tuple(json.loads(group.attrs.get("from_python", "[]"))),
         verdict=tuple(json.loads(group.attrs["verdict"])),
         command=json.loads(group.attrs["command"]),
         version=group.attrs["version"],
     )
+    return result if "from_python" in group.attrs or not conditions else _from_format_1(result)
+
+
+def _from_format_1(result: Result) -> Result:
+    """It did not store its inputs' roles or what came from Python, so they are inferred here."""
+    first, inputs = result.conditions[0], result.inputs
+    settings, counters = first.settings, first.arrays.get("population/counters")
+    own = {
+        "inputs": result.experiment in ("learn", "routes") and not inputs,
+        "perception": settings.get("view") == "own",
+        "learner": settings.get("learner") not in FORMAT_1_LEARNERS,
+    }
+    if result.experiment in ("play", "sweep") and "game" in settings:
+        graphs = ("graph", ".graphml", ".gml", ".gexf")
+        roles = ("graph" if each.name.lower().endswith(graphs) else "world" for each in inputs)
+        inputs = tuple(each._replace(role=role) for each, role in zip(inputs, roles, strict=True))
+        own["scenes"] = "same_object" in first.measures
+        own["population"] = counters is not None and counters.values[1] != settings["games"]
+        own["world or graph, if it had one"] = not (result.command or result.swept)
+    return replace(result, inputs=inputs, from_python=tuple(role for role in own if own[role]))
 
 
 def result_facts(group: h5py.Group) -> dict[str, Any]:

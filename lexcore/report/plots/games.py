@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from lexcore.games.features import Feature, describe, spell
 from lexcore.games.population import Population
-from lexcore.report.plots.style import colours, new_figure
+from lexcore.report.plots.style import colours, count_along, legend_below, new_figure
 from lexcore.result import Condition
 
 MAX_CHANNELS = 12
@@ -73,8 +73,8 @@ def overview_figure(condition: Condition) -> Figure:
     return figure
 
 
-def steels_figure(conditions: Sequence[Condition]) -> Figure:
-    """The paper's three figures, from the conditions of `experiments.steels`."""
+def steels_figure(*conditions: Condition) -> Figure:
+    """The paper's three figures, from the conditions of `steels`."""
     early, late, language = conditions[:3]
     figure = new_figure(12, 8.5)
     first, second, third, fourth = figure.subfigures(2, 2, squeeze=False).flat
@@ -100,7 +100,6 @@ def draw_success(axes: Axes, condition: Condition) -> None:
         if curve is not None and not np.isnan(curve.values).all():
             values = 1 - curve.values if name == "discriminative_success" else curve.values
             axes.plot(games, values, style, color=colour, label=label)
-    axes.set_ylim(-0.02, 1.02)
     _finish(axes, "share")
 
 
@@ -119,7 +118,6 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
     naming = condition.settings["game"] == "naming"
     text = f"o{meaning}" if naming else describe((Feature.of(int(meaning)),), names)
     axes.set_title(f"Words for {text}", parse_math=False)
-    axes.set_ylim(-0.02, 1.02)
     _finish(axes, "share of its mentions")
 
 
@@ -160,14 +158,6 @@ def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Seq
 
 
 def _finish(axes: Axes, label: str) -> None:
-    axes.set(xlabel="games", ylabel=label)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.spines[["top", "right"]].set_visible(False)
-    columns = 2 if max(map(len, axes.get_legend_handles_labels()[1]), default=0) > 8 else 6
-    axes.legend(
-        fontsize="small",
-        frameon=False,
-        ncols=columns,
-        loc="upper center",
-        bbox_to_anchor=(0.5, -0.16),
-    )
+    axes.set(ylabel=label, ylim=(-0.02, 1.02))
+    count_along(axes, "games")
+    legend_below(axes)

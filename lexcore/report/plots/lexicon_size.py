@@ -4,13 +4,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lexcore.report.plots.style import colours, new_figure
-from lexcore.result import Result
+from lexcore.result import Condition
 
 
-def sizes_figure(result: Result) -> Figure:
+def sizes_figure(*conditions: Condition) -> Figure:
     """A panel for each spread of the first weights. Bars are three standard errors."""
     spreads, learners = (
-        list(dict.fromkeys(each.settings[name] for each in result.conditions))
+        list(dict.fromkeys(each.settings[name] for each in conditions))
         for name in ("spread", "learner")
     )
     figure = new_figure(1.5 + 4 * len(spreads), 4.2)
@@ -19,7 +19,7 @@ def sizes_figure(result: Result) -> Figure:
         for learner, colour in zip(learners, colours(len(learners)), strict=True):
             line = [
                 each
-                for each in result.conditions
+                for each in conditions
                 if (each.settings["spread"], each.settings["learner"]) == (spread, learner)
             ]
             sizes = np.array([each.settings["symbols"] for each in line])

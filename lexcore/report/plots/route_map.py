@@ -20,7 +20,7 @@ class Route(NamedTuple):
     taken: Ints
 
 
-def route_figure(condition: Condition) -> Figure:
+def route_figure(condition: Condition, *baselines: Condition) -> Figure:
     figure = new_figure(11, 5.4)
     whole, close = figure.subfigures(1, 2, width_ratios=[1.4, 1], squeeze=False)[0]
     draw_ends(whole.subplots(), condition)

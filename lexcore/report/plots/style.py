@@ -4,12 +4,17 @@ import base64
 import io
 import re
 import warnings
+from collections.abc import Callable
 from typing import NamedTuple
 
 from matplotlib import colormaps, rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from lexcore.experiments.registry import experiment_of
 from lexcore.io.output import PathLike, check_picture, replacing
+from lexcore.result import Result
 
 Colour = tuple[float, float, float, float]
 
@@ -31,11 +36,31 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), dpi=110, layout="constrained")
 
 
+def picture_of(result: Result) -> Figure:
+    """The picture that the experiment's row names."""
+    draw: Callable[..., Figure] = experiment_of(result).function("picture", "lexcore.report.plots")
+    return draw(*result.conditions)
+
+
 def colours(count: int) -> list[Colour]:
     """Colours that are easy to tell apart: ten strong ones, then ten pale, then a spectrum."""
     if count > 20:
         return [colormaps["turbo"](number / (count - 1)) for number in range(count)]
     return [colormaps["tab20"](2 * (number % 10) + number // 10) for number in range(count)]
+
+
+def count_along(axes: Axes, what: str) -> None:
+    """An open frame, whose x axis counts games or epochs."""
+    axes.set_xlabel(what, parse_math=False)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def legend_below(axes: Axes) -> None:
+    columns = 2 if max(map(len, axes.get_legend_handles_labels()[1]), default=0) > 8 else 6
+    legend = axes.legend(fontsize="small", frameon=False, ncols=columns, loc="upper center")
+    legend.set_bbox_to_anchor((0.5, -0.16))
 
 
 def fitted(name: str, most: int) -> str:

@@ -18,7 +18,7 @@ ACROSS, DOWN = 1.2, 1.42
 """From one picture of the dictionary to the next, in widths of a picture."""
 
 
-def words_figure(condition: Condition) -> Figure:
+def words_figure(condition: Condition, *baselines: Condition) -> Figure:
     figure = new_figure(12.5, 5.8)
     halves = figure.add_gridspec(1, 2, width_ratios=[1.15, 1])
     path, dictionary = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])

@@ -4,6 +4,7 @@ import pytest
 import lexcore
 from lexcore import LearnSettings, MeaningSettings, Trials
 from lexcore.experiments.papers import abstract_meanings, published
+from lexcore.experiments.registry import beside_paper
 from lexcore.result import Estimate
 
 
@@ -26,7 +27,7 @@ def test_imitation_reproduces_table_1():
     result = lexcore.table1(trials=Trials(trials=300))
     bits = [condition["symbol_mi"].mean for condition in result.conditions]
     assert bits == pytest.approx([2.55, 2.21, 1.93], abs=0.1)
-    marked = [line for line in published.comparison(result).splitlines() if "H(" in line[:20]]
+    marked = [line for line in "\n".join(beside_paper(result)).splitlines() if "H(" in line[:20]]
     assert [line.endswith(published.MARK) for line in marked[:6]] == [0, 0, 1, 0, 1, 0]
 
 
@@ -38,7 +39,7 @@ def test_a_cell_differs_at_three_standard_errors_of_the_difference():
 @pytest.mark.parametrize("experiment", [lexcore.table1, lexcore.figure1])
 def test_one_trial_shows_no_difference(experiment):
     result = experiment(trials=Trials(trials=1))
-    assert published.MARK not in published.comparison(result)
+    assert published.MARK not in "\n".join(beside_paper(result))
     assert not result.verdict
 
 
@@ -49,7 +50,7 @@ def test_table_2_says_when_its_test_set_is_too_small():
 
 def test_grounded_has_no_ceiling_to_keep_a_share_of(drive):
     result = lexcore.table2(drive, LearnSettings(learner="grounded"), Trials(trials=1))
-    (line,) = (line for line in published.comparison(result).splitlines() if "kept" in line)
+    (line,) = (line for line in "\n".join(beside_paper(result)).splitlines() if "kept" in line)
     assert line.split()[-2:] == ["62%", "-"]
 
 

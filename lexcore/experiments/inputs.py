@@ -1,0 +1,73 @@
+"""What an experiment is given beside its settings. Each input has a role."""
+
+import hashlib
+import os
+import pickle
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from lexcore.io.settings import ReadSettings
+from lexcore.recording import Recording, Source
+from lexcore.result import Condition, Result
+from lexcore.settings import Settings, Trials
+
+
+class Role(NamedTuple):
+    reading: tuple[str, ...] = ()
+    """The fields of `ReadSettings` that say how its file is read."""
+    decides: tuple[str, ...] = ()
+    """The settings that follow from it."""
+
+
+ROLES = {
+    "inputs": Role(reading=tuple(ReadSettings().as_dict())),
+    "world": Role(reading=("decimal",), decides=("objects", "channels")),
+    "graph": Role(decides=("agents",)),
+}
+"""By their keys in a plan. In a command, `inputs` are the arguments, and the rest are options."""
+
+Inputs = Mapping[str, Sequence[Any]]
+"""By role: paths or, in Python, the things themselves. Only `inputs` may be several."""
+
+
+class TrialData(NamedTuple):
+    """What a sweep makes of its inputs."""
+
+    prepare: Callable[[Any], tuple[Settings, Any]] = lambda settings: (settings, None)
+    """From a condition's settings to those that it really runs with, and its trials' data."""
+    sources: tuple[Source, ...] = ()
+    from_python: tuple[str, ...] = ()
+
+
+def nothing(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    return TrialData()
+
+
+def is_path(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def stand_in(name: str, content: object, role: str) -> Source:
+    """For what has no file, so that a resumed sweep notices a change."""
+    return Source(name, hashlib.sha256(pickle.dumps(content)).hexdigest(), role)
+
+
+def result_of(
+    experiment: str,
+    conditions: Iterable[Condition],
+    trials: Trials,
+    verdict: Iterable[str] = (),
+    recordings: Sequence[Recording] = (),
+    **own: object,
+) -> Result:
+    """A result that says where it came from. `own` are a user's functions, or None, by role."""
+    sources = tuple(each.source for each in recordings if each.source)
+    own["inputs"] = len(sources) < len(recordings)
+    return Result(
+        experiment=experiment,
+        conditions=tuple(conditions),
+        seed=trials.seed,
+        inputs=sources,
+        from_python=tuple(role for role, given in own.items() if given),
+        verdict=tuple(verdict),
+    )
