@@ -32,3 +32,8 @@ def test_the_examples_give_what_they_show(name, tmp_path, monkeypatch):
         monkeypatch.chdir(tmp_path / docstring.name)
         runner.run(docstring)
     assert not runner.failures
+
+
+@pytest.mark.parametrize("name", lexcore.__all__)
+def test_a_public_name_has_an_example(name):
+    assert doctest.DocTestParser().get_examples(getattr(lexcore, name).__doc__ or "")

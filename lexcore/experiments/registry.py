@@ -25,6 +25,8 @@ class Experiment:
     """In each condition, unless the user says otherwise."""
     takes: tuple[str, ...] = ()
     """The roles of its inputs, from `inputs.ROLES`."""
+    check: str = ""
+    """For a sweep: (all conditions' settings) -> None. It may refuse them."""
     data: str = "inputs:nothing"
     """For a sweep: (inputs, reading, seed) -> TrialData."""
     trial: str = ""
@@ -45,12 +47,14 @@ class Experiment:
     """Text that sets its values beside a paper's."""
 
     def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
-        """Its `data`, `trial` or `picture`."""
+        """Its `check`, `data`, `trial` or `picture`."""
         return resolve_name(f"{package}.{getattr(self, part)}")  # type: ignore[no-any-return]
 
 
 _LEXICON = Experiment(
-    headlines=("symbol_mi", "disagreement", "symbols_used"), scores=(("symbol_mi", "chance_mi"),)
+    check="places.training:refuse_ignored",
+    headlines=("symbol_mi", "disagreement", "symbols_used"),
+    scores=(("symbol_mi", "chance_mi"),),
 )
 _PLACES = replace(_LEXICON, settings=LearnSettings, trials=10, takes=("inputs",))
 _GAMES = Experiment(

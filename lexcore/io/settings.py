@@ -27,6 +27,3 @@ class ReadSettings(Settings):
     decimal: Literal["point", "comma"] | None = setting(
         None, "A table's decimal mark, where its numbers leave it open."
     )
-
-
-DEFAULT_READING = ReadSettings()

@@ -1,18 +1,17 @@
 """Every learner, by name. A new one is a module beside this, and a row of `METHODS`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
 from typing import NamedTuple
 
 from numpy.random import SeedSequence
 
-from lexcore.errors import LexcoreError
 from lexcore.learners import grounded
 from lexcore.learners.base import AgentPair, Experience, Learner
 from lexcore.learners.categories import fit_on_maps
 from lexcore.learners.infomax import infomax
-from lexcore.learners.settings import AgentSettings, LearnerSettings
+from lexcore.learners.settings import AgentSettings
 from lexcore.learners.softmax import imitation, negotiation
 from lexcore.settings import unknown
 
@@ -56,15 +55,3 @@ def method(name: str | None, own: Learner | None = None) -> Method:
     if (name := name or DEFAULT) not in METHODS:
         raise unknown("learner", name, METHODS)
     return METHODS[name]
-
-
-def refuse_ignored(conditions: Sequence[LearnerSettings]) -> None:
-    """A setting that was changed must matter to at least one of a run's learners."""
-    names = dict.fromkeys(str(each.as_dict()["learner"] or DEFAULT) for each in conditions)
-    idle = set(EVERY).difference(*(method(name).heeds for name in names))
-    for each in conditions:
-        for spec in fields(each):
-            if spec.name in idle and getattr(each, spec.name) != spec.default:
-                raise LexcoreError(
-                    f"{spec.name} has no effect on {' or '.join(names)}: leave it out"
-                )

@@ -122,6 +122,8 @@ def _prepare(plan: SweepPlan) -> Prepared:
     for point in plan.points():  # All are checked before any file is read.
         with blaming(name := describe(point)):
             asked.append((name, plan.settings(point)))
+    if experiment.check:
+        experiment.function("check")([settings for _, settings in asked])
     shared: TrialData = experiment.function("data")(plan.inputs, plan.reading, plan.run.seed)
     trial = experiment.function("trial")
     distinct: dict[Settings, tuple[str, Any]] = {}

@@ -83,6 +83,15 @@ def test_a_world_and_a_graph_lie_beside_the_plan(tmp_path, lexcore_cli):
     assert [source.name for source in stored.inputs] == ["world.csv", "line.gml"]
 
 
+def test_a_setting_must_matter_to_one_of_a_plans_learners():
+    plan = {"experiment": "table1", "trials": 1, "settings": {"epochs": 5}}
+    assert (
+        len(lexcore.sweep(plan | {"grid": {"learner": ["infomax", "imitation"]}}).conditions) == 2
+    )
+    with pytest.raises(lexcore.LexcoreError, match="epochs has no effect on infomax"):
+        lexcore.sweep(plan | {"grid": {"learner": ["infomax"]}})
+
+
 def test_other_commands_take_a_sweep(tmp_path, lexcore_cli):
     lexcore.sweep(NAMING, output := tmp_path / "out.h5")
     assert [path.name for path in tmp_path.iterdir()] == ["out.h5"]

@@ -14,12 +14,12 @@ from lexcore.experiments.papers import abstract_meanings, published
 from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.learn import evaluate
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
-from lexcore.experiments.places.training import complete, train
+from lexcore.experiments.places.training import complete, refuse_ignored, train
 from lexcore.experiments.places.verdict import too_few
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import Split
-from lexcore.learners.registry import method, refuse_ignored
+from lexcore.learners.registry import method
 from lexcore.parallel.trials import run_trials
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured

@@ -12,12 +12,12 @@ from lexcore.experiments.inputs import result_of
 from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import stored_arrays
-from lexcore.experiments.places.training import complete, train, with_own
+from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
 from lexcore.experiments.places.verdict import caveat, judge, senses_only_noise
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import AgentPair, Learner, Split
-from lexcore.learners.registry import method, refuse_ignored
+from lexcore.learners.registry import method
 from lexcore.measures.lexicon import lexicon_measures
 from lexcore.parallel.trials import run_trials
 from lexcore.perception.views.kinds import Perception

@@ -14,11 +14,11 @@ from lexcore.experiments.places.dataset import ViewSet, view_set
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import best_poses
-from lexcore.experiments.places.training import complete, train, with_own
+from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import Learner, Split
-from lexcore.learners.registry import method, refuse_ignored
+from lexcore.learners.registry import method
 from lexcore.measures.information import mutual_information
 from lexcore.measures.revisits import Pairs, nearness, revisit_pairs, unlikeness, view_rows
 from lexcore.measures.route_following import Routes, find_routes

@@ -1,13 +1,15 @@
 """From the settings asked for to each condition's, and from views to two trained agents."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import fields, replace
 
 from numpy.random import SeedSequence
 
+from lexcore.errors import LexcoreError
 from lexcore.experiments.places.dataset import ViewSet
-from lexcore.experiments.places.settings import LearnSettings
+from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.learners.base import AgentPair, Learner, Split
-from lexcore.learners.registry import DEFAULT, method
+from lexcore.learners.registry import DEFAULT, EVERY, method
 from lexcore.perception.views import kinds
 from lexcore.recording import Recording
 
@@ -41,3 +43,15 @@ def train(
 ) -> AgentPair:
     fit = method(settings.learner, own).fit
     return fit(a.experience(split), b.experience(split), settings, seed)
+
+
+def refuse_ignored(conditions: Sequence[LearnSettings | MeaningSettings]) -> None:
+    """A setting that was changed must matter to at least one of a run's learners."""
+    names = dict.fromkeys(each.learner or DEFAULT for each in conditions)
+    idle = set(EVERY).difference(*(method(name).heeds for name in names))
+    for each in conditions:
+        for spec in fields(each):
+            if spec.name in idle and getattr(each, spec.name) != spec.default:
+                raise LexcoreError(
+                    f"{spec.name} has no effect on {' or '.join(names)}: leave it out"
+                )
