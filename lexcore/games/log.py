@@ -24,7 +24,8 @@ FIELDS = {
     "meaning": "the speaker's feature; a hash below -1 for several",
     "expression": "the word said; a hash below -1 for several",
     "length": "words said",
-    "chance": "1 if a recent utterance, drawn at random, would have succeeded",
+    "chance": "1 if a recent utterance, drawn at random, would have succeeded; in a game "
+    "for one, if the topic would have stood out among copies of it",
     "coherent": "1 if the hearer would have said the same",
     "bounded": "1 if a search reached its bound",
 }
@@ -98,6 +99,8 @@ class Log:
                 "chance_success": _mean(self.records["chance"]),
                 "coherence": _mean(self.records["coherent"]),
             }
+        else:
+            measures["discriminative_chance"] = _mean(self.records["chance"])
         return measures | self._information()
 
     def truth(self) -> dict[str, float]:

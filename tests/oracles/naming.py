@@ -24,7 +24,7 @@ class Naming(Society):
         word = self.choose(speaker, random.below)
         chance = coherent = False
         if measured and hearer:
-            coherent = self.choose(hearer, lambda count: random.aside(2, count)) == word
+            coherent = self.choose(hearer, lambda count: random.aside(2).below(count)) == word
             chance = self.recalled() in hearer
         self.said.append(word)
         if word not in hearer:

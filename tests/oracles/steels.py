@@ -39,9 +39,9 @@ class Random:
     def happens(self, chance):
         return chance > 0 and self.uniform() < chance
 
-    def aside(self, purpose, count):
-        """A draw that leaves this generator where it is."""
-        return Random(Random(self.state + purpose - 0x9E3779B97F4A7C15).draw()).below(count)
+    def aside(self, purpose):
+        """A second generator, which leaves this one where it is."""
+        return Random(Random(self.state + purpose - 0x9E3779B97F4A7C15).draw())
 
 
 def digits(objects):
@@ -255,7 +255,7 @@ class Society:
 
     def recalled(self):
         """One of the last 200 utterances, counted round a ring."""
-        place = self.random.aside(1, min(len(self.said), 200))
+        place = self.random.aside(1).below(min(len(self.said), 200))
         return self.said[place + (len(self.said) - 1 - place) // 200 * 200]
 
 
@@ -287,8 +287,12 @@ class Steels(Society):
         else:
             context, topic, pointed = self.context(), 0, 0
             seen, heard = self.look(context), talking and self.look(context)
-        outcome, said = self.speak(agents[0], seen, topic)
         probes = False, False
+        if measured and rules.noise and not talking:
+            copies = [scene[0][topic] if scene else self.world[context[0]]] * len(seen)
+            sets = agents[0].distinctive_sets(self.sense(copies, random.aside(3)), topic)
+            probes = bool(sets), False
+        outcome, said = self.speak(agents[0], seen, topic)
         if talking:
             outcome, *probes = self.hear(*agents, outcome, said, heard, pointed, measured)
         for agent in agents:
@@ -307,10 +311,11 @@ class Steels(Society):
             return self.sense([self.world[n] for n in context])
         return [self.digits[n] for n in context]
 
-    def sense(self, objects):
+    def sense(self, objects, random=None):
+        random = random or self.random
         if noise := self.rules.noise:
             objects = [
-                [v if math.isnan(v) else max(v + noise * self.random.normal(), 0) for v in values]
+                [v if math.isnan(v) else max(v + noise * random.normal(), 0) for v in values]
                 for values in objects
             ]
         return digits(objects)

@@ -5,7 +5,7 @@ from libc.math cimport isnan
 from libc.string cimport memcpy
 
 from lexcore._ext.rng cimport happens, normal, uniform
-from lexcore._ext.rules cimport NONE, rulebook
+from lexcore._ext.rules cimport NONE, Row, rulebook
 
 import numpy as np
 
@@ -103,6 +103,7 @@ cdef class Dialogue(Society):
 
     cdef readonly Concepts concepts  # All that goes on inside the agents.
     cdef Turn turn  # The game in progress.
+    cdef Turn decoy  # The same game among copies of its topic.
     cdef int guess  # The place of the object that the hearer took the words to mean, or NONE.
     cdef bint talking  # Whether games have a hearer.
     cdef double noise  # The deviation of each sensor's noise.
@@ -122,6 +123,7 @@ cdef class Dialogue(Society):
         self.concepts, self.noise = concepts, settings.noise
         self.talking, self.turn.rules = settings.game_type.talking, &self.rules
         self.turn.random, self.turn.coined, self.turn.heard.topic = &self.random, &self.coined, NONE
+        self.decoy.heard.agent = self.decoy.heard.topic = NONE
         self.world = np.array(state["world"], np.float64, order="C")
         self.drawn_in.assign(self.referents.size(), NONE)
         self.context.resize(settings.context)
@@ -146,6 +148,8 @@ cdef class Dialogue(Society):
             self.show_scene()
         else:
             self.draw_context()
+        if measured and not self.talking:
+            self.now.chance = self.noise > 0 and self.singles_out_a_copy()
         self.guess, self.turn.invented, self.turn.bounded = NONE, NONE, False
         self.turn.said.clear()
         self.concepts.perceive(self.turn)
@@ -153,7 +157,7 @@ cdef class Dialogue(Society):
         outcome = self.concepts.speak(self.turn)
         if outcome != SUCCESS:
             outcome = self.concepts.improvise(self.turn, outcome)
-        if measured:
+        if measured and self.talking:
             self.probe()
         # Step 5: the hearer's reading, and what both learn.
         if self.talking and outcome == SUCCESS:
@@ -182,12 +186,12 @@ cdef class Dialogue(Society):
             self.turn.seen.rows[place] = &self.world[drawn, 0]
         if self.talking:
             self.turn.heard.rows = self.turn.seen.rows
-        self.sense(self.turn.seen)
+        self.sense(self.turn.seen, &self.random)
         place = self.rules.choose_topic(self.turn.seen.rows.data(), objects, &self.random)
         self.turn.seen.topic = place
         if self.talking:
             self.turn.heard.topic = place
-            self.sense(self.turn.heard)
+            self.sense(self.turn.heard, &self.random)
 
     cdef int show_scene(self) except -1 nogil:
         self.scene = below(&self.random, self.sides.shape[0]) if self.shuffled else self.scene + 1
@@ -201,7 +205,7 @@ cdef class Dialogue(Society):
         percept.rows.resize(side[1])
         for place in range(side[1]):
             percept.rows[place] = &self.values[side[0] + place, 0]
-        return self.sense(percept)
+        return self.sense(percept, &self.random)
 
     cdef inline int cast(self, int speaker, int hearer) except -1 nogil:
         """The two agents, after any turnover. Given no speaker, the rules pick both."""
@@ -213,7 +217,7 @@ cdef class Dialogue(Society):
             self.now.speaker, self.now.hearer = speaker, hearer if self.talking else NONE
         self.turn.seen.agent, self.turn.heard.agent = self.now.speaker, self.now.hearer
 
-    cdef inline int sense(self, Percept& percept) except -1 nogil:
+    cdef inline int sense(self, Percept& percept, uint64_t* random) except -1 nogil:
         """Turn true values into the agent's own. All that sensors do to a value belongs here."""
         cdef size_t place, channel, channels = self.world.shape[1]
         cdef double value
@@ -223,7 +227,7 @@ cdef class Dialogue(Society):
                 for channel in range(channels):
                     value = percept.rows[place][channel]
                     if not isnan(value):
-                        value = min(max(value + self.noise * normal(&self.random), 0.0), 1.0)
+                        value = min(max(value + self.noise * normal(random), 0.0), 1.0)
                     percept.noisy[place * channels + channel] = value
                 percept.rows[place] = &percept.noisy[place * channels]
 
@@ -237,6 +241,21 @@ cdef class Dialogue(Society):
         if reading == self.turn.heard.topic:
             return SUCCESS
         return UNKNOWN_WORD if reading == UNKNOWN else MISMATCH
+
+    cdef int singles_out_a_copy(self) except -1 nogil:
+        """Whether noise alone would do: the agent tries the topic among copies of it."""
+        cdef uint64_t random = mix(self.random + 3)
+        cdef int topic = self.turn.seen.topic
+        cdef Row truth
+        if self.staged:
+            truth = &self.values[self.sides[self.scene, 0, 0] + topic, 0]
+        else:
+            truth = &self.world[self.context[topic], 0]
+        self.decoy.seen.agent, self.decoy.seen.topic = self.turn.seen.agent, topic
+        self.decoy.seen.rows.assign(self.turn.seen.rows.size(), truth)
+        self.sense(self.decoy.seen, &random)
+        self.concepts.perceive(self.decoy)
+        return self.concepts.speak(self.decoy) == SUCCESS
 
     cdef int probe(self) except -1 nogil:
         """Ask the hearer what the measures need, before it learns. Nothing is changed."""

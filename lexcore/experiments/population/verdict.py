@@ -10,6 +10,7 @@ from lexcore.games.trace import ENDINGS
 from lexcore.result import Condition
 
 SETTLED = 0.9  # Any less success needs explaining.
+BEYOND_CHANCE = 0.02  # A smaller lead over the chance level is none.
 
 
 def verdict(condition: Condition) -> Iterable[str]:
@@ -20,8 +21,8 @@ def verdict(condition: Condition) -> Iterable[str]:
         yield from _consensus(condition, settings, mean, played)
         return
     success, in_a_world = mean["discriminative_success"], "same_object" not in mean
-    yield f"In the last tenth of the games, agents singled out the topic in {success:.1%}."
-    if settings.game != "discrimination":
+    yield from _discrimination(settings, mean)
+    if settings.game_type.talking:
         success, chance = mean["communicative_success"], mean["chance_success"]
         did = "found the topic" if settings.game == "guessing" else "accepted the words"
         yield (
@@ -40,6 +41,19 @@ def verdict(condition: Condition) -> Iterable[str]:
             f"In {bounded:,.0f} games a search reached its bound (search_limit), so that the set "
             "which it chose may not be the best."
         )
+
+
+def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
+    """Noise tells any two objects apart, so under noise the figure never stands alone."""
+    success = mean["discriminative_success"]
+    found = f"In the last tenth of the games, agents singled out the topic in {success:.1%}"
+    if not settings.noise:
+        yield f"{found}."
+    elif not settings.game_type.talking:
+        chance = mean["discriminative_chance"]
+        yield f"{found}; among copies of it that differ only by noise, they would in {chance:.1%}."
+        if success - chance < BEYOND_CHANCE:
+            yield "That is no better than chance: noise alone would do as well."
 
 
 def _shortfall(condition: Condition, settings: GameSettings, played: int) -> Iterable[str]:

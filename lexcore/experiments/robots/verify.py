@@ -83,6 +83,8 @@ def _round_fault(before: Round, now: Round) -> str | None:
 
 def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[int, str]]:
     names = ["outcome", *(name for name in FIELDS if name != "outcome")]
+    if (records["hearer"] == NONE).all():
+        names.remove("chance")  # Logs of format 1 have none for games without a hearer.
     both = min(len(records), len(games["game"]))
     old, new = (np.column_stack([each[n][:both] for n in names]) for each in (games, records))
     for at in np.flatnonzero((old != new).any(axis=1)).tolist():
@@ -99,7 +101,7 @@ def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
         if name.startswith(GROUP) and not _alike(before.arrays[name].values, values):
             yield f"the agents at the end differ, in {name}"
     for name, values in now.measures.items():
-        if not _alike(before.measures[name], values):
+        if name in before.measures and not _alike(before.measures[name], values):
             yield f"{name} was {before[name].mean:g}, and is now {now[name].mean:g}"
 
 

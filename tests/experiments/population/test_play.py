@@ -197,3 +197,14 @@ def test_a_dataframe_is_the_same_world_as_its_file(tmp_path):
     )
     assert first.rows() == second.rows()
     assert re.search(r"\((grams|sugar) ", "".join(first.conditions[0].arrays["stories"].values))
+
+
+def test_singling_out_identical_objects_by_their_noise_is_no_better_than_chance():
+    alike = play("discrimination", world=np.full((50, 4), 0.5), noise=0.05, games=20_000)
+    assert alike["discriminative_success"].mean > 0.95
+    assert alike["discriminative_chance"].mean > alike["discriminative_success"].mean - 0.02
+    assert "no better than chance" in str(alike)
+    unlike = play("discrimination", noise=0.05, games=20_000)
+    assert unlike["discriminative_chance"].mean < 0.7
+    assert "no better than chance" not in str(unlike)
+    assert play("discrimination", games=2000)["discriminative_chance"].mean == 0
