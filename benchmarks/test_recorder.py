@@ -24,6 +24,7 @@ def journalled(tmp_path_factory):
             link.poll()
     path, frames, at = tmp_path_factory.mktemp("recorder") / "kept.journal", [], 0
     with Journal(path) as journal:
+        journal.note_robot(link.description)
         while at < len(stream):
             size = int.from_bytes(stream[at + 4 : at + 6], "little")
             frame = bytes(stream[at : (at := at + wire.HEADER_SIZE + size + wire.CHECK_SIZE)])

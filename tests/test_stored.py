@@ -16,11 +16,15 @@ STORED = Path(__file__).parent / "stored"
 FIRST = STORED / "1"
 
 
+def short(path):
+    return path.relative_to(STORED).as_posix()
+
+
 def test_every_version_has_its_files():
     assert {int(folder.name) for folder in STORED.iterdir()} == set(range(1, FORMAT_VERSION + 1))
 
 
-@pytest.mark.parametrize("path", sorted(FIRST.glob("*.h5")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.h5")), ids=short)
 def test_every_stored_array_reaches_the_user(path):
     with h5py.File(path) as file:
         stored = read_arrays(file)
@@ -107,9 +111,11 @@ def test_live_games_replay_as_they_were_played():
     assert lexcore.replay(FIRST / "live.h5").rows() == lexcore.load_result(FIRST / "live.h5").rows()
 
 
-def test_a_journal_gives_its_recording(tmp_path):
-    recover(shutil.copy(FIRST / "robot.h5.journal", tmp_path))
-    recovered, stored = lexcore.read(tmp_path / "robot.h5"), lexcore.read(FIRST / "robot.h5")
+@pytest.mark.parametrize("folder", sorted(STORED.iterdir()), ids=short)
+def test_a_journal_gives_its_recording(folder, tmp_path):
+    recover(shutil.copy(folder / "robot.h5.journal", tmp_path))
+    recovered, stored = lexcore.read(tmp_path / "robot.h5"), lexcore.read(folder / "robot.h5")
+    assert recovered.metadata == stored.metadata
     assert len(recovered) == len(stored) > 35
     for name, (values, unit) in stored.channels.items():
         assert recovered.channels[name].unit == unit

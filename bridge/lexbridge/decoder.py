@@ -67,6 +67,11 @@ class Decoded(NamedTuple):
 class Decoder:
     """Turns a robot's bytes into samples. Give it every byte from the handshake on.
 
+    Parameters
+    ----------
+    description : Description, optional
+        If this is known, the bytes may begin after the handshake.
+
     Attributes
     ----------
     description : Description or None
@@ -84,13 +89,15 @@ class Decoder:
     True
     """
 
-    def __init__(self) -> None:
+    def __init__(self, description: Description | None = None) -> None:
         self.description: Description | None = None
         self.descriptions = 0
         self._scales = np.empty(0)
         self._state = np.zeros(_REBOOTED + 1, np.int64)
         self._pieces: dict[tuple[int, int], dict[int, bytes]] = {}
         self._tail = b""
+        if description:
+            self._accept(description)
 
     @property
     def frames(self) -> int:
@@ -148,10 +155,9 @@ class Decoder:
         self._pieces = {(check, count): pieces}
         if len(pieces) == count:
             self._pieces = {}
-            self._accept(b"".join(pieces[n] for n in sorted(pieces)))
+            self._accept(Description.parse(b"".join(pieces[n] for n in sorted(pieces))))
 
-    def _accept(self, text: bytes) -> None:
-        description = Description.parse(text)
+    def _accept(self, description: Description) -> None:
         if self.description not in (None, description):
             raise LexcoreError("the robot now describes itself differently: is it another one?")
         self.description = description
@@ -260,9 +266,11 @@ def _follow(state: Array, run: int, sequence: int) -> bool:
 def _advance(state: Array, ticks: int, rate: int) -> int:
     """Take in a sample, and return its time in microseconds."""
     period = 1_000_000 // max(rate, 1)
-    if state[_FRAMES] and state[_REBOOTED]:
+    if not state[_FRAMES]:  # Losing the first frames does not move the others' times.
+        state[_MICROS] = state[_MISSED] * period
+    elif state[_REBOOTED]:
         state[_MICROS] += period
-    elif state[_FRAMES]:
+    else:
         elapsed = (ticks - state[_TICKS]) & MASK
         # Ticks may wrap any number of times in a long loss; the frames missed say how many.
         wraps = max(0, (state[_MISSED] * period - elapsed + HALF) // (MASK + 1))

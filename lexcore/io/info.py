@@ -10,7 +10,7 @@ from lexcore.io.settings import ReadSettings
 
 
 def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, Any]:
-    """Figures that JSON can hold. Of an HDF5 file, only the small datasets are read."""
+    """Figures that JSON can hold. Of an HDF5 file, only the small datasets are loaded."""
     if kind_of(Path(path)) != "hdf5":
         recording = read(path, settings)
         return recording.summary() | dict(recording.metadata)
@@ -21,6 +21,9 @@ def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, 
         found: dict[str, Any] = {}
         if "recording" in file:
             found |= recordings.recording_facts(file["recording"])
+        if "live/partner" in file:
+            partner = recordings.recording_facts(file["live/partner"])
+            found["partner_lost_frames"] = partner["lost_frames"]
         if "run" in file:
             found |= results.result_facts(file["run"])
         version = int(file.attrs["format_version"])

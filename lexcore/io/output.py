@@ -13,6 +13,8 @@ from lexcore.errors import LexcoreError
 
 PathLike = str | os.PathLike[str]
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def check_output(path: PathLike, force: bool = False) -> None:
     """Call this before long work, so that the work is not lost for want of a place to put it."""
@@ -51,13 +53,17 @@ def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise LexcoreError(f"cannot write {path}: {os.strerror(error.errno)}") from error
-    finally:
+    except BaseException as error:
         temporary.unlink(missing_ok=True)
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise LexcoreError(f"cannot write {path}: {os.strerror(error.errno)}") from error
+        raise
+    try:
+        temporary.replace(path)
+    except OSError as error:  # On Windows, it is enough that another program has `path` open.
+        raise LexcoreError(
+            f"cannot write {path}: {error.strerror}; the finished file is kept as {temporary}"
+        ) from error
 
 
 def lock(file: BinaryIO, why_in_use: str) -> None:

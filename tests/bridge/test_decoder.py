@@ -71,7 +71,7 @@ def test_damage_passes_no_wrong_value_and_costs_no_other_frame(seed):
 
     whole = np.array([n for n, original in enumerate(frames) if original in stream])
     assert samples.values.tolist() == [[n, 0x0101C1F5] for n in whole]
-    assert samples.times == pytest.approx((whole - whole[0]) / 100)
+    assert samples.times == pytest.approx(whole / 100)
     assert samples.gap.tolist() == [False, *(np.diff(whole) > 1)]
     assert decoder.lost_frames == len(frames) - len(whole) > 1000
     assert decoder.resets == 0

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,15 @@ import numpy as np
 
 from lexbridge.recorder.journal import MAX_BYTES, Journal
 from lexcore._utils.arrays import Array, Quantity
-from lexcore.io.hdf5.live_games import COMMAND_COLUMNS, LiveLog, Percept, Round, Setup, write_live
+from lexcore.io.hdf5.live_games import (
+    COMMAND_COLUMNS,
+    LiveLog,
+    Percept,
+    Round,
+    Setup,
+    robot_group,
+    write_live,
+)
 from lexcore.io.hdf5.results import write_result
 
 KEY = "live"
@@ -30,10 +39,17 @@ def note_command(journal: Journal, *command: int) -> None:
     journal.note(live="command", command=command)
 
 
-def note_round(journal: Journal, number: int, round_: Round, records: Array) -> None:
+def note_round(
+    journal: Journal,
+    number: int,
+    round_: Round,
+    records: Array,
+    latest: Sequence[tuple[int, float]],
+) -> None:
+    """`latest` has each robot's rows so far, and the time of the last: see `_Renumbering`."""
     percepts = [[part.tolist() for part in percept] for percept in round_.percepts]
     plain = round_._asdict() | {"truth": round_.truth.tolist(), "percepts": percepts}
-    journal.note(live="round", number=number, round=plain, games=records.tolist())
+    journal.note(live="round", number=number, round=plain, games=records.tolist(), latest=latest)
 
 
 class GameNotes:
@@ -41,6 +57,7 @@ class GameNotes:
 
     def __init__(self) -> None:
         self._start = ""
+        self._arrays: Mapping[str, Any] = {}
         self._opening: Mapping[str, Any] = {}
         self._commands: list[int] = []
         self._rounds: list[Mapping[str, Any]] = []
@@ -51,6 +68,11 @@ class GameNotes:
         return len(self._opening["setup"]["robots"]) if self._opening else 0
 
     @property
+    def unusable(self) -> bool:
+        """Rounds were played, but damage has taken their set-up."""
+        return bool(self._rounds) and not self._opening
+
+    @property
     def most_bytes(self) -> int:
         return 32 * len(self._start) + 8 * len(self._commands) + 8192 * len(self._rounds)
 
@@ -59,36 +81,67 @@ class GameNotes:
             case "start":
                 self._start += facts["text"]
             case "setup":
-                self._opening = facts
+                with suppress(ValueError):  # A piece is lost.
+                    self._arrays, self._opening = json.loads(self._start), facts
             case "command":
                 self._commands += facts["command"]
             case "round" if facts["number"] == len(self._rounds):
                 self._rounds.append(facts)
 
-    def write(self, file: h5py.File, rows: Sequence[int]) -> int:
-        """Beside the robots' recordings, which have so many `rows`. Returns the games kept."""
+    def write(self, file: h5py.File) -> int:
+        """Beside the robots' recordings. Returns the games kept."""
         from lexcore.experiments.robots.result import live_result
         from lexcore.games.log import FIELDS
 
         start = {
             name: Quantity(np.array(values, dtype).reshape(shape), unit)
-            for name, (values, dtype, shape, unit) in json.loads(self._start).items()
+            for name, (values, dtype, shape, unit) in self._arrays.items()
         }
         setup = Setup(**self._opening["setup"], start=start)
+        marks = [facts["latest"] for facts in self._rounds if "latest" in facts]
+        rows = [
+            _Renumbering(file[robot_group(robot)]["times"][()], [each[robot] for each in marks])
+            for robot in range(self.robots)
+        ]
         pairs, rounds, records = len(start["channel_names"].values), [], []
         for facts in self._rounds:
             round_ = _round(facts["round"], pairs)
-            if any(round_.last_row(robot) > count for robot, count in enumerate(rows)):
+            round_ = round_._replace(
+                turns=[kept(turn).tolist() for kept, turn in zip(rows, round_.turns, strict=True)],
+                gesture=rows[round_.speaker - 1](round_.gesture).tolist(),
+            )
+            if any(round_.last_row(robot) > kept.count for robot, kept in enumerate(rows)):
                 break  # A power cut can leave one journal shorter.
             rounds.append(round_)
             records += facts["games"]
+        commands = np.array(self._commands, np.int64).reshape(-1, len(COMMAND_COLUMNS))
+        for robot, kept in enumerate(rows):
+            own = commands[:, 0] == robot
+            commands[own, 1] = kept(commands[own, 1])
         columns = np.array(records, np.int64).reshape(-1, len(FIELDS)).T
         log = LiveLog(setup, rounds, dict(zip(FIELDS, columns, strict=True)))
-        write_live(file, log, np.array(self._commands, np.int64).reshape(-1, len(COMMAND_COLUMNS)))
+        write_live(file, log, commands)
         if records:
             result = replace(live_result(log, file), command=self._opening["command"])
             write_result(file.create_group("run"), result)
         return len(records)
+
+
+class _Renumbering:
+    """From a robot's rows as they were played to its rows as they are stored.
+
+    They differ after frames that damage to the journal has cost. Each mark, a count of rows with
+    the time of the last, shows how many are missing by then.
+    """
+
+    def __init__(self, times: Array, marks: Sequence[Sequence[float]]) -> None:
+        self.count = len(times)
+        rows, seconds = np.array([(0, -1.0), *(each for each in marks if each[1] <= times[-1])]).T
+        self._rows = rows.astype(np.int64)
+        self._missing = self._rows - np.searchsorted(times, seconds, "right")
+
+    def __call__(self, rows: Sequence[int] | Array) -> Array:
+        return np.asarray(rows - self._missing[np.searchsorted(self._rows, rows, "right") - 1])
 
 
 def _round(plain: Mapping[str, Any], pairs: int) -> Round:

@@ -61,7 +61,8 @@ class Match:
                     story = self._referee.population.tell(self._referee.scene(round_))
                     records, played = story.log.records, played + 1
                     show(story)
-                note_round(self._journal, rounds, round_, records)
+                latest = [(player.rows, player.wheels.seconds) for player in self._players]
+                note_round(self._journal, rounds, round_, records, latest)
                 self._check(round_, gesturing, most_in_vain)
                 rounds += 1
                 placed = move_every > 0 and rounds % move_every == 0 and played < games

@@ -16,7 +16,7 @@ from lexbridge.live.scoreboard import scoreboard
 from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import Journal, partner_of
 from lexbridge.recorder.recovery import Summary
-from lexbridge.recorder.run import journalled
+from lexbridge.recorder.run import connect, journalled
 from lexbridge.recorder.session import hearing_signals
 from lexcore.errors import LexcoreError
 from lexcore.experiments.robots.scenes import Referee
@@ -154,8 +154,7 @@ def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
 def _connect(ports: Sequence[Port], first: Journal, links: list[Link], stack: ExitStack) -> None:
     for number, port in enumerate(ports):
         journal = stack.enter_context(Journal(partner_of(first.path))) if number else first
-        links.append(stack.enter_context(Link(port, journal.received)))
-        journal.note(port=links[-1].name)
+        links.append(stack.enter_context(connect(port, journal)))
     if len(links) > len({link.name for link in links}):
         for link, place in zip(links, ("first", "second"), strict=True):
             link.name = f"the {place} {link.name}"

@@ -2,15 +2,19 @@
 
 After a line that names the format come records: a mark, the payload's size, that size inverted,
 seconds since 1970, and the payload. Frames carry their own checksums. Whatever is not a record is
-read as bytes from the robot, so damage costs only the frames that it touches.
+read as bytes from the robot, so damage costs only the frames that it touches. A note has a checksum
+and a number, and is written again further on, so one damaged spot costs no note.
 """
 
 import json
+import logging
 import os
 import struct
 import threading
 import time
-from collections.abc import Iterator
+import zlib
+from collections import deque
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -18,16 +22,24 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from lexbridge.decoder import uint_at
+from lexbridge.description import Description
 from lexcore._utils.arrays import Array
 from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike, lock
 
-FORMAT = b"lexbridge journal 1\n"
+log = logging.getLogger(__name__)
+
+FORMAT = b"lexbridge journal 2\n"
+FORMAT_1 = b"lexbridge journal 1\n"
 SUFFIX = ".journal"
 HEADER = struct.Struct("<IIId")
 HEADER_SIZE = HEADER.size
-RECEIVED, NOTE = 0x524A4CFE, 0x4E4A4CFE
+RECEIVED, NOTE, FORMAT_1_NOTE = 0x524A4CFE, 0x434A4CFE, 0x4E4A4CFE
+NOTE_HEADER = struct.Struct("<II")
+"""The note's checksum and number, before its JSON."""
+COPY_DISTANCE = 4096
+"""Bytes from a note's end to its copy: a disk's sector."""
 MAX_BYTES = 1 << 20
 """In one record."""
 BLOCK = 1 << 22
@@ -71,28 +83,43 @@ class Journal:
         self._closing = threading.Event()
         self._syncer = threading.Thread(target=self._sync, daemon=True)
         self._syncer.start()
-        self._unwritten = FORMAT
+        self._unwritten, self._size = FORMAT, len(FORMAT)
+        self._notes = 0
+        self._copies: deque[tuple[int, bytes]] = deque()
+        """Records to write again, each when the journal has reached that size."""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        with suppress(JournalError):
+            self._write(b"".join(record for _, record in self._copies))
         self._closing.set()
         self._syncer.join()
         self._file.close()
 
     def received(self, data: bytes) -> None:
-        self._append(RECEIVED, data)
+        self._write(_record(RECEIVED, time.time(), data))
+        while self._copies and self._copies[0][0] <= self._size:
+            self._write(self._copies.popleft()[1])
 
     def note(self, **facts: Any) -> None:
-        self._append(NOTE, json.dumps(facts).encode())
+        when, text = time.time(), json.dumps(facts).encode()
+        check = _checksum(when, self._notes, text)
+        record = _record(NOTE, when, NOTE_HEADER.pack(check, self._notes) + text)
+        self._write(record)
+        self._notes += 1
+        self._copies.append((self._size + COPY_DISTANCE, record))
 
-    def _append(self, mark: int, payload: bytes) -> None:
+    def note_robot(self, description: Description) -> None:
+        """Call this after the handshake. No frame can be read without it, so it needs a copy."""
+        self.note(robot=description.model_dump(), handshake_end=self._size)
+
+    def _write(self, records: bytes) -> None:
         if self.failed:  # It is said once, so that the robot can still be stopped.
             return
-        if (size := len(payload)) > MAX_BYTES:
-            raise LexcoreError(f"a journal's record is limited to {MAX_BYTES:,} bytes")
-        self._unwritten += HEADER.pack(mark, size, size ^ 0xFFFFFFFF, time.time()) + payload
+        self._unwritten += records
+        self._size += len(records)
         try:
             while self._unwritten:
                 self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
@@ -109,46 +136,93 @@ class Journal:
                 os.fsync(self._file.fileno())
 
 
-def read_journal(path: PathLike) -> Iterator[Block]:
-    """The journal in blocks of bounded size. A last record that was cut off counts as it is."""
+def _record(mark: int, when: float, payload: bytes) -> bytes:
+    if (size := len(payload)) > MAX_BYTES:
+        raise LexcoreError(f"a journal's record is limited to {MAX_BYTES:,} bytes")
+    return HEADER.pack(mark, size, size ^ 0xFFFFFFFF, when) + payload
+
+
+def _checksum(when: float, number: int, text: bytes) -> int:
+    """It covers the format's line, so a note shows its format even if that line is damaged."""
+    return zlib.crc32(FORMAT + struct.pack("<dI", when, number) + text)
+
+
+def read_journal(path: PathLike, first: int = 0) -> Generator[Block]:
+    """The journal in blocks of bounded size. A last record that was cut off counts as it is.
+
+    Bytes from the robot are passed over before the place `first` in the file.
+    """
     with Path(path).open("rb") as file:
         lock(file, IN_USE)
-        if not FORMAT.startswith(file.read(len(FORMAT))):
-            raise LexcoreError(f"{path} is not a journal that this version of lexbridge can read")
-        rest, ended = b"", False
+        line = file.read(len(FORMAT))
+        known = FORMAT.startswith(line) or line == FORMAT_1
+        notes, rest, ended = _Notes(), b"", False
         while not ended:
+            place = file.tell() - len(rest)
             data = rest + (more := file.read(BLOCK))
             ended = not more
-            received, starts, used = _split(np.frombuffer(data, np.uint8), ended)
-            yield Block(received.tobytes(), list(_notes(data, starts.tolist())))
+            received, starts, used = _split(np.frombuffer(data, np.uint8), first - place, ended)
+            for start in starts.tolist():
+                notes.add(data, start)
+            if not (known := known or bool(notes.waiting)):
+                raise LexcoreError(
+                    f"{path} is not a journal that this version of lexbridge can read"
+                )
+            yield Block(received.tobytes(), notes.take(ended))
             rest = data[used:]
+    if notes.lost:
+        log.warning("%s is damaged in several places: %d of its notes are lost", path, notes.lost)
 
 
-def _notes(data: bytes, starts: list[int]) -> Iterator[Note]:
-    for start in starts:
-        _, size, _, when = HEADER.unpack_from(data, start)
-        with suppress(ValueError):  # Cut off, or damaged.
-            yield Note(when, json.loads(data[start + HEADER_SIZE : start + HEADER_SIZE + size]))
+class _Notes:
+    """Gives each note once and in order, from whichever of its copies is whole."""
+
+    def __init__(self) -> None:
+        self.waiting: dict[int, Note] = {}
+        self.lost = self._next = 0
+
+    def add(self, data: bytes, start: int) -> None:
+        mark, size, _, when = HEADER.unpack_from(data, start)
+        payload = data[start + HEADER_SIZE : start + HEADER_SIZE + size]
+        if mark == FORMAT_1_NOTE:
+            with suppress(ValueError):  # Cut off, or damaged.
+                self.waiting[self._next + len(self.waiting)] = Note(when, json.loads(payload))
+        elif len(payload) > NOTE_HEADER.size:
+            (check, number), text = NOTE_HEADER.unpack_from(payload), payload[NOTE_HEADER.size :]
+            new = number >= self._next and number not in self.waiting
+            if new and check == _checksum(when, number, text):
+                self.waiting[number] = Note(when, json.loads(text))
+
+    def take(self, ended: bool) -> list[Note]:
+        """Until the journal has `ended`, the copy of a missing note may yet come."""
+        taken = []
+        for number in sorted(self.waiting):
+            if number > self._next and not ended:
+                break
+            self.lost, self._next = self.lost + number - self._next, number + 1
+            taken.append(self.waiting.pop(number))
+        return taken
 
 
 @kernel()
-def _split(data: Array, ended: bool) -> tuple[Array, Array, int]:
-    """The robot's bytes, where notes start, and how much of `data` is dealt with."""
+def _split(data: Array, first: int, ended: bool) -> tuple[Array, Array, int]:
+    """The robot's bytes from `first` on, where notes start, and how much is dealt with."""
     received = np.empty(len(data), np.uint8)
     notes = np.empty(len(data) // HEADER_SIZE, np.int64)
     at = filled = count = 0
     while at + HEADER_SIZE <= len(data):
         mark, size = uint_at(data, at, 4), uint_at(data, at + 4, 4)
-        if mark in (RECEIVED, NOTE) and size == uint_at(data, at + 8, 4) ^ 0xFFFFFFFF <= MAX_BYTES:
+        known = mark in (RECEIVED, NOTE, FORMAT_1_NOTE)
+        if known and size == uint_at(data, at + 8, 4) ^ 0xFFFFFFFF <= MAX_BYTES:
             start, end = at + HEADER_SIZE, at + HEADER_SIZE + size
             if end > len(data) and not ended:
                 break
         else:
             mark, start, end = RECEIVED, at, at + 1
-        if mark == NOTE:
+        if mark != RECEIVED:
             notes[count] = at
             count += 1
-        else:
+        elif at >= first:
             payload, place = data[start:end], received[filled:]
             for n in range(len(payload)):
                 place[n] = payload[n]

@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import logging
 import os
 import shutil
 import sys
@@ -9,7 +10,7 @@ import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -19,6 +20,7 @@ from typing import Any, NamedTuple
 import h5py
 
 from lexbridge.decoder import Decoder, Samples
+from lexbridge.description import Description
 from lexbridge.live.game_log import KEY, GameNotes
 from lexbridge.recorder.journal import SUFFIX, Note, journal_of, partner_of, read_journal
 from lexcore._utils import progress
@@ -26,9 +28,11 @@ from lexcore.errors import LexcoreError
 from lexcore.io.hdf5.file import create, opened
 from lexcore.io.hdf5.live_games import robot_group
 from lexcore.io.hdf5.recordings import CHUNK_BYTES, write_recording
-from lexcore.io.output import PathLike, check_output
+from lexcore.io.output import NO_ROOM, PathLike, check_output
 from lexcore.io.robot import Assembler
 from lexcore.recording import Recording
+
+log = logging.getLogger(__name__)
 
 MAX_EVENTS = 1000
 SPARE_BYTES = 1 << 20
@@ -42,13 +46,17 @@ class Summary(NamedTuple):
     gaps: int
     seconds: float
     games: int | None = None
-    """Of a live log, whose other figures are its first robot's."""
+    """Of a live log. Its `frames` and `seconds` are its first robot's; its losses are both's."""
+    partner_lost_frames: int | None = None
 
     def __str__(self) -> str:
         games = "" if self.games is None else f"{_counted(self.games, 'game')}, "
+        lost = f"{self.lost_frames:,} lost"
+        if self.partner_lost_frames:
+            lost += f" ({self.partner_lost_frames:,} by the second robot)"
         return (
             f"{self.path}: {games}{self.frames:,} frames over {self.seconds:,.1f} s, "
-            f"{self.lost_frames:,} lost, {_counted(self.gaps, 'gap')}"
+            f"{lost}, {_counted(self.gaps, 'gap')}"
         )
 
 
@@ -65,8 +73,7 @@ def recover(path: PathLike, output: PathLike | None = None, force: bool = False)
         raise LexcoreError(f"there is no {journal}{finished}")
     if output.resolve() == journal.resolve():
         raise LexcoreError(f"{output} is the journal itself; name another file")
-    started = _started(journal)
-    force = force or _is_from(output, started)
+    force = force or _is_from(output, _first_note(journal, "started").get("started"))
     check_output(output, force)
     for unfinished in output.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(output.name)}"):
         unfinished.unlink()
@@ -76,7 +83,7 @@ def recover(path: PathLike, output: PathLike | None = None, force: bool = False)
 def finish(journal: Path, output: Path, force: bool = False) -> Summary:
     """Write the recording or the live log, read it back, and only then delete the journal."""
     checksums: dict[str, int] = defaultdict(int)
-    lengths: dict[str, int] = {}
+    decoders: dict[str, Decoder] = {}
 
     def watched(transcript: Transcript, group: str) -> Iterator[Recording]:
         for piece in transcript.pieces():
@@ -86,7 +93,7 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
                 path = f"{group}/channels/{name}"
                 checksums[path] = zlib.crc32(values.data, checksums[path])
             yield piece
-        lengths[group] = transcript.decoder.frames
+        decoders[group] = transcript.decoder
 
     first, games = Transcript(journal), None
     _check_room(output, journal, 0)
@@ -97,25 +104,30 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
             write_recording(file.create_group(robot_group(1)), second)
         if first.games.robots:
             _check_room(output, journal, first.games.most_bytes)
-            games = first.games.write(file, list(lengths.values()))
-    with opened(output) as file:
+            games = first.games.write(file)
+    with h5py.File(output) as file:
         stored = {path: _checksum(file[path]) for path in checksums}
-        if stored != checksums or any(len(file[g]["times"]) != n for g, n in lengths.items()):
+        whole = all(len(file[group]["times"]) == each.frames for group, each in decoders.items())
+        if stored != checksums or not whole:
             raise LexcoreError(f"{output} did not read back as written; {journal} is kept")
-        gaps = len(file["recording/gaps"])
-    journal.unlink()
-    partner_of(journal).unlink(missing_ok=True)
-    decoder = first.decoder
-    return Summary(output, decoder.frames, decoder.lost_frames, gaps, decoder.seconds, games)
+        gaps = sum(len(file[group]["gaps"]) for group in decoders)
+    if first.games.unusable:
+        log.warning("the games' set-up is damaged, so %s has none; %s is kept", output, journal)
+    else:
+        journal.unlink()
+        partner_of(journal).unlink(missing_ok=True)
+    decoder, lost = first.decoder, [each.lost_frames for each in decoders.values()]
+    return Summary(output, decoder.frames, sum(lost), gaps, decoder.seconds, games, *lost[1:])
 
 
 class Transcript:
     """One robot's journal, read as the pieces that `write_recording` takes."""
 
     def __init__(self, journal: Path) -> None:
-        self.decoder = Decoder()
+        noted = _first_note(journal, "robot")
+        self.decoder = Decoder(Description.model_validate(noted["robot"]) if noted else None)
         self.games = GameNotes()
-        self._journal = journal
+        self._journal, self._handshake_end = journal, noted.get("handshake_end", 0)
         self._facts: dict[str, Any] = {}
         self._events: list[dict[str, Any]] = []
         self._refusal: LexcoreError | None = None
@@ -123,7 +135,7 @@ class Transcript:
     def pieces(self) -> Iterator[Recording]:
         assembler = None
         done, size = 0, self._journal.stat().st_size
-        for received, notes in read_journal(self._journal):
+        for received, notes in read_journal(self._journal, self._handshake_end):
             progress.report("writing", done := done + len(received), size)
             for note in notes:
                 self._take(note)
@@ -151,7 +163,7 @@ class Transcript:
         if KEY in note.facts:
             self.games.take(note.facts)
         elif "event" not in note.facts:
-            self._facts |= note.facts
+            self._facts |= {} if "robot" in note.facts else note.facts
         elif len(self._events) < MAX_EVENTS:
             with suppress(ValueError, OverflowError, OSError):
                 self._events.append({"time": timestamp(note.time)} | note.facts)
@@ -177,14 +189,15 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def _started(journal: Path) -> str | None:
-    """When its recorder began, which also tells one recording from another."""
-    notes = next(read_journal(journal)).notes
-    return notes[0].facts.get("started") if notes else None
+def _first_note(journal: Path, fact: str) -> dict[str, Any]:
+    """The facts of the first note that has this one, or none."""
+    with closing(read_journal(journal)) as blocks:
+        notes = (note.facts for block in blocks for note in block.notes)
+        return next((facts for facts in notes if fact in facts), {})
 
 
 def _is_from(output: Path, started: str | None) -> bool:
-    """Whether the crash came after this file was written from that same journal."""
+    """Whether the crash came after this file was written from the journal `started` then."""
     with suppress(LexcoreError, OSError), opened(output) as file:
         return bool(started) and f'"started": "{started}"' in file["recording"].attrs["metadata"]
     return False
@@ -200,7 +213,7 @@ def _check_room(output: Path, journal: Path, size: int) -> None:
             with tempfile.TemporaryFile(dir=output.parent) as trial:
                 os.posix_fallocate(trial.fileno(), 0, size)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in NO_ROOM:
             cause = f"cannot write {output}: {error.strerror}"
             raise LexcoreError(f"{cause}; {rescue(journal)}") from None
 

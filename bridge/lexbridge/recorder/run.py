@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import serial
@@ -52,13 +53,21 @@ def record(
     """
 
     def run(journal: Journal, links: list[Link]) -> None:
-        name = port if isinstance(port, str) else port.name
-        journal.note(port=name, session=settings.as_dict())
-        with Link(port, journal.received) as link, showing(link) as watch:
+        journal.note(session=settings.as_dict())
+        with connect(port, journal) as link, showing(link) as watch:
             links.append(link)
             Session(link, settings, watch, journal.note).run()
 
     return journalled(run, output, force)
+
+
+@contextmanager
+def connect(port: str | serial.Serial, journal: Journal) -> Iterator[Link]:
+    """A link whose port, robot and every byte go into `journal`."""
+    with Link(port, journal.received) as link:
+        journal.note(port=link.name)
+        journal.note_robot(link.description)
+        yield link
 
 
 def journalled(

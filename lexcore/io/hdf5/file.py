@@ -1,4 +1,4 @@
-"""What all of lexcore's HDF5 files share: a format version, and a unit on every dataset."""
+"""What all of lexcore's HDF5 files share: a format version, checksums, and units."""
 
 import io
 from collections.abc import Iterator, Mapping
@@ -12,12 +12,14 @@ import numpy as np
 from lexcore import __version__
 from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
+from lexcore.io.hdf5.seal import has_endless_heap, is_intact, seal
 from lexcore.io.output import PathLike, replacing
 
-FORMAT_VERSION = 1
-LIBRARY = ("v108", "v110")
-SMALL_BYTES = 4096
-"""Larger arrays of numbers carry HDF5's checksum, which costs about this much space."""
+FORMAT_VERSION = 2
+LIBRARY = ("v110", "v110")
+"""From version 1.10 on, HDF5 keeps checksums of its own structures, but for its heaps of text."""
+IN_USE = ("unable to lock file", "already open for write")
+"""HDF5's words. Its error numbers differ from one system to another."""
 
 
 @contextmanager
@@ -28,41 +30,60 @@ def create(path: PathLike, force: bool = False, streamed: bool = False) -> Itera
     """
     image = io.BytesIO()
     with replacing(path, force) as temporary:
-        # From version 1.8 on, HDF5 keeps checksums of its own structures.
         with h5py.File(temporary if streamed else image, "w", libver=LIBRARY) as file:
             file.attrs.update(format="lexcore", format_version=FORMAT_VERSION, version=__version__)
             yield file
         if not streamed:
-            temporary.write_bytes(image.getvalue())
+            temporary.write_bytes(image.getbuffer())
+        with temporary.open("rb+") as finished:
+            seal(finished)
 
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[h5py.File]:
-    """A lexcore file of a format that this version knows."""
+    """A lexcore file of a format that this version knows, checked for damage."""
     Path(path).open("rb").close()  # Python names a missing or forbidden file better than HDF5 does.
-    if not h5py.is_hdf5(path):
-        raise LexcoreError(f"{path} is not an HDF5 file")
     try:
         with h5py.File(path, "r") as file:
-            if file.attrs.get("format") != "lexcore":
-                raise LexcoreError(f"{path} is an HDF5 file, but lexcore did not write it")
-            if (version := file.attrs["format_version"]) > FORMAT_VERSION:
-                raise LexcoreError(
-                    f"{path} has format version {version}, and this lexcore reads up to "
-                    f"{FORMAT_VERSION}: upgrade lexcore"
-                )
+            _check(file, Path(path))
             yield file
     except LexcoreError:
         raise
-    except (OSError, LookupError, ValueError, TypeError, RuntimeError) as error:
+    except (OSError, KeyError, RuntimeError) as error:
+        if any(words in str(error) for words in IN_USE):
+            raise LexcoreError(
+                f"{path} is in use: close it in the program that has it open for writing"
+            ) from error
+        if "file signature not found" in str(error):
+            raise LexcoreError(f"{path} is not an HDF5 file") from error
         raise LexcoreError(f"{path} is damaged: {error}") from error
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
+        raise LexcoreError(f"{path} is damaged: its parts do not fit together") from error
+
+
+def _check(file: h5py.File, path: Path) -> None:
+    intact = is_intact(path)
+    if intact is False:
+        raise LexcoreError(f"{path} is damaged: its bytes do not match its checksum")
+    if not intact and has_endless_heap(path):
+        raise LexcoreError(f"{path} is damaged: its texts cannot be read")
+    if file.attrs.get("format") != "lexcore":
+        raise LexcoreError(f"{path} is an HDF5 file, but lexcore did not write it")
+    if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+        raise LexcoreError(
+            f"{path} has format version {version}, and this lexcore reads up to "
+            f"{FORMAT_VERSION}: upgrade lexcore"
+        )
+    if not intact:  # Later, h5py would take a member that it cannot open for one that is absent.
+        file.visititems(lambda name, member: None)
 
 
 def write_array(group: h5py.Group, name: str, quantity: Quantity, **options: Any) -> h5py.Dataset:
     values = np.asarray(quantity.values)
     if values.dtype.kind in "UOT":
         values = values.astype(h5py.string_dtype())
-    elif "chunks" in options or values.nbytes > SMALL_BYTES:
+    elif "chunks" in options or (values.ndim and values.size):
+        # The seal covers it too, but this checksum also serves those who read with plain h5py.
         options = {"fletcher32": True} | options
     dataset = group.create_dataset(name, data=values, **options)
     dataset.attrs["unit"] = quantity.unit

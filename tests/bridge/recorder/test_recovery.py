@@ -153,8 +153,12 @@ def test_a_disk_that_fills_under_the_journal_or_the_hdf5_file(tmp_path, disk, se
 
 def test_a_journal_cut_at_any_byte_gives_all_that_was_written(path, monkeypatch):
     monkeypatch.setattr("lexbridge.recorder.journal.BLOCK", 7)
-    journal = leave_journal(path, [b"abc", b"", b"defgh" * 9])
-    data, before = journal.read_bytes(), b""
+    with Journal(journal_of(path)) as writing:
+        writing.note(port="none")
+        for read in [b"abc", b"", b"defgh" * 9]:
+            writing.received(read)
+        data, before = writing.path.read_bytes(), b""
+    journal = writing.path
     for size in range(len(data) + 1):
         journal.write_bytes(data[:size])
         received = b"".join(block.received for block in read_journal(journal))
@@ -178,7 +182,7 @@ def test_damage_inside_a_journal_costs_only_the_frames_it_touches(path, whole):
     assert np.array_equal(part.scans.ranges, expected.scans.ranges[rows])
 
 
-def test_a_journal_with_a_damaged_description_is_not_called_worthless(command, path, whole):
+def test_a_journal_with_no_whole_description_is_not_called_worthless(command, path, whole):
     journal = leave_journal(path, [data.replace(b"wheels", b"whee1s") for data in whole[0]])
     error = command(main, "recover", path).error
     assert "description" in error

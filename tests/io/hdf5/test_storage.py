@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
@@ -94,3 +96,16 @@ def test_outputs_that_cannot_be_written(stored, tmp_path):
     for path, cause in causes.items():
         with pytest.raises(LexcoreError, match=cause):
             save_recording(Recording(times=np.zeros(1)), path)
+
+
+def test_a_finished_file_that_cannot_take_its_name_is_kept(tmp_path):
+    path = tmp_path / "out.txt"
+
+    def write():
+        with replacing(path) as new:
+            new.write_text("finished")
+            path.mkdir()
+
+    with pytest.raises(LexcoreError, match="the finished file is kept as") as refusal:
+        write()
+    assert Path(str(refusal.value).partition("kept as ")[2]).read_text() == "finished"
