@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import ModuleType
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,6 +15,7 @@ from cyclopts import App, CycloptsError
 from lexcore import __version__
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
+from lexcore.io.guard import guarding_inputs
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -43,8 +44,10 @@ def run(app: App, arguments: Sequence[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Whole trials share out the cores.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has ± and ≠.
+    # Nothing is replaced without --force, and the guard's hook slows Python a little.
+    forced = any(word.startswith("--force") for word in arguments or sys.argv[1:])
     try:
-        with _notes(), _progress_bar():
+        with _notes(), _progress_bar(), guarding_inputs() if forced else nullcontext():
             app(arguments, exit_on_error=False, print_error=False, result_action="return_none")
             sys.stdout.flush()
     except BrokenPipeError:

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from lexcore.errors import LexcoreError
-from lexcore.io.output import PathLike, check_output, spare_inputs
+from lexcore.io.guard import spare_inputs
+from lexcore.io.output import PathLike, check_output
 from lexcore.io.read import kind_of, read
 from lexcore.io.settings import ReadSettings
 

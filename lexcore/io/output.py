@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lexcore.errors import LexcoreError
+from lexcore.io import guard
 
 PathLike = str | os.PathLike[str]
 
@@ -27,14 +28,7 @@ def check_output(path: PathLike, force: bool = False) -> None:
         raise LexcoreError(f"cannot write {path}: there is no folder {path.parent}")
     if not os.access(path.parent, os.W_OK):
         raise LexcoreError(f"cannot write {path}: the folder is read-only")
-
-
-def spare_inputs(output: PathLike | None, *inputs: PathLike | None) -> None:
-    """Not even --force writes over a file that is being read."""
-    if output and Path(output).exists():
-        for path in inputs:
-            if path and Path(path).exists() and Path(output).samefile(path):
-                raise LexcoreError(f"{output} is the input itself; choose another name")
+    guard.claim(path)
 
 
 def check_picture(path: PathLike, force: bool = False) -> None:
@@ -64,6 +58,7 @@ def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
         raise LexcoreError(
             f"cannot write {path}: {error.strerror}; the finished file is kept as {temporary}"
         ) from error
+    guard.release(path)
 
 
 def lock(file: BinaryIO, why_in_use: str) -> None:

@@ -15,8 +15,9 @@ from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import TrialData, is_path
 from lexcore.experiments.registry import EXPERIMENTS
+from lexcore.io.guard import spare_inputs
 from lexcore.io.hdf5.results import save_result
-from lexcore.io.output import PathLike, check_output, spare_inputs
+from lexcore.io.output import PathLike, check_output
 from lexcore.parallel.dask import cluster
 from lexcore.parallel.grid import Failed, Finished, Grid
 from lexcore.parallel.tally import Tally

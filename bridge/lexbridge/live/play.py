@@ -22,9 +22,10 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.games.population import Population
+from lexcore.io.guard import spare_inputs
 from lexcore.io.hdf5.file import opened
 from lexcore.io.hdf5.live_games import Setup, read_setup
-from lexcore.io.output import PathLike, spare_inputs
+from lexcore.io.output import PathLike
 from lexcore.perception.panorama.objects import common_pairs
 from lexcore.sim.settings import ArenaSettings
 

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 import lexcore
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.io.output import spare_inputs
 from lexcore.io.settings import ReadSettings
 from lexcore.settings import Trials
 
@@ -25,7 +24,6 @@ def learn(
     picture: Picture = None,
 ) -> None:
     """Two agents learn words for recordings, and are tested on stretches that were held out."""
-    spare_inputs(output.output, *inputs)
     picture = output.picture_path(picture)
     recordings = [lexcore.read(path, reading) for path in inputs]
     output.deliver(lexcore.learn(*recordings, settings=settings, trials=trials), picture)
@@ -57,7 +55,6 @@ def routes(
     picture: Picture = None,
 ) -> None:
     """Train with a run's settings on the first half of a log, then test on second visits."""
-    spare_inputs(output.output, run, input)
     picture = output.picture_path(picture, "route.png")
     result = lexcore.routes(lexcore.load_result(run), lexcore.read(input, reading), trials)
     output.deliver(result, picture)

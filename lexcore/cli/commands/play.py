@@ -9,7 +9,7 @@ import lexcore
 from lexcore.cli.options import FLAT, Output, TrialOptions
 from lexcore.errors import LexcoreError
 from lexcore.games.settings import Game, GameSettings, PlayOptions
-from lexcore.io.output import spare_inputs
+from lexcore.io import guard
 from lexcore.io.settings import ReadSettings
 from lexcore.settings import Trials
 
@@ -51,11 +51,11 @@ def play(
     from lexcore.experiments.population.stage import staged
 
     options, traced = options or PlayOptions(), _numbers(trace, experiment.MAX_TRACED)
-    spare_inputs(output.output, world, graph)
     picture = picture and output.picture_path(picture)
     if resume:
         if world or graph or options != PlayOptions(games=options.games) or trials != Trials():
             raise LexcoreError("--resume keeps the stored settings; only --games can be given anew")
+        guard.release(resume)
         earlier = lexcore.load_result(resume)
         if earlier.conditions[0].settings.get("game") != game:
             raise LexcoreError(f"{resume} does not hold a run of the {game} game")

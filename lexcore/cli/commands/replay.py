@@ -6,7 +6,6 @@ from typing import Annotated
 import lexcore
 from lexcore.cli.options import FLAT, Output, Reading
 from lexcore.experiments.robots.settings import Changes
-from lexcore.io.output import spare_inputs
 from lexcore.io.settings import ReadSettings
 
 
@@ -29,7 +28,6 @@ def replay(
     picture
         Draw streams and their crossings into this .png, .svg or .pdf.
     """
-    spare_inputs(output.output, file)
     picture = picture and output.picture_path(picture)
     result = lexcore.replay(file, reading, **changes.as_dict())  # type: ignore[attr-defined]
     output.deliver(result, picture)

@@ -8,7 +8,6 @@ import lexcore
 from lexcore.cli.commands.learn import Input
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
-from lexcore.io.output import spare_inputs
 from lexcore.io.settings import ReadSettings
 from lexcore.learners.settings import LearnerSettings
 from lexcore.settings import Trials
@@ -39,7 +38,6 @@ def table2(
     output: Output = Output(),
 ) -> None:
     """Their robot experiment, on a log or else on a simulated drive."""
-    spare_inputs(output.output, input)
     output.deliver(lexcore.table2(input and lexcore.read(input, reading), settings, trials))
 
 
