@@ -16,7 +16,7 @@ import serial
 from lexbridge.console import Console
 from lexbridge.decoder import Decoder, Samples
 from lexbridge.description import Description
-from lexbridge.ports import open_port
+from lexbridge.ports import close_gently, open_gently, open_port
 from lexcore.errors import LexcoreError
 from lexfirmware import wire
 
@@ -24,11 +24,12 @@ DEFAULT_RATE = 50
 KEEP_ALIVE = 0.1  # Seconds, like the next three.
 RETRY = 0.25
 PATIENCE = 3.0
-BOOT_PATIENCE = 8.0
+BOOT_PATIENCE = 20.0  # Pololu's menu waits 6.7 s, and only then is the firmware compiled.
 READ_SIZE = 1 << 16
 
 LEAVE_RAW_REPL = b"\x02"
 LAUNCH = b"\rimport lexfirmware.start; lexfirmware.start.main()\r"
+UNPOWERED = "has no power for its motors: switch it on, and check its batteries"
 
 Sink = Callable[[bytes], object]
 
@@ -84,6 +85,8 @@ class Link:
         The robot's `board`, `channels`, their `names`, and its `wheels`.
     decoder : Decoder
         Counts its frames, losses and seconds.
+    powered : bool
+        False while the robot says that its motors are switched off.
 
     Examples
     --------
@@ -110,6 +113,8 @@ class Link:
         self._patience = patience
         self._waiting: list[Samples] = []
         self._statuses: dict[int, int] = {}
+        self._commands: dict[int, int] = {}
+        self.powered = True
         self._number = self._run = self._rate = 0
         self.efforts = (0, 0)
         """The latest that were asked for, in thousandths."""
@@ -119,7 +124,7 @@ class Link:
         try:
             self.description = self._shake_hands()
         except BaseException:
-            self.port.close()
+            close_gently(self.port)
             raise
 
     def __enter__(self) -> Self:
@@ -147,7 +152,7 @@ class Link:
         self._command("stop", wire.STOP)
 
     def drive(self, left: float, right: float, wait: bool = True) -> None:
-        """Set the motors' efforts.
+        """Set the motors' efforts. Motors that are switched off are a `LexcoreError`.
 
         Parameters
         ----------
@@ -163,8 +168,12 @@ class Link:
         self.efforts = (_thousandths(left), _thousandths(right))
         if wait:
             self._command("drive", wire.DRIVE, *self.efforts)
-        else:
+        elif self.powered:
             self._send(wire.DRIVE, *self.efforts)
+        if not self.powered:
+            self.efforts = (0, 0)
+            if left or right:
+                raise LexcoreError(f"the robot on {self.name} {UNPOWERED}")
 
     def beacon(self, on: bool) -> None:
         """Switch the robot's infrared beacon.
@@ -209,7 +218,7 @@ class Link:
         """
         if not self.port.is_open:
             try:
-                self.port.open()
+                open_gently(self.port)
             except OSError as error:
                 raise self._broken(LinkLostError, "is still unplugged") from error
         self._unanswered_since = None
@@ -232,7 +241,7 @@ class Link:
                 with suppress(LinkError):
                     self._send(wire.STOP) if self._lost else self.stop()
         finally:
-            self.port.close()
+            close_gently(self.port)
 
     def _shake_hands(self) -> Description:
         """Ask until the robot describes itself. A board idling at its REPL is started first."""
@@ -271,7 +280,7 @@ class Link:
             while self.clock() < again:
                 self._receive()
                 statuses = {self._statuses.get(number) for number in numbers}
-                if wire.OK in statuses:
+                if statuses & {wire.OK, wire.UNPOWERED}:
                     return
                 if wire.REFUSED in statuses:
                     raise LexcoreError(f"the robot on {self.name} refused to {what}")
@@ -280,6 +289,7 @@ class Link:
     def _send(self, command: int, first: int = 0, second: int = 0) -> int:
         self._number = self._number % 255 + 1
         self._statuses.pop(self._number, None)
+        self._commands[self._number] = command
         self._spoke = (self.clock(), self.decoder.seconds)
         if self._unanswered_since is None:
             self._unanswered_since = self._spoke[0]
@@ -318,12 +328,18 @@ class Link:
         if not len(replies):
             return False
         self._unanswered_since = None
-        self._statuses.update(replies.tolist())
+        for number, status in replies.tolist():
+            self._statuses[number] = status
+            if self._commands.get(number) == wire.DRIVE:
+                self.powered = status != wire.UNPOWERED
+            if status == wire.UNPOWERED:  # Or the keep-alive would start it at the switch.
+                self.efforts = (0, 0)
         return bool(replies[-1, 1] == wire.FRESH)
 
     def _unplugged(self, error: OSError) -> LinkError:
         with suppress(OSError):
-            self.port.close()  # While it is held, the board would come back under another name.
+            # While it is held, the board would come back under another name.
+            close_gently(self.port)
         return self._broken(LinkLostError, f"was disconnected ({error})")
 
     def _broken(self, kind: type[LinkError], what: str) -> LinkError:

@@ -2,16 +2,17 @@
 
 import errno
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 import serial
-from serial.tools.list_ports import comports
 
 from lexcore.errors import LexcoreError
 
 BAUD = 115_200
 READ_SECONDS = 0.02
 WRITE_SECONDS = 1.0
+WINDOWS = os.name == "nt"
 
 MAKERS = {
     0x2E8A: "Raspberry Pi Pico, or another RP2 board",
@@ -37,6 +38,8 @@ class ListedPort(NamedTuple):
 
 def list_ports() -> list[ListedPort]:
     """All serial ports, with likely boards first."""
+    from serial.tools.list_ports import comports  # Only this needs the system's device libraries.
+
     ports = [ListedPort(p.device, MAKERS.get(p.vid or 0), p.product or "") for p in comports()]
     return sorted(ports, key=lambda port: (port.board is None, port.device))
 
@@ -52,17 +55,33 @@ def open_port(url: str) -> serial.Serial:
             exclusive=True,
             do_not_open=True,
         )
-        # A USB board sends only while DTR is set, and an ESP32 is reset by RTS without DTR.
-        # Unix sets both at once on opening; Windows would set RTS first.
-        port.dtr = port.rts = os.name != "nt"
-        port.open()
-        if os.name == "nt":
-            port.dtr = port.rts = True
+        open_gently(port)
     except LexcoreError:
         raise
     except (OSError, ValueError) as error:
         raise LexcoreError(f"cannot open {url}: {_cause(error)}") from error
     return port
+
+
+def open_gently(port: serial.Serial) -> None:
+    """A USB board sends only while DTR is set, and an ESP32 is reset by RTS without DTR.
+
+    Unix changes both at once, but Windows would set RTS first, and clear it last.
+    """
+    port.dtr = port.rts = not WINDOWS
+    port.open()
+    if WINDOWS:
+        port.dtr = True
+        port.rts = True
+
+
+def close_gently(port: serial.Serial) -> None:
+    """See `open_gently`."""
+    if WINDOWS:
+        with suppress(OSError):  # It may have been unplugged.
+            port.rts = False
+            port.dtr = False
+    port.close()
 
 
 def _cause(error: Exception) -> str:

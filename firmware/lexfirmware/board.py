@@ -77,5 +77,9 @@ class Board:
     def drive(self, left: int, right: int) -> None:
         """Efforts in thousandths; positive is forward."""
 
+    def motors_powered(self) -> bool:
+        """A board that cannot tell says that they are."""
+        return True
+
     def beacon(self, on: bool) -> None:
         """Switch the infrared beacon."""

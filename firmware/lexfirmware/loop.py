@@ -147,6 +147,9 @@ class Firmware:
         elif command == wire.DRIVE and board.has_motors:
             if max(abs(first), abs(second)) > wire.FULL_EFFORT:
                 return wire.REFUSED
+            if not board.motors_powered():  # An effort left in force would lurch at the switch.
+                self._drive(0, 0)
+                return wire.UNPOWERED
             self._drive(first, second)
         elif command == wire.BEACON and board.has_beacon:
             board.beacon(bool(first))

@@ -2,5 +2,4 @@
 
 from lexfirmware.start import main
 
-if __name__ == "__main__":
-    main()
+main()  # Under any name: Pololu's start-up menu imports this file.

@@ -1,6 +1,7 @@
 """Joins the main loop to a real board: its serial console, its clock and a timer."""
 
 import json
+import os
 import select
 import sys
 import time
@@ -14,6 +15,7 @@ from lexfirmware.pins import ESP32
 CONFIGURATION = "lexfirmware/robot.json"
 GUARD_MS = 25
 LONGEST_READ = 1024
+TICK_US = 10_000 if ESP32 else 0  # An ESP32 that polls wakes only at its next tick.
 
 
 class ReplLine(SerialLine):
@@ -44,10 +46,10 @@ class ReplLine(SerialLine):
 
     def wait(self, microseconds: int) -> None:
         """Sleep, but wake for a command."""
-        if microseconds >= 1000:
-            _ready(self._readable, microseconds // 1000)
+        if microseconds - TICK_US >= 1000:
+            _ready(self._readable, (microseconds - TICK_US) // 1000)
         else:
-            time.sleep_us(microseconds)
+            time.sleep_us(min(microseconds, 1000))
 
 
 def _ready(poller: "select.poll", milliseconds: int) -> bool:
@@ -73,9 +75,19 @@ def make_board() -> Board:
 
 
 def main() -> None:
-    console = ReplLine()
+    # With a second REPL attached, as XRPCode's over Bluetooth, a write reports the fewer bytes
+    # that either took. That one reports none, so a frame would be sent again for ever.
+    second_repl = os.dupterm(None) if hasattr(os, "dupterm") else None
+    try:
+        _run(make_board(), ReplLine())
+    finally:
+        if second_repl:
+            os.dupterm(second_repl)
+
+
+def _run(board: Board, console: ReplLine) -> None:
     # The stubs keep ticks from being numbers; the loop masks every difference itself.
-    firmware = Firmware(make_board(), console, time.ticks_us)  # type: ignore[arg-type]
+    firmware = Firmware(board, console, time.ticks_us)  # type: ignore[arg-type]
     timer = machine.Timer(0 if ESP32 else -1)
     timer.init(period=GUARD_MS, callback=lambda _: firmware.guard())
     try:

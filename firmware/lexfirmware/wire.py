@@ -44,6 +44,7 @@ BEACON = 6  # 0 or 1.
 OK = 0
 REFUSED = 1  # No such command or part, or an argument out of range.
 FRESH = 2  # The board has not described itself since it started, and obeys nothing else.
+UNPOWERED = 3  # To DRIVE: the motors have no power, so their efforts are now zero.
 
 FULL_EFFORT = 1000
 MAX_RATE = 2000

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lexbridge.driving.keyboard import Keyboard
-from lexbridge.driving.wheels import SpeedController
+from lexbridge.driving.keyboard import Keyboard, console_keys
+from lexbridge.driving.wheels import FRICTION, SpeedController
 from lexbridge.link import Link
 from lexbridge.protocol_sim import Serial
 from lexbridge.recorder.session import Session
@@ -51,8 +51,9 @@ def scored(robot, seconds, **settings):
 
 
 @pytest.mark.parametrize("sensors", SETS)
-def test_every_set_of_sensors_gets_about(sensors):
+def test_every_set_of_sensors_gets_about(sensors, caplog):
     metres, area, at_wall = scored(alone(VirtualSettings(), SETS[sensors]), 200, rate=20)
+    assert not caplog.text
     assert metres > 25
     assert area > 15
     assert at_wall < (0.2 if sensors.startswith(("3pi", "encoders")) else 0.03)
@@ -60,10 +61,11 @@ def test_every_set_of_sensors_gets_about(sensors):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sensors", ["full", "xrp", "3pi"])
-def test_twenty_minutes_on_every_plan(sensors):
+def test_twenty_minutes_on_every_plan(sensors, caplog):
     robots = [alone(VirtualSettings(plan=p, seed=n), SETS[sensors]) for n, p in enumerate(BUILT_IN)]
     metres, area, at_wall = np.array([scored(robot, 1200, rate=20) for robot in robots]).T
     print(f"{sensors}: {metres.mean():.0f} m, {area.mean():.0f} m2, {at_wall.mean():.1%} at a wall")
+    assert not caplog.text
     assert metres.min() > 150
     assert area.min() > 40
 
@@ -130,3 +132,58 @@ def test_dead_encoders_do_not_race_a_fast_robot():
         wheels.follow(step / 50, stuck)
         efforts = wheels.efforts(0.2, 0)
     assert 0.2 < max(efforts) * KITS["3pi-hyper"].wheels.top_speed < 0.75
+
+
+def test_a_wheel_that_stays_dead_is_not_left_with_all_its_trim():
+    with Link("sim://xrp") as link:
+        wheels, stuck = SpeedController(link.description), [0.0] * len(link.description.channels)
+    efforts = []
+    for step in range(200):
+        wheels.follow(step / 50, stuck)
+        efforts.append(wheels.efforts(0.25, 0)[0])
+    assert max(efforts) == pytest.approx(0.85)
+    assert efforts[75:] == pytest.approx([0.5 + FRICTION] * 125)
+
+
+def test_a_robot_that_is_switched_off_waits_and_then_starts_gently(caplog):
+    robot = alone(VirtualSettings(robot="xrp"))
+    robot.board.motors_powered = lambda: not 4 < robot.scene.seconds < 100
+    _, efforts = driven(robot, 104, rate=20)
+    (warning,) = (each.message for each in caplog.records if each.levelname == "WARNING")
+    assert "no power for its motors" in warning
+    assert not efforts[90:-65].any()
+    assert 0 < efforts[-65:][efforts[-65:].any(axis=1)][0].max() <= 0.5
+
+
+@pytest.mark.parametrize("sensors", ["full", "no encoders", "3pi"])
+def test_senses_that_stop_changing_are_warned_of_once(sensors, caplog):
+    driven(alone(VirtualSettings(jam=5), SETS[sensors]), 60, rate=20)
+    assert caplog.text.count("its senses have not changed") == 1
+
+
+def test_so_are_wheels_that_turn_in_the_air(caplog):
+    robot = alone(VirtualSettings(robot="xrp"))
+    advance, pose = robot.body.advance, robot.body.pose
+
+    def on_a_stand(seconds):
+        advance(seconds)
+        robot.body.pose = pose
+
+    robot.body.advance = on_a_stand
+    driven(robot, 30, rate=20)
+    assert "its senses have not changed" in caplog.text
+
+
+def test_windows_arrows_are_read_whole():
+    """`kbhit` is true while a key waits, or the second byte of one that `getch` has begun."""
+    waiting = [bytes([byte]) for byte in b"\xe0H\xe0P\0K\xe0Mq\xe0S"]
+    assert console_keys(lambda: bool(waiting), lambda: waiting.pop(0)) == "wsadq "
+
+
+def test_a_quit_typed_while_the_robot_was_away_still_counts():
+    typed = iter(["wq"])
+    with Link("sim://") as link:
+        driver = Keyboard(link.description, 0.25, lambda: next(typed, ""))
+        link.start()
+        driver.restart()
+        assert driver.steer(link.poll()) is None

@@ -160,3 +160,32 @@ def test_impossible_requests_are_refused():
             link.start(40_000)
         with pytest.raises(LexcoreError, match="not a number"):
             link.drive(float("nan"), 0)
+
+
+def test_a_board_may_take_as_long_to_start_as_pololus_menu_and_a_compilation():
+    def read(size):
+        bench.running = bench.clock() > 12
+        return Bench.read(bench)
+
+    bench = Bench()
+    bench.read = read
+    with Link(bench) as link:
+        link.start()
+        assert len(listen(link, 1).times) >= 49
+
+
+@pytest.mark.parametrize("wait", [True, False])
+def test_motors_without_power_are_an_error_and_do_not_start_at_the_switch(wait):
+    bench = Bench()
+    with Link(bench) as link:
+        link.drive(1, 1)
+        bench.board.motors_powered = lambda: False
+        listen(link, 0.3)
+        assert not link.powered
+        with pytest.raises(LexcoreError, match="no power for its motors"):
+            link.drive(1, 1, wait)
+        bench.board.motors_powered = lambda: True
+        listen(link, 0.3)
+        assert bench.board.efforts == (0, 0)
+        link.drive(1, 1)
+        assert bench.board.efforts == (1000, 1000)

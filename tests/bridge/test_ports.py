@@ -1,5 +1,6 @@
 import errno
 import os
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +8,9 @@ import serial
 
 from lexbridge import ports
 from lexbridge.cli.app import main
+from lexbridge.link import Link, LinkLostError
 from lexcore.errors import LexcoreError
+from tests.firmware.bench import Bench
 
 
 @pytest.fixture
@@ -25,7 +28,9 @@ def test_only_likely_boards_are_listed_unless_all_are_asked_for(command, monkeyp
         SimpleNamespace(device="/dev/ttyS0", vid=None, product=None),
         SimpleNamespace(device="/dev/ttyACM0", vid=0x2E8A, product="Board in FS mode"),
     ]
-    monkeypatch.setattr(ports, "comports", lambda: found)
+    monkeypatch.setitem(
+        sys.modules, "serial.tools.list_ports", SimpleNamespace(comports=lambda: found)
+    )
     (line,) = command(main, "ports").out.splitlines()
     assert line.startswith("/dev/ttyACM0")
     assert "Pico" in line
@@ -45,6 +50,7 @@ def test_a_busy_port(command, silent_port):
         )
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no groups for ports")
 def test_a_missing_permission(monkeypatch):
     def refuse(*_):
         raise PermissionError(errno.EACCES, "Permission denied")
@@ -65,3 +71,48 @@ def test_other_mistakes(command, tmp_path):
         ("sim://", "generic", "needs a pin map"),
     ]:
         assert cause in command(main, "flash", port, "--board", board).error
+
+
+class WindowsPort(Bench):
+    """An ESP32 behind a driver that opens with RTS before DTR, and closes with DTR before RTS."""
+
+    def __init__(self):
+        super().__init__()
+        self.resets = 0
+        self.lines = {"rts": True, "dtr": True}
+        self.wanted = dict(self.lines)
+
+    def __setattr__(self, name, value):
+        if name in ("rts", "dtr"):
+            self.wanted[name] = value
+            if self.is_open:
+                self._set(name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def open(self):
+        super().open()
+        for name in ("rts", "dtr"):
+            self._set(name, self.wanted[name])
+
+    def close(self):
+        for name in ("dtr", "rts"):
+            self._set(name, False)
+        super().close()
+
+    def _set(self, name, level):
+        self.lines[name] = level
+        self.resets += self.lines == {"rts": True, "dtr": False}
+
+
+def test_on_windows_neither_reopening_nor_closing_resets_an_esp32(monkeypatch):
+    monkeypatch.setattr(ports, "WINDOWS", True)
+    port = WindowsPort()
+    with Link(port) as link:
+        port.plugged = False
+        with pytest.raises(LinkLostError):
+            link.poll()
+        port.plugged = True
+        link.resume()
+        assert port.lines == {"rts": True, "dtr": True}
+    assert port.resets == 0

@@ -65,9 +65,11 @@ class RelayedBoard:
         modes = termios.tcgetattr(self._terminal)
         modes[tty.LFLAG] |= termios.ISIG | termios.NOFLSH
         termios.tcsetattr(self._terminal, termios.TCSANOW, modes)
-        runs_main = not self._raw and (self.folder / "main.py").exists()
+        # Pololu's image starts its menu, if that is there.
+        scripts = [name for name in ("main_menu.py", "main.py") if (self.folder / name).exists()]
+        script = ["-i", scripts[0]] if scripts and not self._raw else []
         self._process = subprocess.Popen(
-            ["setsid", "--ctty", self.micropython, *(["-i", "main.py"] if runs_main else [])],
+            ["setsid", "--ctty", self.micropython, *script],
             cwd=self.folder,
             env=os.environ | {"MICROPYPATH": f":{FAKES}", "HOME": str(self.folder)},
             stdin=self._terminal,

@@ -174,3 +174,45 @@ def test_a_stock_robots_own_pins_are_refused(run, board, pin):
 def test_a_pin_under_two_names_is_refused(run):
     with pytest.raises(RuntimeError, match="pin 26 is already in use"):
         run('beacon = "GP26"\n' + LIGHT, "")
+
+
+def test_an_xrp_knows_its_power_switch(run):
+    script = """
+from XRPLib.board import Board
+for Board.switched_on in (True, False):
+    print(board.motors_powered())
+"""
+    assert run("", script, "xrp") == [True, False]
+
+
+@pytest.mark.parametrize("rate", [50, 200, 1000])
+def test_an_esp32_keeps_its_rate_though_its_polls_wake_only_every_10_ms(run, rate):
+    script = f"""
+import sys
+from lexfirmware import pins, wire
+from lexfirmware.loop import Firmware
+pins.ESP32 = True
+del sys.modules["lexfirmware.start"]
+from lexfirmware.start import ReplLine
+start = sys.modules["lexfirmware.start"]
+
+class Chip:
+    now = 3000
+    def sleep_us(microseconds):
+        Chip.now += microseconds
+    def ready(poller, milliseconds):
+        end = Chip.now + 1000 * milliseconds
+        while Chip.now < end:
+            Chip.now += 10000 - Chip.now % 10000
+start.time, start._ready = Chip, Chip.ready
+
+line, times = ReplLine(), []
+commands = [wire.encode_command(1, wire.DESCRIBE) + wire.encode_command(2, wire.START, 1, {rate})]
+line.read, line.write = lambda: commands and commands.pop(), len
+board.read = lambda values: times.append(Chip.now)
+firmware = Firmware(board, line, lambda: Chip.now)
+while len(times) < 40:
+    line.wait(firmware.step())
+print(sorted(set(b - a for a, b in zip(times, times[1:]))))
+"""
+    assert run(LIGHT, script) == [[1_000_000 // rate]]

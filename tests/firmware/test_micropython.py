@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lexbridge.decoder import Samples
+from lexbridge.decoder import Decoder, Samples
 from lexbridge.flash import install
 from lexbridge.link import BoardCrashError, BoardResetError, Link
+from lexbridge.ports import open_port
 from lexcore.errors import LexcoreError
 from lexcore.io.hdf5.recordings import load_recording
+from lexfirmware import wire
 from tests.firmware.bench import listen
 from tests.firmware.relay import MAKERS, copy_firmware
 
@@ -47,10 +49,39 @@ def test_flash_then_record(board, lexbridge, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "sensor"), [("xrp", "range_front"), ("3pi", "line_5")])
-def test_a_stock_robot_is_flashed(board, name, sensor):
+def test_a_stock_robot_is_flashed(board, name, sensor, caplog):
     shutil.copytree(MAKERS, board.folder, dirs_exist_ok=True)
     robot = install.flash(board.port, name)
     assert (robot.board, robot.names[-3:]) == (name, [sensor, "motor_left", "motor_right"])
+    assert ("eject" in caplog.text) == (name == "3pi")
+
+
+def test_the_firmware_starts_when_pololus_menu_imports_it(robot):
+    (robot.folder / "main_menu.py").write_text("__import__('main')")
+    robot.reset()
+    started, deadline = Decoder(), time.monotonic() + 10
+    with open_port(robot.port) as port:  # A link would start the firmware at a prompt.
+        while not started.description:
+            assert time.monotonic() < deadline
+            port.write(wire.encode_command(1, wire.DESCRIBE))
+            started.feed(port.read(4096))
+
+
+def test_xrpcodes_bluetooth_repl_is_set_aside_while_the_firmware_runs(robot):
+    (robot.folder / "main.py").write_text(
+        "import second_repl, lexfirmware.start as start\n"
+        "start.os = start.sys = second_repl\n"
+        "try:\n    start.main()\n"
+        "finally:\n    print('\\nnow attached:', second_repl.attached)\n"
+    )
+    robot.reset()
+    with Link(robot.port) as link:
+        link.start()
+        assert len(listen(link, 0.3).times) > 2
+        link.port.write(b"\x03")
+        with pytest.raises(BoardCrashError):
+            listen(link, 2)
+    assert "now attached: bluetooth" in link.console.lines
 
 
 def test_an_interrupted_flash_can_be_repeated_and_no_main_is_lost(board, monkeypatch):
@@ -67,8 +98,9 @@ def test_an_interrupted_flash_can_be_repeated_and_no_main_is_lost(board, monkeyp
         patch.setattr(install.SerialTransport, "fs_writefile", write_half)
         with pytest.raises(KeyboardInterrupt):
             install.flash(board.port, "generic", PICO)
-    assert not (board.folder / "main.py").exists()
+    assert (board.folder / "main.py").read_text() == "first = 1"
 
+    assert install.flash(board.port, "generic", PICO).board == "generic"
     (board.folder / "main.py").write_text("second = 2")
     for _ in range(2):  # The second finds the firmware running.
         assert install.flash(board.port, "generic", PICO).board == "generic"
@@ -87,16 +119,22 @@ def test_flash_notices_a_damaged_file(board, monkeypatch):
         install.flash(board.port, "generic", PICO)
 
 
-def test_the_wrong_kind_of_board_is_left_untouched(board, lexbridge):
+@pytest.mark.parametrize("has_version_1", [False, True])
+def test_a_board_without_xrplib_2_is_left_untouched(board, lexbridge, has_version_1):
+    if has_version_1:
+        shutil.copytree(MAKERS, board.folder, dirs_exist_ok=True)
+        (board.folder / "XRPLib" / "motor.py").write_text("class Motor: pass")
     (board.folder / "main.py").write_text("mine = 1")
-    assert "cannot load XRPLib" in lexbridge("flash", board.port, "--board", "xrp").error
+    assert "cannot load XRPLib 2" in lexbridge("flash", board.port, "--board", "xrp").error
     assert (board.folder / "main.py").read_text() == "mine = 1"
 
 
-def test_a_pin_that_the_board_lacks_is_named(robot, tmp_path):
+def test_a_pin_that_the_board_lacks_is_named_and_its_own_main_stays(board, tmp_path):
+    (board.folder / "main.py").write_text("mine = 1")
     (tmp_path / "pins.toml").write_text(PICO.read_text().replace("pin = 26", "pin = 77"))
     with pytest.raises(LexcoreError, match=r"cannot start: .*has no pin 77"):
-        install.flash(robot.port, "generic", tmp_path / "pins.toml")
+        install.flash(board.port, "generic", tmp_path / "pins.toml")
+    assert (board.folder / "main.py").read_text() == "mine = 1"
 
 
 def test_a_board_without_the_firmware_is_told_so(board):

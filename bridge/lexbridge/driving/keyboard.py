@@ -29,23 +29,37 @@ class Keyboard(Driver):
         self._wheels = SpeedController(description)
         self._speed, self._keys = speed, keys
         self._key, self._until = "", 0.0
+        self._quit = False
 
     def steer(self, samples: Samples) -> Efforts | None:
         now = float(samples.times[-1])
         self._wheels.follow(now, samples.values[-1].tolist())
         if now >= self._until:
             self._key = ""
-        for key in self._keys().lower():
-            if key == QUIT:
-                return None
+        keys = self._keys().lower()
+        if self._quit or QUIT in keys:
+            return None
+        for key in keys:
             self._key, self._until = key, now + (HOLD if key == self._key else FIRST_HOLD)
         forward, turn = MOVES.get(self._key, STILL)
         return self._wheels.efforts(forward * self._speed, turn * SPIN)
 
     def restart(self) -> None:
-        self._keys()  # What was typed while the robot was away must not move it now.
+        # What was typed while the robot was away must not move it now, but may end the recording.
+        self._quit |= QUIT in self._keys().lower()
         self._wheels.restart()
         self._key = ""
+
+
+def console_keys(waiting: Callable[[], object], take: Callable[[], bytes]) -> str:
+    """Windows' `Keys`, from `kbhit` and `getch`. An arrow is two bytes.
+
+    `kbhit` sees the second byte of `getch`, but not that of `getwch`.
+    """
+    keys = ""
+    while waiting():
+        keys += take().decode("latin-1")
+    return re.sub("[\0\xe0](.)", lambda key: WINDOWS_ARROWS.get(key[1], " "), keys)
 
 
 @contextmanager
@@ -55,11 +69,7 @@ def terminal_keys() -> Iterator[Keys]:
     if sys.platform == "win32":
         import msvcrt
 
-        def typed() -> str:
-            keys = "".join(msvcrt.getwch() for _ in iter(msvcrt.kbhit, False))
-            return re.sub("[\0\xe0](.)", lambda key: WINDOWS_ARROWS.get(key[1], " "), keys)
-
-        yield typed
+        yield lambda: console_keys(msvcrt.kbhit, msvcrt.getch)
     else:
         import select
         import termios

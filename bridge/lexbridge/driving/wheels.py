@@ -18,6 +18,9 @@ GAIN = 3.0
 MAX_TRIM = 0.35
 FRICTION, MAX_EXTRA_SPEED = 0.08, 0.2
 """An effort, and metres a second: all that trim may add to a fast robot with dead encoders."""
+DEAD_SECONDS = 1.0
+"""A wheel that stands this long at the most trim has no power, or is held. Its trim is let go, so
+that it does not lurch when it is switched on or freed."""
 
 
 class Driver(Protocol):
@@ -46,11 +49,12 @@ class SpeedController:
         self.stalled_for = 0.0
         """Seconds in which the wheels have been driven, and have hardly turned."""
         self._counts = [math.nan, math.nan]
-        self._speeds, self._trims = STILL, [0.0, 0.0]
+        self._speeds, self._trims, self._dead_for = STILL, [0.0, 0.0], [0.0, 0.0]
 
     def restart(self) -> None:
         self._counts = [math.nan, math.nan]
-        self._speeds, self.stalled_for = STILL, 0.0
+        self._speeds, self._trims, self._dead_for = STILL, [0.0, 0.0], [0.0, 0.0]
+        self.stalled_for = 0.0
 
     def follow(self, seconds: float, row: list[float]) -> None:
         """Take in the latest sample."""
@@ -65,7 +69,12 @@ class SpeedController:
             for side in (0, 1):
                 short = math.copysign(1, asked[side]) * (asked[side] - rolled[side])
                 trim = self._trims[side] + GAIN * short / self.top_speed * known
-                self._trims[side] = min(max(trim, -MAX_TRIM), self._most_trim)
+                if rolled[side]:
+                    self._dead_for[side] = 0.0
+                elif trim > self._most_trim:
+                    self._dead_for[side] += elapsed
+                most = FRICTION if self._dead_for[side] > DEAD_SECONDS else self._most_trim
+                self._trims[side] = min(max(trim, -MAX_TRIM), most)
         self.travel += abs(rolled[0] + rolled[1]) / 2
         self.heading += (rolled[1] - rolled[0]) / self._track
         # Motion the wrong way is a stall too: a motor or an encoder is wired backwards.

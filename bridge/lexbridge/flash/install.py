@@ -1,7 +1,8 @@
 """Puts the firmware on a MicroPython board, through mpremote.
 
-The board has no main.py while the other files change, and gets it back by a rename. So it never
-starts half a firmware, and a flash that was interrupted can simply be run again.
+The firmware's main.py is away while the other files change, and comes by a rename once they have
+been tried on the board. So it never starts half a firmware, an owner's main.py stays in place if
+the firmware cannot start, and a flash that was interrupted can simply be run again.
 """
 
 import hashlib
@@ -22,15 +23,30 @@ from mpremote.transport_serial import SerialTransport
 import lexfirmware
 from lexbridge.description import Description
 from lexbridge.flash.pinmap import configuration
-from lexbridge.link import PATIENCE, Link
-from lexbridge.ports import open_port
+from lexbridge.link import BOOT_PATIENCE, PATIENCE, Link
+from lexbridge.ports import close_gently, open_port
 from lexcore.errors import LexcoreError
+from lexfirmware.wire import MAX_CHANNELS
 
 log = logging.getLogger(__name__)
 
 MAIN = "main.py"
 NEW_MAIN = "lexfirmware/main.new"
-LIBRARIES = {"xrp": "XRPLib", "3pi": "pololu_3pi_2040_robot"}
+LIBRARIES = {
+    # From version 2 on, XRPLib has this class, and finds its pins by names that only its image has.
+    "xrp": (
+        "XRPLib 2",
+        "from XRPLib.motor import SinglePWMMotor; import machine; machine.Pin('MOTOR_L_IN_1')",
+    ),
+    "3pi": ("pololu_3pi_2040_robot", "import pololu_3pi_2040_robot"),
+}
+"""For each maker, its library and a statement that fails without it."""
+EJECT = (
+    "if the robot shows as a USB drive, eject that drive: "
+    "while it is mounted, this computer can undo or spoil the new files"
+)
+TRY_OUT = f"from lexfirmware.start import make_board; make_board().read([0] * {MAX_CHANNELS})"
+"""Sets up the pins, and reads each sensor once. Nothing moves."""
 SOFT_RESET = b"\x04"
 ATTEMPTS = 3
 
@@ -42,13 +58,17 @@ def flash(
     files = firmware_files(configuration(board, pins))
     with _raw_repl(port, patience) as device:
         _check_board(device, board)
-        _install(device, files)
+        if board.startswith("3pi"):
+            log.warning(EJECT)
+        _write(device, files)
+        _try_out(device, patience)
+        _replace_main(device)
         device.exit_raw_repl()
         device.read_until(1, b">>> ", timeout_overall=patience)
         device.serial.write(SOFT_RESET)
         device.read_until(1, b"soft reboot\r\n", timeout_overall=patience)
     with Link(port, patience=patience) as link:
-        link.start()  # A sensor that cannot be read shows now, and not in the first recording.
+        link.start()
         deadline = link.clock() + patience
         while not len(link.poll().times):
             if link.clock() > deadline:
@@ -74,14 +94,16 @@ def _raw_repl(port: str, patience: float) -> Iterator[SerialTransport]:
     try:
         device = SerialTransport(port, timeout=patience)
     except (TransportError, ValueError) as error:
-        open_port(port).close()  # mpremote does not say why; this does.
+        close_gently(open_port(port))  # mpremote does not say why; this does.
         raise LexcoreError(f"cannot open {port}: {error}") from error
     try:
         device.serial.write_timeout = None if port.startswith("rfc2217:") else patience
         _interrupt(device, patience)
         yield device
     except TransportExecError as error:
-        raise LexcoreError(f"the board on {port} failed: {_last_line(error)}") from error
+        raise LexcoreError(
+            f"the board on {port} failed: {_last_line(error.error_output)}"
+        ) from error
     except (TransportError, OSError, struct.error) as error:
         cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else error
         raise LexcoreError(f"flashing {port} broke off ({cause}); it is safe to repeat") from error
@@ -107,24 +129,20 @@ def _check_board(device: SerialTransport, board: str) -> None:
     device.exec("import os, sys")
     if (system := device.eval("sys.implementation.name")) != "micropython":
         raise LexcoreError(f"the board runs {system}; install MicroPython on it first")
-    if library := LIBRARIES.get(board.partition("-")[0]):
+    if (maker := board.partition("-")[0]) in LIBRARIES:
+        library, statement = LIBRARIES[maker]
         try:
-            device.exec(f"import {library}")
+            device.exec(statement)
         except TransportExecError as error:
             raise LexcoreError(
-                f"this board cannot load {library} ({_last_line(error)}): "
-                "check --board, or install the maker's MicroPython image and library"
+                f"this board cannot load {library} ({_last_line(error.error_output)}): "
+                "check --board, or install the maker's latest MicroPython image and library"
             ) from error
 
 
-def _install(device: SerialTransport, files: dict[str, bytes]) -> None:
+def _write(device: SerialTransport, files: dict[str, bytes]) -> None:
     if _holds(device, MAIN, files[MAIN]):
         device.fs_rmfile(MAIN)
-    elif device.fs_exists(MAIN):
-        names = (f"main_backup{number if number > 1 else ''}.py" for number in itertools.count(1))
-        backup = next(name for name in names if not device.fs_exists(name))
-        _rename(device, MAIN, backup)
-        log.info("kept the board's own %s there, as %s", MAIN, backup)
     for folder in sorted({path.rpartition("/")[0] for path in files} - {""}):
         if not device.fs_exists(folder):
             device.fs_mkdir(folder)
@@ -135,6 +153,23 @@ def _install(device: SerialTransport, files: dict[str, bytes]) -> None:
             device.fs_writefile(path, content, chunk_size=1024)
             if not _holds(device, path, content):
                 raise LexcoreError(f"{name} did not reach the board intact; is its storage full?")
+
+
+def _try_out(device: SerialTransport, patience: float) -> None:
+    _, traceback = device.exec_raw(TRY_OUT, timeout=BOOT_PATIENCE + patience)
+    if traceback:
+        raise LexcoreError(
+            f"the robot on {device.device_name} cannot start: {_last_line(traceback.decode())}; "
+            f"any {MAIN} of its own is untouched"
+        )
+
+
+def _replace_main(device: SerialTransport) -> None:
+    if device.fs_exists(MAIN):
+        names = (f"main_backup{number if number > 1 else ''}.py" for number in itertools.count(1))
+        backup = next(name for name in names if not device.fs_exists(name))
+        _rename(device, MAIN, backup)
+        log.info("kept the board's own %s there, as %s", MAIN, backup)
     _rename(device, NEW_MAIN, MAIN)
 
 
@@ -147,5 +182,5 @@ def _rename(device: SerialTransport, old: str, new: str) -> None:
     device.exec(f"os.rename({old!r}, {new!r})")
 
 
-def _last_line(error: TransportExecError) -> str:
-    return str(error.error_output).strip().rpartition("\n")[2]
+def _last_line(traceback: str) -> str:
+    return traceback.strip().rpartition("\n")[2]

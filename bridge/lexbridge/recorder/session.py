@@ -9,10 +9,17 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from lexbridge.decoder import Samples
-from lexbridge.driving import keyboard
+from lexbridge.driving import keyboard, monotony
 from lexbridge.driving.corridor import Corridor
-from lexbridge.driving.wheels import STILL, Driver
-from lexbridge.link import BoardCrashError, BoardResetError, Link, LinkError, LinkLostError
+from lexbridge.driving.wheels import STILL, Driver, Efforts
+from lexbridge.link import (
+    UNPOWERED,
+    BoardCrashError,
+    BoardResetError,
+    Link,
+    LinkError,
+    LinkLostError,
+)
 from lexbridge.recorder.settings import SessionSettings
 
 log = logging.getLogger(__name__)
@@ -21,7 +28,11 @@ RETRY = 0.25
 BLIND_SECONDS = 0.5
 """The motors stop when no sample has come for this long, even if the robot still answers."""
 MUTE_SECONDS = 10.0
-ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP")
+MONOTONOUS = (
+    f"the robot has been driven for {monotony.SECONDS} s, and its senses have not changed: "
+    "check that it moves, and that its sensors are connected"
+)
+ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class Session:
@@ -35,7 +46,8 @@ class Session:
         note: Callable[..., object] = lambda **facts: None,
     ) -> None:
         self._link, self._settings, self._watch, self._note = link, settings, watch, note
-        self._ending = False
+        self._ending, self._powered = False, True
+        self._monotony = monotony.Monotony(link.description)
 
     def run(self) -> None:
         """Until the time is up, or Ctrl-C. The robot is left standing still."""
@@ -79,15 +91,36 @@ class Session:
             if len(samples.times):
                 heard = link.clock()
                 self._watch(samples)
-                steered = driver.steer(samples) if driver else STILL
+                if in_force != STILL and self._monotony.begins(samples):
+                    self._warn(MONOTONOUS)
+                steered = self._steer(driver, samples) if driver else STILL
                 self._ending |= steered is None
                 wanted = steered or STILL
             elif link.clock() - heard > MUTE_SECONDS:
                 raise BoardCrashError(f"the robot on {link.name} answers, but sends no samples")
             elif link.clock() - heard > BLIND_SECONDS:
                 wanted = STILL
-            if wanted != in_force:
+            if not link.powered:
+                in_force = STILL
+            elif wanted != in_force:
                 link.drive(*(in_force := wanted), wait=False)
+
+    def _steer(self, driver: Driver, samples: Samples) -> Efforts | None:
+        """Without power the driver is held at its start, where it still hears a key that quits."""
+        powered = self._link.powered
+        if self._powered and not powered:
+            self._warn(f"the robot on {self._link.name} {UNPOWERED}")
+        if powered and not self._powered:
+            log.info("the motors have power again")
+        steered = driver.steer(samples)
+        if not powered:
+            driver.restart()
+        self._powered = powered
+        return steered
+
+    def _warn(self, event: str) -> None:
+        log.warning(event)
+        self._note(event=event, frame=self._link.decoder.frames)
 
     def _await_return(self, error: LinkError) -> None:
         link, wait = self._link, self._settings.wait

@@ -1,5 +1,6 @@
 """The XRP, beta or production, through its maker's XRPLib."""
 
+from XRPLib.board import Board as Controller
 from XRPLib.encoded_motor import EncodedMotor
 from XRPLib.reflectance import Reflectance
 
@@ -28,7 +29,8 @@ class Xrp(Mapped):
         self._left.set_speed(None)  # Ends XRPLib's own speed control, and stops the motor.
         self._right.set_speed(None)
         self._floor = Reflectance.get_default_reflectance()
-        pins = Pins(MOTOR_PINS + ("LINE_L", "LINE_R"))
+        self._controller = Controller.get_default_board()
+        pins = Pins(MOTOR_PINS + ("LINE_L", "LINE_R", "BOARD_VIN_MEASURE"))
         # XRPLib's Rangefinder would hold the loop up for 30 ms at each reading.
         self._sonar = Sonar(pins.output("RANGE_TRIGGER"), pins.input("RANGE_ECHO"), XRP_REACH)
         super().__init__(configuration, pins, XRP_CHANNELS)
@@ -44,3 +46,6 @@ class Xrp(Mapped):
     def drive(self, left: int, right: int) -> None:
         self._left.set_effort(left / FULL_EFFORT)
         self._right.set_effort(right / FULL_EFFORT)
+
+    def motors_powered(self) -> bool:
+        return bool(self._controller.are_motors_powered())

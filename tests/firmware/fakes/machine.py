@@ -8,6 +8,7 @@ echoes = []  # What the next calls of time_pulse_us return.
 _pins = {}
 _XRP_NAMES = [f"MOTOR_{s}_{p}" for s in "LR" for p in ("IN_1", "IN_2", "ENCODER_A", "ENCODER_B")]
 _XRP_NAMES += ["LINE_L", "LINE_R", "RANGE_TRIGGER", "RANGE_ECHO", "I2C_SDA_1", "I2C_SCL_1"]
+_XRP_NAMES += ["BOARD_VIN_MEASURE"]
 
 
 def _log(pin, value):

@@ -48,7 +48,10 @@ def flash(
         Parameter(help="Seconds to wait for an answer.", validator=validators.Number(gt=0, lt=1e4)),
     ] = 3.0,
 ) -> None:
-    """Put the firmware on a MicroPython board. Its own main.py is kept as main_backup.py."""
+    """Put the firmware on a MicroPython board. Its own main.py is kept as main_backup.py.
+
+    If the board shows as a USB drive, as a 3pi+ does, eject that drive first.
+    """
     from lexbridge.flash import install
 
     robot = install.flash(port, board, pins, patience)
