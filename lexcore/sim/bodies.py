@@ -21,6 +21,11 @@ def fan(beams: int, degrees: float) -> Floats:
     return np.asarray(angles - angles.mean())
 
 
+def spread(cone: float) -> Floats:
+    """The angles from its axis of the rays that stand for a cone."""
+    return np.asarray(np.linspace(-0.5, 0.5, math.ceil(cone / RAY_STEP - 1e-6) + 1) * cone)
+
+
 class RangeSensor(NamedTuple):
     angles: Floats
     """(beams,): radians to the left of ahead."""
@@ -34,8 +39,7 @@ class RangeSensor(NamedTuple):
 
     def rays(self) -> Floats:
         """(beams * n, 3): n thin rays for each beam, as poses in the robot's frame."""
-        spread = np.linspace(-0.5, 0.5, round(self.cone / RAY_STEP) + 1) * self.cone
-        return np.pad(np.add.outer(self.angles, spread).reshape(-1, 1), ((0, 0), (2, 0)))
+        return np.pad(np.add.outer(self.angles, spread(self.cone)).reshape(-1, 1), ((0, 0), (2, 0)))
 
     def read(self, exact: Floats32, random: Generator) -> Floats32:
         """(rows, beams) readings, from the exact ranges along `rays`."""

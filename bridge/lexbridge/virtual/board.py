@@ -1,10 +1,12 @@
 """The firmware's board, with a simulated body in place of pins."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from lexcore.sim.bodies import BODIES, RangeSensor, spread
 from lexcore.sim.body import Body, Sensor, World, normals
 from lexfirmware import wire
 from lexfirmware.board import ANALOG_FULL, Board, Channel, Wheels, pair
@@ -18,6 +20,10 @@ class Kit(NamedTuple):
     channels: list[Channel]
     wheels: Wheels
     has_beacon: bool = False
+    cone: float = 0.0
+    """Radians. A range sensor reads the least range within its cone."""
+    lost: float = 0.0
+    """The share of its pings that get no echo."""
 
 
 def _ranges(name: str, angle: float) -> list[Channel]:
@@ -40,7 +46,18 @@ FULL = Kit(
     Wheels(diameter=0.065, track=0.15, counts_per_turn=1200, top_speed=0.6),
     has_beacon=True,
 )
+
+
+def _with_sonars(name: str, sonars: RangeSensor) -> Kit:
+    channels = pair("encoder", "encoder")
+    for number, angle in enumerate(sonars.angles.tolist(), 1):
+        mount = (0.08 * math.cos(angle), 0.08 * math.sin(angle), angle)
+        channels.append(Channel(f"sonar_{number}", "range", mount, reach=sonars.reach))
+    return Kit(name, channels, FULL.wheels, cone=sonars.cone, lost=sonars.lost)
+
+
 KITS = {"full": FULL} | {name: Kit(name, *parts) for name, parts in STOCK.items()}
+KITS |= {name: _with_sonars(name, sensor) for name, sensor in BODIES.items() if sensor.cone}
 
 
 class VirtualBoard(Board):
@@ -53,7 +70,11 @@ class VirtualBoard(Board):
         sensing = [channel for channel in kit.channels if channel.kind != "encoder"]
         self._encoders = len(kit.channels) - len(sensing)
         self._counts_per_metre = (kit.wheels.counts_per_turn or 0) / (math.pi * kit.wheels.diameter)
-        self._sense = world.senses(body, [_sensor(channel) for channel in sensing])
+        sensors = [_sensor(channel) for channel in sensing]
+        if kit.cone or kit.lost:
+            self._sense = _as_sonars(kit, body, world, sensors, random.spawn(1)[0])
+        else:
+            self._sense = world.senses(body, sensors)
         self._scales = [channel.scale for channel in sensing]
 
     def read(self, values: list[int]) -> None:
@@ -75,6 +96,28 @@ class VirtualBoard(Board):
 
     def beacon(self, on: bool) -> None:
         self._body.beacon = on
+
+
+def _as_sonars(
+    kit: Kit, body: Body, world: World, sensors: list[Sensor], random: np.random.Generator
+) -> Callable[[], list[float]]:
+    """Like `World.senses`, with a cone of rays for each range sensor, and lost pings."""
+    rays: list[Sensor] = []
+    starts = []
+    for sensor in sensors:
+        x, y, angle = sensor.mount
+        starts.append(len(rays))
+        offsets = spread(kit.cone if sensor.kind == "range" else 0.0)
+        rays += [sensor._replace(mount=(x, y, angle + offset)) for offset in offsets]
+    sense = world.senses(body, rays)
+    lost = np.array([kit.lost if sensor.kind == "range" else 0.0 for sensor in sensors])
+
+    def ping() -> list[float]:
+        readings = np.minimum.reduceat(sense(), starts)
+        readings[random.random(len(lost)) < lost] = math.inf
+        return list(readings.tolist())
+
+    return ping
 
 
 def _sensor(channel: Channel) -> Sensor:

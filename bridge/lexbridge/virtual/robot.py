@@ -161,6 +161,10 @@ class Scene:
         kit = kit or KITS[settings.robot]
         if not settings.encoders:
             kit = kit._replace(channels=[each for each in kit.channels if each.kind != "encoder"])
+        if settings.cone is not None:
+            kit = kit._replace(cone=math.radians(settings.cone))
+        if settings.lost is not None:
+            kit = kit._replace(lost=settings.lost)
         self.robots.append(VirtualRobot(self, settings, kit))
         return self.robots[-1]
 

@@ -21,13 +21,15 @@ class VirtualSettings(Settings):
     0.02
     """
 
-    robot: Literal["full", "xrp", "3pi", "3pi-turtle", "3pi-hyper"] = setting(
-        "full", "Its sensors: range, light and infrared pairs, or a stock XRP's or 3pi+'s."
+    robot: Literal["full", "sonar5", "sonar16", "xrp", "3pi", "3pi-turtle", "3pi-hyper"] = setting(
+        "full", "Its sensors: range, light and infrared pairs, sonars, or a stock XRP's or 3pi+'s."
     )
-    plan: str = setting("office", "office, laboratory, wings, or the path of your own floor plan.")
+    plan: str = setting("office", "office, laboratory, wings, a floor plan, or a ROS map's YAML.")
     seed: int = setting(0, "The integer that decides everything random.", 0, 2**63 - 1)
     realtime: bool | None = setting(None, "Keep to the clock, or run as fast as possible.")
     noise: float = setting(0.02, "Standard deviation of a reading, as a share of it.", 0, 1)
+    cone: float | None = setting(None, "Degrees that a range sensor covers (sonars: 15).", 0, 90)
+    lost: float | None = setting(None, "Share of pings that get no echo (sonars: 0.03).", 0, 1)
     drift: float = setting(0.01, "Odometry's error after a metre, in metres and in radians.", 0, 1)
     scrub: float = setting(0.0, "Share of a turn that its tyres lose by scrubbing.", -0.5, 0.5)
     encoders: bool = setting(True, "It has encoders on its wheels.")
