@@ -1,5 +1,7 @@
 from ._utils.arrays import Quantity as Quantity
 from .errors import LexcoreError as LexcoreError
+from .experiments.maps.map import Map as Map
+from .experiments.maps.map import map as map
 from .experiments.papers.fleischer_shapiro import figure1 as figure1
 from .experiments.papers.fleischer_shapiro import table1 as table1
 from .experiments.papers.fleischer_shapiro import table2 as table2

@@ -103,6 +103,8 @@ class Recording:
         As logged: they may stand still or step back.
     poses : array_like, shape (rows, 3)
         Where the robot believed that it was: x, y, and theta counter-clockwise from the x axis.
+    corrected_poses : array_like, shape (rows, 3)
+        Where it was by a map that can be trusted, such as one from `map`.
     true_poses : array_like, shape (rows, 3)
         Where it was, if a simulator knows.
     scans : Scans
@@ -125,6 +127,7 @@ class Recording:
 
     times: Floats | None = None
     poses: Floats | None = None
+    corrected_poses: Floats | None = None
     true_poses: Floats | None = None
     scans: Scans | None = None
     channels: Mapping[str, Quantity] = field(default_factory=dict)
@@ -135,7 +138,8 @@ class Recording:
 
     def __post_init__(self) -> None:
         _cast(self, times=np.float64, poses=np.float64, true_poses=np.float64, gaps=np.int64)
-        for poses in (self.poses, self.true_poses):
+        _cast(self, corrected_poses=np.float64)
+        for poses in (self.poses, self.corrected_poses, self.true_poses):
             if poses is not None and not (poses.shape[1:] == (3,) and np.isfinite(poses).all()):
                 raise LexcoreError("poses must be rows of three finite numbers: x, y, theta")
         if len(lengths := {len(column) for column in self._columns()}) > 1:
@@ -207,7 +211,8 @@ class Recording:
 
     def _columns(self) -> list[Array]:
         ranges = self.scans.ranges if self.scans else None
-        parts = (self.times, self.poses, self.true_poses, ranges, *self.labels.values())
+        poses = (self.poses, self.corrected_poses, self.true_poses)
+        parts = (self.times, *poses, ranges, *self.labels.values())
         channels = [values for values, _ in self.channels.values()]
         return [part for part in parts if part is not None] + channels
 

@@ -10,6 +10,7 @@ COMMANDS = {
     "learn": ("learn:learn", "Two agents learn words for a recording; say how much they tell."),
     "name": ("learn:name", "Name every scan of a recording with a run's words, as CSV."),
     "routes": ("learn:routes", "Do the words hold on a second visit? Can they give a route?"),
+    "map": ("map:map", "Correct the drift of a recording, and draw its walls."),
     "reproduce": ("reproduce:app", "The papers' tables and figures, beside their own values."),
     "play": ("play:play", "Discrimination, language, guessing or naming games in a population."),
     "replay": ("replay:replay", "Check the games of live robots, or play new ones on their data."),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any, get_args
 
+from lexcore.experiments.maps.settings import MapSettings
 from lexcore.experiments.papers import published
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.games.settings import Game, GameSettings
@@ -33,6 +34,8 @@ class Experiment:
     """(settings, data, seed, keep) -> Trial. Without one, it cannot be swept."""
     command: str = ""
     """A line for each command that repeats a run, with the blanks of `report.command`."""
+    seeded: bool = True
+    """Whether that command takes --trials and --seed."""
     beyond_command: Callable[[Sequence[Condition]], Iterable[str]] = lambda _: ()
     """What else a run in Python has chosen, which that command cannot."""
     headlines: tuple[str, ...] = ()
@@ -121,6 +124,16 @@ EXPERIMENTS: dict[str, Experiment] = {
         trial="population.play:trial",
         command="play {game} {files} {shared}",
         picture="games:overview_figure",
+    ),
+    "map": Experiment(
+        settings=MapSettings,
+        takes=("inputs",),
+        data="maps.map:trial_data",
+        trial="maps.map:trial",
+        command="map {files} {shared}",
+        seeded=False,
+        headlines=("uncertainty_metres", "wall_conflict"),
+        picture="floor:map_figure",
     ),
     "steels": replace(_GAMES, trials=20, command="reproduce steels", picture="games:steels_figure"),
     "live": replace(_GAMES, picture="sensor_traces:streams_figure"),

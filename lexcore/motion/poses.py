@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Floats
+from lexcore._utils.arrays import Array, Floats, Ints
 
 
 def wrap(angles: Array | float) -> Floats:
@@ -24,3 +24,29 @@ def relative(frame: Array, pose: Array) -> Floats:
     cos, sin = np.cos(frame[..., 2]), np.sin(frame[..., 2])
     x, y, turn = np.moveaxis(pose - frame, -1, 0)
     return np.stack([cos * x + sin * y, cos * y - sin * x, wrap(turn)], axis=-1)
+
+
+def effort(poses: Floats, lever: float) -> Floats:
+    """How far a robot has moved up to each pose, with a radian counted as `lever` metres."""
+    x, y, turn = np.diff(poses, axis=0, prepend=poses[:1]).T
+    return np.asarray(np.cumsum(np.hypot(np.hypot(x, y), lever * wrap(turn))))
+
+
+def pinned(poses: Floats, rows: Ints, pins: Floats) -> Floats:
+    """`poses`, bent so that those at the rising `rows` lie at `pins`. Small motions are kept."""
+    before = np.maximum(np.searchsorted(rows, np.arange(len(poses)), side="right") - 1, 0)
+    after = np.minimum(before + 1, len(rows) - 1)
+    early, late = (compose(pins[k], relative(poses[rows[k]], poses)) for k in (before, after))
+    moved = effort(poses, 1.0)
+    span = moved[rows[after]] - moved[rows[before]]
+    share = np.clip((moved - moved[rows[before]]) / np.maximum(span, 1e-9), 0, 1)
+    bent = compose(early, share[:, np.newaxis] * relative(early, late))
+    bent[:, 2] = wrap(bent[:, 2])
+    return bent
+
+
+def apart(poses: Floats, others: Floats) -> float:
+    """The RMS metres between two paths, once one is turned and shifted to fit the other best."""
+    first, second = ((path[:, :2] - path[:, :2].mean(axis=0)) @ [1, 1j] for path in (poses, others))
+    turn = np.exp(1j * np.angle(np.vdot(first, second)))
+    return float(np.sqrt(np.mean(np.abs(first * turn - second) ** 2)))

@@ -65,7 +65,8 @@ def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
     values = {name: shlex.quote(str(value)) for name, value in settings[0].items()}
     command = row.command.replace("\n", "\0").format(**values | filled)
     beyond = [] if {"first", "shared"} & {*blanks} else [f"{n} = {v}" for n, v in shared.items()]
-    command += f" --trials {result.conditions[0].trials} --seed {result.seed}"
+    if row.seeded:
+        command += f" --trials {result.conditions[0].trials} --seed {result.seed}"
     return command, [*beyond, *row.beyond_command(result.conditions)]
 
 

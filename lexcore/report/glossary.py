@@ -113,6 +113,13 @@ TERMS = {
         "Games to consensus", "When all agents first had the same names, in trials where they did."
     ),
     "converged": Term("Consensus reached", "The share of trials in which all agents agreed."),
+    "trusted": Term("Map trusted", "1 if the map passed its own checks, and 0 if not."),
+    "path_metres": Term("Path", "The metres driven, by the corrected poses."),
+    "moved_metres": Term("Drift", "RMS metres between the odometry and the corrected poses."),
+    "error_metres": Term("Error", "RMS metres between the corrected poses and the simulator's."),
+    "uncertainty_metres": Term("Uncertainty", "The map's own estimate of its RMS error."),
+    "wall_conflict": Term("Walls in conflict", "The share of walls that other visits saw through."),
+    "worst_wall_conflict": Term("Worst conflict", "That share, in the worst 10 m of travel."),
     "failed": Term("Failed trials", "The share of a sweep's trials that ended in an error."),
     "peak_words": Term("Most words held", "The peak of the names known, summed over the agents."),
 }

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.report.glossary import term
-from lexcore.report.plots import route_map, words
+from lexcore.report.plots import floor, route_map, words
 from lexcore.report.plots.style import INK, Plot, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 
@@ -112,6 +112,11 @@ def _route(condition: Condition) -> Panel:
     return Panel(plots=tuple(plots))
 
 
+def _map(condition: Condition) -> Panel:
+    caption = "Black is wall, white is free floor, and grey was never seen."
+    return Panel(plots=(Plot("The map", floor.map_figure(condition), caption),))
+
+
 def _streams(condition: Condition) -> Panel:
     from lexcore.report.plots.sensor_traces import streams_figure
 
@@ -155,6 +160,7 @@ SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
     "curves/": _curves,
     "dictionary/view": _places,
     "routes/arrived": _route,
+    "map/path": _map,
     "streams/readings": _streams,
     "population/counters": _lexicon,
     "population/splits": _trees,

@@ -1,4 +1,4 @@
-"""Floor plans, drawn in text with one character for each square cell.
+"""Floor plans: ROS maps, or drawings in text with one character for each square cell.
 
     ; A comment.
     cell = 0.4
@@ -10,6 +10,7 @@ The origin is the drawing's lower left corner. All that lies outside the drawing
 are the spaces around a building.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from importlib.resources import files
@@ -20,13 +21,16 @@ from scipy import ndimage
 
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
+from lexcore.io import ros_maps
 from lexcore.io.output import PathLike
 from lexcore.io.text import read_text
+from lexcore.motion.poses import compose
 
 FLOOR, WALL, POST = 0, 1, 2
 KINDS = {".": FLOOR, " ": FLOOR, "R": FLOOR, "#": WALL, "o": POST}
 BUILT_IN = ("office", "laboratory", "wings")
 DEFAULT_CELL = 0.4
+FINEST_CELL = 0.05
 MAX_CELLS = 1000
 MAX_METRES = 200
 MAX_BYTES = 4 << 20
@@ -41,6 +45,8 @@ class FloorPlan:
     """Metres."""
     start: tuple[float, float] | None
     """Where the drawing puts the robot."""
+    origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The pose of the cells' lower left corner, in the frame of the map that they came from."""
 
 
 def load_plan(plan: PathLike) -> FloorPlan:
@@ -49,7 +55,7 @@ def load_plan(plan: PathLike) -> FloorPlan:
     Parameters
     ----------
     plan : str or Path
-        "office", "laboratory", "wings", or the path of a drawing in text.
+        "office", "laboratory", "wings", or the path of a drawing in text or a ROS map's YAML.
 
     Returns
     -------
@@ -70,7 +76,29 @@ def load_plan(plan: PathLike) -> FloorPlan:
     path = Path(plan)
     if not path.is_file():
         raise LexcoreError(f"no floor plan {str(plan)!r}: name a file, or {', '.join(BUILT_IN)}")
+    if path.suffix.lower() in ros_maps.SUFFIXES:
+        return plan_of(ros_maps.read_ros_map(path), path.name)
+    if path.suffix.lower() in (".pgm", ".png"):
+        raise LexcoreError(f"{path} is an image, which has no scale: name its ROS map's .yaml")
     return parse_plan(read_text(path, MAX_BYTES, "a floor plan"), path.name)
+
+
+def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
+    """What is unknown is wall, but for the specks that lie between one beam and the next."""
+    if not (floors := ndimage.find_objects((grid.cells == ros_maps.FREE).view(np.uint8))):
+        raise LexcoreError(f"{name} has no free floor; if its image is dark, set negate: 1")
+    cells = grid.cells[floors[0]]
+    if max(cells.shape) * grid.cell > MAX_METRES:
+        raise LexcoreError(f"{name} is over the limit: its floor may be {MAX_METRES} m a side")
+    free = cells == ros_maps.FREE
+    free |= ndimage.binary_closing(free, np.ones((3, 3), bool)) & (cells == ros_maps.UNKNOWN)
+    joined = math.ceil(FINEST_CELL / grid.cell - 1e-3)
+    for axis in (0, 1):
+        free = np.logical_and.reduceat(free, np.arange(0, free.shape[axis], joined), axis)
+    corner = np.array([*(side.start * grid.cell for side in floors[0]), 0])
+    x, y, yaw = compose(np.array(grid.origin), corner).tolist()
+    kinds = np.ascontiguousarray(np.where(free, FLOOR, WALL), np.uint8)
+    return FloorPlan(name, kinds, joined * grid.cell, None, (x, y, yaw))
 
 
 def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
@@ -110,6 +138,6 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
 
 
 def _cell_size(text: str, where: str) -> float:
-    if not re.fullmatch(r"\d*\.?\d+", text) or not 0.05 <= float(text) <= 10:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not FINEST_CELL <= float(text) <= 10:
         raise LexcoreError(f"{where}: cell must be 0.05 to 10 metres, such as 0.4, not {text!r}")
     return float(text)

@@ -20,12 +20,14 @@ from lexcore.sim.body import RADIUS, TURNING_RADIUS
 from lexcore.sim.plans import FLOOR, FloorPlan
 
 PIXEL = 0.1
-"""Metres, as are the next three."""
-MIN_SLACK = 0.22
-"""More than the distance between two waypoints, sway included."""
+"""Metres, as are the next two."""
 LOOK_AHEAD = 0.7
 SWAY = 0.2
 GOALS = 48
+MIN_SLACK = 0.22
+"""Metres: more than the distance between two waypoints, sway included."""
+FINE_PIXEL = 0.06
+"""Waypoints this near need half that slack, so the doors of a real building's map can be passed."""
 
 
 class Floor(NamedTuple):
@@ -36,6 +38,7 @@ class Floor(NamedTuple):
     """Metres by which the robot could stray from each pixel's centre."""
     pixel: float
     start: tuple[int, int]
+    min_slack: float
 
     def place(self, pixels: Ints | tuple[int, int]) -> Floats:
         # The raster has a border of one pixel.
@@ -48,19 +51,21 @@ def floor_of(plan: FloorPlan) -> Floor:
     pixel = plan.cell / split
     free = np.pad((plan.cells == FLOOR).repeat(split, 0).repeat(split, 1), 1)
     slack = (ndimage.distance_transform_edt(free) - math.sqrt(0.5)) * pixel - RADIUS
-    regions, count = ndimage.label(slack >= MIN_SLACK, np.ones((3, 3)))
+    min_slack, width = (MIN_SLACK / 2, 0.5) if pixel <= FINE_PIXEL else (MIN_SLACK, 0.8)
+    needs = f"it needs {width} m between walls"
+    regions, count = ndimage.label(slack >= min_slack, np.ones((3, 3)))
     if not count:
-        raise LexcoreError(f"{plan.name} has no room for the robot: it needs 0.8 m between walls")
+        raise LexcoreError(f"{plan.name} has no room for the robot: {needs}")
     if plan.start:
         places = np.argwhere(regions)
         distances = np.hypot(*((places - 0.5) * pixel - plan.start).T)
         if distances.min() > plan.cell + RADIUS + MIN_SLACK:
-            raise LexcoreError(f"{plan.name} has no room around R: it needs 0.8 m between walls")
+            raise LexcoreError(f"{plan.name} has no room around R: {needs}")
         i, j = places[distances.argmin()]
     else:
         largest = np.bincount(regions[regions > 0]).argmax()
         i, j = np.unravel_index((slack * (regions == largest)).argmax(), slack.shape)
-    return Floor(regions == regions[i, j], slack, pixel, (int(i), int(j)))
+    return Floor(regions == regions[i, j], slack, pixel, (int(i), int(j)), min_slack)
 
 
 def tour(
@@ -134,7 +139,7 @@ def _swayed(floor: Floor, pixels: Ints, random: np.random.Generator) -> tuple[Fl
     slack = floor.slack[tuple(pixels.T)]
     along = np.arange(len(pixels))[:, np.newaxis] * floor.pixel
     waves = np.sin(along * random.uniform(0.3, 1.2, 2) + random.uniform(0, 2 * np.pi, 2))
-    sway = waves * np.minimum((slack - MIN_SLACK) / 3, SWAY)[:, np.newaxis]
+    sway = waves * np.minimum((slack - floor.min_slack) / 3, SWAY)[:, np.newaxis]
     return floor.place(pixels) + sway, slack - np.hypot(*sway.T)
 
 

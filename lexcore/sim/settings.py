@@ -23,7 +23,7 @@ class SimulationSettings(Settings):
     (1, 16, 3)
     """
 
-    plan: str = setting("office", "office, laboratory, wings, or the path of your own floor plan.")
+    plan: str = setting("office", "office, laboratory, wings, a floor plan, or a ROS map's YAML.")
     metres: float = setting(400.0, "How far to drive.", 0.1, 100_000)
     body: BodyName | None = setting(
         None, "A ready-made sensor, in place of beams, field of view and reach."

@@ -7,7 +7,7 @@ import numpy as np
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats
 from lexcore.motion.odometry import dead_reckon
-from lexcore.motion.poses import wrap
+from lexcore.motion.poses import compose, wrap
 from lexcore.recording import Recording, Scans
 from lexcore.settings import Trials, Value
 from lexcore.sim.bodies import BODIES, RangeSensor, fan
@@ -57,6 +57,10 @@ def simulate(
         poses = np.vstack([start, dead_reckon(start, *steps.T)])[::steps_per_scan]
         return np.column_stack([poses[:, :2], wrap(poses[:, 2])])
 
+    def on_the_map(poses: Floats) -> Floats:
+        poses = compose(np.array(plan.origin), poses)
+        return np.column_stack([poses[:, :2], wrap(poses[:, 2])]) if plan.origin[2] else poses
+
     true_poses, laser = at_scans(moves), fan(settings.beams, settings.field_of_view)
     sensor = BODIES[settings.body] if settings.body else RangeSensor(laser, settings.reach)
     ranges = np.empty((len(true_poses), len(sensor.angles)), np.float32)
@@ -68,8 +72,8 @@ def simulate(
         ranges[first:last] = block
     return Recording(
         times=np.arange(len(ranges)) * settings.spacing / SPEED,
-        poses=at_scans(_as_measured(moves, settings.drift, wheels)),
-        true_poses=true_poses,
+        poses=on_the_map(at_scans(_as_measured(moves, settings.drift, wheels))),
+        true_poses=on_the_map(true_poses),
         scans=Scans.fixed(np.maximum(ranges, 0.001, out=ranges), sensor.angles),
         metadata={"simulation": settings.as_dict(), "seed": seed},
     )

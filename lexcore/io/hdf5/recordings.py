@@ -57,6 +57,7 @@ def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
         columns: dict[str, tuple[Array | None, str]] = {
             "times": (piece.times, "s"),
             "poses": (piece.poses, POSE_UNIT),
+            "corrected_poses": (piece.corrected_poses, POSE_UNIT),
             "true_poses": (piece.true_poses, POSE_UNIT),
             "gaps": (piece.gaps + rows, "row"),
         }
@@ -77,7 +78,7 @@ def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
 
 
 def read_recording(group: h5py.Group) -> Recording:
-    parts = ("times", "poses", "true_poses", "gaps")
+    parts = ("times", "poses", "corrected_poses", "true_poses", "gaps")
     scans = group.get("scans")
     return Recording(
         **{name: group[name][()] for name in parts if name in group},

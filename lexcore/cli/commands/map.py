@@ -1,0 +1,50 @@
+"""lexcore map"""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import lexcore
+from lexcore.cli.options import FLAT, Force, Json, Output, Picture, Reading, command_line
+from lexcore.experiments.maps.settings import MapSettings
+from lexcore.io.settings import ReadSettings
+
+log = logging.getLogger(__name__)
+
+
+def map(
+    input: Annotated[Path, Parameter(help="A recording, CARMEN log or ROS bag with range scans.")],
+    /,
+    *,
+    output: Annotated[
+        Path | None, Parameter(alias="-o", help="Store it here, with corrected poses (.h5).")
+    ] = None,
+    picture: Picture = None,
+    ros_map: Annotated[
+        Path | None, Parameter(help="Also save a ROS map: this .yaml, and a .pgm beside it.")
+    ] = None,
+    settings: Annotated[MapSettings, FLAT] = MapSettings(),
+    reading: Reading = ReadSettings(),
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Correct a recording's drift and draw its map. It fails if that cannot be trusted."""
+    from lexcore.io.ros_maps import check_ros_map
+    from lexcore.mapping.correction import untrusted
+
+    picture = Output(output=output, force=force, json=json).picture_path(picture, "map.png")
+    if ros_map:
+        check_ros_map(ros_map, force)
+    found = lexcore.map(lexcore.read(input, reading), **settings.as_dict())
+    if output:
+        replace(found, command=command_line()).save(output, force)
+        log.info("wrote %s%s", output, ", without corrected poses" if found.doubt else "")
+    Output(force=force, json=json).deliver(found, picture)
+    if found.doubt:
+        raise untrusted(found.recording, found.doubt)
+    if ros_map:
+        found.save_ros_map(ros_map, force)
+        log.info("wrote %s and %s", ros_map, ros_map.with_suffix(".pgm"))

@@ -1,0 +1,1 @@
+"""A map of a recording, as an experiment like any other."""

@@ -1,0 +1,119 @@
+"""Maps as ROS's map_server keeps them: a grey image, and a YAML file that says where it lies."""
+
+import math
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Array
+from lexcore.errors import LexcoreError
+from lexcore.io.output import PathLike, check_output, replacing
+from lexcore.io.text import read_text
+
+OCCUPIED, UNKNOWN, FREE = 0, 205, 254
+"""The greys that ROS writes."""
+SUFFIXES = (".yaml", ".yml")
+MAX_BYTES = 1 << 16
+MAX_PIXELS = 8192**2
+
+
+class Occupancy(NamedTuple):
+    cells: Array
+    """OCCUPIED, UNKNOWN or FREE, indexed [x, y]."""
+    cell: float
+    """Metres."""
+    origin: tuple[float, float, float]
+    """The pose of the lower left corner."""
+
+
+def check_ros_map(path: PathLike, force: bool = False) -> None:
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise LexcoreError(f"cannot write a ROS map into {path}: end its name in .yaml")
+    check_output(path, force)
+    check_output(Path(path).with_suffix(".pgm"), force)
+
+
+def write_ros_map(grid: Occupancy, path: PathLike, force: bool = False) -> None:
+    import yaml
+    from PIL import Image
+
+    check_ros_map(path, force)
+    image = Path(path).with_suffix(".pgm")
+    fields = {"image": image.name, "resolution": grid.cell, "origin": list(grid.origin)}
+    fields |= {"negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196}
+    with replacing(path, force) as text, replacing(image, force) as pixels:
+        Image.fromarray(np.rot90(grid.cells)).save(pixels)
+        text.write_text(yaml.safe_dump(fields, sort_keys=False, default_flow_style=None))
+
+
+def read_ros_map(path: Path) -> Occupancy:
+    fields = _fields(path)
+
+    def number(name: str, text: object, low: float, high: float) -> float:
+        try:
+            if isinstance(text, str) and low <= float(text) <= high:
+                return float(text)
+        except ValueError:
+            pass
+        raise LexcoreError(f"{path}: {name} must be a number from {low:g} to {high:g}, with a dot")
+
+    cell = number("resolution", fields["resolution"], 0.001, 10)
+    free = number("free_thresh", fields.get("free_thresh", "0.196"), 0, 1)
+    occupied = number("occupied_thresh", fields.get("occupied_thresh", "0.65"), free, 1)
+    if not isinstance(origin := fields.get("origin", ["0"] * 3), list) or len(origin) != 3:
+        raise LexcoreError(f"{path}: origin must be [x, y, yaw]")
+    # Some map savers write the yaw of an unturned map as nan.
+    yaw = 0.0 if origin[2] in ("nan", "-nan") else number("yaw", origin[2], -math.tau, math.tau)
+    x, y = (number("origin", each, -1e7, 1e7) for each in origin[:2])
+    negate, mode = fields.get("negate", "0"), fields.get("mode", "trinary")
+    if negate not in ("0", "false", "False", "1", "true", "True"):
+        raise LexcoreError(f"{path}: negate must be 0 or 1")
+    if mode not in ("trinary", "scale", "raw"):
+        raise LexcoreError(f"{path}: mode must be trinary, scale or raw")
+
+    greys = np.arange(256)
+    darkness = greys / 255 if negate in ("1", "true", "True") else 1 - greys / 255
+    if mode == "raw":
+        darkness = np.where(greys <= 100, greys / 100, np.nan)
+    elif mode == "trinary":
+        # ROS 2 saves unknown cells in this grey, with a threshold by which they would be free.
+        darkness[UNKNOWN] = np.nan if darkness[UNKNOWN] < 0.5 else darkness[UNKNOWN]
+    kinds = np.select([darkness > occupied, darkness < free], [OCCUPIED, FREE], UNKNOWN)
+    grey, opaque = _pixels(path, fields["image"])
+    cells = np.where(opaque, kinds.astype(np.uint8)[grey], np.uint8(UNKNOWN))
+    return Occupancy(np.rot90(cells, -1), cell, (x, y, yaw))
+
+
+def _fields(path: Path) -> dict[str, Any]:
+    """Every value as text, so that 5e-2 is a number and an image called 1.0 is not."""
+    import yaml
+
+    try:
+        fields = yaml.load(read_text(path, MAX_BYTES, "a ROS map's YAML"), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise LexcoreError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
+    for name in ("image", "resolution"):
+        if not (isinstance(fields, dict) and isinstance(fields.get(name), str)):
+            raise LexcoreError(f"{path} is not a ROS map: it needs a line '{name}: ...'")
+    return dict(fields)
+
+
+def _pixels(path: Path, name: str) -> tuple[Array, Array]:
+    """The image's grey, and where it is opaque."""
+    from PIL import Image
+
+    # ROS 1 stores the path that the image had on the robot.
+    places = (path.parent / name, path.parent / PureWindowsPath(name).name)
+    if not (found := next((place for place in places if place.is_file()), None)):
+        raise LexcoreError(f"{path} names the image {name}, which is not there")
+    try:
+        with Image.open(found, formats=["PPM", "PNG", "BMP", "JPEG", "TIFF"]) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError(f"the limit is {MAX_PIXELS:,} pixels")
+            if image.mode.startswith("I"):
+                return (np.asarray(image) >> 8).astype(np.uint8), np.array(True)
+            pixels = np.asarray(image.convert("LA"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise LexcoreError(f"cannot read the map's image {found}: {error}") from None
+    return pixels[..., 0], pixels[..., 1] == 255

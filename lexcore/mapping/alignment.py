@@ -1,0 +1,88 @@
+"""Two drives from one start, at any headings, on one map."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Floats
+from lexcore.errors import LexcoreError
+from lexcore.mapping.correction import track_of, trusted_poses
+from lexcore.mapping.loops import MIN_POINTS, NEARBY, NODE_STEP, RIVAL
+from lexcore.mapping.matching import COARSE, match, same, search
+from lexcore.mapping.surfaces import gather, thinned
+from lexcore.mapping.track import CELL, Track, spaced
+from lexcore.mapping.trust import MEETING, MIN_ALIKE
+from lexcore.motion.poses import compose, pinned, relative
+from lexcore.recording import Recording
+
+SAME_START = 2.0
+"""Metres by which the two starts may differ."""
+RADII = (10.0, 20.0, 40.0, math.inf)
+"""The walls near the start are matched first, since a small turn moves far ones a long way."""
+MIN_FIT = 0.35
+MIN_SHARE_ALIKE = 0.8
+
+
+def on_one_map(first: Recording, second: Recording) -> tuple[Floats, Floats]:
+    """The corrected poses of both, each (rows, 3), in the frame of the first one's.
+
+    It is an error if either map cannot be trusted, or if their walls do not fit in just one way.
+    """
+    path, other = trusted_poses(first), trusted_poses(second)
+    track, other_track = track_of(first), track_of(second)
+    start = _start(_walls(other_track, other), _walls(track, path))
+    if start is not None:
+        other = compose(compose(path[0], start), relative(other[0], other))
+        if (bent := _bent(other_track, other, track, path)) is not None:
+            return path, bent
+    raise LexcoreError(
+        f"the maps of {first.name} and {second.name} do not fit together in just one way, as "
+        "those of the same corridors from the same start would"
+    )
+
+
+def _walls(track: Track, path: Floats) -> Floats:
+    return gather(track.points, track.starts, path[track.rows], path[0], 2 * CELL)
+
+
+def _start(cloud: Floats, reference: Floats) -> Floats | None:
+    """Where the frame of `cloud` lies. Either drive may have covered only a part of the other."""
+
+    def within(points: Floats, radius: float) -> Floats:
+        return points[np.hypot(points[:, 0], points[:, 1]) < radius]
+
+    near, loose, found = [within(each, RADII[0]) for each in (cloud, reference)], np.ones(3), []
+    if min(map(len, near)) < MIN_POINTS:
+        return None
+    few, few_of_reference = thinned(cloud, 2 * COARSE), thinned(reference, 2 * COARSE)
+    for pose, *_ in search(near[0], near[1], np.zeros(3), SAME_START, math.pi):
+        for radius in RADII[1:]:
+            pose, fit, *_ = match(within(few, radius), reference, pose, loose)
+        back = match(few_of_reference, cloud, relative(pose, np.zeros(3)), loose)
+        found.append((max(fit, back.fit), pose))
+    fit, pose = max(found, key=lambda each: each[0])
+    rivalled = any(other > RIVAL * fit and not same(pose, there) for other, there in found)
+    return None if fit < MIN_FIT or rivalled else pose
+
+
+def _bent(track: Track, path: Floats, fixed: Track, fixed_path: Floats) -> Floats | None:
+    """`path`, moved a little wherever it meets the fixed one, so that their walls agree there."""
+    keys = spaced(track.poses, NODE_STEP, np.empty(0, np.int64))
+    poses, anchors = path[track.rows[keys]], fixed_path[fixed.rows]
+    distances, nearest = KDTree(anchors[:, :2]).query(poses[:, :2])
+    meetings, alike = np.flatnonzero(np.asarray(distances) < MEETING), 0
+    for start, stop in progress.slices("joining maps", len(meetings), 64):
+        for node in meetings[start:stop]:
+            other = int(np.asarray(nearest)[node])
+            cloud, guess = (
+                track.around(keys[node], track.span),
+                relative(anchors[other], poses[node]),
+            )
+            found = match(cloud, fixed.around(other, fixed.span + NEARBY), guess, np.full(3, 0.05))
+            if found.fit >= MIN_ALIKE and same(found.pose, guess):
+                poses[node], alike = compose(anchors[other], found.pose), alike + 1
+    return (
+        pinned(path, track.rows[keys], poses) if alike > MIN_SHARE_ALIKE * len(meetings) else None
+    )

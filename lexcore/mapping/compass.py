@@ -1,0 +1,106 @@
+"""The walls as a compass. A building's walls run in few directions, whichever those are.
+
+A Kalman filter follows the error of the track's heading. It compares the directions of the surfaces
+in view, modulo a right angle, with a histogram of all those seen so far.
+"""
+
+import math
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Ints
+from lexcore._utils.jit import kernel
+from lexcore.mapping.track import Track
+from lexcore.motion.poses import pinned, relative, wrap
+
+VEERS = np.linspace(-0.1, 0.1, 81)
+"""Radians a metre."""
+SCRUBS = np.linspace(-0.2, 0.2, 41)
+"""Shares of a turn."""
+STRETCH = 15.0
+BINS = 180
+BIN = math.pi / 2 / BINS
+BLUR = 3.0
+"""Bins: the standard deviation of a surface's direction."""
+EVIDENCE = 2.0
+"""A keyframe's points repeat each other, so all count as at most so many."""
+KNOWN = 0.025
+"""Radians: the standard deviation below which a heading counts as given by the walls."""
+
+
+def calibrated(track: Track, odometry: Floats) -> Floats:
+    """The odometry, less the steady errors of unequal wheels and of a misjudged wheel track.
+
+    They are those by which the walls of each few metres agree best in direction.
+    """
+    steps = relative(odometry[:-1], odometry[1:])
+    driven, turned = (np.append(0, np.cumsum(steps[:, n]))[track.rows] for n in (0, 2))
+    keys = np.arange(len(track.rows)).repeat(np.diff(track.starts))
+    walls = np.zeros(len(track.rows), complex)
+    np.add.at(walls, keys, (track.points[:, 2:] @ [1, 1j] * np.exp(1j * track.poses[keys, 2])) ** 4)
+    stretches = np.flatnonzero(np.diff(track.travel // STRETCH, prepend=-1))
+
+    def agreement(errors: tuple[float, float]) -> float:
+        mended = walls * np.exp(4j * (errors[0] * driven + errors[1] * turned))
+        return float(np.abs(np.add.reduceat(mended, stretches)).sum())
+
+    veer, scrub = max(product(VEERS, SCRUBS), key=agreement)
+    headings = odometry[0, 2] + np.append(
+        0, np.cumsum(steps[:, 2] * (1 + scrub) + veer * steps[:, 0])
+    )
+    return _steered(odometry, wrap(headings - odometry[:, 2]))
+
+
+def straightened(track: Track) -> Track:
+    """The same track, with its headings corrected by the walls."""
+    headings = track.poses[:, 2].repeat(np.diff(track.starts))
+    directions = headings + np.arctan2(track.points[:, 3], track.points[:, 2])
+    turns, variances = _heading_errors(directions, track.starts, track.covariances[:, 2, 2].copy())
+    poses = _steered(track.poses, turns)
+    oriented = (variances < KNOWN**2) & (track.piece == 0)
+    return replace(track, path=pinned(track.path, track.rows, poses), oriented=oriented)
+
+
+def _steered(poses: Floats, turns: Floats) -> Floats:
+    """The path that the same steps make, with `turns` added to the headings."""
+    steps = np.diff(poses[:, :2] @ [1, 1j]) * np.exp(1j * turns[1:])
+    places = poses[0, :2] @ [1, 1j] + np.append(0, np.cumsum(steps))
+    return np.column_stack([places.real, places.imag, wrap(poses[:, 2] + turns)])
+
+
+@kernel()
+def _heading_errors(directions: Floats, starts: Ints, slips: Floats) -> tuple[Floats, Floats]:
+    """What to add to each keyframe's heading, and its variance. `slips` are the steps'."""
+    turns, variances = np.zeros(len(slips)), np.zeros(len(slips))
+    seen, total = np.zeros(BINS), 1.0
+    turn, variance = 0.0, 1e-6
+    for key in range(len(slips)):
+        variance += slips[key]
+        first, last = starts[key], starts[key + 1]
+        temper = min(0.4, EVIDENCE / max(last - first, 1))
+        # Weigh the errors within three standard deviations by how well the surfaces then agree.
+        mass = mean = square = 0.0
+        for step in range(-20, 21):
+            shift, belief = 0.175 * step * math.sqrt(variance), -0.5 * (0.175 * step) ** 2
+            for n in range(first, last):
+                share = seen[round((directions[n] + turn + shift) / BIN) % BINS] * BINS / total
+                belief += temper * math.log(1 + share)
+            weight = math.exp(belief)
+            mass, mean, square = mass + weight, mean + weight * shift, square + weight * shift**2
+        turn, variance = turn + mean / mass, square / mass - (mean / mass) ** 2
+        turns[key], variances[key] = turn, variance
+        # Remember these surfaces.
+        for n in range(first, last):
+            middle = round((directions[n] + turn) / BIN)
+            for offset in range(-9, 10):
+                weight = math.exp(-0.5 * (offset / BLUR) ** 2)
+                seen[(middle + offset) % BINS] += weight
+                total += weight
+    # Smooth backwards, so that what is learned late also corrects the way there.
+    for key in range(len(slips) - 2, -1, -1):
+        gain = variances[key] / (variances[key] + slips[key + 1])
+        turns[key] += gain * (turns[key + 1] - turns[key])
+        variances[key] += gain**2 * (variances[key + 1] - variances[key] - slips[key + 1])
+    return turns, variances

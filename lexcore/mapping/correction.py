@@ -1,0 +1,136 @@
+"""A recording's poses, corrected and checked."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.errors import LexcoreError
+from lexcore.mapping.compass import calibrated, straightened
+from lexcore.mapping.lasers import follow_laser
+from lexcore.mapping.loops import close_loops
+from lexcore.mapping.sonars import follow_sonars
+from lexcore.mapping.surfaces import is_laser, noise_of
+from lexcore.mapping.track import Track
+from lexcore.mapping.trust import Conflict, Revisits, blindness, conflict, looseness, revisits
+from lexcore.recording import Recording, Scans
+
+MIN_SENSORS = 5
+MAX_NOISE = 0.12
+MAX_METRES = 100_000
+DRIFTS = (0.015, 0.04)
+"""How bad the odometry of a robot with few sensors is taken to be, at first and then if need be."""
+CLEAN = 0.05
+"""A local conflict so small that no other way is tried."""
+LASER_OPTIMISM, SONAR_OPTIMISM = 1.4, 2.0
+"""Errors are about so many times what they would be if all measurements erred independently."""
+MIN_ERROR = 0.05
+
+
+class Correction(NamedTuple):
+    poses: Floats
+    """(rows, 3). The first is the odometry's."""
+    doubt: str | None
+    """Why they cannot be trusted."""
+    conflict: Conflict
+    revisits: Revisits
+    uncertainty: float
+    """RMS metres; NaN for logged poses that were kept."""
+    track: Track
+
+
+_corrections: WeakKeyDictionary[Recording, Correction] = WeakKeyDictionary()
+
+
+def trusted_poses(recording: Recording) -> Floats:
+    """Its corrected poses, which are worked out if it has none. It is an error if that fails."""
+    if recording.corrected_poses is not None:
+        return recording.corrected_poses
+    found = correct(recording)
+    if found.doubt:
+        raise untrusted(recording, found.doubt)
+    return found.poses
+
+
+def track_of(recording: Recording) -> Track:
+    """The surfaces that it saw. One that was stored with corrected poses needs no new map."""
+    if recording.corrected_poses is None:
+        return correct(recording).track
+    mended = replace(recording, poses=recording.corrected_poses)
+    return next(tracks(mended, mappable_scans(mended)))
+
+
+def untrusted(recording: Recording, doubt: str | None) -> LexcoreError:
+    return LexcoreError(f"the map of {recording.name} cannot be trusted: {doubt}")
+
+
+def correct(recording: Recording) -> Correction:
+    """The best map that the scans and the odometry give. It is made once for each recording."""
+    if recording not in _corrections:
+        _corrections[recording] = min(
+            _attempts(recording, mappable_scans(recording)),
+            key=lambda each: (bool(each.doubt), each.conflict.worst),
+        )
+    return _corrections[recording]
+
+
+def _attempts(recording: Recording, scans: Scans) -> Iterator[Correction]:
+    """One after another, until one is good enough."""
+    optimism = LASER_OPTIMISM if is_laser(scans) else SONAR_OPTIMISM
+    for number, track in enumerate(tracks(recording, scans)):
+        if number == 0 and (kept := _as_logged(recording, scans, track)):
+            yield kept
+            return
+        path, scatter = close_loops(track)
+        walls, again = conflict(scans, track, path), revisits(track, path)
+        uncertainty = math.hypot(optimism * scatter, MIN_ERROR)
+        doubt = blindness(track) or looseness(track, path, uncertainty)
+        doubt = doubt or walls.doubt() or again.doubt()
+        yield Correction(path, doubt, walls, again, uncertainty, track)
+        if not doubt and walls.worst < CLEAN:
+            return
+
+
+def _as_logged(recording: Recording, scans: Scans, track: Track) -> Correction | None:
+    """Poses that SLAM has corrected already are kept, if their revisits prove them right."""
+    if (logged := recording.poses) is None or not (again := revisits(track, logged)).prove():
+        return None
+    walls = conflict(scans, track, logged)
+    return None if walls.doubt() else Correction(logged, None, walls, again, math.nan, track)
+
+
+def tracks(recording: Recording, scans: Scans) -> Iterator[Track]:
+    """Ways to follow the robot, from the one that assumes least."""
+    if is_laser(scans):
+        yield follow_laser(recording, scans)
+    elif (odometry := recording.poses) is not None:
+        yield (track := follow_sonars(odometry, scans, recording.gaps, DRIFTS[0]))
+        mended = calibrated(track, odometry)
+        for drift in DRIFTS:
+            yield straightened(follow_sonars(mended, scans, recording.gaps, drift))
+        for each in (odometry, mended):
+            yield follow_sonars(each, scans, recording.gaps, DRIFTS[1])
+
+
+def mappable_scans(recording: Recording) -> Scans:
+    cannot, scans = f"{recording.name} cannot be mapped", recording.scans
+    if scans is None or not len(recording):
+        raise LexcoreError(f"{cannot}: it has no range scans")
+    if (sensors := ((scans.ranges > 0) & (scans.ranges < np.inf)).any(axis=0).sum()) < MIN_SENSORS:
+        raise LexcoreError(
+            f"{cannot}: that takes {MIN_SENSORS} range sensors that see walls, and it has {sensors}"
+        )
+    if recording.poses is None and not is_laser(scans):
+        raise LexcoreError(f"{cannot}: it has no odometry, and only a laser can do without")
+    if (noise := noise_of(scans)) > MAX_NOISE:
+        raise LexcoreError(
+            f"{cannot}: its readings are too noisy, or too far apart, to trace walls; neighbours "
+            f"differ by {noise:.0%}"
+        )
+    if recording.poses is not None and recording.travel[-1] > MAX_METRES:
+        raise LexcoreError(f"{cannot}: its drive is over the limit of {MAX_METRES // 1000} km")
+    return scans

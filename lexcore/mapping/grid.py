@@ -1,0 +1,99 @@
+"""A grid of the floor, which counts how often each cell was hit and how often seen through."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+from lexcore.mapping.surfaces import is_laser, rays_of
+from lexcore.mapping.track import KEY_STEP, spaced
+from lexcore.recording import Scans
+
+MAX_CELLS = 16_000_000
+"""A larger floor gets larger cells."""
+
+
+class Counts(NamedTuple):
+    hit: Ints
+    """[x, y]: the visits that found a surface in the cell, or within the margin."""
+    clear: Ints
+    """The visits that did not, and saw through it."""
+    corner: Floats
+    cell: float
+
+    def at(self, places: Floats) -> tuple[Ints, Ints]:
+        cells = np.clip((places - self.corner) // self.cell, 0, np.array(self.hit.shape) - 1)
+        x, y = cells.astype(np.intp).T
+        return self.hit[x, y], self.clear[x, y]
+
+
+def telling_rows(scans: Scans, poses: Floats) -> Ints:
+    """Enough rows to show all walls. A robot that stands still does not outvote the rest."""
+    return spaced(poses, KEY_STEP if is_laser(scans) else KEY_STEP / 5, np.empty(0, np.int64))
+
+
+def count(
+    scans: Scans, poses: Floats, rows: Ints, visits: Ints, cell: float, margin: int, reach: float
+) -> Counts:
+    """Cast the scans `rows`. `visits` says where in `rows` each visit starts, and the last ends.
+
+    A beam that met nothing may be a lost ping or a dark wall, so it clears nothing.
+    """
+    border = reach + np.abs(scans.layouts[..., :2]).max() * 2
+    low, high = poses[rows, :2].min(axis=0) - border, poses[rows, :2].max(axis=0) + border
+    cell *= math.ceil(math.sqrt(np.prod((high - low) / cell) / MAX_CELLS))
+    corner = (low // cell - margin - 1) * cell
+    tallies = np.zeros((*((high - corner) // cell + margin + 2).astype(int), 3), np.int32)
+    rays, places = rays_of(scans.layouts), poses - np.append(corner, 0)
+    at_once = 2**18 * len(visits) // (len(rows) * scans.ranges.shape[1])
+    for start, stop in progress.slices("drawing walls", len(visits) - 1, at_once):
+        some = visits[start : stop + 1]
+        _count(scans.ranges, rays, scans.layout, places, rows, some, cell, margin, reach, tallies)
+    return Counts(tallies[..., 0], tallies[..., 1], corner, cell)
+
+
+@kernel()
+def _count(
+    ranges: Floats32,
+    rays: Floats,
+    layout: Ints,
+    poses: Floats,
+    rows: Ints,
+    visits: Ints,
+    cell: float,
+    margin: int,
+    reach: float,
+    tallies: Array,
+) -> None:
+    """A cell's tallies are: hit, clear, and the last visit to count it. So hits are cast first."""
+    for visit in range(len(visits) - 1):
+        stamp = visits[visit] + 1
+        for clearing in range(2):
+            for row in rows[visits[visit] : visits[visit + 1]]:
+                cos, sin = math.cos(poses[row, 2]), math.sin(poses[row, 2])
+                for beam in range(ranges.shape[1]):
+                    metres = ranges[row, beam]
+                    if not (metres > 0 and metres < math.inf):
+                        continue
+                    ray = rays[layout[row], beam]
+                    x = (poses[row, 0] + cos * ray[0] - sin * ray[1]) / cell
+                    y = (poses[row, 1] + sin * ray[0] + cos * ray[1]) / cell
+                    east, north = cos * ray[2] - sin * ray[3], sin * ray[2] + cos * ray[3]
+                    if clearing:
+                        for step in range(int(min(metres, reach) / cell)):
+                            _tally(tallies, int(x + step * east), int(y + step * north), 1, stamp)
+                    elif metres < reach:
+                        i, j = int(x + metres / cell * east), int(y + metres / cell * north)
+                        for column in range(i - margin, i + margin + 1):
+                            for line in range(j - margin, j + margin + 1):
+                                _tally(tallies, column, line, 0, stamp)
+
+
+@kernel(inline="always")
+def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
+    x, y = np.uintp(i), np.uintp(j)
+    tallies[x, y, kind] += tallies[x, y, 2] != stamp
+    tallies[x, y, 2] = stamp

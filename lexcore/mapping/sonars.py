@@ -1,0 +1,65 @@
+"""Following a few range sensors. One reading of theirs matches nothing, so the odometry is kept,
+and each sensor's hits trace the walls as the robot drives."""
+
+import numpy as np
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Floats, Ints
+from lexcore.mapping.matching import MIN_HOLD
+from lexcore.mapping.surfaces import noise_of, rays_of, thinned, trace
+from lexcore.mapping.track import CELL, KEY_STEP, LONGEST_STEP, LOST, Track, spaced
+from lexcore.motion.poses import compose, effort, relative
+from lexcore.recording import Scans
+
+SPAN = 3.0
+CONES = np.radians([0, 4, 8, 12, 16])
+"""Half the width of a beam. No recording says it, so each of these is tried."""
+SAMPLE_KEYS = 600
+
+
+def follow_sonars(odometry: Floats, scans: Scans, gaps: Ints, drift: float) -> Track:
+    """`drift` is the odometry's error after a metre, in metres and in radians."""
+    rows = spaced(odometry, KEY_STEP, gaps)
+    sample = slice(rows[:SAMPLE_KEYS][-1] + 1)
+    noise = noise_of(scans)
+    cone = min(CONES, key=lambda cone: _blur(*_traces(odometry[sample], scans, noise, cone)))
+    cloud, seen_at = _traces(odometry, scans, noise, cone)
+    starts = np.append(np.searchsorted(seen_at, rows), len(cloud))
+    frames = odometry[rows].repeat(np.diff(starts), axis=0)
+    facing = np.column_stack([cloud[:, :2], np.arctan2(cloud[:, 3], cloud[:, 2])])
+
+    steps = relative(odometry[np.roll(rows, 1)], odometry[rows])
+    metres, radians = np.hypot(steps[:, 0], steps[:, 1]), np.abs(steps[:, 2])
+    variances = drift**2 * (np.column_stack([metres, metres, metres + 2 * radians]) + 0.01)
+    covariances = variances[:, np.newaxis] * np.eye(3)
+    covariances[gaps_at := np.searchsorted(rows, gaps)] *= 10
+    covariances[gaps_at[metres[gaps_at] > LONGEST_STEP]] = LOST
+    covariances[0] = 0
+    blind = _longest_blind(facing[:, 2], effort(odometry, 0.0), seen_at)
+    points = rays_of(relative(frames, facing))
+    return Track(odometry, rows, points, starts, covariances, SPAN, blind)
+
+
+def _longest_blind(normals: Floats, travel: Floats, rows: Ints) -> float:
+    """The longest travel in which the surfaces of every few metres all run one way."""
+    stretch, count = (travel[rows] // SPAN).astype(np.intp), int(travel[-1] // SPAN) + 1
+    along = np.hypot(*(np.bincount(stretch, f(2 * normals), count) for f in (np.cos, np.sin)))
+    points = np.bincount(stretch, minlength=count)
+    held = np.flatnonzero((points - along) / 2 > MIN_HOLD + 0.01 * points)
+    return SPAN * float(np.diff(held, prepend=-1, append=count).max() - 1)
+
+
+def _traces(poses: Floats, scans: Scans, noise: float, cone: float) -> tuple[Floats, Ints]:
+    """One cloud of all sensors, in the order of the rows, and the row of each point."""
+    parts = []
+    for beam, _ in progress.slices("tracing walls", scans.ranges.shape[1], 1):
+        rays = rays_of(compose(poses, scans.layouts[scans.layout[: len(poses)], beam]))
+        parts.append(trace(rays, scans.ranges[: len(poses), beam].copy(), noise, True, cone))
+    cloud, rows = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(rows, kind="stable")
+    return cloud[order], rows[order]
+
+
+def _blur(cloud: Floats, rows: Ints) -> int:
+    """The cells that walls fill: fewest if all sensors put each wall in one place."""
+    return sum(len(thinned(part, CELL)) for part in np.array_split(cloud, len(rows) // 150 + 1))

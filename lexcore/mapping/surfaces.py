@@ -1,0 +1,184 @@
+"""From range readings to points on surfaces, each with the direction in which its surface faces.
+
+A cloud is an array (points, 4): x, y and a unit normal. Neighbouring readings trace a surface:
+the beams of one laser scan do, and so do the readings of one sonar as the robot drives along.
+"""
+
+import math
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+from lexcore.recording import Scans
+
+FARTHEST = 50.0
+"""Metres, as are the next four."""
+MERGED = 0.035
+"""Readings this near to their mean are one point, and more where there is noise."""
+NEIGHBOURHOOD = 0.22
+WIDEST_GAP = 1.5
+APPROACH = 0.3
+MIN_BEAMS, WIDEST_STEP = 20, math.radians(4.5)
+MIN_NOISE = 0.002
+GRAZING = math.cos(math.radians(68))
+"""A sonar's trace that runs along its beam is no wall: the cone's edge is sliding along one."""
+
+
+def is_laser(scans: Scans) -> bool:
+    """Whether neighbouring beams are near enough for one scan to show surfaces."""
+    steps = np.abs(np.angle(np.exp(1j * np.diff(scans.layouts[..., 2]))))
+    return steps.shape[1] >= MIN_BEAMS - 1 and bool(np.median(steps) <= WIDEST_STEP)
+
+
+def rays_of(beams: Floats) -> Floats:
+    """Poses of beams, (..., 3), as x, y and a unit vector."""
+    return np.concatenate([beams[..., :2], np.cos(beams[..., 2:]), np.sin(beams[..., 2:])], axis=-1)
+
+
+def noise_of(scans: Scans) -> float:
+    """A reading's standard deviation as a share of it, from its neighbours in a trace."""
+    every = len(scans.ranges) // 200 + 1
+    ranges = scans.ranges[::every] if is_laser(scans) else scans.ranges[:200_000].T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        bends = np.abs(np.diff(np.log(ranges), 2))
+    bends = bends[np.isfinite(bends)]
+    # The median size of a normal second difference is 1.65 standard deviations.
+    return max(float(np.median(bends)) / 1.65, MIN_NOISE) if len(bends) else MIN_NOISE
+
+
+@kernel()
+def trace(
+    rays: Floats, ranges: Floats32, noise: float, moving: bool, cone: float
+) -> tuple[Floats, Ints]:
+    """The cloud that readings in a row trace, and the number of a reading for each point.
+
+    `moving` says that they are one sensor's, over time. Its echo comes from the nearest point of a
+    surface within `cone` radians of its axis.
+    """
+    spots, readings = _merged(rays, ranges, noise)
+    cloud, kept, count = np.empty((len(spots), 4)), np.empty(len(spots), np.int64), 0
+    for n in range(len(spots)):
+        x, y, metres, approach = spots[n, 0], spots[n, 1], spots[n, 2], spots[n, 3]
+        east, north = rays[readings[n], 2], rays[readings[n], 3]
+        # Fit a line to the neighbours, which may be far apart on a wall that is seen at a slant.
+        radius = NEIGHBOURHOOD + 10 * noise * metres
+        low = high = n
+        while low > max(n - 6, 0) and _between(spots, low - 1, n) < radius:
+            low -= 1
+        while high < min(n + 6, len(spots) - 1) and _between(spots, high + 1, n) < radius:
+            high += 1
+        sparse = high - low < 2
+        if sparse and 0 < n < len(spots) - 1:
+            wide = max(_between(spots, n - 1, n), _between(spots, n + 1, n))
+            if wide < WIDEST_GAP and not moving and _line(spots, n - 1, n + 1)[2] < 0.015:
+                low, high, sparse = n - 1, n + 1, False
+        normal_x, normal_y, roughness = _line(spots, low, high)
+        facing = normal_x * east + normal_y * north
+        if facing > 0:
+            normal_x, normal_y = -normal_x, -normal_y
+        # Keep what is a surface. A spot at which a sensor has driven straight is taken to face it.
+        if moving and approach > APPROACH:
+            normal_x, normal_y = -east, -north
+        elif low == high or (
+            moving and (sparse or abs(facing) < GRAZING or roughness > 0.01 + noise * metres)
+        ):
+            continue
+        if cone:
+            slant = math.asin(min(max(north * normal_x - east * normal_y, -1.0), 1.0))
+            slant = min(max(slant, -cone), cone)
+            along, aside = metres * (math.cos(slant) - 1), metres * math.sin(slant)
+            x, y = x + along * east - aside * north, y + along * north + aside * east
+        cloud[count, 0], cloud[count, 1] = x, y
+        cloud[count, 2], cloud[count, 3] = normal_x, normal_y
+        kept[count] = readings[n]
+        count += 1
+    return cloud[:count], kept[:count]
+
+
+@kernel()
+def _merged(rays: Floats, ranges: Floats32, noise: float) -> tuple[Floats, Ints]:
+    """For each run of hits on one spot: x, y, range, change of range; and its middle reading."""
+    spots, readings = np.empty((len(ranges), 4)), np.empty(len(ranges), np.int64)
+    last, size, first = -1, 0, 0
+    for n in range(len(ranges)):
+        metres = ranges[n]
+        if not 0 < metres < FARTHEST:
+            continue
+        x, y = rays[n, 0] + metres * rays[n, 2], rays[n, 1] + metres * rays[n, 3]
+        near = MERGED + 2 * noise * metres
+        if last < 0 or (x - spots[last, 0]) ** 2 + (y - spots[last, 1]) ** 2 > near * near:
+            last, size, first = last + 1, 0, n
+            spots[last, 0] = spots[last, 1] = spots[last, 2] = 0.0
+        size += 1
+        spots[last, 0] += (x - spots[last, 0]) / size
+        spots[last, 1] += (y - spots[last, 1]) / size
+        spots[last, 2] += (metres - spots[last, 2]) / size
+        spots[last, 3] = abs(metres - ranges[first])
+        readings[last] = (first + n) // 2
+    return spots[: last + 1], readings
+
+
+@kernel()
+def _between(spots: Floats, one: int, other: int) -> float:
+    x, y = spots[one, 0] - spots[other, 0], spots[one, 1] - spots[other, 1]
+    return math.sqrt(x * x + y * y)
+
+
+@kernel()
+def _line(spots: Floats, low: int, high: int) -> tuple[float, float, float]:
+    """The normal of the best line through the spots from `low` to `high`, and their RMS from it."""
+    x = y = xx = xy = yy = 0.0
+    share = 1 / (high + 1 - low)
+    for n in range(low, high + 1):
+        east, north = spots[n, 0] - spots[low, 0], spots[n, 1] - spots[low, 1]
+        x, y = x + share * east, y + share * north
+        xx, xy, yy = xx + share * east**2, xy + share * east * north, yy + share * north**2
+    xx, xy, yy = xx - x * x, xy - x * y, yy - y * y
+    least = (xx + yy - math.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / 2
+    x, y = (xy, least - xx) if xx > yy else (least - yy, xy)
+    length = math.sqrt(x * x + y * y) + 1e-300
+    return x / length, y / length, math.sqrt(max(least, 0.0))
+
+
+@kernel()
+def gather(points: Floats, starts: Ints, poses: Floats, frame: Floats, cell: float) -> Floats:
+    """Clouds as one, seen from `frame`. Points that share a cell and face alike become their mean.
+
+    Cloud n is `points[starts[n]:starts[n + 1]]`, in the frame `poses[n]`.
+    """
+    total, size = starts[-1] - starts[0], 16
+    while size < 2 * total:
+        size *= 2
+    slots, keys = np.full(size, -1, np.int32), np.empty(total, np.int64)
+    sums, count = np.zeros((total, 5)), 0
+    ahead, aside = math.cos(frame[2]), math.sin(frame[2])
+    for n in range(len(poses)):
+        east, north = poses[n, 0] - frame[0], poses[n, 1] - frame[1]
+        at_x, at_y = ahead * east + aside * north, ahead * north - aside * east
+        cos, sin = math.cos(poses[n, 2] - frame[2]), math.sin(poses[n, 2] - frame[2])
+        for p in range(starts[n], starts[n + 1]):
+            x = at_x + cos * points[p, 0] - sin * points[p, 1]
+            y = at_y + sin * points[p, 0] + cos * points[p, 1]
+            normal_x = cos * points[p, 2] - sin * points[p, 3]
+            normal_y = sin * points[p, 2] + cos * points[p, 3]
+            side = 2 * (normal_x > normal_y) + (normal_x > -normal_y)
+            key = (math.floor(x / cell) * 1_000_003 + math.floor(y / cell)) * 4 + side
+            slot = (key * 2_654_435_761 >> 12) & (size - 1)
+            while slots[slot] >= 0 and keys[slots[slot]] != key:
+                slot = (slot + 1) & (size - 1)
+            if slots[slot] < 0:
+                slots[slot], keys[count] = count, key
+                count += 1
+            for column, value in enumerate((x, y, normal_x, normal_y, 1.0)):
+                sums[slots[slot], column] += value
+    cloud = np.empty((count, 4))
+    for n in range(count):
+        length = math.sqrt(sums[n, 2] ** 2 + sums[n, 3] ** 2)
+        cloud[n, 0], cloud[n, 1] = sums[n, 0] / sums[n, 4], sums[n, 1] / sums[n, 4]
+        cloud[n, 2], cloud[n, 3] = sums[n, 2] / length, sums[n, 3] / length
+    return cloud
+
+
+def thinned(cloud: Floats, cell: float) -> Floats:
+    return gather(cloud, np.array([0, len(cloud)]), np.zeros((1, 3)), np.zeros(3), cell)

@@ -1,0 +1,68 @@
+"""A drive as a chain of keyframes: right over a few metres, and drifting over many."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore.mapping.surfaces import gather
+from lexcore.motion.poses import effort
+
+KEY_STEP = 0.25
+"""Metres between keyframes."""
+LEVER = 1.25
+"""Metres that a radian of turning counts for."""
+CELL = 0.08
+"""Metres between the points of a gathered cloud."""
+LONGEST_STEP = 4.0
+"""Metres: how far the robot is sought, when nothing says where it went."""
+LOST = np.diag([1.5, 1.5, 1.0]) ** 2
+"""The covariance of a step about which nothing is known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    path: Floats
+    """(rows, 3): a pose for every row of the recording."""
+    rows: Ints
+    """(keyframes,)"""
+    points: Floats
+    """The keyframes' clouds, end to end, each in its own frame."""
+    starts: Ints
+    """(keyframes + 1,): where each cloud starts."""
+    covariances: Floats
+    """(keyframes, 3, 3): of the step to each keyframe."""
+    span: float
+    """Metres of travel before and after a keyframe whose clouds together show its place."""
+    blind: float
+    """The longest travel in metres along which no surface fixed the position."""
+    oriented: Bools | None = None
+    """(keyframes,): where the walls' direction has given the heading."""
+
+    @cached_property
+    def poses(self) -> Floats:
+        return self.path[self.rows]
+
+    @cached_property
+    def travel(self) -> Floats:
+        return effort(self.poses, 0.1)
+
+    @cached_property
+    def piece(self) -> Ints:
+        """For each keyframe, how often the track has been lost."""
+        return np.cumsum(self.covariances[:, 2, 2] >= LOST[2, 2])
+
+    def around(self, key: int, metres: float) -> Floats:
+        """All that was seen within so much travel of a keyframe, in its frame."""
+        low, high = np.searchsorted(self.travel, self.travel[key] + np.array([-metres, metres]))
+        first, last = np.searchsorted(self.piece, self.piece[key] + np.arange(2))
+        low, high = max(low, first), min(high, last)
+        starts, poses = self.starts[low : high + 1], self.poses[low:high]
+        return gather(self.points, starts, poses, self.poses[key], CELL)
+
+
+def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
+    """The numbers of poses about `step` apart, with both ends and both sides of each break."""
+    regular = np.flatnonzero(np.diff(effort(poses, LEVER) // step, prepend=-1))
+    return np.unique(np.concatenate([regular, breaks, breaks[breaks > 0] - 1, [len(poses) - 1]]))

@@ -1,0 +1,40 @@
+"""A map: the walls, and the path between them."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lexcore.report.plots.style import new_figure
+from lexcore.result import Condition
+
+PATH, ODOMETRY = "#d1495b", "#00798c"
+
+
+def map_figure(condition: Condition) -> Figure:
+    """The map, with the odometry beside it if there is any."""
+    odometry = condition.arrays.get("map/odometry")
+    figure = new_figure(11 if odometry else 8, 7)
+    grid = figure.add_gridspec(1, 2 if odometry else 1, width_ratios=[8, 3] if odometry else [1])
+    draw_map(figure.add_subplot(grid[0]), condition)
+    if odometry:
+        axes = figure.add_subplot(grid[1])
+        axes.plot(*odometry.values[:, :2].T, color=ODOMETRY, linewidth=0.7)
+        axes.set(title="as logged", xlabel="m", aspect="equal")
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def draw_map(axes: Axes, condition: Condition) -> None:
+    cells, cell, origin, path = (
+        condition.arrays[f"map/{name}"].values for name in ("cells", "cell", "origin", "path")
+    )
+    (left, bottom), (right, top) = origin[:2], origin[:2] + cell * np.array(cells.shape)
+    extent = (left, right, bottom, top)
+    axes.imshow(cells.T, "gray", vmin=0, vmax=254, origin="lower", extent=extent)
+    axes.plot(*path[:, :2].T, color=PATH, linewidth=0.7)
+    axes.plot(*path[0, :2], "o", color=PATH)
+    axes.set(xlabel="m", ylabel="m")
+    if condition["trusted"].mean:
+        axes.set_title(f"walls, and {condition['path_metres'].mean:,.0f} m of path from the dot")
+    else:
+        axes.set_title("This map cannot be trusted", color=PATH, fontweight="bold")
