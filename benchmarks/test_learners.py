@@ -7,6 +7,7 @@ import pytest
 import lexcore
 from lexcore import LearnSettings, Perceptions
 from lexcore.experiments.places import dataset, learn, training
+from lexcore.experiments.places.bodies import Drives
 from lexcore.learners import softmax
 from lexcore.learners.settings import LearnerSettings
 from lexcore.measures.revisits import view_rows
@@ -99,8 +100,8 @@ def test_grids(race, drive):
 @pytest.mark.parametrize("learner", ["infomax", "grounded"])
 def test_a_trial_beside_imitation(race, drive, learner):
     def trials_of(name):
-        settings = training.complete(LearnSettings(learner=name), drive)
-        lesson = dataset.view_set([drive], settings)
+        settings = training.complete(LearnSettings(learner=name), drives := Drives((drive,)))
+        lesson = dataset.view_maker(drives)(settings)
         return lambda: [learn.trial(settings, lesson, trial_seed(0, n), False) for n in range(5)]
 
     race(

@@ -21,6 +21,7 @@ class Role(NamedTuple):
 
 ROLES = {
     "inputs": Role(reading=tuple(ReadSettings().as_dict())),
+    "partner": Role(),
     "world": Role(reading=("decimal",), decides=("objects", "channels")),
     "graph": Role(decides=("agents",)),
 }

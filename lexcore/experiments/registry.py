@@ -75,6 +75,7 @@ _GAMES = Experiment(
 EXPERIMENTS: dict[str, Experiment] = {
     "learn": replace(
         _PLACES,
+        takes=("inputs", "partner"),
         data="places.trial_data:pooled",
         trial="places.learn:trial",
         command="learn {files} {shared}",
@@ -82,6 +83,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     ),
     "routes": replace(
         _PLACES,
+        takes=("inputs", "partner"),
         data="places.trial_data:with_revisits",
         trial="places.routes:trial",
         command="learn {files} {first} --trials 1 -o words.h5\nroutes words.h5 {files}",

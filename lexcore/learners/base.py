@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import SeedSequence
 
-from lexcore._utils.arrays import Array, Floats32, Ints, Quantity
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
+from lexcore.learners.network import Network
 from lexcore.learners.settings import LearnerSettings
 from lexcore.perception.nearest.search import nearest
 from lexcore.perception.projection import Projection
@@ -28,11 +30,17 @@ class Split(NamedTuple):
 
 
 class Experience(NamedTuple):
-    """What one agent has to learn from. Its partner's view n is of the same moment."""
+    """What one agent has to learn from. The two agents' splits list the same moments."""
 
     views: Array
     split: Split
-    projection: Projection
+    shaken: Floats32 | None = None
+    """The same places as another visit might show them."""
+    mirror: Ints | None = None
+    """The order of the features in a view's mirror image."""
+    unlike_units: bool = False
+    pace: str = "row"
+    """The unit by which one view follows another: "m", "s" or "row"."""
 
 
 class Perceptions(NamedTuple):
@@ -90,23 +98,32 @@ class Agent:
     projection: Projection
     prototypes: Floats32
     words: Ints
+    network: Network | None = None
+    """A grounded agent's, which lies between the projection and the prototypes."""
 
-    def perceive(self, views: Array) -> Ints:
-        return nearest(self.projection(views), self.prototypes, n_jobs=1)
+    def perceive(self, views: Array, steps: Floats | None = None) -> Ints:
+        """With `steps`, the metres from each view's predecessor, a grounded agent's words last."""
+        if not self.network:
+            return nearest(self.projection(views), self.prototypes, n_jobs=1)
+        steps = np.full(len(views), np.inf) if steps is None else steps
+        return self.network.choose(self.projection(views), self.prototypes, steps)
 
-    def name(self, views: Array) -> Ints:
-        return self.words[self.perceive(views)]
+    def name(self, views: Array, steps: Floats | None = None) -> Ints:
+        return self.words[self.perceive(views, steps)]
 
     def arrays(self, group: str) -> dict[str, Quantity]:
         parts = {"prototypes": self.prototypes, "words": self.words, **self.projection._asdict()}
+        parts |= self.network._asdict() if self.network else {}
         return {f"{group}/{name}": Quantity(values, "1") for name, values in parts.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Quantity], group: str) -> "Agent":
-        def part(name: str) -> Array:
-            return arrays[f"{group}/{name}"].values
+        def parts(*names: str) -> list[Array]:
+            return [arrays[f"{group}/{name}"].values for name in names]
 
-        return cls(Projection(part("offset"), part("axes")), part("prototypes"), part("words"))
+        network = Network(*parts(*Network._fields)) if f"{group}/hidden" in arrays else None
+        prototypes, words = parts("prototypes", "words")
+        return cls(Projection(*parts(*Projection._fields)), prototypes, words, network)
 
 
 class AgentPair(NamedTuple):

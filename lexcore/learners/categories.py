@@ -8,6 +8,7 @@ from numpy.random import SeedSequence
 from lexcore.errors import LexcoreError
 from lexcore.learners.base import Agent, AgentPair, Experience, Learner, Lexicons, Perceptions
 from lexcore.learners.settings import AgentSettings
+from lexcore.perception.projection import UNCHANGED, standardised, steady_directions
 from lexcore.perception.som.estimator import SOM
 
 
@@ -15,6 +16,8 @@ def fit_on_maps(
     learner: Learner, a: Experience, b: Experience, settings: AgentSettings, seed: SeedSequence
 ) -> AgentPair:
     seed_a, seed_b, seed_of_words = seed.spawn(3)
+    if settings.maps == "identical" and a.views is not b.views:
+        raise LexcoreError("identical maps need identical views: add shared_views")
     first = _mapped(a, settings, seed_a)
     second = first if settings.maps == "identical" else _mapped(b, settings, seed_b)
     first, second = _shuffled(first, seed_a), _shuffled(second, seed_b)
@@ -27,8 +30,12 @@ def fit_on_maps(
 def _mapped(own: Experience, settings: AgentSettings, seed: SeedSequence) -> Agent:
     """An agent whose categories are the nodes of its map. It has no words."""
     som = SOM(settings.map_rows, settings.map_columns, random_state=seed.spawn(1)[0], n_jobs=1)
-    som.fit(own.projection(own.views[own.split.categories]))
-    return Agent(own.projection, som.cluster_centers_, np.empty(0, np.int64))
+    views, projection = own.views[own.split.categories], UNCHANGED
+    if own.shaken is not None:
+        projection = steady_directions(views, own.shaken[own.split.categories])
+    elif own.unlike_units:
+        projection = standardised(views)
+    return Agent(projection, som.fit(projection(views)).cluster_centers_, np.empty(0, np.int64))
 
 
 def _shuffled(agent: Agent, seed: SeedSequence) -> Agent:

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.random import SeedSequence
 
-from lexcore.learners import grounded
-from lexcore.learners.base import AgentPair, Experience, Learner
+from lexcore.learners import grounded, matching
+from lexcore.learners.base import AgentPair, Experience, Learner, Lexicons, Perceptions, Split
 from lexcore.learners.categories import fit_on_maps
 from lexcore.learners.infomax import infomax
-from lexcore.learners.settings import AgentSettings
+from lexcore.learners.settings import AgentSettings, LearnerSettings
 from lexcore.learners.softmax import imitation, negotiation
 from lexcore.settings import unknown
 
@@ -20,21 +21,43 @@ MAP = ("symbols", "map_rows", "map_columns", "maps")
 DESCENT = ("rate", "spread", "epochs", "patience")
 
 
+Fit = Callable[[Experience, Experience, Any, SeedSequence], AgentPair]
+
+
 class Method(NamedTuple):
-    fit: Callable[[Experience, Experience, AgentSettings, SeedSequence], AgentPair]
+    fit: Fit
     """Trains two agents, each on its own views."""
     on_categories: Learner
     """The same, where the categories are given, as in the paper's simulations."""
     view: str
     """Its default for range scans."""
+    twin_view: str
+    """The same, where both agents have one kind of laser, and the drive is long."""
     heeds: tuple[str, ...]
     """The settings that make a difference to it."""
     baselines: tuple[str, ...] = ()
     """The learners that stand beside it in a default run."""
+    refits: bool = False
+    """A run stores agents that have learned from all its views, in place of the first trial's."""
 
 
 def on_maps(learner: Learner, heeds: tuple[str, ...]) -> Method:
-    return Method(partial(fit_on_maps, learner), learner, "grid", heeds)
+    return Method(partial(fit_on_maps, learner), learner, "grid", "grid", heeds)
+
+
+def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
+    def on_categories(
+        a: Perceptions, b: Perceptions, settings: LearnerSettings, seed: SeedSequence
+    ) -> Lexicons:
+        """Each category is a view of its own, equally far from all others."""
+        views = np.eye(a.categories, dtype=np.float32)
+        own_a, own_b = (
+            Experience(views, Split(x.training, x.training, x.validation)) for x in (a, b)
+        )
+        agents = fit(own_a, own_b, settings, seed)
+        return Lexicons(agents.a.name(views), agents.b.name(views), agents.curves)
+
+    return Method(fit, on_categories, "sectors", "place", ("symbols",), baselines, refits=True)
 
 
 DEFAULT = "grounded"
@@ -42,9 +65,8 @@ METHODS = {
     "imitation": on_maps(imitation, MAP + DESCENT),
     "negotiation": on_maps(negotiation, MAP + DESCENT),
     "infomax": on_maps(infomax, MAP),
-    "grounded": Method(
-        grounded.fit, grounded.on_categories, "place", ("symbols", "senses"), ("imitation",)
-    ),
+    "matching": on_views(matching.fit),
+    "grounded": on_views(grounded.fit, baselines=("imitation", "matching")),
 }
 
 

@@ -15,9 +15,6 @@ class LearnerSettings(Settings):
     patience: int = setting(
         500, "Imitation, negotiation: stop after so many epochs with no fall in errors.", 1, 10**6
     )
-    senses: int | None = setting(
-        None, "Grounded: categories in all (default: 4 √training views).", 1, 10_000
-    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,9 +3,11 @@
     H(X) = -sum p(x) log2 p(x)        H(X;Y) = H(X) + H(Y) - H(X,Y)
 
 These are plug-in estimates, which are biased upward, so each mutual information comes with its
-chance level: the same figure with one side shuffled.
+chance level: the same figure with one side shuffled. Labels that come in runs are rotated instead,
+since a shuffle would break up the runs, and flatter words that last.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from numpy.typing import ArrayLike
 
 from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import LexcoreError
+
+ROTATIONS, LABELS_ROTATED = 32, 2**21
 
 
 class Information(NamedTuple):
@@ -49,13 +53,16 @@ def entropy_of_counts(counts: Array) -> float:
     return float(abs(np.sum(shares * np.log2(shares))))
 
 
-def mutual_information(a: ArrayLike, b: ArrayLike) -> Information:
+def mutual_information(a: ArrayLike, b: ArrayLike, ordered: bool = False) -> Information:
     """What two sequences of labels tell about each other, beside what chance alone would give.
 
     Parameters
     ----------
     a, b : array_like, shape (samples,)
         Each all numbers or all text.
+    ordered : bool
+        Neighbours are alike, as along a drive. `chance` is then the mean over rotations of one
+        sequence by 10% to 90% of its length.
 
     Returns
     -------
@@ -76,7 +83,23 @@ def mutual_information(a: ArrayLike, b: ArrayLike) -> Information:
         )
     joint = entropy(codes_a * len(counts_b) + codes_b)
     bits = entropy_of_counts(counts_a) + entropy_of_counts(counts_b) - joint
-    return Information(max(bits, 0.0), chance_information(counts_a, counts_b))
+    if ordered:
+        chance = bits + joint - _rotated_entropy(codes_a * len(counts_b), codes_b)
+    else:
+        chance = chance_information(counts_a, counts_b)
+    return Information(max(bits, 0.0), max(chance, 0.0))
+
+
+def _rotated_entropy(a: Ints, b: Ints) -> float:
+    """The mean entropy of a + b, over rotations of b. A long sequence needs only a few."""
+    count = min(max(LABELS_ROTATED // len(a), 4), ROTATIONS)
+    # Uneven steps, so that no period of the labels can hide between them.
+    shifts = len(a) * (0.1 + 0.8 * (np.arange(count) * math.sqrt(2) % 1))
+    twice, width = np.tile(b, 2), a.max() + b.max() + 1
+    joint = [
+        a + twice[at : at + len(a)] + n * width for n, at in enumerate(np.ceil(shifts).astype(int))
+    ]
+    return entropy_of_counts(np.unique(joint, return_counts=True)[1]) - math.log2(count)
 
 
 def coded(labels: ArrayLike) -> tuple[Ints, Ints]:

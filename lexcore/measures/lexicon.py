@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from lexcore._utils.arrays import Ints
+from lexcore._utils.arrays import Floats, Ints
 from lexcore.measures.information import mutual_information
 
 
-def lexicon_measures(seen_a: Ints, said_a: Ints, seen_b: Ints, said_b: Ints) -> dict[str, float]:
+def lexicon_measures(
+    seen_a: Ints, said_a: Ints, seen_b: Ints, said_b: Ints, ordered: bool = False
+) -> dict[str, float]:
     """From what each agent perceived and said on the same test views."""
-    perceptions, symbols = mutual_information(seen_a, seen_b), mutual_information(said_a, said_b)
+    perceptions = mutual_information(seen_a, seen_b, ordered)
+    symbols = mutual_information(said_a, said_b, ordered)
     return {
         "disagreement": float(np.mean(said_a != said_b)),
         "perception_mi": perceptions.bits,
@@ -17,3 +20,9 @@ def lexicon_measures(seen_a: Ints, said_a: Ints, seen_b: Ints, said_b: Ints) -> 
         "chance_mi": symbols.chance,
         "symbols_used": len(np.union1d(said_a, said_b)),
     }
+
+
+def word_metres(said: Ints, steps: Floats) -> float:
+    """Metres for each change of word. `steps` are from the view before, or infinite."""
+    driven = np.isfinite(steps[1:])
+    return float(steps[1:][driven].sum() / max(np.count_nonzero(np.diff(said)[driven]), 1))

@@ -21,7 +21,7 @@ TERMS = {
         "Information in words",
         "H(Sa;Sb): what one agent's word for a test view tells of the other's. The estimate is "
         "biased upward, so only the part above chance counts.",
-        "The same figure with one agent's words shuffled",
+        "The same figure with one agent's words moved along the drive, or shuffled",
         "chance_mi",
     ),
     "disagreement": Term(
@@ -31,11 +31,18 @@ TERMS = {
         "1 - 1/n for n equally common words",
     ),
     "symbols_used": Term("Words in use", "The words that either agent said on the test views."),
+    "word_metres": Term("Metres a word", "The travel for each change of agent a's word."),
+    "label_mi": Term(
+        "Information about the labels",
+        "What agent a's word for a test view tells of the input's label, which no agent saw.",
+        "The same figure with the labels moved along the drive",
+        "label_chance_mi",
+    ),
     "perception_mi": Term(
         "Information in categories",
         "H(Ca;Cb): what one agent's category for a view tells of the other's. Words that name "
         "these categories cannot carry more.",
-        "The same figure with one agent's categories shuffled",
+        "The same figure with one agent's categories moved along the drive, or shuffled",
         "perception_chance_mi",
     ),
     "revisit_bits": Term(
@@ -43,7 +50,7 @@ TERMS = {
         "What agent a's word for a place tells of agent b's word on another visit, less chance.",
         SUBTRACTED,
     ),
-    "chance_bits": Term("Subtracted as chance", "The information on revisits, once shuffled."),
+    "chance_bits": Term("Subtracted as chance", "The same, with the visits paired out of step."),
     "revisit_agreement": Term(
         "Agreement on revisits",
         "The share of revisits on which agent b says the word that agent a said on the other.",

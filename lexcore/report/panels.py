@@ -1,5 +1,6 @@
 """What a page shows of one trial. It is chosen by the arrays at hand, not by the experiment."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.report.glossary import term
-from lexcore.report.plots import floor, route_map, words
+from lexcore.report.plots import dictionary, floor, route_map, words
 from lexcore.report.plots.style import INK, Plot, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 
@@ -83,25 +84,23 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
 
 
 def _places(condition: Condition) -> Panel:
-    sheet, count = new_figure(4.8, 4.4), len(condition.arrays["dictionary/word"].values)
-    sheet.set_layout_engine("none")
-    words.draw_dictionary(sheet, condition)
-    caption = (
-        f"{words.view_caption(condition)}. Above each is the word, and its share of the views."
+    plots, count = [], len(condition.arrays["dictionary/word"].values)
+    for first in range(0, count, dictionary.CARDS):
+        rows = math.ceil(min(count - first, dictionary.CARDS) / dictionary.COLUMNS)
+        sheet = new_figure(9.6, 0.2 + 1.2 * rows)
+        sheet.set_layout_engine("none")
+        dictionary.draw_dictionary(sheet, condition, first)
+        plots.append(Plot("The dictionary, continued" if first else "The dictionary", sheet))
+    plots[0] = plots[0]._replace(
+        caption=f"{dictionary.view_caption(condition)}. A card shows agent a's view, b's if it has "
+        "its own, and where the word is said. Its shares are of all views, those learned from too."
     )
-    if count > words.MAX_WORDS:
-        caption += f" These are the commonest {words.MAX_WORDS} of {count}."
-    path = _drawn(words.draw_path, condition, height=4.4)
+    words.draw_path((path := new_figure(9.6, 5.6)).subplots(), condition)
     whose = "Agent a's words, in the dictionary's colours"
     whose += (
         ", for the first recording." if condition.arrays["views/recording"].values.any() else "."
     )
-    return Panel(
-        plots=(
-            Plot("The dictionary", sheet, caption),
-            Plot(words.path_title(condition), path, whose),
-        )
-    )
+    return Panel(plots=(*plots, Plot(words.path_title(condition), path, whose)))
 
 
 def _route(condition: Condition) -> Panel:

@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 
 from lexcore import entropy, mutual_information
 from lexcore._utils import progress
-from lexcore.learners import grounded, infomax
-from lexcore.perception.nearest.search import nearest
+from lexcore._utils.cores import one_blas_thread
+from lexcore.learners import grounded, infomax, matching
+from lexcore.learners.base import Experience, Split
+from lexcore.learners.network import LASTING, MARGIN, UNITS, Network
+from lexcore.learners.settings import LearnerSettings
 
 
 def infomax_pair(seed, categories=20, symbols=20, confusion=0.1):
@@ -53,13 +56,16 @@ def test_infomax_reopens_an_agreed_assignment():
     assert entropy(a.words[seen[0]]) == pytest.approx(entropy(seen[0]))
 
 
-def grounded_pair(seed, noise):
-    """Agent b has other sensors: more of them, mixed, and with noise of their own."""
+def grounded_views(seed):
+    """Agent b has other sensors: more of them, mixed. Each also senses what the other cannot."""
     rng = np.random.default_rng(seed)
-    a = rng.normal(size=(60, 6))[rng.integers(60, size=1600)] + rng.normal(0, 0.1, (1600, 6))
-    b = a @ np.linalg.qr(rng.normal(size=(9, 6)))[0].T + rng.normal(0, noise, (1600, 9))
-    private = zip((a, b), rng.spawn(2), strict=True)
-    return (a, b), [grounded.GroundedAgent(own[:1000], 20, rng) for own, rng in private]
+    shared = rng.normal(size=(20, 6))[rng.integers(20, size=1600)] + rng.normal(0, 0.1, (1600, 6))
+    mixed = shared @ np.linalg.qr(rng.normal(size=(9, 6)))[0].T + rng.normal(0, 0.03, (1600, 9))
+    return [np.hstack([own, rng.normal(size=(1600, 2))]) for own in (shared, mixed)]
+
+
+def experiences(views):
+    return [Experience(own, Split(*[np.arange(1000)] * 3)) for own in views]
 
 
 def infomax_words(seed, channel):
@@ -69,15 +75,17 @@ def infomax_words(seed, channel):
 
 
 def grounded_words(seed, channel):
-    seen, agents = grounded_pair(seed, noise=0.03)
-    list(grounded.converse(*agents, 40, 20, channel))
-    return [x.words[nearest(own[1000:], x.prototypes)] for x, own in zip(agents, seen, strict=True)]
+    views = grounded_views(seed)
+    pupils = grounded.newcomers(*experiences(views), np.random.SeedSequence(seed))
+    with one_blas_thread():
+        list(grounded.converse(*pupils, 20, channel))
+    return [pupil.agent().name(own[1000:]) for pupil, own in zip(pupils, views, strict=True)]
 
 
-@pytest.mark.parametrize("words", [infomax_words, grounded_words])
-def test_agreement_falls_to_chance_when_messages_are_scrambled(words):
+@pytest.mark.parametrize(("words", "seeds"), [(infomax_words, 60), (grounded_words, 12)])
+def test_agreement_falls_to_chance_when_messages_are_scrambled(words, seeds):
     def above_chance(channel):
-        said = [words(seed, channel) for seed in range(60)]
+        said = [words(seed, channel) for seed in range(seeds)]
         return np.mean([np.mean(a == b) - np.mean(a == b[:, np.newaxis]) for a, b in said])
 
     assert above_chance(lambda said: said) > 0.8
@@ -92,28 +100,31 @@ def test_a_message_is_one_of_twenty_symbols_for_each_view(words):
     assert set(np.unique(messages)) == set(range(20))
 
 
-def test_a_word_heard_becomes_the_mean_of_ones_own_views_of_it():
-    agent = grounded.GroundedAgent([[0.0], [2.0], [10.0], [30.0]], 3, np.random.default_rng(0))
-    agent.adopt(np.array([2, 2, 0, 0]))
-    assert (agent.words.tolist(), agent.prototypes.tolist()) == ([0, 2], [[20], [1]])
-    assert agent.speak().tolist() == [2, 2, 2, 0]
-    agent.align(np.array([2, 0, 0, 0]))
-    assert agent.prototypes.tolist() == [[14], [0]]
-    agent.adopt(np.array([2, 2, 0, 2]))
-    assert (agent.words.tolist(), agent.prototypes.tolist()) == ([0, 2, 2], [[10], [1], [30]])
+def test_talk_moves_words_toward_what_both_sense_and_matching_does_not():
+    def agreement(fit, seed):
+        views = grounded_views(seed)
+        a, b, _ = fit(*experiences(views), LearnerSettings(), np.random.SeedSequence(seed))
+        assert len(set(a.words)) == len(a.words)  # A word has one sense.
+        return np.mean(a.name(views[0][1000:]) == b.name(views[1][1000:]))
+
+    talked, alone = (np.mean([agreement(x.fit, n) for n in range(4)]) for x in (grounded, matching))
+    assert talked > alone + 0.2
 
 
-def test_coining_agrees_with_a_plain_oracle():
+def test_words_last_as_a_plain_oracle_has_it():
     rng = np.random.default_rng(0)
-    views, draws = rng.normal(size=(300, 5)).astype(np.float32), rng.random(6)
-    prototypes = rng.normal(size=(4, 5)).astype(np.float32)
-    captors = grounded._capture(views, prototypes, nearest(views, prototypes), draws)
-    for draw in draws:
-        distances = np.linalg.norm(views[:, np.newaxis] - prototypes, axis=2)
-        owners = distances.argmin(axis=1)
-        odds = np.cumsum(np.bincount(owners)[owners] * (distances.min(axis=1) > 0))
-        prototypes = np.vstack([prototypes, views[odds.searchsorted(draw * odds[-1], "right")]])
-    assert np.array_equal(captors, np.maximum(nearest(views, prototypes) - 4, -1))
+    views, prototypes = (rng.normal(size=(n, 3)).astype(np.float32) for n in (400, 7))
+    network = Network.untrained(3, True, rng)._replace(
+        readout=np.eye(3 + UNITS, 3, dtype=np.float32)
+    )
+    steps = rng.choice([0.1, 0.3, np.inf], 400, p=[0.6, 0.35, 0.05])
+    steps[0], expected, belief, held = np.inf, [], 0, 0
+    for view, step in zip(views, steps, strict=True):
+        odds, kept = np.exp(-np.sum((view - prototypes) ** 2, axis=1) / 2), np.exp(-step / LASTING)
+        belief = kept * belief + (1 - kept) * odds / odds.sum()
+        held = held if kept and belief.max() <= belief[held] + MARGIN else belief.argmax()
+        expected.append(held)
+    assert network.choose(views, prototypes, steps).tolist() == expected
 
 
 @pytest.mark.parametrize("words", [infomax_words, grounded_words])

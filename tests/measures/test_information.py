@@ -40,3 +40,16 @@ def test_what_is_no_sequence_of_labels_is_refused(labels):
         entropy(labels)
     with pytest.raises(LexcoreError, match="labels"):
         mutual_information([1, 2], labels)
+
+
+def test_rotation_gives_unrelated_runs_no_credit_where_a_shuffle_does():
+    rng = np.random.default_rng(0)
+    pairs = np.repeat(rng.integers(20, size=13_000), rng.integers(1, 24, 13_000))[:144_000].reshape(
+        40, 2, -1
+    )
+    shuffled, rotated = (
+        np.mean([mutual_information(a, b, ordered).above_chance for a, b in pairs])
+        for ordered in (False, True)
+    )
+    assert shuffled > 0.7
+    assert abs(rotated) < 0.03

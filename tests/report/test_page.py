@@ -35,7 +35,8 @@ def soup(page):
 def test_the_verdicts_come_first(soup, runs):
     first = soup.main.section.get_text()
     assert all(each.replace("`", "") in first for run in runs.values() for each in run.verdict)
-    assert soup.main.section.code.get_text() == "lexcore routes"
+    told = replace(runs["learn"], verdict=("Try `lexcore routes` next.",))
+    assert parsed(lexcore.report_page(told)).main.section.code.get_text() == "lexcore routes"
 
 
 @pytest.mark.parametrize(
@@ -184,6 +185,7 @@ def test_one_outlier_does_not_wash_out_the_dictionary():
     views[0, 0, 0] = 50
     parts = {"word": np.arange(10), "share": np.full(10, 0.1), "view": views}
     arrays = {f"dictionary/{name}": Quantity(values, "1") for name, values in parts.items()}
+    arrays["channels"] = Quantity(np.array(list("xyz"), object), "text")
     draw_dictionary(figure := new_figure(5, 5), Condition({"view": "window"}, {}, arrays))
     spans = [np.ptp(image.norm(image.get_array())) for image in figure.axes[0].images]
     assert len(spans) == 10

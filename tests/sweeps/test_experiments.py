@@ -35,7 +35,8 @@ def swept(experiment, **plan):
 
 def test_learn(drive):
     command = lexcore.learn(drive, trials=RUN)
-    assert_same(swept("learn", inputs=drive, grid={"learner": ["grounded", "imitation"]}), command)
+    grid = {"learner": ["grounded", "imitation", "matching"]}
+    assert_same(swept("learn", inputs=drive, settings={"view": "place"}, grid=grid), command)
 
 
 def test_learn_from_an_array():
@@ -111,7 +112,7 @@ def test_conditions_share_their_views_also_on_the_way_to_a_worker(drive):
     prepared = run._prepare(read_plan({"experiment": "learn", "inputs": drive, "grid": grid}))
     seen = [each.args[1] for each in pickle.loads(pickle.dumps(prepared.grid)).functions]
     assert (len(seen), len(set(map(id, seen)))) == (8, 2)
-    assert len({id(views.recordings[0]) for views in seen}) == 1
+    assert len({id(views.a.recordings[0].poses) for views in seen}) == 1
 
 
 def test_too_many_views_are_refused(drive, monkeypatch):

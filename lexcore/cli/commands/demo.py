@@ -27,7 +27,7 @@ def demo(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Simulate a drive through an office, learn words for it, and test them on second visits."""
+    """A laser robot and a five-sonar robot find words for an office, and use them again later."""
     output.mkdir(parents=True, exist_ok=True)
     corridor, words, ways, page = paths = [output / name for name in FILES]
     for path in paths:
@@ -35,11 +35,15 @@ def demo(
     trials = replace(trials, trials=trials.trials or TRIALS)
     lexcore.save_recording(lexcore.simulate(seed=trials.seed), corridor, force)
     recording = lexcore.read(corridor)
-    learned = replace(lexcore.learn(recording, trials=trials), command=command_line())
+    learned = replace(
+        lexcore.learn(recording, partner_body="sonar5", trials=trials), command=command_line()
+    )
     lexcore.save_result(learned, words, force)
     followed = replace(lexcore.routes(learned, recording, trials), command=command_line())
     lexcore.save_result(followed, ways, force)
     runs = {"Words for places": learned, "Second visits and routes": followed}
-    lexcore.report_page(runs, title="Two robots find words for an office").save(page, force)
+    lexcore.report_page(
+        runs, title="A laser robot and a sonar robot find words for an office"
+    ).save(page, force)
     print(dumps(learned.rows()) if json else "\n\n".join([str(learned), *followed.verdict]))
     print(f"\nOpen the report in a browser: {page}", file=sys.stderr if json else sys.stdout)

@@ -13,10 +13,14 @@ from lexcore.settings import Trials
 
 Run = Annotated[Path, Parameter(help="A run stored by `lexcore learn -o`.")]
 Input = Annotated[Path, Parameter(help="A recording, CARMEN log, ROS bag or table.")]
+Partner = Annotated[
+    Path | None, Parameter(help="What agent b sensed: a second sensor or robot on the same drive.")
+]
 
 
 def learn(
     *inputs: Input,
+    partner: Partner = None,
     settings: Annotated[LearnSettings, FLAT] = LearnSettings(),
     reading: Reading = ReadSettings(),
     trials: TrialOptions = Trials(),
@@ -24,24 +28,30 @@ def learn(
     picture: Picture = None,
 ) -> None:
     """Two agents learn words for recordings, and are tested on stretches that were held out."""
+    from lexcore.experiments.places.bodies import Drives
+
     picture = output.picture_path(picture)
-    recordings = [lexcore.read(path, reading) for path in inputs]
-    output.deliver(lexcore.learn(*recordings, settings=settings, trials=trials), picture)
+    recordings, other = Drives.read(inputs, partner, settings.partner_topic, reading)
+    result = lexcore.learn(*recordings, partner=other, settings=settings, trials=trials)
+    output.deliver(result, picture)
 
 
 def name(
     run: Run,
-    input: Input,
+    input: Input | None = None,
     /,
     *,
+    partner: Partner = None,
     learner: Annotated[str | None, Parameter(help="Whose words (default: the first's).")] = None,
     reading: Reading = ReadSettings(),
 ) -> None:
     """Name every scan of a recording with a run's words, as CSV on standard output."""
-    from lexcore.experiments.places.predict import csv_lines
+    from lexcore.experiments.places.predict import csv_lines, read_for
 
-    result, recording = lexcore.load_result(run), lexcore.read(input, reading)
-    print("\n".join(csv_lines(recording, lexcore.name(result, recording, learner))))
+    result = lexcore.load_result(run)
+    first, other = read_for(result, input, partner, reading)
+    names = lexcore.name(result, first, learner, partner=other)
+    print("\n".join(csv_lines(first or other or lexcore.Recording(), names)))
 
 
 def routes(
@@ -49,12 +59,15 @@ def routes(
     input: Input,
     /,
     *,
+    partner: Partner = None,
     reading: Reading = ReadSettings(),
     trials: TrialOptions = Trials(),
     output: Output = Output(),
     picture: Picture = None,
 ) -> None:
-    """Train with a run's settings on the first half of a log, then test on second visits."""
-    picture = output.picture_path(picture, "route.png")
-    result = lexcore.routes(lexcore.load_result(run), lexcore.read(input, reading), trials)
-    output.deliver(result, picture)
+    """Train with a run's settings on the first half of a log, then test on the rest."""
+    from lexcore.experiments.places.predict import read_for
+
+    picture, words = output.picture_path(picture, "route.png"), lexcore.load_result(run)
+    first, other = read_for(words, input, partner, reading)
+    output.deliver(lexcore.routes(words, first or input, trials, partner=other), picture)

@@ -11,15 +11,17 @@ from numpy.random import SeedSequence
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.papers import abstract_meanings, published
-from lexcore.experiments.places.dataset import ViewSet, view_set
-from lexcore.experiments.places.learn import evaluate
+from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.dataset import PairedViews, view_maker
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
-from lexcore.experiments.places.training import complete, refuse_ignored, train
+from lexcore.experiments.places.stored_arrays import stored_arrays
+from lexcore.experiments.places.training import as_in_paper, complete, refuse_ignored, train
 from lexcore.experiments.places.verdict import too_few
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
 from lexcore.learners.base import Split
 from lexcore.learners.registry import method
+from lexcore.measures.lexicon import lexicon_measures
 from lexcore.parallel.trials import run_trials
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured
@@ -109,11 +111,11 @@ def table2(
     settings, trials = configured(settings, trials, options)
     given = [] if recording is None else [as_recording(recording)]
     (recording,) = given or [simulate(seed=trials.seed)]
-    settings = complete(replace(settings, learner=settings.learner or "imitation"), recording)
-    seen = view_set([recording], settings)
+    drives = Drives((recording,))
+    seen = view_maker(drives)(settings := complete(as_in_paper(settings), drives))
     each = [settings]
     refuse_ignored(each)
-    if "maps" in method(settings.learner).heeds:
+    if "maps" in method(settings.learner).heeds and settings.shared_views:
         each.append(replace(settings, maps="identical"))
     conditions = tuple(
         run_trials(
@@ -125,9 +127,11 @@ def table2(
     return result_of("table2", conditions, trials, [verdict], given)
 
 
-def table2_trial(settings: LearnSettings, seen: ViewSet, seed: SeedSequence, keep: bool) -> Trial:
+def table2_trial(
+    settings: LearnSettings, seen: PairedViews, seed: SeedSequence, keep: bool
+) -> Trial:
     """Categories from the first 200 m, and words from the next 110 m, split at random."""
-    travel = seen.along(lambda recording: recording.travel)
+    travel = seen.a.along(lambda recording: recording.travel)
     whole = MAP_METRES + LEXICON_METRES
     marks = np.array([MAP_METRES, whole]) * min(travel[-1] / whole, 1)
     start, stop = np.searchsorted(travel, marks, side="right")
@@ -135,5 +139,7 @@ def table2_trial(settings: LearnSettings, seen: ViewSet, seed: SeedSequence, kee
         raise LexcoreError(f"too short to split: the lexicon's part has only {stop - start} views")
     shuffled = np.random.default_rng(seed).permutation(np.arange(start, stop))
     validation, test, training = np.split(shuffled, [len(shuffled) // 4, len(shuffled) // 2])
-    agents = train(seen, seen, Split(np.arange(start), training, validation), settings, seed)
-    return evaluate(agents, seen, settings, test, keep)
+    agents = train(seen, Split(np.arange(start), training, validation), settings, seed)
+    (a, b, _), arrays = agents, stored_arrays(agents, seen, test) if keep else {}
+    seen_a, seen_b = seen.perceived(a, b, test)
+    return Trial(lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b]), arrays)

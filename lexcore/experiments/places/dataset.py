@@ -1,62 +1,204 @@
-"""Recordings turned into one agent's views."""
+"""Recordings turned into two agents' views, and which of these belong together."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Floats32, Ints
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.errors import LexcoreError
-from lexcore.learners.base import Experience, Split
-from lexcore.perception.projection import UNCHANGED, standardised, steady_directions
-from lexcore.perception.views import channels as windows
-from lexcore.perception.views import kinds
+from lexcore.experiments.places.bodies import Drives, sensed
+from lexcore.experiments.places.pairing import UNPAIRED, partner_rows, refuse_other_drive
+from lexcore.experiments.places.settings import LearnSettings
+from lexcore.learners.base import Agent, Experience, Split
+from lexcore.learners.settings import AgentSettings
+from lexcore.measures.revisits import Pairs
+from lexcore.perception.views import kinds, sectors
+from lexcore.perception.views.channels import sensing_channels
+from lexcore.perception.views.kinds import Perception, Sensors
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
 
+OwnPerceptions = tuple[Perception | None, Perception | None]
+
 MIN_VIEWS = 80
+MAX_CLASSES = 64
+REPEAT = 5
+"""A drive repeats itself where so many views in a row have readings that it had before."""
 
 
 @dataclass(frozen=True, eq=False)
 class ViewSet:
     """One agent's views of one or more recordings, in order."""
 
-    views: Array
-    """(views, features)"""
-    shaken: Floats32 | None
-    """The same places as another visit might show them, for the kind of view that has such."""
-    shape: tuple[int, ...]
-    """Of one view, as a picture."""
-    channels: tuple[str, ...]
+    settings: ViewSettings
+    sensors: Sensors
     recordings: tuple[Recording, ...]
     rows: tuple[Ints, ...]
     """The rows of each recording at which the views were taken."""
+    views: Array
+    """(views, features)"""
+    shape: tuple[int, ...]
+    """Of one view, as a picture."""
+    steps: Floats
+    """Metres, or seconds, from the view before; infinite where nothing carries over."""
+    shaken: Floats32 | None = None
+    """The same places as another visit might show them, for the kinds of view that have such."""
+
+    @classmethod
+    def of(
+        cls, recordings: Sequence[Recording], settings: ViewSettings, perception: Perception | None
+    ) -> "ViewSet":
+        """`settings` must be complete."""
+        each = [(recording, kinds.chosen_rows(recording, settings)) for recording in recordings]
+        _refuse_short(recordings, count := sum(len(rows) for _, rows in each))
+        sensors = Sensors.of(recordings[0], settings)
+        parts = [kinds.make_views(*at, settings, sensors, perception) for at in each]
+        shaken = [
+            kinds.shaken_views(*at, settings, sensors, views)
+            for at, views in zip(each, parts, strict=True)
+        ]
+        return cls(
+            settings,
+            sensors,
+            tuple(recordings),
+            tuple(rows for _, rows in each),
+            views=_pooled(parts).reshape(count, -1),
+            shape=parts[0].shape[1:],
+            steps=_pooled([kinds.steps(*at, settings) for at in each]),
+            shaken=_pooled(shaken).reshape(count, -1) if shaken[0].size else None,
+        )
 
     def along(self, column: Callable[[Recording], Array]) -> Array:
         """A column of the recordings, at each view."""
         pairs = zip(self.recordings, self.rows, strict=True)
-        return np.concatenate([column(recording)[rows] for recording, rows in pairs])
+        return _pooled([column(recording)[rows] for recording, rows in pairs])
 
-    def experience(self, split: Split) -> Experience:
-        """The views, with a projection that is learned from those for categories."""
-        views, projection = self.views[split.categories], UNCHANGED
-        if self.shaken is not None:
-            projection = steady_directions(views, self.shaken[split.categories])
-        elif self.channels:
-            projection = standardised(views)
-        return Experience(self.views, split, projection)
+    def experience(self, chosen: Ints, split: Split) -> Experience:
+        """`split` counts among the `chosen` views."""
+        own = Split(*(chosen[part] for part in split))
+        mirror = sectors.mirror_of(self.sensors.bearings) if len(self.sensors.bearings) else None
+        pace = kinds.pace(self.recordings[0], self.settings)
+        return Experience(self.views, own, self.shaken, mirror, bool(self.sensors.channels), pace)
+
+    def perceived(self, agent: Agent, chosen: Ints) -> Ints:
+        if agent.network:  # Its words last, so it must pass all the views on the way.
+            return agent.perceive(self.views, self.steps)[chosen]
+        return agent.perceive(self.views[chosen])
 
 
-def view_set(
-    recordings: Sequence[Recording],
-    settings: ViewSettings,
-    perception: kinds.Perception | None = None,
-) -> ViewSet:
-    """`settings` must be complete."""
-    rows = [kinds.chosen_rows(recording, settings) for recording in recordings]
-    each = list(zip(recordings, rows, strict=True))
-    count = sum(map(len, rows))
-    _refuse_repeats(recordings)
+class Label(NamedTuple):
+    name: str
+    classes: Array
+    codes: Ints
+    """Of each pair's class."""
+
+
+@dataclass(frozen=True, eq=False)
+class PairedViews:
+    a: ViewSet
+    b: ViewSet
+    pairs: Pairs
+    """Agent a's view `first[n]` and b's view `second[n]` are of one moment."""
+    fresh: Ints
+    """The pairs that are evidence: those that do not only repeat an earlier one."""
+
+    def experiences(self, split: Split) -> tuple[Experience, Experience]:
+        """`split` counts among the pairs."""
+        first, second = self.pairs
+        return self.a.experience(first, split), self.b.experience(second, split)
+
+    def perceived(
+        self, a: Agent, b: Agent, chosen: Ints | slice = slice(None)
+    ) -> tuple[Ints, Ints]:
+        first, second = self.pairs
+        return self.a.perceived(a, first[chosen]), self.b.perceived(b, second[chosen])
+
+    @cached_property
+    def label(self) -> Label | None:
+        """The last column of text that has a few classes. No agent sees it."""
+        for own, chosen in zip((self.a, self.b), self.pairs, strict=True):
+            for name in reversed(list(own.recordings[0].labels)):
+                if all(name in recording.labels for recording in own.recordings):
+                    texts = own.along(lambda recording: recording.labels[name])[chosen]  # noqa: B023
+                    classes, codes = np.unique(texts.astype(str), return_inverse=True)
+                    if 2 <= len(classes) <= min(MAX_CLASSES, len(codes) // 4):
+                        return Label(name, classes, codes)
+        return None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(x.views.nbytes + np.asarray(x.shaken).nbytes for x in {self.a, self.b})
+
+
+def view_maker(
+    drives: Drives, perceptions: OwnPerceptions = (None, None)
+) -> Callable[[LearnSettings], PairedViews]:
+    """From complete settings to their views. Conditions that see alike share them."""
+    _refuse_repeats(drives)
+    made = cache(lambda seeing: _paired_views(drives, seeing, perceptions))
+    learning = AgentSettings().as_dict() | {"learner": None}
+    return lambda settings: made(LearnSettings.of(settings.as_dict() | learning))
+
+
+def _paired_views(
+    drives: Drives, settings: LearnSettings, perceptions: OwnPerceptions
+) -> PairedViews:
+    recordings, partner = drives
+    a = ViewSet.of(
+        [sensed(r, settings, 0) for r in recordings], settings.of_agent(0), perceptions[0]
+    )
+    every = np.arange(len(a.views))
+    if settings.shared_views:
+        return PairedViews(a, a, Pairs(every, every), every)
+    others = [sensed(r, settings, 1) for r in recordings] if partner is None else [partner]
+    b = ViewSet.of(others, settings.of_agent(1), perceptions[1])
+    pairs = Pairs(every, every) if partner is None else _with_partner(a, b)
+    marks = _pooled([_marks(r, rows) for r, rows in zip(recordings, a.rows, strict=True)])
+    marks = marks[pairs.first]
+    if partner is not None:
+        marks = marks * np.uint64(31) + _marks(partner, b.rows[0])[pairs.second]
+    if settings.deal == "moments" or np.isfinite(a.steps).any():
+        marks = np.sum([np.roll(marks, n) * np.uint64(2 * n + 1) for n in range(REPEAT)], axis=0)
+    return PairedViews(a, b, pairs, np.sort(np.unique(marks, return_index=True)[1]))
+
+
+def _with_partner(a: ViewSet, b: ViewSet) -> Pairs:
+    """Each of a's views with the one that b held then. One of b's counts once."""
+    (own,), (other,) = a.recordings, b.recordings
+    rows = partner_rows(own, other)
+    refuse_other_drive(own, other, rows)
+    first = np.flatnonzero(rows[a.rows[0]] != UNPAIRED)
+    second = kinds.view_held(b.rows[0], rows[a.rows[0][first]])
+    once = np.sort(np.unique(second, return_index=True)[1])
+    if len(once) < MIN_VIEWS:
+        raise LexcoreError(
+            f"{own.name} and {other.name} have only {len(once)} views of the same moments, "
+            f"and {MIN_VIEWS} are needed"
+        )
+    return Pairs(first[once], second[once])
+
+
+def _pooled(parts: Sequence[Array]) -> Array:
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+
+def _marks(recording: Recording, rows: Ints) -> Array:
+    """A checksum of the readings in each of `rows`."""
+    parts = [recording.channels[name].values[rows] for name in sensing_channels(recording)]
+    marks, odd = np.zeros(len(rows), np.uint64), np.uint64(0x9E3779B97F4A7C15)
+    for values in parts:
+        marks = (marks ^ marks >> np.uint64(29)) * odd + values.astype(np.float64).view(np.uint64)
+    if recording.scans is not None:
+        ranges = recording.scans.ranges[rows]
+        weights = np.random.default_rng(0).integers(2**63, size=ranges.shape[1], dtype=np.uint64)
+        marks += np.einsum("rb,b->r", ranges.view(np.uint32), weights)
+    return marks
+
+
+def _refuse_short(recordings: Sequence[Recording], count: int) -> None:
     if count < MIN_VIEWS:
         posed = all(recording.poses is not None for recording in recordings)
         metres = f" in {sum(r.travel[-1:].sum() for r in recordings):.1f} m" if posed else ""
@@ -64,29 +206,21 @@ def view_set(
             f"{' + '.join(r.name for r in recordings)} is too short to split into training and "
             f"test: {MIN_VIEWS} views are needed, and it has {count}{metres}"
         )
-    from_channels = settings.view in ("window", "row")
-    channels = tuple(windows.sensing_channels(recordings[0])) if from_channels else ()
-
-    def pooled(shaken: bool) -> Array:
-        parts = [kinds.make_views(r, at, settings, channels, perception, shaken) for r, at in each]
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
-
-    seen = pooled(shaken=False)
-    return ViewSet(
-        views=seen.reshape(count, -1),
-        shaken=pooled(shaken=True).reshape(count, -1) if settings.view == "place" else None,
-        shape=seen.shape[1:],
-        channels=channels,
-        recordings=tuple(recordings),
-        rows=tuple(rows),
-    )
 
 
-def _refuse_repeats(recordings: Sequence[Recording]) -> None:
-    contents = [each.source.sha256 if each.source else id(each) for each in recordings]
-    for number, recording in enumerate(recordings):
-        if contents.index(contents[number]) < number:
+def _refuse_repeats(drives: Drives) -> None:
+    """By their readings, so that a log and its conversion are one input."""
+    seen = set()
+    for each in drives.all():
+        marks = _marks(each, np.arange(len(each))[:: len(each) // 1000 + 1])
+        if (content := (len(each), marks.tobytes())) in seen and len(np.unique(marks)) > 1:
+            if each is drives.partner:
+                raise LexcoreError(
+                    f"the partner {each.name} has the very readings of the input; leave it out, "
+                    "and they are dealt between the agents"
+                )
             raise LexcoreError(
-                f"{recording.name} repeats an earlier input, so the agents would be tested on "
-                "views that they were trained on"
+                f"{each.name} repeats an earlier input, so the agents would be tested on views "
+                "that they were trained on"
             )
+        seen.add(content)

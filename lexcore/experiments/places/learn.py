@@ -1,5 +1,6 @@
 """The main job: two agents learn words for a recording, and are tested on stretches held out."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -7,18 +8,19 @@ import numpy as np
 from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
-from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
-from lexcore.experiments.places.dataset import ViewSet, view_set
+from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.dataset import MIN_VIEWS, OwnPerceptions, PairedViews, view_maker
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import stored_arrays
 from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
-from lexcore.experiments.places.verdict import caveat, judge, senses_only_noise
+from lexcore.experiments.places.verdict import judge, remarks
 from lexcore.experiments.registry import EXPERIMENTS
-from lexcore.io.read import Input, as_recording
+from lexcore.io.read import Input
 from lexcore.learners.base import AgentPair, Learner, Split
 from lexcore.learners.registry import method
-from lexcore.measures.lexicon import lexicon_measures
+from lexcore.measures.information import mutual_information
+from lexcore.measures.lexicon import lexicon_measures, word_metres
 from lexcore.parallel.trials import run_trials
 from lexcore.perception.views.kinds import Perception
 from lexcore.result import Result, Trial
@@ -29,9 +31,10 @@ STRETCHES = 16
 
 def learn(
     *inputs: Input,
+    partner: Input | None = None,
     settings: LearnSettings = LearnSettings(),
     trials: Trials | int | None = None,
-    perception: Perception | None = None,
+    perception: Perception | OwnPerceptions | None = None,
     learner: Learner | str | None = None,
     **options: Value,
 ) -> Result:
@@ -40,9 +43,11 @@ def learn(
     Parameters
     ----------
     *inputs : Recording, path, or (views, features) array or DataFrame
-        Several are pooled.
+        Several are pooled. Without a partner, their readings are dealt between the agents.
+    partner : the same, optional
+        What a second sensor or robot sensed on the same drive. Agent b gets this, and nothing else.
     settings, trials : LearnSettings, and Trials or their number
-    perception : function (recording, rows) -> (rows, ...) array, optional
+    perception : function (recording, rows) -> (rows, ...) array, or a pair of them, optional
     learner : name, or function (Perceptions, Perceptions, settings, seed) -> Lexicons
     **options
         Any fields of `LearnSettings` and `Trials`.
@@ -50,55 +55,72 @@ def learn(
     Examples
     --------
     >>> import lexcore
-    >>> run = lexcore.learn(lexcore.simulate(metres=40), learner="infomax", trials=1)
+    >>> run = lexcore.learn(lexcore.simulate(metres=80), partner_body="sonar5", trials=1)
     >>> run["symbol_mi"].mean > run["chance_mi"].mean
     True
     """
     settings, trials = configured(settings, trials, options)
-    settings, own = with_own(settings, perception, learner)
+    settings, perceptions, own = with_own(settings, perception, learner)
     baselines = () if settings.learner else method(None).baselines
     each = [settings, *(replace(settings, learner=name) for name in baselines)]
     if not own:
         refuse_ignored(each)
-    if not inputs:
-        raise LexcoreError("give at least one recording to learn from")
-    recordings = [as_recording(given) for given in inputs]
-    conditions, verdict = [], []
-    for chosen in (complete(s, recordings[0], own) for s in each):
-        views = view_set(recordings, chosen, perception)
-        play = partial(trial, chosen, views, own=own)
+    drives = Drives.read(inputs, partner, settings.partner_topic)
+    views, conditions = view_maker(drives, perceptions), []
+    if not settings.shared_views:  # Baselines see alike, so that only the learning is compared.
+        each = [replace(complete(settings, drives, own), learner=s.learner) for s in each]
+    for chosen in (complete(s, drives, own) for s in each):
+        play = partial(trial, chosen, views(chosen), own=own)
         conditions.append(run_trials(play, chosen.as_dict(), trials, EXPERIMENTS["learn"].trials))
-        noise = senses_only_noise(recordings, views.rows, views.channels)
-        verdict.append(judge(conditions[-1], noise))
-    verdict.append(caveat(recordings, chosen))
+    verdict = [*map(judge, conditions), *remarks(conditions[0], drives)]
     return result_of(
-        "learn", conditions, trials, verdict, recordings, learner=own, perception=perception
+        "learn", conditions, trials, verdict, drives.all(), learner=own, perception=perception
     )
 
 
 def trial(
     settings: LearnSettings,
-    seen: ViewSet,
+    seen: PairedViews,
     seed: SeedSequence,
     keep: bool,
     own: Learner | None = None,
 ) -> Trial:
-    training, validation, test = hold_out(len(seen.views), np.random.default_rng(seed))
-    agents = train(seen, seen, Split(training, training, validation), settings, seed, own)
-    return evaluate(agents, seen, settings, test, keep)
+    split, test = hold_out(seen, settings, np.random.default_rng(seed))
+    agents = train(seen, split, settings, seed, own)
+    measures = evaluate(agents, seen, test)
+    if keep and method(settings.learner, own).refits:
+        agents = train(seen, Split(*[seen.fresh] * 3), settings, seed)
+    return Trial(measures, stored_arrays(agents, seen, test) if keep else {})
 
 
-def hold_out(views: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
-    """Halves and quarters made of whole stretches, since neighbouring views are near copies."""
-    quarter = rng.permutation(STRETCHES)[np.arange(views) * STRETCHES // views] % 4
-    return np.flatnonzero(quarter < 2), np.flatnonzero(quarter == 2), np.flatnonzero(quarter == 3)
+def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tuple[Split, Ints]:
+    """Whole stretches, since neighbouring views are near copies. Half are for training.
+
+    With shared views the rest is for validation and for the test, as in the paper. Two bodies are
+    tested on all of it, because words that last need much travel to stand out from chance.
+    """
+    fresh = seen.fresh
+    if len(fresh) < MIN_VIEWS:  # The rest are repeats, so nothing is left to be tested on.
+        return Split(fresh, fresh, fresh), fresh[:0]
+    quarter = rng.permutation(STRETCHES)[np.arange(len(fresh)) * STRETCHES // len(fresh)] % 4
+    training = fresh[quarter < 2]
+    if settings.shared_views:
+        return Split(training, training, fresh[quarter == 2]), fresh[quarter == 3]
+    return Split(training, training, training), fresh[quarter >= 2]
 
 
-def evaluate(
-    agents: AgentPair, seen: ViewSet, settings: LearnSettings, test: Ints, keep: bool
-) -> Trial:
+def evaluate(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str, float]:
     a, b, _ = agents
-    views = seen.views[test]
-    seen_a, seen_b = a.perceive(views), b.perceive(views)
-    measures = lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b])
-    return Trial(measures, stored_arrays(agents, seen, settings, test) if keep else {})
+    if not len(test):
+        one_word = np.zeros(1, np.int64)
+        return lexicon_measures(one_word, one_word, one_word, one_word) | {"disagreement": math.nan}
+    (seen_a, seen_b), views = seen.perceived(a, b, test), seen.pairs.first[test]
+    said = a.words[seen_a]
+    measures = lexicon_measures(seen_a, said, seen_b, b.words[seen_b], ordered=True)
+    if all(recording.poses is not None for recording in seen.a.recordings):
+        follows = np.diff(views, prepend=-2) == 1
+        measures["word_metres"] = word_metres(said, np.where(follows, seen.a.steps[views], np.inf))
+    if label := seen.label:
+        told = mutual_information(said, label.codes[test], ordered=True)
+        measures |= {"label_mi": told.bits, "label_chance_mi": told.chance}
+    return measures

@@ -1,19 +1,34 @@
 """A stored run's words for any recording."""
 
 import logging
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Ints
+from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import is_path
+from lexcore.experiments.places.bodies import read_partner, sensed
+from lexcore.experiments.places.dataset import OwnPerceptions
+from lexcore.experiments.places.pairing import UNPAIRED, partner_rows
+from lexcore.experiments.places.settings import LearnSettings, own_arrays
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input, as_recording
+from lexcore.io.settings import ReadSettings
 from lexcore.learners.base import Agent
-from lexcore.perception.views.kinds import Perception, differ, make_views, rig
-from lexcore.perception.views.settings import ViewSettings
+from lexcore.perception.views.kinds import (
+    Perception,
+    Sensors,
+    chosen_rows,
+    differ,
+    make_views,
+    rig,
+    steps,
+    view_held,
+)
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result
 from lexcore.settings import unknown
@@ -34,7 +49,12 @@ class Names(NamedTuple):
 
 
 def name(
-    run: Run, recording: Input, learner: str | None = None, perception: Perception | None = None
+    run: Run,
+    recording: Input | None,
+    learner: str | None = None,
+    perception: Perception | OwnPerceptions | None = None,
+    *,
+    partner: Input | None = None,
 ) -> Names:
     """Each agent's word for every row of a recording, from the first trial of a run.
 
@@ -42,14 +62,19 @@ def name(
     ----------
     run : Result of `learn`, or its path
     recording : Recording, path, or (rows, features) array or DataFrame
+        Agent a's. Where the run dealt out one recording, each agent gets its part of this.
     learner : str, optional
         Whose words; by default those of the run's first learner.
     perception : function, optional
         The one that the run was given, if any.
+    partner : as `recording`, optional
+        Agent b's, on which alone its words depend. Either of the two may be None.
 
     Returns
     -------
-    Names, with `a` and `b` of shape (rows,)
+    Names
+        `a` and `b` have a word for each row of `recording`, or else of `partner`. It is -1 where
+        that agent sensed nothing.
 
     Examples
     --------
@@ -58,27 +83,86 @@ def name(
     >>> lexcore.name(lexcore.learn(drive, trials=1), drive).a.shape == (len(drive),)
     True
     """
-    condition, given = learned(run, learner), recording
-    recording, settings = as_recording(recording), ViewSettings.among(condition.settings)
-    channels = list(condition.arrays["channels"].values)
-    agents = [Agent.from_arrays(condition.arrays, f"agents/{who}") for who in "ab"]
-    if isinstance(given, np.ndarray) and len(recording.channels) > len(channels) > 0:
-        raise LexcoreError(
-            f"the run's views have {len(channels)} columns, not {len(recording.channels)}"
+    run = run if isinstance(run, Result) else load_result(run)
+    condition = learned(run, learner)
+    settings = LearnSettings.among(condition.settings)
+    perceptions = perception if isinstance(perception, tuple) else (perception, perception)
+    first, second = read_for(run, recording, partner)
+    _refuse_wider(condition, recording, first)
+    whole = replace(settings, partner_body=None)  # A partner's own recording needs no body made.
+    if first is None:
+        if second is None:
+            raise LexcoreError("give a recording to name")
+        return Names(
+            np.full(len(second), UNPAIRED), _words(condition, whole, second, 1, perceptions)
         )
-    count = len(recording)
-    words = np.empty((2, count), np.int64)
-    for start, stop in progress.slices("naming", count, max(ROWS_AT_ONCE, count // MAX_SLICES)):
-        with progress.part("naming", start, stop, count):
-            views = make_views(recording, np.arange(start, stop), settings, channels, perception)
-            words[:, start:stop] = [agent.name(views.reshape(len(views), -1)) for agent in agents]
-    if count and differ(condition.arrays["rigs"].values, rig(recording, settings)).all():
+    words_a = _words(condition, settings, first, 0, perceptions)
+    if second is not None:
+        words_b = np.append(_words(condition, whole, second, 1, perceptions), UNPAIRED)
+        return Names(words_a, words_b[partner_rows(first, second)])
+    if settings.partner_view:
+        return Names(words_a, np.full(len(first), UNPAIRED))
+    return Names(words_a, _words(condition, settings, first, 1, perceptions))
+
+
+def _words(
+    condition: Condition,
+    settings: LearnSettings,
+    recording: Recording,
+    number: int,
+    perceptions: OwnPerceptions,
+) -> Ints:
+    """Agent 0's or 1's word for every row."""
+    arrays, view = own_arrays(condition, number), settings.of_agent(number)
+    agent = Agent.from_arrays(condition.arrays, f"agents/{'ab'[number]}")
+    sensors = Sensors(tuple(arrays["channels"]), arrays.get("bearings", np.empty(0)))
+    if not (settings.deal == "columns" and sensors.channels):  # Those it knows by their names.
+        recording = sensed(recording, settings, number)
+    if not (count := len(recording)):
+        return np.empty(0, np.int64)
+    if differ(arrays["rigs"], rig(recording, view)).all():
         log.warning(
             "the range sensor of %s is unlike that with which the words were learned, "
             "so they will not mean the same places",
             recording.name,
         )
-    return Names(*words)
+
+    def views(rows: Ints) -> Array:
+        return make_views(recording, rows, view, sensors, perceptions[number]).reshape(
+            len(rows), -1
+        )
+
+    if agent.network or view.view == "sectors":  # A word holds from one view to the next.
+        rows = chosen_rows(recording, view)
+        return agent.name(views(rows), steps(recording, rows, view))[
+            view_held(rows, np.arange(count))
+        ]
+    words = np.empty(count, np.int64)
+    for start, stop in progress.slices("naming", count, max(ROWS_AT_ONCE, count // MAX_SLICES)):
+        with progress.part("naming", start, stop, count):
+            words[start:stop] = agent.name(views(np.arange(start, stop)))
+    return words
+
+
+def _refuse_wider(condition: Condition, given: object, recording: Recording | None) -> None:
+    """An array's columns have no names by which to notice that they are others."""
+    agents = range(1 if condition.settings.get("partner_view") else 2)
+    known = {name for agent in agents for name in own_arrays(condition, agent)["channels"]}
+    if isinstance(given, np.ndarray) and recording and len(recording.channels) > len(known) > 0:
+        raise LexcoreError(
+            f"the run's views have {len(known)} columns, not {len(recording.channels)}"
+        )
+
+
+def read_for(
+    run: Run, given: Input | None, partner: Input | None, reading: ReadSettings = ReadSettings()
+) -> tuple[Recording | None, Recording | None]:
+    """Both agents' recordings. A partner that was a topic of a bag is that topic again."""
+    topic = LearnSettings.among(learned(run).settings).partner_topic
+    if partner is None and topic and is_path(given):
+        partner = given
+    first = None if given is None else as_recording(given, reading)
+    return first, None if partner is None else read_partner(partner, topic, reading)
 
 
 def learned(run: Run, learner: str | None = None) -> Condition:
@@ -94,11 +178,12 @@ def learned(run: Run, learner: str | None = None) -> Condition:
 
 
 def csv_lines(recording: Recording, names: Names) -> list[str]:
-    """A row for each scan, in file order. Without poses, their cells are empty."""
+    """A row for each scan, in file order. Cells without a pose or a word are empty."""
     places = [",,,"] * len(recording)
     if recording.poses is not None:
         table = np.column_stack([recording.travel, recording.poses]).tolist()
         places = [f"{travel:.6f},{x:.6f},{y:.6f},{theta:.6f}" for travel, x, y, theta in table]
-    rows = enumerate(zip(places, names.a.tolist(), names.b.tolist(), strict=True))
+    words = (["" if word == UNPAIRED else word for word in each.tolist()] for each in names)
+    rows = enumerate(zip(places, *words, strict=True))
     lines = [f"{scan},{place},{a},{b}" for scan, (place, a, b) in rows]
     return ["scan,travel,x,y,theta,word_a,word_b", *lines]

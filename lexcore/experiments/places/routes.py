@@ -1,22 +1,24 @@
 """Do a run's words hold on a second visit, and can the agents give each other routes with them?"""
 
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.random import SeedSequence
 
-from lexcore._utils.arrays import Bools, Ints, Quantity
+from lexcore._utils.arrays import Bools, Floats, Ints, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
-from lexcore.experiments.places.dataset import ViewSet, view_set
+from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.dataset import OwnPerceptions, PairedViews, view_maker
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.experiments.places.stored_arrays import best_poses
+from lexcore.experiments.places.stored_arrays import best_poses, walls
 from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
 from lexcore.experiments.registry import EXPERIMENTS
-from lexcore.io.read import Input, as_recording
+from lexcore.io.read import Input
 from lexcore.learners.base import Learner, Split
 from lexcore.learners.registry import method
 from lexcore.measures.information import mutual_information
@@ -24,12 +26,15 @@ from lexcore.measures.revisits import Pairs, nearness, revisit_pairs, unlikeness
 from lexcore.measures.route_following import Routes, find_routes
 from lexcore.parallel.trials import run_trials
 from lexcore.perception.views.kinds import FEW_BEAMS, Perception
+from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured
 
 MIN_PAIRS = 50
 MIN_ROUTES = 20
+PLACE = 2.0
+"""Metres across the squares by which places are held out."""
 MAX_UNLIKE = 0.15
 """Mean unlikeness of the pairs' scans: 0 for perfect revisits, and 0.5 for unrelated places."""
 
@@ -38,9 +43,12 @@ MAX_UNLIKE = 0.15
 class Revisits:
     """Where a recording returns to a place. Only the measures see this, never the agents."""
 
+    seen: PairedViews
+    training: Ints
+    unseen: Ints
+    """Numbers of paired views. The rest of the fields count among the unseen ones."""
     pairs: Pairs
     routes: Routes
-    first_half: Bools
     route_chance: float
 
 
@@ -49,11 +57,12 @@ def routes(
     recording: Input,
     trials: Trials | int | None = None,
     *,
-    perception: Perception | None = None,
+    partner: Input | None = None,
+    perception: Perception | OwnPerceptions | None = None,
     learner: Learner | str | None = None,
     **options: Value,
 ) -> Result:
-    """Train afresh on the first half of the travel, then test the words on second visits.
+    """Train afresh on the first half of the travel, then test on second visits in the rest.
 
     Beside a learner stand its baselines, on the same views and on their own.
 
@@ -63,7 +72,7 @@ def routes(
         Gives the settings.
     recording : Recording or path
         A drive that returns to its places.
-    trials, perception, learner, **options
+    trials, partner, perception, learner, **options
         As for `learn`. They take the place of the run's.
 
     Examples
@@ -74,42 +83,81 @@ def routes(
     >>> found["route_success"].mean > found["route_chance"].mean
     True
     """
-    recording = as_recording(recording)
-    usual = run if isinstance(run, LearnSettings) else LearnSettings.among(learned(run).settings)
+    usual = run if isinstance(run, LearnSettings) else _settings_of(run, partner, options)
     settings, trials = configured(usual, trials, options)
-    settings, own = with_own(settings, perception, learner)
-    chosen = [first := complete(settings, recording, own)]
+    settings, perceptions, own = with_own(settings, perception, learner)
+    drives = Drives.read([recording], partner, settings.partner_topic)
+    chosen = [first := complete(settings, drives, own)]
     for name in method(first.learner, own).baselines:
-        unset = replace(first, learner=name, view=None, cells=None, width=None, memory=None)
-        chosen += [replace(first, learner=name), complete(unset, recording)]
+        unset = dict.fromkeys([*ViewSettings().as_dict(), "partner_view"])
+        beside = replace(first, learner=name)
+        chosen += [beside, complete(LearnSettings.of(beside.as_dict() | unset), drives)]
     if not own:  # What a stored run was given may have served its other learners.
         asked = settings if usual is run else LearnSettings.among(options)
         refuse_ignored([replace(asked, learner=each.learner) for each in chosen])
-    found = find_revisits(recording)
-    conditions = []
+    views, find, conditions = view_maker(drives, perceptions), revisit_finder(drives), []
     for each in dict.fromkeys(chosen):
-        play = partial(trial, each, (view_set([recording], each, perception), found), own=own)
+        play = partial(trial, each, find(views(each)), own=own)
         conditions.append(run_trials(play, each.as_dict(), trials, EXPERIMENTS["routes"].trials))
     verdict = map(_verdict, conditions)
     return result_of(
-        "routes", conditions, trials, verdict, [recording], learner=own, perception=perception
+        "routes", conditions, trials, verdict, drives.all(), learner=own, perception=perception
     )
 
 
-def find_revisits(recording: Recording) -> Revisits:
-    rows = view_rows(recording.travel)
-    poses, travel = best_poses(recording)[rows], recording.travel[rows]
-    pairs = revisit_pairs(poses, travel)
-    if len(pairs.first) < MIN_PAIRS:
-        raise LexcoreError(
-            f"{recording.name} has too few revisits: {len(pairs.first)} pairs of views within "
-            f"0.3 m and 15° that lie over 10 m of travel apart, and {MIN_PAIRS} are needed"
-        )
+def _settings_of(run: Run, partner: object, options: Mapping[str, Value]) -> LearnSettings:
+    """A run's settings. A call that says how the agents get their readings overrules the run."""
+    stored = LearnSettings.among(learned(run).settings)
+    if partner is not None or LearnSettings.among(options).ways_to_two_bodies():
+        return replace(stored, deal=None, partner_body=None, shared_views=False)
+    if stored.partner_view and not stored.partner_topic:
+        raise LexcoreError("these words were learned with a partner: give its recording too")
+    return stored
+
+
+def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
+    """Refuses a recording whose poses cannot show revisits, before any view is made."""
+    (recording,) = drives.recordings
+    rows, poses, travel = view_rows(recording.travel), best_poses(recording), recording.travel
+    pairs = revisit_pairs(poses[rows], travel[rows])
+    _refuse_few(recording, pairs, "")
     if recording.true_poses is None:
         _refuse_drift(recording, rows, pairs)
-    found = find_routes(poses, travel, recording.stretch[rows], pairs)
-    chance = found.chance() if len(found.ends) else math.nan
-    return Revisits(pairs, found, travel <= recording.travel[-1] / 2, chance)
+
+    @cache
+    def find(seen: PairedViews) -> Revisits:
+        rows = seen.a.rows[0][seen.pairs.first[seen.fresh]]
+        ways_out = [(each, rows[each]) for each in _ways_to_hold_out(poses[rows], travel[rows])]
+        by_time, by_place = (
+            (each, at, revisit_pairs(poses[at], travel[at])) for each, at in ways_out
+        )
+        enough = len(by_time[2].first) >= max(MIN_PAIRS, len(by_place[2].first) / 3)
+        held_out, at, pairs = by_time if enough else by_place
+        _refuse_few(recording, pairs, " in the part that is held out")
+        stretches = (recording.stretch[rows] + np.cumsum(~held_out))[held_out]
+        ways = find_routes(poses[at], travel[at], stretches, pairs)
+        chance = ways.chance() if len(ways.ends) else math.nan
+        return Revisits(seen, seen.fresh[~held_out], seen.fresh[held_out], pairs, ways, chance)
+
+    return find
+
+
+def _ways_to_hold_out(poses: Floats, travel: Floats) -> Iterator[Bools]:
+    """The second half of the travel; or, as for two laps, the places that were reached last."""
+    yield travel > travel[-1] / 2
+    _, first_visits, places = np.unique(
+        np.floor(poses[:, :2] / PLACE), axis=0, return_index=True, return_inverse=True
+    )
+    reached = first_visits[places.ravel()]
+    yield reached > np.median(reached)
+
+
+def _refuse_few(recording: Recording, pairs: Pairs, where: str) -> None:
+    if len(pairs.first) < MIN_PAIRS:
+        raise LexcoreError(
+            f"{recording.name} has too few revisits{where}: {len(pairs.first)} pairs of views "
+            f"within 0.3 m and 15° that lie over 10 m of travel apart, and {MIN_PAIRS} are needed"
+        )
 
 
 def _refuse_drift(recording: Recording, rows: Ints, pairs: Pairs) -> None:
@@ -129,55 +177,43 @@ def _refuse_drift(recording: Recording, rows: Ints, pairs: Pairs) -> None:
 
 def trial(
     settings: LearnSettings,
-    data: tuple[ViewSet, Revisits],
+    found: Revisits,
     seed: SeedSequence,
     keep: bool,
     own: Learner | None = None,
 ) -> Trial:
-    seen, found = data
-    known = np.flatnonzero(found.first_half)
-    a, b, _ = train(seen, seen, Split(known, known, known), settings, seed, own)
-    said, heard = a.name(seen.views), b.name(seen.views)
-    first, second = found.pairs
-    late = ~found.first_half[first] & ~found.first_half[second]
-    ways = found.routes
+    a, b, _ = train(found.seen, Split(*[found.training] * 3), settings, seed, own)
+    seen_a, seen_b = found.seen.perceived(a, b, found.unseen)
+    said, heard, ways = a.words[seen_a], b.words[seen_b], found.routes
+    there, again = said[found.pairs.first], heard[found.pairs.second]
+    information = mutual_information(there, again, ordered=True)
     picks = ways.follow(said, heard)
     arrived = ways.arrived(picks)
-    everywhere = _revisits(said[first], heard[second])
-    second_half = _revisits(said[first[late]], heard[second[late]])
     measures = {
-        **everywhere,
+        "pairs": len(there),
+        "revisit_agreement": _share(there == again),
+        "chance_agreement": np.mean(np.bincount(again, minlength=there.max() + 1)[there])
+        / len(again),
+        "revisit_bits": information.above_chance,
+        "chance_bits": information.chance,
         "routes": len(arrived),
         "route_success": _share(arrived),
         "route_chance": found.route_chance,
         "plain_route_success": _share(ways.arrived(ways.follow(said, heard, plain=True))),
-        **{f"second_half_{name}": value for name, value in second_half.items()},
-        "second_half_route_success": _share(arrived[np.isin(ways.ends, first[late])]),
     }
+    if not keep:
+        return Trial(measures)
     arrays = {
         "views/place": Quantity(ways.places, "m"),
+        "views/stretch": Quantity(np.cumsum(np.diff(found.unseen, prepend=0) > 1), "1"),
         "views/word_a": Quantity(said, "1"),
         "views/word_b": Quantity(heard, "1"),
         "routes/told": Quantity(ways.steps[ways.ends], "view"),
         "routes/taken": Quantity(ways.steps[picks], "view"),
         "routes/arrived": Quantity(arrived, "1"),
     }
-    return Trial(measures, arrays if keep else {})
-
-
-def _revisits(said: Ints, heard: Ints) -> dict[str, float]:
-    above_chance = chance = chance_agreement = math.nan
-    if len(said):
-        information = mutual_information(said, heard)
-        above_chance, chance = information.above_chance, information.chance
-        chance_agreement = np.mean(np.bincount(heard, minlength=said.max() + 1)[said]) / len(heard)
-    return {
-        "pairs": len(said),
-        "revisit_agreement": _share(said == heard),
-        "chance_agreement": chance_agreement,
-        "revisit_bits": above_chance,
-        "chance_bits": chance,
-    }
+    poses = found.seen.a.along(best_poses)[found.seen.pairs.first]
+    return Trial(measures, arrays | walls(found.seen, poses))
 
 
 def _share(flags: Bools) -> float:
@@ -196,6 +232,7 @@ def _verdict(condition: Condition) -> str:
         told = f"Too few routes to judge by: {means['routes']:.0f}."
     return (
         f"{condition.settings['learner']} on {condition.settings['view']} views: on "
-        f"{means['pairs']:,.0f} revisits the agents agree {means['revisit_agreement']:.0%} of the "
-        f"time, and words carry {max(means['revisit_bits'], 0):.2f} bits above chance. {told}"
+        f"{means['pairs']:,.0f} revisits in unseen travel the agents agree "
+        f"{means['revisit_agreement']:.0%} of the time, and "
+        f"words carry {max(means['revisit_bits'], 0):.2f} bits above chance. {told}"
     )

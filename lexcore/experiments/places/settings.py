@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from lexcore._utils.arrays import Array
+from lexcore.errors import LexcoreError
 from lexcore.learners.settings import AgentSettings, LearnerSettings
-from lexcore.perception.views.settings import ViewSettings
+from lexcore.perception.views.settings import DEFAULTS, View, ViewSettings
+from lexcore.result import Condition
 from lexcore.settings import setting
+from lexcore.sim.settings import BodyName
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,8 +25,36 @@ class LearnSettings(AgentSettings, ViewSettings):
     learner: str | None = setting(
         None,
         "How the agents learn, such as imitation, negotiation or infomax "
-        "(default: grounded, with imitation beside it).",
+        "(default: grounded, with imitation and the control, matching, beside it).",
     )
+    partner_body: BodyName | None = setting(
+        None, "Give agent b this sensor, made from the beams of a laser log that a does not get."
+    )
+    partner_topic: str | None = setting(None, "The topic that agent b senses, in a ROS bag.")
+    partner_view: View | None = setting(None, "A partner's kind of view (default: as for --view).")
+    deal: Literal["beams", "moments", "columns"] | None = setting(
+        None, "What is dealt between the agents, without a partner (default: whichever suits)."
+    )
+    shared_views: bool = setting(
+        False, "Both agents get the very same views, as in the paper. This shows no meaning."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(ways := self.ways_to_two_bodies()) > 1:
+            raise LexcoreError(f"{ways[0]} and {ways[1]} do not go together: choose one")
+
+    def ways_to_two_bodies(self) -> list[str]:
+        """Those that are set, but for a partner's own recording."""
+        return [name for name in ("partner_body", "deal", "shared_views") if getattr(self, name)]
+
+    def of_agent(self, agent: int) -> ViewSettings:
+        """How agent 0 or 1 sees. A partner with another kind of view has that kind's defaults."""
+        if agent and self.partner_view not in (None, self.view):
+            cells, width, memory = DEFAULTS[str(self.partner_view)]
+            memory = 0.0 if self.memory == 0 and self.partner_view == "sectors" else memory
+            return ViewSettings(view=self.partner_view, cells=cells, width=width, memory=memory)
+        return ViewSettings.among(self.as_dict())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,3 +72,10 @@ class MeaningSettings(LearnerSettings):
     meanings: int = setting(10, "Equally common meanings.", 3, 1000)
     symbols: int = setting(10, "Symbols that the agents may use.", 1, 256)
     epochs: int = setting(1000, "Imitation, negotiation: the most epochs.", 1, 10**6)
+
+
+def own_arrays(condition: Condition, agent: int) -> dict[str, Array]:
+    """The stored sensors and typical views of agent 0 or 1. With shared views, b has a's."""
+    prefix = "partner/" if agent and "partner/rigs" in condition.arrays else ""
+    names = ("rigs", "channels", "bearings", "dictionary/view")
+    return {n: condition.arrays[prefix + n].values for n in names if prefix + n in condition.arrays}

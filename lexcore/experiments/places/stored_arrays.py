@@ -1,52 +1,72 @@
-"""What is stored of two trained agents: all that naming and pictures need."""
+"""What is stored of two trained agents: all that naming, the dictionary and the pictures need."""
+
+from itertools import islice
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Ints, Quantity
-from lexcore.experiments.places.dataset import ViewSet
-from lexcore.learners.base import AgentPair
+from lexcore._utils.arrays import Array, Floats, Ints, Quantity
+from lexcore.experiments.places.dataset import PairedViews, ViewSet
+from lexcore.learners.base import Agent, AgentPair
+from lexcore.motion.poses import compose
 from lexcore.perception.views.kinds import rig
 from lexcore.perception.views.places import place_views
-from lexcore.perception.views.settings import ViewSettings
+from lexcore.perception.views.sectors import bearings_of, ranges_of, sector_views
 from lexcore.recording import Recording
 
 PICTURE_CELLS, PICTURE_VIEWS = 48, 8
+SIDES, ASIDE = np.radians([80, 0, -80]), np.radians(30)
+WALL_CELL, WALL_REACH, WALL_HITS, MAX_WALL_SCANS = 0.1, 6.0, 3, 4000
 
 
-def stored_arrays(
-    agents: AgentPair, seen: ViewSet, settings: ViewSettings, test: Ints
-) -> dict[str, Quantity]:
-    a, b, curves = agents
-    perceived = a.perceive(seen.views)
-    said = a.words[perceived]
-    sources = np.repeat(np.arange(len(seen.rows)), list(map(len, seen.rows)))
+def stored_arrays(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str, Quantity]:
+    (a, b, curves), first = agents, seen.pairs.first
+    seen_a, seen_b = seen.perceived(a, b)
+    said, heard = a.words[seen_a], b.words[seen_b]
     words, counts = np.unique(said, return_counts=True)
-    # A word's senses can be unlike, and their mean a blur, so its commonest stands for it.
-    senses = [np.bincount(perceived[said == word]).argmax() for word in words]
-    members = [np.flatnonzero(perceived == sense) for sense in senses]
-    if settings.view == "place":
-        typical = _finer_places(members, sources, seen, settings)
-    else:
-        scale = a.projection if seen.channels else np.asarray
-        typical = [scale(seen.views[each]).mean(axis=0).reshape(seen.shape) for each in members]
+    sources = np.repeat(np.arange(len(seen.a.rows)), list(map(len, seen.a.rows)))
     arrays = {
         "views/word_a": Quantity(said, "1"),
-        "views/word_b": Quantity(b.name(seen.views), "1"),
+        "views/word_b": Quantity(heard, "1"),
         "views/test": Quantity(np.isin(np.arange(len(said)), test), "1"),
-        "views/recording": Quantity(sources, "1"),
-        "views/row": Quantity(np.concatenate(seen.rows), "row"),
-        "views/stretch": Quantity(seen.along(lambda recording: recording.stretch), "1"),
-        "rigs": Quantity(np.array([rig(each, settings) for each in seen.recordings]), "1"),
-        "channels": Quantity(np.array(seen.channels, object), "text"),
+        "views/recording": Quantity(sources[first], "1"),
+        "views/row": Quantity(np.concatenate(seen.a.rows)[first], "row"),
+        "views/stretch": Quantity(seen.a.along(lambda recording: recording.stretch)[first], "1"),
         "dictionary/word": Quantity(words, "1"),
         "dictionary/share": Quantity(counts / len(said), "1"),
-        "dictionary/view": Quantity(np.stack(typical), "1"),
+        "dictionary/agreement": Quantity(np.bincount(said, said == heard)[words] / counts, "1"),
         **a.arrays("agents/a"),
         **b.arrays("agents/b"),
         **{f"curves/{name}": curve for name, curve in curves.items()},
     }
-    if all(recording.poses is not None for recording in seen.recordings):
-        arrays["views/pose"] = Quantity(seen.along(best_poses), "m, m, rad")
+    each_agent = zip(
+        ("", "partner/"), (seen.a, seen.b), (a, b), (seen_a, seen_b), seen.pairs, strict=True
+    )
+    for prefix, own, agent, perceived, chosen in islice(each_agent, len({seen.a, seen.b})):
+        rigs = np.array([rig(each, own.settings) for each in own.recordings])
+        arrays |= {
+            f"{prefix}rigs": Quantity(rigs, "1"),
+            f"{prefix}channels": Quantity(np.array(own.sensors.channels, object), "text"),
+            f"{prefix}dictionary/view": _typical(own, agent, perceived, chosen, words),
+        }
+        if len(own.sensors.bearings):
+            arrays[f"{prefix}bearings"] = Quantity(own.sensors.bearings, "rad")
+    if all(each.scans for each in seen.a.recordings) and not seen.a.sensors.channels:
+        sides = np.concatenate(list(map(_sides, seen.a.recordings, seen.a.rows)))[first]
+        medians = [np.quantile(sides[said == word], 0.5, axis=0, method="lower") for word in words]
+        arrays["dictionary/sides"] = Quantity(np.array(medians), "m")
+    if label := seen.label:
+        met = np.zeros((len(words), len(label.classes)), np.int64)
+        np.add.at(met, (np.searchsorted(words, said), label.codes), 1)
+        arrays |= {
+            "label/name": Quantity(np.array([label.name], object), "text"),
+            "label/classes": Quantity(label.classes.astype(object), "text"),
+            "label/counts": Quantity(met.sum(axis=0), "1"),
+            "dictionary/labels": Quantity(met, "1"),
+        }
+    if all(recording.poses is not None for recording in seen.a.recordings):
+        poses = seen.a.along(best_poses)[first]
+        arrays["views/pose"] = Quantity(poses, "m, m, rad")
+        arrays |= walls(seen, poses)
     return arrays
 
 
@@ -55,17 +75,68 @@ def best_poses(recording: Recording) -> Array:
     return np.asarray(recording.poses if recording.true_poses is None else recording.true_poses)
 
 
-def _finer_places(
-    members: list[Array], sources: Ints, seen: ViewSet, settings: ViewSettings
-) -> list[Array]:
+def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
+    """Where the beams of the finer sensor often ended, in the first recording."""
+    sides = [
+        (scans.ranges.shape[1], number, scans, own.rows[0], chosen)
+        for number, (own, chosen) in enumerate(zip((seen.a, seen.b), seen.pairs, strict=True))
+        if (scans := own.recordings[0].scans)
+    ]
+    if not sides:
+        return {}
+    beams, _, scans, rows, chosen = max(sides)
+    pairs = np.flatnonzero(chosen < len(rows))[:: len(chosen) // MAX_WALL_SCANS + 1]
+    rows, few = rows[chosen[pairs]], slice(None, None, beams // 45 + 1)
+    ranges = scans.ranges[rows, few]
+    scan, beam = np.nonzero((ranges > 0) & (ranges < WALL_REACH))
+    rays = compose(poses[pairs[scan]], scans.layouts[:, few][scans.layout[rows[scan]], beam])
+    ends = rays[:, 0] + 1j * rays[:, 1] + ranges[scan, beam] * np.exp(1j * rays[:, 2])
+    cells = np.round(ends / WALL_CELL).view(np.float64).astype(np.int32).view(np.int64)
+    cells, hits = np.unique(cells, return_counts=True)
+    places = cells[hits >= WALL_HITS].view(np.int32).reshape(-1, 2) * np.float32(WALL_CELL)
+    return {"walls": Quantity(places, "m")}
+
+
+def _sides(recording: Recording, rows: Ints) -> Array:
+    """Metres to the nearest thing on the left, ahead and on the right; NaN where no beam looks."""
+    assert recording.scans
+    bearings = bearings_of(recording.scans)
+    nearest = bearings[np.abs(np.subtract.outer(SIDES, bearings)).argmin(axis=1)]
+    pings = np.column_stack([rows] * 3)
+    views = sector_views(recording.scans, rows, nearest, np.inf, np.zeros(len(rows)), pings)
+    with np.errstate(divide="ignore"):
+        return np.where(np.abs(nearest - SIDES) < ASIDE, ranges_of(views), np.nan)
+
+
+def _typical(own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints) -> Quantity:
+    """What each word looks like to an agent; NaN for one that it never says."""
+    said = agent.words[perceived]
+    known = np.isin(words, said)
+    # A word's categories can be unlike, and their mean a blur, so its commonest stands for it.
+    senses = [np.bincount(perceived[said == word]).argmax() for word in words[known]]
+    members = [chosen[perceived == sense] for sense in senses]
+    shape, unit = own.shape, "1"
+    if own.settings.view == "sectors":
+        typical, unit = [ranges_of(np.median(own.views[each], axis=0)) for each in members], "m"
+    elif own.settings.view == "place":
+        typical, shape = _finer_places(members, own), (PICTURE_CELLS, PICTURE_CELLS)
+    else:
+        scale = agent.projection if own.sensors.channels else np.asarray
+        typical = [scale(own.views[each]).mean(axis=0).reshape(shape) for each in members]
+    views = np.full((len(words), *shape), np.nan, np.float32)
+    views[known] = np.reshape(typical, (-1, *shape))
+    return Quantity(views, unit)
+
+
+def _finer_places(members: list[Array], own: ViewSet) -> list[Array]:
     """The mean of a few views of each group, drawn again with cells small enough to show doors."""
     few = np.array(
-        [each[np.arange(PICTURE_VIEWS) * len(each) // PICTURE_VIEWS] for each in members]
-    )
-    rows, pictures = np.concatenate(seen.rows), np.empty((*few.shape, *[PICTURE_CELLS] * 2))
-    for source, recording in enumerate(seen.recordings):
-        own = sources[few] == source
-        pictures[own] = place_views(
-            recording, rows[few[own]], PICTURE_CELLS, settings.width or 1, settings.memory or 0
-        )
+        [each[np.arange(PICTURE_VIEWS) * len(each) // PICTURE_VIEWS] for each in members], np.int64
+    ).reshape(-1, PICTURE_VIEWS)
+    sources = np.repeat(np.arange(len(own.rows)), list(map(len, own.rows)))
+    rows, pictures = np.concatenate(own.rows), np.empty((*few.shape, *[PICTURE_CELLS] * 2))
+    width, memory = own.settings.width or 1, own.settings.memory or 0
+    for source, recording in enumerate(own.recordings):
+        here = sources[few] == source
+        pictures[here] = place_views(recording, rows[few[here]], PICTURE_CELLS, width, memory)
     return list(pictures.mean(axis=1, dtype=np.float32))

@@ -3,46 +3,89 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 
+import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore.errors import LexcoreError
-from lexcore.experiments.places.dataset import ViewSet
+from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.dataset import OwnPerceptions, PairedViews
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.learners.base import AgentPair, Learner, Split
 from lexcore.learners.registry import DEFAULT, EVERY, method
+from lexcore.measures.revisits import view_rows
+from lexcore.perception.dealing import fitting_deal
 from lexcore.perception.views import kinds
-from lexcore.recording import Recording
+from lexcore.perception.views.kinds import Perception
+from lexcore.perception.views.settings import ViewSettings
+
+TWIN_BEAMS, TWIN_ECHOES, TWIN_METRES, TWIN_VIEWS = 60, 0.8, 200, 600
 
 
 def with_own(
-    settings: LearnSettings, perception: kinds.Perception | None, learner: Learner | str | None
-) -> tuple[LearnSettings, Learner | None]:
-    """Settings that name a call's perception and learner, and the learner if it is a user's."""
-    if perception:
+    settings: LearnSettings,
+    perception: Perception | OwnPerceptions | None,
+    learner: Learner | str | None,
+) -> tuple[LearnSettings, OwnPerceptions, Learner | None]:
+    """Settings that name a call's perceptions and learner, and those that are a user's own."""
+    perceptions = perception if isinstance(perception, tuple) else (perception, perception)
+    if perceptions[0]:
         settings = replace(settings, view="own")
+    if perceptions[1] and isinstance(perception, tuple):
+        settings = replace(settings, partner_view="own")
     if callable(learner):
-        return replace(settings, learner=getattr(learner, "__name__", "own")), learner
-    return replace(settings, learner=learner or settings.learner), None
+        return replace(settings, learner=getattr(learner, "__name__", "own")), perceptions, learner
+    return replace(settings, learner=learner or settings.learner), perceptions, None
 
 
-def complete(
-    settings: LearnSettings, recording: Recording, own: Learner | None = None
-) -> LearnSettings:
-    """Fill in the learner, and the view that goes with it."""
+def complete(settings: LearnSettings, drives: Drives, own: Learner | None = None) -> LearnSettings:
+    """Fill in the learner, the view that goes with it, and how each agent gets its readings."""
     named = replace(settings, learner=settings.learner or DEFAULT)
-    return kinds.complete(named, recording, method(named.learner, own).view)
+    learner, ways = method(named.learner, own), settings.ways_to_two_bodies()
+    with_scans = learner.twin_view if _twin_lasers(drives, settings) else learner.view
+    done = kinds.complete(named, drives.recordings[0], with_scans)
+    if drives.partner is None:
+        return done if ways else replace(done, deal=fitting_deal(drives.recordings[0]))
+    if ways:
+        raise LexcoreError(f"a partner and {ways[0]} do not go together: choose one")
+    # A view that was asked for serves the partner too, if its recording is of the same kind.
+    usual = [kinds.complete(ViewSettings(), each, with_scans).view for each in drives.all()]
+    view = done.view if usual[0] == usual[1] or done.view == "own" else usual[1]
+    done = replace(done, partner_view=settings.partner_view or view)
+    paces = {kinds.pace(each, done.of_agent(agent)) for agent, each in enumerate(drives.all())}
+    if len(paces) > 1 and "sectors" in (done.view, done.partner_view) and settings.memory is None:
+        return replace(done, memory=0.0)  # One agent's view would lag behind the other's.
+    return done
+
+
+def _twin_lasers(drives: Drives, settings: LearnSettings) -> bool:
+    """Whether both agents see far and finely, and alike, for long enough to learn a wide view."""
+    if settings.partner_body not in (None, "laser"):
+        return False
+    for each in drives.all():
+        if each.poses is None or each.scans is None or each.scans.ranges.shape[1] < TWIN_BEAMS:
+            return False
+        if np.isfinite(each.scans.ranges[:: len(each) // 200 + 1]).mean() < TWIN_ECHOES:
+            return False
+    rigs = np.array([kinds.rig(each, ViewSettings(view="place")) for each in drives.all()])
+    views = sum(len(view_rows(each.travel)) for each in drives.recordings)
+    long = views >= TWIN_VIEWS and sum(each.travel[-1] for each in drives.recordings) >= TWIN_METRES
+    return long and not kinds.differ(rigs, rigs[0]).any()
+
+
+def as_in_paper(settings: LearnSettings) -> LearnSettings:
+    """Imitation on shared views, where nothing else was asked for."""
+    shared = settings.shared_views or not settings.ways_to_two_bodies()
+    return replace(settings, learner=settings.learner or "imitation", shared_views=shared)
 
 
 def train(
-    a: ViewSet,
-    b: ViewSet,
+    seen: PairedViews,
     split: Split,
     settings: LearnSettings,
     seed: SeedSequence,
     own: Learner | None = None,
 ) -> AgentPair:
-    fit = method(settings.learner, own).fit
-    return fit(a.experience(split), b.experience(split), settings, seed)
+    return method(settings.learner, own).fit(*seen.experiences(split), settings, seed)
 
 
 def refuse_ignored(conditions: Sequence[LearnSettings | MeaningSettings]) -> None:

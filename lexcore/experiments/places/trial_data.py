@@ -1,53 +1,66 @@
 """The views for a sweep's trials. Conditions that see alike share them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-
-import numpy as np
+from pathlib import Path
 
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
-from lexcore.experiments.places.dataset import ViewSet, view_set
-from lexcore.experiments.places.routes import find_revisits
+from lexcore.experiments.places.bodies import Drives, read_partner
+from lexcore.experiments.places.dataset import view_maker
+from lexcore.experiments.places.routes import revisit_finder
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.experiments.places.training import complete
-from lexcore.io.read import as_recording
+from lexcore.experiments.places.training import as_in_paper, complete
+from lexcore.io.read import as_recording, source_of
 from lexcore.io.settings import ReadSettings
-from lexcore.perception.views.settings import ViewSettings
 from lexcore.sim.simulation import simulate
 
 MAX_VIEW_BYTES = 2 * 10**9
 
 
 def pooled(inputs: Inputs, reading: ReadSettings, seed: int, revisits: bool = False) -> TrialData:
-    if not (given := inputs["inputs"]):
+    given, partner = inputs["inputs"], next(iter(inputs.get("partner", ())), None)
+    if not given:
         raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
-    recordings = [as_recording(each, reading) for each in given]
-    found, held = find_revisits(recordings[0]) if revisits else None, 0
+    first, held = Drives.read(given, None, None, reading), set()
 
     @cache
-    def views(view: ViewSettings) -> ViewSet:
-        nonlocal held
-        made = view_set(recordings, view)
-        held += made.views.nbytes + np.asarray(made.shaken).nbytes
-        if held > MAX_VIEW_BYTES:
-            raise LexcoreError(
-                f"the views of a sweep may take {MAX_VIEW_BYTES / 1e9:g} GB in all; "
-                "vary view, cells, width and memory less, or split the plan"
-            )
-        return made
+    def with_partner(topic: str | None) -> tuple[Drives, Callable[[LearnSettings], object]]:
+        other = given[0] if partner is None and topic else partner
+        drives = first._replace(
+            partner=None if other is None else read_partner(other, topic, reading)
+        )
+        views, find = view_maker(drives), revisit_finder(drives) if revisits else None
+
+        def data(settings: LearnSettings) -> object:
+            held.add(seen := views(settings))
+            if sum(each.nbytes for each in held) > MAX_VIEW_BYTES:
+                raise LexcoreError(
+                    f"the views of a sweep may take {MAX_VIEW_BYTES / 1e9:g} GB in all; "
+                    "vary view, cells, width and memory less, or split the plan"
+                )
+            return find(seen) if find else seen
+
+        return drives, data
 
     def prepare(settings: LearnSettings) -> tuple[LearnSettings, object]:
-        settings = complete(settings, recordings[0])
-        seen = views(ViewSettings.among(settings.as_dict()))
-        return settings, (seen, found) if found else seen
+        drives, data = with_partner(settings.partner_topic)
+        settings = complete(settings, drives)
+        return settings, data(settings)
 
     # A copy leaves behind what the recording has cached, which would change its checksum.
-    sources = tuple(
+    sources = [
         (is_path(each) and read.source) or stand_in(read.name, replace(read), "inputs")
-        for each, read in zip(given, recordings, strict=True)
-    )
-    return TrialData(prepare, sources, () if all(r.source for r in recordings) else ("inputs",))
+        for each, read in zip(given, first.recordings, strict=True)
+    ]
+    own = [] if all(r.source for r in first.recordings) else ["inputs"]
+    if partner is not None and is_path(partner):
+        sources.append(source_of(Path(partner))._replace(role="partner"))
+    elif partner is not None:
+        sources.append(stand_in("partner", replace(as_recording(partner)), "partner"))
+        own.append("partner")
+    return TrialData(prepare, tuple(sources), tuple(own))
 
 
 def with_revisits(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
@@ -56,8 +69,10 @@ def with_revisits(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData
 
 def one_or_simulated(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
     if inputs["inputs"]:
-        return pooled(_only_one(inputs), reading, seed)
-    return TrialData(pooled({"inputs": [simulate(seed=seed)]}, reading, seed).prepare)
+        data = pooled(_only_one(inputs), reading, seed)
+    else:
+        data = TrialData(pooled({"inputs": [simulate(seed=seed)]}, reading, seed).prepare)
+    return data._replace(prepare=lambda settings: data.prepare(as_in_paper(settings)))
 
 
 def _only_one(inputs: Inputs) -> Inputs:

@@ -132,6 +132,11 @@ def _from_format_1(result: Result) -> Result:
         own["scenes"] = "same_object" in first.measures
         own["population"] = counters is not None and counters.values[1] != settings["games"]
         own["world or graph, if it had one"] = not (result.command or result.swept)
+    if "view" in settings:  # Its agents always had the very same views.
+        shared = (
+            replace(c, settings={**c.settings, "shared_views": True}) for c in result.conditions
+        )
+        result = replace(result, conditions=tuple(shared))
     return replace(result, inputs=inputs, from_python=tuple(role for role in own if own[role]))
 
 

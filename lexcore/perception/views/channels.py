@@ -21,13 +21,17 @@ def from_robot(recording: Recording) -> bool:
     return "lost_frames" in recording.metadata
 
 
-def advance(recording: Recording) -> Floats:
+def clock(recording: Recording) -> Floats | None:
+    """Times that never step back; None where a recording has none, or they all are the same."""
+    if recording.times is None or not len(recording):
+        return None
+    times: Floats = np.fmax.accumulate(np.nan_to_num(recording.times, nan=-np.inf))
+    return np.maximum(times, np.nanmin(recording.times)) if times[-1] > times[0] else None
+
+
+def advance(recording: Recording) -> Floats | None:
     """Metres of travel; or seconds, for a robot that cannot tell how far it has gone."""
-    if recording.poses is not None:
-        return recording.travel
-    if recording.times is None:
-        raise LexcoreError(f"{recording.name} has neither poses nor times to measure windows by")
-    return np.maximum.accumulate(recording.times)
+    return clock(recording) if recording.poses is None else recording.travel
 
 
 def channel_rows(recording: Recording, rows: Ints, names: Sequence[str]) -> Floats:
@@ -52,7 +56,9 @@ def channel_windows(
         np.cumsum(np.pad(part, ((1, 0), (0, 0))), axis=0)
         for part in (np.nan_to_num(values - first), known)
     )
-    along, now = advance(recording), rows[:, np.newaxis]
+    if (along := advance(recording)) is None:
+        raise LexcoreError(f"{recording.name} has neither poses nor times to measure windows by")
+    now = rows[:, np.newaxis]
     edges = np.searchsorted(along, along[now] - np.linspace(memory, 0, cells + 1))
     since_gap = np.searchsorted(recording.stretch, recording.stretch[now])
     # A part with no sample of its own takes the next one.

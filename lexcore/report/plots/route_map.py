@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from lexcore._utils.arrays import Bools, Floats, Ints
-from lexcore.report.plots.style import colours, new_figure
+from lexcore.report.plots.style import colours, draw_walls, new_figure
 from lexcore.result import Condition
 
 TOLD, TAKEN = "#d1495b", "#00798c"
@@ -51,9 +51,9 @@ def route_caption(condition: Condition) -> str:
 
 
 def draw_ends(axes: Axes, condition: Condition) -> None:
-    """The whole path, and where routes were found and missed."""
+    """The path that was held out, and where routes were found and missed."""
     places, arrived = _places(condition), _arrived(condition)
-    _draw_ways(axes, places, route := usual_route(condition))
+    _draw_ways(axes, condition, route := usual_route(condition))
     axes.set_aspect("equal", "datalim")
     if route:
         ends = places[condition.arrays["routes/told"].values[:, 0]]
@@ -68,7 +68,7 @@ def draw_route(figure: Figure | SubFigure, condition: Condition) -> None:
         return
     above, below = figure.subplots(2, height_ratios=[3.4, 1])
     places = _places(condition)
-    _draw_ways(above, places, route)
+    _draw_ways(above, condition, route)
     centre = places[route.told].mean(axis=0)
     above.set(xlim=centre[0] + [-5, 5], ylim=centre[1] + [-3.2, 3.2], aspect="equal")
     said, own = (condition.arrays[f"views/word_{who}"].values for who in "ab")
@@ -83,8 +83,13 @@ def _arrived(condition: Condition) -> Bools:
     return condition.arrays["routes/arrived"].values
 
 
-def _draw_ways(axes: Axes, places: Floats, route: Route | None) -> None:
-    axes.plot(*places.T, color="0.8", linewidth=1, rasterized=True)
+def _draw_ways(axes: Axes, condition: Condition, route: Route | None) -> None:
+    places, stretch = _places(condition), condition.arrays.get("views/stretch")
+    breaks = np.flatnonzero(np.diff(stretch.values)) + 1 if stretch else np.empty(0, int)
+    draw_walls(axes, condition)
+    axes.plot(
+        *np.insert(places, breaks, np.nan, axis=0).T, color="0.8", linewidth=1, rasterized=True
+    )
     axes.set(xlabel="m", ylabel="m")
     axes.spines[["top", "right"]].set_visible(False)
     if route:

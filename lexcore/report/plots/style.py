@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from lexcore.experiments.registry import experiment_of
 from lexcore.io.output import PathLike, check_picture, replacing
-from lexcore.result import Result
+from lexcore.result import Condition, Result
 
 Colour = tuple[float, float, float, float]
 
@@ -61,6 +61,14 @@ def legend_below(axes: Axes) -> None:
     columns = 2 if max(map(len, axes.get_legend_handles_labels()[1]), default=0) > 8 else 6
     legend = axes.legend(fontsize="small", frameon=False, ncols=columns, loc="upper center")
     legend.set_bbox_to_anchor((0.5, -0.16))
+
+
+def draw_walls(axes: Axes, condition: Condition) -> None:
+    if "walls" in condition.arrays:
+        x, y = condition.arrays["walls"].values.T
+        axes.plot(
+            x, y, "s", color="0.45", markersize=1.5, markeredgewidth=0, zorder=0, rasterized=True
+        )
 
 
 def fitted(name: str, most: int) -> str:

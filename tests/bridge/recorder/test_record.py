@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,10 +20,8 @@ from lexbridge.virtual.board import FULL, KITS
 from lexbridge.virtual.robot import Scene, alone
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore import LexcoreError
-from lexcore.experiments.places.verdict import caveat
 from lexcore.io.hdf5.recordings import load_recording
 from lexcore.motion.poses import compose, relative
-from lexcore.perception.views.settings import ViewSettings
 from lexcore.sim.body import LAG
 from lexcore.sim.building import Building
 from lexcore.sim.plans import load_plan
@@ -75,12 +72,6 @@ def test_poses_and_scans_match_the_simulators_truth(recorded):
     poses = compose(start, recording.poses)
     expected = cast(robot.scene.world.plan, poses, recording.scans.layouts[0], 4.0)
     assert np.isclose(recording.scans.ranges, expected, atol=0.02).mean() > 0.97
-
-
-def test_learn_does_not_send_odometry_on_to_routes(recorded):
-    recording = recorded("sim://", seconds=1)
-    assert "routes" not in caveat([recording], ViewSettings())
-    assert "routes" in caveat([replace(recording, metadata={})], ViewSettings())
 
 
 def test_nothing_moves_unasked(recorded):

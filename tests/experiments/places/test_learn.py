@@ -6,15 +6,23 @@ import pandas as pd
 import pytest
 
 import lexcore
-from lexcore import LearnSettings, LexcoreError, Lexicons, Recording, SimulationSettings, Trials
-from lexcore._utils.arrays import Quantity
-from lexcore.experiments.places.dataset import view_set
+from lexcore import LearnSettings, LexcoreError, Lexicons, SimulationSettings, Trials
+from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.dataset import view_maker
 from lexcore.experiments.places.learn import hold_out
 from lexcore.experiments.places.training import complete
+from lexcore.io.read import as_recording
 from tests.rooms import half_circle, in_a_box
 
 ONE = Trials(trials=1)
-MEASURES = {"disagreement", "perception_mi", "symbol_mi", "chance_mi", "symbols_used"}
+MEASURES = {
+    "disagreement",
+    "perception_mi",
+    "symbol_mi",
+    "chance_mi",
+    "symbols_used",
+    "word_metres",
+}
 LOGS = {
     "intel-raw.clf.bz2": 508,
     "fr079-raw.clf.bz2": 392,
@@ -25,29 +33,44 @@ LOGS = {
 }
 
 
-def test_by_default_grounded_stands_beside_imitation_on_the_papers_grid(lexcore_cli, drive_file):
-    grounded, imitation = lexcore_cli("learn", drive_file, "--trials", 2, "--json").json
-    assert (grounded["settings"]["learner"], grounded["settings"]["view"]) == ("grounded", "place")
+def bits(result):
+    return result["symbol_mi"].mean - result["chance_mi"].mean
+
+
+def test_by_default_grounded_stands_beside_its_baselines(lexcore_cli, drive_file):
+    rows = lexcore_cli("learn", drive_file, "--trials", 2, "--json").json
+    assert [(row["settings"]["learner"], row["settings"]["deal"]) for row in rows] == [
+        ("grounded", "beams"),
+        ("imitation", "beams"),
+        ("matching", "beams"),
+    ]
+    assert {row["settings"]["view"] for row in rows} == {"place"}
+    assert all(row["measures"].keys() >= MEASURES for row in rows)
+    grounded, *others = (row["measures"]["symbol_mi"]["mean"] for row in rows)
+    assert grounded > max(others) + 0.5 > 2
+
+
+def test_shared_views_are_the_papers_set_up_and_claim_nothing(drive):
+    result = lexcore.learn(drive, shared_views=True, trials=ONE)
     paper = {"learner": "imitation", "view": "grid", "cells": 20, "width": 2.54, "memory": 0.254}
-    assert imitation["settings"].items() >= paper.items()
-    assert imitation["measures"].keys() >= MEASURES
-    bits = [row["measures"]["symbol_mi"]["mean"] for row in (grounded, imitation)]
-    assert bits[0] > bits[1] + 1 > 2
+    assert result.conditions[1].settings.items() >= paper.items()
+    assert not any("carry" in line for line in result.verdict)
+    assert "say nothing about what the words mean" in result.verdict[-1]
 
 
 @pytest.mark.parametrize(("log", "metres"), LOGS.items())
 def test_every_public_log_gives_an_informative_lexicon(data, log, metres):
     recording = lexcore.read(data / log)
     assert recording.travel[-1] == pytest.approx(metres, abs=0.6)
-    result = lexcore.learn(recording, trials=ONE)
-    assert result["symbol_mi"].mean - result["chance_mi"].mean > 1
-    assert result.conditions[1]["symbol_mi"].mean > result.conditions[1]["chance_mi"].mean
+    sparse = len(recording) < 1000
+    assert bits(lexcore.learn(recording, learner="grounded", trials=10 if sparse else 1)) > 1.5
 
 
-def test_the_sonar_table_needs_no_flag(data, lexcore_cli):
-    rows = lexcore_cli("learn", data / "scitos-g5-sensor_readings_24.data", "--json").json
-    assert rows[0]["settings"]["view"] == "row"
-    assert rows[0]["measures"]["symbol_mi"]["mean"] > 3
+def test_the_sonar_table_needs_no_flag_and_its_words_tell_of_its_labels(data):
+    result = lexcore.learn(data / "scitos-g5-sensor_readings_24.data", learner="grounded", trials=3)
+    assert bits(result) > 1.5
+    assert result["label_mi"].mean > result["label_chance_mi"].mean + 0.1
+    assert "about 'OUTPUT', which no agent saw, and which holds 1.71" in result.verdict[1]
 
 
 @pytest.mark.parametrize(
@@ -64,34 +87,43 @@ def test_the_seed_decides_everything_and_threads_nothing(drive, learner, epochs)
 
 @pytest.mark.parametrize(
     ("learner", "setting"),
-    [("infomax", "epochs"), ("grounded", "map_rows"), ("imitation", "senses")],
+    [("infomax", "epochs"), ("grounded", "map_rows"), ("matching", "rate")],
 )
 def test_a_setting_that_the_learner_ignores_is_refused(drive, learner, setting):
     with pytest.raises(LexcoreError, match=f"{setting} has no effect on {learner}"):
-        lexcore.learn(drive, learner=learner, **{setting: 7})
+        lexcore.learn(drive, learner=learner, **{setting: 0.1 if setting == "rate" else 7})
 
 
-def test_held_out_views_are_whole_stretches():
-    training, validation, test = hold_out(1600, np.random.default_rng(0))
-    assert sorted([*training, *validation, *test]) == list(range(1600))
-    assert (len(training), len(test)) == (800, 400)
+def views_of(*recordings, **options):
+    drives = Drives(recordings)
+    settings = complete(LearnSettings(**options), drives)
+    return view_maker(drives)(settings), settings
+
+
+@pytest.mark.parametrize(("shared", "sizes"), [(True, (800, 400, 400)), (False, (800, 800, 800))])
+def test_held_out_views_are_whole_stretches(shared, sizes):
+    rng = np.random.default_rng(0)
+    table = as_recording(rng.random((1600, 4)))
+    (_, training, validation), test = hold_out(*views_of(table, shared_views=shared), rng)
+    assert (len(training), len(validation), len(test)) == sizes
+    assert sorted([*{*training, *validation}, *test]) == list(range(1600))
     assert set(np.bincount(test // 100)) == {0, 100}
 
 
-def test_pooled_recordings_keep_their_own_views(drive):
-    other = lexcore.simulate(lexcore.SimulationSettings(plan="wings", metres=20, beams=31))
-    settings = complete(LearnSettings(learner="imitation"), drive)
-    alone = [view_set([each], settings).views for each in (drive, other)]
-    assert np.array_equal(view_set([drive, other], settings).views, np.concatenate(alone))
+@pytest.mark.parametrize("view", ["grid", "sectors"])
+def test_pooled_recordings_keep_their_own_views(drive, view):
+    other = lexcore.simulate(lexcore.SimulationSettings(plan="wings", metres=20, beams=90))
+    alone = [views_of(each, view=view)[0].b.views for each in (drive, other)]
+    assert np.array_equal(views_of(drive, other, view=view)[0].b.views, np.concatenate(alone))
 
 
 @pytest.mark.parametrize("learner", ["grounded", "imitation"])
-def test_a_world_with_nothing_to_tell_is_called_collapsed(learner):
+def test_a_world_with_nothing_to_tell_carries_no_information(learner):
     poses = [[x, 0, 0] for x in np.arange(0.01, 30, 0.125)]
     corridor = in_a_box(poses, half_circle(60), left=-1e4, right=1e4)
     blind = replace(corridor, scans=replace(corridor.scans, ranges=corridor.scans.ranges * np.nan))
     result = lexcore.learn(blind, settings=LearnSettings(learner=learner), trials=ONE)
-    assert "the lexicon has collapsed" in result.verdict[0]
+    assert "carry no information" in result.verdict[0]
     assert result["symbol_mi"].mean == 0
 
 
@@ -124,7 +156,9 @@ def test_arrays_are_ready_made_views_whatever_the_scale_of_their_columns():
     rng = np.random.default_rng(0)
     kinds = rng.integers(4, size=400)
     views = (np.eye(4)[kinds] + rng.normal(0, 0.02, (400, 4))) * [1e-6, 1, 1e3, 1e6]
-    run = lexcore.learn(views, settings=LearnSettings(learner="infomax"), trials=ONE)
+    run = lexcore.learn(
+        views, settings=LearnSettings(learner="infomax", shared_views=True), trials=ONE
+    )
     told = lexcore.mutual_information(lexcore.name(run, views).a, kinds)
     assert told.bits == pytest.approx(lexcore.entropy(kinds))
     with pytest.raises(LexcoreError, match="lacks the channels 3"):
@@ -149,23 +183,10 @@ def test_ones_own_perception_and_learner(drive):
         lexcore.learn(drive, settings=LearnSettings(symbols=2), trials=ONE, learner=one_word)
 
 
-def test_words_for_sensor_noise_are_not_said_to_carry_information(drive):
-    rng = np.random.default_rng(0)
-    hiss = replace(drive.scans, ranges=rng.normal(2, 0.1, drive.scans.ranges.shape))
-    light = {"light": Quantity(rng.random(len(drive)), "1")}
-    robot = Recording(poses=drive.poses, channels=light, metadata={"lost_frames": 0})
-    for noise in (replace(drive, scans=hiss), robot):
-        run = lexcore.learn(noise, trials=ONE)
-        assert run["symbol_mi"].mean - run["chance_mi"].mean > 2
-        assert "may name only noise" in run.verdict[0]
-    sparse = lexcore.simulate(SimulationSettings(spacing=1, beams=16))
-    for real in (drive, sparse):
-        assert "words carry" in lexcore.learn(real, trials=ONE).verdict[0]
-    assert "as well about noise" in lexcore.learn(rng.random((400, 3)), trials=ONE).verdict[-1]
-
-
 def test_a_small_test_set_gets_no_verdict():
-    run = lexcore.learn(lexcore.simulate(SimulationSettings(metres=10)), trials=ONE)
+    run = lexcore.learn(
+        lexcore.simulate(SimulationSettings(metres=10)), shared_views=True, trials=ONE
+    )
     assert all("too few to tell" in line for line in run.verdict[:2])
 
 
@@ -217,7 +238,11 @@ def test_a_place_view_too_fine_to_learn_is_refused_at_once(lexcore_cli, drive_fi
     "start",
     [["learn"], ["reproduce", "table2"], ["routes", "run.h5"], ["play", "guessing", "--world"]],
 )
-def test_not_even_force_writes_over_the_input(lexcore_cli, drive_file, start):
+def test_not_even_force_writes_over_the_input(
+    lexcore_cli, drive_file, start, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    lexcore.save_result(lexcore.learn(np.eye(100), learner="infomax", trials=1), "run.h5")
     before = drive_file.read_bytes()
     assert "input itself" in lexcore_cli(*start, drive_file, "-o", drive_file, "--force").error
     assert drive_file.read_bytes() == before

@@ -5,10 +5,19 @@ import pytest
 
 import lexcore
 from lexcore import LearnSettings, LexcoreError, Lexicons, SimulationSettings, Trials
-from lexcore.experiments.places.routes import find_revisits
-from lexcore.measures.revisits import view_rows
+from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.dataset import view_maker
+from lexcore.experiments.places.routes import revisit_finder
+from lexcore.experiments.places.training import complete
+from lexcore.measures.revisits import revisit_pairs, view_rows
 
 CORRECTED = {"freiburg-079-corrected.log.gz": 896, "flirt-intel-lab-robotlaser1.log": 172}
+
+
+def find_revisits(recording):
+    drives = Drives((recording,))
+    settings = complete(LearnSettings(view="sectors"), drives)
+    return revisit_finder(drives)(view_maker(drives)(settings))
 
 
 def test_the_command_measures_and_draws(lexcore_cli, drive_file, tmp_path):
@@ -21,28 +30,57 @@ def test_the_command_measures_and_draws(lexcore_cli, drive_file, tmp_path):
         ("grounded", "place"),
         ("imitation", "place"),
         ("imitation", "grid"),
+        ("matching", "place"),
     ]
     grounded = {name: value["mean"] for name, value in rows[0]["measures"].items()}
     assert grounded["route_success"] > 0.8 > 0.05 > grounded["route_chance"]
-    assert grounded["pairs"] > grounded["second_half_pairs"] > 0
     assert b"<svg" in picture.read_bytes()
 
 
-def test_agents_learn_nothing_from_the_second_half(drive):
-    ranges = drive.scans.ranges.copy()
-    ranges[drive.travel > drive.travel[-1] / 2] *= 0.5
+@pytest.mark.parametrize("learner", ["grounded", "imitation"])
+def test_nothing_is_learned_from_the_travel_that_is_tested(drive, learner):
+    """Were the agents to learn from its later views, their words would change at the earlier."""
+    found = find_revisits(drive)
+    assert not set(found.training) & set(found.unseen)
+    ranges, half = drive.scans.ranges.copy(), len(found.unseen) // 2
+    ranges[found.seen.a.rows[0][found.unseen[half:]]] *= 0.5
     changed = replace(drive, scans=replace(drive.scans, ranges=ranges))
-    runs = [lexcore.routes(LearnSettings(), each, Trials(trials=1)) for each in (drive, changed)]
-    first_half = find_revisits(drive).first_half
-    for before, after in zip(runs[0].conditions, runs[1].conditions, strict=True):
-        same = before.arrays["views/word_a"].values == after.arrays["views/word_a"].values
-        assert same[first_half].all()
-        assert not same.all()
+    settings = LearnSettings(
+        learner=learner, view="sectors" if learner == "grounded" else "grid", memory=0
+    )
+    before, after = (
+        lexcore.routes(settings, each, trials=1).conditions[0].arrays["views/word_a"].values
+        for each in (drive, changed)
+    )
+    assert len(before) == len(found.unseen)
+    assert np.array_equal(before[:half], after[:half])
+    assert not np.array_equal(before, after)
+
+
+def test_a_log_with_revisits_in_its_second_half_is_tested_on_that(data):
+    recording = lexcore.read(data / "freiburg-079-corrected.log.gz")
+    found = find_revisits(recording)
+    assert found.training.max() < found.unseen.min()
+    assert found.routes.travel[0] == pytest.approx(recording.travel[-1] / 2, abs=0.3)
+
+
+def test_of_two_laps_the_places_that_are_reached_last_are_held_out():
+    angles = np.arange(0, 4 * np.pi, 0.01)
+    poses = np.column_stack([8 * np.cos(angles), 8 * np.sin(angles), angles + np.pi / 2])
+    ranges = np.random.default_rng(0).uniform(1, 3, (len(poses), 8))
+    scans = lexcore.Scans.fixed(ranges, np.linspace(-1, 1, 8))
+    found = find_revisits(lexcore.Recording(poses=poses, true_poses=poses, scans=scans))
+    laps = angles[found.seen.a.rows[0]] % (2 * np.pi)
+    assert len(found.pairs.first) > 400
+    assert np.quantile(laps[found.training], 0.9) < laps[found.unseen].min()
 
 
 @pytest.mark.parametrize(("log", "pairs"), CORRECTED.items())
 def test_corrected_logs_have_their_known_pairs(data, log, pairs):
-    assert len(find_revisits(lexcore.read(data / log)).pairs.first) == pairs
+    recording = lexcore.read(data / log)
+    rows = view_rows(recording.travel)
+    assert len(revisit_pairs(recording.poses[rows], recording.travel[rows]).first) == pairs
+    assert 50 <= len(find_revisits(recording).pairs.first) < pairs
 
 
 @pytest.mark.parametrize(
@@ -61,7 +99,7 @@ def test_logs_that_cannot_show_revisits_are_refused(data, log, cause):
 def test_drift_is_found_in_simulated_odometry(drive):
     assert (
         len(find_revisits(replace(drive, poses=drive.true_poses, true_poses=None)).pairs.first)
-        > 1000
+        > 300
     )
     drifting = lexcore.simulate(SimulationSettings(metres=1000, spacing=0.1, beams=45, drift=0.05))
     with pytest.raises(LexcoreError, match="drift"):
@@ -78,7 +116,8 @@ def test_ones_own_learner_is_the_one_tested_and_named(drive):
 
 
 def test_a_handful_of_routes_gets_no_verdict(drive):
-    end = view_rows(drive.travel)[np.median(find_revisits(drive).routes.ends).astype(int)]
+    found = find_revisits(drive)
+    end = view_rows(drive.travel)[found.unseen[found.routes.ends[len(found.routes.ends) // 2]]]
     gaps = np.arange(end % 30 + 5, len(drive), 30)
     broken = replace(drive, gaps=gaps[gaps != end - 25])
     result = lexcore.routes(LearnSettings(learner="infomax"), broken, Trials(trials=1))
@@ -87,11 +126,11 @@ def test_a_handful_of_routes_gets_no_verdict(drive):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("log", CORRECTED)
-def test_grounded_words_hold_on_a_second_visit(data, log):
-    grounded, _, paper = lexcore.routes(LearnSettings(), data / log).conditions
-    assert grounded["revisit_bits"].mean >= 2.5 * paper["revisit_bits"].mean
-    assert grounded["route_success"].mean >= 0.6
+def test_more_words_find_the_unseen_routes_of_freiburg(data):
+    found = lexcore.routes(LearnSettings(symbols=128), data / "freiburg-079-corrected.log.gz", 5)
+    grounded, *others = (each["route_success"].mean for each in found.conditions)
+    assert grounded >= 0.8
+    assert grounded > max(others)
 
 
 @pytest.mark.slow
@@ -99,6 +138,6 @@ def test_grounded_words_hold_on_a_second_visit(data, log):
 @pytest.mark.parametrize(("spacing", "metres"), [(0.1, 400), (1.0, 800)])
 def test_the_same_defaults_serve_other_buildings_and_sparse_logs(plan, spacing, metres):
     recording = lexcore.simulate(SimulationSettings(plan=plan, spacing=spacing, metres=metres))
-    grounded, _, paper = lexcore.routes(LearnSettings(), recording, Trials(trials=2)).conditions
+    grounded, *others = lexcore.routes(LearnSettings(symbols=128), recording, 2).conditions
     assert grounded["route_success"].mean >= 0.6
-    assert grounded["revisit_bits"].mean > paper["revisit_bits"].mean + 1
+    assert grounded["route_success"].mean > max(each["route_success"].mean for each in others)

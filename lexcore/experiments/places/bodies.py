@@ -1,0 +1,77 @@
+"""What each of the two agents senses: a recording of its own, or its part of one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import is_path
+from lexcore.experiments.places.settings import LearnSettings
+from lexcore.io.read import Input, as_recording
+from lexcore.io.settings import ReadSettings
+from lexcore.perception.dealing import hand
+from lexcore.perception.views.kinds import FEW_BEAMS
+from lexcore.recording import Recording
+from lexcore.sim.bodies import BODIES
+from lexcore.sim.settings import BodyName
+
+
+class Drives(NamedTuple):
+    """What a run learns from."""
+
+    recordings: tuple[Recording, ...]
+    partner: Recording | None = None
+    """What a second sensor or robot sensed on the same drive."""
+
+    @classmethod
+    def read(
+        cls,
+        inputs: Sequence[Input],
+        partner: Input | None,
+        topic: str | None,
+        reading: ReadSettings = ReadSettings(),
+    ) -> "Drives":
+        """A partner's `topic` is sought in the first input, unless it has a file of its own."""
+        if not inputs:
+            raise LexcoreError("give at least one recording to learn from")
+        if partner is None and topic and not is_path(partner := inputs[0]):
+            raise LexcoreError("partner_topic needs the path of a bag, as the input or the partner")
+        if partner is not None and len(inputs) > 1:
+            raise LexcoreError(f"a partner goes with one input, not with {len(inputs)}")
+        recordings = tuple(as_recording(each, reading) for each in inputs)
+        return cls(recordings, None if partner is None else read_partner(partner, topic, reading))
+
+    def all(self) -> list[Recording]:
+        return [*self.recordings, *([] if self.partner is None else [self.partner])]
+
+
+def read_partner(given: Input, topic: str | None, reading: ReadSettings) -> Recording:
+    shared: dict[str, Any] = {"decimal": reading.decimal, "pose_source": reading.pose_source}
+    partner = as_recording(given, ReadSettings(scan_topic=topic, **shared))
+    source = partner.source and partner.source._replace(role="partner")
+    return replace(partner, source=source)
+
+
+def sensed(recording: Recording, settings: LearnSettings, agent: int) -> Recording:
+    """The part of one recording that agent 0 or 1 senses, under settings that are complete."""
+    own_perception = settings.of_agent(agent).view == "own"
+    if settings.partner_body:
+        if recording.scans is None or recording.scans.ranges.shape[1] < FEW_BEAMS:
+            raise LexcoreError(
+                f"a partner's body is made from a laser of {FEW_BEAMS} beams or more, "
+                f"which {recording.name} lacks"
+            )
+        half = hand(recording, "beams", agent, own_perception and not agent)
+        return _with_body(half, settings.partner_body) if agent else half
+    return hand(recording, settings.deal, agent, own_perception) if settings.deal else recording
+
+
+def _with_body(half: Recording, body: BodyName) -> Recording:
+    assert half.scans
+    # The sensor's noise is part of the data, so it is the same for every seed, and when naming.
+    scans = BODIES[body].imitate(half.scans, np.random.default_rng(0))
+    if not scans.ranges.shape[1]:
+        raise LexcoreError(f"{half.name} has no beam where a {body} looks")
+    return replace(half, scans=scans)

@@ -1,0 +1,71 @@
+"""Which row of a partner's recording goes with each row of the first robot's."""
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Ints
+from lexcore.errors import LexcoreError
+from lexcore.measures.revisits import view_rows
+from lexcore.motion.poses import wrap
+from lexcore.perception.views.channels import clock
+from lexcore.recording import Recording
+
+UNPAIRED = -1
+MIN_OVERLAP = 0.5
+"""Of the shorter recording's time."""
+VIEWS_A_STRIDE = 10
+
+
+def partner_rows(a: Recording, b: Recording) -> Ints:
+    """By time, or by row where either has no clock. `UNPAIRED` where b sensed nothing then."""
+    if a.times is None or b.times is None or clock(a) is None or clock(b) is None:
+        if len(a) != len(b):
+            raise LexcoreError(
+                f"{a.name} has {len(a):,} rows and its partner {b.name} has {len(b):,}; without a "
+                "clock in both, partners need a row each for the same moments"
+            )
+        return np.arange(len(a))
+    if len(a) == len(b) and np.allclose(a.times - a.times[0], b.times - b.times[0], 0, 1e-4):
+        start_together = abs(a.times[0] - b.times[0]) <= 1e-4 or _overlap(a.times, b.times) <= 0
+        if start_together:  # The same ticks, though one clock may count from another zero.
+            return np.arange(len(a))
+    if _overlap(a.times, b.times) < MIN_OVERLAP:
+        raise LexcoreError(
+            f"{a.name} and {b.name} are not of one drive, or their clocks differ: one runs from "
+            f"{_span(a.times)}, and the other from {_span(b.times)}"
+        )
+    return _nearest_in_time(a.times, b.times)
+
+
+def refuse_other_drive(a: Recording, b: Recording, rows: Ints) -> None:
+    """Where both have poses, each metre must be as long, and turn as much, for both."""
+    if a.poses is None or b.poses is None:
+        return
+    marks = view_rows(a.travel)
+    marks = marks[rows[marks] != UNPAIRED][::VIEWS_A_STRIDE]
+    turn_a, turn_b = (wrap(np.diff(at[:, 2])) for at in (a.poses[marks], b.poses[rows[marks]]))
+    far_a, far_b = np.diff(a.travel[marks]), np.diff(b.travel[rows[marks]])
+    for own, other, slack in ((turn_a, turn_b, 0.05), (far_a, far_b, 0)):
+        apart = np.abs(own - other) - slack
+        if apart.sum() > (np.abs(own) + np.abs(other)).sum() / 3:
+            raise LexcoreError(
+                f"{a.name} and {b.name} are not of one drive: at the same moments, the robots "
+                "move differently"
+            )
+
+
+def _overlap(a: Floats, b: Floats) -> float:
+    both = min(np.nanmax(a), np.nanmax(b)) - max(np.nanmin(a), np.nanmin(b))
+    return float(both / min(np.nanmax(each) - np.nanmin(each) for each in (a, b)))
+
+
+def _span(times: Floats) -> str:
+    return f"{np.nanmin(times):,.1f} to {np.nanmax(times):,.1f} s"
+
+
+def _nearest_in_time(wanted: Floats, times: Floats) -> Ints:
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    ticks = times[order]
+    nearest = np.searchsorted((ticks[1:] + ticks[:-1]) / 2, wanted)
+    # A robot that logs only while it moves has long pauses, so the usual tick sets the limit.
+    close = np.abs(ticks[nearest] - wanted) <= max(2 * np.median(np.diff(np.unique(ticks))), 0.1)
+    return np.where(close, order[nearest], UNPAIRED)

@@ -1,0 +1,86 @@
+"""How a grounded agent gets from a view to a word: a small fixed network, and words that last.
+
+A view x, standardised, becomes the features [x, tanh(x W + b)], where W and b are random and stay
+so. A learned readout takes these to a few directions, in which each word is one point. With d(w)
+the distance to word w, the agent believes softmax(-d² / 2), faded over its recent travel. It keeps
+its word until it believes another clearly more.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+
+UNITS, GAIN, BIAS = 96, 0.8, 1.0
+MAX_DIRECT, WIDE_UNITS = 512, 256
+"""A wider view is seen through its hidden units alone, which bounds the time to learn."""
+LASTING, MARGIN = 0.6, 0.05
+"""Metres over which a belief fades, and the lead that a new word needs."""
+VALUES_AT_ONCE = 2**22
+
+
+class Network(NamedTuple):
+    hidden: Floats32
+    """(inputs + 1, units): W, and then b."""
+    readout: Floats32
+    """(features, directions)"""
+    lasting: Floats
+    """`LASTING` and `MARGIN`, kept so that a stored agent always names alike."""
+
+    @classmethod
+    def untrained(cls, inputs: int, lasting: bool, rng: Generator) -> "Network":
+        units = UNITS if inputs <= MAX_DIRECT else WIDE_UNITS
+        hidden = rng.standard_normal((inputs + 1, units), np.float32)
+        hidden[:-1] *= GAIN / math.sqrt(inputs)
+        hidden[-1] *= BIAS
+        return cls(
+            hidden, np.empty((0, 0), np.float32), np.array([LASTING if lasting else 1e-9, MARGIN])
+        )
+
+    def features(self, views: Floats32) -> Floats32:
+        units: Floats32 = np.tanh(views @ self.hidden[:-1] + self.hidden[-1])
+        return np.hstack([views, units]) if views.shape[1] <= MAX_DIRECT else units
+
+    def choose(self, views: Floats32, prototypes: Floats32, steps: Floats) -> Ints:
+        """The prototype held at each view. `steps` are the metres from the view before."""
+        points = np.empty((len(views), prototypes.shape[1]), np.float32)
+        for start, stop in progress.slices(
+            "words", len(views), VALUES_AT_ONCE // len(self.readout)
+        ):
+            points[start:stop] = self.features(views[start:stop]) @ self.readout
+        metres, margin = self.lasting
+        return _hold(points, np.ascontiguousarray(prototypes.T), np.exp(-steps / metres), margin)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _hold(points: Floats32, prototypes: Floats32, fading: Floats, margin: float) -> Ints:
+    """`prototypes` is (directions, words)."""
+    count, held = prototypes.shape[1], 0
+    chosen, beliefs, odds = np.empty(len(points), np.int64), np.zeros(count), np.empty(count)
+    for view in range(len(points)):
+        # The odds of each word, from this view alone.
+        for word in range(count):
+            odds[word] = 0
+        for direction in range(points.shape[1]):
+            for word in range(count):
+                odds[word] += (points[view, direction] - prototypes[direction, word]) ** 2
+        least, total = np.inf, 0.0
+        for word in range(count):
+            least = min(least, odds[word])
+        for word in range(count):
+            odds[word] = math.exp((least - odds[word]) / 2) if odds[word] - least < 30 else 0.0
+            total += odds[word]
+        # Fade them into the beliefs, and change the word if another leads.
+        best = 0
+        for word in range(count):
+            beliefs[word] = odds[word] / total + fading[view] * (beliefs[word] - odds[word] / total)
+            best = word if beliefs[word] > beliefs[best] else best
+        if not fading[view] or beliefs[best] > beliefs[held] + margin:
+            held = best
+        chosen[view] = held
+    return chosen

@@ -1,0 +1,103 @@
+"""How near the nearest thing is in each direction, faded over recent travel.
+
+A sector is as wide as a sonar's cone, so a laser and a sonar that look the same way see much the
+same. The view uses no motion but the distance driven: two agents that shared more, such as their
+turns, could agree on that and sense nothing.
+"""
+
+import math
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+from lexcore.motion.poses import wrap
+from lexcore.recording import Scans
+
+SPACING, CONE = math.radians(5), math.radians(15)
+SOFTENING = 0.6
+"""Metres added to each range before it is inverted, so that a close wall does not outweigh all."""
+SURE_ECHO = 2.0
+"""Metres. An echo from so near does not vanish from one ping to the next, unless that is lost."""
+SHAKE_TURN, SHAKE_ASIDE = math.radians(14), 0.1
+"""Standard deviations of how a robot stands on another visit."""
+
+
+def bearings_of(scans: Scans) -> Floats:
+    """The rising directions of the sectors: each multiple of 5° that some beam is nearest to."""
+    layout = np.bincount(scans.layout, minlength=1).argmax()
+    sample = np.flatnonzero(scans.layout == layout)[:: len(scans.layout) // 500 + 1]
+    read = ~np.isnan(scans.ranges[sample]).all(axis=0)
+    angles = scans.layouts[layout, read if read.any() else ..., 2]
+    bearings = np.unique(wrap(np.round(np.round(wrap(angles) / SPACING, 6)) * SPACING).round(9))
+    # At the ends of a laser's fan, half of a sector would be blind.
+    within = np.sum(np.abs(wrap(np.subtract.outer(bearings, bearings))) < CONE / 2, axis=1)
+    return np.asarray(bearings[within != 2] if (within > 2).any() else bearings)
+
+
+def mirror_of(bearings: Floats) -> Ints | None:
+    """For each sector, its image on the other side; None for a sensor that is lopsided."""
+    apart = np.abs(wrap(np.add.outer(bearings, bearings)))
+    return apart.argmin(axis=1) if apart.min(axis=1).max() < 1.5 * SPACING else None
+
+
+def sector_views(
+    scans: Scans, rows: Ints, bearings: Floats, reach: float, fading: Floats, pings: Ints
+) -> Floats32:
+    """(rows, bearings). A view keeps the share `fading` of the one before.
+
+    `pings` is (rows, 3): two earlier rows, with which each beam's median is taken, and one that
+    stands in for an echo that is still missing.
+    """
+    within = np.abs(wrap(scans.layouts[:, np.newaxis, :, 2] - bearings[:, np.newaxis]))
+    cones, beams = np.divmod(np.flatnonzero(within <= CONE / 2 + 1e-9), scans.ranges.shape[1])
+    starts = np.searchsorted(cones, np.arange(len(scans.layouts) * len(bearings) + 1))
+    views = np.empty((len(rows), len(bearings)), np.float32)
+    _look(scans.ranges, scans.layout, rows, pings, starts, beams, reach, fading, views)
+    return views
+
+
+def ranges_of(views: Array) -> Array:
+    return np.asarray(1 / views - SOFTENING)
+
+
+def shaken(views: Floats32, bearings: Floats) -> Floats32:
+    """The same places, from a little aside and askew."""
+    # Irrational steps fill the range evenly, and need no seed.
+    phases = (np.outer(np.sqrt([2.0, 3.0]), np.arange(len(views))) % 1 - 0.5) * math.sqrt(12)
+    turn, aside = phases[..., np.newaxis] * [[[SHAKE_TURN]], [[SHAKE_ASIDE]]]
+    looks = bearings + turn + aside * np.cos(bearings) / np.maximum(ranges_of(views), 0.1)
+    places = np.interp(looks, bearings, np.arange(len(bearings)))
+    places += len(bearings) * np.arange(len(views))[:, np.newaxis]
+    ranges = ranges_of(np.interp(places, np.arange(views.size), views.ravel()))
+    return np.asarray(
+        1 / (np.maximum(ranges - aside * np.sin(bearings), 0) + SOFTENING), np.float32
+    )
+
+
+@kernel()
+def _look(
+    ranges: Floats32, layout: Ints, rows: Ints, pings: Ints, starts: Ints, beams: Ints,
+    reach: float, fading: Floats, views: Floats32,
+) -> None:  # fmt: skip
+    """Cone n of all layouts' cones has the beams `beams[starts[n] : starts[n + 1]]`."""
+    scan, held = np.empty(ranges.shape[1], np.float32), np.zeros(views.shape[1])
+    for view, row in enumerate(rows):
+        # Hide stray and lost pings.
+        for beam in range(len(scan)):
+            now = ranges[row, beam]
+            last, before = ranges[pings[view, 0], beam], ranges[pings[view, 1], beam]
+            known = now > 0 and last > 0 and before > 0
+            scan[beam] = max(min(now, last), min(max(now, last), before)) if known else now
+            if scan[beam] == np.inf and 0 < ranges[pings[view, 2], beam] < SURE_ECHO:
+                scan[beam] = ranges[pings[view, 2], beam]
+        # Each sector's least range. One with no reading keeps what it had.
+        for sector in range(views.shape[1]):
+            cone, least, read = layout[row] * views.shape[1] + sector, reach, False
+            for at in range(starts[cone], starts[cone + 1]):
+                if scan[beams[at]] > 0:
+                    least, read = min(least, scan[beams[at]]), True
+            if read or not fading[view]:
+                nearness = 1 / (least + SOFTENING)
+                held[sector] = nearness + fading[view] * (held[sector] - nearness)
+            views[view, sector] = held[sector]

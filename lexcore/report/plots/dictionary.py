@@ -1,0 +1,192 @@
+"""A card for each word: what it looks like to each agent, how it is used, and where."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure, SubFigure
+
+from lexcore._utils.arrays import Array, Floats
+from lexcore.experiments.places.settings import LearnSettings, own_arrays
+from lexcore.report.plots.style import Colour, colours, fitted
+from lexcore.result import Condition
+
+CARDS, COLUMNS = 20, 4
+"""On one sheet."""
+GAP, DOWN = 0.06, 1.62
+"""Between a card's pictures, and from one row of cards to the next, in widths of a picture."""
+SHOWN_METRES = 5.0
+HALF_CONE = math.radians(7.5)
+UNSEEN, WALL, ROBOT = "0.72", "0.1", "#d1495b"
+MAX_PLACES = 500
+"""Of the path, on each card's small map."""
+CAPTIONS = {
+    "sectors": f"the free floor in white, {SHOWN_METRES:g} m across, and walls in black",
+    "place": "the free floor in white, {width:g} m across",
+    "grid": "the free floor in white, {width:g} m across",
+    "window": "a row for each channel, red above its mean, with now at the right",
+}
+
+
+def word_colours(condition: Condition) -> dict[int, Colour]:
+    """The words in use, the commonest first."""
+    words, shares = (condition.arrays[f"dictionary/{part}"].values for part in ("word", "share"))
+    ranked = words[np.argsort(-shares, kind="stable")].tolist()
+    return dict(zip(ranked, colours(len(ranked)), strict=True))
+
+
+def view_caption(condition: Condition) -> str:
+    settings, told = LearnSettings.among(condition.settings), []
+    for agent in _agents(condition):
+        view = settings.of_agent(agent)
+        caption = CAPTIONS.get(str(view.view), "a bar for each column")
+        told.append(caption.format(width=view.width))
+    seen = told[0] if len(set(told)) == 1 else f"for a, {told[0]}; for b, {told[1]}"
+    ahead = "; the robot faces up" if "floor" in seen else ""
+    return f"Each word's typical view: {seen}{ahead}"
+
+
+def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int = 0) -> None:
+    """A sheet of cards, from the `first` commonest word on.
+
+    All share one axes, since an axes for each picture would take seconds to build and draw.
+    """
+    arrays, settings = condition.arrays, LearnSettings.among(condition.settings)
+    shown = list(word_colours(condition).items())[first : first + CARDS]
+    entries = np.searchsorted(arrays["dictionary/word"].values, [word for word, _ in shown])
+    agents, posed = _agents(condition), "views/pose" in arrays
+    width = (len(agents) + posed) * (1 + GAP) - GAP
+    across = max(width, 2.6) + 0.25
+    rows, columns = np.divmod(np.arange(len(shown)), COLUMNS)
+    corners = np.column_stack([across * columns, -DOWN * rows - 1])
+    axes = figure.add_axes((0, 0, 1, 0.96), anchor="N")
+    axes.set_axis_off()
+    for agent in agents:
+        own, at = own_arrays(condition, agent), corners + np.array([agent * (1 + GAP), 0])
+        if (kind := settings.of_agent(agent).view) == "sectors":
+            reach = (settings.of_agent(agent).width or 0) / 2
+            _draw_sectors(axes, own["dictionary/view"][entries], own["bearings"], reach, at)
+        else:
+            limits = _limits(own["dictionary/view"])
+            for view, corner in zip(own["dictionary/view"][entries], at, strict=True):
+                _draw_view(axes, view, corner, str(kind), limits)
+        axes.annotate("ab"[agent], at[0] + [0.04, 0.84], fontsize=8, fontweight="bold", color=ROBOT)
+    if posed:
+        _draw_places(axes, condition, shown, corners + np.array([width - 1, 0]))
+    bars = [[corner + np.array([0, 1.05]), corner + np.array([width, 1.05])] for corner in corners]
+    axes.add_collection(LineCollection(bars, colors=[shade for _, shade in shown], linewidths=3))
+    write = partial(axes.text, parse_math=False)
+    for entry, (left, bottom) in zip(entries, corners, strict=True):
+        write(left, bottom + 1.13, _heading(condition, entry), fontsize=8.5, fontweight="bold")
+        write(left, bottom - 0.04, _gloss(condition, entry), fontsize=7, va="top")
+    axes.set(xlim=(-0.1, across * COLUMNS - 0.1), ylim=(0.2 - DOWN * (rows[-1] + 1), 0.35))
+    axes.set_aspect("equal")
+
+
+def _agents(condition: Condition) -> range:
+    return range(2 if "partner/dictionary/view" in condition.arrays else 1)
+
+
+def _heading(condition: Condition, entry: int) -> str:
+    arrays = condition.arrays
+    word, share = (arrays[f"dictionary/{part}"].values[entry] for part in ("word", "share"))
+    if "dictionary/agreement" not in arrays:
+        return f"{word} · said {share:.0%}"
+    return f"{word} · said {share:.0%} · agreed {arrays['dictionary/agreement'].values[entry]:.0%}"
+
+
+def _gloss(condition: Condition, entry: int) -> str:
+    """Agent a's typical view in a few words, and the label that mostly goes with it."""
+    own, arrays, lines = own_arrays(condition, 0), condition.arrays, []
+    view = own["dictionary/view"][entry]
+    if "dictionary/sides" in arrays:
+        lines.append(_distances(arrays["dictionary/sides"].values[entry]))
+    elif len(own["channels"]):
+        levels = view.reshape(len(own["channels"]), -1).mean(axis=1)
+        lines.append(_extremes(levels, own["channels"].tolist()))
+    if "dictionary/labels" in arrays:
+        met = arrays["dictionary/labels"].values[entry]
+        label = fitted(arrays["label/classes"].values[met.argmax()], 24)
+        lines.append(f"{met.max() / met.sum():.0%} {label}")
+    return "\n".join(lines)
+
+
+def _distances(ranges: Array) -> str:
+    told = {
+        side: "open" if np.isinf(far) else f"{far:.1f} m"
+        for side, far in zip(("left", "ahead", "right"), ranges, strict=True)
+        if not np.isnan(far)
+    }
+    return ", ".join(f"{side} {far}" for side, far in told.items())
+
+
+def _extremes(levels: Array, names: Sequence[str]) -> str:
+    strongest = [n for n in np.argsort(-np.abs(levels))[:2] if abs(levels[n]) > 0.5]
+    told = [f"{fitted(names[n], 14)} {'high' if levels[n] > 0 else 'low'}" for n in strongest]
+    return ", ".join(told) or "all near their means"
+
+
+def _draw_sectors(axes: Axes, views: Array, bearings: Floats, reach: float, corners: Array) -> None:
+    """A laser's sectors join into one floor; a sonar has a wedge of its own."""
+    apart = np.diff(bearings, prepend=-np.inf, append=np.inf)
+    halves = np.where(np.minimum(apart[:-1], apart[1:]) > HALF_CONE, HALF_CONE, HALF_CONE / 3)
+    edges = bearings[:, np.newaxis] + halves[:, np.newaxis] * [-1, 1]
+    directions = np.stack([-np.sin(edges), np.cos(edges)], axis=-1)
+    robot = np.array([0.5, 0.5 if np.abs(bearings).max() > 2 else 0.08])
+    with np.errstate(divide="ignore"):
+        room = np.abs(((directions > 0) - robot) / directions).min(axis=-1)
+    floors, walls = [], []
+    for view, corner in zip(views, corners, strict=True):
+        lengths = view[:, np.newaxis] / SHOWN_METRES
+        ends = corner + robot + np.minimum(lengths, room)[..., np.newaxis] * directions
+        floors += [[corner + robot, *pair] for pair in ends if not np.isnan(pair).any()]
+        walls += list(ends[(view < 0.8 * reach) & (lengths <= room).all(axis=1)])
+    squares = corners[:, np.newaxis] + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    axes.add_collection(PolyCollection(list(squares), facecolors=UNSEEN, linewidths=0))
+    axes.add_collection(PolyCollection(floors, color="white", linewidths=0.5, rasterized=True))
+    axes.add_collection(LineCollection(walls, colors=WALL, linewidths=1.6, capstyle="round"))
+    axes.plot(*(corners + robot).T, "^", color=ROBOT, markersize=4)
+
+
+def _limits(views: Array) -> tuple[float, float]:
+    """The ends of the scale. A word for a rare bump must not wash out all the others."""
+    views = np.nan_to_num(views)
+    peaks = np.abs(views).reshape(len(views), -1).max(axis=1)
+    reach = float(min(peaks.max(), 2 * np.median(peaks) or math.inf) or 1)
+    return max(min(views.min(), 0), -reach), min(max(views.max(), 1e-9), reach)
+
+
+def _draw_view(
+    axes: Axes, view: Array, corner: Array, kind: str, limits: tuple[float, float]
+) -> None:
+    """In the unit square to the right of `corner` and above it."""
+    (left, bottom), (low, high) = corner, limits
+    show = partial(axes.imshow, view, extent=(left, left + 1, bottom, bottom + 1))
+    if kind == "grid":
+        show(cmap="gray_r", vmin=0, vmax=1)
+    elif kind == "place":
+        show(cmap="gray", vmin=-0.4, vmax=0.9, interpolation="bilinear")
+    elif view.ndim == 2:
+        show(cmap="RdBu_r", vmin=-max(-low, high), vmax=max(-low, high))
+    else:
+        base, *heights = np.interp([0, *np.nan_to_num(view).ravel()], limits, [bottom, bottom + 1])
+        edges = np.linspace(left, left + 1, len(heights) + 1)
+        axes.stairs(heights, edges, baseline=base, fill=True, color="0.35")
+
+
+def _draw_places(
+    axes: Axes, condition: Condition, shown: list[tuple[int, Colour]], corners: Array
+) -> None:
+    """The first recording's path, with the places where a said the word."""
+    first = condition.arrays["views/recording"].values == 0
+    places, said = (condition.arrays[f"views/{n}"].values[first] for n in ("pose", "word_a"))
+    low, high = places[:, :2].min(axis=0), places[:, :2].max(axis=0)
+    places = 0.5 + 0.96 * (places[:, :2] - (low + high) / 2) / max((high - low).max(), 1e-9)
+    path = corners[:, np.newaxis] + places[:: len(places) // MAX_PLACES + 1]
+    dots = partial(axes.plot, linestyle="", marker="o", markeredgewidth=0, rasterized=True)
+    dots(*path.reshape(-1, 2).T, color="0.8", markersize=1)
+    here = [corner + places[said == word] for (word, _), corner in zip(shown, corners, strict=True)]
+    dots(*np.concatenate(here).T, color=WALL, markersize=1.7)

@@ -1,0 +1,233 @@
+"""Two agents with readings of their own: what passes between them, and what noise cannot fake."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import lexcore
+from lexbridge.recorder import SessionSettings, record
+from lexcore import LexcoreError, Lexicons, Quantity, Recording, Scans, mutual_information
+from lexcore.measures.revisits import revisit_pairs, view_rows
+from lexcore.sim.bodies import BODIES
+
+
+def learn(*inputs, trials=3, **options):
+    return lexcore.learn(*inputs, trials=trials, **{"learner": "grounded"} | options)
+
+
+def bits(result):
+    return result["symbol_mi"].mean - result["chance_mi"].mean
+
+
+def rows_of(recording, rows):
+    scans = Scans(
+        recording.scans.ranges[rows], recording.scans.layouts, recording.scans.layout[rows]
+    )
+    return Recording(times=recording.times[rows], poses=recording.poses[rows], scans=scans)
+
+
+@pytest.fixture(scope="module")
+def sonars():
+    """The same drive as `drive`, with another body."""
+    return lexcore.simulate(metres=300, spacing=0.1, body="sonar5")
+
+
+@pytest.fixture(scope="module")
+def run(drive, sonars):
+    return learn(drive, partner=sonars)
+
+
+def test_a_laser_and_five_sonars_share_words(run):
+    assert bits(run) > 1.5
+    assert run["disagreement"].mean < 0.25
+    assert run["word_metres"].mean > 0.8
+
+
+@pytest.mark.parametrize("body", ["short", "sonar5", "sonar16", "laser"])
+def test_a_partner_is_made_from_a_laser_and_beats_both_baselines(drive, body):
+    grounded, *others = lexcore.learn(drive, partner_body=body, trials=2).conditions
+    assert bits(grounded) > max(map(bits, others)) + 0.2
+
+
+def test_each_agents_words_depend_on_its_own_readings_alone(run, drive, sonars):
+    def blurred(recording):
+        return replace(recording, scans=replace(recording.scans, ranges=recording.scans.ranges / 2))
+
+    usual = lexcore.name(run, drive, partner=sonars)
+    other_a, other_b = (
+        lexcore.name(run, blurred(drive), partner=sonars),
+        lexcore.name(run, drive, partner=blurred(sonars)),
+    )
+    assert np.array_equal(other_a.b, usual.b)
+    assert np.array_equal(other_b.a, usual.a)
+    assert np.mean(other_a.a == usual.a) < 0.5 < np.mean(usual.a == usual.b)
+    assert np.array_equal(lexcore.name(run, None, partner=sonars).b, usual.b)
+    assert set(lexcore.name(run, drive).b) == {-1}
+
+
+def test_a_word_depends_on_no_later_reading(run, drive):
+    early = lexcore.name(run, rows_of(drive, slice(1000))).a
+    assert np.array_equal(early, lexcore.name(run, drive).a[:1000])
+
+
+def test_partners_are_paired_by_time_whatever_their_rates(drive, run):
+    quick = lexcore.simulate(metres=300, spacing=0.05, body="sonar5")
+    late = learn(drive, partner=rows_of(quick, slice(701, None)))
+    assert late.conditions[0].arrays["views/row"].values[0] == pytest.approx(350, abs=3)
+    assert bits(late) > bits(run) - 0.3
+
+
+def test_a_table_is_a_partner_row_by_row(drive, sonars):
+    result = learn(drive, partner=np.minimum(sonars.scans.ranges, 4))
+    assert (result.conditions[0].settings["partner_view"], bits(result) > 1) == ("row", True)
+    with pytest.raises(LexcoreError, match="a row each for the same moments"):
+        learn(drive, partner=sonars.scans.ranges[5:])
+
+
+def test_what_does_not_belong_together_is_refused(drive, sonars):
+    for partner, cause in [
+        (replace(sonars, times=sonars.times * 1.01 + 5000), "clocks differ"),
+        (replace(sonars, poses=sonars.poses[::-1]), "move differently"),
+        (replace(drive), "the very readings"),
+    ]:
+        with pytest.raises(LexcoreError, match=cause):
+            learn(drive, partner=partner)
+    with pytest.raises(LexcoreError, match="a partner and shared_views"):
+        learn(drive, partner=sonars, shared_views=True)
+    with pytest.raises(LexcoreError, match="from a laser of 30 beams"):
+        learn(sonars, partner_body="short")
+
+
+def test_the_commands_a_sweep_and_a_report_take_a_partner(
+    lexcore_cli, drive_file, sonars, tmp_path
+):
+    partner, stored = tmp_path / "sonars.h5", tmp_path / "run.h5"
+    lexcore.save_recording(sonars, partner)
+    both = [drive_file, "--partner", partner]
+    (row,) = lexcore_cli(
+        "learn", *both, "--learner", "grounded", "--trials", 1, "-o", stored, "--json"
+    ).json
+    words = list(csv.DictReader(lexcore_cli("name", stored, *both).out.splitlines()))
+    assert np.mean([line["word_a"] == line["word_b"] for line in words]) > 0.75
+    found = lexcore_cli("routes", stored, *both, "--trials", 1, "--json").json[0]["measures"]
+    assert found["revisit_bits"]["mean"] > 0.8
+    assert "give its recording too" in lexcore_cli("routes", stored, drive_file).error
+    swept = lexcore.sweep(
+        {"experiment": "learn", "inputs": drive_file, "partner": partner, "trials": 1}
+    )
+    assert swept["symbol_mi"].mean == row["measures"]["symbol_mi"]["mean"]
+    html = lexcore.report_page(learn(drive_file, partner=partner, trials=1)).html
+    assert "--partner sonars.h5" in html
+
+
+def test_each_agent_may_have_a_perception_of_its_own(drive, sonars):
+    def sides(recording, rows):
+        return np.minimum(recording.scans.ranges[rows][:, [5, 45, 84]], 4)
+
+    def pings(recording, rows):
+        return np.minimum(recording.scans.ranges[rows], 4)
+
+    def leader(a, b, settings, seed):
+        heard = np.zeros((b.categories, a.categories))
+        np.add.at(heard, (b.training, a.training), 1)
+        return Lexicons(np.arange(a.categories), heard.argmax(axis=1))
+
+    run = learn(drive, partner=sonars, perception=(sides, pings), learner=leader)
+    assert bits(run) > 0.8
+    words = lexcore.name(run, drive, perception=(sides, pings), partner=sonars)
+    assert np.mean(words.a == words.b) > 0.3
+    assert bits(learn(drive, perception=sides)) > 1.5  # Dealt beams keep their numbers.
+
+
+def noise(kind, drive):
+    rng = np.random.default_rng(0)
+    hiss = rng.normal(2, 0.3, drive.scans.ranges.shape)
+    few = Scans.fixed(hiss[:, :5], np.linspace(-1.4, 1.4, 5))
+    slow = {name: Quantity(np.repeat(rng.random(800), 5), "1") for name in "xy"}
+    return {
+        "table": rng.random((2000, 6)),
+        "short table": rng.random((300, 4)),
+        "one column": rng.random((1000, 1)),
+        "copied columns": np.repeat(rng.random((1000, 2)), 2, axis=1) * [1, 2.54, 1, -1],
+        "repeated rows": np.tile(rng.random((200, 6)), (10, 1)),
+        "few rows, often": rng.random((12, 6))[rng.integers(12, size=1000)],
+        "laser": replace(drive, scans=replace(drive.scans, ranges=hiss)),
+        "sonars": replace(drive, scans=few),
+        "slow sensors": Recording(
+            times=np.arange(4000) / 50, channels=slow, metadata={"lost_frames": 0}
+        ),
+    }[kind]
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *("table", "short table", "one column", "copied columns", "repeated rows"),
+        *("few rows, often", "laser", "sonars", "slow sensors"),
+    ],
+)
+def test_noise_carries_no_information_and_the_verdict_says_so(drive, kind):
+    result = lexcore.learn(noise(kind, drive), trials=4)
+    assert max(map(bits, result.conditions)) <= 0.15
+    assert all("carry no information" in line for line in result.verdict[:3])
+
+
+def test_a_jammed_robot_has_nothing_to_say(tmp_path):
+    path = tmp_path / "jammed.h5"
+    record("sim://?encoders=false&jam=5", path, SessionSettings(seconds=60, drive="corridor"))
+    assert bits(learn(path, trials=6)) <= 0.5
+
+
+def test_driving_the_same_readings_again_adds_no_evidence(drive):
+    once = rows_of(drive, slice(600))
+    thrice = replace(rows_of(drive, np.tile(np.arange(600), 3)), gaps=[600, 1200])
+    held_out = [
+        learn(each, trials=1).conditions[0].arrays["views/test"].values.sum()
+        for each in (once, thrice)
+    ]
+    assert held_out[1] < 1.5 * held_out[0]
+
+
+def test_the_dictionary_says_what_each_robot_sees_for_a_word(run, drive):
+    arrays = run.conditions[0].arrays
+    laser, sonar = (arrays[f"{who}dictionary/view"].values for who in ("", "partner/"))
+    looks = np.searchsorted(arrays["bearings"].values, arrays["partner/bearings"].values - 1e-6)
+    assert np.nanmedian(np.abs(laser[:, looks] / sonar - 1)) < 0.1
+    assert arrays["dictionary/share"].values.sum() == pytest.approx(1)
+    assert np.median(arrays["dictionary/agreement"].values) > 0.75
+    assert len(arrays["walls"].values) > 1000
+
+
+@pytest.mark.slow
+def test_words_carry_between_two_bodies_in_real_buildings(data):
+    """Agent a has the even beams, and b a body made of the odd. They learn on the first half."""
+    figures = []
+    for log in ("freiburg-079-corrected.log.gz", "flirt-intel-lab-robotlaser1.log"):
+        whole = lexcore.read(data / log)
+        step, rows = whole.scans.ranges.shape[1] // 180, view_rows(whole.travel)
+        even, odd = (
+            Scans.fixed(
+                whole.scans.ranges[:, at :: 2 * step], whole.scans.layouts[0, at :: 2 * step]
+            )
+            for at in (0, step)
+        )
+        early, travel = whole.travel <= whole.travel[-1] / 2, whole.travel[rows]
+        late, (first, second) = ~early[rows], revisit_pairs(whole.poses[rows], travel)
+        for body in ("short", "sonar5"):
+            a = replace(whole, scans=even)
+            b = replace(whole, scans=BODIES[body].imitate(odd, np.random.default_rng(0)))
+            for seed in range(10):
+                run = learn(rows_of(a, early), partner=rows_of(b, early), trials=1, seed=seed)
+                said, heard = (words[rows] for words in lexcore.name(run, a, partner=b))
+                figures.append(
+                    [
+                        mutual_information(said[late], heard[late], ordered=True).above_chance,
+                        np.mean(said[late] == heard[late]),
+                        np.ptp(travel[late]) / np.count_nonzero(np.diff(said[late])),
+                        mutual_information(said[first], heard[second], ordered=True).above_chance,
+                    ]
+                )
+    print(np.reshape(figures, (4, -1, 4)).mean(axis=1))
+    assert (np.mean(figures, axis=0) >= [2.1, 0.75, 1.0, 0.9]).all()
