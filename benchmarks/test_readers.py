@@ -14,6 +14,14 @@ def split_and_float(path):
         return read_lines(lines)
 
 
+def read_csv(path):
+    """On one thread, as every race is run. Newer versions of pandas would take all cores."""
+    if not hasattr(pd.options.mode, "max_threads"):
+        return pd.read_csv(path)
+    with pd.option_context("mode.max_threads", 1):
+        return pd.read_csv(path)
+
+
 @pytest.mark.parametrize("copies", [1, 10])
 def test_carmen(race, data, tmp_path, copies):
     path = tmp_path / "intel.log"
@@ -37,8 +45,8 @@ def test_table(race, data, tmp_path, copies):
     race(
         "table to arrays" + ", twenty times the table" * (copies > 1),
         ours=lambda: lexcore.read(path),
-        peers={"pandas.read_csv, told the layout": lambda: pd.read_csv(path)},
-        target=None,
+        peers={"pandas.read_csv, told the layout": lambda: read_csv(path)},
+        target=0.7 if copies > 1 else None,
         amount=5456 * copies,
         unit="rows",
     )

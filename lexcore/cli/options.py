@@ -14,6 +14,7 @@ import lexcore
 from lexcore.errors import LexcoreError
 from lexcore.io.output import check_output, check_picture
 from lexcore.io.settings import ReadSettings
+from lexcore.io.text import printable
 from lexcore.settings import Trials
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Output:
             log.info("wrote %s", self.output)
         tables = beside_paper(result)
         text = "\n\n".join([*tables, *result.verdict]) if tables else result
-        print(json.dumps(result.rows()) if self.json else text)
+        print(json.dumps(result.rows()) if self.json else printable(str(text)))
         if picture:
             from lexcore.report.plots.style import picture_of, save_figure
 

@@ -16,6 +16,7 @@ from lexcore import __version__
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
 from lexcore.io.guard import guarding_inputs
+from lexcore.io.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -65,13 +66,19 @@ def run(app: App, arguments: Sequence[str] | None = None) -> None:
 
 
 def _fail(app: App, message: str, status: int) -> NoReturn:
-    print(f"{app.name[0]}: {' '.join(message.split())}", file=sys.stderr)
+    print(f"{app.name[0]}: {printable(' '.join(message.split()))}", file=sys.stderr)
     sys.exit(status)
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 @contextmanager
 def _notes() -> Iterator[None]:
     handler = logging.StreamHandler()
+    handler.setFormatter(_Printable())
     loggers = [logging.getLogger("lexcore"), logging.getLogger("lexbridge")]
     for logger in loggers:
         logger.setLevel(logging.INFO)

@@ -1,8 +1,9 @@
 """Who can talk to whom, as sorted rows of (speaker, hearer). No rows means that all meet all."""
 
+import csv
 import math
+import re
 from collections.abc import Callable
-from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -13,12 +14,17 @@ from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
 from lexcore.games.settings import Network
 from lexcore.io.output import PathLike
-from lexcore.io.text import decode
+from lexcore.io.text import read_text
 
 if TYPE_CHECKING:
     import networkx as nx
 
 Graph: TypeAlias = "nx.Graph[Any]"
+
+MAX_BYTES = 1 << 28
+_ENDS = (
+    r"(source|target|from|to|src|dst|speaker|hearer|ego|alter)(node)?(id)?|(node|agent|id|v)[12ab]"
+)
 
 
 def links_of(graph: Graph) -> Ints:
@@ -61,18 +67,59 @@ def named_links(network: Network, agents: int, seed: int) -> Ints:
 
 
 def read_graph(path: PathLike) -> Graph:
-    """A graph from GraphML, GML or GEXF."""
+    """A graph from GraphML, GML or GEXF, or from a list with an edge on each line."""
     import networkx as nx
 
-    readers: dict[str, Any] = {
-        ".graphml": nx.read_graphml,
-        ".gml": partial(nx.parse_gml, label=None),
-        ".gexf": nx.read_gexf,
-    }
-    if (reader := readers.get(Path(path).suffix.lower())) is None:
-        raise LexcoreError(f"cannot read the graph {path}: give a {', '.join(readers)} file")
+    text = re.sub(r"\r\n?", "\n", read_text(Path(path), MAX_BYTES, "a graph")).strip()
     try:
-        graph: Graph = reader(StringIO(decode(Path(path).read_bytes()), newline=None))
-    except (nx.NetworkXError, SyntaxError, ValueError, KeyError) as error:
+        if text.startswith("<"):
+            reader: Any = nx.read_gexf if "<gexf" in text else nx.read_graphml
+            graph: Graph = reader(StringIO(text))
+        elif start := re.search(r"(?m)^\s*graph\s*\[", text):
+            # GML allows an edge to come twice only in a multigraph.
+            text = re.sub(r"\bmultigraph\s+[01]\b", "", text[start.end() :])
+            graph = nx.parse_gml(f"graph [ multigraph 1 {text}", label="id")
+        else:
+            graph = _from_edge_list(text)
+    except (nx.NetworkXError, SyntaxError, ValueError, KeyError, csv.Error) as error:
         raise LexcoreError(f"cannot read the graph {path}: {error}") from error
     return graph
+
+
+def _from_edge_list(text: str) -> Graph:
+    """Two names on a line, and anything after them. Only a column `Type` can direct the edges."""
+    import networkx as nx
+
+    lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in "#%"]
+    lines = [re.sub(r"\s+\{.*\}$", "", line) for line in lines]  # As networkx adds attributes.
+    separator = max("\t;, ", key=lambda mark: sum(mark in line for line in lines) > len(lines) / 2)
+    cells = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = [[cell.strip() for cell in row] for row in cells if any(row)]
+    header, ends = _header_of(rows)
+    rows = rows[1:] if header else rows
+    is_square = len(rows) > 3 and all(len(row) >= len(rows) - 1 for row in rows)
+    if is_square and {cell for row in rows[1:] for cell in row[1:]} <= {"0", "1"}:
+        raise ValueError("it is a matrix; give a list with an edge on each line")
+    graph: Graph = nx.DiGraph()
+    for row in rows:
+        edge = [row[at] for at in ends if at < len(row) and row[at] not in ("", "{", "--", "->")]
+        if len(edge) < 2 or row[0].startswith(("*", "{")) or abs(len(row) - len(rows[0])) > 1:
+            line = separator.join(row)[:40]
+            raise ValueError(f"{line!r} is no edge; give GraphML, GML, GEXF or two names a line")
+        graph.add_edge(*edge)
+        if dict(zip(header, row, strict=False)).get("type", "").lower() != "directed":
+            graph.add_edge(*edge[::-1])
+    return graph
+
+
+def _header_of(rows: list[list[str]]) -> tuple[list[str], list[int]]:
+    """The first row if it names the columns, and the columns of an edge's start and end."""
+    if len(rows) < 2:
+        return [], [0, 1]
+    header = [re.sub(r"[\W_]", "", cell.lower()) for cell in rows[0]]
+    ends = [at for at, name in enumerate(header) if re.fullmatch(_ENDS, name)]
+    nodes = {name for row in rows[1:] for name in row[:2]}
+    if len(ends) > 1 and not nodes & set(rows[0]):
+        return header, sorted(ends[:2], key=lambda at: header[at] in ("target", "to"))
+    above_numbers = all(map(str.isdigit, nodes)) and not any(map(str.isdigit, header[:2]))
+    return header if above_numbers else [], [0, 1]

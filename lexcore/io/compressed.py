@@ -31,6 +31,15 @@ def head(path: Path, size: int = MB // 4) -> bytes:
         return _Unpacked(path, file).take(size)
 
 
+def whole(path: Path, most_bytes: int) -> bytes:
+    """All that the file holds."""
+    with path.open("rb") as file:
+        if _Unpacked(path, file).unpacked is file and path.stat().st_size <= most_bytes:
+            return path.read_bytes()
+    with blocks(path, most_bytes) as parts:
+        return b"".join(parts)
+
+
 @contextmanager
 def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
     """What the file holds. A second thread unpacks it from now on, while the caller works."""

@@ -12,7 +12,7 @@ from lexcore.io.settings import ReadSettings
 
 def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, Any]:
     """Figures that JSON can hold. Of an HDF5 file, only the small datasets are loaded."""
-    if kind_of(Path(path)) != "hdf5":
+    if kind_of(Path(path)) != "hdf5" or settings.columns or settings.ignore:
         recording = read(path, settings)
         return recording.summary() | dict(recording.metadata)
     from lexcore.io.hdf5 import recordings, results

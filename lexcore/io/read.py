@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,16 +14,24 @@ from lexcore.errors import LexcoreError
 from lexcore.io import compressed
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
-from lexcore.io.text import decode
+from lexcore.io.tables.names import named
+from lexcore.io.text import as_utf8
 from lexcore.recording import Recording, Source
 
 Input = Recording | PathLike | Array
 Kind = Literal["hdf5", "bag", "carmen", "table"]
 
-_BAG_MAGIC = (b"#ROSBAG", b"\x89MCAP", b"SQLite format 3", b"rosbag2_bagfile_information")
+_BAG_MAGIC = (
+    b"#ROSBAG",
+    b"#ROSRECORD",
+    b"#ROSLOG",
+    b"\x89MCAP",
+    b"SQLite format 3",
+    b"rosbag2_bagfile_information",
+)
 _CARMEN_LINE = re.compile(
-    r"[\r\n][ \t]*(?:# CARMEN|PARAM [a-z]+_|"
-    r"(?:[FR]LASER|ROBOTLASER\d|RAWLASER\d|ODOM|TRUEPOS|VERTEX\w*|EDGE\w*)[ \t]+-?\d)",
+    rb"[\r\n][ \t]*(?:# CARMEN|PARAM [a-z]+_|"
+    rb"(?:[FR]LASER|ROBOTLASER\d|RAWLASER\d|ODOM|TRUEPOS|VERTEX\w*|EDGE\w*)[ \t]+-?\d)",
 )
 
 
@@ -56,7 +64,7 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
         case "hdf5":
             from lexcore.io.hdf5.recordings import load_recording
 
-            recording = load_recording(path)
+            recording = _chosen_channels(load_recording(path), settings)
         case "carmen":
             from lexcore.io.logs.carmen import read_carmen
 
@@ -64,7 +72,7 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
         case "bag":
             from lexcore.io.logs.rosbag import read_bag
 
-            recording = read_bag(path, settings)
+            recording = _chosen_channels(read_bag(path, settings), settings)
         case "table":
             from lexcore.io.tables.table import read_table
 
@@ -75,9 +83,11 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
 
 def as_recording(given: Input, settings: ReadSettings = ReadSettings()) -> Recording:
     if isinstance(given, Recording):
-        return given
+        return _chosen_channels(given, settings)
     if isinstance(given, str | os.PathLike):
         return read(given, settings)
+    if hasattr(given, "columns"):
+        return _from_frame(given, settings)
     try:
         table = np.asarray(given)
     except ValueError:
@@ -87,11 +97,27 @@ def as_recording(given: Input, settings: ReadSettings = ReadSettings()) -> Recor
     if isinstance(given, np.ma.MaskedArray):
         table = np.where(given.mask, np.nan, table)
     columns = table.reshape(len(table), -1).T
-    # A DataFrame's columns are known by their names, as a file's are.
-    names = list(map(str, getattr(given, "columns", range(len(columns)))))
-    if len(set(names)) < len(names):
+    channels = {str(at): Quantity(column, "1") for at, column in enumerate(columns)}
+    return _chosen_channels(Recording(channels=channels), settings)
+
+
+def _from_frame(frame: Any, settings: ReadSettings) -> Recording:
+    """A DataFrame's columns get their roles as a file's do."""
+    from lexcore.io.containers import frame_columns
+    from lexcore.io.tables.table import as_table
+
+    if len(set(map(str, frame.columns))) < len(frame.columns):
         raise LexcoreError("the columns of ready-made views must have different names")
-    return Recording(channels={n: Quantity(c, "1") for n, c in zip(names, columns, strict=True)})
+    return as_table("the DataFrame", frame_columns("the DataFrame", frame), settings)
+
+
+def _chosen_channels(recording: Recording, settings: ReadSettings) -> Recording:
+    if not (settings.columns or settings.ignore):
+        return recording
+    known = [*recording.channels, *recording.labels]
+    wanted = named(settings.columns or "*", known) - named(settings.ignore, known) if known else ()
+    channels = {name: each for name, each in recording.channels.items() if name in wanted}
+    return replace(recording, channels=channels)
 
 
 def kind_of(path: Path) -> Kind:
@@ -106,7 +132,7 @@ def kind_of(path: Path) -> Kind:
         return "hdf5"
     if start.startswith(_BAG_MAGIC) or path.name.endswith((".db3.zstd", ".mcap.zstd")):
         return "bag"
-    return "carmen" if _CARMEN_LINE.search("\n" + decode(start)) else "table"
+    return "carmen" if _CARMEN_LINE.search(b"\n" + as_utf8(start)) else "table"
 
 
 def source_of(path: Path) -> Source:

@@ -19,11 +19,17 @@ class ReadSettings(Settings):
     """
 
     scan_topic: str | None = setting(
-        None, "Which laser to read: a bag's topic, or a CARMEN tag such as RLASER."
+        None,
+        "Which scans: a laser's topic, Range topics (A,B or a prefix), or a CARMEN tag.",
     )
     pose_source: str | None = setting(
-        None, "Where a bag's poses come from: a topic, or a fixed tf frame such as odom or map."
+        None, "Where a bag's poses come from: a topic, a tf frame such as odom or map, or none."
     )
     decimal: Literal["point", "comma"] | None = setting(
         None, "A table's decimal mark, where its numbers leave it open."
     )
+    columns: str | None = setting(
+        None, "The only columns that are sensors, as in A,B,C. A * stands for any letters."
+    )
+    ignore: str | None = setting(None, "Columns that are no sensors, as in A,B.")
+    sheet: str | None = setting(None, "A workbook's sheet (default: the one with most cells).")

@@ -1,21 +1,31 @@
 """Bytes as text, the same for every reader: UTF-8, UTF-16 or Windows-1252."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-
-import chardet
 
 from lexcore.errors import LexcoreError
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 """A few names and units are too little to tell further code pages apart by."""
 START_BYTES = 1 << 12
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def decode(data: bytes) -> str:
     return data.decode(_encoding(data), "replace")
+
+
+def as_utf8(data: bytes) -> bytes:
+    """For a parser that takes bytes. Plain ASCII, as large tables mostly are, is so already."""
+    return data if data.isascii() and b"\0" not in data else decode(data).encode()
+
+
+def printable(text: str) -> str:
+    """With the codes that steer a terminal spelt out. Line ends and tabs stay."""
+    return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 def decode_blocks(blocks: Iterator[bytes]) -> Iterator[str]:
@@ -34,5 +44,7 @@ def read_text(path: Path, max_bytes: int, what: str) -> str:
 
 def _encoding(data: bytes) -> str:
     """What is no text at all has none, and its reader then names the line at fault."""
+    import chardet
+
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
     return found["encoding"] or "utf-8"

@@ -14,7 +14,7 @@ from numpy.testing import assert_array_equal
 from lexcore import read
 from lexcore.io import downloads
 from lexcore.io.hdf5.recordings import save_recording
-from lexcore.io.hdf5.results import save_result
+from lexcore.io.hdf5.results import load_result, save_result
 from lexcore.io.tidy_csv import as_text
 from tests.io.logs.carmen import drive, lines
 from tests.io.samples import RECORDING, RESULT
@@ -88,6 +88,30 @@ def test_a_world_is_read_as_any_other_table(lexcore_cli, tmp_path):
     assert lexcore_cli("info", "played.h5", "--json").json["inputs"][0]["name"] == "w.csv"
     lexcore_cli("convert", "w.csv", "w.h5", "--decimal", "comma")
     assert lexcore_cli(*play, "w.h5").json == direct
+
+
+def test_columns_are_chosen_wherever_a_table_is_read(lexcore_cli, tmp_path):
+    (tmp_path / "w.csv").write_text(
+        "a,b,c\n" + "".join(f"{n % 5},{n % 4},{n % 3}\n" for n in range(9))
+    )
+    assert lexcore_cli("info", "w.csv", "--ignore", "b", "--json").json["channels"] == ["a", "c"]
+    lexcore_cli("convert", "w.csv", "w.h5", "--columns", "a,b")
+    assert lexcore_cli("info", "w.h5", "--ignore", "a", "--json").json["channels"] == ["b"]
+    for world in ("w.csv", "w.h5"):
+        play = ["play", "discrimination", "--games", "20", "--context", "2", "--world", world]
+        assert lexcore_cli(*play, "--columns", "b", "-o", "b.h5", "--force").status == 0
+        assert load_result("b.h5").conditions[0].settings["channels"] == 1
+    assert "unknown column 'd'" in lexcore_cli("info", "w.csv", "--columns", "d").error
+
+
+def test_control_characters_do_not_reach_the_terminal(lexcore_cli, tmp_path):
+    rows = "".join(f"{n * 7 % 5},{n % 4}\n" for n in range(9))
+    (tmp_path / "w\x1b[2J.csv").write_text(f"a\x1b[31m,b\x9b\x07\n{rows}", "utf-8")
+    play = ["play", "guessing", "--games", "20", "--context", "2", "--trace", "1-20", "--world"]
+    for command in (["info"], play, ["info", "--columns", "z"]):
+        _, out, err = lexcore_cli(*command, "w\x1b[2J.csv")
+        assert "\\x9b" in out + err
+        assert not {*"\x1b\x9b\x07"} & {*out, *err}
 
 
 def test_a_run_as_tidy_csv(lexcore_cli, tmp_path):

@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import networkx as nx
@@ -5,7 +6,7 @@ import pytest
 
 import lexcore
 from lexbridge.flash.pinmap import configuration
-from lexcore.games.networks import read_graph
+from lexcore.games.networks import links_of, read_graph
 from lexcore.io.text import decode, decode_blocks
 from lexcore.sim.plans import load_plan
 
@@ -50,3 +51,30 @@ def test_a_graph_takes_it(encoding, kind, tmp_path):
     text = "\r\n".join(getattr(nx, f"generate_{kind}")(nx.path_graph(["Ann", "Bob", "Eve"])))
     (path := tmp_path / f"friends.{kind}").write_bytes(text.replace("Bob", "Jörg").encode(encoding))
     assert [degree for _, degree in read_graph(path).degree] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Source,Target,Weight\nAnn Lee,Jörg,2\nJörg,Eve,1\n",
+        "Id;Target;Source;Type\n0;Ann;Jörg;Undirected\n1;Eve;Jörg;Undirected\n",
+        "# friends\nAnn Jörg {'weight': 2}\nJörg Eve {}\nJörg Ann {}\n",
+        "first\tsecond\n7\t3\n3\t12\n",
+        "% a comment\n1 2 0.5\n2 3 0.5\n",
+        'Creator "ö"\ngraph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] edge [ source 0 target 1 ]'
+        " edge [ source 1 target 0 ] edge [ source 1 target 2 ] ]",
+    ],
+)
+def test_edge_lists_and_repeated_edges(encoding, text, tmp_path):
+    (path := tmp_path / "friends").write_text(text, encoding)
+    links = links_of(read_graph(path))
+    assert (len(links), sorted(Counter(links[:, 0]).values())) == (4, [1, 1, 2])
+
+
+@pytest.mark.parametrize(
+    "text", ["0,1,1,0\n1,0,0,1\n1,0,0,0\n0,1,0,0\n", "graph {\na -- b\n}", "a\nb"]
+)
+def test_what_is_no_edge_list_is_refused(encoding, text, tmp_path):
+    (path := tmp_path / "friends").write_text(text, encoding)
+    with pytest.raises(lexcore.LexcoreError, match="cannot read the graph"):
+        read_graph(path)

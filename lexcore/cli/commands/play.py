@@ -11,6 +11,7 @@ from lexcore.errors import LexcoreError
 from lexcore.games.settings import Game, GameSettings, PlayOptions
 from lexcore.io import guard
 from lexcore.io.settings import ReadSettings
+from lexcore.io.text import printable
 from lexcore.settings import Trials
 
 
@@ -20,6 +21,9 @@ def play(
     *,
     world: Path | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    columns: str | None = None,
+    ignore: str | None = None,
+    sheet: str | None = None,
     graph: Path | None = None,
     resume: Path | None = None,
     trace: str = "",
@@ -38,8 +42,14 @@ def play(
         A table with a row for each object, in place of a generated world.
     decimal
         The world's decimal mark, where its numbers leave it open.
+    columns
+        The only columns of the world that are channels, as in A,B,C.
+    ignore
+        Columns of the world that are no channels, as in A,B.
+    sheet
+        The world's sheet, in a workbook (default: the one with most cells).
     graph
-        A network with a node for each agent (.graphml, .gml, .gexf).
+        A network with a node for each agent: GraphML, GML, GEXF or a list of edges.
     resume
         Go on with the agents, world and settings of a stored run.
     trace
@@ -61,10 +71,11 @@ def play(
             raise LexcoreError(f"{resume} does not hold a run of the {game} game")
         result = experiment.resume(earlier, options.games, traced)
     else:
-        stage = staged(world, graph, ReadSettings(decimal=decimal))._replace(trace=traced)
+        reading = ReadSettings(decimal=decimal, columns=columns, ignore=ignore, sheet=sheet)
+        stage = staged(world, graph, reading)._replace(trace=traced)
         result = experiment.play(GameSettings.of(options.as_dict() | {"game": game}), trials, stage)
     for story in result.conditions[0].arrays["stories"].values if traced else ():
-        print(story, end="\n\n", file=sys.stderr if output.json else sys.stdout)
+        print(printable(story), end="\n\n", file=sys.stderr if output.json else sys.stdout)
     output.deliver(result, picture)
 
 

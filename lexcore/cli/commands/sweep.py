@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 import lexcore
 from lexcore.cli.options import Json, command_line
+from lexcore.io.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -55,4 +56,4 @@ def sweep(
         command=command_line(),
     )
     log.info("wrote %s", output)
-    print(dumps(result.rows()) if json else result)
+    print(dumps(result.rows()) if json else printable(str(result)))

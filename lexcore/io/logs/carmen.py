@@ -1,11 +1,13 @@
 """CARMEN logs: which lines to trust, which pose is the robot's, and what "no return" is."""
 
 import logging
+import re
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Bools, Floats, Floats32
+from lexcore._utils.arrays import Array, Bools, Floats
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed
 from lexcore.io.logs import scans
@@ -18,11 +20,6 @@ from lexcore.recording import Recording
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 8192 * compressed.MB
-SICK_CEILINGS = np.array([8.191, 16.383, 32.767, 81.91])
-CEILING_WIDTH = 0.0012
-"""A SICK laser has nine codes at the top of its range, which span this share of it."""
-SHORTEST_REACH = 4.0
-STRAYS = 10
 RIGID = 0.02
 """Metres and radians by which rounding may seem to move the laser on the robot."""
 
@@ -32,7 +29,9 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     with compressed.blocks(path, MAX_BYTES) as blocks:
         from lexcore.io.logs import carmen_lines  # Numba loads while the log is being unpacked.
 
-        found, open_line = carmen_lines.read_lasers(str(path), decode_blocks(blocks))
+        texts = decode_blocks(blocks)
+        head = next(texts, "")
+        found, open_line = carmen_lines.read_lasers(str(path), chain([head], texts))
     counts = {tag: sum(map(len, found[tag].rows)) for tag in carmen_lines.TAGS if tag in found}
     tag = _chosen_tag(path, counts, settings.scan_topic)
     rows, readings = np.concatenate(found[tag].rows), found[tag].readings
@@ -40,7 +39,12 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     kept = _sound(path, tag, rows, open_line)
     ranges, rows = scans.table(str(path), readings, rows["beams"], kept), rows[kept]
     times = rows["time"] if np.isfinite(rows["time"]).all() else None
-    no_return = _mark_no_return(ranges)
+    no_return = scans.mark_no_return(ranges)
+    if not tag.startswith("ROBOT"):
+        said = _said_of_laser(head, "front" if tag == "FLASER" else "rear")
+        for beams in np.unique(rows["beams"]).tolist():
+            alike = rows["beams"] == beams
+            rows["start"][alike], rows["step"][alike] = np.radians(_fan(beams, **said))
     poses, mount = _robot_poses(path, rows["laser"], rows["robot"])
     fans = np.column_stack([np.tile(mount, (len(rows), 1)), rows["step"]])
     fans[:, 2] += rows["start"]
@@ -99,37 +103,25 @@ def _sound(path: Path, tag: str, rows: Array, open_line: int | None) -> Bools:
     return kept
 
 
-def _mark_no_return(ranges: Floats32) -> float | None:
-    """Turn the log's own spelling of "no return" into infinity, and say what it was.
-
-    Headers do not tell. It is the largest reading, or the largest but for a few strays.
-    """
-    parts = np.array_split(ranges, ranges.size // 2**18 + 1)
-    for rank in (1, STRAYS):
-        top = _largest(np.concatenate([_largest(part, rank) for part in parts]), rank)
-        if len(top) and (low := _ceiling(parts, float(top[0]))):
-            for part in parts:
-                part[part >= low] = np.inf
-            return round(float(top[0]), 3)
-    return None
+def _said_of_laser(head: str, side: str) -> dict[str, float]:
+    """The `fov` and `resolution` that PARAM lines give, in degrees."""
+    laser = f"(?:{side}_laser|laser{1 if side == 'front' else 2})"
+    lines = re.findall(rf"PARAM[ \t]+laser_{laser}_(fov|resolution)[ \t]+(\d*\.?\d+)", head)
+    said = {key: float(value) for key, value in lines if 0 < float(value) <= 360}
+    if said.get("fov", 360) < 6.3:  # Some versions want radians.
+        said["fov"] = round(float(np.degrees(said["fov"])), 1)
+    return said
 
 
-def _largest(readings: Floats32, count: int) -> Floats32:
-    """The `count` largest that are finite, rising."""
-    finite = readings[readings < np.inf]
-    return finite.max(keepdims=True) if count == 1 and len(finite) else np.sort(finite)[-count:]
-
-
-def _ceiling(parts: list[Floats32], top: float) -> float | None:
-    """Where the codes begin, if `top` is one of SICK's, or many beams pile up as on no wall."""
-    if (np.abs(top / SICK_CEILINGS - 1) < CEILING_WIDTH).any():
-        return top * (1 - CEILING_WIDTH)
-    for low in (top * (1 - CEILING_WIDTH), top * (1 - 4 * CEILING_WIDTH)):
-        pile = sum(((part >= low) & (part <= top)).sum(axis=0) for part in parts)
-        below = sum(np.count_nonzero((part >= 0.98 * top) & (part < low)) for part in parts)
-        if top >= SHORTEST_REACH and np.count_nonzero(pile) >= 5 and np.sum(pile) > 2 * below:
-            return low
-    return None
+def _fan(beams: int, fov: float = 0, resolution: float = 0) -> tuple[float, float]:
+    """The first beam's angle and the step, in degrees. Some lasers leave out their last beam."""
+    if beams in (400, 401) and (not fov or (fov, resolution) == (180, 0.25)):
+        fov = 100  # At 0.25°, a SICK laser sees no more, whatever it is asked for.
+    elif not fov and resolution and beams not in (180, 181, 360, 361):
+        fov = resolution * (beams // 2 * 2)
+    fov = fov if 0 < fov <= 360 else 180
+    lacks_last = fov / beams in (resolution, 0.25, 0.5, 1)
+    return -fov / 2, fov / (beams if lacks_last else max(beams - 1, 1))
 
 
 def _robot_poses(path: Path, laser: Floats, robot: Floats) -> tuple[Floats, Floats]:

@@ -111,9 +111,6 @@ def _add(laser: Laser, name: str, tag: str, lines: Lines, chosen: Ints, done: in
         remissions, counted = count(poses)
         poses, sound = poses + 1 + remissions, sound & counted
         rows["start"], rows["step"] = value(first + 1), value(first + 3)
-    else:
-        rows["start"] = -np.pi / 2
-        rows["step"] = np.pi / np.where(np.isin(beams, (180, 360)), beams, np.maximum(beams - 1, 1))
     both = np.column_stack([value(poses + index) for index in range(6)])
     rows["laser"], rows["robot"] = both[:, :3], both[:, 3:]
     rows["after"] = after = stop - poses - 6

@@ -1,30 +1,51 @@
-"""The messages of a ROS 1 or ROS 2 bag, through the rosbags library."""
+"""The messages of a ROS 1 or ROS 2 bag, through the rosbags and mcap libraries."""
 
 import logging
 import re
+import struct
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from mcap import records
+from mcap.opcode import Opcode
+from mcap.reader import SeekingReader
+from mcap.stream_reader import StreamReader, get_chunk_data_stream
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed
+from lexcore.io.text import read_text
 
 log = logging.getLogger(__name__)
 
 SCAN = "sensor_msgs/msg/LaserScan"
+ECHOES, RANGE = "sensor_msgs/msg/MultiEchoLaserScan", "sensor_msgs/msg/Range"
 ODOMETRY = "nav_msgs/msg/Odometry"
 POSES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped")
 TF, OLD_TF = "tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"
+_MESSAGE, _RECORD_HEAD = struct.Struct("<BQH4xQ8x"), 9
+"""An MCAP record's opcode and length and, if it is a message, its channel and arrival."""
+ENCODINGS = ("ros1", "cdr")
 _POSE = "float64[7] pose"
+_FAN = (
+    "HEADER, float32 angle_min, float32 angle_max, float32 angle_increment, "
+    "float32[2] timing, float32 range_min, float32 range_max"
+)
+_RANGER = "HEADER, uint8 radiation, float32 cone, float32 low, float32 high, float32 range"
+_NEWER_RANGE = "sensor_msgs/msg/RangeWithVariance"
 _FIELDS = {
-    SCAN: "HEADER, float32 angle_min, float32 angle_max, float32 angle_increment, "
-    "float32[2] timing, float32 range_min, float32 range_max, float32[] ranges, float32[] light",
+    SCAN: f"{_FAN}, float32[] ranges, float32[] light",
+    "sensor_msgs/msg/LaserEcho": "float32[] echoes",
+    ECHOES: f"{_FAN}, sensor_msgs/LaserEcho[] beams, sensor_msgs/LaserEcho[] light",
+    RANGE: _RANGER,
+    _NEWER_RANGE: f"{_RANGER}, float32 variance",
     ODOMETRY: f"HEADER, string child, {_POSE}, float64[78] twist_and_covariances",
     POSES[0]: f"HEADER, {_POSE}",
     POSES[1]: f"HEADER, {_POSE}, float64[36] covariance",
@@ -48,30 +69,108 @@ def _decoder(is_ros1: bool) -> Callable[[bytes, str], Any]:
     return store.deserialize_ros1 if is_ros1 else store.deserialize_cdr
 
 
-class Bag:
-    """The layout of these messages has never changed, so a bag needs no definitions of its own."""
+class Topic(NamedTuple):
+    name: str
+    type: str
+    encoding: str
+    messages: int
 
-    def __init__(self, path: Path, readers: list[Any]) -> None:
-        self.path, self._readers = path, readers
-        self._is_ros1 = isinstance(readers[0], rosbag1.Reader)
+
+Raw = Iterator[tuple[Topic, int, bytes]]
+
+
+class _RosbagsPart:
+    """A ROS 1 bag, or a ROS 2 bag in SQLite or compressed by its recorder."""
+
+    def __init__(self, reader: Any) -> None:
+        self._reader, encoding = reader, "ros1" if isinstance(reader, rosbag1.Reader) else "cdr"
+        self.topics = {
+            each.id: Topic(each.topic, each.msgtype, encoding, each.msgcount)
+            for each in reader.connections
+        }
+
+    def raw(self, wanted: Collection[int]) -> Raw:
+        connections = [each for each in self._reader.connections if each.id in wanted]
+        for connection, arrival, data in self._reader.messages(connections):
+            yield self.topics[connection.id], arrival, data
+
+
+class _McapPart:
+    """Read from end to end, since each of an MCAP file's indexes may be left out."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            summary = SeekingReader(file).get_summary()
+        counts = summary.statistics.channel_message_counts if summary and summary.statistics else {}
+        channels, schemas = (summary.channels, summary.schemas) if summary else ({}, {})
+        if not (counts and schemas and counts.keys() <= channels.keys()):
+            counts = Counter()
+            with path.open("rb") as file:
+                for record in StreamReader(file).records:
+                    if isinstance(record, records.Message):
+                        counts[record.channel_id] += 1
+                    elif isinstance(record, records.Channel):
+                        channels[record.id] = record
+                    elif isinstance(record, records.Schema):
+                        schemas[record.id] = record
+        types = {key: re.sub(r"^(\w+)/(\w+)$", r"\1/msg/\2", s.name) for key, s in schemas.items()}
+        self.topics = {
+            key: Topic(c.topic, types.get(c.schema_id, "?"), c.message_encoding, counts.get(key, 0))
+            for key, c in channels.items()
+        }
+
+    def raw(self, wanted: Collection[int]) -> Raw:
+        found: list[tuple[Topic, int, bytes]] = []
+        with self._path.open("rb") as file:
+            for record in StreamReader(file, emit_chunks=True).records:
+                if isinstance(record, records.Chunk):
+                    found += self._in_chunk(record, wanted)
+                elif isinstance(record, records.Message) and record.channel_id in wanted:
+                    found.append((self.topics[record.channel_id], record.log_time, record.data))
+        return iter(sorted(found, key=itemgetter(1)))
+
+    def _in_chunk(self, chunk: records.Chunk, wanted: Collection[int]) -> Raw:
+        """The library would make an object of every message, and copy each camera image."""
+        stream, size = get_chunk_data_stream(chunk, validate_crc=True)
+        data, at = stream.read(size), 0
+        while at + _MESSAGE.size <= size:
+            opcode, length, channel, arrival = _MESSAGE.unpack_from(data, at)
+            start, at = at + _MESSAGE.size, at + _RECORD_HEAD + length
+            if opcode == Opcode.MESSAGE and channel in wanted:
+                yield self.topics[channel], arrival, data[start:at]
+
+
+class Bag:
+    """These messages have hardly changed, so a bag needs no definitions of its own."""
+
+    def __init__(self, path: Path, parts: list[_RosbagsPart | _McapPart]) -> None:
+        self.path, self._parts = path, parts
+        self._topics = sorted(t for part in parts for t in part.topics.values() if t.messages)
 
     def topics(self, *types: str) -> list[str]:
-        """The topics that hold messages: of these types, or of any."""
-        used = [each for reader in self._readers for each in reader.connections if each.msgcount]
-        return sorted({each.topic for each in used if each.msgtype in types or not types})
+        """The topics that hold messages of these types."""
+        fitting = (each for each in self._topics if each.type in types and _is_read(each))
+        return list(dict.fromkeys(each.name for each in fitting))
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Any]]:
+    def listing(self) -> str:
+        """Every topic with its type, for a refusal."""
+        told = []
+        for name, kind, encoding, _ in self._topics:
+            odd = "" if encoding in ENCODINGS else f" as {encoding}, which is not read"
+            told.append(f"{name} ({kind.replace('/msg/', '/')}{odd})")
+        return ", ".join(dict.fromkeys(told)) or "no messages"
+
+    def messages(self, names: Collection[str]) -> Iterator[tuple[str, int, Any]]:
         """Topic, time of arrival in nanoseconds, and message, in order of arrival."""
-        decode = _decoder(self._is_ros1)
-        wanted = [
-            [c for c in reader.connections if c.topic in topics and c.msgtype in _FIELDS]
-            for reader in self._readers
-        ]
-        done, total = 0, sum(each.msgcount for own in wanted for each in own)
-        with _failures(self.path, self._is_ros1):
-            for reader, own in zip(self._readers, wanted, strict=True):
-                for connection, arrival, data in reader.messages(own) if own else ():
-                    yield connection.topic, arrival, decode(data, connection.msgtype)
+        done, total = 0, sum(t.messages for t in self._topics if t.name in names and _is_read(t))
+        with _failures(self.path):
+            for part in self._parts:
+                wanted = {key for key, t in part.topics.items() if t.name in names and _is_read(t)}
+                for (name, kind, encoding, _), arrival, data in part.raw(wanted) if wanted else ():
+                    if kind == RANGE and encoding == "cdr" and _has_variance(data):
+                        kind = _NEWER_RANGE
+                    yield name, arrival, _decoder(encoding == "ros1")(data, kind)
                     if (done := done + 1) % 2000 == 0:
                         progress.report("reading", done, total)
         progress.report("reading", total, total)
@@ -82,31 +181,67 @@ class Bag:
             )
 
 
+def _is_read(topic: Topic) -> bool:
+    return topic.type in _FIELDS and topic.encoding in ENCODINGS
+
+
+def _has_variance(data: bytes) -> bool:
+    """Later versions of ROS 2 end a Range with one more number. The frame's name comes before."""
+    letters = int.from_bytes(data[12:16], "little" if data[1] else "big")
+    return len(data) >= 16 + (letters + 4) // 4 * 4 + 20
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[Bag]:
     with ExitStack() as stack:
-        readers = []
+        parts: list[_RosbagsPart | _McapPart] = []
         for part in _parts(path):
-            is_ros1 = part.is_file() and compressed.head(part, 7) == b"#ROSBAG"
-            if not (is_ros1 or part.is_dir() or part.suffix in (".db3", ".mcap")):
-                raise LexcoreError(f"{part} is of a ROS 2 bag; end its name in .db3 or .mcap")
+            start = compressed.head(part, 16) if part.is_file() else b""
+            _check_format(part, start)
             _check_written(part)
-            with _failures(part, is_ros1):
-                reader = rosbag1.Reader(part) if is_ros1 else rosbag2.Reader(part)
-                readers.append(stack.enter_context(reader))
-        yield Bag(path, readers)
+            with _failures(part):
+                if start.startswith(b"\x89MCAP"):
+                    parts.append(_McapPart(part))
+                    continue
+                reader = rosbag1.Reader(part) if start.startswith(b"#ROS") else rosbag2.Reader(part)
+                parts.append(_RosbagsPart(stack.enter_context(reader)))
+        yield Bag(path, parts)
 
 
 def _parts(path: Path) -> list[Path]:
     """A recorder that was killed leaves its files without a metadata.yaml."""
     if path.name == "metadata.yaml" or path.suffix == ".zstd":
-        return [path.parent]
-    if path.is_file() or (path / "metadata.yaml").exists():
+        if not (path.parent / "metadata.yaml").exists():
+            raise LexcoreError(f"{path} is compressed, and its metadata.yaml is gone; run unzstd")
+        path = path.parent
+    if path.is_file():
         return [path]
     parts = [part for part in path.iterdir() if part.suffix in (".db3", ".mcap")]
+    if (path / "metadata.yaml").exists():
+        said = read_text(path / "metadata.yaml", 64 * compressed.MB, "a bag's metadata")
+        listed = {Path(name).name for name in re.findall(r"(?m)^ *- (?!path:)(.+\.mcap) *$", said)}
+        is_packed = re.search(r"(?i)compression_mode: *\W?(file|message)", said)
+        if is_packed or not listed or not listed <= {part.name for part in parts}:
+            return [path]
+        parts = [part for part in parts if part.name in listed]
     if not parts:
         raise LexcoreError(f"{path} is a folder, but not a ROS 2 bag; name a file or a bag in it")
     return sorted(parts, key=lambda part: [int(n) for n in re.findall(r"\d+", part.stem)])
+
+
+def _check_format(path: Path, start: bytes) -> None:
+    """`start` is that of the unpacked file, or empty for a folder."""
+    if not start:
+        return
+    with path.open("rb") as file:
+        if file.read(len(start)) != start:
+            raise LexcoreError(f"{path} is a bag in a compressed file; unpack it first")
+    if (old := re.match(rb"#ROS\w+ V(\d\.\d)", start)) and old[1] != b"2.0":
+        raise LexcoreError(
+            f"{path} is a bag of the old format {old[1].decode()}; rosbag fix makes a new one"
+        )
+    if start.startswith(b"SQLite") and path.suffix != ".db3":
+        raise LexcoreError(f"{path} is an SQLite file; if of a ROS 2 bag, end its name in .db3")
 
 
 def _check_written(path: Path) -> None:
@@ -121,7 +256,7 @@ def _check_written(path: Path) -> None:
 
 
 @contextmanager
-def _failures(path: Path, is_ros1: bool) -> Iterator[None]:
+def _failures(path: Path) -> Iterator[None]:
     """On a damaged bag, rosbags raises errors of any kind, and bare AssertionErrors among them."""
     try:
         yield
@@ -133,6 +268,9 @@ def _failures(path: Path, is_ros1: bool) -> Iterator[None]:
                 f"{path}: rosbags cannot open a path with {sign[0]} in it; rename it"
             ) from error
         cause = " ".join(str(error).split())[:200].rstrip(".") or "its index is broken"
+        if re.search(r"not supported|Unsupported", f"{cause} {type(error)}"):
+            raise LexcoreError(f"{path} is a kind of bag that is not read: {cause}") from error
+        is_ros1 = path.is_file() and compressed.head(path, 4) == b"#ROS"
         cure = "rosbag reindex" if is_ros1 else "ros2 bag reindex or mcap recover"
         raise LexcoreError(
             f"{path} is damaged or not a bag ({cause}); {cure} may mend a copy"

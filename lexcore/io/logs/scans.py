@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from lexcore._utils.arrays import Bools, Floats, Floats32, Ints
+from lexcore._utils.arrays import Array, Bools, Floats, Floats32, Ints
 from lexcore.errors import LexcoreError
 from lexcore.motion.poses import wrap
 from lexcore.recording import Scans
@@ -14,7 +14,12 @@ log = logging.getLogger(__name__)
 MAX_BEAMS = 1 << 14
 MAX_READINGS = 1 << 30
 MAX_LAYOUT_BEAMS = 1 << 25
-SHORTEST_JUMP = 10.0
+SICK_CEILINGS = np.array([8.191, 16.383, 32.767, 81.91])
+CEILING_WIDTH = 0.0012
+"""A SICK laser has nine codes at the top of its range, which span this share of it."""
+SHORTEST_REACH = 4.0
+STRAYS = 10
+SHORTEST_JUMP, SHORTEST_RESET = 1.0, 0.3
 LONGEST_PAUSE = 600.0
 """Seconds. After a longer one, a far pose is another drive's."""
 NEAREST = 0.02
@@ -45,6 +50,73 @@ def table(name: str, readings: bytearray, counts: Ints, kept: Bools) -> Floats32
     return ranges
 
 
+def mark_no_return(ranges: Floats32) -> float | None:
+    """Turn the log's own spelling of "no return" into infinity, and say what it was.
+
+    Headers do not tell. It is the largest reading, or the largest but for a few strays.
+    """
+    parts = np.array_split(ranges, ranges.size // 2**18 + 1)
+    for rank in (1, STRAYS):
+        top = _largest(np.concatenate([_largest(part, rank) for part in parts]), rank)
+        if len(top) and (low := _ceiling(parts, float(top[0]))):
+            for part in parts:
+                part[part >= low] = np.inf
+            return round(float(top[0]), 3)
+    return None
+
+
+def _largest(readings: Floats32, count: int) -> Floats32:
+    """The `count` largest that are finite, rising."""
+    finite = readings[readings < np.inf]
+    return finite.max(keepdims=True) if count == 1 and len(finite) else np.sort(finite)[-count:]
+
+
+def _ceiling(parts: list[Floats32], top: float) -> float | None:
+    """Where the codes begin, if `top` is one of SICK's, or many beams pile up as on no wall."""
+    if (np.abs(top / SICK_CEILINGS - 1) < CEILING_WIDTH).any():
+        return top * (1 - CEILING_WIDTH)
+    for low in (top * (1 - CEILING_WIDTH), top * (1 - 4 * CEILING_WIDTH)):
+        pile = sum(((part >= low) & (part <= top)).sum(axis=0) for part in parts)
+        below = sum(np.count_nonzero((part >= 0.98 * top) & (part < low)) for part in parts)
+        if top >= SHORTEST_REACH and np.count_nonzero(pile) >= 5 and np.sum(pile) > 2 * below:
+            return low
+    return None
+
+
+def mark_ros_readings(ranges: Floats32, low: Array, high: Array) -> None:
+    """No return becomes infinity, and an invalid reading or one from too near NaN (REP 117).
+
+    `low` and `high` are each scan's range_min and range_max, or NaN. Drivers from before REP 117
+    write no return as 0, as range_max or more, or as a code of their own.
+    """
+    low, high = (each.astype(np.float32)[:, np.newaxis] for each in (low, high))
+    high[~(high > 0)] = np.inf
+    nearest, top = np.minimum(NEAREST, high / 100), _first_code(ranges, high)
+    pieces = (
+        np.array_split(each, ranges.size // 2**16 + 1) for each in (ranges, low, top, nearest)
+    )
+    for part, least, code, zero in zip(*pieces, strict=True):
+        is_open = (part >= code) | ((part >= 0) & (part < zero))
+        part[(part < least) | (part < 0)] = np.nan
+        part[is_open] = np.inf
+    if not np.isposinf(ranges).any() and (ranges[0] != ranges[-1]).any():
+        mark_no_return(ranges)
+
+
+def _first_code(ranges: Floats32, high: Floats32) -> Floats32:
+    """For each scan, the least reading that means no return."""
+    some = slice(None, None, ranges.size // 2**16 + 1)
+    with np.errstate(invalid="ignore"):
+        shares = ranges[some] / high[some]
+    varies = len(np.unique(high)) > min(max(len(high) / 2, 1), 10)
+    if varies and (shares == 1).any(axis=1).mean() > 0.9:  # It is just the scan's farthest echo.
+        return np.nextafter(high, np.float32(np.inf))
+    pile = shares[(shares >= 0.98) & (shares < 1)]
+    if len(pile) < 5 or len(pile) <= 2 * np.count_nonzero((shares >= 0.94) & (shares < 0.98)):
+        return high
+    return high * np.float32(pile.max() - 1e-6 if np.median(pile) == pile.max() else 0.98)
+
+
 def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
     """Scans whose rows of `fans` hold the laser's x and y, the first beam's angle, and the step."""
     changes = np.concatenate([[True], (fans[1:] != fans[:-1]).any(axis=1)])
@@ -56,11 +128,11 @@ def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
             f"{beams:,} beams is {MAX_LAYOUT_BEAMS // beams:,}"
         )
     layouts = np.repeat(distinct[:, np.newaxis, :3], beams, axis=1)
-    layouts[..., 2] = _exact(distinct[:, 2:3] + distinct[:, 3:] * np.arange(beams))
+    layouts[..., 2] = exact(distinct[:, 2:3] + distinct[:, 3:] * np.arange(beams))
     return Scans(ranges, layouts, which.ravel()[np.cumsum(changes) - 1])
 
 
-def _exact(angles: Floats) -> Floats:
+def exact(angles: Floats) -> Floats:
     """Angles in [-pi, pi), with those that were meant as twentieths of a degree made exactly so.
 
     A beam straight ahead runs along the edge of a grid's cells, where float32's error picks a side.
@@ -71,25 +143,36 @@ def _exact(angles: Floats) -> Floats:
     return np.where(np.abs(steps - whole) < 0.003, meant, wrap(angles))
 
 
-def jumps(name: str, poses: Floats, times: Floats | None) -> Ints:
-    """The rows at which the pose leaps, as when odometry is reset or two logs are joined.
+def leaps(poses: Floats, times: Floats | None) -> Bools:
+    """For each step, whether the pose leaps, as when odometry is reset or two logs are joined.
 
     A long step is no leap if the log is sparse throughout, or if there was time to drive it.
     """
-    steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
+    steps, turns = np.hypot(*np.diff(poses[:, :2], axis=0).T), np.abs(wrap(np.diff(poses[:, 2])))
     moving = steps > 0.001
-    if not (leaps := steps > SHORTEST_JUMP).any():
-        return np.empty(0, np.int64)
-    leaps &= steps > 10 * np.quantile(steps[moving], 0.9, method="lower")
-    if times is not None:
+    stride, swing = (
+        np.quantile(each[each > 0.001], 0.9, method="lower") if (each > 0.001).any() else 0
+        for each in (steps, turns)
+    )
+    at_zero = np.hypot(*poses[1:, :2].T) <= stride + 0.01
+    at_zero &= np.abs(wrap(poses[1:, 2])) <= swing + 0.01
+    far = steps > max(SHORTEST_JUMP, 10 * stride)
+    resets = at_zero & ((steps > max(SHORTEST_RESET, 3 * stride)) | (turns > max(1, 5 * swing)))
+    if times is not None and (far | resets).any():
         pauses = np.diff(times)
-        driving = moving & ~leaps & (np.abs(pauses) < LONGEST_PAUSE)
+        driving = moving & ~far & ~resets & (np.abs(pauses) < LONGEST_PAUSE)
         if (seconds := pauses[driving].sum()) > 0:
             reach = 3 * pauses * steps[driving].sum() / seconds
-            leaps &= (steps > reach) | (pauses > LONGEST_PAUSE)
-    if len(rows := np.flatnonzero(leaps)):
+            far &= (steps > reach) | (pauses > LONGEST_PAUSE)
+    return np.asarray(far | resets)
+
+
+def jumps(name: str, poses: Floats, times: Floats | None) -> Ints:
+    """The rows that a leap leads to."""
+    if len(rows := np.flatnonzero(leaps(poses, times))):
+        metres = np.hypot(*(poses[rows[0] + 1, :2] - poses[rows[0], :2]))
         log.warning(
             "%s: the pose jumps %.0f m at scan %d (%d such jumps); a jump is a gap, not travel",
-            *(name, steps[rows[0]], rows[0] + 1, len(rows)),
+            *(name, metres, rows[0] + 1, len(rows)),
         )
     return rows + 1

@@ -11,8 +11,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from lexcore._utils.arrays import Array, Floats, Ints
+from lexcore.errors import LexcoreError
+from lexcore.io.logs.scans import leaps
 
 SECOND = 10**9
+LATENCY = SECOND // 2
+"""Stamps that seem to be later or earlier than this come from another clock."""
+FLIP = 0.1
+"""Metres or radians from which a pose that goes to and fro is no noise."""
 SWAY = 0.3
 """Metres by which one part of a robot may shift on another."""
 
@@ -29,7 +35,8 @@ def frame_name(text: str) -> str:
 class Track:
     """The poses of one frame in another, as they arrived."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self._moments, self._poses = array("q"), array("d")
 
     def add(self, arrival: int, message: Any) -> None:
@@ -41,6 +48,10 @@ class Track:
         poses = np.array(self._poses).reshape(-1, 7)
         finite = (np.abs(poses) < 1e12).all(axis=1)
         return np.array(self._moments).reshape(-1, 2)[finite], poses[finite]
+
+    @property
+    def moments(self) -> Ints:
+        return self._known[0]
 
     @property
     def moves(self) -> bool:
@@ -59,13 +70,21 @@ class Track:
             return np.full((len(moments), 4, 4), np.nan)
         if latched or not self.moves:
             return np.broadcast_to(_matrices(poses[-1:]), (len(moments), 4, 4))
+        is_skewed = bool(skew(own, moments))
+        clock = 0 if _stamps_serve(own[:, 0], moments[:, 0]) and not is_skewed else 1
+        order = np.argsort(own[:, clock], kind="stable")
+        flat = _flat(poses[order])
+        if _goes_to_and_fro(flat):
+            raise LexcoreError(
+                f"two nodes seem to publish the pose {self.name}, which jumps to and fro; take "
+                "another with --pose-source, or the scans alone with --pose-source none"
+            )
         if np.array_equal(own[:, 0], moments[:, 0]):
             return _matrices(poses)
-        clock = 0 if _stamps_serve(own[:, 0], moments[:, 0]) else 1
-        order = np.argsort(own[:, clock], kind="stable")
-        found = _interpolated(own[order, clock], poses[order], moments[:, clock])
-        matched, rows = _same_stamp(own, moments)
-        found[matched] = poses[rows]
+        found = _interpolated(own[order, clock], poses[order], flat, moments[:, clock])
+        if not is_skewed:
+            matched, rows = _same_stamp(own, moments)
+            found[matched] = poses[rows]
         return _matrices(found)
 
 
@@ -81,7 +100,7 @@ class Tree:
         for each in message.transforms:
             link = child, parent = frame_name(each.child), frame_name(each.frame)
             if link not in self._links:
-                self._links[link] = Track()
+                self._links[link] = Track(f"of {child} in {parent}")
                 self._parents.setdefault(child, parent)
                 if topic.endswith("tf_static"):
                     self._latched.add(link)
@@ -106,7 +125,11 @@ class Tree:
 
     def travels(self, frame: str) -> bool:
         """Whether `frame` goes somewhere in its parent, and does not just turn or sway."""
-        return self.moves(frame) and self._links[frame, self._parents[frame]].travels
+        return self.moves(frame) and self.track(frame).travels
+
+    def track(self, frame: str) -> Track:
+        """Of `frame` in its parent."""
+        return self._links[frame, self._parents[frame]]
 
     def between(self, frame: str, other: str) -> set[str]:
         """The frames whose links to their parents lead from the one to the other."""
@@ -138,6 +161,47 @@ def planar(matrices: Floats) -> Floats:
     return np.column_stack([matrices[:, 0, 3], matrices[:, 1, 3], heading])
 
 
+def on_clock_of(own: Ints, moments: Ints) -> Floats:
+    """The nanoseconds that the clock which stamped `own` showed when `moments` arrived."""
+    lags = np.interp(moments[:, 1], own[:, 1], own[:, 1] - own[:, 0])
+    return np.asarray(moments[:, 1] - lags)
+
+
+def skew(own: Ints, moments: Ints) -> float:
+    """Seconds by which the clock of `moments` is behind that of `own`; 0 if it may be the same.
+
+    The recorder's one clock shows it, if both topics arrived side by side.
+    """
+    within = moments[(own[0, 1] <= moments[:, 1]) & (moments[:, 1] <= own[-1, 1])]
+    if len(within) < max(len(moments) / 2, 3) or not (own[:, 0].any() and moments[:, 0].any()):
+        return 0
+    low, behind, high = np.quantile(on_clock_of(own, within) - within[:, 0], [0.25, 0.5, 0.75])
+    is_steady = high - low < abs(behind) / 2
+    if not is_steady or abs(behind) <= max(LATENCY, np.median(np.diff(own[:, 0]))):
+        return 0
+    # A pose that is computed from a scan comes late, but bears its stamp to the nanosecond.
+    is_uneven = np.ptp(np.quantile(np.diff(within[:, 0]), [0.25, 0.75])) > SECOND / 10**5
+    return 0 if is_uneven and np.isin(within[:, 0], own[:, 0]).mean() > 0.5 else behind / SECOND
+
+
+def _flat(poses: Floats) -> Floats:
+    """As `planar`, from rows of x, y, z and a quaternion."""
+    x, y, z, w = poses[:, 3:].T
+    heading = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    return np.column_stack([poses[:, :2], heading])
+
+
+def _goes_to_and_fro(flat: Floats) -> bool:
+    """Whether nearly each of the longest steps undoes the one before, as no robot's do."""
+    steps = np.diff([*flat[:, :2].T, np.cos(flat[:, 2]), np.sin(flat[:, 2])]).T
+    lengths = np.linalg.norm(steps, axis=1)
+    if np.count_nonzero(lengths > FLIP) < 10:
+        return False
+    long = lengths > max(FLIP, np.sort(lengths)[-10] / 2)
+    ways = steps[long] / lengths[long, np.newaxis]
+    return bool(np.mean((ways[1:] * ways[:-1]).sum(axis=1) < -0.7) > 0.85)
+
+
 def _stamps_serve(own: Ints, wanted: Ints) -> bool:
     """Stamps can be all zero, start again, or come from the clock of another computer."""
     steps = np.diff(own)
@@ -158,8 +222,8 @@ def _same_stamp(own: Ints, moments: Ints) -> tuple[Ints, Ints]:
     return matched, keys[np.minimum(at, np.searchsorted(keys, start + len(own)) - 1)] % len(own)
 
 
-def _interpolated(times: Ints, poses: Floats, wanted: Ints) -> Floats:
-    """NaN beyond the track's ends, and within a silence during which the frame went somewhere."""
+def _interpolated(times: Ints, poses: Floats, flat: Floats, wanted: Ints) -> Floats:
+    """NaN beyond the track's ends, within a leap, and within a silence that hides a move."""
     after = np.searchsorted(times, wanted).clip(1, len(times) - 1)
     span = times[after] - times[after - 1]
     share = ((wanted - times[after - 1]) / np.maximum(span, 1)).clip(0, 1)[:, np.newaxis]
@@ -171,6 +235,7 @@ def _interpolated(times: Ints, poses: Floats, wanted: Ints) -> Floats:
     nearest = np.minimum(wanted - times[after - 1], times[after] - wanted)
     silent = (span > max(10 * period, SECOND)) & (nearest > period)
     found[beyond | (silent & (np.abs(end - start).max(axis=1) > 0.1))] = np.nan
+    found[leaps(flat, times / SECOND)[after - 1] & (nearest > 0)] = np.nan
     return found
 
 

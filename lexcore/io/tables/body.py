@@ -1,123 +1,107 @@
-"""A table's rows, without the comments, repeated headers and totals that come among them."""
+"""A table's columns, without the comments, repeated headers and totals among its rows."""
 
+import csv
 import io
 import logging
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import LexcoreError
-from lexcore.io.tables.cells import Mark, is_empty, is_number
-from lexcore.io.tables.layout import Layout, Row, rows_of
+from lexcore.io.tables.cells import Mark, array, is_empty, is_number
+from lexcore.io.tables.layout import MAX_CELLS, Layout, Row, check_size, rows_of
 
 log = logging.getLogger(__name__)
 
-MAX_CELLS = 1 << 27
-LARGE = 1 << 22
-"""Characters from which pandas saves more time than it takes to load."""
 NO_VALUES = ["", "NA", "N/A", "NaN", "nan", "null", "?", "-"]
-TEXT = np.dtypes.StringDType()
-_SUMMARY = re.compile(r"\s*(grand )?(totals?|sum|mean|average)\W*", re.IGNORECASE)
+_TOTAL = (
+    r"(grand |overall )?(totals?|sum(me)?|means?|averages?|avg|median|variance|Σ|gesamt|mittelwert"
+    r"|moyenne|promedio|(std?|standard)\W*(dev\w*|err\w*|abweichung)?)(\W+(sd|values?|\(.*))?"
+)
+_STATISTIC = r"s\.?[de]m?|min(imum)?|max(imum)?|n|count|range|mode|var|cv|q[13]|iqr"
+"""These may be a person or a country, unless they come with another of their kind."""
 
 
-class TableBody(NamedTuple):
-    columns: list[Array]
-    """Of TEXT, or of numbers if there was nothing to interpret."""
-    lines: Ints
-
-
-def read_body(name: str, text: str, layout: Layout, mark: Mark | None) -> TableBody:
-    """`mark` is the decimal mark, if the user named one."""
-    return _regular_body(text, layout, mark) or _any_body(name, text, layout)
-
-
-def _regular_body(text: str, layout: Layout, mark: Mark | None) -> TableBody | None:
-    """What `_any_body` would give, but many times as fast, if each line is a whole row."""
-    body = text.split("\n", layout.first_line - 1)[-1].rstrip("\r\n").encode()
-    lines = layout.first_line + np.arange(body.count(b"\n") + 1)
-    if len(lines) * layout.width > MAX_CELLS or len(layout.header) not in (0, layout.width):
-        return None
-    last_line = text[-9999:].rstrip().split("\n")[-1]
-    if b"\r" in body[body.rfind(b"\n") + 1 :] or _SUMMARY.search(last_line):
-        return None
-    parse = _by_pandas if len(body) >= LARGE else _by_numpy
-    for decimal in [mark] if mark else ["point", "comma"] if layout.separator == ";" else ["point"]:
-        with suppress(ValueError):
-            columns = parse(body, layout, "." if decimal == "point" else ",")
-            if columns and len(columns[0]) == len(lines):
-                tidy = [np.strings.strip(c.astype(TEXT)) if c.dtype == "O" else c for c in columns]
-                return TableBody(tidy, lines)
-    return None
-
-
-def _by_numpy(body: bytes, layout: Layout, decimal: str) -> list[Array] | None:
-    if decimal != "." or f'{layout.separator} "'.encode() in body:
-        return None  # NumPy would keep a quote that follows a space.
-    fields = [(str(at), kind) for at, kind in enumerate(layout.kinds)]
-    options = {"delimiter": layout.separator.strip(" ") or None, "quotechar": '"', "comments": None}
-    rows = np.loadtxt(io.BytesIO(body), fields, encoding="utf-8", ndmin=1, **options)  # type: ignore[call-overload]
-    return [rows[name] for name, _ in fields]
-
-
-def _by_pandas(body: bytes, layout: Layout, decimal: str) -> list[Array] | None:
-    import pandas as pd
-
-    separator, numeric = layout.separator, layout.numeric
-    frame = pd.read_csv(
-        io.BytesIO(body),
-        sep=separator.replace(" ", r"\s+"),
-        decimal=decimal,
-        header=None,
-        dtype=dict(enumerate(layout.kinds)),
-        na_values=dict.fromkeys(numeric, NO_VALUES),
-        keep_default_na=False,
-        skipinitialspace=True,
-    )
-    if separator == decimal or frame.shape[1] != layout.width:
-        return None
-    last = frame[layout.width - 1]
-    if (last.isna() | (last == "")).any():  # That is also how pandas fills a row that is too short.
-        texts = "".join(frame.drop(columns=numeric).to_numpy().ravel())
-        separators = body.count(separator.encode()) - texts.count(separator)
-        if separator == " " or separators != len(frame) * (layout.width - 1):
-            return None
-    has_blank_rows = frame[numeric].isna().all(axis=1).any()
-    return None if has_blank_rows else [column.to_numpy() for _, column in frame.items()]
-
-
-def _any_body(name: str, text: str, layout: Layout) -> TableBody:
-    width = layout.width
-    rows = _whole_rows(name, text, layout)
-    pieces, lines = [], []
-    while batch := list(islice(rows, 2**16 // width + 1)):
-        pieces.append(np.array([row.cells for row in batch], TEXT))
-        lines.append(np.array([row.line for row in batch]))
-        if len(pieces) * 2**16 > MAX_CELLS:
-            raise LexcoreError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit")
-    if not pieces:
+def read_body(name: str, data: bytes, layout: Layout, mark: Mark) -> tuple[list[Array], Ints]:
+    """The columns, as numbers where all cells are plainly so, and the line of each row."""
+    stream = io.BytesIO(data)
+    start = sum(len(stream.readline()) for _ in range(layout.first_line - 1))
+    most = MAX_CELLS // layout.width
+    is_spaced = f"{layout.separator} ".encode() in data[start : start + 2**16]
+    with suppress(ValueError):
+        frame = _parsed(stream, layout, mark, skipinitialspace=is_spaced, nrows=most + 1)
+        if len(frame) <= most and _is_tidy(frame, data, start, layout):
+            return [_values(frame[at]) for at in frame], layout.first_line + np.arange(len(frame))
+    check_size(name, data.count(b"\n"), layout.width)
+    rows = _without_footer(name, list(_whole_rows(name, data, layout)))
+    if not rows:
         raise LexcoreError(f"{name} has no rows of data")
-    cells, numbers = np.concatenate(pieces), np.concatenate(lines)
-    end = len(cells)
-    while end > 1 and _is_footer(cells[:end]):
-        end -= 1
-        log.info("%s: left out line %d, a total or a note below the table", name, numbers[end])
-    return TableBody([np.strings.strip(column) for column in cells[:end].T], numbers[:end])
+    tidy = io.StringIO()
+    csv.writer(tidy, delimiter="\t").writerows(row.cells for row in rows)
+    tidy.seek(0)
+    frame = _parsed(tidy, layout._replace(separator="\t"), mark, low_memory=False)
+    return [_values(frame[at]) for at in frame], np.array([row.line for row in rows])
 
 
-def _whole_rows(name: str, text: str, layout: Layout) -> Iterator[Row]:
+def _parsed(stream: io.IOBase, layout: Layout, mark: Mark, **options: Any) -> Any:
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        return pd.read_csv(
+            stream,
+            sep=layout.separator.replace(" ", r"\s+"),
+            decimal="," if mark == "comma" and layout.separator != "," else ".",
+            header=None,
+            dtype=dict.fromkeys(layout.worded, "category"),
+            na_values=dict.fromkeys({*range(layout.width)} - {*layout.worded}, NO_VALUES),
+            keep_default_na=False,
+            skip_blank_lines=False,
+            **options,
+        )
+
+
+def _values(column: Any) -> Array:
+    """Numbers, or text with no spaces around it."""
+    if column.dtype.kind in "iuf":
+        return np.asarray(column, float)
+    kinds = column.astype("category").cat
+    texts = np.array([*(str(each).strip() for each in kinds.categories), ""], object)
+    return np.asarray(texts[kinds.codes])
+
+
+def _is_tidy(frame: Any, data: bytes, start: int, layout: Layout) -> bool:
+    """Whether each line was a whole row of data, so that no row needs looking at."""
+    if frame.shape[1] != layout.width or len(layout.header) not in (0, layout.width):
+        return False
+    numeric = [each.to_numpy() for at, each in frame.items() if at not in layout.worded]
+    if not numeric or any(each.dtype.kind not in "iuf" for each in numeric):
+        return False
+    if np.isnan(numeric[0]).any() and np.isnan(numeric).all(axis=0).any():
+        return False
+    labels = [frame[at] for at in layout.worded]
+    if any(each.hasnans or "\n" in "".join(each.cat.categories) for each in labels):
+        return False
+    if any(_says(f"{_TOTAL}|{_STATISTIC}", each.iloc[-1]) for each in labels):
+        return False
+    if not ((last := frame.iloc[:, -1]).hasnans or (last == "").any()):
+        return True
+    # An empty last cell is also how pandas fills a row that is too short.
+    within = sum("".join(each.tolist()).count(layout.separator) for each in labels)
+    return bool(
+        data.count(layout.separator.encode(), start) == len(frame) * (layout.width - 1) + within
+    )
+
+
+def _whole_rows(name: str, data: bytes, layout: Layout) -> Iterator[Row]:
     """The body's rows, all of one width."""
     width, header, short, remarks = layout.width, layout.header, [], []
     named = len(header) or width
-    for row in rows_of(name, text, layout.separator):
-        line, cells = row
-        if line < layout.first_line or cells == header:
-            continue
-        if cells[0].startswith("#") and _is_comment(cells, layout):
+    for line, cells in rows_of(name, data, layout.separator):
+        if line < layout.first_line or cells == header or _is_comment(cells, layout):
             continue
         if len(cells) > named and any(map(str.strip, cells[named:])):
             raise LexcoreError(
@@ -129,9 +113,12 @@ def _whole_rows(name: str, text: str, layout: Layout) -> Iterator[Row]:
         if len(cells) < named and not any(map(is_number, cells)):
             remarks.append(line)
             continue
+        if len(cells) < named and line == layout.first_line and not header:
+            log.warning("%s: left out line %d, which seems to lack its start", name, line)
+            continue
         if len(cells) < named:
             short.append(line)
-        yield row if len(cells) == width else Row(line, (cells + [""] * width)[:width])
+        yield Row(line, [*map(str.strip, cells), *[""] * (width - len(cells))][:width])
     if remarks:
         log.info("%s: left out %d lines of remarks, from line %d", name, len(remarks), remarks[0])
     if short:
@@ -143,21 +130,37 @@ def _whole_rows(name: str, text: str, layout: Layout) -> Iterator[Row]:
 
 def _is_comment(cells: list[str], layout: Layout) -> bool:
     """A whole row is data even if it begins with #, as a colour or a rank can."""
-    if len(cells) != layout.width:
-        return True
-    return not any(map(is_number, cells)) and not all(is_empty(cells[at]) for at in layout.numeric)
+    if not cells[0].startswith("#") or len(cells) != layout.width:
+        return cells[0].startswith("#")
+    numeric = (cell for at, cell in enumerate(cells) if at not in layout.worded)
+    return not any(map(is_number, cells)) and not all(map(is_empty, numeric))
 
 
 def _swallows_a_row(cell: str, layout: Layout) -> bool:
     """Whether a quoted cell holds more of the table, and not just some lines of prose."""
     parts = cell.partition("\n")[2].replace("\n", layout.separator).split(layout.separator)
-    return len(parts) >= layout.width - 1 and any(map(is_number, parts))
+    is_array = cell.endswith(("]", ")")) and array(cell)
+    return len(parts) >= layout.width - 1 and any(map(is_number, parts)) and not is_array
 
 
-def _is_footer(cells: Array) -> bool:
-    """Whether the last row is a total, or a lone remark."""
-    (column, word), *others = ((at, cell) for at, cell in enumerate(cells[-1]) if cell.strip())
-    if _SUMMARY.fullmatch(word):
-        return not (cells[:-1, column] == word).any()
-    is_alone = not others and cells.shape[1] > 1 and not is_number(word) and not is_empty(word)
-    return is_alone and (is_number(cells[0, column]) or " " in word)
+def _says(pattern: str, cell: str) -> bool:
+    return bool(re.fullmatch(rf"\W*({pattern})\W*", cell, re.IGNORECASE))
+
+
+def _without_footer(name: str, rows: list[Row]) -> list[Row]:
+    """Without the totals, statistics and lone remarks at the end."""
+    end, statistics, is_sure = len(rows), 0, False
+    while end > 1:
+        (at, word), *others = (each for each in enumerate(rows[end - 1].cells) if each[1])
+        is_alone = not others and len(rows[0].cells) > 1 and not (is_number(word) or is_empty(word))
+        is_remark = is_alone and (is_number(rows[0].cells[at]) or " " in word)
+        above = (row.cells[at] for row in rows[: end - 1])
+        if not is_remark and (not _says(f"{_TOTAL}|{_STATISTIC}", word) or word in above):
+            break
+        end, statistics = end - 1, statistics + (not is_remark)
+        is_sure = is_sure or statistics > 1 or _says(_TOTAL, word)
+    if statistics and not is_sure:
+        end += 1
+    if end < len(rows):
+        log.info("%s: left out the totals or notes from line %d on", name, rows[end].line)
+    return rows[:end]

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, islice, zip_longest
+from functools import lru_cache
+from itertools import accumulate, groupby, islice, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
@@ -12,12 +14,12 @@ import numpy as np
 
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
-from lexcore.io.tables.cells import is_empty, is_number, number
+from lexcore.io.tables.cells import array, is_empty, is_number, number
 
-NO_KNOWN_KIND = "is not a CARMEN log, a ROS bag, an HDF5 recording or a table"
+NO_KNOWN_KIND = "is not a format that lexcore reads"
 SEPARATORS = "\t;|, "
-SAMPLE_ROWS, SAMPLE_CHARACTERS = 300, 1 << 20
-MAX_COLUMNS = 20_000
+SAMPLE_ROWS, SAMPLE_BYTES = 300, 1 << 20
+MAX_COLUMNS, MAX_CELLS = 20_000, 1 << 27
 
 
 class Row(NamedTuple):
@@ -32,19 +34,22 @@ class Layout(NamedTuple):
     units: list[str]
     width: int
     first_line: int
-    numeric: list[int]
-    """The columns that begin with numbers."""
-
-    @property
-    def kinds(self) -> list[type]:
-        numeric = set(self.numeric)
-        return [float if at in numeric else object for at in range(self.width)]
+    worded: set[int]
+    """The columns that begin with text."""
+    cells: list[str]
+    """Those of the first rows."""
 
 
-def rows_of(name: str, text: str, separator: str) -> Iterator[Row]:
+def check_size(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise LexcoreError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
+    if rows * columns > MAX_CELLS:
+        raise LexcoreError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit")
+
+
+def rows_of(name: str, data: bytes, separator: str) -> Iterator[Row]:
     """The rows that hold anything, with the lines on which they begin."""
-    # A StringIO would take four bytes a character.
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace")
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -58,13 +63,15 @@ def rows_of(name: str, text: str, separator: str) -> Iterator[Row]:
         raise LexcoreError(f"{name}: line {line} is not a row of a table: {error}") from error
 
 
-def find_layout(name: str, text: str, separators: str = SEPARATORS) -> Layout:
+def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
     """Judged from the first rows: the body is where columns of numbers are, whatever is above."""
-    separator, sample = _split(name, text[:SAMPLE_CHARACTERS], separators)
+    separator, sample = _split(name, data[:SAMPLE_BYTES], separators)
     width = _usual_width(sample)
-    if width > MAX_COLUMNS:
-        raise LexcoreError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}")
-    kinds = np.array([_kinds(row.cells, width) for row in sample])
+    check_size(name, 1, width)
+    _refuse_tagged_lines(name, sample, separator)
+    kinds = np.array([[*map(_kind, r.cells), *["empty"] * width][:width] for r in sample], "U6")
+    has_numbers = (kinds == "number").any(axis=1).mean() > 0.2
+    kinds[kinds == "packed"] = "text" if has_numbers else "number"
     numeric = _numeric_columns(sample, kinds)
     numbers, texts = ((kinds[:, numeric] == kind).sum(axis=1) for kind in ("number", "text"))
     if not numeric.any() or 4 * np.count_nonzero(numbers) < len(sample) - 20:
@@ -75,6 +82,8 @@ def find_layout(name: str, text: str, separators: str = SEPARATORS) -> Layout:
     filled = (kinds != "empty").sum(axis=1)
     wordy = (texts > 0) | ((numbers == 0) & (filled > 1))
     wordy &= [_fits(row.cells, width, separator) for row in sample] & (2 * filled > filled[above])
+    # Too few names make a header only right above the rows, and not among a board's greetings.
+    wordy &= (filled >= filled[above]) | (filled[above - 1] > 1) | (filled == filled[above - 1])
     headers = np.flatnonzero(wordy[:above]).tolist()
     if not headers and _numbers_are_names(sample[above:], numeric):
         headers, above = [above], above + 1
@@ -91,24 +100,26 @@ def find_layout(name: str, text: str, separators: str = SEPARATORS) -> Layout:
         first = next((at for at in range(above) if plain[at] and filled[at] > 1), above)
         if _counts_columns(sample[first:]):
             header, first = sample[first].cells, first + 1
-    width, columns = max(width, len(header)), np.flatnonzero(numeric).tolist()
-    return Layout(separator, header, units, width, sample[first].line, columns)
+    worded = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
+    cells = [cell for row in sample[first:] for cell in row.cells]
+    width = max(width, len(header))
+    return Layout(separator, header, units, width, sample[first].line, worded, cells)
 
 
-def _split(name: str, start: str, separators: str) -> tuple[str, list[Row]]:
+def _split(name: str, start: bytes, separators: str) -> tuple[str, list[Row]]:
     """The separator that gives equal rows, or else the most numbers, and the first rows."""
-    separators = "".join(mark for mark in separators if mark in start or mark.isspace())
+    separators = "".join(mark for mark in separators if mark.encode() in start or mark.isspace())
     samples = {mark: list(islice(rows_of(name, start, mark), SAMPLE_ROWS)) for mark in separators}
     if not all(samples.values()):
         raise LexcoreError(f"{name} is empty")
 
     def merit(separator: str) -> tuple[bool, bool, int, float, int]:
         rows = samples[separator]
-        cells = [cell for row in rows[-10:] for cell in row.cells if cell]
-        numbers, width = sum(map(is_number, cells)), _usual_width(rows)
+        kinds = Counter(_kind(cell) for row in rows[-10:] for cell in row.cells if cell)
+        numbers, width = kinds["number"], _usual_width(rows)
         regular = sum(len(row.cells) == width for row in rows)
-        is_table, share = width > 1 and numbers > 0, numbers / len(cells)
-        return is_table, regular == len(rows), numbers, share, regular
+        is_table = width > 1 and numbers + kinds["packed"] * (regular == len(rows)) > 0
+        return is_table, regular == len(rows), numbers, numbers / kinds.total(), regular
 
     best = max(separators, key=merit)
     return best, samples[best][: max(2**20 // _usual_width(samples[best]), 3)]
@@ -120,11 +131,29 @@ def _usual_width(rows: list[Row]) -> int:
     return max(late, key=lambda width: (late[width], overall[width], width))
 
 
-def _kinds(cells: list[str], width: int) -> list[str]:
-    kinds = [
-        "number" if is_number(c) else "empty" if is_empty(c) else "text" for c in cells[:width]
-    ]
-    return kinds + ["empty"] * (width - len(kinds))
+@lru_cache(1 << 13)
+def _kind(cell: str) -> str:
+    if is_number(cell) or (cell.endswith(("]", ")")) and array(cell)):
+        return "number"
+    if array(cell) or re.search(r"[^\W\d]\w* ?[:=] ?-?[\d.]+$", cell[-40:]):
+        return "packed"
+    return "empty" if is_empty(cell) else "text"
+
+
+def _refuse_tagged_lines(name: str, sample: list[Row], separator: str) -> None:
+    """In a log, a word early in each line says which fields follow. They are no table's columns."""
+    rows = [cells for _, cells in sample if any(_kind(cell) == "number" for cell in cells[:9])]
+    tags = [next((cell for cell in cells[:5] if _kind(cell) == "text"), "") for cells in rows]
+    shapes = Counter((tag, len(cells)) for tag, cells in zip(tags, rows, strict=True) if tag)
+    widths = {tag: width for (tag, width), count in shapes.most_common()[::-1] if count > 2}
+    above = [row.cells for row in sample[:9] if {*map(_kind, row.cells)} <= {"text", "empty"}]
+    is_named = any(len(cells) == max(widths.values(), default=0) for cells in above)
+    if is_named or len(widths) < 2 or 5 * sum(map(widths.__contains__, tags)) < 4 * len(rows):
+        return
+    in_capitals = separator == " " and all(tag.isupper() and len(tag) > 2 for tag in widths)
+    if len({*widths.values()}) > 1 or (in_capitals and len([*groupby(tags)]) > 3 * len(widths)):
+        listed = ", ".join(sorted(widths)[:5])
+        raise LexcoreError(f"{name} {NO_KNOWN_KIND}: a log with several kinds of line ({listed})")
 
 
 def _numeric_columns(sample: list[Row], kinds: Array) -> Array:

@@ -1,63 +1,136 @@
-"""A table as people save it: numbers become channels, and text becomes labels."""
+"""A table as a Recording: each column becomes a channel, a label, the time, or part of a scan."""
 
 import logging
-from contextlib import suppress
-from datetime import UTC, datetime
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore._utils.arrays import Floats, Quantity
 from lexcore.errors import LexcoreError
-from lexcore.io import compressed
-from lexcore.io.output import PathLike
+from lexcore.io import compressed, containers
+from lexcore.io.logs import ros_exports, serial_monitor
 from lexcore.io.settings import ReadSettings
-from lexcore.io.tables import columns
-from lexcore.io.tables.body import TEXT, TableBody, read_body
-from lexcore.io.tables.cells import Mark, decimal_mark, is_empty, is_number, number, without_unit
-from lexcore.io.tables.layout import NO_KNOWN_KIND, SEPARATORS, Layout, find_layout
-from lexcore.io.text import decode
+from lexcore.io.tables import names, roles
+from lexcore.io.tables.delimited import Columns
+from lexcore.io.tables.layout import NO_KNOWN_KIND
+from lexcore.io.text import as_utf8
 from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
 
-MAX_BYTES = 512 * compressed.MB
-MAX_SLIPS = 10
-"""With more different words than this among its numbers, a column holds codes, as of invoices."""
+DOUBTS = {
+    "likely count": "%s: left out %s, which may only count or keep time; --columns keeps it",
+    "likely sensor": "%s: kept %s, which rises or falls steadily; if it is no sensor, --ignore it",
+}
 
 
-def read_table(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
+def read_table(path: Path, settings: ReadSettings = ReadSettings()) -> Recording:
     """Channels come in the file's order and unscaled, with NaN for an empty cell."""
-    path = Path(path)
-    text = _text(path)
-    layout = _layout(path, text, settings.decimal)
-    body = read_body(path.name, text, layout, settings.decimal)
-    mark = settings.decimal or _decimal_mark(path, body, layout.separator)
-    header, units = ([*row, *[""] * layout.width] for row in (layout.header, layout.units))
-    channels, labels, clocks, ids = {}, {}, {}, []
-    for at, name in enumerate(columns.distinct(layout.header, layout.width)):
-        column = body.columns[at]
-        numbers = _numbers(f"{path.name}, column {name!r}", column, body.lines, mark)
-        if (seconds := _clock(f"{name} {units[at]}", column, numbers)) is not None:
-            clocks[name] = seconds
-        elif numbers is None:
-            labels[name] = column.astype(object)
-        elif np.isnan(numbers.values).all():
-            continue
-        elif columns.is_id(header[at] if layout.header else name, numbers.values, at == 0):
-            ids.append(name)
-        else:
-            channels[name] = Quantity(numbers.values, numbers.unit or units[at] or "1")
-    if not channels:
-        raise LexcoreError(f"{path} has no column of numbers, other than times and ids")
-    channels = dict(zip(columns.paired(list(channels)), channels.values(), strict=True))
-    timed = list(clocks)
-    roles = {"channels": list(channels), "labels": list(labels), "time": timed[:1]}
-    roles["left out"] = ids + timed[1:]
-    used = "; ".join(f"{role}: {_listed(names)}" for role, names in roles.items() if names)
-    log.info("%s: %s rows; %s", path.name, f"{len(body.lines):,}", used)
-    times = next(iter(clocks.values()), None)
-    return Recording(times=times, channels=channels, labels=labels, metadata={"format": "table"})
+    name, data = path.name, compressed.whole(path, containers.MAX_BYTES)
+    if data.startswith(containers.MAGIC):
+        return as_table(name, containers.read_binary(name, data, settings), settings)
+    data = as_utf8(data)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if (at := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, at) + 1
+        raise LexcoreError(f"{name} {NO_KNOWN_KIND}: line {line} holds a zero byte")
+    columns = containers.read_json(name, data, settings) or ros_exports.read_echoed_scans(
+        name, data
+    )
+    return as_table(
+        name, columns or serial_monitor.read_printed(name, data, settings.decimal), settings
+    )
+
+
+def as_table(name: str, columns: Columns, settings: ReadSettings) -> Recording:
+    columns = serial_monitor.labelled_cells(name, columns)
+    chosen, ignored = (names.named(each, columns) for each in (settings.columns, settings.ignore))
+    columns = columns if chosen else ros_exports.with_stamps(columns)
+    used = {title: column for title, column in columns.items() if title not in ignored}
+    numeric = [title for title, column in used.items() if column.unit != "text"]
+    beams, of_scans = ros_exports.scan_columns(name, [] if chosen else numeric, settings.scan_topic)
+    unwanted = ignored | (columns.keys() - chosen if chosen else set())
+    judged = _judged({t: c for t, c in columns.items() if t not in of_scans}, chosen, unwanted)
+    if doubtful := [title for title in judged["open"] if title not in unwanted]:
+        raise LexcoreError(
+            f"{name}: {doubtful[0]} is ambiguous: it rises evenly, and may be the time or a "
+            f"temperature; --ignore {doubtful[0]} makes it the time, and --columns '*' a sensor"
+        )
+    for role in filter(judged.get, DOUBTS):
+        log.warning(DOUBTS[role], name, _listed(judged[role]))
+    clocks = judged["time"] | judged["open"]
+    clock = _best_clock(clocks, ignored)
+    times = (
+        roles.as_seconds(f"{clocks[clock].unit} {clock}", clocks[clock].values) if clock else None
+    )
+    labels = {t: c for t, c in used.items() if c.unit == "text" and t != clock}
+    channels = {
+        t: c for t, c in used.items() if t in judged["sensor"] or t in judged["likely sensor"]
+    }
+    left_out = [
+        t for t in columns if t != clock and not any(t in e for e in (channels, labels, of_scans))
+    ]
+    if clock or judged["likely count"]:
+        channels = ros_exports.joined(name, channels, labels | judged["likely count"])
+    if not channels and not beams:
+        hint = f" ({_listed(numeric)}); --columns names the sensors" if numeric else ""
+        raise LexcoreError(f"{name} has no column of numbers, other than times and counts{hint}")
+    table = Recording(
+        times=times,
+        channels=dict(
+            zip(names.paired(list(channels)), map(_finite, channels.values()), strict=True)
+        ),
+        labels={title: each.values for title, each in labels.items()},
+        metadata={"format": "table"},
+    )
+    table = ros_exports.with_scans(name, table, used, beams) if beams else table
+    told = {
+        "scans": [f"{len(beams)} beams from {beams[0]} on"] if beams else [],
+        "channels": table.channels,
+    }
+    told |= {"labels": labels, "time": [clock] if clock else [], "left out": left_out}
+    parts = "; ".join(f"{role}: {_listed(each)}" for role, each in told.items() if each)
+    log.info("%s: %s rows; %s", name, f"{len(table):,}", parts)
+    return table
+
+
+def _judged(columns: Columns, chosen: set[str], unwanted: set[str]) -> dict[str, Columns]:
+    """The columns of each role. What is `unwanted` can still be the time."""
+    found: dict[str, Columns] = defaultdict(dict)
+    held = list(columns.values())
+    for at, (title, (values, unit)) in enumerate(columns.items()):
+        if unit == "text":
+            if (seconds := roles.written_times(values)) is not None:
+                found["time"][title] = Quantity(seconds, "s")
+        elif np.isfinite(values[0]) or not np.isnan(values).all():
+            given = "" if re.fullmatch(r"column \d+", title) else title
+            is_chosen = title in chosen and title not in unwanted
+            role = "sensor" if is_chosen else roles.role_of(given, unit, values, at == 0)
+            if at and not is_chosen and roles.is_carried(held[at - 1].values, values):
+                role = "count"
+            is_reading = is_chosen or not (title in unwanted or ros_exports.is_about_message(title))
+            if is_reading or role in ("time", "open"):
+                found[role][title] = Quantity(values, unit)
+    if found["time"]:
+        found["sensor"] |= {t: c for t, c in found.pop("open", {}).items() if t not in unwanted}
+    return found
+
+
+def _best_clock(clocks: Columns, ignored: set[str]) -> str:
+    """The first of those that tick most often."""
+    ticks = {title: np.count_nonzero(np.diff(each.values)) for title, each in clocks.items()}
+    often = 0.9 * max(ticks.values(), default=0)
+    return max(clocks, key=lambda title: (title not in ignored, ticks[title] >= often), default="")
+
+
+def _finite(column: Quantity) -> Quantity:
+    endless = np.isinf(column.values)
+    values = np.where(endless, np.nan, column.values) if endless.any() else column.values
+    return Quantity(values, column.unit or "1")
 
 
 def scaled_columns(recording: Recording) -> tuple[Floats, list[str]]:
@@ -78,98 +151,7 @@ def scaled_columns(recording: Recording) -> tuple[Floats, list[str]]:
     return values, list(recording.channels)
 
 
-def _text(path: Path) -> str:
-    if compressed.head(path, 4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise LexcoreError(f"{path} is a workbook or a zip archive; save or unpack it as CSV")
-    with compressed.blocks(path, MAX_BYTES) as blocks:
-        text = decode(b"".join(blocks))
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise LexcoreError(f"{path} {NO_KNOWN_KIND}: line {line} holds a zero byte")
-    return text
-
-
-def _layout(path: Path, text: str, mark: Mark | None) -> Layout:
-    """Only a lone column of decimal commas can pass for two columns."""
-    layout = find_layout(path.name, text)
-    is_pair = layout.separator == "," and layout.width == 2
-    two_unnamed = is_pair and "," not in text.partition("\n")[0]
-    if two_unnamed and layout.first_line == 2 and "." not in text and mark != "point":
-        if mark is None:
-            raise LexcoreError(
-                f"{path.name}: line 2 may be two columns, or one number with a decimal comma; "
-                "say which with --decimal point or --decimal comma"
-            )
-        return find_layout(path.name, text, SEPARATORS.replace(",", ""))
-    return layout
-
-
-def _decimal_mark(path: Path, body: TableBody, separator: str) -> Mark:
-    texts = [column for column in body.columns if column.dtype == TEXT]
-    with_comma = [column[np.strings.find(column, ",") >= 0] for column in texts]
-    if not any(map(len, with_comma)):
-        return "point"
-    with_point = [column[np.strings.find(column, ".") >= 0] for column in texts]
-    evidence = (c for each in with_comma + with_point for c in each[:: len(each) // 200 + 1])
-    mark, doubt = decimal_mark(evidence, separator)
-    if doubt:
-        line = body.lines[np.any([column == doubt for column in texts], axis=0).argmax()]
-        raise LexcoreError(
-            f"{path.name}: {doubt!r} on line {line} may hold decimals or thousands; "
-            "name the decimal mark with --decimal point or --decimal comma"
-        )
-    return mark
-
-
-def _numbers(place: str, column: Array, lines: Array, mark: Mark) -> Quantity | None:
-    """The column's numbers, and the unit that its cells spell out; None if it holds text."""
-    if column.dtype != TEXT:
-        return Quantity(_finite(column), "")
-    other_mark = "," if mark == "point" else "."
-    if not any((np.strings.find(column, sign) >= 0).any() for sign in ("_", other_mark)):
-        plain = np.strings.replace(column, ",", ".") if mark == "comma" else column.copy()
-        plain[column == ""] = "nan"
-        with suppress(ValueError):
-            return Quantity(_finite(plain.astype(np.float64)), "")
-    cells = column.tolist()
-    filled = [cell for cell in dict.fromkeys(cells) if not is_empty(cell)]
-    if filled and not any(map(is_number, filled[:: len(filled) // 100 + 1])):
-        return None
-    bare = {cell: without_unit(cell) for cell in filled}
-    units = {unit for _, unit in bare.values()}
-    unit = units.pop() if len(units) == 1 else ""
-    values = {cell: number(bare[cell][0] if unit else cell, mark) for cell in filled}
-    texts = {cell for cell, value in values.items() if value is None}
-    if not texts:
-        return Quantity(_finite(np.array([values.get(cell, np.nan) for cell in cells])), unit)
-    strays = [at for at, cell in enumerate(cells) if cell in texts]
-    numbers = sum(values.get(cell) is not None for cell in cells)
-    stray = f"{place}: {cells[strays[0]][:40]!r} on line {lines[strays[0]]} is not a number"
-    if numbers >= (2 if len(strays) <= 2 else 9) * len(strays) and len(texts) <= MAX_SLIPS:
-        raise LexcoreError(f"{stray}; mend the cell, or leave it empty")
-    if numbers:
-        log.warning("%s, so the column is read as labels", stray)
-    return None
-
-
-def _finite(values: Floats) -> Floats:
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def _clock(name: str, column: Array, numbers: Quantity | None) -> Floats | None:
-    """The column in seconds, if it is the time: as numbers, or as ISO 8601 writes it."""
-    if not columns.names_time(name):
-        return None
-    if numbers is not None:
-        return columns.as_seconds(f"{name} {numbers.unit}", numbers.values)
-    with suppress(ValueError):
-        day = "1970-01-01 " if ":" in column[0][:3] else ""
-        moments = (datetime.fromisoformat(day + cell) for cell in column.tolist())
-        return np.array([each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in moments])
-    return None
-
-
-def _listed(names: list[str]) -> str:
-    if len(names) > 30:
-        return f"{', '.join(names[:10])} ... {names[-1]} ({len(names):,} in all)"
-    return ", ".join(names)
+def _listed(titles: Iterable[str]) -> str:
+    if len(some := list(titles)) > 30:
+        return f"{', '.join(some[:10])} ... {some[-1]} ({len(some):,} in all)"
+    return ", ".join(some)

@@ -99,7 +99,7 @@ def test_the_wine_table_needs_no_other_flag(lexcore_cli, data):
         (["guessing", "--trace", "first"], "--trace takes"),
         (["guessing", "--trace", "1-99999999999"], "at most 10,000"),
         (["guessing", "--games", 10, "--trace", 11], "plays 1 to 10"),
-        (["guessing", "--graph", __file__], "give a .graphml"),
+        (["guessing", "--graph", __file__], "give GraphML"),
     ],
 )
 def test_mistakes_get_one_line(lexcore_cli, arguments, message):

@@ -50,8 +50,8 @@ class BagWriter:
         sequence = [0] if self.ros1 else []
         return self.make("std_msgs/Header", *sequence, stamp, frame)
 
-    def quaternion(self, yaw, roll=0.0):
-        turn = Rotation.from_euler("xz", [roll, yaw])
+    def quaternion(self, yaw, roll=0.0, pitch=0.0):
+        turn = Rotation.from_euler("xyz", [roll, pitch, yaw])
         return self.make("Quaternion", *turn.as_quat(canonical=True))
 
     def write(self, topic, message):
@@ -67,6 +67,10 @@ class BagWriter:
         fields = (start, start + step * (len(ranges) - 1), step, 0, 0, *limits, ranges, ranges[:0])
         self.write(topic, self.make("sensor_msgs/LaserScan", self.header(time, "laser"), *fields))
 
+    def ranger(self, time, topic, frame, distance, limits=(0.02, 12.0)):
+        header = self.header(time, frame)
+        self.write(topic, self.make("sensor_msgs/Range", header, 0, 0.3, *limits, distance))
+
     def place(self, pose, roll=0.0):
         return self.make("Pose", self.make("Point", *pose[:2], 0), self.quaternion(pose[2], roll))
 
@@ -79,8 +83,10 @@ class BagWriter:
         )
         self.write(topic, self.make("nav_msgs/Odometry", self.header(time, "odom"), child, *fields))
 
-    def tf(self, time, parent, child, pose, roll=0.0, topic="/tf", kind="tf2_msgs/TFMessage"):
+    def tf(
+        self, time, parent, child, pose, roll=0.0, topic="/tf", kind="tf2_msgs/TFMessage", pitch=0.0
+    ):
         shift = self.make("Vector3", *pose[:2], 0.1)
-        move = self.make("Transform", shift, self.quaternion(pose[2], roll))
+        move = self.make("Transform", shift, self.quaternion(pose[2], roll, pitch))
         link = self.make("TransformStamped", self.header(time, parent), child, move)
         self.write(topic, self.make(kind, [link]))

@@ -93,7 +93,7 @@ def test_each_tag_plain_or_compressed(log, monkeypatch, tag, pack):
     recording = log(content)
     assert_array_equal(recording.scans.ranges, RANGES)
     assert_array_equal(recording.poses, POSES)
-    assert recording.source == ("drive.log", hashlib.sha256(content).hexdigest())
+    assert recording.source[:2] == ("drive.log", hashlib.sha256(content).hexdigest())
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,25 @@ def test_other_ways_to_write_the_same_log(log, caplog, respell):
 @pytest.mark.parametrize(("beams", "step"), [(180, 1), (181, 1), (360, 0.5), (361, 0.5), (7, 30)])
 def test_beam_angles(log, beams, step):
     assert_allclose(degrees(log(lines(*drive(3, beams)))), -90 + step * np.arange(beams))
+
+
+@pytest.mark.parametrize(
+    ("said", "beams", "start", "step"),
+    [
+        ("", 401, -50, 0.25),
+        ("", 400, -50, 0.25),
+        ("front_laser_fov 1.74533", 101, -50, 1),
+        ("front_laser_fov 100", 200, -50, 0.5),
+        ("laser1_fov 270", 541, -135, 0.5),
+        ("front_laser_resolution 0.5", 201, -50, 0.5),
+        ("front_laser_resolution 0.5", 180, -90, 1),
+        ("front_laser_fov 180,front_laser_resolution 0.25", 401, -50, 0.25),
+        ("rear_laser_fov 100", 101, -90, 1.8),
+    ],
+)
+def test_the_field_of_view_follows_param_lines(log, said, beams, start, step):
+    head = [f"PARAM laser_{each} 0 host 0\n" for each in said.split(",") if each]
+    assert_allclose(degrees(log(head + lines(*drive(3, beams)))), start + step * np.arange(beams))
 
 
 def test_beam_count_and_start_may_change(log):
@@ -258,8 +277,8 @@ def test_a_damaged_line_is_named_and_left_out(log, caplog, monkeypatch, tag, dam
         (b"", "is empty"),
         (b"ODOM 1 2 3 0 0 0 1 host 1\n", "no laser scans"),
         (b"FLASER 3 1 2\nFLASER 3 1\n", "line 1 is not a whole FLASER message"),
-        (b"\x89PNG\r\n\x1a\n\0\0", "not a CARMEN log"),
-        (b"Dear reader,\nthis is a letter.\n", "not a CARMEN log"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "not a format that lexcore reads"),
+        (b"Dear reader,\nthis is a letter.\n", "not a format that lexcore reads"),
         (b"BZh9" + b"x" * 100, "is damaged"),
         (b"# CARMEN\n\n" + b"x" * 5_000_000, "line 3 is longer than the limit"),
         (line(np.ones(20000), (0, 0, 0)).encode(), "20,000 beams; the limit"),

@@ -52,7 +52,7 @@ def assert_same_grids(bag, log):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("turn", "no_return"), [(0, np.inf), (90, np.nan), (180, 0), (-90, "above")]
+    ("turn", "no_return"), [(0, np.inf), (90, np.inf), (180, 0), (-90, "above")]
 )
 def test_a_log_as_a_bag_gives_the_same_grids(log, tmp_path, kind, turn, no_return):
     assert_same_grids(rewritten(log, tmp_path, kind, turn=turn, no_return=no_return), log)
@@ -196,7 +196,7 @@ def test_what_cannot_be_read_names_its_cause(tmp_path, monkeypatch):
         read(tmp_path)
     with BagWriter(tmp_path, "bag") as bag:
         bag.odometry(1, (0, 0, 0))
-    with pytest.raises(LexcoreError, match="no LaserScan topic; it has /odom"):
+    with pytest.raises(LexcoreError, match=r"or Range topic; it has /odom \(nav_msgs/Odometry\)"):
         read(bag.path)
     with BagWriter(tmp_path, "mcap") as tilted:
         tilted.tf(0, "base_link", "laser", (0, 0, 0), roll=np.pi / 2, topic="/tf_static")

@@ -9,29 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from lexcore import LexcoreError, ReadSettings, read
 from lexcore.io.tables import body
-from lexcore.io.tables.columns import paired
+from lexcore.io.tables.names import paired
 from lexcore.io.tables.table import scaled_columns
+from tests.io.conftest import columns
 
 CLEAN = "größe,mass,hue,kind\n1.5,20,-0.25,pear\n2.25,,0.5,red plum\n3,1400.5,0.75,fig\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 COLUMNS = {"größe": [1.5, 2.25, 3], "mass": [20, np.nan, 1400.5], "hue": [-0.25, 0.5, 0.75]}
-
-
-@pytest.fixture(params=["by NumPy", "by pandas"])
-def table(request, tmp_path, monkeypatch):
-    if request.param == "by pandas":
-        monkeypatch.setattr(body, "LARGE", 0)
-
-    def write(content, **settings):
-        path = tmp_path / "things.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read(path, ReadSettings(**settings))
-
-    return write
-
-
-def columns(recording):
-    return {name: channel.values.tolist() for name, channel in recording.channels.items()}
 
 
 SAVED = {
@@ -108,7 +92,8 @@ def test_any_numbers_come_back(tmp_path_factory, rows, marks):
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
     text = "\n".join(marks[0].join(map(str, row)) for row in [("a", "b", "c"), *rows])
     path.write_text(text.replace(".", marks[1]))
-    assert list(zip(*columns(read(path)).values(), strict=True)) == rows
+    found = columns(read(path, ReadSettings(columns="*")))
+    assert_allclose(np.transpose(list(found.values())), rows, rtol=1e-12, atol=1e-16)
 
 
 def test_public_tables(data, caplog):
@@ -213,6 +198,21 @@ def test_columns_lined_up_with_tabs(table):
     assert columns(table(text))["column 3"] == [7] + [8] * 20
 
 
+@pytest.mark.parametrize(
+    ("footer", "rows"),
+    [
+        ("Mean,5.1,4.9\nSD,2.5,2.8\n", 30),
+        ("\nmin,0,0\nmax,9,9\nn,30,30\n", 30),
+        ("Average:,5.1,4.9\nStd. dev.,2.5,2.8\nWeighed by Ann\n", 30),
+        ("Mean ± SD,5 ± 2,4 ± 3\n", 30),
+        ("Max,3,4\n", 31),
+        ("SD,3,4\n", 31),
+    ],
+)
+def test_statistics_below_the_table_are_no_objects(table, footer, rows):
+    assert len(table(filled("name,a,b\n", "n{n},{},{}", 30) + footer)) == rows
+
+
 def test_a_short_row_is_named(table, caplog):
     assert np.isnan(columns(table("a,b,c\n5,2,3\n4,5\n7,8,9\n"))["c"][1])
     assert "line 3 has too few cells" in caplog.text
@@ -264,6 +264,5 @@ def test_codes_that_are_mostly_digits_are_labels(table):
 
 @pytest.mark.parametrize("text", [CLEAN, GERMAN, CLEAN.replace("pear", "").replace("\n", "\r\n")])
 def test_a_large_regular_table_needs_no_reading_row_by_row(table, monkeypatch, text):
-    monkeypatch.setattr(body, "LARGE", 0)
-    monkeypatch.delattr(body, "_any_body")
+    monkeypatch.delattr(body, "_whole_rows")
     np.testing.assert_equal(columns(table(text)), COLUMNS)

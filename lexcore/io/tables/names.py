@@ -1,24 +1,14 @@
-"""What a column's name says: that it is the time, an id, or one side of a pair."""
+"""Columns' names: their words, tidy and distinct, and in left and right pairs."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Collection
 
-import numpy as np
-
-from lexcore._utils.arrays import Floats
+from lexcore.settings import unknown
 
 _SIDES = dict.fromkeys(["left", "l", "lft", "links", "gauche", "izquierda", "izq"], "left")
 _SIDES |= dict.fromkeys(["right", "r", "rgt", "rechts", "droite", "derecha", "der"], "right")
-_SECONDS = dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0)
-_SECONDS |= dict.fromkeys(["ms", "millis", "msec", "milliseconds"], 1e-3)
-_SECONDS |= {"us": 1e-6, "μs": 1e-6, "micros": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
-_TIME = {"t", "time", "times", "timestamp", "stamp", "datetime", "date", "elapsed", "zeit"}
-_TIME_ALONE = {"seconds", "secs", "sec", "millis", "ms", "milliseconds"}
-_COUNTERS = {"index", "idx", "row", "no", "nr", "num", "number", "n", "i", "seq", "frame", "step"}
-_COUNTERS |= {"sample", "object", "item", "unnamed", "0", "tick", "record"}
-LONG_COUNT = 20
-"""A first column that counts this many rows one by one is a row number, whatever its name."""
 
 
 def words(name: str) -> list[str]:
@@ -41,34 +31,18 @@ def distinct(header: list[str], width: int) -> list[str]:
     return names
 
 
-def names_time(name: str) -> bool:
-    parts = set(words(name))
-    rest = parts - _SECONDS.keys() - {"in", "unix", "epoch", "utc"}
-    return rest <= _TIME and bool(rest or parts & _TIME_ALONE)
-
-
-def as_seconds(name: str, values: Floats) -> Floats | None:
-    """The column in seconds, if it runs forward as a clock does. A reaction time does not."""
-    steps = np.diff(values)
-    if np.isnan(values).any() or (steps < 0).sum() > 0.1 * (steps > 0).sum():
-        return None
-    # Without a unit, only a time since 1970 shows whether it counts ms, µs or ns.
-    guess = next((unit for unit in (1e-3, 1e-6, 1e-9) if 5e8 < values[0] * unit < 5e9), 1.0)
-    return values * next((_SECONDS[word] for word in words(name) if word in _SECONDS), guess)
-
-
-def is_id(name: str, values: Floats, first: bool) -> bool:
-    """`name` is as the file has it, and so may be empty."""
-    parts = words(name)
-    if (values != np.floor(values))[~np.isnan(values)].any():
-        return False
-    if "id" in parts[:1] + parts[-1:]:
-        return True
-    steps = np.diff(values.clip(-1e18, 1e18))
-    if first and len(values) >= LONG_COUNT and values[0] in (0, 1) and (steps == 1).all():
-        return True
-    is_counter = set(parts) <= _COUNTERS and (first or bool(parts)) and parts != ["0"]
-    return is_counter and len(np.unique(values)) == len(values) > 1 and (first or all(steps > 0))
+def named(typed: str | None, names: Collection[str]) -> set[str]:
+    """The columns that an option lists. An array's name stands for all of its parts."""
+    if not typed:
+        return set()
+    found, aliases = set(), dict(zip(names, paired(list(names)), strict=True))
+    for part in [typed] if typed in names else typed.split(","):
+        pattern = re.escape(part := " ".join(part.split())).replace(r"\*", ".*") + r"(\[\d+\])?"
+        fits = {name for name in names if re.fullmatch(pattern, name) or aliases[name] == part}
+        if part and not fits:
+            raise unknown("column", part, names)
+        found |= fits
+    return found
 
 
 def paired(names: list[str]) -> list[str]:

@@ -1,0 +1,183 @@
+"""Tables that a library unpacks: workbooks, Parquet, NumPy's files and JSON."""
+
+import io
+import json
+import logging
+import re
+import zipfile
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lexcore._utils.arrays import Quantity
+from lexcore.errors import LexcoreError
+from lexcore.io.compressed import MB
+from lexcore.io.settings import ReadSettings
+from lexcore.io.tables.delimited import Columns, interpreted, read_columns
+from lexcore.io.tables.layout import NO_KNOWN_KIND, check_size
+from lexcore.io.tables.names import distinct
+from lexcore.settings import unknown
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 512 * MB
+MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY")
+_RECORDS = re.compile(rb'[\s\[]*\{\s*"')
+
+
+def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
+    """`data` begins with one of MAGIC."""
+    stream, what = io.BytesIO(data), "a workbook"
+    try:
+        if data.startswith(b"PAR1"):
+            what = "a Parquet file"
+            from pyarrow.parquet import read_metadata
+
+            check_size(name, (held := read_metadata(stream)).num_rows, held.num_columns)
+            return frame_columns(name, pd.read_parquet(stream))
+        parts = zipfile.ZipFile(stream).infolist() if data.startswith(b"PK") else []
+        if sum(part.file_size for part in parts) > MAX_BYTES:
+            raise LexcoreError(f"{name} unpacks to more than the limit of {MAX_BYTES // MB} MB")
+        stream.seek(0)
+        if data.startswith(b"\x93") or (parts and parts[0].filename.endswith(".npy")):
+            what = "a NumPy file"
+            loaded = np.load(stream, allow_pickle=False)
+            return _array_columns(name, dict(loaded) if parts else {"": loaded})
+        if parts and not any(part.filename.startswith("xl/") for part in parts):
+            raise LexcoreError(
+                f"{name} is a zip archive, and no Excel workbook; unpack it or save it as CSV"
+            )
+        options = {"header": None, "dtype": object, "keep_default_na": False}
+        sheet = _sheet(name, pd.read_excel(stream, sheet_name=None, **options), settings.sheet)
+    except ImportError as error:
+        raise LexcoreError(
+            f"reading {name}, {what}, needs pip install 'lexcore[tables]'"
+        ) from error
+    except (LexcoreError, MemoryError):
+        raise
+    except Exception as error:  # On a damaged file, each library raises errors of its own.
+        raise LexcoreError(f"cannot read {name} as {what}: {error}") from error
+    return _from_rows(name, sheet, settings)
+
+
+def _sheet(name: str, sheets: dict[str, Any], wanted: str | None) -> Any:
+    if wanted and wanted not in sheets:
+        raise unknown("sheet", wanted, sheets)
+    sizes = {title: int((sheet != "").sum().sum()) for title, sheet in sheets.items()}
+    chosen = wanted or max(sizes, key=lambda title: sizes[title])
+    if not wanted and (others := [title for title in sizes if sizes[title] and title != chosen]):
+        log.warning(
+            "%s: read the sheet %s, not %s (see --sheet)", name, chosen, " or ".join(others)
+        )
+    return sheets[chosen]
+
+
+def _from_rows(name: str, rows: Any, settings: ReadSettings) -> Columns:
+    """Rows may have a title, units and totals around them, just as in text."""
+    text = rows.to_csv(header=False, index=False, sep="\t", lineterminator="\n")
+    return read_columns(name, text.encode(), settings.decimal)[0]
+
+
+def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
+    """The arrays that have a row for each moment, and single numbers, which hold for all rows."""
+    arrays = {
+        field or key: array[field] if field else array
+        for key, array in arrays.items()
+        for field in array.dtype.names or [""]
+    }
+    sizes: Counter[int] = Counter()
+    for array in arrays.values():
+        sizes[len(array) if array.ndim else 1] += array.size
+    rows, found = sizes.most_common(1)[0][0], {}
+    for key, array in arrays.items():
+        if array.ndim and len(array) != rows:
+            log.warning(
+                "%s: left out %s, which has %d rows and not %d", name, key, len(array), rows
+            )
+            continue
+        table = array.reshape(rows, -1) if array.ndim else np.full((rows, 1), array)
+        check_size(name, *table.shape)
+        for at, values in enumerate(table.T):
+            part = f"{key}[{at}]" if array.ndim > 1 else key
+            found[part if key else f"column {at + 1}"] = values
+    return frame_columns(name, pd.DataFrame(found))
+
+
+def frame_columns(name: str, frame: Any) -> Columns:
+    """Of a DataFrame. Its index is a column only if it has a name."""
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    if frame.empty:
+        raise LexcoreError(f"{name} has no rows of data")
+    check_size(name, *frame.shape)
+    columns, rows = {}, np.arange(1, len(frame) + 1)
+    titles = distinct(list(map(str, frame.columns)), frame.shape[1])
+    for title, (_, column) in zip(titles, frame.items(), strict=True):
+        if column.dtype.kind == "m":
+            columns[title] = Quantity(column.dt.total_seconds().to_numpy(), "s")
+        elif column.dtype.kind in "biuf":
+            columns[title] = Quantity(column.to_numpy(float, na_value=np.nan), "")
+        else:
+            texts = np.array(
+                list(map(_text, column.astype(object).where(column.notna(), ""))), object
+            )
+            columns |= interpreted(name, title, texts, rows, "point")
+    return columns
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell).strip()
+
+
+def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
+    """Records, columns or rows, in one document or one to a line. None if `data` is other text."""
+    if not re.match(rb"\s*[\[{]", data):
+        return None
+    text, documents, at = data.decode().strip(), [], 0
+    try:
+        while at < len(text):
+            document, at = json.JSONDecoder().raw_decode(text, at)
+            documents.append(document)
+            while at < len(text) and text[at] in ", \t\n":
+                at += 1
+        return _json_columns(name, documents if documents[1:] else documents[0], settings)
+    except json.JSONDecodeError as error:
+        if not _RECORDS.match(data):
+            return None
+        raise LexcoreError(f"{name}: line {error.lineno} is not JSON: {error.msg}") from error
+    except RecursionError:
+        raise LexcoreError(f"{name} is nested too deeply to be a table") from None
+
+
+def _json_columns(name: str, held: Any, settings: ReadSettings) -> Columns:
+    if isinstance(held, list) and all(isinstance(row, dict) for row in held):
+        check_size(name, len(held), len({key for row in held for key in row}))
+        return frame_columns(name, pd.json_normalize(held))
+    if isinstance(held, list):
+        rows = [row if isinstance(row, list) else [row] for row in held]
+        check_size(name, len(rows), max(map(len, rows)))
+        return _from_rows(name, pd.DataFrame(rows, dtype=object), settings)
+    if isinstance(held.get("columns"), list) and isinstance(held.get("data"), list):
+        return _json_columns(name, [held["columns"], *held["data"]], settings)
+    lists = {key: each for key, each in held.items() if isinstance(each, list) and each}
+    if records := [key for key, each in lists.items() if isinstance(each[0], dict)]:
+        chosen = max(records, key=lambda key: len(lists[key]))
+        if len(lists) > 1:
+            log.warning("%s: read only the records under %r", name, chosen)
+        return _json_columns(name, lists[chosen], settings)
+    if lists:
+        return _array_columns(
+            name, {key: pd.Series(each).to_numpy() for key, each in lists.items()}
+        )
+    if not held or not all(isinstance(each, dict) for each in held.values()):
+        inner = [each for each in held.values() if isinstance(each, dict)]
+        if len(inner) != 1:
+            raise LexcoreError(f"{name} {NO_KNOWN_KIND}: it is JSON, but holds no list of records")
+        return _json_columns(name, inner[0], settings)
+    if all(key.isdigit() for each in held.values() for key in each):  # As pandas writes columns.
+        return frame_columns(name, pd.DataFrame(held))
+    return _json_columns(name, [{"key": key} | each for key, each in held.items()], settings)

@@ -1,0 +1,181 @@
+"""A bag's range sensors as scans: one laser, or a set of sonars and infrared rangers."""
+
+import logging
+from array import array
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Bools, Floats, Floats32, Ints, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.io.logs import scans
+from lexcore.io.logs.tf import Tree, frame_name, planar, stamp_of
+from lexcore.io.tables.names import distinct, paired
+from lexcore.recording import Scans
+
+log = logging.getLogger(__name__)
+
+BODIES = ("base_link", "base_footprint")
+NOTED_TILT, MAX_TILT = 10, 30
+"""Degrees. A sensor that looks further up or down does not see a floor plan."""
+MOST_TILTED = 0.1
+"""The share of scans that may be tilted further, as while a robot is lifted."""
+
+
+class Sensed(NamedTuple):
+    rows: Ints
+    """The moments whose scans could be placed."""
+    scans: Scans
+    channels: dict[str, Quantity]
+
+
+class Laser:
+    """The messages of one LaserScan or MultiEchoLaserScan topic."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.frames: list[str] = []
+        self._readings, self._counts = bytearray(), array("q")
+        self._moments, self._numbers = array("q"), array("d")
+
+    def add(self, _topic: str, arrival: int, scan: Any) -> None:
+        ranges = scan.ranges if hasattr(scan, "ranges") else _nearest_echoes(scan)
+        if beams := len(ranges):
+            scans.check_size(self.name, len(self.frames) + 1, beams)
+            self.frames.append(frame_name(scan.frame))
+            self._readings += ranges.astype(np.float32, copy=False).data
+            self._counts.append(beams)
+            self._moments.extend((stamp_of(scan), arrival))
+            step = scan.angle_increment or (scan.angle_max - scan.angle_min) / max(beams - 1, 1)
+            self._numbers.extend((scan.angle_min, step, scan.range_min, scan.range_max))
+
+    def moments(self) -> Ints:
+        return np.array(self._moments).reshape(-1, 2)
+
+    def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
+        """`places` has the body's 4×4 matrix in the fixed frame, at each of the moments."""
+        moments, frames = self.moments(), np.array(self.frames)
+        mounts = np.empty((len(frames), 4, 4))
+        for frame in dict.fromkeys(self.frames):
+            own = frames == frame
+            mounts[own] = _mounts(self.name, "laser", tree, frame, body, moments[own])
+        upright = (mounts if places is None else places @ mounts)[:, 2, 2]
+        start, step, low, high = np.array(self._numbers).reshape(-1, 4).T
+        known = _placed(self.name, np.isfinite(upright + start + step))
+        known &= self._level(np.degrees(np.arccos(np.abs(upright).clip(max=1))))
+        mount, side = _from_above(mounts, places), np.sign(upright)  # Upside down, it mirrors.
+        fans = np.column_stack([mount[:, :2], mount[:, 2] + side * start, side * step])
+        ranges = scans.table(self.name, self._readings, np.array(self._counts), known)
+        scans.mark_ros_readings(ranges, low[known], high[known])
+        return Sensed(np.flatnonzero(known), scans.fanned(self.name, ranges, fans[known]), {})
+
+    def _level(self, tilts: Floats) -> Bools:
+        steep, most = tilts > MAX_TILT, np.nanmax(tilts)
+        if steep.sum() > MOST_TILTED * np.isfinite(tilts).sum():
+            raise LexcoreError(
+                f"{self.name}: the laser is tilted by up to {most:.0f}°, so its scans are no "
+                f"floor plan; the limit is {MAX_TILT}°"
+            )
+        if steep.any():
+            log.warning(
+                "%s: left out %d scans, tilted by up to %.0f°", self.name, steep.sum(), most
+            )
+        elif most > NOTED_TILT:
+            log.warning("%s: the laser tilts by up to %.0f°; taking it as level", self.name, most)
+        return ~steep
+
+
+class Rangers:
+    """Range messages. Each topic, and each frame that shares a topic, is a beam."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._moments: dict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
+        self._numbers: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+
+    def add(self, topic: str, arrival: int, message: Any) -> None:
+        beam = topic, frame_name(message.frame)
+        # A ranger with a fixed distance says only whether something is within it.
+        is_hit = message.low == message.high > 0 and message.range == -np.inf
+        numbers = (
+            (message.high, 0, np.inf) if is_hit else (message.range, message.low, message.high)
+        )
+        self._moments[beam].extend((stamp_of(message), arrival))
+        self._numbers[beam].extend(numbers)
+
+    @property
+    def frames(self) -> list[str]:
+        return [frame for _, frame in sorted(self._moments)]
+
+    def moments(self) -> Ints:
+        """A row for each reading of the busiest beam."""
+        beams = [self._moments[beam] for beam in sorted(self._moments)]
+        return np.array(max(beams, key=len)).reshape(-1, 2)
+
+    def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
+        """As `Laser.read`. Each beam is a channel too, named after its topic."""
+        moments, beams, layouts = self.moments(), [], []
+        scans.check_size(self.name, len(moments), len(self._moments))
+        for beam in sorted(self._moments):
+            mounts = _mounts(self.name, "ranger", tree, beam[1], body, moments)
+            if (np.abs(mounts[:, 2, 0]) > np.sin(np.radians(MAX_TILT))).mean() > 0.5:
+                log.warning("%s: left out %s, which looks up or down", self.name, beam[0])
+            else:
+                beams.append(beam)
+                layouts.append(_from_above(mounts, places))
+        if not beams:
+            raise LexcoreError(f"{self.name}: each ranger is tilted by more than {MAX_TILT}°")
+        stacked = np.stack(layouts, axis=1)
+        rows = np.flatnonzero(_placed(self.name, np.isfinite(stacked.sum(axis=(1, 2)))))
+        stacked[rows, :, 2] = scans.exact(stacked[rows, :, 2])
+        ranges = np.column_stack([self._ranges(beam, moments[rows, 1]) for beam in beams])
+        topics = [topic for topic, _ in beams]
+        names = [frame if topics.count(topic) > 1 else topic.strip("/") for topic, frame in beams]
+        readings = np.where(np.isinf(ranges), np.nan, ranges).T.astype(float)
+        named = zip(paired(distinct(names, len(names))), readings, strict=True)
+        different, which = np.unique(stacked[rows], axis=0, return_inverse=True)
+        channels = {name: Quantity(values, "m") for name, values in named}
+        return Sensed(rows, Scans(ranges, different, which.ravel()), channels)
+
+    def _ranges(self, beam: tuple[str, str], arrivals: Ints) -> Floats32:
+        """The beam's nearest reading to each arrival; NaN where it has fallen silent."""
+        values, low, high = np.array(self._numbers[beam]).reshape(-1, 3).T
+        ranges, own = values.astype(np.float32), np.array(self._moments[beam])[1::2]
+        scans.mark_ros_readings(ranges[:, np.newaxis], low, high)
+        nearest = np.searchsorted(own[:-1] + np.diff(own) // 2, arrivals)
+        period = np.median(np.diff(own if len(own) > 1 else [*arrivals, *own]))
+        return np.where(np.abs(own[nearest] - arrivals) <= 2 * abs(period), ranges[nearest], np.nan)
+
+
+def _nearest_echoes(scan: Any) -> Floats:
+    """Each beam's nearest echo. With none, it has no reading."""
+    low = max(scan.range_min, scans.NEAREST)
+    each = (beam.echoes.tolist() or [np.nan] for beam in scan.beams)
+    return np.array([min((e for e in echoes if e >= low), default=echoes[0]) for echoes in each])
+
+
+def _mounts(name: str, what: str, tree: Tree, frame: str, body: str, moments: Ints) -> Floats:
+    if tree.joins(frame, body) and (frame in tree.frames or frame.endswith(BODIES)):
+        return tree.place(frame, body, moments)
+    log.warning(
+        "%s: no tf places the %s %r; taking it as central, and facing ahead", name, what, frame
+    )
+    return np.tile(np.eye(4), (len(moments), 1, 1))
+
+
+def _from_above(mounts: Floats, places: Floats | None) -> Floats:
+    """The sensor's pose on the robot, with y to the left even where the body's z points down."""
+    mount = planar(mounts)
+    if places is not None:
+        mount[:, 1:] *= np.sign(places[:, 2:3, 2])
+    mount[:, :2] = mount[:, :2].round(5) + 0.0
+    return mount
+
+
+def _placed(name: str, known: Bools) -> Bools:
+    if not known.any():
+        raise LexcoreError(f"{name}: no scan falls in the time for which there are poses")
+    if lost := np.count_nonzero(~known):
+        log.warning("%s: left out %d of %d scans, for want of a pose", name, lost, len(known))
+    return known
