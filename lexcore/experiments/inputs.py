@@ -22,7 +22,9 @@ class Role(NamedTuple):
 ROLES = {
     "inputs": Role(reading=tuple(ReadSettings().as_dict())),
     "partner": Role(),
-    "world": Role(reading=("decimal",), decides=("objects", "channels")),
+    "world": Role(
+        reading=("decimal", "columns", "ignore", "sheet"), decides=("objects", "channels")
+    ),
     "graph": Role(decides=("agents",)),
 }
 """By their keys in a plan. In a command, `inputs` are the arguments, and the rest are options."""

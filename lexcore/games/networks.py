@@ -114,12 +114,12 @@ def _from_edge_list(text: str) -> Graph:
 
 def _header_of(rows: list[list[str]]) -> tuple[list[str], list[int]]:
     """The first row if it names the columns, and the columns of an edge's start and end."""
-    if len(rows) < 2:
+    if not rows:
         return [], [0, 1]
     header = [re.sub(r"[\W_]", "", cell.lower()) for cell in rows[0]]
     ends = [at for at, name in enumerate(header) if re.fullmatch(_ENDS, name)]
     nodes = {name for row in rows[1:] for name in row[:2]}
     if len(ends) > 1 and not nodes & set(rows[0]):
         return header, sorted(ends[:2], key=lambda at: header[at] in ("target", "to"))
-    above_numbers = all(map(str.isdigit, nodes)) and not any(map(str.isdigit, header[:2]))
+    above_numbers = "".join(nodes).isdigit() and not any(map(str.isdigit, header[:2]))
     return header if above_numbers else [], [0, 1]

@@ -103,7 +103,10 @@ def with_stamps(columns: Columns) -> Columns:
 
 
 def _is_header(seconds: Quantity, nanoseconds: Quantity, frame: Quantity) -> bool:
-    if "text" in (seconds.unit, nanoseconds.unit) or (seconds.values % 1).any():
+    if (
+        "text" in (seconds.unit, nanoseconds.unit)
+        or (seconds.values != seconds.values.round()).any()
+    ):
         return False
     is_frame = (
         len({*frame.values}) <= MAX_SENDERS
@@ -146,9 +149,10 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: list[str]) 
         raise LexcoreError(f"{name}: its scans hold no readings")
     ranges, blank = ranges[rows], Quantity(np.full(len(ranges), np.nan), "")
     scans.check_size(name, *ranges.shape)
-    start, end, step, _, _, low, high = (
-        _held(columns.get(stem + field, blank).values.astype(float))[rows] for field in SCAN_FIELDS
-    )
+    fields = [columns.get(stem + field, blank) for field in SCAN_FIELDS]
+    if any(each.unit == "text" for each in fields):
+        raise LexcoreError(f"{name}: the angles or limits of its scans are not all numbers")
+    start, end, step, _, _, low, high = (_held(each.values)[rows] for each in fields)
     scans.mark_ros_readings(ranges, low, high)
     step = np.where(np.nan_to_num(step) != 0, step, (end - start) / (len(beams) - 1))
     poses, pose_columns = _poses(name, table, columns)
@@ -224,7 +228,13 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
             break
     written = {key: np.flatnonzero(~np.isnan(each.values)) for key, each in channels.items()}
     pauses = {key: np.diff(rows) for key, rows in written.items() if len(rows)}
-    if not any(len(each) > 2 and np.mean(each > 1) > 0.5 for each in pauses.values()):
+    sparse = [each for each in pauses.values() if len(each) > 2 and np.mean(each > 1) > 0.5]
+    if any(len(rows) == len(channels[key].values) for key, rows in written.items()):
+        # Beside a full column, a slower topic has even pauses, and mere blanks have not.
+        sparse = [
+            each for each in sparse if np.ptp(np.quantile(each, [0.1, 0.9])) <= np.median(each) / 2
+        ]
+    if not sparse:
         return channels
     log.info("%s: its columns take turns, so each row holds the latest reading of each", name)
     limits = {

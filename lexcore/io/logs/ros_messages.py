@@ -21,7 +21,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed
-from lexcore.io.text import read_text
+from lexcore.io.text import decode
 
 log = logging.getLogger(__name__)
 
@@ -218,7 +218,7 @@ def _parts(path: Path) -> list[Path]:
         return [path]
     parts = [part for part in path.iterdir() if part.suffix in (".db3", ".mcap")]
     if (path / "metadata.yaml").exists():
-        said = read_text(path / "metadata.yaml", 64 * compressed.MB, "a bag's metadata")
+        said = decode((path / "metadata.yaml").read_bytes())
         listed = {Path(name).name for name in re.findall(r"(?m)^ *- (?!path:)(.+\.mcap) *$", said)}
         is_packed = re.search(r"(?i)compression_mode: *\W?(file|message)", said)
         if is_packed or not listed or not listed <= {part.name for part in parts}:

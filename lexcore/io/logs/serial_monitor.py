@@ -44,7 +44,7 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
     sample = [
         line for line in data[:SAMPLE_BYTES].decode(errors="replace").split("\n") if line.strip()
     ]
-    sample = sample[len(sample) // 2 :][:40]
+    sample = sample[len(sample) // 2 :][:15]
 
     def mostly(pattern: re.Pattern[str]) -> bool:
         return 2 * sum(bool(pattern.match(line[:500] + line[500:][-9:])) for line in sample) > len(

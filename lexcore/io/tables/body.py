@@ -19,6 +19,7 @@ from lexcore.io.tables.layout import MAX_CELLS, Layout, Row, check_size, rows_of
 
 log = logging.getLogger(__name__)
 
+MAX_FOOTER = 50
 NO_VALUES = ["", "NA", "N/A", "NaN", "nan", "null", "?", "-"]
 _TOTAL = (
     r"(grand |overall )?(totals?|sum(me)?|means?|averages?|avg|median|variance|Σ|gesamt|mittelwert"
@@ -150,7 +151,7 @@ def _says(pattern: str, cell: str) -> bool:
 def _without_footer(name: str, rows: list[Row]) -> list[Row]:
     """Without the totals, statistics and lone remarks at the end."""
     end, statistics, is_sure = len(rows), 0, False
-    while end > 1:
+    while end > max(1, len(rows) - MAX_FOOTER):
         (at, word), *others = (each for each in enumerate(rows[end - 1].cells) if each[1])
         is_alone = not others and len(rows[0].cells) > 1 and not (is_number(word) or is_empty(word))
         is_remark = is_alone and (is_number(rows[0].cells[at]) or " " in word)

@@ -65,6 +65,9 @@ def interpreted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -
     if column.dtype != object:
         return {title: Quantity(column, "")}
     place = f"{name}, column {title!r}"
+    some = [cell for cell in {*column[:: len(column) // 500 + 1]} if not cells.is_empty(cell)]
+    if some and not re.search(r"\d", "".join(some)):
+        return {title: Quantity(column, "text")}
     different = pd.unique(column)
     filled = [cell for cell in different if not cells.is_empty(cell)]
     some = filled[:: len(filled) // 100 + 1]

@@ -108,7 +108,8 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
 
 def _split(name: str, start: bytes, separators: str) -> tuple[str, list[Row]]:
     """The separator that gives equal rows, or else the most numbers, and the first rows."""
-    separators = "".join(mark for mark in separators if mark.encode() in start or mark.isspace())
+    present = start if b"\t" not in start else start + b" "  # Tabs may only line cells up.
+    separators = "".join(mark for mark in separators if mark.encode() in present or mark == "\t")
     samples = {mark: list(islice(rows_of(name, start, mark), SAMPLE_ROWS)) for mark in separators}
     if not all(samples.values()):
         raise LexcoreError(f"{name} is empty")

@@ -47,9 +47,10 @@ def read_table(path: Path, settings: ReadSettings = ReadSettings()) -> Recording
 
 
 def as_table(name: str, columns: Columns, settings: ReadSettings) -> Recording:
-    columns = serial_monitor.labelled_cells(name, columns)
-    chosen, ignored = (names.named(each, columns) for each in (settings.columns, settings.ignore))
-    columns = columns if chosen else ros_exports.with_stamps(columns)
+    written = serial_monitor.labelled_cells(name, columns)
+    columns = ros_exports.with_stamps(written)
+    known = columns | written
+    chosen, ignored = (names.named(each, known) for each in (settings.columns, settings.ignore))
     used = {title: column for title, column in columns.items() if title not in ignored}
     numeric = [title for title, column in used.items() if column.unit != "text"]
     beams, of_scans = ros_exports.scan_columns(name, [] if chosen else numeric, settings.scan_topic)

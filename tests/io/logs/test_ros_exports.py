@@ -130,5 +130,7 @@ def test_topics_that_take_turns_are_joined(table):
 def test_a_blank_among_readings_or_objects_stays_blank(table):
     rows = "".join(f"{n},{n % 7},{'' if n == 9 else n % 5}\n" for n in range(30))
     assert np.isnan(columns(table(f"time,a,b\n{rows}"))["b"][9])
+    rows = "".join(f"{n},{n % 7},{n % 5 if n in (1, 3, 9, 12, 25) else ''}\n" for n in range(30))
+    assert np.isnan(columns(table(f"time,a,b\n{rows}"))["b"]).sum() == 25
     rows = "".join(f"{n},{n % 7},\n" if n % 2 else f"{n},,{n % 5}\n" for n in range(30))
     assert np.isnan(columns(table(f"id,a,b\n{rows}"))["b"][1::2]).all()
