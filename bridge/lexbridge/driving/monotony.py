@@ -35,7 +35,7 @@ class Monotony:
 
     def begins(self, samples: Samples) -> bool:
         """Give it the samples taken while the robot is driven. True once for each such spell."""
-        if (now := samples.times[-1]) < self._due:
+        if (now := samples.times.item(-1)) < self._due:
             return False
         self._due = now + 0.99 / GLANCES
         self._glances.append(samples.values[-1, self._columns])
