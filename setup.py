@@ -17,13 +17,15 @@ directives = {
     "show_performance_hints": not checked,
     "wraparound": False,
 }
+# These let plain loops become vector code, which rounds alike on every processor.
+flags = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 extensions = [
     Extension(
         ".".join(source.relative_to("ext").with_suffix("").parts),
         [source.as_posix()],
         language="c++",
         define_macros=[("_GLIBCXX_ASSERTIONS", None)] if checked else [],
-        extra_compile_args=[] if checked or os.name == "nt" else ["-g0"],
+        extra_compile_args=[] if checked or os.name == "nt" else ["-g0", *flags],
     )
     for source in sorted(Path("ext").rglob("*.pyx"))
 ]

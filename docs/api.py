@@ -68,7 +68,9 @@ def summary(thing: object) -> str:
 
 def members(thing: object) -> dict[str, object]:
     """A class's own public methods and properties that have a docstring."""
-    own = vars(thing) if inspect.isclass(thing) else {}
+    bases = inspect.getmro(thing) if inspect.isclass(thing) else ()
+    halves = [base for base in bases[1:] if base.__name__ == "Players"]  # Of Population.
+    own = [name for each in (*halves, *bases[:1]) for name in vars(each)]
     found = {name: getattr(thing, name) for name in own if not name.startswith("_")}
     return {
         name: member

@@ -2,15 +2,16 @@ from ._utils.arrays import Quantity as Quantity
 from .errors import LexcoreError as LexcoreError
 from .experiments.maps.map import Map as Map
 from .experiments.maps.map import map as map
+from .experiments.naming import name as name
 from .experiments.papers.fleischer_shapiro import figure1 as figure1
 from .experiments.papers.fleischer_shapiro import table1 as table1
 from .experiments.papers.fleischer_shapiro import table2 as table2
 from .experiments.papers.steels import steels as steels
 from .experiments.places.learn import learn as learn
-from .experiments.places.predict import name as name
 from .experiments.places.routes import routes as routes
 from .experiments.places.settings import LearnSettings as LearnSettings
 from .experiments.places.settings import MeaningSettings as MeaningSettings
+from .experiments.population.concepts import concepts as concepts
 from .experiments.population.play import play as play
 from .experiments.population.stage import Stage as Stage
 from .experiments.robots.replay import replay as replay

@@ -108,7 +108,11 @@ def test_a_population_goes_on(name, games):
 
 
 def test_live_games_replay_as_they_were_played():
-    assert lexcore.replay(FIRST / "live.h5").rows() == lexcore.load_result(FIRST / "live.h5").rows()
+    (now,), (then,) = (
+        read(FIRST / "live.h5").rows() for read in (lexcore.replay, lexcore.load_result)
+    )
+    assert now["measures"] == then["measures"]
+    assert now["settings"].items() >= (then["settings"] | {"concepts": "trees"}).items()
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.iterdir()), ids=short)

@@ -8,7 +8,7 @@ from lexcore.cli import terminal
 COMMANDS = {
     "demo": ("demo:demo", "From a simulated corridor to a lexicon and a report."),
     "learn": ("learn:learn", "Two agents learn words for a recording; say how much they tell."),
-    "name": ("learn:name", "Name every scan of a recording with a run's words, as CSV."),
+    "name": ("learn:name", "Name every scan or object with a run's words, as CSV."),
     "routes": ("learn:routes", "Do the words hold on a second visit? Can they give a route?"),
     "map": ("map:map", "Correct the drift of a recording, and draw its walls."),
     "reproduce": ("reproduce:app", "The papers' tables and figures, beside their own values."),

@@ -25,6 +25,7 @@ ROLES = {
     "world": Role(
         reading=("decimal", "columns", "ignore", "sheet"), decides=("objects", "channels")
     ),
+    "later": Role(),
     "graph": Role(decides=("agents",)),
 }
 """By their keys in a plan. In a command, `inputs` are the arguments, and the rest are options."""

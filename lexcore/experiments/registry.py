@@ -12,7 +12,7 @@ from typing import Any, get_args
 from lexcore.experiments.maps.settings import MapSettings
 from lexcore.experiments.papers import published
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
-from lexcore.games.settings import Game, GameSettings
+from lexcore.games.settings import Game, GameSettings, ProtocolSettings
 from lexcore.result import Condition, Result
 from lexcore.settings import Settings, Value
 
@@ -48,6 +48,8 @@ class Experiment:
     """A title, if that picture also takes the place of a report's comparisons."""
     beside_paper: Callable[[Sequence[Condition]], Iterable[str]] | None = None
     """Text that sets its values beside a paper's."""
+    key: bool = True
+    """Whether that text has the marks which `published.KEY` explains."""
 
     def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
         """Its `check`, `data`, `trial` or `picture`."""
@@ -121,7 +123,7 @@ EXPERIMENTS: dict[str, Experiment] = {
     "play": replace(
         _GAMES,
         settings=GameSettings,
-        takes=("world", "graph"),
+        takes=("world", "later", "graph"),
         data="population.stage:trial_data",
         trial="population.play:trial",
         command="play {game} {files} {shared}",
@@ -138,6 +140,16 @@ EXPERIMENTS: dict[str, Experiment] = {
         picture="floor:map_figure",
     ),
     "steels": replace(_GAMES, trials=20, command="reproduce steels", picture="games:steels_figure"),
+    "concepts": replace(
+        _GAMES,
+        settings=ProtocolSettings,
+        command="reproduce concepts {files} {shared}",
+        headlines=("communicative_success", "coherence", "learning_time"),
+        picture="games:concepts_figure",
+        chart="Success on the objects held out",
+        beside_paper=published.concepts,
+        key=False,
+    ),
     "live": replace(_GAMES, picture="sensor_traces:streams_figure"),
 }
 # Other names for the same.
@@ -157,4 +169,4 @@ def beside_paper(result: Result) -> list[str]:
     if not (tables := experiment_of(result).beside_paper):
         return []
     key = published.KEY if result.conditions[0].trials > 1 else published.NO_KEY
-    return [*tables(result.conditions), key]
+    return [*tables(result.conditions), *([key] if experiment_of(result).key else [])]

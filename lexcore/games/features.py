@@ -1,11 +1,15 @@
-"""Words and features as people read them. The compiled games know both as numbers."""
+"""Words and meanings as people read them. The compiled games know both as numbers."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from lexcore.games.concepts.scaling import Scaling
 
 # Few consonants, so that the agents do not chance on insults, or on "none".
 SYLLABLES = [consonant + vowel for consonant in "bdlmstvz" for vowel in "aeiou"]
 PATH_BITS = 24
+TOLD_WEIGHT, TOLD_TRAITS = 0.8, 4  # A description ends at this share of the weight, or this length.
 
 
 def spell(word: int) -> str:
@@ -45,14 +49,53 @@ class Feature(NamedTuple):
         return lower, lower._replace(place=lower.place + 1)
 
 
-Meaning = tuple[Feature, ...]
+Extent = Literal["about", "low", "high", "extreme"]
+
+
+class Trait(NamedTuple):
+    """What a continuous concept asks of one channel."""
+
+    channel: int
+    value: float
+    """The one that fits best, from 0 to 1."""
+    weight: float
+    """The channel's share of the concept."""
+    extent: Extent = "about"
+    """Or the end of the range that is meant, where the value lies far out. "extreme" is both."""
+
+
+Meaning = tuple[Feature, ...] | tuple[Trait, ...]
 
 
 def meaning_of(codes: Iterable[int]) -> Meaning:
     return tuple(map(Feature.of, codes))
 
 
-def describe(meaning: Meaning, channel_names: Sequence[str]) -> str:
-    """In the paper's notation, with a range of values for the name of a node."""
-    parts = (f"({channel_names[each.channel]} {each.low:.8g}-{each.high:.8g})" for each in meaning)
-    return f"[{' '.join(parts)}]"
+def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = None) -> str:
+    """In the table's own units, if there is a scaling.
+
+    Features are in the paper's notation, with a range of values for the name of a node. Of traits,
+    the heaviest are told.
+    """
+    traits = [each for each in meaning if isinstance(each, Trait)]
+    if not traits:
+        features = (each for each in meaning if isinstance(each, Feature))
+        return f"[{' '.join(f'({names[f.channel]} {_range(f, scaling)})' for f in features)}]"
+    before = accumulate((each.weight for each in traits), initial=0.0)
+    main = [each for each, weight in zip(traits, before, strict=False) if weight < TOLD_WEIGHT]
+    text = ", ".join(_phrase(each, names[each.channel], scaling) for each in main[:TOLD_TRAITS])
+    return f"{text}, and {len(main) - TOLD_TRAITS} more" if len(main) > TOLD_TRAITS else text
+
+
+def _range(feature: Feature, scaling: Scaling | None) -> str:
+    channel, low, high = feature.channel, feature.low, feature.high
+    if scaling is None:
+        return f"{low:.8g}-{high:.8g}"
+    return " to ".join(scaling.text(channel, end, (high - low) / 10) for end in (low, high))
+
+
+def _phrase(trait: Trait, name: str, scaling: Scaling | None) -> str:
+    if trait.extent != "about":
+        return f"{trait.extent} {name}"
+    value = scaling.text(trait.channel, trait.value, 0.02) if scaling else f"{trait.value:.2f}"
+    return f"{name} about {value}"

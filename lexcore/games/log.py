@@ -87,6 +87,11 @@ class Log:
         figures = ", ".join(f"{name}={value:.3g}" for name, value in self.measures().items())
         return f"Log({len(self):,} {self.game} games: {figures})"
 
+    @property
+    def success(self) -> float:
+        """The share of the games that succeeded."""
+        return float(self.outcomes[Outcome.SUCCESS] / (len(self) or math.nan))
+
     def measures(self) -> dict[str, float]:
         """The two successes count every game; the rest come from the records."""
         shares = self.outcomes / (len(self) or math.nan)
@@ -95,7 +100,7 @@ class Log:
             measures["discriminative_success"] = 1 - float(shares[Outcome.NO_DISTINCTION])
         if GAMES[self.game].talking:
             measures |= {
-                "communicative_success": float(shares[Outcome.SUCCESS]),
+                "communicative_success": self.success,
                 "chance_success": _mean(self.records["chance"]),
                 "coherence": _mean(self.records["coherent"]),
             }

@@ -1,57 +1,37 @@
-"""A population of agents, and the world or the scenes that they talk about."""
+"""A population of agents: what they know, who and what comes and goes, and how they are stored."""
 
-import math
-import numbers
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
-from numpy.random import SeedSequence
 from numpy.typing import ArrayLike
 
-from lexcore._ext.engine import Dialogue
 from lexcore._utils import progress
-from lexcore._utils.arrays import Bools, Quantity
+from lexcore._utils.arrays import Bools, Floats, Quantity
 from lexcore.errors import LexcoreError
+from lexcore.games import protocol
 from lexcore.games import state as states
-from lexcore.games.concepts import KINDS, Association, Kind, State, features_of
+from lexcore.games.concepts.dictionary import Definition, dictionary_of
+from lexcore.games.concepts.kind import Association
+from lexcore.games.concepts.scaling import Scaling
+from lexcore.games.concepts.trees import features_of
 from lexcore.games.features import Feature, Meaning, meaning_of, spell
-from lexcore.games.log import RECORD, Log
-from lexcore.games.networks import Graph, links_of, named_links
-from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
-from lexcore.games.trace import Story
-from lexcore.games.worlds import NONE, Scene, Scenes, checked_values, random_world
+from lexcore.games.networks import Graph, links_of
+from lexcore.games.players import Players, in_turn
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import NONE, Scene, Scenes, checked_values
 from lexcore.io.output import PathLike
 from lexcore.result import Condition, Result
-from lexcore.settings import Trials, Value
+from lexcore.settings import Value
 
-SAMPLE = 10_000
 MAX_SETS = 10_000
-SLICE_SECONDS = 0.05
+ASKINGS = 50  # Speakers, each with a context, whose commonest word for an object is its name.
+NAMED_AT_ONCE = 200
 GROUP = "population/"
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def _in_turn(
-    method: Callable[Concatenate["Population", P], T],
-) -> Callable[Concatenate["Population", P], T]:
-    """Games run without the GIL, so a second thread must wait until they are over."""
-
-    @wraps(method)
-    def locked(self: "Population", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        with self._lock:
-            return method(self, *args, **kwargs)
-
-    return locked
-
-
-class Population:
+class Population(Players):
     """Agents that play one kind of game. The games do not depend on how they are split into calls.
 
     Parameters
@@ -60,9 +40,13 @@ class Population:
         A game's name, or settings such as `GameSettings`.
     world : array_like of shape (objects, channels), optional
         Values from 0 to 1, or NaN where an object lacks a channel. By default, a random world.
+    later : array_like of shape (later objects, channels), optional
+        The world from game `change_at` on.
     graph : networkx.Graph, optional
         Who can talk to whom, with a node for each agent, in place of the named network.
     channel_names : sequence of str, one for each channel, optional
+    scaling : Scaling, optional
+        From a table's own units to those of the world. `lexcore.play` finds it for a table.
     seed : int or numpy.random.SeedSequence
     **changes
         Fields of `GameSettings`.
@@ -75,153 +59,11 @@ class Population:
     True
     """
 
-    def __init__(
-        self,
-        settings: Game | Rules = "guessing",
-        *,
-        world: ArrayLike | None = None,
-        graph: "Graph | None" = None,
-        channel_names: Sequence[str] | None = None,
-        seed: int | SeedSequence = 0,
-        **changes: Value,
-    ) -> None:
-        if not isinstance(seed, SeedSequence):
-            seed = SeedSequence(Trials(seed=seed).seed)
-        for_games, for_world, for_network = seed.generate_state(3, np.uint64).tolist()
-        values = None if world is None else checked_values(world, "the world")
-        if values is not None:
-            changes["objects"], changes["channels"] = values.shape
-        if graph is not None:
-            changes["agents"] = len(graph)
-        given: dict[str, Value] = (
-            {"game": settings} if isinstance(settings, str) else settings.as_dict()
-        )
-        rules = GameSettings.of(given | changes)
-        all_meet = graph is None and rules.network == "complete"
-        peak_names = (rules.objects or 0) * rules.agents**1.5 / 3  # Roughly, if all meet.
-        if not rules.game_type.sensing and all_meet and peak_names > MAX_TREES:
-            raise LexcoreError(
-                f"these agents would hold over {MAX_TREES:,} names at once; "
-                "take fewer agents or objects, or a sparse network"
-            )
-        if values is None:
-            values = random_world(rules.objects or 0, rules.channels, rules.missing, for_world)
-        elif rules.missing or (rules.object_turnover and rules.game_type.sensing):
-            raise LexcoreError("missing and object_turnover apply only to a generated world")
-        names = [f"s{n}" for n in range(rules.channels)] if channel_names is None else channel_names
-        if len(names) != rules.channels:
-            raise LexcoreError(f"there are {len(names)} names for {rules.channels} channels")
-        self.settings, self.channel_names = rules, tuple(names)
-        self._lock = threading.RLock()
-        links = (
-            named_links(rules.network, rules.agents, for_network)
-            if graph is None
-            else links_of(graph)
-        )
-        self._become(states.newborn(self.kind, rules.agents, values, links, for_games))
-
-    def __len__(self) -> int:
-        return self.settings.agents
-
     def __repr__(self) -> str:
         return f"Population({len(self):,} agents after {self.games:,} {self.settings.game} games)"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_arrays, (self.settings.as_dict(), self.arrays())
-
-    @property
-    def kind(self) -> Kind:
-        """The agents' kind of concept."""
-        return KINDS[self.settings.game_type.concepts]
-
-    @property
-    def games(self) -> int:
-        """How many have been played."""
-        return self._engine.games
-
-    @_in_turn
-    def play(self, games: int, scenes: Scenes | None = None, *, stride: int | None = None) -> Log:
-        """Play in the world, or on random `scenes`, each time between random agents.
-
-        Parameters
-        ----------
-        games : int
-        scenes : Scenes, optional
-        stride : int, optional
-            Games whose number is a multiple of this get a record. By default, about 10,000 do.
-
-        Returns
-        -------
-        Log
-
-        Examples
-        --------
-        >>> Population("language").play(100, stride=50).records["game"].tolist()
-        [50, 100]
-        """
-        stride = max(games // SAMPLE, 1) if stride is None else stride
-        if not isinstance(games + stride, numbers.Integral) or games < 0 or stride < 1:
-            raise LexcoreError(f"games and stride must be counts, not {games} and {stride}")
-        return self._play(games, stride, scenes, shuffled=True)
-
-    @_in_turn
-    def replay(self, scenes: Scenes) -> Log:
-        """Play each scene once, in order, between the agents that it names.
-
-        Parameters
-        ----------
-        scenes : Scenes
-
-        Returns
-        -------
-        Log
-            With a record of every game.
-
-        Examples
-        --------
-        >>> scenes = Scenes.of([Scene([[0.2], [0.9]], topic=0)] * 3)
-        >>> Population("discrimination", agents=1, channels=1).replay(scenes).outcomes[:2].tolist()
-        [2, 1]
-        """
-        return self._play(len(scenes), 1, scenes, shuffled=False)
-
-    @_in_turn
-    def tell(self, scene: Scene | Scenes | None = None) -> Story:
-        """Play one game, and tell of it.
-
-        Parameters
-        ----------
-        scene : Scene or Scenes, optional
-            The scene, or those to draw it from. By default, the game is played in the world.
-
-        Returns
-        -------
-        Story
-            It prints as the paper tells a game.
-
-        Examples
-        --------
-        >>> print(Population("naming").tell())  # doctest: +ELLIPSIS
-        NAMING GAME 1
-        ...
-        failure: the hearer does not know a word
-        """
-        scenes = Scenes.of([scene]) if isinstance(scene, Scene) else scene
-        log = self._play(1, 1, scenes, shuffled=isinstance(scene, Scenes), telling=True)
-        told = self._engine.story()
-        return Story(
-            log=log,
-            topic=told["topic"],
-            context=tuple(told["context"]),
-            pointed=None if told["pointed"] == NONE else told["pointed"],
-            guess=None if told["guess"] == NONE else told["guess"],
-            meant=meaning_of(told.get("meant", ())),
-            words=tuple(map(spell, told["words"])),
-            expected=meaning_of(told.get("expected", ())),
-            uncovered=meaning_of(told.get("uncovered", ())),
-            invented=None if told["invented"] == NONE else spell(told["invented"]),
-            channel_names=self.channel_names,
-        )
 
     def census(self) -> dict[str, float]:
         """Measures of what the agents know now: their words, and their concepts.
@@ -268,7 +110,76 @@ class Population:
         """
         return self.kind.lexicon(self.state(), agent and self._agent(agent))
 
-    @_in_turn
+    def dictionary(self) -> list[Definition]:
+        """The population's words, best shared first, in the table's own names and units.
+
+        Returns
+        -------
+        list of Definition
+            Each has a word, its meaning as text, the agents that have it among the first hundred,
+            and their uses.
+
+        Examples
+        --------
+        >>> agents = Population(concepts="prototypes", agents=2, context=2, world=[[0.1], [0.9]])
+        >>> _ = agents.play(1000)
+        >>> sorted({each.meaning for each in agents.dictionary()})
+        ['high s0', 'low s0']
+        """
+        return dictionary_of(self)
+
+    @in_turn
+    def name(self, objects: Floats) -> tuple[list[str], Floats]:
+        """The population's word for each object: what is most often said of it.
+
+        Each object is put before the same 50 speakers, each in a context from the world. So its
+        word does not depend on the other objects that are named. Nothing is learned.
+
+        Parameters
+        ----------
+        objects : ndarray of shape (objects, channels)
+            Scaled as the world is. They may be new, and lie outside 0 to 1.
+
+        Returns
+        -------
+        words : list of str
+            Several words have spaces between them. Empty if nobody could name the object.
+        shares : ndarray of shape (objects,)
+            Of the speakers that said so.
+
+        Examples
+        --------
+        >>> agents = Population(concepts="prototypes", agents=2, context=2, world=[[0.1], [0.9]])
+        >>> _ = agents.play(1000)
+        >>> (small, large, larger), shares = agents.name(np.array([[0.1], [0.9], [0.95]]))
+        >>> small == large, large == larger
+        (False, True)
+        """
+        rules, engine = self.settings, self._sensing(None)
+        objects = np.ascontiguousarray(objects, np.float64)
+        if not rules.game_type.talking:
+            raise LexcoreError(f"the {rules.game} game has no words")
+        if objects.shape[1:] != (rules.channels,):
+            raise LexcoreError(f"give objects × {rules.channels} channels, not {objects.shape}")
+        if not rules.concept_type.continuous:
+            objects = objects.clip(0, 1)
+        self._arrange(None, testing=False)
+        present = protocol.present(rules, self._given["roles"], self.games, testing=False)
+        random = np.random.default_rng(0)
+        contexts = [random.choice(present, rules.context - 1, False) for _ in range(ASKINGS)]
+        askings = np.column_stack([np.arange(ASKINGS) * len(self) // ASKINGS, contexts])
+        words, shares = [], []
+        for start, stop in progress.slices("naming", len(objects), NAMED_AT_ONCE):
+            said, phrases = engine.name(objects[start:stop], askings)
+            votes = (said[:, :, np.newaxis] == said[:, np.newaxis]).sum(axis=2)
+            votes[(said == NONE) | np.isnan(objects[start:stop]).all(axis=1, keepdims=True)] = 0
+            shares += (votes.max(axis=1) / ASKINGS).tolist()
+            winners = said[np.arange(len(said)), votes.argmax(axis=1)]
+            for label, any_votes in zip(winners.tolist(), votes.any(axis=1), strict=True):
+                words.append(" ".join(map(spell, phrases.get(label, [label]) if any_votes else [])))
+        return words, np.array(shares)
+
+    @in_turn
     def distinctive_sets(
         self, agent: int, percept: ArrayLike, topic: int, most: int = 100
     ) -> list[Meaning]:
@@ -296,12 +207,14 @@ class Population:
         """
         scenes = Scenes.of([Scene(percept, topic)])
         trees = self._sensing(scenes).concepts
+        if self.settings.concept_type.continuous:
+            raise LexcoreError(f"{self.settings.concepts} concepts have no distinctive sets")
         if not 1 <= most <= MAX_SETS:
             raise LexcoreError(f"most must be between 1 and {MAX_SETS:,}, not {most}")
         sets = trees.distinctive_sets(self._agent(agent), scenes.values.tolist(), topic, most)
         return [meaning_of(codes) for codes in sets]
 
-    @_in_turn
+    @in_turn
     def change_agents(
         self, add: int = 0, remove: Iterable[int] = (), graph: "Graph | None" = None
     ) -> None:
@@ -324,9 +237,11 @@ class Population:
         5
         """
         kept = _kept(np.arange(len(self)), remove, "agent")
-        state = dict(states.with_agents(self.kind, self.state(), kept, add))
         if add < 0:
             raise LexcoreError(f"cannot add {add} agents; name those to remove")
+        state = dict(self.state())
+        sensors = protocol.sensors_of(self.settings, add, int(state["random"][0]) + len(self))
+        state = dict(states.with_agents(self.kind, state, kept, add, sensors))
         if graph is not None:
             if len(graph) != kept.sum() + add:
                 raise LexcoreError(
@@ -339,7 +254,7 @@ class Population:
             )
         self._become(state)
 
-    @_in_turn
+    @in_turn
     def change_objects(self, add: ArrayLike = (), remove: Iterable[int] = ()) -> None:
         """Add objects to the world, and remove others.
 
@@ -363,6 +278,7 @@ class Population:
     def arrays(self) -> dict[str, Quantity]:
         """All that `from_arrays` needs beside the settings."""
         arrays = {GROUP + name: Quantity(values, "1") for name, values in self.state().items()}
+        arrays |= self.scaling.arrays() if self.scaling else {}
         return arrays | {"channel_names": Quantity(np.array(self.channel_names, object), "text")}
 
     @classmethod
@@ -384,6 +300,8 @@ class Population:
         population.settings, population._lock = GameSettings.among(settings), threading.RLock()
         try:
             population.channel_names = tuple(map(str, arrays["channel_names"].values))
+            population.scaling = Scaling.among(arrays, len(population.channel_names))
+            state = {**states.no_protocol(len(population.channel_names)), **state}  # For format 1.
             states.check(population.kind, state)
             population._become(state)
         except (KeyError, IndexError, ValueError, TypeError, OverflowError) as error:
@@ -405,78 +323,6 @@ class Population:
 
         condition = load_result(path).conditions[0]
         return cls.from_arrays(condition.settings, condition.arrays)
-
-    @_in_turn
-    def state(self) -> State:
-        """A snapshot as plain tables, which `lexcore.games.state` describes."""
-        return self._given | self._engine.state()
-
-    def _become(self, state: State) -> None:
-        objects, channels = state["world"].shape
-        if not objects:
-            raise LexcoreError("the world needs at least one object")
-        sizes = {"agents": state["counters"][0], "objects": objects, "channels": channels}
-        if any(getattr(self.settings, name) != size for name, size in sizes.items()):
-            self.settings = replace(self.settings, **sizes)
-        self._engine = self.kind.engine(self.settings, state)
-        self._given = {"links": state["links"], "world": state["world"]}
-
-    def _play(
-        self, games: int, stride: int, scenes: Scenes | None, shuffled: bool, telling: bool = False
-    ) -> Log:
-        self._check(scenes, shuffled)
-        self._engine.take_log()  # An interrupted call leaves its games behind.
-        if isinstance(self._engine, Dialogue):
-            self._engine.stage(scenes, shuffled, telling)
-        for start, stop in [(0, 1)] if telling else _slices(games):
-            self._engine.play(stop - start, stride)
-        outcomes, bounded, records = self._engine.take_log()
-        return Log(self.settings.game, outcomes, bounded, records.view(RECORD).ravel())
-
-    def _check(self, scenes: Scenes | None, shuffled: bool) -> None:
-        """The compiled games trust that the world, or the scenes, fit these agents."""
-        rules = self.settings
-        if scenes is None:
-            if rules.game_type.sensing and rules.context > (rules.objects or 0):
-                raise LexcoreError(
-                    f"a context of {rules.context} is larger than the world of {rules.objects}"
-                )
-            return
-        self._sensing(scenes)
-        if not shuffled:
-            speakers, hearers = scenes.sides[:, :, 3].T
-            self._agent(max(speakers.max(), hearers.max(), 0))
-            unpaired = np.where(
-                speakers == NONE, hearers != NONE, (hearers == NONE) | (hearers == speakers)
-            )
-            if rules.game_type.talking and unpaired.any():
-                raise LexcoreError("a scene must name two different agents, or none")
-
-    def _sensing(self, scenes: Scenes) -> Dialogue:
-        if not isinstance(self._engine, Dialogue):
-            raise LexcoreError(f"the {self.settings.game} game has no percepts")
-        if (channels := scenes.values.shape[1]) != self.settings.channels:
-            raise LexcoreError(
-                f"a percept has {channels} channels, and these agents have {self.settings.channels}"
-            )
-        return self._engine
-
-    def _agent(self, agent: int) -> int:
-        if not 0 <= agent < len(self):
-            raise LexcoreError(f"there is no agent {agent}: they are numbered 0 to {len(self) - 1}")
-        return agent
-
-
-def _slices(games: int) -> Iterator[tuple[int, int]]:
-    """(start, stop), paced by the clock, since a game costs more as the agents know more."""
-    start, size = 0, 1
-    while start < games:
-        progress.report("games", start, games)
-        began, stop = time.perf_counter(), min(start + size, games)
-        yield start, stop
-        growth = SLICE_SECONDS / max(time.perf_counter() - began, SLICE_SECONDS / 4)
-        start, size = stop, math.ceil(size * growth)
-    progress.report("games", games, games)
 
 
 def _kept(present: ArrayLike, remove: Iterable[int], what: str) -> Bools:

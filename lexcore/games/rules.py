@@ -8,6 +8,7 @@ function in `ext/lexcore/_ext/rules.pxd`.
 from typing import Literal, NamedTuple
 
 Game = Literal["discrimination", "language", "guessing", "naming"]
+Concepts = Literal["trees", "gaussian", "prototypes"]
 Alignment = Literal["counts", "inhibition", "minimal"]
 
 
@@ -22,8 +23,8 @@ class GameType(NamedTuple):
     """Whether agents must tell the topic from a context."""
     points_first: bool = True
     """Whether the hearer is shown the topic before it interprets the words."""
-    concepts: str = "trees"
-    """What the agents know: a row of `lexcore.games.concepts.KINDS`."""
+    concepts: tuple[Concepts, ...] = ("trees",)
+    """The kinds that it allows."""
     objects: int = 100
     """In the default world."""
     usual: int = 0
@@ -34,8 +35,33 @@ class GameType(NamedTuple):
     """The settings that have no effect."""
 
 
+class ConceptType(NamedTuple):
+    """What settings need to know of a kind of concept. `lexcore.games.concepts` has the rest."""
+
+    unused: tuple[str, ...]
+    """The settings that have no effect."""
+    continuous: bool = True
+    """Whether a word has one sense, which is a matter of degree."""
+    settling: int = 0
+    """If so, the games for each agent in which a population settles."""
+    longest: int = 10_000_000
+    """The most games in a run of default length."""
+
+
 _SPEECH = ("invention", "repair", "refine", "any_sense", "hypotheses")
-_SENSES = ("channels", "missing", "context", "max_depth", "forget", "search_limit")
+_TREES = ("max_depth", "forget", "search_limit")
+_SENSES = (
+    *("channels", "missing", "context", "holdout", "blind", "miscalibration", "noise_spread"),
+    *("fail_at", "fail_agents", "fail_channels", "change_at", *_TREES),
+)
+
+CONCEPTS: dict[Concepts, ConceptType] = {
+    "trees": ConceptType(("forms", "shared_forms", "attention"), continuous=False),
+    "gaussian": ConceptType(("shared_forms", "attention", *_SPEECH, *_TREES), settling=50_000),
+    "prototypes": ConceptType(
+        ("alignment", "score_step", *_SPEECH, *_TREES), settling=16_000, longest=200_000_000
+    ),
+}
 
 GAMES: dict[Game, GameType] = {
     "discrimination": GameType(
@@ -45,11 +71,16 @@ GAMES: dict[Game, GameType] = {
         unused=("network", "alignment", "score_step", *_SPEECH),
     ),
     "language": GameType(("counts", "inhibition"), usual=5000, settling=100),
-    "guessing": GameType(("inhibition", "counts"), points_first=False, usual=15_000, settling=300),
+    "guessing": GameType(
+        ("inhibition", "counts"),
+        points_first=False,
+        concepts=tuple(CONCEPTS),
+        usual=15_000,
+        settling=300,
+    ),
     "naming": GameType(
         ("minimal", "inhibition"),
         sensing=False,
-        concepts="names",
         objects=1,
         settling=100,
         unused=(*_SENSES, *_SPEECH),

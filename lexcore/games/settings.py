@@ -1,10 +1,11 @@
 """The rules of the games, and the size of the world that they are played in."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from lexcore.errors import LexcoreError
-from lexcore.games.rules import GAMES, Alignment, GameType
+from lexcore.games.rules import CONCEPTS, GAMES, Alignment, Concepts, ConceptType, GameType
 from lexcore.games.rules import Game as Game
 from lexcore.settings import Settings, setting
 
@@ -14,9 +15,12 @@ MAX_CHANNELS = 4096
 MAX_CONTEXT = 10_000
 MAX_TREES = 20_000_000  # Or, in the naming game, inventories.
 MAX_VALUES = 100_000_000
-LONGEST_DEFAULT = 10_000_000
+MAX_SENSES = 500_000_000  # Agents × words × channels, for prototypes.
+MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, for attention.
+LONGEST_NAMING = 1_000_000_000
+PROTOCOL_GAMES = 1_000_000  # As published for continuous concepts.
+USUAL_FORMS, MANY_FORMS = 144, 1024
 GAMES_AN_OBJECT = 50  # With fewer, the measures of information read far too low.
-UNUSED = {game: row.unused for game, row in GAMES.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +28,11 @@ class Rules(Settings):
     """How agents meet and learn, wherever their percepts come from."""
 
     agents: int = setting(10, "Agents in the population.", 1, 10**6)
+    concepts: Concepts | None = setting(
+        None,
+        "In the guessing game: Steels' trees, the published Gaussian concepts, or prototypes, "
+        "which stand noise best (default: trees, and prototypes between robots).",
+    )
     network: Network = setting("complete", "Who can talk to whom.")
     turnover: float = setting(0.0, "Chance in each game that a newborn replaces an agent.", 0, 1)
     noise: float = setting(0.0, "Standard deviation of each agent's own sensor noise.", 0, 1)
@@ -45,6 +54,17 @@ class Rules(Settings):
     search_limit: int = setting(
         50_000, "Steps after which a search settles for a good set.", 1, 10**8
     )
+    forms: int | None = setting(
+        None,
+        "Words that an agent with continuous concepts can hold (default: for prototypes, 14 for "
+        "each object of a context, from 144 to 1,024; for gaussian, 1,024).",
+        1,
+        65_536,
+    )
+    shared_forms: bool = setting(
+        True, "Prototypes take new words from a pool that all agents know."
+    )
+    attention: bool = setting(True, "Prototypes learn which channels work with each partner.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +80,40 @@ class PlayOptions(Rules):
         0.0, "Chance in each game that a new object replaces an old one.", 0, 1
     )
     context: int = setting(5, "Objects in each game, counting the topic.", 1, MAX_CONTEXT)
+    holdout: float = setting(
+        0.0,
+        "Share of the objects to keep back. Measures then come from frozen games on them.",
+        0,
+        1,
+    )
+    blind: int = setting(0, "Channels that each agent lacks, picked at random.", 0, MAX_CHANNELS)
+    miscalibration: float = setting(0.0, "Standard deviation of each sensor's fixed offset.", 0, 1)
+    noise_spread: float = setting(0.0, "Share by which each agent's noise is more or less.", 0, 1)
+    fail_at: int | None = setting(None, "Games after which some sensors fail.", 1, 10**15)
+    fail_agents: float = setting(0.5, "Share of the agents whose sensors fail.", 0, 1)
+    fail_channels: int | None = setting(
+        None, "Channels that each of them loses (default: half).", 1, MAX_CHANNELS
+    )
+    change_at: int | None = setting(
+        None,
+        "Games after which the world changes: from one half of its objects to the other, unlike "
+        "half, or to a later world.",
+        1,
+        10**15,
+    )
     games: int | None = setting(
         None, "Games to play (default: enough for this size to settle, within a limit).", 1, 10**15
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProtocolSettings(Settings):
+    """The sizes of the published protocol for continuous concepts."""
+
+    agents: int = setting(10, "Agents in the population.", 2, 10**6)
+    context: int = setting(10, "Objects in each game, counting the topic.", 2, MAX_CONTEXT)
+    holdout: float = setting(0.25, "Share of the objects to keep back for the tests.", 0.001, 1)
+    games: int = setting(PROTOCOL_GAMES, "Games of training, in each part.", 1, 10**15)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +123,7 @@ class GameSettings(PlayOptions):
     Parameters
     ----------
     game : {"guessing", "language", "discrimination", "naming"}
+    concepts : {"trees", "gaussian", "prototypes"}, optional
     agents, network, turnover
         The population: its size, who can talk to whom, and how often newborns arrive.
     objects, channels, missing, object_turnover, context, noise
@@ -80,6 +132,12 @@ class GameSettings(PlayOptions):
         How words are coined, adopted and scored.
     max_depth, forget, search_limit
         Bounds on the trees and on their search.
+    forms, shared_forms, attention
+        For continuous concepts.
+    holdout, blind, miscalibration, noise_spread
+        Objects that are kept back for tests, and how the agents' sensors differ.
+    fail_at, fail_agents, fail_channels, change_at
+        What happens on the way.
     games : int, optional
         The length of a run. `lexcore play --help` gives each field's meaning and default.
 
@@ -98,6 +156,9 @@ class GameSettings(PlayOptions):
         rules = self.game_type
         object.__setattr__(self, "alignment", self.alignment or rules.alignments[0])
         object.__setattr__(self, "objects", self.objects or rules.objects)
+        object.__setattr__(self, "concepts", self.concepts or "trees")
+        if self.concepts not in rules.concepts:
+            raise LexcoreError(f"{self.concepts} concepts are for the guessing game")
         if self.alignment not in rules.alignments:
             raise LexcoreError(f"the {self.game} game has no alignment {self.alignment!r}")
         if self.agents < 2 and rules.talking:
@@ -110,11 +171,31 @@ class GameSettings(PlayOptions):
             raise LexcoreError(f"agents × {what} may be at most {MAX_TREES:,}")
         if objects * self.channels > MAX_VALUES:
             raise LexcoreError(f"objects × channels may be at most {MAX_VALUES:,}")
+        if self.concept_type.continuous and self.agents * self.lexicon_size * each > MAX_SENSES:
+            raise LexcoreError(f"agents × forms × channels may be at most {MAX_SENSES:,}")
 
     @property
     def game_type(self) -> GameType:
         """The game's row in `lexcore.games.rules.GAMES`."""
         return GAMES[self.game]
+
+    @property
+    def concept_type(self) -> ConceptType:
+        """The row of its kind of concept in `lexcore.games.rules.CONCEPTS`."""
+        return CONCEPTS[self.concepts or "trees"]
+
+    @property
+    def lexicon_size(self) -> int:
+        """The words that an agent with continuous concepts can hold."""
+        if self.forms or self.concepts != "prototypes":
+            return self.forms or MANY_FORMS
+        return min(max(14 * self.context, USUAL_FORMS), MANY_FORMS)
+
+    @property
+    def known_partners(self) -> int:
+        """Those whom an agent with prototypes tells apart: all or, in a crowd, none."""
+        few = self.agents <= MAX_PARTNERS and self.agents**2 * self.channels <= MAX_TRUST
+        return self.agents if self.attention and few else 0
 
     @property
     def enough(self) -> int:
@@ -126,6 +207,8 @@ class GameSettings(PlayOptions):
             return objects * max(least, round(laws.get(self.network, 20 * agents**2)))
         if not self.game_type.talking:
             return least
+        if self.concept_type.continuous:
+            return self.concept_type.settling * agents * math.ceil(self.context / 10)
         # More agents coin more rival words, and contexts that vary more need more words.
         variety = max(self.context * (1 - self.context / objects) / 5, 1)
         return least * max(round(agents * variety**1.5), 10)
@@ -139,6 +222,7 @@ class GameSettings(PlayOptions):
     def length(self) -> int:
         """The games to play."""
         if not self.game_type.sensing:
-            return self.games or min(self.enough, 100 * LONGEST_DEFAULT)
-        usual = self.agents * self.game_type.usual
-        return self.games or min(max(usual, self.enough, 10 * self.sample), LONGEST_DEFAULT)
+            return self.games or min(self.enough, LONGEST_NAMING)
+        kind = self.concept_type
+        usual = PROTOCOL_GAMES if kind.continuous else self.agents * self.game_type.usual
+        return self.games or min(max(usual, self.enough, 10 * self.sample), kind.longest)

@@ -4,9 +4,9 @@ random, counters    the generator; agents, games, words coined, utterances, obje
 world, referents    each object's values, and its lasting number
 links               speaker, hearer
 recent              the last utterances, from which the chance level is drawn
-milestones          in the naming game: most names ever held, and the game of first consensus or -1
 
-`lexcore.games.concepts` describes the tables of what each agent knows.
+`lexcore.games.protocol` describes `roles` and `sensors`, and the modules of
+`lexcore.games.concepts` the tables of what each agent knows.
 """
 
 import math
@@ -14,14 +14,21 @@ import math
 import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Ints
-from lexcore.games.concepts import AGENT, WORD, Kind, State
+from lexcore.games.concepts.kind import AGENT, WORD, Kind, State
 from lexcore.games.worlds import checked_values
+
+PARTNER = 1
+
+
+def no_protocol(channels: int) -> State:
+    return {"roles": np.empty(0, np.int64), "sensors": np.empty((0, 3, channels))}
 
 
 def newborn(kind: Kind, agents: int, world: Floats, links: Ints, random: int) -> State:
     return {
-        **{name: np.empty((0, columns), np.int64) for name, columns in kind.tables.items()},
+        **kind.tables(world.shape[1]),
         **kind.shared,
+        **no_protocol(world.shape[1]),
         "random": np.array([random], np.uint64),
         "counters": np.array([agents, 0, 0, 0, len(world)]),
         "world": world,
@@ -38,6 +45,10 @@ def check(kind: Kind, state: State) -> None:
     for name, example in blank.items():
         if state[name].shape[1:] != example.shape[1:]:
             raise ValueError(f"{name} has the wrong shape")
+    if any(not np.isfinite(state[name]).all() for name in kind.tables(world.shape[1])):
+        raise ValueError("a table has a value that is no number")
+    if len(state["roles"]) not in (0, len(world)) or len(state["sensors"]) not in (0, agents):
+        raise ValueError("its roles or sensors do not fit")
     if len(state["referents"]) != len(world) or state["counters"].min() < 0:
         raise ValueError("its counts do not fit")
     if ((links < 0) | (links >= agents)).any():
@@ -46,13 +57,18 @@ def check(kind: Kind, state: State) -> None:
         raise ValueError("its network is out of order")
 
 
-def with_agents(kind: Kind, state: State, kept: Bools, added: int) -> State:
-    """The kept agents close ranks, and newborns follow them."""
+def with_agents(kind: Kind, state: State, kept: Bools, added: int, sensors: Floats) -> State:
+    """The kept agents close ranks, and newborns with these `sensors` follow them."""
     numbers = np.cumsum(kept) - 1
     changed = {"counters": np.array([kept.sum() + added, *state["counters"][1:]])}
-    for name in kind.tables:
-        changed[name] = rows = state[name][kept[state[name][:, AGENT]]]
-        rows[:, AGENT] = numbers[rows[:, AGENT]]
+    for name in kind.tables(state["world"].shape[1]):
+        columns = [AGENT, PARTNER] if name == "trust" else [AGENT]
+        agents = state[name][:, columns].astype(np.int64)
+        staying = kept[agents].all(axis=1)
+        changed[name] = rows = state[name][staying]
+        rows[:, columns] = numbers[agents[staying]]
+    if len(state["sensors"]):
+        changed["sensors"] = np.concatenate([state["sensors"][kept], sensors])
     changed["links"] = numbers[state["links"][kept[state["links"]].all(axis=1)]]
     return {**state, **changed}
 
@@ -64,6 +80,8 @@ def with_objects(state: State, kept: Bools, added: Floats) -> State:
         "world": np.concatenate([state["world"][kept], added]),
         "referents": np.concatenate([state["referents"][kept], first + np.arange(len(added))]),
     }
+    if len(state["roles"]):
+        changed["roles"] = np.append(state["roles"][kept], np.zeros(len(added), np.int64))
     if "names" in state:
         changed["names"] = rows = state["names"][kept[state["names"][:, 3]]]
         rows[:, 3] = (np.cumsum(kept) - 1)[rows[:, 3]]
@@ -72,7 +90,7 @@ def with_objects(state: State, kept: Bools, added: Floats) -> State:
 
 def word_census(kind: Kind, state: State) -> dict[str, float]:
     """The distinct words that anyone knows, and the senses of each word that an agent knows."""
-    rows = state[next(iter(kind.tables))]
+    rows = state[next(iter(kind.tables(state["world"].shape[1])))]
     known = len(np.unique(rows[:, WORD] * state["counters"][0] + rows[:, AGENT]))
     senses = len(rows) / known if known else math.nan
     return {"words": len(np.unique(rows[:, WORD])), "meanings_per_word": senses}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import Meaning, describe
 from lexcore.games.log import Log, Outcome
 from lexcore.games.rules import GAMES
@@ -38,6 +39,8 @@ class Story:
     uncovered: Meaning
     invented: str | None
     channel_names: Sequence[str]
+    scaling: Scaling | None = None
+    """For values in a table's own units."""
 
     @property
     def number(self) -> int:
@@ -63,7 +66,7 @@ class Story:
     def __repr__(self) -> str:
         game, speaker, hearer = self.log.game, f"a{self.speaker}", f"a{self.hearer}"
         meant, expected, uncovered = (
-            describe(meaning, self.channel_names)
+            describe(meaning, self.channel_names, self.scaling)
             for meaning in (self.meant, self.expected, self.uncovered)
         )
         uncovered = uncovered if self.uncovered else "no meaning that fits"

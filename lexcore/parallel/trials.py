@@ -4,7 +4,7 @@ import multiprocessing
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
 
@@ -52,19 +52,31 @@ def run_trials(
     default_trials: int,
     brief: bool = False,
 ) -> Condition:
-    """All trials of one condition. The first error ends them.
+    """All trials of one condition, as `run_conditions` runs them."""
+    return run_conditions([function], [settings], run, default_trials, brief)[0]
+
+
+def run_conditions(
+    functions: Sequence[TrialFunction],
+    settings: Sequence[Mapping[str, Value]],
+    run: Trials,
+    default_trials: int,
+    brief: bool = False,
+) -> list[Condition]:
+    """All trials of each condition. The first error ends them.
 
     They run on threads, unless they are `brief`: such trials spend much of their time in Python,
     where threads would wait for each other. A user's function is never brief: it may hold a GPU.
     """
     count, jobs = run.trials or default_trials, run.jobs or usable_cores()
-    grid, tally = Grid((function,), count, run.seed), Tally(1, count)
+    grid, tally = Grid(tuple(functions), count, run.seed), Tally(len(functions), count)
     forks = brief and count >= MIN_FORKED and jobs > 1 and _may_fork()
-    if forks or count == 1:  # Forks inherit the kernels that it loads; alone, it shows progress.
+    # Forks inherit the kernels that the first trial loads; alone, it shows progress.
+    if forks or count * len(functions) == 1:
         with one_blas_thread():
             tally.add(grid.run(range(1), 0).outcomes[0])
     run_grid(grid, tally, processes if forks else threads, jobs, _refuse_failure)
-    return tally.conditions([settings])[0]
+    return list(tally.conditions(settings))
 
 
 def _may_fork() -> bool:

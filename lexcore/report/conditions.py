@@ -11,7 +11,7 @@ from lexcore.report.glossary import term
 from lexcore.result import Condition, Result, unit_of
 from lexcore.settings import Value
 
-SELF_EXPLAINING = ("game", "learner")
+SELF_EXPLAINING = ("game", "learner", "part", "concepts")
 
 
 class Entry(NamedTuple):

@@ -75,6 +75,18 @@ TERMS = {
     "discriminative_success": Term(
         "Discriminative success",
         "The share of games in which the speaker had features that set the topic apart.",
+        "In the discrimination game, the same among copies of the topic that differ only by noise",
+        "discriminative_chance",
+    ),
+    "training_success": Term(
+        "Success in training", "The share of the last tenth of the training games that succeeded."
+    ),
+    "learning_time": Term(
+        "Games to 99%",
+        "When success on the objects held out first reached 99%, in trials where it did.",
+    ),
+    "channels_per_word": Term(
+        "Channels a word", "The channels that a word rests on: n for equal weights on n."
     ),
     "communicative_success": Term(
         "Communicative success",

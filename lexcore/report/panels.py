@@ -131,7 +131,8 @@ def _lexicon(condition: Condition) -> Panel:
     return Panel(
         "The dictionary",
         f"The best-shared words, {MAX_DEFINITIONS} at most, among the first hundred agents. "
-        "Each has the sense that is strongest in the most agents.",
+        "Each has the sense that is strongest in the most agents or, if it is continuous, that of "
+        "the agent who uses it most.",
         table=(("Word", "Meaning", "Agents", "Uses"), *rows),
     )
 
@@ -149,6 +150,17 @@ def _trees(condition: Condition) -> Panel:
     return Panel("Discrimination trees", note, tuple(plots))
 
 
+def _senses(condition: Condition) -> Panel:
+    from lexcore.report.plots import games
+
+    population = games.population_of(condition)
+    figure = new_figure(9.6, 1.6 + 0.25 * min(population.settings.channels, games.MAX_ROWS))
+    games.draw_senses(axes := figure.subplots(), population)
+    caption = f"{axes.get_title()}."
+    axes.set_title("")
+    return Panel(plots=(Plot("What the words mean", figure, caption),))
+
+
 def _stories(condition: Condition) -> Panel:
     stories = condition.arrays["stories"].values
     chosen = np.linspace(0, len(stories) - 1, min(len(stories), MAX_STORIES), dtype=int)
@@ -163,6 +175,7 @@ SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
     "streams/readings": _streams,
     "population/counters": _lexicon,
     "population/splits": _trees,
+    "population/words": _senses,
     "stories": _stories,
 }
 """By the start of an array's name."""

@@ -120,7 +120,7 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
         if key in settings:
             raise LexcoreError(f"put {key} under [settings], or under [grid] to vary it")
         if key in ROLES and key not in experiment.takes:
-            takes = " and ".join(experiment.takes) or "no files"
+            takes = ", ".join(experiment.takes) or "no files"
             raise LexcoreError(f"{name} takes {takes}, not {key}")
         if key not in keys:
             is_table = isinstance(value, Mapping)

@@ -11,7 +11,7 @@ import pytest
 from lexcore import LexcoreError, Population
 from lexcore._utils import progress
 from lexcore._utils.arrays import Quantity
-from lexcore.games import population as populations
+from lexcore.games import players
 from lexcore.games.features import Feature, spell
 from lexcore.games.log import Log, Outcome
 
@@ -174,12 +174,16 @@ def test_threads_take_turns_with_one_population():
 
 def test_slices_shrink_when_games_grow_slow(monkeypatch):
     clock, lasted = SimpleNamespace(now=0.0), []
-    monkeypatch.setattr(populations, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-    for start, stop in populations._slices(1_000_000):
+    monkeypatch.setattr(players, "time", SimpleNamespace(perf_counter=lambda: clock.now))
+    for start, stop in players._slices(0, 1_000_000, 1_000_000):
         lasted.append((stop - start) * 1e-6 * (1 + stop / 1000))  # In the end, 1,000 times slower.
         clock.now += lasted[-1]
     assert stop == 1_000_000
     assert max(lasted) < 0.5
+
+
+def is_numbers(values):
+    return values.dtype.kind in "if" and values.size
 
 
 def test_an_interrupted_call_leaves_nothing_in_the_next_log():
@@ -218,13 +222,16 @@ def test_mistakes_are_named(game, changes, message):
         Population(game, **changes).play(1)
 
 
-@pytest.mark.parametrize("game", ["guessing", "naming"])
-def test_damaged_arrays_are_refused_or_harmless(game):
-    population = Population(game, agents=4, **RESTLESS)
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"game": "naming"}, {"concepts": "gaussian"}, {"concepts": "prototypes", "holdout": 0.3}],
+)
+def test_damaged_arrays_are_refused_or_harmless(changes):
+    population = Population(agents=4, blind=1, **RESTLESS, **changes)
     population.play(1500)
     random, refused = np.random.default_rng(0), 0
     for name, (values, unit) in population.arrays().items():
-        for wrong in [-2, 0, 3, 77, 2**24 + 5, 2**40] * 4 if values.dtype.kind in "if" else []:
+        for wrong in [-2, 0, 3, 77, 2**24 + 5, 2**40] * 4 if is_numbers(values) else []:
             damaged = values.copy()
             damaged.flat[random.integers(values.size)] = wrong
             if name.endswith("counters") and damaged[0] > 77:

@@ -28,11 +28,15 @@ def test_each_alignment_of_a_game_is_a_rule_of_its_own(game):
     assert len(lexicons) == len(GAMES[game].alignments)
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_a_kind_declares_all_that_it_stores(game):
-    population = Population(game)
+@pytest.mark.parametrize(
+    ("game", "concepts"), [(game, kind) for game, row in GAMES.items() for kind in row.concepts]
+)
+def test_a_kind_declares_all_that_it_stores(game, concepts):
+    population = Population(game, concepts=concepts)
     population.play(1000)
     state, kind = population.state(), population.kind
-    common = {"random", "counters", "world", "referents", "links"}
-    assert state.keys() - common == {*kind.tables, *kind.shared}
-    assert {name: state[name].shape[1] for name in kind.tables} == kind.tables
+    common = {"random", "counters", "world", "referents", "links", "roles", "sensors"}
+    tables = kind.tables(population.settings.channels)
+    assert state.keys() - common == {*tables, *kind.shared}
+    for name, blank in tables.items():
+        assert (state[name].shape[1], state[name].dtype) == (blank.shape[1], blank.dtype)

@@ -51,7 +51,7 @@ def test_a_plan_as_people_type_it(tmp_path, typed):
         ("agents = [4]", 'network = ["rnig"]', "did you mean 'ring'?"),
         ('experiment = "guessing"', "", 'add experiment = "NAME"'),
         ("trials = 3", "noise = 0.1", "put noise under [settings]"),
-        ("trials = 3", 'inputs = "a.log"', "guessing takes world and graph, not inputs"),
+        ("trials = 3", 'inputs = "a.log"', "guessing takes world, later, graph, not inputs"),
         ("trials = 3", "world = 3", "world must be the name of a file"),
         ("trials = 3", 'world = "absent.csv"', "absent.csv: No such file"),
         ("trials = 3", r'world = "data\new.csv"', "write a path with /"),

@@ -137,7 +137,7 @@ def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
         if "live" not in file:
             raise LexcoreError(f"{path} is not a log of lexbridge play")
         setup, has_games = read_setup(file), "run" in file
-    settings = LiveSettings.of(setup.settings)
+    settings = LiveSettings.stored(setup.settings)
     settings = replace(settings, pointing=asked.settings.pointing or settings.pointing)
     typed = replace(asked.settings, games=None).as_dict()
     kept = {n: value for n, value in settings.as_dict().items() if typed[n] not in (None, value)}
@@ -167,7 +167,7 @@ def _setup(links: Sequence[Link], plan: _Plan, virtual: bool) -> Setup:
     named = {f"the robot on {link.name}": robot for link, robot in zip(links, robots, strict=True)}
     pairs = common_pairs(named, plan.settings.pairs)
     settings = replace(plan.settings, games=None).settled(len(links), pairs)
-    if settings.game != "discrimination" and settings.pointing == "gesture":
+    if settings.game_type.talking and settings.pointing == "gesture":
         for link in links:
             if not (link.description.has_beacon and "infrared" in link.description.pairs):
                 raise LexcoreError(

@@ -88,6 +88,8 @@ cdef class Society:
 
 
 cdef class Concepts:
+    cdef bint ranged  # Whether it needs values within 0 to 1.
+
     # In the order of a game. Only be_born, improvise and learn may change an agent.
     cdef int be_born(self, int agent) except -1 nogil
     cdef int perceive(self, Turn& turn) except -1 nogil
@@ -98,5 +100,6 @@ cdef class Concepts:
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil
 
 
+cdef object table(const void* rows, size_t count, size_t columns, dtype)
 cdef object matrix(vector[int64_t]& cells, size_t columns)
 cdef vector[int64_t] cells_of(array) except *

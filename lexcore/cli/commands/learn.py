@@ -1,5 +1,7 @@
 """lexcore learn, name and routes"""
 
+import csv
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -37,7 +39,7 @@ def learn(
 
 
 def name(
-    run: Run,
+    run: Annotated[Path, Parameter(help="A run stored by `lexcore learn` or `play`, with -o.")],
     input: Input | None = None,
     /,
     *,
@@ -45,12 +47,18 @@ def name(
     learner: Annotated[str | None, Parameter(help="Whose words (default: the first's).")] = None,
     reading: Reading = ReadSettings(),
 ) -> None:
-    """Name every scan of a recording with a run's words, as CSV on standard output."""
-    from lexcore.experiments.places.predict import csv_lines, read_for
+    """Name every scan of a recording, or object of a table, as CSV on standard output."""
+    from lexcore.experiments.population.name import is_population, name_objects
 
     result = lexcore.load_result(run)
+    if is_population(result):
+        table = name_objects(result, input, reading, learner=learner, partner=partner)
+        csv.writer(sys.stdout, lineterminator="\n").writerows(table.rows())
+        return
+    from lexcore.experiments.places.predict import csv_lines, name, read_for
+
     first, other = read_for(result, input, partner, reading)
-    names = lexcore.name(result, first, learner, partner=other)
+    names = name(result, first, learner, partner=other)
     print("\n".join(csv_lines(first or other or lexcore.Recording(), names)))
 
 

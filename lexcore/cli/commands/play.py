@@ -20,6 +20,7 @@ def play(
     /,
     *,
     world: Path | None = None,
+    later: Path | None = None,
     decimal: Literal["point", "comma"] | None = None,
     columns: str | None = None,
     ignore: str | None = None,
@@ -40,6 +41,8 @@ def play(
         The game to play.
     world
         A table with a row for each object, in place of a generated world.
+    later
+        A second table, which is the world from --change-at on.
     decimal
         The world's decimal mark, where its numbers leave it open.
     columns
@@ -55,7 +58,7 @@ def play(
     trace
         Tell these games of the first trial, as in 1-3,878.
     picture
-        Draw curves, trees and rival words into this .png, .svg or .pdf.
+        Draw the curves, the concepts and the words into this .png, .svg or .pdf.
     """
     from lexcore.experiments.population import play as experiment
     from lexcore.experiments.population.stage import staged
@@ -63,7 +66,8 @@ def play(
     options, traced = options or PlayOptions(), _numbers(trace, experiment.MAX_TRACED)
     picture = picture and output.picture_path(picture)
     if resume:
-        if world or graph or options != PlayOptions(games=options.games) or trials != Trials():
+        changed = options != PlayOptions(games=options.games) or trials != Trials()
+        if world or later or graph or changed:
             raise LexcoreError("--resume keeps the stored settings; only --games can be given anew")
         guard.release(resume)
         earlier = lexcore.load_result(resume)
@@ -72,7 +76,7 @@ def play(
         result = experiment.resume(earlier, options.games, traced)
     else:
         reading = ReadSettings(decimal=decimal, columns=columns, ignore=ignore, sheet=sheet)
-        stage = staged(world, graph, reading)._replace(trace=traced)
+        stage = staged(world, graph, reading, later=later)._replace(trace=traced)
         result = experiment.play(GameSettings.of(options.as_dict() | {"game": game}), trials, stage)
     for story in result.conditions[0].arrays["stories"].values if traced else ():
         print(printable(story), end="\n\n", file=sys.stderr if output.json else sys.stdout)

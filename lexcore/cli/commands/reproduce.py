@@ -1,5 +1,6 @@
 """lexcore reproduce"""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
@@ -8,6 +9,7 @@ import lexcore
 from lexcore.cli.commands.learn import Input
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
+from lexcore.games.settings import ProtocolSettings
 from lexcore.io.settings import ReadSettings
 from lexcore.learners.settings import LearnerSettings
 from lexcore.settings import Trials
@@ -71,3 +73,20 @@ def steels(
     """Steels' Figures 1 to 3: trees, failure and success."""
     picture = output.picture_path(picture, "steels.png")
     output.deliver(lexcore.steels(trials), picture)
+
+
+@app.command(name="concepts")
+def concepts(
+    table: Annotated[Path, Parameter(help="A table with a row for each object.")],
+    /,
+    *,
+    settings: Annotated[ProtocolSettings, FLAT] = ProtocolSettings(),
+    reading: Reading = ReadSettings(),
+    trials: TrialOptions = Trials(),
+    output: Output = Output(),
+    picture: Picture = None,
+) -> None:
+    """The protocol for continuous concepts: trees, gaussian and prototypes side by side."""
+    picture = output.picture_path(picture, "concepts.png")
+    result = lexcore.concepts(lexcore.read(table, reading), trials, **settings.as_dict())
+    output.deliver(result, picture)

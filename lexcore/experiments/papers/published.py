@@ -156,3 +156,19 @@ def _ahead(imitation: Condition, negotiation: Condition) -> str:
     if not differs(first, second):
         return "neither"
     return "imitation" if first.mean > second.mean else "negotiation"
+
+
+def concepts(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Our implementation of each kind of concept, in each part of the protocol."""
+    parts: dict[object, list[Condition]] = {}
+    for each in conditions:
+        parts.setdefault(each.settings["part"], []).append(each)
+    kinds = [str(each.settings["concepts"]) for each in next(iter(parts.values()))]
+    titles = {
+        "communicative_success": "Success on objects held out",
+        "coherence": "Coherence",
+        "learning_time": "Games to 99%",
+    }
+    for measure, title in titles.items():
+        rows = [[str(part), *(str(each[measure]) for each in row)] for part, row in parts.items()]
+        yield format_table([[title, *kinds], *rows])

@@ -56,33 +56,7 @@ def name(
     *,
     partner: Input | None = None,
 ) -> Names:
-    """Each agent's word for every row of a recording, from the first trial of a run.
-
-    Parameters
-    ----------
-    run : Result of `learn`, or its path
-    recording : Recording, path, or (rows, features) array or DataFrame
-        Agent a's. Where the run dealt out one recording, each agent gets its part of this.
-    learner : str, optional
-        Whose words; by default those of the run's first learner.
-    perception : function, optional
-        The one that the run was given, if any.
-    partner : as `recording`, optional
-        Agent b's, on which alone its words depend. Either of the two may be None.
-
-    Returns
-    -------
-    Names
-        `a` and `b` have a word for each row of `recording`, or else of `partner`. It is -1 where
-        that agent sensed nothing.
-
-    Examples
-    --------
-    >>> import lexcore
-    >>> drive = lexcore.simulate(metres=40)
-    >>> lexcore.name(lexcore.learn(drive, trials=1), drive).a.shape == (len(drive),)
-    True
-    """
+    """The half of `lexcore.name` for runs of `learn`."""
     run = run if isinstance(run, Result) else load_result(run)
     condition = learned(run, learner)
     settings = LearnSettings.among(condition.settings)

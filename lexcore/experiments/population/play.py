@@ -10,9 +10,10 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
+from lexcore.experiments.population.competition import competition
 from lexcore.experiments.population.stage import Stage, staged, unused
 from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.registry import EXPERIMENTS
@@ -20,11 +21,11 @@ from lexcore.games.log import Log
 from lexcore.games.networks import Graph
 from lexcore.games.population import Population
 from lexcore.games.settings import Game, GameSettings
-from lexcore.games.worlds import NONE, Scenes
+from lexcore.games.worlds import Scenes
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input
 from lexcore.parallel.trials import run_trials
-from lexcore.result import Result, Trial, unit_of
+from lexcore.result import Condition, Result, Trial, unit_of
 from lexcore.settings import Trials, Value, configured
 
 notes = logging.getLogger(__name__)
@@ -32,8 +33,9 @@ notes = logging.getLogger(__name__)
 POINTS = 50  # Evenly spaced on a curve.
 TAIL_RECORDS = 50_000  # Games of the last tenth that are looked at closely, and
 POINT_RECORDS = 2000  # of each earlier point; up to twice as many.
+POINT_STRIDE = 2  # Between the records of a point's tests.
+LEARNED = 0.99  # The success that ends `learning_time`.
 MAX_TRACED = 10_000
-RIVALS = 12
 BRIEF_GAMES = 100_000  # A shorter trial spends much of its time outside the kernels.
 
 
@@ -43,10 +45,11 @@ def play(
     stage: Stage = Stage(),
     *,
     world: Input | None = None,
+    later: Input | None = None,
     graph: "Graph | PathLike | None" = None,
     **options: Value,
 ) -> Result:
-    """A population plays games, and is measured over the last tenth of them.
+    """A population plays games, and is measured over the last tenth or on objects held out.
 
     Parameters
     ----------
@@ -56,6 +59,8 @@ def play(
         Recorded scenes, the channels' names, or the games to trace.
     world : path, DataFrame or array, shape (objects, channels), optional
         A file or a DataFrame is scaled, and names the channels. An array must lie within 0 to 1.
+    later : as `world`, optional
+        The world from game `change_at` on. Two tables are scaled together, column by column.
     graph : networkx graph or its file, optional
         A node for each agent.
     **options
@@ -73,17 +78,22 @@ def play(
     """
     usual = GameSettings(game=game) if isinstance(game, str) else game
     settings, trials = configured(usual, trials, options)
-    stage = staged(world, graph, stage=stage)
+    stage = staged(world, graph, stage=stage, later=later)
     for note in unused(settings, stage):
         notes.warning(note)
     usual_trials, brief = EXPERIMENTS["play"].trials, settings.length < BRIEF_GAMES
     condition = run_trials(partial(trial, settings, stage), {}, trials, usual_trials, brief)
+    condition = as_played(condition, settings)
+    result = result_of("play", [condition], trials, verdict(condition))
+    return replace(result, inputs=stage.inputs, from_python=stage.from_python)
+
+
+def as_played(condition: Condition, settings: GameSettings) -> Condition:
+    """With its settings, and in them the sizes and the length that its trials really had."""
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
     actual = replace(settings, agents=agents, objects=objects, channels=channels)
-    condition = replace(condition, settings=actual.as_dict() | {"games": actual.length})
-    result = result_of("play", [condition], trials, verdict(condition))
-    return replace(result, inputs=stage.inputs, from_python=stage.from_python)
+    return replace(condition, settings=actual.as_dict() | {"games": actual.length})
 
 
 def resume(earlier: Result, games: int | None = None, trace: Sequence[int] = ()) -> Result:
@@ -99,12 +109,11 @@ def resume(earlier: Result, games: int | None = None, trace: Sequence[int] = ())
 def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: bool) -> Trial:
     stage = data or Stage()
     population = _population(settings, stage, seed)
-    first, games = population.games, population.settings.length
+    rules, first, games = population.settings, population.games, population.settings.length
     tail_start, end = first + games * 9 // 10, first + games
-    stops, traced = {tail_start, end}, set()
-    if keep:
-        stops |= {first + point for point in _curve_points(games)}
-        traced = _traced(stage.trace, first, end)
+    tests = _Tests(population, end, keep) if rules.holdout and rules.game_type.sensing else None
+    stops = {tail_start, end} | {first + at for at in _curve_points(games) if keep or tests}
+    traced = _traced(stage.trace, first, end) if keep else set()
 
     stories: list[str] = []
     curve: list[dict[str, float]] = []
@@ -112,10 +121,10 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
     early: list[Log] = []
     for stop in sorted(stops - {first}):
         start = population.games
-        if start >= tail_start:
-            stride = (end - tail_start) // max(TAIL_RECORDS, population.settings.sample)
+        if start >= tail_start and not tests:
+            stride = (end - tail_start) // max(TAIL_RECORDS, rules.sample)
         else:
-            stride = (stop - start) // POINT_RECORDS if keep else end + 1
+            stride = (stop - start) // POINT_RECORDS if keep and not tests else end + 1
         with progress.part("games", start - first, stop - first, games):
             if stage.script:
                 told = list(map(population.tell, stage.script[start - first : stop - first]))
@@ -124,23 +133,52 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
             else:
                 log = _advance(population, stage.scenes, stop, max(stride, 1), traced, stories)
         (tail if start >= tail_start else early).append(log)
+        if tests:
+            with progress.part("games", stop - first, stop - first, games):
+                tests.run()
         if keep:
-            curve.append({"games": stop} | _measures(population, log, stage))
+            shown = tests.logs[-1] if tests else log
+            curve.append({"games": stop} | _measures(population, shown, stage))
 
     last = tail[0] if len(tail) == 1 else Log.join(tail)
-    measures = _measures(population, last, stage)
-    if settings.game == "naming":
+    measures = _measures(population, tests.logs[-1] if tests else last, stage)
+    if tests:
+        measures |= {"training_success": last.success, "learning_time": tests.learning_time}
+    if not rules.game_type.sensing:
         measures["converged"] = float(not math.isnan(measures["convergence_time"]))
-    else:
+    elif not rules.concept_type.continuous:
         measures["bounded_games"] = sum(log.bounded for log in early + tail)
     if not keep:
         return Trial(measures)
-    arrays = population.arrays() | _competition(early + tail)
+    logs = tests.logs if tests else early + tail
+    # A continuous word has a sense of its own, and so no rivals for it.
+    arrays = population.arrays() | ({} if rules.concept_type.continuous else competition(logs))
     for name in curve[0].keys() - {"convergence_time"}:
         arrays[f"curves/{name}"] = Quantity(np.array([at[name] for at in curve]), unit_of(name))
-    arrays["outcomes"] = Quantity(np.array([log.outcomes for log in early + tail]), "1")
+    arrays["outcomes"] = Quantity(np.array([log.outcomes for log in logs]), "1")
     arrays["stories"] = Quantity(np.array(stories, object), "text")
     return Trial(measures, arrays)
+
+
+class _Tests:
+    """Frozen games on the objects held out: a few at each point, and many at the end."""
+
+    def __init__(self, population: Population, end: int, keep: bool) -> None:
+        self._population, self._end, self._keep = population, end, keep
+        self.logs: list[Log] = []
+        self.learning_time = math.nan
+
+    def run(self) -> None:
+        population, rules = self._population, self._population.settings
+        learning = math.isnan(self.learning_time)
+        if population.games == self._end:
+            games = min(max(TAIL_RECORDS, rules.sample), max(rules.length, POINT_RECORDS))
+            self.logs.append(population.test(games, stride=1))
+        elif self._keep or learning:
+            stride = POINT_STRIDE if self._keep else self._end + POINT_RECORDS + 1
+            self.logs.append(population.test(POINT_RECORDS, stride=stride))
+        if learning and self.logs[-1].success >= LEARNED:
+            self.learning_time = population.games
 
 
 def _curve_points(games: int) -> set[int]:
@@ -155,9 +193,7 @@ def _population(settings: GameSettings, stage: Stage, seed: SeedSequence) -> Pop
         return Population.from_arrays(settings.as_dict(), stage.start)
     if stage.scenes is not None:
         settings = replace(settings, channels=stage.scenes.values.shape[1])
-    return Population(
-        settings, world=stage.world, graph=stage.graph, channel_names=stage.channel_names, seed=seed
-    )
+    return stage.newborns(settings, seed)
 
 
 def _traced(asked: Sequence[int], first: int, end: int) -> set[int]:
@@ -189,35 +225,3 @@ def _advance(
 
 def _measures(population: Population, log: Log, stage: Stage) -> dict[str, float]:
     return log.measures() | (log.truth() if stage.scenes else {}) | population.census()
-
-
-def _competition(logs: Sequence[Log]) -> dict[str, Quantity]:
-    """For the meaning that was most fought over, the share of each word at each point."""
-    said = [log.records[log.records["length"] == 1] for log in logs]
-    said = [records[records["meaning"] > NONE] for records in said]
-    everything = np.concatenate(said)
-    if not len(everything):
-        return {}
-    meanings, counts = np.unique(everything["meaning"], return_counts=True)
-
-    def contested(meaning: int) -> int:
-        uses = _word_counts(everything, meaning)[1]
-        return int(uses.sum() - uses.max())
-
-    meaning = max(meanings[np.argsort(-counts, kind="stable")[:10]], key=contested)
-    words, uses = _word_counts(everything, meaning)
-    words = words[np.argsort(-uses, kind="stable")[:RIVALS]]
-    return {
-        "competition/meaning": Quantity(np.array([meaning]), "1"),
-        "competition/words": Quantity(words, "1"),
-        "competition/shares": Quantity(np.array([_shares(r, meaning, words) for r in said]), "1"),
-    }
-
-
-def _word_counts(records: Array, meaning: int) -> tuple[Array, Array]:
-    return np.unique(records["expression"][records["meaning"] == meaning], return_counts=True)
-
-
-def _shares(records: Array, meaning: int, words: Array) -> Floats:
-    said = records["expression"][records["meaning"] == meaning]
-    return np.asarray((said[:, np.newaxis] == words).sum(axis=0) / (len(said) or math.nan))

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.random import SeedSequence
 
-from lexcore._utils.arrays import Quantity
+from lexcore._utils.arrays import Floats, Quantity
+from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
+from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.networks import Graph, links_of, read_graph
 from lexcore.games.population import Population
-from lexcore.games.settings import UNUSED, GameSettings
+from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import Scene, Scenes
 from lexcore.io.read import as_recording, source_of
 from lexcore.io.settings import ReadSettings
@@ -43,6 +46,10 @@ class Stage(NamedTuple):
         The files that the world and the graph were read from.
     script : sequence of Scene
         One scene for each game, in order, where they are not to be drawn from `scenes`.
+    later : array_like, shape (later objects, channels)
+        The world from game `change_at` on.
+    scaling : Scaling
+        From a table's own units to the world's values.
 
     Examples
     --------
@@ -61,11 +68,29 @@ class Stage(NamedTuple):
     trace: Sequence[int] = ()
     inputs: tuple[Source, ...] = ()
     script: Sequence[Scene] = ()
+    later: "ArrayLike | None" = None
+    scaling: Scaling | None = None
+
+    def newborns(self, settings: GameSettings, seed: int | SeedSequence = 0) -> Population:
+        return Population(
+            settings,
+            world=self.world,
+            later=self.later,
+            graph=self.graph,
+            channel_names=self.channel_names,
+            scaling=self.scaling,
+            seed=seed,
+        )
 
     @property
     def from_python(self) -> tuple[str, ...]:
         """The roles of the parts that no file holds."""
-        parts = {"world": self.world, "graph": self.graph, "scenes": self.scenes}
+        parts = {
+            "world": self.world,
+            "later": self.later,
+            "graph": self.graph,
+            "scenes": self.scenes,
+        }
         given = (n for n, part in (parts | {"population": self.start}).items() if part is not None)
         return tuple(role for role in given if all(each.role != role for each in self.inputs))
 
@@ -75,27 +100,64 @@ def staged(
     graph: Any = None,
     reading: ReadSettings = ReadSettings(),
     stage: Stage = Stage(),
+    later: Any = None,
 ) -> Stage:
-    """`stage` with this world and graph, or those in these files. A table's columns are scaled."""
+    """`stage` with these worlds and this graph, or those in these files. Tables are scaled."""
     files: dict[str, Source | None] = {each.role: each for each in stage.inputs}
-    if is_path(world) or isinstance(world, Recording) or hasattr(world, "columns"):
-        from lexcore.io.tables.table import scaled_columns
-
-        world, names = scaled_columns(table := as_recording(world, reading))
-        stage, files["world"] = stage._replace(world=world, channel_names=names), table.source
-    elif world is not None:
-        stage, files["world"] = stage._replace(world=world), None
+    worlds = {role: each for role, each in (("world", world), ("later", later)) if each is not None}
+    tables = {role: as_recording(each, reading) for role, each in worlds.items() if _is_table(each)}
+    if not tables:
+        stage, files = stage._replace(**worlds), files | dict.fromkeys(worlds)
+    elif "world" in tables and tables.keys() == worlds.keys():
+        stage = _on_tables(stage, list(tables.values()))
+        files |= {role: table.source for role, table in tables.items()}
+    else:
+        raise LexcoreError("a later world needs a first one, and both must be tables or arrays")
     if graph is not None:
         stage = stage._replace(graph=read_graph(graph) if is_path(graph) else graph)
         files["graph"] = source_of(Path(graph)) if is_path(graph) else None
     return stage._replace(inputs=tuple(f._replace(role=role) for role, f in files.items() if f))
 
 
+def _is_table(world: object) -> bool:
+    return is_path(world) or isinstance(world, Recording) or hasattr(world, "columns")
+
+
+def _on_tables(stage: Stage, tables: Sequence[Recording]) -> Stage:
+    """The world has the columns of both tables, and an object lacks those of the other."""
+    for table in tables:
+        if not table.channels:
+            raise LexcoreError(f"{table.name} has no columns of numbers")
+    units = {name: column.unit for table in tables for name, column in table.channels.items()}
+    values = columns_of(tables, list(units))
+    scaling = Scaling.of(values, list(units.values()))
+    world, later = np.split(scaling.apply(values), [len(tables[0])])
+    return stage._replace(
+        world=world, later=later if tables[1:] else None, channel_names=list(units), scaling=scaling
+    )
+
+
+def columns_of(tables: Sequence[Recording], names: Sequence[str]) -> Floats:
+    """(rows of all tables, names), with NaN where a table has no finite value."""
+    parts = [np.full((len(table), len(names)), np.nan) for table in tables]
+    for part, table in zip(parts, tables, strict=True):
+        for place, name in enumerate(names):
+            if name in table.channels:
+                part[:, place] = table.channels[name].values
+    values = np.concatenate(parts)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
     """Notes on the settings that were changed, and have no effect here."""
     usual = GameSettings(game=settings.game)
+    coins = settings.concepts == "prototypes" and not settings.shared_forms
+    of_kind = [name for name in settings.concept_type.unused if not (coins and name == "invention")]
     for reason, names in {
-        f"in the {settings.game} game": UNUSED.get(settings.game, ()),
+        f"in the {settings.game} game": settings.game_type.unused,
+        f"with {settings.concepts}": of_kind,
+        "without noise": () if settings.noise else ("noise_spread",),
+        "without fail_at": () if settings.fail_at else ("fail_agents", "fail_channels"),
         "with a given world": ("objects", "channels") if stage.world is not None else (),
         "with a given graph": ("agents", "network") if stage.graph is not None else (),
     }.items():
@@ -105,11 +167,14 @@ def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
     (world,), (graph,) = inputs["world"] or [None], inputs["graph"] or [None]
-    stage, warn_once = staged(world, graph, reading), cache(logging.getLogger(__name__).warning)
+    (later,) = inputs.get("later") or [None]
+    stage = staged(world, graph, reading, later=later)
+    warn_once = cache(logging.getLogger(__name__).warning)
     files = {each.role: each for each in stage.inputs}
-    if world is not None and not is_path(world):
-        content = np.asarray(stage.world).tolist(), stage.channel_names
-        files["world"] = stand_in("world", content, "world")
+    for role, given in (("world", world), ("later", later)):
+        if given is not None and not is_path(given):
+            content = np.asarray(getattr(stage, role)).tolist(), stage.channel_names
+            files[role] = stand_in(role, content, role)
     if graph is not None and not is_path(graph):
         files["graph"] = stand_in("graph", (len(graph), links_of(graph).tolist()), "graph")
 
@@ -117,7 +182,7 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
         for note in unused(settings, stage):
             warn_once(note)
         if files:  # They decide the numbers of objects, channels and agents.
-            settings = Population(settings, world=stage.world, graph=stage.graph).settings
+            settings = stage.newborns(settings).settings
         return replace(settings, games=settings.length), stage
 
     return TrialData(prepare, tuple(files[n] for n in inputs if n in files), stage.from_python)

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping
 
 from lexcore.games.log import Outcome
 from lexcore.games.networks import all_linked
+from lexcore.games.population import Population
 from lexcore.games.settings import GAMES_AN_OBJECT, GameSettings
 from lexcore.games.trace import ENDINGS
 from lexcore.result import Condition
 
 SETTLED = 0.9  # Any less success needs explaining.
+ROBUST = 0.95  # Any less under noise is worth another kind of concept.
+TOLD_WORDS = 3
 BEYOND_CHANCE = 0.02  # A smaller lead over the chance level is none.
 
 
@@ -17,26 +20,32 @@ def verdict(condition: Condition) -> Iterable[str]:
     settings = GameSettings.among(condition.settings)
     mean = {name: condition[name].mean for name in condition.measures}
     played = int(condition.arrays["curves/games"].values[-1])
-    if settings.game == "naming":
+    if not settings.game_type.sensing:
         yield from _consensus(condition, settings, mean, played)
         return
     success, in_a_world = mean["discriminative_success"], "same_object" not in mean
+    if settings.holdout:
+        yield "The figures are from games on objects that were held out, with learning frozen."
     yield from _discrimination(settings, mean)
     if settings.game_type.talking:
         success, chance = mean["communicative_success"], mean["chance_success"]
-        did = "found the topic" if settings.game == "guessing" else "accepted the words"
+        did = "accepted the words" if settings.game_type.points_first else "found the topic"
         yield (
             f"The hearer {did} in {success:.1%}; with words drawn at random, it would have in "
             f"{chance:.1%}."
         )
         if not math.isnan(bits := mean["word_referent_mi"]):
             yield f"An expression carries {bits:z.2f} bits about the topic, beyond chance."
-            measured = min(settings.length // 10, settings.sample)
+            measured = min(settings.length // (1 if settings.holdout else 10), settings.sample)
             if in_a_world and measured < GAMES_AN_OBJECT * (settings.objects or 1):
                 yield "That reads low: it rests on few games for each object."
     if success < SETTLED and in_a_world:
         yield from _shortfall(condition, settings, played)
-    if bounded := mean["bounded_games"]:
+    if _edges_hurt(settings) and success < ROBUST:
+        yield "Noisy or unlike sensors cross the trees' sharp edges: try --concepts prototypes."
+    if settings.concept_type.continuous:
+        yield from _words(condition, settings)
+    if bounded := mean.get("bounded_games"):
         yield (
             f"In {bounded:,.0f} games a search reached its bound (search_limit), so that the set "
             "which it chose may not be the best."
@@ -46,7 +55,8 @@ def verdict(condition: Condition) -> Iterable[str]:
 def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
     """Noise tells any two objects apart, so under noise the figure never stands alone."""
     success = mean["discriminative_success"]
-    found = f"In the last tenth of the games, agents singled out the topic in {success:.1%}"
+    when = "Agents" if settings.holdout else "In the last tenth of the games, agents"
+    found = f"{when} singled out the topic in {success:.1%}"
     if not settings.noise:
         yield f"{found}."
     elif not settings.game_type.talking:
@@ -54,6 +64,22 @@ def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterab
         yield f"{found}; among copies of it that differ only by noise, they would in {chance:.1%}."
         if success - chance < BEYOND_CHANCE:
             yield "That is no better than chance: noise alone would do as well."
+
+
+def _edges_hurt(settings: GameSettings) -> bool:
+    unlike = settings.noise or settings.miscalibration or settings.blind or settings.fail_at
+    return bool(unlike) and settings.concepts == "trees" and len(settings.game_type.concepts) > 1
+
+
+def _words(condition: Condition, settings: GameSettings) -> Iterable[str]:
+    population = Population.from_arrays(condition.settings, condition.arrays)
+    if words := sorted(population.dictionary(), key=lambda each: -each.uses)[:TOLD_WORDS]:
+        yield f"The commonest words: {'; '.join(f'{w.word} ({w.meaning})' for w in words)}."
+    if settings.concepts == "prototypes" and settings.shared_forms:
+        yield (
+            f"Words are drawn from {settings.lexicon_size:,} forms that all agents know, without "
+            "their meanings; --no-shared-forms does without."
+        )
 
 
 def _shortfall(condition: Condition, settings: GameSettings, played: int) -> Iterable[str]:

@@ -109,15 +109,17 @@ def _is_live(path: Path) -> bool:
 
 def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
     setup, robots = stored.setup, len(stored.setup.robots)
-    earlier = dict(setup.settings) | {"games": len(stored.games["game"]) or None}
+    earlier = LiveSettings.stored(setup.settings).as_dict()
+    earlier |= {"games": len(stored.games["game"]) or None}
+    earlier |= {"concepts": None} if given.get("game", earlier["game"]) != earlier["game"] else {}
     earlier |= {"games": None} if "agents" in given else {}
     earlier |= {"values": None} if "pairs" in given else {}
     settings = LiveSettings.among(earlier | dict(given))
     named = {f"robot {number}": robot for number, robot in enumerate(setup.robots, 1)}
     settings = settings.settled(robots, common_pairs(named, settings.pairs))
-    if robots == 1 and settings.game != "discrimination":
+    if robots == 1 and settings.game_type.talking:
         raise LexcoreError(f"the {settings.game} game needs the log of two robots; this has one")
-    gestures = settings.pointing == "gesture" and settings.game != "discrimination"
+    gestures = settings.pointing == "gesture" and settings.game_type.talking
     if gestures and not any(each.gesture[1] for each in stored.rounds):
         raise LexcoreError("these robots made no gestures; use --pointing bearing")
 
@@ -148,7 +150,7 @@ def _on_stream(recording: Recording, given: Given) -> Result:
     count, objects = len(turns), np.mean([len(each.bearings) for each in percepts])
     found = f"Turns: {count:,}, with {objects:.1f} objects each, on the pairs {', '.join(pairs)}."
     partners = [(n, n + 1) for n in range(count - 1) if turns[n].spot == turns[n + 1].spot]
-    if not partners and settings.game != "discrimination":
+    if not partners and settings.game_type.talking:
         found += " With one turn on a spot, both agents see the very same, so agreeing is easy."
     partners += [(b, a) for a, b in partners] or [(n, n) for n in range(count)]
     scenes = _scenes(percepts, _pointed(percepts, partners, facing=False), settings)

@@ -72,7 +72,7 @@ def completed(
 ) -> Result:
     """A result of `play`, with what only robots have, and without what they cannot know."""
     played, sight = result.conditions[0], _sight(rounds)
-    unknown = NEED_HEARER if settings.game == "discrimination" else set()
+    unknown = set() if settings.game_type.talking else NEED_HEARER
     unknown = unknown if sight else NEED_TRUTH | NEED_HEARER
     own = {name: getattr(settings, name) for name in ("pointing", "pairs", "values")}
     condition = Condition(
@@ -107,8 +107,8 @@ def _verdict(condition: Condition) -> Iterable[str]:
         )
     if not math.isnan(mean.get("same_object", math.nan)):
         # In the language game the hearer reads the words with the pointing in mind.
-        guessing = condition.settings["game"] == "guessing"
-        words = "the words did" if guessing else "it then also accepted the words"
+        shown = GameSettings.among(condition.settings).game_type.points_first
+        words = "it then also accepted the words" if shown else "the words did"
         yield (
             f"Pointing led the hearer to the speaker's source in {mean['same_object']:.1%} of "
             f"games, and {words} in {mean['true_success']:.1%}."

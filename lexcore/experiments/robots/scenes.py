@@ -28,7 +28,7 @@ class Referee:
     """Give it the rounds in order. Of the speaker's percept, the hearer gets only the pointing."""
 
     def __init__(self, setup: Setup) -> None:
-        self.settings = LiveSettings.of(setup.settings)
+        self.settings = LiveSettings.stored(setup.settings)
         self.senses = [Senses(robot, self.settings.pair_names) for robot in setup.robots]
         self.population = Population.from_arrays(self.settings.for_engine().as_dict(), setup.start)
         self.views: list[View] = []
@@ -57,7 +57,7 @@ class Referee:
 
     @property
     def talking(self) -> bool:
-        return self.settings.game != "discrimination"
+        return self.settings.game_type.talking
 
     def wants_gesture(self, round_: Round) -> bool:
         return self.settings.pointing == "gesture" and self.talking and round_.topic != NONE

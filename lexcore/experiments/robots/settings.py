@@ -2,9 +2,11 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from dataclasses import Field, dataclass, fields, make_dataclass
 from typing import Any, Literal
 
+from lexcore.games.rules import CONCEPTS, GAMES, GameType
 from lexcore.games.settings import GameSettings, Rules
 from lexcore.settings import Settings, Trials, setting
 
@@ -53,8 +55,15 @@ class LiveSettings(Rules):
         None, "An object's value on a pair (default: its share of all pairs; log for one pair)."
     )
 
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> "LiveSettings":
+        return cls.of({"concepts": "trees", **values})  # Logs of format 1 name no kind.
+
     def settled(self, robots: int, pairs: list[str]) -> "LiveSettings":
-        """With the defaults that depend on the robots filled in."""
+        """With the defaults that depend on the robots filled in.
+
+        Concepts are prototypes, unless the game or a rule that was changed needs trees.
+        """
         defaults = {
             "game": "guessing" if robots > 1 else "discrimination",
             "agents": robots,
@@ -62,9 +71,19 @@ class LiveSettings(Rules):
             "values": "share" if len(pairs) > 1 else "log",
         }
         given = {name: value for name, value in self.as_dict().items() if value is not None}
-        if len(pairs) == 1 and (defaults | given)["game"] != "discrimination":
+        game_type = GAMES[self.game or ("guessing" if robots > 1 else "discrimination")]
+        for_trees = any(
+            getattr(self, n) != getattr(Rules, n) for n in CONCEPTS["prototypes"].unused
+        )
+        suits = "prototypes" in game_type.concepts and not (for_trees and self.shared_forms)
+        defaults["concepts"] = "prototypes" if suits else "trees"
+        if len(pairs) == 1 and game_type.talking:
             log.warning("on one pair, sources differ only in brightness, so words do poorly")
         return LiveSettings.of(defaults | given | {"pairs": ",".join(pairs)})
+
+    @property
+    def game_type(self) -> GameType:
+        return GAMES[self.game or "guessing"]
 
     @property
     def pair_names(self) -> list[str]:

@@ -98,7 +98,8 @@ def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[i
 
 def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
     for name, (values, _) in now.arrays.items():
-        if name.startswith(GROUP) and not _alike(before.arrays[name].values, values):
+        stored = name.startswith(GROUP) and (name in before.arrays or len(values))
+        if stored and not _alike(before.arrays[name].values, values):
             yield f"the agents at the end differ, in {name}"
     for name, values in now.measures.items():
         if name in before.measures and not _alike(before.measures[name], values):

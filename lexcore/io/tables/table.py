@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lexcore._utils.arrays import Floats, Quantity
+from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
 from lexcore.io import compressed, containers
 from lexcore.io.logs import ros_exports, serial_monitor
@@ -132,24 +132,6 @@ def _finite(column: Quantity) -> Quantity:
     endless = np.isinf(column.values)
     values = np.where(endless, np.nan, column.values) if endless.any() else column.values
     return Quantity(values, column.unit or "1")
-
-
-def scaled_columns(recording: Recording) -> tuple[Floats, list[str]]:
-    """(rows, channels) with each channel stretched over 0..1, and their names.
-
-    NaN stays NaN. A channel that never changes is 0.5.
-    """
-    if not recording.channels:
-        raise LexcoreError(f"{recording.name} has no columns of numbers")
-    values = np.column_stack([each.values for each in recording.channels.values()]).astype(float)
-    values[np.isinf(values)] = np.nan
-    values /= 2  # So that no span overflows.
-    low = np.fmin.reduce(values, initial=np.nan)
-    span = np.fmax.reduce(values, initial=np.nan) - low
-    values -= low
-    values /= np.where(span > 0, span, 1)
-    values[:, span == 0] += 0.5
-    return values, list(recording.channels)
 
 
 def _listed(titles: Iterable[str]) -> str:

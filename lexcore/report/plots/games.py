@@ -1,8 +1,6 @@
 """Pictures of Steels' games, and their dictionary, from a stored condition alone."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +8,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from lexcore.games.features import Feature, describe, spell
+from lexcore.games.concepts.dictionary import Definition
+from lexcore.games.concepts.scaling import Scaling
+from lexcore.games.features import Feature, Trait, describe, spell
 from lexcore.games.population import Population
-from lexcore.report.plots.style import colours, count_along, legend_below, new_figure
+from lexcore.games.settings import GameSettings
+from lexcore.report.plots.style import colours, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 
-MAX_CHANNELS = 12
+MAX_CHANNELS, MAX_WORDS, MAX_ROWS = 12, 40, 16
+NAME_LENGTH = 24
 CURVES = {
     "communicative_success": ("communicative success", "-"),
     "discriminative_success": ("failure in discrimination", "-"),
@@ -25,41 +27,17 @@ CURVES = {
 }
 
 
-class Definition(NamedTuple):
-    word: str
-    meaning: str
-    """The strongest sense of the most agents."""
-    agents: int
-    """How many have that as the word's strongest sense."""
-    uses: int
-    """In that sense, summed over those agents. The naming game counts none."""
-
-
 def population_of(condition: Condition) -> Population:
     return Population.from_arrays(condition.settings, condition.arrays)
 
 
-def dictionary(condition: Condition, most: int = 100, agents: int = 100) -> list[Definition]:
-    """The words that are best shared among the first `agents`."""
-    population = population_of(condition)
-    uses: dict[tuple[str, str], list[int]] = defaultdict(list)
-    state = population.state()
-    for agent in range(min(agents, len(population))):
-        lexicon = population.kind.lexicon(state, agent)
-        strongest = {each.word: each for each in sorted(lexicon, key=lambda e: -e.score)[::-1]}
-        for word, meaning, _, count, _ in strongest.values():
-            names = population.channel_names
-            text = f"o{meaning}" if isinstance(meaning, int) else describe(meaning, names)
-            uses[word, text].append(count)
-    senses = [Definition(*sense, len(counts), sum(counts)) for sense, counts in uses.items()]
-    words: dict[str, Definition] = {}
-    for sense in sorted(senses, key=lambda each: (-each.agents, -each.uses)):
-        words.setdefault(sense.word, sense)
-    return list(words.values())[:most]
+def dictionary(condition: Condition, most: int = 100) -> list[Definition]:
+    """The words that are best shared."""
+    return population_of(condition).dictionary()[:most]
 
 
 def overview_figure(condition: Condition) -> Figure:
-    """The curves, the rival words and the trees on one sheet."""
+    """The curves, the rival words, and the trees or the words' senses on one sheet."""
     population, rivals = population_of(condition), "competition/shares" in condition.arrays
     agents = min(3, len(population)) if population.settings.game_type.sensing else 0
     figure = new_figure(11, 9 if agents else 4)
@@ -68,7 +46,9 @@ def overview_figure(condition: Condition) -> Figure:
     draw_success(above[0], condition)
     if rivals:
         draw_competition(above[1], condition)
-    if agents:
+    if population.settings.concept_type.continuous:
+        draw_senses(rows[1].subplots(), population)
+    elif agents:
         _draw_agents(rows[1], population, range(agents))
     return figure
 
@@ -114,9 +94,10 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
     for colour, word, share in zip(colours(len(words)), words.tolist(), shares.T, strict=True):
         said = ~np.isnan(share)
         axes.plot(games[said], share[said], color=colour, label=spell(word))
-    names = condition.arrays["channel_names"].values.tolist()
-    naming = condition.settings["game"] == "naming"
-    text = f"o{meaning}" if naming else describe((Feature.of(int(meaning)),), names)
+    names, text = condition.arrays["channel_names"].values.tolist(), f"o{meaning}"
+    if GameSettings.among(condition.settings).game_type.sensing:
+        scaling = Scaling.among(condition.arrays, len(names))
+        text = describe((Feature.of(int(meaning)),), names, scaling)
     axes.set_title(f"Words for {text}", parse_math=False)
     _finish(axes, "share of its mentions")
 
@@ -149,6 +130,63 @@ def draw_trees(axes: Axes, population: Population, agent: int) -> None:
     hidden = f", first {len(names)} channels" if len(names) < len(population.channel_names) else ""
     axes.set_title(f"agent {agent}{hidden}", fontsize="medium")
     axes.set_xlabel("depth")
+
+
+def draw_senses(axes: Axes, population: Population) -> None:
+    """Agent 0's commonest words. A dot's area is a channel's weight, and its colour the value."""
+    used = sorted(population.lexicon(0), key=lambda each: -each.uses)[:MAX_WORDS]
+    senses = {
+        each.word: [trait for trait in each.meaning if isinstance(trait, Trait)]
+        for each in used
+        if not isinstance(each.meaning, int)
+    }
+    words = sorted(senses, key=lambda word: senses[word][:1])
+    dots = np.array([(x, *t[:3]) for x, word in enumerate(words) for t in senses[word]])
+    places, channels, values, weights = dots.reshape(-1, 4).T
+    totals = np.bincount(channels.astype(int), weights, len(population.channel_names))
+    shown = np.sort(np.argsort(-totals, kind="stable")[:MAX_ROWS])
+    kept = np.isin(channels, shown)
+    drawn = axes.scatter(
+        places[kept],
+        np.searchsorted(shown, channels[kept]),
+        s=170 * weights[kept],
+        c=values[kept],
+        cmap="viridis",
+        vmin=0,
+        vmax=1,
+        linewidths=0,
+    )
+    axes.figure.colorbar(drawn, ax=axes, pad=0.01, aspect=30, label="value, within its range")
+    names = [fitted(population.channel_names[channel], NAME_LENGTH) for channel in shown]
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_xticks(range(len(words)), words, rotation=90)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_title(
+        "Agent 0's commonest words. A larger dot is a heavier channel", fontsize="medium"
+    )
+
+
+def concepts_figure(*conditions: Condition) -> Figure:
+    """A panel for each part of the protocol, with each kind's success on the objects held out."""
+    parts = list(dict.fromkeys(each.settings["part"] for each in conditions))
+    figure = new_figure(12, 6)
+    panels = figure.subplots(2, (len(parts) + 1) // 2, sharex=True, sharey=True, squeeze=False)
+    for axes, part in zip(panels.flat, parts, strict=False):
+        kinds = [each for each in conditions if each.settings["part"] == part]
+        for colour, each in zip(colours(len(kinds)), kinds, strict=True):
+            curves = (each.arrays[f"curves/{n}"].values for n in ("games", "communicative_success"))
+            axes.plot(*curves, color=colour, label=each.settings["concepts"])
+        axes.axhline(kinds[0]["chance_success"].mean, color="0.6", linestyle="--", label="chance")
+        axes.set_title(str(part), fontsize="medium")
+        axes.set(ylim=(0, 1.02), ylabel="success on objects held out")
+        count_along(axes, "games")
+        axes.label_outer()
+    for axes in panels.flat[len(parts) :]:
+        axes.set_visible(False)
+    handles = panels[0, 0].get_legend_handles_labels()
+    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
+    return figure
 
 
 def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Sequence[int]) -> None:

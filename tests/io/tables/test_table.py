@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from lexcore import LexcoreError, ReadSettings, read
 from lexcore.io.tables import body
 from lexcore.io.tables.names import paired
-from lexcore.io.tables.table import scaled_columns
 from tests.io.conftest import columns
 
 CLEAN = "größe,mass,hue,kind\n1.5,20,-0.25,pear\n2.25,,0.5,red plum\n3,1400.5,0.75,fig\n"
@@ -216,12 +215,6 @@ def test_statistics_below_the_table_are_no_objects(table, footer, rows):
 def test_a_short_row_is_named(table, caplog):
     assert np.isnan(columns(table("a,b,c\n5,2,3\n4,5\n7,8,9\n"))["c"][1])
     assert "line 3 has too few cells" in caplog.text
-
-
-def test_scaled_columns(table):
-    values, names = scaled_columns(table("a,b,c\n10,7,-1e308\n20,,1e308\n15,7,\n"))
-    assert names == ["a", "b", "c"]
-    assert_array_equal(values, [[0, 0.5, 0], [1, np.nan, 1], [0.5, 0.5, np.nan]])
 
 
 def filled(header, row, count=40):

@@ -53,7 +53,7 @@ cdef class TreeConcepts(Concepts):
         self.repair, self.refine = settings.repair, settings.refine
         self.hypotheses, self.any_sense = settings.hypotheses, settings.any_sense
         self.invention, self.forget = settings.invention, settings.forget or 0
-        self.max_depth = settings.max_depth
+        self.max_depth, self.ranged = settings.max_depth, True
         self.agents.resize(settings.agents)
         for agent in range(settings.agents):
             self.be_born(agent)

@@ -1,0 +1,56 @@
+"""Arithmetic on many values side by side, in plain loops that compilers turn into vector code.
+
+No sum changes its order with the width of the vectors, so every processor gives the same bits.
+Cython reads a bare 1 beside a float as a double, so the loops cast their numbers.
+"""
+
+from libc.stdint cimport int32_t, uintptr_t
+from libcpp.vector cimport vector
+
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
+    #define LEXCORE_WIDE __attribute__((target_clones("avx512f", "avx2", "default"), flatten))
+    #else
+    #define LEXCORE_WIDE
+    #endif
+    """
+    # As a return type: compile the function for each width of vector, and pick one on loading.
+    ctypedef void wide "LEXCORE_WIDE void"
+    # Arrays that overlap no other argument.
+    ctypedef const float* Given "const float* __restrict"
+    ctypedef float* Filled "float* __restrict"
+
+cdef enum:
+    LANES = 16  # Floats in the widest vector.
+
+cdef union Bits:
+    float real
+    int32_t whole
+
+
+cdef inline size_t padded(size_t count) noexcept nogil:
+    return (count + LANES - 1) // LANES * LANES
+
+
+cdef inline int allot(vector[float]& store, size_t count, float value) except -1 nogil:
+    """Fill a store with `count` values, which begin at `start(store)`."""
+    store.assign(count + LANES, value)
+
+
+cdef inline float* start(vector[float]& store) noexcept nogil:
+    """The first whole cache line. A vector that straddles two takes twice as long to load."""
+    return <float*>((<uintptr_t>store.data() + 63) & ~<uintptr_t>63)
+
+
+cdef inline float decay(float x) noexcept nogil:
+    """exp(-x) to five digits, for x from 0 to 59. Beyond that, and for NaN, it is 0."""
+    cdef Bits bounded, power
+    bounded.real = x
+    bounded.whole = min(bounded.whole & 0x7FFFFFFF, 0x42700000)  # 60; whole numbers vectorise best.
+    cdef int32_t halvings = <int32_t>(bounded.real * <float>1.442695041 + <float>0.5)
+    cdef float rest = halvings * <float>0.6931471806 - bounded.real
+    cdef float series = <float>(1.0 / 6) + rest * (<float>(1.0 / 24) + rest * <float>(1.0 / 120))
+    series = <float>1 + rest * (<float>1 + rest * (<float>0.5 + rest * series))
+    power.whole = (127 - halvings) << 23 & (halvings - 86) >> 31
+    return series * power.real

@@ -1,0 +1,358 @@
+"""Prototypes: a word is a unit vector, and an object's score is its dot product with the word.
+
+On each channel's ring (see ring.pxd) the word's angle is a preferred value, and its length a weight.
+The speaker says the word with the widest margin over the topic's best rival. The hearer points at
+the best score, and then takes a step up the likelihood of the topic under a softmax of the scores.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, NAN, sqrtf
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from lexcore._ext.continuous.lanes cimport LANES, allot, decay, padded, start
+from lexcore._ext.continuous.ring cimport *
+from lexcore._ext.continuous.words cimport *
+from lexcore._ext.engine cimport *
+from lexcore._ext.rng cimport happens
+from lexcore._ext.rules cimport NONE
+
+import numpy as np
+
+cdef float HORIZON = 200_000  # Values after which older ones fade from a channel's scale.
+cdef float SHARPNESS = 2.8  # Of the softmax, in units of the agent's usual margin.
+cdef float PACE = 5.0  # A word moves at the rate PACE / (DELAY + times heard),
+cdef float DELAY = 22.0
+cdef float SLOWEST = 0.002  # or at this, so that it can follow a change.
+cdef float THRIFT = 0.035  # What a word loses on each channel, as a share of the rate,
+cdef float TOLERANCE = 0.005  # while the agent's share of failures is well below this.
+cdef double YOUTH = 140  # Hearings for each form of the pool, in which only its first half is used.
+cdef float TROUBLE = 0.007  # After them, agents whose share of failures is above this take more,
+cdef double GROWTH = 400  # one in about so many games for each agent: each upsets all for a while.
+cdef float TRUST = 2.0  # In a partner's channel, at first and at most. Below 1 it is the gain.
+cdef float TRUST_RATE = 0.05
+
+cdef struct Agent:
+    Words words  # Their forms,
+    vector[float] vectors  # and their senses.
+    vector[float] scales  # 3 × width: each channel's count of values, mean and spread.
+    vector[float] trust  # Partners × channels; empty if partners are not told apart.
+    float margin  # Its usual margin as a speaker.
+    float spoken  # The games behind that figure.
+    float failure  # Its share of failures in about the last 2,500 games as a hearer.
+
+
+@cython.final
+cdef class Prototypes(Concepts):
+    cdef vector[Agent] agents  # The population.
+    cdef size_t channels  # Of each agent,
+    cdef size_t width  # padded to whole vectors.
+    cdef size_t room  # Words that an agent can hold.
+    cdef bint shared  # Whether words come from a pool of that many forms, which all agents know.
+    cdef double invention  # Without a pool: the chance that a speaker with no word coins one.
+    cdef size_t partners  # That each agent tells apart: all, or none.
+    cdef View seen  # The speaker's percept,
+    cdef View heard  # and the hearer's.
+    cdef int spoken  # The slot of the speaker's best word, or NONE,
+    cdef float margin  # and its margin.
+    cdef int understood  # The slot of the word that the hearer last interpreted, or NONE,
+    cdef vector[float] word  # its sense,
+    cdef vector[float] fits  # and each object's score.
+    cdef vector[float] meant  # The two senses with their agents' scales; only in a game
+    cdef vector[float] uncovered  # that is told.
+    cdef vector[float] scores  # Scratch: objects × slots,
+    cdef vector[float] margins  # one for each slot,
+    cdef vector[float] step  # and one sense.
+
+    def __init__(self, settings, state):
+        self.channels = self.seen.channels = self.heard.channels = settings.channels
+        self.width = self.seen.width = self.heard.width = padded(self.channels)
+        self.room, self.shared = settings.lexicon_size, settings.shared_forms
+        self.seen.stride = self.heard.stride = padded(self.room) | LANES  # Odd, to spread the cache.
+        self.invention, self.partners = settings.invention, settings.known_partners
+        allot(self.margins, self.seen.stride, 0)
+        allot(self.word, 2 * self.width, 0)
+        allot(self.step, 2 * self.width, 0)
+        allot(self.seen.gains, self.width, 1)
+        allot(self.heard.gains, self.width, 1)
+        self.agents.resize(settings.agents)
+        for agent in range(settings.agents):
+            self.be_born(agent)
+        self.restore(cells_of(state["words"]), state["vectors"], state["scales"], state["trust"])
+
+    cdef int be_born(self, int number) except -1 nogil:
+        cdef Agent* agent = &self.agents[number]
+        cdef Words no_words
+        no_words.clock = 0
+        agent.words, agent.margin, agent.spoken, agent.failure = no_words, 0.5, 0, 0.5
+        allot(agent.vectors, senses_size(self.seen), 0)
+        allot(agent.scales, 3 * self.width, 0)
+        scales = start(agent.scales)
+        for c in range(self.width):  # Until it has sensed anything: those of even values.
+            scales[self.width + c], scales[2 * self.width + c] = 0.5, 0.25
+        agent.trust.assign(self.partners * self.channels, TRUST)
+        for other in range(self.partners):
+            if not self.agents[other].trust.empty():
+                for c in range(self.channels):
+                    self.agents[other].trust[number * self.channels + c] = TRUST
+
+    cdef int perceive(self, Turn& turn) except -1 nogil:
+        self.understood = NONE
+        self.meant.clear()
+        self.uncovered.clear()
+        self.take_in(self.seen, turn.seen, turn.heard.agent)
+        return self.take_in(self.heard, turn.heard, turn.seen.agent)
+
+    cdef int take_in(self, View& view, Percept& percept, size_t partner) except -1 nogil:
+        cdef Agent* agent = &self.agents[percept.agent]
+        cdef size_t place, c, objects = percept.rows.size()
+        cdef const float* means = start(agent.scales) + self.width
+        view.objects, view.topic = objects, percept.topic
+        if view.values.size() < objects * self.width + LANES:
+            allot(view.values, objects * self.width, NAN)
+            allot(view.points, 2 * objects * self.width, 0)
+            allot(view.heeded, 2 * objects * self.width, 0)
+        values, gains = start(view.values), start(view.gains)
+        for place in range(objects):
+            for c in range(self.channels):
+                values[place * self.width + c] = <float>percept.rows[place][c]
+        if self.partners:
+            for c in range(self.channels):
+                gains[c] = min(agent.trust[partner * self.channels + c], <float>1)
+        place_on_rings(
+            objects, self.width, values, means, means + self.width, gains,
+            start(view.points), start(view.heeded)
+        )
+
+    cdef int speak(self, Turn& turn) except -1 nogil:
+        turn.meant.clear()
+        self.spoken = self.choose(&self.agents[turn.seen.agent], self.seen, &self.margin)
+        if self.margin > 0:
+            return self.say(turn)
+        return NO_DISTINCTION if has_twin(turn.seen, self.channels) else NO_WORD
+
+    cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
+        """Coin a word or else say the least bad one, which draws it toward the gap."""
+        cdef Agent* speaker = &self.agents[turn.seen.agent]
+        if outcome == NO_DISTINCTION:
+            return outcome
+        if self.shared:
+            turn.invented = unused_form(speaker.words, (self.room + 1) // 2, turn.random)
+        elif happens(turn.random, self.invention):
+            turn.invented = turn.coined[0]
+            turn.coined[0] += 1
+        if turn.invented != NONE:
+            self.spoken = self.adopt(speaker, turn.invented, self.seen)
+        return outcome if self.spoken == NONE else self.say(turn)
+
+    cdef int agrees(self, Turn& turn) except -1 nogil:
+        cdef Agent* hearer = &self.agents[turn.heard.agent]
+        cdef float margin
+        cdef int slot = self.choose(hearer, self.heard, &margin)
+        return slot != NONE and not turn.said.empty() and hearer.words.forms[slot] == turn.said[0]
+
+    cdef int interpret(self, Turn& turn, vector[int64_t]& words) except -3 nogil:
+        cdef Agent* hearer = &self.agents[turn.heard.agent]
+        cdef int place
+        self.understood = slot_of(hearer.words, words[0])
+        if turn.telling:
+            self.portray(hearer, self.understood, self.uncovered)
+        if self.understood == NONE:
+            return UNKNOWN
+        fetch_word(self.heard, start(hearer.vectors), self.understood, start(self.word))
+        self.fits.resize(self.heard.objects)
+        for place in range(self.heard.objects):
+            point = start(self.heard.heeded) + 2 * place * self.width
+            self.fits[place] = dot(self.heard, start(self.word), point)
+        return sole_best(self.fits.data(), self.heard.objects)
+
+    cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
+        """Both refine their scales. Only the hearer changes a word."""
+        cdef Agent* speaker = &self.agents[turn.seen.agent]
+        cdef Agent* hearer = &self.agents[turn.heard.agent]
+        if self.margin > 0:
+            speaker.spoken = min(speaker.spoken + 1, <float>10_000)
+            speaker.margin += (self.margin - speaker.margin) / (10 + speaker.spoken)
+        if outcome == UNKNOWN_WORD:
+            self.adopt(hearer, turn.said[0], self.heard)
+        elif outcome == SUCCESS or outcome == MISMATCH:
+            hearer.failure += ((outcome != SUCCESS) - hearer.failure) / 2500
+            self.align(hearer, turn.seen.agent)
+            count_use(hearer.words, self.understood, outcome == SUCCESS)
+        if outcome == MISMATCH and self.shared:
+            self.grow(turn, speaker)
+        self.track(speaker, self.seen)
+        self.track(hearer, self.heard)
+        return outcome
+
+    cdef int grow(self, Turn& turn, Agent* speaker) except -1 nogil:
+        """Few words are soonest agreed. Where they do not suffice, as under noise, more follow."""
+        cdef bint needed = speaker.words.clock > YOUTH * self.room and speaker.failure > TROUBLE
+        cdef double chance = 1 / (GROWTH * self.agents.size() * max(speaker.failure, TROUBLE))
+        if needed and turn.invented == NONE and happens(turn.random, chance):
+            turn.invented = unused_form(speaker.words, self.room, turn.random)
+            if turn.invented != NONE:
+                self.adopt(speaker, turn.invented, self.seen)
+
+    cdef int choose(self, Agent* agent, View& view, float* margin) except -2 nogil:
+        """The slot of the word with the widest margin, or NONE."""
+        cdef size_t slot, count = agent.words.forms.size(), slots = padded(count)
+        cdef int best = NONE
+        cdef float widest = -INFINITY
+        if self.scores.size() < view.stride * view.objects + LANES:
+            allot(self.scores, view.stride * view.objects, 0)
+        margins = start(self.margins)
+        find_scores(
+            view.objects, self.channels, self.width, slots, view.stride,
+            start(agent.vectors), start(view.heeded), start(self.scores)
+        )
+        find_margins(view.objects, view.topic, slots, start(self.scores), margins)
+        for slot in range(count):
+            best = slot if margins[slot] > widest else best
+            widest = max(margins[slot], widest)
+        margin[0] = widest
+        return best
+
+    cdef int say(self, Turn& turn) except -1 nogil:
+        cdef Agent* speaker = &self.agents[turn.seen.agent]
+        turn.said.push_back(speaker.words.forms[self.spoken])
+        turn.meant = turn.said
+        if turn.telling:
+            self.portray(speaker, self.spoken, self.meant)
+        return SUCCESS
+
+    cdef int adopt(self, Agent* agent, int64_t form, View& view) except -1 nogil:
+        """A new word is the topic less the mean of the other objects. Returns its slot."""
+        cdef int slot = admit(agent.words, form, self.room)
+        self.fits.assign(view.objects, <float>-1 / max(view.objects - 1, 1))
+        self.fits[view.topic] = 1
+        blend(view.objects, 2 * self.width, start(view.heeded), self.fits.data(), start(self.word))
+        self.keep_word(agent, slot)
+        return slot
+
+    cdef void align(self, Agent* hearer, size_t partner) noexcept nogil:
+        cdef View* view = &self.heard
+        cdef float* shares = self.fits.data()
+        word, step = start(self.word), start(self.step)
+        cdef float best = -INFINITY, total = 0, sharpness = SHARPNESS / hearer.margin
+        cdef float rate = PACE / (DELAY + hearer.words.usages[self.understood].uses)
+        cdef float thrift = THRIFT * min(max(2 - 2 * hearer.failure / TOLERANCE, 0.0), 1.0)
+        cdef int place
+        # The step: the topic, less the objects in the measure that the hearer suspected them.
+        for place in range(view.objects):
+            best = max(shares[place], best)
+        for place in range(view.objects):
+            shares[place] = decay(sharpness * (best - shares[place]))
+            total += shares[place]
+        for place in range(view.objects):
+            shares[place] = (place == view.topic) - shares[place] / total
+        blend(view.objects, 2 * self.width, start(view.points), shares, step)
+        if self.partners:
+            topic = start(view.values) + view.topic * self.width
+            move_trust(view[0], word, step, topic, &hearer.trust[partner * self.channels])
+        # The word moves. An agent that is well understood also sheds the word's weak channels.
+        rate = max(rate, SLOWEST)
+        move_word(self.width, step, start(view.gains), rate, rate * thrift, word)
+        self.keep_word(hearer, self.understood)
+
+    cdef inline void keep_word(self, Agent* agent, int slot) noexcept nogil:
+        cdef float length = sqrtf(dot(self.seen, start(self.word), start(self.word)) + <float>1e-20)
+        store_word(self.seen, start(agent.vectors), slot, start(self.word), 1 / length)
+
+    cdef inline void track(self, Agent* agent, View& view) noexcept nogil:
+        counts, scratch = start(agent.scales), start(self.step)
+        track_scales(
+            view.objects, self.width, start(view.values), HORIZON,
+            counts, counts + self.width, counts + 2 * self.width, scratch, scratch + self.width
+        )
+
+    cdef int portray(self, Agent* agent, int slot, vector[float]& cells) except -1 nogil:
+        """4 × channels: the word's two coordinates, and the agent's means and spreads."""
+        cells.clear()
+        if slot != NONE:
+            fetch_word(self.seen, start(agent.vectors), slot, start(self.step))
+            self.append(start(self.step), 2, cells)
+            self.append(start(agent.scales) + self.width, 2, cells)
+
+    cdef int append(self, const float* rows, size_t count, vector[float]& cells) except -1 nogil:
+        """Add padded rows, without their padding."""
+        for row in range(count):
+            for c in range(self.channels):
+                cells.push_back(rows[row * self.width + c])
+
+    def story(self):
+        return {"meant": self.meant, "uncovered": self.uncovered}
+
+    def state(self):
+        cdef vector[int64_t] words
+        cdef vector[float] vectors, scales, trust
+        cdef size_t number, slot, partner, c
+        cdef Agent* agent
+        cdef float cell
+        for number in range(self.agents.size()):
+            agent = &self.agents[number]
+            list_words(agent.words, number, words)
+            for slot in range(agent.words.forms.size()):
+                fetch_word(self.seen, start(agent.vectors), slot, start(self.step))
+                vectors.push_back(number)
+                self.append(start(self.step), 2, vectors)
+            for cell in (<float>number, agent.margin, agent.spoken, agent.failure):
+                scales.push_back(cell)
+            self.append(start(agent.scales), 3, scales)
+            for partner in range(self.partners):
+                trust.push_back(number)
+                trust.push_back(partner)
+                for c in range(self.channels):
+                    trust.push_back(agent.trust[partner * self.channels + c])
+        return {
+            "words": matrix(words, 5),
+            "vectors": floats(vectors, 1 + 2 * self.channels),
+            "scales": floats(scales, 4 + 3 * self.channels),
+            "trust": floats(trust, 2 + self.channels),
+        }
+
+    cdef restore(
+        self, vector[int64_t] words,
+        const float[:, :] vectors, const float[:, :] scales, const float[:, :] trust
+    ):
+        cdef size_t row, part, c, channels = self.channels
+        cdef Agent* agent
+        for row in range(<size_t>vectors.shape[0]):
+            agent = &self.agents.at(words.at(5 * row))
+            slot = restore_word(agent.words, &words[5 * row])
+            if <size_t>slot >= self.room:
+                raise ValueError("an agent has too many words")
+            for c in range(2 * channels):
+                start(self.word)[c // channels * self.width + c % channels] = vectors[row, 1 + c]
+            store_word(self.seen, start(agent.vectors), slot, start(self.word), 1)
+        for row in range(<size_t>scales.shape[0]):
+            agent = &self.agents.at(<size_t>scales[row, 0])
+            agent.margin = max(scales[row, 1], <float>1e-20)
+            agent.spoken, agent.failure = scales[row, 2], scales[row, 3]
+            for part in range(3):
+                for c in range(channels):
+                    value = scales[row, 4 + part * channels + c]
+                    start(agent.scales)[part * self.width + c] = value
+        for row in range(<size_t>trust.shape[0] if self.partners else 0):
+            agent = &self.agents.at(<size_t>trust[row, 0])
+            for c in range(channels):
+                (&agent.trust.at(<size_t>trust[row, 1] * channels))[c] = trust[row, 2 + c]
+
+
+cdef inline void move_trust(
+    View& view, const float* word, const float* step, const float* topic, float* trust
+) noexcept nogil:
+    """A channel on which a partner's words mislead is heeded less with it. The best stays whole."""
+    cdef size_t c
+    cdef float help, best = 0
+    for c in range(view.channels):
+        help = word[c] * step[c] + word[view.width + c] * step[view.width + c]
+        trust[c] = min(max(trust[c] + TRUST_RATE * help, <float>0), TRUST)
+        best = max(trust[c], best) if topic[c] == topic[c] else best
+    if best < 1:
+        for c in range(view.channels):
+            trust[c] += 1 - best
+
+
+cdef floats(vector[float]& cells, size_t columns):
+    return table(cells.data(), cells.size() // columns, columns, np.float32)

@@ -1,0 +1,101 @@
+"""What both continuous kinds share: an agent's list of words, each with one sense, and pointing."""
+
+from libc.math cimport INFINITY, isnan
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.vector cimport vector
+
+from lexcore._ext.engine cimport Percept
+from lexcore._ext.rng cimport below
+from lexcore._ext.rules cimport NONE
+
+cdef struct Usage:
+    int64_t uses  # Games that the agent has learned from with this word.
+    int64_t successes  # Those that succeeded.
+    int64_t last  # The agent's clock at the latest.
+
+cdef struct Words:  # A word's place in these lists is its slot.
+    vector[int64_t] forms  # Each word's number.
+    vector[Usage] usages  # How each has fared.
+    int64_t clock  # Counts adoptions and uses.
+
+
+cdef inline int slot_of(Words& words, int64_t form) noexcept nogil:
+    for slot in range(<int>words.forms.size()):
+        if words.forms[slot] == form:
+            return slot
+    return NONE
+
+
+cdef inline int64_t unused_form(Words& words, size_t pool, uint64_t* random) noexcept nogil:
+    """One of the first `pool` forms, or NONE if the agent already has that many words."""
+    cdef int64_t form
+    while words.forms.size() < pool:
+        form = below(random, pool)
+        if slot_of(words, form) == NONE:
+            return form
+    return NONE
+
+
+cdef inline int admit(Words& words, int64_t form, size_t room) except -1 nogil:
+    """A new word's slot. If there is no room, it takes that of the word that has lain longest."""
+    cdef size_t other, slot = words.forms.size()
+    if slot < room:
+        words.forms.resize(slot + 1)
+        words.usages.resize(slot + 1)
+    else:
+        slot = 0
+        for other in range(words.forms.size()):
+            if words.usages[other].last < words.usages[slot].last:
+                slot = other
+    words.clock += 1
+    words.forms[slot], words.usages[slot] = form, Usage(0, 0, words.clock)
+    return slot
+
+
+cdef inline void count_use(Words& words, int slot, bint success) noexcept nogil:
+    words.clock += 1
+    words.usages[slot].uses += 1
+    words.usages[slot].successes += success
+    words.usages[slot].last = words.clock
+
+
+cdef inline int list_words(Words& words, int agent, vector[int64_t]& rows) except -1 nogil:
+    """Rows of (agent, word, uses, successes, last)."""
+    for slot in range(words.forms.size()):
+        rows.push_back(agent)
+        rows.push_back(words.forms[slot])
+        rows.push_back(words.usages[slot].uses)
+        rows.push_back(words.usages[slot].successes)
+        rows.push_back(words.usages[slot].last)
+
+
+cdef inline int restore_word(Words& words, const int64_t* row) except -1 nogil:
+    """From one of those rows. Returns its slot."""
+    words.forms.push_back(row[1])
+    words.usages.push_back(Usage(row[2], row[3], row[4]))
+    words.clock = max(words.clock, row[4])
+    return words.forms.size() - 1
+
+
+cdef inline int sole_best(const float* scores, int count) noexcept nogil:
+    """The place of the highest score, or NONE for a tie."""
+    cdef int place, best = NONE
+    cdef float highest = -INFINITY
+    for place in range(count):
+        if scores[place] >= highest:
+            best, highest = place if scores[place] > highest else NONE, scores[place]
+    return best
+
+
+cdef inline bint has_twin(Percept& percept, int channels) noexcept nogil:
+    """Whether another object has all of the topic's values, so that no word could pick it out."""
+    cdef const double* topic = percept.rows[percept.topic]
+    cdef int place, channel
+    for place in range(<int>percept.rows.size()):
+        for channel in range(channels):
+            if not (isnan(topic[channel]) or topic[channel] == percept.rows[place][channel]):
+                break
+        else:
+            if place != percept.topic:
+                return True
+    return False

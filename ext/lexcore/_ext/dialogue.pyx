@@ -1,0 +1,289 @@
+"""The game of agents that have sensors. engine.pxd explains the parts."""
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.vector cimport vector
+
+from lexcore._ext.engine cimport *
+from lexcore._ext.rng cimport below, happens, mix, uniform
+from lexcore._ext.rules cimport NONE, Row
+from lexcore._ext.sensors cimport QUANTILE_BITS, Sensors, read
+
+from statistics import NormalDist
+
+import numpy as np
+
+
+@cython.final
+cdef class Dialogue(Society):
+    """Games on contexts drawn from a world, or on scenes. The steps are those of section 3.1."""
+
+    cdef readonly Concepts concepts  # All that goes on inside the agents.
+    cdef Turn turn  # The game in progress.
+    cdef Turn decoy  # The same game among copies of its topic.
+    cdef int guess  # The place of the object that the hearer took the words to mean, or NONE.
+    cdef bint talking  # Whether games have a hearer.
+    cdef Sensors sensors  # Between the true values and each agent.
+    cdef vector[vector[int64_t]] recent  # A ring of the last utterances.
+    cdef double[:, ::1] world  # Objects × channels.
+    cdef vector[int64_t] present  # The objects that contexts are drawn from.
+    cdef vector[int64_t] drawn_in  # For each object, the last game whose context held it.
+    cdef vector[int] context  # The objects that were drawn for this game.
+    cdef const double[:, ::1] values  # The three arrays of `Scenes`: the objects,
+    cdef const int64_t[::1] truths  # their referents,
+    cdef const int64_t[:, :, ::1] sides  # and each agent's (first row, objects, topic, agent).
+    cdef int64_t scene  # The scene in play; NONE in the world.
+    cdef bint staged  # Whether games are on scenes,
+    cdef bint shuffled  # and whether on random ones between random agents, or in order.
+    cdef bint frozen  # Whether games leave the agents and the world as they are.
+    cdef object thawed  # If so, all else that they must leave as it was.
+
+    def __init__(self, settings, state, Concepts concepts not None):
+        super().__init__(settings, state)
+        self.concepts = concepts
+        self.talking, self.turn.rules = settings.game_type.talking, &self.rules
+        self.turn.random, self.turn.coined, self.turn.heard.topic = &self.random, &self.coined, NONE
+        self.decoy.heard.agent = self.decoy.heard.topic = NONE
+        self.world = np.array(state["world"], np.float64, order="C")
+        self.sensors.channels, self.sensors.ranged = self.world.shape[1], concepts.ranged
+        self.drawn_in.assign(self.referents.size(), NONE)
+        self.context.resize(settings.context)
+        self.recent.resize(RECENT)
+        for place, word in state["recent"].tolist():
+            self.recent.at(place).push_back(word)
+        for place in range(min(self.utterances, <int64_t>RECENT)):
+            if self.recent[place].empty():
+                raise ValueError("a recent utterance is missing")
+
+    def arrange(self, present, noise, offsets):
+        """Set the world's objects that are in play, and the sensors: (1 or agents, channels)."""
+        self.present = cells_of(present)
+        self.sensors.stride = self.sensors.channels if len(noise) > 1 else 0
+        self.sensors.noise = values_of(noise if noise.any() else noise[:0])
+        self.sensors.offsets = values_of(offsets if offsets.any() else offsets[:0])
+        # A table is ten times as fast. Trees do without, so that their seeds keep their results.
+        if noise.any() and not self.sensors.ranged and self.sensors.quantiles.empty():
+            shares = (np.arange(1 << QUANTILE_BITS) + 0.5) / (1 << QUANTILE_BITS)
+            self.sensors.quantiles = list(map(NormalDist().inv_cdf, shares.tolist()))
+
+    def freeze(self):
+        """Until `thaw`, games teach nothing, and they leave no mark on the later ones."""
+        self.frozen, self.thawed = True, (self.random, self.games, self.utterances, self.recent)
+        self.random = mix(self.random + 4)
+
+    def thaw(self):
+        self.frozen, (self.random, self.games, self.utterances, self.recent) = False, self.thawed
+        self.drawn_in.assign(self.drawn_in.size(), NONE)
+
+    def stage(self, scenes, bint shuffled, bint telling):
+        """Set where the next games are played: on `Scenes` or, given None, in the world."""
+        self.staged, self.shuffled, self.turn.telling = scenes is not None, shuffled, telling
+        self.scene = NONE
+        if self.staged:
+            self.values, self.truths, self.sides = scenes.values, scenes.referents, scenes.sides
+
+    cdef int game(self, bint measured) except -1 nogil:
+        cdef int outcome
+        # Steps 1 and 2: two agents, what each senses, and the topic.
+        if self.staged:
+            self.show_scene()
+        else:
+            self.draw_context()
+        if measured and not self.talking:
+            self.now.chance = not self.sensors.noise.empty() and self.singles_out_a_copy()
+        self.guess, self.turn.invented, self.turn.bounded = NONE, NONE, False
+        self.turn.said.clear()
+        self.concepts.perceive(self.turn)
+        # Steps 3 and 4: the speaker's meaning and words.
+        outcome = self.concepts.speak(self.turn)
+        if outcome != SUCCESS and not self.frozen:
+            outcome = self.concepts.improvise(self.turn, outcome)
+        if measured and self.talking:
+            self.probe()
+        # Step 5: the hearer's reading, and what both learn.
+        if self.talking and outcome == SUCCESS:
+            outcome = self.hear()
+        if not self.frozen:
+            outcome = self.concepts.learn(self.turn, outcome)
+        self.bounded_games += self.turn.bounded
+        if measured:
+            self.record()
+        return outcome
+
+    cdef inline int draw_context(self) except -1 nogil:
+        """Distinct objects of the world, which both agents sense."""
+        cdef int place, drawn, channel, objects = self.context.size()
+        if not self.frozen and happens(&self.random, self.object_turnover):
+            place = self.new_object()
+            for channel in range(self.world.shape[1]):
+                if not isnan(self.world[place, channel]):
+                    self.world[place, channel] = uniform(&self.random)
+        self.cast(NONE, NONE)
+        self.turn.seen.rows.resize(objects)
+        for place in range(objects):
+            drawn = self.present[below(&self.random, self.present.size())]
+            while self.drawn_in[drawn] == self.games:
+                drawn = self.present[below(&self.random, self.present.size())]
+            self.drawn_in[drawn], self.context[place] = self.games, drawn
+            self.turn.seen.rows[place] = &self.world[drawn, 0]
+        if self.talking:
+            self.turn.heard.rows = self.turn.seen.rows
+        self.sense(self.turn.seen, &self.random)
+        place = self.rules.choose_topic(self.turn.seen.rows.data(), objects, &self.random)
+        self.turn.seen.topic = place
+        if self.talking:
+            self.turn.heard.topic = place
+            self.sense(self.turn.heard, &self.random)
+
+    cdef int show_scene(self) except -1 nogil:
+        self.scene = below(&self.random, self.sides.shape[0]) if self.shuffled else self.scene + 1
+        cdef const int64_t* side = &self.sides[self.scene, 0, 0]
+        self.cast(NONE if self.shuffled else side[3], side[7])
+        self.show(self.turn.seen, side)
+        return self.show(self.turn.heard, side + 4) if self.talking else 0
+
+    cdef inline int show(self, Percept& percept, const int64_t* side) except -1 nogil:
+        percept.topic = side[2]
+        percept.rows.resize(side[1])
+        for place in range(side[1]):
+            percept.rows[place] = &self.values[side[0] + place, 0]
+        return self.sense(percept, &self.random)
+
+    cdef inline int cast(self, int speaker, int hearer) except -1 nogil:
+        """The two agents, after any turnover. Given no speaker, the rules pick both."""
+        if not self.frozen and happens(&self.random, self.turnover):
+            self.concepts.be_born(below(&self.random, self.network.agents))
+        if speaker == NONE:
+            self.rules.meet(&self.now.speaker, &self.network, &self.random)
+        else:
+            self.now.speaker, self.now.hearer = speaker, hearer if self.talking else NONE
+        self.turn.seen.agent, self.turn.heard.agent = self.now.speaker, self.now.hearer
+
+    cdef inline int sense(self, Percept& percept, uint64_t* random) except -1 nogil:
+        """Turn true values into the agent's own."""
+        cdef size_t place, channels = self.sensors.channels
+        if not (self.sensors.noise.empty() and self.sensors.offsets.empty()):
+            percept.noisy.resize(percept.rows.size() * channels)
+            for place in range(percept.rows.size()):
+                values = &percept.noisy[place * channels]
+                read(self.sensors, percept.agent, percept.rows[place], values, random)
+                percept.rows[place] = values
+
+    cdef inline int hear(self) except -1 nogil:
+        cdef int reading = self.concepts.interpret(self.turn, self.turn.said)
+        self.guess = NONE if reading == UNKNOWN else reading
+        self.recent[self.utterances % RECENT] = self.turn.said
+        self.utterances += 1
+        if self.turn.heard.topic == NONE:
+            return POINTING_LOST
+        if reading == self.turn.heard.topic:
+            return SUCCESS
+        return UNKNOWN_WORD if reading == UNKNOWN else MISMATCH
+
+    cdef int singles_out_a_copy(self) except -1 nogil:
+        """Whether noise alone would do: the agent tries the topic among copies of it."""
+        cdef uint64_t random = mix(self.random + 3)
+        cdef int topic = self.turn.seen.topic
+        cdef Row truth
+        if self.staged:
+            truth = &self.values[self.sides[self.scene, 0, 0] + topic, 0]
+        else:
+            truth = &self.world[self.context[topic], 0]
+        self.decoy.seen.agent, self.decoy.seen.topic = self.turn.seen.agent, topic
+        self.decoy.seen.rows.assign(self.turn.seen.rows.size(), truth)
+        self.sense(self.decoy.seen, &random)
+        self.concepts.perceive(self.decoy)
+        return self.concepts.speak(self.decoy) == SUCCESS
+
+    cdef int probe(self) except -1 nogil:
+        """Ask the hearer what the measures need, before it learns. Nothing is changed."""
+        cdef bint bounded = self.turn.bounded
+        cdef int reading
+        self.now.chance = self.now.coherent = False
+        if self.turn.heard.topic != NONE:
+            self.now.coherent = self.concepts.agrees(self.turn)
+            if self.utterances and not self.turn.said.empty():
+                reading = self.concepts.interpret(self.turn, self.recent[self.recalled()])
+                self.now.chance = reading == self.turn.heard.topic
+        self.turn.bounded = bounded
+
+    cdef void record(self) noexcept nogil:
+        self.now.referent = self.referent(0, self.turn.seen.topic)
+        self.now.pointed = self.referent(1, self.turn.heard.topic) if self.staged else NONE
+        self.now.guessed = self.referent(1, self.guess)
+        self.now.meaning, self.now.expression = label_of(self.turn.meant), label_of(self.turn.said)
+        self.now.length, self.now.bounded = self.turn.said.size(), self.turn.bounded
+
+    cdef int64_t referent(self, int side, int place) noexcept nogil:
+        """What an object of the speaker (side 0) or of the hearer truly is."""
+        if place == NONE:
+            return NONE
+        if self.staged:
+            return self.truths[self.sides[self.scene, side, 0] + place]
+        return self.referents[self.context[place]]
+
+    def name(self, const double[:, ::1] topics, const int64_t[:, ::1] settings):
+        """What is said of each topic in each setting: a speaker, then objects of the world.
+
+        Returns one number for each utterance, (topics, settings), and the words of those that have
+        several. The speaker has no partner in mind, and nothing is learned.
+        """
+        cdef Turn turn
+        cdef uint64_t random
+        cdef Py_ssize_t topic, setting, place
+        result, phrases = np.empty((topics.shape[0], settings.shape[0]), np.int64), {}
+        cdef int64_t[:, ::1] labels = result
+        turn.rules, turn.telling, turn.seen.topic, turn.heard.topic = &self.rules, False, 0, NONE
+        for setting in range(settings.shape[0]):
+            turn.seen.agent = turn.heard.agent = settings[setting, 0]
+            for topic in range(topics.shape[0]):
+                turn.seen.rows.assign(1, &topics[topic, 0])
+                for place in range(1, settings.shape[1]):
+                    turn.seen.rows.push_back(&self.world[settings[setting, place], 0])
+                random = setting
+                self.sense(turn.seen, &random)
+                turn.said.clear()
+                self.concepts.perceive(turn)
+                self.concepts.speak(turn)
+                labels[topic, setting] = label_of(turn.said)
+                if turn.said.size() > 1:
+                    phrases[labels[topic, setting]] = turn.said
+        return result, phrases
+
+    def story(self):
+        """What the last game's record leaves out. Objects are referents or, in a scene, places."""
+        places = range(self.turn.seen.rows.size())
+        told = {
+            "context": places if self.staged else [self.referent(0, place) for place in places],
+            "topic": self.turn.seen.topic if self.staged else self.now.referent,
+            "pointed": self.turn.heard.topic if self.staged else self.now.referent,
+            "guess": self.guess if self.staged else self.now.guessed,
+            "meant": self.turn.meant,
+            "words": self.turn.said,
+            "invented": self.turn.invented,
+        }
+        return told | self.concepts.story()
+
+    def state(self):
+        recent = [(place, word) for place in range(RECENT) for word in self.recent[place]]
+        own = {"world": np.array(self.world), "recent": np.array(recent, np.int64).reshape(-1, 2)}
+        return super().state() | own | self.concepts.state()
+
+
+cdef inline int64_t label_of(vector[int64_t]& parts) noexcept nogil:
+    """One number for a set: NONE, its only member, or a hash below NONE."""
+    cdef uint64_t digest = 0
+    if parts.size() <= 1:
+        return parts[0] if parts.size() else NONE
+    for i in range(parts.size()):
+        digest = mix(digest + parts[i] + 1)
+    return -2 - <int64_t>(digest >> 2)
+
+
+cdef vector[double] values_of(array) except *:
+    cdef const double[::1] flat = array.ravel()
+    cdef vector[double] values
+    if flat.shape[0]:
+        values.assign(&flat[0], &flat[0] + flat.shape[0])
+    return values

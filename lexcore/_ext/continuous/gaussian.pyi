@@ -1,0 +1,3 @@
+from lexcore._ext.engine import Concepts
+
+class Gaussians(Concepts): ...

@@ -1,0 +1,96 @@
+"""The protocol of Botoko Ekila and others (arXiv 2401.08461), for the three kinds of concept."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from lexcore.errors import LexcoreError
+from lexcore.experiments.inputs import result_of
+from lexcore.experiments.population.play import as_played, trial
+from lexcore.experiments.population.stage import staged
+from lexcore.experiments.registry import EXPERIMENTS
+from lexcore.games.rules import CONCEPTS
+from lexcore.games.settings import GameSettings, ProtocolSettings
+from lexcore.io.read import Input
+from lexcore.parallel.trials import run_conditions
+from lexcore.result import Condition, Result
+from lexcore.settings import Trials, Value, configured
+
+log = logging.getLogger(__name__)
+
+
+def concepts(table: Input, trials: Trials | int | None = None, **options: Value) -> Result:
+    """Trees, Gaussian concepts and prototypes, side by side in each part of the protocol.
+
+    Parameters
+    ----------
+    table : path, DataFrame or array, shape (objects, channels)
+        As the `world` of `play`.
+    trials : Trials or their number, default 1
+    **options
+        `agents` (10), `context` (10), `holdout` (0.25), `games` (a million), and any fields of
+        `Trials`.
+
+    Returns
+    -------
+    Result
+        A condition for each part and kind, whose settings name them as `part` and `concepts`.
+
+    Examples
+    --------
+    >>> run = concepts(np.random.default_rng(0).random((200, 4)), agents=2, games=40)
+    >>> [(each.settings["part"], each.settings["concepts"]) for each in run.conditions[2:4]]
+    [('clean', 'prototypes'), ('noise 0.01', 'trees')]
+    """
+    protocol, trials = configured(ProtocolSettings(), trials, options)
+    stage = staged(table)
+    base = stage.newborns(GameSettings.of(protocol.as_dict())).settings
+    plan = []
+    for part, changes in _parts(base).items():
+        try:
+            settings = stage.newborns(GameSettings.of(base.as_dict() | changes)).settings
+            plan += [(part, replace(settings, concepts=kind)) for kind in CONCEPTS]
+        except LexcoreError as obstacle:  # Half of a small table may not fill a context.
+            log.warning("left out %r: %s", part, obstacle)
+    functions = [partial(trial, settings, stage) for _, settings in plan]
+    played = run_conditions(functions, [{}] * len(plan), trials, EXPERIMENTS["concepts"].trials)
+    conditions = []
+    for (part, settings), condition in zip(plan, played, strict=True):
+        actual = as_played(condition, settings).settings
+        conditions.append(replace(condition, settings={"part": part, **actual}))
+    result = result_of("concepts", conditions, trials, _verdict(conditions))
+    inputs = tuple(each._replace(role="inputs") for each in stage.inputs)
+    return replace(result, inputs=inputs, from_python=() if inputs else ("inputs",))
+
+
+def _parts(base: GameSettings) -> dict[str, dict[str, Value]]:
+    midway = max(base.length // 2, 1)
+    lacking: dict[str, dict[str, Value]] = {
+        "each lacks one channel": {"blind": 1},
+        "each lacks half": {"blind": base.channels // 2},
+        "sensors fail midway": {"fail_at": midway},
+    }
+    return {
+        "clean": {},
+        "noise 0.01": {"noise": 0.01},
+        "noise 0.03": {"noise": 0.03},
+        "offsets of 0.1": {"miscalibration": 0.1},
+        **(lacking if base.channels > 1 else {}),
+        "world changes midway": {"change_at": midway},
+    }
+
+
+def _verdict(conditions: Sequence[Condition]) -> Iterator[str]:
+    for kind in CONCEPTS:
+        own = [each for each in conditions if each.settings["concepts"] == kind]
+        worst = min(own, key=lambda each: each["communicative_success"].mean)
+        yield (
+            f"With {kind}, hearers find the topic in {own[0]['communicative_success'].mean:.1%} "
+            f"of clean games, and at worst in {worst['communicative_success'].mean:.1%} "
+            f"({worst.settings['part']})."
+        )
+    yield (
+        f"Words drawn at random would score {conditions[0]['chance_success'].mean:.1%}. Prototypes "
+        "draw on word forms that all agents know, and tell their partners apart; the others do not."
+    )

@@ -1,0 +1,100 @@
+"""A stored population's word for each object of a table."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.errors import LexcoreError
+from lexcore.experiments.population.stage import columns_of
+from lexcore.games.concepts.scaling import Scaling
+from lexcore.games.population import Population
+from lexcore.io.read import Input, as_recording
+from lexcore.io.settings import ReadSettings
+from lexcore.io.tidy_csv import as_text
+from lexcore.recording import Recording
+from lexcore.result import Result
+from lexcore.settings import Value
+
+
+class ObjectNames(NamedTuple):
+    """For each object, as `Population.name` finds them."""
+
+    word: list[str]
+    share: Floats
+    meaning: list[str]
+
+    def rows(self) -> Iterator[tuple[Value, ...]]:
+        """As a table with its header. Meanings hold users' text."""
+        yield "object", *self._fields
+        yield from zip(
+            range(len(self.word)),
+            self.word,
+            self.share.tolist(),
+            map(as_text, self.meaning),
+            strict=True,
+        )
+
+
+def is_population(run: Result) -> bool:
+    return any("population/counters" in each.arrays for each in run.conditions[:1])
+
+
+def name_objects(
+    run: Result, table: Input | None, reading: ReadSettings = ReadSettings(), **idle: object
+) -> ObjectNames:
+    """From the agents of the run's first trial. Columns are found by their names.
+
+    `idle` are the options of `name` that only a run of `learn` takes.
+    """
+    condition = run.conditions[0]
+    if given := [option for option, value in idle.items() if value is not None]:
+        raise LexcoreError(f"a run of games takes no {given[0]}")
+    if table is None:
+        raise LexcoreError("give a table of objects to name")
+    if run.experiment in ("live", "replay") or "scenes" in run.from_python:
+        raise LexcoreError("only a run of play in a world, not on robots or scenes, names objects")
+    population = Population.from_arrays(condition.settings, condition.arrays)
+    names = population.channel_names
+    recording = _read(table, names, reading)
+    if isinstance(table, np.ndarray) and len(recording.channels) == len(names):
+        names = tuple(recording.channels)
+    if lacking := [name for name in names if name not in recording.channels]:
+        raise LexcoreError(
+            f"{recording.name} lacks {len(lacking)} of the run's {len(names)} columns, "
+            f"such as {lacking[0]!r}"
+        )
+    values = columns_of([recording], names)
+    population.scaling = population.scaling or _lost_scaling(run, population, recording, values)
+    words, shares = population.name(
+        population.scaling.apply(values) if population.scaling else values
+    )
+    meanings = {each.word: each.meaning for each in population.dictionary()}
+    told = {said: " ".join(meanings.get(word, "?") for word in said.split()) for said in set(words)}
+    return ObjectNames(words, shares, [told[said] for said in words])
+
+
+def _read(table: Input, names: Sequence[str], reading: ReadSettings) -> Recording:
+    """The run's columns are asked for, as in a few rows one might pass for a count or a clock."""
+    if not (reading.columns or isinstance(table, np.ndarray | Recording)):
+        with suppress(LexcoreError):
+            return as_recording(table, replace(reading, columns=",".join(names), ignore=None))
+    return as_recording(table, reading)
+
+
+def _lost_scaling(
+    run: Result, population: Population, table: Recording, values: Floats
+) -> Scaling | None:
+    """Format 1 has none for a table, but that same table gives it again. Other worlds need none."""
+    scaling = Scaling.of(values, ["1"] * values.shape[1])
+    if np.array_equal(scaling.apply(values), population.state()["world"], equal_nan=True):
+        return scaling
+    if any(each.role == "world" for each in run.inputs) or ((values < -1) | (values > 2)).any():
+        raise LexcoreError(
+            f"this run knows values from 0 to 1, and not how to scale those of {table.name}: "
+            "play again on a table"
+        )
+    return None

@@ -1,0 +1,131 @@
+"""Words that have one sense each, which is a weighted value on every channel.
+
+words       agent, word, uses, successes, the agent's clock at the last use
+gaussians   agent, score in millionths, and for each channel: count, mean, sum of squares, counter
+vectors     agent, each channel's first coordinate, each channel's second
+scales      agent, usual margin, games behind it, share of failures; counts, means and spreads
+trust       agent, partner, the trust in each channel
+
+`gaussians` and `vectors` have a row for each row of `words`.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from lexcore._ext.continuous.gaussian import Gaussians
+from lexcore._ext.continuous.prototypes import Prototypes
+from lexcore._ext.dialogue import Dialogue
+from lexcore._utils.arrays import Array, Floats
+from lexcore.games.concepts.kind import (
+    FULL_SCORE,
+    NOTHING_SAID,
+    Association,
+    Kind,
+    State,
+    no_rows,
+    rows_of,
+)
+from lexcore.games.features import Extent, Meaning, Trait, spell
+
+REACH = 2  # As in ring.pxd.
+SLIGHT = 0.001  # A channel with less of a word's weight is left out of its meaning.
+FAR, OPPOSITE = math.radians(80), math.radians(150)  # Round a ring, from the mean.
+
+
+def _traits(values: Floats, weights: Floats, extents: Iterable[Extent]) -> Meaning:
+    """Heaviest first."""
+    shares = (weights / (weights.sum() or 1)).tolist()
+    traits = map(Trait, range(len(shares)), values.tolist(), shares, extents)
+    return tuple(sorted((t for t in traits if t.weight > SLIGHT), key=lambda t: -t.weight))
+
+
+def _prototype(cells: Sequence[float] | Array) -> Meaning:
+    """From (4, channels): the word's two coordinates, and its agent's means and spreads."""
+    first, second, means, spreads = np.array(cells, float).reshape(4, -1)
+    angles = np.arctan2(first, second)
+    values = means + REACH * spreads * np.tan(angles / 2)
+    extents = map(_extent, angles.tolist(), values.tolist())
+    return _traits(values.clip(0, 1), first**2 + second**2, extents)
+
+
+def _extent(angle: float, value: float) -> Extent:
+    if abs(angle) > OPPOSITE:
+        return "extreme"
+    if abs(angle) > FAR or not 0 <= value <= 1:
+        return "high" if angle > 0 else "low"
+    return "about"
+
+
+def _prototype_lexicon(state: State, agent: int | None) -> list[Association]:
+    """A word's score is its agent's rate of success with it, as a hearer."""
+    channels = state["world"].shape[1]
+    scales = {int(row[0]): row[-2 * channels :] for row in rows_of(state, "scales", agent)}
+    words, vectors = rows_of(state, "words", agent).tolist(), rows_of(state, "vectors", agent)
+    return [
+        Association(
+            spell(word),
+            _prototype(np.append(vector[1:], scales[owner])),
+            (successes + 1) / (uses + 2),
+            uses,
+            successes,
+        )
+        for (owner, word, uses, successes, _), vector in zip(words, vectors, strict=True)
+    ]
+
+
+def _prototype_weights(state: State) -> Floats:
+    first, second = np.split(state["vectors"][:, 1:], 2, axis=1)
+    return np.asarray(first**2 + second**2)
+
+
+def _sigmoid_weights(senses: Floats) -> Floats:
+    """From (..., channels × 4)."""
+    counts, counters = senses[..., 0::4], senses[..., 3::4]
+    return np.where(counts > 0, (1 + np.tanh(counters / 4)) / 2, 0)
+
+
+def _gaussian(cells: Sequence[float] | Array) -> Meaning:
+    senses = np.array(cells, float)
+    extents: list[Extent] = ["about"] * (len(senses) // 4)
+    return _traits(senses[1::4], _sigmoid_weights(senses), extents)
+
+
+def _gaussian_lexicon(state: State, agent: int | None) -> list[Association]:
+    words, senses = rows_of(state, "words", agent).tolist(), rows_of(state, "gaussians", agent)
+    return [
+        Association(spell(word), _gaussian(sense[2:]), float(sense[1]) / FULL_SCORE, uses, wins)
+        for (_, word, uses, wins, _), sense in zip(words, senses, strict=True)
+    ]
+
+
+def _census(weights_of: Callable[[State], Floats]) -> Callable[[State], dict[str, float]]:
+    def census(state: State) -> dict[str, float]:
+        """A word with equal weights on n channels has n. Each word counts by its uses."""
+        weights, uses = weights_of(state), state["words"][:, 2]
+        channels = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1).clip(1e-30)
+        return {"channels_per_word": float((channels * uses).sum() / (uses.sum() or math.nan))}
+
+    return census
+
+
+PROTOTYPES = Kind(
+    lambda settings, state: Dialogue(settings, state, Prototypes(settings, state)),
+    lambda channels: (
+        no_rows(words=5)
+        | no_rows(np.float32, vectors=1 + 2 * channels, scales=4 + 3 * channels, trust=2 + channels)
+    ),
+    NOTHING_SAID,
+    _prototype_lexicon,
+    _census(_prototype_weights),
+    _prototype,
+)
+GAUSSIAN = Kind(
+    lambda settings, state: Dialogue(settings, state, Gaussians(settings, state)),
+    lambda channels: no_rows(words=5) | no_rows(np.float64, gaussians=2 + 4 * channels),
+    NOTHING_SAID,
+    _gaussian_lexicon,
+    _census(lambda state: _sigmoid_weights(state["gaussians"][:, 2:])),
+    _gaussian,
+)

@@ -1,0 +1,52 @@
+"""What the rest of lexcore needs to know of a kind of concept."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexcore._ext.engine import Society
+from lexcore._utils.arrays import Array
+from lexcore.games.features import Meaning
+from lexcore.games.settings import GameSettings
+
+State = Mapping[str, Array]
+AGENT, WORD = 0, 1
+FULL_SCORE = 1_000_000
+NOTHING_SAID = {"recent": np.empty((0, 2), np.int64)}
+
+
+class Association(NamedTuple):
+    word: str
+    meaning: Meaning | int
+    """Features, traits or, in the naming game, an object."""
+    score: float
+    uses: int = 0
+    successes: int = 0
+
+
+class Kind(NamedTuple):
+    """How one kind of concept is played, stored and read."""
+
+    engine: Callable[[GameSettings, State], Society]
+    tables: Callable[[int], State]
+    """Its tables without rows, for so many channels. The first column of each is the agent, so
+    that storing, resuming and changing the population need no more code. The first table has a row
+    (agent, word, ...) for each sense."""
+    shared: State
+    """The arrays that belong to no agent, before the first game."""
+    lexicon: Callable[[State, int | None], list[Association]]
+    """One agent's associations, or everyone's."""
+    census: Callable[[State], dict[str, float]]
+    """Its own measures of what the agents know."""
+    meaning: Callable[[Any], Meaning]
+    """From a meaning in the engine's own numbers, as its stories have them."""
+
+
+def rows_of(state: State, table: str, agent: int | None) -> Array:
+    rows = state.get(table, np.empty((0, 1)))
+    return rows if agent is None else rows[rows[:, AGENT] == agent]
+
+
+def no_rows(dtype: type[np.generic] = np.int64, **columns: int) -> dict[str, Array]:
+    return {name: np.empty((0, count), dtype) for name, count in columns.items()}

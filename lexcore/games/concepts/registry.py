@@ -1,0 +1,17 @@
+"""The kinds of concept, by name. Start here to add one.
+
+A kind is a row of `KINDS`, and one of `lexcore.games.rules.CONCEPTS`. If its agents have sensors,
+it gives `Dialogue` a subclass of `Concepts`, which `ext/lexcore/_ext/engine.pxd` declares.
+"""
+
+from lexcore.games.concepts.continuous import GAUSSIAN, PROTOTYPES
+from lexcore.games.concepts.kind import Kind
+from lexcore.games.concepts.names import NAMES
+from lexcore.games.concepts.trees import TREES
+from lexcore.games.settings import GameSettings
+
+KINDS = {"trees": TREES, "gaussian": GAUSSIAN, "prototypes": PROTOTYPES}
+
+
+def kind_of(settings: GameSettings) -> Kind:
+    return KINDS[settings.concepts or "trees"] if settings.game_type.sensing else NAMES

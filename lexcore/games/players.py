@@ -1,0 +1,344 @@
+"""The half of a `Population` that makes the agents and has them play."""
+
+import math
+import numbers
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import wraps
+from itertools import pairwise, product
+from typing import Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+from numpy.random import SeedSequence
+from numpy.typing import ArrayLike
+
+from lexcore._ext.dialogue import Dialogue
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+from lexcore.games import protocol
+from lexcore.games import state as states
+from lexcore.games.concepts.kind import Kind, State
+from lexcore.games.concepts.registry import kind_of
+from lexcore.games.concepts.scaling import Scaling
+from lexcore.games.features import spell
+from lexcore.games.log import RECORD, Log
+from lexcore.games.networks import Graph, links_of, named_links
+from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
+from lexcore.games.trace import Story
+from lexcore.games.worlds import NONE, Scene, Scenes, checked_values, random_world
+from lexcore.settings import Trials, Value
+
+SAMPLE = 10_000
+SLICE_SECONDS = 0.05
+
+P = ParamSpec("P")
+T = TypeVar("T")
+S = TypeVar("S", bound="Players")
+
+
+def in_turn(
+    method: Callable[Concatenate[S, P], T],
+) -> Callable[Concatenate[S, P], T]:
+    """Games run without the GIL, so a second thread must wait until they are over."""
+
+    @wraps(method)
+    def locked(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self._lock:
+            return method(self, *args, **kwargs)
+
+    return locked
+
+
+class Players:
+    def __init__(
+        self,
+        settings: Game | Rules = "guessing",
+        *,
+        world: ArrayLike | None = None,
+        later: ArrayLike | None = None,
+        graph: "Graph | None" = None,
+        channel_names: Sequence[str] | None = None,
+        scaling: Scaling | None = None,
+        seed: int | SeedSequence = 0,
+        **changes: Value,
+    ) -> None:
+        if not isinstance(seed, SeedSequence):
+            seed = SeedSequence(Trials(seed=seed).seed)
+        seeds = seed.generate_state(5, np.uint64).tolist()
+        for_games, for_world, for_network, for_roles, for_sensors = seeds
+        values = None if world is None else checked_values(world, "the world")
+        if values is None and later is not None:
+            raise LexcoreError("a later world needs a first one")
+        newcomers = 0
+        if values is not None:
+            if later is not None:
+                newcomers = len(later := checked_values(later, "the later world", values.shape[1]))
+                values = np.concatenate([values, later])
+            changes["objects"], changes["channels"] = values.shape
+        if graph is not None:
+            changes["agents"] = len(graph)
+        given: dict[str, Value] = (
+            {"game": settings} if isinstance(settings, str) else settings.as_dict()
+        )
+        rules = GameSettings.of(given | changes)
+        if later is not None and not (rules.change_at and newcomers):
+            raise LexcoreError("a later world needs objects, and change_at to say when it begins")
+        all_meet = graph is None and rules.network == "complete"
+        peak_names = (rules.objects or 0) * rules.agents**1.5 / 3  # Roughly, if all meet.
+        if not rules.game_type.sensing and all_meet and peak_names > MAX_TREES:
+            raise LexcoreError(
+                f"these agents would hold over {MAX_TREES:,} names at once; "
+                "take fewer agents or objects, or a sparse network"
+            )
+        if values is None:
+            values = random_world(rules.objects or 0, rules.channels, rules.missing, for_world)
+        elif rules.missing or (rules.object_turnover and rules.game_type.sensing):
+            raise LexcoreError("missing and object_turnover apply only to a generated world")
+        names = [f"s{n}" for n in range(rules.channels)] if channel_names is None else channel_names
+        if len(names) != rules.channels:
+            raise LexcoreError(f"there are {len(names)} names for {rules.channels} channels")
+        self.settings, self.channel_names, self.scaling = rules, tuple(names), scaling
+        self._lock = threading.RLock()
+        links = (
+            named_links(rules.network, rules.agents, for_network)
+            if graph is None
+            else links_of(graph)
+        )
+        roles = protocol.roles_of(rules, values, newcomers, for_roles)
+        if len(roles):  # Too few objects should not show only after hours of games.
+            for games, testing in product((0, rules.change_at or 0), (True, False)):
+                protocol.present(rules, roles, games, testing)
+        drawn = {"roles": roles, "sensors": protocol.sensors_of(rules, rules.agents, for_sensors)}
+        self._become({**states.newborn(self.kind, rules.agents, values, links, for_games), **drawn})
+
+    def __len__(self) -> int:
+        return self.settings.agents
+
+    @property
+    def kind(self) -> Kind:
+        """The agents' kind of concept."""
+        return kind_of(self.settings)
+
+    @property
+    def games(self) -> int:
+        """How many have been played."""
+        return self._engine.games
+
+    @in_turn
+    def play(self, games: int, scenes: Scenes | None = None, *, stride: int | None = None) -> Log:
+        """Play in the world, or on random `scenes`, each time between random agents.
+
+        Parameters
+        ----------
+        games : int
+        scenes : Scenes, optional
+        stride : int, optional
+            Games whose number is a multiple of this get a record. By default, about 10,000 do.
+
+        Returns
+        -------
+        Log
+
+        Examples
+        --------
+        >>> Population("language").play(100, stride=50).records["game"].tolist()
+        [50, 100]
+        """
+        return self._play(games, _stride(games, stride), scenes, shuffled=True)
+
+    @in_turn
+    def test(self, games: int, scenes: Scenes | None = None, *, stride: int | None = None) -> Log:
+        """Play with learning frozen: on `scenes`, or on the objects held out, or else on all.
+
+        These games do not count, and later ones go as they would have without them.
+
+        Parameters
+        ----------
+        games, scenes, stride
+            As for `play`.
+
+        Returns
+        -------
+        Log
+
+        Examples
+        --------
+        >>> agents = Population(concepts="prototypes", agents=3, holdout=0.25)
+        >>> _ = agents.play(20_000)
+        >>> agents.test(1000).measures()["communicative_success"] > 0.95, agents.games
+        (True, 20000)
+        """
+        stride, engine = _stride(games, stride), self._sensing(scenes)
+        self._prepare(scenes, shuffled=True, testing=True)
+        engine.freeze()
+        try:
+            for start, stop in _slices(0, games, games):
+                engine.play(stop - start, stride)
+        finally:
+            engine.thaw()
+        return self._log()
+
+    @in_turn
+    def replay(self, scenes: Scenes) -> Log:
+        """Play each scene once, in order, between the agents that it names.
+
+        Parameters
+        ----------
+        scenes : Scenes
+
+        Returns
+        -------
+        Log
+            With a record of every game.
+
+        Examples
+        --------
+        >>> scenes = Scenes.of([Scene([[0.2], [0.9]], topic=0)] * 3)
+        >>> Population("discrimination", agents=1, channels=1).replay(scenes).outcomes[:2].tolist()
+        [2, 1]
+        """
+        return self._play(len(scenes), 1, scenes, shuffled=False)
+
+    @in_turn
+    def tell(self, scene: Scene | Scenes | None = None) -> Story:
+        """Play one game, and tell of it.
+
+        Parameters
+        ----------
+        scene : Scene or Scenes, optional
+            The scene, or those to draw it from. By default, the game is played in the world.
+
+        Returns
+        -------
+        Story
+            It prints as the paper tells a game.
+
+        Examples
+        --------
+        >>> print(Population("naming").tell())  # doctest: +ELLIPSIS
+        NAMING GAME 1
+        ...
+        failure: the hearer does not know a word
+        """
+        scenes = Scenes.of([scene]) if isinstance(scene, Scene) else scene
+        log = self._play(1, 1, scenes, shuffled=isinstance(scene, Scenes), telling=True)
+        told = self._engine.story()
+        return Story(
+            log=log,
+            topic=told["topic"],
+            context=tuple(told["context"]),
+            pointed=None if told["pointed"] == NONE else told["pointed"],
+            guess=None if told["guess"] == NONE else told["guess"],
+            meant=self.kind.meaning(told.get("meant", ())),
+            words=tuple(map(spell, told["words"])),
+            expected=self.kind.meaning(told.get("expected", ())),
+            uncovered=self.kind.meaning(told.get("uncovered", ())),
+            invented=None if told["invented"] == NONE else spell(told["invented"]),
+            channel_names=self.channel_names,
+            scaling=self.scaling,
+        )
+
+    @in_turn
+    def state(self) -> State:
+        """A snapshot as plain tables, which `lexcore.games.state` describes."""
+        return self._given | self._engine.state()
+
+    def _become(self, state: State) -> None:
+        objects, channels = state["world"].shape
+        if not objects:
+            raise LexcoreError("the world needs at least one object")
+        sizes = {"agents": state["counters"][0], "objects": objects, "channels": channels}
+        if any(getattr(self.settings, name) != size for name, size in sizes.items()):
+            self.settings = replace(self.settings, **sizes)
+        self._engine = self.kind.engine(self.settings, state)
+        self._given = {name: state[name] for name in ("links", "world", "roles", "sensors")}
+        self._arranged: object = None
+
+    def _play(
+        self, games: int, stride: int, scenes: Scenes | None, shuffled: bool, telling: bool = False
+    ) -> Log:
+        self._prepare(scenes, shuffled, telling=telling)
+        first = self.games
+        events = sorted(at - first for at in self._events() if first < at < first + games)
+        for begin, end in pairwise([0, *events, games]):
+            if begin:
+                self._arrange(scenes, testing=False)
+            for start, stop in [(0, 1)] if telling else _slices(begin, end, games):
+                self._engine.play(stop - start, stride)
+        return self._log()
+
+    def _prepare(
+        self, scenes: Scenes | None, shuffled: bool, telling: bool = False, testing: bool = False
+    ) -> None:
+        if scenes is not None:
+            self._check(scenes, shuffled)
+        self._engine.take_log()  # An interrupted call leaves its games behind.
+        self._arrange(scenes, testing)
+        if isinstance(self._engine, Dialogue):
+            self._engine.stage(scenes, shuffled, telling)
+
+    def _events(self) -> set[int]:
+        return {at for at in (self.settings.fail_at, self.settings.change_at) if at}
+
+    def _arrange(self, scenes: Scenes | None, testing: bool) -> None:
+        """Give the engine the objects in play and the sensors, as they are after these games."""
+        rules, roles = self.settings, self._given["roles"]
+        wanted = scenes is None, testing, [self.games >= at for at in self._events()]
+        if isinstance(self._engine, Dialogue) and wanted != self._arranged:
+            if scenes is not None and len(roles):
+                raise LexcoreError("holdout and change_at apply to a world, and not to scenes")
+            present = roles if scenes else protocol.present(rules, roles, self.games, testing)
+            noise, offsets = protocol.errors(rules, self._given["sensors"], self.games)
+            self._engine.arrange(present, noise, offsets)
+            self._arranged = wanted
+
+    def _log(self) -> Log:
+        outcomes, bounded, records = self._engine.take_log()
+        return Log(self.settings.game, outcomes, bounded, records.view(RECORD).ravel())
+
+    def _check(self, scenes: Scenes, shuffled: bool) -> None:
+        """The compiled games trust that the scenes fit these agents."""
+        self._sensing(scenes)
+        if not shuffled:
+            speakers, hearers = scenes.sides[:, :, 3].T
+            self._agent(max(speakers.max(), hearers.max(), 0))
+            unpaired = np.where(
+                speakers == NONE, hearers != NONE, (hearers == NONE) | (hearers == speakers)
+            )
+            if self.settings.game_type.talking and unpaired.any():
+                raise LexcoreError("a scene must name two different agents, or none")
+
+    def _sensing(self, scenes: Scenes | None) -> Dialogue:
+        if not isinstance(self._engine, Dialogue):
+            raise LexcoreError(f"the {self.settings.game} game has no percepts")
+        if scenes and (channels := scenes.values.shape[1]) != self.settings.channels:
+            raise LexcoreError(
+                f"a percept has {channels} channels, and these agents have {self.settings.channels}"
+            )
+        return self._engine
+
+    def _agent(self, agent: int) -> int:
+        if not 0 <= agent < len(self):
+            raise LexcoreError(f"there is no agent {agent}: they are numbered 0 to {len(self) - 1}")
+        return agent
+
+
+def _stride(games: int, stride: int | None) -> int:
+    stride = max(games // SAMPLE, 1) if stride is None else stride
+    if not isinstance(games + stride, numbers.Integral) or games < 0 or stride < 1:
+        raise LexcoreError(f"games and stride must be counts, not {games} and {stride}")
+    return stride
+
+
+def _slices(start: int, end: int, games: int) -> Iterator[tuple[int, int]]:
+    """(start, stop), paced by the clock, since a game costs more as the agents know more."""
+    size = 1
+    while start < end:
+        progress.report("games", start, games)
+        began, stop = time.perf_counter(), min(start + size, end)
+        yield start, stop
+        growth = SLICE_SECONDS / max(time.perf_counter() - began, SLICE_SECONDS / 4)
+        start, size = stop, math.ceil(size * growth)
+    progress.report("games", end, games)

@@ -1,0 +1,99 @@
+"""What an experiment does to the agents: objects held out, unlike sensors, and events at game N.
+
+All of it is drawn before the first game. So what holds at any game follows from two arrays:
+
+roles       each object's `Role`; empty if all objects are always in play
+sensors     (agents, 3, channels): each sensor's offset, or NaN if the agent lacks it; its noise, as
+            a multiple of the setting; and 1 if it will fail. Empty if all agents are alike
+"""
+
+from enum import IntFlag
+
+import numpy as np
+
+from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore.errors import LexcoreError
+from lexcore.games.settings import GameSettings
+
+OFFSET, NOISE, FAILS = range(3)
+
+
+class Role(IntFlag):
+    HELD = 1
+    """Kept back for tests."""
+    COPY = 2
+    """Never in play, since it equals an object that is kept back."""
+    EARLY = 4
+    """In play only until the world changes."""
+    LATE = 8
+    """In play only from then on."""
+
+
+def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> Ints:
+    """The last `later` objects of `world` are the world after the change."""
+    if not (settings.game_type.sensing and (settings.holdout or settings.change_at)):
+        return np.empty(0, np.int64)
+    roles, late = np.zeros(len(world), np.int64), np.zeros(len(world), bool)
+    if settings.change_at:
+        late = np.arange(len(world)) >= len(world) - later if later else _upper_half(world)
+        roles |= np.where(late, Role.LATE, Role.EARLY)
+    if settings.holdout:
+        distinct, kinds = np.unique(np.nan_to_num(world, nan=-1), axis=0, return_inverse=True)
+        ranks = np.random.default_rng(seed).permutation(len(distinct))
+        held = ranks[kinds.ravel()] < round(settings.holdout * len(distinct))
+        first = np.zeros(len(world), bool)
+        first[np.unique(2 * kinds.ravel() + late, return_index=True)[1]] = True
+        roles[held] |= np.where(first, Role.HELD, Role.COPY)[held]
+    return roles
+
+
+def _upper_half(world: Floats) -> Bools:
+    """Along the direction in which the standardised objects differ most."""
+    known = np.ma.masked_invalid(world)
+    standard = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
+    direction = np.linalg.eigh(standard.T @ standard)[1][:, -1]
+    along = standard @ direction * np.sign(direction[np.abs(direction).argmax()])
+    return np.asarray(along > np.median(along))
+
+
+def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> Ints:
+    """The objects in play after so many games. There must be enough for a context."""
+    objects, which = np.arange(settings.objects or 0), "the world of"
+    if len(roles):
+        gone = Role.EARLY if settings.change_at and games >= settings.change_at else Role.LATE
+        held = Role.HELD if testing and settings.holdout else 0
+        objects = np.flatnonzero(roles & (gone | Role.HELD | Role.COPY) == held)
+        which = "the distinct objects held out, which number" if held else "the objects in play,"
+    if settings.context > len(objects):
+        raise LexcoreError(f"a context of {settings.context} is larger than {which} {len(objects)}")
+    return objects
+
+
+def sensors_of(settings: GameSettings, agents: int, seed: int) -> Floats:
+    channels, random = settings.channels, np.random.default_rng(seed)
+    unlike = settings.blind or settings.miscalibration or settings.noise_spread or settings.fail_at
+    if not (settings.game_type.sensing and unlike):
+        return np.empty((0, 3, channels))
+    working = channels - settings.blind
+    failing = (settings.fail_channels or working // 2) if settings.fail_at else 0
+    if working - failing < 1:
+        raise LexcoreError(
+            f"agents cannot lack {settings.blind + failing} of {channels} channels: "
+            "they need at least one"
+        )
+    sensors = np.empty((agents, 3, channels))
+    order = random.random((agents, channels)).argsort(axis=1)
+    offsets = settings.miscalibration * random.standard_normal((agents, channels))
+    stricken = random.permutation(agents) + random.random() < settings.fail_agents * agents
+    sensors[:, OFFSET] = np.where(order < working, offsets, np.nan)
+    sensors[:, NOISE] = 1 + settings.noise_spread * random.uniform(-1, 1, (agents, 1))
+    sensors[:, FAILS] = (order < failing) & stricken[:, np.newaxis]
+    return sensors
+
+
+def errors(settings: GameSettings, sensors: Floats, games: int) -> tuple[Floats, Floats]:
+    """Each sensor's noise and offset after so many games. One row may stand for all agents."""
+    if not len(sensors):
+        return np.full((1, settings.channels), settings.noise), np.zeros((1, settings.channels))
+    failed = sensors[:, FAILS] > 0 if settings.fail_at and games >= settings.fail_at else False
+    return settings.noise * sensors[:, NOISE], np.where(failed, np.nan, sensors[:, OFFSET])
