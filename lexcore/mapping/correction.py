@@ -24,7 +24,7 @@ MAX_NOISE = 0.12
 MAX_METRES = 100_000
 DRIFTS = (0.015, 0.04)
 """How bad the odometry of a robot with few sensors is taken to be, at first and then if need be."""
-CLEAN = 0.05
+CLEAN = 0.03
 """A local conflict so small that no other way is tried."""
 LASER_OPTIMISM, SONAR_OPTIMISM = 1.4, 2.0
 """Errors are about so many times what they would be if all measurements erred independently."""

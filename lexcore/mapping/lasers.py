@@ -24,6 +24,8 @@ LONG_PACE = 0.5
 """Metres between scans from which, with no odometry, the robot is always searched for."""
 TURN_PRICE = 0.08
 """The fit that a radian of turning must gain: a corridor looks much the same both ways."""
+LEAP_PRICE = 0.03
+"""And that which each pace away from the guess must gain, lest a passer-by be followed."""
 SECTORS = 120
 BLIND_SCAN = 0.1
 """Metres that a scan counts for, if neither its match nor any odometry says how far it lies."""
@@ -87,8 +89,11 @@ class _Follower:
         self._usual_fit += 0.1 * (found.fit - self._usual_fit)
         if found.fit < MIN_FIT:
             found = Match(compose(self._pose, step), 0.0, np.zeros((3, 3)), False)
-        self._step, self._pose = relative(self._pose, found.pose), found.pose
-        metres = math.hypot(*self._step[:2])
+        step, self._pose = relative(self._pose, found.pose), found.pose
+        metres = math.hypot(*step[:2])
+        # Where scans come fast, one step says less of the speed than the last few do.
+        self._step[:2] += min(0.2 + self._pace, 1) * (step - self._step)[:2]
+        self._step[2] = step[2]
         self._pace = max(0.9 * self._pace, metres)
         self._blind = (
             0.0 if found.firm else self._blind + max(metres, 0 if measured else BLIND_SCAN)
@@ -116,7 +121,7 @@ class _Follower:
         guess = compose(self._pose, step)
         if min(len(cloud), len(self._recent)) < MIN_POINTS:
             return Match(guess, 0.0, np.zeros((3, 3)), False)
-        best = match(cloud, self._recent, guess, spread)
+        best = match(cloud, self._recent, guess, spread * [0.2, 0.2, 1] if pace else spread)
         if best.fit >= POOR * self._usual_fit and pace < LONG_PACE:
             return best
         last = self._keys[-1]
@@ -124,7 +129,8 @@ class _Follower:
         def merit(found: Match) -> float:
             seen = relative(last.pose, found.pose)
             turn = math.fabs(relative(self._pose, found.pose)[2])
-            return found.fit - seen_through(cloud, last.cloud, seen) - TURN_PRICE * turn
+            leap = min(LEAP_PRICE * math.dist(found.pose[:2], guess[:2]) / pace, 0.2) if pace else 0
+            return found.fit - seen_through(cloud, last.cloud, seen) - TURN_PRICE * turn - leap
 
         def better(best: Match, metres: float, radians: float, margin: float) -> Match:
             others = [m for m in search(cloud, self._recent, guess, metres, radians) if m.firm]

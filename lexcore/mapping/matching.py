@@ -15,7 +15,8 @@ from lexcore.mapping.surfaces import thinned
 from lexcore.motion.poses import wrap
 
 REACH = 0.4
-"""Metres within which a point finds its partner, as are the next three."""
+"""Metres within which a point finds its partner, as are the next four."""
+SAME_PARTNERS = 0.03
 ON_SURFACE = 0.08
 POINT_ERROR = 0.05
 COARSE = 0.25
@@ -99,6 +100,7 @@ def _match(
     heads, following = _buckets(reference)
     guess_x, guess_y, guess_turn = pose[0], pose[1], pose[2]
     system, scale, fit = np.empty((3, 4)), 0.3, 0.0
+    partners, moved = np.empty(len(cloud), np.int64), math.inf
     for _ in range(MAX_ITERATIONS):
         # The guess pulls weakly. All is in the cloud's frame.
         cos, sin = math.cos(pose[2]), math.sin(pose[2])
@@ -113,7 +115,9 @@ def _match(
             own_x, own_y, own_nx, own_ny = cloud[n, 0], cloud[n, 1], cloud[n, 2], cloud[n, 3]
             x, y = pose[0] + cos * own_x - sin * own_y, pose[1] + sin * own_x + cos * own_y
             facing_x, facing_y = cos * own_nx - sin * own_ny, sin * own_nx + cos * own_ny
-            other = _partner(reference, heads, following, x, y, facing_x, facing_y)
+            if moved > SAME_PARTNERS:
+                partners[n] = _partner(reference, heads, following, x, y, facing_x, facing_y)
+            other = partners[n]
             if other < 0:
                 continue
             nx, ny = reference[other, 2], reference[other, 3]
@@ -133,7 +137,9 @@ def _match(
         pose[0] += cos * ahead - sin * aside
         pose[1] += sin * ahead + cos * aside
         pose[2] += turn
-        if scale == ON_SURFACE and abs(ahead) + abs(aside) + 3 * abs(turn) < 0.002:
+        step = abs(ahead) + abs(aside) + 3 * abs(turn)
+        moved = step if moved > SAME_PARTNERS else moved + step
+        if scale == ON_SURFACE and step < 0.002:
             break
         scale = max(0.6 * scale, ON_SURFACE)
     firm = _keep_guess_where_loose(pose, guess_x, guess_y, held)

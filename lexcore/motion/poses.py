@@ -16,14 +16,22 @@ def compose(frame: Array, local: Array) -> Floats:
     cos, sin = np.cos(frame[..., 2]), np.sin(frame[..., 2])
     x = frame[..., 0] + cos * local[..., 0] - sin * local[..., 1]
     y = frame[..., 1] + sin * local[..., 0] + cos * local[..., 1]
-    return np.stack([x, y, frame[..., 2] + local[..., 2]], axis=-1)
+    return _joined(x, y, frame[..., 2] + local[..., 2])
 
 
 def relative(frame: Array, pose: Array) -> Floats:
     """`pose` as seen from `frame`: the inverse of `compose`."""
     cos, sin = np.cos(frame[..., 2]), np.sin(frame[..., 2])
-    x, y, turn = np.moveaxis(pose - frame, -1, 0)
-    return np.stack([cos * x + sin * y, cos * y - sin * x, wrap(turn)], axis=-1)
+    change = pose - frame
+    x, y = change[..., 0], change[..., 1]
+    return _joined(cos * x + sin * y, cos * y - sin * x, wrap(change[..., 2]))
+
+
+def _joined(x: Array, y: Array, theta: Array) -> Floats:
+    """On a single pose, `np.stack` would take longer than all the arithmetic."""
+    poses = np.empty((*x.shape, 3))
+    poses[..., 0], poses[..., 1], poses[..., 2] = x, y, theta
+    return poses
 
 
 def effort(poses: Floats, lever: float) -> Floats:
