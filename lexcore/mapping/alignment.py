@@ -61,7 +61,9 @@ def _start(cloud: Floats, reference: Floats) -> Floats | None:
         for radius in RADII[1:]:
             pose, fit, *_ = match(within(few, radius), reference, pose, loose)
         back = match(few_of_reference, cloud, relative(pose, np.zeros(3)), loose)
-        found.append((max(fit, back.fit), pose))
+        found.append(
+            (fit, pose) if fit > back.fit else (back.fit, relative(back.pose, np.zeros(3)))
+        )
     fit, pose = max(found, key=lambda each: each[0])
     rivalled = any(other > RIVAL * fit and not same(pose, there) for other, there in found)
     return None if fit < MIN_FIT or rivalled else pose

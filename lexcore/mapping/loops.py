@@ -25,6 +25,8 @@ ELSEWHERE = 10.0
 SURE = 0.25
 WIDEST = 12.0
 SAMPLES = 24
+WIDEST_TURN = 0.8
+VOTERS = 120
 MIN_POINTS = 20
 MIN_FIT = 0.4
 RIVAL = 0.85
@@ -125,8 +127,9 @@ class _Graph:
         metres, reference = math.hypot(*spread[:2]), self._reference(other)
         found = match(cloud, reference, seen[0], spread + 0.2) if metres < SURE else None
         if not (found and found.fit >= MIN_FIT and same(found.pose, seen[0])):
-            window = min(1 + 3 * metres, WIDEST), 0.1 + 3 * spread[2]
-            found = self._confirmed(node, other, search(cloud, reference, seen[0], *window))
+            widest_turn = WIDEST_TURN if self._piece[node] == self._piece[other] else math.pi
+            window = min(1 + 3 * metres, WIDEST), min(0.1 + 3 * spread[2], widest_turn)
+            found = self._confirmed(node, other, search(cloud, reference, seen[0], *window, VOTERS))
         if not found:
             return
         error = LOOP_ERROR * self.track.span**2

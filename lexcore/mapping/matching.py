@@ -25,7 +25,6 @@ ALIKE = 0.75
 BUCKETS = 64
 MAX_ITERATIONS = 25
 TURN_STEP = 0.04
-MAX_VOTERS = 400
 PEAKS = 6
 DIRECTIONS = 6
 MIN_HOLD = 1.0
@@ -51,11 +50,16 @@ def match(cloud: Floats, reference: Floats, guess: Floats, spread: Floats) -> Ma
 
 
 def search(
-    cloud: Floats, reference: Floats, guess: Floats, metres: float, radians: float
+    cloud: Floats,
+    reference: Floats,
+    guess: Floats,
+    metres: float,
+    radians: float,
+    most_voters: int = 400,
 ) -> list[Match]:
     """Distinct matches within so many `metres` and `radians` of `guess`, the best first."""
     voters, targets = thinned(cloud, COARSE), thinned(reference, COARSE)
-    voters = voters[:: len(voters) // MAX_VOTERS + 1].copy()
+    voters = voters[:: len(voters) // most_voters + 1].copy()
     steps, half = math.ceil(min(radians, math.pi) / TURN_STEP), math.ceil(metres / COARSE)
     turns = guess[2] + TURN_STEP * np.arange(-steps, steps + 1)
     votes = np.zeros((len(turns), 2 * half + 2, 2 * half + 2), np.float32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore._utils.arrays import Floats, Ints
 from lexcore.motion.poses import wrap
 
 VIEW_STEP = 0.1
@@ -14,7 +14,8 @@ PARALLEL = np.radians(15)
 ELSEWHERE = 10.0
 """Metres of travel between two visits."""
 NEIGHBOURS_AT_ONCE = 2**18
-MAX_COMPARED, STRANGERS = 2000, 50
+PLACE = 2.0
+"""Metres across the squares by which places are held out."""
 
 
 class Pairs(NamedTuple):
@@ -55,19 +56,9 @@ def revisit_pairs(poses: Floats, travel: Floats) -> Pairs:
     return Pairs(first, partners[first])
 
 
-def nearness(ranges: Floats32) -> Floats32:
-    """Ranges made fit to compare: a far wall, or no return, must not outweigh all the rest."""
-    return np.asarray(np.nan_to_num(1 / (1 + np.maximum(ranges, 0))))
-
-
-def unlikeness(readings: Array, pairs: Pairs) -> float:
-    """The share of all `readings` that match a pair's first better than its second does.
-
-    It is near 0 for pairs that show one place, and 0.5 for pairs that are unrelated.
-    """
-    sample = slice(None, None, len(pairs.first) // MAX_COMPARED + 1)
-    first, second = (readings[views[sample]] for views in pairs)
-    own = np.abs(first - second).mean(axis=1)
-    strangers = readings[np.linspace(0, len(readings) - 1, STRANGERS).astype(int)]
-    signs = [np.sign(own - np.abs(first - stranger).mean(axis=1)) for stranger in strangers]
-    return float(1 + np.mean(signs)) / 2
+def first_visits(poses: Floats) -> Ints:
+    """For each pose, the number of the first that lies in the same square of the floor."""
+    _, firsts, squares = np.unique(
+        np.floor(poses[:, :2] / PLACE), axis=0, return_index=True, return_inverse=True
+    )
+    return firsts[squares.ravel()]

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from lexcore.measures.revisits import Pairs, revisit_pairs, unlikeness, view_rows
+from lexcore.measures.revisits import revisit_pairs, view_rows
 from lexcore.measures.route_following import find_routes
 from lexcore.motion.poses import wrap
 
@@ -96,13 +96,6 @@ def test_a_robot_that_circles_one_spot_needs_memory_only_in_proportion():
 def test_chance_holds_far_from_the_origin_of_the_map():
     routes = routes_round_two_laps()
     assert routes._replace(places=routes.places + 6e6).chance() == pytest.approx(routes.chance())
-
-
-def test_scans_that_are_all_alike_do_not_vouch_for_a_pair():
-    pairs = Pairs(np.arange(50), np.arange(50, 100))
-    places = np.random.default_rng(0).random((50, 8))
-    assert unlikeness(np.tile(places, (2, 1)), pairs) < 0.02
-    assert unlikeness(np.ones((100, 8)), pairs) == 0.5
 
 
 def test_a_shuttle_on_the_very_same_poses_pairs_each_with_its_like():

@@ -16,7 +16,7 @@ from lexcore.settings import Trials
 Run = Annotated[Path, Parameter(help="A run stored by `lexcore learn -o`.")]
 Input = Annotated[Path, Parameter(help="A recording, CARMEN log, ROS bag or table.")]
 Partner = Annotated[
-    Path | None, Parameter(help="What agent b sensed: a second sensor or robot on the same drive.")
+    Path | None, Parameter(help="What agent b sensed: on the same drive, or from the same start.")
 ]
 
 

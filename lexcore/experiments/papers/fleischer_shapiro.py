@@ -13,8 +13,9 @@ from lexcore.experiments.inputs import result_of
 from lexcore.experiments.papers import abstract_meanings, published
 from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import PairedViews, view_maker
+from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
-from lexcore.experiments.places.stored_arrays import stored_arrays
+from lexcore.experiments.places.stored_arrays import on_a_map, stored_arrays
 from lexcore.experiments.places.training import as_in_paper, complete, refuse_ignored, train
 from lexcore.experiments.places.verdict import too_few
 from lexcore.experiments.registry import EXPERIMENTS
@@ -123,6 +124,7 @@ def table2(
         )
         for s in dict.fromkeys(each)
     )
+    conditions = tuple(on_a_map(c, seen, lambda: [for_pictures(recording)]) for c in conditions)
     verdict = too_few(conditions[0]) or published.TABLE2_REASON
     return result_of("table2", conditions, trials, [verdict], given)
 

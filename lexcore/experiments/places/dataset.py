@@ -10,11 +10,11 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.errors import LexcoreError
 from lexcore.experiments.places.bodies import Drives, sensed
-from lexcore.experiments.places.pairing import UNPAIRED, partner_rows, refuse_other_drive
+from lexcore.experiments.places.pairing import UNPAIRED, matched_by_place, pairing
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.learners.base import Agent, Experience, Split
 from lexcore.learners.settings import AgentSettings
-from lexcore.measures.revisits import Pairs
+from lexcore.measures.revisits import Pairs, first_visits
 from lexcore.perception.views import kinds, sectors
 from lexcore.perception.views.channels import sensing_channels
 from lexcore.perception.views.kinds import Perception, Sensors
@@ -24,6 +24,7 @@ from lexcore.recording import Recording
 OwnPerceptions = tuple[Perception | None, Perception | None]
 
 MIN_VIEWS = 80
+MAX_HOLE = 10
 MAX_CLASSES = 64
 REPEAT = 5
 """A drive repeats itself where so many views in a row have readings that it had before."""
@@ -101,9 +102,11 @@ class PairedViews:
     a: ViewSet
     b: ViewSet
     pairs: Pairs
-    """Agent a's view `first[n]` and b's view `second[n]` are of one moment."""
+    """Agent a's view `first[n]` and b's view `second[n]` are of one moment, or of one place."""
     fresh: Ints
     """The pairs that are evidence: those that do not only repeat an earlier one."""
+    places: Ints | None = None
+    """If they were paired by place: for each pair, the first that lies in the same square."""
 
     def experiences(self, split: Split) -> tuple[Experience, Experience]:
         """`split` counts among the pairs."""
@@ -115,6 +118,13 @@ class PairedViews:
     ) -> tuple[Ints, Ints]:
         first, second = self.pairs
         return self.a.perceived(a, first[chosen]), self.b.perceived(b, second[chosen])
+
+    @cached_property
+    def stretch(self) -> Ints:
+        """For each pair, the number of gaps up to it. Many unpaired views in a row are a gap."""
+        first = self.pairs.first
+        holes = np.cumsum(np.diff(first, prepend=first[0]) > MAX_HOLE)
+        return np.asarray(self.a.along(lambda recording: recording.stretch)[first] + holes)
 
     @cached_property
     def label(self) -> Label | None:
@@ -155,30 +165,33 @@ def _paired_views(
         return PairedViews(a, a, Pairs(every, every), every)
     others = [sensed(r, settings, 1) for r in recordings] if partner is None else [partner]
     b = ViewSet.of(others, settings.of_agent(1), perceptions[1])
-    pairs = Pairs(every, every) if partner is None else _with_partner(a, b)
+    pairs, places = (Pairs(every, every), None) if partner is None else _with_partner(a, b)
     marks = _pooled([_marks(r, rows) for r, rows in zip(recordings, a.rows, strict=True)])
     marks = marks[pairs.first]
     if partner is not None:
         marks = marks * np.uint64(31) + _marks(partner, b.rows[0])[pairs.second]
     if settings.deal == "moments" or np.isfinite(a.steps).any():
         marks = np.sum([np.roll(marks, n) * np.uint64(2 * n + 1) for n in range(REPEAT)], axis=0)
-    return PairedViews(a, b, pairs, np.sort(np.unique(marks, return_index=True)[1]))
+    return PairedViews(a, b, pairs, np.sort(np.unique(marks, return_index=True)[1]), places)
 
 
-def _with_partner(a: ViewSet, b: ViewSet) -> Pairs:
-    """Each of a's views with the one that b held then. One of b's counts once."""
-    (own,), (other,) = a.recordings, b.recordings
-    rows = partner_rows(own, other)
-    refuse_other_drive(own, other, rows)
-    first = np.flatnonzero(rows[a.rows[0]] != UNPAIRED)
-    second = kinds.view_held(b.rows[0], rows[a.rows[0][first]])
-    once = np.sort(np.unique(second, return_index=True)[1])
-    if len(once) < MIN_VIEWS:
+def _with_partner(a: ViewSet, b: ViewSet) -> tuple[Pairs, Ints | None]:
+    """Each of a's views with the one that b held then, or had there. One of b's counts once."""
+    (own,), (other,), (at,), (partner_at,) = a.recordings, b.recordings, a.rows, b.rows
+    rows, poses = pairing(own, other)
+    if poses:
+        second = matched_by_place(poses[0][at], poses[1][partner_at])
+    else:
+        second = np.where(rows[at] == UNPAIRED, UNPAIRED, kinds.view_held(partner_at, rows[at]))
+    views, first = np.unique(second, return_index=True)
+    first = np.sort(first[views != UNPAIRED])
+    if len(first) < MIN_VIEWS:
+        same = "places, facing the same way" if poses else "moments"
         raise LexcoreError(
-            f"{own.name} and {other.name} have only {len(once)} views of the same moments, "
+            f"{own.name} and {other.name} have only {len(first)} views of the same {same}, "
             f"and {MIN_VIEWS} are needed"
         )
-    return Pairs(first[once], second[once])
+    return Pairs(first, second[first]), poses and first_visits(poses[0][at[first]])
 
 
 def _pooled(parts: Sequence[Array]) -> Array:

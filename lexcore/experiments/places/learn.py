@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
@@ -11,8 +11,9 @@ from lexcore._utils.arrays import Ints
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import MIN_VIEWS, OwnPerceptions, PairedViews, view_maker
+from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.experiments.places.stored_arrays import stored_arrays
+from lexcore.experiments.places.stored_arrays import on_a_map, stored_arrays
 from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
 from lexcore.experiments.places.verdict import judge, remarks
 from lexcore.experiments.registry import EXPERIMENTS
@@ -45,7 +46,8 @@ def learn(
     *inputs : Recording, path, or (views, features) array or DataFrame
         Several are pooled. Without a partner, their readings are dealt between the agents.
     partner : the same, optional
-        What a second sensor or robot sensed on the same drive. Agent b gets this, and nothing else.
+        What a second sensor or robot sensed, on the same drive or on another of the same corridors
+        from the same start. Agent b gets this, and nothing else.
     settings, trials : LearnSettings, and Trials or their number
     perception : function (recording, rows) -> (rows, ...) array, or a pair of them, optional
     learner : name, or function (Perceptions, Perceptions, settings, seed) -> Lexicons
@@ -69,9 +71,11 @@ def learn(
     views, conditions = view_maker(drives, perceptions), []
     if not settings.shared_views:  # Baselines see alike, so that only the learning is compared.
         each = [replace(complete(settings, drives, own), learner=s.learner) for s in each]
+    maps = cache(lambda: list(map(for_pictures, drives.recordings)))
     for chosen in (complete(s, drives, own) for s in each):
         play = partial(trial, chosen, views(chosen), own=own)
-        conditions.append(run_trials(play, chosen.as_dict(), trials, EXPERIMENTS["learn"].trials))
+        done = run_trials(play, chosen.as_dict(), trials, EXPERIMENTS["learn"].trials)
+        conditions.append(on_a_map(done, views(chosen), maps))
     verdict = [*map(judge, conditions), *remarks(conditions[0], drives)]
     return result_of(
         "learn", conditions, trials, verdict, drives.all(), learner=own, perception=perception
@@ -102,7 +106,10 @@ def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tupl
     fresh = seen.fresh
     if len(fresh) < MIN_VIEWS:  # The rest are repeats, so nothing is left to be tested on.
         return Split(fresh, fresh, fresh), fresh[:0]
-    quarter = rng.permutation(STRETCHES)[np.arange(len(fresh)) * STRETCHES // len(fresh)] % 4
+    order = np.arange(len(fresh))
+    if seen.places is not None:  # Whole places, or b's test views would be its lesson's neighbours.
+        order = np.searchsorted(np.sort(seen.places[fresh]), seen.places[fresh])
+    quarter = rng.permutation(STRETCHES)[order * STRETCHES // len(fresh)] % 4
     training = fresh[quarter < 2]
     if settings.shared_views:
         return Split(training, training, fresh[quarter == 2]), fresh[quarter == 3]

@@ -1,11 +1,13 @@
 """Which row of a partner's recording goes with each row of the first robot's."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lexcore._utils.arrays import Floats, Ints
 from lexcore.errors import LexcoreError
-from lexcore.measures.revisits import view_rows
-from lexcore.motion.poses import wrap
+from lexcore.measures.revisits import NEAR, PARALLEL, view_rows
+from lexcore.motion.poses import effort, wrap
 from lexcore.perception.views.channels import clock
 from lexcore.recording import Recording
 
@@ -13,6 +15,60 @@ UNPAIRED = -1
 MIN_OVERLAP = 0.5
 """Of the shorter recording's time."""
 VIEWS_A_STRIDE = 10
+
+
+class Pairing(NamedTuple):
+    rows: Ints
+    """Of b, for each row of a."""
+    poses: tuple[Floats, Floats] | None = None
+    """Both robots' on one map, if they were paired by place."""
+
+
+def pairing(a: Recording, b: Recording) -> Pairing:
+    """By moment where they are of one drive, and otherwise by place."""
+    try:
+        rows = partner_rows(a, b)
+        refuse_other_drive(a, b, rows)
+        return Pairing(rows)
+    except LexcoreError as error:
+        if a.scans is None or b.scans is None:
+            raise
+        not_by_moment = error
+    from lexcore.mapping.alignment import on_one_map
+
+    try:
+        poses = on_one_map(a, b)
+    except LexcoreError as error:
+        raise LexcoreError(f"{not_by_moment}. Nor can they be paired by place: {error}") from None
+    moved = view_rows(2 * effort(poses[1], 1.0))
+    return Pairing(
+        np.append(moved, UNPAIRED)[_nearest_in_place(poses[0], poses[1][moved])[1]], poses
+    )
+
+
+def matched_by_place(poses: Floats, others: Floats) -> Ints:
+    """For each pose, one of `others` that no other pose gets, or `UNPAIRED`. The nearest win."""
+    partners = np.full(len(poses), UNPAIRED)
+    waiting, free = np.arange(len(poses)), np.arange(len(others))
+    while len(waiting) and len(free):
+        distances, nearest = _nearest_in_place(poses[waiting], others[free])
+        near = np.argsort(distances, kind="stable")[: np.count_nonzero(nearest != UNPAIRED)]
+        taken, winners = np.unique(nearest[near], return_index=True)
+        partners[waiting[near[winners]]] = free[taken]
+        waiting, free = waiting[np.delete(near, winners)], np.delete(free, taken)
+    return partners
+
+
+def _nearest_in_place(poses: Floats, others: Floats) -> tuple[Floats, Ints]:
+    """Within about 0.3 m and 15°, as for a revisit."""
+    from scipy.spatial import KDTree
+
+    def points(at: Floats) -> Floats:
+        facing = np.column_stack([np.cos(at[:, 2]), np.sin(at[:, 2])])
+        return np.column_stack([at[:, :2] / NEAR, facing / PARALLEL])
+
+    distances, nearest = KDTree(points(others)).query(points(poses), distance_upper_bound=2**0.5)
+    return np.asarray(distances), np.where(np.isfinite(distances), nearest, UNPAIRED)
 
 
 def partner_rows(a: Recording, b: Recording) -> Ints:

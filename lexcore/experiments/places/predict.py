@@ -12,7 +12,7 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import is_path
 from lexcore.experiments.places.bodies import read_partner, sensed
 from lexcore.experiments.places.dataset import OwnPerceptions
-from lexcore.experiments.places.pairing import UNPAIRED, partner_rows
+from lexcore.experiments.places.pairing import UNPAIRED, pairing, partner_rows
 from lexcore.experiments.places.settings import LearnSettings, own_arrays
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike
@@ -73,7 +73,9 @@ def name(
     words_a = _words(condition, settings, first, 0, perceptions)
     if second is not None:
         words_b = np.append(_words(condition, whole, second, 1, perceptions), UNPAIRED)
-        return Names(words_a, words_b[partner_rows(first, second)])
+        by_place = "views/partner_row" in condition.arrays
+        rows = pairing(first, second).rows if by_place else partner_rows(first, second)
+        return Names(words_a, words_b[rows])
     if settings.partner_view:
         return Names(words_a, np.full(len(first), UNPAIRED))
     return Names(words_a, _words(condition, settings, first, 1, perceptions))

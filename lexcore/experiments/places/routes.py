@@ -13,19 +13,20 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import OwnPerceptions, PairedViews, view_maker
+from lexcore.experiments.places.positions import scored_poses
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.experiments.places.stored_arrays import best_poses, walls
+from lexcore.experiments.places.stored_arrays import walls
 from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input
 from lexcore.learners.base import Learner, Split
 from lexcore.learners.registry import method
 from lexcore.measures.information import mutual_information
-from lexcore.measures.revisits import Pairs, nearness, revisit_pairs, unlikeness, view_rows
+from lexcore.measures.revisits import Pairs, first_visits, revisit_pairs, view_rows
 from lexcore.measures.route_following import Routes, find_routes
 from lexcore.parallel.trials import run_trials
-from lexcore.perception.views.kinds import FEW_BEAMS, Perception
+from lexcore.perception.views.kinds import Perception
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
@@ -33,10 +34,6 @@ from lexcore.settings import Trials, Value, configured
 
 MIN_PAIRS = 50
 MIN_ROUTES = 20
-PLACE = 2.0
-"""Metres across the squares by which places are held out."""
-MAX_UNLIKE = 0.15
-"""Mean unlikeness of the pairs' scans: 0 for perfect revisits, and 0.5 for unrelated places."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +41,8 @@ class Revisits:
     """Where a recording returns to a place. Only the measures see this, never the agents."""
 
     seen: PairedViews
+    poses: Floats
+    """Of each paired view."""
     training: Ints
     unseen: Ints
     """Numbers of paired views. The rest of the fields count among the unseen ones."""
@@ -71,7 +70,7 @@ def routes(
     run : Result of `learn`, its path, or LearnSettings
         Gives the settings.
     recording : Recording or path
-        A drive that returns to its places.
+        A drive that returns to its places. Its drift is corrected first, as by `map`.
     trials, partner, perception, learner, **options
         As for `learn`. They take the place of the run's.
 
@@ -118,11 +117,11 @@ def _settings_of(run: Run, partner: object, options: Mapping[str, Value]) -> Lea
 def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
     """Refuses a recording whose poses cannot show revisits, before any view is made."""
     (recording,) = drives.recordings
-    rows, poses, travel = view_rows(recording.travel), best_poses(recording), recording.travel
+    poses = scored_poses(recording)
+    travel = (replace(recording, poses=poses) if recording.poses is None else recording).travel
+    rows = view_rows(travel)
     pairs = revisit_pairs(poses[rows], travel[rows])
     _refuse_few(recording, pairs, "")
-    if recording.true_poses is None:
-        _refuse_drift(recording, rows, pairs)
 
     @cache
     def find(seen: PairedViews) -> Revisits:
@@ -134,10 +133,12 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
         enough = len(by_time[2].first) >= max(MIN_PAIRS, len(by_place[2].first) / 3)
         held_out, at, pairs = by_time if enough else by_place
         _refuse_few(recording, pairs, " in the part that is held out")
-        stretches = (recording.stretch[rows] + np.cumsum(~held_out))[held_out]
+        stretches = (seen.stretch[seen.fresh] + np.cumsum(~held_out))[held_out]
         ways = find_routes(poses[at], travel[at], stretches, pairs)
         chance = ways.chance() if len(ways.ends) else math.nan
-        return Revisits(seen, seen.fresh[~held_out], seen.fresh[held_out], pairs, ways, chance)
+        training, unseen = seen.fresh[~held_out], seen.fresh[held_out]
+        paired = poses[seen.a.rows[0][seen.pairs.first]]
+        return Revisits(seen, paired, training, unseen, pairs, ways, chance)
 
     return find
 
@@ -145,10 +146,7 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
 def _ways_to_hold_out(poses: Floats, travel: Floats) -> Iterator[Bools]:
     """The second half of the travel; or, as for two laps, the places that were reached last."""
     yield travel > travel[-1] / 2
-    _, first_visits, places = np.unique(
-        np.floor(poses[:, :2] / PLACE), axis=0, return_index=True, return_inverse=True
-    )
-    reached = first_visits[places.ravel()]
+    reached = first_visits(poses)
     yield reached > np.median(reached)
 
 
@@ -157,21 +155,6 @@ def _refuse_few(recording: Recording, pairs: Pairs, where: str) -> None:
         raise LexcoreError(
             f"{recording.name} has too few revisits{where}: {len(pairs.first)} pairs of views "
             f"within 0.3 m and 15° that lie over 10 m of travel apart, and {MIN_PAIRS} are needed"
-        )
-
-
-def _refuse_drift(recording: Recording, rows: Ints, pairs: Pairs) -> None:
-    if recording.scans is None:
-        raise LexcoreError(
-            f"{recording.name} has no range scans, by which to tell true revisits from drift"
-        )
-    if unlikeness(nearness(recording.scans.ranges[rows]), pairs) > MAX_UNLIKE:
-        few = recording.scans.ranges.shape[1] < FEW_BEAMS
-        doubt = ", or it has too few beams to show that they do not" if few else ""
-        raise LexcoreError(
-            f"the poses in {recording.name} drift{doubt}: the scans of its {len(pairs.first)} "
-            "revisit pairs do not show the same places; use poses that SLAM has corrected, or a "
-            "log from lexcore simulate (lexbridge stores only odometry, even from sim://)"
         )
 
 
@@ -203,17 +186,17 @@ def trial(
     }
     if not keep:
         return Trial(measures)
+    breaks = np.diff(found.unseen, prepend=0) > 1
     arrays = {
         "views/place": Quantity(ways.places, "m"),
-        "views/stretch": Quantity(np.cumsum(np.diff(found.unseen, prepend=0) > 1), "1"),
+        "views/stretch": Quantity(np.cumsum(breaks) + found.seen.stretch[found.unseen], "1"),
         "views/word_a": Quantity(said, "1"),
         "views/word_b": Quantity(heard, "1"),
         "routes/told": Quantity(ways.steps[ways.ends], "view"),
         "routes/taken": Quantity(ways.steps[picks], "view"),
         "routes/arrived": Quantity(arrived, "1"),
     }
-    poses = found.seen.a.along(best_poses)[found.seen.pairs.first]
-    return Trial(measures, arrays | walls(found.seen, poses))
+    return Trial(measures, arrays | walls(found.seen, found.poses))
 
 
 def _share(flags: Bools) -> float:

@@ -1,17 +1,21 @@
 """What is stored of two trained agents: all that naming, the dictionary and the pictures need."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Ints, Quantity
 from lexcore.experiments.places.dataset import PairedViews, ViewSet
+from lexcore.experiments.places.positions import Deferred, known_poses
 from lexcore.learners.base import Agent, AgentPair
 from lexcore.motion.poses import compose
 from lexcore.perception.views.kinds import rig
 from lexcore.perception.views.places import place_views
 from lexcore.perception.views.sectors import bearings_of, ranges_of, sector_views
 from lexcore.recording import Recording
+from lexcore.result import Condition
 
 PICTURE_CELLS, PICTURE_VIEWS = 48, 8
 SIDES, ASIDE = np.radians([80, 0, -80]), np.radians(30)
@@ -30,7 +34,7 @@ def stored_arrays(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str,
         "views/test": Quantity(np.isin(np.arange(len(said)), test), "1"),
         "views/recording": Quantity(sources[first], "1"),
         "views/row": Quantity(np.concatenate(seen.a.rows)[first], "row"),
-        "views/stretch": Quantity(seen.a.along(lambda recording: recording.stretch)[first], "1"),
+        "views/stretch": Quantity(seen.stretch, "1"),
         "dictionary/word": Quantity(words, "1"),
         "dictionary/share": Quantity(counts / len(said), "1"),
         "dictionary/agreement": Quantity(np.bincount(said, said == heard)[words] / counts, "1"),
@@ -63,16 +67,26 @@ def stored_arrays(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str,
             "label/counts": Quantity(met.sum(axis=0), "1"),
             "dictionary/labels": Quantity(met, "1"),
         }
-    if all(recording.poses is not None for recording in seen.a.recordings):
-        poses = seen.a.along(best_poses)[first]
-        arrays["views/pose"] = Quantity(poses, "m, m, rad")
-        arrays |= walls(seen, poses)
-    return arrays
+    if seen.places is not None:
+        arrays["views/partner_row"] = Quantity(seen.b.rows[0][seen.pairs.second], "row")
+    return arrays | _placed(seen, seen.a.recordings)
 
 
-def best_poses(recording: Recording) -> Array:
-    """For maps and measures, never for agents: a simulator's truth, if there is one."""
-    return np.asarray(recording.poses if recording.true_poses is None else recording.true_poses)
+def on_a_map(
+    condition: Condition, seen: PairedViews, maps: Callable[[], list[Recording]]
+) -> Condition:
+    """Its path and walls by the poses of `maps`, which is called only if they are ever wanted."""
+    arrays = Deferred(condition.arrays, ("views/pose", "walls"), lambda: _placed(seen, maps()))
+    return replace(condition, arrays=arrays)
+
+
+def _placed(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Quantity]:
+    paths = [path for each in recordings if (path := known_poses(each)) is not None]
+    if len(paths) < len(recordings):
+        return {}
+    poses = np.concatenate([path[rows] for path, rows in zip(paths, seen.a.rows, strict=True)])
+    poses = poses[seen.pairs.first]
+    return {"views/pose": Quantity(poses, "m, m, rad")} | walls(seen, poses)
 
 
 def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
@@ -84,7 +98,8 @@ def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
     ]
     if not sides:
         return {}
-    beams, _, scans, rows, chosen = max(sides)
+    # A partner that was paired by place stood a little elsewhere, so its walls would be blurred.
+    beams, _, scans, rows, chosen = max(sides) if seen.places is None else sides[0]
     pairs = np.flatnonzero(chosen < len(rows))[:: len(chosen) // MAX_WALL_SCANS + 1]
     rows, few = rows[chosen[pairs]], slice(None, None, beams // 45 + 1)
     ranges = scans.ranges[rows, few]

@@ -9,6 +9,7 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
 from lexcore.experiments.places.bodies import Drives, read_partner
 from lexcore.experiments.places.dataset import view_maker
+from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.routes import revisit_finder
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.training import as_in_paper, complete
@@ -24,11 +25,12 @@ def pooled(inputs: Inputs, reading: ReadSettings, seed: int, revisits: bool = Fa
     if not given:
         raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
     first, held = Drives.read(given, None, None, reading), set()
+    mapped = first if revisits else Drives(tuple(map(for_pictures, first.recordings)))
 
     @cache
     def with_partner(topic: str | None) -> tuple[Drives, Callable[[LearnSettings], object]]:
         other = given[0] if partner is None and topic else partner
-        drives = first._replace(
+        drives = mapped._replace(
             partner=None if other is None else read_partner(other, topic, reading)
         )
         views, find = view_maker(drives), revisit_finder(drives) if revisits else None

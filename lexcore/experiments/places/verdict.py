@@ -87,7 +87,10 @@ def two_bodies(condition: Condition, drives: Drives) -> str:
         )
     if drives.partner is not None:
         topic = f" ({settings['partner_topic']})" if settings["partner_topic"] else ""
-        return f"Agent a sensed {drives.recordings[0].name}, and b {drives.partner.name}{topic}."
+        told = f"Agent a sensed {drives.recordings[0].name}, and b {drives.partner.name}{topic}."
+        if rows := condition.arrays.get("views/partner_row"):
+            told += f" These are two drives, so {len(rows.values):,} views were paired by place."
+        return told
     if body := settings["partner_body"]:
         how = f"a had the even beams, and b a {body} sensor made from the odd ones"
         return f"No reading reached both agents: {how}."

@@ -14,6 +14,7 @@ def map_figure(condition: Condition) -> Figure:
     """The map, with the odometry beside it if there is any."""
     odometry = condition.arrays.get("map/odometry")
     figure = new_figure(11 if odometry else 8, 7)
+    figure.set_layout_engine("compressed")
     grid = figure.add_gridspec(1, 2 if odometry else 1, width_ratios=[8, 3] if odometry else [1])
     draw_map(figure.add_subplot(grid[0]), condition)
     if odometry:

@@ -83,27 +83,9 @@ def test_corrected_logs_have_their_known_pairs(data, log, pairs):
     assert 50 <= len(find_revisits(recording).pairs.first) < pairs
 
 
-@pytest.mark.parametrize(
-    ("log", "cause"),
-    [
-        ("intel-raw.clf.bz2", "drift: the scans of its 340 revisit pairs"),
-        ("fr079-raw.clf.bz2", "drift"),
-        ("orebro-corrected.log.gz", "too few revisits"),
-    ],
-)
-def test_logs_that_cannot_show_revisits_are_refused(data, log, cause):
-    with pytest.raises(LexcoreError, match=cause):
-        find_revisits(lexcore.read(data / log))
-
-
-def test_drift_is_found_in_simulated_odometry(drive):
-    assert (
-        len(find_revisits(replace(drive, poses=drive.true_poses, true_poses=None)).pairs.first)
-        > 300
-    )
-    drifting = lexcore.simulate(SimulationSettings(metres=1000, spacing=0.1, beams=45, drift=0.05))
-    with pytest.raises(LexcoreError, match="drift"):
-        find_revisits(replace(drifting, true_poses=None))
+def test_a_log_with_too_few_revisits_is_refused(data):
+    with pytest.raises(LexcoreError, match="too few revisits"):
+        find_revisits(lexcore.read(data / "orebro-corrected.log.gz"))
 
 
 def test_ones_own_learner_is_the_one_tested_and_named(drive):

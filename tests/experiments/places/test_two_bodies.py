@@ -88,7 +88,7 @@ def test_a_table_is_a_partner_row_by_row(drive, sonars):
 
 def test_what_does_not_belong_together_is_refused(drive, sonars):
     for partner, cause in [
-        (replace(sonars, times=sonars.times * 1.01 + 5000), "clocks differ"),
+        (replace(sonars, times=sonars.times * 1.01 + 5000, poses=None), "clocks differ"),
         (replace(sonars, poses=sonars.poses[::-1]), "move differently"),
         (replace(drive), "the very readings"),
     ]:

@@ -1,0 +1,68 @@
+"""Where a robot was, for measures and pictures. Agents never see this."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from lexcore._utils.arrays import Floats, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.recording import Recording
+
+log = logging.getLogger(__name__)
+
+
+def known_poses(recording: Recording) -> Floats | None:
+    """The best that it holds: a simulator's truth, corrected poses, or else the odometry."""
+    held = (recording.true_poses, recording.corrected_poses, recording.poses)
+    return next((poses for poses in held if poses is not None), None)
+
+
+def scored_poses(recording: Recording) -> Floats:
+    """Poses that revisits may be scored on. It is an error if no map can be trusted."""
+    if recording.true_poses is not None:
+        return recording.true_poses
+    from lexcore.mapping.correction import trusted_poses
+
+    return trusted_poses(recording)
+
+
+def for_pictures(recording: Recording) -> Recording:
+    """With corrected poses, where a map gives any. A picture can do without."""
+    if recording.true_poses is not None or recording.scans is None:
+        return recording
+    try:
+        return replace(recording, corrected_poses=scored_poses(recording))
+    except LexcoreError as error:
+        if recording.poses is not None:
+            log.info("%s; pictures show the odometry", error)
+        return recording
+
+
+class Deferred(Mapping[str, Quantity]):
+    """Arrays of which `names` are made when first asked for: a run that is only printed has no
+    need of a map."""
+
+    def __init__(
+        self,
+        ready: Mapping[str, Quantity],
+        names: tuple[str, ...],
+        make: Callable[[], Mapping[str, Quantity]],
+    ) -> None:
+        self._ready, self._names, self._make = ready, names, make
+
+    @cached_property
+    def _all(self) -> dict[str, Quantity]:
+        return {**self._ready, **self._make()}
+
+    def __getitem__(self, name: str) -> Quantity:
+        return (self._all if name in self._names else self._ready)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Quantity]]]:
+        return dict, (self._all,)
