@@ -1,7 +1,12 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 
-.PHONY: demo test test-slow lint bench clean clean-kernels
+.PHONY: demo test test-slow lint bench clean
 
 demo: .venv/installed-base
 	$(BIN)/lexcore demo --force
@@ -23,10 +28,10 @@ lint: .venv/installed-test .venv/installed-lint
 bench: .venv/installed-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benchmarks -q --benchmark-quiet
 
-$(BIN)/pip:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/installed-base: pyproject.toml setup.py $(shell find ext -name '*.pyx' -o -name '*.pxd') | $(BIN)/pip
+.venv/installed-base: pyproject.toml setup.py $(shell find ext -name '*.pyx' -o -name '*.pxd') | .venv/pyvenv.cfg
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
@@ -34,9 +39,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
 
-clean-kernels:
-	find lexcore bridge -name '*.nb[ic]' -delete
-
-clean: clean-kernels
+clean:
 	rm -rf .venv .tools build dist *.egg-info
-	find lexcore/_ext -name '*.so' -delete
+	find lexcore/_ext -name '*.so' -delete -o -name '*.pyd' -delete

@@ -1,18 +1,20 @@
 """One damaged spot in a journal costs the frames that it touches, and nothing else."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal, assert_equal
+from numpy.testing import assert_equal
 
 import lexcore
 from lexbridge.live.play import play
 from lexbridge.protocol_sim import Serial
 from lexbridge.recorder import SessionSettings, journal, record, run
 from lexbridge.recorder.journal import Journal, journal_of, partner_of, read_journal
-from lexbridge.recorder.recovery import finish, recover
+from lexbridge.recorder.recovery import Transcript, finish, recover
 from lexbridge.virtual.robot import alone
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore.io.hdf5.file import read_arrays
@@ -70,25 +72,39 @@ def recovered(path, first, second=None):
     return recover(path, force=True)
 
 
-def frames_lost(path, content, whole):
-    """All else must be as in `whole`, but the poses, which are integrated over the gap."""
+def stored(path, content):
     recovered(path, content)
-    part = lexcore.read(path)
+    return lexcore.read(path)
+
+
+def transcribed(path, content):
+    """The same, without the time that HDF5 takes. The last piece adds only its metadata."""
+    path.write_bytes(content)
+    first, last = Transcript(path).pieces()
+    assert not len(last)
+    return replace(first, metadata=json.loads(json.dumps(last.metadata)))
+
+
+def frames_lost(part, whole):
+    """All else must be as in `whole`, but the poses, which are integrated over the gap."""
     rows = np.searchsorted(whole.times, part.times)
-    assert_array_equal(part.times, whole.times[rows])
+    assert np.array_equal(part.times, whole.times[rows])
     for name, (values, unit) in whole.channels.items():
-        assert_equal(part.channels[name], (values[rows], unit))
-    assert_array_equal(part.scans.layouts, whole.scans.layouts)
+        assert np.array_equal(part.channels[name].values, values[rows])
+        assert part.channels[name].unit == unit
+    assert np.array_equal(part.scans.layouts, whole.scans.layouts)
     assert np.allclose(part.poses, whole.poses[rows], atol=0.02)
-    assert_array_equal(part.gaps, np.flatnonzero(np.diff(rows) > 1) + 1)
+    assert np.array_equal(part.gaps, np.flatnonzero(np.diff(rows) > 1) + 1)
     assert dict(part.metadata) | {"lost_frames": 0} == whole.metadata
     return len(whole) - len(part)
 
 
-@pytest.mark.parametrize("count", [20, pytest.param(1000, marks=pytest.mark.slow)])
-def test_a_flipped_bit_costs_one_frame_at_most(path, drive, count):
+@pytest.mark.parametrize(
+    ("read", "count"), [(stored, 20), pytest.param(transcribed, 1000, marks=pytest.mark.slow)]
+)
+def test_a_flipped_bit_costs_one_frame_at_most(path, drive, read, count):
     content, whole = drive
-    assert max(frames_lost(path, each, whole) for each in flips(content, count)) == 1
+    assert max(frames_lost(read(path, each), whole) for each in flips(content, count)) == 1
     assert len(whole) >= 200
 
 
@@ -96,14 +112,14 @@ def test_nor_does_one_in_the_first_line_or_the_description_cost_more(path, drive
     content, whole = drive
     version = 8 * content.index(b"2\n")
     for damaged in [flipped(content, version), flipped(content, 0), *flips(content, 15, 0, 3000)]:
-        assert frames_lost(path, damaged, whole) == 0
+        assert frames_lost(stored(path, damaged), whole) == 0
 
 
 @pytest.mark.parametrize("start", [0, 2000, SECTOR, 2 * SECTOR])
 def test_a_blank_sector_costs_the_frames_in_it(path, drive, start):
     content, whole = drive
     damaged = content[:start] + bytes(SECTOR) + content[start + SECTOR :]
-    assert frames_lost(path, damaged, whole) <= SECTOR // 72 + 2
+    assert frames_lost(stored(path, damaged), whole) <= SECTOR // 72 + 2
 
 
 def test_a_format_1_journal_with_a_damaged_first_line_is_read(path):
