@@ -9,20 +9,24 @@ import numba
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock as _lock
 
+from lexcore._utils.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILING = "compiling for this processor; later runs start at once"
+UNCACHED = "compiling for this processor; to spare later runs this, set NUMBA_CACHE_DIR to a folder"
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
     """Explains the wait, once. A kernel that comes from the cache sends no event."""
 
     told = False
+    message = COMPILING
 
     def on_start(self, compilation: Any) -> None:
         if not self.told and compilation.data["dispatcher"].__module__.startswith("lex"):
             self.told = True
-            logging.getLogger(__name__).info(COMPILING)
+            logging.getLogger(__name__).info(self.message)
 
     def on_end(self, compilation: Any) -> None:
         pass
@@ -38,7 +42,14 @@ if hasattr(os, "register_at_fork"):
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile on first use, cache on disk and release the GIL. `options` go to `numba.njit`."""
-    compile_ = numba.njit(
-        cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
-    return cast("Callable[[Function], Function]", compile_)
+    compile_ = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+    def decorate(function: Function) -> Function:
+        dispatcher = compile_(function)
+        try:
+            dispatcher._cache = KernelCache(function)
+        except RuntimeError:  # With no folder to write to, each run compiles.
+            _FirstCompilation.message = UNCACHED
+        return cast("Function", dispatcher)
+
+    return decorate

@@ -3,8 +3,6 @@
 These are LLVM's generic vectors, which it lowers to AVX, NEON or plain arithmetic as the processor
 allows. `+`, `-` and `*` work on them. Arrays are C-contiguous and addressed by flat offset, and
 nothing checks bounds.
-
-Numba's cache does not notice an edit here: run `make clean-kernels` after one.
 """
 
 import math

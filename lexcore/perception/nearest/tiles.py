@@ -3,8 +3,6 @@
 Both are moved near zero and scaled by a power of two, so that any data fits single precision. Nodes
 lie in tiles of shape (features, TILE): a vector holds one feature of eight nodes, and the number of
 features need not be a multiple of anything.
-
-Numba's cache does not notice an edit here: run `make clean-kernels` after one.
 """
 
 import math

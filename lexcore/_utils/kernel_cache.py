@@ -1,0 +1,109 @@
+"""Numba's cache, keyed on every source file that a kernel's module can reach through its imports.
+
+Numba's own key is the kernel's file alone. But the kernels that it calls and the constants that it
+reads are compiled into it too, and pip leaves the cache behind on an upgrade.
+"""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
+
+PACKAGES = ("lexcore", "lexbridge", "lexfirmware")
+# Parsing each file would slow the start of every command.
+IMPORT = re.compile(r"\n *(?:import (lex[\w.]+)|from (lex[\w.]+) import (\([^)]*\)|.*))")
+
+
+class _KeyedNames(CompileResultCacheImpl):  # type: ignore[misc]
+    def __init__(self, function: Any) -> None:
+        self.source = Path(inspect.getfile(function))
+        self.key = key_of(self.source)
+        super().__init__(function)
+
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return f"{super().get_filename_base(fullname, abiflags)}.{self.key}"
+
+
+class KernelCache(FunctionCache):  # type: ignore[misc]
+    """Making one raises RuntimeError if no folder can be written to."""
+
+    _impl_class = _KeyedNames
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all of its compiler, which takes longer than many commands.
+
+        Finished code needs only the runtime, and the symbols that `hashing` adds.
+        """
+        from numba.cpython import hashing  # noqa: F401
+
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next run its quick start, and no more.
+            super().save_overload(signature, compiled)
+            _prune(Path(self.cache_path), self._impl.source, self._impl.key)
+
+
+@cache
+def _prune(folder: Path, source: Path, key: str) -> None:
+    """Delete this module's kernels under other keys, and those of neighbours that are gone."""
+    for path in folder.glob("*.nb[ic]"):
+        module, *parts = path.name.split(".")
+        if key not in parts if module == source.stem else not source.with_stem(module).exists():
+            path.unlink(missing_ok=True)
+
+
+@cache
+def key_of(source: Path) -> str:
+    digests = sorted(_read(path)[0] for path in reachable(source))
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:12]
+
+
+def reachable(source: Path) -> set[Path]:
+    found, waiting = {source}, [source]
+    while waiting:
+        new = _read(waiting.pop())[1] - found
+        found |= new
+        waiting += new
+    return found
+
+
+@cache
+def _read(source: Path) -> tuple[bytes, frozenset[Path]]:
+    """A file's digest, and the files of our packages that it imports."""
+    content = source.read_bytes()
+    files = map(_file_of, _imported(content.decode(errors="replace")))
+    return hashlib.sha256(content).digest(), frozenset(filter(None, files))
+
+
+def _imported(text: str) -> Iterator[str]:
+    """Dotted names, of modules or of what is in them."""
+    for whole, module, names in IMPORT.findall("\n" + text):
+        yield whole or module
+        yield from (f"{module}.{name}" for name in re.findall(r"\w+", names))
+
+
+@cache
+def _file_of(name: str) -> Path | None:
+    package, *parts = name.split(".")
+    if package not in PACKAGES:
+        return None
+    path = _folder_of(package).joinpath(*parts)
+    return next(filter(Path.is_file, (path / "__init__.py", path.with_suffix(".py"))), None)
+
+
+@cache
+def _folder_of(package: str) -> Path:
+    spec = find_spec(package)
+    assert spec
+    return Path(str(spec.origin)).parent
