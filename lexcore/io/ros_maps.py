@@ -89,8 +89,9 @@ def _fields(path: Path) -> dict[str, Any]:
     """Every value as text, so that 5e-2 is a number and an image called 1.0 is not."""
     import yaml
 
+    text = read_text(path, MAX_BYTES, "a ROS map's YAML").replace("\xa0", " ")
     try:
-        fields = yaml.load(read_text(path, MAX_BYTES, "a ROS map's YAML"), yaml.BaseLoader)
+        fields = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise LexcoreError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     for name in ("image", "resolution"):

@@ -57,12 +57,14 @@ def test_five_sonars(sonars):
     assert error(sonars) < 0.15
 
 
+@pytest.mark.slow
 def test_sonars_with_unequal_wheels_and_a_misjudged_track(sonars):
     forward, _, turn = relative(sonars.poses[:-1], sonars.poses[1:]).T
     poses = dead_reckon(sonars.poses[0], forward, 1.1 * turn + 0.04 * forward)
     assert error(replace(sonars, poses=np.vstack([sonars.poses[0], poses]))) < 0.25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["laser", "sonar5"])
 def test_round_walls(tmp_path, body):
     x, y = np.mgrid[-9:9:0.1, -7:7:0.1]

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lexcore.io.ros_maps import FREE, UNKNOWN
 from lexcore.report.plots.style import new_figure
 from lexcore.result import Condition
 
@@ -14,7 +15,6 @@ def map_figure(condition: Condition) -> Figure:
     """The map, with the odometry beside it if there is any."""
     odometry = condition.arrays.get("map/odometry")
     figure = new_figure(11 if odometry else 8, 7)
-    figure.set_layout_engine("compressed")
     grid = figure.add_gridspec(1, 2 if odometry else 1, width_ratios=[8, 3] if odometry else [1])
     draw_map(figure.add_subplot(grid[0]), condition)
     if odometry:
@@ -31,10 +31,12 @@ def draw_map(axes: Axes, condition: Condition) -> None:
     )
     (left, bottom), (right, top) = origin[:2], origin[:2] + cell * np.array(cells.shape)
     extent = (left, right, bottom, top)
-    axes.imshow(cells.T, "gray", vmin=0, vmax=254, origin="lower", extent=extent)
+    axes.imshow(cells.T, "gray", vmin=0, vmax=FREE, origin="lower", extent=extent)
     axes.plot(*path[:, :2].T, color=PATH, linewidth=0.7)
     axes.plot(*path[0, :2], "o", color=PATH)
-    axes.set(xlabel="m", ylabel="m")
+    axes.set(xlabel="m", ylabel="m", facecolor=str(UNKNOWN / FREE))
+    axes.set_aspect("equal", "datalim")
+    axes.autoscale()
     if condition["trusted"].mean:
         axes.set_title(f"walls, and {condition['path_metres'].mean:,.0f} m of path from the dot")
     else:

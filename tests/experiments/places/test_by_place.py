@@ -38,6 +38,7 @@ def second():
     return lexcore.simulate(metres=300, body="sonar16", seed=2)
 
 
+@pytest.mark.slow
 def test_routes_scores_a_drifting_log_as_its_true_poses_would(first):
     true, mapped = (
         lexcore.routes(LearnSettings(learner="infomax"), r, 1) for r in (first, raw(first))
