@@ -59,7 +59,7 @@ CONCEPTS: dict[Concepts, ConceptType] = {
     "trees": ConceptType(("forms", "shared_forms", "attention"), continuous=False),
     "gaussian": ConceptType(("shared_forms", "attention", *_SPEECH, *_TREES), settling=50_000),
     "prototypes": ConceptType(
-        ("alignment", "score_step", *_SPEECH, *_TREES), settling=16_000, longest=200_000_000
+        ("alignment", "score_step", *_SPEECH, *_TREES), settling=17_000, longest=200_000_000
     ),
 }
 

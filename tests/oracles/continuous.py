@@ -214,7 +214,6 @@ class Prototypes(Guessing):
             outcome = self.hear(theirs, theirs.trust[speaker], form, heard)
         if outcome == MISMATCH and self.rules.shared_forms and invented is None:
             self.grow(ours, points)
-        ours.track(seen)
         theirs.track(heard)
         return outcome
 

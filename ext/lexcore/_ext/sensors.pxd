@@ -1,4 +1,4 @@
-"""What an agent's sensors do to the true values: noise, fixed offsets, and channels that it lacks."""
+"""What an agent's sensors do to true values: noise, fixed offsets, and channels that it lacks."""
 
 from libc.math cimport isnan
 from libc.stdint cimport uint64_t

@@ -1,14 +1,18 @@
 """A population's words, in the table's own names and units."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from lexcore.games.concepts.kind import Association
-from lexcore.games.features import describe
+import numpy as np
+
+from lexcore.games.concepts.kind import AGENT, WORD, Kind, State
+from lexcore.games.features import Meaning, describe
 
 if TYPE_CHECKING:
     from lexcore.games.players import Players
 
+USES = 2  # The column of `words`.
 ASKED = 100  # Agents. More would take long, and say the same.
 
 
@@ -22,24 +26,38 @@ class Definition(NamedTuple):
     """In that sense, summed over those agents. The naming game counts none."""
 
 
+Sense = tuple[str, Meaning | int, int, int]
+"""As a Definition, before its meaning is put into words."""
+
+
 def dictionary_of(population: "Players") -> list[Definition]:
     """The best-shared words first."""
-    state, one_sense = population.state(), population.settings.concept_type.continuous
-    senses: dict[tuple[str, object], list[Association]] = defaultdict(list)
-    for agent in range(min(ASKED, len(population))):
-        lexicon = population.kind.lexicon(state, agent)
-        strongest = {each.word: each for each in sorted(lexicon, key=lambda e: -e.score)[::-1]}
-        for each in strongest.values():
-            senses[each.word, None if one_sense else each.meaning].append(each)
-
-    def support(holders: list[Association]) -> tuple[int, int]:
-        return len(holders), sum(each.uses for each in holders)
-
+    senses_of = _single_senses if population.settings.concept_type.continuous else _strongest_senses
+    senses = senses_of(population.kind, population.state(), min(ASKED, len(population)))
+    names, scaling = population.channel_names, population.scaling
     words: dict[str, Definition] = {}
-    for holders in sorted(senses.values(), key=support, reverse=True):
-        word, meaning, *_ = max(holders, key=lambda each: each.uses)
+    for word, meaning, agents, uses in sorted(senses, key=lambda each: each[2:], reverse=True):
         if word not in words:
-            names, scaling = population.channel_names, population.scaling
             text = f"o{meaning}" if isinstance(meaning, int) else describe(meaning, names, scaling)
-            words[word] = Definition(word, text, *support(holders))
+            words[word] = Definition(word, text, agents, uses)
     return list(words.values())
+
+
+def _strongest_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
+    uses: dict[tuple[str, Meaning | int], list[int]] = defaultdict(list)
+    for agent in range(agents):
+        lexicon = sorted(kind.lexicon(state, agent), key=lambda each: -each.score)
+        for each in {each.word: each for each in reversed(lexicon)}.values():
+            uses[each.word, each.meaning].append(each.uses)
+    return ((*sense, len(counts), sum(counts)) for sense, counts in uses.items())
+
+
+def _single_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
+    rows = state["words"][state["words"][:, AGENT] < agents]
+    order = np.argsort(-rows[:, USES], kind="stable")
+    _, firsts, words = np.unique(rows[order, WORD], return_index=True, return_inverse=True)
+    holders, uses = np.bincount(words).tolist(), np.bincount(words, rows[order, USES]).tolist()
+    tables = list(kind.tables(1))[:2]  # The words, and their senses.
+    busiest = {**state, **{name: state[name][order[firsts]] for name in tables}}
+    for each, count, total in zip(kind.lexicon(busiest, None), holders, uses, strict=True):
+        yield each.word, each.meaning, count, int(total)

@@ -68,14 +68,14 @@ cdef class Gaussians(Concepts):
     cdef vector[double] uncovered  # that is told.
     cdef vector[float] totals  # Scratch: two values
     cdef vector[float] rivals  # for each slot,
-    cdef vector[char] telling  # and one for each channel.
+    cdef vector[char] alone  # and one for each channel.
 
     def __init__(self, settings, state):
         cdef vector[int64_t] words = cells_of(state["words"])
         cdef const double[:, :] senses = state["gaussians"]
         cdef size_t row, c
         self.channels, self.room = settings.channels, settings.lexicon_size
-        self.telling.resize(self.channels)
+        self.alone.resize(self.channels)
         self.agents.resize(settings.agents)
         for row in range(<size_t>senses.shape[0]):
             agent = &self.agents.at(words.at(5 * row))
@@ -198,7 +198,7 @@ cdef class Gaussians(Concepts):
             view.powers[slot] = (view.powers[slot] - self.rivals[slot]) / self.totals[slot]
 
     cdef int choose(self, View& view, Percept& percept) except -2 nogil:
-        """The best power × score or, among words of score 0, the best power. It must be positive."""
+        """The best positive power × score or, among words of score 0, the best positive power."""
         cdef Agent* agent = &self.agents[percept.agent]
         cdef int slot, best = NONE, spare = NONE
         cdef double worth, most = 0, strongest = 0
@@ -246,7 +246,7 @@ cdef class Gaussians(Concepts):
         cdef Gaussian* senses = &agent.senses[slot * self.channels]
         cdef Row topic = percept.rows[percept.topic]
         cdef double before, distance
-        cdef bint rival, any_telling = False
+        cdef bint rival, any_alone = False
         for c in range(self.channels):
             if isnan(topic[c]):
                 continue
@@ -254,24 +254,26 @@ cdef class Gaussians(Concepts):
             senses[c].count += 1
             senses[c].mean += before / senses[c].count
             senses[c].squares += before * (topic[c] - senses[c].mean)
-            distance, self.telling[c] = fabs(topic[c] - senses[c].mean), True
+            distance, self.alone[c] = fabs(topic[c] - senses[c].mean), True
             for place in range(<int>percept.rows.size()):
                 rival = fabs(percept.rows[place][c] - senses[c].mean) <= distance
-                self.telling[c] &= not (rival & (place != percept.topic))
-            any_telling |= self.telling[c]
+                self.alone[c] &= not (rival & (place != percept.topic))
+            any_alone |= self.alone[c]
         for c in range(self.channels):
             if not isnan(topic[c]):
-                senses[c].counter += REWARD if self.telling[c] or not any_telling else -PENALTY
+                senses[c].counter += REWARD if self.alone[c] or not any_alone else -PENALTY
         self.refresh(agent, slot)
 
     cdef void reward(self, Turn& turn, View& view, Percept& percept, int winner) noexcept nogil:
-        """The word gains and shifts. Others that would have done lose, the more if they are like it."""
+        """The word gains and shifts. Others that would have done lose, by their likeness to it."""
         cdef Agent* agent = &self.agents[percept.agent]
         cdef double loss
         self.rescore(turn, agent, winner, WON)
         self.shift(percept, winner)
+        if not turn.rules.inhibits:
+            return
         for slot in range(<int>min(view.powers.size(), agent.scores.size())):
-            if view.powers[slot] > 0 and agent.scores[slot] and slot != winner and turn.rules.inhibits:
+            if view.powers[slot] > 0 and agent.scores[slot] and slot != winner:
                 loss = INHIBITION * FULL_SCORE * self.likeness(agent, view, slot, winner)
                 agent.scores[slot] = max(agent.scores[slot] - <int64_t>(loss + 0.5), 0)
 

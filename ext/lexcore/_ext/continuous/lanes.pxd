@@ -4,7 +4,7 @@ No sum changes its order with the width of the vectors, so every processor gives
 Cython reads a bare 1 beside a float as a double, so the loops cast their numbers.
 """
 
-from libc.stdint cimport int32_t, uintptr_t
+from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uintptr_t
 from libcpp.vector cimport vector
 
 cdef extern from *:
@@ -41,6 +41,24 @@ cdef inline int allot(vector[float]& store, size_t count, float value) except -1
 cdef inline float* start(vector[float]& store) noexcept nogil:
     """The first whole cache line. A vector that straddles two takes twice as long to load."""
     return <float*>((<uintptr_t>store.data() + 63) & ~<uintptr_t>63)
+
+
+cdef inline int32_t rank(float x) noexcept nogil:
+    """A whole number that sorts as x does. Compilers vectorise the greatest of these only."""
+    cdef Bits bits
+    bits.real = x
+    return bits.whole ^ (bits.whole >> 31 & INT32_MAX)
+
+
+cdef inline wide find_greatest(int count, Given values, int* place) noexcept nogil:
+    """The first of the greatest, in an array that is padded to whole vectors."""
+    cdef int32_t i, value, greatest = INT32_MIN, first = count, length = padded(count)
+    for i in range(length):
+        value = rank(values[i])
+        greatest = max(value if i < count else INT32_MIN, greatest)
+    for i in range(length):
+        first = min(i if rank(values[i]) == greatest else count, first)
+    place[0] = first
 
 
 cdef inline float decay(float x) noexcept nogil:

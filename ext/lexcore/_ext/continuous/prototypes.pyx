@@ -1,6 +1,6 @@
 """Prototypes: a word is a unit vector, and an object's score is its dot product with the word.
 
-On each channel's ring (see ring.pxd) the word's angle is a preferred value, and its length a weight.
+On each channel's ring (see ring.pxd) the word's angle is a value, and its length a weight.
 The speaker says the word with the widest margin over the topic's best rival. The hearer points at
 the best score, and then takes a step up the likelihood of the topic under a softmax of the scores.
 """
@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, NAN, sqrtf
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from lexcore._ext.continuous.lanes cimport LANES, allot, decay, padded, start
+from lexcore._ext.continuous.lanes cimport LANES, allot, decay, find_greatest, padded, start
 from lexcore._ext.continuous.ring cimport *
 from lexcore._ext.continuous.words cimport *
 from lexcore._ext.engine cimport *
@@ -105,17 +105,17 @@ cdef class Prototypes(Concepts):
 
     cdef int take_in(self, View& view, Percept& percept, size_t partner) except -1 nogil:
         cdef Agent* agent = &self.agents[percept.agent]
-        cdef size_t place, c, objects = percept.rows.size()
+        cdef size_t c, objects = percept.rows.size()
         cdef const float* means = start(agent.scales) + self.width
         view.objects, view.topic = objects, percept.topic
         if view.values.size() < objects * self.width + LANES:
             allot(view.values, objects * self.width, NAN)
-            allot(view.points, 2 * objects * self.width, 0)
-            allot(view.heeded, 2 * objects * self.width, 0)
+            allot(view.points, 2 * (objects + 1) * self.width, 0)
+            allot(view.heeded, 2 * (objects + 1) * self.width, 0)
+            if self.scores.size() < (objects + 1) * max(view.stride, self.width) + LANES:
+                allot(self.scores, (objects + 1) * max(view.stride, self.width), 0)
         values, gains = start(view.values), start(view.gains)
-        for place in range(objects):
-            for c in range(self.channels):
-                values[place * self.width + c] = <float>percept.rows[place][c]
+        narrow(objects, self.channels, self.width, percept.rows.data(), values)
         if self.partners:
             for c in range(self.channels):
                 gains[c] = min(agent.trust[partner * self.channels + c], <float>1)
@@ -153,7 +153,6 @@ cdef class Prototypes(Concepts):
 
     cdef int interpret(self, Turn& turn, vector[int64_t]& words) except -3 nogil:
         cdef Agent* hearer = &self.agents[turn.heard.agent]
-        cdef int place
         self.understood = slot_of(hearer.words, words[0])
         if turn.telling:
             self.portray(hearer, self.understood, self.uncovered)
@@ -161,13 +160,14 @@ cdef class Prototypes(Concepts):
             return UNKNOWN
         fetch_word(self.heard, start(hearer.vectors), self.understood, start(self.word))
         self.fits.resize(self.heard.objects)
-        for place in range(self.heard.objects):
-            point = start(self.heard.heeded) + 2 * place * self.width
-            self.fits[place] = dot(self.heard, start(self.word), point)
+        find_fits(
+            self.heard.objects, self.channels, self.width, start(self.word),
+            start(self.heard.heeded), start(self.scores), self.fits.data()
+        )
         return sole_best(self.fits.data(), self.heard.objects)
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
-        """Both refine their scales. Only the hearer changes a word."""
+        """Only the hearer changes a word, and refines its scales."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         if self.margin > 0:
@@ -181,7 +181,6 @@ cdef class Prototypes(Concepts):
             count_use(hearer.words, self.understood, outcome == SUCCESS)
         if outcome == MISMATCH and self.shared:
             self.grow(turn, speaker)
-        self.track(speaker, self.seen)
         self.track(hearer, self.heard)
         return outcome
 
@@ -196,22 +195,18 @@ cdef class Prototypes(Concepts):
 
     cdef int choose(self, Agent* agent, View& view, float* margin) except -2 nogil:
         """The slot of the word with the widest margin, or NONE."""
-        cdef size_t slot, count = agent.words.forms.size(), slots = padded(count)
-        cdef int best = NONE
-        cdef float widest = -INFINITY
-        if self.scores.size() < view.stride * view.objects + LANES:
-            allot(self.scores, view.stride * view.objects, 0)
-        margins = start(self.margins)
+        cdef size_t count = agent.words.forms.size(), slots = padded(count)
+        cdef size_t pairs = (view.objects + 1) // 2
+        cdef int best
+        even, odd = start(self.scores), start(self.scores) + pairs * slots
         find_scores(
-            view.objects, self.channels, self.width, slots, view.stride,
-            start(agent.vectors), start(view.heeded), start(self.scores)
+            pairs, self.channels, self.width, slots, view.stride,
+            start(agent.vectors), start(view.heeded), even, odd
         )
-        find_margins(view.objects, view.topic, slots, start(self.scores), margins)
-        for slot in range(count):
-            best = slot if margins[slot] > widest else best
-            widest = max(margins[slot], widest)
-        margin[0] = widest
-        return best
+        find_margins(view.objects, view.topic, slots, even, odd, start(self.margins))
+        find_greatest(count, start(self.margins), &best)
+        margin[0] = start(self.margins)[best] if count else 0
+        return best if count else NONE
 
     cdef int say(self, Turn& turn) except -1 nogil:
         cdef Agent* speaker = &self.agents[turn.seen.agent]

@@ -13,6 +13,7 @@ from libc.math cimport INFINITY, fabsf, sqrtf
 from libcpp.vector cimport vector
 
 from lexcore._ext.continuous.lanes cimport Filled, Given, wide
+from lexcore._ext.rules cimport Row
 
 cdef enum:
     REACH = 2  # Spreads from the mean to a quarter of the way round.
@@ -25,8 +26,17 @@ cdef struct View:  # A percept, as one agent takes it in. The vectors are stores
     int topic  # NONE if the agent does not know it.
     vector[float] values  # Objects × width; NaN where there is none.
     vector[float] gains  # How much of each channel is heeded with this partner, from 0 to 1.
-    vector[float] points  # Objects × 2 × width.
+    vector[float] points  # Objects × 2 × width, with room for an even number.
     vector[float] heeded  # The points, times the gains.
+
+
+cdef inline wide narrow(
+    size_t objects, size_t channels, size_t width, const Row* rows, Filled values
+) noexcept nogil:
+    cdef size_t place, c
+    for place in range(objects):
+        for c in range(channels):
+            values[place * width + c] = <float>rows[place][c]
 
 
 cdef inline wide place_on_rings(
@@ -76,46 +86,75 @@ cdef inline wide track_scales(
         spreads[c] += sums[c] / max(counts[c], <float>1)
 
 
-cdef inline wide find_scores(
-    size_t objects, size_t channels, size_t width, size_t slots, size_t stride,
-    Given words, Given points, Filled scores
+cdef inline float four_channels(
+    const float* point, size_t width, const float* word, size_t stride
 ) noexcept nogil:
-    """Objects × slots. Four channels at a pass spare most loads and stores of the sums."""
-    cdef size_t place, slot, c
-    cdef const float* x
-    cdef const float* y
-    cdef const float* w
-    for slot in range(objects * slots):
-        scores[slot] = 0
+    return (
+        (point[0] * word[0] + point[width] * word[stride])
+        + (point[1] * word[2 * stride] + point[width + 1] * word[3 * stride])
+    ) + (
+        (point[2] * word[4 * stride] + point[width + 2] * word[5 * stride])
+        + (point[3] * word[6 * stride] + point[width + 3] * word[7 * stride])
+    )
+
+
+cdef inline wide find_scores(
+    size_t pairs, size_t channels, size_t width, size_t slots, size_t stride,
+    Given words, Given points, Filled even, Filled odd
+) noexcept nogil:
+    """Pairs × slots, for the objects at even places and for those at odd ones.
+
+    Two objects and four channels at a pass spare most loads and stores.
+    """
+    cdef size_t pair, slot, c
+    for slot in range(pairs * slots):
+        even[slot] = odd[slot] = 0
     for c in range(0, channels, 4):
-        w = words + 2 * c * stride
-        for place in range(objects):
-            x = points + 2 * place * width + c
-            y = x + width
+        word = words + 2 * c * stride
+        for pair in range(pairs):
+            first = points + 4 * pair * width + c
+            second = first + 2 * width
             for slot in range(slots):
-                scores[place * slots + slot] += (
-                    (x[0] * w[slot] + y[0] * w[stride + slot])
-                    + (x[1] * w[2 * stride + slot] + y[1] * w[3 * stride + slot])
-                ) + (
-                    (x[2] * w[4 * stride + slot] + y[2] * w[5 * stride + slot])
-                    + (x[3] * w[6 * stride + slot] + y[3] * w[7 * stride + slot])
-                )
+                even[pair * slots + slot] += four_channels(first, width, word + slot, stride)
+                odd[pair * slots + slot] += four_channels(second, width, word + slot, stride)
 
 
 cdef inline wide find_margins(
-    size_t objects, size_t topic, size_t slots, Given scores, Filled margins
+    size_t objects, size_t topic, size_t slots, Given even, Given odd, Filled margins
 ) noexcept nogil:
     """For each word, the topic's score less its best rival's."""
     cdef size_t place, slot
     cdef float lowest = -INFINITY if objects > 1 else 0
+    cdef const float* scores
     for slot in range(slots):
         margins[slot] = lowest
     for place in range(objects):
+        scores = (odd if place % 2 else even) + place // 2 * slots
         if place != topic:
             for slot in range(slots):
-                margins[slot] = max(scores[place * slots + slot], margins[slot])
+                margins[slot] = max(scores[slot], margins[slot])
+    scores = (odd if topic % 2 else even) + topic // 2 * slots
     for slot in range(slots):
-        margins[slot] = scores[topic * slots + slot] - margins[slot]
+        margins[slot] = scores[slot] - margins[slot]
+
+
+cdef inline wide find_fits(
+    size_t objects, size_t channels, size_t width, Given word, Given points,
+    Filled parts, Filled fits
+) noexcept nogil:
+    """Each object's score for one word. `parts` is scratch, objects × width."""
+    cdef size_t place, c
+    cdef float total
+    for place in range(objects):
+        point = points + 2 * place * width
+        for c in range(width):
+            parts[place * width + c] = word[c] * point[c] + word[width + c] * point[width + c]
+    for place in range(objects):
+        total = 0
+        for c in range(0, channels, 4):
+            part = parts + place * width + c
+            total += (part[0] + part[1]) + (part[2] + part[3])
+        fits[place] = total
 
 
 cdef inline wide blend(
