@@ -1,17 +1,14 @@
 """The learners and their grids, beside plain versions of the same work."""
 
+from functools import partial
+
 import numba
 import numpy as np
 import pytest
 
 import lexcore
-from lexcore import LearnSettings, Perceptions
-from lexcore.experiments.places import dataset, learn, training
-from lexcore.experiments.places.bodies import Drives
-from lexcore.learners import softmax
-from lexcore.learners.settings import LearnerSettings
+from lexcore.learners import registry, softmax
 from lexcore.measures.revisits import view_rows
-from lexcore.parallel.grid import trial_seed
 from tests.oracles import grids as plain_grids
 
 
@@ -26,12 +23,12 @@ def descend(row, target, rate, p):
 
 
 @numba.njit
-def plain_training(weights, lesson, validation, epochs, rate, negotiate, rng):
+def plain_training(weights, lesson, validation, epochs, patience, rate, negotiate, rng):
     """The paper's loop, with nothing allocated in it. It shares the bargaining kernel with ours."""
-    symbols, errors = weights.shape[2], 0
+    symbols, fewest, best = weights.shape[2], len(validation) + 1, 0
     p, order = np.empty(symbols), np.arange(len(lesson))
     uses, estimates = np.ones((2, symbols), np.int64), np.ones((2, symbols), np.int64)
-    for _ in range(epochs):
+    for epoch in range(epochs):
         for game in range(len(order) - 1):
             drawn = game + int(rng.random() * (len(order) - game))
             order[game], order[drawn] = order[drawn], order[game]
@@ -47,36 +44,40 @@ def plain_training(weights, lesson, validation, epochs, rate, negotiate, rng):
             if target_a != softmax.NO_DEAL:
                 descend(a, target_a, rate, p)
                 descend(b, target_b, rate, p)
+        errors = 0
         for seen_a, seen_b in validation:
             errors += weights[0, seen_a].argmax() != weights[1, seen_b].argmax()
-    return errors
+        if errors < fewest:
+            fewest, best = errors, epoch
+        if errors == 0 or epoch - best >= patience:
+            return
+
+
+def plain_learner(negotiate, a, b, settings, seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.normal(0, settings.spread, (2, a.categories, settings.symbols))
+    lesson = np.column_stack([a.training, b.training])
+    validation = np.column_stack([a.validation, b.validation])
+    rules = settings.epochs, settings.patience, settings.rate
+    plain_training(weights, lesson, validation, *rules, negotiate, rng)
+    return lexcore.Lexicons(*weights.argmax(axis=2), {})
 
 
 @pytest.mark.parametrize("learner", ["imitation", "negotiation"])
-@pytest.mark.parametrize(("size", "games"), [(10, 300), (20, 550)])
-def test_learner(race, learner, size, games):
-    rng, epochs = np.random.default_rng(0), 2000
-    a = rng.integers(size, size=2 * games)
-    b = np.where(rng.random(2 * games) < 0.15, rng.integers(size, size=2 * games), a)
-    own = [Perceptions(seen[:games], seen[games:], size) for seen in (a, b)]
-    settings = LearnerSettings(symbols=size, epochs=epochs, patience=epochs)
-    lesson, validation = np.split(np.column_stack([a, b]), 2)
-
-    def ours():
-        lexicons = getattr(softmax, learner)(*own, settings, np.random.SeedSequence(0))
-        assert len(lexicons.curves["disagreement"].values) == epochs
-
-    def plain():
-        weights = rng.normal(0, settings.spread, (2, size, size))
-        plain_training(weights, lesson, validation, epochs, 0.01, learner == "negotiation", rng)
-
+@pytest.mark.parametrize("symbols", [10, 20])
+def test_learner(race, monkeypatch, learner, symbols):
+    """The paper's Table 1, measures and all, with our learner and with the plain one."""
+    plain = registry.on_maps(partial(plain_learner, learner == "negotiation"), registry.EVERY)
+    monkeypatch.setitem(registry.METHODS, "plain", plain)
+    table1 = partial(lexcore.table1, symbols=symbols, trials=10, jobs=1)
     race(
-        f"{learner}, {size} symbols",
-        ours=ours,
-        peers={"plain Numba": plain},
+        f"table1 by {learner}, {symbols} symbols",
+        ours=lambda: table1(learner=learner),
+        peers={"plain Numba": lambda: table1(learner="plain")},
         target=4,
-        amount=games * epochs,
-        unit="games",
+        amount=3 * 10,
+        unit="trials",
+        rounds=3,
     )
 
 
@@ -99,18 +100,14 @@ def test_grids(race, drive):
 
 @pytest.mark.parametrize("learner", ["infomax", "grounded"])
 def test_a_trial_beside_imitation(race, drive, learner):
-    def trials_of(name):
-        settings = training.complete(LearnSettings(learner=name), drives := Drives((drive,)))
-        lesson = dataset.view_maker(drives)(settings)
-        return lambda: [learn.trial(settings, lesson, trial_seed(0, n), False) for n in range(5)]
-
     race(
-        f"{learner}, 400 m of corridor",
-        ours=trials_of(learner),
-        peers={"imitation": trials_of("imitation")},
+        f"learn with {learner}, 400 m of corridor",
+        ours=lambda: lexcore.learn(drive, learner=learner, trials=10, jobs=1),
+        peers={"imitation": lambda: lexcore.learn(drive, learner="imitation", trials=10, jobs=1)},
         target=1,
-        amount=5,
+        amount=10,
         unit="trials",
+        rounds=3,
     )
 
 

@@ -6,8 +6,6 @@ from mcap.writer import CompressionType, Writer
 from lexbridge.link import Link
 from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.recovery import finish
-from lexbridge.recorder.run import record
-from lexbridge.recorder.settings import SessionSettings
 from lexfirmware import wire
 
 FRAMES = 200_000
@@ -54,11 +52,3 @@ def test_journal_to_hdf5(race, journalled, tmp_path):
 
     peers = {"mcap": mcap, "mcap, uncompressed": lambda: mcap(compression=CompressionType.NONE)}
     race("journal to HDF5", ours=ours, peers=peers, target=3, amount=len(frames), unit="frames")
-
-
-def test_virtual_robot(race, tmp_path):
-    def ours():
-        record("sim://", tmp_path / "c.h5", SessionSettings(seconds=300, drive="corridor"), True)
-
-    peers = {"real time": 300}
-    race("record sim://", ours=ours, peers=peers, target=None, amount=300 * 50, unit="frames")

@@ -17,7 +17,7 @@ def test_replay(race, tmp_path, pointing):
         f"replay of a live run, pointing by {pointing}",
         ours=lambda: lexcore.replay(log),
         peers={"the robots' clocks": summary.seconds},
-        target=1000,
+        target=10_000,
         amount=GAMES,
         unit="games",
     )

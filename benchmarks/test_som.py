@@ -9,7 +9,6 @@ from xpysom import XPySom
 
 import lexcore
 from lexcore.measures.revisits import view_rows
-from lexcore.perception.nearest.search import nearest
 from tests.oracles import som as oracle
 
 EPOCHS, ROWS = 10, 5000
@@ -68,8 +67,8 @@ def trainers(data, shape, method):
 cases = pytest.mark.parametrize(
     ("source", "shape", "method", "target"),
     [
-        ("grids", (4, 5), "online", 4),
-        ("grids", (4, 5), "batch", 2.5),
+        ("grids", (4, 5), "online", 5),
+        ("grids", (4, 5), "batch", 3),
         ("grids", (20, 20), "online", 4),
         ("grids", (20, 20), "batch", 2),
         ("noise", (10, 10), "online", 8),
@@ -133,7 +132,7 @@ def test_best_unit(race, grids, copies):
         chunks = (rows[start : start + size] for start in range(0, len(rows), size))
         return np.concatenate([(halves - chunk @ nodes.T).argmin(axis=1) for chunk in chunks])
 
-    assert (product(512) == nearest(rows, nodes)).mean() > 0.999
+    assert (product(512) == som.predict(rows)).mean() > 0.999
     peers = {f"NumPy, chunks of {n}": lambda n=n: product(n) for n in (256, 1024, 4096)}
     race(
         f"best unit, 4×5, {len(rows):,} rows",

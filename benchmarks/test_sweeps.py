@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import lexcore
 from benchmarks.conftest import ROWS, Row
-from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
+from lexcore import GameSettings, MeaningSettings, Trials
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.experiments.population import play
@@ -62,9 +62,9 @@ def test_table1(race):
 @two_cores
 def test_learn(race, drive):
     def run(jobs):
-        lexcore.learn(drive, settings=LearnSettings(), trials=Trials(trials=40, jobs=jobs))
+        lexcore.learn(drive, trials=30, jobs=jobs)
 
-    two_against_one(race, "learn", run, 2 * 40)
+    two_against_one(race, "learn", run, 30 * len(lexcore.learn(drive, trials=1).conditions))
 
 
 @two_cores
