@@ -23,7 +23,8 @@ Graph: TypeAlias = "nx.Graph[Any]"
 
 MAX_BYTES = 1 << 28
 _ENDS = (
-    r"(source|target|from|to|src|dst|speaker|hearer|ego|alter)(node)?(id)?|(node|agent|id|v)[12ab]"
+    r"(source|target|from|to|src|dst|speaker|hearer|ego|alter|sender|receiver|origin|destination"
+    r"|von|nach)(node|name)?(id)?|(node|agent|id|v|vertex|person|name|user|actor)[12ab]|[uvij]"
 )
 
 
@@ -92,7 +93,9 @@ def _from_edge_list(text: str) -> Graph:
 
     lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in "#%"]
     lines = [re.sub(r"\s+\{.*\}$", "", line) for line in lines]  # As networkx adds attributes.
-    separator = max("\t;, ", key=lambda mark: sum(mark in line for line in lines) > len(lines) / 2)
+    common = (mark for mark in "\t;,|" if 2 * sum(mark in line for line in lines) > len(lines))
+    if (separator := next(common, " ")) == " ":
+        lines = [line.replace("\t", " ") for line in lines]
     cells = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = [[cell.strip() for cell in row] for row in cells if any(row)]
     header, ends = _header_of(rows)

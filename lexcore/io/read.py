@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +22,8 @@ from lexcore.recording import Recording, Source
 Input = Recording | PathLike | Array
 Kind = Literal["hdf5", "bag", "carmen", "table"]
 
+_SOON_SUMMED = 1024 * compressed.MB
+"""Up to this size, a checksum is taken during the reading: a refusal has to wait for it."""
 _BAG_MAGIC = (
     b"#ROSBAG",
     b"#ROSRECORD",
@@ -59,35 +62,46 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
     >>> fruit.channels["grams"].values, list(fruit.labels["kind"])
     (array([ 40.5, 170. ]), ['plum', 'pear'])
     """
-    path = Path(path)
-    match kind_of(path):
-        case "hdf5":
-            from lexcore.io.hdf5.recordings import load_recording
+    return as_recording(Path(path), settings)
 
-            recording = _chosen_channels(load_recording(path), settings)
-        case "carmen":
-            from lexcore.io.logs.carmen import read_carmen
 
-            recording = read_carmen(path, settings)
-        case "bag":
-            from lexcore.io.logs.rosbag import read_bag
+def _read_file(path: Path, settings: ReadSettings, seen: set[str] | None) -> Recording:
+    kind = kind_of(path)
+    with ThreadPoolExecutor(1) as beside:
+        is_small = path.is_file() and path.stat().st_size <= _SOON_SUMMED
+        summing = beside.submit(source_of, path) if is_small else None
+        match kind:
+            case "hdf5":
+                from lexcore.io.hdf5.recordings import load_recording
 
-            recording = _chosen_channels(read_bag(path, settings), settings)
-        case "table":
-            from lexcore.io.tables.table import read_table
+                recording = _chosen_channels(load_recording(path), settings, seen)
+            case "carmen":
+                from lexcore.io.logs.carmen import read_carmen
 
-            recording = read_table(path, settings)
+                recording = read_carmen(path, settings)
+            case "bag":
+                from lexcore.io.logs.rosbag import read_bag
+
+                recording = _chosen_channels(read_bag(path, settings), settings, seen)
+            case "table":
+                from lexcore.io.tables.table import read_table
+
+                recording = read_table(path, settings, seen)
+    source = summing.result() if summing else source_of(path)
     chosen = {name: value for name, value in settings.as_dict().items() if value is not None}
-    return replace(recording, source=source_of(path)._replace(reading=chosen))
+    return replace(recording, source=source._replace(reading=chosen))
 
 
-def as_recording(given: Input, settings: ReadSettings = ReadSettings()) -> Recording:
+def as_recording(
+    given: Input, settings: ReadSettings = ReadSettings(), seen: set[str] | None = None
+) -> Recording:
+    """Inputs that share `columns` and `ignore` share a set `seen`, for `check_columns`."""
     if isinstance(given, Recording):
-        return _chosen_channels(given, settings)
+        return _chosen_channels(given, settings, seen)
     if isinstance(given, str | os.PathLike):
-        return read(given, settings)
+        return _read_file(Path(given), settings, seen)
     if hasattr(given, "columns"):
-        return _from_frame(given, settings)
+        return _from_frame(given, settings, seen)
     try:
         table = np.asarray(given)
     except ValueError:
@@ -98,26 +112,34 @@ def as_recording(given: Input, settings: ReadSettings = ReadSettings()) -> Recor
         table = np.where(given.mask, np.nan, table)
     columns = table.reshape(len(table), -1).T
     channels = {str(at): Quantity(column, "1") for at, column in enumerate(columns)}
-    return _chosen_channels(Recording(channels=channels), settings)
+    return _chosen_channels(Recording(channels=channels), settings, seen)
 
 
-def _from_frame(frame: Any, settings: ReadSettings) -> Recording:
+def check_columns(settings: ReadSettings, seen: set[str]) -> None:
+    """Refuse a name that none of the inputs had."""
+    for typed in (settings.columns, settings.ignore) if seen else ():
+        named(typed, seen)
+
+
+def _from_frame(frame: Any, settings: ReadSettings, seen: set[str] | None) -> Recording:
     """A DataFrame's columns get their roles as a file's do."""
     from lexcore.io.containers import frame_columns
     from lexcore.io.tables.table import as_table
 
     if len(set(map(str, frame.columns))) < len(frame.columns):
         raise LexcoreError("the columns of ready-made views must have different names")
-    return as_table("the DataFrame", frame_columns("the DataFrame", frame), settings)
+    return as_table("the DataFrame", frame_columns("the DataFrame", frame), settings, seen)
 
 
-def _chosen_channels(recording: Recording, settings: ReadSettings) -> Recording:
-    if not (settings.columns or settings.ignore):
-        return recording
-    known = [*recording.channels, *recording.labels]
-    wanted = named(settings.columns or "*", known) - named(settings.ignore, known) if known else ()
-    channels = {name: each for name, each in recording.channels.items() if name in wanted}
-    return replace(recording, channels=channels)
+def _chosen_channels(held: Recording, settings: ReadSettings, seen: set[str] | None) -> Recording:
+    known = [*held.channels, *held.labels]
+    if not (known and (settings.columns or settings.ignore)):
+        return held
+    ignored = named(settings.ignore, known, seen)
+    wanted = (named(settings.columns, known, seen) or {*known}) - ignored
+    channels = {name: each for name, each in held.channels.items() if name in wanted}
+    labels = {name: each for name, each in held.labels.items() if name not in ignored}
+    return replace(held, channels=channels, labels=labels)
 
 
 def kind_of(path: Path) -> Kind:
@@ -140,5 +162,6 @@ def source_of(path: Path) -> Source:
     digest = hashlib.sha256()
     for each in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
         with each.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
+            while block := file.read(compressed.BLOCK_BYTES):  # After each, it waits for the GIL.
+                digest.update(block)
     return Source(path.name or path.resolve().name, digest.hexdigest())

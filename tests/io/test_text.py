@@ -60,6 +60,9 @@ def test_a_graph_takes_it(encoding, kind, tmp_path):
         "Id;Target;Source;Type\n0;Ann;Jörg;Undirected\n1;Eve;Jörg;Undirected\n",
         "# friends\nAnn Jörg {'weight': 2}\nJörg Eve {}\nJörg Ann {}\n",
         "first\tsecond\n7\t3\n3\t12\n",
+        "person1,person2\nAnn,Jörg\nJörg,Eve\n",
+        "source_name|target_name\nAnn|Jörg\nJörg|Eve\n",
+        "1  2\n2\t3\n",
         "% a comment\n1 2 0.5\n2 3 0.5\n",
         'Creator "ö"\ngraph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] edge [ source 0 target 1 ]'
         " edge [ source 1 target 0 ] edge [ source 1 target 2 ] ]",

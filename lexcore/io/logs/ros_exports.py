@@ -27,9 +27,9 @@ _RANGE_FIELDS = ("radiation_type", "field_of_view", "min_range", "max_range", "r
 _SCAN_LINE = re.compile(rb"(\d+),(\d+)(,\d+)?,[^,\n]*((?:,-?\d+\.?[\de.+-]*){7}),(.+)")
 _BEAM = re.compile(r"(.*?)ranges[._\[/]?(\d+)\]?", re.IGNORECASE)
 _ABOUT_MESSAGE = re.compile(
-    rf"(.*[./_])?(header[./_](seq|stamp.*)|{'|'.join(SCAN_FIELDS + _RANGE_FIELDS[:4])}"
-    r"|(\w+_)?covariance[._\[/]?[\d;]+\]?|layout[./].*)"
+    r"(.*[./_])?(header[./_](seq|stamp.*)|(\w+_)?covariance[._\[/]?[\d;]+\]?|layout[./].*)"
 )
+_RATING = re.compile(rf"(.*[./_])?({'|'.join(SCAN_FIELDS + _RANGE_FIELDS[:4])})")
 _FRACTIONS = {"nsec": 1e-9, "nsecs": 1e-9, "nanosec": 1e-9, "usec": 1e-6, "usecs": 1e-6}
 _SENDERS = {"frame", "topic", "sensor", "sonar", "channel", "source", "device", "column"}
 MAX_SENDERS = 64
@@ -61,9 +61,9 @@ def read_echoed_scans(name: str, data: bytes) -> Columns | None:
     if b"..." in first[5]:
         log.warning("%s: its scans are cut short; save them with --full-length", name)
     times = [int(m[1]) / 1e9 if m[3] else int(m[1]) + int(m[2]) / 1e9 for m, _ in found]
-    table = padded(name, [scan for _, scan in found]).T
+    table = padded(name, [scan for _, scan in found])
     titles = [*SCAN_FIELDS, *(f"ranges[{at}]" for at in range(len(table) - len(SCAN_FIELDS)))]
-    columns = {title: Quantity(each, "") for title, each in zip(titles, table, strict=True)}
+    columns = dict(zip(titles, table, strict=True))
     return {"time": Quantity(np.array(times), "s")} | columns
 
 
@@ -117,8 +117,10 @@ def _is_header(seconds: Quantity, nanoseconds: Quantity, frame: Quantity) -> boo
     return bool(is_frame and 1e6 <= nanoseconds.values.max() < 1e9 and np.sum(steps < -1) <= 1)
 
 
-def is_about_message(title: str) -> bool:
-    """Whether the column is a message's header or a sensor's rating, and so no reading."""
+def is_about_message(title: str, values: Floats) -> bool:
+    """Whether the column is a message's header or a sensor's rating. One that varies is none."""
+    if _RATING.fullmatch(title):
+        return len(np.unique(values)) <= min(3, len(values) // 2)
     return bool(_ABOUT_MESSAGE.fullmatch(title))
 
 
@@ -129,12 +131,14 @@ def scan_columns(
     lasers: dict[str, dict[int, str]] = defaultdict(dict)
     for beam in filter(None, map(_BEAM.fullmatch, titles)):
         lasers[beam[1]][int(beam[2])] = beam[0]
-    lasers = {stem: beams for stem, beams in lasers.items() if len(beams) > 1}
+    lasers = {stem: beams for stem, beams in lasers.items() if len(beams) > 1 >= min(beams)}
     chosen = [stem for stem in lasers if not wanted or stem.strip("./_") == wanted.strip("./_")]
     if lasers and len(chosen) != 1:
         listed = ", ".join(stem.rstrip("./_") for stem in lasers)
         raise LexcoreError(f"{name} has scans of {listed}; choose one with --scan-topic")
-    starts = tuple(stem + field for stem in lasers for field in ("intensities", "beams"))
+    starts = tuple(
+        stem + field for stem in lasers for field in ("intensities", "beams", *SCAN_FIELDS)
+    )
     parts = {title for title in titles if title.startswith(starts)}
     parts |= {title for beams in lasers.values() for title in beams.values()}
     return [lasers[stem][at] for stem in chosen for at in sorted(lasers[stem])], parts

@@ -19,7 +19,9 @@ CEILING_WIDTH = 0.0012
 """A SICK laser has nine codes at the top of its range, which span this share of it."""
 SHORTEST_REACH = 4.0
 STRAYS = 10
-SHORTEST_JUMP, SHORTEST_RESET = 1.0, 0.3
+SHORTEST_JUMP, SHORTEST_RESET, LONGEST_HOP = 1.0, 0.3, 5.0
+NEARBY = 10
+"""Steps, before and after, with which a long one is compared."""
 LONGEST_PAUSE = 600.0
 """Seconds. After a longer one, a far pose is another drive's."""
 NEAREST = 0.02
@@ -146,7 +148,7 @@ def exact(angles: Floats) -> Floats:
 def leaps(poses: Floats, times: Floats | None) -> Bools:
     """For each step, whether the pose leaps, as when odometry is reset or two logs are joined.
 
-    A long step is no leap if the log is sparse throughout, or if there was time to drive it.
+    A long step is no leap where the log is sparse, or if there was time to drive it.
     """
     steps, turns = np.hypot(*np.diff(poses[:, :2], axis=0).T), np.abs(wrap(np.diff(poses[:, 2])))
     moving = steps > 0.001
@@ -158,6 +160,11 @@ def leaps(poses: Floats, times: Floats | None) -> Bools:
     at_zero &= np.abs(wrap(poses[1:, 2])) <= swing + 0.01
     far = steps > max(SHORTEST_JUMP, 10 * stride)
     resets = at_zero & ((steps > max(SHORTEST_RESET, 3 * stride)) | (turns > max(1, 5 * swing)))
+    if np.count_nonzero(hops := far & (steps < LONGEST_HOP)) >= NEARBY:
+        far &= ~hops | (steps[hops].sum() < steps[~far].sum())  # Else it goes in hops, and rests.
+    for at in np.flatnonzero(far):  # Among others as long, a step is the pace of its stretch.
+        around = steps[max(at - NEARBY, 0) : at + NEARBY + 1]
+        far[at] = np.count_nonzero(around > steps[at] / 3) <= 3
     if times is not None and (far | resets).any():
         pauses = np.diff(times)
         driving = moving & ~far & ~resets & (np.abs(pauses) < LONGEST_PAUSE)

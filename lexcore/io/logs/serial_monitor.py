@@ -1,5 +1,6 @@
 """What a board prints to a serial monitor: stamped lines, brackets, and `left: 1, right: 3`."""
 
+import csv
 import logging
 import re
 from collections import Counter
@@ -19,7 +20,8 @@ SAMPLE_BYTES = 1 << 14
 _CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:,]\d+)?"
 _STAMP = re.compile(
     rf"(?:\[ ?[A-Z]+\] )?\[({_CLOCK}|\s*\d+\.\d+)(?:, [\d.]+)?\](?: \[[\w./]+\])?:? "  # Also ROS's.
-    rf"|({_CLOCK})(?: ?-?> ?|:? (?:- )?(?=[^\d\s]+ ?[:=]))"
+    rf"|({_CLOCK})(?: ?-?> ?|[\w .:\[-]{{0,40}}?\b(?:INFO|DEBUG)\b\]?(?: - |:? )"
+    r"|:? (?:- )?(?=[^\d\s]+ ?[:=]))"
     r"|[IWED] \((\d+)\) [\w-]+: "  # An ESP32's, in milliseconds.
 )
 _NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?(?!x[\da-fA-F])|(?:nan|inf)\b)"
@@ -34,6 +36,10 @@ _FIELD = re.compile(
 _LABELLED = re.compile(rf"""[\s>{{"']*{_LABEL}["']? *[:=](?<!\d\d:(?=\d\d:))[\s\[(]*{_NUMBER}""")
 _BRACKETED = re.compile(r"""\s*(?:[\[(<].*[\])>],?|b'.*')\s*$""")
 _ENDED = re.compile(r"[^;]*,[^;]*\d;\s*$")
+_CHATTER = re.compile(  # An ESP32 that starts, and MicroPython when it is stopped.
+    rb"(?m)^(?:ets \w{3} |ESP-ROM|rst:0x|configsip:|SPIWP:|clk_drv:|mode:[DQ]\w+, clock|load:0x"
+    rb'|entry 0x|Traceback \(most|  File ".*", line |KeyboardInterrupt|MicroPython v|Type "help).*'
+)
 _ARRAY = re.compile(rf"[\[(] *{_NUMBER}(?:[ ,;]+{_NUMBER})+ *[\])]")
 
 
@@ -41,15 +47,14 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
     """The columns of any text. A plain table has none of these habits, and passes as it is."""
     if b"\x1b[" in data[:SAMPLE_BYTES]:
         data = re.sub(rb"\x1b\[[\d;]*m", b"", data)
-    sample = [
-        line for line in data[:SAMPLE_BYTES].decode(errors="replace").split("\n") if line.strip()
-    ]
-    sample = sample[len(sample) // 2 :][:15]
+    if _CHATTER.search(data[:2000] + data[-2000:]):
+        data = _CHATTER.sub(b"", data)
+    start = list(filter(str.strip, data[:SAMPLE_BYTES].decode(errors="replace").split("\n")))
+    sample = start[len(start) // 2 :][:15]
 
     def mostly(pattern: re.Pattern[str]) -> bool:
-        return 2 * sum(bool(pattern.match(line[:500] + line[500:][-9:])) for line in sample) > len(
-            sample
-        )
+        ends = (line[:500] + line[500:][-9:] for line in sample)
+        return 2 * sum(bool(pattern.match(line)) for line in ends) > len(sample)
 
     stamps: list[str] = []
     if mostly(_STAMP):
@@ -60,7 +65,7 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
         ]
         data = "\n".join(line[stamp.end() if stamp else 0 :] for stamp, line in found).encode()
         sample = [_STAMP.sub("", line, count=1) for line in sample]
-    if 3 * sum(map(_is_labelled, sample)) > len(sample):
+    if 3 * sum(map(_is_labelled, sample)) > len(sample) and not _is_headed(start[0], sample):
         text = re.sub(r"(?<=\d),(?=\d)", ".", data.decode()) if mark == "comma" else data.decode()
         columns, lines = _labelled(name, text.split("\n"))
     else:
@@ -85,11 +90,19 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
     return {"monitor time": Quantity(times, "text")} | columns
 
 
+def _is_headed(first: str, lines: list[str]) -> bool:
+    """Whether the first line names the cells of `lines`, and not all of those name themselves."""
+    for mark in () if re.search(r"[:=]", first) else {*",;\t"} & {*first}:
+        header, *rows = csv.reader([first, *lines[:-1]], delimiter=mark)
+        if {*map(len, rows)} == {len(header)} and not all(map(_is_labelled, rows[0])):
+            return True
+    return False
+
+
 def _is_labelled(line: str) -> bool:
-    """Whether numbers have names, from the line's start or after a time or a tag."""
-    return bool(
-        _LABELLED.match(re.sub(r"^([\d.]+[\s,;]+|\[\w+\] *|\w+: (?=\w+[:=]))", "", line[:200]))
-    )
+    """Whether numbers have names, from the line's start or after a time or tags."""
+    lead = r"^([\d.]+[\s,;]+|\[\w+\] *|(\w+: ?)+(?=[^\W\d]\w*[:=])|\[(?=\{))"
+    return bool(_LABELLED.match(re.sub(lead, "", line[:200])))
 
 
 def _fields(line: str) -> Iterator[tuple[str, float | str, str]]:
@@ -107,7 +120,7 @@ def _labelled(name: str, lines: list[str]) -> tuple[Columns, list[int]]:
     for number, line in enumerate(lines, 1):
         if (":" in line or "=" in line) and (fields := list(_fields(line))):
             # In "Gyro X: 1, Y: 2", the Y is the gyro's. Like names on one line are told apart.
-            tag = re.match(r"\s*(\w+): *\w+ ?[:=]", line)
+            tag = re.match(r"\s*(?!INFO|DEBUG)(\w+): *\w+ ?[:=]", line)
             group = tag[1] if tag else fields[0][0].rpartition(" ")[0] if fields[1:] else ""
             keys = [
                 f"{group} {key}" if len(key) == 1 and group.isalpha() else key for key, *_ in fields
@@ -144,6 +157,12 @@ def _labelled(name: str, lines: list[str]) -> tuple[Columns, list[int]]:
     return columns, starts
 
 
+def _numbers_by_name(cell: str) -> dict[str, float]:
+    found = [(key, value) for key, value, _ in _fields(cell) if isinstance(value, float)]
+    keys = distinct([key for key, _ in found], len(found))
+    return {key: value for key, (_, value) in zip(keys, found, strict=True)}
+
+
 def labelled_cells(name: str, columns: Columns) -> Columns:
     """With a column for each name, where a column's cells are like "x: 1, y: 2"."""
     spread = {}
@@ -161,10 +180,7 @@ def labelled_cells(name: str, columns: Columns) -> Columns:
                 )
             spread[title] = column
             continue
-        rows = [
-            {key: value for key, value, _ in _fields(cell) if isinstance(value, float)}
-            for cell in column.values
-        ]
+        rows = list(map(_numbers_by_name, column.values))
         keys = dict.fromkeys(key for row in rows for key in row)
         check_size(name, len(rows), len(keys))
         for key in keys:

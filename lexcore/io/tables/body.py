@@ -33,12 +33,13 @@ def read_body(name: str, data: bytes, layout: Layout, mark: Mark) -> tuple[list[
     """The columns, as numbers where all cells are plainly so, and the line of each row."""
     stream = io.BytesIO(data)
     start = sum(len(stream.readline()) for _ in range(layout.first_line - 1))
-    most = MAX_CELLS // layout.width
     is_spaced = f"{layout.separator} ".encode() in data[start : start + 2**16]
     with suppress(ValueError):
-        frame = _parsed(stream, layout, mark, skipinitialspace=is_spaced, nrows=most + 1)
-        if len(frame) <= most and _is_tidy(frame, data, start, layout):
-            return [_values(frame[at]) for at in frame], layout.first_line + np.arange(len(frame))
+        most = MAX_CELLS // layout.width + 1
+        columns = _parsed(stream, layout, mark, skipinitialspace=is_spaced, nrows=most)
+        if len(columns[0]) < most and _is_tidy(columns, data, start, layout):
+            return columns, layout.first_line + np.arange(len(columns[0]))
+    # pandas cannot tell a short row from an empty cell, nor say on which line a row began.
     check_size(name, data.count(b"\n"), layout.width)
     rows = _without_footer(name, list(_whole_rows(name, data, layout)))
     if not rows:
@@ -46,54 +47,45 @@ def read_body(name: str, data: bytes, layout: Layout, mark: Mark) -> tuple[list[
     tidy = io.StringIO()
     csv.writer(tidy, delimiter="\t").writerows(row.cells for row in rows)
     tidy.seek(0)
-    frame = _parsed(tidy, layout._replace(separator="\t"), mark, low_memory=False)
-    return [_values(frame[at]) for at in frame], np.array([row.line for row in rows])
+    columns = _parsed(tidy, layout._replace(separator="\t"), mark, low_memory=False)
+    return columns, np.array([row.line for row in rows])
 
 
-def _parsed(stream: io.IOBase, layout: Layout, mark: Mark, **options: Any) -> Any:
+def _parsed(stream: io.IOBase, layout: Layout, mark: Mark, **options: Any) -> list[Array]:
+    """Each column as numbers, or as text with no spaces around it."""
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        return pd.read_csv(
+        frame = pd.read_csv(
             stream,
             sep=layout.separator.replace(" ", r"\s+"),
             decimal="," if mark == "comma" and layout.separator != "," else ".",
             header=None,
-            dtype=dict.fromkeys(layout.worded, "category"),
-            na_values=dict.fromkeys({*range(layout.width)} - {*layout.worded}, NO_VALUES),
+            dtype=dict.fromkeys(layout.worded, object),
+            na_values=dict.fromkeys({*range(layout.width)} - layout.worded, NO_VALUES),
             keep_default_na=False,
             skip_blank_lines=False,
             **options,
         )
+    columns = (each.to_numpy() for _, each in frame.items())
+    return [np.asarray(c, float) if c.dtype.kind in "iuf" else _texts(c) for c in columns]
 
 
-def _values(column: Any) -> Array:
-    """Numbers, or text with no spaces around it."""
-    if column.dtype.kind in "iuf":
-        return np.asarray(column, float)
-    kinds = column.astype("category").cat
-    texts = np.array([*(str(each).strip() for each in kinds.categories), ""], object)
-    return np.asarray(texts[kinds.codes])
+def _texts(column: Array) -> Array:
+    codes, different = pd.factorize(column)
+    return np.asarray(np.array([*(str(each).strip() for each in different), ""], object)[codes])
 
 
-def _is_tidy(frame: Any, data: bytes, start: int, layout: Layout) -> bool:
-    """Whether each line was a whole row of data, so that no row needs looking at."""
-    if frame.shape[1] != layout.width or len(layout.header) not in (0, layout.width):
+def _is_tidy(columns: list[Array], data: bytes, start: int, layout: Layout) -> bool:
+    """Whether each line from `start` on was a whole row of data, so that none needs looking at."""
+    numbers, rows, last = [c for c in columns if c.dtype != object], len(columns[0]), columns[-1]
+    widths = {len(columns), len(numbers) + len(layout.worded), len(layout.header) or layout.width}
+    if not numbers or widths != {layout.width}:
         return False
-    numeric = [each.to_numpy() for at, each in frame.items() if at not in layout.worded]
-    if not numeric or any(each.dtype.kind not in "iuf" for each in numeric):
-        return False
-    if np.isnan(numeric[0]).any() and np.isnan(numeric).all(axis=0).any():
-        return False
-    labels = [frame[at] for at in layout.worded]
-    if any(each.hasnans or "\n" in "".join(each.cat.categories) for each in labels):
-        return False
-    if any(_says(f"{_TOTAL}|{_STATISTIC}", each.iloc[-1]) for each in labels):
-        return False
-    if not ((last := frame.iloc[:, -1]).hasnans or (last == "").any()):
-        return True
-    # An empty last cell is also how pandas fills a row that is too short.
-    within = sum("".join(each.tolist()).count(layout.separator) for each in labels)
-    return bool(
-        data.count(layout.separator.encode(), start) == len(frame) * (layout.width - 1) + within
+    has_gaps = np.isnan(numbers[0]).any() and np.isnan(numbers).all(axis=0).any()
+    has_breaks = b'"' in data and data.count(b"\n", start, -1) >= rows
+    has_total = any(_says(f"{_TOTAL}|{_STATISTIC}", columns[at][-1]) for at in layout.worded)
+    ends_empty = not all(last) if last.dtype == object else np.isnan(last).any()
+    return not (has_gaps or has_breaks or has_total) and (
+        not ends_empty or data.count(layout.separator.encode(), start) == rows * (layout.width - 1)
     )
 
 

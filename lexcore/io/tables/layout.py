@@ -76,6 +76,8 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
     numbers, texts = ((kinds[:, numeric] == kind).sum(axis=1) for kind in ("number", "text"))
     if not numeric.any() or 4 * np.count_nonzero(numbers) < len(sample) - 20:
         raise LexcoreError(f"{name} {NO_KNOWN_KIND}: it has no rows of numbers")
+
+    # The body begins with the first row that is mostly numbers. Rows of words above may head it.
     plain = (texts == 0) & (numbers > 0)
     solid = plain & (2 * numbers > median_low(numbers[numbers > 0]))
     above = int(solid.argmax() if solid.any() else numbers.argmax())
@@ -89,6 +91,8 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
         headers, above = [above], above + 1
     elif headers == [above - 1] and _is_mostly_measured(sample[above - 1].cells):
         headers, above = [], above - 1
+
+    # The fullest of them is the header, and a row between it and the data holds the units.
     header: list[str] = []
     units: list[str] = []
     if headers:
@@ -98,8 +102,6 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
         header, units = _names(sample, at, first, width)
     else:
         first = next((at for at in range(above) if plain[at] and filled[at] > 1), above)
-        if _counts_columns(sample[first:]):
-            header, first = sample[first].cells, first + 1
     worded = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
     cells = [cell for row in sample[first:] for cell in row.cells]
     width = max(width, len(header))
@@ -184,10 +186,13 @@ def _is_mostly_measured(cells: list[str]) -> bool:
 
 
 def _numbers_are_names(rows: list[Row], numeric: Array) -> bool:
-    """Whether the first row is years, wavelengths or angles: a series, unlike the rows below."""
+    """Whether the first row is pandas' 0, 1, 2..., or years or wavelengths, unlike those below."""
+    named = list(filter(None, top := rows[0].cells))
+    if rows[1:] and named == [str(at) for at in range(max(len(named), 2))]:
+        return not top[0] or len(top) > 3 or not all(map(str.isdigit, rows[1].cells))
     columns = np.flatnonzero(numeric)[:: np.count_nonzero(numeric) // 50 + 1].tolist()
     whole = [row.cells for row in rows[:30] if len(row.cells) > columns[-1]]
-    if len(whole) < 10 or whole[0] is not rows[0].cells:
+    if len(whole) < 10 or whole[0] is not top:
         return False
     values = np.array([[number(cells[at], "point") for at in columns] for cells in whole], float)
     values = values[:, ~np.isnan(values[0])].clip(-1e100, 1e100)
@@ -201,14 +206,6 @@ def _numbers_are_names(rows: list[Row], numeric: Array) -> bool:
     if len(names) >= (3 if are_years else 6) and even == [0]:
         return True
     return bool(apart and (len(names) >= 3 or are_years))
-
-
-def _counts_columns(rows: list[Row]) -> bool:
-    """Whether the first row is 0, 1, 2..., as pandas heads columns that have no names."""
-    cells = rows[0].cells
-    named = cells[1:] if not cells[0] else cells
-    counting = len(rows) > 1 and named == [str(at) for at in range(max(len(named), 2))]
-    return counting and (not cells[0] or not all(map(str.isdigit, rows[1].cells)))
 
 
 def _names(sample: list[Row], at: int, first: int, width: int) -> tuple[list[str], list[str]]:

@@ -31,16 +31,20 @@ def distinct(header: list[str], width: int) -> list[str]:
     return names
 
 
-def named(typed: str | None, names: Collection[str]) -> set[str]:
-    """The columns that an option lists. An array's name stands for all of its parts."""
-    if not typed:
-        return set()
-    found, aliases = set(), dict(zip(names, paired(list(names)), strict=True))
-    for part in [typed] if typed in names else typed.split(","):
+def named(typed: str | None, names: Collection[str], seen: set[str] | None = None) -> set[str]:
+    """The columns that an option lists. An array's name stands for all of its parts.
+
+    With `seen`, a name may be another input's: it is not refused, and `seen` gains this one's.
+    """
+    aliases = dict(zip(names, paired(list(names)), strict=True)) if typed else {}
+    if seen is not None:
+        seen.update(aliases, aliases.values())
+    found: set[str] = set()
+    for part in [typed] if typed and typed in names else (typed or "").split(","):
         pattern = re.escape(part := " ".join(part.split())).replace(r"\*", ".*") + r"(\[\d+\])?"
-        fits = {name for name in names if re.fullmatch(pattern, name) or aliases[name] == part}
-        if part and not fits:
-            raise unknown("column", part, names)
+        fits = {name for name in aliases if re.fullmatch(pattern, name) or aliases[name] == part}
+        if part and not fits and seen is None:
+            raise unknown("column", part, sorted(names))
         found |= fits
     return found
 

@@ -19,20 +19,19 @@ _SECONDS |= dict.fromkeys(["ms", "millis", "msec", "milliseconds"], 1e-3)
 _SECONDS |= dict.fromkeys(["us", "μs", "usec", "micros", "microseconds"], 1e-6)
 _SECONDS |= dict.fromkeys(["ns", "nsec", "nsecs", "nanosec", "nanoseconds"], 1e-9)
 _SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
-_TIME = (
-    r"t|ts|\w*times?|\w*stamps?|date|elapsed|clock|zeit|temps"
-    r"|tiempo|sec(ond)?s?|ms|millis\w*|micros"
-)
+_TIME = r"ts?|\w*(time|stamp)s?|date|elapsed|clock|zeit|ti?emp[so]|sec(ond)?s?|ms|milli\w+|micros"
 _COUNT = (
     r"no|nr|num|number|n|i|seq\w*|frame|step|sample|object|item|tick|record|counter|trial|run"
-    r"|participant|subject|packet|iter\w*|epoch|episode|year|month|day|hour|minute"
+    r"|participant|subject|packet|iter\w*|epoch|episode|year|month|day|hour|min(ute)?"
 )
 _MEASURED = (
-    r"temp\w*|press\w*|humid\w*|volt\w*|v?batt?\w*|current|dist\w*|range|sonar|ir|light|lux|mass"
-    r"|weight|length|width|height|size|depth|alt\w*|lat\w*|lon\w*|pos\w*|odom\w*|speed|price|age"
-    r"|energy|charge|level|[xyz]"
+    r"(temp|press|hum|volt|dist|alt|lat|lon|pos|freq|wave|vel|acc|gyr|conc|moist|bright)\w*|[xyz]"
+    r"|v?batt?\w*|current|range|sonar|ir|light|lux|mass|weight|length|width|height|size|depth|area"
+    r"|speed|price|age|energy|charge|level|force|power|rpm|hue|dose|adc|amount|[ckm]m|kg|deg|hz"
 )
-_MOTION = r"heading|theta|yaw|bearing|compass|angle|enc(oder)?s?|left|right"
+_MOTION = r"heading|theta|yaw|bearing|compass|angle|enc(oder)?s?|left|right|wheel|motor|odo\w*"
+_AMOUNT = r"(n|no|num|number) (of .*|\w+s)|(reaction|response|echo|lap) time.*"
+"""Names that have a count's or a clock's word in them, but are of something measured."""
 _TOPS = (2**8, 10**3, 2**16, 10**6, 10**9, 2**32)
 _YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})[ T]*"
 _TO_ISO = (
@@ -47,35 +46,38 @@ _TO_ISO = (
 
 def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     """`name` is empty where the file gives none."""
-    parts = words(name)
-    if len(values) > 2000 and _wanders(values):
+    if len(values) > 2000 and _wanders(values[:1000].clip(-1e100, 1e100)):
         return "sensor"
     if not len(values := values[np.isfinite(values)].clip(-1e100, 1e100)):
         return "sensor"
+    parts = ["amount"] if re.fullmatch(_AMOUNT, " ".join(words(name))) else words(name)
     is_whole, is_long = bool((values == np.floor(values)).all()), len(values) >= ENOUGH
     steps = _unwrapped_steps(values) if is_whole else np.diff(values)
     is_unique = is_whole and len(np.unique(values)) == len(values) > 1
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     runs = down <= up / 10 or (is_long and not up)
-    is_even = is_long and _are_even(steps)
+    is_even, is_epoch = is_long and _evenness(steps) >= 0.9, bool(_epoch_unit(values))
 
     def says(pattern: str) -> list[bool]:
         return [bool(re.fullmatch(pattern, part)) for part in parts] or [False]
 
     # A name is believed only where the values bear it out.
-    if name == "T" and is_long and not (0 <= values[0] <= np.median(steps) or _epoch_unit(values)):
-        return "open" if is_even else "sensor"
+    may_be_warmth = name == "T" or (name == "t" and 2 * up < len(steps) and values.max() < 120)
+    if may_be_warmth and is_long and not (0 <= values[0] <= np.median(steps) or is_epoch):
+        return "open" if is_even else "likely sensor" if runs and up else "sensor"
     is_plain = all(says("|".join([_TIME, *_SECONDS, "in|unix|epoch|utc"])))
-    is_timed = (any(says(_TIME)) and (is_plain or not {"t", "ts"} & {*parts})) or unit in _SECONDS
+    is_timed = (any(says(_TIME)) and (is_plain or not any(says("ts?")))) or unit in _SECONDS
     if is_timed and runs and ((is_long and up + down > 0) or (is_plain and any(says(_TIME)))):
         return "time"
-    if _epoch_unit(values) and (is_long or is_timed):
-        return "time" if runs else "count"
+    has_unit = unit or re.search(r"[(\[]\D+[)\]]$", name)
+    is_measured = any(says(_MEASURED)) or (has_unit and not _SECONDS.keys() & {unit, *parts})
+    if is_epoch and (is_timed or (is_long and not is_measured)):
+        return "time" if runs else "count" if is_timed else "likely count"
     if is_whole and "id" in parts[:1] + parts[-1:]:
         return "count" if is_unique or runs else "likely count"
-    if is_unique and (all(says("index|idx|row|unnamed|0")) or (is_first and name in ("#", " "))):
+    if is_unique and re.fullmatch(r"#|row|(row )?i(nde|d)x|unnamed 0", " ".join(parts) or name):
         return "count"
-    counts = is_whole and any(says(_COUNT)) and 0 < up >= 2 * down
+    counts = is_whole and any(says(_COUNT)) and not is_measured and 0 < up >= 2 * down
     if any(says(_MOTION)) and (not counts or any(says("tick|step"))):
         return "sensor"
     if counts and (np.median(steps[steps > 0]) == 1 or (not down and all(says(_COUNT)))):
@@ -83,51 +85,48 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     if not is_long:
         return "sensor"
 
-    # The values alone.
+    # The values alone. A clock ticks steadily, unlike a drifting sensor or a sorted column.
     by_ones = is_whole and (np.mean(steps == 1) >= 0.9 or np.mean(steps == -1) >= 0.9)
     if by_ones or (is_unique and np.ptp(values) == len(values) - 1):
-        return "count"
-    only_rises = runs and len(steps) >= 2 * ENOUGH and up >= ENOUGH / 2
-    if any(says(_MEASURED)) or unit not in ("", *_SECONDS):
-        return "likely sensor" if is_even else "sensor"
+        return "likely count" if is_measured else "count"
+    if is_even:
+        return "likely sensor" if is_measured else "likely count"
+    if is_measured or not runs or len(steps) < 2 * ENOUGH or up < ENOUGH / 2:
+        return "sensor"
+    if up >= 0.9 * len(steps):
+        ticks = (is_whole and _evenness(steps) >= 0.5) or (not name and (is_whole or is_first))
+        return "likely count" if ticks else "likely sensor"
     rises = np.flatnonzero(steps)
-    in_stairs = only_rises and down <= up / 50 and np.mean(steps[rises] == 1) >= 0.9
-    in_stairs |= only_rises and _are_even(steps[rises]) and _are_even(np.diff(rises))
-    in_ticks = only_rises and up >= 0.9 * len(steps) and (is_whole or (is_first and not name))
-    if is_even or in_stairs or in_ticks:
+    if down <= up / 50 and values[0] in (0, 1) and np.mean(steps[rises] == 1) >= 0.9:
         return "likely count"
-    return "likely sensor" if only_rises and up >= 0.9 * len(steps) else "sensor"
+    in_stairs = min(_evenness(steps[rises]), _evenness(np.diff(rises), slack=1)) >= 0.9
+    return "likely count" if in_stairs else "sensor"
 
 
-def _are_even(steps: Array) -> bool:
+def _evenness(steps: Array, slack: float = 0) -> float:
+    """The share of steps that are about the usual one."""
     usual = np.median(steps)
-    return bool(usual and np.mean(np.abs(steps - usual) <= abs(usual) / 4) >= 0.9)
+    return float(usual and np.mean(np.abs(steps - usual) <= max(abs(usual) / 4, slack)))
 
 
 def _unwrapped_steps(values: Floats) -> Floats:
     """The steps of a counter that starts again at its top, if that makes them even."""
     steps, top = np.diff(values), next((top for top in _TOPS if values.max() < top), 0)
     unwrapped = np.where(steps < -top / 2, steps + top, steps)
-    return unwrapped if len(steps) >= ENOUGH and _are_even(unwrapped) else steps
+    return unwrapped if len(steps) >= ENOUGH and _evenness(unwrapped) >= 0.9 else steps
 
 
-def is_carried(whole: Array, part: Floats) -> bool:
+def is_carried(whole: Floats, part: Floats) -> bool:
     """Whether `part` starts again just when `whole` goes up, as nanoseconds do beside seconds."""
-    if whole.dtype == object:
-        return False
-    carries, steps = (
-        np.diff(whole[:999].clip(-1e100, 1e100)),
-        np.diff(part[:999].clip(-1e100, 1e100)),
-    )
+    carries, steps = np.diff(np.clip([whole[:999], part[:999]], -1e100, 1e100))
     fits = np.where(carries == 1, steps < 0, (carries == 0) & (steps > 0))
     return bool(len(fits) > 2 * ENOUGH and fits.all() and 1 < carries.sum() < len(fits))
 
 
 def _wanders(values: Floats) -> bool:
     """A quick look at a long column: counts and clocks do not hold fractions that rise and fall."""
-    steps = np.diff(start := values[:1000].clip(-1e100, 1e100))
-    goes_both_ways = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > 150
-    return bool(goes_both_ways and (start % 1 > 0).any() and not _epoch_unit(start))
+    turns = min(np.count_nonzero(way * np.diff(values) > 0) for way in (1, -1))
+    return bool(turns > 150 and (values % 1 > 0).any() and not _epoch_unit(values))
 
 
 def _epoch_unit(values: Floats) -> float | None:
@@ -140,7 +139,8 @@ def as_seconds(name: str, values: Floats) -> Floats:
     """By the unit in `name`, unless the values show theirs. Blanks are filled from either side."""
     known = np.flatnonzero(np.isfinite(values))
     said = next((_SECONDS[word] for word in words(name) if word in _SECONDS), 1.0)
-    if "date" in words(name) and ((values[known] > 3e4) & (values[known] < 6e4)).all():
+    is_dated = "date" in words(name) or 0 < np.ptp(values[known]) < len(known) * 9e-4
+    if is_dated and ((values[known] > 3e4) & (values[known] < 6e4)).all():
         values, said = values - 25569, 86400  # A spreadsheet counts days from 1900.
     unit = _epoch_unit(values[known]) or said
     return np.interp(np.arange(len(values)), known, values[known]) * unit
@@ -152,10 +152,9 @@ def written_times(cells: Array) -> Floats | None:
     for pattern, iso in (each for each in _TO_ISO if re.match(each[0], first)):
         texts = pd.Series(cells, dtype=object).str.replace(f"^{pattern}", iso, regex=True)
         texts = texts.str.replace(r"(:\d\d:\d\d)[,:]", r"\1.", regex=True).str.strip()
+        form = "ISO8601" if iso and not first.upper().endswith("M") else "mixed"  # AM or PM.
         with suppress(ValueError):
-            since = pd.to_datetime(
-                texts, format="ISO8601" if iso else "mixed", utc=True
-            ) - pd.Timestamp(0, tz="UTC")
+            since = pd.to_datetime(texts, format=form, utc=True) - pd.Timestamp(0, tz="UTC")
             seconds = since.dt.total_seconds().to_numpy(copy=True)
             known = ~np.isnan(seconds)
             if iso.startswith("1970"):  # Past midnight, the time of day starts again.

@@ -208,10 +208,22 @@ def test_a_jump_is_a_gap_and_not_travel(log):
         ([0.5] * 20 + [15] + [0.5] * 20, [1] * 20 + [30] + [1] * 20, []),
         ([0] * 200 + [4, 12, 3, 11], [0] * 204, []),
         ([11, 14, 12, 30], [0] * 4, []),
+        ([0.05] * 300 + [1.5] * 6, [1] * 306, []),
+        (([0.004, -0.004] * 8 + [1.5]) * 12, [1] * 204, []),
+        ([0.05] * 30 + [9, -9] + [0.05] * 30, [1] * 62, [31, 32]),
         ([0.5] * 20 + [15] + [0.5] * 20, [1] * 41, [21]),
         ([0.5] * 20 + [15] + [0.5] * 20, [1] * 20 + [86400] + [1] * 20, [21]),
     ],
-    ids=["logger paused", "parked, then sparse", "sparse", "reset", "another day"],
+    ids=[
+        "logger paused",
+        "parked, then sparse",
+        "sparse",
+        "slow, then fast",
+        "hops and rests",
+        "one stray pose",
+        "reset",
+        "another day",
+    ],
 )
 def test_only_a_step_that_was_not_driven_is_a_gap(log, steps, pauses, gaps):
     drive = zip(np.cumsum([0, *steps]), np.cumsum([1, *pauses]), strict=True)

@@ -107,3 +107,24 @@ def test_numbers_within_prose_get_a_warning(table, caplog):
 def test_an_unknown_log_is_not_read_as_a_table(table, lines):
     with pytest.raises(LexcoreError, match="not a format that lexcore reads"):
         table(printed(lines))
+
+
+STOP = 'Traceback (most recent call last):\n  File "main.py", line 9, in go\nKeyboardInterrupt:\n'
+
+
+@pytest.mark.parametrize(
+    ("above", "line", "below"),
+    [
+        (f"clk_drv:0x00,q_drv:0x00,d_drv:0x00\nmode:DIO, clock div:1\n{BOOT}", "{},{}", ""),
+        ("MPY: soft reboot\n", "({}, {})", STOP),
+        ("", "2024-03-01 10:00:{n:02},123 - robot - INFO - a={} b={}", ""),
+        ("Hello, world\n", "a: {}, b: {}", ""),
+        ("", "INFO:root:a={}, b={}", ""),
+    ],
+)
+def test_what_boards_and_loggers_print_around_the_readings(table, above, line, below):
+    values = np.random.default_rng(1).integers(0, 1024, (30, 2))
+    text = "".join(line.format(*row, n=n) + "\n" for n, row in enumerate(values))
+    found = columns(table(above + text + below))
+    assert list(found.values()) == values.T.tolist()
+    assert list(found) in (["a", "b"], ["column 1", "column 2"])

@@ -41,6 +41,17 @@ SENSORS = {
     "index": NOISE,
     "step": RNG.integers(0, 50, 300),
     "year": RNG.integers(1950, 2020, 300),
+    "calories": np.sort(RNG.integers(20, 9000, 300)),
+    "quality": np.sort(RNG.binomial(7, 0.5, 300)) + 3,
+    "number of legs": np.sort(RNG.integers(0, 9, 300)),
+    "temp_min": np.sort(RNG.binomial(30, 0.5, 300)),
+    "reaction time": np.sort(NOISE),
+    "soil": 400 + np.cumsum(RNG.random(300) < 0.2),
+    "t": (22 + np.cumsum(RNG.random(300) < 0.1) / 10).round(1),
+    "wheel1": np.cumsum(RNG.integers(8, 12, 300)),
+    "Zugabe (ml)": ROW / 2,
+    "min_range": NOISE,
+    "carrier_hz": RNG.uniform(1.1e9, 2e9, 300).round(),
 }
 
 
@@ -72,6 +83,11 @@ def test_a_name_settles_a_short_count(table, name, values):
     assert list(table(saved(a=NOISE, **{name: values})).channels) == ["a"]
 
 
+def test_the_first_of_a_frames_unnamed_columns_is_no_index():
+    frame = pd.DataFrame(RNG.permutation(9000)[:150].reshape(50, 3))
+    assert list(as_recording(frame).channels) == ["0", "1", "2"]
+
+
 def test_doubt_names_the_option_that_settles_it(table, caplog):
     text = saved(k=ROW / 4, a=NOISE, b=NOISE)
     assert list(table(text).channels) == ["a", "b"]
@@ -94,7 +110,7 @@ def test_an_even_t_may_be_the_time_or_a_temperature(table):
     "style",
     [
         "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d/%H:%M:%S.%f", "%d.%m.%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S",
-        "%d %b %Y %H:%M:%S", "%H:%M:%S", "%H:%M:%S,%f",
+        "%d %b %Y %H:%M:%S", "%H:%M:%S", "%H:%M:%S,%f", "%m/%d/%Y %I:%M:%S %p", "%I:%M:%S %p",
     ],
 )  # fmt: skip
 def test_written_times_over_midnight_and_with_a_blank(table, style):
