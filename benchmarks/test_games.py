@@ -1,9 +1,11 @@
 """Steels' games beside the tests' oracle, and the naming game beside Mesa. Each starts newborn."""
 
 import mesa
+import numpy as np
 import pytest
 
-from lexcore import Population
+from lexcore import Population, ReadSettings, play, read
+from tests.oracles.continuous import Gaussians
 from tests.oracles.steels import Steels
 
 
@@ -31,6 +33,39 @@ def test_steels(race, game, games, target):
         amount=games,
         unit="games",
         rounds=3,
+    )
+
+
+def test_prototypes(race, data):
+    """Through `play`. Trees run as fast as they did in 0.1.0."""
+    wine = read(data / "winequality-red.csv", ReadSettings(ignore="quality"))
+    options = {"world": wine, "context": 10, "games": 1_000_000}
+    race(
+        "guessing game with prototypes, wine",
+        ours=lambda: play("guessing", concepts="prototypes", **options),
+        peers={"trees": lambda: play("guessing", **options)},
+        target=2,
+        amount=options["games"],
+        unit="games",
+        rounds=2,
+    )
+
+
+def test_gaussian(race):
+    options = {"concepts": "gaussian", "world": np.random.default_rng(0).random((1000, 11))}
+
+    def oracle():
+        plain = Gaussians(Population(context=10, **options))
+        return [plain.play() for _ in range(1000)]
+
+    race(
+        "guessing game with Gaussian concepts",
+        ours=lambda: play_ours("guessing", 20_000, context=10, **options),
+        peers={"plain NumPy": (oracle, 1000)},
+        target=50,
+        amount=20_000,
+        unit="games",
+        rounds=2,
     )
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from lexcore import GameSettings, Trials, play
+from lexcore import GameSettings, ReadSettings, Trials, play, read
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +36,29 @@ def test_the_naming_game_matches_other_implementations(agents, trials, time, pea
     assert result["converged"].mean == 1
     assert result["convergence_time"].mean == pytest.approx(time, rel=0.05)
     assert result["peak_words"].mean == pytest.approx(peak, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("changes", "floors"),
+    [
+        ({}, {"communicative_success": 0.99, "coherence": 0.92}),
+        ({"games": 130_000}, {"communicative_success": 0.99}),
+        ({"noise": 0.01}, {"communicative_success": 0.99}),
+        ({"noise": 0.03}, {"communicative_success": 0.93}),
+        ({"miscalibration": 0.1}, {"communicative_success": 0.99}),
+        ({"blind": 1}, {"communicative_success": 0.97}),
+        ({"blind": 5}, {"communicative_success": 0.85}),
+        ({"agents": 100}, {"communicative_success": 0.99}),
+        ({"concepts": "gaussian", "games": 400_000}, {"communicative_success": 0.99}),
+    ],
+)
+def test_continuous_concepts_on_wines_held_out(data, changes, floors):
+    wine = read(data / "winequality-red.csv", ReadSettings(ignore="quality"))
+    options = {"concepts": "prototypes", "context": 10, "holdout": 0.25} | changes
+    result = play("guessing", world=wine, **options)
+    assert result["chance_success"].mean < 0.11
+    for measure, floor in floors.items():
+        assert result[measure].mean >= floor
 
 
 @pytest.mark.parametrize("game", ["discrimination", "language", "guessing", "naming"])

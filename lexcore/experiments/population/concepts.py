@@ -90,7 +90,8 @@ def _verdict(conditions: Sequence[Condition]) -> Iterator[str]:
             f"of clean games, and at worst in {worst['communicative_success'].mean:.1%} "
             f"({worst.settings['part']})."
         )
+    chance = max(each["chance_success"].mean for each in conditions)
     yield (
-        f"Words drawn at random would score {conditions[0]['chance_success'].mean:.1%}. Prototypes "
+        f"Words drawn at random would score {chance:.1%} at most. Prototypes "
         "draw on word forms that all agents know, and tell their partners apart; the others do not."
     )

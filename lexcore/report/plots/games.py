@@ -177,7 +177,8 @@ def concepts_figure(*conditions: Condition) -> Figure:
         for colour, each in zip(colours(len(kinds)), kinds, strict=True):
             curves = (each.arrays[f"curves/{n}"].values for n in ("games", "communicative_success"))
             axes.plot(*curves, color=colour, label=each.settings["concepts"])
-        axes.axhline(kinds[0]["chance_success"].mean, color="0.6", linestyle="--", label="chance")
+        chance = max(each["chance_success"].mean for each in kinds)
+        axes.axhline(chance, color="0.6", linestyle="--", label="chance")
         axes.set_title(str(part), fontsize="medium")
         axes.set(ylim=(0, 1.02), ylabel="success on objects held out")
         count_along(axes, "games")
