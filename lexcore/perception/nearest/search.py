@@ -14,7 +14,16 @@ import numpy as np
 from lexcore._utils import progress, simd
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import LANES, add_products, aligned_zeros, load, splat, store
+from lexcore._utils.simd import (
+    LANES,
+    WIDE,
+    add_products,
+    aligned_zeros,
+    load,
+    load_wide,
+    splat,
+    store,
+)
 from lexcore.errors import LexcoreError
 from lexcore.perception.nearest import tiles
 from lexcore.perception.nearest.blocks import BLOCK_VALUES, LARGEST, RowBlocks
@@ -22,7 +31,9 @@ from lexcore.perception.nearest.tiles import FIRST, INFINITY, Scaling, exact_squ
 
 MAX_PROTOTYPES = 2**20
 PANEL = 20
-"""Prototypes scored at once. A vector holds four features of four of them."""
+"""Prototypes scored at once. A wide vector holds four of them,"""
+DEPTH = WIDE // 4
+"""and this many pairs of features of each."""
 GROUP = 4
 """Rows scored while a panel is in the cache, two at a time."""
 LENGTH = np.float32(32_000)
@@ -72,7 +83,8 @@ class Search:
         self.scaling = Scaling.around(centre, reach, samples.dtype)
         panels = -(-given.count // PANEL)
         self.cost = panels * PANEL * (features + LANES)
-        self.weights = aligned_zeros(panels, -(-features // 4), 2 * PANEL, dtype=np.int32)
+        steps = -(-features // (2 * DEPTH))
+        self.weights = aligned_zeros(panels, steps, DEPTH * PANEL, dtype=np.int32)
         self.sizes = aligned_zeros(2, (panels * PANEL // LANES + 1) * LANES)
         self.longest = _pack(
             self.nodes, self.scaling.centre.astype(float), float(self.scaling.scale),
@@ -115,7 +127,7 @@ class Search:
 
     def _scratch(self) -> tuple[Floats32, Ints]:
         """Room for a group of rows, which are rounded in place."""
-        width = (self.samples.features // LANES + 2) * LANES
+        width = (self.samples.features // WIDE + 3) * WIDE
         staged = aligned_zeros(GROUP, width)
         return staged, staged.view(np.int32)
 
@@ -144,9 +156,9 @@ def _pack(
     for node in range(len(nodes)):
         square = stage(nodes, node, centre, scale, staged, FIRST)
         length = np.sqrt(square)
-        _round(staged, FIRST, length, 2 * weights.shape[1], pairs)
-        for j in range(2 * weights.shape[1]):
-            weights[node // PANEL, j >> 1, node % PANEL * 2 + (j & 1)] = pairs[0, j]
+        _round(staged, FIRST, length, DEPTH * weights.shape[1], pairs)
+        for j in range(DEPTH * weights.shape[1]):
+            weights[node // PANEL, j // DEPTH, node % PANEL * DEPTH + j % DEPTH] = pairs[0, j]
         sizes[0, node], sizes[1, node] = square / 2, length / (LENGTH * LENGTH)
         longest = longest if length < longest else length
     for node in range(len(nodes), sizes.shape[1]):
@@ -157,9 +169,10 @@ def _pack(
 @kernel(forceinline=True)
 def _round(staged: Floats32, slot: int, length: float, count: int, pairs: Ints) -> None:
     """Feature j shares a lane with feature j + count."""
-    factor, first = splat(LENGTH / (length + np.float32(2**-80))), slot * staged.shape[1]
-    for at in range(first, first + count, LANES):
-        store(pairs, at, simd.pair(load(staged, at) * factor, load(staged, at + count) * factor))
+    factor, first = simd.splat_wide(LENGTH / (length + np.float32(2**-80))), slot * staged.shape[1]
+    for at in range(first, first + count, WIDE):
+        low, high = load_wide(staged, at), load_wide(staged, at + count)
+        store(pairs, at, simd.pair(low * factor, high * factor))
 
 
 @kernel()
@@ -178,7 +191,7 @@ def _rank(
         for slot in range(count):
             lengths[slot] = np.sqrt(stage(rows, first + slot, centre, scale, staged, slot))
         for slot in range(count):
-            _round(staged, slot, lengths[slot], 2 * weights.shape[1], pairs)
+            _round(staged, slot, lengths[slot], DEPTH * weights.shape[1], pairs)
         _score(pairs, lengths, weights, sizes, scores, rows, (first + 2 * GROUP) * features)
         # Take the best score, or measure again where rounding leaves a doubt.
         for slot in range(count):
@@ -224,21 +237,21 @@ def _score(
     count = weights.shape[1]
     for panel in range(len(weights)):
         for slot in range(0, GROUP, 2):
-            a0 = a1 = a2 = a3 = a4 = b0 = b1 = b2 = b3 = b4 = splat(np.int32(0))
+            a0 = a1 = a2 = a3 = a4 = b0 = b1 = b2 = b3 = b4 = simd.splat_wide(np.int32(0))
             for j in range(count):
-                simd.prefetch(rows, coming + slot * rows.shape[1] + 8 * j)
-                a = simd.load_twins(pairs, slot * pairs.shape[1] + 2 * j)
-                b = simd.load_twins(pairs, (slot + 1) * pairs.shape[1] + 2 * j)
-                at = (panel * count + j) * 2 * PANEL
-                w = load(weights, at)
+                simd.prefetch(rows, coming + slot * rows.shape[1] + WIDE * j)
+                a = simd.load_quarter(pairs, slot * pairs.shape[1] + DEPTH * j)
+                b = simd.load_quarter(pairs, (slot + 1) * pairs.shape[1] + DEPTH * j)
+                at = (panel * count + j) * DEPTH * PANEL
+                w = load_wide(weights, at)
                 a0, b0 = add_products(a0, a, w), add_products(b0, b, w)
-                w = load(weights, at + LANES)
+                w = load_wide(weights, at + WIDE)
                 a1, b1 = add_products(a1, a, w), add_products(b1, b, w)
-                w = load(weights, at + 2 * LANES)
+                w = load_wide(weights, at + 2 * WIDE)
                 a2, b2 = add_products(a2, a, w), add_products(b2, b, w)
-                w = load(weights, at + 3 * LANES)
+                w = load_wide(weights, at + 3 * WIDE)
                 a3, b3 = add_products(a3, a, w), add_products(b3, b, w)
-                w = load(weights, at + 4 * LANES)
+                w = load_wide(weights, at + 4 * WIDE)
                 a4, b4 = add_products(a4, a, w), add_products(b4, b, w)
             # The last four lanes are spare: the next panel writes over them.
             node = panel * PANEL
@@ -254,6 +267,6 @@ def _put(
 ) -> None:  # fmt: skip
     width = sizes.shape[1]
     half, worth = load(sizes, node), load(sizes, width + node)
-    a, b = simd.single(simd.add_twins(a0, a1)), simd.single(simd.add_twins(b0, b1))
+    a, b = simd.single(simd.add_quarters(a0, a1)), simd.single(simd.add_quarters(b0, b1))
     store(scores, slot * width + node, half - a * (worth * splat(lengths[slot])))
     store(scores, (slot + 1) * width + node, half - b * (worth * splat(lengths[slot + 1])))

@@ -13,7 +13,7 @@ import numpy as np
 from lexcore._utils import simd
 from lexcore._utils.arrays import Array, Floats, Floats32
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import LANES, aligned_zeros, least, load, splat, store
+from lexcore._utils.simd import LANES, WIDE, aligned_zeros, least, load, splat, splat_wide, store
 
 TILE = 3 * LANES
 ZERO, INFINITY = np.float32(0), np.float32(np.inf)
@@ -55,14 +55,20 @@ class Scaling(NamedTuple):
 def stage(rows: Array, row: int, centre: Array, scale: float, staged: Floats32, slot: int) -> Any:
     """Put a row's scaled place into `staged[slot]`. Returns its squared length."""
     features = len(centre)
-    whole = features & -LANES
-    s0 = s1 = s2 = splat(ZERO)
-    for j in range(0, whole, LANES):
-        moved = load(rows, row * features + j) - load(centre, j)
-        values = simd.single(moved * splat(scale)) + splat(NUDGE)
+    wide, whole = features & -WIDE, features & -LANES
+    s0 = s1 = s2 = splat_wide(ZERO)
+    for j in range(0, wide, WIDE):
+        moved = simd.load_wide(rows, row * features + j) - simd.load_wide(centre, j)
+        values = simd.single(moved * splat_wide(scale)) + splat_wide(NUDGE)
         store(staged, slot * staged.shape[1] + j, values)
         s0, s1, s2 = s1, s2, s0 + values * values  # In rotation, so that no sum waits for the last.
     square = simd.total(s0 + s1 + s2)
+    # What is left may fill one narrow vector, and then goes a number at a time.
+    if wide < whole:
+        rest = load(rows, row * features + wide) - load(centre, wide)
+        rest = simd.single(rest * splat(scale)) + splat(NUDGE)
+        store(staged, slot * staged.shape[1] + wide, rest)
+        square += simd.total(rest * rest)
     for j in range(features - whole):
         at = np.uintp(whole + (j & LANES - 1))  # The mask tells LLVM that this loop is short.
         value = np.float32((rows[row, at] - centre[at]) * scale) + NUDGE

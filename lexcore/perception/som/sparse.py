@@ -8,7 +8,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import LANES, aligned_zeros, load, splat, store
+from lexcore._utils.simd import LANES, aligned_zeros, load, prefetch, splat, store
 from lexcore.perception.nearest.blocks import RowBlocks
 from lexcore.perception.som.lattice import Lattice
 from lexcore.perception.som.online import SLICE_WORK, shuffled
@@ -52,6 +52,11 @@ def _train(
     height, width = (down.shape[1] + 1) // 2, (across.shape[1] - LANES + 1) // 2
     stride = weights.shape[1]
     for index, row in enumerate(order):
+        # The weights outgrow the cache, so ask for those of the next row now.
+        coming = order[index + 1] if index + 1 < len(order) else row
+        for at in range(starts[coming], starts[coming + 1]):
+            for node in range(0, stride, LANES):
+                prefetch(weights, columns[at] * stride + node)
         # Find the nearest node, from the row's products with all nodes.
         first, last, length = starts[row], starts[row + 1], 0.0
         for at in range(first, last):
