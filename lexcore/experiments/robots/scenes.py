@@ -12,7 +12,13 @@ from lexcore.games.population import Population
 from lexcore.games.worlds import NONE, Scene
 from lexcore.io.hdf5.live_games import Percept, Round, Rows, Setup
 from lexcore.perception.panorama.headings import shift_of
-from lexcore.perception.panorama.objects import Panorama, Senses, panorama_of, values_of
+from lexcore.perception.panorama.objects import (
+    Panorama,
+    Senses,
+    load_kernels,
+    panorama_of,
+    values_of,
+)
 from lexcore.perception.panorama.pointing import nearest, read_gesture, seen_by_partner
 
 SAME_SOURCE = math.radians(10)
@@ -36,6 +42,7 @@ class Referee:
         self._landmarks: dict[int, Floats] = {}
         self._key = (setup.seed, self.population.games)
         self._rounds = 0
+        load_kernels()
 
     def look(self, round_: Round, turns: Sequence[Rows]) -> Round:
         """Add each robot's percept and the speaker's topic, and point unless that is by gesture."""

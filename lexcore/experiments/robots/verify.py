@@ -1,6 +1,6 @@
 """A live log, recomputed from its samples and compared with what was noted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import h5py
@@ -43,9 +43,10 @@ def checked(stored: LiveLog, file: h5py.File) -> Result:
     first = referee.population.games
     rounds = list(perceived(referee, stored, file))
     faults: dict[int, str] = {}
-    number = first + 1
+    number, same_percepts = first + 1, all(map(_alike, _joined(stored.rounds), _joined(rounds)))
     for before, now in zip(stored.rounds, rounds, strict=True):
-        if fault := _round_fault(before, now):
+        fault = None if same_percepts else _percept_fault(before, now)
+        if fault := fault or _choice_fault(before, now):
             faults.setdefault(number, fault)
         number += before.topic != NONE
     scenes = [referee.scene(each) for each in rounds if each.topic != NONE]
@@ -68,13 +69,24 @@ def checked(stored: LiveLog, file: h5py.File) -> Result:
     return replace(result, verdict=(same, *result.verdict))
 
 
-def _round_fault(before: Round, now: Round) -> str | None:
+def _joined(rounds: Sequence[Round]) -> Iterator[Array]:
+    """All percepts in a few arrays, which are far quicker to compare than each by itself."""
+    percepts = [percept for each in rounds for percept in each.percepts]
+    yield np.array([len(percept.bearings) for percept in percepts])
+    yield from map(np.concatenate, zip(*percepts, strict=True))
+
+
+def _percept_fault(before: Round, now: Round) -> str | None:
     for robot, (then, seen) in enumerate(zip(before.percepts, now.percepts, strict=True), 1):
         if len(then.bearings) != len(seen.bearings):
             return f"robot {robot} saw {len(then.bearings)} objects, and now {len(seen.bearings)}"
         for name, old, new in zip(Percept._fields, then, seen, strict=True):
             if not _alike(old, new):
                 return f"the {name} of robot {robot}'s objects have changed"
+    return None
+
+
+def _choice_fault(before: Round, now: Round) -> str | None:
     for name in ("speaker", "topic", "pointed"):
         if (old := getattr(before, name)) != (new := getattr(now, name)):
             return f"its {name} was {old}, and is now {new}"

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-from scipy.fft import irfft, next_fast_len, rfft
+from numpy.fft import irfft, rfft
 
-from lexcore._utils.arrays import Floats
+from lexcore._utils.arrays import Floats, Ints
+from lexcore._utils.jit import kernel
 
 ALIKE = 0.15
 """The most mismatch between two sights of the same thing. Unrelated views have about 1."""
@@ -13,6 +14,8 @@ DEEP = 0.3
 """The most mismatch after a whole turn, as a share of that at other lags."""
 FAINT = 0.003
 """An overlap that holds about this share of the light proves nothing."""
+MAX_DIRECT = 2**18
+"""Products of steps beyond which a Fourier transform finds them sooner."""
 
 
 def filled(readings: Floats) -> Floats:
@@ -32,34 +35,26 @@ def resample(places: Floats, readings: Floats, steps: int) -> Floats:
     """The readings at places 0, 1, ... `steps` - 1. Rows may come at any places, in any order."""
     bins = np.rint(places - places.min()).astype(np.intp)
     counts = np.bincount(bins)
-    used = np.flatnonzero(counts)
-    centres, *means = (
-        np.bincount(bins, column)[used] / counts[used]
-        for column in (places, *readings.reshape(len(readings), -1).T)
-    )
-    even = np.column_stack([np.interp(np.arange(steps), centres, mean) for mean in means])
+    sensors = np.ascontiguousarray(readings).reshape(len(readings), -1)
+    means, even = np.zeros((len(counts), sensors.shape[1])), np.empty((steps, sensors.shape[1]))
+    _draw_between(sensors, bins, counts, np.bincount(bins, places), means, even)
     return even.reshape(steps, *readings.shape[1:])
 
 
 def repeat_of(profile: Floats, shortest: int, longest: int) -> int | None:
     """After how many steps the profile first shows the same again, if it does."""
     view, steps = _outline(profile), len(profile)
-    lags = np.arange(shortest, min(longest, steps - 1) + 1)
-    energy = np.append(0.0, np.cumsum((view**2).sum(axis=1)))
-    if len(lags) < 3 or not energy[-1]:
+    lags = min(longest, steps - 1) + 1 - shortest
+    if lags < 3:
         return None
-    size = next_fast_len(2 * steps, real=True)
-    products = irfft((np.abs(rfft(view, size, axis=0)) ** 2).sum(axis=1), size)[lags]
-    both = energy[steps - lags] + energy[-1] - energy[lags]
-    mismatch = 1 - 2 * products / (both + FAINT * energy[-1])
-    dips = 1 + np.flatnonzero((mismatch[1:-1] < mismatch[:-2]) & (mismatch[1:-1] <= mismatch[2:]))
-    # A view that never changes is alike at every lag.
-    if not len(dips) or (best := mismatch[dips].min()) > min(ALIKE, DEEP * mismatch.mean()):
-        return None
-    # Twice round matches too, and noise may favour it.
-    best_lag = lags[dips[mismatch[dips].argmin()]]
-    good = lags[dips[mismatch[dips] < best + 0.02]]
-    return int(good[0] if good[0] < 0.6 * best_lag else best_lag)
+    if lags * (steps - shortest) <= MAX_DIRECT:
+        products = np.empty(lags)
+        _lagged_products(view.ravel(), view.shape[1], shortest, products)
+    else:
+        size = 2 << (steps - 1).bit_length()
+        powers = (np.abs(rfft(view, size, axis=0)) ** 2).sum(axis=1)
+        products = irfft(powers, size)[shortest : shortest + lags]
+    return _best_lag(view, shortest, products, np.zeros(steps + 1), np.empty(lags)) or None
 
 
 def shift_of(profile: Floats, earlier: Floats, most: float) -> float | None:
@@ -76,7 +71,85 @@ def shift_of(profile: Floats, earlier: Floats, most: float) -> float | None:
 
 def _outline(profile: Floats) -> Floats:
     """(steps, sensors), from 0 to 1, with dim sources raised so that they count too."""
-    view = profile.reshape(len(profile), -1)
-    view = view - view.min(axis=0)
-    peaks = view.max(axis=0)
-    return np.asarray(np.sqrt(view / np.where(peaks > 0, peaks, 1) + 0.01) - 0.1)
+    view = profile.reshape(len(profile), -1).copy()
+    _raise_dim(view)
+    return view
+
+
+@kernel()
+def _raise_dim(view: Floats) -> None:
+    for sensor in range(view.shape[1]):
+        low, high = math.inf, -math.inf
+        for step in range(len(view)):
+            low, high = min(low, view[step, sensor]), max(high, view[step, sensor])
+        peak = high - low if high > low else 1.0
+        for step in range(len(view)):
+            view[step, sensor] = math.sqrt((view[step, sensor] - low) / peak + 0.01) - 0.1
+
+
+@kernel()
+def _draw_between(
+    sensors: Floats, bins: Ints, counts: Ints, centres: Floats, means: Floats, even: Floats
+) -> None:
+    """`centres` comes as each bin's sum of places."""
+    # Average each bin's rows, and close up the empty bins.
+    for row in range(len(bins)):
+        for sensor in range(sensors.shape[1]):
+            means[bins[row], sensor] += sensors[row, sensor]
+    used = 0
+    for at in range(len(counts)):
+        if counts[at]:
+            centres[used] = centres[at] / counts[at]
+            for sensor in range(sensors.shape[1]):
+                means[used, sensor] = means[at, sensor] / counts[at]
+            used += 1
+    # Each step lies between two centres, or beyond the first or the last.
+    at = 0
+    for step in range(len(even)):
+        while at + 1 < used and centres[at + 1] <= step:
+            at += 1
+        after = at + 1 if at + 1 < used and centres[at] < step else at
+        share = (step - centres[at]) / (centres[after] - centres[at]) if after > at else 0.0
+        for sensor in range(sensors.shape[1]):
+            before = means[at, sensor]
+            even[step, sensor] = before + share * (means[after, sensor] - before)
+
+
+@kernel(fastmath={"reassoc"})
+def _lagged_products(view: Floats, sensors: int, shortest: int, products: Floats) -> None:
+    """`view` is flat."""
+    for lag in range(len(products)):
+        later, total = view[(shortest + lag) * sensors :], 0.0
+        for at in range(len(later)):
+            total += view[at] * later[at]
+        products[lag] = total
+
+
+@kernel()
+def _best_lag(
+    view: Floats, shortest: int, products: Floats, energy: Floats, mismatch: Floats
+) -> int:
+    """Or 0, if the view does not repeat. The last two are room to work in."""
+    # Measure each lag's mismatch against the light that its overlap holds.
+    steps, total = len(view), 0.0
+    for step in range(steps):
+        square = 0.0
+        for sensor in range(view.shape[1]):
+            square += view[step, sensor] * view[step, sensor]
+        energy[step + 1] = energy[step] + square
+    for at in range(len(mismatch)):
+        both = energy[steps - shortest - at] + energy[steps] - energy[shortest + at]
+        mismatch[at] = 1 - 2 * products[at] / (both + FAINT * energy[steps])
+        total += mismatch[at]
+    # Find the deepest dip. A view that never changes is alike at every lag.
+    best, deepest = math.inf, 0
+    for at in range(1, len(mismatch) - 1):
+        if mismatch[at - 1] > mismatch[at] <= mismatch[at + 1] and mismatch[at] < best:
+            best, deepest = mismatch[at], shortest + at
+    if not best <= min(ALIKE, DEEP * total / len(mismatch)):
+        return 0
+    # Twice round matches too, and noise may favour it.
+    for at in range(1, len(mismatch) - 1):
+        if mismatch[at - 1] > mismatch[at] <= mismatch[at + 1] and mismatch[at] < best + 0.02:
+            return shortest + at if shortest + at < 0.6 * deepest else deepest
+    return deepest

@@ -76,7 +76,7 @@ def panorama_of(turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = S
     length = (way * turned).max()
     if not reckoning.shortest * steps < length < 10 * steps:
         return nothing
-    readings = filled(turn.readings)
+    readings = filled(np.ascontiguousarray(turn.readings, float))
     whole = resample(way * turned, readings, int(length) + 1)
     noise = noise_of(readings) / math.sqrt(max(len(readings) / length, 1.0))  # Of a step's mean.
     whole[:, ~lively_pairs(whole, noise)] = 0
@@ -86,9 +86,15 @@ def panorama_of(turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = S
         return nothing
     circle = circle or steps
     leftward = way * np.arange(steps) % steps * (circle / steps)
-    profile = whole[np.minimum(np.rint(leftward).astype(int), len(whole) - 1)]
+    profile = whole.take(np.rint(leftward).astype(int), axis=0, mode="clip")
     places, levels = find_crossings(profile, noise)
     return Panorama(places * (math.tau / steps), levels, way * math.tau * circle / steps, profile)
+
+
+def load_kernels() -> None:
+    """A first run compiles them for seconds, and robots that stream should not be kept waiting."""
+    headings = np.linspace(0, BY_ENCODERS.turn * math.tau, STEPS)
+    panorama_of(Stream(headings, headings, np.cos(np.add.outer(headings, [[0.5, -0.5]]))))
 
 
 def values_of(levels: Floats, kind: Values) -> Floats:
