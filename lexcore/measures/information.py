@@ -106,11 +106,21 @@ def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
     """A number for each label, and how often each number occurs."""
     if np.ndim(labels) != 1:
         raise LexcoreError(f"give a sequence of labels, not an array of shape {np.shape(labels)}")
+    if isinstance(labels, np.ndarray) and _countable(labels):
+        counts = np.bincount(labels)
+        used = counts > 0
+        return used.cumsum()[labels] - 1, counts[used]
     try:
         _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     except TypeError:
         raise LexcoreError("labels must be all numbers or all text, with none missing") from None
     return codes, counts
+
+
+def _countable(labels: Array) -> bool:
+    """Whether these are small whole numbers, which are counted far sooner than sorted."""
+    whole = labels.dtype.kind == "i" and len(labels) > 0
+    return bool(whole and labels.min() >= 0 and labels.max() < 8 * len(labels))
 
 
 def chance_information(counts_a: Ints, counts_b: Ints) -> float:
@@ -122,8 +132,7 @@ def chance_information(counts_a: Ints, counts_b: Ints) -> float:
         return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
     # Labels that are equally frequent contribute equally, and a large lexicon has many such.
-    sizes_a, repeats_a = np.unique(counts_a[counts_a > 0], return_counts=True)
-    sizes_b, repeats_b = np.unique(counts_b[counts_b > 0], return_counts=True)
+    (sizes_a, repeats_a), (sizes_b, repeats_b) = _by_size(counts_a), _by_size(counts_b)
     a, b = np.repeat(sizes_a, len(sizes_b)), np.tile(sizes_b, len(sizes_a))
     mean = a * b / total
     reach = 8 * np.sqrt(mean) + 12  # Joint counts further from their mean add less than 1e-12.
@@ -135,3 +144,10 @@ def chance_information(counts_a: Ints, counts_b: Ints) -> float:
     odds = np.exp(log_choose(a, joint) + log_choose(total - a, b - joint) - log_choose(total, b))
     repeats = np.outer(repeats_a, repeats_b).ravel()[cell]
     return max(float(np.sum(repeats * odds * joint * np.log2(joint / mean[cell])) / total), 0.0)
+
+
+def _by_size(counts: Ints) -> tuple[Ints, Ints]:
+    """The counts that occur, other than zero, and how many labels have each."""
+    repeats = np.bincount(counts)
+    sizes = repeats[1:].nonzero()[0] + 1
+    return sizes, repeats[sizes]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lexcore._utils.arrays import Floats, Ints
-from lexcore.measures.information import mutual_information
+from lexcore.measures.information import coded, mutual_information
 
 
 def lexicon_measures(
@@ -18,7 +18,7 @@ def lexicon_measures(
         "perception_chance_mi": perceptions.chance,
         "symbol_mi": symbols.bits,
         "chance_mi": symbols.chance,
-        "symbols_used": len(np.union1d(said_a, said_b)),
+        "symbols_used": len(coded(np.concatenate([said_a, said_b]))[1]),
     }
 
 
