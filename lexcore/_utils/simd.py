@@ -1,7 +1,7 @@
 """Eight numbers at a time, for Numba kernels.
 
 These are LLVM's generic vectors, which it lowers to AVX, NEON or plain arithmetic as the processor
-allows. `+`, `-` and `*` work on them. Arrays are C-contiguous and addressed by flat offset, and
+allows. Arithmetic operators work on them. Arrays are C-contiguous and addressed by flat offset, and
 nothing checks bounds.
 
 A wide vector has sixteen lanes under AVX-512, and eight elsewhere. Its sums round differently from
@@ -227,3 +227,4 @@ least, total = _across(_picking("<")), _across(_arithmetic("fadd"))
 _bind(operator.add, _lanewise(_arithmetic("fadd")))
 _bind(operator.sub, _lanewise(_arithmetic("fsub")))
 _bind(operator.mul, _lanewise(_arithmetic("fmul")))
+_bind(operator.truediv, _lanewise(_arithmetic("fdiv")))

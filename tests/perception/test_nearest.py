@@ -1,9 +1,14 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lexcore import LexcoreError
+from lexcore._utils.simd import LANES, WIDE
 from lexcore.perception.nearest.blocks import RowBlocks
 from lexcore.perception.nearest.distances import distances
 from lexcore.perception.nearest.search import Search, nearest
@@ -90,3 +95,12 @@ def test_prototypes_must_fit():
         nearest(normal(5, 3), normal(2, 4))
     with pytest.raises(LexcoreError, match="give 1 to"):
         nearest(normal(5, 3), np.empty((0, 3)))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(WIDE == LANES, reason="the other tests already use narrow vectors")
+@pytest.mark.parametrize(("name", "features"), [("haswell", "+avx2,+fma"), ("generic", "")])
+def test_processors_without_wide_vectors(tmp_path, name, features):
+    target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": tmp_path}
+    chosen = [__file__, "-k", "any_sizes or midway or one_way", "-p", "no:cacheprovider"]
+    subprocess.run([sys.executable, "-m", "pytest", *chosen], env=os.environ | target, check=True)

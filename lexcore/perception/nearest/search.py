@@ -7,6 +7,7 @@ that bound of the best are measured again in double precision, so the answer is 
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -81,15 +82,16 @@ class Search:
         if not reach <= LARGEST[given.dtype.name]:
             given.bounds()
         self.scaling = Scaling.around(centre, reach, samples.dtype)
-        panels = -(-given.count // PANEL)
-        self.cost = panels * PANEL * (features + LANES)
-        steps = -(-features // (2 * DEPTH))
-        self.weights = aligned_zeros(panels, steps, DEPTH * PANEL, dtype=np.int32)
-        self.sizes = aligned_zeros(2, (panels * PANEL // LANES + 1) * LANES)
-        self.longest = _pack(
-            self.nodes, self.scaling.centre.astype(float), float(self.scaling.scale),
-            *self._scratch(), self.weights, self.sizes,
-        )  # fmt: skip
+        self.cost = -(-given.count // PANEL) * PANEL * (features + LANES)
+
+    @cached_property
+    def _packed(self) -> tuple[Ints, Floats32, float]:
+        """The rounded prototypes, their sizes and the greatest length. Thin data needs none."""
+        panels, steps = -(-len(self.nodes) // PANEL), -(-self.samples.features // (2 * DEPTH))
+        weights = aligned_zeros(panels, steps, DEPTH * PANEL, dtype=np.int32)
+        sizes = aligned_zeros(2, (panels * PANEL // LANES + 1) * LANES)
+        centre, scale = self.scaling.centre.astype(float), float(self.scaling.scale)
+        return weights, sizes, _pack(self.nodes, centre, scale, *self._scratch(), weights, sizes)
 
     def ranked(self, ranks: int) -> Ints:
         """(rows, ranks): each row's nearest prototype and, for two ranks, its next nearest."""
@@ -99,10 +101,11 @@ class Search:
 
     def rank(self, part: slice, rows: Array, out: Ints) -> None:
         """As `ranked`, for one block of the samples."""
-        scores = aligned_zeros(GROUP, self.sizes.shape[1])
+        weights, sizes, longest = self._packed
+        scores = aligned_zeros(GROUP, sizes.shape[1])
         scores.fill(np.inf)
         done = _rank(
-            rows, self.nodes, *self.scaling, self.weights, self.sizes, self.longest,
+            rows, self.nodes, *self.scaling, weights, sizes, longest,
             *self._scratch(), np.zeros(GROUP, np.float32), scores, out,
         )  # fmt: skip
         if done < len(rows):

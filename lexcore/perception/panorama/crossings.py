@@ -25,7 +25,7 @@ LIVELY = 8.0
 MEDIAN_WOBBLE = 0.6745 * math.sqrt(1 + 16 + 36 + 16 + 1)
 """The median size of a fourth difference of unit noise."""
 
-LEFT, RIGHT = np.arange(2)
+LEFT, RIGHT = np.intp(0), np.intp(1)
 """Numba would compile a function once more for each literal."""
 
 _BELL = np.exp(-0.5 * (np.arange(-4 * SMOOTHING, 4 * SMOOTHING + 1) / SMOOTHING) ** 2)
@@ -113,7 +113,7 @@ def _compare_sides(
 
 
 @kernel()
-def _above_darkest(signal: Floats, pair: int, side: int) -> float:
+def _above_darkest(signal: Floats, pair: int, side: np.intp) -> float:
     """Takes a sensor's least reading from all, and gives their sum."""
     darkest, total = math.inf, 0.0
     for step in range(len(signal)):

@@ -37,7 +37,7 @@ def resample(places: Floats, readings: Floats, steps: int) -> Floats:
     counts = np.bincount(bins)
     sensors = np.ascontiguousarray(readings).reshape(len(readings), -1)
     means, even = np.zeros((len(counts), sensors.shape[1])), np.empty((steps, sensors.shape[1]))
-    _draw_between(sensors, bins, counts, np.bincount(bins, places), means, even)
+    _draw_between(sensors, bins, counts, np.asarray(np.bincount(bins, places), float), means, even)
     return even.reshape(steps, *readings.shape[1:])
 
 

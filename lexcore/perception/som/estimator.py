@@ -385,7 +385,7 @@ def _trained(
         nodes = train_online(samples, nodes, reach, lattice, radii, rates, steps, random)
         radii = np.geomspace(last, narrowed(0.75), settings.epochs)[::-1]
         nodes = train_batch(samples, nodes.clip(low, high), lattice, radii, settings.n_jobs)
-    return nodes.clip(low, high)
+    return nodes.clip(low, high, out=nodes)
 
 
 def _filled(samples: RowBlocks) -> RowBlocks:

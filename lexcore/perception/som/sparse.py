@@ -6,9 +6,10 @@ v only where x is not zero. The nearest node has the least |w|² - 2 w·x, and |
 
 import numpy as np
 
+from lexcore._utils import simd
 from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import LANES, aligned_zeros, load, prefetch, splat, store
+from lexcore._utils.simd import LANES, aligned_zeros, least, load, splat, store
 from lexcore.perception.nearest.blocks import RowBlocks
 from lexcore.perception.som.lattice import Lattice
 from lexcore.perception.som.online import SLICE_WORK, shuffled
@@ -26,51 +27,51 @@ def train_sparse(
     values = matrix.data.astype(float) / reach
     weights = aligned_zeros(samples.features, width, dtype=np.float64)
     np.divide(nodes.T, reach, out=weights[:, :count])
-    scales, products, gains = np.ones(count), np.zeros(width), np.zeros(width + LANES)
-    squares = np.einsum("jk,jk->k", weights, weights)
+    scales, squares, products, numbers = aligned_zeros(4, width, dtype=np.float64)
+    scales[:], numbers[:] = 1, np.arange(width)
+    squares[:] = np.where(numbers < count, np.einsum("jk,jk->k", weights, weights), np.inf)
+    gains = aligned_zeros(width + LANES, dtype=np.float64)
     down, across = lattice.pulls(radii)
     down, across = down * rates[:, np.newaxis], np.pad(across, ((0, 0), (0, LANES)))
     work = 8 * width * (len(values) // samples.count + 1)
     for step, order in shuffled(samples.count, steps, SLICE_WORK // work, random):
         _train(
             starts, columns, values, order, step, steps, down, across,
-            weights, scales, squares, products, gains,
+            weights, scales, squares, products, numbers, gains,
         )  # fmt: skip
-    return np.ascontiguousarray((weights[:, :count] * (scales * reach)).T)
+    worth = scales[:count, np.newaxis] * reach
+    return np.asarray(np.multiply(weights[:, :count].T, worth, order="C"))
 
 
 @kernel(fastmath={"contract"})
 def _train(
     starts: Ints, columns: Ints, values: Floats, order: Ints, step: int, steps: int,
     down: Floats, across: Floats, weights: Floats, scales: Floats, squares: Floats,
-    products: Floats, gains: Floats,
+    products: Floats, numbers: Floats, gains: Floats,
 ) -> None:  # fmt: skip
     """`weights` is (features, nodes), so that a vector holds one feature of eight nodes.
 
-    The nodes that fill up the last vector take stray gains, and nothing reads them.
+    The nodes that fill up the last vector are infinitely far, and nothing pulls them.
     """
     height, width = (down.shape[1] + 1) // 2, (across.shape[1] - LANES + 1) // 2
     stride = weights.shape[1]
-    for index, row in enumerate(order):
-        # The weights outgrow the cache, so ask for those of the next row now.
-        coming = order[index + 1] if index + 1 < len(order) else row
-        for at in range(starts[coming], starts[coming + 1]):
-            for node in range(0, stride, LANES):
-                prefetch(weights, columns[at] * stride + node)
+    one, two, far = splat(1.0), splat(2.0), splat(np.inf)
+    for index in range(len(order)):
         # Find the nearest node, from the row's products with all nodes.
-        first, last, length = starts[row], starts[row + 1], 0.0
+        first, last = np.uintp(starts[order[index]]), np.uintp(starts[order[index] + 1])
+        length, lowest, places = 0.0, far, splat(0.0)
         for at in range(first, last):
             length += values[at] * values[at]
         for node in range(0, stride, LANES):
             sums = splat(0.0)
             for at in range(first, last):
                 sums = sums + splat(values[at]) * load(weights, columns[at] * stride + node)
+            sums = sums * load(scales, node)
             store(products, node, sums)
-        winner, least = 0, np.inf
-        for node in range(len(scales)):
-            products[node] *= scales[node]
-            if squares[node] - 2 * products[node] < least:
-                winner, least = node, squares[node] - 2 * products[node]
+            scores = load(squares, node) - two * sums
+            places = simd.where_less(scores, lowest, load(numbers, node), places)
+            lowest = simd.minimum(scores, lowest)
+        winner = int(least(simd.where_less(splat(least(lowest)), lowest, far, places)))
 
         # Spread the winner's pull over the lattice.
         phase, top, left = (step + index) * len(down) // steps, winner // width, winner % width
@@ -79,28 +80,32 @@ def _train(
             for j in range(0, width, LANES):
                 pulls = pull * load(across, phase * across.shape[1] + width - 1 + j - left)
                 store(gains, i * width + j, pulls)
+        store(gains, height * width, splat(0.0))
+
         # Shrink every node by its pull, through its scale alone.
-        spent = False
-        for node in range(len(scales)):
-            h, kept = gains[node], 1 - gains[node]
-            squares[node] = kept * (kept * squares[node] + 2 * h * products[node]) + h * h * length
-            scales[node] *= kept
-            spent |= scales[node] < SMALLEST_SCALE
-        if spent:
+        smallest = one
+        for node in range(0, stride, LANES):
+            h = load(gains, node)
+            kept = one - h
+            square = kept * (kept * load(squares, node) + two * h * load(products, node))
+            store(squares, node, square + h * h * splat(length))
+            store(scales, node, load(scales, node) * kept)
+            smallest = simd.minimum(load(scales, node), smallest)
+        if least(smallest) < SMALLEST_SCALE:
             _fold(weights, scales)
+
         # Add the row to the nodes, where it is not zero.
-        for node in range(len(scales)):
-            gains[node] /= scales[node]
-        for at in range(first, last):
-            for node in range(0, stride, LANES):
+        for node in range(0, stride, LANES):
+            gain = load(gains, node) / load(scales, node)
+            for at in range(first, last):
                 place = columns[at] * stride + node
-                store(weights, place, load(weights, place) + splat(values[at]) * load(gains, node))
+                store(weights, place, load(weights, place) + splat(values[at]) * gain)
 
 
 @kernel()
 def _fold(weights: Floats, scales: Floats) -> None:
-    for feature in range(len(weights)):
-        for node in range(len(scales)):
-            weights[feature, node] *= scales[node]
+    for start in range(0, weights.size, len(scales)):
+        for node in range(0, len(scales), LANES):
+            store(weights, start + node, load(weights, start + node) * load(scales, node))
     for node in range(len(scales)):
         scales[node] = 1
