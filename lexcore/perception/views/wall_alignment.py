@@ -29,7 +29,8 @@ class Fans(NamedTuple):
 
     @classmethod
     def of(cls, scans: Scans) -> "Fans":
-        counts = _beams_used(scans.ranges, scans.layout, len(scans.layouts))
+        counts = np.ones(len(scans.layouts), np.int64)
+        _count_beams(scans.ranges, scans.layout, counts)
         used = np.arange(scans.ranges.shape[1]) < counts[:, np.newaxis]
         angles = np.sort(np.where(used, scans.layouts[..., 2] % math.tau, np.nan))
         steps = np.diff(angles, append=np.nan)
@@ -47,15 +48,13 @@ def align_to_walls(scans: Scans, fans: Fans, rows: Ints, spots: Floats) -> Float
 
 
 @kernel()
-def _beams_used(ranges: Floats32, layout: Ints, layouts: int) -> Ints:
+def _count_beams(ranges: Floats32, layout: Ints, counts: Ints) -> None:
     """A layout with fewer beams than the widest is padded with beams that never have a reading."""
-    counts = np.ones(layouts, np.int64)
     for row in range(len(ranges)):
         for beam in range(ranges.shape[1] - 1, counts[layout[row]] - 1, -1):
             if not math.isnan(ranges[row, beam]):
                 counts[layout[row]] = beam + 1
                 break
-    return counts
 
 
 @kernel(fastmath={"contract"})
