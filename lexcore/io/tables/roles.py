@@ -46,7 +46,7 @@ _TO_ISO = (
 
 def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     """`name` is empty where the file gives none."""
-    if len(values) > 2000 and _wanders(values[:1000].clip(-1e100, 1e100)):
+    if len(values) > 2000 and "id" not in words(name) and _wanders(values[:1000]):
         return "sensor"
     if not len(values := values[np.isfinite(values)].clip(-1e100, 1e100)):
         return "sensor"
@@ -124,9 +124,12 @@ def is_carried(whole: Floats, part: Floats) -> bool:
 
 
 def _wanders(values: Floats) -> bool:
-    """A quick look at a long column: counts and clocks do not hold fractions that rise and fall."""
-    turns = min(np.count_nonzero(way * np.diff(values) > 0) for way in (1, -1))
-    return bool(turns > 150 and (values % 1 > 0).any() and not _epoch_unit(values))
+    """A quick look at a long column: whether it rises and falls as no count or clock does."""
+    is_whole = ((values := values.clip(-1e100, 1e100)) == np.floor(values)).all()
+    steps = _unwrapped_steps(values) if is_whole else np.diff(values)
+    fewer, more = sorted(np.count_nonzero(way * steps > 0) for way in (1, -1))
+    may_count = is_whole and (more >= 2 * fewer or len(np.unique(values)) == len(values))
+    return bool(fewer > 150 and not may_count and not _epoch_unit(values))
 
 
 def _epoch_unit(values: Floats) -> float | None:

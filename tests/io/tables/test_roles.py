@@ -88,6 +88,13 @@ def test_the_first_of_a_frames_unnamed_columns_is_no_index():
     assert list(as_recording(frame).channels) == ["0", "1", "2"]
 
 
+def test_a_long_table_is_judged_as_a_short_one():
+    row = np.arange(3000)
+    counts = {"k": RNG.permutation(3000), "us": row * 30011 % 2**16, "tag_id": row**2 % 7}
+    frame = pd.DataFrame(counts | {"a": RNG.integers(0, 1024, 3000)})
+    assert list(as_recording(frame).channels) == ["a"]
+
+
 def test_doubt_names_the_option_that_settles_it(table, caplog):
     text = saved(k=ROW / 4, a=NOISE, b=NOISE)
     assert list(table(text).channels) == ["a", "b"]
