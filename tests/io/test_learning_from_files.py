@@ -1,5 +1,7 @@
 """What the games and the learners make of files whose counters could pass for sensors."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +91,24 @@ def test_a_log_and_its_conversion_are_one_input(tmp_path, lexcore_cli):
     (log := tmp_path / "drive.log").write_text("".join(lines(*drive(300))))
     convert(log, tmp_path / "drive.h5")
     assert "repeats an earlier input" in lexcore_cli("learn", log, tmp_path / "drive.h5").error
+
+
+def test_a_name_applies_to_whichever_input_has_it(tmp_path, lexcore_cli):
+    for file, names in (("a.csv", "abc"), ("b.csv", "cde")):
+        waves = {name: np.sin(ROW / ord(name) * 9 + ord(file[0])) for name in names}
+        pd.DataFrame({"time": ROW / 10, **waves}).to_csv(tmp_path / file, index=False)
+    both = [tmp_path / "a.csv", "--partner", tmp_path / "b.csv"]
+
+    def learn(*options):
+        return lexcore_cli("learn", *both, "--trials", "1", "--jobs", "1", *options).err
+
+    for options, kept in {
+        ("--ignore", "c,e"): ["a, b", "d"],
+        ("--columns", "a,d,e"): ["a", "d, e"],
+        ("--columns", "d"): ["a, b, c", "d"],
+    }.items():
+        assert re.findall("channels: (.*?);", learn(*options)) == kept
+    assert "unknown column 'z'" in learn("--ignore", "a,z")
 
 
 def test_a_rebuilt_command_reads_the_table_as_the_run_did(saved):

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import is_path
 from lexcore.experiments.places.settings import LearnSettings
-from lexcore.io.read import Input, as_recording
+from lexcore.io.read import Input, as_recording, check_columns
 from lexcore.io.settings import ReadSettings
 from lexcore.perception.dealing import hand
 from lexcore.perception.views.kinds import FEW_BEAMS
@@ -40,16 +40,23 @@ class Drives(NamedTuple):
             raise LexcoreError("partner_topic needs the path of a bag, as the input or the partner")
         if partner is not None and len(inputs) > 1:
             raise LexcoreError(f"a partner goes with one input, not with {len(inputs)}")
-        recordings = tuple(as_recording(each, reading) for each in inputs)
-        return cls(recordings, None if partner is None else read_partner(partner, topic, reading))
+        if partner is None:
+            return cls(tuple(as_recording(each, reading) for each in inputs))
+        seen: set[str] = set()
+        first = as_recording(inputs[0], reading, seen)
+        return cls((first,), read_partner(partner, topic, reading, seen))
 
     def all(self) -> list[Recording]:
         return [*self.recordings, *([] if self.partner is None else [self.partner])]
 
 
-def read_partner(given: Input, topic: str | None, reading: ReadSettings) -> Recording:
-    shared: dict[str, Any] = {"decimal": reading.decimal, "pose_source": reading.pose_source}
-    partner = as_recording(given, ReadSettings(scan_topic=topic, **shared))
+def read_partner(
+    given: Input, topic: str | None, reading: ReadSettings, seen: set[str] | None = None
+) -> Recording:
+    """A name in `reading` must be the partner's, or among the first input's columns, if `seen`."""
+    own = replace(reading, scan_topic=topic, sheet=None)
+    partner = as_recording(given, own, set() if seen is None else seen)
+    check_columns(reading, seen or set())
     source = partner.source and partner.source._replace(role="partner")
     return replace(partner, source=source)
 

@@ -24,14 +24,16 @@ def pooled(inputs: Inputs, reading: ReadSettings, seed: int, revisits: bool = Fa
     given, partner = inputs["inputs"], next(iter(inputs.get("partner", ())), None)
     if not given:
         raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
-    first, held = Drives.read(given, None, None, reading), set()
+    columns: set[str] = set()
+    shared = None if partner is None else columns
+    first, held = Drives(tuple(as_recording(each, reading, shared) for each in given)), set()
     mapped = first if revisits else Drives(tuple(map(for_pictures, first.recordings)))
 
     @cache
     def with_partner(topic: str | None) -> tuple[Drives, Callable[[LearnSettings], object]]:
         other = given[0] if partner is None and topic else partner
         drives = mapped._replace(
-            partner=None if other is None else read_partner(other, topic, reading)
+            partner=None if other is None else read_partner(other, topic, reading, columns)
         )
         views, find = view_maker(drives), revisit_finder(drives) if revisits else None
 
@@ -60,7 +62,9 @@ def pooled(inputs: Inputs, reading: ReadSettings, seed: int, revisits: bool = Fa
     if partner is not None and is_path(partner):
         sources.append(source_of(Path(partner))._replace(role="partner"))
     elif partner is not None:
-        sources.append(stand_in("partner", replace(as_recording(partner)), "partner"))
+        sources.append(
+            stand_in("partner", replace(as_recording(partner, reading, set())), "partner")
+        )
         own.append("partner")
     return TrialData(prepare, tuple(sources), tuple(own))
 
