@@ -70,6 +70,15 @@ def test_twenty_minutes_on_every_plan(sensors, caplog):
     assert area.min() > 40
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_ring_of_corridors_is_driven_both_ways(tmp_path, seed):
+    rows = ["R" + "." * 29, *["." * 30] * 3, *["...." + "#" * 22 + "...."] * 22, *["." * 30] * 4]
+    (plan := tmp_path / "ring.txt").write_text("\n".join(rows))
+    places, _ = driven(alone(VirtualSettings(plan=str(plan), seed=seed)), 700, rate=10)
+    laps = np.diff(np.unwrap(np.angle((places - 6) @ [1, 1j]))) / (2 * np.pi)
+    assert min(laps[laps > 0].sum(), -laps[laps < 0].sum()) > 1
+
+
 @pytest.mark.parametrize("sensors", ["xrp", "3pi", "encoders only"])
 def test_wheels_that_spin_against_a_wall_do_not_hold_it_there(sensors):
     _, area, _ = scored(alone(VirtualSettings(slippery=True), SETS[sensors]), 200, rate=20)

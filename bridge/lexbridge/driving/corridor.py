@@ -2,6 +2,8 @@
 
 It cruises, between the walls if it can see them, until the way is shut or it has gone far. Then it
 looks to both sides and takes an open way. With no range sensor it glances off what it touches.
+Now and then it turns round: what a robot senses depends on the way that it faces, so two recordings
+of one building have little in common unless each has driven its corridors both ways.
 """
 
 import logging
@@ -30,6 +32,10 @@ BESIDE = 0.8
 FAR = 4.0
 LONGEST_RUN = 12.0
 LONGEST_BLIND_RUN = 4.0
+ONE_WAY = 60.0
+"""Metres after which it turns round, at the end of the next run that shows a corridor."""
+CORRIDOR = 5.0
+"""Metres of such a run. In a room, turning round would not choose the way on."""
 STALL_SECONDS = 0.8
 STALE_SECONDS = 1.0
 MAX_FAILURES = 12
@@ -82,7 +88,7 @@ class Corridor(Driver):
         return metres if self._wheels.seconds - when < STALE_SECONDS else if_stale
 
     def _explore(self) -> Moves:
-        wheels, failures = self._wheels, 0
+        wheels, failures, turned_round = self._wheels, 0, self._wheels.travel
         yield from self._hold(1.0, 0.0)  # A hand may still be on the cable.
         while failures < MAX_FAILURES:
             start = wheels.travel
@@ -95,6 +101,9 @@ class Corridor(Driver):
             if failures and failures % 3 == 0:
                 yield from self._turn(side * self._random.uniform(1.5, math.pi))
             elif self._beams:
+                if start - turned_round > ONE_WAY and wheels.travel - start > CORRIDOR:
+                    turned_round = wheels.travel
+                    yield from self._turn(side * math.pi)
                 yield from self._take_open_way(side)
             else:
                 yield from self._turn(side * self._random.uniform(0.3, 0.9) * (1 + (left == right)))
