@@ -22,6 +22,8 @@ def check_output(path: PathLike, force: bool = False) -> None:
     path = Path(path)
     if path.is_dir():
         raise LexcoreError(f"{path} is a folder; name a file")
+    if path.exists() and not path.is_file():  # It would be replaced, and not written to.
+        raise LexcoreError(f"{path} is a device or a pipe; name a file")
     if path.exists() and not force:
         raise LexcoreError(f"{path} exists; choose another name, or overwrite it with --force")
     if not path.parent.is_dir():

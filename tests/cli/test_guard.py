@@ -1,5 +1,6 @@
 """Not even --force lets a command write over a file that it reads."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,13 @@ def test_an_input_is_spared(lexcore_cli, line):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert "is the input itself" in lexcore_cli(*line.split(), "--force").error
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_not_replaced_by_a_file(lexcore_cli):
+    os.mkfifo("pipe")
+    assert "a device or a pipe" in lexcore_cli("simulate", "-o", "pipe", "--force").error
+    assert Path("pipe").is_fifo()
 
 
 def test_a_virtual_robots_plan_is_spared(command):
