@@ -8,8 +8,6 @@ import numpy as np
 from lexbridge.virtual.board import KITS, Kit, VirtualBoard
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore.sim.body import Body, World
-from lexcore.sim.building import Building
-from lexcore.sim.plans import load_plan
 from lexfirmware.loop import LONGEST_WAIT_US, Firmware, SerialLine
 from lexfirmware.wire import MASK
 
@@ -183,6 +181,9 @@ class Scene:
 
 def alone(settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:
     """A robot by itself on its floor plan, with its kernels compiled before any clock runs."""
+    from lexcore.sim.building import Building  # Slow to load, and the arena needs no plan.
+    from lexcore.sim.plans import load_plan
+
     robot = Scene(Building(load_plan(settings.plan))).add(settings, kit)
     world = robot.scene.world
     world.blocks(0.0, 0.0)
