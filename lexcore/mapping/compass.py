@@ -59,7 +59,7 @@ def straightened(track: Track) -> Track:
     directions = headings + np.arctan2(track.points[:, 3], track.points[:, 2])
     turns, variances = _heading_errors(directions, track.starts, track.covariances[:, 2, 2].copy())
     poses = _steered(track.poses, turns)
-    oriented = (variances < KNOWN**2) & (track.piece == 0)
+    oriented = variances < KNOWN**2
     return replace(track, path=pinned(track.path, track.rows, poses), oriented=oriented)
 
 

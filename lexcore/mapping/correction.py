@@ -10,13 +10,15 @@ import numpy as np
 
 from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
+from lexcore.mapping import trust
 from lexcore.mapping.compass import calibrated, straightened
 from lexcore.mapping.lasers import follow_laser
 from lexcore.mapping.loops import close_loops
 from lexcore.mapping.sonars import follow_sonars
 from lexcore.mapping.surfaces import is_laser, noise_of
 from lexcore.mapping.track import Track
-from lexcore.mapping.trust import Conflict, Revisits, blindness, conflict, looseness, revisits
+from lexcore.mapping.trust import Conflict, Revisits, conflict, revisits
+from lexcore.motion.poses import radius
 from lexcore.recording import Recording, Scans
 
 MIN_SENSORS = 5
@@ -29,6 +31,9 @@ CLEAN = 0.03
 LASER_OPTIMISM, SONAR_OPTIMISM = 1.4, 2.0
 """Errors are about so many times what they would be if all measurements erred independently."""
 MIN_ERROR = 0.05
+WHEEL_ERROR = 0.03
+"""The share by which wheels may misjudge every distance. Sonars take their scale from the wheels,
+and no loop can show that it is wrong: all visits agree. So this is no ground for doubt."""
 
 
 class Correction(NamedTuple):
@@ -80,18 +85,32 @@ def correct(recording: Recording) -> Correction:
 
 def _attempts(recording: Recording, scans: Scans) -> Iterator[Correction]:
     """One after another, until one is good enough."""
-    optimism = LASER_OPTIMISM if is_laser(scans) else SONAR_OPTIMISM
+    fault = trust.uncounted_motion(scans, recording.poses)
+    if is_laser(scans):
+        optimism, stretch = LASER_OPTIMISM, 0.0
+        if fault:  # It can do without such odometry.
+            recording, fault = replace(recording, poses=None), None
+    else:
+        optimism, stretch = SONAR_OPTIMISM, WHEEL_ERROR
+        fault = fault or trust.leaping(recording.poses)
     for number, track in enumerate(tracks(recording, scans)):
-        if number == 0 and (kept := _as_logged(recording, scans, track)):
+        if number == 0 and not fault and (kept := _as_logged(recording, scans, track)):
             yield kept
             return
         path, scatter = close_loops(track)
         walls, again = conflict(scans, track, path), revisits(track, path)
-        uncertainty = math.hypot(optimism * scatter, MIN_ERROR)
-        doubt = blindness(track) or looseness(track, path, uncertainty)
-        doubt = doubt or walls.doubt() or again.doubt()
+        bend = math.hypot(optimism * scatter, MIN_ERROR)
+        doubt = (
+            fault
+            or trust.mirroring(track, recording.poses)
+            or trust.blindness(track)
+            or trust.looseness(track, path, bend)
+            or walls.doubt()
+            or again.doubt()
+        )
+        uncertainty = math.hypot(bend, stretch * radius(path))
         yield Correction(path, doubt, walls, again, uncertainty, track)
-        if not doubt and walls.worst < CLEAN:
+        if fault or (not doubt and walls.worst < CLEAN):
             return
 
 

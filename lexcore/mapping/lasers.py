@@ -7,9 +7,9 @@ import numpy as np
 
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints
-from lexcore.mapping.matching import REACH, Match, match, search
+from lexcore.mapping.matching import PARTNER_METRES, Match, match, search
 from lexcore.mapping.surfaces import gather, noise_of, rays_of, trace
-from lexcore.mapping.track import CELL, KEY_STEP, LEVER, LONGEST_STEP, LOST, Track, spaced
+from lexcore.mapping.track import CELL, KEY_STEP, LEVER, LONGEST_STEP, LOST, Track, leaps, spaced
 from lexcore.motion.poses import compose, pinned, relative
 from lexcore.recording import Recording, Scans
 
@@ -43,12 +43,13 @@ class _Keyframe(NamedTuple):
 def follow_laser(recording: Recording, scans: Scans) -> Track:
     """Without odometry every scan is matched, and the guess is that the robot went on as before."""
     odometry, rays = recording.poses, rays_of(scans.layouts)
-    noise = noise_of(scans)
+    noise, gaps = noise_of(scans), recording.gaps
     rows: Ints = np.arange(len(recording))
     if odometry is not None:
-        rows = spaced(odometry, KEY_STEP, recording.gaps)
+        gaps = np.union1d(gaps, leaps(odometry, lever=0.0))
+        rows = spaced(odometry, KEY_STEP, gaps)
         steps = relative(odometry[np.roll(rows, 1)], odometry[rows])
-    after_gap, poses = np.isin(rows, recording.gaps), np.zeros((len(rows), 3))
+    after_gap, poses = np.isin(rows, gaps), np.zeros((len(rows), 3))
     follower = _Follower(np.zeros(3) if odometry is None else odometry[0])
     for start, stop in progress.slices("matching scans", len(rows), 64):
         for n, row in enumerate(rows[start:stop], start):
@@ -180,5 +181,5 @@ def seen_through(cloud: Floats, other: Floats, pose: Floats) -> float:
         ]
         np.minimum.at(depth, sectors[0], np.abs(seen))
         beyond = depth[sectors[1]] - np.abs(points)
-        through += int(np.count_nonzero((beyond > REACH) & (beyond < np.inf)))
+        through += int(np.count_nonzero((beyond > PARTNER_METRES) & (beyond < np.inf)))
     return 2 * through / (len(own) + len(others))

@@ -13,9 +13,9 @@ import numpy as np
 
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints
-from lexcore.mapping.matching import REACH, Match, match, same, search
+from lexcore.mapping.matching import PARTNER_METRES, Match, match, same, search
 from lexcore.mapping.track import Track, spaced
-from lexcore.motion.pose_graph import Link, solve
+from lexcore.motion.pose_graph import Edge, solve
 from lexcore.motion.poses import apart, compose, pinned, relative
 
 NODE_STEP = 1.2
@@ -66,7 +66,7 @@ class _Graph:
         self._travel, self._piece = track.travel[self.keys], track.piece[self.keys]
         self._landmark = np.ones(len(self.keys), bool)
         """Later visits are matched to these. One that repeats another is left out."""
-        self._links: list[Link] = []
+        self._edges: list[Edge] = []
         self._unconfirmed: list[tuple[int, Floats]] = []
         self._due = math.inf
         self._settled = 0
@@ -84,11 +84,11 @@ class _Graph:
             poses[first + 1 : last + 1], self.track.covariances[first + 1 : last + 1]
         )
         information = np.asarray(np.linalg.inv(covariance), np.float64)
-        self._links.append(Link(node - 1, node, step, information, False))
+        self._edges.append(Edge(node - 1, node, step, information, False))
         self.worlds[node] = compose(self.worlds[node - 1], compose(step, self._draw(covariance)))
         if self.track.oriented is not None and self.track.oriented[last]:
             information = np.diag([0, 0, COMPASS_ERROR**-2])
-            self._link(Link(0, node, relative(poses[0], poses[last]), information, True))
+            self._add(Edge(0, node, relative(poses[0], poses[last]), information, True))
 
     def revisit(self, node: int) -> None:
         """Match a node to the nearest earlier visit, and to the nearest that is hard to place."""
@@ -104,8 +104,8 @@ class _Graph:
 
     def settle(self, node: int) -> None:
         """Spread the errors over all the nodes so far."""
-        if self._links:
-            best, errors = solve(self.worlds[: node + 1, 0], self._links, self._random, SAMPLES)
+        if self._edges:
+            best, errors = solve(self.worlds[: node + 1, 0], self._edges, self._random, SAMPLES)
             self.worlds[: node + 1] = best[:, np.newaxis]
             self.worlds[: node + 1, 1:] += errors
         self._due, self._settled = math.inf, node
@@ -134,10 +134,10 @@ class _Graph:
             return
         error = LOOP_ERROR * self.track.span**2
         information = np.linalg.solve(np.eye(3) + found.information @ error, found.information)
-        self._link(Link(other, node, found.pose, information, True))
+        self._add(Edge(other, node, found.pose, information, True))
         if found.firm and math.hypot(*found.pose[:2]) < NODE_STEP and found.fit > 0.6:
             self._landmark[node] = False
-        if metres >= SURE or math.dist(found.pose[:2], seen[0, :2]) > REACH / 2:
+        if metres >= SURE or math.dist(found.pose[:2], seen[0, :2]) > PARTNER_METRES / 2:
             # Solving takes longer as the graph grows, so it is done ever more rarely.
             self._due = min(self._due, self._settled + node // 30)
 
@@ -156,20 +156,20 @@ class _Graph:
         self._unconfirmed.append((node, pose))
         return None
 
-    def _link(self, link: Link) -> None:
-        """Keep a link, and move its newer node as a Kalman filter would."""
-        self._links.append(link)
-        seen = relative(self.worlds[link.first], self.worlds[link.second])
+    def _add(self, edge: Edge) -> None:
+        """Keep an edge, and move its newer node as a Kalman filter would."""
+        self._edges.append(edge)
+        seen = relative(self.worlds[edge.first], self.worlds[edge.second])
         scatter = relative(seen[0], seen[1:])
-        misses = relative(seen, link.pose)
+        misses = relative(seen, edge.pose)
         # A confirmed match may lie far outside the scatter, if the track has slipped unnoticed.
         prior = scatter.T @ scatter / SAMPLES + 1e-8 * np.eye(3)
-        if link.information[0, 0] and not same(link.pose, seen[0]):
+        if edge.information[0, 0] and not same(edge.pose, seen[0]):
             prior += np.eye(3)
-        covariance = np.linalg.inv(np.linalg.inv(prior) + link.information)
-        gain = covariance @ link.information
+        covariance = np.linalg.inv(np.linalg.inv(prior) + edge.information)
+        gain = covariance @ edge.information
         noise = self._draw(gain @ covariance + 1e-10 * np.eye(3))
-        self.worlds[link.second] = compose(self.worlds[link.second], misses @ gain.T + noise)
+        self.worlds[edge.second] = compose(self.worlds[edge.second], misses @ gain.T + noise)
 
     def _draw(self, covariance: Floats) -> Floats:
         """An error for each estimate, and none for the best."""

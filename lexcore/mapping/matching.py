@@ -14,7 +14,7 @@ from lexcore._utils.jit import kernel
 from lexcore.mapping.surfaces import thinned
 from lexcore.motion.poses import wrap
 
-REACH = 0.4
+PARTNER_METRES = 0.4
 """Metres within which a point finds its partner, as are the next four."""
 SAME_PARTNERS = 0.03
 ON_SURFACE = 0.08
@@ -77,7 +77,9 @@ def search(
 
 def same(pose: Floats, other: Floats) -> bool:
     """Whether two poses are as near as two matches of one place would be."""
-    return math.dist(pose[:2], other[:2]) < REACH and bool(abs(wrap(pose[2] - other[2])) < 0.1)
+    return math.dist(pose[:2], other[:2]) < PARTNER_METRES and bool(
+        abs(wrap(pose[2] - other[2])) < 0.1
+    )
 
 
 @kernel()
@@ -189,7 +191,7 @@ def _buckets(cloud: Floats) -> tuple[Ints, Ints]:
     """A linked list of the points in each square of a grid that wraps around."""
     heads, following = np.full(BUCKETS**2, -1, np.int32), np.empty(len(cloud), np.int32)
     for n in range(len(cloud)):
-        i, j = math.floor(cloud[n, 0] / REACH), math.floor(cloud[n, 1] / REACH)
+        i, j = math.floor(cloud[n, 0] / PARTNER_METRES), math.floor(cloud[n, 1] / PARTNER_METRES)
         bucket = i % BUCKETS * BUCKETS + j % BUCKETS
         following[n], heads[bucket] = heads[bucket], n
     return heads, following
@@ -200,8 +202,8 @@ def _partner(
     cloud: Floats, heads: Ints, following: Ints, x: float, y: float, nx: float, ny: float
 ) -> int:
     """The nearest point within reach that faces alike, or -1."""
-    best, least = -1, REACH**2
-    column, row = math.floor(x / REACH), math.floor(y / REACH)
+    best, least = -1, PARTNER_METRES**2
+    column, row = math.floor(x / PARTNER_METRES), math.floor(y / PARTNER_METRES)
     for i in range(column - 1, column + 2):
         for j in range(row - 1, row + 2):
             n = heads[i % BUCKETS * BUCKETS + j % BUCKETS]

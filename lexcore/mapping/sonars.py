@@ -7,7 +7,7 @@ from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints
 from lexcore.mapping.matching import MIN_HOLD
 from lexcore.mapping.surfaces import noise_of, rays_of, thinned, trace
-from lexcore.mapping.track import CELL, KEY_STEP, LONGEST_STEP, LOST, Track, spaced
+from lexcore.mapping.track import CELL, KEY_STEP, Track, spaced
 from lexcore.motion.poses import compose, effort, relative
 from lexcore.recording import Scans
 
@@ -32,8 +32,7 @@ def follow_sonars(odometry: Floats, scans: Scans, gaps: Ints, drift: float) -> T
     metres, radians = np.hypot(steps[:, 0], steps[:, 1]), np.abs(steps[:, 2])
     variances = drift**2 * (np.column_stack([metres, metres, metres + 2 * radians]) + 0.01)
     covariances = variances[:, np.newaxis] * np.eye(3)
-    covariances[gaps_at := np.searchsorted(rows, gaps)] *= 10
-    covariances[gaps_at[metres[gaps_at] > LONGEST_STEP]] = LOST
+    covariances[np.searchsorted(rows, gaps)] *= 10
     covariances[0] = 0
     blind = _longest_blind(facing[:, 2], effort(odometry, 0.0), seen_at)
     points = rays_of(relative(frames, facing))

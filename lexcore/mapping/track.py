@@ -62,6 +62,11 @@ class Track:
         return gather(self.points, starts, poses, self.poses[key], CELL)
 
 
+def leaps(odometry: Floats, lever: float) -> Ints:
+    """The rows that lie too far from the one before to have been driven to, as after a reset."""
+    return np.flatnonzero(np.diff(effort(odometry, lever)) > LONGEST_STEP) + 1
+
+
 def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
     """The numbers of poses about `step` apart, with both ends and both sides of each break."""
     regular = np.flatnonzero(np.diff(effort(poses, LEVER) // step, prepend=-1))

@@ -14,8 +14,8 @@ from lexcore._utils.arrays import Floats
 from lexcore.mapping.grid import count, telling_rows
 from lexcore.mapping.loops import ELSEWHERE, MIN_POINTS, NEARBY, NODE_STEP
 from lexcore.mapping.matching import match, same
-from lexcore.mapping.track import Track, spaced
-from lexcore.motion.poses import compose, effort, relative
+from lexcore.mapping.track import Track, leaps, spaced
+from lexcore.motion.poses import compose, effort, radius, relative, wrap
 from lexcore.recording import Scans
 
 VISIT = 5.0
@@ -37,6 +37,12 @@ MIN_ALIKE = 0.25
 """The least fit of two visits to one place."""
 MAX_UNLIKE = 0.08
 MIN_PROOFS = 10
+STILL = 0.02
+"""Metres within which odometry says that the robot stands."""
+MIN_STANDING = 10
+"""Rows. Odometry that comes more slowly than the scans stands for fewer."""
+MAX_UNCOUNTED = 0.03
+"""The share of the rows in which it may move all the same, as when it is picked up at the end."""
 
 
 class Conflict(NamedTuple):
@@ -109,9 +115,11 @@ def revisits(track: Track, path: Floats) -> Revisits:
     for node in nodes:
         other = others[node, again[node].argmax()]
         cloud = track.around(keys[node], track.span)
+        reference = track.around(keys[other], track.span + NEARBY)
         guess = relative(poses[other], poses[node])
-        found = match(cloud, track.around(keys[other], track.span + NEARBY), guess, np.full(3, 0.2))
-        if len(cloud) < MIN_POINTS or (found.fit >= MIN_ALIKE and same(found.pose, guess)):
+        found = match(cloud, reference, guess, np.full(3, 0.2))
+        unseen = min(len(cloud), len(reference)) < MIN_POINTS
+        if unseen or (found.fit >= MIN_ALIKE and same(found.pose, guess)):
             alike += 1
             exact += found.firm and math.dist(found.pose[:2], guess[:2]) < EXACT
     return Revisits(len(nodes), alike, exact)
@@ -128,9 +136,52 @@ def blindness(track: Track) -> str | None:
     )
 
 
-def looseness(track: Track, path: Floats, uncertainty: float) -> str | None:
-    if uncertainty <= max(MAX_UNCERTAINTY, MAX_BEND * np.sqrt(path[:, :2].var(axis=0).sum())):
+def uncounted_motion(scans: Scans, odometry: Floats | None) -> str | None:
+    """Keyframes are spaced by the odometry, so no other check sees what happens while it stands.
+
+    A passer-by changes a few readings for a moment. A robot that moves keeps changing many.
+    """
+    if odometry is None:
+        return None
+    lag, moved = max(len(odometry) // 100, MIN_STANDING), effort(odometry, 1.0)
+    rows = np.arange(lag, len(odometry), lag // 10)
+    now, before = scans.ranges[rows], scans.ranges[rows - lag]
+    echoes = np.isfinite(now) & np.isfinite(before)
+    changed = echoes & (np.maximum(now, before) > 1.1 * np.minimum(now, before) + 0.05)
+    many = 3 * changed.sum(axis=1) > np.maximum(echoes.sum(axis=1), 3)
+    moving = rows[many & (moved[rows] - moved[rows - lag] < STILL)]
+    if len(moving) <= MAX_UNCOUNTED * len(rows):
+        return None
+    return (
+        f"its readings keep changing while its odometry stands still, as near scan "
+        f"{moving[len(moving) // 2] + 1:,}"
+    )
+
+
+def leaping(odometry: Floats | None) -> str | None:
+    """To a few sensors most corridors look alike, so they would be found again in a wrong one."""
+    if odometry is None or not len(rows := leaps(odometry, lever=2.0)):
+        return None
+    return f"its odometry leaps at scan {rows[0] + 1:,}, and only a laser can find its place again"
+
+
+def mirroring(track: Track, odometry: Floats | None) -> str | None:
+    """A laser that is read backwards gives a map that fits in every way, of a mirrored building."""
+    if odometry is None:
+        return None
+    seen, counted = (wrap(np.diff(poses[:, 2])) for poses in (track.poses, odometry[track.rows]))
+    if np.sign(seen) @ counted > -math.pi:
+        return None
+    return (
+        "its scans turn left where its odometry turns right: the laser is upside down, its beams "
+        "are in reverse order, or the wheels are swapped"
+    )
+
+
+def looseness(track: Track, path: Floats, bend: float) -> str | None:
+    """`bend` is the RMS metres by which the path's shape may be off."""
+    if bend <= max(MAX_UNCERTAINTY, MAX_BEND * radius(path)):
         return None
     if track.piece[-1]:
         return f"the track was lost at scan {track.rows[np.argmax(track.piece > 0)] + 1:,}"
-    return f"too few places were known again, so it may be {uncertainty:.1f} m off"
+    return f"too few places were known again, so it may be {bend:.1f} m off"

@@ -1,7 +1,7 @@
 """The poses that agree best with many measurements of one from another (Lu and Milios, 1997).
 
-Each link says where pose j lies as seen from pose i. Gauss-Newton minimises the sum of the squared,
-weighted errors, with a Cauchy loss on links that may be false. Pose 0 stays where it is.
+Each edge says where pose j lies as seen from pose i. Gauss-Newton minimises the sum of the squared,
+weighted errors, with a Cauchy loss on edges that may be false. Pose 0 stays where it is.
 """
 
 from typing import NamedTuple
@@ -17,10 +17,10 @@ MAX_ITERATIONS = 12
 SETTLED = 0.01
 """Metres or radians: the largest move of the last iteration."""
 CAUCHY = 3.0
-"""Standard deviations at which a doubtful link has half its weight."""
+"""Standard deviations at which a doubtful edge has half its weight."""
 
 
-class Link(NamedTuple):
+class Edge(NamedTuple):
     first: int
     second: int
     pose: Floats
@@ -31,14 +31,14 @@ class Link(NamedTuple):
 
 
 def solve(
-    poses: Floats, links: list[Link], random: np.random.Generator, samples: int
+    poses: Floats, edges: list[Edge], random: np.random.Generator, samples: int
 ) -> tuple[Floats, Floats]:
     """The best poses near `poses`, and (poses, samples, 3) draws of the error that is left."""
-    first, second, measured, information, doubtful = map(np.array, zip(*links, strict=True))
+    first, second, measured, information, doubtful = map(np.array, zip(*edges, strict=True))
     values, vectors = np.linalg.eigh(information)
     whiten = np.sqrt(np.maximum(values, 0))[..., np.newaxis] * vectors.transpose(0, 2, 1)
     columns = 3 * np.column_stack([first, second]).repeat(3, axis=1) + np.tile(np.arange(3), 2)
-    pattern = (columns.repeat(3, axis=0).ravel(), np.arange(0, 18 * len(links) + 1, 6))
+    pattern = (columns.repeat(3, axis=0).ravel(), np.arange(0, 18 * len(edges) + 1, 6))
     poses = poses.copy()
     for _ in range(MAX_ITERATIONS):
         seen = relative(poses[first], poses[second])
@@ -61,7 +61,7 @@ def solve(
 
 
 def _slopes(first: Floats, second: Floats, measured: Floats) -> Floats:
-    """(links, 3, 6): how each link's error changes with its two poses."""
+    """(edges, 3, 6): how each edge's error changes with its two poses."""
     heading = first[:, 2] + measured[:, 2]
     cos, sin, zero = np.cos(heading), np.sin(heading), np.zeros(len(first))
     x, y = (second - first)[:, :2].T

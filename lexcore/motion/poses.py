@@ -53,6 +53,11 @@ def pinned(poses: Floats, rows: Ints, pins: Floats) -> Floats:
     return bent
 
 
+def radius(poses: Floats) -> float:
+    """The RMS metres of a path from its middle."""
+    return float(np.sqrt(poses[:, :2].var(axis=0).sum()))
+
+
 def apart(poses: Floats, others: Floats) -> float:
     """The RMS metres between two paths, once one is turned and shifted to fit the other best."""
     first, second = ((path[:, :2] - path[:, :2].mean(axis=0)) @ [1, 1j] for path in (poses, others))

@@ -7,7 +7,7 @@ import lexcore
 from lexcore import LexcoreError, Recording, Scans
 from lexcore.mapping.alignment import on_one_map
 from lexcore.mapping.correction import correct, mappable_scans, trusted_poses
-from lexcore.mapping.trust import conflict, revisits
+from lexcore.mapping.trust import conflict, revisits, uncounted_motion
 from lexcore.motion.odometry import dead_reckon
 from lexcore.motion.poses import apart, compose, relative
 
@@ -57,6 +57,12 @@ def test_five_sonars(sonars):
     assert error(sonars) < 0.15
 
 
+def test_the_uncertainty_of_sonars_allows_for_wheels_of_a_wrong_size(sonars):
+    found = correct(replace(sonars, poses=sonars.poses * [1.04, 1.04, 1]))
+    assert not found.doubt
+    assert 0.3 < apart(found.poses, sonars.true_poses) < 1.3 * found.uncertainty
+
+
 @pytest.mark.slow
 def test_sonars_with_unequal_wheels_and_a_misjudged_track(sonars):
     forward, _, turn = relative(sonars.poses[:-1], sonars.poses[1:]).T
@@ -76,9 +82,46 @@ def test_round_walls(tmp_path, body):
     assert error(lexcore.simulate(plan=str(plan), body=body, metres=150, drift=0.02)) < 0.15
 
 
-def test_odometry_that_restarts(laser):
-    poses = np.vstack([laser.poses[:700] + np.array([50, 0, 0]), from_zero(laser).poses[700:]])
-    assert error(replace(laser, poses=poses, gaps=[700])) < 0.08
+@pytest.mark.parametrize("gaps", [[700], []])
+def test_odometry_that_restarts(laser, sonars, gaps):
+    def restarted(drive):
+        poses = np.vstack([drive.poses[:700] + np.array([50, 0, 0]), from_zero(drive).poses[700:]])
+        return replace(drive, poses=poses, gaps=gaps)
+
+    assert error(restarted(laser)) < 0.08
+    assert "leaps at scan 701" in correct(restarted(part(sonars, slice(2000)))).doubt
+
+
+@pytest.mark.parametrize("alive", [0, 0.8])
+def test_odometry_that_dies_while_the_robot_drives_on(laser, sonars, alive):
+    def dying(drive):
+        rows = np.minimum(np.arange(len(drive)), int(alive * len(drive)))
+        return replace(drive, poses=drive.poses[rows])
+
+    assert error(dying(laser)) < 0.08
+    assert "odometry stands still" in correct(dying(sonars)).doubt
+
+
+def test_a_wait_and_slow_odometry_are_not_taken_for_that(sonars):
+    rows = np.maximum(np.arange(-2000, len(sonars)), 0)
+    waiting = part(sonars, rows, poses=sonars.poses[rows // 8 * 8])
+    ranges = waiting.scans.ranges.copy()
+    ranges[:500] = 0.3  # Someone stands over it.
+    assert not uncounted_motion(Scans.fixed(ranges, sonars.scans.layouts[0]), waiting.poses)
+
+
+def test_a_laser_that_is_upside_down_is_noticed(laser):
+    scans = Scans.fixed(laser.scans.ranges[:, ::-1], laser.scans.layouts[0])
+    assert "upside down" in correct(replace(laser, scans=scans)).doubt
+
+
+def test_a_stretch_without_readings_is_no_ground_for_doubt(laser):
+    ranges = laser.scans.ranges.copy()
+    ranges[300:450] = np.nan
+    scans = Scans.fixed(ranges, laser.scans.layouts[0])
+    found = correct(replace(laser, scans=scans))
+    assert not found.doubt
+    assert found.revisits.alike >= 0.95 * found.revisits.places
 
 
 def test_poses_that_are_right_already_are_kept(laser):

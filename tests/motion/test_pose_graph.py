@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from lexcore.motion.pose_graph import Link, solve
+from lexcore.motion.pose_graph import Edge, solve
 from lexcore.motion.poses import apart, compose, pinned, relative
 
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
@@ -10,39 +10,39 @@ RING = np.column_stack([5 * np.cos(ANGLES), 5 * np.sin(ANGLES), ANGLES + np.pi /
 SPREAD = np.array([0.05, 0.02, 0.01])
 
 
-def ring_links(random):
+def ring_edges(random):
     def measured(i, j):
         return compose(relative(RING[i], RING[j]), SPREAD * random.standard_normal(3))
 
     pairs = [(n, (n + 1) % 12) for n in range(12)]
-    return [Link(i, j, measured(i, j), np.diag(SPREAD**-2), False) for i, j in pairs]
+    return [Edge(i, j, measured(i, j), np.diag(SPREAD**-2), False) for i, j in pairs]
 
 
 def test_it_finds_the_least_squares():
-    links = ring_links(random := np.random.default_rng(0))
+    edges = ring_edges(random := np.random.default_rng(0))
 
     def errors(free):
         poses = np.vstack([RING[:1], free.reshape(-1, 3)])
-        seen = [relative(z, relative(poses[i], poses[j])) / SPREAD for i, j, z, *_ in links]
+        seen = [relative(z, relative(poses[i], poses[j])) / SPREAD for i, j, z, *_ in edges]
         return np.concatenate(seen)
 
     start = np.vstack([RING[:1], RING[1:] + random.normal(0, 0.1, (11, 3))])
     expected = least_squares(errors, RING[1:].ravel()).x.reshape(-1, 3)
-    assert solve(start, links, random, 1)[0][1:] == pytest.approx(expected, abs=1e-3)
+    assert solve(start, edges, random, 1)[0][1:] == pytest.approx(expected, abs=1e-3)
 
 
 def test_its_draws_scatter_as_its_real_errors_do():
     random = np.random.default_rng(1)
-    real = np.array([solve(RING, ring_links(random), random, 1)[0][6] for _ in range(150)])
-    drawn = solve(RING, ring_links(random), random, 2000)[1][6]
+    real = np.array([solve(RING, ring_edges(random), random, 1)[0][6] for _ in range(150)])
+    drawn = solve(RING, ring_edges(random), random, 2000)[1][6]
     assert drawn.std(axis=0) == pytest.approx(real.std(axis=0), rel=0.2)
 
 
 @pytest.mark.parametrize(("doubtful", "harmless"), [(True, True), (False, False)])
-def test_a_false_link_does_no_harm_if_it_is_doubted(doubtful, harmless):
-    links = ring_links(random := np.random.default_rng(2))
-    links.append(Link(2, 8, np.zeros(3), np.diag(SPREAD**-2), doubtful))
-    assert (apart(solve(RING, links, random, 1)[0], RING) < 0.2) == harmless
+def test_a_false_edge_does_no_harm_if_it_is_doubted(doubtful, harmless):
+    edges = ring_edges(random := np.random.default_rng(2))
+    edges.append(Edge(2, 8, np.zeros(3), np.diag(SPREAD**-2), doubtful))
+    assert (apart(solve(RING, edges, random, 1)[0], RING) < 0.2) == harmless
 
 
 def test_paths_are_compared_after_a_rigid_motion_and_no_other():
