@@ -26,7 +26,8 @@ def train_sparse(
     starts, columns = matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp)
     values = matrix.data.astype(float) / reach
     weights = aligned_zeros(samples.features, width, dtype=np.float64)
-    np.divide(nodes.T, reach, out=weights[:, :count])
+    weights[:, :count] = nodes.T
+    weights /= reach
     scales, squares, products, numbers = aligned_zeros(4, width, dtype=np.float64)
     scales[:], numbers[:] = 1, np.arange(width)
     squares[:] = np.where(numbers < count, np.einsum("jk,jk->k", weights, weights), np.inf)
@@ -39,8 +40,9 @@ def train_sparse(
             starts, columns, values, order, step, steps, down, across,
             weights, scales, squares, products, numbers, gains,
         )  # fmt: skip
-    worth = scales[:count, np.newaxis] * reach
-    return np.asarray(np.multiply(weights[:, :count].T, worth, order="C"))
+    _fold(weights, scales)
+    weights *= reach
+    return np.ascontiguousarray(weights[:, :count].T)
 
 
 @kernel(fastmath={"contract"})
