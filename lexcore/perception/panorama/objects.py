@@ -85,7 +85,7 @@ def panorama_of(turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = S
     if circle is None and not reckoning.measured:
         return nothing
     circle = circle or steps
-    leftward = way * np.arange(steps) % steps * (circle / steps)
+    leftward = int(way) * np.arange(steps) % steps * (circle / steps)
     profile = whole.take(np.rint(leftward).astype(int), axis=0, mode="clip")
     places, levels = find_crossings(profile, noise)
     return Panorama(places * (math.tau / steps), levels, way * math.tau * circle / steps, profile)
