@@ -119,3 +119,21 @@ def test_naming(race):
         amount=20 * games,
         unit="games",
     )
+
+
+def inhibition(score, won, step):
+    return score + step if won else score - step
+
+
+@pytest.mark.parametrize(("game", "agents"), [("naming", 200), ("guessing", 10)])
+def test_own_rule(race, game, agents):
+    """The built-in rule written again, so that both play the very same games."""
+    options = {"agents": agents, "games": 50_000, "trials": 10, "jobs": 1}
+    race(
+        f"a user's score rule, {game} game",
+        ours=lambda: play(game, alignment=inhibition, **options),
+        peers={"the built-in rule": lambda: play(game, alignment="inhibition", **options)},
+        target=0.5,
+        amount=options["games"] * options["trials"],
+        unit="games",
+    )

@@ -29,11 +29,13 @@ from .learners.base import Lexicons as Lexicons
 from .learners.base import Perceptions as Perceptions
 from .measures.information import entropy as entropy
 from .measures.information import mutual_information as mutual_information
+from .parallel.ledger import Interrupted as Interrupted
 from .perception.som.estimator import SOM as SOM
 from .perception.views.occupancy import occupancy_grids as occupancy_grids
 from .recording import Recording as Recording
 from .recording import Scans as Scans
 from .report.page import report_page as report_page
+from .report.plots.paper import plot as plot
 from .result import Result as Result
 from .settings import Trials as Trials
 from .sim.settings import SimulationSettings as SimulationSettings

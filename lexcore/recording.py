@@ -209,6 +209,16 @@ class Recording:
         names = {"channels": list(self.channels), "labels": list(self.labels)}
         return facts | {key: value for key, value in names.items() if value}
 
+    def by_name(self) -> dict[str, Array]:
+        """The values of each channel and label.
+
+        Examples
+        --------
+        >>> lexcore.Recording(channels={"light": lexcore.Quantity(np.ones(2), "lux")}).by_name()
+        {'light': array([1., 1.])}
+        """
+        return {name: each.values for name, each in self.channels.items()} | dict(self.labels)
+
     def _columns(self) -> list[Array]:
         ranges = self.scans.ranges if self.scans else None
         poses = (self.poses, self.corrected_poses, self.true_poses)

@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from lexcore import __version__
-from lexcore._utils.arrays import Floats, Quantity
+from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore.errors import LexcoreError, with_keywords
 from lexcore.recording import Source
 from lexcore.settings import Value, unknown
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 MAX_SHOWN = 60  # Rows in a notebook.
+STEPS = ("game", "step")
+"""What a curve runs along: games, or a learner's epochs, turns or proposals."""
 
 
 class Estimate(NamedTuple):
@@ -47,6 +51,8 @@ class Trial:
 
     measures: Mapping[str, float]
     arrays: Mapping[str, Quantity] = field(default_factory=dict)
+    curves: Mapping[str, Array] = field(default_factory=dict)
+    """Short columns of one length: one of `STEPS`, then measures."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +66,8 @@ class Condition:
         NaN where a trial has no value.
     arrays : mapping of str to Quantity
         The first trial's curves and agents. A slash in a name makes a group in the file.
+    curves : mapping of str to ndarray, each of shape (points of all trials,)
+        `trial`, then `game` or `step`, then measures.
 
     Examples
     --------
@@ -70,6 +78,7 @@ class Condition:
     settings: Mapping[str, Value]
     measures: Mapping[str, Floats]
     arrays: Mapping[str, Quantity] = field(default_factory=dict)
+    curves: Mapping[str, Array] = field(default_factory=dict)
 
     def __getitem__(self, measure: str) -> Estimate:
         if measure not in self.measures:
@@ -83,6 +92,14 @@ class Condition:
     @property
     def trials(self) -> int:
         return max(map(len, self.measures.values()), default=0)
+
+    def all_curves(self) -> Mapping[str, Array]:
+        """`curves`. A lone trial, or a run of format 1, has fuller ones among its arrays."""
+        if "curves/games" not in self.arrays or (self.curves and self.trials > 1):
+            return self.curves
+        kept = {n[7:]: a.values for n, a in sorted(self.arrays.items()) if n.startswith("curves/")}
+        games = kept.pop("games").astype(np.int64)
+        return {"trial": np.zeros(len(games), np.int64), "game": games, **kept}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -106,6 +123,8 @@ class Result:
         The command line that made it, if one did.
     version : str
         Of lexcore.
+    unfinished : bool
+        Whether it was interrupted, and holds only the trials that had finished.
 
     Examples
     --------
@@ -123,6 +142,7 @@ class Result:
     verdict: tuple[str, ...] = ()
     command: str = ""
     version: str = __version__
+    unfinished: bool = False
 
     @property
     def swept(self) -> str:
@@ -156,6 +176,45 @@ class Result:
         repeated = settings.iloc[np.repeat(range(len(counts)), counts)].reset_index(drop=True)
         return repeated.rename(columns={n: f"{n}_setting" for n in columns}).assign(**columns)
 
+    def curves(self) -> "pd.DataFrame":
+        """Every trial's curves, with a row for each point.
+
+        Returns
+        -------
+        DataFrame
+            The settings that tell the conditions apart, `trial`, `game`, and the measures. A
+            learner's curve has `step` in place of `game`.
+
+        Examples
+        --------
+        >>> curves = lexcore.play("naming", games=1000, trials=3).curves()
+        >>> curves[curves["game"] == 1000]["communicative_success"].tolist()
+        [1.0, 1.0, 1.0]
+        """
+        import pandas as pd
+
+        tables = [(each, pd.DataFrame(dict(each.all_curves()))) for each in self.conditions]
+        tables = [(each, table) for each, table in tables if len(table)]
+        if not tables:
+            raise LexcoreError(f"this run of {self.swept or self.experiment} has no curves")
+        points = pd.concat([table for _, table in tables], ignore_index=True)
+        varied = self.varied()
+        settings = pd.DataFrame([[each.settings.get(n) for n in varied] for each, _ in tables])
+        settings.columns = [f"{n}_setting" if n in points else n for n in varied]
+        owners = np.repeat(range(len(tables)), [len(table) for _, table in tables])
+        return settings.iloc[owners].reset_index(drop=True).join(points)
+
+    def plot(self, measure: str | None = None, **options: Any) -> "Figure":
+        """Each condition's mean, with its 95% confidence band. `lexcore.plot` has the options.
+
+        Examples
+        --------
+        >>> lexcore.play("naming", trials=5).plot().savefig("success.pdf")
+        """
+        from lexcore.report.plots.paper import plot
+
+        return plot(self, measure, **options)
+
     def varied(self) -> list[str]:
         """The settings that tell the conditions apart."""
         names = dict.fromkeys(name for each in self.conditions for name in each.settings)
@@ -181,7 +240,7 @@ class Result:
 
         rows = pd.DataFrame(self._upright())
         table: str = rows.to_html(index=False, header=False, max_rows=MAX_SHOWN, border=0)
-        lines = [*self.verdict, "± is one standard error."]
+        lines = [*map(with_keywords, self.verdict), "± is one standard error."]
         return table + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 
     def _measures(self) -> list[str]:

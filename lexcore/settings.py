@@ -4,13 +4,17 @@ import difflib
 import math
 import numbers
 import types
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
+from lexcore._utils.own import Own
 from lexcore.errors import LexcoreError
 
 Value = bool | int | float | str | None
+Option = Value | Callable[..., Any]
+"""A keyword's value. Some settings take a function of the user's own."""
 T = TypeVar("T")
 S = TypeVar("S", bound="Settings")
 
@@ -25,6 +29,11 @@ _KINDS: dict[type, tuple[type, str]] = {
 def setting(default: T, help: str, low: float = -math.inf, high: float = math.inf) -> T:
     """A field of `Settings`, with its line of help and, for a number, its inclusive range."""
     return field(default=default, metadata={"help": help, "range": (low, high)})
+
+
+def own_setting(default: T, help: str) -> T:
+    """A field that also takes a user's function, or its name as "module:function"."""
+    return field(default=default, metadata={"help": help, "range": (-math.inf, math.inf), "own": 1})
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> LexcoreError:
@@ -50,7 +59,11 @@ class Settings:
 
     def __post_init__(self) -> None:
         for spec in fields(self):
-            value = _checked(spec.name, getattr(self, spec.name), spec.type, spec.metadata["range"])
+            value = getattr(self, spec.name)
+            if "own" in spec.metadata and callable(value):
+                value = _as_own(value, spec.type)
+            elif not ("own" in spec.metadata and names_a_function(value)):
+                value = _checked(spec.name, value, spec.type, spec.metadata["range"])
             object.__setattr__(self, spec.name, value)
 
     @classmethod
@@ -112,15 +125,44 @@ class Trials(Settings):
     jobs: int | None = setting(None, "Trials to run at once (default: all cores).", 1, 4096)
 
 
+def names_a_function(value: object) -> bool:
+    return isinstance(value, str) and ":" in value
+
+
+def with_functions(
+    settings: type[Settings], typed: Mapping[str, Any], folder: Path = Path()
+) -> dict[str, Any]:
+    """Import the functions that these values name. Never give it what a stored file holds."""
+    values = dict(typed)
+    for spec in fields(settings):
+        if "own" in spec.metadata and callable(value := values.get(spec.name)):
+            values[spec.name] = _as_own(value, spec.type)
+        elif "own" in spec.metadata and names_a_function(value):
+            values[spec.name] = Own.named(str(value), folder)
+    return values
+
+
+def as_typed(settings: S) -> S:
+    """Settings from the command line, with the functions that they name."""
+    return replace(settings, **with_functions(type(settings), settings.as_dict()))
+
+
 def configured(
-    settings: S, trials: Trials | int | None, options: Mapping[str, Value]
+    settings: S, trials: Trials | int | None, options: Mapping[str, Option]
 ) -> tuple[S, Trials]:
     """`options` are the keywords of a Python call: any fields of `settings` or of `Trials`."""
     run = trials if isinstance(trials, Trials) else Trials(trials=trials)
     own, shared = settings.as_dict(), run.as_dict()
     for name in options.keys() - own - shared.keys():
         raise unknown("setting", name, [*own, *shared])
+    options = with_functions(type(settings), options)
     return type(settings).among({**own, **options}), Trials.among({**shared, **options})
+
+
+def _as_own(function: Callable[..., Any], kind: Any) -> Own:
+    """Where a setting has fixed choices, the colon in a stored name tells it from a slip."""
+    free = (get_args(kind) or [kind])[0] is str
+    return function if isinstance(function, Own) else Own.of(function, bare=free)
 
 
 def _checked(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:

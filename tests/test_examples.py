@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -29,3 +30,47 @@ def test_noise_costs_success_in_an_own_world(run):
     clean, noisy = means["communicative_success"]
     assert clean > noisy > means["chance_success"].max()
     assert "sugar" in Path("own_world.html").read_text("utf-8")
+
+
+def test_the_rule_of_ones_own_is_short_and_saves_its_figure(run):
+    built_in, own = run("own_rule.py")["result"].conditions
+    assert (built_in.trials, own.trials, own.settings["alignment"]) == (20, 20, "own:forgiving")
+    assert own["communicative_success"] != built_in["communicative_success"]
+    assert Path("own_rule.pdf").read_bytes().startswith(b"%PDF")
+    assert len((EXAMPLES / "own_rule.py").read_text("utf-8").splitlines()) < 30
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_in_a_fresh_kernel(tmp_path, monkeypatch):
+    import nbformat
+    from nbclient import NotebookClient
+
+    class Watched(NotebookClient):
+        def process_message(self, message, *arguments):
+            shown.append(message["content"].get("data", {}))
+            return super().process_message(message, *arguments)
+
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    shown, notebook = [], nbformat.read(EXAMPLES / "tutorial.ipynb", 4)
+    for source in (
+        "lexcore.play('naming', games=200_000_000)",
+        "def wrong(score):\n    return open(score)\n\nlexcore.play('naming', alignment=wrong)",
+    ):
+        notebook.cells.append(nbformat.v4.new_code_cell(source))
+    notebook.cells[-1].metadata["tags"] = ["raises-exception"]
+    Watched(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    *outputs, error = (each for cell in notebook.cells for each in cell.get("outputs", ()))
+    assert sum("image/png" in each.get("data", {}) for each in outputs) == 2
+    assert any("<progress" in each.get("text/html", "") for each in shown)
+    assert "<progress" not in str(outputs)
+    assert not [each for each in outputs if each["output_type"] == "stream"]
+    assert "line 2 of its cell, `return open(score)`" in error["evalue"]
+
+
+@pytest.mark.slow
+def test_the_page_on_own_experiments_runs_as_it_stands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (EXAMPLES.parent / "docs" / "experiments.md").read_text("utf-8")
+    Path("page.py").write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), "utf-8")
+    tipped = [each["tipped"].mean for each in runpy.run_path("page.py")["minority"].conditions]
+    assert tipped == [0, 0, 0, 0.9, 1, 1, 1]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lexcore import LearnSettings, LexcoreError, Trials, learn
+from lexcore import LearnSettings, LexcoreError, Population, Trials, learn
 
 
 def test_numbers_of_any_kind_become_plain():
@@ -13,7 +13,7 @@ def test_numbers_of_any_kind_become_plain():
     ("values", "message"),
     [
         ({"symbls": 3}, "unknown setting 'symbls'; did you mean 'symbols'"),
-        ({"learner": "imitate"}, "did you mean 'imitation'"),
+        ({"view": "grit"}, "did you mean 'grid'"),
         ({"symbols": 0}, "symbols must be between 1 and 256, not 0"),
         ({"symbols": 2.5}, "must be a whole number"),
         ({"symbols": True}, "must be a whole number"),
@@ -48,3 +48,10 @@ def test_keywords_are_the_same_as_settings():
     assert by_keyword.rows() == learn(views, settings=settings, trials=trials).rows()
     with pytest.raises(LexcoreError, match="did you mean 'seed'"):
         learn(views, sed=5)
+
+
+def test_an_error_names_keywords_in_python_and_flags_in_a_command(tmp_path, lexcore_cli):
+    (taken := tmp_path / "my --force.h5").touch()
+    with pytest.raises(LexcoreError, match=r"my --force.h5 exists; .* with force=True$"):
+        Population().save(taken)
+    assert lexcore_cli("play", "naming", "-o", taken).error.endswith("with --force")

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from lexcore._utils.notebook import CellBar
+
 Watcher = Callable[[str, float, float], None]
 """Told (task, done, total). It stops the work by raising."""
 
-_watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda task, done, total: None)
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=CellBar())  # noqa: B039
 
 
 @contextmanager

@@ -4,6 +4,8 @@ import json
 import logging
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -43,23 +45,57 @@ class Output:
 
     def __post_init__(self) -> None:
         if self.output:
-            check_output(self.output, self.force)
+            from lexcore.parallel.ledger import is_unfinished
+
+            check_output(self.output, self.force or is_unfinished(self.output))
+
+    @contextmanager
+    def keeping(self, experiment: str) -> Iterator[None]:
+        """Around a command: its trials go to a journal, and Ctrl-C delivers the finished ones."""
+        from lexcore.parallel.ledger import keeping
+
+        with keeping(experiment, self.output, self.force) as ledger:
+            try:
+                yield
+            except KeyboardInterrupt:
+                if part := ledger.so_far():
+                    self._store_and_show(part, ledger.resumed)
+                    if ledger.journal:
+                        log.warning("the same command goes on from %s", ledger.journal.path)
+                raise
 
     def deliver(self, result: "Result", picture: Path | None = None) -> None:
         """Store, print and draw a result, as its experiment's row says."""
-        from lexcore.experiments.registry import beside_paper
+        from lexcore.parallel.ledger import open_ledger
 
-        if self.output:
-            lexcore.save_result(replace(result, command=command_line()), self.output, self.force)
-            log.info("wrote %s", self.output)
-        tables = beside_paper(result)
-        text = "\n\n".join([*tables, *result.verdict]) if tables else result
-        print(json.dumps(result.rows()) if self.json else printable(str(text)))
+        ledger = open_ledger()
+        self._store_and_show(result, resumed=bool(ledger and ledger.resumed))
+        if ledger:
+            ledger.close()
         if picture:
             from lexcore.report.plots.style import picture_of, save_figure
 
             save_figure(picture_of(result), picture, self.force)
             log.info("wrote %s", picture)
+
+    def show(self, result: "Result") -> None:
+        from lexcore.experiments.registry import beside_paper
+
+        tables = beside_paper(result)
+        text = "\n\n".join([*tables, *result.verdict]) if tables else result
+        print(json.dumps(result.rows()) if self.json else printable(str(text)))
+
+    def _store_and_show(self, result: "Result", resumed: bool) -> None:
+        """Neither is lost if the other fails. A resumed run replaces its own unfinished file."""
+        from lexcore.parallel.ledger import is_unfinished
+
+        try:
+            if self.output:
+                force = self.force or (resumed and is_unfinished(self.output))
+                lexcore.save_result(replace(result, command=command_line()), self.output, force)
+                log.info("wrote %s", self.output)
+        finally:
+            self.show(result)
 
     def picture_path(self, named: Path | None, fallback: str | None = None) -> Path | None:
         """Where to draw: the file named, or beside the run, or in `fallback` for a human reader."""

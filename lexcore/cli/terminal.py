@@ -14,7 +14,7 @@ from cyclopts import App, CycloptsError
 
 from lexcore import __version__
 from lexcore._utils import progress
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, on_command_line
 from lexcore.io.guard import guarding_inputs
 from lexcore.io.text import printable
 
@@ -47,9 +47,10 @@ def run(app: App, arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has ± and ≠.
     # Nothing is replaced without --force, and the guard's hook slows Python a little.
     forced = any(word.startswith("--force") for word in arguments or sys.argv[1:])
+    token = on_command_line.set(True)
     try:
         with _notes(), _progress_bar(), guarding_inputs() if forced else nullcontext():
-            app(arguments, exit_on_error=False, print_error=False, result_action="return_none")
+            _call(app, arguments)
             sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -63,6 +64,17 @@ def run(app: App, arguments: Sequence[str] | None = None) -> None:
         _fail(app, "out of memory: try a smaller input or smaller settings", 1)
     except KeyboardInterrupt:
         _fail(app, "interrupted", 130)
+    finally:
+        on_command_line.reset(token)
+
+
+def _call(app: App, arguments: Sequence[str] | None) -> None:
+    """A command that takes an `Output` keeps its finished trials, whatever ends it."""
+    command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+    bound.apply_defaults()
+    keeping = getattr(bound.arguments.get("output"), "keeping", nullcontext)
+    with keeping(command.__name__):
+        command(*bound.args, **bound.kwargs)
 
 
 def _fail(app: App, message: str, status: int) -> NoReturn:

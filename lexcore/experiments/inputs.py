@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from lexcore._utils.own import Own
 from lexcore.io.settings import ReadSettings
 from lexcore.recording import Recording, Source
 from lexcore.result import Condition, Result
@@ -56,22 +57,27 @@ def stand_in(name: str, content: object, role: str) -> Source:
     return Source(name, hashlib.sha256(pickle.dumps(content)).hexdigest(), role)
 
 
+def own_in(conditions: Iterable[Condition]) -> tuple[str, ...]:
+    """The settings that hold a function from Python, which no command could name."""
+    values = (pair for each in conditions for pair in each.settings.items())
+    return tuple(dict.fromkeys(n for n, v in values if isinstance(v, Own) and not v.typed))
+
+
 def result_of(
     experiment: str,
     conditions: Iterable[Condition],
     trials: Trials,
     verdict: Iterable[str] = (),
     recordings: Sequence[Recording] = (),
-    **own: object,
 ) -> Result:
-    """A result that says where it came from. `own` are a user's functions, or None, by role."""
+    """A result that says where it came from."""
     sources = tuple(each.source for each in recordings if each.source)
-    own["inputs"] = len(sources) < len(recordings)
+    conditions, unread = tuple(conditions), ["inputs"] if len(sources) < len(recordings) else []
     return Result(
         experiment=experiment,
-        conditions=tuple(conditions),
+        conditions=conditions,
         seed=trials.seed,
         inputs=sources,
-        from_python=tuple(role for role, given in own.items() if given),
+        from_python=(*own_in(conditions), *unread),
         verdict=tuple(verdict),
     )

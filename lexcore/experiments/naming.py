@@ -11,14 +11,13 @@ from lexcore.result import Result
 if TYPE_CHECKING:
     from lexcore.experiments.places.dataset import OwnPerceptions
     from lexcore.experiments.places.predict import Names
-    from lexcore.perception.views.kinds import Perception
 
 
 def name(
     run: Result | PathLike,
     recording: Input | None,
     learner: str | None = None,
-    perception: "Perception | OwnPerceptions | None" = None,
+    perception: "OwnPerceptions" = None,
     *,
     partner: Input | None = None,
 ) -> "Names | ObjectNames":
@@ -32,8 +31,8 @@ def name(
         run of `play`, a table of objects, with the columns and the units of its world.
     learner : str, optional
         Whose words; by default those of the run's first learner.
-    perception : function, optional
-        The one that the run was given, if any.
+    perception : function or "module:function", optional
+        The one that the run was given, if any. A stored run holds only its name.
     partner : as `recording`, optional
         Agent b's, on which alone its words depend. Either of the two may be None.
 
@@ -44,7 +43,7 @@ def name(
         that agent sensed nothing.
     ObjectNames
         For a run of `play`: each object's `word`, the `share` of speakers that say it, and its
-        `meaning`.
+        `meaning`. Both kinds have `to_dataframe()`.
 
     Examples
     --------

@@ -64,10 +64,12 @@ _LEXICON = Experiment(
 _PLACES = replace(_LEXICON, settings=LearnSettings, trials=10, takes=("inputs",))
 _GAMES = Experiment(
     headlines=(
+        *("tipped", "tipping_time"),
         *("convergence_time", "peak_words", "communicative_success", "word_referent_mi"),
         *("same_object", "discriminative_success", "features"),
     ),
     scores=(
+        ("tipped",),
         ("convergence_time",),
         ("communicative_success", "chance_success"),
         ("discriminative_success",),
@@ -161,7 +163,9 @@ def experiment_of(result: Result) -> Experiment:
     """A sweep has only the headlines of what it swept, and an experiment without a row has all."""
     rows = [EXPERIMENTS[result.swept]] if result.swept in EXPERIMENTS else EXPERIMENTS.values()
     headlines = tuple(name for row in rows for name in row.headlines)
-    return EXPERIMENTS.get(result.experiment, Experiment(headlines=headlines))
+    row = EXPERIMENTS.get(result.experiment, Experiment(headlines=headlines))
+    # A paper's table or chart needs all of its conditions.
+    return replace(row, beside_paper=None, chart="") if result.unfinished else row
 
 
 def beside_paper(result: Result) -> list[str]:

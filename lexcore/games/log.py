@@ -1,17 +1,22 @@
 """What happened in a stretch of games, and its measures."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lexcore._ext.engine import Outcome as Outcome
-from lexcore._utils.arrays import Array, Ints
+from lexcore._utils.arrays import Array, Floats, Ints
+from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.rules import GAMES, Game
 from lexcore.games.worlds import NONE
 from lexcore.measures.information import mutual_information
 from lexcore.measures.semiotics import semiotic_measures
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FIELDS = {
     "game": "its number, from 1",
@@ -31,6 +36,18 @@ FIELDS = {
 }
 RECORD = np.dtype([(name, np.int64) for name in FIELDS])
 """One game. -1 is none, or unknown."""
+
+
+class Legend(NamedTuple):
+    """What a population's numbers stand for."""
+
+    channel_names: Sequence[str]
+    scaling: Scaling | None
+    features: bool
+    """Whether a meaning is a feature of a tree."""
+    world: Floats | None
+    """None for games on scenes."""
+    referents: Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +79,7 @@ class Log:
     outcomes: Ints
     bounded: int
     records: Array
+    legend: Legend | None = None
 
     @classmethod
     def of(cls, game: Game, records: Array) -> "Log":
@@ -78,6 +96,7 @@ class Log:
             np.sum([part.outcomes for part in parts], axis=0),
             sum(part.bounded for part in parts),
             np.concatenate([part.records for part in parts]),
+            parts[-1].legend,
         )
 
     def __len__(self) -> int:
@@ -107,6 +126,15 @@ class Log:
         else:
             measures["discriminative_chance"] = _mean(self.records["chance"])
         return measures | self._information()
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each record: who met, what was said and meant, and the topic's own values.
+
+        `word` and `meaning` are missing where there were several, or none.
+        """
+        from lexcore.games.tables.frames import log_frame
+
+        return log_frame(self)
 
     def truth(self) -> dict[str, float]:
         """For scenes with known referents: did the pointing, and the words, find the topic?"""

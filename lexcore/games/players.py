@@ -7,31 +7,38 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
-from itertools import pairwise, product
-from typing import Concatenate, ParamSpec, TypeVar
+from itertools import pairwise
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.random import SeedSequence
-from numpy.typing import ArrayLike
 
 from lexcore._ext.dialogue import Dialogue
 from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import LexcoreError
 from lexcore.games import protocol
-from lexcore.games import state as states
+from lexcore.games.concepts.birth import first_state
 from lexcore.games.concepts.kind import Kind, State
 from lexcore.games.concepts.registry import kind_of
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import spell
-from lexcore.games.log import RECORD, Log
-from lexcore.games.networks import Graph, links_of, named_links
-from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
+from lexcore.games.log import RECORD, Legend, Log
+from lexcore.games.networks import Graph
+from lexcore.games.own.rules import OWN, own_rules
+from lexcore.games.settings import Game, GameSettings, Rules
+from lexcore.games.tables.world import ScaledWorld, read_tables
 from lexcore.games.trace import Story
-from lexcore.games.worlds import NONE, Scene, Scenes, checked_values, random_world
-from lexcore.settings import Trials, Value
+from lexcore.games.worlds import NONE, Scene, Scenes
+from lexcore.settings import Option, with_functions
 
 SAMPLE = 10_000
 SLICE_SECONDS = 0.05
+CHANGEABLE = (
+    *(*OWN, "score_step", "noise", "turnover", "invention", "repair", "refine", "any_sense"),
+    *("hypotheses", "forget", "search_limit", "games", "all_curves"),
+)
+"""Settings that agents can take up at any game. The rest have shaped what they are."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -56,65 +63,46 @@ class Players:
         self,
         settings: Game | Rules = "guessing",
         *,
-        world: ArrayLike | None = None,
-        later: ArrayLike | None = None,
+        world: Any = None,
+        later: Any = None,
         graph: "Graph | None" = None,
         channel_names: Sequence[str] | None = None,
         scaling: Scaling | None = None,
         seed: int | SeedSequence = 0,
-        **changes: Value,
+        **changes: Option,
     ) -> None:
-        if not isinstance(seed, SeedSequence):
-            seed = SeedSequence(Trials(seed=seed).seed)
-        seeds = seed.generate_state(5, np.uint64).tolist()
-        for_games, for_world, for_network, for_roles, for_sensors = seeds
-        values = None if world is None else checked_values(world, "the world")
-        if values is None and later is not None:
-            raise LexcoreError("a later world needs a first one")
-        newcomers = 0
-        if values is not None:
-            if later is not None:
-                newcomers = len(later := checked_values(later, "the later world", values.shape[1]))
-                values = np.concatenate([values, later])
-            changes["objects"], changes["channels"] = values.shape
-        if graph is not None:
-            changes["agents"] = len(graph)
-        given: dict[str, Value] = (
-            {"game": settings} if isinstance(settings, str) else settings.as_dict()
-        )
-        rules = GameSettings.of(given | changes)
-        if later is not None and not (rules.change_at and newcomers):
-            raise LexcoreError("a later world needs objects, and change_at to say when it begins")
-        all_meet = graph is None and rules.network == "complete"
-        peak_names = (rules.objects or 0) * rules.agents**1.5 / 3  # Roughly, if all meet.
-        if not rules.game_type.sensing and all_meet and peak_names > MAX_TREES:
-            raise LexcoreError(
-                f"these agents would hold over {MAX_TREES:,} names at once; "
-                "take fewer agents or objects, or a sparse network"
-            )
-        if values is None:
-            values = random_world(rules.objects or 0, rules.channels, rules.missing, for_world)
-        elif rules.missing or (rules.object_turnover and rules.game_type.sensing):
-            raise LexcoreError("missing and object_turnover apply only to a generated world")
+        given = {"game": settings} if isinstance(settings, str) else settings.as_dict()
+        if tables := read_tables(world, later):
+            world, later, columns, scaling = ScaledWorld.of(tables)
+            channel_names = channel_names or columns
+        typed = with_functions(GameSettings, changes)
+        rules, state = first_state({**given, **typed}, world, later, graph, seed)
         names = [f"s{n}" for n in range(rules.channels)] if channel_names is None else channel_names
         if len(names) != rules.channels:
             raise LexcoreError(f"there are {len(names)} names for {rules.channels} channels")
-        self.settings, self.channel_names, self.scaling = rules, tuple(names), scaling
-        self._lock = threading.RLock()
-        links = (
-            named_links(rules.network, rules.agents, for_network)
-            if graph is None
-            else links_of(graph)
-        )
-        roles = protocol.roles_of(rules, values, newcomers, for_roles)
-        if len(roles):  # Too few objects should not show only after hours of games.
-            for games, testing in product((0, rules.change_at or 0), (True, False)):
-                protocol.present(rules, roles, games, testing)
-        drawn = {"roles": roles, "sensors": protocol.sensors_of(rules, rules.agents, for_sensors)}
-        self._become({**states.newborn(self.kind, rules.agents, values, links, for_games), **drawn})
+        self.channel_names, self.scaling, self._lock = tuple(names), scaling, threading.RLock()
+        self._become(state, rules)
 
     def __len__(self) -> int:
         return self.settings.agents
+
+    @property
+    def settings(self) -> GameSettings:
+        """Assign new ones to change the rules from the next game on."""
+        return self._settings
+
+    @settings.setter
+    def settings(self, new: GameSettings) -> None:
+        if not isinstance(new, GameSettings):
+            raise LexcoreError("give GameSettings, as from dataclasses.replace(agents.settings)")
+        for name, value in self._settings.as_dict().items():
+            if name not in CHANGEABLE and getattr(new, name) != value:
+                raise LexcoreError(
+                    f"a population cannot change its {name}; only {', '.join(CHANGEABLE)}. "
+                    "See also change_agents and change_objects"
+                )
+        with self._lock:
+            self._become(self.state(), new)
 
     @property
     def kind(self) -> Kind:
@@ -128,7 +116,7 @@ class Players:
 
     @in_turn
     def play(self, games: int, scenes: Scenes | None = None, *, stride: int | None = None) -> Log:
-        """Play in the world, or on random `scenes`, each time between random agents.
+        """Play in the world, or on random `scenes`: between the agents that they name, or any.
 
         Parameters
         ----------
@@ -170,7 +158,7 @@ class Players:
         >>> agents.test(1000).measures()["communicative_success"] > 0.95, agents.games
         (True, 20000)
         """
-        stride, engine = _stride(games, stride), self._sensing(scenes)
+        stride, engine = _stride(games, stride), self._engine
         self._prepare(scenes, shuffled=True, testing=True)
         engine.freeze()
         try:
@@ -178,7 +166,7 @@ class Players:
                 engine.play(stop - start, stride)
         finally:
             engine.thaw()
-        return self._log()
+        return self._log(scenes)
 
     @in_turn
     def replay(self, scenes: Scenes) -> Log:
@@ -245,14 +233,36 @@ class Players:
         """A snapshot as plain tables, which `lexcore.games.state` describes."""
         return self._given | self._engine.state()
 
-    def _become(self, state: State) -> None:
+    def watch(self, marks: Ints) -> None:
+        """Begin curves, with a point after each of these games. The games do not slow down."""
+        self._engine.watch(marks)
+
+    def watched(self) -> dict[str, Array]:
+        """Those curves. A success is the share of the games since the point before."""
+        rules, (games, success, discrimination, names, converted) = (
+            self.settings,
+            self._engine.curves().T,
+        )
+        curves = [
+            (True, "game", games.astype(np.int64)),
+            (rules.game_type.talking, "communicative_success", success),
+            (rules.game_type.sensing, "discriminative_success", discrimination),
+            (not rules.game_type.sensing, "names_held", names),
+            (rules.committed is not None, "converted", converted),
+        ]
+        return {name: values for applies, name, values in curves if applies}
+
+    def _become(self, state: State, settings: GameSettings | None = None) -> None:
+        rules = settings or self.settings
         objects, channels = state["world"].shape
         if not objects:
             raise LexcoreError("the world needs at least one object")
         sizes = {"agents": state["counters"][0], "objects": objects, "channels": channels}
-        if any(getattr(self.settings, name) != size for name, size in sizes.items()):
-            self.settings = replace(self.settings, **sizes)
-        self._engine = self.kind.engine(self.settings, state)
+        if any(getattr(rules, name) != size for name, size in sizes.items()):
+            rules = replace(rules, **sizes)
+        self._engine, self._settings = kind_of(rules).engine(rules, state), rules
+        self._referents, self._adopted = state["referents"], False
+        self._latest: Log | None = None
         self._given = {name: state[name] for name in ("links", "world", "roles", "sensors")}
         self._arranged: object = None
 
@@ -267,13 +277,16 @@ class Players:
                 self._arrange(scenes, testing=False)
             for start, stop in [(0, 1)] if telling else _slices(begin, end, games):
                 self._engine.play(stop - start, stride)
-        return self._log()
+        return self._log(scenes)
 
     def _prepare(
         self, scenes: Scenes | None, shuffled: bool, telling: bool = False, testing: bool = False
     ) -> None:
         if scenes is not None:
-            self._check(scenes, shuffled)
+            self._check(scenes)
+        if not self._adopted:  # Only now, so that agents can be read without their rules.
+            self._engine.adopt(own_rules(self.settings))
+            self._adopted = True
         self._engine.take_log()  # An interrupted call leaves its games behind.
         self._arrange(scenes, testing)
         if isinstance(self._engine, Dialogue):
@@ -294,21 +307,28 @@ class Players:
             self._engine.arrange(present, noise, offsets)
             self._arranged = wanted
 
-    def _log(self) -> Log:
+    def _log(self, scenes: Scenes | None) -> Log:
         outcomes, bounded, records = self._engine.take_log()
-        return Log(self.settings.game, outcomes, bounded, records.view(RECORD).ravel())
+        games, legend = records.view(RECORD).ravel(), self._legend(scenes)
+        log = Log(self.settings.game, outcomes, bounded, games, legend)
+        self._latest = log if len(records) > 1 else self._latest
+        return log
 
-    def _check(self, scenes: Scenes, shuffled: bool) -> None:
+    def _legend(self, scenes: Scenes | None = None) -> Legend:
+        world, features = (
+            None if scenes else self._given["world"],
+            self.settings.concepts == "trees",
+        )
+        return Legend(self.channel_names, self.scaling, features, world, self._referents)
+
+    def _check(self, scenes: Scenes) -> None:
         """The compiled games trust that the scenes fit these agents."""
         self._sensing(scenes)
-        if not shuffled:
-            speakers, hearers = scenes.sides[:, :, 3].T
-            self._agent(max(speakers.max(), hearers.max(), 0))
-            unpaired = np.where(
-                speakers == NONE, hearers != NONE, (hearers == NONE) | (hearers == speakers)
-            )
-            if self.settings.game_type.talking and unpaired.any():
-                raise LexcoreError("a scene must name two different agents, or none")
+        if self.settings.topic != "random":
+            raise LexcoreError("a scene has its topic, so a rule for the topic cannot apply")
+        self._agent(max(scenes.last_agent, 0))
+        if self.settings.game_type.talking and not scenes.paired:
+            raise LexcoreError("a scene must name two different agents, or none")
 
     def _sensing(self, scenes: Scenes | None) -> Dialogue:
         if not isinstance(self._engine, Dialogue):

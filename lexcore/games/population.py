@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,17 +13,21 @@ from lexcore.errors import LexcoreError
 from lexcore.games import protocol
 from lexcore.games import state as states
 from lexcore.games.concepts.dictionary import Definition, dictionary_of
-from lexcore.games.concepts.kind import Association
+from lexcore.games.concepts.kind import AGENT, Association
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.concepts.trees import features_of
 from lexcore.games.features import Feature, Meaning, meaning_of, spell
 from lexcore.games.networks import Graph, links_of
 from lexcore.games.players import Players, in_turn
 from lexcore.games.settings import GameSettings
+from lexcore.games.tables.world import columns_of, read_tables
 from lexcore.games.worlds import NONE, Scene, Scenes, checked_values
 from lexcore.io.output import PathLike
 from lexcore.result import Condition, Result
-from lexcore.settings import Value
+from lexcore.settings import Option, Value, with_functions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_SETS = 10_000
 ASKINGS = 50  # Speakers, each with a context, whose commonest word for an object is its name.
@@ -38,15 +42,16 @@ class Population(Players):
     ----------
     settings : str or Rules
         A game's name, or settings such as `GameSettings`.
-    world : array_like of shape (objects, channels), optional
-        Values from 0 to 1, or NaN where an object lacks a channel. By default, a random world.
-    later : array_like of shape (later objects, channels), optional
+    world : DataFrame, path or array_like of shape (objects, channels), optional
+        A table is scaled, and names the channels. An array has values from 0 to 1. NaN is a channel
+        that an object lacks. By default, a random world.
+    later : as `world`, optional
         The world from game `change_at` on.
     graph : networkx.Graph, optional
         Who can talk to whom, with a node for each agent, in place of the named network.
     channel_names : sequence of str, one for each channel, optional
     scaling : Scaling, optional
-        From a table's own units to those of the world. `lexcore.play` finds it for a table.
+        From a table's own units to those of the world. A table brings its own.
     seed : int or numpy.random.SeedSequence
     **changes
         Fields of `GameSettings`.
@@ -109,6 +114,29 @@ class Population(Players):
         (1, 1)
         """
         return self.kind.lexicon(self.state(), agent and self._agent(agent))
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """All lexicons, with a row for each channel of each sense of each agent's words.
+
+        Returns
+        -------
+        DataFrame
+            `agent`, `word`, `sense`, `score`, `uses`, `successes`, `meaning`, `channel` and `unit`.
+            In that unit, a feature has `low` and `high`, and a continuous concept a `value`, with
+            a `weight`. The naming game has only `agent`, `word`, `object` and `score`.
+
+        Examples
+        --------
+        >>> agents = Population("naming", agents=3)
+        >>> _ = agents.play(1000)
+        >>> agents.to_dataframe()["agent"].tolist()
+        [0, 1, 2]
+        """
+        from lexcore.games.tables.frames import lexicon_frame
+
+        state = self.state()
+        agents = state[next(iter(self.kind.tables(self.settings.channels)))][:, AGENT].tolist()
+        return lexicon_frame(self.settings, agents, self.kind.lexicon(state, None), self._legend())
 
     def dictionary(self) -> list[Definition]:
         """The population's words, best shared first, in the table's own names and units.
@@ -261,6 +289,7 @@ class Population(Players):
         Parameters
         ----------
         add : array_like of shape (new objects, channels)
+            From 0 to 1 or, as a DataFrame, with the columns and units of the world's table.
         remove : iterable of int
             The objects' numbers, which are not reused.
 
@@ -272,6 +301,11 @@ class Population(Players):
         [1, 2, 3]
         """
         state = self.state()
+        if tables := read_tables(add, None):
+            add = columns_of(tables, self.channel_names)
+            if np.isnan(add).all():
+                raise LexcoreError("the new objects have none of the world's columns")
+            add = self.scaling.apply(add) if self.scaling else add
         added = checked_values(add, "the new objects", self.settings.channels)
         self._become(states.with_objects(state, _kept(state["referents"], remove, "object"), added))
 
@@ -297,7 +331,7 @@ class Population(Players):
         if not state:
             raise LexcoreError("this run holds no population of Steels' games")
         population = cls.__new__(cls)
-        population.settings, population._lock = GameSettings.among(settings), threading.RLock()
+        population._settings, population._lock = GameSettings.among(settings), threading.RLock()
         try:
             population.channel_names = tuple(map(str, arrays["channel_names"].values))
             population.scaling = Scaling.among(arrays, len(population.channel_names))
@@ -308,21 +342,40 @@ class Population(Players):
             raise LexcoreError(f"the stored population is damaged: {error}") from error
         return population
 
+    def to_result(self) -> Result:
+        """For a report: what the agents know, and the measures of the last `play` or `test`."""
+        log = self._latest
+        found = (log.measures() if log else {}) | self.census()
+        measures = {name: np.array([value], float) for name, value in found.items()}
+        basis = f" Success is that of their last call, of {len(log):,} games." if log else ""
+        return Result(
+            experiment="play",
+            conditions=(Condition(self.settings.as_dict(), measures, self.arrays()),),
+            seed=0,
+            from_python=("population",),
+            verdict=(f"These {len(self):,} agents have played {self.games:,} games.{basis}",),
+        )
+
     def save(self, path: PathLike, force: bool = False) -> None:
         """Write an HDF5 file for `load`. One that exists is replaced only with `force`."""
         from lexcore.io.hdf5.results import save_result
 
-        measures = {name: np.array([value], float) for name, value in self.census().items()}
-        condition = Condition(self.settings.as_dict(), measures, self.arrays())
-        save_result(Result(experiment="play", conditions=(condition,), seed=0), path, force)
+        save_result(self.to_result(), path, force)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Population":
-        """From `save`, or a stored run's first trial. It goes on as an unbroken run would."""
+    def load(cls, path: PathLike | Result, **changes: Option) -> "Population":
+        """From `save`, or a run's first trial. It goes on as an unbroken run would.
+
+        `changes` are new settings. A file holds no code, so give your own rules here again.
+        """
         from lexcore.io.hdf5.results import load_result
 
-        condition = load_result(path).conditions[0]
-        return cls.from_arrays(condition.settings, condition.arrays)
+        condition = (path if isinstance(path, Result) else load_result(path)).conditions[0]
+        population = cls.from_arrays(condition.settings, condition.arrays)
+        if changes:
+            typed = with_functions(GameSettings, changes)
+            population.settings = GameSettings.of(population.settings.as_dict() | typed)
+        return population
 
 
 def _kept(present: ArrayLike, remove: Iterable[int], what: str) -> Bools:

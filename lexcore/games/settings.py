@@ -7,7 +7,7 @@ from typing import Literal
 from lexcore.errors import LexcoreError
 from lexcore.games.rules import CONCEPTS, GAMES, Alignment, Concepts, ConceptType, GameType
 from lexcore.games.rules import Game as Game
-from lexcore.settings import Settings, setting
+from lexcore.settings import Settings, names_a_function, own_setting, setting
 
 Network = Literal["complete", "ring", "grid", "star", "small-world", "scale-free"]
 
@@ -17,6 +17,7 @@ MAX_TREES = 20_000_000  # Or, in the naming game, inventories.
 MAX_VALUES = 100_000_000
 MAX_SENSES = 500_000_000  # Agents × words × channels, for prototypes.
 MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, for attention.
+MINORITY_GAMES = 1000  # For each agent, in a run of default length.
 LONGEST_NAMING = 1_000_000_000
 PROTOCOL_GAMES = 1_000_000  # As published for continuous concepts.
 USUAL_FORMS, MANY_FORMS = 144, 1024
@@ -71,6 +72,24 @@ class Rules(Settings):
 class PlayOptions(Rules):
     """The rules, a generated world and the length of a run."""
 
+    alignment: Alignment | str | None = own_setting(  # type: ignore[assignment]
+        None,
+        "How words compete, or your module:function (default: counts in the language game, "
+        "inhibition in the guessing game, minimal in the naming game).",
+    )
+    topic: Literal["random"] | str = own_setting(
+        "random", "How the speaker picks the topic: random, or your module:function."
+    )
+    meeting: Literal["random"] | str = own_setting(
+        "random", "Who meets whom: random neighbours, or your module:function."
+    )
+    committed: float | None = setting(
+        None,
+        "In the naming game, the share of the agents who only ever use a new name. The rest begin "
+        "agreed on an old one.",
+        0,
+        1,
+    )
     objects: int | None = setting(
         None, "Objects in the world (default: 100, and 1 in the naming game).", 1, 10**7
     )
@@ -104,6 +123,9 @@ class PlayOptions(Rules):
     games: int | None = setting(
         None, "Games to play (default: enough for this size to settle, within a limit).", 1, 10**15
     )
+    all_curves: bool = setting(
+        False, "Give every trial a curve of every measure, as the first has. This is slower."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +152,10 @@ class GameSettings(PlayOptions):
         The generated world, of shape (objects, channels), and how much of it a game shows.
     alignment, score_step, invention, repair, refine, any_sense, hypotheses
         How words are coined, adopted and scored.
+    topic, meeting
+        With `alignment`, the rules that may be functions of your own.
+    committed : float, optional
+        In the naming game, the share of agents who never give up a new name.
     max_depth, forget, search_limit
         Bounds on the trees and on their search.
     forms, shared_forms, attention
@@ -159,8 +185,12 @@ class GameSettings(PlayOptions):
         object.__setattr__(self, "concepts", self.concepts or "trees")
         if self.concepts not in rules.concepts:
             raise LexcoreError(f"{self.concepts} concepts are for the guessing game")
-        if self.alignment not in rules.alignments:
+        if self.alignment not in rules.alignments and not names_a_function(self.alignment):
             raise LexcoreError(f"the {self.game} game has no alignment {self.alignment!r}")
+        if self.committed is not None and rules.sensing:
+            raise LexcoreError("committed agents are for the naming game")
+        if self.committed is not None and self.object_turnover:
+            raise LexcoreError("committed and object_turnover do not go together: choose one")
         if self.agents < 2 and rules.talking:
             raise LexcoreError(f"the {self.game} game needs at least two agents, not one")
         if self.noise and not rules.sensing:
@@ -203,6 +233,7 @@ class GameSettings(PlayOptions):
         agents, objects = self.agents, self.objects or 1
         least = self.game_type.settling * agents
         if not self.game_type.sensing:
+            least = max(least, 0 if self.committed is None else MINORITY_GAMES * agents)
             laws = {"complete": 5 * agents**1.5, "ring": 2 * agents**3}
             return objects * max(least, round(laws.get(self.network, 20 * agents**2)))
         if not self.game_type.talking:

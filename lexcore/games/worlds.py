@@ -5,6 +5,7 @@ Both are objects × channels, with values from 0 to 1, and NaN where an object l
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -135,6 +136,17 @@ class Scenes:
 
     def __len__(self) -> int:
         return len(self.sides)
+
+    @cached_property
+    def last_agent(self) -> int:
+        return int(self.sides[:, :, 3].max())
+
+    @cached_property
+    def paired(self) -> bool:
+        # Whether each scene names two different agents, or none.
+        speakers, hearers = self.sides[:, :, 3].T
+        two = (hearers != NONE) & (hearers != speakers)
+        return bool(np.where(speakers == NONE, hearers == NONE, two).all())
 
     @classmethod
     def of(cls, scenes: Iterable[Scene]) -> "Scenes":

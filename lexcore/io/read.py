@@ -38,7 +38,7 @@ _CARMEN_LINE = re.compile(
 )
 
 
-def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
+def read(path: PathLike, settings: ReadSettings = ReadSettings(), **options: Any) -> Recording:
     r"""Read a CARMEN log, a ROS bag, a table or one of lexcore's own recordings.
 
     Parameters
@@ -48,6 +48,8 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
         compressed with gzip, bzip2 or xz.
     settings : ReadSettings
         The choices that the file leaves open.
+    **options
+        Any fields of `ReadSettings`, as in `decimal="comma"`.
 
     Returns
     -------
@@ -62,7 +64,7 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
     >>> fruit.channels["grams"].values, list(fruit.labels["kind"])
     (array([ 40.5, 170. ]), ['plum', 'pear'])
     """
-    return as_recording(Path(path), settings)
+    return as_recording(Path(path), ReadSettings.of(settings.as_dict() | options))
 
 
 def _read_file(path: Path, settings: ReadSettings, seen: set[str] | None) -> Recording:

@@ -13,6 +13,9 @@ from lexcore.learners.settings import LearnerSettings
 from lexcore.perception.nearest.search import nearest
 from lexcore.perception.projection import Projection
 
+KEPT_STEPS = np.unique((1.1 ** np.arange(150)).astype(np.int64)) - 1
+"""Of a learning curve. They are a tenth apart."""
+
 Channel = Callable[[Ints], Ints]
 """From the symbols that one agent says, one for each view, to those that the other hears."""
 
@@ -130,3 +133,14 @@ class AgentPair(NamedTuple):
     a: Agent
     b: Agent
     curves: Mapping[str, Quantity]
+
+
+def by_step(curves: Mapping[str, Quantity]) -> dict[str, Array]:
+    """A learner's curves as a trial keeps them: at steps that all trials share, and at the last."""
+    given = {name: np.asarray(each.values, float) for name, each in curves.items()}
+    lines = {n: line for n, line in given.items() if line.ndim == 1 and n not in ("trial", "step")}
+    if not (length := max(map(len, lines.values()), default=0)):
+        return {}
+    steps = np.append(KEPT_STEPS[length - 1 > KEPT_STEPS], length - 1)
+    padded = {name: np.append(line, np.nan) for name, line in lines.items()}
+    return {"step": steps} | {name: line.take(steps, mode="clip") for name, line in padded.items()}

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import SeedSequence
 
+from lexcore._utils.own import Own, loaded
 from lexcore.learners import grounded, matching
 from lexcore.learners.base import AgentPair, Experience, Learner, Lexicons, Perceptions, Split
 from lexcore.learners.categories import fit_on_maps
 from lexcore.learners.infomax import infomax
 from lexcore.learners.settings import AgentSettings, LearnerSettings
 from lexcore.learners.softmax import imitation, negotiation
-from lexcore.settings import unknown
+from lexcore.settings import names_a_function, unknown
 
 EVERY = tuple(spec.name for spec in fields(AgentSettings))
 MAP = ("symbols", "map_rows", "map_columns", "maps")
@@ -70,10 +71,10 @@ METHODS = {
 }
 
 
-def method(name: str | None, own: Learner | None = None) -> Method:
-    """The learner of that name, or a user's `own`, which gets the paper's maps."""
-    if own:
-        return on_maps(own, EVERY)
+def method(name: str | None) -> Method:
+    """The learner of that name, or a user's own, which gets the paper's maps."""
+    if isinstance(name, Own) or names_a_function(name):
+        return on_maps(loaded("learner", name), EVERY)
     if (name := name or DEFAULT) not in METHODS:
         raise unknown("learner", name, METHODS)
     return METHODS[name]

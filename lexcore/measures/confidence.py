@@ -7,7 +7,7 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from lexcore._utils.arrays import Floats
 from lexcore.result import Estimate
@@ -44,3 +44,31 @@ def difference(values: Floats, baseline: Floats, paired: bool) -> Interval:
         welch = ttest_ind(values, baseline, equal_var=False, nan_policy="omit")
         low, high = welch.confidence_interval(LEVEL)
     return Interval(Estimate.of(values).mean - Estimate.of(baseline).mean, float(high - low) / 2)
+
+
+def bands(table: Floats) -> tuple[Floats, Floats, Floats]:
+    """Mean, low and high for each column of (trials, points), within what the values allow.
+
+    Trials that only say yes or no get Wilson's interval, which has a width even if all agree.
+    """
+    known, counts = table[~np.isnan(table)], np.count_nonzero(~np.isnan(table), axis=0)
+    mean, margin = np.array([Interval.of(column) for column in table.T]).T
+    centre = mean
+    if len(table) > 1 and np.isin(known, (0, 1)).all():
+        weight = ndtri((1 + LEVEL) / 2) ** 2 / np.maximum(counts, 1)
+        centre = (mean + weight / 2) / (1 + weight)
+        margin = np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
+    floor = 0 if (known >= 0).all() else -np.inf
+    ceiling = 1 if not floor and (known <= 1).all() else np.inf
+    return mean, np.maximum(centre - margin, floor), np.minimum(centre + margin, ceiling)
+
+
+def exponent(sizes: Floats, table: Floats) -> Interval:
+    """The slope of log mean against log size, from (trials, sizes).
+
+    A trial has one seed at all sizes, so the interval comes from each trial's pull on the slope.
+    """
+    centred, means = np.log(sizes) - np.log(sizes).mean(), np.nanmean(table, axis=0)
+    weights = centred / (centred @ centred)
+    pulls = np.nan_to_num(table / means - 1) * len(table) / (~np.isnan(table)).sum(axis=0)
+    return Interval(float(weights @ np.log(means)), Interval.of(pulls @ weights).margin)

@@ -1,13 +1,14 @@
 """What a worker is given. Trials are numbered through the grid, condition after condition."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import SeedSequence
 
+from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
 from lexcore.result import Condition, Trial
 
@@ -16,6 +17,8 @@ TrialFunction = Callable[[SeedSequence, bool], Trial]
 
 KEEPING = 100
 """So many conditions keep their first trial's arrays. Those of a huge grid would dwarf its run."""
+MAX_CURVES = 10_000
+"""So many trials keep their curves: the first ones of each condition."""
 
 
 class Finished(NamedTuple):
@@ -57,13 +60,16 @@ class Grid(NamedTuple):
             if time.perf_counter() - start > seconds:
                 break
         outcomes: list[Finished | Failed] = []
+        curved = max(MAX_CURVES // len(self.functions), 1)
         for _, alike in groupby(tried.items(), lambda at: (at[0] // self.trials, type(at[1]))):
             row, results = zip(*alike, strict=True)
             if isinstance(first := results[0], Failed):
                 outcomes += results
                 continue
             columns = {n: np.array([r.measures[n] for r in results], float) for n in first.measures}
-            outcomes.append(Finished(row[0], Condition({}, columns, first.arrays)))
+            numbered = enumerate(results, row[0] % self.trials)
+            curves = [_numbered(r.curves, n) for n, r in numbered if r.curves and n < curved]
+            outcomes.append(Finished(row[0], Condition({}, columns, first.arrays, joined(curves))))
         return Batch(outcomes, len(tried), time.perf_counter() - start)
 
     def _try(self, number: int) -> Trial | Failed:
@@ -74,3 +80,17 @@ class Grid(NamedTuple):
         except self.forgiven as error:
             kind = "" if isinstance(error, LexcoreError) else f"{type(error).__name__}: "
             return Failed(number, " ".join(f"{kind}{error}".split()))
+
+
+def joined(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    """Several trials' curves, one below the other."""
+    return {
+        name: np.concatenate(
+            [each[name] if name in each else each["trial"] * np.nan for each in tables]
+        )
+        for name in dict.fromkeys(name for each in tables for name in each)
+    }
+
+
+def _numbered(curves: Mapping[str, Array], trial: int) -> dict[str, Array]:
+    return {"trial": np.full(len(next(iter(curves.values()))), trial), **curves}

@@ -1,12 +1,12 @@
-"""Trials as they come in, in any order, at eight bytes for each measure of each."""
+"""Trials as they come in, in any order, at eight bytes for each measure of each, and curves."""
 
 import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lexcore._utils.arrays import Floats, Quantity
-from lexcore.parallel.grid import Failed, Finished
+from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore.parallel.grid import Failed, Finished, joined
 from lexcore.result import Condition
 from lexcore.settings import Value
 
@@ -19,6 +19,7 @@ class Tally:
         self.finished = np.zeros((conditions, trials), bool)
         self._measures: list[dict[str, Floats]] = [{} for _ in range(conditions)]
         self._arrays: list[dict[str, Quantity]] = [{} for _ in range(conditions)]
+        self._curves: list[dict[int, Mapping[str, Array]]] = [{} for _ in range(conditions)]
         self._causes: list[dict[str, int]] = [{} for _ in range(conditions)]
 
     def add(self, outcome: Finished | Failed) -> None:
@@ -35,6 +36,8 @@ class Tally:
                 columns[name] = np.full(trials, math.nan)
             columns[name][span] = values
         self._arrays[condition] |= outcome.part.arrays
+        if outcome.part.curves:
+            self._curves[condition][trial] = outcome.part.curves
         self.finished[condition, span] = True
 
     def missing(self) -> list[range]:
@@ -56,5 +59,19 @@ class Tally:
                 trials, messages = zip(*causes, strict=True)
                 arrays["failures/trial"] = Quantity(np.array(trials), "1")
                 arrays["failures/cause"] = Quantity(np.array(messages, object), "text")
-            conditions.append(Condition(label, measures, arrays))
+            conditions.append(Condition(label, measures, arrays, self._curves_of(number)))
         return tuple(conditions)
+
+    def so_far(self, labels: Sequence[Mapping[str, Value]]) -> list[Condition]:
+        """Up to each condition's last finished trial. Earlier ones that are not have NaN."""
+        conditions = []
+        for number in np.flatnonzero(self.finished.any(axis=1)).tolist():
+            end = np.flatnonzero(self.finished[number])[-1] + 1
+            measures = {name: values[:end] for name, values in self._measures[number].items()}
+            arrays, curves = self._arrays[number], self._curves_of(number)
+            conditions.append(Condition(labels[number], measures, arrays, curves))
+        return conditions
+
+    def _curves_of(self, condition: int) -> dict[str, Array]:
+        parts = self._curves[condition]
+        return joined([parts[first] for first in sorted(parts)])

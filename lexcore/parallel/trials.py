@@ -12,6 +12,7 @@ from lexcore._utils import progress
 from lexcore._utils.cores import one_blas_thread, usable_cores
 from lexcore.errors import LexcoreError
 from lexcore.parallel.grid import Batch, Failed, Finished, Grid, TrialFunction
+from lexcore.parallel.ledger import keeping
 from lexcore.parallel.tally import Tally
 from lexcore.parallel.workers import FORKS, Workers, processes, threads
 from lexcore.result import Condition
@@ -63,7 +64,7 @@ def run_conditions(
     default_trials: int,
     brief: bool = False,
 ) -> list[Condition]:
-    """All trials of each condition. The first error ends them.
+    """All trials of each condition. The first error ends them, and the open ledger keeps them.
 
     They run on threads, unless they are `brief`: such trials spend much of their time in Python,
     where threads would wait for each other. A user's function is never brief: it may hold a GPU.
@@ -71,11 +72,20 @@ def run_conditions(
     count, jobs = run.trials or default_trials, run.jobs or usable_cores()
     grid, tally = Grid(tuple(functions), count, run.seed), Tally(len(functions), count)
     forks = brief and count >= MIN_FORKED and jobs > 1 and _may_fork()
-    # Forks inherit the kernels that the first trial loads; alone, it shows progress.
-    if forks or count * len(functions) == 1:
-        with one_blas_thread():
-            tally.add(grid.run(range(1), 0).outcomes[0])
-    run_grid(grid, tally, processes if forks else threads, jobs, _refuse_failure)
+    with keeping("trials") as ledger:
+        enter = ledger.enter(grid, tally, settings)
+
+        def note(outcome: Finished | Failed) -> None:
+            if isinstance(outcome, Failed):
+                raise LexcoreError(outcome.cause)
+            enter(outcome)
+
+        # Forks inherit the kernels that the first trial loads; alone, it shows progress.
+        if (forks or tally.finished.size == 1) and not tally.finished[0, 0]:
+            with one_blas_thread():
+                note(first := grid.run(range(1), 0).outcomes[0])
+            tally.add(first)
+        run_grid(grid, tally, processes if forks else threads, jobs, note)
     return list(tally.conditions(settings))
 
 
@@ -83,11 +93,6 @@ def _may_fork() -> bool:
     """A fork from another thread would inherit the locks of the calls that run beside it."""
     main = threading.current_thread() is threading.main_thread()
     return FORKS and main and not multiprocessing.current_process().daemon
-
-
-def _refuse_failure(outcome: Finished | Failed) -> None:
-    if isinstance(outcome, Failed):
-        raise LexcoreError(outcome.cause)
 
 
 def _deal(workers: Workers, waiting: deque[range], total: int) -> Iterator[Finished | Failed]:

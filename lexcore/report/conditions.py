@@ -52,11 +52,13 @@ def entries_of(result: Result) -> list[Entry]:
     return [Entry(*pair, result.seed) for pair in zip(labels, result.conditions, strict=True)]
 
 
-def telling_settings(result: Result) -> list[str]:
-    """The varied settings, less those that merely follow from earlier ones."""
+def telling_settings(result: Result, first: str | None = None) -> list[str]:
+    """The varied settings, less those that merely follow from earlier ones, or from `first`."""
     names: list[str] = []
     groups = 1
-    for name in sorted(result.varied(), key=lambda name: name not in SELF_EXPLAINING):
+    for name in sorted(
+        result.varied(), key=lambda name: (name != first, name not in SELF_EXPLAINING)
+    ):
         finer = {tuple(map(each.settings.get, [*names, name])) for each in result.conditions}
         if len(finer) > groups:
             names, groups = [*names, name], len(finer)

@@ -132,6 +132,13 @@ TERMS = {
         "Games to consensus", "When all agents first had the same names, in trials where they did."
     ),
     "converged": Term("Consensus reached", "The share of trials in which all agents agreed."),
+    "tipped": Term(
+        "Share of trials tipped",
+        "The share of trials in which all took the committed agents' name.",
+    ),
+    "tipping_time": Term("Games to tip", "When all first held only that name, where they did."),
+    "converted": Term("Share converted", "Of the other agents, those that hold only that name."),
+    "names_held": Term("Names held", "The names that the agents know, summed over them."),
     "trusted": Term("Map trusted", "1 if the map passed its own checks, and 0 if not."),
     "path_metres": Term("Path", "The metres driven, by the corrected poses."),
     "moved_metres": Term("Drift", "RMS metres between the odometry and the corrected poses."),

@@ -16,14 +16,15 @@ from matplotlib.figure import Figure
 from lexcore import __version__
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
+from lexcore.games.population import Population
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike, check_output, check_picture, replacing
+from lexcore.parallel.checkpoint import journal_path
 from lexcore.report.conditions import heading, spoken
 from lexcore.report.glossary import term
-from lexcore.report.plots.style import data_url, save_figure
+from lexcore.report.plots.style import Plot, data_url, save_figure
 from lexcore.report.sections import Section, comparisons_of
 from lexcore.result import Estimate, Result
-from lexcore.sweeps.checkpoint import journal_path
 
 MAX_RUNS = 100
 MAX_ROWS, MAX_FAILURES = 500, 30
@@ -31,6 +32,7 @@ LOOK: list[Any] = ["default", {"font.size": 9, "axes.edgecolor": "0.45", "pdf.fo
 """Whatever the style of the notebook that asks."""
 
 Run = Result | PathLike
+Given = Run | Population
 
 
 class Page:
@@ -48,11 +50,15 @@ class Page:
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """In the order of the page, by names that suit files."""
+        return {name: plot.figure for name, plot in self._plots.items()}
+
+    @cached_property
+    def _plots(self) -> dict[str, Plot]:
         titled = [(f"all {each.plot.title}", each.plot) for each in self._comparisons]
         for each in self._sections:
             titled += [(f"{each.name} {of} {plot.title}", plot) for of, plot in each.all_plots()]
         return {
-            "-".join(re.findall("[a-z0-9]+", f"{number:02} {title}".lower()))[:120]: plot.figure
+            "-".join(re.findall("[a-z0-9]+", f"{number:02} {title}".lower()))[:120]: plot
             for number, (title, plot) in enumerate(titled, 1)
         }
 
@@ -87,14 +93,14 @@ class Page:
     def save_figures(
         self, folder: PathLike, format: Literal["svg", "pdf", "png"] = "svg", force: bool = False
     ) -> list[Path]:
-        """A file for each figure. If any is in the way, none is written."""
+        """A file for each figure, with its title. If any is in the way, none is written."""
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = [Path(folder, f"{name}.{format}") for name in self.figures]
         for path in paths:
             check_picture(path, force)
         with style.context(LOOK):
-            for done, (path, figure) in enumerate(zip(paths, self.figures.values(), strict=True)):
-                save_figure(figure, path, force)
+            for done, (path, plot) in enumerate(zip(paths, self._plots.values(), strict=True)):
+                save_figure(plot.figure, path, force, plot.title)
                 progress.report("figures", done + 1, len(paths))
         return paths
 
@@ -113,12 +119,12 @@ class Page:
             progress.report("figures", done, len(self.figures))
 
 
-def report_page(*runs: Run | Sequence[Run] | Mapping[Any, Run], title: str = "") -> Page:
+def report_page(*runs: Given | Sequence[Given] | Mapping[Any, Given], title: str = "") -> Page:
     """A report on results or files that hold them: alone, in lists, or under names of your own.
 
     Parameters
     ----------
-    *runs : Result, path, list of those, or mapping from names to them
+    *runs : Result, Population, path, list of those, or mapping from names to them
         At most 100 in all.
     title : str
 
@@ -159,6 +165,8 @@ def check_page(path: PathLike, force: bool = False) -> None:
 def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
     if isinstance(runs, Result | str | os.PathLike):
         yield name, runs
+    elif isinstance(runs, Population):
+        yield name or "population", runs.to_result()
     elif isinstance(runs, Mapping):
         for key, each in runs.items():
             yield from _named(each, str(key))
@@ -171,7 +179,7 @@ def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
 
 def _stored(path: PathLike) -> Result:
     if not Path(path).exists() and journal_path(path).exists():
-        raise LexcoreError(f"{path} is a sweep that has not finished; its command resumes it")
+        raise LexcoreError(f"{path} is a run that has not finished; its command resumes it")
     return load_result(path)
 
 

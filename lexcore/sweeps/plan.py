@@ -11,13 +11,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from lexcore._utils.own import Own
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import ROLES, Inputs, is_path
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import read_text
-from lexcore.settings import Settings, Trials, unknown
+from lexcore.settings import Settings, Trials, unknown, with_functions
 
 MAX_BYTES = 10**6
 MAX_CONDITIONS = 10_000
@@ -132,7 +133,11 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
         raise LexcoreError('to choose or vary the game, write experiment = "play"')
     reading = ReadSettings.of(_values({key: fixed.pop(key, None) for key in about_reading}))
     inputs = {role: _files(role, top.get(role, []), folder) for role in experiment.takes}
+    fixed = with_functions(experiment.settings, fixed, folder)
     grid = {key: _ordered(values) for key, values in grid.items()}
+    for key in grid.keys() & {s.name for s in fields(experiment.settings) if "own" in s.metadata}:
+        each = (with_functions(experiment.settings, {key: v}, folder)[key] for v in grid[key])
+        grid[key] = _told_apart(list(each))
     return SweepPlan(name, inputs, reading, fixed, grid, Trials.among(_values(top)))
 
 
@@ -205,6 +210,16 @@ def _values(table: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in table.items()
         if not (isinstance(value, str) and value == DEFAULT)
     }
+
+
+def _told_apart(values: list[Any]) -> list[Any]:
+    """Functions that share a name, as lambdas do, get a number."""
+    return [
+        Own(f"{each}_{place + 1}", each.function)
+        if isinstance(each, Own) and not each.typed and values.count(each) > 1
+        else each
+        for place, each in enumerate(values)
+    ]
 
 
 def _ordered(values: Any) -> Collection[Any]:

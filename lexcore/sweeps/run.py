@@ -1,10 +1,9 @@
 """From a plan to a result, by way of the journal."""
 
-import hashlib
-import json
 import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,19 +12,20 @@ from lexcore import __version__
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
-from lexcore.experiments.inputs import TrialData, is_path
+from lexcore.experiments.inputs import TrialData, is_path, own_in
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.guard import spare_inputs
 from lexcore.io.hdf5.results import save_result
 from lexcore.io.output import PathLike, check_output
+from lexcore.parallel.checkpoint import Checkpoint
 from lexcore.parallel.dask import cluster
 from lexcore.parallel.grid import Failed, Finished, Grid
+from lexcore.parallel.ledger import Interrupted, checksum_of, unfinished
 from lexcore.parallel.tally import Tally
 from lexcore.parallel.trials import run_grid
 from lexcore.parallel.workers import processes
 from lexcore.result import Result
 from lexcore.settings import Settings, Value
-from lexcore.sweeps.checkpoint import Checkpoint
 from lexcore.sweeps.plan import SweepPlan, blaming, describe, read_plan
 from lexcore.sweeps.verdict import MAX_FAILURES, failures, verdict
 
@@ -103,18 +103,31 @@ def sweep(
                 conditions=conditions,
                 seed=parsed.run.seed,
                 inputs=prepared.data.sources,
-                from_python=prepared.data.from_python,
+                from_python=(*prepared.data.from_python, *own_in(conditions)),
                 verdict=tuple(verdict(parsed, conditions, prepared.names, tally)),
                 command=command,
             )
             if journal and output is not None:
-                save_result(result, output, force)
+                _save(result, output, force)
                 journal.retire()
-        except BaseException:
+        except BaseException as error:
             if journal and tally.finished.any():
                 log.warning("%s are in %s; run it again to resume", _count(tally), journal.path)
+            grids = [(tally, prepared.labels)]
+            if isinstance(error, KeyboardInterrupt) and (
+                part := unfinished("sweep", parsed.run.seed, grids)
+            ):
+                raise Interrupted(replace(part, inputs=prepared.data.sources)) from None
             raise
     return result
+
+
+def _save(result: Result, output: PathLike, force: bool) -> None:
+    try:
+        save_result(result, output, force)
+    except (LexcoreError, OSError) as error:
+        vars(error)["result"] = result  # So that it can still be shown.
+        raise
 
 
 def _prepare(plan: SweepPlan) -> Prepared:
@@ -145,9 +158,8 @@ def _prepare(plan: SweepPlan) -> Prepared:
 
 def _fingerprint(plan: SweepPlan, prepared: Prepared) -> dict[str, Any]:
     """All that decides the numbers. The plan's comments, the files' names and jobs do not."""
-    settings = json.dumps([prepared.labels, plan.reading.as_dict()])
     return {
-        "settings": hashlib.sha256(settings.encode()).hexdigest(),
+        "settings": checksum_of(prepared.labels, plan.reading.as_dict()),
         "input files": [source.sha256 for source in prepared.data.sources],
         "number of trials": plan.trials,
         "seed": plan.run.seed,

@@ -42,6 +42,12 @@ def test_only_the_first_run_says_that_it_compiles(tmp_path):
     assert (second.returncode, second.stderr, second.stdout) == (0, "", first.stdout)
 
 
+def test_games_by_built_in_rules_load_no_numba():
+    play = "from lexcore.cli.app import main; main(['play', 'guessing', '--games', '100'])"
+    done = python("-c", f"import sys; {play}; sys.exit('numba' in sys.modules)")
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_terminal_with_only_ascii_gets_its_table():
     done = python("-m", "lexcore", "play", "naming", "--trials", 2, PYTHONIOENCODING="ascii")
     assert done.returncode == 0, done.stderr

@@ -10,6 +10,28 @@ import numpy as np
 import psutil
 
 NAMING = {"experiment": "naming", "trials": 6, "grid": {"agents": [3, 5]}}
+RULES = """\
+import numpy as np
+
+RATE = 0.3
+
+
+def gentle(score, won):
+    return score + RATE * (1 - score) if won else score - RATE
+
+
+def few_beams(recording, rows):
+    return np.fmin(recording.scans.ranges[rows, ::20], 4)
+
+
+def by_halves(a, b, settings, seed):
+    return np.arange(a.categories) % 2, np.arange(b.categories) % 2
+
+
+def broken(recording, rows):
+    return 1 / 0
+"""
+"""A user's file of functions."""
 
 
 def long_plan(folder):

@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, all on loopback, in a folder of their own."""
 
+import importlib
 import json
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import lexcore
 from lexcore.parallel import dask as clusters
 from tests.sweeps.running import (
     NAMING,
+    RULES,
     assert_same,
     journal_of,
     long_plan,
@@ -64,6 +66,21 @@ def cluster(tmp_path_factory):
 
 def test_a_cluster_gives_the_same_numbers(cluster, tmp_path, undisturbed):
     assert_same(lexcore.sweep(long_plan(tmp_path), scheduler=cluster.address), undisturbed)
+
+
+def test_workers_need_no_file_of_a_users_functions(cluster, tmp_path, monkeypatch):
+    (tmp_path / "cluster_rules.py").write_text(RULES)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    gentle = importlib.import_module("cluster_rules").gentle
+    views = {"learner": "cluster_rules:by_halves", "perception": "cluster_rules:few_beams"}
+    for plan in (
+        NAMING | {"grid": {"alignment": [gentle, "cluster_rules:gentle"], "games": 300}},
+        {"experiment": "learn", "inputs": lexcore.simulate(metres=40), "settings": views},
+    ):
+        there = lexcore.sweep(plan, trials=2, scheduler=cluster.client)
+        assert_same(there, lexcore.sweep(plan, trials=2))
+        assert "failed" not in there.conditions[0].measures
 
 
 def test_workers_need_no_input_file(cluster, tmp_path, monkeypatch):

@@ -13,8 +13,8 @@ import lexcore
 from lexcore import LexcoreError
 from lexcore._utils import progress
 from lexcore.parallel import workers as pools
+from lexcore.parallel.checkpoint import Checkpoint
 from lexcore.sweeps import run
-from lexcore.sweeps.checkpoint import Checkpoint
 from tests.sweeps.running import (
     NAMING,
     assert_same,
@@ -106,7 +106,7 @@ def test_a_journal_may_be_torn_or_damaged_anywhere(output):
 def test_a_changed_plan_is_noticed(output, change, named):
     interrupt(NAMING, output, after=3)
     saved = journal_of(output).read_bytes()
-    with pytest.raises(LexcoreError, match=f"differs in its {named}: undo .* --force"):
+    with pytest.raises(LexcoreError, match=f"differs in its {named}: undo .* force=True"):
         lexcore.sweep(NAMING | change, output)
     assert journal_of(output).read_bytes() == saved
     assert_same(lexcore.sweep(NAMING | change, output, force=True), lexcore.sweep(NAMING | change))
@@ -138,7 +138,7 @@ def test_other_files_are_left_alone(output):
     with pytest.raises(LexcoreError, match="exists"):
         lexcore.sweep(NAMING, output)
     journal_of(output).write_text("precious")
-    with pytest.raises(LexcoreError, match="not the journal of a sweep"):
+    with pytest.raises(LexcoreError, match="not the journal of a run"):
         lexcore.sweep(NAMING, output, force=True)
     assert output.read_text() == journal_of(output).read_text() == "precious"
 
@@ -146,7 +146,7 @@ def test_other_files_are_left_alone(output):
 def test_a_second_sweep_on_one_output_is_refused(output):
     interrupt(NAMING, output, after=3)
     saved = journal_of(output).read_bytes()
-    with Checkpoint(output), pytest.raises(LexcoreError, match="another sweep is writing"):
+    with Checkpoint(output), pytest.raises(LexcoreError, match="another run is writing"):
         lexcore.sweep(NAMING | {"seed": 1}, output, force=True)
     assert journal_of(output).read_bytes() == saved
 

@@ -35,9 +35,7 @@ cdef class Dialogue(Society):
     cdef const int64_t[:, :, ::1] sides  # and each agent's (first row, objects, topic, agent).
     cdef int64_t scene  # The scene in play; NONE in the world.
     cdef bint staged  # Whether games are on scenes,
-    cdef bint shuffled  # and whether on random ones between random agents, or in order.
-    cdef bint frozen  # Whether games leave the agents and the world as they are.
-    cdef object thawed  # If so, all else that they must leave as it was.
+    cdef bint shuffled  # and whether on random ones, or in order.
 
     def __init__(self, settings, state, Concepts concepts not None):
         super().__init__(settings, state)
@@ -68,12 +66,12 @@ cdef class Dialogue(Society):
             self.sensors.quantiles = list(map(NormalDist().inv_cdf, shares.tolist()))
 
     def freeze(self):
-        """Until `thaw`, games teach nothing, and they leave no mark on the later ones."""
-        self.frozen, self.thawed = True, (self.random, self.games, self.utterances, self.recent)
-        self.random = mix(self.random + 4)
+        super().freeze()
+        self.thawed["recent"] = self.recent
 
     def thaw(self):
-        self.frozen, (self.random, self.games, self.utterances, self.recent) = False, self.thawed
+        super().thaw()
+        self.recent = self.thawed["recent"]
         self.drawn_in.assign(self.drawn_in.size(), NONE)
 
     def stage(self, scenes, bint shuffled, bint telling):
@@ -130,7 +128,7 @@ cdef class Dialogue(Society):
         if self.talking:
             self.turn.heard.rows = self.turn.seen.rows
         self.sense(self.turn.seen, &self.random)
-        place = self.rules.choose_topic(self.turn.seen.rows.data(), objects, &self.random)
+        place = self.choose_topic(self.turn.seen.rows.data(), objects, self.sensors.channels)
         self.turn.seen.topic = place
         if self.talking:
             self.turn.heard.topic = place
@@ -139,7 +137,7 @@ cdef class Dialogue(Society):
     cdef int show_scene(self) except -1 nogil:
         self.scene = below(&self.random, self.sides.shape[0]) if self.shuffled else self.scene + 1
         cdef const int64_t* side = &self.sides[self.scene, 0, 0]
-        self.cast(NONE if self.shuffled else side[3], side[7])
+        self.cast(side[3], side[7])
         self.show(self.turn.seen, side)
         return self.show(self.turn.heard, side + 4) if self.talking else 0
 
@@ -155,7 +153,7 @@ cdef class Dialogue(Society):
         if not self.frozen and happens(&self.random, self.turnover):
             self.concepts.be_born(below(&self.random, self.network.agents))
         if speaker == NONE:
-            self.rules.meet(&self.now.speaker, &self.network, &self.random)
+            self.meet()
         else:
             self.now.speaker, self.now.hearer = speaker, hearer if self.talking else NONE
         self.turn.seen.agent, self.turn.heard.agent = self.now.speaker, self.now.hearer

@@ -74,8 +74,31 @@ cdef class Society:
     cdef vector[int64_t] outcomes  # how many games ended in each Outcome,
     cdef int64_t bounded_games  # and how many reached the bound on a search.
 
+    cdef bint frozen  # Whether games leave the agents and the world as they are.
+    cdef dict thawed  # If so, all else that they must leave as it was.
+    cdef vector[int64_t] marks  # The games after which a point of the curves is due, last first.
+    cdef int64_t mark  # The next of them, or NONE.
+    cdef vector[int64_t] stretch  # Since the last point, how many games ended in each Outcome.
+    cdef vector[double] points  # Rows of: game, success, discrimination, and the two of `gauge`.
+    cdef dict own  # The users' rules, by setting: their names and their machine code.
+    cdef vector[double] shown  # The copy of a context that a user's rule gets.
+
     cdef int game(self, bint measured) except -1 nogil
     cdef int new_object(self) noexcept nogil
+    cdef int add_point(self) except -1 nogil
+    cdef void gauge(self, double* readings) noexcept nogil
+    cdef int ask_meeting(self) except -1 nogil
+    cdef int ask_topic(self, Row* rows, int objects, int channels) except -1 nogil
+
+    cdef inline int meet(self) except -1 nogil:
+        """Fill in the speaker and the hearer."""
+        self.rules.meet(&self.now.speaker, &self.network, &self.random)
+        return self.ask_meeting() if self.rules.own_meet else 0
+
+    cdef inline int choose_topic(self, Row* rows, int objects, int channels) except -1 nogil:
+        if self.rules.own_topic:
+            return self.ask_topic(rows, objects, channels)
+        return self.rules.choose_topic(rows, objects, &self.random)
 
     cdef inline int aside(self, int purpose, uint64_t count) noexcept nogil:
         """A draw for a measure. It leaves the generator alone, so measuring changes no game."""

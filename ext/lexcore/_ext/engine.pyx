@@ -2,9 +2,19 @@
 
 from libc.string cimport memcpy
 
-from lexcore._ext.rules cimport rulebook
+from lexcore._ext.rng cimport uniform
+from lexcore._ext.rules cimport (
+    FULL_SCORE, LOST, NONE, OUTDONE, WON, OwnMeet, OwnRescore, OwnTopic, rulebook
+)
 
 import numpy as np
+
+from lexcore.errors import LexcoreError
+
+# For users' rules: the generator's address, the events, and the answer of one that has failed.
+UNIFORM = <size_t>&uniform
+EVENTS = {"won": WON, "lost": LOST, "outdone": OUTDONE}
+FAILED = -(2**62)
 
 
 cdef class Society:
@@ -14,11 +24,21 @@ cdef class Society:
         agents, self.games, self.coined, self.utterances, self.next_referent = state["counters"]
         self.referents = cells_of(state["referents"])
         self.rules, self.network.agents = rulebook(settings, len(links)), agents
+        self.rules.random, self.mark = &self.random, NONE
         self.outcomes.resize(len(Outcome))
+        self.stretch.resize(len(Outcome))
         if len(links):
             self.network.talkers, starts = np.unique(links[:, 0], return_index=True)
             self.network.listeners = links[:, 1].tolist()
             self.network.starts = [*starts.tolist(), len(links)]
+
+    def adopt(self, own):
+        """Take users' rules: by setting, a name and something with an `address`."""
+        self.own = own
+        addresses = {setting: code.address for setting, (_, code) in own.items()}
+        self.rules.own_meet = <OwnMeet><size_t>addresses.get("meeting", 0)
+        self.rules.own_topic = <OwnTopic><size_t>addresses.get("topic", 0)
+        self.rules.own_rescore = <OwnRescore><size_t>addresses.get("alignment", 0)
 
     def play(self, int64_t games, int64_t stride):
         """Games whose number is a multiple of `stride` get a record."""
@@ -28,10 +48,90 @@ cdef class Society:
                 wait = (wait or stride) - 1
                 self.now.outcome = self.game(not wait)
                 self.outcomes[self.now.outcome] += 1
+                self.stretch[self.now.outcome] += 1
                 self.games += 1
+                if self.games == self.mark:
+                    self.add_point()
                 if not wait:
                     self.now.game = self.games
                     self.records.push_back(self.now)
+        if self.rules.fault.happened:
+            fault, self.rules.fault.happened = self.rules.fault, False
+            (event,) = [name for name in EVENTS if EVENTS[name] == fault.event]
+            raise self.blame(
+                "alignment",
+                f"failed, or gave NaN, with {event}=True, score={fault.score / <double>FULL_SCORE}, "
+                f"uses={fault.uses} and wins={fault.wins}",
+            )
+
+    def freeze(self):
+        """Until `thaw`, games teach nothing, and they leave no mark on the later ones."""
+        self.thawed = {"all": (self.random, self.games, self.utterances, self.mark, self.stretch)}
+        self.frozen, self.random, self.mark = True, mix(self.random + 4), NONE
+
+    def thaw(self):
+        self.random, self.games, self.utterances, self.mark, self.stretch = self.thawed["all"]
+        self.frozen = False
+
+    def watch(self, marks):
+        """Add a point to the curves after each of these games, which must rise."""
+        self.marks = cells_of(np.append(NONE, marks[::-1]))
+        self.mark = self.marks.back()
+        self.stretch.assign(self.stretch.size(), 0)
+        self.points.clear()
+
+    def curves(self):
+        return table(self.points.data(), self.points.size() // 5, 5, np.float64)
+
+    cdef int add_point(self) except -1 nogil:
+        cdef double value, games = 0
+        for outcome in range(self.stretch.size()):
+            games += self.stretch[outcome]
+        cdef double success = self.stretch[<int>SUCCESS] / games
+        cdef double discrimination = 1 - self.stretch[<int>NO_DISTINCTION] / games
+        cdef double[2] gauged = [0, 0]
+        self.gauge(gauged)
+        for value in (<double>self.games, success, discrimination, gauged[0], gauged[1]):
+            self.points.push_back(value)
+        self.stretch.assign(self.stretch.size(), 0)
+        self.marks.pop_back()
+        self.mark = self.marks.back()
+
+    cdef void gauge(self, double* readings) noexcept nogil:
+        """Up to two things that a game can tell of its agents at next to no cost."""
+
+    cdef int ask_meeting(self) except -1 nogil:
+        cdef bint alone = self.now.hearer == NONE
+        cdef int64_t agents = self.network.agents
+        self.rules.own_meet(&self.now.speaker, agents, self.games + 1, &self.random)
+        cdef int64_t speaker = self.now.speaker, hearer = self.now.hearer
+        if alone:
+            self.now.hearer = NONE
+        if 0 <= speaker < agents and (alone or (0 <= hearer < agents and hearer != speaker)):
+            return 0
+        with gil:
+            gave = f"gave {speaker} and {hearer}, not two different agents from 0 to {agents - 1},"
+            raise self.blame("meeting", self.in_this_game(speaker, gave))
+
+    cdef int ask_topic(self, Row* rows, int objects, int channels) except -1 nogil:
+        self.shown.resize(max(objects * channels, 1))
+        for place in range(objects if channels else 0):
+            memcpy(&self.shown[place * channels], rows[place], channels * sizeof(double))
+        cdef int64_t topic = self.rules.own_topic(
+            self.shown.data(), objects, channels, &self.now.speaker, self.games + 1, &self.random
+        )
+        if 0 <= topic < objects:
+            return topic
+        with gil:
+            gave = f"gave {topic}, not an object from 0 to {objects - 1},"
+            raise self.blame("topic", self.in_this_game(topic, gave))
+
+    def in_this_game(self, answer, gave):
+        failed = "raised an error, as an index past the end does,"
+        return f"{failed if answer == FAILED else gave} in game {self.games + 1:,}"
+
+    def blame(self, setting, what):
+        return LexcoreError(f"the {setting} rule {self.own[setting][0]} {what}")
 
     cdef int game(self, bint measured) except -1 nogil:
         """Play one game, and return its Outcome. If it is `measured`, fill in `now`."""

@@ -4,11 +4,14 @@ cimport cython
 from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from lexcore._ext.engine cimport RECENT, SUCCESS, UNKNOWN_WORD, Society, cells_of, matrix
+from lexcore._ext.engine cimport NO_WORD, RECENT, SUCCESS, UNKNOWN_WORD, Society, cells_of, matrix
 from lexcore._ext.rng cimport below, happens
 from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, OUTDONE, WON, Event
 
 import numpy as np
+
+cdef enum:
+    COMMITTED = FULL_SCORE + 1  # The score of a committed agent's one name, which never changes.
 
 cdef struct Name:
     int64_t word  # Its number, in the order of coining.
@@ -22,6 +25,10 @@ cdef inline int find_name(Inventory& names, int64_t word) noexcept nogil:
     for i in range(<int>names.size()):
         found = i if names[i].word == word else found
     return found
+
+
+cdef inline bint is_committed(Inventory& names) noexcept nogil:
+    return not names.empty() and names.front().score == COMMITTED
 
 
 cdef inline int best_name(Inventory& names) noexcept nogil:
@@ -40,6 +47,7 @@ cdef class Naming(Society):
     cdef int64_t peak  # The highest total so far.
     cdef int64_t invented  # The word that was coined in the last game, or NONE.
     cdef int64_t converged  # The game after which all first agreed, or NONE.
+    cdef bint minority  # Whether some agents may be committed.
     cdef size_t dissenter  # The inventory that last showed that there is no consensus.
 
     def __init__(self, settings, state):
@@ -47,6 +55,7 @@ cdef class Naming(Society):
         super().__init__(settings, state)
         self.total, self.recent = len(state["names"]), state["recent"].tolist()
         self.peak, self.converged = state["milestones"]
+        self.minority = settings.committed is not None
         self.inventories.resize(self.referents.size() * self.network.agents)
         for row in range(0, cells.size(), 4):
             self.inventories.at(cells[row + 3] * self.network.agents + cells[row]).push_back(
@@ -55,11 +64,13 @@ cdef class Naming(Society):
 
     cdef int game(self, bint measured) except -1 nogil:
         cdef int outcome, topic = 0
-        if self.turnover > 0 or self.object_turnover > 0:
+        if (self.turnover > 0 or self.object_turnover > 0) and not self.frozen:
             self.turn_over()
-        self.rules.meet(&self.now.speaker, &self.network, &self.random)
+        self.meet()
         if self.referents.size() > 1:
-            topic = self.rules.choose_topic(NULL, self.referents.size(), &self.random)
+            topic = self.choose_topic(NULL, self.referents.size(), 0)
+        if self.frozen:
+            return self.rehearse(topic, measured)
         outcome = self.talk(topic, measured)
         self.peak = max(self.peak, self.total)
         if self.converged == NONE and self.total == <int64_t>self.inventories.size():
@@ -78,23 +89,41 @@ cdef class Naming(Society):
             self.invented = self.coined
             self.coined += 1
             self.learn(speaker, self.invented)
-        cdef int said = (
-            best_name(speaker[0]) if self.rules.rescore else below(&self.random, speaker.size())
-        )
+        cdef int said = self.say(speaker[0], hearer[0], topic, measured)
         cdef int64_t word = speaker[0][said].word
         cdef int known = find_name(hearer[0], word)
-        if measured:
-            self.probe(hearer[0], topic, word)
-        self.recent[<uint64_t>self.utterances % RECENT] = word
-        self.utterances += 1
         if known == NONE:
-            self.learn(hearer, word)
+            if not (self.minority and is_committed(hearer[0])):
+                self.learn(hearer, word)
             if self.rules.rescore:
                 self.rescore(speaker[0], said, LOST)
             return UNKNOWN_WORD
         self.align(speaker[0], said)
         self.align(hearer[0], known)
         return SUCCESS
+
+    cdef int rehearse(self, int topic, bint measured) noexcept nogil:
+        """A game in which nothing is coined or learned."""
+        cdef Inventory* speaker = self.names(topic, self.now.speaker)
+        cdef Inventory* hearer = self.names(topic, self.now.hearer)
+        if speaker.empty():
+            self.probe(speaker[0], topic, NONE)
+            return NO_WORD
+        cdef int said = self.say(speaker[0], hearer[0], topic, measured)
+        return UNKNOWN_WORD if find_name(hearer[0], speaker[0][said].word) == NONE else SUCCESS
+
+    cdef inline int say(
+        self, Inventory& speaker, Inventory& hearer, int topic, bint measured
+    ) noexcept nogil:
+        """Returns the place of the speaker's name."""
+        cdef int said = (
+            best_name(speaker) if self.rules.rescore else below(&self.random, speaker.size())
+        )
+        if measured:
+            self.probe(hearer, topic, speaker[said].word)
+        self.recent[<uint64_t>self.utterances % RECENT] = speaker[said].word
+        self.utterances += 1
+        return said
 
     cdef inline int learn(self, Inventory* names, int64_t word) except -1 nogil:
         names.push_back(Name(word, FULL_SCORE // 2))
@@ -113,11 +142,13 @@ cdef class Naming(Society):
         cdef size_t i, kept = 0, count = names.size()
         cdef bint rivals = event == WON and self.rules.inhibits
         cdef Name name
+        if is_committed(names):
+            return 0
         for i in range(count):
             name = names[i]
             if rivals or i == used:
                 happened = event if i == used else OUTDONE
-                name.score = self.rules.rescore(happened, name.score, 0, 0, self.rules.step)
+                name.score = self.rules.rescore(happened, name.score, 0, 0, &self.rules)
             names[kept] = name
             kept += name.score > 0
         self.total -= count - kept
@@ -127,7 +158,7 @@ cdef class Naming(Society):
         cdef int own
         self.now.referent = self.now.meaning = self.referents[topic]
         self.now.pointed = self.now.guessed = NONE
-        self.now.expression, self.now.length = word, 1
+        self.now.expression, self.now.length = word, word != NONE
         self.now.chance = self.now.coherent = False
         if not hearer.empty():
             own = best_name(hearer) if self.rules.rescore else self.aside(2, hearer.size())
@@ -146,8 +177,34 @@ cdef class Naming(Society):
                 self.wipe(self.names(topic, agent))
 
     cdef inline void wipe(self, Inventory* names) noexcept nogil:
-        self.total -= names.size()
-        names.clear()
+        if not is_committed(names[0]):
+            self.total -= names.size()
+            names.clear()
+
+    cdef void gauge(self, double* readings) noexcept nogil:
+        """The names held, and the share of the other agents who hold only the committed name."""
+        cdef int64_t word, others = 0, converts = 0
+        cdef Inventory* names
+        for topic in range(self.referents.size() if self.minority else 0):
+            word = NONE
+            for agent in range(self.network.agents):
+                if is_committed(self.names(topic, agent)[0]):
+                    word = self.names(topic, agent).front().word
+                    break
+            for agent in range(self.network.agents):
+                names = self.names(topic, agent)
+                if not is_committed(names[0]):
+                    others += 1
+                    converts += names.size() == 1 and names.front().word == word
+        readings[0], readings[1] = self.total, converts / <double>max(others, 1)
+
+    def freeze(self):
+        super().freeze()
+        self.thawed["recent"] = self.recent
+
+    def thaw(self):
+        super().thaw()
+        self.recent = self.thawed["recent"]
 
     cdef bint unanimous(self) noexcept nogil:
         """Whether all have the same one name for each object. Starts where it last failed."""

@@ -1,10 +1,12 @@
 """The rules that the game loop holds: who meets whom, the choice of topic, and how scores move.
 
-Each is a plain C function, so the loop can as well hold one that was compiled elsewhere. To add a
-rule, write a function of one of the three types, and pick it in `rulebook`.
+Each is a plain C function. To add one, write a function of one of the first three types, and pick
+it in `rulebook`. Users' rules have the other three, and nothing that they return is trusted.
 """
 
+from libc.math cimport isnan
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from lexcore._ext.rng cimport below
@@ -28,20 +30,39 @@ ctypedef const double* Row  # An object's value on each channel: 0 to 1, or NaN 
 
 ctypedef void (*Meet)(int64_t* pair, Network* network, uint64_t* random) noexcept nogil
 ctypedef int (*ChooseTopic)(Row* rows, int objects, uint64_t* random) noexcept nogil
-ctypedef int64_t (*Rescore)(Event, int64_t score, int64_t uses, int64_t wins, int) noexcept nogil
+ctypedef int64_t (*Rescore)(Event, int64_t score, int64_t uses, int64_t wins, Rulebook*) noexcept nogil
+
+# lexcore/games/own/bridges.py makes these, and names their parameters.
+ctypedef void (*OwnMeet)(int64_t*, int64_t, int64_t, uint64_t*) noexcept nogil
+ctypedef int64_t (*OwnTopic)(double*, int64_t, int64_t, int64_t*, int64_t, uint64_t*) noexcept nogil
+ctypedef double (*OwnRescore)(int, double, int64_t, int64_t, double, uint64_t*) noexcept nogil
+
+cdef struct Fault:  # The first call for which a user's rule gave no score.
+    bint happened
+    Event event
+    int64_t score
+    int64_t uses
+    int64_t wins
 
 cdef struct Rulebook:
     Meet meet  # Writes the speaker, then the hearer or NONE.
     ChooseTopic choose_topic  # Among the speaker's objects. `rows` is NULL if it has no sensors.
-    Rescore rescore  # An association's new score, given `step`. NULL if words have no scores.
+    Rescore rescore  # An association's new score. NULL if words have no scores.
     int step  # The setting `score_step`, in millionths.
     bint inhibits  # Whether a winner's rivals are rescored too.
     bint points_first  # Whether the hearer is shown the topic before it interprets the words.
+    OwnMeet own_meet  # A user's, which may change the pair that `meet` drew; or NULL.
+    OwnTopic own_topic  # A user's, in place of `choose_topic`; or NULL.
+    OwnRescore own_rescore  # A user's, which `by_own_rule` calls.
+    uint64_t* random  # The society's generator, for that.
+    Fault fault
 
 
 cdef inline Rulebook rulebook(settings, bint networked):
     """The rules that some GameSettings ask for."""
-    cdef Rulebook rules = Rulebook(any_two, first_drawn, NULL, 0, False, False)
+    cdef Rulebook rules
+    memset(&rules, 0, sizeof(rules))
+    rules.meet, rules.choose_topic = any_two, first_drawn
     if not settings.game_type.talking:
         rules.meet = alone
     elif networked:
@@ -52,6 +73,8 @@ cdef inline Rulebook rulebook(settings, bint networked):
         rules.rescore = success_rate
     elif settings.alignment == "inhibition":
         rules.rescore, rules.inhibits = lateral_inhibition, True
+    elif settings.alignment != "minimal":
+        rules.rescore, rules.inhibits = by_own_rule, True
     rules.step = round(settings.score_step * FULL_SCORE)
     rules.points_first = settings.game_type.points_first
     return rules
@@ -83,13 +106,25 @@ cdef inline int any_object(Row* rows, int objects, uint64_t* random) noexcept no
 
 
 cdef inline int64_t success_rate(
-    Event event, int64_t score, int64_t uses, int64_t wins, int step
+    Event event, int64_t score, int64_t uses, int64_t wins, Rulebook* rules
 ) noexcept nogil:
     """Laplace's rule of succession, which never reaches 0."""
     return <int64_t>((wins + 1.0) / (uses + 2.0) * (FULL_SCORE - 1)) + 1
 
 
 cdef inline int64_t lateral_inhibition(
-    Event event, int64_t score, int64_t uses, int64_t wins, int step
+    Event event, int64_t score, int64_t uses, int64_t wins, Rulebook* rules
 ) noexcept nogil:
-    return min(score + step, <int64_t>FULL_SCORE) if event == WON else score - step
+    return min(score + rules.step, <int64_t>FULL_SCORE) if event == WON else score - rules.step
+
+
+cdef inline int64_t by_own_rule(
+    Event event, int64_t score, int64_t uses, int64_t wins, Rulebook* rules
+) noexcept nogil:
+    cdef double full = FULL_SCORE
+    cdef double new = rules.own_rescore(event, score / full, uses, wins, rules.step / full, rules.random)
+    if not isnan(new):
+        return <int64_t>(min(max(new, 0.0), 1.0) * full + 0.5)
+    if not rules.fault.happened:
+        rules.fault = Fault(True, event, score, uses, wins)
+    return score

@@ -11,12 +11,15 @@ import lexcore
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.io.settings import ReadSettings
-from lexcore.settings import Trials
+from lexcore.settings import Trials, as_typed
 
 Run = Annotated[Path, Parameter(help="A run stored by `lexcore learn -o`.")]
 Input = Annotated[Path, Parameter(help="A recording, CARMEN log, ROS bag or table.")]
 Partner = Annotated[
     Path | None, Parameter(help="What agent b sensed: on the same drive, or from the same start.")
+]
+Again = Annotated[
+    str | None, Parameter(help="The module:function that the run was given. A file never runs it.")
 ]
 
 
@@ -34,7 +37,7 @@ def learn(
 
     picture = output.picture_path(picture)
     recordings, other = Drives.read(inputs, partner, settings.partner_topic, reading)
-    result = lexcore.learn(*recordings, partner=other, settings=settings, trials=trials)
+    result = lexcore.learn(*recordings, partner=other, settings=as_typed(settings), trials=trials)
     output.deliver(result, picture)
 
 
@@ -45,20 +48,25 @@ def name(
     *,
     partner: Partner = None,
     learner: Annotated[str | None, Parameter(help="Whose words (default: the first's).")] = None,
+    perception: Again = None,
+    partner_perception: Again = None,
     reading: Reading = ReadSettings(),
 ) -> None:
     """Name every scan of a recording, or object of a table, as CSV on standard output."""
     from lexcore.experiments.population.name import is_population, name_objects
 
     result = lexcore.load_result(run)
+    own = (perception, partner_perception) if partner_perception else perception
     if is_population(result):
-        table = name_objects(result, input, reading, learner=learner, partner=partner)
+        table = name_objects(
+            result, input, reading, learner=learner, partner=partner, perception=own
+        )
         csv.writer(sys.stdout, lineterminator="\n").writerows(table.rows())
         return
     from lexcore.experiments.places.predict import csv_lines, name, read_for
 
     first, other = read_for(result, input, partner, reading)
-    names = name(result, first, learner, partner=other)
+    names = name(result, first, learner, own, partner=other)
     print("\n".join(csv_lines(first or other or lexcore.Recording(), names)))
 
 
@@ -68,6 +76,9 @@ def routes(
     /,
     *,
     partner: Partner = None,
+    learner: Again = None,
+    perception: Again = None,
+    partner_perception: Again = None,
     reading: Reading = ReadSettings(),
     trials: TrialOptions = Trials(),
     output: Output = Output(),
@@ -78,4 +89,8 @@ def routes(
 
     picture, words = output.picture_path(picture, "route.png"), lexcore.load_result(run)
     first, other = read_for(words, input, partner, reading)
-    output.deliver(lexcore.routes(words, first or input, trials, partner=other), picture)
+    own = (perception, partner_perception) if partner_perception else perception
+    result = lexcore.routes(
+        words, first or input, trials, partner=other, perception=own, learner=learner
+    )
+    output.deliver(result, picture)

@@ -39,10 +39,12 @@ def map(
     if ros_map:
         check_ros_map(ros_map, force)
     found = lexcore.map(lexcore.read(input, reading), **settings.as_dict())
-    if output:
-        replace(found, command=command_line()).save(output, force)
-        log.info("wrote %s%s", output, ", without corrected poses" if found.doubt else "")
-    Output(force=force, json=json).deliver(found, picture)
+    try:
+        if output:
+            replace(found, command=command_line()).save(output, force)
+            log.info("wrote %s%s", output, ", without corrected poses" if found.doubt else "")
+    finally:
+        Output(force=force, json=json).deliver(found, picture)
     if found.doubt:
         raise untrusted(found.recording, found.doubt)
     if ros_map:

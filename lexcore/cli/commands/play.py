@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import lexcore
 from lexcore.cli.options import FLAT, Output, TrialOptions
@@ -12,7 +12,7 @@ from lexcore.games.settings import Game, GameSettings, PlayOptions
 from lexcore.io import guard
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import printable
-from lexcore.settings import Trials
+from lexcore.settings import Trials, as_typed, names_a_function
 
 
 def play(
@@ -66,18 +66,22 @@ def play(
     options, traced = options or PlayOptions(), _numbers(trace, experiment.MAX_TRACED)
     picture = picture and output.picture_path(picture)
     if resume:
-        changed = options != PlayOptions(games=options.games) or trials != Trials()
+        own: Any = {n: v for n, v in options.as_dict().items() if names_a_function(v)}
+        changed = options != PlayOptions(games=options.games, **own) or trials != Trials()
         if world or later or graph or changed:
-            raise LexcoreError("--resume keeps the stored settings; only --games can be given anew")
+            raise LexcoreError(
+                "--resume keeps the stored settings, but for --games and your own rules"
+            )
         guard.release(resume)
         earlier = lexcore.load_result(resume)
         if earlier.conditions[0].settings.get("game") != game:
             raise LexcoreError(f"{resume} does not hold a run of the {game} game")
-        result = experiment.resume(earlier, options.games, traced)
+        result = experiment.resume(earlier, options.games, traced, **own)
     else:
         reading = ReadSettings(decimal=decimal, columns=columns, ignore=ignore, sheet=sheet)
         stage = staged(world, graph, reading, later=later)._replace(trace=traced)
-        result = experiment.play(GameSettings.of(options.as_dict() | {"game": game}), trials, stage)
+        settings = as_typed(GameSettings.of(options.as_dict() | {"game": game}))
+        result = experiment.play(settings, trials, stage)
     for story in result.conditions[0].arrays["stories"].values if traced else ():
         print(printable(story), end="\n\n", file=sys.stderr if output.json else sys.stdout)
     output.deliver(result, picture)

@@ -8,11 +8,11 @@ from cyclopts import App, Parameter
 import lexcore
 from lexcore.cli.commands.learn import Input
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
-from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
+from lexcore.experiments.places.settings import LearnSettings
 from lexcore.games.settings import ProtocolSettings
 from lexcore.io.settings import ReadSettings
 from lexcore.learners.settings import LearnerSettings
-from lexcore.settings import Trials
+from lexcore.settings import Trials, as_typed
 
 app = App(name="reproduce", help="The papers' tables and figures, beside their own values.")
 
@@ -26,7 +26,7 @@ def table1(
     output: Output = Output(),
 ) -> None:
     """Fleischer and Shapiro's simulation, under three models of perceptual error."""
-    output.deliver(lexcore.table1(MeaningSettings(learner=learner, spread=spread), trials))
+    output.deliver(lexcore.table1(trials=trials, learner=learner, spread=spread))
 
 
 @app.command(name="table2")
@@ -40,7 +40,8 @@ def table2(
     output: Output = Output(),
 ) -> None:
     """Their robot experiment, on a log or else on a simulated drive."""
-    output.deliver(lexcore.table2(input and lexcore.read(input, reading), settings, trials))
+    recording = input and lexcore.read(input, reading)
+    output.deliver(lexcore.table2(recording, as_typed(settings), trials))
 
 
 @app.command(name="figure1")

@@ -1,15 +1,13 @@
 """lexcore sweep"""
 
 import logging
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 import lexcore
-from lexcore.cli.options import Json, command_line
-from lexcore.io.text import printable
+from lexcore.cli.options import Json, Output, command_line
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +21,7 @@ def sweep(
     trials: int | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    picture: Path | None = None,
     force: Annotated[bool, Parameter(negative="")] = False,
     json: Json = False,
 ) -> None:
@@ -42,18 +41,27 @@ def sweep(
         The integer that decides everything random (default: the plan's, or else 0).
     jobs
         Trials to run at once (default: all cores, or the whole cluster).
+    picture
+        Draw the main measure with its confidence bands into this .png, .svg or .pdf.
     force
         Overwrite the output, and drop the unfinished trials of a plan that has since changed.
     """
-    result = lexcore.sweep(
-        plan,
-        output,
-        trials=trials,
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        force=force,
-        command=command_line(),
-    )
+    shown = Output(force=force, json=json)
+    picture = picture and shown.picture_path(picture)
+    try:
+        result = lexcore.sweep(
+            plan,
+            output,
+            trials=trials,
+            seed=seed,
+            jobs=jobs,
+            scheduler=scheduler,
+            force=force,
+            command=command_line(),
+        )
+    except BaseException as error:
+        if hasattr(error, "result"):  # It was interrupted, or could not be saved.
+            shown.show(error.result)
+        raise
     log.info("wrote %s", output)
-    print(dumps(result.rows()) if json else printable(str(result)))
+    shown.deliver(result, picture)

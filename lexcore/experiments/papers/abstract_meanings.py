@@ -5,7 +5,7 @@ from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
 from lexcore.experiments.places.settings import MeaningSettings
-from lexcore.learners.base import Perceptions
+from lexcore.learners.base import Perceptions, by_step
 from lexcore.learners.registry import method
 from lexcore.measures.lexicon import lexicon_measures
 from lexcore.result import Trial
@@ -35,6 +35,7 @@ def trial(settings: MeaningSettings, data: None, seed: SeedSequence, keep: bool)
     own_a, own_b = (
         Perceptions(seen[:TRAINING], seen[TRAINING:-TEST], count) for seen in (seen_a, seen_b)
     )
-    words_a, words_b, _ = method(settings.learner).on_categories(own_a, own_b, settings, seed)
+    words_a, words_b, curves = method(settings.learner).on_categories(own_a, own_b, settings, seed)
     test_a, test_b = seen_a[-TEST:], seen_b[-TEST:]
-    return Trial(lexicon_measures(test_a, words_a[test_a], test_b, words_b[test_b]))
+    measures = lexicon_measures(test_a, words_a[test_a], test_b, words_b[test_b])
+    return Trial(measures, curves=by_step(curves))

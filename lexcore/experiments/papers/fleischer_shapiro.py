@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 from numpy.random import SeedSequence
 
+from lexcore._utils.own import Own
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.papers import abstract_meanings, published
@@ -20,18 +21,20 @@ from lexcore.experiments.places.training import as_in_paper, complete, refuse_ig
 from lexcore.experiments.places.verdict import too_few
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input, as_recording
-from lexcore.learners.base import Split
+from lexcore.learners.base import Split, by_step
 from lexcore.learners.registry import method
 from lexcore.measures.lexicon import lexicon_measures
+from lexcore.parallel.ledger import keeping
 from lexcore.parallel.trials import run_trials
 from lexcore.result import Condition, Result, Trial
-from lexcore.settings import Trials, Value, configured
+from lexcore.settings import Trials, Value, configured, with_functions
 from lexcore.sim.simulation import simulate
 
 MAP_METRES, LEXICON_METRES = 200, 110
 MIN_LEXICON_VIEWS = 20
 
 
+@keeping("table1")
 def table1(
     settings: MeaningSettings = MeaningSettings(),
     trials: Trials | int | None = None,
@@ -56,6 +59,7 @@ def table1(
     return result_of("table1", conditions, trials, published.table1_reasons(conditions))
 
 
+@keeping("figure1")
 def figure1(
     learners: Sequence[str] = ("imitation", "negotiation", "infomax"),
     spreads: Sequence[float] = (0.15, 1.0),
@@ -77,6 +81,7 @@ def figure1(
     [5, 10, 15, 20]
     """
     settings, trials = configured(MeaningSettings(), trials, options)
+    learners = [with_functions(MeaningSettings, {"learner": n})["learner"] for n in learners]
     each = [
         replace(settings, learner=learner, symbols=symbols, spread=spread)
         for spread, learner, symbols in product(spreads, learners, published.SIZES)
@@ -87,9 +92,11 @@ def figure1(
 def _simulate(each: list[MeaningSettings], trials: Trials, experiment: str) -> list[Condition]:
     refuse_ignored(each)
     trial, usual = abstract_meanings.trial, EXPERIMENTS[experiment].trials
-    return [run_trials(partial(trial, s, None), s.as_dict(), trials, usual, True) for s in each]
+    brief = not any(isinstance(s.learner, Own) for s in each)
+    return [run_trials(partial(trial, s, None), s.as_dict(), trials, usual, brief) for s in each]
 
 
+@keeping("table2")
 def table2(
     recording: Input | None = None,
     settings: LearnSettings = LearnSettings(),
@@ -142,6 +149,7 @@ def table2_trial(
     shuffled = np.random.default_rng(seed).permutation(np.arange(start, stop))
     validation, test, training = np.split(shuffled, [len(shuffled) // 4, len(shuffled) // 2])
     agents = train(seen, Split(np.arange(start), training, validation), settings, seed)
-    (a, b, _), arrays = agents, stored_arrays(agents, seen, test) if keep else {}
+    (a, b, curves), arrays = agents, stored_arrays(agents, seen, test) if keep else {}
     seen_a, seen_b = seen.perceived(a, b, test)
-    return Trial(lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b]), arrays)
+    measures = lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b])
+    return Trial(measures, arrays, by_step(curves))

@@ -6,6 +6,7 @@ from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population.play import play
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.settings import GameSettings
+from lexcore.parallel.ledger import keeping
 from lexcore.result import Result
 from lexcore.settings import Settings, Trials, Value, configured
 
@@ -20,6 +21,7 @@ CONDITIONS = (
 )
 
 
+@keeping("steels")
 def steels(trials: Trials | int | None = None, **options: Value) -> Result:
     """One agent early and late, then language games with and without repair after a mismatch.
 

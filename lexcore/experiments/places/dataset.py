@@ -21,7 +21,8 @@ from lexcore.perception.views.kinds import Perception, Sensors
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
 
-OwnPerceptions = tuple[Perception | None, Perception | None]
+OwnPerception = Perception | str | None
+OwnPerceptions = OwnPerception | tuple[OwnPerception, OwnPerception]
 
 MIN_VIEWS = 80
 MAX_HOLE = 10
@@ -143,28 +144,26 @@ class PairedViews:
         return sum(x.views.nbytes + np.asarray(x.shaken).nbytes for x in {self.a, self.b})
 
 
-def view_maker(
-    drives: Drives, perceptions: OwnPerceptions = (None, None)
-) -> Callable[[LearnSettings], PairedViews]:
+def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
     """From complete settings to their views. Conditions that see alike share them."""
     _refuse_repeats(drives)
-    made = cache(lambda seeing: _paired_views(drives, seeing, perceptions))
+    made = cache(lambda seeing: _paired_views(drives, seeing))
     learning = AgentSettings().as_dict() | {"learner": None}
     return lambda settings: made(LearnSettings.of(settings.as_dict() | learning))
 
 
-def _paired_views(
-    drives: Drives, settings: LearnSettings, perceptions: OwnPerceptions
-) -> PairedViews:
+def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
     recordings, partner = drives
     a = ViewSet.of(
-        [sensed(r, settings, 0) for r in recordings], settings.of_agent(0), perceptions[0]
+        [sensed(r, settings, 0) for r in recordings],
+        settings.of_agent(0),
+        settings.perception_of(0),
     )
     every = np.arange(len(a.views))
     if settings.shared_views:
         return PairedViews(a, a, Pairs(every, every), every)
     others = [sensed(r, settings, 1) for r in recordings] if partner is None else [partner]
-    b = ViewSet.of(others, settings.of_agent(1), perceptions[1])
+    b = ViewSet.of(others, settings.of_agent(1), settings.perception_of(1))
     pairs, places = (Pairs(every, every), None) if partner is None else _with_partner(a, b)
     marks = _pooled([_marks(r, rows) for r, rows in zip(recordings, a.rows, strict=True)])
     marks = marks[pairs.first]

@@ -14,30 +14,31 @@ from lexcore.experiments.places.dataset import MIN_VIEWS, OwnPerceptions, Paired
 from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import on_a_map, stored_arrays
-from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
+from lexcore.experiments.places.training import complete, own_options, refuse_ignored, train
 from lexcore.experiments.places.verdict import judge, remarks
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input
-from lexcore.learners.base import AgentPair, Learner, Split
+from lexcore.learners.base import AgentPair, Learner, Split, by_step
 from lexcore.learners.registry import method
 from lexcore.measures.information import mutual_information
 from lexcore.measures.lexicon import lexicon_measures, word_metres
+from lexcore.parallel.ledger import keeping
 from lexcore.parallel.trials import run_trials
-from lexcore.perception.views.kinds import Perception
 from lexcore.result import Result, Trial
-from lexcore.settings import Trials, Value, configured
+from lexcore.settings import Option, Trials, configured
 
 STRETCHES = 16
 
 
+@keeping("learn")
 def learn(
     *inputs: Input,
     partner: Input | None = None,
     settings: LearnSettings = LearnSettings(),
     trials: Trials | int | None = None,
-    perception: Perception | OwnPerceptions | None = None,
+    perception: OwnPerceptions = None,
     learner: Learner | str | None = None,
-    **options: Value,
+    **options: Option,
 ) -> Result:
     """Two agents learn words for recordings, and are tested on stretches that were held out.
 
@@ -51,6 +52,7 @@ def learn(
     settings, trials : LearnSettings, and Trials or their number
     perception : function (recording, rows) -> (rows, ...) array, or a pair of them, optional
     learner : name, or function (Perceptions, Perceptions, settings, seed) -> Lexicons
+        Either function may also be named, as "module:function".
     **options
         Any fields of `LearnSettings` and `Trials`.
 
@@ -61,40 +63,30 @@ def learn(
     >>> run["symbol_mi"].mean > run["chance_mi"].mean
     True
     """
-    settings, trials = configured(settings, trials, options)
-    settings, perceptions, own = with_own(settings, perception, learner)
+    settings, trials = configured(settings, trials, own_options(perception, learner) | options)
     baselines = () if settings.learner else method(None).baselines
     each = [settings, *(replace(settings, learner=name) for name in baselines)]
-    if not own:
-        refuse_ignored(each)
+    refuse_ignored(each)
     drives = Drives.read(inputs, partner, settings.partner_topic)
-    views, conditions = view_maker(drives, perceptions), []
+    views, conditions = view_maker(drives), []
     if not settings.shared_views:  # Baselines see alike, so that only the learning is compared.
-        each = [replace(complete(settings, drives, own), learner=s.learner) for s in each]
+        each = [replace(complete(settings, drives), learner=s.learner) for s in each]
     maps = cache(lambda: list(map(for_pictures, drives.recordings)))
-    for chosen in (complete(s, drives, own) for s in each):
-        play = partial(trial, chosen, views(chosen), own=own)
+    for chosen in (complete(s, drives) for s in each):
+        play = partial(trial, chosen, views(chosen))
         done = run_trials(play, chosen.as_dict(), trials, EXPERIMENTS["learn"].trials)
         conditions.append(on_a_map(done, views(chosen), maps))
     verdict = [*map(judge, conditions), *remarks(conditions[0], drives)]
-    return result_of(
-        "learn", conditions, trials, verdict, drives.all(), learner=own, perception=perception
-    )
+    return result_of("learn", conditions, trials, verdict, drives.all())
 
 
-def trial(
-    settings: LearnSettings,
-    seen: PairedViews,
-    seed: SeedSequence,
-    keep: bool,
-    own: Learner | None = None,
-) -> Trial:
+def trial(settings: LearnSettings, seen: PairedViews, seed: SeedSequence, keep: bool) -> Trial:
     split, test = hold_out(seen, settings, np.random.default_rng(seed))
-    agents = train(seen, split, settings, seed, own)
-    measures = evaluate(agents, seen, test)
-    if keep and method(settings.learner, own).refits:
+    agents = train(seen, split, settings, seed)
+    measures, curves = evaluate(agents, seen, test), by_step(agents.curves)
+    if keep and method(settings.learner).refits:
         agents = train(seen, Split(*[seen.fresh] * 3), settings, seed)
-    return Trial(measures, stored_arrays(agents, seen, test) if keep else {})
+    return Trial(measures, stored_arrays(agents, seen, test) if keep else {}, curves)
 
 
 def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tuple[Split, Ints]:

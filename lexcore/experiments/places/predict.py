@@ -2,25 +2,26 @@
 
 import logging
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Ints
+from lexcore._utils.frames import beside
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import is_path
 from lexcore.experiments.places.bodies import read_partner, sensed
 from lexcore.experiments.places.dataset import OwnPerceptions
 from lexcore.experiments.places.pairing import UNPAIRED, pairing, partner_rows
 from lexcore.experiments.places.settings import LearnSettings, own_arrays
+from lexcore.experiments.places.training import own_options
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input, as_recording
 from lexcore.io.settings import ReadSettings
 from lexcore.learners.base import Agent
 from lexcore.perception.views.kinds import (
-    Perception,
     Sensors,
     chosen_rows,
     differ,
@@ -31,7 +32,10 @@ from lexcore.perception.views.kinds import (
 )
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result
-from lexcore.settings import unknown
+from lexcore.settings import unknown, with_functions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -41,55 +45,79 @@ ROWS_AT_ONCE, MAX_SLICES = 20_000, 32
 """Each slice passes once over the whole recording, so their number must not grow with it."""
 
 
-class Names(NamedTuple):
-    """Each agent's word for every row."""
-
+class _Words(NamedTuple):
     a: Ints
     b: Ints
+
+
+class Names(_Words):
+    """Each agent's word for every row."""
+
+    recording = Recording()
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each scan: when and where, both words, then the recording's own columns."""
+        import pandas as pd
+
+        drive = self.recording
+        columns: dict[str, Any] = {"scan": np.arange(len(self.a))}
+        columns |= {} if drive.times is None else {"time": drive.times}
+        if drive.poses is not None:
+            columns |= dict(
+                zip(("travel", "x", "y", "theta"), (drive.travel, *drive.poses.T), strict=True)
+            )
+        for agent, words in self._asdict().items():
+            columns[f"word_{agent}"] = pd.arrays.IntegerArray(words, words == UNPAIRED)
+        return beside(columns, drive.by_name())
 
 
 def name(
     run: Run,
     recording: Input | None,
     learner: str | None = None,
-    perception: Perception | OwnPerceptions | None = None,
+    perception: OwnPerceptions = None,
     *,
     partner: Input | None = None,
 ) -> Names:
     """The half of `lexcore.name` for runs of `learn`."""
     run = run if isinstance(run, Result) else load_result(run)
     condition = learned(run, learner)
-    settings = LearnSettings.among(condition.settings)
-    perceptions = perception if isinstance(perception, tuple) else (perception, perception)
+    own = with_functions(LearnSettings, own_options(perception, None))
+    if own and condition.settings["view"] != "own" != condition.settings.get("partner_view"):
+        raise LexcoreError("these words were learned without a perception of your own")
+    settings = LearnSettings.among({**condition.settings, **own})
     first, second = read_for(run, recording, partner)
     _refuse_wider(condition, recording, first)
+    names = Names(*_both(condition, settings, first, second))
+    names.recording = first or second or Recording()
+    return names
+
+
+def _both(
+    condition: Condition, settings: LearnSettings, first: Recording | None, second: Recording | None
+) -> tuple[Ints, Ints]:
     whole = replace(settings, partner_body=None)  # A partner's own recording needs no body made.
     if first is None:
         if second is None:
             raise LexcoreError("give a recording to name")
-        return Names(
-            np.full(len(second), UNPAIRED), _words(condition, whole, second, 1, perceptions)
-        )
-    words_a = _words(condition, settings, first, 0, perceptions)
+        return np.full(len(second), UNPAIRED), _words(condition, whole, second, 1)
+    words_a = _words(condition, settings, first, 0)
     if second is not None:
-        words_b = np.append(_words(condition, whole, second, 1, perceptions), UNPAIRED)
+        words_b = np.append(_words(condition, whole, second, 1), UNPAIRED)
         by_place = "views/partner_row" in condition.arrays
         rows = pairing(first, second).rows if by_place else partner_rows(first, second)
-        return Names(words_a, words_b[rows])
+        return words_a, words_b[rows]
     if settings.partner_view:
-        return Names(words_a, np.full(len(first), UNPAIRED))
-    return Names(words_a, _words(condition, settings, first, 1, perceptions))
+        return words_a, np.full(len(first), UNPAIRED)
+    return words_a, _words(condition, settings, first, 1)
 
 
 def _words(
-    condition: Condition,
-    settings: LearnSettings,
-    recording: Recording,
-    number: int,
-    perceptions: OwnPerceptions,
+    condition: Condition, settings: LearnSettings, recording: Recording, number: int
 ) -> Ints:
     """Agent 0's or 1's word for every row."""
     arrays, view = own_arrays(condition, number), settings.of_agent(number)
+    own = settings.perception_of(number)
     agent = Agent.from_arrays(condition.arrays, f"agents/{'ab'[number]}")
     sensors = Sensors(tuple(arrays["channels"]), arrays.get("bearings", np.empty(0)))
     if not (settings.deal == "columns" and sensors.channels):  # Those it knows by their names.
@@ -104,9 +132,7 @@ def _words(
         )
 
     def views(rows: Ints) -> Array:
-        return make_views(recording, rows, view, sensors, perceptions[number]).reshape(
-            len(rows), -1
-        )
+        return make_views(recording, rows, view, sensors, own).reshape(len(rows), -1)
 
     if agent.network or view.view == "sectors":  # A word holds from one view to the next.
         rows = chosen_rows(recording, view)

@@ -17,20 +17,20 @@ from lexcore.experiments.places.positions import scored_poses
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import walls
-from lexcore.experiments.places.training import complete, refuse_ignored, train, with_own
+from lexcore.experiments.places.training import complete, own_options, refuse_ignored, train
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input
-from lexcore.learners.base import Learner, Split
+from lexcore.learners.base import Learner, Split, by_step
 from lexcore.learners.registry import method
 from lexcore.measures.information import mutual_information
 from lexcore.measures.revisits import Pairs, first_visits, revisit_pairs, view_rows
 from lexcore.measures.route_following import Routes, find_routes
+from lexcore.parallel.ledger import keeping
 from lexcore.parallel.trials import run_trials
-from lexcore.perception.views.kinds import Perception
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
-from lexcore.settings import Trials, Value, configured
+from lexcore.settings import Option, Trials, configured
 
 MIN_PAIRS = 50
 MIN_ROUTES = 20
@@ -51,15 +51,16 @@ class Revisits:
     route_chance: float
 
 
+@keeping("routes")
 def routes(
     run: Run | LearnSettings,
     recording: Input,
     trials: Trials | int | None = None,
     *,
     partner: Input | None = None,
-    perception: Perception | OwnPerceptions | None = None,
+    perception: OwnPerceptions = None,
     learner: Learner | str | None = None,
-    **options: Value,
+    **options: Option,
 ) -> Result:
     """Train afresh on the first half of the travel, then test on second visits in the rest.
 
@@ -83,28 +84,27 @@ def routes(
     True
     """
     usual = run if isinstance(run, LearnSettings) else _settings_of(run, partner, options)
-    settings, trials = configured(usual, trials, options)
-    settings, perceptions, own = with_own(settings, perception, learner)
+    settings, trials = configured(usual, trials, own_options(perception, learner) | options)
     drives = Drives.read([recording], partner, settings.partner_topic)
-    chosen = [first := complete(settings, drives, own)]
-    for name in method(first.learner, own).baselines:
-        unset = dict.fromkeys([*ViewSettings().as_dict(), "partner_view"])
+    chosen = [first := complete(settings, drives)]
+    for name in method(first.learner).baselines:
+        unset = dict.fromkeys(
+            [*ViewSettings().as_dict(), "partner_view", "perception", "partner_perception"]
+        )
         beside = replace(first, learner=name)
         chosen += [beside, complete(LearnSettings.of(beside.as_dict() | unset), drives)]
-    if not own:  # What a stored run was given may have served its other learners.
-        asked = settings if usual is run else LearnSettings.among(options)
-        refuse_ignored([replace(asked, learner=each.learner) for each in chosen])
-    views, find, conditions = view_maker(drives, perceptions), revisit_finder(drives), []
+    # What a stored run was given may have served its other learners.
+    asked = settings if usual is run else LearnSettings.among(options)
+    refuse_ignored([replace(asked, learner=each.learner) for each in chosen])
+    views, find, conditions = view_maker(drives), revisit_finder(drives), []
     for each in dict.fromkeys(chosen):
-        play = partial(trial, each, find(views(each)), own=own)
+        play = partial(trial, each, find(views(each)))
         conditions.append(run_trials(play, each.as_dict(), trials, EXPERIMENTS["routes"].trials))
     verdict = map(_verdict, conditions)
-    return result_of(
-        "routes", conditions, trials, verdict, drives.all(), learner=own, perception=perception
-    )
+    return result_of("routes", conditions, trials, verdict, drives.all())
 
 
-def _settings_of(run: Run, partner: object, options: Mapping[str, Value]) -> LearnSettings:
+def _settings_of(run: Run, partner: object, options: Mapping[str, Option]) -> LearnSettings:
     """A run's settings. A call that says how the agents get their readings overrules the run."""
     stored = LearnSettings.among(learned(run).settings)
     if partner is not None or LearnSettings.among(options).ways_to_two_bodies():
@@ -158,14 +158,8 @@ def _refuse_few(recording: Recording, pairs: Pairs, where: str) -> None:
         )
 
 
-def trial(
-    settings: LearnSettings,
-    found: Revisits,
-    seed: SeedSequence,
-    keep: bool,
-    own: Learner | None = None,
-) -> Trial:
-    a, b, _ = train(found.seen, Split(*[found.training] * 3), settings, seed, own)
+def trial(settings: LearnSettings, found: Revisits, seed: SeedSequence, keep: bool) -> Trial:
+    a, b, curves = train(found.seen, Split(*[found.training] * 3), settings, seed)
     seen_a, seen_b = found.seen.perceived(a, b, found.unseen)
     said, heard, ways = a.words[seen_a], b.words[seen_b], found.routes
     there, again = said[found.pairs.first], heard[found.pairs.second]
@@ -185,7 +179,7 @@ def trial(
         "plain_route_success": _share(ways.arrived(ways.follow(said, heard, plain=True))),
     }
     if not keep:
-        return Trial(measures)
+        return Trial(measures, curves=by_step(curves))
     breaks = np.diff(found.unseen, prepend=0) > 1
     arrays = {
         "views/place": Quantity(ways.places, "m"),
@@ -196,7 +190,7 @@ def trial(
         "routes/taken": Quantity(ways.steps[picks], "view"),
         "routes/arrived": Quantity(arrived, "1"),
     }
-    return Trial(measures, arrays | walls(found.seen, found.poses))
+    return Trial(measures, arrays | walls(found.seen, found.poses), by_step(curves))
 
 
 def _share(flags: Bools) -> float:

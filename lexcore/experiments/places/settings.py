@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lexcore._utils.arrays import Array
+from lexcore._utils.own import Own, loaded
 from lexcore.errors import LexcoreError
 from lexcore.learners.settings import AgentSettings, LearnerSettings
 from lexcore.perception.views.settings import DEFAULTS, View, ViewSettings
 from lexcore.result import Condition
-from lexcore.settings import setting
+from lexcore.settings import own_setting, setting
 from lexcore.sim.settings import BodyName
 
 
@@ -22,11 +23,13 @@ class LearnSettings(AgentSettings, ViewSettings):
     4
     """
 
-    learner: str | None = setting(
+    learner: str | None = own_setting(
         None,
-        "How the agents learn, such as imitation, negotiation or infomax "
+        "How the agents learn, such as imitation, negotiation, infomax or your module:function "
         "(default: grounded, with imitation and the control, matching, beside it).",
     )
+    perception: str | None = own_setting(None, "Your module:function, which makes the views.")
+    partner_perception: str | None = own_setting(None, "Agent b's, if it has another.")
     partner_body: BodyName | None = setting(
         None, "Give agent b this sensor, made from the beams of a laser log that a does not get."
     )
@@ -43,6 +46,16 @@ class LearnSettings(AgentSettings, ViewSettings):
         super().__post_init__()
         if len(ways := self.ways_to_two_bodies()) > 1:
             raise LexcoreError(f"{ways[0]} and {ways[1]} do not go together: choose one")
+        if self.partner_perception and not self.perception:
+            raise LexcoreError("partner_perception needs a perception for agent a, too")
+        for function, view in (("perception", "view"), ("partner_perception", "partner_view")):
+            if getattr(self, function):
+                object.__setattr__(self, view, "own")
+
+    def perception_of(self, agent: int) -> Own | None:
+        name = "partner_perception" if agent and self.partner_perception else "perception"
+        wanted = getattr(self, name) and self.of_agent(agent).view == "own"
+        return loaded(name, getattr(self, name)) if wanted else None
 
     def ways_to_two_bodies(self) -> list[str]:
         """Those that are set, but for a partner's own recording."""
@@ -67,7 +80,7 @@ class MeaningSettings(LearnerSettings):
     10
     """
 
-    learner: str = setting("imitation", "How the agents learn.")
+    learner: str = own_setting("imitation", "How the agents learn.")
     error: Literal["none", "systematic", "random"] = setting("none", "How they misperceive.")
     meanings: int = setting(10, "Equally common meanings.", 3, 1000)
     symbols: int = setting(10, "Symbols that the agents may use.", 1, 256)

@@ -15,32 +15,25 @@ from lexcore.learners.registry import DEFAULT, EVERY, method
 from lexcore.measures.revisits import view_rows
 from lexcore.perception.dealing import fitting_deal
 from lexcore.perception.views import kinds
-from lexcore.perception.views.kinds import Perception
 from lexcore.perception.views.settings import ViewSettings
+from lexcore.settings import Option
 
 TWIN_BEAMS, TWIN_ECHOES, TWIN_METRES, TWIN_VIEWS = 60, 0.8, 200, 600
 
 
-def with_own(
-    settings: LearnSettings,
-    perception: Perception | OwnPerceptions | None,
-    learner: Learner | str | None,
-) -> tuple[LearnSettings, OwnPerceptions, Learner | None]:
-    """Settings that name a call's perceptions and learner, and those that are a user's own."""
-    perceptions = perception if isinstance(perception, tuple) else (perception, perception)
-    if perceptions[0]:
-        settings = replace(settings, view="own")
-    if perceptions[1] and isinstance(perception, tuple):
-        settings = replace(settings, partner_view="own")
-    if callable(learner):
-        return replace(settings, learner=getattr(learner, "__name__", "own")), perceptions, learner
-    return replace(settings, learner=learner or settings.learner), perceptions, None
+def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> dict[str, Option]:
+    """A call's `perception` and `learner`, as settings."""
+    if isinstance(perception, tuple) and not (len(perception) == 2 and all(perception)):
+        raise LexcoreError("give one perception for both agents, or a pair with one for each")
+    first, second = perception if isinstance(perception, tuple) else (perception, None)
+    given = {"perception": first, "partner_perception": second, "learner": learner}
+    return {name: value for name, value in given.items() if value}
 
 
-def complete(settings: LearnSettings, drives: Drives, own: Learner | None = None) -> LearnSettings:
+def complete(settings: LearnSettings, drives: Drives) -> LearnSettings:
     """Fill in the learner, the view that goes with it, and how each agent gets its readings."""
     named = replace(settings, learner=settings.learner or DEFAULT)
-    learner, ways = method(named.learner, own), settings.ways_to_two_bodies()
+    learner, ways = method(named.learner), settings.ways_to_two_bodies()
     with_scans = learner.twin_view if _twin_lasers(drives, settings) else learner.view
     done = kinds.complete(named, drives.recordings[0], with_scans)
     if drives.partner is None:
@@ -83,9 +76,8 @@ def train(
     split: Split,
     settings: LearnSettings,
     seed: SeedSequence,
-    own: Learner | None = None,
 ) -> AgentPair:
-    return method(settings.learner, own).fit(*seen.experiences(split), settings, seed)
+    return method(settings.learner).fit(*seen.experiences(split), settings, seed)
 
 
 def refuse_ignored(conditions: Sequence[LearnSettings | MeaningSettings]) -> None:

@@ -13,6 +13,7 @@ from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.rules import CONCEPTS
 from lexcore.games.settings import GameSettings, ProtocolSettings
 from lexcore.io.read import Input
+from lexcore.parallel.ledger import keeping
 from lexcore.parallel.trials import run_conditions
 from lexcore.result import Condition, Result
 from lexcore.settings import Trials, Value, configured
@@ -20,6 +21,7 @@ from lexcore.settings import Trials, Value, configured
 log = logging.getLogger(__name__)
 
 
+@keeping("concepts")
 def concepts(table: Input, trials: Trials | int | None = None, **options: Value) -> Result:
     """Trees, Gaussian concepts and prototypes, side by side in each part of the protocol.
 
@@ -54,7 +56,8 @@ def concepts(table: Input, trials: Trials | int | None = None, **options: Value)
         except LexcoreError as obstacle:  # Half of a small table may not fill a context.
             log.warning("left out %r: %s", part, obstacle)
     functions = [partial(trial, settings, stage) for _, settings in plan]
-    played = run_conditions(functions, [{}] * len(plan), trials, EXPERIMENTS["concepts"].trials)
+    labels = [{"part": part, **settings.as_dict()} for part, settings in plan]
+    played = run_conditions(functions, labels, trials, EXPERIMENTS["concepts"].trials)
     conditions = []
     for (part, settings), condition in zip(plan, played, strict=True):
         actual = as_played(condition, settings).settings

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lexcore._utils.arrays import Floats
+from lexcore._utils.frames import beside
 from lexcore.errors import LexcoreError
-from lexcore.experiments.population.stage import columns_of
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.population import Population
+from lexcore.games.tables.world import columns_of
 from lexcore.io.read import Input, as_recording
 from lexcore.io.settings import ReadSettings
 from lexcore.io.tidy_csv import as_text
@@ -19,13 +20,24 @@ from lexcore.recording import Recording
 from lexcore.result import Result
 from lexcore.settings import Value
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-class ObjectNames(NamedTuple):
-    """For each object, as `Population.name` finds them."""
 
+class _Words(NamedTuple):
     word: list[str]
     share: Floats
     meaning: list[str]
+
+
+class ObjectNames(_Words):
+    """For each object, as `Population.name` finds them."""
+
+    table = Recording()
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each object: its word, then the table's own columns."""
+        return beside({"object": np.arange(len(self.word)), **self._asdict()}, self.table.by_name())
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
         """As a table with its header. Meanings hold users' text."""
@@ -74,7 +86,9 @@ def name_objects(
     )
     meanings = {each.word: each.meaning for each in population.dictionary()}
     told = {said: " ".join(meanings.get(word, "?") for word in said.split()) for said in set(words)}
-    return ObjectNames(words, shares, [told[said] for said in words])
+    named = ObjectNames(words, shares, [told[said] for said in words])
+    named.table = recording
+    return named
 
 
 def _read(table: Input, names: Sequence[str], reading: ReadSettings) -> Recording:

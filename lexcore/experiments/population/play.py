@@ -4,29 +4,32 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Quantity
+from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population.competition import competition
-from lexcore.experiments.population.stage import Stage, staged, unused
+from lexcore.experiments.population.stage import Stage, expected, staged, unused
 from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.log import Log
 from lexcore.games.networks import Graph
+from lexcore.games.own.rules import own_rules
 from lexcore.games.population import Population
 from lexcore.games.settings import Game, GameSettings
 from lexcore.games.worlds import Scenes
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input
+from lexcore.parallel.ledger import keeping
 from lexcore.parallel.trials import run_trials
 from lexcore.result import Condition, Result, Trial, unit_of
-from lexcore.settings import Trials, Value, configured
+from lexcore.settings import Option, Trials, configured
 
 notes = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ MAX_TRACED = 10_000
 BRIEF_GAMES = 100_000  # A shorter trial spends much of its time outside the kernels.
 
 
+@keeping("play")
 def play(
     game: Game | GameSettings,
     trials: Trials | int | None = None,
@@ -47,7 +51,7 @@ def play(
     world: Input | None = None,
     later: Input | None = None,
     graph: "Graph | PathLike | None" = None,
-    **options: Value,
+    **options: Option,
 ) -> Result:
     """A population plays games, and is measured over the last tenth or on objects held out.
 
@@ -64,7 +68,8 @@ def play(
     graph : networkx graph or its file, optional
         A node for each agent.
     **options
-        Any fields of `GameSettings` and `Trials`.
+        Any fields of `GameSettings` and `Trials`. `alignment`, `topic` and `meeting` may be
+        functions of your own.
 
     Returns
     -------
@@ -81,11 +86,14 @@ def play(
     stage = staged(world, graph, stage=stage, later=later)
     for note in unused(settings, stage):
         notes.warning(note)
+    own_rules(settings)  # Any mistake shows before the first trial, and forks inherit the code.
     usual_trials, brief = EXPERIMENTS["play"].trials, settings.length < BRIEF_GAMES
-    condition = run_trials(partial(trial, settings, stage), {}, trials, usual_trials, brief)
+    label = expected(settings, stage).as_dict()
+    condition = run_trials(partial(trial, settings, stage), label, trials, usual_trials, brief)
     condition = as_played(condition, settings)
     result = result_of("play", [condition], trials, verdict(condition))
-    return replace(result, inputs=stage.inputs, from_python=stage.from_python)
+    own = (*stage.from_python, *result.from_python)
+    return replace(result, inputs=stage.inputs, from_python=own)
 
 
 def as_played(condition: Condition, settings: GameSettings) -> Condition:
@@ -96,14 +104,17 @@ def as_played(condition: Condition, settings: GameSettings) -> Condition:
     return replace(condition, settings=actual.as_dict() | {"games": actual.length})
 
 
-def resume(earlier: Result, games: int | None = None, trace: Sequence[int] = ()) -> Result:
+def resume(
+    earlier: Result, games: int | None = None, trace: Sequence[int] = (), **own: Any
+) -> Result:
     """More games for the first trial's agents, just as if they had never stopped."""
     condition = earlier.conditions[0]
     if earlier.experiment != "play" or "scenes" in earlier.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, can be resumed")
     settings = Population.from_arrays(condition.settings, condition.arrays).settings
     stage = Stage(start=condition.arrays, trace=trace, inputs=earlier.inputs)
-    return play(replace(settings, games=games or settings.games), Trials(seed=earlier.seed), stage)
+    settings = replace(settings, games=games or settings.games)
+    return play(settings, Trials(seed=earlier.seed), stage, **own)
 
 
 def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: bool) -> Trial:
@@ -111,8 +122,10 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
     population = _population(settings, stage, seed)
     rules, first, games = population.settings, population.games, population.settings.length
     tail_start, end = first + games * 9 // 10, first + games
-    tests = _Tests(population, end, keep) if rules.holdout and rules.game_type.sensing else None
-    stops = {tail_start, end} | {first + at for at in _curve_points(games) if keep or tests}
+    detailed, marks = keep or rules.all_curves, first + _curve_points(games)
+    tests = _Tests(population, end, detailed) if rules.holdout and rules.game_type.sensing else None
+    stops = set(marks.tolist()) if detailed or tests else {tail_start, end}
+    population.watch(marks)
     traced = _traced(stage.trace, first, end) if keep else set()
 
     stories: list[str] = []
@@ -124,7 +137,7 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
         if start >= tail_start and not tests:
             stride = (end - tail_start) // max(TAIL_RECORDS, rules.sample)
         else:
-            stride = (stop - start) // POINT_RECORDS if keep and not tests else end + 1
+            stride = (stop - start) // POINT_RECORDS if detailed and not tests else end + 1
         with progress.part("games", start - first, stop - first, games):
             if stage.script:
                 told = list(map(population.tell, stage.script[start - first : stop - first]))
@@ -136,28 +149,42 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
         if tests:
             with progress.part("games", stop - first, stop - first, games):
                 tests.run()
-        if keep:
+        if detailed:
             shown = tests.logs[-1] if tests else log
-            curve.append({"games": stop} | _measures(population, shown, stage))
+            curve.append(_measures(population, shown, stage))
 
     last = tail[0] if len(tail) == 1 else Log.join(tail)
     measures = _measures(population, tests.logs[-1] if tests else last, stage)
     if tests:
         measures |= {"training_success": last.success, "learning_time": tests.learning_time}
-    if not rules.game_type.sensing:
+    watched = _in_training(population.watched()) if tests else population.watched()
+    if rules.committed is not None:
+        measures["converted"] = watched["converted"][-1]
+    elif not rules.game_type.sensing:
         measures["converged"] = float(not math.isnan(measures["convergence_time"]))
     elif not rules.concept_type.continuous:
         measures["bounded_games"] = sum(log.bounded for log in early + tail)
+    names = [name for name in curve[0] if not name.endswith("_time")] if curve else []
+    full = watched | {name: np.array([at[name] for at in curve], float) for name in names}
+    curves = full if rules.all_curves else watched
     if not keep:
-        return Trial(measures)
+        return Trial(measures, curves=curves)
     logs = tests.logs if tests else early + tail
     # A continuous word has a sense of its own, and so no rivals for it.
     arrays = population.arrays() | ({} if rules.concept_type.continuous else competition(logs))
-    for name in curve[0].keys() - {"convergence_time"}:
-        arrays[f"curves/{name}"] = Quantity(np.array([at[name] for at in curve]), unit_of(name))
+    for name, values in full.items():
+        arrays["curves/games" if name == "game" else f"curves/{name}"] = Quantity(
+            values, unit_of(name)
+        )
     arrays["outcomes"] = Quantity(np.array([log.outcomes for log in logs]), "1")
     arrays["stories"] = Quantity(np.array(stories, object), "text")
-    return Trial(measures, arrays)
+    return Trial(measures, arrays, curves)
+
+
+def _in_training(curves: dict[str, Array]) -> dict[str, Array]:
+    """Where objects are held out, the plain names are for games on those."""
+    success = curves.get("communicative_success", curves["discriminative_success"])
+    return {"game": curves["game"], "training_success": success}
 
 
 class _Tests:
@@ -181,11 +208,13 @@ class _Tests:
             self.learning_time = population.games
 
 
-def _curve_points(games: int) -> set[int]:
+@lru_cache(64)
+def _curve_points(games: int) -> Ints:
     """Evenly spaced, and closer toward the start, where most happens."""
     points = min(POINTS, math.ceil(games / 20))
     even = {games * point // points for point in range(1, points)}
-    return even | {games // points >> n for n in range(1, (games // points // 10).bit_length())}
+    early = {games // points >> n for n in range(1, (games // points // 10).bit_length())}
+    return np.array(sorted((even | early | {games * 9 // 10, games}) - {0}))
 
 
 def _population(settings: GameSettings, stage: Stage, seed: SeedSequence) -> Population:

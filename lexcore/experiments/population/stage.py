@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.random import SeedSequence
 
-from lexcore._utils.arrays import Floats, Quantity
-from lexcore.errors import LexcoreError
+from lexcore._utils.arrays import Quantity
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.networks import Graph, links_of, read_graph
+from lexcore.games.own.rules import own_rules
 from lexcore.games.population import Population
 from lexcore.games.settings import GameSettings
+from lexcore.games.tables.world import ScaledWorld, read_tables
 from lexcore.games.worlds import Scene, Scenes
-from lexcore.io.read import as_recording, source_of
+from lexcore.io.read import source_of
 from lexcore.io.settings import ReadSettings
-from lexcore.recording import Recording, Source
+from lexcore.recording import Source
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -105,47 +106,22 @@ def staged(
     """`stage` with these worlds and this graph, or those in these files. Tables are scaled."""
     files: dict[str, Source | None] = {each.role: each for each in stage.inputs}
     worlds = {role: each for role, each in (("world", world), ("later", later)) if each is not None}
-    tables = {role: as_recording(each, reading) for role, each in worlds.items() if _is_table(each)}
-    if not tables:
-        stage, files = stage._replace(**worlds), files | dict.fromkeys(worlds)
-    elif "world" in tables and tables.keys() == worlds.keys():
-        stage = _on_tables(stage, list(tables.values()))
-        files |= {role: table.source for role, table in tables.items()}
+    if tables := read_tables(world, later, reading):
+        stage = stage._replace(**ScaledWorld.of(tables)._asdict())
+        files |= {role: table.source for role, table in zip(worlds, tables, strict=True)}
     else:
-        raise LexcoreError("a later world needs a first one, and both must be tables or arrays")
+        stage, files = stage._replace(**worlds), files | dict.fromkeys(worlds)
     if graph is not None:
         stage = stage._replace(graph=read_graph(graph) if is_path(graph) else graph)
         files["graph"] = source_of(Path(graph)) if is_path(graph) else None
     return stage._replace(inputs=tuple(f._replace(role=role) for role, f in files.items() if f))
 
 
-def _is_table(world: object) -> bool:
-    return is_path(world) or isinstance(world, Recording) or hasattr(world, "columns")
-
-
-def _on_tables(stage: Stage, tables: Sequence[Recording]) -> Stage:
-    """The world has the columns of both tables, and an object lacks those of the other."""
-    for table in tables:
-        if not table.channels:
-            raise LexcoreError(f"{table.name} has no columns of numbers")
-    units = {name: column.unit for table in tables for name, column in table.channels.items()}
-    values = columns_of(tables, list(units))
-    scaling = Scaling.of(values, list(units.values()))
-    world, later = np.split(scaling.apply(values), [len(tables[0])])
-    return stage._replace(
-        world=world, later=later if tables[1:] else None, channel_names=list(units), scaling=scaling
-    )
-
-
-def columns_of(tables: Sequence[Recording], names: Sequence[str]) -> Floats:
-    """(rows of all tables, names), with NaN where a table has no finite value."""
-    parts = [np.full((len(table), len(names)), np.nan) for table in tables]
-    for part, table in zip(parts, tables, strict=True):
-        for place, name in enumerate(names):
-            if name in table.channels:
-                part[:, place] = table.channels[name].values
-    values = np.concatenate(parts)
-    return np.where(np.isfinite(values), values, np.nan)
+def expected(settings: GameSettings, stage: Stage) -> GameSettings:
+    """With the length of the run, and the sizes that a world or a graph decides."""
+    if stage.world is not None or stage.graph is not None:
+        settings = stage.newborns(settings).settings
+    return replace(settings, games=settings.length)
 
 
 def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
@@ -156,6 +132,7 @@ def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
     for reason, names in {
         f"in the {settings.game} game": settings.game_type.unused,
         f"with {settings.concepts}": of_kind,
+        "with one object": ("topic",) if settings.objects == 1 and stage.world is None else (),
         "without noise": () if settings.noise else ("noise_spread",),
         "without fail_at": () if settings.fail_at else ("fail_agents", "fail_channels"),
         "with a given world": ("objects", "channels") if stage.world is not None else (),
@@ -181,8 +158,7 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
     def prepare(settings: GameSettings) -> tuple[GameSettings, Stage]:
         for note in unused(settings, stage):
             warn_once(note)
-        if files:  # They decide the numbers of objects, channels and agents.
-            settings = stage.newborns(settings).settings
-        return replace(settings, games=settings.length), stage
+        own_rules(settings)  # Any mistake shows before the first trial, and forks inherit the code.
+        return expected(settings, stage), stage
 
     return TrialData(prepare, tuple(files[n] for n in inputs if n in files), stage.from_python)

@@ -20,6 +20,9 @@ def verdict(condition: Condition) -> Iterable[str]:
     settings = GameSettings.among(condition.settings)
     mean = {name: condition[name].mean for name in condition.measures}
     played = int(condition.arrays["curves/games"].values[-1])
+    if settings.committed is not None:
+        yield _tipping(settings, mean, played)
+        return
     if not settings.game_type.sensing:
         yield from _consensus(condition, settings, mean, played)
         return
@@ -93,6 +96,20 @@ def _shortfall(condition: Condition, settings: GameSettings, played: int) -> Ite
     elif counts.any():
         cause = ENDINGS[Outcome(int(counts.argmax()))].removeprefix("failure: ")
         yield f"Most often a game fails because {cause}."
+
+
+def _tipping(settings: GameSettings, mean: Mapping[str, float], played: int) -> str:
+    who = f"{round((settings.committed or 0) * settings.agents):,} committed agents"
+    if not mean["tipped"]:
+        return (
+            f"{who} of {settings.agents:,} did not tip the rest in {played:,} games. At the end, "
+            f"{mean['converted']:.1%} of the others held only their name."
+        )
+    share = f" in {mean['tipped']:.0%} of the trials," if mean["tipped"] < 1 else ""
+    return (
+        f"{who} of {settings.agents:,} tipped all the rest{share} after "
+        f"{mean['tipping_time']:,.0f} games."
+    )
 
 
 def _consensus(

@@ -81,6 +81,7 @@ def completed(
         | {name: np.full(played.trials, value) for name, value in sight.items()},
         {n: a for n, a in played.arrays.items() if n.removeprefix("curves/") not in unknown}
         | dict(streams),
+        played.curves,
     )
     verdict = (*result.verdict, *_verdict(condition), _basis(condition))
     return replace(

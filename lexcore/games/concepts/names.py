@@ -1,6 +1,6 @@
 """The naming game's inventories, where a word stands for an object.
 
-names       agent, word, score, object
+names       agent, word, score, object; a committed agent's score is `COMMITTED`
 milestones  the most names ever held, and the game of first consensus or -1
 """
 
@@ -9,16 +9,19 @@ import math
 import numpy as np
 
 from lexcore._ext.naming import Naming
+from lexcore.errors import LexcoreError
 from lexcore.games.concepts.kind import FULL_SCORE, Association, Kind, State, no_rows, rows_of
 from lexcore.games.features import meaning_of, spell
 from lexcore.games.worlds import NONE
 
 RECENT = 200
+COMMITTED = FULL_SCORE + 1  # As in naming.pyx.
+SCORE = 2
 
 
 def _lexicon(state: State, agent: int | None) -> list[Association]:
     return [
-        Association(spell(word), int(state["referents"][place]), score / FULL_SCORE)
+        Association(spell(word), int(state["referents"][place]), min(score / FULL_SCORE, 1.0))
         for _, word, score, place in rows_of(state, "names", agent).tolist()
     ]
 
@@ -26,6 +29,26 @@ def _lexicon(state: State, agent: int | None) -> list[Association]:
 def _census(state: State) -> dict[str, float]:
     peak, converged = state["milestones"].tolist()
     return {"convergence_time": math.nan if converged == NONE else converged, "peak_words": peak}
+
+
+def _minority_census(state: State) -> dict[str, float]:
+    """Committed agents never change, so a consensus can only be on their name."""
+    census = _census(state)
+    agreed, firm = census.pop("convergence_time"), (state["names"][:, SCORE] == COMMITTED).any()
+    tipped = firm and not math.isnan(agreed)
+    return {"tipped": float(tipped), "tipping_time": agreed if tipped else math.nan, **census}
+
+
+def with_minority(state: State, share: float, seed: int) -> State:
+    """Newborns who all hold one name for each object, but for a random few, who hold another."""
+    agents, games, _, *counts = state["counters"].tolist()
+    if share and not round(share * agents):
+        raise LexcoreError(f"a committed share of {share:g} is not one of {agents:,} agents")
+    objects = len(state["referents"])
+    agent, place = np.divmod(np.arange(agents * objects), objects)
+    firm = np.random.default_rng(seed).permutation(agents)[agent] < round(share * agents)
+    names = np.column_stack([agent, 2 * place + firm, np.where(firm, COMMITTED, FULL_SCORE), place])
+    return {**state, "names": names, "counters": np.array([agents, games, 2 * objects, *counts])}
 
 
 NAMES = Kind(
@@ -36,3 +59,4 @@ NAMES = Kind(
     _census,
     meaning_of,
 )
+MINORITY = NAMES._replace(census=_minority_census)

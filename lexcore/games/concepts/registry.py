@@ -6,7 +6,7 @@ it gives `Dialogue` a subclass of `Concepts`, which `ext/lexcore/_ext/engine.pxd
 
 from lexcore.games.concepts.continuous import GAUSSIAN, PROTOTYPES
 from lexcore.games.concepts.kind import Kind
-from lexcore.games.concepts.names import NAMES
+from lexcore.games.concepts.names import MINORITY, NAMES
 from lexcore.games.concepts.trees import TREES
 from lexcore.games.settings import GameSettings
 
@@ -14,4 +14,6 @@ KINDS = {"trees": TREES, "gaussian": GAUSSIAN, "prototypes": PROTOTYPES}
 
 
 def kind_of(settings: GameSettings) -> Kind:
+    if settings.committed is not None:
+        return MINORITY
     return KINDS[settings.concepts or "trees"] if settings.game_type.sensing else NAMES

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,14 @@ class Scaling(NamedTuple):
         low, high = (end.reduce(values, initial=np.nan) for end in (np.fmin, np.fmax))
         return cls(low, high, units)
 
+    @classmethod
+    def unchanged(cls, channels: int) -> "Scaling":
+        return cls(np.zeros(channels), np.ones(channels), ["1"] * channels)
+
+    def restore(self, values: Any, channel: int | slice = slice(None)) -> Any:
+        """Scaled values in their own units."""
+        return self.low[channel] * (1 - values) + self.high[channel] * values
+
     def apply(self, values: Floats) -> Floats:
         """NaN stays NaN, and a channel that never changed is 0.5."""
         span = self.high / 2 - self.low / 2  # In halves, so that none overflows.
@@ -33,7 +41,7 @@ class Scaling(NamedTuple):
     def text(self, channel: int, value: float, precision: float) -> str:
         """A scaled value in its own unit, rounded to about `precision` of the channel's range."""
         low, high = float(self.low[channel]), float(self.high[channel])
-        number, step = low * (1 - value) + high * value, precision * high - precision * low
+        number, step = float(self.restore(value, channel)), precision * high - precision * low
         if step > 0:
             number = round(number, -math.floor(math.log10(step)))
         unit = self.units[channel]

@@ -63,7 +63,10 @@ def load_result(path: PathLike) -> Result:
 
 
 def write_result(group: h5py.Group, result: Result) -> None:
-    """Each measure is one column over the trials of all conditions, beside their `condition`."""
+    """Each measure is one column over the trials of all conditions, beside their `condition`.
+
+    So is each curve, over the points of all trials, beside their `curve_condition`.
+    """
     conditions = result.conditions
     group.attrs.update(
         experiment=result.experiment,
@@ -73,9 +76,11 @@ def write_result(group: h5py.Group, result: Result) -> None:
         verdict=json.dumps(result.verdict),
         command=json.dumps(result.command),
         version=result.version,
+        unfinished=result.unfinished,
     )
     descriptions = [
-        {"settings": dict(c.settings), "measures": list(c.measures)} for c in conditions
+        {"settings": dict(c.settings), "measures": list(c.measures), "curves": list(c.curves)}
+        for c in conditions
     ]
     owners = np.repeat(np.arange(len(conditions)), [each.trials for each in conditions])
     tables = {
@@ -85,6 +90,13 @@ def write_result(group: h5py.Group, result: Result) -> None:
     for name in {name for each in conditions for name in each.measures}:
         columns = [each.measures.get(name, np.full(each.trials, np.nan)) for each in conditions]
         tables[f"measures/{name}"] = Quantity(np.concatenate(columns), unit_of(name))
+    points = [len(each.curves.get("trial", ())) for each in conditions]
+    if any(points):
+        tables["curve_condition"] = Quantity(np.repeat(np.arange(len(points)), points), "1")
+    for name in {name for each in conditions for name in each.curves}:
+        pairs = zip(conditions, points, strict=True)
+        columns = [each.curves.get(name, np.full(n, np.nan)) for each, n in pairs if n]
+        tables[f"curves/{name}"] = Quantity(np.concatenate(columns), unit_of(name))
     for number, each in enumerate(conditions):
         tables |= {f"arrays/{number}/{name}": array for name, array in each.arrays.items()}
     hdf5.write_arrays(group, tables)
@@ -95,11 +107,14 @@ def read_result(group: h5py.Group) -> Result:
     starts = np.searchsorted(group["condition"][()], np.arange(len(descriptions) + 1))
     columns = {name: dataset[()] for name, dataset in group.get("measures", {}).items()}
     arrays = {int(n): hdf5.read_arrays(kept) for n, kept in group.get("arrays", {}).items()}
+    curves = hdf5.read_arrays(group["curves"]) if "curves" in group else {}
+    firsts = np.searchsorted(group.get("curve_condition", [0])[:], range(len(descriptions) + 1))
     conditions = tuple(
         Condition(
             description["settings"],
             {name: columns[name][starts[n] : starts[n + 1]] for name in description["measures"]},
             arrays.get(n, {}),
+            {c: curves[c].values[firsts[n] : firsts[n + 1]] for c in description.get("curves", ())},
         )
         for n, description in enumerate(descriptions)
     )
@@ -112,6 +127,7 @@ def read_result(group: h5py.Group) -> Result:
         verdict=tuple(json.loads(group.attrs["verdict"])),
         command=json.loads(group.attrs["command"]),
         version=group.attrs["version"],
+        unfinished=bool(group.attrs.get("unfinished")),
     )
     return result if "from_python" in group.attrs or not conditions else _from_format_1(result)
 

@@ -62,7 +62,7 @@ def as_table(name: str, held: Columns, settings: ReadSettings, seen: set[str] | 
     for title in having("open"):
         raise LexcoreError(
             f"{name}: {title} is ambiguous: it rises evenly, and may be the time or a "
-            f"temperature; --ignore {title} makes it the time, and --columns '*' a sensor"
+            f"temperature; --ignore '{title}' makes it the time, and --columns '*' a sensor"
         )
     for doubt in filter(having, DOUBTS):
         log.warning(DOUBTS[doubt], name, _listed(having(doubt)))

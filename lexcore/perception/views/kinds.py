@@ -130,7 +130,7 @@ def make_views(
         case "row":
             return channels.channel_rows(recording, rows, sensors.channels)
     if perception is None:
-        raise LexcoreError("the view 'own' needs its function: pass it as `perception`, in Python")
+        raise LexcoreError("the view 'own' needs its function: give it with --perception")
     views = np.asarray(perception(recording, rows), np.float32)
     if views.shape[:1] != rows.shape or not np.isfinite(views).all():
         raise LexcoreError(f"a perception must give finite numbers for each of {len(rows)} rows")

@@ -18,6 +18,8 @@ from lexcore.settings import Value
 WIDTH = 3.7
 MAX_LINES, MAX_SETTINGS, MAX_DOTS, MAX_TICKS, MAX_MARKERS = 8, 6, 100, 7, 30
 LOGARITHMIC_SPAN = 20
+XIE_THRESHOLD = 0.098
+"""Of the minimal naming game on a complete graph: Xie and others (2011)."""
 
 
 def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
@@ -47,12 +49,12 @@ def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
 
 def setting_plots(entries: Sequence[Entry], measure: str, varied: Sequence[str]) -> Iterator[Plot]:
     """The measure against each setting, with a line for each value of one other."""
-    levels = {name: _levels(entries, name) for name in varied}
-    named_first = sorted(varied, key=lambda name: (_numeric(levels[name]), len(levels[name])))
+    levels = {name: levels_of(entries, name) for name in varied}
+    named_first = sorted(varied, key=lambda name: (numeric(levels[name]), len(levels[name])))
     few = [name for name in named_first if len(levels[name]) <= MAX_LINES]
     for across in named_first[::-1][:MAX_SETTINGS]:
         lines = next((name for name in few if name != across), "")
-        if few[:1] == [across] and len(varied) > 1 and not _numeric(levels[across]):
+        if few[:1] == [across] and len(varied) > 1 and not numeric(levels[across]):
             continue  # It tells the lines apart in every other plot.
         averaged = [name for name in varied if name not in (across, lines)]
         yield Plot(
@@ -71,15 +73,25 @@ def pooled(entries: Sequence[Entry], measure: str) -> Floats:
     return means
 
 
+def mark_published(axes: Axes, setting: str, entries: Sequence[Entry]) -> None:
+    """Where some of the conditions are those for which it was published."""
+    as_published = {"alignment": "minimal", "network": "complete"}.items()
+    if setting == "committed" and any(
+        as_published <= e.condition.settings.items() for e in entries
+    ):
+        label = f"published: {XIE_THRESHOLD} (Xie et al. 2011)"
+        axes.axvline(XIE_THRESHOLD, color="0.3", linestyle=":", linewidth=1.2, label=label)
+
+
 def _setting_figure(entries: Sequence[Entry], measure: str, across: str, lines: str) -> Figure:
     groups: dict[tuple[Value, Value], list[Entry]] = defaultdict(list)
     for each in entries:
         groups[each.condition.settings.get(lines), each.condition.settings.get(across)].append(each)
-    levels, kinds = _levels(entries, across), _levels(entries, lines)
+    levels, kinds = levels_of(entries, across), levels_of(entries, lines)
     figure = new_figure(WIDTH, 2.7 + 0.1 * len(kinds))
     axes = figure.subplots()
     places = _draw_scale(axes, across, levels)
-    style = "-" if _numeric(levels) else "none"
+    style = "-" if numeric(levels) else "none"
     marker = "o" if len(levels) <= MAX_MARKERS or style == "none" else ""
     handles = []
     for number, (kind, colour) in enumerate(zip(kinds, colours(len(kinds)), strict=True)):
@@ -101,6 +113,9 @@ def _setting_figure(entries: Sequence[Entry], measure: str, across: str, lines: 
         legend = figure.legend(handles, labels, loc="outside lower center", ncols=2, frameon=False)
         for text in legend.get_texts():
             text.set_parse_math(False)
+    mark_published(axes, across, entries)
+    if axes.get_legend_handles_labels()[1]:
+        axes.legend(frameon=False, fontsize="x-small")
     axes.set_ylabel(unit(measure))
     axes.spines[["top", "right"]].set_visible(False)
     return figure
@@ -108,7 +123,7 @@ def _setting_figure(entries: Sequence[Entry], measure: str, across: str, lines: 
 
 def _draw_scale(axes: Axes, name: str, levels: Sequence[Value]) -> Floats:
     """Mark the values that were tried, and say where each lies."""
-    places = np.array(levels if _numeric(levels) else range(len(levels)), float)
+    places = np.array(levels if numeric(levels) else range(len(levels)), float)
     steps = np.diff(places)
     if places[0] > 0 and places[-1] >= LOGARITHMIC_SPAN * places[0] and steps[-1] > 2 * steps[0]:
         axes.set_xscale("log")
@@ -127,12 +142,12 @@ def _draw_scale(axes: Axes, name: str, levels: Sequence[Value]) -> Floats:
     return places
 
 
-def _levels(entries: Sequence[Entry], name: str) -> list[Value]:
+def levels_of(entries: Sequence[Entry], name: str) -> list[Value]:
     levels = list(dict.fromkeys(each.condition.settings.get(name) for each in entries))
-    return sorted(levels, key=lambda level: float(level or 0)) if _numeric(levels) else levels
+    return sorted(levels, key=lambda level: float(level or 0)) if numeric(levels) else levels
 
 
-def _numeric(levels: Sequence[Value]) -> bool:
+def numeric(levels: Sequence[Value]) -> bool:
     return all(
         isinstance(level, int | float) and not isinstance(level, bool) and math.isfinite(level)
         for level in levels

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ from lexcore.result import Condition, Result
 Colour = tuple[float, float, float, float]
 
 INK = "#155e75"
-PHOTO_DPI = 170
+PHOTO_DPI, PRINT_DPI = 170, 300
 NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -31,13 +31,30 @@ class Plot(NamedTuple):
     caption: str = ""
 
 
+class NotebookFigure(Figure):
+    """Jupyter draws a plain figure only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        Figure.savefig(self, file := io.BytesIO(), format="png")
+        return file.getvalue()
+
+
+class PaperFigure(NotebookFigure):
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """Sharp enough to print, and without the Type 3 fonts that publishers refuse."""
+        with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42, "savefig.dpi": PRINT_DPI}):
+            super().savefig(fname, **options)
+
+
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, in inches. It needs no screen and leaves pyplot's state alone."""
-    return Figure(figsize=(width, height), dpi=110, layout="constrained")
+    return NotebookFigure(figsize=(width, height), dpi=110, layout="constrained")
 
 
 def picture_of(result: Result) -> Figure:
-    """The picture that the experiment's row names."""
+    """The picture that the experiment's row names. A sweep has its main measure."""
+    if not experiment_of(result).picture:
+        return result.plot()
     draw: Callable[..., Figure] = experiment_of(result).function("picture", "lexcore.report.plots")
     return draw(*result.conditions)
 
@@ -77,10 +94,18 @@ def fitted(name: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
 
 
-def save_figure(figure: Figure, path: PathLike, force: bool = False) -> None:
+def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str = "") -> None:
+    """A `title` is what a page says above the figure, and the file would lack."""
     check_picture(path, force)
-    with replacing(path, force) as temporary:
-        figure.savefig(temporary)
+    above = figure.text(0.5, 1, fitted(title, 100), ha="center", va="bottom", parse_math=False)
+    above.set_in_layout(False)
+    parts = [above, *figure.get_default_bbox_extra_artists()]
+    room: dict[str, Any] = {"bbox_inches": "tight", "bbox_extra_artists": parts} if title else {}
+    try:
+        with replacing(path, force) as temporary:
+            figure.savefig(temporary, **room)
+    finally:
+        above.remove()
 
 
 def data_url(figure: Figure) -> str:

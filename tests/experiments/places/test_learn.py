@@ -165,7 +165,7 @@ def test_arrays_are_ready_made_views_whatever_the_scale_of_their_columns():
         lexcore.name(run, views[:, :3])
 
 
-def test_ones_own_perception_and_learner(drive):
+def test_ones_own_perception_and_learner(drive, tmp_path):
     def nearest_wall(recording, rows):
         return recording.scans.ranges[rows].min(axis=1, keepdims=True)
 
@@ -177,8 +177,9 @@ def test_ones_own_perception_and_learner(drive):
     assert run.conditions[0].settings["learner"] == "one_word"
     assert run["perception_mi"].mean > 2
     assert set(lexcore.name(run, drive, perception=nearest_wall).b) == {3}
-    with pytest.raises(LexcoreError, match="needs its function"):
-        lexcore.name(run, drive)
+    lexcore.save_result(run, tmp_path / "run.h5")
+    with pytest.raises(LexcoreError, match="your function nearest_wall, of which only the name"):
+        lexcore.name(tmp_path / "run.h5", drive)
     with pytest.raises(LexcoreError, match="a symbol from 0 to 1"):
         lexcore.learn(drive, settings=LearnSettings(symbols=2), trials=ONE, learner=one_word)
 

@@ -92,7 +92,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 
 def test_outputs_that_cannot_be_written(stored, tmp_path):
-    causes = {stored[0]: "--force", tmp_path: "is a folder", tmp_path / "no" / "r.h5": "no folder"}
+    causes = {stored[0]: "force=", tmp_path: "is a folder", tmp_path / "no" / "r.h5": "no folder"}
     for path, cause in causes.items():
         with pytest.raises(LexcoreError, match=cause):
             save_recording(Recording(times=np.zeros(1)), path)

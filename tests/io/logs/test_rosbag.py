@@ -147,9 +147,9 @@ def test_several_topics_are_listed_and_can_be_chosen(tmp_path):
     def chosen(scans=None, poses=None):
         return read(bag.path, ReadSettings(scan_topic=scans, pose_source=poses))
 
-    with pytest.raises(LexcoreError, match="--scan-topic: /front, /rear"):
+    with pytest.raises(LexcoreError, match=r"scan_topic=.*: /front, /rear"):
         chosen()
-    with pytest.raises(LexcoreError, match="--pose-source: /filtered, /wheels"):
+    with pytest.raises(LexcoreError, match=r"pose_source=.*: /filtered, /wheels"):
         chosen("/rear")
     with pytest.raises(LexcoreError, match="it has /filtered, /wheels, odom, map"):
         chosen("/rear", "gps")

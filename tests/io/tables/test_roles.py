@@ -105,7 +105,7 @@ def test_doubt_names_the_option_that_settles_it(table, caplog):
 
 def test_an_even_t_may_be_the_time_or_a_temperature(table):
     text = saved(T=SENSORS["temperature"], P=NOISE)
-    with pytest.raises(LexcoreError, match=r"T is ambiguous.*--ignore T.*--columns"):
+    with pytest.raises(LexcoreError, match=r"T is ambiguous.*ignore='T'.*columns='\*'"):
         table(text)
     assert list(table(text, columns="*").channels) == ["T", "P"]
     assert_allclose(table(text, ignore="T").times, SENSORS["temperature"])

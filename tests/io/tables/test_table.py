@@ -161,7 +161,7 @@ def test_like_names_stay_apart(table):
 
 @pytest.mark.parametrize("text", ["a\tb\n1,250\t7\n", "a\n1,250\n"])
 def test_a_comma_in_doubt_is_asked_about(table, text):
-    with pytest.raises(LexcoreError, match=r"line 2 may .*--decimal comma"):
+    with pytest.raises(LexcoreError, match=r"line 2 may .*decimal='comma'"):
         table(text)
     assert columns(table(text, decimal="comma"))["a"] == [1.25]
 

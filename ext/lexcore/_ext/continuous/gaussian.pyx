@@ -281,7 +281,7 @@ cdef class Gaussians(Concepts):
         cdef Usage* usage = &agent.words.usages[slot]
         count_use(agent.words, slot, event == WON)
         score = turn.rules.rescore(
-            event, agent.scores[slot], usage.uses, usage.successes, turn.rules.step
+            event, agent.scores[slot], usage.uses, usage.successes, turn.rules
         )
         agent.scores[slot] = max(score, 0)
 

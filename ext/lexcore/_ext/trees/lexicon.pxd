@@ -73,7 +73,7 @@ cdef inline bint rescore(Lexicon& lexicon, int place, Event event, Rulebook* rul
     cdef int32_t before = entry.score
     entry.uses += event != OUTDONE
     entry.successes += event == WON
-    entry.score = rules.rescore(event, before, entry.uses, entry.successes, rules.step)
+    entry.score = rules.rescore(event, before, entry.uses, entry.successes, rules)
     if not lexicon.leads.empty():
         if (entry.score >= before) != (lexicon.leads[entry.lead].best == place):
             elect(lexicon, entry.lead)
@@ -99,6 +99,7 @@ cdef inline int suppose(
     while is_entry(lexicon, place, word):
         if lexicon.entries[place].meaning == meaning:
             rescore(lexicon, place, WON, rules)
+            lexicon.entries[place].score = max(lexicon.entries[place].score, 1)  # Callers keep it.
             return 0
         place += 1
     lexicon.entries.insert(

@@ -1,7 +1,7 @@
 """Finished trials, appended to a file as they arrive.
 
 After a line that names the format, each line is a CRC-32 and JSON: first the fingerprint of the
-plan, then runs of trials. A line that is torn or damaged is passed over, and its trials run again.
+plan or command, then runs of trials. A torn or damaged line is passed over, and its trials rerun.
 """
 
 import base64
@@ -43,9 +43,9 @@ class Checkpoint:
     def __enter__(self) -> Self:
         self._file = self.path.open("a+b")
         try:
-            lock(self._file, "another sweep is writing to it")
+            lock(self._file, "another run is writing to it")
             if not os.fstat(self._file.fileno()).st_nlink:
-                raise LexcoreError(f"another sweep has just finished with {self.path}")
+                raise LexcoreError(f"another run has just finished with {self.path}")
         except LexcoreError:
             self._file.close()
             raise
@@ -64,7 +64,7 @@ class Checkpoint:
         """The trials that are there. With `force`, those of another plan are dropped."""
         self._file.seek(0)
         if not FORMAT.startswith(self._file.read(len(FORMAT))):
-            raise LexcoreError(f"{self.path} is not the journal of a sweep; move it away")
+            raise LexcoreError(f"{self.path} is not the journal of a run; move it away")
         records = filter(None, map(_parsed, self._file))
         earlier: dict[str, Any] = next(records, {})
         kept = 0
@@ -74,7 +74,7 @@ class Checkpoint:
                 break
             if changed:
                 raise LexcoreError(
-                    f"{self.path} holds an unfinished sweep that differs in its "
+                    f"{self.path} holds an unfinished run that differs in its "
                     f"{' and '.join(changed)}: undo the change to resume it, choose another "
                     "output to keep it, or drop its trials with --force"
                 )
@@ -123,17 +123,24 @@ def _encoded(finished: Finished) -> dict[str, Any]:
         "measures": list(part.measures),
         "values": base64.b64encode(np.array(list(part.measures.values()), "<f8").data).decode(),
         "arrays": {name: [_packed(values), unit] for name, (values, unit) in part.arrays.items()},
+        "curves": {name: _packed(values) for name, values in part.curves.items()},
+        "settings": dict(part.settings),
     }
 
 
 def _decoded(record: Mapping[str, Any]) -> Finished:
     names = record["measures"]
     values = np.frombuffer(base64.b64decode(record["values"]), "<f8").reshape(len(names), -1)
-    arrays = {
-        name: Quantity(np.load(io.BytesIO(base64.b64decode(packed))), unit)
-        for name, (packed, unit) in record["arrays"].items()
-    }
-    return Finished(record["first"], Condition({}, dict(zip(names, values, strict=True)), arrays))
+    measures = dict(zip(names, values, strict=True))
+    arrays = {n: Quantity(_unpacked(text), unit) for n, (text, unit) in record["arrays"].items()}
+    curves = {name: _unpacked(text) for name, text in record.get("curves", {}).items()}
+    return Finished(
+        record["first"], Condition(record.get("settings", {}), measures, arrays, curves)
+    )
+
+
+def _unpacked(text: str) -> Array:
+    return np.asarray(np.load(io.BytesIO(base64.b64decode(text))))
 
 
 def _packed(values: Array) -> str:

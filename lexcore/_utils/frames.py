@@ -1,0 +1,12 @@
+"""DataFrames in which lexcore's columns stand beside a user's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def beside(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Any:
+    """One of theirs that has the name of one of ours ends in _channel."""
+    import pandas as pd
+
+    renamed = {f"{name}_channel" if name in ours else name: each for name, each in theirs.items()}
+    return pd.DataFrame({**ours, **renamed})

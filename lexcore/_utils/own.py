@@ -1,0 +1,185 @@
+"""A user's function as the value of a setting.
+
+It is text, so settings stay flat and a file stores only its name. Plain text is never imported,
+but by `Own.named`, which gets only what a user has typed. So opening a file runs no code.
+"""
+
+import dis
+import hashlib
+import importlib
+import pickle
+import re
+import runpy
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from functools import reduce
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from lexcore.errors import LexcoreError
+
+Function = Callable[..., Any]
+
+
+class Own(str):
+    """A function under its name, which is "module:function", or "own:function" in a script."""
+
+    function: Function
+    typed: bool
+    """Whether it came from text. Its errors are then one line, like any other of a command."""
+
+    def __new__(cls, name: str, function: Function, typed: bool = False) -> "Own":
+        own = super().__new__(cls, name)
+        own.function, own.typed = function, typed
+        return own
+
+    @classmethod
+    def of(cls, function: Function, bare: bool = False) -> "Own":
+        """A `bare` name has no module."""
+        name, module = getattr(function, "__name__", "own"), _module_of(function)
+        found = module and getattr(module, name, None) is function
+        return cls(name if bare else f"{function.__module__ if found else 'own'}:{name}", function)
+
+    @classmethod
+    def named(cls, text: str, folder: Path = Path()) -> "Own":
+        """From "module:function" or "file.py:function". A file in `folder` is read afresh."""
+        module, _, name = text.strip().rpartition(":")
+        file = folder / (module if module.endswith(".py") else f"{module}.py")
+        sys.path.insert(0, first := str(file.parent.absolute()))
+        try:
+            if file.is_file():
+                names = runpy.run_path(str(file), run_name=file.stem)
+            elif all(map(str.isidentifier, module.split("."))):
+                names = vars(importlib.import_module(module))
+            else:
+                raise LexcoreError(f"cannot load {text}: there is no file {file}")
+        except LexcoreError:
+            raise
+        except Exception as error:
+            if isinstance(error, ModuleNotFoundError) and error.name == module:
+                raise LexcoreError(
+                    f"cannot load {text}: there is no file {file}, and no such module is installed"
+                ) from None
+            raise LexcoreError(f"cannot load {text}: {_told(error, str(file))}") from error
+        finally:
+            sys.path.remove(first)
+        head, *rest = name.split(".")
+        function = reduce(lambda owner, part: getattr(owner, part, None), rest, names.get(head))
+        if not callable(function):
+            raise LexcoreError(f"cannot load {text}: {module} has no function {name!r}")
+        return cls(text.strip(), function, typed=True)
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.function(*arguments)
+        except Exception as error:
+            if not self.typed or isinstance(error, LexcoreError | MemoryError):
+                raise
+            file = getattr(getattr(self.function, "__code__", None), "co_filename", "")
+            raise LexcoreError(f"{self} failed: {_told(error, file)}") from error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """With its code, unless that is installed: a cluster's workers share no disk."""
+        import cloudpickle
+
+        with ExitStack() as stack:
+            module = _module_of(self.function)
+            if module and not _is_installed(getattr(module, "__file__", None)):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            return _restored, (str(self), cloudpickle.dumps(self.function), self.typed)
+
+    def __deepcopy__(self, memo: object) -> "Own":
+        return self
+
+    def checksum(self) -> str:
+        """Of its code, its helpers and the values that they use, but not of where these stand."""
+        digest, parts = hashlib.sha256(), [getattr(self.function, "py_func", self.function)]
+        for part in parts:
+            if is_users(part):
+                values = (getattr(value, "py_func", value) for value, _ in used_by(part))
+                parts += [value for value in values if not any(value is p for p in parts)]
+                codes = [(c.co_code, c.co_names, c.co_varnames) for c in _codes(part)]
+                constants = [_text(each) for code in _codes(part) for each in code.co_consts]
+                digest.update(repr([codes, constants, part.__defaults__]).encode())
+            else:
+                digest.update(_text(part).encode(errors="replace"))
+        return digest.hexdigest()
+
+
+def loaded(name: str, value: object) -> Own:
+    """The function that the setting `name` holds. A stored run has only its name."""
+    if not isinstance(value, Own):
+        raise LexcoreError(
+            f"{name} is your function {value}, of which only the name is here, since a file never "
+            f"runs code: give it with --{name.replace('_', '-')}"
+        )
+    return value
+
+
+def is_users(thing: object) -> bool:
+    """Whether it is a plain function, and no library's."""
+    return isinstance(thing, FunctionType) and not _is_installed(thing.__code__.co_filename)
+
+
+def used_by(function: Any) -> Iterator[tuple[Any, int]]:
+    """What a plain function takes from outside itself, and on which line."""
+    scope = dict(function.__globals__)
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # It is still empty.
+            scope[name] = cell.cell_contents
+    for code in _codes(function):
+        held = None
+        for step in dis.get_instructions(code):
+            if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(held, ModuleType):
+                held = getattr(held, step.argval, None)
+            else:
+                outer = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
+                held = scope.get(step.argval) if outer else None
+            if held is not None:
+                yield held, (step.positions and step.positions.lineno) or code.co_firstlineno
+
+
+def _codes(function: Any) -> list[CodeType]:
+    codes = [function.__code__]
+    for code in codes:
+        codes += [each for each in code.co_consts if isinstance(each, CodeType)]
+    return codes
+
+
+def _text(value: Any) -> str:
+    """The same in every process."""
+    if isinstance(value, CodeType | ModuleType):
+        return ""
+    if isinstance(value, set | frozenset):
+        return repr(sorted(map(repr, value)))
+    if hasattr(value, "tobytes") and not isinstance(value, type):
+        return f"{getattr(value, 'shape', '')}{hashlib.sha256(value.tobytes()).hexdigest()}"
+    return re.sub(r" at 0x\w+", "", repr(value))
+
+
+def _module_of(function: object) -> ModuleType | None:
+    """None for a script, which cannot be imported by its name."""
+    name = getattr(function, "__module__", None) or "__main__"
+    return None if name.startswith(("__main__", "<")) else sys.modules.get(name)
+
+
+def _is_installed(file: str | None) -> bool:
+    path = Path(file or sys.base_prefix)
+    libraries = Path(dis.__file__).parent, Path(__file__).parents[1]
+    among_packages = {"site-packages", "dist-packages"} & {*path.parts}
+    return not file or bool(among_packages) or any(map(path.is_relative_to, libraries))
+
+
+def _restored(name: str, pickled: bytes, typed: bool) -> Own:
+    return Own(name, pickle.loads(pickled), typed)
+
+
+def _told(error: Exception, file: str) -> str:
+    """With the last line that it passed in the user's file."""
+    lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
+    where = f" (line {lines[-1]} of {Path(file).name})" if lines else ""
+    return " ".join(f"{type(error).__name__}: {error}{where}".split())

@@ -1,0 +1,71 @@
+"""From settings, a world and a seed to the state of a population before its first game."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from lexcore.errors import LexcoreError
+from lexcore.games import protocol
+from lexcore.games import state as states
+from lexcore.games.concepts.kind import State
+from lexcore.games.concepts.names import with_minority
+from lexcore.games.concepts.registry import kind_of
+from lexcore.games.networks import Graph, links_of, named_links
+from lexcore.games.settings import MAX_TREES, GameSettings
+from lexcore.games.worlds import checked_values, random_world
+from lexcore.settings import Trials
+
+
+def first_state(
+    given: Mapping[str, Any],
+    world: Any,
+    later: Any,
+    graph: "Graph | None",
+    seed: int | SeedSequence,
+) -> tuple[GameSettings, State]:
+    """The settings have the sizes of the world and of the graph."""
+    changes: dict[str, int] = {}
+    if not isinstance(seed, SeedSequence):
+        seed = SeedSequence(Trials(seed=seed).seed)
+    seeds = seed.generate_state(5, np.uint64).tolist()
+    for_games, for_world, for_network, for_roles, for_sensors = seeds
+    values = None if world is None else checked_values(world, "the world")
+    if values is None and later is not None:
+        raise LexcoreError("a later world needs a first one")
+    newcomers = 0
+    if values is not None:
+        if later is not None:
+            newcomers = len(later := checked_values(later, "the later world", values.shape[1]))
+            values = np.concatenate([values, later])
+        changes["objects"], changes["channels"] = values.shape
+    if graph is not None:
+        changes["agents"] = len(graph)
+    rules = GameSettings.of({**given, **changes})
+    if later is not None and not (rules.change_at and newcomers):
+        raise LexcoreError("a later world needs objects, and change_at to say when it begins")
+    all_meet = graph is None and rules.network == "complete" and rules.committed is None
+    peak_names = (rules.objects or 0) * rules.agents**1.5 / 3  # Roughly, if all meet.
+    if not rules.game_type.sensing and all_meet and peak_names > MAX_TREES:
+        raise LexcoreError(
+            f"these agents would hold over {MAX_TREES:,} names at once; "
+            "take fewer agents or objects, or a sparse network"
+        )
+    if values is None:
+        values = random_world(rules.objects or 0, rules.channels, rules.missing, for_world)
+    elif rules.missing or (rules.object_turnover and rules.game_type.sensing):
+        raise LexcoreError("missing and object_turnover apply only to a generated world")
+    links = (
+        named_links(rules.network, rules.agents, for_network) if graph is None else links_of(graph)
+    )
+    roles = protocol.roles_of(rules, values, newcomers, for_roles)
+    if len(roles):  # Too few objects should not show only after hours of games.
+        for games, testing in product((0, rules.change_at or 0), (True, False)):
+            protocol.present(rules, roles, games, testing)
+    drawn = {"roles": roles, "sensors": protocol.sensors_of(rules, rules.agents, for_sensors)}
+    state = {**states.newborn(kind_of(rules), rules.agents, values, links, for_games), **drawn}
+    if rules.committed is None:
+        return rules, state
+    return rules, with_minority(state, rules.committed, for_roles)

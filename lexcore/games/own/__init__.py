@@ -1,0 +1,1 @@
+"""Rules that users write in Python, compiled into the game loop."""

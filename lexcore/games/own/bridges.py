@@ -1,0 +1,140 @@
+"""The C functions through which the loop calls a user's rule. `rules.pxd` declares their types.
+
+Each offers its facts, in the order of `OFFERS`, and the rule takes those that it names. An error
+in the rule comes back as a value that no rule may give, and the loop reports it.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from llvmlite import ir
+from numba import carray, cfunc, types
+from numba.extending import intrinsic, models, overload_method, register_model
+
+from lexcore._ext.engine import EVENTS, FAILED, UNIFORM
+
+WON, LOST, OUTDONE = EVENTS.values()
+
+
+class Random(types.Type):  # type: ignore[misc]
+    """The trial's generator, with two of the methods of NumPy's."""
+
+
+register_model(Random)(models.OpaqueModel)
+RANDOM, WHOLE, REAL = Random("Random"), types.int64, types.float64
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _uniform(_: Any, random: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [arguments[0].type]).as_pointer()
+        address = context.get_constant(types.uintp, UNIFORM)
+        return builder.call(builder.inttoptr(address, kind), arguments)
+
+    return REAL(random), generate
+
+
+@overload_method(Random, "random")
+def _random(random):  # type: ignore[no-untyped-def]
+    return lambda random: _uniform(random)
+
+
+@overload_method(Random, "integers")
+def _integers(random, low, high=None):  # type: ignore[no-untyped-def]
+    if high is None or isinstance(high, types.NoneType | types.Omitted):
+        return lambda random, low, high=None: int(_uniform(random) * low)
+    return lambda random, low, high=None: low + int(_uniform(random) * (high - low))
+
+
+def picker(places: Sequence[int]) -> Any:
+    """A compiled function from a tuple to the tuple of its members at `places`."""
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def pick(_: Any, facts: Any) -> Any:
+        picked = types.Tuple([facts[place] for place in places])
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            members = [builder.extract_value(arguments[0], place) for place in places]
+            context.nrt.incref(
+                builder, picked, made := context.make_tuple(builder, picked, members)
+            )
+            return made
+
+        return picked(facts), generate
+
+    return pick
+
+
+def _alignment(rule: Any, pick: Any) -> Any:
+    def rescore(event: int, score: float, uses: int, wins: int, step: float, random: Any) -> Any:
+        facts = score, event == WON, event == LOST, event == OUTDONE, uses, wins, step, random
+        try:
+            return rule(*pick(facts))
+        except Exception:
+            return math.nan
+
+    return cfunc(REAL(types.intc, REAL, WHOLE, WHOLE, REAL, RANDOM))(rescore)
+
+
+def _topic(rule: Any, pick: Any) -> Any:
+    def choose(values: Any, objects: int, channels: int, pair: Any, game: int, random: Any) -> Any:
+        facts = carray(values, (objects, channels)), objects, pair[0], pair[1], game, random
+        try:
+            return rule(*pick(facts))
+        except Exception:
+            return FAILED
+
+    pointers = types.CPointer(REAL), types.CPointer(WHOLE)
+    return cfunc(WHOLE(pointers[0], WHOLE, WHOLE, pointers[1], WHOLE, RANDOM))(choose)
+
+
+def _meeting(rule: Any, pick: Any) -> Any:
+    def meet(pair: Any, agents: int, game: int, random: Any) -> None:
+        facts = pair[0], pair[1], agents, game, random
+        try:
+            pair[0], pair[1] = rule(*pick(facts))
+        except Exception:
+            pair[0] = FAILED
+
+    return cfunc(types.void(types.CPointer(WHOLE), WHOLE, WHOLE, RANDOM))(meet)
+
+
+def _is_pair(kind: Any) -> bool:
+    whole = isinstance(kind, types.BaseTuple) and [isinstance(n, types.Integer) for n in kind]
+    return bool(whole == [True, True])
+
+
+class Offer(NamedTuple):
+    facts: dict[str, Any]
+    """Their names and types."""
+    returns: str
+    accepts: Callable[[Any], bool]
+    """Whether a rule may return this type."""
+    bridge: Callable[[Any, Any], Any]
+
+
+OFFERS = {
+    "alignment": Offer(
+        {"score": REAL}
+        | dict.fromkeys(["won", "lost", "outdone"], types.boolean)
+        | {"uses": WHOLE, "wins": WHOLE, "step": REAL, "random": RANDOM},
+        "a number",
+        lambda kind: isinstance(kind, types.Integer | types.Float),
+        _alignment,
+    ),
+    "topic": Offer(
+        {"context": REAL[:, ::1]}
+        | dict.fromkeys(["objects", "speaker", "hearer", "game"], WHOLE)
+        | {"random": RANDOM},
+        "a whole number",
+        lambda kind: isinstance(kind, types.Integer),
+        _topic,
+    ),
+    "meeting": Offer(
+        dict.fromkeys(["speaker", "hearer", "agents", "game"], WHOLE) | {"random": RANDOM},
+        "two whole numbers",
+        _is_pair,
+        _meeting,
+    ),
+}

@@ -1,0 +1,1 @@
+"""Tables in and out: worlds in their own units, and lexicons and logs as DataFrames."""

@@ -1,0 +1,162 @@
+"""Means with their confidence bands, drawn into given axes. Lines differ in print, too."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogFormatter, StrMethodFormatter
+
+from lexcore._utils.arrays import Floats
+from lexcore.measures.confidence import Interval, bands, exponent
+from lexcore.report.conditions import Entry, heading, spoken
+from lexcore.report.plots.comparisons import levels_of, mark_published, numeric
+from lexcore.report.plots.style import count_along, fitted
+from lexcore.result import STEPS, Condition
+
+Lines = Mapping[str, Sequence[Entry]]
+Fits = dict[str, Interval]
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+"""Okabe and Ito's, which the colour-blind can tell apart."""
+DASHES, MARKERS = ("-", "--", "-.", ":"), "osD^v"
+SIZES = ("agents", "objects")
+AXES = {"committed": "Committed share of the agents"}
+MAX_INSIDE, MAX_TICKS = 4, 8
+
+
+def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fits:
+    counts, steps = [], set()
+    for (label, entries), look in zip(lines.items(), _looks(), strict=False):
+        for condition in (e.condition for e in entries if measure in e.condition.all_curves()):
+            step, x, table = _on_one_axis(condition, measure)
+            mean, low, high = bands(table)
+            axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
+            axes.plot(x, mean, label=fitted(label, 48), **look | {"marker": ""})
+            counts.append(len(table))
+            steps.add(step)
+    count_along(axes, "Games" if steps == {"game"} else "Steps of learning")
+    if steps == {"game"} and log:
+        axes.set_xscale("log")
+    elif steps == {"step"} and log is not False:  # One learner takes ten steps, and another 1,000.
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.margins(x=0)
+    _finish(axes, measure, counts)
+    return {}
+
+
+def draw_against(axes: Axes, lines: Lines, measure: str, setting: str, log: bool | None) -> Fits:
+    """A hollow marker is a mean of only some trials. It flatters, so no fit uses it."""
+    everyone = [each for entries in lines.values() for each in entries if each.has(measure)]
+    levels, means = levels_of(everyone, setting), [e.interval(measure).mean for e in everyone]
+    places: dict[Any, Any] = dict(
+        zip(levels, levels if numeric(levels) else range(len(levels)), strict=True)
+    )
+    positive = numeric(levels) and min(np.array(levels, float)) > 0 and min(means) > 0
+    log = positive and (setting in SIZES and max(means) > 1 if log is None else log)
+    tipping, fits = (measure, setting) == ("tipped", "committed"), {}
+    for (label, entries), look in zip(lines.items(), _looks(), strict=False):
+        at = {places[e.condition.settings.get(setting)]: e for e in entries if e.has(measure)}
+        if not at:
+            continue
+        x, table = np.array(sorted(at), float), _table([at[p] for p in sorted(at)], measure)
+        (mean, low, high), told = bands(table), fitted(label, 48)
+        whole = np.array([at[p].known(measure) == at[p].condition.trials for p in sorted(at)])
+        if log and whole.sum() > 1:
+            fits[label] = fit = exponent(x[whole], table[:, whole])
+            centre = np.log(mean[whole]).mean() - fit.mean * np.log(x[whole]).mean()
+            axes.plot(x, np.exp(centre) * x**fit.mean, look["linestyle"], color=look["color"], lw=1)
+            told = ": ".join(filter(None, [told, f"exponent {fit}"]))
+        elif tipping and numeric(levels) and (fit := _crossing(x, mean)).mean >= 0:
+            fits[label] = fit
+            told = ": ".join(filter(None, [told, f"half of the trials tip at {fit.mean:.3f}"]))
+        if log or not numeric(levels):
+            look["linestyle"] = ""
+            axes.vlines(x, low, high, color=look["color"])
+        else:
+            axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
+        axes.plot(x, mean, label=told, **look)
+        _mark_chance(axes, x, [at[p] for p in sorted(at)], measure, look["color"])
+        axes.plot(x[~whole], mean[~whole], **look | {"linestyle": "", "mfc": "white"})
+    mark_published(axes, setting, everyone)
+    if log:
+        axes.set(xscale="log", yscale="log")
+        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    if not numeric(levels) or (log and len(levels) <= MAX_TICKS):
+        names = [fitted(spoken(level).removeprefix("own:"), 20) for level in levels]
+        axes.set_xticks(np.array(list(places.values()), float), names, parse_math=False)
+    axes.set_xlabel(AXES.get(setting, setting.replace("_", " ").capitalize()), parse_math=False)
+    if any(each.known(measure) < each.condition.trials for each in everyone):
+        axes.plot([], [], "o", color="0.3", mfc="white", ms=4, label="some trials have no value")
+    _finish(axes, measure, [each.condition.trials for each in everyone])
+    return fits
+
+
+def draw_conditions(axes: Axes, lines: Lines, measure: str) -> Fits:
+    named = [(label, each) for label, entries in lines.items() for each in entries]
+    mean, low, high = bands(_table([each for _, each in named], measure))
+    axes.vlines(range(len(named)), low, high, color=COLOURS[0])
+    axes.plot(mean, "o", color=COLOURS[0])
+    _mark_chance(axes, np.arange(len(named)), [each for _, each in named], measure, COLOURS[0])
+    labels = [fitted(label, 32) for label, _ in named]
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(labels)) > 45 else {}
+    axes.set_xticks(range(len(named)), labels, parse_math=False, **slant)
+    axes.set_xlim(-0.5, len(named) - 0.5)
+    _finish(axes, measure, [each.condition.trials for _, each in named])
+    return {}
+
+
+def _mark_chance(axes: Axes, x: Any, entries: Sequence[Entry], measure: str, colour: str) -> None:
+    chances = [each.chance(measure) for each in entries]
+    if not np.isnan(chances).all():
+        named = "chance" in axes.get_legend_handles_labels()[1]
+        axes.plot(x, chances, "x", color=colour, markersize=5, label="" if named else "chance")
+
+
+def _looks() -> Any:
+    for colour, dashes, marker in zip(*map(cycle, (COLOURS, DASHES, MARKERS)), strict=False):
+        yield {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 4}
+
+
+def _on_one_axis(condition: Condition, measure: str) -> tuple[str, Floats, Floats]:
+    """(trials, points), at the longest trial's points. A learner that stopped keeps its value."""
+    curves = condition.all_curves()
+    step = next(name for name in STEPS if name in curves)
+    starts = np.flatnonzero(np.diff(curves["trial"])) + 1
+    xs, ys = (np.split(curves[name].astype(float), starts) for name in (step, measure))
+    x = max(xs, key=lambda each: each[-1])
+    return step, x, np.array([np.interp(x, *trial) for trial in zip(xs, ys, strict=True)])
+
+
+def _table(entries: Sequence[Entry], measure: str) -> Floats:
+    """(trials, conditions)"""
+    table = np.full((max(each.condition.trials for each in entries), len(entries)), np.nan)
+    for column, each in zip(table.T, entries, strict=True):
+        column[: len(each.values(measure))] = each.values(measure)
+    return table
+
+
+def _crossing(x: Floats, shares: Floats) -> Interval:
+    """Where the shares first reach a half, to within the step between the two points around it."""
+    if not (after := int(np.argmax(shares >= 0.5))):
+        return Interval(math.nan, math.nan)
+    around = slice(after - 1, after + 1)
+    return Interval(float(np.interp(0.5, shares[around], x[around])), float(np.ptp(x[around])))
+
+
+def _finish(axes: Axes, measure: str, trials: Sequence[int]) -> None:
+    axes.set_ylabel(heading(measure), parse_math=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    count = " to ".join(f"{n:,}" for n in sorted({min(trials), max(trials)}))
+    note = "One trial" if count == "1" else f"Means of {count} trials, with 95% confidence"
+    axes.set_title(note, loc="right", fontsize="small", color="0.35")
+    labels = axes.get_legend_handles_labels()[1]
+    if labels:
+        crowded = len(labels) > MAX_INSIDE
+        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
+        legend = axes.legend(fontsize="small", frameon=False, **(below if crowded else {}))
+        for text in legend.get_texts():
+            text.set_parse_math(False)

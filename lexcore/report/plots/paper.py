@@ -1,0 +1,141 @@
+"""One measure of all trials as a figure for a paper: along the games, or against a setting."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lexcore.errors import LexcoreError
+from lexcore.experiments.registry import experiment_of
+from lexcore.report.conditions import Entry, entries_of, measures_of, spoken, telling_settings
+from lexcore.report.plots import bands
+from lexcore.report.plots.comparisons import levels_of, numeric
+from lexcore.report.plots.style import PaperFigure, fitted
+from lexcore.result import STEPS, Result
+from lexcore.settings import unknown
+
+SIZE = (5.0, 3.5)
+MAX_LINES, MIN_LEVELS = 20, 3
+CURVES = ("converted", "communicative_success", "training_success", "discriminative_success")
+"""The first that a run has is drawn by default."""
+CONDITION = "condition"
+
+
+def plot(
+    runs: Result | Mapping[Any, Result],
+    measure: str | None = None,
+    *,
+    against: str | None = None,
+    log: bool | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """A mean and its 95% confidence band for each condition, of one run or of several.
+
+    Parameters
+    ----------
+    runs : Result, or mapping from names to them
+    measure : str, optional
+        By default, the main one.
+    against : str, optional
+        "game" for curves, a setting, or "condition". By default, a setting that takes three or
+        more numbers; failing that, curves, if the measure has any.
+    log : bool, optional
+        Log-log axes and a fitted exponent, as counts get against `agents` or `objects`. For
+        curves, a logarithmic axis of games.
+    ax : matplotlib Axes, optional
+        Draw there, as one panel of a figure of your own.
+
+    Returns
+    -------
+    Figure
+        It shows in a notebook. `savefig` writes PDF, SVG, or PNG at 300 dots an inch. Its `fits`
+        hold each line's exponent or threshold, by the line's name.
+
+    Examples
+    --------
+    >>> runs = {a: play("naming", alignment=a, trials=5) for a in ("minimal", "inhibition")}
+    >>> plot(runs).axes[0].get_ylabel()
+    'Communicative success'
+    """
+    named = runs if isinstance(runs, Mapping) else {"": runs}
+    if not named or not all(isinstance(run, Result) for run in named.values()):
+        raise LexcoreError("plot takes a Result, or a dict from names to results")
+    entries = [each for run in named.values() for each in entries_of(run)]
+    curves = dict.fromkeys(name for each in entries for name in each.condition.all_curves())
+    drawable = [name for name in curves if name not in ("trial", *STEPS)]
+    final = measures_of(entries, experiment_of(next(iter(named.values()))).headlines)
+    against = against or _usual_axis(list(named.values()), entries, measure, drawable, final)
+    if against.removesuffix("s") in STEPS and not any(
+        "games" in r.varied() for r in named.values()
+    ):
+        against = against.removesuffix("s")
+    figure = PaperFigure(figsize=SIZE, dpi=130, layout="constrained") if ax is None else None
+    axes = ax or cast(Figure, figure).subplots()
+    if against in STEPS:
+        measure = measure or next((n for n in (*CURVES, *drawable) if n in drawable), "")
+        _check_curve(measure, drawable, entries)
+        fits = bands.draw_curves(axes, _lines(named, None), measure, log)
+    else:
+        known = dict.fromkeys(name for each in entries for name in each.condition.measures)
+        if (measure := measure or next(iter(final), "")) not in known:
+            raise unknown("measure", measure, known)
+        if not any(each.has(measure) for each in entries):
+            raise LexcoreError(f"no trial has a {measure}, so there is nothing to draw")
+        settings = dict.fromkeys(name for each in entries for name in each.condition.settings)
+        if against == CONDITION:
+            fits = bands.draw_conditions(axes, _lines(named, None), measure)
+        elif against in settings:
+            fits = bands.draw_against(axes, _lines(named, against), measure, against, log)
+        else:
+            raise unknown("setting", against, [*settings, *STEPS, CONDITION])
+    whole = figure or axes.figure.figure
+    vars(whole).setdefault("fits", {}).update(fits)
+    return whole
+
+
+def _usual_axis(
+    runs: Sequence[Result],
+    entries: Sequence[Entry],
+    measure: str | None,
+    curves: Sequence[str],
+    final: Sequence[str],
+) -> str:
+    levels = {name: levels_of(entries, name) for run in runs for name in telling_settings(run)}
+    counts = {name: len(values) for name, values in levels.items() if numeric(values)}
+    finest = max(counts, key=lambda name: counts[name], default="")
+    has_curve = measure in curves if measure else bool(curves)
+    if has_curve and (counts.get(finest, 0) < MIN_LEVELS or (measure and measure not in final)):
+        return STEPS[0]
+    return finest or CONDITION
+
+
+def _check_curve(measure: str, curves: Sequence[str], entries: Sequence[Entry]) -> None:
+    if measure in curves:
+        return
+    if any({f"curves/{measure}", "curves/games"} <= e.condition.arrays.keys() for e in entries):
+        raise LexcoreError(
+            f"only the first trial has a curve of {measure}: play again with all_curves=True"
+        )
+    raise unknown("curve", measure, curves) if curves else LexcoreError("these runs have no curves")
+
+
+def _lines(runs: Mapping[Any, Result], against: str | None) -> dict[str, list[Entry]]:
+    """By their names. A line joins the conditions that differ only along the axis."""
+    lines: dict[str, list[Entry]] = {}
+    for name, run in runs.items():
+        telling = [each for each in telling_settings(run, against) if each != against]
+        for entry in entries_of(run):
+            values = {setting: entry.condition.settings.get(setting) for setting in telling}
+            parts = [
+                value.removeprefix("own:") if isinstance(value, str) else f"{n} {spoken(value)}"
+                for n, value in values.items()
+            ]
+            label = fitted(", ".join(filter(None, [str(name), *parts])), 200)
+            lines.setdefault(label, []).append(entry)
+    if len(lines) > MAX_LINES:
+        raise LexcoreError(
+            f"{len(lines):,} lines are too many for one figure, which takes {MAX_LINES}: draw your "
+            "own from to_dataframe() or curves()"
+        )
+    return lines

@@ -1,0 +1,118 @@
+"""Every trial's curves, and the figures that are drawn from them."""
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+import lexcore
+from lexcore import LexcoreError, Population
+from lexcore.measures.confidence import bands, exponent
+from lexcore.parallel import grid
+from lexcore.result import Condition
+
+RULES = {"experiment": "naming", "trials": 8, "grid": {"alignment": ["minimal", "inhibition"]}}
+
+
+@pytest.fixture(scope="module")
+def rules():
+    return lexcore.sweep(RULES)
+
+
+def legend(figure):
+    return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+
+
+@pytest.mark.parametrize("game", ["naming", "guessing"])
+def test_each_trials_curve_is_what_its_agents_did(game):
+    curves = lexcore.play(game, games=2000, trials=3, seed=5).curves()
+    third, agents = curves[curves["trial"] == 2], Population(game, seed=grid.trial_seed(5, 2))
+    for point in third.itertuples():
+        assert agents.play(point.game - agents.games).success == point.communicative_success
+        assert getattr(point, "names_held", len(agents.lexicon())) == len(agents.lexicon())
+
+
+@pytest.mark.parametrize("holdout", [0, 0.25])
+def test_all_curves_adds_the_other_measures_and_changes_no_number(holdout):
+    quick, full = (
+        lexcore.play("guessing", games=400, trials=2, holdout=holdout, all_curves=every)
+        for every in (False, True)
+    )
+    assert quick.rows()[0]["measures"] == full.rows()[0]["measures"]
+    assert full.curves()[quick.curves().columns].equals(quick.curves())
+    ends = full.curves().groupby("trial")["words"].last()
+    assert list(ends) == list(full.conditions[0].measures["words"])
+    with pytest.raises(LexcoreError, match="all_curves=True"):
+        quick.plot("coherence", against="game")
+
+
+def test_curves_are_stored_and_bounded(rules, tmp_path, monkeypatch):
+    lexcore.save_result(rules, tmp_path / "run.h5")
+    curves = lexcore.load_result(tmp_path / "run.h5").curves()
+    assert curves.equals(rules.curves())
+    assert list(curves)[:3] == ["alignment", "trial", "game"]
+    monkeypatch.setattr(grid, "MAX_CURVES", 3)
+    assert set(lexcore.play("naming", trials=5).curves()["trial"]) == {0, 1, 2}
+
+
+def test_a_band_is_students_interval_of_the_trials(rules):
+    figure = rules.plot("names_held")
+    (axes,), curves = figure.axes, rules.curves()
+    assert (legend(figure), axes.get_xlabel()) == (["minimal", "inhibition"], "Games")
+    held = curves.query("alignment == 'inhibition' and game == 100")["names_held"]
+    edge = axes.collections[1].get_paths()[0].vertices
+    expected = stats.ttest_1samp(held, 0).confidence_interval()
+    assert sorted(set(edge[edge[:, 0] == 100, 1])) == pytest.approx(list(expected))
+
+
+def test_trials_that_all_say_yes_still_have_an_interval():
+    _, low, high = bands(np.ones((20, 1)))
+    assert (low[0], high[0]) == pytest.approx(stats.binomtest(20, 20).proportion_ci(0.95, "wilson"))
+
+
+def test_an_exponents_interval_covers_the_true_one():
+    sizes, rng = np.array([10.0, 30, 100, 300]), np.random.default_rng(0)
+    fits = [exponent(sizes, sizes**1.5 * rng.gamma(9, size=(20, 4))) for _ in range(400)]
+    assert np.mean([abs(mean - 1.5) < margin for mean, margin in fits]) == pytest.approx(0.95, 0.03)
+
+
+def test_sizes_get_log_axes_and_a_fit_without_the_unfinished():
+    times = {10: [100, 100], 100: [1e4, 1e4], 1000: [5e4, np.nan]}
+    conditions = [
+        Condition({"agents": n}, {"convergence_time": np.array(t, float)}) for n, t in times.items()
+    ]
+    figure = lexcore.Result(experiment="play", conditions=tuple(conditions), seed=0).plot()
+    assert (figure.axes[0].get_xscale(), figure.axes[0].get_yscale()) == ("log", "log")
+    assert figure.fits[""].mean == pytest.approx(2)
+    assert legend(figure)[1] == "some trials have no value"
+
+
+def test_learners_curves_have_steps():
+    result = lexcore.table1(trials=3)
+    assert list(result.curves()) == ["error", "trial", "step", "disagreement"]
+    assert len(result.plot().axes[0].lines) == 3
+    assert legend(result.plot("symbol_mi")) == ["chance"]
+
+
+def test_runs_are_compared_by_name_also_in_a_panel(rules):
+    runs = {"$few": lexcore.play("naming", agents=4, trials=3), "both": rules}
+    assert legend(lexcore.plot(runs)) == ["$few", "both, minimal", "both, inhibition"]
+    _, right = (sheet := Figure()).subplots(1, 2)
+    assert rules.plot("convergence_time", ax=right) is sheet
+    assert [label.get_text() for label in right.get_xticklabels()] == ["minimal", "inhibition"]
+
+
+def test_exported_figures_carry_their_labels(rules, tmp_path):
+    rules.plot().savefig(tmp_path / "figure.pdf")
+    assert b"Type3" not in (tmp_path / "figure.pdf").read_bytes()
+    first, *_ = lexcore.report_page(rules).save_figures(tmp_path)
+    assert "Games to consensus, by alignment" in first.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"measure": "peak_word"}, "did you mean 'peak_words'"), ({"against": "agent"}, "'agents'")],
+)
+def test_a_slip_is_named(rules, options, message):
+    with pytest.raises(LexcoreError, match=message):
+        rules.plot(**options)
