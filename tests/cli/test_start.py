@@ -16,6 +16,14 @@ for command in [[], *([name] for name in COMMANDS)]:
     main([*command, "--help"])
 sys.exit(", ".join({{"numba", "matplotlib", "pandas", "scipy"}} & sys.modules.keys()) or None)
 """
+LOAD_A_RULE = """
+from cyclopts import App
+from lexcore._utils.own import Own
+from lexcore.cli import terminal
+app = App(name="new")
+app.default(lambda rule: Own.named(rule) and None)
+terminal.run(app)
+"""
 
 
 def python(*arguments, **variables):
@@ -46,6 +54,15 @@ def test_games_by_built_in_rules_load_no_numba():
     play = "from lexcore.cli.app import main; main(['play', 'guessing', '--games', '100'])"
     done = python("-c", f"import sys; {play}; sys.exit('numba' in sys.modules)")
     assert done.returncode == 0, done.stderr
+
+
+def test_the_quick_exit_loses_nothing_that_a_users_module_has_written(tmp_path):
+    log = tmp_path / "log.txt"
+    (tmp_path / "mine.py").write_text("from helper import rule")
+    helper = f"log = open({str(log)!r}, 'w')\nlog.write('kept')\ndef rule(): pass\n"
+    (tmp_path / "helper.py").write_text(helper)
+    assert python("-c", LOAD_A_RULE, tmp_path / "mine.py:rule").returncode == 0
+    assert log.read_text() == "kept"
 
 
 def test_a_terminal_with_only_ascii_gets_its_table():
