@@ -79,6 +79,7 @@ class _Follower:
         if not self._keys:
             self._keep(row, cloud)
             return self._pose
+        # Guess the step, and match from there. Where nothing fits, the guess stands.
         step = self._step if odometry is None else odometry
         if after_gap and math.hypot(*step[:2]) > LONGEST_STEP:
             step = np.zeros(3)
@@ -96,6 +97,7 @@ class _Follower:
         self._step[:2] += min(0.2 + self._pace, 1) * (step - self._step)[:2]
         self._step[2] = step[2]
         self._pace = max(0.9 * self._pace, metres)
+        # Add up what is not known since the last keyframe.
         self._blind = (
             0.0 if found.firm else self._blind + max(metres, 0 if measured else BLIND_SCAN)
         )
@@ -105,6 +107,7 @@ class _Follower:
         self._covariance = self._covariance + np.linalg.inv(found.information + np.diag(spread**-2))
         if poor and not measured and len(cloud) >= MIN_POINTS and not self._continues(cloud, found):
             self._covariance = LOST
+        # With odometry, only keyframes come here.
         x, y, turn = relative(self._keys[-1].pose, self._pose)
         moved = math.hypot(x, y, LEVER * turn) > KEY_STEP
         if odometry is not None or (len(cloud) >= MIN_POINTS and (poor or moved)):
