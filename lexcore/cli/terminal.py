@@ -1,5 +1,7 @@
 """How a command meets the terminal: one-line errors, notes and progress on standard error."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -17,6 +19,9 @@ from lexcore._utils import progress
 from lexcore.errors import LexcoreError, on_command_line
 from lexcore.io.guard import guarding_inputs
 from lexcore.io.text import printable
+
+OBJECTS_PER_COLLECTION = 50_000
+"""At Python's own rate, looking for cycles takes a third of a short command's time."""
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -43,6 +48,9 @@ def program(package: ModuleType, commands: Mapping[str, tuple[str, str]]) -> App
 def run(app: App, arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with one line, and never with a traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Whole trials share out the cores.
+    if arguments is None:  # The process is ours, and nearly all that its imports make will last.
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has ± and ≠.
     # Nothing is replaced without --force, and the guard's hook slows Python a little.
