@@ -25,10 +25,9 @@ from lexcore.learners.base import Split, by_step
 from lexcore.learners.registry import method
 from lexcore.measures.lexicon import lexicon_measures
 from lexcore.parallel.ledger import keeping
-from lexcore.parallel.trials import run_trials
+from lexcore.parallel.trials import run_conditions, run_trials
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured, with_functions
-from lexcore.sim.simulation import simulate
 
 MAP_METRES, LEXICON_METRES = 200, 110
 MIN_LEXICON_VIEWS = 20
@@ -90,10 +89,22 @@ def figure1(
 
 
 def _simulate(each: list[MeaningSettings], trials: Trials, experiment: str) -> list[Condition]:
+    """Conditions that differ only in a spread that their learner ignores are run once."""
     refuse_ignored(each)
-    trial, usual = abstract_meanings.trial, EXPERIMENTS[experiment].trials
+    firsts: dict[object, int] = {}
+    twins = [
+        number
+        if "spread" in method(s.learner).heeds
+        else firsts.setdefault(replace(s, spread=MeaningSettings.spread), number)
+        for number, s in enumerate(each)
+    ]
+    distinct = {number: each[number] for number in twins}
+    functions = [partial(abstract_meanings.trial, s, None) for s in distinct.values()]
+    labels = [s.as_dict() for s in distinct.values()]
     brief = not any(isinstance(s.learner, Own) for s in each)
-    return [run_trials(partial(trial, s, None), s.as_dict(), trials, usual, brief) for s in each]
+    conditions = run_conditions(functions, labels, trials, EXPERIMENTS[experiment].trials, brief)
+    done = dict(zip(distinct, conditions, strict=True))
+    return [replace(done[twin], settings=s.as_dict()) for s, twin in zip(each, twins, strict=True)]
 
 
 @keeping("table2")
@@ -116,6 +127,8 @@ def table2(
     >>> [each.settings["maps"] for each in table2(simulate(metres=80), trials=1).conditions]
     ['own', 'identical']
     """
+    from lexcore.sim.simulation import simulate  # It takes longer to import than table1 to run.
+
     settings, trials = configured(settings, trials, options)
     given = [] if recording is None else [as_recording(recording)]
     (recording,) = given or [simulate(seed=trials.seed)]
