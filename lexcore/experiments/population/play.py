@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from lexcore.games.networks import Graph
 from lexcore.games.own.rules import own_rules
 from lexcore.games.population import Population
 from lexcore.games.settings import Game, GameSettings
-from lexcore.games.worlds import Scenes
+from lexcore.games.worlds import Scene, Scenes
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input
 from lexcore.parallel.ledger import keeping
@@ -140,9 +141,9 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
             stride = (stop - start) // POINT_RECORDS if detailed and not tests else end + 1
         with progress.part("games", start - first, stop - first, games):
             if stage.script:
-                told = list(map(population.tell, stage.script[start - first : stop - first]))
-                stories += [str(story) for story in told if story.number in traced]
-                log = Log.join(story.log for story in told)
+                log = _recite(
+                    population, stage.script[start - first : stop - first], traced, stories
+                )
             else:
                 log = _advance(population, stage.scenes, stop, max(stride, 1), traced, stories)
         (tail if start >= tail_start else early).append(log)
@@ -250,6 +251,22 @@ def _advance(
         logs.append(replace(story.log, records=story.log.records[: int(number % stride == 0)]))
     rest = population.play(stop - population.games, scenes, stride=stride)
     return Log.join([*logs, rest]) if logs else rest
+
+
+def _recite(
+    population: Population, script: Sequence[Scene], traced: set[int], stories: list[str]
+) -> Log:
+    """Play each scene in turn, and add the stories of the traced games on the way."""
+    logs, numbered = [], enumerate(script, population.games + 1)
+    for telling, stretch in groupby(numbered, lambda game: game[0] in traced):
+        scenes = [scene for _, scene in stretch]
+        if telling:
+            told = list(map(population.tell, scenes))
+            stories += map(str, told)
+            logs += [story.log for story in told]
+        else:
+            logs.append(population.replay(Scenes.of(scenes)))
+    return Log.join(logs)
 
 
 def _measures(population: Population, log: Log, stage: Stage) -> dict[str, float]:
