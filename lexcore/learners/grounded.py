@@ -40,17 +40,21 @@ def fit(a: Experience, b: Experience, settings: LearnerSettings, seed: SeedSeque
     first, second = newcomers(a, b, seed)
     disagreement = np.fromiter(converse(first, second, settings.symbols), float)
     curve = Quantity(disagreement, "share of the training views, by turn")
-    return AgentPair(first.agent(), second.agent(), {"disagreement": curve})
+    return AgentPair(first.trained(), second.trained(), {"disagreement": curve})
 
 
-def newcomers(a: Experience, b: Experience, seed: SeedSequence) -> tuple["Pupil", "Pupil"]:
+def newcomers(
+    a: Experience, b: Experience, seed: SeedSequence
+) -> tuple["GroundedAgent", "GroundedAgent"]:
     """They learn from mirror images if both can, and their words last if both keep one pace."""
     mirrored, lasting = a.mirror is not None and b.mirror is not None, a.pace == b.pace
     rng_a, rng_b = map(np.random.default_rng, seed.spawn(2))
-    return Pupil(a, mirrored, lasting, rng_a), Pupil(b, mirrored, lasting, rng_b)
+    return GroundedAgent(a, mirrored, lasting, rng_a), GroundedAgent(b, mirrored, lasting, rng_b)
 
 
-def converse(a: "Pupil", b: "Pupil", symbols: int, channel: Channel = faithful) -> Iterator[float]:
+def converse(
+    a: "GroundedAgent", b: "GroundedAgent", symbols: int, channel: Channel = faithful
+) -> Iterator[float]:
     """Yields the disagreement after each turn."""
     said = a.coin(symbols)
     for turn, _ in progress.slices("turns", TURNS, 1):
@@ -60,7 +64,7 @@ def converse(a: "Pupil", b: "Pupil", symbols: int, channel: Channel = faithful) 
         yield float(np.mean(said != before))
 
 
-class Pupil:
+class GroundedAgent:
     """An agent while it learns. It knows its own views, and of its partner only what it hears."""
 
     def __init__(self, own: Experience, mirrored: bool, lasting: bool, rng: Generator) -> None:
@@ -109,7 +113,7 @@ class Pupil:
         points = self._features @ self._network.readout
         return self.words[nearest(points, self._prototypes, n_jobs=1)]
 
-    def agent(self) -> Agent:
+    def trained(self) -> Agent:
         return Agent(self._projection, self._prototypes, self.words, self._network)
 
     def _lifted(self, views: Array) -> Floats32:

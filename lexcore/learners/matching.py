@@ -16,10 +16,10 @@ def fit(a: Experience, b: Experience, settings: LearnerSettings, seed: SeedSeque
     from scipy.optimize import linear_sum_assignment
 
     first, second = newcomers(a, b, seed)
-    for pupil in (first, second):
-        pupil.listen(pupil.coin(settings.symbols))
+    for own in (first, second):
+        own.listen(own.coin(settings.symbols))
     met = np.zeros((settings.symbols, settings.symbols))
     np.add.at(met, (second.speak(), first.speak()), 1)
     _, words = linear_sum_assignment(met, maximize=True)
     second.words = words[second.words]
-    return AgentPair(first.agent(), second.agent(), {})
+    return AgentPair(first.trained(), second.trained(), {})

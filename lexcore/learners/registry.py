@@ -15,6 +15,7 @@ from lexcore.learners.categories import fit_on_maps
 from lexcore.learners.infomax import infomax
 from lexcore.learners.settings import AgentSettings, LearnerSettings
 from lexcore.learners.softmax import imitation, negotiation
+from lexcore.perception.views.settings import View
 from lexcore.settings import names_a_function, unknown
 
 EVERY = tuple(spec.name for spec in fields(AgentSettings))
@@ -30,10 +31,8 @@ class Method(NamedTuple):
     """Trains two agents, each on its own views."""
     on_categories: Learner
     """The same, where the categories are given, as in the paper's simulations."""
-    view: str
-    """Its default for range scans."""
-    twin_view: str
-    """The same, where both agents have one kind of laser, and the drive is long."""
+    view: View | None
+    """Its default for range scans that both agents share, if it has one of its own."""
     heeds: tuple[str, ...]
     """The settings that make a difference to it."""
     baselines: tuple[str, ...] = ()
@@ -43,7 +42,7 @@ class Method(NamedTuple):
 
 
 def on_maps(learner: Learner, heeds: tuple[str, ...]) -> Method:
-    return Method(partial(fit_on_maps, learner), learner, "grid", "grid", heeds)
+    return Method(partial(fit_on_maps, learner), learner, "grid", heeds)
 
 
 def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
@@ -58,7 +57,7 @@ def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
         agents = fit(own_a, own_b, settings, seed)
         return Lexicons(agents.a.name(views), agents.b.name(views), agents.curves)
 
-    return Method(fit, on_categories, "sectors", "place", ("symbols",), baselines, refits=True)
+    return Method(fit, on_categories, None, ("symbols",), baselines, refits=True)
 
 
 DEFAULT = "grounded"

@@ -28,7 +28,7 @@ from lexcore.learners.settings import LearnerSettings
 NO_DEAL = -1
 
 
-class Network(NamedTuple):
+class Softmax(NamedTuple):
     odds: Floats32
     """exp(w), a row for each category in a scale of its own, padded with zeros to whole vectors."""
     scales: Floats32
@@ -37,7 +37,7 @@ class Network(NamedTuple):
     """The most likely symbol of each row."""
 
     @classmethod
-    def of(cls, weights: Floats) -> "Network":
+    def of(cls, weights: Floats) -> "Softmax":
         categories, symbols = weights.shape
         odds = aligned_zeros(categories, math.ceil(symbols / LANES) * LANES)
         odds[:, :symbols] = np.exp(weights)
@@ -63,7 +63,7 @@ def _learn(
 ) -> Lexicons:
     own_a, own_b, shared = map(np.random.default_rng, seed.spawn(3))
     networks = tuple(
-        Network.of(rng.normal(0, settings.spread, (agent.categories, settings.symbols)))
+        Softmax.of(rng.normal(0, settings.spread, (agent.categories, settings.symbols)))
         for agent, rng in ((a, own_a), (b, own_b))
     )
     errors = train(networks, a, b, settings, shared, negotiate)
@@ -72,7 +72,7 @@ def _learn(
 
 
 def train(
-    networks: tuple[Network, ...],
+    networks: tuple[Softmax, ...],
     a: Perceptions,
     b: Perceptions,
     settings: LearnerSettings,
@@ -106,7 +106,7 @@ def train(
 
 @kernel()
 def _epochs(
-    a: Network, b: Network, games: Ints, validation: Ints, uses: Ints, estimates: Ints,
+    a: Softmax, b: Softmax, games: Ints, validation: Ints, uses: Ints, estimates: Ints,
     quarrels: Ints, errors: Ints, start: int, stop: int, best: int, patience: int,
     rate: np.float32, boosts: Floats32, negotiate: bool, rng: Generator,
 ) -> int:  # fmt: skip

@@ -26,10 +26,12 @@ class Projection(NamedTuple):
         if self.axes.ndim == 2:
             return np.asarray(views @ self.axes - self.offset @ self.axes)
         with np.errstate(over="ignore"):
-            scaled = (
-                ((views - self.offset) * self.axes).clip(-FARTHEST, FARTHEST).astype(np.float32)
-            )
-        return np.where(np.isnan(scaled), np.float32(0), scaled)
+            scaled = (views - self.offset) * self.axes
+        single: Floats32 = scaled.clip(-FARTHEST, FARTHEST, out=scaled).astype(
+            np.float32, copy=False
+        )
+        single[np.isnan(single)] = 0
+        return single
 
 
 UNCHANGED = Projection(np.empty(0, np.float32), np.empty(0, np.float32))

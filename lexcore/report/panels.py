@@ -93,7 +93,7 @@ def _places(condition: Condition) -> Panel:
         plots.append(Plot("The dictionary, continued" if first else "The dictionary", sheet))
     plots[0] = plots[0]._replace(
         caption=f"{dictionary.view_caption(condition)}. A card shows agent a's view, b's if it has "
-        "its own, and where the word is said. Its shares are of all views, those learned from too."
+        "its own, and where the word is said. Agreement is from views that were held out."
     )
     words.draw_path((path := new_figure(9.6, 5.6)).subplots(), condition)
     whose = "Agent a's words, in the dictionary's colours"

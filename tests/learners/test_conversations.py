@@ -76,10 +76,12 @@ def infomax_words(seed, channel):
 
 def grounded_words(seed, channel):
     views = grounded_views(seed)
-    pupils = grounded.newcomers(*experiences(views), np.random.SeedSequence(seed))
+    learners = grounded.newcomers(*experiences(views), np.random.SeedSequence(seed))
     with one_blas_thread():
-        list(grounded.converse(*pupils, 20, channel))
-    return [pupil.agent().name(own[1000:]) for pupil, own in zip(pupils, views, strict=True)]
+        list(grounded.converse(*learners, 20, channel))
+    return [
+        learner.trained().name(own[1000:]) for learner, own in zip(learners, views, strict=True)
+    ]
 
 
 @pytest.mark.parametrize(("words", "seeds"), [(infomax_words, 60), (grounded_words, 12)])

@@ -25,7 +25,7 @@ def test_agrees_with_the_oracle(negotiate, categories, symbols, rate, confusion)
     a, b = perceptions(rng, categories, confusion)
     settings = LearnerSettings(symbols=symbols, rate=rate, epochs=25, patience=8)
     weights = rng.normal(0, 0.15, (2, categories, symbols))
-    networks = tuple(map(softmax.Network.of, weights))
+    networks = tuple(map(softmax.Softmax.of, weights))
 
     errors = softmax.train(networks, a, b, settings, np.random.default_rng(1), negotiate)
     lesson, validation = (list(zip(a[part], b[part], strict=True)) for part in (0, 1))

@@ -36,7 +36,7 @@ def swept(experiment, **plan):
 def test_learn(drive):
     command = lexcore.learn(drive, trials=RUN)
     grid = {"learner": ["grounded", "imitation", "matching"]}
-    assert_same(swept("learn", inputs=drive, settings={"view": "place"}, grid=grid), command)
+    assert_same(swept("learn", inputs=drive, grid=grid), command)
 
 
 def test_learn_from_an_array():
@@ -171,5 +171,6 @@ def test_the_verdict_owns_up_to_trials_without_a_value():
 
 def test_the_verdict_names_defaults_that_change_with_the_grid(drive):
     plan = {"inputs": drive, "trials": 1, "grid": {"learner": ["grounded", "infomax"]}}
-    assert "also differ in their default view, " in swept("learn", **plan).verdict[-1]
+    shared = swept("learn", **plan, settings={"shared_views": True})
+    assert "also differ in their default view, " in shared.verdict[-1]
     assert "also differ" not in swept("learn", **plan, settings={"view": "grid"}).verdict[-1]

@@ -162,7 +162,7 @@ def table2_trial(
     shuffled = np.random.default_rng(seed).permutation(np.arange(start, stop))
     validation, test, training = np.split(shuffled, [len(shuffled) // 4, len(shuffled) // 2])
     agents = train(seen, Split(np.arange(start), training, validation), settings, seed)
-    (a, b, curves), arrays = agents, stored_arrays(agents, seen, test) if keep else {}
+    (a, b, curves), arrays = agents, stored_arrays(agents, agents, seen, test) if keep else {}
     seen_a, seen_b = seen.perceived(a, b, test)
     measures = lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b])
     return Trial(measures, arrays, by_step(curves))

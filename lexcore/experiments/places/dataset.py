@@ -15,8 +15,8 @@ from lexcore.experiments.places.settings import LearnSettings
 from lexcore.learners.base import Agent, Experience, Split
 from lexcore.learners.settings import AgentSettings
 from lexcore.measures.revisits import Pairs, first_visits
+from lexcore.perception.repeats import first_of_each, fresh_views, row_checksums
 from lexcore.perception.views import kinds, sectors
-from lexcore.perception.views.channels import sensing_channels
 from lexcore.perception.views.kinds import Perception, Sensors
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
@@ -27,8 +27,8 @@ OwnPerceptions = OwnPerception | tuple[OwnPerception, OwnPerception]
 MIN_VIEWS = 80
 MAX_HOLE = 10
 MAX_CLASSES = 64
-REPEAT = 5
-"""A drive repeats itself where so many views in a row have readings that it had before."""
+MAX_COMMON = 0.2
+"""The share of an input's different rows that an earlier one may have too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +146,7 @@ class PairedViews:
 
 def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
     """From complete settings to their views. Conditions that see alike share them."""
-    _refuse_repeats(drives)
+    _refuse_repeats(drives.recordings)
     made = cache(lambda seeing: _paired_views(drives, seeing))
     learning = AgentSettings().as_dict() | {"learner": None}
     return lambda settings: made(LearnSettings.of(settings.as_dict() | learning))
@@ -165,13 +165,14 @@ def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
     others = [sensed(r, settings, 1) for r in recordings] if partner is None else [partner]
     b = ViewSet.of(others, settings.of_agent(1), settings.perception_of(1))
     pairs, places = (Pairs(every, every), None) if partner is None else _with_partner(a, b)
-    marks = _pooled([_marks(r, rows) for r, rows in zip(recordings, a.rows, strict=True)])
-    marks = marks[pairs.first]
-    if partner is not None:
-        marks = marks * np.uint64(31) + _marks(partner, b.rows[0])[pairs.second]
     if settings.deal == "moments" or np.isfinite(a.steps).any():
-        marks = np.sum([np.roll(marks, n) * np.uint64(2 * n + 1) for n in range(REPEAT)], axis=0)
-    return PairedViews(a, b, pairs, np.sort(np.unique(marks, return_index=True)[1]), places)
+        return PairedViews(a, b, pairs, fresh_views(a.views[pairs.first]), places)
+    # A table's rows have no order, and two that are merely alike are two objects of one kind.
+    sums_a, sums_b = (
+        _pooled(list(map(row_checksums, whole, own.rows)))[chosen]
+        for whole, own, chosen in ((recordings, a, pairs.first), (others, b, pairs.second))
+    )
+    return PairedViews(a, b, pairs, first_of_each(sums_a * np.uint64(31) + sums_b), places)
 
 
 def _with_partner(a: ViewSet, b: ViewSet) -> tuple[Pairs, Ints | None]:
@@ -197,19 +198,6 @@ def _pooled(parts: Sequence[Array]) -> Array:
     return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
-def _marks(recording: Recording, rows: Ints) -> Array:
-    """A checksum of the readings in each of `rows`."""
-    parts = [recording.channels[name].values[rows] for name in sensing_channels(recording)]
-    marks, odd = np.zeros(len(rows), np.uint64), np.uint64(0x9E3779B97F4A7C15)
-    for values in parts:
-        marks = (marks ^ marks >> np.uint64(29)) * odd + values.astype(np.float64).view(np.uint64)
-    if recording.scans is not None:
-        ranges = recording.scans.ranges[rows]
-        weights = np.random.default_rng(0).integers(2**63, size=ranges.shape[1], dtype=np.uint64)
-        marks += np.einsum("rb,b->r", ranges.view(np.uint32), weights)
-    return marks
-
-
 def _refuse_short(recordings: Sequence[Recording], count: int) -> None:
     if count < MIN_VIEWS:
         posed = all(recording.poses is not None for recording in recordings)
@@ -220,19 +208,15 @@ def _refuse_short(recordings: Sequence[Recording], count: int) -> None:
         )
 
 
-def _refuse_repeats(drives: Drives) -> None:
-    """By their readings, so that a log and its conversion are one input."""
-    seen = set()
-    for each in drives.all():
-        marks = _marks(each, np.arange(len(each))[:: len(each) // 1000 + 1])
-        if (content := (len(each), marks.tobytes())) in seen and len(np.unique(marks)) > 1:
-            if each is drives.partner:
-                raise LexcoreError(
-                    f"the partner {each.name} has the very readings of the input; leave it out, "
-                    "and they are dealt between the agents"
-                )
+def _refuse_repeats(recordings: Sequence[Recording]) -> None:
+    """By their readings, so that a log, its conversion and a part of it are one input."""
+    earlier = np.empty(0, np.uint64)
+    for each in recordings if len(recordings) > 1 else ():
+        sums = np.unique(row_checksums(each, np.arange(len(each))))
+        # Sensors with few values meet the same rows by chance.
+        if len(sums) > len(each) / 2 and np.isin(sums, earlier).mean() > MAX_COMMON:
             raise LexcoreError(
                 f"{each.name} repeats an earlier input, so the agents would be tested on views "
                 "that they were trained on"
             )
-        seen.add(content)
+        earlier = np.append(earlier, sums)

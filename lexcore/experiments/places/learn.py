@@ -69,8 +69,6 @@ def learn(
     refuse_ignored(each)
     drives = Drives.read(inputs, partner, settings.partner_topic)
     views, conditions = view_maker(drives), []
-    if not settings.shared_views:  # Baselines see alike, so that only the learning is compared.
-        each = [replace(complete(settings, drives), learner=s.learner) for s in each]
     maps = cache(lambda: list(map(for_pictures, drives.recordings)))
     for chosen in (complete(s, drives) for s in each):
         play = partial(trial, chosen, views(chosen))
@@ -82,11 +80,11 @@ def learn(
 
 def trial(settings: LearnSettings, seen: PairedViews, seed: SeedSequence, keep: bool) -> Trial:
     split, test = hold_out(seen, settings, np.random.default_rng(seed))
-    agents = train(seen, split, settings, seed)
+    agents = tested = train(seen, split, settings, seed)
     measures, curves = evaluate(agents, seen, test), by_step(agents.curves)
     if keep and method(settings.learner).refits:
         agents = train(seen, Split(*[seen.fresh] * 3), settings, seed)
-    return Trial(measures, stored_arrays(agents, seen, test) if keep else {}, curves)
+    return Trial(measures, stored_arrays(agents, tested, seen, test) if keep else {}, curves)
 
 
 def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tuple[Split, Ints]:

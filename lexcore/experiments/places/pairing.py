@@ -8,13 +8,16 @@ from lexcore._utils.arrays import Floats, Ints
 from lexcore.errors import LexcoreError
 from lexcore.measures.revisits import NEAR, PARALLEL, view_rows
 from lexcore.motion.poses import effort, wrap
-from lexcore.perception.views.channels import clock
+from lexcore.perception.views.channels import clock, sensing_channels
 from lexcore.recording import Recording
 
 UNPAIRED = -1
 MIN_OVERLAP = 0.5
 """Of the shorter recording's time."""
+MAX_STEP_BACK, MAX_BEHIND = 5.0, 0.02
+"""A clock has been reset if it is so many seconds behind itself in so great a share of its rows."""
 VIEWS_A_STRIDE = 10
+SAMPLE, MIN_DISTINCT = 300, 20
 
 
 class Pairing(NamedTuple):
@@ -29,11 +32,15 @@ def pairing(a: Recording, b: Recording) -> Pairing:
     try:
         rows = partner_rows(a, b)
         refuse_other_drive(a, b, rows)
-        return Pairing(rows)
     except LexcoreError as error:
         if a.scans is None or b.scans is None:
             raise
-        not_by_moment = error
+        return _by_place(a, b, error)
+    _refuse_shared_sensor(a, b, rows)
+    return Pairing(rows)
+
+
+def _by_place(a: Recording, b: Recording, not_by_moment: LexcoreError) -> Pairing:
     from lexcore.mapping.alignment import on_one_map
 
     try:
@@ -81,9 +88,16 @@ def partner_rows(a: Recording, b: Recording) -> Ints:
             )
         return np.arange(len(a))
     if len(a) == len(b) and np.allclose(a.times - a.times[0], b.times - b.times[0], 0, 1e-4):
-        start_together = abs(a.times[0] - b.times[0]) <= 1e-4 or _overlap(a.times, b.times) <= 0
-        if start_together:  # The same ticks, though one clock may count from another zero.
-            return np.arange(len(a))
+        starts = np.abs([a.times[0] - b.times[0], a.times[0], b.times[0]]) <= 1e-4
+        if starts[0] or (starts.any() and _overlap(a.times, b.times) <= 0):
+            return np.arange(len(a))  # The same ticks, though one clock may count from its start.
+    for name, times in ((a.name, a.times), (b.name, b.times)):
+        behind = np.fmax.accumulate(times) - times > MAX_STEP_BACK
+        if behind.mean() > MAX_BEHIND:
+            raise LexcoreError(
+                f"the clock of {name} jumps back at row {behind.argmax():,}, so its rows cannot be "
+                "paired by time"
+            )
     if _overlap(a.times, b.times) < MIN_OVERLAP:
         raise LexcoreError(
             f"{a.name} and {b.name} are not of one drive, or their clocks differ: one runs from "
@@ -107,6 +121,29 @@ def refuse_other_drive(a: Recording, b: Recording, rows: Ints) -> None:
                 f"{a.name} and {b.name} are not of one drive: at the same moments, the robots "
                 "move differently"
             )
+
+
+def _refuse_shared_sensor(a: Recording, b: Recording, rows: Ints) -> None:
+    paired = np.flatnonzero(rows != UNPAIRED)
+    paired = paired[:: len(paired) // SAMPLE + 1]
+    own, other = _sensors(a, paired), _sensors(b, rows[paired])
+    if shared := [name for values, name in other.items() if values in own]:
+        raise LexcoreError(
+            f"the partner {b.name} has the very readings of the input in {shared[0]}, so the "
+            "agents would agree about noise; drop what both have, or give one input alone"
+        )
+
+
+def _sensors(recording: Recording, rows: Ints) -> dict[bytes, str]:
+    """Each channel and beam that takes many values, by those at `rows`."""
+    columns = {name: recording.channels[name].values[rows] for name in sensing_channels(recording)}
+    if recording.scans is not None:
+        columns |= {f"beam {n}": beam for n, beam in enumerate(recording.scans.ranges[rows].T)}
+    return {
+        values.astype(np.float32).tobytes(): name
+        for name, values in columns.items()
+        if len(np.unique(values)) >= MIN_DISTINCT
+    }
 
 
 def _overlap(a: Floats, b: Floats) -> float:

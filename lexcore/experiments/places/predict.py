@@ -163,6 +163,8 @@ def read_for(
     topic = LearnSettings.among(learned(run).settings).partner_topic
     if partner is None and topic and is_path(given):
         partner = given
+        if isinstance(run, Result) and run.inputs and not reading.scan_topic:
+            reading = replace(reading, scan_topic=run.inputs[0].reading.get("scan_topic"))
     first = None if given is None else as_recording(given, reading)
     return first, None if partner is None else read_partner(partner, topic, reading)
 

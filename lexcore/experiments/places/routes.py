@@ -18,6 +18,7 @@ from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import walls
 from lexcore.experiments.places.training import complete, own_options, refuse_ignored, train
+from lexcore.experiments.places.verdict import two_bodies
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.read import Input
 from lexcore.learners.base import Learner, Split, by_step
@@ -27,7 +28,6 @@ from lexcore.measures.revisits import Pairs, first_visits, revisit_pairs, view_r
 from lexcore.measures.route_following import Routes, find_routes
 from lexcore.parallel.ledger import keeping
 from lexcore.parallel.trials import run_trials
-from lexcore.perception.views.settings import ViewSettings
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Option, Trials, configured
@@ -64,7 +64,7 @@ def routes(
 ) -> Result:
     """Train afresh on the first half of the travel, then test on second visits in the rest.
 
-    Beside a learner stand its baselines, on the same views and on their own.
+    Beside a learner stand its baselines, on the same views; with shared views, on their own too.
 
     Parameters
     ----------
@@ -88,11 +88,10 @@ def routes(
     drives = Drives.read([recording], partner, settings.partner_topic)
     chosen = [first := complete(settings, drives)]
     for name in method(first.learner).baselines:
-        unset = dict.fromkeys(
-            [*ViewSettings().as_dict(), "partner_view", "perception", "partner_perception"]
-        )
-        beside = replace(first, learner=name)
-        chosen += [beside, complete(LearnSettings.of(beside.as_dict() | unset), drives)]
+        chosen.append(beside := replace(first, learner=name))
+        if first.shared_views and (view := method(name).view) not in (None, first.view):
+            unset = replace(beside, view=view, cells=None, width=None, memory=None, perception=None)
+            chosen.append(complete(unset, drives))
     # What a stored run was given may have served its other learners.
     asked = settings if usual is run else LearnSettings.among(options)
     refuse_ignored([replace(asked, learner=each.learner) for each in chosen])
@@ -100,7 +99,7 @@ def routes(
     for each in dict.fromkeys(chosen):
         play = partial(trial, each, find(views(each)))
         conditions.append(run_trials(play, each.as_dict(), trials, EXPERIMENTS["routes"].trials))
-    verdict = map(_verdict, conditions)
+    verdict = [*map(_verdict, conditions), two_bodies(conditions[0], drives)]
     return result_of("routes", conditions, trials, verdict, drives.all())
 
 

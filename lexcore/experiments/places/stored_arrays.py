@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -22,7 +21,10 @@ SIDES, ASIDE = np.radians([80, 0, -80]), np.radians(30)
 WALL_CELL, WALL_REACH, WALL_HITS, MAX_WALL_SCANS = 0.1, 6.0, 3, 4000
 
 
-def stored_arrays(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str, Quantity]:
+def stored_arrays(
+    agents: AgentPair, tested: AgentPair, seen: PairedViews, test: Ints
+) -> dict[str, Quantity]:
+    """The `agents` are those `tested`, or others who have learned from the test views too."""
     (a, b, curves), first = agents, seen.pairs.first
     seen_a, seen_b = seen.perceived(a, b)
     said, heard = a.words[seen_a], b.words[seen_b]
@@ -37,23 +39,15 @@ def stored_arrays(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str,
         "views/stretch": Quantity(seen.stretch, "1"),
         "dictionary/word": Quantity(words, "1"),
         "dictionary/share": Quantity(counts / len(said), "1"),
-        "dictionary/agreement": Quantity(np.bincount(said, said == heard)[words] / counts, "1"),
+        "dictionary/agreement": Quantity(_agreement(tested, seen, test, said[test], words), "1"),
         **a.arrays("agents/a"),
         **b.arrays("agents/b"),
         **{f"curves/{name}": curve for name, curve in curves.items()},
     }
-    each_agent = zip(
-        ("", "partner/"), (seen.a, seen.b), (a, b), (seen_a, seen_b), seen.pairs, strict=True
-    )
-    for prefix, own, agent, perceived, chosen in islice(each_agent, len({seen.a, seen.b})):
-        rigs = np.array([rig(each, own.settings) for each in own.recordings])
-        arrays |= {
-            f"{prefix}rigs": Quantity(rigs, "1"),
-            f"{prefix}channels": Quantity(np.array(own.sensors.channels, object), "text"),
-            f"{prefix}dictionary/view": _typical(own, agent, perceived, chosen, words),
-        }
-        if len(own.sensors.bearings):
-            arrays[f"{prefix}bearings"] = Quantity(own.sensors.bearings, "rad")
+    arrays |= _own_arrays(seen.a, a, seen_a, first, words)
+    if seen.b is not seen.a:
+        of_b = _own_arrays(seen.b, b, seen_b, seen.pairs.second, words)
+        arrays |= {f"partner/{name}": array for name, array in of_b.items()}
     if all(each.scans for each in seen.a.recordings) and not seen.a.sensors.channels:
         sides = np.concatenate(list(map(_sides, seen.a.recordings, seen.a.rows)))[first]
         medians = [np.quantile(sides[said == word], 0.5, axis=0, method="lower") for word in words]
@@ -70,6 +64,32 @@ def stored_arrays(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str,
     if seen.places is not None:
         arrays["views/partner_row"] = Quantity(seen.b.rows[0][seen.pairs.second], "row")
     return arrays | _placed(seen, seen.a.recordings)
+
+
+def _own_arrays(
+    own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints
+) -> dict[str, Quantity]:
+    """One agent's sensors, and what each word looks like to it."""
+    arrays = {
+        "rigs": Quantity(np.array([rig(each, own.settings) for each in own.recordings]), "1"),
+        "channels": Quantity(np.array(own.sensors.channels, object), "text"),
+        "dictionary/view": _typical(own, agent, perceived, chosen, words),
+    }
+    if len(own.sensors.bearings):
+        arrays["bearings"] = Quantity(own.sensors.bearings, "rad")
+    return arrays
+
+
+def _agreement(tested: AgentPair, seen: PairedViews, test: Ints, said: Ints, words: Ints) -> Floats:
+    """How often the tested agents agree on the held-out views of each word; NaN without any."""
+    if not len(test):
+        return np.full(len(words), np.nan)
+    seen_a, seen_b = seen.perceived(tested.a, tested.b, test)
+    agreed, size = tested.a.words[seen_a] == tested.b.words[seen_b], words.max() + 1
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.bincount(said, agreed, size) / np.bincount(said, minlength=size))[
+            words
+        ]
 
 
 def on_a_map(

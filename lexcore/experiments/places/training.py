@@ -34,8 +34,12 @@ def complete(settings: LearnSettings, drives: Drives) -> LearnSettings:
     """Fill in the learner, the view that goes with it, and how each agent gets its readings."""
     named = replace(settings, learner=settings.learner or DEFAULT)
     learner, ways = method(named.learner), settings.ways_to_two_bodies()
-    with_scans = learner.twin_view if _twin_lasers(drives, settings) else learner.view
+    with_scans = "place" if _twin_lasers(drives, settings) else "sectors"
+    if settings.shared_views:
+        with_scans = learner.view or with_scans
     done = kinds.complete(named, drives.recordings[0], with_scans)
+    if done.view in ("grid", "place") and settings.memory is None and not settings.shared_views:
+        done = replace(done, memory=0.0)  # Its scans would be placed by odometry that both have.
     if drives.partner is None:
         return done if ways else replace(done, deal=fitting_deal(drives.recordings[0]))
     if ways:

@@ -14,7 +14,8 @@ MIN_HELD_OUT = 40
 """Two views for each of twenty words."""
 DEALT = {
     "beams": "the beams were dealt out, the even ones to a and the odd ones to b",
-    "moments": "the moments were dealt out, so that the agents took turns at each sensor",
+    "moments": "the moments were dealt out, so that the agents took turns at each sensor. Whatever "
+    "lasts from one to the next counts, a sensor's own drift included",
     "columns": "the columns were dealt out, every other one to each",
 }
 
@@ -29,9 +30,10 @@ def judge(condition: Condition) -> str:
     above_chance = condition.measures["symbol_mi"] - condition.measures["chance_mi"]
     bits = max(above_chance.mean(), 0)
     if bits < NOISE_BITS:
+        third = "clocks that disagree" if condition.settings["partner_view"] else "a still robot"
         return (
             f"{name}: the words carry no information ({bits:.2f} bits above chance). The agents "
-            "found nothing that both sense, as with noise, or a robot that does not move."
+            f"found nothing that both sense, as with noise or {third}."
         )
     if bits < COLLAPSED_BITS:
         return (

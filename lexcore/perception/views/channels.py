@@ -25,8 +25,13 @@ def clock(recording: Recording) -> Floats | None:
     """Times that never step back; None where a recording has none, or they all are the same."""
     if recording.times is None or not len(recording):
         return None
-    times: Floats = np.fmax.accumulate(np.nan_to_num(recording.times, nan=-np.inf))
-    return np.maximum(times, np.nanmin(recording.times)) if times[-1] > times[0] else None
+    # The median of three passes over a single wild stamp.
+    padded = np.pad(np.nan_to_num(recording.times, nan=-np.inf), 1, "edge")
+    before, now, after = padded[:-2], padded[1:-1], padded[2:]
+    usual = np.maximum(np.minimum(before, now), np.minimum(np.maximum(before, now), after))
+    times: Floats = np.maximum.accumulate(np.minimum(now, usual))
+    known = times[np.isfinite(times)]
+    return np.maximum(times, known[0]) if len(known) and known[-1] > known[0] else None
 
 
 def advance(recording: Recording) -> Floats | None:

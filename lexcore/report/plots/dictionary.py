@@ -16,8 +16,8 @@ from lexcore.result import Condition
 
 CARDS, COLUMNS = 20, 4
 """On one sheet."""
-GAP, DOWN = 0.06, 1.62
-"""Between a card's pictures, and from one row of cards to the next, in widths of a picture."""
+GAP, DOWN, LINE = 0.06, 1.62, 0.16
+"""Between a card's pictures, from row to row, and for a label, in widths of a picture."""
 SHOWN_METRES = 5.0
 HALF_CONE = math.radians(7.5)
 UNSEEN, WALL, ROBOT = "0.72", "0.1", "#d1495b"
@@ -45,8 +45,9 @@ def view_caption(condition: Condition) -> str:
         caption = CAPTIONS.get(str(view.view), "a bar for each column")
         told.append(caption.format(width=view.width))
     seen = told[0] if len(set(told)) == 1 else f"for a, {told[0]}; for b, {told[1]}"
+    whose = "a sees" if len(told) == 1 else "agents a and b see"
     ahead = "; the robot faces up" if "floor" in seen else ""
-    return f"Each word's typical view: {seen}{ahead}"
+    return f"Each word as {whose} it: {seen}{ahead}"
 
 
 def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int = 0) -> None:
@@ -60,8 +61,9 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     agents, posed = _agents(condition), "views/pose" in arrays
     width = (len(agents) + posed) * (1 + GAP) - GAP
     across = max(width, 2.6) + 0.25
+    down = DOWN + LINE if "dictionary/labels" in arrays else DOWN
     rows, columns = np.divmod(np.arange(len(shown)), COLUMNS)
-    corners = np.column_stack([across * columns, -DOWN * rows - 1])
+    corners = np.column_stack([across * columns, -down * rows - 1])
     axes = figure.add_axes((0, 0, 1, 0.96), anchor="N")
     axes.set_axis_off()
     for agent in agents:
@@ -82,7 +84,7 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     for entry, (left, bottom) in zip(entries, corners, strict=True):
         write(left, bottom + 1.13, _heading(condition, entry), fontsize=8.5, fontweight="bold")
         write(left, bottom - 0.04, _gloss(condition, entry), fontsize=7, va="top")
-    axes.set(xlim=(-0.1, across * COLUMNS - 0.1), ylim=(0.2 - DOWN * (rows[-1] + 1), 0.35))
+    axes.set(xlim=(-0.1, across * COLUMNS - 0.1), ylim=(0.2 - down * (rows[-1] + 1), 0.35))
     axes.set_aspect("equal")
 
 
@@ -93,9 +95,9 @@ def _agents(condition: Condition) -> range:
 def _heading(condition: Condition, entry: int) -> str:
     arrays = condition.arrays
     word, share = (arrays[f"dictionary/{part}"].values[entry] for part in ("word", "share"))
-    if "dictionary/agreement" not in arrays:
+    if not (agreed := arrays.get("dictionary/agreement")) or np.isnan(agreed.values[entry]):
         return f"{word} · said {share:.0%}"
-    return f"{word} · said {share:.0%} · agreed {arrays['dictionary/agreement'].values[entry]:.0%}"
+    return f"{word} · said {share:.0%} · agreed {agreed.values[entry]:.0%}"
 
 
 def _gloss(condition: Condition, entry: int) -> str:

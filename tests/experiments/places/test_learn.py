@@ -194,6 +194,9 @@ def test_a_small_test_set_gets_no_verdict():
 def test_an_input_given_twice_would_leak_into_the_test(lexcore_cli, drive_file, tmp_path):
     (copy := tmp_path / "copy.h5").write_bytes(drive_file.read_bytes())
     assert "copy.h5 repeats an earlier input" in lexcore_cli("learn", drive_file, copy).error
+    table = np.random.default_rng(0).random((300, 4))
+    with pytest.raises(LexcoreError, match="repeats an earlier input"):
+        lexcore.learn(table, table[33:])
 
 
 @pytest.mark.parametrize("sensor", [{"beams": 5}, {"field_of_view": 360}])

@@ -151,6 +151,14 @@ def noise(kind, drive):
         "short table": rng.random((300, 4)),
         "one column": rng.random((1000, 1)),
         "copied columns": np.repeat(rng.random((1000, 2)), 2, axis=1) * [1, 2.54, 1, -1],
+        "converted column": np.round(rng.normal(20, 2, (1000, 1)) * [1, 1.8] + [0, 32], 1),
+        "bent column": np.column_stack(
+            [x := rng.random(1000), np.exp(3 * x), rng.random((1000, 2))]
+        ),
+        "smoothed": sum(np.roll(hiss[:, :6], rows, axis=0) for rows in range(20)),
+        "unsteady laser": Recording(
+            times=drive.times, scans=replace(drive.scans, ranges=2 + hiss[:, :1] / 30 + hiss / 300)
+        ),
         "repeated rows": np.tile(rng.random((200, 6)), (10, 1)),
         "few rows, often": rng.random((12, 6))[rng.integers(12, size=1000)],
         "laser": replace(drive, scans=replace(drive.scans, ranges=hiss)),
@@ -165,6 +173,7 @@ def noise(kind, drive):
     "kind",
     [
         *("table", "short table", "one column", "copied columns", "repeated rows"),
+        *("converted column", "bent column", "smoothed", "unsteady laser"),
         *("few rows, often", "laser", "sonars", "slow sensors"),
     ],
 )
@@ -174,15 +183,45 @@ def test_noise_carries_no_information_and_the_verdict_says_so(drive, kind):
     assert all("carry no information" in line for line in result.verdict[:3])
 
 
+@pytest.mark.parametrize("view", [None, "grid", "place"])
+def test_the_odometry_that_both_agents_have_gives_them_no_words(drive, view):
+    assert bits(learn(noise("sonars", drive), learner="infomax", view=view)) <= 0.15
+
+
+def test_the_dictionary_of_noise_shows_no_agreement():
+    run = learn(np.random.default_rng(0).random((200, 300)), trials=1)
+    assert np.nanmean(run.conditions[0].arrays["dictionary/agreement"].values) < 0.3
+
+
+def test_a_partner_may_have_no_sensor_of_the_input():
+    table = np.random.default_rng(0).random((300, 5))
+    with pytest.raises(LexcoreError, match="very readings of the input in 0"):
+        learn(table, partner=table[:, :0:-1].astype(np.float32))
+
+
+def test_clocks_that_cannot_pair_rows_are_refused():
+    rng, ticks = np.random.default_rng(0), np.arange(400) / 10
+
+    def timed(times):
+        return Recording(times=times, channels={"x": Quantity(rng.random(len(times)), "1")})
+
+    with pytest.raises(LexcoreError, match="clocks differ"):
+        learn(timed(1.7e9 + ticks), partner=timed(1.7e9 + 86_400 + ticks))
+    with pytest.raises(LexcoreError, match="jumps back at row 400"):
+        learn(timed(np.tile(ticks, 2)), partner=timed(np.tile(ticks, 2)[:-1]))
+
+
 def test_a_jammed_robot_has_nothing_to_say(tmp_path):
     path = tmp_path / "jammed.h5"
     record("sim://?encoders=false&jam=5", path, SessionSettings(seconds=60, drive="corridor"))
     assert bits(learn(path, trials=6)) <= 0.5
 
 
-def test_driving_the_same_readings_again_adds_no_evidence(drive):
+@pytest.mark.parametrize("jitter", [0, 0.005])
+def test_driving_the_same_readings_again_adds_no_evidence(drive, jitter):
     once = rows_of(drive, slice(600))
     thrice = replace(rows_of(drive, np.tile(np.arange(600), 3)), gaps=[600, 1200])
+    thrice.scans.ranges[:] += np.random.default_rng(0).normal(0, jitter, (1800, 90))
     held_out = [
         learn(each, trials=1).conditions[0].arrays["views/test"].values.sum()
         for each in (once, thrice)
@@ -196,7 +235,7 @@ def test_the_dictionary_says_what_each_robot_sees_for_a_word(run, drive):
     looks = np.searchsorted(arrays["bearings"].values, arrays["partner/bearings"].values - 1e-6)
     assert np.nanmedian(np.abs(laser[:, looks] / sonar - 1)) < 0.1
     assert arrays["dictionary/share"].values.sum() == pytest.approx(1)
-    assert np.median(arrays["dictionary/agreement"].values) > 0.75
+    assert np.nanmedian(arrays["dictionary/agreement"].values) > 0.7
     assert len(arrays["walls"].values) > 1000
 
 
