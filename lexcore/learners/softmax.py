@@ -13,7 +13,7 @@ symbol that each says and, in `_bargain`, its offers and its willingness to take
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
@@ -25,7 +25,8 @@ from lexcore._utils.simd import LANES, aligned_zeros, load, splat, store, total
 from lexcore.learners.base import Lexicons, Perceptions
 from lexcore.learners.settings import LearnerSettings
 
-NO_DEAL = -1
+NO_DEAL: Any = np.intp(-1)
+"""Numba would compile a function once more for a literal."""
 
 
 class Softmax(NamedTuple):
@@ -180,7 +181,7 @@ def _descend(
 @kernel()
 def _bargain(uses_a: Array, said_a: int, uses_b: Array, said_b: int) -> tuple[int, int]:
     """Steps 3 to 7. Gives the winning proposal twice, or the two between which a coin decides."""
-    offer_a, offer_b = _next_offer(uses_a, said_a, -1), _next_offer(uses_b, said_b, -1)
+    offer_a, offer_b = _next_offer(uses_a, said_a, NO_DEAL), _next_offer(uses_b, said_b, NO_DEAL)
     while offer_a != NO_DEAL or offer_b != NO_DEAL:
         will_a, will_b = (
             _willingness(uses_a, said_a, offer_b),
