@@ -13,7 +13,7 @@ symbol that each says and, in `_bargain`, its offers and its willingness to take
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
@@ -25,7 +25,7 @@ from lexcore._utils.simd import LANES, aligned_zeros, load, splat, store, total
 from lexcore.learners.base import Lexicons, Perceptions
 from lexcore.learners.settings import LearnerSettings
 
-NO_DEAL: Any = np.intp(-1)
+NO_DEAL = cast("int", np.intp(-1))
 """Numba would compile a function once more for a literal."""
 
 
