@@ -16,7 +16,6 @@ import lexcore
 from lexcore.errors import LexcoreError
 from lexcore.io.output import check_output, check_picture
 from lexcore.io.settings import ReadSettings
-from lexcore.io.text import printable
 from lexcore.settings import Trials
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ class Output:
 
         tables = beside_paper(result)
         text = "\n\n".join([*tables, *result.verdict]) if tables else result
-        print(json.dumps(result.rows()) if self.json else printable(str(text)))
+        print(json.dumps(result.rows()) if self.json else text)
 
     def _store_and_show(self, result: "Result", resumed: bool) -> None:
         """Neither is lost if the other fails. A resumed run replaces its own unfinished file."""

@@ -8,9 +8,9 @@ import os
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from types import ModuleType
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TextIO, cast
 
 from cyclopts import App, CycloptsError
 
@@ -81,13 +81,29 @@ def _call(app: App, arguments: Sequence[str] | None) -> None:
     command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
     bound.apply_defaults()
     keeping = getattr(bound.arguments.get("output"), "keeping", nullcontext)
-    with keeping(command.__name__):
+    is_help = command.__module__.startswith("cyclopts")  # Its colours are control codes too.
+    out = sys.stdout if is_help else cast(TextIO, _PrintableStream(sys.stdout))
+    with redirect_stdout(out), keeping(command.__name__):
         command(*bound.args, **bound.kwargs)
 
 
 def _fail(app: App, message: str, status: int) -> NoReturn:
     print(f"{app.name[0]}: {printable(' '.join(message.split()))}", file=sys.stderr)
     sys.exit(status)
+
+
+class _PrintableStream:
+    """Spells out the control characters in whatever a command prints."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(printable(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
 
 
 class _Printable(logging.Formatter):

@@ -114,6 +114,17 @@ def test_control_characters_do_not_reach_the_terminal(lexcore_cli, tmp_path):
         assert not {*"\x1b\x9b\x07"} & {*out, *err}
 
 
+def test_nor_do_they_through_the_meanings_of_names(lexcore_cli, tmp_path):
+    rows = "".join(f"{n * 7 % 5},{n % 4}\n" for n in range(9))
+    (tmp_path / "w.csv").write_text(f"a\x1b[2J,b\x1b[2J\n{rows}")
+    lexcore_cli(
+        "play", "guessing", "--games", 900, "--context", 2, "--world", "w.csv", "-o", "w.h5"
+    )
+    out = lexcore_cli("name", "w.h5", "w.csv").out
+    assert "\\x1b[2J" in out
+    assert "\x1b" not in out
+
+
 def test_a_run_as_tidy_csv(lexcore_cli, tmp_path):
     assert lexcore_cli("convert", "run.h5", "run.csv").status == 0
     assert list(csv.reader((tmp_path / "run.csv").read_text().splitlines())) == [
