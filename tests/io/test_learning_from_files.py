@@ -109,6 +109,8 @@ def test_a_name_applies_to_whichever_input_has_it(tmp_path, lexcore_cli):
     }.items():
         assert re.findall("channels: (.*?);", learn(*options)) == kept
     assert "unknown column 'z'" in learn("--ignore", "a,z")
+    learn("--ignore", "e", "-o", tmp_path / "run.h5")
+    assert lexcore_cli("name", tmp_path / "run.h5", *both, "--ignore", "e").status == 0
 
 
 def test_a_rebuilt_command_reads_the_table_as_the_run_did(saved):

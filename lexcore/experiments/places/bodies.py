@@ -51,12 +51,11 @@ class Drives(NamedTuple):
 
 
 def read_partner(
-    given: Input, topic: str | None, reading: ReadSettings, seen: set[str] | None = None
+    given: Input, topic: str | None, reading: ReadSettings, seen: set[str]
 ) -> Recording:
-    """A name in `reading` must be the partner's, or among the first input's columns, if `seen`."""
-    own = replace(reading, scan_topic=topic, sheet=None)
-    partner = as_recording(given, own, set() if seen is None else seen)
-    check_columns(reading, seen or set())
+    """`seen` has the first input's columns. A name in `reading` must be of one or the other."""
+    partner = as_recording(given, replace(reading, scan_topic=topic, sheet=None), seen)
+    check_columns(reading, seen)
     source = partner.source and partner.source._replace(role="partner")
     return replace(partner, source=source)
 

@@ -165,8 +165,10 @@ def read_for(
         partner = given
         if isinstance(run, Result) and run.inputs and not reading.scan_topic:
             reading = replace(reading, scan_topic=run.inputs[0].reading.get("scan_topic"))
-    first = None if given is None else as_recording(given, reading)
-    return first, None if partner is None else read_partner(partner, topic, reading)
+    seen: set[str] = set()
+    shared = None if partner is None else seen
+    first = None if given is None else as_recording(given, reading, shared)
+    return first, None if partner is None else read_partner(partner, topic, reading, seen)
 
 
 def learned(run: Run, learner: str | None = None) -> Condition:
