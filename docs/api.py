@@ -33,6 +33,8 @@ BY_PATH = [
     "lexbridge.recorder.SessionSettings",
     "lexbridge.live.play.play",
     "lexbridge.live.settings.MatchSettings",
+    "lexbridge.guiding.run.guide",
+    "lexbridge.guiding.settings.GuidingSettings",
     "lexbridge.link.Link",
     "lexbridge.link.LinkError",
     "lexbridge.decoder.Decoder",

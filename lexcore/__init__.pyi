@@ -1,5 +1,7 @@
 from ._utils.arrays import Quantity as Quantity
 from .errors import LexcoreError as LexcoreError
+from .experiments.guiding.guide import guide as guide
+from .experiments.guiding.settings import GuideSettings as GuideSettings
 from .experiments.maps.map import Map as Map
 from .experiments.maps.map import map as map
 from .experiments.naming import name as name

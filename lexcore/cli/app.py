@@ -10,6 +10,7 @@ COMMANDS = {
     "learn": ("learn:learn", "Two agents learn words for a recording; say how much they tell."),
     "name": ("learn:name", "Name every scan or object with a run's words, as CSV."),
     "routes": ("learn:routes", "Do the words hold on a second visit? Can they give a route?"),
+    "guide": ("guide:guide", "One simulated robot tells routes in words, and another drives them."),
     "map": ("map:map", "Correct the drift of a recording, and draw its walls."),
     "reproduce": ("reproduce:app", "The papers' tables and figures, beside their own values."),
     "play": ("play:play", "Discrimination, language, guessing or naming games in a population."),

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any, get_args
 
+from lexcore.experiments.guiding.settings import GuideSettings
 from lexcore.experiments.maps.settings import MapSettings
 from lexcore.experiments.papers import published
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
@@ -75,6 +76,9 @@ _GAMES = Experiment(
         ("discriminative_success",),
     ),
 )
+_TOLD = Experiment(
+    headlines=("arrived", "message_words", "collided"), picture="told_routes:guide_figure"
+)
 
 EXPERIMENTS: dict[str, Experiment] = {
     "learn": replace(
@@ -131,6 +135,17 @@ EXPERIMENTS: dict[str, Experiment] = {
         command="play {game} {files} {shared}",
         picture="games:overview_figure",
     ),
+    "guide": replace(
+        _TOLD,
+        settings=GuideSettings,
+        trials=100,
+        data="guiding.guide:trial_data",
+        trial="guiding.guide:trial",
+        command="guide {shared}",
+        headlines=("arrived", "distance_arrived", "message_words"),
+        scores=(("arrived",),),
+    ),
+    "guided": _TOLD,
     "map": Experiment(
         settings=MapSettings,
         takes=("inputs",),

@@ -25,31 +25,41 @@ from lexcore.perception.nearest import nearest
 from lexcore.perception.projection import standardised
 
 TURNS = 14
-DIRECTIONS = 8
+DIRECTIONS = (3, 8)
+"""Along which the first words are clustered, and along which words are told apart."""
 VIEWS_A_WORD = 7
 """No more words are coined than can have so many views each."""
 RIDGE = 0.2
 """Noise that every feature is taken to have, so that a few hundred metres are enough to learn."""
 STEADINESS = 14.0
 """The weight of the change under shaking, beside the spread of the views."""
-FIRST_DIRECTIONS, FIRST_RIDGE, FIRST_STEPS = 3, 0.1, 20
+FIRST_RIDGE, FIRST_STEPS = 0.1, 20
 """Of the first clustering."""
 
 
-def fit(a: Experience, b: Experience, settings: LearnerSettings, seed: SeedSequence) -> AgentPair:
-    first, second = newcomers(a, b, seed)
+def fit(
+    a: Experience,
+    b: Experience,
+    settings: LearnerSettings,
+    seed: SeedSequence,
+    directions: tuple[int, int] = DIRECTIONS,
+) -> AgentPair:
+    first, second = newcomers(a, b, seed, directions)
     disagreement = np.fromiter(converse(first, second, settings.symbols), float)
     curve = Quantity(disagreement, "share of the training views, by turn")
     return AgentPair(first.trained(), second.trained(), {"disagreement": curve})
 
 
 def newcomers(
-    a: Experience, b: Experience, seed: SeedSequence
+    a: Experience, b: Experience, seed: SeedSequence, directions: tuple[int, int] = DIRECTIONS
 ) -> tuple["GroundedAgent", "GroundedAgent"]:
     """They learn from mirror images if both can, and their words last if both keep one pace."""
     mirrored, lasting = a.mirror is not None and b.mirror is not None, a.pace == b.pace
     rng_a, rng_b = map(np.random.default_rng, seed.spawn(2))
-    return GroundedAgent(a, mirrored, lasting, rng_a), GroundedAgent(b, mirrored, lasting, rng_b)
+    return (
+        GroundedAgent(a, mirrored, lasting, directions, rng_a),
+        GroundedAgent(b, mirrored, lasting, directions, rng_b),
+    )
 
 
 def converse(
@@ -67,7 +77,15 @@ def converse(
 class GroundedAgent:
     """An agent while it learns. It knows its own views, and of its partner only what it hears."""
 
-    def __init__(self, own: Experience, mirrored: bool, lasting: bool, rng: Generator) -> None:
+    def __init__(
+        self,
+        own: Experience,
+        mirrored: bool,
+        lasting: bool,
+        directions: tuple[int, int],
+        rng: Generator,
+    ) -> None:
+        self._first, self._later = directions
         views, self._rng = own.views[own.split.categories], rng
         self._projection, self._network = (
             standardised(views),
@@ -91,7 +109,7 @@ class GroundedAgent:
         """Words of its own: k-means, along the directions that shaking disturbs least."""
         whiten = _whitening(self._shake, FIRST_RIDGE)
         _, directions = np.linalg.eigh(whiten.T @ self._spread @ whiten)
-        points = self._features @ (whiten @ directions[:, -FIRST_DIRECTIONS:]).astype(np.float32)
+        points = self._features @ (whiten @ directions[:, -self._first :]).astype(np.float32)
         drawn = self._rng.permutation(points)
         distinct = np.sort(np.unique(drawn.sum(axis=1).round(4), return_index=True)[1])
         centres = drawn[distinct[: min(symbols, self._most_words)]]
@@ -105,7 +123,7 @@ class GroundedAgent:
         between = np.sqrt(shares)[:, np.newaxis] * (means - self._mean) @ whiten
         _, told, directions = np.linalg.svd(between, full_matrices=False)
         # Along each direction, the views of one word then have a spread of 1.
-        readout = whiten @ directions[:DIRECTIONS].T / np.sqrt(1 - told[:DIRECTIONS] ** 2)
+        readout = whiten @ directions[: self._later].T / np.sqrt(1 - told[: self._later] ** 2)
         self._network = self._network._replace(readout=readout.astype(np.float32))
         self._prototypes = means @ self._network.readout
 

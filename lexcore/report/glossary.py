@@ -72,6 +72,31 @@ TERMS = {
     ),
     "pairs": Term("Revisits", "Pairs of views within 0.3 m and 15°, over 10 m of travel apart."),
     "routes": Term("Routes", "The routes that were told."),
+    "arrived": Term(
+        "Arrived",
+        "The share of told routes on which the follower said that it was there, within 1 m of the "
+        "goal, and had touched nothing.",
+        "See the two controls: words shuffled, and one constant word",
+    ),
+    "shuffled_arrived": Term(
+        "Arrived, words shuffled",
+        "The same routes and turns, with each landmark word swapped for another of the vocabulary.",
+    ),
+    "constant_arrived": Term(
+        "Arrived, one constant word",
+        "The same routes and turns, with the commonest word in place of every landmark.",
+    ),
+    "distance_arrived": Term(
+        "Arrived, told distances",
+        "The same routes and turns, with each leg's length, to 0.1 m, in place of its landmarks.",
+    ),
+    "collided": Term("Collided", "The share of told routes on which the follower touched a wall."),
+    "gave_up": Term("Gave up", "The share on which it said that it was lost."),
+    "message_words": Term("Words a route", "The turn words and landmark words of a sentence."),
+    "message_bits": Term("Message", "Its words, times the logarithm of the vocabulary's size."),
+    "route_metres": Term("Route", "The metres that the leader drove to the goal."),
+    "driven_metres": Term("Driven", "The metres that the follower drove, searching included."),
+    "miss_metres": Term("Miss", "The metres from where the follower stopped to the goal."),
     "discriminative_success": Term(
         "Discriminative success",
         "The share of games in which the speaker had features that set the topic apart.",

@@ -111,6 +111,12 @@ def _route(condition: Condition) -> Panel:
     return Panel(plots=tuple(plots))
 
 
+def _told(condition: Condition) -> Panel:
+    from lexcore.report.plots.told_routes import plots_of
+
+    return Panel(plots=tuple(plots_of(condition)))
+
+
 def _map(condition: Condition) -> Panel:
     caption = "Black is wall, white is free floor, and grey was never seen."
     return Panel(plots=(Plot("The map", floor.map_figure(condition), caption),))
@@ -171,6 +177,7 @@ SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
     "curves/": _curves,
     "dictionary/view": _places,
     "routes/arrived": _route,
+    "told/": _told,
     "map/path": _map,
     "streams/readings": _streams,
     "population/counters": _lexicon,

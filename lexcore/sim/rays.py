@@ -19,14 +19,19 @@ POST_RADIUS = 0.4
 def cast(plan: FloorPlan, poses: Floats, beams: Floats, reach: float) -> Floats32:
     """Exact (poses, beams) ranges, infinite past `reach`. A beam is a pose in the robot's frame."""
     ranges = np.empty((len(poses), len(beams)), np.float32)
-    mounts = np.column_stack([beams[:, :2], np.cos(beams[:, 2]), np.sin(beams[:, 2])])
+    mounts = mounts_of(beams)
     for start, stop in progress.slices("scans", len(poses), 2**20 // len(beams)):
-        _cast(plan.cells, plan.cell, poses[start:stop], mounts, reach, ranges[start:stop])
+        cast_into(plan.cells, plan.cell, poses[start:stop], mounts, reach, ranges[start:stop])
     return ranges
 
 
+def mounts_of(beams: Floats) -> Floats:
+    """Each beam's origin, and its direction as a unit vector."""
+    return np.column_stack([beams[:, :2], np.cos(beams[:, 2]), np.sin(beams[:, 2])])
+
+
 @kernel()
-def _cast(
+def cast_into(
     cells: Array, cell: float, poses: Floats, mounts: Floats, reach: float, ranges: Floats32
 ) -> None:
     for row in range(len(poses)):

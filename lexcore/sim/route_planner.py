@@ -28,6 +28,9 @@ MIN_SLACK = 0.22
 """Metres: more than the distance between two waypoints, sway included."""
 FINE_PIXEL = 0.06
 """Waypoints this near need half that slack, so the doors of a real building's map can be passed."""
+ROOMY = 0.3
+"""Metres of slack at either end of an errand."""
+TRIES = 40
 
 
 class Floor(NamedTuple):
@@ -85,13 +88,55 @@ def tour(
     return start, steps[: np.searchsorted(np.cumsum(steps[:, 0]), metres) + 1]
 
 
-def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints]:
-    """The pixels from each goal to the next, for ever."""
+class Errands:
+    """Drives between two random places on a plan, each by the best way."""
+
+    def __init__(self, plan: FloorPlan) -> None:
+        self.plan, self._floor = plan, floor_of(plan)
+        self._pixels, _, slack, graph = _network(self._floor)
+        self._graph = (graph + graph.T).tocsr()
+        self._roomy = np.flatnonzero(slack >= min(ROOMY, slack.max()))
+
+    def place(self, random: np.random.Generator) -> Floats:
+        """(x, y), with room around it."""
+        return self._floor.place(self._pixels[random.choice(self._roomy)])
+
+    def draw(
+        self, shortest: float, longest: float, step: float, random: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """The starting pose, which faces along the way, and the (forward, turn) of each step."""
+        for start in random.choice(self._roomy, TRIES):
+            _, before = sparse.csgraph.dijkstra(self._graph, True, start, return_predecessors=True)
+            for goal in random.choice(self._roomy, TRIES):
+                path = [goal]
+                while path[-1] != start:
+                    path.append(before[path[-1]])
+                if not shortest / 1.5 < len(path) * self._floor.pixel < 1.2 * longest:
+                    continue
+                waypoints, slack = _swayed(self._floor, self._pixels[path[::-1]], random)
+                east, north = waypoints[min(10, len(path) - 1)] - waypoints[0]
+                pose = np.append(waypoints[0], math.atan2(north, east))
+                moves = _follow(pose.copy(), waypoints, slack, step)
+                if shortest <= moves[:, 0].sum() <= longest:
+                    return pose, moves
+        raise LexcoreError(
+            f"{self.plan.name} has too few routes of {shortest:g} to {longest:g} m: "
+            "lower shortest, or draw a larger plan"
+        )
+
+
+def _network(floor: Floor) -> tuple[Ints, Ints, Floats, "sparse.csr_array[np.float64]"]:
+    """The reachable pixels, a raster of their numbers, their slack, and the links between them."""
     pixels = np.argwhere(floor.reachable)
     numbers = np.full(floor.reachable.shape, -1, np.int32)
     numbers[floor.reachable] = np.arange(len(pixels))
     slack = floor.slack[floor.reachable]
-    graph = _graph(pixels, numbers, 1 + 1 / slack**2)
+    return pixels, numbers, slack, _graph(pixels, numbers, 1 + 1 / slack**2)
+
+
+def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints]:
+    """The pixels from each goal to the next, for ever."""
+    pixels, numbers, slack, graph = _network(floor)
     crests = ndimage.maximum_filter(floor.slack, 7)[floor.reachable] <= slack + floor.pixel / 2
     # A square hall has only one crest, so some goals lie anywhere.
     anywhere = random.choice(len(pixels), GOALS // 4, p=slack / slack.sum())

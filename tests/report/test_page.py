@@ -171,6 +171,8 @@ def test_the_demo_ends_by_naming_its_page(lexcore_cli, tmp_path):
     text = (tmp_path / "report.html").read_text("utf-8")
     for run in ("run.h5", "routes.h5"):
         assert lexcore.load_result(tmp_path / run).verdict[0] in text
+    assert lexcore.load_result(tmp_path / "guide.h5").verdict[-1] in outcome.out
+    assert "Route 1," in text
     assert "exists" in lexcore_cli("demo", "-o", tmp_path).error
 
 

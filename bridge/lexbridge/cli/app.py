@@ -13,6 +13,7 @@ COMMANDS = {
     "recover": ("record:recover", "Finish a recording from its journal, after a crash."),
     "sim": ("sim:sim", "Serve a virtual robot on a pseudo-terminal or a loopback port."),
     "play": ("play:play", "Let robots play language games."),
+    "guide": ("guide:guide", "Let one robot tell a route in words, and another drive it."),
 }
 
 app = terminal.program(lexbridge, COMMANDS)

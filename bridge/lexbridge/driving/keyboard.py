@@ -24,16 +24,13 @@ Keys = Callable[[], str]
 """The keys pressed since the last call, with arrows as w, a, s and d. Never waits."""
 
 
-class Keyboard(Driver):
-    def __init__(self, description: Description, speed: float, keys: Keys) -> None:
-        self._wheels = SpeedController(description)
-        self._speed, self._keys = speed, keys
-        self._key, self._until = "", 0.0
+class HeldKeys:
+    def __init__(self, keys: Keys) -> None:
+        self._keys, self._key, self._until = keys, "", 0.0
         self._quit = False
 
-    def steer(self, samples: Samples) -> Efforts | None:
-        now = float(samples.times[-1])
-        self._wheels.follow(now, samples.values[-1].tolist())
+    def move(self, now: float) -> tuple[float, float] | None:
+        """Forward and to the left, each -1, 0 or 1. None once Q is pressed."""
         if now >= self._until:
             self._key = ""
         keys = self._keys().lower()
@@ -41,14 +38,28 @@ class Keyboard(Driver):
             return None
         for key in keys:
             self._key, self._until = key, now + (HOLD if key == self._key else FIRST_HOLD)
-        forward, turn = MOVES.get(self._key, STILL)
-        return self._wheels.efforts(forward * self._speed, turn * SPIN)
+        return MOVES.get(self._key, STILL)
+
+    def forget(self) -> None:
+        """What was typed while the robot could not obey must not move it now, but may quit."""
+        self._quit |= QUIT in self._keys().lower()
+        self._key = ""
+
+
+class Keyboard(Driver):
+    def __init__(self, description: Description, speed: float, keys: Keys) -> None:
+        self._wheels = SpeedController(description)
+        self._speed, self._held = speed, HeldKeys(keys)
+
+    def steer(self, samples: Samples) -> Efforts | None:
+        now = float(samples.times[-1])
+        self._wheels.follow(now, samples.values[-1].tolist())
+        move = self._held.move(now)
+        return move and self._wheels.efforts(move[0] * self._speed, move[1] * SPIN)
 
     def restart(self) -> None:
-        # What was typed while the robot was away must not move it now, but may end the recording.
-        self._quit |= QUIT in self._keys().lower()
+        self._held.forget()
         self._wheels.restart()
-        self._key = ""
 
 
 def console_keys(waiting: Callable[[], object], take: Callable[[], bytes]) -> str:

@@ -1,6 +1,5 @@
 """Live games as notes in the first robot's journal, and from there into the log."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +8,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from lexbridge.recorder.journal import MAX_BYTES, Journal
+from lexbridge.recorder.journal import Journal
+from lexbridge.recorder.pieces import arrays_from, pieces_of
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.io.hdf5.live_games import (
     COMMAND_COLUMNS,
@@ -23,15 +23,12 @@ from lexcore.io.hdf5.live_games import (
 from lexcore.io.hdf5.results import write_result
 
 KEY = "live"
-PIECE = MAX_BYTES // 8
 
 
 def note_setup(journal: Journal, setup: Setup, command: str) -> None:
     """In pieces, since a population may be larger than a note. The last note makes it count."""
-    arrays = {n: (v.tolist(), v.dtype.str, v.shape, unit) for n, (v, unit) in setup.start.items()}
-    text = json.dumps(arrays)
-    for at in range(0, len(text), PIECE):
-        journal.note(live="start", text=text[at : at + PIECE])
+    for piece in pieces_of(setup.start):
+        journal.note(live="start", text=piece)
     journal.note(live="setup", command=command, setup=setup.facts())
 
 
@@ -57,7 +54,7 @@ class GameNotes:
 
     def __init__(self) -> None:
         self._start = ""
-        self._arrays: Mapping[str, Any] = {}
+        self._arrays: Mapping[str, Quantity] = {}
         self._opening: Mapping[str, Any] = {}
         self._commands: list[int] = []
         self._rounds: list[Mapping[str, Any]] = []
@@ -82,7 +79,7 @@ class GameNotes:
                 self._start += facts["text"]
             case "setup":
                 with suppress(ValueError):  # A piece is lost.
-                    self._arrays, self._opening = json.loads(self._start), facts
+                    self._arrays, self._opening = arrays_from(self._start), facts
             case "command":
                 self._commands += facts["command"]
             case "round" if facts["number"] == len(self._rounds):
@@ -93,10 +90,7 @@ class GameNotes:
         from lexcore.experiments.robots.result import live_result
         from lexcore.games.log import FIELDS
 
-        start = {
-            name: Quantity(np.array(values, dtype).reshape(shape), unit)
-            for name, (values, dtype, shape, unit) in self._arrays.items()
-        }
+        start = self._arrays
         setup = Setup(**self._opening["setup"], start=start)
         marks = [facts["latest"] for facts in self._rounds if "latest" in facts]
         rows = [

@@ -14,9 +14,9 @@ from lexbridge.live.placement import Port, Room, Venue, VirtualArena
 from lexbridge.live.player import Player
 from lexbridge.live.scoreboard import scoreboard
 from lexbridge.live.settings import MatchSettings
-from lexbridge.recorder.journal import Journal, partner_of
+from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.recovery import Summary
-from lexbridge.recorder.run import connect, journalled
+from lexbridge.recorder.run import connect_all, journalled
 from lexbridge.recorder.session import hearing_signals
 from lexcore.errors import LexcoreError
 from lexcore.experiments.robots.scenes import Referee
@@ -112,7 +112,7 @@ def play(
                 if urls
                 else Room(ports, move_every > 0, stack)
             )
-            _connect(venue.ports, journal, links, stack)
+            connect_all(venue.ports, journal, links, stack)
             setup = _setup(links, plan, virtual=bool(urls))
             players = [
                 Player(link, math.radians(match.turn_speed), partial(note_command, journal, robot))
@@ -150,15 +150,6 @@ def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
     agents = Population.load(path) if has_games else Population.from_arrays(rules, setup.start)
     arena = ArenaSettings.of(setup.arena or {}) if asked.arena == ArenaSettings() else asked.arena
     return _Plan(settings, arena, setup.seed if seed is None else seed, agents)
-
-
-def _connect(ports: Sequence[Port], first: Journal, links: list[Link], stack: ExitStack) -> None:
-    for number, port in enumerate(ports):
-        journal = stack.enter_context(Journal(partner_of(first.path))) if number else first
-        links.append(stack.enter_context(connect(port, journal)))
-    if len(links) > len({link.name for link in links}):
-        for link, place in zip(links, ("first", "second"), strict=True):
-            link.name = f"the {place} {link.name}"
 
 
 def _setup(links: Sequence[Link], plan: _Plan, virtual: bool) -> Setup:

@@ -21,11 +21,13 @@ import h5py
 
 from lexbridge.decoder import Decoder, Samples
 from lexbridge.description import Description
+from lexbridge.guiding import notes as guiding
 from lexbridge.live.game_log import KEY, GameNotes
 from lexbridge.recorder.journal import SUFFIX, Note, journal_of, partner_of, read_journal
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
 from lexcore.io.hdf5.file import create, opened
+from lexcore.io.hdf5.guide_logs import RECORDINGS
 from lexcore.io.hdf5.live_games import robot_group
 from lexcore.io.hdf5.recordings import CHUNK_BYTES, write_recording
 from lexcore.io.output import NO_ROOM, PathLike, check_output
@@ -48,14 +50,17 @@ class Summary(NamedTuple):
     games: int | None = None
     """Of a live log. Its `frames` and `seconds` are its first robot's; its losses are both's."""
     partner_lost_frames: int | None = None
+    routes: int | None = None
+    """Of a log of told routes, which counts its frames and losses as a live log does."""
 
     def __str__(self) -> str:
         games = "" if self.games is None else f"{_counted(self.games, 'game')}, "
+        routes = "" if self.routes is None else f"{_counted(self.routes, 'route')}, "
         lost = f"{self.lost_frames:,} lost"
         if self.partner_lost_frames:
             lost += f" ({self.partner_lost_frames:,} by the second robot)"
         return (
-            f"{self.path}: {games}{self.frames:,} frames over {self.seconds:,.1f} s, "
+            f"{self.path}: {games}{routes}{self.frames:,} frames over {self.seconds:,.1f} s, "
             f"{lost}, {_counted(self.gaps, 'gap')}"
         )
 
@@ -95,13 +100,18 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
             yield piece
         decoders[group] = transcript.decoder
 
-    first, games = Transcript(journal), None
+    first, games, routes = Transcript(journal), None, None
     _check_room(output, journal, 0)
     with create(output, force, streamed=True) as file:
         write_recording(file.create_group(robot_group(0)), watched(first, robot_group(0)))
-        if first.games.robots > 1:
-            second = watched(Transcript(partner_of(journal)), robot_group(1))
-            write_recording(file.create_group(robot_group(1)), second)
+        if first.games.robots > 1 or first.routes.robots:
+            group = RECORDINGS[1] if first.routes.robots else robot_group(1)
+            write_recording(
+                file.create_group(group), watched(Transcript(partner_of(journal)), group)
+            )
+        if first.routes.robots:
+            _check_room(output, journal, first.routes.most_bytes)
+            routes = first.routes.write(file)
         if first.games.robots:
             _check_room(output, journal, first.games.most_bytes)
             games = first.games.write(file)
@@ -113,11 +123,14 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
         gaps = sum(len(file[group]["gaps"]) for group in decoders)
     if first.games.unusable:
         log.warning("the games' set-up is damaged, so %s has none; %s is kept", output, journal)
+    elif first.routes.unusable:
+        log.warning("the routes' set-up is damaged, so %s has none; %s is kept", output, journal)
     else:
         journal.unlink()
         partner_of(journal).unlink(missing_ok=True)
     decoder, lost = first.decoder, [each.lost_frames for each in decoders.values()]
-    return Summary(output, decoder.frames, sum(lost), gaps, decoder.seconds, games, *lost[1:])
+    summary = Summary(output, decoder.frames, sum(lost), gaps, decoder.seconds, games, *lost[1:])
+    return summary._replace(routes=routes)
 
 
 class Transcript:
@@ -126,7 +139,7 @@ class Transcript:
     def __init__(self, journal: Path) -> None:
         noted = _first_note(journal, "robot")
         self.decoder = Decoder(Description.model_validate(noted["robot"]) if noted else None)
-        self.games = GameNotes()
+        self.games, self.routes = GameNotes(), guiding.RouteNotes()
         self._journal, self._handshake_end = journal, noted.get("handshake_end", 0)
         self._facts: dict[str, Any] = {}
         self._events: list[dict[str, Any]] = []
@@ -162,6 +175,8 @@ class Transcript:
     def _take(self, note: Note) -> None:
         if KEY in note.facts:
             self.games.take(note.facts)
+        elif guiding.KEY in note.facts:
+            self.routes.take(note.facts)
         elif "event" not in note.facts:
             self._facts |= {} if "robot" in note.facts else note.facts
         elif len(self._events) < MAX_EVENTS:

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import serial
@@ -68,6 +68,18 @@ def connect(port: str | serial.Serial, journal: Journal) -> Iterator[Link]:
         journal.note(port=link.name)
         journal.note_robot(link.description)
         yield link
+
+
+def connect_all(
+    ports: Sequence[str | serial.Serial], first: Journal, links: list[Link], stack: ExitStack
+) -> None:
+    """Adds a link for each port. A second robot has a journal of its own."""
+    for number, port in enumerate(ports):
+        journal = stack.enter_context(Journal(partner_of(first.path))) if number else first
+        links.append(stack.enter_context(connect(port, journal)))
+    if len(links) > len({link.name for link in links}):
+        for link, place in zip(links, ("first", "second"), strict=True):
+            link.name = f"the {place} {link.name}"
 
 
 def journalled(

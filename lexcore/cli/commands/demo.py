@@ -15,9 +15,11 @@ from lexcore.settings import Trials
 
 Folder = Annotated[Path, Parameter(alias="-o", help="The folder to fill.")]
 
-FILES = ("corridor.h5", "run.h5", "routes.h5", "report.html")
+FILES = ("corridor.h5", "run.h5", "routes.h5", "guide.h5", "report.html")
 TRIALS = 4
 """Enough for intervals, and few enough for a first look."""
+ROUTES_A_TRIAL = 5
+LESSON_METRES = 500
 
 
 def demo(
@@ -27,9 +29,9 @@ def demo(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """A laser robot and a five-sonar robot find words for an office, and use them again later."""
+    """A laser robot and a five-sonar robot find words for an office, and drive by such words."""
     output.mkdir(parents=True, exist_ok=True)
-    corridor, words, ways, page = paths = [output / name for name in FILES]
+    corridor, words, ways, told, page = paths = [output / name for name in FILES]
     for path in paths:
         check_output(path, force)
     trials = replace(trials, trials=trials.trials or TRIALS)
@@ -41,9 +43,18 @@ def demo(
     lexcore.save_result(learned, words, force)
     followed = replace(lexcore.routes(learned, recording, trials), command=command_line())
     lexcore.save_result(followed, ways, force)
-    runs = {"Words for places": learned, "Second visits and routes": followed}
+    routes = replace(trials, trials=ROUTES_A_TRIAL * (trials.trials or TRIALS))
+    driven = lexcore.guide(trials=routes, follower="sonar5", lesson_metres=LESSON_METRES)
+    driven = replace(driven, command=command_line())
+    lexcore.save_result(driven, told, force)
+    runs = {
+        "Words for places": learned,
+        "Second visits": followed,
+        "Routes told and driven": driven,
+    }
     lexcore.report_page(
         runs, title="A laser robot and a sonar robot find words for an office"
     ).save(page, force)
-    print(dumps(learned.rows()) if json else "\n\n".join([str(learned), *followed.verdict]))
+    said = [str(learned), *followed.verdict, *driven.verdict]
+    print(dumps(learned.rows()) if json else "\n\n".join(said))
     print(f"\nOpen the report in a browser: {page}", file=sys.stderr if json else sys.stdout)

@@ -24,7 +24,8 @@ def replay(
     ----------
     file
         A log of lexbridge play, a recording, or a table with left and right columns. A log is
-        checked; with any setting, new games are played, and the rest stay as recorded.
+        checked; with any setting, new games are played, and the rest stay as recorded. A log of
+        lexbridge guide is checked too.
     picture
         Draw streams and their crossings into this .png, .svg or .pdf.
     """

@@ -19,6 +19,7 @@ from lexcore.experiments.robots.settings import Changes, LiveSettings
 from lexcore.experiments.robots.verify import checked, perceived
 from lexcore.games.worlds import NONE, Scenes
 from lexcore.io.hdf5 import file as hdf5
+from lexcore.io.hdf5 import guide_logs
 from lexcore.io.hdf5.live_games import LiveLog, Percept, Round, read_live
 from lexcore.io.output import PathLike
 from lexcore.io.read import kind_of, read, source_of
@@ -59,7 +60,8 @@ def replay(
     Parameters
     ----------
     source : path or Recording
-        A log of `lexbridge play`, or any stream with pairs of left and right channels.
+        A log of `lexbridge play`, or any stream with pairs of left and right channels. A log of
+        `lexbridge guide` can only be checked.
     reading : ReadSettings
     **changes
         Any fields of `LiveSettings` and `Trials`. The rest stay as they were recorded.
@@ -71,7 +73,7 @@ def replay(
     Raises
     ------
     LexcoreError
-        If a game that is checked comes out differently.
+        If a game or a route that is checked comes out differently.
 
     Examples
     --------
@@ -86,7 +88,9 @@ def replay(
     given = {n: value for n, value in Changes.of(changes).as_dict().items() if value is not None}
     if isinstance(source, Recording):
         return _on_stream(source, given)
-    if not _is_live(path := Path(source)):
+    if _has(path := Path(source), guide_logs.GROUP):
+        return _told_routes(path, given)
+    if not _has(path, "live"):
         return _on_stream(read(path, reading), given)
     inputs = (source_of(path),)
     with hdf5.opened(path) as file:  # Parts of the log that do not fit together are damage too.
@@ -100,11 +104,20 @@ def replay(
     return replace(_played(material, trials), inputs=inputs)
 
 
-def _is_live(path: Path) -> bool:
+def _has(path: Path, group: str) -> bool:
     if kind_of(path) != "hdf5":
         return False
     with hdf5.opened(path) as file:
-        return "live" in file
+        return group in file
+
+
+def _told_routes(path: Path, given: Given) -> Result:
+    from lexcore.experiments.guiding import logged
+
+    if changed := given.keys() - {"jobs"}:
+        raise LexcoreError(f"{path} is a log of told routes, which has no {min(changed)} to change")
+    with hdf5.opened(path) as file:
+        return replace(logged.checked(guide_logs.read_guide(file), file), inputs=(source_of(path),))
 
 
 def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:

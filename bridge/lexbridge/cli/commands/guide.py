@@ -1,0 +1,42 @@
+"""lexbridge guide"""
+
+import logging
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from lexbridge.guiding.settings import GuidingSettings
+from lexcore.cli.options import FLAT, Force, Json, Output, Picture, command_line
+
+log = logging.getLogger(__name__)
+
+
+def guide(
+    leader: Annotated[str, Parameter(help="The port of the robot that tells routes, or sim://.")],
+    follower: Annotated[str, Parameter(help="The port of the robot that drives them.")],
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o", help="Store the log here (.h5).")],
+    words: Annotated[
+        Path | None, Parameter(help="Use the words of an earlier log, in place of a lesson.")
+    ] = None,
+    settings: Annotated[GuidingSettings, FLAT] = GuidingSettings(),
+    picture: Picture = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Two robots learn words. One then drives a route and tells it, and the other drives it."""
+    import lexbridge.guiding.run
+    from lexcore.io.hdf5.results import load_result
+
+    picture = Output(output=output, force=force, json=json).picture_path(picture)
+    summary = lexbridge.guiding.run.guide(
+        leader, follower, output, settings, words=words, force=force, command=command_line()
+    )
+    log.info("wrote %s", summary)
+    if summary.routes:
+        Output(force=force, json=json).deliver(load_result(output), picture)
+    elif json:
+        print(dumps([]))

@@ -1,0 +1,73 @@
+"""Told routes as notes in the leader's journal, and from there into the log."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import h5py
+
+from lexbridge.recorder.journal import Journal
+from lexbridge.recorder.pieces import arrays_from, pieces_of
+from lexcore._utils.arrays import Quantity
+from lexcore.io.hdf5.guide_logs import GuideLog, Told, write_guide
+from lexcore.io.hdf5.results import write_result
+
+KEY = "guide"
+PICTURES_BYTES = 32 << 20
+
+
+def note_words(journal: Journal, words: Mapping[str, Quantity]) -> None:
+    for piece in pieces_of(words):
+        journal.note(guide="words", text=piece)
+
+
+class RouteNotes:
+    """Gathers those notes again."""
+
+    def __init__(self) -> None:
+        self._opening: Mapping[str, Any] = {}
+        self._text = ""
+        self._lessons: list[Any] = []
+        self._routes: list[Told] = []
+
+    @property
+    def robots(self) -> int:
+        return 2 if self._opening else 0
+
+    @property
+    def most_bytes(self) -> int:
+        return 2 * len(self._text) + 4096 * len(self._routes) + PICTURES_BYTES
+
+    @property
+    def unusable(self) -> bool:
+        """Routes were told, but damage has taken their set-up or their words."""
+        return bool(self._routes) and not (self._opening and self._words())
+
+    def take(self, facts: Mapping[str, Any]) -> None:
+        match facts[KEY]:
+            case "setup":
+                self._opening = facts
+            case "lesson":
+                self._lessons.append(facts["spans"])
+            case "words":
+                self._text += facts["text"]
+            case "route":
+                self._routes.append(Told(**facts["told"]))
+
+    def write(self, file: h5py.File) -> int:
+        """Beside the robots' recordings. Returns the routes kept."""
+        from lexcore.experiments.guiding.logged import result_of_log
+
+        words = self._words()
+        log = GuideLog(self._opening["setup"], self._lessons, words, self._routes if words else [])
+        write_guide(file, log)
+        if log.routes:
+            result = replace(result_of_log(log, file), command=self._opening["command"])
+            write_result(file.create_group("run"), result)
+        return len(log.routes)
+
+    def _words(self) -> dict[str, Quantity]:
+        with suppress(ValueError):  # They were never learned, or a piece is lost.
+            return arrays_from(self._text)
+        return {}

@@ -1,0 +1,134 @@
+"""Two robots' outings: on each the leader drives, and then the follower, from the same start."""
+
+import logging
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lexbridge.driving.leading import Explorer, Steered
+from lexbridge.guiding.settings import GuidingSettings
+from lexbridge.guiding.vehicle import RATE, Drive, Vehicle
+from lexbridge.guiding.venues import Ready, Venue
+from lexbridge.recorder.journal import Journal
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+from lexcore.experiments.guiding import outcomes
+from lexcore.experiments.guiding.logged import reckoned
+from lexcore.io.hdf5.guide_logs import Told
+from lexcore.navigation.follower import HERE, Follower, Pacer
+from lexcore.navigation.lesson import Shown, Vocabulary, learn_words, shown
+from lexcore.navigation.pilot import Pilot
+from lexcore.navigation.sentences import text
+from lexcore.navigation.speaker import Recalled, paces, recall, tell
+from lexcore.navigation.views import STEP
+
+log = logging.getLogger(__name__)
+
+KEYS = "hold the arrows or W A D to drive the leader; press Q at the goal"
+MAX_FALSE_STARTS = 12
+"""In a row, on which the leader stalls, or finds no way that is nearly as long as `shortest`."""
+
+
+class Ended(Exception):  # noqa: N818
+    """Ctrl-C, heard between two reads."""
+
+
+class Outings:
+    def __init__(
+        self, vehicles: Sequence[Vehicle], venue: Venue, settings: GuidingSettings, journal: Journal
+    ) -> None:
+        self._leader, self._follower = vehicles
+        self._venue, self._settings, self._journal = venue, settings, journal
+        self._rigs = (self._leader.rig, self._follower.rig)
+        driving, self._learning = np.random.SeedSequence(settings.seed).spawn(2)
+        self._random, self._ending = np.random.default_rng(driving), False
+
+    def end(self) -> None:
+        if self._ending:
+            raise KeyboardInterrupt
+        self._ending = True
+
+    def lesson(self) -> Vocabulary:
+        settings, metres = self._settings, 0.0
+        legs: list[Shown] = []
+        while metres < settings.lesson_metres:
+            log.info("lesson: %.0f of %g m", metres, settings.lesson_metres)
+            led, route = self._lead(settings.lesson_drive)
+            pacer = Pacer(self._follower.rig, paces(route), looking=True)
+            followed = self._follow(pacer)
+            self._journal.note(guide="lesson", spans=[led.span, followed.span])
+            legs += shown(route, pacer)
+            metres += _metres(route)
+        with progress.watching(lambda *_: self._idle(self._leader, self._follower)):
+            return learn_words(legs, settings.symbols, self._rigs, self._learning)
+
+    def route(self, number: int, vocabulary: Vocabulary) -> None:
+        led, route = self._lead(self._settings.drive)
+        sentence, rows = tell(vocabulary.leader, route, self._rigs)
+        log.info('route %d, %.0f m: "%s"', number + 1, _metres(route), text(sentence))
+        hearer = Follower(self._follower.rig, vocabulary.follower, sentence)
+        followed = self._follow(hearer)
+        track, driven, _ = reckoned(self._rigs, led.samples, followed.samples)
+        attempt = outcomes.Attempt(driven, hearer.says, False)
+        measures: dict[str, float | None] = {
+            **outcomes.measures(track, attempt, sentence, len(vocabulary.leader.words)),
+            **{"route_metres": _metres(route), "arrived": None, "collided": None},
+        }
+        if truth := self._venue.truth():
+            miss, touched = truth
+            arrived = hearer.says == HERE and not touched and miss <= outcomes.ARRIVED
+            measures |= {"arrived": arrived, "collided": touched, "miss_metres": miss}
+            measures["gave_up"] = hearer.says != HERE and not touched
+        told = Told(
+            led.span, followed.span, sentence, rows, hearer.says, hearer.around.pose, measures
+        )
+        self._journal.note(guide="route", told=told._asdict())
+        log.info("the follower %s", f'says "{hearer.says}"' if hearer.says else "is stuck")
+
+    def _lead(self, driver: str) -> tuple[Drive, list[Recalled]]:
+        leader, settings = self._leader, self._settings
+        for _ in range(MAX_FALSE_STARTS):
+            self._wait(self._venue.place_leader())
+            pilot: Pilot = Explorer(leader.rig, settings.shortest, settings.longest, self._random)
+            least = 0.9 * settings.shortest
+            if driver == "keyboard":
+                pilot, least = Steered(leader.rig, self._venue.keys(), 1 / RATE), 0.0
+                log.info(KEYS)
+            led = leader.drive(pilot, lambda: self._idle(self._follower))
+            route = recall(leader.rig, led.samples)
+            if _metres(route) > least and not led.stalled:
+                return led, route
+            log.warning("the leader %s: again", "stalled" if led.stalled else "did not get far")
+        raise LexcoreError(
+            f"the robot on {leader.link.name} got nowhere {MAX_FALSE_STARTS} times: give it more "
+            "room or a lower --shortest, and check its wheels and its battery"
+        )
+
+    def _follow(self, hearer: Pilot) -> Drive:
+        self._wait(self._venue.place_follower())
+        return self._follower.drive(hearer, lambda: self._idle(self._leader))
+
+    def _wait(self, ready: Ready) -> None:
+        """At least until both have come to rest."""
+        rested = self._leader.link.clock() + 0.5
+        while self._leader.link.clock() < rested or not ready():
+            self._idle(self._leader, self._follower)
+
+    def _idle(self, *vehicles: Vehicle) -> None:
+        if self._ending:
+            raise Ended
+        for vehicle in vehicles:
+            vehicle.link.poll()
+
+
+def warm_up(vehicle: Vehicle) -> None:
+    """Compile or load the kernels now, while no robot is moving."""
+    pilot = Explorer(vehicle.rig, 1, 3, np.random.default_rng(0))
+    ranges = np.full(len(vehicle.rig.beams), 2, np.float32)
+    for step in range(60):
+        pilot.step((0.0, 0.0, step * math.pi / 12), ranges)
+
+
+def _metres(route: Sequence[Recalled]) -> float:
+    return STEP * sum(leg.steps for leg in route)

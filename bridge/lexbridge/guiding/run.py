@@ -1,0 +1,122 @@
+"""Two robots learn words and drive told routes. The log keeps each that was finished."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from lexbridge.guiding.notes import note_words
+from lexbridge.guiding.outings import Ended, Outings, warm_up
+from lexbridge.guiding.settings import GuidingSettings
+from lexbridge.guiding.vehicle import RATE, Vehicle
+from lexbridge.guiding.venues import Premises, Venue, VirtualBuilding
+from lexbridge.link import Link
+from lexbridge.live.placement import Port
+from lexbridge.recorder.journal import Journal
+from lexbridge.recorder.recovery import Summary
+from lexbridge.recorder.run import connect_all, journalled
+from lexbridge.recorder.session import hearing_signals
+from lexcore.errors import LexcoreError
+from lexcore.experiments.guiding.robots import range_sensors
+from lexcore.io.guard import spare_inputs
+from lexcore.io.hdf5.file import opened
+from lexcore.io.hdf5.guide_logs import GROUP, GuideLog, read_guide
+from lexcore.io.output import PathLike
+from lexcore.navigation.lesson import Vocabulary
+
+
+def guide(
+    leader: Port,
+    follower: Port,
+    output: PathLike,
+    settings: GuidingSettings = GuidingSettings(),
+    *,
+    words: PathLike | None = None,
+    force: bool = False,
+    command: str = "",
+) -> Summary:
+    """A lesson, and then told routes, until they are done or Ctrl-C.
+
+    Parameters
+    ----------
+    leader, follower : str or serial.Serial
+        Their ports. Both may be "sim://".
+    output : str or Path
+        The log to write, as HDF5.
+    settings : GuidingSettings
+    words : str or Path, optional
+        An earlier log of these robots, whose words take the place of the lesson.
+    force : bool
+        Whether to replace a file that exists.
+    command : str
+        The command line to store with the result.
+
+    Returns
+    -------
+    Summary
+        The file's `path`, `frames`, `lost_frames`, `gaps` and `seconds`, and its `routes`.
+
+    Examples
+    --------
+    >>> from lexbridge.guiding.run import guide
+    >>> from lexbridge.guiding.settings import GuidingSettings
+    >>> brief = GuidingSettings(lesson_metres=20, shortest=5, longest=8)
+    >>> guide("sim://", "sim://sonar5", "told.h5", brief).routes
+    1
+    """
+    ports = [leader, follower]
+    urls = [port for port in ports if isinstance(port, str) and port.startswith("sim://")]
+    if len(urls) == 1:
+        raise LexcoreError("a virtual robot and a real one cannot be in the same building")
+    if not urls and leader == follower:
+        raise LexcoreError(f"{leader} is given twice; each robot has a port of its own")
+    earlier = _earlier(words, output) if words else None
+
+    def run(journal: Journal, links: list[Link]) -> None:
+        with ExitStack() as stack:
+            venue: Venue = (
+                VirtualBuilding(urls, settings.seed, stack) if urls else Premises(ports, stack)
+            )
+            connect_all(venue.ports, journal, links, stack)
+            cones = venue.cones if settings.cone is None else [settings.cone] * 2
+            vehicles = [Vehicle(*each, settings.speed) for each in zip(links, cones, strict=True)]
+            if earlier:
+                _check_alike(earlier, vehicles)
+            if not urls or "keyboard" in (settings.drive, settings.lesson_drive):
+                venue.keys()  # Without a terminal, it fails now and not after the lesson.
+            setup = {"settings": settings.as_dict(), "seed": settings.seed, "cones": cones}
+            setup["robots"] = [vehicle.robot for vehicle in vehicles]
+            for vehicle in vehicles:
+                warm_up(vehicle)
+            for link in links:
+                link.start(RATE)
+                while not link.decoder.frames:
+                    link.poll()
+            journal.note(guide="setup", command=command, setup=setup)
+            outings = Outings(vehicles, venue, settings, journal)
+            with hearing_signals(outings.end), suppress(Ended):
+                vocabulary = Vocabulary.from_arrays(earlier.words) if earlier else outings.lesson()
+                note_words(journal, vocabulary.arrays())
+                for number in range(settings.routes):
+                    outings.route(number, vocabulary)
+
+    return journalled(run, output, force)
+
+
+def _earlier(path: PathLike, output: PathLike) -> GuideLog:
+    spare_inputs(output, path)
+    with opened(path) as file:
+        if GROUP not in file:
+            raise LexcoreError(f"{path} is not a log of lexbridge guide")
+        if not (log := read_guide(file)).words:
+            raise LexcoreError(f"{path} has no words: its lesson was not finished")
+    return log
+
+
+def _check_alike(earlier: GuideLog, vehicles: Sequence[Vehicle]) -> None:
+    for before, vehicle in zip(earlier.setup["robots"], vehicles, strict=True):
+        mounts = [each["mount"] for each in range_sensors(before).values()]
+        if mounts != vehicle.rig.beams.tolist():
+            raise LexcoreError(
+                f"the robot on {vehicle.link.name} has other range sensors than the one that "
+                f"learned these words ({before['board']}): give the ports in the same order, or "
+                "leave out --words"
+            )

@@ -1,0 +1,85 @@
+"""One robot on its link, which a pilot drives for a while. Between drives it stands still."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from lexbridge.decoder import Samples
+from lexbridge.driving.wheels import STILL, SpeedController
+from lexbridge.link import Link, LinkError, LinkLostError
+from lexcore.errors import LexcoreError
+from lexcore.experiments.guiding.robots import Senses, range_sensors, rig_of
+from lexcore.navigation.pilot import MAX_FORWARD, Move, Pilot
+from lexcore.navigation.speaker import Sample
+
+RATE = 20
+TURN_RATE = 4.5
+"""Radians a second, for each radian of a move."""
+SILENT_SECONDS = 0.5
+"""Without a sample, after which a moving robot is stopped. The next three are seconds too."""
+MUTE_SECONDS, BLIND_SECONDS, STALL_SECONDS = 3.0, 1.0, 1.5
+
+
+class Drive(NamedTuple):
+    span: tuple[float, float]
+    """The times of its first and last samples."""
+    samples: list[Sample]
+    stalled: bool
+
+
+class Vehicle:
+    def __init__(self, link: Link, cone: float, speed: float) -> None:
+        self.link, self.robot = link, link.description.model_dump()
+        self.rig = rig_of(self.robot, cone, f"the robot on {link.name}")
+        self._wheels = SpeedController(link.description)
+        self._speed = min(speed, 0.8 * self._wheels.top_speed)
+        self._read: dict[int, float] = {}
+        """When each range sensor last gave a reading."""
+
+    def drive(self, pilot: Pilot, meanwhile: Callable[[], None]) -> Drive:
+        """Until the pilot has done, or the wheels stall. `meanwhile` is called between samples."""
+        senses, times, taken = Senses(self.robot), [], []
+        self.link.poll()  # What was sensed while the robot was carried is no part of the drive.
+        self._wheels.restart()
+        self._read = dict.fromkeys(range_sensors(self.robot), math.inf)
+        try:
+            while self._wheels.stalled_for < STALL_SECONDS:
+                meanwhile()
+                batch, move = self._next(), None
+                for seconds, sample in zip(batch.times, senses.samples(batch.values), strict=True):
+                    times.append(float(seconds))
+                    taken.append(sample)
+                    if (move := pilot.step(*sample)) is None:
+                        return Drive((times[0], times[-1]), taken, False)
+                assert move
+                self._wheels.follow(times[-1], batch.values[-1].tolist())
+                self._obey(move)
+            return Drive((times[0], times[-1]), taken, True)
+        finally:
+            with suppress(LinkError):
+                self.link.drive(*STILL, wait=False)
+
+    def _obey(self, move: Move) -> None:
+        forward = self._speed * move.forward / MAX_FORWARD
+        self.link.drive(*self._wheels.efforts(forward, TURN_RATE * move.turn), wait=False)
+
+    def _next(self) -> Samples:
+        """One or more samples. The robot does not drive on without them, or with a dead sensor."""
+        link, began = self.link, self.link.clock()
+        while not len((batch := link.poll()).times):
+            if link.clock() - began > MUTE_SECONDS:
+                raise LinkLostError(f"the robot on {link.name} has stopped sending samples")
+            if link.clock() - began > SILENT_SECONDS and any(link.efforts):
+                link.drive(*STILL, wait=False)
+        now, missing = float(batch.times[-1]), np.isnan(batch.values[-1])
+        for column, then in self._read.items():
+            self._read[column] = min(then, now) if missing[column] else now
+            if now - self._read[column] > BLIND_SECONDS:
+                raise LexcoreError(
+                    f"{link.description.names[column]} of the robot on {link.name} gives no "
+                    "readings: check its wires"
+                )
+        return batch

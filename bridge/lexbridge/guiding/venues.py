@@ -1,0 +1,129 @@
+"""Where robots are guided: in a building, where their owner carries them, or on a floor plan."""
+
+import logging
+import math
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from lexbridge.driving.keyboard import Keys, terminal_keys
+from lexbridge.live.placement import POLL_SECONDS, Port
+from lexbridge.protocol_sim import Serial
+from lexbridge.virtual.board import KITS
+from lexbridge.virtual.robot import Scene
+from lexbridge.virtual.settings import VirtualSettings
+from lexcore.errors import LexcoreError
+from lexcore.experiments.guiding.outings import near
+from lexcore.sim.building import Building
+from lexcore.sim.plans import FloorPlan, load_plan
+from lexcore.sim.route_planner import Errands
+
+log = logging.getLogger(__name__)
+
+SONAR_CONE = 15.0
+Ready = Callable[[], bool]
+
+
+class Venue(Protocol):
+    ports: Sequence[Port]
+    cones: Sequence[float]
+    """Degrees, for each robot's range sensors."""
+
+    def keys(self) -> Keys:
+        """For driving by hand."""
+
+    def place_leader(self) -> Ready:
+        """Have it put at a start. The function says when that is done."""
+
+    def place_follower(self) -> Ready:
+        """Have it put where the leader started."""
+
+    def truth(self) -> tuple[float, bool] | None:
+        """The metres from the follower to the goal, and whether it touched anything, if known."""
+
+
+class Premises(Venue):
+    def __init__(self, ports: Sequence[Port], stack: ExitStack) -> None:
+        self.ports, self.cones = ports, [SONAR_CONE] * 2
+        self._stack = stack
+        self._keys: Keys | None = None
+
+    def keys(self) -> Keys:
+        if not sys.stdin.isatty():
+            raise LexcoreError("guiding real robots waits for keys, so it needs a terminal")
+        self._keys = self._keys or self._stack.enter_context(terminal_keys())
+        return self._keys
+
+    def place_leader(self) -> Ready:
+        return self._ask("put the leader at a start, and mark the spot and its heading")
+
+    def place_follower(self) -> Ready:
+        return self._ask("mark the goal, lift the leader away, and put the follower at the start")
+
+    def truth(self) -> None:
+        return None
+
+    def _ask(self, favour: str) -> Ready:
+        (keys := self.keys())()
+        log.info("%s; step back, and press Enter", favour)
+        return lambda: bool({*keys()} & {"\n", "\r"})  # Not a driving key that is still held.
+
+
+class _Watched(Building):
+    def __init__(self, plan: FloorPlan) -> None:
+        super().__init__(plan)
+        self.touched = False
+
+    def blocks(self, x: float, y: float) -> bool:
+        self.touched |= (blocked := super().blocks(x, y))
+        return blocked
+
+
+class VirtualBuilding(Venue):
+    """It does the carrying, and alone knows where the robots truly are."""
+
+    def __init__(self, urls: Sequence[str], seed: int, stack: ExitStack) -> None:
+        robots = [VirtualSettings.from_url(url) for url in urls]
+        if len(plans := {each.plan for each in robots} - {VirtualSettings.plan}) > 1:
+            raise LexcoreError(
+                f"the robots must be in one building, not {' and '.join(sorted(plans))}"
+            )
+        plan = load_plan(plans.pop() if plans else VirtualSettings.plan)
+        self._world, self._errands, self._stack = _Watched(plan), Errands(plan), stack
+        self._random = np.random.default_rng([seed, *(each.seed for each in robots)])
+        scene = Scene(self._world)
+        added = [scene.add(replace(each, seed=each.seed ^ seed)) for each in robots]
+        self._leader, self._follower = (each.body for each in added)
+        self._start = self._goal = self._leader.pose
+        self._lines = [
+            Serial(robot=robot, port=url, timeout=POLL_SECONDS)
+            for robot, url in zip(added, urls, strict=True)
+        ]
+        self.ports = self._lines  # type: ignore[assignment]
+        self.cones = [
+            math.degrees(KITS[each.robot].cone) if each.cone is None else each.cone
+            for each in robots
+        ]
+        self._keys: Keys | None = None
+
+    def keys(self) -> Keys:
+        self._keys = self._keys or self._stack.enter_context(terminal_keys())
+        self._lines[0].prefer_real_time()
+        return self._keys
+
+    def place_leader(self) -> Ready:
+        x, y = self._errands.place(self._random).tolist()
+        self._leader.pose = self._start = (x, y, self._random.uniform(-math.pi, math.pi))
+        return lambda: True
+
+    def place_follower(self) -> Ready:
+        self._goal, self._world.touched = self._leader.pose, False
+        self._follower.pose = near(np.array(self._start), self._random)
+        return lambda: True
+
+    def truth(self) -> tuple[float, bool]:
+        return math.dist(self._follower.pose[:2], self._goal[:2]), self._world.touched

@@ -1,0 +1,25 @@
+"""lexcore guide"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import lexcore
+from lexcore.cli.options import FLAT, Output, Picture, TrialOptions
+from lexcore.experiments.guiding.settings import GuideSettings
+from lexcore.settings import Trials
+
+
+def guide(
+    *,
+    routes: Annotated[
+        int | None, Parameter(help="Routes to tell, 100 by default. Each is a trial.")
+    ] = None,
+    settings: Annotated[GuideSettings, FLAT] = GuideSettings(),
+    trials: TrialOptions = Trials(),
+    output: Output = Output(),
+    picture: Picture = None,
+) -> None:
+    """Two simulated robots learn words. One tells routes in them, and the other drives those."""
+    picture = output.picture_path(picture, "guide.png")
+    output.deliver(lexcore.guide(settings, trials, routes=routes), picture)

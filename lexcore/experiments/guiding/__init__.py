@@ -1,0 +1,1 @@
+"""One robot tells a route, and another drives it."""

@@ -1,0 +1,131 @@
+"""Routes that robots drove: their result, and a check of their log against its samples."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import h5py
+import numpy as np
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.experiments.guiding import outcomes
+from lexcore.experiments.guiding.robots import Senses, rig_of
+from lexcore.io.hdf5.guide_logs import GuideLog, Told, read_drive
+from lexcore.io.hdf5.results import read_result
+from lexcore.motion.poses import compose
+from lexcore.navigation.follower import Follower
+from lexcore.navigation.lesson import Vocabulary
+from lexcore.navigation.sentences import Leg, text
+from lexcore.navigation.speaker import Sample, Telling, recall, tell
+from lexcore.navigation.surroundings import CELL, FREE, SIDE, Rig, Surroundings
+from lexcore.result import Condition, Result
+
+ROUNDING = 1e-6
+"""Metres and radians by which a reckoning may differ from one machine to another."""
+
+
+def reckoned(
+    rigs: Sequence[Rig], led: Iterable[Sample], followed: Iterable[Sample]
+) -> tuple[Floats, Floats, Surroundings]:
+    """Both tracks as the robots believe them, in the leader's frame; and what the leader saw."""
+    tracks, arounds = [], [Surroundings(rig) for rig in rigs]
+    for around, samples in zip(arounds, (led, followed), strict=True):
+        poses = []
+        for sample in samples:
+            around.sense(*sample)
+            poses.append(around.pose)
+        tracks.append(np.reshape(poses or [around.pose], (-1, 3)))
+    askew = math.remainder(arounds[0].compass.settle() - arounds[1].compass.settle(), math.pi / 2)
+    return tracks[0], compose(np.array([0, 0, askew]), tracks[1]), arounds[0]
+
+
+def result_of_log(log: GuideLog, file: h5py.File) -> Result:
+    """A trial is a route. Its pictures show what the robots believed, on the leader's own grid."""
+    measures = {
+        name: np.array([told.measures[name] for told in log.routes], float)
+        for name in log.routes[0].measures
+    }
+    arrays, rigs = {"words/pictures": log.words["pictures"]}, _rigs(log)
+    for number in outcomes.worth_showing(measures):
+        told = log.routes[number]
+        led, followed = _samples(log, file, told)
+        track, driven, around = reckoned(rigs, led, followed)
+        attempt = outcomes.Attempt(driven, told.says, told.measures["collided"] == 1)
+        telling = Telling(_sentence(told), list(told.landmark_rows))
+        arrays |= outcomes.route_arrays(number, track, attempt, telling)
+        arrays |= _floor(f"told/{number}/floor", around.grid.cells)
+    leader, follower = (robot["board"] for robot in log.setup["robots"])
+    settings = {**log.setup["settings"], "leader": leader, "follower": follower}
+    condition = Condition(settings, measures, arrays)
+    return Result(
+        experiment="guided",
+        conditions=(condition,),
+        seed=log.setup["seed"],
+        verdict=tuple(outcomes.verdict(condition)),
+    )
+
+
+def checked(log: GuideLog, file: h5py.File) -> Result:
+    """Tell each route again from the leader's samples, and hear it again with the follower's."""
+    if not log.routes:
+        raise LexcoreError(f"{file.filename} holds no finished route")
+    vocabulary, count = Vocabulary.from_arrays(log.words), len(log.routes)
+    for number, _ in progress.slices("routes", count, 1):
+        for fault in _faults(log, file, log.routes[number], vocabulary):
+            raise LexcoreError(
+                f"route {number + 1} of {file.filename} does not replay as it was driven: {fault}"
+            )
+    result, stored = result_of_log(log, file), read_result(file["run"]).conditions[0]
+    for name, values in result.conditions[0].measures.items():
+        if not np.array_equal(values, stored.measures[name], equal_nan=True):
+            raise LexcoreError(f"the routes of {file.filename} replay, but its {name} does not")
+    same = (
+        f"Every sentence and every stop ({count:,} of each) came out as it was, recomputed from "
+        "the samples."
+    )
+    return replace(result, verdict=(same, *result.verdict))
+
+
+def _faults(log: GuideLog, file: h5py.File, told: Told, vocabulary: Vocabulary) -> Iterator[str]:
+    (leader, follower), (led, followed) = _rigs(log), _samples(log, file, told)
+    sentence, again = (
+        _sentence(told),
+        tell(vocabulary.leader, recall(leader, led), (leader, follower)).sentence,
+    )
+    if again != sentence:
+        yield f'the leader said "{text(sentence)}", and now says "{text(again)}"'
+    hearer = Follower(follower, vocabulary.follower, sentence)
+    for row, sample in enumerate(followed, 1):
+        if hearer.step(*sample) is None and row < len(followed):
+            yield f"the follower stopped after {len(followed):,} samples, and now after {row:,}"
+    if hearer.says != told.says:
+        yield f"the follower said {told.says or 'nothing'}, and now says {hearer.says or 'nothing'}"
+    if not np.allclose(hearer.around.pose, told.reckoned, rtol=0, atol=ROUNDING):
+        yield "the follower now reckons that it stopped somewhere else"
+
+
+def _rigs(log: GuideLog) -> list[Rig]:
+    robots = zip(log.setup["robots"], log.setup["cones"], ("leader", "follower"), strict=True)
+    return [rig_of(robot, cone, f"the {role}") for robot, cone, role in robots]
+
+
+def _samples(log: GuideLog, file: h5py.File, told: Told) -> list[list[Sample]]:
+    return [
+        list(Senses(log.setup["robots"][robot]).samples(read_drive(file, log, robot, span)))
+        for robot, span in enumerate((told.led, told.followed))
+    ]
+
+
+def _sentence(told: Told) -> list[Leg]:
+    return [Leg(turn, tuple(landmarks)) for turn, landmarks in told.sentence]
+
+
+def _floor(group: str, cells: Array) -> dict[str, Quantity]:
+    """The part of a grid that has any floor. Its start is in the middle."""
+    free = cells.reshape(SIDE, SIDE) == FREE
+    x, y = (np.append(np.flatnonzero(free.any(axis)), SIDE // 2) for axis in (1, 0))
+    corner = ((x.min() - SIDE // 2) * CELL, (y.min() - SIDE // 2) * CELL)
+    free = free[x.min() : x.max() + 1, y.min() : y.max() + 1]
+    return outcomes.floor_arrays(group, free, CELL, corner)

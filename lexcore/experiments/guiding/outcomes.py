@@ -1,0 +1,115 @@
+"""How told routes are scored, kept for pictures, and summed up in words."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Bools, Floats, Quantity
+from lexcore.io.hdf5.recordings import POSE_UNIT
+from lexcore.motion.poses import effort
+from lexcore.navigation import sentences
+from lexcore.navigation.follower import HERE, LOST
+from lexcore.navigation.sentences import Sentence
+from lexcore.navigation.speaker import Telling
+from lexcore.result import Condition
+
+ARRIVED = 1.0
+"""Metres from the goal."""
+SHOWN = 3
+"""Of the routes that went well, and of those that did not."""
+
+
+class Attempt(NamedTuple):
+    """A follower's drive."""
+
+    track: Floats
+    says: str | None
+    touched: bool
+
+    def miss(self, goal: Floats) -> float:
+        return math.dist(self.track[-1, :2], goal[:2])
+
+    def arrived(self, goal: Floats) -> bool:
+        return self.says == HERE and not self.touched and self.miss(goal) <= ARRIVED
+
+
+def measures(led: Floats, driven: Attempt, sentence: Sentence, symbols: int) -> dict[str, float]:
+    """`led` is the leader's track."""
+    return {
+        "arrived": float(driven.arrived(led[-1])),
+        "collided": float(driven.touched),
+        "gave_up": float(driven.says != HERE and not driven.touched),
+        "message_words": len(sentences.tokens(sentence)),
+        "message_bits": sentences.bits(sentence, symbols),
+        "route_metres": effort(led, 0.0)[-1],
+        "driven_metres": effort(driven.track, 0.0)[-1],
+        "miss_metres": driven.miss(led[-1]),
+    }
+
+
+def worth_showing(measured: Mapping[str, Floats]) -> list[int]:
+    """The first few arrivals and the first few failures, in order. So route 0 is always one."""
+    failed = (measured["arrived"] == 0) | (measured["gave_up"] == 1)
+    return sorted(n for kind in (failed, ~failed) for n in np.flatnonzero(kind)[:SHOWN].tolist())
+
+
+def route_arrays(
+    number: int, led: Floats, driven: Attempt, telling: Telling
+) -> dict[str, Quantity]:
+    """`led` has a pose for each of the leader's samples."""
+    sentence, rows = telling
+    said = sentences.tokens(sentence)
+    ending = "touched a wall" if driven.touched else driven.says or LOST
+    parts = {
+        "leader": Quantity(led, POSE_UNIT),
+        "follower": Quantity(driven.track, POSE_UNIT),
+        "words": Quantity(np.array(sentences.text(sentence).split(), object), "text"),
+        "landmarks": Quantity(np.array([-1 if isinstance(n, str) else n for n in said], int), "1"),
+        "places": Quantity(led[np.array(rows, int).clip(max=len(led) - 1), :2], "m"),
+        "ending": Quantity(np.array([ending], object), "text"),
+    }
+    return {f"told/{number}/{name}": part for name, part in parts.items()}
+
+
+def floor_arrays(
+    group: str, free: Bools, cell: float, corner: tuple[float, float]
+) -> dict[str, Quantity]:
+    return {
+        f"{group}/free": Quantity(free.astype(np.uint8), "1"),
+        f"{group}/cell": Quantity(np.array([cell]), "m"),
+        f"{group}/corner": Quantity(np.array(corner), "m"),
+    }
+
+
+def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
+    def share(measure: str) -> str:
+        return f"{condition[measure].mean:.0%}"
+
+    settings, count = condition.settings, condition.trials
+    yield (
+        f"The leader ({settings['leader']}) told the follower ({settings['follower']}) {count:,} "
+        f"route{'' if count == 1 else 's'}{f' in {plan}' if plan else ''}: on average "
+        f"{condition['route_metres'].mean:.0f} m, in {condition['message_words'].mean:.1f} words. "
+        f'The first was "{" ".join(condition.arrays["told/0/words"].values)}".'
+    )
+    if math.isnan(condition["arrived"].mean):
+        yield (
+            f'The follower said "{HERE}" on {1 - condition["gave_up"].mean:.0%}. By their own '
+            f"reckoning it stopped {condition['miss_metres'].mean:.1f} m from the goal, on "
+            "average. Whether it truly arrived, only you could see."
+        )
+        return
+    wrong = 1 - sum(condition[name].mean for name in ("arrived", "collided", "gave_up"))
+    yield (
+        f"The follower arrived within {ARRIVED:g} m on {share('arrived')}, said that it was lost "
+        f"on {share('gave_up')}, stopped in the wrong place on {abs(wrong):.0%}, and touched a "
+        f"wall on {share('collided')}."
+    )
+    if "shuffled_arrived" in condition.measures:
+        yield (
+            f"With the landmark words shuffled it arrived on {share('shuffled_arrived')}, and with "
+            f"one constant word on {share('constant_arrived')}. Told distances in place of words, "
+            f"it arrived on {share('distance_arrived')}."
+        )

@@ -1,0 +1,63 @@
+"""What guiding needs of a robot that has described itself, and its rows as samples."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.errors import LexcoreError
+from lexcore.motion.odometry import Odometer
+from lexcore.motion.poses import wrap
+from lexcore.navigation.speaker import Sample
+from lexcore.navigation.surroundings import Rig
+
+Described = Mapping[str, Any]
+"""A robot's description, as its recordings keep it."""
+MIN_BEAMS = 5
+NEEDED = {"ahead": (0, 20), "to the left": (90, 30), "to the right": (-90, 30)}
+"""Degrees: a direction in which a robot must look, and how nearly."""
+DRIFT = 0.02
+"""What a small robot's wheels are taken to be good for."""
+USUAL_REACH = 4.0
+
+
+def range_sensors(robot: Described) -> dict[int, Mapping[str, Any]]:
+    """By column."""
+    channels = enumerate(robot["channels"])
+    return {n: each for n, each in channels if each["kind"] == "range" and each["mount"]}
+
+
+def rig_of(robot: Described, cone: float, name: str) -> Rig:
+    """`cone` is in degrees. A robot that lacks something is refused, by its `name`."""
+    sensors, name = list(range_sensors(robot).values()), f"{name} ({robot['board']})"
+    if len(sensors) < MIN_BEAMS:
+        has = ", ".join(each["name"] for each in sensors) or "none"
+        raise LexcoreError(
+            f"{name} has too few range sensors: {has}. Guiding needs {MIN_BEAMS}, each with its "
+            "mount, of which one looks ahead and one to each side"
+        )
+    beams = np.array([each["mount"] for each in sensors], np.float64)
+    for where, (degrees, nearly) in NEEDED.items():
+        if np.abs(wrap(beams[:, 2] - math.radians(degrees))).min() > math.radians(nearly):
+            raise LexcoreError(f"{name} has no range sensor that looks {where}")
+    if not (robot["has_motors"] and Odometer.of(robot)):
+        raise LexcoreError(f"{name} cannot drive a route: it needs motors, and encoders on them")
+    reach = min(each["reach"] or USUAL_REACH for each in sensors)
+    return Rig(beams, reach, math.radians(cone), DRIFT)
+
+
+class Senses:
+    """One drive's rows as samples, alike for a live robot and for its log."""
+
+    def __init__(self, robot: Described) -> None:
+        odometer = Odometer.of(robot)
+        assert odometer
+        self._odometer, self._columns = odometer, list(range_sensors(robot))
+
+    def samples(self, values: Floats) -> Iterator[Sample]:
+        """`values` is (rows, channels)."""
+        poses = self._odometer.poses(values, np.zeros(len(values), bool)).tolist()
+        ranges = np.ascontiguousarray(values[:, self._columns], np.float32)
+        return (((x, y, heading), row) for (x, y, heading), row in zip(poses, ranges, strict=True))

@@ -1,0 +1,155 @@
+"""How a few landmarks mark the end of a leg, and how a speaker chooses them.
+
+A word's misfit at a view is how much less likely it is than the likeliest word, in nats. A phrase's
+misfit is the mean of its words', each at its own place. The hearer ends the leg just after the best
+fit so far, if that is good. The speaker rehearses this on the views that it imagines for the
+hearer, and says the shortest phrase that raises no early alarm.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+from lexcore.learners.base import Agent
+
+SPACING, LEAD, BLUR = 10, 3, 3
+"""Views between a phrase's words, from its last to the leg's end, and in the mean of a fit."""
+WORST, GOOD, PASSABLE = 12.0, 2.5, 7.0
+"""Misfits: the most that counts, one that ends a leg, and one that does if nothing better comes."""
+DOUBT = 1.5
+"""Nats by which a hearer's misfit may differ from the speaker's."""
+TOLERANCE = 8.0
+"""Views by which a leg's end must be missed for the route to fail."""
+MAX_WORDS = 4
+"""In a phrase."""
+CANDIDATES, BEAM = 10, 8
+"""Words that are tried at each place, and phrases that are carried on to the next."""
+RISKY, STOPS, MAX_STOPS = 0.2, 5, 12
+"""A cost above which a leg may be told in parts; the views between their ends; and those tried."""
+SYMBOLS = 256
+TAIL, SCALE = 12.0, 9.0
+"""Of the likelihood, (TAIL + d²) to the power -SCALE: rare places stray far from their words."""
+
+
+def misfits(agent: Agent, views: Floats32) -> Floats32:
+    """(views, SYMBOLS). A word that the agent lacks fits nowhere."""
+    assert agent.network
+    points = agent.network.features(agent.projection(views)) @ agent.network.readout
+    return _misfits(points, agent.prototypes, agent.words)
+
+
+class Phrase(NamedTuple):
+    landmarks: tuple[int, ...]
+    end: int
+    """The view at which it should take effect."""
+    cost: float
+    """The risk of a wrong ending, and the price of the words: its own and those before it."""
+
+
+def phrases_for(rehearsed: Floats32, end: int, word_price: float) -> list[Phrase]:
+    """Mostly one. Where a place has its like earlier on, as in a row of doors, more lead up to it.
+
+    `rehearsed` has the misfits on several imagined drives: (drives, views, SYMBOLS). A word is
+    said only if it takes away a risk of `word_price`.
+    """
+
+    @cache
+    def chain_to(end: int) -> list[Phrase]:
+        chains = [[_phrase(rehearsed, 0, end, word_price)]]
+        if chains[0][0].cost > RISKY:
+            for stop in range((end - STOPS // 2) // STOPS * STOPS, 0, -STOPS)[:MAX_STOPS]:
+                last = _phrase(rehearsed, stop - LEAD, end, word_price)
+                if last.cost < min(chain[-1].cost for chain in chains) - 2 * word_price:
+                    before = chain_to(stop)
+                    cost = before[-1].cost + word_price + last.cost
+                    chains.append([*before, last._replace(cost=cost)])
+        return min(chains, key=lambda chain: chain[-1].cost)
+
+    return chain_to(end)
+
+
+def _phrase(rehearsed: Floats32, start: int, end: int, word_price: float) -> Phrase:
+    """The best for a hearer who sets out at `start`. It grows from its last word backward."""
+    drives = np.ascontiguousarray(rehearsed[:, start : end + LEAD])
+    phrases: list[tuple[int, ...]] = [()]
+    best = Phrase((), end, math.inf)
+    for count in range(1, MAX_WORDS + 1):
+        at, price = end - start - LEAD - (count - 1) * SPACING, count * word_price
+        if price >= best.cost or (count > 1 and at < 0):
+            break
+        there = drives[:, max(at - BLUR, 0) : max(at, 0) + 2].mean(axis=(0, 1))
+        words = np.argsort(there, kind="stable")[:CANDIDATES].tolist()
+        phrases = [(word, *rest) for rest in phrases for word in words]
+        risks = _risks(drives, np.array(phrases), end - start)
+        order = np.argsort(risks, kind="stable")
+        if risks[order[0]] + price < best.cost:
+            best = Phrase(phrases[order[0]], end, risks[order[0]] + price)
+        phrases = [phrases[n] for n in order[:BEAM]]
+    return best
+
+
+@kernel()
+def phrase_misfit(misfits: Floats32, phrase: Ints, view: int) -> float:
+    """With its last word at that view. What lies before the leg counts as its first view."""
+    total = 0.0
+    for n, word in enumerate(phrase):
+        for back in range(BLUR):
+            total += misfits[max(view - (len(phrase) - 1 - n) * SPACING - back, 0), word]
+    return total / (BLUR * len(phrase))
+
+
+@kernel()
+def ending(fits: Floats, good: float) -> int:
+    """The view at which a hearer ends the leg, or -1 if the best fit so far is poor.
+
+    It may lie beyond the last of `fits`. The hearer then drives on, and may still find better.
+    """
+    best = 0
+    for view in range(len(fits)):
+        if fits[view] < fits[best]:
+            best = view
+        if fits[best] <= good and view >= best + LEAD:
+            break
+    return best + LEAD if fits[best] <= good else -1
+
+
+@kernel()
+def _risks(rehearsed: Floats32, phrases: Ints, end: int) -> Floats:
+    """Roughly, the chance that each phrase ends the leg in the wrong place."""
+    risks, fits = np.zeros(len(phrases)), np.empty(rehearsed.shape[1])
+    near = max(end - LEAD - int(TOLERANCE), 0)
+    for n in range(len(phrases)):
+        for drive in rehearsed:
+            early, least = 0.0, np.inf
+            for view in range(len(fits)):
+                fits[view] = phrase_misfit(drive, phrases[n], view)
+                if view < end - 2 * LEAD:
+                    harm = min(((end - 2 * LEAD - view) / TOLERANCE) ** 2, 1.0)
+                    early = max(early, harm / (1 + math.exp((fits[view] - GOOD) / DOUBT)))
+                if view >= near:
+                    least = min(least, fits[view])
+            missed = 1 / (1 + math.exp((GOOD - least) / (0.5 * DOUBT)))
+            error = near + ending(fits[near:], max(GOOD, least)) - end
+            risks[n] += (early + missed + min((error / TOLERANCE) ** 2, 1.0)) / len(rehearsed)
+    return risks
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _misfits(points: Floats32, prototypes: Floats32, words: Ints) -> Floats32:
+    found, squares = np.full((len(points), SYMBOLS), WORST, np.float32), np.empty(len(words))
+    for view in range(len(points)):
+        least = np.inf
+        for word in range(len(words)):
+            square = 0.0
+            for direction in range(points.shape[1]):
+                square += (points[view, direction] - prototypes[word, direction]) ** 2
+            squares[word], least = square, min(least, square)
+        for word in range(len(words)):
+            found[view, words[word]] = min(
+                SCALE * math.log((TAIL + squares[word]) / (TAIL + least)), WORST
+            )
+    return found

@@ -1,0 +1,60 @@
+"""A told route: for each leg a turn, and the landmarks that come at its end."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+TURNS = (
+    *("ahead", "half-left", "left", "sharp-left"),
+    *("back", "sharp-right", "right", "half-right"),
+)
+"""By eighths of a circle."""
+SYLLABLES = (
+    *("ba", "di", "fo", "gu", "ka", "le", "mi", "no"),
+    *("pu", "ra", "se", "ti", "vo", "wa", "zu", "jo"),
+)
+
+
+class Leg(NamedTuple):
+    turn: int
+    """Eighths of a circle to the left. The first of a route ends square to the walls."""
+    landmarks: tuple[int, ...] = ()
+    """In the order in which they are passed. Without any, the leg is only a turn."""
+
+
+Sentence = Sequence[Leg]
+
+
+class Paces(NamedTuple):
+    """A leg as it is told without words: in a lesson, and in the control."""
+
+    turn: int
+    steps: int
+
+
+def spelled(landmark: int) -> str:
+    """A name for people to read. Robots pass the number."""
+    first, second = divmod(landmark, len(SYLLABLES))
+    return SYLLABLES[first] + SYLLABLES[second]
+
+
+def tokens(sentence: Sentence) -> list[str | int]:
+    """Turn words and landmarks, as they are said. To set out straight ahead needs no word."""
+    said: list[str | int] = []
+    for turn, landmarks in sentence:
+        said += [TURNS[turn], *landmarks]
+    return said[1:] if sentence and not sentence[0].turn and sentence[0].landmarks else said
+
+
+def text(sentence: Sentence) -> str:
+    return " ".join(word if isinstance(word, str) else spelled(word) for word in tokens(sentence))
+
+
+def bits(sentence: Sentence, symbols: int) -> float:
+    """Each word is one of the turns or of the `symbols` landmarks."""
+    return len(tokens(sentence)) * math.log2(symbols + len(TURNS))
+
+
+def reworded(sentence: Sentence, words: Sequence[int]) -> list[Leg]:
+    """The same turns, with `words[n]` for landmark n."""
+    return [Leg(turn, tuple(words[n] for n in landmarks)) for turn, landmarks in sentence]

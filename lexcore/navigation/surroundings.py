@@ -1,0 +1,137 @@
+"""What a robot knows of where it is: its own reckoning, and the floor and walls that it has seen.
+
+The grid lies in the frame of the robot's start, and wraps around after 102 m.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore._utils.jit import kernel
+from lexcore.navigation.compass import DENSE, Compass
+
+Pose = tuple[float, float, float]
+
+CELL, SIDE = 0.05, 2048
+UNKNOWN, FREE, WALL = 0, 1, 2
+SIGHT = 6.0
+"""Metres, as are the next three."""
+LEVER = 0.3
+"""A turn counts as the travel of a point this far out."""
+MIN_MOTION = 0.04
+"""Between two samples that are drawn."""
+SURE_ARC = 0.15
+"""An echo may come from anywhere on an arc. A longer arc is wall only where no floor was seen."""
+MIN_ARC = math.radians(15)
+"""Where beams are few, what one meets is taken to be at least so wide."""
+SILENT_PINGS = 3
+"""In a row, before a missing echo means open floor and not a lost ping."""
+
+
+class Rig(NamedTuple):
+    """What a robot knows of its own body."""
+
+    beams: Floats
+    """(beams, 3): each range sensor's pose on the robot."""
+    reach: float
+    cone: float
+    """Radians within which a beam reads the least range."""
+    drift: float
+    """Its odometry's error after a metre, roughly."""
+
+
+class FloorGrid:
+    def __init__(self, rig: Rig) -> None:
+        self.cells = np.zeros(SIDE * SIDE, np.uint8)
+        self._beams, self._silent = rig.beams, np.zeros(len(rig.beams), np.int64)
+        arc = rig.cone if len(rig.beams) >= DENSE else max(rig.cone, MIN_ARC)
+        self._shape = (min(rig.reach, SIGHT), rig.cone, arc)
+
+    def draw(self, pose: Pose, ranges: Floats32) -> None:
+        _draw(self.cells, pose, self._beams, ranges, self._silent, *self._shape)
+
+
+class Surroundings:
+    def __init__(self, rig: Rig) -> None:
+        self.grid, self.compass = FloorGrid(rig), Compass(rig.beams, rig.drift)
+        self.pose: Pose = (0.0, 0.0, 0.0)
+        """By the odometry and the compass. Its heading is not wrapped."""
+        self.effort = 0.0
+        """Metres moved, turns included."""
+        self._odometry: Pose | None = None
+        self._drawn = (-MIN_MOTION, 0.0)
+
+    def sense(self, odometry: Pose, ranges: Floats32) -> bool:
+        """Take in a sample. False if the robot has hardly moved, so that it told nothing new."""
+        before, self._odometry = self._odometry or odometry, odometry
+        x, y, heading = self.pose
+        east, north = odometry[0] - before[0], odometry[1] - before[1]
+        turn = math.remainder(odometry[2] - before[2], math.tau)
+        cos, sin = math.cos(heading - before[2]), math.sin(heading - before[2])
+        x, y, heading = x + cos * east - sin * north, y + sin * east + cos * north, heading + turn
+        self.effort += math.hypot(east, north, LEVER * turn)
+        self.pose, moved = (x, y, heading), self.effort - self._drawn[0]
+        if moved < MIN_MOTION:
+            return False
+        heading += self.compass.correction(self.pose, ranges, moved, heading - self._drawn[1])
+        self.pose, self._drawn = (x, y, heading), (self.effort, heading)
+        self.grid.draw(self.pose, ranges)
+        return True
+
+
+@kernel(inline="always")
+def cell_at(x: float, y: float) -> np.uintp:
+    column, row = int(x * (1 / CELL) + 1024.5 * SIDE), int(y * (1 / CELL) + 1024.5 * SIDE)
+    return np.uintp((column & (SIDE - 1)) * SIDE + (row & (SIDE - 1)))
+
+
+@kernel()
+def to_wall(cells: Array, x: float, y: float, east: float, north: float, most: int) -> int:
+    """The cells from a point to the first wall along a unit vector, or `most`."""
+    for step in range(most):
+        if cells[cell_at(x + step * CELL * east, y + step * CELL * north)] == WALL:
+            return step
+    return most
+
+
+@kernel()
+def _draw(
+    cells: Array, pose: Pose, beams: Floats, ranges: Floats32, silent: Ints,
+    reach: float, cone: float, arc: float,
+) -> None:  # fmt: skip
+    cos, sin = math.cos(pose[2]), math.sin(pose[2])
+    # First all the floor, and then the echoes, so that no beam wipes out its neighbour's.
+    for echoes in (False, True):
+        for beam in range(len(beams)):
+            far = float(ranges[beam])
+            if not echoes:
+                silent[beam] = silent[beam] + 1 if far == np.inf else 0
+            if not far > 0 or 0 < silent[beam] < SILENT_PINGS or (echoes and far > reach):
+                continue
+            x = pose[0] + cos * beams[beam, 0] - sin * beams[beam, 1]
+            y = pose[1] + sin * beams[beam, 0] + cos * beams[beam, 1]
+            far, width = min(far, reach), arc if echoes else cone
+            rays = 1 + int(width * far / CELL)
+            for ray in range(rays):
+                angle = pose[2] + beams[beam, 2] + width * ((ray + 0.5) / rays - 0.5)
+                east, north = math.cos(angle), math.sin(angle)
+                if echoes:
+                    sure = cone * far < SURE_ARC and (cone == arc or ray == rays // 2)
+                    _put_wall(
+                        cells, x + (far + CELL / 2) * east, y + (far + CELL / 2) * north, sure
+                    )
+                    continue
+                for step in range(int(0.97 * far / CELL)):
+                    cells[cell_at(x + step * CELL * east, y + step * CELL * north)] = FREE
+
+
+@kernel()
+def _put_wall(cells: Array, x: float, y: float, sure: bool) -> None:
+    """Two cells by two, so that no slanting line of look-ups slips through."""
+    for east in (-CELL / 2, CELL / 2):
+        for north in (-CELL / 2, CELL / 2):
+            cell = cell_at(x + east, y + north)
+            if sure or cells[cell] == UNKNOWN:
+                cells[cell] = WALL

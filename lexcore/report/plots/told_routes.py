@@ -1,0 +1,195 @@
+"""A told route: both robots' tracks on the floor, and the sentence with a picture of each word."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.patches import Circle
+from matplotlib.ticker import PercentFormatter
+
+from lexcore._utils.arrays import Array
+from lexcore.experiments.guiding.outcomes import ARRIVED
+from lexcore.navigation import views
+from lexcore.navigation.legs import EIGHTH
+from lexcore.navigation.sentences import TURNS
+from lexcore.report.plots.style import INK, Plot, new_figure
+from lexcore.result import Condition
+
+LEADER, FOLLOWER, SOLID = INK, "#e8590c", "#c9ced6"
+CONTROLS = {
+    "arrived": "told in words",
+    "shuffled_arrived": "words shuffled",
+    "constant_arrived": "one constant word",
+    "distance_arrived": "told distances",
+}
+CARD_METRES, BEHIND = 4.6, 2.1
+"""What a word's picture spans, and how much of that lies behind the robot."""
+IN_A_LINE, PITCH = 11, 1.12
+"""Words; and from one to the next, in widths of a picture."""
+MARGIN, WIDE = 2.0, 1.9
+"""Metres of floor around the tracks; and roughly how much wider than high it is shown."""
+CAPTION = (
+    "Each landmark's picture is the floor that the robot typically sees when it says that word, "
+    f"{CARD_METRES:g} m across, facing up. The ring is {ARRIVED:g} m around the goal."
+)
+
+
+def shown_routes(condition: Condition) -> list[int]:
+    return sorted(
+        {int(name.split("/")[1]) for name in condition.arrays if name.startswith("told/")}
+    )
+
+
+def guide_figure(condition: Condition) -> Figure:
+    """The first route, beside the outcome of all."""
+    figure = new_figure(12, 7.2)
+    if "shuffled_arrived" not in condition.measures:
+        draw_route(figure, condition, 0)
+        return figure
+    grid = figure.add_gridspec(1, 2, width_ratios=[9.3, 2.7])
+    route, bars = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+    draw_route(route, condition, 0)
+    draw_controls(bars.add_subplot(bars.add_gridspec(3, 1, height_ratios=[1, 4, 2])[1]), condition)
+    return figure
+
+
+def plots_of(condition: Condition) -> Iterator[Plot]:
+    """For a report: the controls, if there are any, and each route that was kept."""
+    if "shuffled_arrived" in condition.measures:
+        draw_controls((bars := new_figure(6, 2.8)).subplots(), condition)
+        yield Plot("Words beside their controls", bars)
+    for number in shown_routes(condition):
+        draw_route(figure := new_figure(9.6, 6.6), condition, number, titled=False)
+        yield Plot(route_title(condition, number), figure, "" if number else CAPTION)
+
+
+def draw_controls(axes: Axes, condition: Condition) -> None:
+    shares = [condition[name].mean for name in CONTROLS]
+    axes.barh(range(len(shares)), shares, 0.4, color=[FOLLOWER, "0.55", "0.55", "0.55"])
+    for row, (label, share) in enumerate(zip(CONTROLS.values(), shares, strict=True)):
+        axes.text(0.01, row - 0.27, f"{label}: {share:.0%}", fontweight="normal" if row else "bold")
+    axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.7), yticks=[], xticks=[0, 0.5, 1])
+    axes.set_title(f"arrivals, of {condition.trials:,} routes", loc="left", fontsize=11)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def route_title(condition: Condition, number: int) -> str:
+    ending = condition.arrays[f"told/{number}/ending"].values[0]
+    metres, miss = (condition.measures[name][number] for name in ("route_metres", "miss_metres"))
+    ending = ending if ending.startswith("touched") else f'said "{ending}"'
+    whose = ", by their own reckoning" if math.isnan(condition.measures["arrived"][number]) else ""
+    where = f"{miss:.1f} m from the goal{whose}"
+    return f"Route {number + 1}, {metres:.0f} m: the follower {ending}, {where}"
+
+
+def draw_route(
+    figure: Figure | SubFigure, condition: Condition, number: int, titled: bool = True
+) -> None:
+    lines = max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / IN_A_LINE), 1)
+    floor, strip = figure.subplots(2, height_ratios=[5.2, 2.1 * lines])
+    _draw_tracks(floor, condition, number)
+    _draw_sentence(strip, condition, number)
+    if titled:
+        floor.set_title(route_title(condition, number), fontsize=11)
+
+
+def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
+    arrays, own = condition.arrays, f"told/{number}"
+    group = f"{own}/floor" if f"{own}/floor/free" in arrays else "floor"
+    free, cell, corner = (arrays[f"{group}/{name}"].values for name in ("free", "cell", "corner"))
+    led, driven, words, landmarks, places = (
+        arrays[f"{own}/{name}"].values
+        for name in ("leader", "follower", "words", "landmarks", "places")
+    )
+    far = corner + cell * np.array(free.shape)
+    axes.imshow(
+        free.T, ListedColormap([SOLID, "white"]), vmin=0, vmax=1, origin="lower",
+        extent=(corner[0], far[0], corner[1], far[1]), interpolation="antialiased",
+    )  # fmt: skip
+    axes.plot(*led[:, :2].T, color=LEADER, linewidth=2.2, label=_named(condition, "leader"))
+    axes.plot(*driven[:, :2].T, color=FOLLOWER, linewidth=1.6, label=_named(condition, "follower"))
+    axes.plot(*led[0, :2], "s", color="black", label="start")
+    axes.plot(*driven[-1, :2], "o", color=FOLLOWER, markersize=8, markeredgecolor="white")
+    axes.add_patch(Circle(tuple(led[-1, :2]), ARRIVED, fill=False, color=LEADER, linestyle="--"))
+    axes.plot(*places.T, "o", color="white", markeredgecolor=LEADER, markersize=5)
+    box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": LEADER, "alpha": 0.9}
+    for n, (word, place) in enumerate(zip(words[landmarks >= 0], places, strict=True)):
+        offset = (-20, -17) if n % 2 else (20, 17)
+        axes.annotate(
+            word, place, offset, textcoords="offset points", ha="center", va="center", bbox=box,
+            fontsize=9, color=LEADER, arrowprops={"arrowstyle": "-", "color": LEADER},
+        )  # fmt: skip
+    both = np.vstack([led, driven])[:, :2]
+    low, high = both.min(axis=0) - MARGIN, both.max(axis=0) + MARGIN
+    # Room to spare goes to where there is floor.
+    half = np.maximum(high - low, (high - low)[::-1] * [WIDE, 1 / WIDE]) / 2
+    middle = np.clip((corner + far) / 2, high - half, low + half)
+    axes.ignore_existing_data_limits = True
+    axes.update_datalim([middle - half, middle + half])
+    axes.set(aspect="equal", adjustable="datalim", facecolor=SOLID, xticks=[], yticks=[])
+    axes.use_sticky_edges = False
+    axes.margins(0)
+    axes.autoscale()
+    axes.spines[:].set_visible(False)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
+
+
+def _named(condition: Condition, role: str) -> str:
+    return f"{role} ({body})" if (body := condition.settings.get(role)) else role
+
+
+def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
+    """All words share one axes, as in the dictionary."""
+    words, landmarks = (
+        condition.arrays[f"told/{number}/{name}"].values for name in ("words", "landmarks")
+    )
+    pictures, down = condition.arrays["words/pictures"].values, 2.6
+    for n, (word, landmark) in enumerate(zip(words, landmarks, strict=True)):
+        left, top = PITCH * (n % IN_A_LINE), -down * (n // IN_A_LINE)
+        weight, colour = ("bold", LEADER) if landmark >= 0 else ("normal", "0.25")
+        axes.text(left + 0.5, top + 0.1, word, ha="center", fontweight=weight, color=colour)
+        if landmark < 0:
+            angle = TURNS.index(word) * EIGHTH
+            tip = 0.3 * np.array([-math.sin(angle), math.cos(angle)])
+            middle, arrow = np.array([left + 0.5, top - 1.03]), {"arrowstyle": "-|>", "lw": 2}
+            axes.annotate("", middle + tip, middle - tip, arrowprops=arrow | {"color": colour})
+            continue
+        for robot, shade in enumerate((LEADER, FOLLOWER)):
+            corner = np.array([left, top - 1 - 1.06 * robot])
+            _draw_view(axes, pictures[robot, landmark], corner, shade)
+    for robot, (role, shade) in enumerate((("leader", LEADER), ("follower", FOLLOWER))):
+        axes.text(
+            -0.1, -0.5 - 1.06 * robot, f"to the\n{role}", ha="right", va="center", color=shade
+        )
+    across, lines = min(max(len(words), 6), IN_A_LINE), max(math.ceil(len(words) / IN_A_LINE), 1)
+    axes.set(xlim=(-0.9, across * PITCH), ylim=(0.5 - down * lines, 0.4), aspect="equal")
+    axes.set_axis_off()
+
+
+def _draw_view(axes: Axes, view: Array, corner: Array, colour: str) -> None:
+    def placed(points: list[tuple[float, float]]) -> Array:
+        shares = (np.array(points) + np.array([CARD_METRES / 2, BEHIND])) / CARD_METRES
+        return np.asarray(corner + shares.clip(0, 1))
+
+    square = corner + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    axes.add_collection(PolyCollection([square], facecolors=SOLID, linewidths=0))
+    if np.isnan(view).any():
+        return
+    metres = np.expm1(view)
+    lefts, rights, way = -metres[: views.SIDES], metres[views.SIDES : 2 * views.SIDES], metres[-1]
+    edges = np.append(views.STRIPS[:-1] * views.STEP, way).clip(max=way)
+    strips = [
+        placed([(left, near), (right, near), (right, far), (left, far)])
+        for left, right, near, far in zip(lefts, rights, edges, edges[1:], strict=False)
+    ]
+    axes.add_collection(PolyCollection(strips, color="white", linewidths=0.3))
+    if way < CARD_METRES - BEHIND:
+        wall = placed([(-0.5, way), (0.5, way)])
+        axes.add_collection(LineCollection([wall], colors="0.15", linewidths=1.6))
+    axes.plot(*square[[0, 1, 2, 3, 0]].T, color="0.6", linewidth=0.6)
+    axes.plot(*placed([(0, 0)]).T, "^", color=colour, markersize=5)

@@ -1,0 +1,58 @@
+"""A robot on a floor plan that makes one small move at a time, and is quick to simulate."""
+
+import math
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats32
+from lexcore.sim.bodies import RangeSensor
+from lexcore.sim.body import BIAS, RADIUS, TURNING_RADIUS, Pose
+from lexcore.sim.plans import FloorPlan
+from lexcore.sim.rays import cast_into, mounts_of, touches
+
+NOISE = 0.01
+"""Metres: the standard deviation of any range, beside its sensor's own."""
+
+
+class Rover:
+    """`track` and `touched` are the truth. A driver is given only what `sample` returns."""
+
+    def __init__(
+        self,
+        plan: FloorPlan,
+        sensor: RangeSensor,
+        start: Pose,
+        drift: float,
+        random: np.random.Generator,
+    ) -> None:
+        self.track, self.touched = [start], False
+        self._plan, self._sensor, self._drift, self._random = plan, sensor, drift, random
+        self._mounts, self._odometry = mounts_of(sensor.rays()), (0.0, 0.0, 0.0)
+        self._bias = (BIAS * drift * random.standard_normal(2)).tolist()
+
+    def sample(self) -> tuple[Pose, Floats32]:
+        """Its odometry, and its ranges."""
+        plan, exact = self._plan, np.empty((1, len(self._mounts)), np.float32)
+        poses = np.array(self.track[-1:])
+        cast_into(plan.cells, plan.cell, poses, self._mounts, self._sensor.reach, exact)
+        ranges = self._sensor.read(exact, self._random)[0]
+        ranges += NOISE * self._random.standard_normal(len(ranges), np.float32)
+        return self._odometry, ranges
+
+    def move(self, forward: float, turn: float) -> None:
+        """Along an arc no longer than its radius. Its odometry errs as in `simulate`."""
+        self.track.append(pose := _moved(self.track[-1], forward, turn))
+        self.touched |= touches(self._plan.cells, self._plan.cell, pose[0], pose[1], RADIUS)
+        slip = self._drift * math.sqrt(math.hypot(forward, turn * TURNING_RADIUS))
+        along, around = self._random.standard_normal(2).tolist()
+        self._odometry = _moved(
+            self._odometry,
+            forward + forward * self._bias[0] + slip * along,
+            turn + forward * self._bias[1] + slip * around,
+        )
+
+
+def _moved(pose: Pose, forward: float, turn: float) -> Pose:
+    x, y, heading = pose
+    midway = heading + turn / 2
+    return x + forward * math.cos(midway), y + forward * math.sin(midway), heading + turn
