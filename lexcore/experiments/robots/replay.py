@@ -88,36 +88,31 @@ def replay(
     given = {n: value for n, value in Changes.of(changes).as_dict().items() if value is not None}
     if isinstance(source, Recording):
         return _on_stream(source, given)
-    if _has(path := Path(source), guide_logs.GROUP):
-        return _told_routes(path, given)
-    if not _has(path, "live"):
+    if kind_of(path := Path(source)) != "hdf5":
         return _on_stream(read(path, reading), given)
-    inputs = (source_of(path),)
+    material = None
     with hdf5.opened(path) as file:  # Parts of the log that do not fit together are damage too.
-        stored = read_live(file)
-        if not stored.rounds:
-            raise LexcoreError(f"{path} holds no finished game")
-        if given.keys() <= {"jobs"}:
-            return replace(checked(stored, file), inputs=inputs)
-        material = _material(stored, file, given)
+        if guide_logs.GROUP in file:
+            return replace(_told_routes(file, path, given), inputs=(source_of(path),))
+        if "live" in file:
+            stored, inputs = read_live(file), (source_of(path),)
+            if not stored.rounds:
+                raise LexcoreError(f"{path} holds no finished game")
+            if given.keys() <= {"jobs"}:
+                return replace(checked(stored, file), inputs=inputs)
+            material = _material(stored, file, given)
+    if material is None:
+        return _on_stream(read(path, reading), given)
     trials = Trials.among({"seed": stored.setup.seed, **given})
     return replace(_played(material, trials), inputs=inputs)
 
 
-def _has(path: Path, group: str) -> bool:
-    if kind_of(path) != "hdf5":
-        return False
-    with hdf5.opened(path) as file:
-        return group in file
-
-
-def _told_routes(path: Path, given: Given) -> Result:
+def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
     from lexcore.experiments.guiding import logged
 
     if changed := given.keys() - {"jobs"}:
         raise LexcoreError(f"{path} is a log of told routes, which has no {min(changed)} to change")
-    with hdf5.opened(path) as file:
-        return replace(logged.checked(guide_logs.read_guide(file), file), inputs=(source_of(path),))
+    return logged.checked(guide_logs.read_guide(file), file)
 
 
 def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
