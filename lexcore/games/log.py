@@ -146,7 +146,7 @@ class Log:
 
     def _information(self) -> dict[str, float]:
         referents, meanings, words = (
-            self.records[n] for n in ("referent", "meaning", "expression")
+            self.records[n].copy() for n in ("referent", "meaning", "expression")
         )
         known, spoken = referents != NONE, words != NONE
         meant, said = known & (meanings != NONE), known & spoken
@@ -154,15 +154,21 @@ class Log:
         measures = {"distinctiveness": sense.precision, "parsimony": sense.economy}
         if not GAMES[self.game].talking:
             return measures
-        speech = semiotic_measures(referents[said], words[said])
-        bits = mutual_information(words[said], referents[said]) if said.any() else None
+        speech = semiotic_measures(topics := referents[said], words := words[said])
         return {
-            "word_referent_mi": bits.above_chance if bits else math.nan,
+            "word_referent_mi": _bits(words, topics),
             **measures,
             "specificity": speech.precision,
             "consistency": speech.economy,
             "expression_length": _mean(self.records["length"][spoken]),
         }
+
+
+def _bits(words: Array, topics: Array) -> float:
+    """Beyond chance. Where the topic is always the same, there is nothing to tell."""
+    if not len(topics):
+        return math.nan
+    return 0.0 if (topics == topics[0]).all() else mutual_information(words, topics).above_chance
 
 
 def _mean(values: Array) -> float:

@@ -71,12 +71,11 @@ class Players:
         seed: int | SeedSequence = 0,
         **changes: Option,
     ) -> None:
-        given = {"game": settings} if isinstance(settings, str) else settings.as_dict()
         if tables := read_tables(world, later):
             world, later, columns, scaling = ScaledWorld.of(tables)
             channel_names = channel_names or columns
         typed = with_functions(GameSettings, changes)
-        rules, state = first_state({**given, **typed}, world, later, graph, seed)
+        rules, state = first_state(settings, typed, world, later, graph, seed)
         names = [f"s{n}" for n in range(rules.channels)] if channel_names is None else channel_names
         if len(names) != rules.channels:
             raise LexcoreError(f"there are {len(names)} names for {rules.channels} channels")

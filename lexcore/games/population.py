@@ -70,6 +70,7 @@ class Population(Players):
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_arrays, (self.settings.as_dict(), self.arrays())
 
+    @in_turn
     def census(self) -> dict[str, float]:
         """Measures of what the agents know now: their words, and their concepts.
 
@@ -82,7 +83,7 @@ class Population(Players):
         >>> list(Population("guessing").census())
         ['words', 'meanings_per_word', 'features', 'tree_agreement']
         """
-        state = self.state()
+        state = self._given | self._engine.outline()
         words = states.word_census(self.kind, state) if self.settings.game_type.talking else {}
         return words | self.kind.census(state)
 

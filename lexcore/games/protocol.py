@@ -70,7 +70,7 @@ def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> I
 
 
 def sensors_of(settings: GameSettings, agents: int, seed: int) -> Floats:
-    channels, random = settings.channels, np.random.default_rng(seed)
+    channels = settings.channels
     unlike = settings.blind or settings.miscalibration or settings.noise_spread or settings.fail_at
     if not (settings.game_type.sensing and unlike):
         return np.empty((0, 3, channels))
@@ -81,7 +81,7 @@ def sensors_of(settings: GameSettings, agents: int, seed: int) -> Floats:
             f"agents cannot lack {settings.blind + failing} of {channels} channels: "
             "they need at least one"
         )
-    sensors = np.empty((agents, 3, channels))
+    sensors, random = np.empty((agents, 3, channels)), np.random.default_rng(seed)
     order = random.random((agents, channels)).argsort(axis=1)
     offsets = settings.miscalibration * random.standard_normal((agents, channels))
     stricken = random.permutation(agents) + random.random() < settings.fail_agents * agents

@@ -16,6 +16,7 @@ import numpy as np
 from lexcore._utils.arrays import Bools, Floats, Ints
 from lexcore.games.concepts.kind import AGENT, WORD, Kind, State
 from lexcore.games.worlds import checked_values
+from lexcore.measures.information import counted
 
 PARTNER = 1
 
@@ -91,6 +92,8 @@ def with_objects(state: State, kept: Bools, added: Floats) -> State:
 def word_census(kind: Kind, state: State) -> dict[str, float]:
     """The distinct words that anyone knows, and the senses of each word that an agent knows."""
     rows = state[next(iter(kind.tables(state["world"].shape[1])))]
-    known = len(np.unique(rows[:, WORD] * state["counters"][0] + rows[:, AGENT]))
-    senses = len(rows) / known if known else math.nan
-    return {"words": len(np.unique(rows[:, WORD])), "meanings_per_word": senses}
+    agents, words = rows[:, AGENT], rows[:, WORD].copy()
+    # An agent's senses of one word are neighbours.
+    known = len(rows) - np.count_nonzero((agents[1:] == agents[:-1]) & (words[1:] == words[:-1]))
+    senses = len(rows) / int(known) if known else math.nan
+    return {"words": len(counted(words)), "meanings_per_word": senses}

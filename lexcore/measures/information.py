@@ -45,12 +45,12 @@ def entropy(labels: ArrayLike) -> float:
     >>> lexcore.entropy(["wall", "door", "wall", "door"])
     1.0
     """
-    return entropy_of_counts(coded(labels)[1])
+    return entropy_of_counts(counted(labels))
 
 
 def entropy_of_counts(counts: Array) -> float:
     shares = counts[counts > 0] / counts.sum()
-    return float(abs(np.sum(shares * np.log2(shares))))
+    return float(abs((shares * np.log2(shares)).sum()))
 
 
 def mutual_information(a: ArrayLike, b: ArrayLike, ordered: bool = False) -> Information:
@@ -115,6 +115,13 @@ def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
     except TypeError:
         raise LexcoreError("labels must be all numbers or all text, with none missing") from None
     return codes, counts
+
+
+def counted(labels: ArrayLike) -> Ints:
+    """How often each label occurs. Whole numbers are counted far sooner than they are coded."""
+    if isinstance(labels, np.ndarray) and labels.dtype.kind == "i" and labels.ndim == 1:
+        return np.unique(labels, return_counts=True)[1]
+    return coded(labels)[1]
 
 
 def _countable(labels: Array) -> bool:

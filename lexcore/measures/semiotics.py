@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcore._utils.arrays import Array
-from lexcore.measures.information import coded, entropy, entropy_of_counts
+from lexcore.measures.information import coded, counted, entropy, entropy_of_counts
 
 
 class Pairing(NamedTuple):
@@ -25,14 +25,19 @@ class Pairing(NamedTuple):
 def semiotic_measures(referents: Array, signs: Array) -> Pairing:
     if not len(signs):
         return Pairing(math.nan, math.nan)
+    if (referents == referents[0]).all():  # As in most naming games, whose trials are brief.
+        counts = counted(signs)
+        return Pairing(1.0, _certainty(entropy_of_counts(counts), len(counts)))
     (referent, by_referent), (sign, by_sign) = coded(referents), coded(signs)
     joint = entropy(referent * len(by_sign) + sign)
+    return Pairing(
+        _certainty(joint - entropy_of_counts(by_sign), len(by_referent)),
+        _certainty(joint - entropy_of_counts(by_referent), len(by_sign)),
+    )
 
-    def certainty(given: Array, choices: int) -> float:
-        doubt = joint - entropy_of_counts(given)
-        return 1 - doubt / math.log2(choices) if choices > 1 else 1.0
 
-    return Pairing(certainty(by_sign, len(by_referent)), certainty(by_referent, len(by_sign)))
+def _certainty(doubt: float, choices: int) -> float:
+    return 1 - doubt / math.log2(choices) if choices > 1 else 1.0
 
 
 def agreement(holdings: Array, agents: int) -> float:

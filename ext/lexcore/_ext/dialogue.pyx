@@ -268,6 +268,9 @@ cdef class Dialogue(Society):
         own = {"world": np.array(self.world), "recent": np.array(recent, np.int64).reshape(-1, 2)}
         return super().state() | own | self.concepts.state()
 
+    def outline(self):
+        return Society.state(self) | self.concepts.outline()
+
 
 cdef inline int64_t label_of(vector[int64_t]& parts) noexcept nogil:
     """One number for a set: NONE, its only member, or a hash below NONE."""

@@ -161,13 +161,21 @@ cdef class Society:
             "referents": matrix(self.referents, 1)[:, 0],
         }
 
+    def outline(self):
+        """As much of the state as a census needs."""
+        return self.state()
+
 
 cdef class Concepts:
-    """All agents' concepts and words, of one kind. A kind overrides every method, and adds
+    """All agents' concepts and words, of one kind. A kind overrides every C method, and adds
 
     state()    its tables, which its constructor takes back;
     story()    what it can tell of the last game, beside the meaning and the words.
     """
+
+    def outline(self):
+        """As much of its tables as a census needs."""
+        return self.state()
 
     cdef int be_born(self, int agent) except -1 nogil:
         """Make the agent a newborn."""

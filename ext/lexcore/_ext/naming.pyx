@@ -12,29 +12,45 @@ import numpy as np
 
 cdef enum:
     COMMITTED = FULL_SCORE + 1  # The score of a committed agent's one name, which never changes.
+    MARKS = 4
+    ROOM = 16  # Names for which a small population's inventories have room from the start.
+    SMALL = 1 << 16  # Inventories.
 
 cdef struct Name:
     int64_t word  # Its number, in the order of coining.
     int64_t score  # Up to FULL_SCORE. It stays at a half where words have no scores.
 
-ctypedef vector[Name] Inventory
+cdef struct Inventory:
+    vector[Name] names
+    uint64_t marks[MARKS]  # Bit word % (64 × MARKS) is set for each name, and maybe for former ones.
 
 
-cdef inline int find_name(Inventory& names, int64_t word) noexcept nogil:
+cdef inline void mark(Inventory& held, uint64_t word) noexcept nogil:
+    held.marks[word // 64 % MARKS] |= 1ULL << word % 64
+
+
+cdef inline void unmark(Inventory& held) noexcept nogil:
+    for block in range(MARKS):
+        held.marks[block] = 0
+
+
+cdef inline int find_name(Inventory& held, uint64_t word) noexcept nogil:
+    """Until consensus is near, most words are new to the hearer, and the marks say so at once."""
     cdef int i, found = NONE
-    for i in range(<int>names.size()):
-        found = i if names[i].word == word else found
+    if held.marks[word // 64 % MARKS] >> word % 64 & 1:
+        for i in range(<int>held.names.size()):
+            found = i if held.names[i].word == <int64_t>word else found
     return found
 
 
-cdef inline bint is_committed(Inventory& names) noexcept nogil:
-    return not names.empty() and names.front().score == COMMITTED
+cdef inline bint is_committed(Inventory& held) noexcept nogil:
+    return not held.names.empty() and held.names.front().score == COMMITTED
 
 
-cdef inline int best_name(Inventory& names) noexcept nogil:
+cdef inline int best_name(Inventory& held) noexcept nogil:
     cdef int i, best = 0
-    for i in range(1, <int>names.size()):
-        if names[i].score > names[best].score:
+    for i in range(1, <int>held.names.size()):
+        if held.names[i].score > held.names[best].score:
             best = i
     return best
 
@@ -53,14 +69,16 @@ cdef class Naming(Society):
     def __init__(self, settings, state):
         cdef vector[int64_t] cells = cells_of(state["names"])
         super().__init__(settings, state)
-        self.total, self.recent = len(state["names"]), state["recent"].tolist()
+        self.total, self.recent = cells.size() // 4, state["recent"].tolist()
         self.peak, self.converged = state["milestones"]
         self.minority = settings.committed is not None
         self.inventories.resize(self.referents.size() * self.network.agents)
+        for place in range(self.inventories.size() if self.inventories.size() <= SMALL else 0):
+            self.inventories[place].names.reserve(ROOM)
         for row in range(0, cells.size(), 4):
-            self.inventories.at(cells[row + 3] * self.network.agents + cells[row]).push_back(
-                Name(cells[row + 1], cells[row + 2])
-            )
+            held = &self.inventories.at(cells[row + 3] * self.network.agents + cells[row])
+            held.names.push_back(Name(cells[row + 1], cells[row + 2]))
+            mark(held[0], cells[row + 1])
 
     cdef int game(self, bint measured) except -1 nogil:
         cdef int outcome, topic = 0
@@ -78,19 +96,19 @@ cdef class Naming(Society):
                 self.converged = self.games + 1
         return outcome
 
-    cdef inline Inventory* names(self, size_t topic, size_t agent) noexcept nogil:
+    cdef inline Inventory* inventory(self, size_t topic, size_t agent) noexcept nogil:
         return &self.inventories[topic * self.network.agents + agent]
 
     cdef inline int talk(self, int topic, bint measured) except -1 nogil:
-        cdef Inventory* speaker = self.names(topic, self.now.speaker)
-        cdef Inventory* hearer = self.names(topic, self.now.hearer)
+        cdef Inventory* speaker = self.inventory(topic, self.now.speaker)
+        cdef Inventory* hearer = self.inventory(topic, self.now.hearer)
         self.invented = NONE
-        if speaker.empty():
+        if speaker.names.empty():
             self.invented = self.coined
             self.coined += 1
             self.learn(speaker, self.invented)
         cdef int said = self.say(speaker[0], hearer[0], topic, measured)
-        cdef int64_t word = speaker[0][said].word
+        cdef int64_t word = speaker.names[said].word
         cdef int known = find_name(hearer[0], word)
         if known == NONE:
             if not (self.minority and is_committed(hearer[0])):
@@ -104,55 +122,58 @@ cdef class Naming(Society):
 
     cdef int rehearse(self, int topic, bint measured) noexcept nogil:
         """A game in which nothing is coined or learned."""
-        cdef Inventory* speaker = self.names(topic, self.now.speaker)
-        cdef Inventory* hearer = self.names(topic, self.now.hearer)
-        if speaker.empty():
+        cdef Inventory* speaker = self.inventory(topic, self.now.speaker)
+        cdef Inventory* hearer = self.inventory(topic, self.now.hearer)
+        if speaker.names.empty():
             self.probe(speaker[0], topic, NONE)
             return NO_WORD
         cdef int said = self.say(speaker[0], hearer[0], topic, measured)
-        return UNKNOWN_WORD if find_name(hearer[0], speaker[0][said].word) == NONE else SUCCESS
+        return UNKNOWN_WORD if find_name(hearer[0], speaker.names[said].word) == NONE else SUCCESS
 
     cdef inline int say(
         self, Inventory& speaker, Inventory& hearer, int topic, bint measured
     ) noexcept nogil:
         """Returns the place of the speaker's name."""
         cdef int said = (
-            best_name(speaker) if self.rules.rescore else below(&self.random, speaker.size())
+            best_name(speaker) if self.rules.rescore else below(&self.random, speaker.names.size())
         )
         if measured:
-            self.probe(hearer, topic, speaker[said].word)
-        self.recent[<uint64_t>self.utterances % RECENT] = speaker[said].word
+            self.probe(hearer, topic, speaker.names[said].word)
+        self.recent[<uint64_t>self.utterances % RECENT] = speaker.names[said].word
         self.utterances += 1
         return said
 
-    cdef inline int learn(self, Inventory* names, int64_t word) except -1 nogil:
-        names.push_back(Name(word, FULL_SCORE // 2))
+    cdef inline int learn(self, Inventory* held, int64_t word) except -1 nogil:
+        held.names.push_back(Name(word, FULL_SCORE // 2))
+        mark(held[0], word)
         self.total += 1
 
-    cdef inline int align(self, Inventory& names, int winner) except -1 nogil:
+    cdef inline int align(self, Inventory& held, int winner) except -1 nogil:
         """Without scores, a success leaves only the name that was used."""
         if self.rules.rescore:
-            return self.rescore(names, winner, WON)
-        self.total -= names.size() - 1
-        names[0] = names[winner]
-        names.resize(1)
+            return self.rescore(held, winner, WON)
+        self.total -= held.names.size() - 1
+        held.names[0] = held.names[winner]
+        held.names.resize(1)
+        unmark(held)
+        mark(held, held.names[0].word)
 
-    cdef inline int rescore(self, Inventory& names, size_t used, Event event) except -1 nogil:
+    cdef int rescore(self, Inventory& held, size_t used, Event event) except -1 nogil:
         """Move the scores by the rules, and drop the names that are spent. Uses are not counted."""
-        cdef size_t i, kept = 0, count = names.size()
+        cdef size_t i, kept = 0, count = held.names.size()
         cdef bint rivals = event == WON and self.rules.inhibits
         cdef Name name
-        if is_committed(names):
+        if is_committed(held):
             return 0
         for i in range(count):
-            name = names[i]
+            name = held.names[i]
             if rivals or i == used:
                 happened = event if i == used else OUTDONE
                 name.score = self.rules.rescore(happened, name.score, 0, 0, &self.rules)
-            names[kept] = name
+            held.names[kept] = name
             kept += name.score > 0
         self.total -= count - kept
-        names.resize(kept)
+        held.names.resize(kept)
 
     cdef void probe(self, Inventory& hearer, int topic, int64_t word) noexcept nogil:
         cdef int own
@@ -160,9 +181,9 @@ cdef class Naming(Society):
         self.now.pointed = self.now.guessed = NONE
         self.now.expression, self.now.length = word, word != NONE
         self.now.chance = self.now.coherent = False
-        if not hearer.empty():
-            own = best_name(hearer) if self.rules.rescore else self.aside(2, hearer.size())
-            self.now.coherent = hearer[own].word == word
+        if not hearer.names.empty():
+            own = best_name(hearer) if self.rules.rescore else self.aside(2, hearer.names.size())
+            self.now.coherent = hearer.names[own].word == word
             self.now.chance = find_name(hearer, self.recent[self.recalled()]) != NONE
 
     cdef void turn_over(self) noexcept nogil:
@@ -170,32 +191,33 @@ cdef class Naming(Society):
         if happens(&self.random, self.object_turnover):
             topic = self.new_object()
             for agent in range(self.network.agents):
-                self.wipe(self.names(topic, agent))
+                self.wipe(self.inventory(topic, agent))
         if happens(&self.random, self.turnover):
             agent = below(&self.random, self.network.agents)
             for topic in range(<int>self.referents.size()):
-                self.wipe(self.names(topic, agent))
+                self.wipe(self.inventory(topic, agent))
 
-    cdef inline void wipe(self, Inventory* names) noexcept nogil:
-        if not is_committed(names[0]):
-            self.total -= names.size()
-            names.clear()
+    cdef inline void wipe(self, Inventory* held) noexcept nogil:
+        if not is_committed(held[0]):
+            self.total -= held.names.size()
+            held.names.clear()
+            unmark(held[0])
 
     cdef void gauge(self, double* readings) noexcept nogil:
         """The names held, and the share of the other agents who hold only the committed name."""
         cdef int64_t word, others = 0, converts = 0
-        cdef Inventory* names
+        cdef Inventory* held
         for topic in range(self.referents.size() if self.minority else 0):
             word = NONE
             for agent in range(self.network.agents):
-                if is_committed(self.names(topic, agent)[0]):
-                    word = self.names(topic, agent).front().word
+                if is_committed(self.inventory(topic, agent)[0]):
+                    word = self.inventory(topic, agent).names.front().word
                     break
             for agent in range(self.network.agents):
-                names = self.names(topic, agent)
-                if not is_committed(names[0]):
+                held = self.inventory(topic, agent)
+                if not is_committed(held[0]):
                     others += 1
-                    converts += names.size() == 1 and names.front().word == word
+                    converts += held.names.size() == 1 and held.names.front().word == word
         readings[0], readings[1] = self.total, converts / <double>max(others, 1)
 
     def freeze(self):
@@ -208,12 +230,14 @@ cdef class Naming(Society):
 
     cdef bint unanimous(self) noexcept nogil:
         """Whether all have the same one name for each object. Starts where it last failed."""
-        cdef Inventory* names
+        cdef Inventory* held
         cdef Inventory* first
         for _ in range(self.inventories.size()):
-            names = &self.inventories[self.dissenter]
-            first = self.names(self.dissenter // self.network.agents, 0)
-            if names.size() != 1 or first.empty() or names.front().word != first.front().word:
+            held = &self.inventories[self.dissenter]
+            first = self.inventory(self.dissenter // self.network.agents, 0)
+            if held.names.size() != 1 or first.names.empty():
+                return False
+            if held.names.front().word != first.names.front().word:
                 return False
             self.dissenter = (self.dissenter + 1) % self.inventories.size()
         return True
@@ -224,15 +248,15 @@ cdef class Naming(Society):
         return told | {"words": [word], "invented": self.invented}
 
     def state(self):
-        cdef vector[int64_t] rows
+        cdef vector[int64_t] rows = vector[int64_t](4 * self.total)
+        cdef int64_t* row = rows.data()
         cdef int agent, topic
-        cdef int64_t cell
         cdef Name name
         for agent in range(self.network.agents):
             for topic in range(<int>self.referents.size()):
-                for name in self.names(topic, agent)[0]:
-                    for cell in (agent, name.word, name.score, topic):
-                        rows.push_back(cell)
+                for name in self.inventory(topic, agent).names:
+                    row[0], row[1], row[2], row[3] = agent, name.word, name.score, topic
+                    row += 4
         return super().state() | {
             "names": matrix(rows, 4),
             "milestones": np.array([self.peak, self.converged], np.int64),

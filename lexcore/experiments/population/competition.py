@@ -14,31 +14,36 @@ RIVALS = 12
 
 def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
     """For the meaning that was most fought over, the share of each word at each point."""
-    said = [log.records[log.records["length"] == 1] for log in logs]
-    said = [records[records["meaning"] > NONE] for records in said]
-    everything = np.concatenate(said)
-    if not len(everything):
+    said = [_single_words(log.records) for log in logs]
+    everything = np.concatenate(said, axis=1)
+    if not everything.size:
         return {}
-    meanings, counts = np.unique(everything["meaning"], return_counts=True)
+    meanings, counts = np.unique(everything[0], return_counts=True)
 
     def contested(meaning: int) -> int:
-        uses = _word_counts(everything, meaning)[1]
+        uses = np.unique(_words_for(meaning, everything), return_counts=True)[1]
         return int(uses.sum() - uses.max())
 
     meaning = max(meanings[np.argsort(-counts, kind="stable")[:10]], key=contested)
-    words, uses = _word_counts(everything, meaning)
+    words, uses = np.unique(_words_for(meaning, everything), return_counts=True)
     words = words[np.argsort(-uses, kind="stable")[:RIVALS]]
+    shares = [_shares(words, _words_for(meaning, pairs)) for pairs in said]
     return {
         "competition/meaning": Quantity(np.array([meaning]), "1"),
         "competition/words": Quantity(words, "1"),
-        "competition/shares": Quantity(np.array([_shares(r, meaning, words) for r in said]), "1"),
+        "competition/shares": Quantity(np.array(shares), "1"),
     }
 
 
-def _word_counts(records: Array, meaning: int) -> tuple[Array, Array]:
-    return np.unique(records["expression"][records["meaning"] == meaning], return_counts=True)
+def _single_words(records: Array) -> Array:
+    """(2, games): the meaning and the word, where there was one of each."""
+    single = (records["length"] == 1) & (records["meaning"] > NONE)
+    return np.array([records["meaning"][single], records["expression"][single]])
 
 
-def _shares(records: Array, meaning: int, words: Array) -> Floats:
-    said = records["expression"][records["meaning"] == meaning]
-    return np.asarray((said[:, np.newaxis] == words).sum(axis=0) / (len(said) or math.nan))
+def _words_for(meaning: int, pairs: Array) -> Array:
+    return np.asarray(pairs[1][pairs[0] == meaning])
+
+
+def _shares(words: Array, said: Array) -> Floats:
+    return np.asarray((words[:, np.newaxis] == said).sum(axis=1) / (len(said) or math.nan))

@@ -14,20 +14,21 @@ from lexcore.games.concepts.kind import State
 from lexcore.games.concepts.names import with_minority
 from lexcore.games.concepts.registry import kind_of
 from lexcore.games.networks import Graph, links_of, named_links
-from lexcore.games.settings import MAX_TREES, GameSettings
+from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
 from lexcore.games.worlds import checked_values, random_world
 from lexcore.settings import Trials
 
 
 def first_state(
-    given: Mapping[str, Any],
+    settings: Game | Rules,
+    options: Mapping[str, Any],
     world: Any,
     later: Any,
     graph: "Graph | None",
     seed: int | SeedSequence,
 ) -> tuple[GameSettings, State]:
     """The settings have the sizes of the world and of the graph."""
-    changes: dict[str, int] = {}
+    changes = dict(options)
     if not isinstance(seed, SeedSequence):
         seed = SeedSequence(Trials(seed=seed).seed)
     seeds = seed.generate_state(5, np.uint64).tolist()
@@ -43,7 +44,11 @@ def first_state(
         changes["objects"], changes["channels"] = values.shape
     if graph is not None:
         changes["agents"] = len(graph)
-    rules = GameSettings.of({**given, **changes})
+    if isinstance(settings, GameSettings) and not changes:
+        rules = settings  # To check them again would take a tenth of a brief trial.
+    else:
+        given = {"game": settings} if isinstance(settings, str) else settings.as_dict()
+        rules = GameSettings.of({**given, **changes})
     if later is not None and not (rules.change_at and newcomers):
         raise LexcoreError("a later world needs objects, and change_at to say when it begins")
     all_meet = graph is None and rules.network == "complete" and rules.committed is None

@@ -6,7 +6,7 @@ The steps and cases are those of the paper's section 3.1.
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
-from libcpp.algorithm cimport binary_search, includes
+from libcpp.algorithm cimport binary_search, includes, sort
 from libcpp.vector cimport vector
 
 from lexcore._ext.engine cimport *
@@ -18,6 +18,7 @@ from lexcore._ext.trees.lexicon cimport *
 from lexcore._ext.trees.nodes cimport *
 from lexcore._ext.trees.reading cimport Reading, uncover
 from lexcore._ext.trees.set_cover cimport Search, find_sets, possible, take_set
+from lexcore._ext.trees.wording cimport Shortlist, best_word, offer_words, sift
 
 cdef struct Agent:
     Trees trees  # Its concepts,
@@ -39,6 +40,7 @@ cdef class TreeConcepts(Concepts):
     cdef Context seen  # The speaker's percept,
     cdef Context heard  # and the hearer's.
     cdef Search search  # For distinctive sets.
+    cdef Shortlist shortlist  # Of the words that an agent might say.
     cdef Reading reading  # The hearer's reading of the words.
     cdef vector[int64_t] entries  # The speaker's entries for its words.
     cdef vector[int64_t] uncovered  # The features of that reading.
@@ -63,10 +65,10 @@ cdef class TreeConcepts(Concepts):
         self.restore_entries(cells_of(state["entries"]), cells_of(state["features"][:, 1]))
 
     cdef int be_born(self, int agent) except -1 nogil:
+        cdef Lexicon no_words
         self.agents[agent].trees.clear()
         self.agents[agent].trees.resize(self.channels)
-        self.agents[agent].lexicon.entries.clear()
-        self.agents[agent].lexicon.leads.clear()
+        self.agents[agent].lexicon = no_words
         self.agents[agent].age = 0
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
@@ -152,13 +154,21 @@ cdef class TreeConcepts(Concepts):
         self, Agent* agent, Context& context, vector[int64_t]& entries, vector[int64_t]& words
     ) except -1 nogil:
         """The fewest and best words whose meanings single out the topic; returns how many."""
-        offer_words(self.search, agent.lexicon, context, self.any_sense)
-        if not find_sets(self.search, context.others.data(), 1):
-            return 0
-        take_set(self.search, 0, entries)
+        cdef int alone = NONE
+        sift(self.shortlist, agent.lexicon, context)
+        if not self.any_sense and <int64_t>self.shortlist.count <= self.search.limit:
+            alone = best_word(self.shortlist, agent.lexicon, context)
+        if alone != NONE:
+            entries.clear()
+            entries.push_back(alone)
+        else:
+            offer_words(self.search, self.shortlist, agent.lexicon, context, self.any_sense)
+            if not find_sets(self.search, context.others.data(), 1):
+                return 0
+            take_set(self.search, 0, entries)
         words.clear()
         for i in range(entries.size()):
-            words.push_back(agent.lexicon.entries[entries[i]].word)
+            words.push_back(form_of(agent.lexicon, entries[i]))
         return words.size()
 
     cdef int invent(self, Turn& turn, Agent* speaker) except -1 nogil:
@@ -166,7 +176,8 @@ cdef class TreeConcepts(Concepts):
         cdef vector[int64_t] covered, rest, meant = turn.meant
         cdef Entry* entry
         cdef int item
-        offer_words(self.search, speaker.lexicon, self.seen, self.any_sense)
+        sift(self.shortlist, speaker.lexicon, self.seen)
+        offer_words(self.search, self.shortlist, speaker.lexicon, self.seen, self.any_sense)
         self.entries.clear()
         for item in range(self.search.items):
             entry = &speaker.lexicon.entries[self.search.labels[item]]
@@ -181,27 +192,24 @@ cdef class TreeConcepts(Concepts):
         return suppose(speaker.lexicon, turn.invented, rest, turn.rules)
 
     cdef int reward(self, Turn& turn, Lexicon& lexicon, vector[int64_t]& used) except -1 nogil:
-        cdef bint spent = False
         for i in range(used.size()):
-            spent |= rescore(lexicon, used[i], WON, turn.rules)
+            rescore(lexicon, used[i], WON, turn.rules)
             if turn.rules.inhibits:
-                spent |= inhibit(lexicon, used[i], turn.rules)
-        return drop_spent(lexicon) if spent else 0
+                inhibit(lexicon, used[i], turn.rules)
+        return drop_spent(lexicon)
 
     cdef int blame(self, Turn& turn, Lexicon& speakers, Lexicon& hearers) except -1 nogil:
         """A failure counts against what was said, and the hearer's senses that the topic belies."""
-        cdef bint speaker_spent = False, hearer_spent = False
-        cdef size_t i, place
+        cdef int place
         for i in range(turn.said.size()):
-            speaker_spent |= rescore(speakers, self.entries[i], LOST, turn.rules)
-            place = first_entry(hearers, turn.said[i])
-            while is_entry(hearers, place, turn.said[i]):
-                if not fits(hearers.entries[place], self.heard):
-                    hearer_spent |= rescore(hearers, place, LOST, turn.rules)
-                place += 1
-        if speaker_spent:
-            drop_spent(speakers)
-        return drop_spent(hearers) if hearer_spent else 0
+            rescore(speakers, self.entries[i], LOST, turn.rules)
+            word = find_word(hearers, turn.said[i])
+            if word:
+                for place in word.senses:
+                    if not fits(hearers.entries[place], self.heard):
+                        rescore(hearers, place, LOST, turn.rules)
+        drop_spent(speakers)
+        return drop_spent(hearers)
 
     cdef int adopt(self, Turn& turn, Lexicon& lexicon) except -1 nogil:
         """Tie the doubtful words to each smallest set that completes what the others say.
@@ -215,7 +223,7 @@ cdef class TreeConcepts(Concepts):
         cdef uint64_t* left = room(self.masks, 2 * width)
         # Sort the words into the doubtful and the trusted.
         for i in range(turn.said.size()):
-            best = strongest_fitting(lexicon, turn.said[i], self.heard)
+            best = strongest_fitting(lexicon, find_word(lexicon, turn.said[i]), self.heard)
             if best == NONE:
                 doubtful.push_back(turn.said[i])
                 continue
@@ -223,12 +231,12 @@ cdef class TreeConcepts(Concepts):
             if lexicon.entries[best].score < lexicon.entries[trusted[weakest]].score:
                 weakest = trusted.size() - 1
         if doubtful.empty():
-            doubtful.push_back(lexicon.entries[trusted[weakest]].word)
+            doubtful.push_back(form_of(lexicon, trusted[weakest]))
             trusted.erase(trusted.begin() + weakest)
         # Find the objects that the trusted ones do not rule out.
         memcpy(left, self.heard.others.data(), 8 * width)
         for i in range(trusted.size()):
-            select(self.heard, lexicon.entries[trusted[i]].meaning, left + width)
+            select(self.heard, lexicon.entries[trusted[i]], left + width)
             intersect(left, left, left + width, width)
         # Suppose that the doubtful ones rule those out.
         self.spare.clear()
@@ -250,9 +258,9 @@ cdef class TreeConcepts(Concepts):
         if self.forget and agent.age % self.forget == 0:
             prune(agent.trees, self.channels, agent.age - self.forget)
             for i in range(agent.lexicon.entries.size()):
-                if not can_sense(agent.trees, agent.lexicon.entries[i].meaning):
-                    agent.lexicon.entries[i].score = 0
-            drop_spent(agent.lexicon)
+                entry = &agent.lexicon.entries[i]
+                if entry.owner != NONE and not can_sense(agent.trees, entry.meaning):
+                    drop(agent.lexicon, i)
 
     def story(self):
         return {"expected": self.expected, "uncovered": self.uncovered}
@@ -273,31 +281,39 @@ cdef class TreeConcepts(Concepts):
         return sets
 
     def state(self):
-        cdef vector[int64_t] ages, splits, entries, features
-        cdef Agent* agent
-        cdef Entry* entry
-        cdef int number, channel
-        cdef int64_t cell
+        cdef vector[int64_t] ages, entries, features
+        cdef int number
         for number in range(<int>self.agents.size()):
-            agent = &self.agents[number]
             ages.push_back(number)
-            ages.push_back(agent.age)
-            for channel in range(self.channels):
-                list_splits(agent.trees, channel, feature_of(channel, 0, 0), number, splits)
-            for i in range(agent.lexicon.entries.size()):
-                entry = &agent.lexicon.entries[i]
-                for cell in (number, entry.word, entry.score, entry.uses, entry.successes):
-                    entries.push_back(cell)
-                entries.push_back(entry.meaning.size())
-                for cell in entry.meaning:
-                    features.push_back(number)
-                    features.push_back(cell)
+            ages.push_back(self.agents[number].age)
+            list_entries(self.agents[number].lexicon, number, entries, features)
         return {
             "ages": matrix(ages, 2),
-            "splits": matrix(splits, 5),
+            "splits": self.splits(),
             "entries": matrix(entries, 6),
             "features": matrix(features, 2),
         }
+
+    def outline(self):
+        """Of each entry, only the agent and the word."""
+        cdef vector[int64_t] words
+        for number in range(self.agents.size()):
+            for owner in range(self.agents[number].lexicon.words.size()):
+                word = &self.agents[number].lexicon.words[owner]
+                words.push_back(number)
+                words.push_back(word.form)
+                words.push_back(word.senses.size())
+        rows = matrix(words, 3)
+        return {"splits": self.splits(), "entries": rows[:, :2].repeat(rows[:, 2], axis=0)}
+
+    cdef splits(self):
+        cdef vector[int64_t] rows
+        cdef int agent, channel
+        for agent in range(<int>self.agents.size()):
+            for channel in range(self.channels):
+                root = feature_of(channel, 0, 0)
+                list_splits(self.agents[agent].trees, channel, root, agent, rows)
+        return matrix(rows, 5)
 
     cdef restore_splits(self, vector[int64_t] cells):
         for start in range(0, cells.size(), 5):
@@ -305,22 +321,43 @@ cdef class TreeConcepts(Concepts):
 
     cdef restore_entries(self, vector[int64_t] cells, vector[int64_t] features):
         cdef size_t start, taken = 0
-        cdef Entry entry
+        cdef vector[int64_t] meaning
+        cdef int place
         for start in range(0, cells.size(), 6):
             row = &cells[start]
             agent = &self.agents.at(row[0])
-            entry.word, entry.score, entry.lead = row[1], row[2], 0
-            entry.uses, entry.successes = row[3], row[4]
-            entry.meaning.clear()
+            meaning.clear()
             for _ in range(row[5]):
                 if not is_feature(features.at(taken), self.channels, BITS):
                     raise ValueError("a meaning has a feature that no tree could have")
-                entry.meaning.push_back(features[taken])
+                meaning.push_back(features[taken])
                 taken += 1
-            if entry.meaning.empty() or not can_sense(agent.trees, entry.meaning):
+            if meaning.empty() or not can_sense(agent.trees, meaning):
                 raise ValueError("a meaning has a feature that its agent lacks")
-            entry.head = entry.meaning[0]
-            agent.lexicon.entries.push_back(entry)
+            place = enter(agent.lexicon, row[1], meaning, row[2])
+            entry = &agent.lexicon.entries[place]
+            entry.uses, entry.successes = row[3], row[4]
+
+
+cdef int list_entries(
+    Lexicon& lexicon, int agent, vector[int64_t]& entries, vector[int64_t]& features
+) except -1:
+    """Rows of the two tables, by word, then by age."""
+    cdef Listing words
+    cdef int place
+    cdef int64_t cell
+    for owner in range(lexicon.words.size()):
+        words.push_back(Listed(lexicon.words[owner].form, owner))
+    sort(words.begin(), words.end())
+    for i in range(words.size()):
+        for place in lexicon.words[words[i].second].senses:
+            entry = &lexicon.entries[place]
+            for cell in (agent, words[i].first, entry.score, entry.uses, entry.successes):
+                entries.push_back(cell)
+            entries.push_back(entry.meaning.size())
+            for j in range(entry.meaning.size()):
+                features.push_back(agent)
+                features.push_back(entry.meaning[j] if j else entry.head)
 
 
 cdef int restore_split(Trees& trees, int channels, const int64_t* row) except -1:

@@ -77,9 +77,13 @@ cdef inline int32_t topic_value(Context& context, int channel) noexcept nogil:
     return context.cells[<size_t>context.topic * context.channels + channel]
 
 
+cdef inline bint has(const int32_t* cells, Feature feature) noexcept nogil:
+    """Whether the object with these cells has the feature."""
+    return cells[channel_of(feature)] >> (BITS - depth_of(feature)) == path_of(feature)
+
+
 cdef inline bint topic_has(Context& context, Feature feature) noexcept nogil:
-    cdef int shift = BITS - depth_of(feature)
-    return topic_value(context, channel_of(feature)) >> shift == path_of(feature)
+    return has(context.cells.data() + <size_t>context.topic * context.channels, feature)
 
 
 cdef inline uint32_t difference(Context& context, int channel) noexcept nogil:
@@ -102,11 +106,3 @@ cdef inline uint64_t holders(Context& context, Feature feature, int block) noexc
         place -= 1
         mask = 2 * mask + (column[<size_t>place * context.channels] >> shift == path)
     return mask
-
-
-cdef inline void select(Context& context, vector[int64_t]& features, uint64_t* mask) noexcept nogil:
-    """The objects that have all of `features`."""
-    for block in range(context.width):
-        mask[block] = holders(context, features[0], block)
-        for i in range(1, features.size()):
-            mask[block] &= holders(context, features[i], block)

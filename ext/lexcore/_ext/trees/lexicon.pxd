@@ -1,45 +1,87 @@
-"""An agent's lexicon: a relation between words and feature sets."""
+"""An agent's lexicon: a relation between words and feature sets.
 
-from libc.stdint cimport int32_t, int64_t
-from libcpp.algorithm cimport remove_if
+In a crowd it has thousands of entries, and most games add or drop some. So an entry keeps its place
+for life, and is found through its word or its meaning. No result depends on the places.
+"""
+
+from cython.operator cimport dereference
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libcpp.algorithm cimport find, lower_bound
+from libcpp.pair cimport pair
+from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
+from lexcore._ext.rng cimport mix
 from lexcore._ext.rules cimport FULL_SCORE, NONE, OUTDONE, WON, Event, Rulebook
-from lexcore._ext.trees.features cimport Context, Feature, depth_of, select, topic_has
-from lexcore._ext.trees.nodes cimport Trees, find_node
-from lexcore._ext.trees.set_cover cimport Search, add_item, clear_items
+from lexcore._ext.trees.features cimport Context, Feature, depth_of, holders, topic_has
+
+ctypedef pair[int64_t, int] Listed  # A word and a place, which sort by the word.
+ctypedef vector[Listed] Listing
 
 cdef struct Entry:
-    int64_t word  # Its number, in the order of coining.
     Feature head  # meaning[0], which settles most questions without a look at the rest.
     int32_t score  # Up to FULL_SCORE. At 0 or less, the entry is about to be dropped.
-    int32_t lead  # Its word's place among the leads.
+    int32_t owner  # Its word's place among the words; NONE once it is dropped.
+    vector[int64_t] meaning  # Sorted features; never empty.
+    Listing* alike  # The lexicon's list of the entries with its digest, which never moves.
     int64_t uses  # Games that counted for it or against it.
     int64_t successes  # Those that counted for it.
-    vector[int64_t] meaning  # Sorted features; never empty.
 
-cdef struct Lead:  # A word's strongest sense: the oldest of those with the best score.
-    Feature head  # Of that sense.
-    int32_t first  # The word's first entry,
-    int32_t best  # and that of the sense.
+cdef struct Word:
+    int64_t form  # Its number, in the order of coining.
+    int best  # Its strongest sense: the oldest of those with the best score.
+    vector[int] senses  # The places of its entries, oldest first; never empty.
+
+cdef struct Lead:  # What a speaker must know of a word's strongest sense.
+    Feature head
+    int64_t cost  # See `cost_of`.
 
 cdef struct Lexicon:
-    vector[Entry] entries  # Sorted by word, then by age.
-    vector[Lead] leads  # An index for speaking. Cleared when entries move, and remade on demand.
+    vector[Entry] entries  # In no order.
+    vector[int] vacant  # The places of those that were dropped,
+    vector[int] spent  # and of those that may have to be.
+    vector[Word] words  # In no order.
+    vector[Lead] leads  # One for each word.
+    unordered_map[int64_t, int] owners  # From a word's number to its place.
+    unordered_map[uint64_t, Listing] synonyms  # From a meaning's digest to its entries, sorted.
 
 
-cdef inline size_t first_entry(Lexicon& lexicon, int64_t word) noexcept nogil:
-    """Where the entries of `word` start, or would."""
-    cdef size_t half, low = 0, count = lexicon.entries.size()
-    while count > 1:
-        half = count // 2
-        low += half * (lexicon.entries[low + half - 1].word < word)
-        count -= half
-    return low + 1 if count and lexicon.entries[low].word < word else low
+cdef inline Word* find_word(Lexicon& lexicon, int64_t form) noexcept nogil:
+    """NULL if the agent does not know it."""
+    cdef unordered_map[int64_t, int].iterator found = lexicon.owners.find(form)
+    if found == lexicon.owners.end():
+        return NULL
+    return &lexicon.words[dereference(found).second]
 
 
-cdef inline bint is_entry(Lexicon& lexicon, size_t place, int64_t word) noexcept nogil:
-    return place < lexicon.entries.size() and lexicon.entries[place].word == word
+cdef inline int64_t form_of(Lexicon& lexicon, int place) noexcept nogil:
+    return lexicon.words[lexicon.entries[place].owner].form
+
+
+cdef inline bint means(Entry& entry, Feature head, vector[int64_t]& meaning) noexcept nogil:
+    if entry.head != head or entry.meaning.size() != meaning.size():
+        return False
+    return meaning.size() == 1 or entry.meaning == meaning
+
+
+cdef inline uint64_t digest_of(Entry& entry) noexcept nogil:
+    cdef uint64_t digest = entry.head
+    for i in range(1, entry.meaning.size()):
+        digest = mix(digest) + entry.meaning[i]
+    return digest
+
+
+cdef inline int64_t cost_of(Entry& entry) noexcept nogil:
+    """By score, then features, then depth."""
+    cdef int64_t cost = (<int64_t>(FULL_SCORE - entry.score) << 28) + depth_of(entry.head)
+    for i in range(1, entry.meaning.size()):
+        cost += depth_of(entry.meaning[i])
+    return cost + (<int64_t>entry.meaning.size() << 14)
+
+
+cdef inline bint is_simple(Lead& lead) noexcept nogil:
+    """Whether the head is the whole meaning."""
+    return lead.cost & ((1 << 28) - 1) < 2 << 14
 
 
 cdef inline bint fits(Entry& entry, Context& context) noexcept nogil:
@@ -52,129 +94,163 @@ cdef inline bint fits(Entry& entry, Context& context) noexcept nogil:
     return True
 
 
-cdef inline size_t elect(Lexicon& lexicon, int number) noexcept nogil:
-    """Bring a lead up to date; returns where the next word starts."""
-    cdef Lead* lead = &lexicon.leads[number]
-    cdef size_t place = lead.first, best = place
-    cdef int64_t word = lexicon.entries[place].word
-    cdef int32_t score = lexicon.entries[place].score
-    while is_entry(lexicon, place, word):
-        lexicon.entries[place].lead = number
-        best = place if lexicon.entries[place].score > score else best
-        score = max(score, lexicon.entries[place].score)
-        place += 1
-    lead.best, lead.head = best, lexicon.entries[best].head
-    return place
+cdef inline uint64_t instances(Context& context, Entry& entry, int block) noexcept nogil:
+    """One block of the mask of the objects of which the meaning is true."""
+    cdef uint64_t mask = holders(context, entry.head, block)
+    for i in range(1, entry.meaning.size()):
+        mask &= holders(context, entry.meaning[i], block)
+    return mask
 
 
-cdef inline bint rescore(Lexicon& lexicon, int place, Event event, Rulebook* rules) noexcept nogil:
-    """Count a use, if it was one, and move the score by the rules. True if the entry is spent."""
-    cdef Entry* entry = &lexicon.entries[place]
-    cdef int32_t before = entry.score
-    entry.uses += event != OUTDONE
-    entry.successes += event == WON
-    entry.score = rules.rescore(event, before, entry.uses, entry.successes, rules)
-    if not lexicon.leads.empty():
-        if (entry.score >= before) != (lexicon.leads[entry.lead].best == place):
-            elect(lexicon, entry.lead)
-    return entry.score <= 0
+cdef inline void select(Context& context, Entry& entry, uint64_t* mask) noexcept nogil:
+    for block in range(context.width):
+        mask[block] = instances(context, entry, block)
 
 
-cdef inline int strongest_fitting(Lexicon& lexicon, int64_t word, Context& context) noexcept nogil:
+cdef inline int strongest_fitting(Lexicon& lexicon, Word* word, Context& context) noexcept nogil:
     """The word's best entry among those that are true of the topic, or NONE."""
-    cdef size_t place = first_entry(lexicon, word)
-    cdef int best = NONE, score = 0
-    while is_entry(lexicon, place, word):
-        if lexicon.entries[place].score > score and fits(lexicon.entries[place], context):
-            best, score = place, lexicon.entries[place].score
-        place += 1
+    cdef int place, best = NONE, score = 0
+    if word:
+        for place in word.senses:
+            if lexicon.entries[place].score > score and fits(lexicon.entries[place], context):
+                best, score = place, lexicon.entries[place].score
     return best
 
 
+cdef inline void promote(Lexicon& lexicon, int place) noexcept nogil:
+    cdef Entry* entry = &lexicon.entries[place]
+    lexicon.words[entry.owner].best = place
+    lexicon.leads[entry.owner] = Lead(entry.head, cost_of(entry[0]))
+
+
+cdef inline void elect(Lexicon& lexicon, int owner) noexcept nogil:
+    """Find a word's strongest sense."""
+    cdef int place, best = lexicon.words[owner].senses.front()
+    cdef int32_t score = lexicon.entries[best].score
+    for place in lexicon.words[owner].senses:
+        best = place if lexicon.entries[place].score > score else best
+        score = max(score, lexicon.entries[place].score)
+    promote(lexicon, best)
+
+
+cdef inline int set_score(Lexicon& lexicon, int place, int32_t score) except -1 nogil:
+    cdef Entry* entry = &lexicon.entries[place]
+    cdef int32_t before = entry.score
+    cdef int best = lexicon.words[entry.owner].best
+    entry.score = score
+    if score <= 0:
+        lexicon.spent.push_back(place)
+    if place == best and score >= before:
+        promote(lexicon, place)
+    elif place == best or score > before and score >= lexicon.entries[best].score:
+        elect(lexicon, entry.owner)
+
+
+cdef inline int rescore(Lexicon& lexicon, int place, Event event, Rulebook* rules) except -1 nogil:
+    """Count a use, if it was one, and move the score by the rules."""
+    cdef Entry* entry = &lexicon.entries[place]
+    entry.uses += event != OUTDONE
+    entry.successes += event == WON
+    cdef int32_t score = rules.rescore(event, entry.score, entry.uses, entry.successes, rules)
+    return set_score(lexicon, place, score)
+
+
+cdef inline int enter(
+    Lexicon& lexicon, int64_t form, vector[int64_t]& meaning, int32_t score
+) except -1 nogil:
+    """Give a word a new sense, and return its place."""
+    cdef int place = lexicon.entries.size()
+    if lexicon.vacant.empty():
+        lexicon.entries.resize(place + 1)
+    else:
+        place = lexicon.vacant.back()
+        lexicon.vacant.pop_back()
+    if not lexicon.owners.count(form):
+        lexicon.owners[form] = lexicon.words.size()
+        lexicon.words.resize(lexicon.words.size() + 1)
+        lexicon.leads.resize(lexicon.words.size())
+    cdef Entry* entry = &lexicon.entries[place]
+    entry.head, entry.score, entry.owner = meaning[0], score, lexicon.owners[form]
+    entry.meaning = meaning
+    entry.uses = entry.successes = 0
+    # File it under its word, and under its meaning.
+    cdef Word* word = &lexicon.words[entry.owner]
+    word.form = form
+    word.senses.push_back(place)
+    if word.senses.size() == 1 or score > lexicon.entries[word.best].score:
+        promote(lexicon, place)
+    cdef Listing* alike = &lexicon.synonyms[digest_of(entry[0])]
+    entry.alike = alike
+    alike.insert(lower_bound(alike.begin(), alike.end(), Listed(form, place)), Listed(form, place))
+    return place
+
+
 cdef inline int suppose(
-    Lexicon& lexicon, int64_t word, vector[int64_t]& meaning, Rulebook* rules
+    Lexicon& lexicon, int64_t form, vector[int64_t]& meaning, Rulebook* rules
 ) except -1 nogil:
     """The word may have this meaning. A hypothesis that comes up again gains strength."""
-    cdef size_t place = first_entry(lexicon, word)
-    while is_entry(lexicon, place, word):
-        if lexicon.entries[place].meaning == meaning:
-            rescore(lexicon, place, WON, rules)
-            lexicon.entries[place].score = max(lexicon.entries[place].score, 1)  # Callers keep it.
-            return 0
-        place += 1
-    lexicon.entries.insert(
-        lexicon.entries.begin() + place, Entry(word, meaning[0], FULL_SCORE // 2, 0, 0, 0, meaning)
-    )
-    lexicon.leads.clear()
+    cdef Word* word = find_word(lexicon, form)
+    cdef int place
+    if word:
+        for place in word.senses:
+            if means(lexicon.entries[place], meaning[0], meaning):
+                rescore(lexicon, place, WON, rules)
+                # A user's rule may give it nothing, but it was only just supposed.
+                return set_score(lexicon, place, max(lexicon.entries[place].score, 1))
+    return enter(lexicon, form, meaning, FULL_SCORE // 2)
 
 
-cdef inline bint inhibit(Lexicon& lexicon, int winner, Rulebook* rules) noexcept nogil:
-    """Weaken the word's other meanings and the meaning's other words. True if any is spent."""
-    cdef Entry* entries = lexicon.entries.data()
-    cdef int64_t word = entries[winner].word, head = entries[winner].head
-    cdef bint spent = False
-    for i in range(<int>lexicon.entries.size()):
-        if ((entries[i].word == word) | (entries[i].head == head)) & (i != winner):
-            if entries[i].word == word or entries[i].meaning == entries[winner].meaning:
-                spent |= rescore(lexicon, i, OUTDONE, rules)
-    return spent
-
-
-cdef inline bint is_spent(const Entry& entry) noexcept nogil:
-    return entry.score <= 0
+cdef inline int inhibit(Lexicon& lexicon, int winner, Rulebook* rules) except -1 nogil:
+    """Weaken the word's other meanings, and then the meaning's other words."""
+    cdef Entry* entry = &lexicon.entries[winner]
+    cdef Listing* alike = entry.alike
+    cdef int place
+    for place in lexicon.words[entry.owner].senses:
+        if place != winner:
+            rescore(lexicon, place, OUTDONE, rules)
+    for i in range(alike.size()):
+        place = alike[0][i].second
+        if place != winner and means(lexicon.entries[place], entry.head, entry.meaning):
+            rescore(lexicon, place, OUTDONE, rules)
 
 
 cdef inline int drop_spent(Lexicon& lexicon) except -1 nogil:
-    lexicon.entries.erase(
-        remove_if(lexicon.entries.begin(), lexicon.entries.end(), is_spent), lexicon.entries.end()
-    )
-    lexicon.leads.clear()
+    cdef int place
+    for place in lexicon.spent:
+        if lexicon.entries[place].score <= 0 and lexicon.entries[place].owner != NONE:
+            drop(lexicon, place)
+    lexicon.spent.clear()
 
 
-cdef inline bint can_sense(Trees& trees, vector[int64_t]& meaning) noexcept nogil:
-    for i in range(meaning.size()):
-        if find_node(trees, meaning[i]) == NONE:
-            return False
-    return True
-
-
-cdef inline int offer_word(
-    Search& search, Lexicon& lexicon, int place, Context& context
-) except -1 nogil:
-    """An entry, priced by score, then features, then depth."""
+cdef inline int drop(Lexicon& lexicon, int place) except -1 nogil:
     cdef Entry* entry = &lexicon.entries[place]
-    cdef int64_t cost = <int64_t>(FULL_SCORE - entry.score) << 28
-    for i in range(entry.meaning.size()):
-        cost += (1 << 14) + depth_of(entry.meaning[i])
-    select(context, entry.meaning, add_item(search, place, cost))
+    cdef Word* word = &lexicon.words[entry.owner]
+    cdef Listing* alike = entry.alike
+    alike.erase(lower_bound(alike.begin(), alike.end(), Listed(word.form, place)))
+    if alike.empty():
+        lexicon.synonyms.erase(digest_of(entry[0]))
+    word.senses.erase(find(word.senses.begin(), word.senses.end(), place))
+    if word.senses.empty():
+        forget_word(lexicon, entry.owner)
+    elif word.best == place:
+        elect(lexicon, entry.owner)
+    entry.owner = NONE
+    lexicon.vacant.push_back(place)
 
 
-cdef inline int offer_words(
-    Search& search, Lexicon& lexicon, Context& context, bint any_sense
-) except -1 nogil:
-    """Words whose strongest sense fits the topic; with `any_sense`, the strongest that does."""
-    cdef size_t i, start, count, place = 0
-    cdef int32_t likely[64]
-    cdef int best
-    if lexicon.leads.empty():  # Remake the index.
-        while place < lexicon.entries.size():
-            lexicon.leads.push_back(Lead(0, place, place))
-            place = elect(lexicon, lexicon.leads.size() - 1)
-    clear_items(search, context.width)
-    if any_sense:
-        for i in range(lexicon.leads.size()):
-            best = strongest_fitting(lexicon, lexicon.entries[lexicon.leads[i].first].word, context)
-            if best != NONE:
-                offer_word(search, lexicon, best, context)
-        return 0
-    for start in range(0, lexicon.leads.size(), 64):
-        count = 0  # Whether a word fits cannot be foreseen, so sift a batch with no branches.
-        for i in range(start, min(start + 64, lexicon.leads.size())):
-            likely[count] = lexicon.leads[i].best
-            count += topic_has(context, lexicon.leads[i].head)
-        for i in range(count):
-            if fits(lexicon.entries[likely[i]], context):
-                offer_word(search, lexicon, likely[i], context)
+cdef inline void forget_word(Lexicon& lexicon, int owner) noexcept nogil:
+    """The last word takes its place."""
+    cdef Word* word = &lexicon.words[owner]
+    cdef Word* last = &lexicon.words.back()
+    cdef int place
+    lexicon.owners[last.form] = owner
+    lexicon.owners.erase(word.form)
+    word.form, word.best, lexicon.leads[owner] = last.form, last.best, lexicon.leads.back()
+    word.senses.swap(last.senses)
+    for place in word.senses:
+        lexicon.entries[place].owner = owner
+    lexicon.words.pop_back()
+    lexicon.leads.pop_back()
 
 
 cdef inline int unite(
@@ -183,7 +259,8 @@ cdef inline int unite(
     """The sorted union of the meanings of some entries."""
     features.clear()
     for i in range(places.size()):
-        for j in range(lexicon.entries[places[i]].meaning.size()):
+        include_feature(features, lexicon.entries[places[i]].head)
+        for j in range(1, lexicon.entries[places[i]].meaning.size()):
             include_feature(features, lexicon.entries[places[i]].meaning[j])
 
 

@@ -31,6 +31,13 @@ cdef inline int find_node(Trees& trees, Feature feature) noexcept nogil:
     return node
 
 
+cdef inline bint can_sense(Trees& trees, vector[int64_t]& meaning) noexcept nogil:
+    for i in range(meaning.size()):
+        if find_node(trees, meaning[i]) == NONE:
+            return False
+    return True
+
+
 cdef inline int visit(Trees& trees, Feature feature, int64_t age) noexcept nogil:
     """The node of a feature that exists. The splits above it are marked as needed."""
     cdef int digit, node = channel_of(feature)

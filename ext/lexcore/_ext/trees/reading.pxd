@@ -10,8 +10,8 @@ from libcpp.vector cimport vector
 from lexcore._ext.engine cimport UNKNOWN
 from lexcore._ext.rules cimport FULL_SCORE, NONE
 from lexcore._ext.trees.bitset cimport intersect, members, only_member, room
-from lexcore._ext.trees.features cimport Context, select
-from lexcore._ext.trees.lexicon cimport Entry, Lexicon, first_entry, fits, is_entry
+from lexcore._ext.trees.features cimport Context
+from lexcore._ext.trees.lexicon cimport Entry, Lexicon, Word, find_word, fits, select
 
 cdef struct Reading:
     int64_t limit  # The most options to try.
@@ -32,7 +32,9 @@ cdef inline int uncover(
     Reading& reading, Lexicon& lexicon, vector[int64_t]& words, Context& context, bint pointing
 ) except -1 nogil:
     """With `pointing`, only meanings that are true of the topic are tried."""
-    cdef size_t i, place, end, width = context.width
+    cdef size_t i, end, width = context.width
+    cdef int place
+    cdef Word* word
     cdef Entry* entry
     reading.width = width
     reading.score, reading.work, reading.referent = 0, 0, NONE
@@ -42,18 +44,17 @@ cdef inline int uncover(
     reading.ends.clear()
     # List each word's senses, then try their combinations.
     for i in range(words.size()):
-        place = first_entry(lexicon, words[i])
-        if not is_entry(lexicon, place, words[i]):
+        word = find_word(lexicon, words[i])
+        if not word:
             reading.referent = UNKNOWN
             return 0
-        while is_entry(lexicon, place, words[i]):
+        for place in word.senses:
             entry = &lexicon.entries[place]
             if not pointing or fits(entry[0], context):
                 end = reading.options.size() * width
-                select(context, entry.meaning, room(reading.masks, end + width) + end)
+                select(context, entry[0], room(reading.masks, end + width) + end)
                 reading.options.push_back(place)
                 reading.scores.push_back(entry.score)
-            place += 1
         reading.ends.push_back(reading.options.size())
     reading.chosen.resize(words.size())
     memcpy(room(reading.left, (words.size() + 1) * width), context.everything.data(), 8 * width)
