@@ -46,6 +46,8 @@ class ConceptType(NamedTuple):
     """If so, the games for each agent in which a population settles."""
     longest: int = 10_000_000
     """The most games in a run of default length."""
+    effort: int = 30_000_000
+    """The most values that such a run shows for each agent: games × context × channels."""
 
 
 _SPEECH = ("invention", "repair", "refine", "any_sense", "hypotheses")
@@ -57,9 +59,14 @@ _SENSES = (
 
 CONCEPTS: dict[Concepts, ConceptType] = {
     "trees": ConceptType(("forms", "shared_forms", "attention"), continuous=False),
-    "gaussian": ConceptType(("shared_forms", "attention", *_SPEECH, *_TREES), settling=50_000),
+    "gaussian": ConceptType(
+        ("shared_forms", "attention", *_SPEECH, *_TREES), settling=50_000, effort=11_000_000
+    ),
     "prototypes": ConceptType(
-        ("alignment", "score_step", *_SPEECH, *_TREES), settling=17_000, longest=200_000_000
+        ("alignment", "score_step", *_SPEECH, *_TREES),
+        settling=17_000,
+        longest=200_000_000,
+        effort=150_000_000,
     ),
 }
 

@@ -256,4 +256,7 @@ class GameSettings(PlayOptions):
             return self.games or min(self.enough, LONGEST_NAMING)
         kind = self.concept_type
         usual = PROTOCOL_GAMES if kind.continuous else self.agents * self.game_type.usual
-        return self.games or min(max(usual, self.enough, 10 * self.sample), kind.longest)
+        wanted = max(usual, self.enough, 10 * self.sample)
+        # A wide table is cut short. A large context is a choice, and gets the games that it needs.
+        affordable = kind.effort * max(self.agents, 10) // (min(self.context, 10) * self.channels)
+        return self.games or min(wanted, affordable, kind.longest)

@@ -11,7 +11,10 @@ from lexcore.games.trace import ENDINGS
 from lexcore.result import Condition
 
 SETTLED = 0.9  # Any less success needs explaining.
+MASTERED = 0.99  # What continuous concepts reach, given enough games.
+RISING = 0.03  # A smaller gain in the second half of a run is none.
 ROBUST = 0.95  # Any less under noise is worth another kind of concept.
+NARROW = 24  # Channels for which `enough` holds. With more, success may long stay at chance.
 TOLD_WORDS = 3
 BEYOND_CHANCE = 0.02  # A smaller lead over the chance level is none.
 
@@ -42,8 +45,8 @@ def verdict(condition: Condition) -> Iterable[str]:
             measured = min(settings.length // (1 if settings.holdout else 10), settings.sample)
             if in_a_world and measured < GAMES_AN_OBJECT * (settings.objects or 1):
                 yield "That reads low: it rests on few games for each object."
-    if success < SETTLED and in_a_world:
-        yield from _shortfall(condition, settings, played)
+    if in_a_world:
+        yield from _shortfall(condition, settings, played, success)
     if _edges_hurt(settings) and success < ROBUST:
         yield "Noisy or unlike sensors cross the trees' sharp edges: try --concepts prototypes."
     if settings.concept_type.continuous:
@@ -85,17 +88,37 @@ def _words(condition: Condition, settings: GameSettings) -> Iterable[str]:
         )
 
 
-def _shortfall(condition: Condition, settings: GameSettings, played: int) -> Iterable[str]:
-    counts = condition.arrays["outcomes"].values[-1].copy()
-    counts[Outcome.SUCCESS] = 0
-    if played < settings.enough:
+def _shortfall(
+    condition: Condition, settings: GameSettings, played: int, success: float
+) -> Iterable[str]:
+    goal = MASTERED if settings.concept_type.continuous else SETTLED
+    if success < goal and played < settings.enough:
         yield (
             f"{played:,} games are too few to judge by: a run of this size needs about "
             f"{settings.enough:,}."
         )
-    elif counts.any():
+        return
+    if success < ROBUST and (gain := _late_gain(condition, settings, played)) > RISING:
+        yield (
+            f"{played:,} games are too few to judge by: success rose by {100 * gain:.0f} points in "
+            "their second half. Try more with --games."
+        )
+    elif success < SETTLED and played < settings.enough * settings.channels / NARROW:
+        yield f"{played:,} games may be too few for {settings.channels:,} channels: try more."
+    counts = condition.arrays["outcomes"].values[-1].copy()
+    counts[Outcome.SUCCESS] = 0
+    if success < SETTLED and counts.any():
         cause = ENDINGS[Outcome(int(counts.argmax()))].removeprefix("failure: ")
         yield f"Most often a game fails because {cause}."
+
+
+def _late_gain(condition: Condition, settings: GameSettings, played: int) -> float:
+    """From the middle of the run to its last fifth."""
+    name = "communicative_success" if settings.game_type.talking else "discriminative_success"
+    success = condition.arrays[f"curves/{name}"].values
+    share = condition.arrays["curves/games"].values / played
+    middle = success[(share > 0.4) & (share <= 0.6)]
+    return float(success[share > 0.8].mean() - middle.mean()) if len(middle) else 0.0
 
 
 def _tipping(settings: GameSettings, mean: Mapping[str, float], played: int) -> str:

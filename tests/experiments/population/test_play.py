@@ -117,6 +117,10 @@ def test_the_default_length_fits_the_size_and_has_an_end():
     assert GameSettings().length == GameSettings(context=100).length == 150_000
     assert min(GameSettings(**crowd).length, GameSettings(**changing).length) > 1_000_000
     assert GameSettings(agents=10_000).length == 10_000_000
+    wide = {"objects": 5000, "channels": 240}
+    assert GameSettings(**wide).length == GameSettings(objects=5000).length // 10
+    assert GameSettings(concepts="gaussian", **wide).length < 100_000
+    assert GameSettings(concepts="gaussian", channels=11, context=10).length == 1_000_000
 
 
 @pytest.mark.parametrize("network", ["ring", "grid", "star", "small-world", "scale-free"])
@@ -136,6 +140,18 @@ def test_the_verdict_says_why_a_run_fell_short():
     assert "reads low" in last(agents=2, games=5000)
     assert "several pieces" in last(Stage(graph=nx.Graph([(0, 1), (2, 3)])), game="naming")
     assert "less turnover" in last(game="naming", turnover=0.9)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"channels": 240, "games": 35_000}, "may be too few for 240 channels"),
+        ({"channels": 60, "games": 32_000}, "success rose by"),
+        ({"concepts": "gaussian", "games": 30_000}, "needs about 500,000"),
+    ],
+)
+def test_the_verdict_says_when_a_run_was_too_short(options, said):
+    assert any(said in line for line in play("guessing", objects=2000, **options).verdict)
 
 
 def test_words_carry_information_in_a_world_of_many_objects_too():
