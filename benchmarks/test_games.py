@@ -1,19 +1,19 @@
-"""Steels' games beside the tests' oracle, and the naming game beside Mesa. Each starts newborn."""
+"""The games through `play` or the command, with their measures, beside plain Python and Mesa.
+
+A run's first trial also makes the curves of every measure. Brief trials are raced by the batch.
+"""
 
 import mesa
 import numpy as np
+import pandas as pd
 import pytest
 
-from lexcore import Population, ReadSettings, play, read
+from lexcore import Population, play
+from lexcore.games.rules import GAMES
 from tests.oracles.continuous import Gaussians
 from tests.oracles.steels import Steels
 
-
-def play_ours(game, games, **changes):
-    """As a trial does: the last tenth is measured, though no more than 10,000 games of it."""
-    population = Population(game, **changes)
-    population.play(games * 9 // 10, stride=games)
-    return population.play(games // 10)
+TRIALS = 100
 
 
 @pytest.mark.parametrize(
@@ -26,28 +26,64 @@ def test_steels(race, game, games, target):
         return [plain.play(measured=number >= games * 0.9) for number in range(games)]
 
     race(
-        f"{game} game, 10 agents",
-        ours=lambda: play_ours(game, games),
-        peers={"plain Python": oracle},
+        f"{game} game, 10 agents, {TRIALS} trials",
+        ours=lambda: play(game, games=games, trials=TRIALS, jobs=1),
+        peers={"plain Python": (oracle, games)},
         target=target,
-        amount=games,
+        amount=TRIALS * games,
         unit="games",
         rounds=3,
     )
 
 
-def test_prototypes(race, data):
-    """Through `play`. Trees run as fast as they did in 0.1.0."""
-    wine = read(data / "winequality-red.csv", ReadSettings(ignore="quality"))
-    options = {"world": wine, "context": 10, "games": 1_000_000}
+@pytest.mark.parametrize(("agents", "games"), [(60, 1_080_000), (100, 3_000_000)])
+def test_crowd(race_release, agents, games):
+    """`games` is the default length."""
+    command = ["lexcore", "play", "guessing", "--agents", agents]
+    race_release(f"guessing game, {agents} agents", command, target=4, amount=games, unit="games")
+
+
+def test_prototypes(race, today, release, data):
+    games, wine = 5_000_000, today.folder / "wine.csv"  # Enough to dwarf starting up.
+    pd.read_csv(data / "winequality-red.csv", sep=None, engine="python").drop(
+        columns="quality"
+    ).to_csv(wine, index=False)
+    command = ["-m", "lexcore", "play", "guessing", "--world", wine, "--context", 10]
+    ours = [*command, "--games", games, "--concepts", "prototypes"]
     race(
-        "guessing game with prototypes, wine",
-        ours=lambda: play("guessing", concepts="prototypes", **options),
-        peers={"trees": lambda: play("guessing", **options)},
+        "guessing game with prototypes, wine, whole process",
+        ours=lambda: today(*ours),
+        peers={"the release's trees": lambda: release(*command, "--games", games)},
         target=2,
-        amount=options["games"],
+        amount=games,
         unit="games",
         rounds=2,
+        memory=lambda _: today.peak_bytes(*ours),
+    )
+
+
+@pytest.mark.parametrize(("objects", "channels"), [(50_000, 24), (5000, 240)])
+@pytest.mark.parametrize(
+    ("game", "concepts"),
+    [(game, kind) for game, rules in GAMES.items() if rules.sensing for kind in rules.concepts],
+)
+def test_large_table(race, today, game, concepts, objects, channels):
+    """Related columns, half of them skewed."""
+    random, table = np.random.default_rng(0), today.folder / "table.csv"
+    values = random.normal(size=(objects, 6)) @ random.normal(0, 0.4, (6, channels))
+    values += random.normal(0, 0.5, values.shape)
+    values[:, ::2] = np.exp(values[:, ::2])
+    pd.DataFrame(values).add_prefix("c").to_csv(table, index=False, float_format="%.4g")
+    command = ["-m", "lexcore", "play", game, "--world", table, "--concepts", concepts]
+    race(
+        f"{game} game with {concepts}, {objects:,} × {channels} table, whole process",
+        ours=lambda: today(*command),
+        peers={"half a minute": 30},
+        target=1,
+        amount=1,
+        unit="runs",
+        rounds=1,
+        memory=lambda _: today.peak_bytes(*command),
     )
 
 
@@ -60,10 +96,10 @@ def test_gaussian(race):
 
     race(
         "guessing game with Gaussian concepts",
-        ours=lambda: play_ours("guessing", 20_000, context=10, **options),
+        ours=lambda: play("guessing", games=200_000, context=10, **options),
         peers={"plain NumPy": (oracle, 1000)},
         target=50,
-        amount=20_000,
+        amount=200_000,
         unit="games",
         rounds=2,
     )
@@ -100,23 +136,19 @@ class NamingModel(mesa.Model):
 
 
 def test_naming(race):
-    agents, games = 1000, 100_000  # About twice the time to consensus.
+    agents, games = 1000, 40_000  # Consensus takes about 50,000.
 
     def peer():
         model = NamingModel(agents)
         for _ in range(games):
             model.step()
 
-    def ours():
-        for seed in range(20):
-            Population("naming", agents=agents, seed=seed).play(games, stride=100)
-
     race(
-        "naming game, 1,000 agents",
-        ours=ours,
+        f"naming game, 1,000 agents, {TRIALS} trials",
+        ours=lambda: play("naming", agents=agents, games=games, trials=TRIALS, jobs=1),
         peers={"Mesa": (peer, games)},
         target=75,
-        amount=20 * games,
+        amount=TRIALS * games,
         unit="games",
     )
 
