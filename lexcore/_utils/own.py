@@ -100,16 +100,21 @@ class Own(str):
 
     def checksum(self) -> str:
         """Of its code, its helpers and the values that they use, but not of where these stand."""
-        digest, parts = hashlib.sha256(), [getattr(self.function, "py_func", self.function)]
-        for part in parts:
-            if is_users(part):
-                values = (getattr(value, "py_func", value) for value, _ in used_by(part))
-                parts += [value for value in values if not any(value is p for p in parts)]
-                codes = [(c.co_code, c.co_names, c.co_varnames) for c in _codes(part)]
-                constants = [_text(each) for code in _codes(part) for each in code.co_consts]
-                digest.update(repr([codes, constants, part.__defaults__]).encode())
+        digest, parts = hashlib.sha256(), [self.function]
+        seen: list[object] = []
+        for part in parts:  # It grows as functions are opened.
+            part = getattr(part, "py_func", part)
+            if not is_users(part):
+                text = _text(part)
+            elif part in seen:
+                text = f"function {seen.index(part)}"
             else:
-                digest.update(_text(part).encode(errors="replace"))
+                seen.append(part)
+                parts += [value for value, _ in used_by(part)]
+                parts += [*(part.__defaults__ or ()), *(part.__kwdefaults__ or {}).values()]
+                codes = [(c.co_code, c.co_names, c.co_varnames) for c in _codes(part)]
+                text = repr([codes, [_text(c.co_consts) for c in _codes(part)]])
+            digest.update(f"{text}\n".encode(errors="replace"))
         return digest.hexdigest()
 
 
@@ -157,6 +162,8 @@ def _text(value: Any) -> str:
     """The same in every process."""
     if isinstance(value, CodeType | ModuleType):
         return ""
+    if isinstance(value, tuple):  # Its own repr would shorten the arrays in it.
+        return repr([_text(each) for each in value])
     if isinstance(value, set | frozenset):
         return repr(sorted(map(repr, value)))
     if hasattr(value, "tobytes") and not isinstance(value, type):
