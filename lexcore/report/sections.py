@@ -9,6 +9,7 @@ from lexcore.report.command import repeat
 from lexcore.report.conditions import Entry, entries_of, heading, measures_of, telling_settings
 from lexcore.report.panels import panels_of
 from lexcore.report.plots.comparisons import interval_plot, setting_plots
+from lexcore.report.plots.paper import curve_plots
 from lexcore.report.plots.style import Plot, picture_of
 from lexcore.result import Result
 from lexcore.settings import Value
@@ -41,6 +42,7 @@ class Section:
         else:
             compared = main if 1 < len(entries) <= MAX_COMPARED else []
             self.plots = [interval_plot(entries, each) for each in compared]
+        self.curves = [] if row.chart else curve_plots(result)
         shown = ((entry, panels) for entry in entries if (panels := panels_of(entry.condition)))
         self.pictured = list(islice(shown, 1 if grid else MAX_PICTURED))
 
@@ -72,7 +74,7 @@ class Section:
 
     def all_plots(self) -> Iterator[tuple[str, Plot]]:
         """Each with the label of the condition that it shows, if it shows just one."""
-        yield from (("", plot) for plot in self.plots)
+        yield from (("", plot) for plot in [*self.plots, *self.curves])
         for entry, shown in self.pictured:
             yield from ((entry.label, plot) for panel in shown for plot in panel.plots)
 

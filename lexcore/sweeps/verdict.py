@@ -1,6 +1,7 @@
 """What a sweep found, in plain sentences."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -32,6 +33,8 @@ def verdict(
             yield from _extremes(" less ".join(headline), scores)
             yield from _gaps(headline[0], scores)
             break
+    if list(plan.grid) == ["committed"]:
+        yield from _threshold(conditions)
     first = conditions[0].settings
     if following := [
         name
@@ -67,6 +70,21 @@ def _extremes(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
     else:
         where = f" in {len(known):,} conditions" if len(known) > 1 else low and f" with {low}"
         yield f"{measure} is {known[low]}{where}."
+
+
+def _threshold(conditions: Sequence[Condition]) -> Iterator[str]:
+    tipped = sorted(
+        (float(each.settings["committed"] or 0), each["tipped"].mean)
+        for each in conditions
+        if "tipped" in each.measures
+    )
+    for (few, before), (enough, after) in pairwise(tipped):
+        if before < 0.5 <= after:
+            yield (
+                f"The threshold lies between committed = {few:g}, where {before:.0%} of the trials "
+                f"tipped, and {enough:g}, where {after:.0%} did."
+            )
+            return
 
 
 def _gaps(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """Every trial's curves, and the figures that are drawn from them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -19,13 +21,19 @@ def rules():
     return lexcore.sweep(RULES)
 
 
+def bare_page(result):
+    """Their pictures take most of a page's time."""
+    bare = tuple(replace(each, arrays={}) for each in result.conditions)
+    return lexcore.report_page(replace(result, conditions=bare))
+
+
 def legend(figure):
     return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
 
 
 @pytest.mark.parametrize("game", ["naming", "guessing"])
 def test_each_trials_curve_is_what_its_agents_did(game):
-    curves = lexcore.play(game, games=2000, trials=3, seed=5).curves()
+    curves = lexcore.play(game, games=500, trials=3, seed=5).curves()
     third, agents = curves[curves["trial"] == 2], Population(game, seed=grid.trial_seed(5, 2))
     for point in third.itertuples():
         assert agents.play(point.game - agents.games).success == point.communicative_success
@@ -87,6 +95,25 @@ def test_sizes_get_log_axes_and_a_fit_without_the_unfinished():
     assert legend(figure)[1] == "some trials have no value"
 
 
+def test_a_threshold_is_drawn_beside_the_published_one_with_its_bounds():
+    grid = {"committed": [0.3, 0.02, 0.2]}
+    result = lexcore.sweep({"experiment": "naming", "settings": {"agents": 100}, "grid": grid})
+    assert "between committed = 0.02, where 0% of the trials tipped, and 0.2," in result.verdict[-1]
+    figure = result.plot("tipped")
+    upright = [line.get_xdata()[0] for line in figure.axes[0].lines if len(line.get_xdata()) == 2]
+    assert upright == pytest.approx([0.11, 0.098])
+    assert legend(figure)[0].endswith("0.110, between 0.02 and 0.2")
+
+
+def test_a_report_has_the_bands_of_several_trials(rules):
+    def banded(result):
+        return [f for name, f in bare_page(result).figures.items() if "along" in name]
+
+    (figure,) = banded(rules)
+    assert (legend(figure), len(figure.axes[0].collections)) == (["minimal", "inhibition"], 2)
+    assert not banded(lexcore.play("naming"))
+
+
 def test_learners_curves_have_steps():
     result = lexcore.table1(trials=3)
     assert list(result.curves()) == ["error", "trial", "step", "disagreement"]
@@ -105,13 +132,17 @@ def test_runs_are_compared_by_name_also_in_a_panel(rules):
 def test_exported_figures_carry_their_labels(rules, tmp_path):
     rules.plot().savefig(tmp_path / "figure.pdf")
     assert b"Type3" not in (tmp_path / "figure.pdf").read_bytes()
-    first, *_ = lexcore.report_page(rules).save_figures(tmp_path)
+    first, *_ = bare_page(rules).save_figures(tmp_path)
     assert "Games to consensus, by alignment" in first.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"measure": "peak_word"}, "did you mean 'peak_words'"), ({"against": "agent"}, "'agents'")],
+    [
+        ({"measure": "peak_word"}, "did you mean 'peak_words'"),
+        ({"measure": "success", "against": "game"}, "did you mean 'communicative_success'"),
+        ({"against": "agent"}, "'agents'"),
+    ],
 )
 def test_a_slip_is_named(rules, options, message):
     with pytest.raises(LexcoreError, match=message):

@@ -1,7 +1,6 @@
 """Means with their confidence bands, drawn into given axes. Lines differ in print, too."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter, StrMethodFormatter
 
-from lexcore._utils.arrays import Floats
+from lexcore._utils.arrays import Array, Floats
 from lexcore.measures.confidence import Interval, bands, exponent
 from lexcore.report.conditions import Entry, heading, spoken
 from lexcore.report.plots.comparisons import levels_of, mark_published, numeric
@@ -18,13 +17,17 @@ from lexcore.result import STEPS, Condition
 
 Lines = Mapping[str, Sequence[Entry]]
 Fits = dict[str, Interval]
+Look = dict[str, Any]
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's, which the colour-blind can tell apart."""
 DASHES, MARKERS = ("-", "--", "-.", ":"), "osD^v"
 SIZES = ("agents", "objects")
+TIPPING = ("tipped", "committed")
 AXES = {"committed": "Committed share of the agents"}
 MAX_INSIDE, MAX_TICKS = 4, 8
+MAX_HALF_WIDTH = 40
+"""Characters of a name in a legend of two columns."""
 
 
 def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fits:
@@ -56,42 +59,37 @@ def draw_against(axes: Axes, lines: Lines, measure: str, setting: str, log: bool
     )
     positive = numeric(levels) and min(np.array(levels, float)) > 0 and min(means) > 0
     log = positive and (setting in SIZES and max(means) > 1 if log is None else log)
-    tipping, fits = (measure, setting) == ("tipped", "committed"), {}
+    fits = {}
     for (label, entries), look in zip(lines.items(), _looks(), strict=False):
         at = {places[e.condition.settings.get(setting)]: e for e in entries if e.has(measure)}
         if not at:
             continue
-        x, table = np.array(sorted(at), float), _table([at[p] for p in sorted(at)], measure)
-        (mean, low, high), told = bands(table), fitted(label, 48)
-        whole = np.array([at[p].known(measure) == at[p].condition.trials for p in sorted(at)])
+        x, points = np.array(sorted(at), float), [at[place] for place in sorted(at)]
+        mean, low, high = bands(table := _table(points, measure))
+        whole = np.array([each.known(measure) == each.condition.trials for each in points])
+
+        # What the means add up to, and its words for the legend.
+        found = ""
         if log and whole.sum() > 1:
-            fits[label] = fit = exponent(x[whole], table[:, whole])
-            centre = np.log(mean[whole]).mean() - fit.mean * np.log(x[whole]).mean()
-            axes.plot(x, np.exp(centre) * x**fit.mean, look["linestyle"], color=look["color"], lw=1)
-            told = ": ".join(filter(None, [told, f"exponent {fit}"]))
-        elif tipping and numeric(levels) and (fit := _crossing(x, mean)).mean >= 0:
-            fits[label] = fit
-            told = ": ".join(filter(None, [told, f"half of the trials tip at {fit.mean:.3f}"]))
+            fits[label], found = _draw_power_law(axes, x, table, whole, look)
+        elif (measure, setting) == TIPPING and numeric(levels) and mean[0] < 0.5 <= mean.max():
+            fits[label], found = _draw_threshold(axes, x, mean, look)
+
+        # The means themselves.
         if log or not numeric(levels):
             look["linestyle"] = ""
             axes.vlines(x, low, high, color=look["color"])
         else:
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
-        axes.plot(x, mean, label=told, **look)
-        _mark_chance(axes, x, [at[p] for p in sorted(at)], measure, look["color"])
+        axes.plot(x, mean, label=": ".join(filter(None, [fitted(label, 48), found])), **look)
+        _mark_chance(axes, x, points, measure, look["color"])
         axes.plot(x[~whole], mean[~whole], **look | {"linestyle": "", "mfc": "white"})
     mark_published(axes, setting, everyone)
-    if log:
-        axes.set(xscale="log", yscale="log")
-        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    if not numeric(levels) or (log and len(levels) <= MAX_TICKS):
-        names = [fitted(spoken(level).removeprefix("own:"), 20) for level in levels]
-        axes.set_xticks(np.array(list(places.values()), float), names, parse_math=False)
-    axes.set_xlabel(AXES.get(setting, setting.replace("_", " ").capitalize()), parse_math=False)
+    _draw_scale(axes, setting, places, log)
     if any(each.known(measure) < each.condition.trials for each in everyone):
         axes.plot([], [], "o", color="0.3", mfc="white", ms=4, label="some trials have no value")
-    _finish(axes, measure, [each.condition.trials for each in everyone])
+    # A threshold's line would cross a legend wherever it stood.
+    _finish(axes, measure, [e.condition.trials for e in everyone], below=setting == "committed")
     return fits
 
 
@@ -116,7 +114,7 @@ def _mark_chance(axes: Axes, x: Any, entries: Sequence[Entry], measure: str, col
         axes.plot(x, chances, "x", color=colour, markersize=5, label="" if named else "chance")
 
 
-def _looks() -> Any:
+def _looks() -> Iterator[Look]:
     for colour, dashes, marker in zip(*map(cycle, (COLOURS, DASHES, MARKERS)), strict=False):
         yield {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 4}
 
@@ -139,15 +137,38 @@ def _table(entries: Sequence[Entry], measure: str) -> Floats:
     return table
 
 
-def _crossing(x: Floats, shares: Floats) -> Interval:
+def _draw_power_law(
+    axes: Axes, x: Floats, table: Floats, whole: Array, look: Look
+) -> tuple[Interval, str]:
+    fit = exponent(x[whole], table[:, whole])
+    centre = np.log(np.nanmean(table[:, whole], axis=0)).mean() - fit.mean * np.log(x[whole]).mean()
+    axes.plot(x, np.exp(centre) * x**fit.mean, look["linestyle"], color=look["color"], lw=1)
+    return fit, f"exponent {fit}"
+
+
+def _draw_threshold(axes: Axes, x: Floats, shares: Floats, look: Look) -> tuple[Interval, str]:
     """Where the shares first reach a half, to within the step between the two points around it."""
-    if not (after := int(np.argmax(shares >= 0.5))):
-        return Interval(math.nan, math.nan)
-    around = slice(after - 1, after + 1)
-    return Interval(float(np.interp(0.5, shares[around], x[around])), float(np.ptp(x[around])))
+    after = int(np.argmax(shares >= 0.5))
+    low, high = around = x[after - 1 : after + 1]
+    half = float(np.interp(0.5, shares[after - 1 : after + 1], around))
+    axes.axvline(half, color=look["color"], linestyle=look["linestyle"], linewidth=0.8)
+    told = f"half of the trials tip at {half:.3f}, between {low:g} and {high:g}"
+    return Interval(half, float(high - low)), told
 
 
-def _finish(axes: Axes, measure: str, trials: Sequence[int]) -> None:
+def _draw_scale(axes: Axes, setting: str, places: Mapping[Any, Any], log: bool) -> None:
+    """`places` say where each of the setting's values lies."""
+    if log:
+        axes.set(xscale="log", yscale="log")
+        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+    if not numeric(list(places)) or (log and len(places) <= MAX_TICKS):
+        names = [fitted(spoken(level).removeprefix("own:"), 20) for level in places]
+        axes.set_xticks(np.array(list(places.values()), float), names, parse_math=False)
+    axes.set_xlabel(AXES.get(setting, setting.replace("_", " ").capitalize()), parse_math=False)
+
+
+def _finish(axes: Axes, measure: str, trials: Sequence[int], below: bool = False) -> None:
     axes.set_ylabel(heading(measure), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     count = " to ".join(f"{n:,}" for n in sorted({min(trials), max(trials)}))
@@ -156,7 +177,8 @@ def _finish(axes: Axes, measure: str, trials: Sequence[int]) -> None:
     labels = axes.get_legend_handles_labels()[1]
     if labels:
         crowded = len(labels) > MAX_INSIDE
-        below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2}
-        legend = axes.legend(fontsize="small", frameon=False, **(below if crowded else {}))
+        place: Look = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
+        place["ncols"] = 1 if max(map(len, labels)) > MAX_HALF_WIDTH else 2
+        legend = axes.legend(fontsize="small", frameon=False, **(place if crowded or below else {}))
         for text in legend.get_texts():
             text.set_parse_math(False)

@@ -115,7 +115,7 @@ def _setting_figure(entries: Sequence[Entry], measure: str, across: str, lines: 
             text.set_parse_math(False)
     mark_published(axes, across, entries)
     if axes.get_legend_handles_labels()[1]:
-        axes.legend(frameon=False, fontsize="x-small")
+        axes.legend(frameon=False, fontsize="x-small", loc="lower right", bbox_to_anchor=(1, 1))
     axes.set_ylabel(unit(measure))
     axes.spines[["top", "right"]].set_visible(False)
     return figure

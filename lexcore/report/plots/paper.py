@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 from lexcore.errors import LexcoreError
 from lexcore.experiments.registry import experiment_of
 from lexcore.report.conditions import Entry, entries_of, measures_of, spoken, telling_settings
+from lexcore.report.glossary import term
 from lexcore.report.plots import bands
 from lexcore.report.plots.comparisons import levels_of, numeric
-from lexcore.report.plots.style import PaperFigure, fitted
+from lexcore.report.plots.style import PaperFigure, Plot, fitted, new_figure
 from lexcore.result import STEPS, Result
 from lexcore.settings import unknown
 
 SIZE = (5.0, 3.5)
-MAX_LINES, MIN_LEVELS = 20, 3
+MAX_LINES, MAX_ON_A_PAGE, MIN_LEVELS = 20, 8, 3
 CURVES = ("converted", "communicative_success", "training_success", "discriminative_success")
 """The first that a run has is drawn by default."""
 CONDITION = "condition"
@@ -92,6 +93,18 @@ def plot(
     whole = figure or axes.figure.figure
     vars(whole).setdefault("fits", {}).update(fits)
     return whole
+
+
+def curve_plots(result: Result) -> list[Plot]:
+    """For a page: the main curve of all trials' games, where there are several and few lines."""
+    curves = [each.curves for each in result.conditions if "game" in each.curves]
+    measure = next((name for name in CURVES if any(name in each for each in curves)), None)
+    several = any(each["trial"].any() for each in curves)
+    if not (measure and several) or len(result.conditions) > MAX_ON_A_PAGE:
+        return []
+    figure = new_figure(*SIZE)
+    plot(result, measure, against="game", ax=figure.subplots())
+    return [Plot(f"{term(measure).label}, along the games", figure)]
 
 
 def _usual_axis(
