@@ -1,7 +1,11 @@
 """The one error that users are meant to see. It names options as its reader writes them."""
 
+import logging
 import re
+import traceback
 from contextvars import ContextVar
+from itertools import takewhile
+from pathlib import Path
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -26,7 +30,15 @@ class LexcoreError(ValueError):
     """
 
     def __str__(self) -> str:
-        return super().__str__() if on_command_line.get() else with_keywords(super().__str__())
+        return with_keywords(super().__str__())
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows: the user's own calls and the message, without lexcore's insides."""
+        package = Path(__file__).parent
+        calls = traceback.extract_tb(self.__traceback__)[1:]  # The first is IPython's.
+        users = takewhile(lambda call: not Path(call.filename).is_relative_to(package), calls)
+        lines = [f"line {call.lineno}: {call.line}" for call in users]
+        return [*lines, f"{type(self).__name__}: {self}"]
 
 
 def with_keywords(text: str) -> str:
@@ -40,4 +52,16 @@ def with_keywords(text: str) -> str:
         given = f"{name}={value!r}" if value else f"{name}=..."
         return f"read(path, {given})" if flag["reading"] else given
 
-    return _FLAG.sub(keyword, text)
+    return text if on_command_line.get() else _FLAG.sub(keyword, text)
+
+
+def option_logger(name: str) -> logging.Logger:
+    """For a module whose notes name options. Their arguments, such as files' names, stay."""
+
+    def reword(record: logging.LogRecord) -> bool:
+        record.msg = with_keywords(str(record.msg))
+        return True
+
+    logger = logging.getLogger(name)
+    logger.addFilter(reword)
+    return logger

@@ -231,7 +231,7 @@ class Result:
         return [varied + names, *rows]
 
     def __repr__(self) -> str:
-        return "\n\n".join([format_table(self._upright()), *self.verdict])
+        return "\n\n".join([format_table(self._upright()), *map(with_keywords, self.verdict)])
 
     def _repr_html_(self) -> str:
         import html

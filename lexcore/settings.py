@@ -24,6 +24,8 @@ _KINDS: dict[type, tuple[type, str]] = {
     float: (numbers.Real, "a number"),
     str: (str, "text"),
 }
+_SYNONYMS = {"seeds": "trials", "runs": "trials", "repeats": "trials", "rule": "alignment"}
+"""Other tools' words. By spelling alone, `seeds=20` would be sent to `seed=20`, a single trial."""
 
 
 def setting(default: T, help: str, low: float = -math.inf, high: float = math.inf) -> T:
@@ -39,8 +41,13 @@ def own_setting(default: T, help: str) -> T:
 def unknown(what: str, name: object, known: Iterable[str]) -> LexcoreError:
     """The error for a name that is not one of `known`, with the nearest that is."""
     names = list(known)
-    nearest = difflib.get_close_matches(str(name), names, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    nearest = (
+        [each for each in names if each == _SYNONYMS.get(str(name))]
+        or [each for each in names if each.endswith(f"_{name}")]
+        or difflib.get_close_matches(str(name), names, n=1)
+    )
+    meant = " or ".join(map(repr, nearest))
+    hint = f"did you mean {meant}?" if nearest else f"choose from {', '.join(names)}"
     return LexcoreError(f"unknown {what} {name!r}; {hint}")
 
 
@@ -62,8 +69,10 @@ class Settings:
             value = getattr(self, spec.name)
             if "own" in spec.metadata and callable(value):
                 value = _as_own(value, spec.type)
-            elif not ("own" in spec.metadata and names_a_function(value)):
+            elif "own" not in spec.metadata:
                 value = _checked(spec.name, value, spec.type, spec.metadata["range"])
+            elif not names_a_function(value):
+                value = _built_in(spec.name, value, spec.type, spec.metadata["range"])
             object.__setattr__(self, spec.name, value)
 
     @classmethod
@@ -163,6 +172,18 @@ def _as_own(function: Callable[..., Any], kind: Any) -> Own:
     """Where a setting has fixed choices, the colon in a stored name tells it from a slip."""
     free = (get_args(kind) or [kind])[0] is str
     return function if isinstance(function, Own) else Own.of(function, bare=free)
+
+
+def _built_in(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:
+    """The value of a setting that could have been a function, and is not."""
+    if isinstance(value, list | tuple):
+        raise LexcoreError(f"{name} takes one value; a sweep's grid compares several")
+    try:
+        return _checked(name, value, kind, bounds)
+    except LexcoreError as error:
+        if str(error).endswith("?"):
+            raise
+        raise LexcoreError(f"{error}, or give your own function, or its module:function") from None
 
 
 def _checked(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:

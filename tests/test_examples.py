@@ -65,6 +65,7 @@ def test_the_tutorial_runs_in_a_fresh_kernel(tmp_path, monkeypatch):
     assert "<progress" not in str(outputs)
     assert not [each for each in outputs if each["output_type"] == "stream"]
     assert "line 2 of its cell, `return open(score)`" in error["evalue"]
+    assert error["traceback"][:-1] == ["line 4: lexcore.play('naming', alignment=wrong)"]
 
 
 @pytest.mark.slow

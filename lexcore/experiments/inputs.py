@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lexcore._utils.own import Own
+from lexcore.errors import with_keywords
 from lexcore.io.settings import ReadSettings
 from lexcore.recording import Recording, Source
 from lexcore.result import Condition, Result
@@ -79,5 +80,5 @@ def result_of(
         seed=trials.seed,
         inputs=sources,
         from_python=(*own_in(conditions), *unread),
-        verdict=tuple(verdict),
+        verdict=tuple(map(with_keywords, verdict)),
     )

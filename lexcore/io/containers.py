@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import re
 import zipfile
 from collections import Counter
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lexcore._utils.arrays import Quantity
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, option_logger
 from lexcore.io.compressed import MB
 from lexcore.io.settings import ReadSettings
 from lexcore.io.tables.delimited import Columns, interpreted, read_columns
@@ -20,7 +19,7 @@ from lexcore.io.tables.layout import NO_KNOWN_KIND, check_size
 from lexcore.io.tables.names import distinct
 from lexcore.settings import unknown
 
-log = logging.getLogger(__name__)
+log = option_logger(__name__)
 
 MAX_BYTES = 512 * MB
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY")

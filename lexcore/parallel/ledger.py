@@ -47,6 +47,8 @@ class Interrupted(KeyboardInterrupt):
 
 
 class Ledger:
+    """The grids that one call has begun, and their journal if it has an output."""
+
     def __init__(self, experiment: str, output: PathLike | None, force: bool) -> None:
         self._experiment, self._output, self._force = experiment, output, force
         self._grids: list[tuple[Tally, Labels]] = []

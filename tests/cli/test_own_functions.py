@@ -50,7 +50,7 @@ def test_no_command_imports_a_rule_because_a_run_names_it(lexcore_cli):
 
 
 def test_a_perception_and_a_learner_serve_commands_and_sweeps(lexcore_cli):
-    lexcore.save_recording(lexcore.simulate(metres=40), "drive.h5")
+    lexcore.save_recording(lexcore.simulate(metres=40, beams=60), "drive.h5")
     own = {"perception": "mine:few_beams", "learner": "mine:by_halves"}
     flags = [word for name, value in own.items() for word in (f"--{name}", value)]
     assert lexcore_cli("learn", "drive.h5", *flags, "--trials", 2, "-o", "run.h5").status == 0

@@ -52,7 +52,7 @@ def test_every_format_gives_the_same_channels(table, way):
 
 def test_another_sheet_is_named_and_can_be_chosen(table, caplog):
     table(written(workbook))
-    assert "read the sheet Fruit, not About (see --sheet)" in caplog.text
+    assert "read the sheet Fruit, not About (see read(path, sheet=...))" in caplog.text
     with pytest.raises(LexcoreError, match="did you mean 'Fruit'"):
         table(written(workbook), sheet="fruit")
 

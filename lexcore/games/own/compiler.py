@@ -23,6 +23,15 @@ UNSEEDED = re.compile(r"_?random$|numpy\.random")
 PLACE = re.compile(r'File "(.+)", line (\d+)')
 HEADINGS = ("Failed in ", "Internal error", "During: ")
 MAX_REASON = 200
+ADVICE = {
+    r"Untyped global name ('\w+').*<class '(dict|list|set)'>.*": (
+        r"\1 is a \2: write it as a tuple or an array"
+    ),
+    r"Unknown attribute ('\w+') of type Module\(<module '([\w.]+)'.*": (
+        r"It has no \1 of \2: keep to math, NumPy and plain functions of your own"
+    ),
+}
+"""Numba's commonest reasons, as what to do about them."""
 
 
 def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
@@ -44,11 +53,12 @@ def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
 @lru_cache(256)
 def _compiled(setting: str, lacking: Collection[str], function: FunctionType, _: str) -> Any:
     offer, taken = OFFERS[setting], _parameters(function)
+    facts = [name for name in offer.facts if name not in lacking]
     for name in taken:
         if name in lacking:
-            raise LexcoreError(f"this game has no {name!r} to give it")
-        if name not in offer.facts:
-            raise unknown("parameter", name, offer.facts)
+            raise LexcoreError(f"this game has no {name!r} to give it, only {', '.join(facts)}")
+        if name not in facts:
+            raise unknown("parameter", name, facts)
     made: dict[FunctionType, Any] = {}
     rule = _jitted(function, made)
     try:
@@ -106,6 +116,8 @@ def _refusal(error: Exception, functions: list[FunctionType]) -> LexcoreError:
     first, second, *_ = [*filter(None, lines), "", ""]
     reason = f"{first} {second.lstrip('> ')}" if first.endswith(":") else first
     reason = re.sub(r"Function\(<[\w -]*function (\w+).*?>\) found for signature: ", "", reason)
+    for pattern, advice in ADVICE.items():
+        reason = re.sub(pattern, advice, reason)
     reason = reason.partition(". Raised from")[0][:MAX_REASON]
     where = _place(*ours[0]) if ours else _place(functions[0])
     return LexcoreError(f"Numba cannot compile {where}. {reason}")

@@ -1,6 +1,5 @@
 """CARMEN logs: which lines to trust, which pose is the robot's, and what "no return" is."""
 
-import logging
 import re
 from itertools import chain
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lexcore._utils.arrays import Array, Bools, Floats
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, option_logger
 from lexcore.io import compressed
 from lexcore.io.logs import scans
 from lexcore.io.output import PathLike
@@ -17,7 +16,7 @@ from lexcore.io.text import decode_blocks
 from lexcore.motion.poses import relative, wrap
 from lexcore.recording import Recording
 
-log = logging.getLogger(__name__)
+log = option_logger(__name__)
 
 MAX_BYTES = 8192 * compressed.MB
 RIGID = 0.02

@@ -196,7 +196,7 @@ def _poses(name: str, table: Recording, columns: Columns) -> tuple[Floats | None
     ]
     if len(found) > 1:
         listed = " and ".join(each[0] for each in found)
-        raise LexcoreError(f"{name} has several poses, at {listed}; --ignore all but one")
+        raise LexcoreError(f"{name} has several poses, at {listed}; keep one by --ignore")
     if not found or "pose[3]" in columns:
         return None, []
     values = np.column_stack([columns[title].values for title in found[0]])

@@ -1,6 +1,5 @@
 """ROS bags: what a laser or sonars sensed, the robot's poses at those moments, and the mounting."""
 
-import logging
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lexcore._utils.arrays import Floats, Ints
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, option_logger
 from lexcore.io.logs import scans, tf
 from lexcore.io.logs.ros_sensors import BODIES, Laser, Rangers
 from lexcore.io.logs.tf import SECOND, Track, Tree, frame_name
@@ -20,7 +19,7 @@ from lexcore.recording import Recording
 if TYPE_CHECKING:
     from lexcore.io.logs.ros_messages import Bag
 
-log = logging.getLogger(__name__)
+log = option_logger(__name__)
 
 OVERTURNED = np.diag([1.0, -1, -1, 1])
 

@@ -1,6 +1,5 @@
 """A table as a Recording: each column becomes a channel, a label, the time, or part of a scan."""
 
-import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lexcore._utils.arrays import Floats, Quantity
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, option_logger
 from lexcore.io import compressed, containers
 from lexcore.io.logs import ros_exports, serial_monitor
 from lexcore.io.settings import ReadSettings
@@ -19,11 +18,11 @@ from lexcore.io.tables.roles import Role
 from lexcore.io.text import as_utf8
 from lexcore.recording import Recording
 
-log = logging.getLogger(__name__)
+log = option_logger(__name__)
 
 DOUBTS: dict[Role, str] = {
     "likely count": "%s: left out %s, which may only count or keep time; --columns keeps it",
-    "likely sensor": "%s: kept %s, which rises or falls steadily; if it is no sensor, --ignore it",
+    "likely sensor": "%s: kept %s, which rises or falls steadily; if no sensor, use --ignore",
 }
 
 

@@ -63,7 +63,7 @@ def test_tables_are_scaled_together_and_joined_by_column():
 
 
 def test_the_verdict_points_to_prototypes_where_noise_is_the_trouble():
-    assert "--concepts prototypes" in str(play("guessing", agents=2, noise=0.05, games=5000))
+    assert "concepts='prototypes'" in str(play("guessing", agents=2, noise=0.05, games=5000))
     assert "prototypes" not in str(play("guessing", agents=2, games=500))
     assert "prototypes" not in str(play("language", agents=2, noise=0.05, games=500))
 

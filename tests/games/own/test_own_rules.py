@@ -10,6 +10,7 @@ import pytest
 
 import lexcore
 from lexcore import LexcoreError, Population, Scene, Scenes
+from lexcore._utils.own import Own
 
 GAIN = 0.1
 
@@ -95,6 +96,37 @@ def test_a_value_that_changed_between_calls_is_not_stale(monkeypatch):
         assert agents.to_dataframe()["score"].mode()[0] == gain
 
 
+FIRST, SECOND, QUARTERS = 1, 2, 1
+
+
+def quarters():
+    return QUARTERS / 4
+
+
+def test_nor_is_a_helpers_value_that_the_rule_happens_to_share(monkeypatch):
+    def constant():
+        return quarters() + 0 * FIRST * SECOND
+
+    for count in (FIRST, SECOND):
+        monkeypatch.setitem(globals(), "QUARTERS", count)
+        agents = Population("naming", alignment=constant)
+        agents.play(1000)
+        assert agents.to_dataframe()["score"].mode()[0] == count / 4
+
+
+def test_a_checksum_sees_all_of_an_array_in_a_default_or_a_tuple():
+    def checksums(table):
+        pair = (table, 0)
+        return {Own.of(rule).checksum() for rule in (lambda by=table: by[0], lambda: pair[0][0])}
+
+    plain, marked = np.zeros(5000), np.eye(1, 5000, 2500)[0]
+    assert checksums(plain) == checksums(plain.copy())
+    assert not checksums(plain) & checksums(marked)
+
+
+GAINS = {True: 0.1, False: -0.1}
+
+
 def with_a_file(score):
     return score + np.load("table")
 
@@ -121,6 +153,11 @@ def careless(score):
         ({"alignment": careless}, r"compile line \d+ of test_own_rules.py, `with open"),
         ({"alignment": lambda score: with_a_file(score)}, r"compile line .*`return score \+ np"),
         ({"alignment": misspelt}, "compile line .*`return scor .*not defined"),
+        ({"alignment": lambda won: GAINS[won]}, "'GAINS' is a dict: write it as a tuple"),
+        ({"alignment": lambda: pickle.dumps(1)}, "no 'dumps' of pickle: keep to math"),
+        ({"alignment": "forgetful"}, "minimal, or give your own function"),
+        ({"alignment": ["minimal", forgetful]}, "a sweep's grid compares several"),
+        ({"seeds": 20}, "did you mean 'trials'"),
         ({"alignment": forgetful}, "must always return a number .*def forgetful"),
         ({"alignment": lambda scor: 1}, "parameter 'scor'; did you mean 'score'"),
         ({"alignment": lambda uses: 1}, "this game has no 'uses'"),

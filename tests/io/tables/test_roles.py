@@ -98,7 +98,7 @@ def test_a_long_table_is_judged_as_a_short_one():
 def test_doubt_names_the_option_that_settles_it(table, caplog):
     text = saved(k=ROW / 4, a=NOISE, b=NOISE)
     assert list(table(text).channels) == ["a", "b"]
-    assert "left out k, which may only count or keep time; --columns" in caplog.text
+    assert "left out k, which may only count or keep time; read(path, columns=" in caplog.text
     assert list(table(text, columns="k, b").channels) == ["k", "b"]
     assert list(table(text, columns="*", ignore="a").channels) == ["k", "b"]
 
