@@ -34,9 +34,9 @@ class LexcoreError(ValueError):
 
     def _render_traceback_(self) -> list[str]:
         """What IPython shows: the user's own calls and the message, without lexcore's insides."""
-        package = Path(__file__).parent
+        insides = {Path(__file__).parent, Path(traceback.__file__).parent}  # Ours, and Python's.
         calls = traceback.extract_tb(self.__traceback__)[1:]  # The first is IPython's.
-        users = takewhile(lambda call: not Path(call.filename).is_relative_to(package), calls)
+        users = takewhile(lambda call: insides.isdisjoint(Path(call.filename).parents), calls)
         lines = [f"line {call.lineno}: {call.line}" for call in users]
         return [*lines, f"{type(self).__name__}: {self}"]
 

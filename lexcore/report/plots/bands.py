@@ -22,6 +22,8 @@ Look = dict[str, Any]
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's, which the colour-blind can tell apart."""
 DASHES, MARKERS = ("-", "--", "-.", ":"), "osD^v"
+NO_MARKER: Look = {"marker": ""}
+HOLLOW: Look = {"linestyle": "", "mfc": "white"}
 SIZES = ("agents", "objects")
 TIPPING = ("tipped", "committed")
 AXES = {"committed": "Committed share of the agents"}
@@ -37,7 +39,7 @@ def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fit
             step, x, table = _on_one_axis(condition, measure)
             mean, low, high = bands(table)
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
-            axes.plot(x, mean, label=fitted(label, 48), **look | {"marker": ""})
+            axes.plot(x, mean, label=fitted(label, 48), **look | NO_MARKER)
             counts.append(len(table))
             steps.add(step)
     count_along(axes, "Games" if steps == {"game"} else "Steps of learning")
@@ -83,7 +85,7 @@ def draw_against(axes: Axes, lines: Lines, measure: str, setting: str, log: bool
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
         axes.plot(x, mean, label=": ".join(filter(None, [fitted(label, 48), found])), **look)
         _mark_chance(axes, x, points, measure, look["color"])
-        axes.plot(x[~whole], mean[~whole], **look | {"linestyle": "", "mfc": "white"})
+        axes.plot(x[~whole], mean[~whole], **look | HOLLOW)
     mark_published(axes, setting, everyone)
     _draw_scale(axes, setting, places, log)
     if any(each.known(measure) < each.condition.trials for each in everyone):
