@@ -87,7 +87,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         data="places.trial_data:pooled",
         trial="places.learn:trial",
         command="learn {files} {shared}",
-        picture="words:words_figure",
+        picture="places.words:words_figure",
     ),
     "routes": replace(
         _PLACES,
@@ -97,7 +97,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         command="learn {files} {first} --trials 1 -o words.h5\nroutes words.h5 {files}",
         headlines=("revisit_bits", "revisit_agreement", "route_success"),
         scores=(("revisit_bits",),),
-        picture="route_map:route_figure",
+        picture="places.route_map:route_figure",
     ),
     "table2": replace(
         _PLACES,

@@ -4,16 +4,23 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
+from lexcore.io.ros_maps import FREE, OCCUPIED, UNKNOWN, Occupancy
 from lexcore.mapping.surfaces import is_laser, rays_of
 from lexcore.mapping.track import KEY_STEP, spaced
 from lexcore.recording import Scans
 
 MAX_CELLS = 16_000_000
 """A larger floor gets larger cells."""
+REACH = 12.0
+"""Metres. Farther beams lie too far apart to show a wall."""
+SOLID = 0.3
+"""The share of the scans that reach a cell which must end in it. Passers-by get fewer."""
+BORDER = 4
 
 
 class Counts(NamedTuple):
@@ -97,3 +104,14 @@ def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
     x, y = np.uintp(i), np.uintp(j)
     tallies[x, y, kind] += tallies[x, y, 2] != stamp
     tallies[x, y, 2] = stamp
+
+
+def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
+    """The walls and the free floor, as scans show them from known poses."""
+    rows = telling_rows(scans, poses)
+    hit, clear, corner, cell = count(scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH)
+    cells = np.where(clear > 0, np.uint8(FREE), np.uint8(UNKNOWN))
+    cells[hit * np.float32(1 / SOLID - 1) > clear] = OCCUPIED
+    known = ndimage.find_objects((cells != UNKNOWN).view(np.uint8)) or [(slice(0, 1),) * 2]
+    x, y = (corner + cell * np.array([side.start - BORDER for side in known[0]])).round(6).tolist()
+    return Occupancy(np.pad(cells[known[0]], BORDER, constant_values=UNKNOWN), cell, (x, y, 0.0))

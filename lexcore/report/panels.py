@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.report.glossary import term
-from lexcore.report.plots import dictionary, floor, route_map, words
+from lexcore.report.plots import floor
+from lexcore.report.plots.places import dictionary, route_map, words
 from lexcore.report.plots.style import INK, Plot, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 

@@ -12,9 +12,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from lexcore import read
-from lexcore.io import downloads
 from lexcore.io.hdf5.recordings import save_recording
 from lexcore.io.hdf5.results import load_result, save_result
+from lexcore.io.logs import downloads
 from lexcore.io.tidy_csv import as_text
 from tests.io.logs.carmen import drive, lines
 from tests.io.samples import RECORDING, RESULT

@@ -14,6 +14,12 @@ from lexcore.learners.network import LASTING, MARGIN, UNITS, Network
 from lexcore.learners.settings import LearnerSettings
 
 
+@pytest.fixture(autouse=True, scope="module")
+def as_in_a_trial():
+    with one_blas_thread():
+        yield
+
+
 def infomax_pair(seed, categories=20, symbols=20, confusion=0.1):
     rng = np.random.default_rng(seed)
     a = rng.choice(categories, 600, p=rng.dirichlet(np.full(categories, 3.0)))
@@ -77,8 +83,7 @@ def infomax_words(seed, channel):
 def grounded_words(seed, channel):
     views = grounded_views(seed)
     learners = grounded.newcomers(*experiences(views), np.random.SeedSequence(seed))
-    with one_blas_thread():
-        list(grounded.converse(*learners, 20, channel))
+    list(grounded.converse(*learners, 20, channel))
     return [
         learner.trained().name(own[1000:]) for learner, own in zip(learners, views, strict=True)
     ]

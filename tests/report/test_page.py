@@ -10,8 +10,8 @@ import lexcore
 from lexcore._utils.arrays import Quantity
 from lexcore.experiments.robots.replay import replay
 from lexcore.report.glossary import term
+from lexcore.report.plots.places.words import draw_dictionary
 from lexcore.report.plots.style import new_figure
-from lexcore.report.plots.words import draw_dictionary
 from lexcore.result import Condition, Result
 
 

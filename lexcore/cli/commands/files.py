@@ -70,7 +70,7 @@ def fetch(
     mirror
         The address of another folder that holds the publisher's files.
     """
-    from lexcore.io import downloads
+    from lexcore.io.logs import downloads
 
     if name is None:
         for key, entry in downloads.catalogue().items():

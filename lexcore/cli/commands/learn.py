@@ -33,7 +33,7 @@ def learn(
     picture: Picture = None,
 ) -> None:
     """Two agents learn words for recordings, and are tested on stretches that were held out."""
-    from lexcore.experiments.places.bodies import Drives
+    from lexcore.experiments.places.partners.bodies import Drives
 
     picture = output.picture_path(picture)
     recordings, other = Drives.read(inputs, partner, settings.partner_topic, reading)

@@ -17,7 +17,7 @@ from lexcore.io.read import Input, as_recording
 from lexcore.io.ros_maps import Occupancy, write_ros_map
 from lexcore.io.settings import ReadSettings
 from lexcore.mapping.correction import correct, mappable_scans, untrusted
-from lexcore.mapping.walls import walls
+from lexcore.mapping.grid import walls
 from lexcore.motion.poses import apart, effort
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial

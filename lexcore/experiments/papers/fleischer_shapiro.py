@@ -12,8 +12,8 @@ from lexcore._utils.own import Own
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.papers import abstract_meanings, published
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import PairedViews, view_maker
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.experiments.places.stored_arrays import on_a_map, stored_arrays

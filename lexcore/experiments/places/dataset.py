@@ -9,8 +9,8 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.errors import LexcoreError
-from lexcore.experiments.places.bodies import Drives, sensed
-from lexcore.experiments.places.pairing import UNPAIRED, matched_by_place, pairing
+from lexcore.experiments.places.partners.bodies import Drives, sensed
+from lexcore.experiments.places.partners.pairing import UNPAIRED, matched_by_place, pairing
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.learners.base import Agent, Experience, Split
 from lexcore.learners.settings import AgentSettings

@@ -9,8 +9,8 @@ from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
 from lexcore.experiments.inputs import result_of
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import MIN_VIEWS, OwnPerceptions, PairedViews, view_maker
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.experiments.places.stored_arrays import on_a_map, stored_arrays

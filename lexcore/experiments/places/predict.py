@@ -11,9 +11,9 @@ from lexcore._utils.arrays import Array, Ints
 from lexcore._utils.frames import beside
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import is_path
-from lexcore.experiments.places.bodies import read_partner, sensed
 from lexcore.experiments.places.dataset import OwnPerceptions
-from lexcore.experiments.places.pairing import UNPAIRED, pairing, partner_rows
+from lexcore.experiments.places.partners.bodies import read_partner, sensed
+from lexcore.experiments.places.partners.pairing import UNPAIRED, pairing, partner_rows
 from lexcore.experiments.places.settings import LearnSettings, own_arrays
 from lexcore.experiments.places.training import own_options
 from lexcore.io.hdf5.results import load_result

@@ -11,8 +11,8 @@ from numpy.random import SeedSequence
 from lexcore._utils.arrays import Bools, Floats, Ints, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import OwnPerceptions, PairedViews, view_maker
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.experiments.places.positions import scored_poses
 from lexcore.experiments.places.predict import Run, learned
 from lexcore.experiments.places.settings import LearnSettings

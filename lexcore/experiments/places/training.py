@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore.errors import LexcoreError
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import OwnPerceptions, PairedViews
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.learners.base import AgentPair, Learner, Split
 from lexcore.learners.registry import DEFAULT, EVERY, method

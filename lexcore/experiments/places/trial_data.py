@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
-from lexcore.experiments.places.bodies import Drives, read_partner
 from lexcore.experiments.places.dataset import view_maker
+from lexcore.experiments.places.partners.bodies import Drives, read_partner
 from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.routes import revisit_finder
 from lexcore.experiments.places.settings import LearnSettings

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lexcore.experiments.places.bodies import Drives
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.measures.information import entropy_of_counts
 from lexcore.perception.views.kinds import differ
 from lexcore.result import Condition

@@ -9,10 +9,10 @@ import pytest
 import lexcore
 from lexbridge.recorder import SessionSettings, record
 from lexcore import LearnSettings, LexcoreError
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import view_maker
 from lexcore.experiments.places.learn import hold_out
-from lexcore.experiments.places.pairing import UNPAIRED, matched_by_place
+from lexcore.experiments.places.partners.bodies import Drives
+from lexcore.experiments.places.partners.pairing import UNPAIRED, matched_by_place
 from lexcore.experiments.places.training import complete
 from lexcore.mapping import correction
 from lexcore.motion.poses import apart, relative

@@ -7,9 +7,9 @@ import pytest
 
 import lexcore
 from lexcore import LearnSettings, LexcoreError, Lexicons, SimulationSettings, Trials
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import view_maker
 from lexcore.experiments.places.learn import hold_out
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.experiments.places.training import complete
 from lexcore.io.read import as_recording
 from tests.rooms import half_circle, in_a_box

@@ -6,8 +6,8 @@ import pytest
 import lexcore
 from lexcore import LearnSettings, LexcoreError, Lexicons, SimulationSettings, Trials
 from lexcore.experiments.places import dataset
-from lexcore.experiments.places.bodies import Drives
 from lexcore.experiments.places.dataset import view_maker
+from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.experiments.places.routes import revisit_finder
 from lexcore.experiments.places.training import complete
 from lexcore.measures.revisits import revisit_pairs, view_rows

@@ -5,7 +5,12 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from lexcore.report.plots.dictionary import CARDS, draw_dictionary, view_caption, word_colours
+from lexcore.report.plots.places.dictionary import (
+    CARDS,
+    draw_dictionary,
+    view_caption,
+    word_colours,
+)
 from lexcore.report.plots.style import draw_walls, new_figure
 from lexcore.result import Condition
 

@@ -1,0 +1,1 @@
+"""Where each agent's readings come from, and which of them belong together."""

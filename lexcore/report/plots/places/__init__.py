@@ -1,0 +1,1 @@
+"""Pictures of words for places."""
