@@ -11,6 +11,7 @@ import pytest
 
 import lexcore
 from lexbridge.cli.app import main
+from lexbridge.decoder import Samples
 from lexbridge.driving.leading import Steered
 from lexbridge.flash.pinmap import configuration
 from lexbridge.guiding import outings, venues
@@ -28,6 +29,7 @@ from lexcore.experiments.guiding.robots import rig_of
 from lexcore.sim.building import Building
 from lexcore.sim.plans import load_plan
 from lexcore.sim.rays import touches
+from lexfirmware import wire
 
 ROBOTS = ("sim://", "sim://sonar5")
 BRIEF = {"shortest": 5, "longest": 9, "speed": 0.4}
@@ -206,3 +208,33 @@ def test_a_host_that_hangs_in_mid_drive_stops_its_robot():
         link.start(RATE)
         with pytest.raises(TimeoutError):
             vehicle.drive(Steered(vehicle.rig, lambda: "w", 1 / RATE), hang)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [("dead sensor", "range_front .* gives no readings"), ("no samples", "stopped sending")],
+)
+def test_a_robot_does_not_drive_on_blind(fault, message, monkeypatch):
+    robot = alone(VirtualSettings())
+    robot.body.pose, read, places = (6.0, 2.0, 0.0), robot.board.read, []
+
+    def read_without_front(values):
+        read(values)
+        values[2] = wire.MISSING
+
+    def break_down():
+        if link.clock() > 10 and not places:
+            places.append(robot.body.pose)
+            if fault == "dead sensor":
+                monkeypatch.setattr(robot.board, "read", read_without_front)
+            else:
+                monkeypatch.setattr(
+                    link, "take", lambda: Samples.none(len(vehicle.robot["channels"]))
+                )
+
+    with Link(Serial(robot=robot)) as link:
+        vehicle = Vehicle(link, 0, 0.25)
+        link.start(RATE)
+        with pytest.raises(LexcoreError, match=message):
+            vehicle.drive(Steered(vehicle.rig, lambda: "w", 1 / RATE), break_down)
+    assert 0.05 < np.hypot(*np.subtract(robot.body.pose, places[0])[:2]) < 0.35
