@@ -149,7 +149,7 @@ class Log:
             self.records[n].copy() for n in ("referent", "meaning", "expression")
         )
         known, spoken = referents != NONE, words != NONE
-        meant, said = known & (meanings != NONE), known & spoken
+        meant, said = _where(known & (meanings != NONE)), _where(known & spoken)
         sense = semiotic_measures(referents[meant], meanings[meant])
         measures = {"distinctiveness": sense.precision, "parsimony": sense.economy}
         if not GAMES[self.game].talking:
@@ -160,8 +160,13 @@ class Log:
             **measures,
             "specificity": speech.precision,
             "consistency": speech.economy,
-            "expression_length": _mean(self.records["length"][spoken]),
+            "expression_length": _mean(self.records["length"][_where(spoken)]),
         }
+
+
+def _where(mask: Array) -> Array | slice:
+    """An index that copies nothing if it takes all."""
+    return slice(None) if mask.all() else mask
 
 
 def _bits(words: Array, topics: Array) -> float:

@@ -358,6 +358,6 @@ def _slices(start: int, end: int, games: int) -> Iterator[tuple[int, int]]:
         progress.report("games", start, games)
         began, stop = time.perf_counter(), min(start + size, end)
         yield start, stop
-        growth = SLICE_SECONDS / max(time.perf_counter() - began, SLICE_SECONDS / 4)
+        growth = SLICE_SECONDS / max(time.perf_counter() - began, SLICE_SECONDS / 16)
         start, size = stop, math.ceil(size * growth)
     progress.report("games", end, games)

@@ -120,7 +120,10 @@ def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
 def counted(labels: ArrayLike) -> Ints:
     """How often each label occurs. Whole numbers are counted far sooner than they are coded."""
     if isinstance(labels, np.ndarray) and labels.dtype.kind == "i" and labels.ndim == 1:
-        return np.unique(labels, return_counts=True)[1]
+        if not _countable(labels):
+            return np.unique(labels, return_counts=True)[1]
+        counts = np.bincount(labels)
+        return counts[counts > 0]
     return coded(labels)[1]
 
 
