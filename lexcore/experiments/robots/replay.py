@@ -14,7 +14,7 @@ from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population import play
 from lexcore.experiments.population.stage import Stage
 from lexcore.experiments.robots import result as live
-from lexcore.experiments.robots.scenes import Referee, as_topics
+from lexcore.experiments.robots.scenes import Referee, as_topics, topics_among
 from lexcore.experiments.robots.settings import Changes, LiveSettings
 from lexcore.experiments.robots.verify import checked, perceived
 from lexcore.games.worlds import NONE, Scenes
@@ -131,7 +131,7 @@ def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
     if gestures and not any(each.gesture[1] for each in stored.rounds):
         raise LexcoreError("these robots made no gestures; use --pointing bearing")
 
-    seeing = {name: getattr(settings, name) for name in ("pairs", "values")}
+    seeing = {name: getattr(settings, name) for name in ("pairs", "values", "resolve")}
     referee = Referee(replace(setup, settings=dict(setup.settings) | seeing))
     rounds = list(perceived(referee, stored, file))
     percepts = [percept for each in rounds for percept in each.percepts]
@@ -139,7 +139,7 @@ def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
         meetings = [m for n, now in enumerate(rounds) for m in _gestured(n, stored.rounds[n], now)]
     else:
         partners = [(number, number ^ (robots - 1)) for number in range(len(percepts))]
-        meetings = _pointed(percepts, partners, facing=True)
+        meetings = _pointed(percepts, partners, settings, facing=True)
     scenes = _scenes(percepts, meetings, settings, sources=rounds[0].truth.shape[1])
     return Material(settings, scenes, live.first_turn(referee, stored, file), rounds)
 
@@ -150,7 +150,7 @@ def _on_stream(recording: Recording, given: Given) -> Result:
     if settings.pointing == "gesture":
         raise LexcoreError(f"{recording.name} holds no gestures; use --pointing bearing")
     settings = settings.settled(2, pairs := sensing_pairs(recording, settings.pairs))
-    turns = turns_of(recording, pairs)
+    turns = turns_of(recording, pairs, settings.resolve)
     percepts = [
         Percept(bearings, values_of(levels, settings.values or "share"), np.full(len(levels), NONE))
         for _, (bearings, levels, *_), _ in turns
@@ -161,7 +161,7 @@ def _on_stream(recording: Recording, given: Given) -> Result:
     if not partners and settings.game_type.talking:
         found += " With one turn on a spot, both agents see the very same, so agreeing is easy."
     partners += [(b, a) for a, b in partners] or [(n, n) for n in range(count)]
-    scenes = _scenes(percepts, _pointed(percepts, partners, facing=False), settings)
+    scenes = _scenes(percepts, _pointed(percepts, partners, settings, facing=False), settings)
     clock = "row" if recording.times is None else "s"
     streams = live.stream_arrays(turns[0].stream, turns[0].panorama, pairs, clock)
     result = _played(Material(settings, scenes, streams), trials := Trials.among(given))
@@ -169,14 +169,17 @@ def _on_stream(recording: Recording, given: Given) -> Result:
 
 
 def _pointed(
-    percepts: Sequence[Percept], partners: Sequence[tuple[int, int]], facing: bool
+    percepts: Sequence[Percept],
+    partners: Sequence[tuple[int, int]],
+    rules: LiveSettings,
+    facing: bool,
 ) -> list[Meeting]:
     """Every topic of every speaker, with its bearing relayed."""
     meetings = []
     for seen, heard in partners:
         bearings = percepts[seen].bearings
         found = nearest(percepts[heard].bearings, seen_by_partner(bearings) if facing else bearings)
-        meetings += [Meeting(seen, topic, heard, pointed) for topic, pointed in enumerate(found)]
+        meetings += [Meeting(seen, n, heard, found[n]) for n in topics_among(bearings, rules)]
     return meetings
 
 

@@ -15,12 +15,13 @@ from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE, Scenes
 from lexcore.io.hdf5.live_games import LiveLog, Round, read_rows
-from lexcore.perception.panorama.objects import Panorama, Stream, panorama_of
+from lexcore.perception.panorama.objects import Panorama, Stream
 from lexcore.result import Condition, Result
 from lexcore.settings import Trials
 
 NEED_HEARER = {"same_object", "true_success"}
 NEED_TRUTH = {"word_referent_mi", "distinctiveness", "parsimony", "specificity", "consistency"}
+OWN_RULES = ("pointing", "pairs", "values", "resolve", "topic_gap")
 MAX_DRAWN = 5000
 MIN_MEASURED = 50
 
@@ -36,9 +37,8 @@ def live_result(log: LiveLog, file: h5py.File) -> Result:
 
 
 def first_turn(referee: Referee, log: LiveLog, file: h5py.File) -> dict[str, Quantity]:
-    senses = referee.senses[0]
-    turn = senses.stream(*read_rows(file, 0, log.rounds[0].turns[0]))
-    return stream_arrays(turn, panorama_of(turn, senses.reckoning), referee.settings.pair_names)
+    turn = referee.senses[0].stream(*read_rows(file, 0, log.rounds[0].turns[0]))
+    return stream_arrays(turn, referee.panorama(0, turn), referee.settings.pair_names)
 
 
 def stream_arrays(
@@ -74,7 +74,7 @@ def completed(
     played, sight = result.conditions[0], _sight(rounds)
     unknown = set() if settings.game_type.talking else NEED_HEARER
     unknown = unknown if sight else NEED_TRUTH | NEED_HEARER
-    own = {name: getattr(settings, name) for name in ("pointing", "pairs", "values")}
+    own = {name: getattr(settings, name) for name in OWN_RULES}
     condition = Condition(
         {**played.settings, **own},
         {name: values for name, values in played.measures.items() if name not in unknown}

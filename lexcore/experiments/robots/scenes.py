@@ -15,11 +15,12 @@ from lexcore.perception.panorama.headings import shift_of
 from lexcore.perception.panorama.objects import (
     Panorama,
     Senses,
+    Stream,
     load_kernels,
     panorama_of,
     values_of,
 )
-from lexcore.perception.panorama.pointing import nearest, read_gesture, seen_by_partner
+from lexcore.perception.panorama.pointing import nearest, read_gesture, seen_by_partner, uncrowded
 
 SAME_SOURCE = math.radians(10)
 
@@ -42,7 +43,7 @@ class Referee:
         self._landmarks: dict[int, Floats] = {}
         self._key = (setup.seed, self.population.games)
         self._rounds = 0
-        load_kernels()
+        load_kernels(self.settings.resolve)
 
     def look(self, round_: Round, turns: Sequence[Rows]) -> Round:
         """Add each robot's percept and the speaker's topic, and point unless that is by gesture."""
@@ -54,12 +55,12 @@ class Referee:
         draws = np.random.default_rng([*self._key, self._rounds]).random(3).tolist()
         speaker = int(draws[0] * len(percepts))
         seen, heard = percepts[speaker].bearings, percepts[speaker - 1].bearings
-        topic, pointed = _pick(draws[1], len(seen)), NONE
+        topic, pointed = _pick(draws[1], topics_among(seen, self.settings)), NONE
         if topic != NONE and self.talking:
             if self.settings.pointing == "bearing":
                 (pointed,) = nearest(heard, seen_by_partner(seen[[topic]]))
             elif self.settings.pointing == "random":
-                pointed = _pick(draws[2], len(heard))
+                pointed = _pick(draws[2], range(len(heard)))
         return round_._replace(percepts=percepts, speaker=speaker, topic=topic, pointed=pointed)
 
     @property
@@ -94,10 +95,13 @@ class Referee:
             hearer=1 - round_.speaker if named else None,
         )
 
+    def panorama(self, robot: int, turn: Stream) -> Panorama:
+        return panorama_of(turn, self.senses[robot].reckoning, resolve=self.settings.resolve)
+
     def _view(self, robot: int, rows: Rows) -> View:
         """A robot that stays in place finds its partner again by its first panorama there."""
         senses = self.senses[robot]
-        panorama = panorama_of(senses.stream(*rows), senses.reckoning)
+        panorama = self.panorama(robot, senses.stream(*rows))
         if not len(panorama.bearings):
             return View(panorama, 0.0)
         landmarks = self._landmarks.get(robot)
@@ -116,6 +120,11 @@ class Referee:
         )
 
 
+def topics_among(bearings: Floats, settings: LiveSettings) -> list[int]:
+    """The objects that a speaker chooses from. It goes by its own bearings alone."""
+    return uncrowded(bearings, math.radians(settings.topic_gap or 0))
+
+
 def as_topics(referents: Ints, sources: int) -> Ints:
     """Where the sources are known, a false object is one more referent, which no hearer has.
 
@@ -124,5 +133,5 @@ def as_topics(referents: Ints, sources: int) -> Ints:
     return np.where(referents == NONE, sources, referents) if sources else referents
 
 
-def _pick(draw: float, count: int) -> int:
-    return int(draw * count) if count else NONE
+def _pick(draw: float, objects: Sequence[int]) -> int:
+    return objects[int(draw * len(objects))] if objects else NONE

@@ -26,6 +26,10 @@ class LiveSettings(Rules):
         The pairs of sensors to use, as in "light,infrared".
     values : {"share", "log", "raw"}, optional
         What an object's value on a pair is.
+    resolve : bool
+        Whether sources that merge into one crossing point are told apart.
+    topic_gap : float, optional
+        Degrees. A speaker avoids topics that have another object nearer than this.
 
     What is left out follows from the robots. The rules that `GameSettings` has apply too, and
     `lexcore replay --help` explains each.
@@ -54,17 +58,26 @@ class LiveSettings(Rules):
     values: Literal["share", "log", "raw"] | None = setting(
         None, "An object's value on a pair (default: its share of all pairs; log for one pair)."
     )
+    resolve: bool = setting(True, "Tell apart sources that merge, by fitting the sensors' lobes.")
+    topic_gap: float | None = setting(
+        None,
+        "A speaker avoids topics with another object within this many degrees, since pointing "
+        "would not single them out (default: 15, 30 with the gesture, or 0 with no hearer).",
+        0,
+        180,
+    )
 
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> "LiveSettings":
-        return cls.of({"concepts": "trees", **values})  # Logs of format 1 name no kind.
+        """Logs of format 1 lack three rules, and were played as these say."""
+        return cls.of({"concepts": "trees", "resolve": False, "topic_gap": 0.0, **values})
 
     def settled(self, robots: int, pairs: list[str]) -> "LiveSettings":
         """With the defaults that depend on the robots filled in.
 
         Concepts are prototypes, unless the game or a rule that was changed needs trees.
         """
-        defaults = {
+        defaults: dict[str, Any] = {
             "game": "guessing" if robots > 1 else "discrimination",
             "agents": robots,
             "pointing": "bearing",
@@ -77,6 +90,8 @@ class LiveSettings(Rules):
         )
         suits = "prototypes" in game_type.concepts and not (for_trees and self.shared_forms)
         defaults["concepts"] = "prototypes" if suits else "trees"
+        gap = 30.0 if self.pointing == "gesture" else 15.0
+        defaults["topic_gap"] = gap if game_type.talking else 0.0
         if len(pairs) == 1 and game_type.talking:
             log.warning("on one pair, sources differ only in brightness, so words do poorly")
         return LiveSettings.of(defaults | given | {"pairs": ",".join(pairs)})

@@ -11,6 +11,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats
 from lexcore._utils.jit import kernel
+from lexcore.perception.panorama.lobes import blended, separate
 
 SMOOTHING = 2.0
 """In steps of the profile."""
@@ -39,10 +40,11 @@ class Crossings(NamedTuple):
     """(objects, pairs): each pair's reading there, above its darkest."""
 
 
-def find_crossings(profile: Floats, noise: Floats) -> Crossings:
+def find_crossings(profile: Floats, noise: Floats, resolve: bool = False) -> Crossings:
     """`profile` is (steps, pairs, 2): left and right, at even steps once round to the left.
 
-    `noise` is (pairs,): the standard deviation of a reading in the dark.
+    `noise` is (pairs,): the standard deviation of a reading in the dark. With `resolve`, sources
+    that have merged are told apart.
     """
     steps, reach = len(profile), len(_BELL) // 2
     around = np.concatenate([profile[-reach:], profile, profile[:reach]])
@@ -54,8 +56,12 @@ def find_crossings(profile: Floats, noise: Floats) -> Crossings:
     lead, light, places = np.zeros((3, steps))
     dark = _compare_sides(signal, lively, noise, lead, light)
     places = np.sort(places[: _falls(lead, light, dark, places)])
-    levels = signal[np.rint(places).astype(int) % steps]
-    return Crossings(places, (levels[..., 0] + levels[..., 1]) / 2)
+    sides = signal[np.rint(places).astype(int) % steps]
+    levels = (sides[..., 0] + sides[..., 1]) / 2
+    if resolve and blended(bearings := places * (math.tau / steps), sides):
+        bearings, levels = separate(signal, bearings, levels)
+        places = bearings * (steps / math.tau)
+    return Crossings(places, levels)
 
 
 def lively_pairs(profile: Floats, noise: Floats) -> Bools:

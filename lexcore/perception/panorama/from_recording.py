@@ -52,7 +52,7 @@ def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
     )
 
 
-def turns_of(recording: Recording, pairs: Sequence[str]) -> list[Turn]:
+def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) -> list[Turn]:
     """Each whole turn that shows an object. A table's pairs are scaled to a highest value of 1."""
     if len(recording) < FEWEST_ROWS:
         raise LexcoreError(f"{recording.name} has {len(recording)} rows: too few for a turn")
@@ -68,9 +68,9 @@ def turns_of(recording: Recording, pairs: Sequence[str]) -> list[Turn]:
     stream = Stream(times, headings, readings)
     poses = np.zeros((len(times), 3)) if recording.poses is None else recording.poses
     places = poses[:, 0] + 1j * poses[:, 1]
-    turns = _turns(stream, places, steps)
+    turns = _turns(stream, places, steps, resolve)
     if recording.poses is None:  # A table does not say which way is left; sources are bright.
-        mirrored = _turns(stream._replace(headings=-headings), places, steps)
+        mirrored = _turns(stream._replace(headings=-headings), places, steps, resolve)
         turns = max(turns, mirrored, key=lambda way: sum(t.panorama.levels.sum() for t in way))
     if not turns:
         raise LexcoreError(f"in {recording.name} the robot never turns a whole circle on the spot")
@@ -82,13 +82,13 @@ def turns_of(recording: Recording, pairs: Sequence[str]) -> list[Turn]:
     return showing
 
 
-def _turns(stream: Stream, places: Array, steps: int | None) -> list[Turn]:
+def _turns(stream: Stream, places: Array, steps: int | None, resolve: bool) -> list[Turn]:
     if steps:
-        return [Turn(stream, panorama_of(stream, ONCE, steps), 0)]
-    return list(_cut(stream, places))
+        return [Turn(stream, panorama_of(stream, ONCE, steps, resolve), 0)]
+    return list(_cut(stream, places, resolve))
 
 
-def _cut(stream: Stream, places: Array) -> Iterator[Turn]:
+def _cut(stream: Stream, places: Array, resolve: bool) -> Iterator[Turn]:
     """`places` are complex numbers: x and y."""
 
     def first_past(angle: float) -> int:
@@ -106,7 +106,7 @@ def _cut(stream: Stream, places: Array) -> Iterator[Turn]:
         if np.abs(turn.headings - turn.headings[0]).max() < NEARLY_ROUND * math.tau:
             start, spot = stop, spot + 1
             continue
-        yield Turn(turn, panorama := panorama_of(turn), spot)
+        yield Turn(turn, panorama := panorama_of(turn, resolve=resolve), spot)
         start = first_past(math.tau if math.isnan(panorama.circle) else abs(panorama.circle))
 
 

@@ -65,8 +65,13 @@ class Panorama(NamedTuple):
     """(steps, pairs, 2): the readings all round."""
 
 
-def panorama_of(turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = STEPS) -> Panorama:
-    """From a stream that goes round once, either way, and preferably somewhat further."""
+def panorama_of(
+    turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = STEPS, resolve: bool = False
+) -> Panorama:
+    """From a stream that goes round once, either way, and preferably somewhat further.
+
+    With `resolve`, sources that have merged into one crossing are told apart.
+    """
     pairs = turn.readings.shape[1]
     nothing = Panorama(np.empty(0), np.empty((0, pairs)), math.nan, np.zeros((steps, pairs, 2)))
     if len(turn.times) < FEWEST_ROWS:
@@ -87,14 +92,15 @@ def panorama_of(turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = S
     circle = circle or steps
     leftward = int(way) * np.arange(steps) % steps * (circle / steps)
     profile = whole.take(np.rint(leftward).astype(int), axis=0, mode="clip")
-    places, levels = find_crossings(profile, noise)
+    places, levels = find_crossings(profile, noise, resolve)
     return Panorama(places * (math.tau / steps), levels, way * math.tau * circle / steps, profile)
 
 
-def load_kernels() -> None:
+def load_kernels(resolve: bool) -> None:
     """A first run compiles them for seconds, and robots that stream should not be kept waiting."""
     headings = np.linspace(0, BY_ENCODERS.turn * math.tau, STEPS)
-    panorama_of(Stream(headings, headings, np.cos(np.add.outer(headings, [[0.5, -0.5]]))))
+    blended = np.cos(np.add.outer(headings, [[0.5, -0.5], [0.9, -0.1]]))
+    panorama_of(Stream(headings, headings, blended), resolve=resolve)
 
 
 def values_of(levels: Floats, kind: Values) -> Floats:

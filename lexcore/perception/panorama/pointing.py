@@ -31,6 +31,15 @@ def nearest(bearings: Floats, wanted: Floats, tolerance: float = TOLERANCE) -> l
     return found
 
 
+def uncrowded(bearings: Floats, gap: float) -> list[int]:
+    """The objects with no other within `gap` or, if there are none, those that have most room."""
+    apart = np.abs(wrap(bearings[:, np.newaxis] - bearings))
+    np.fill_diagonal(apart, math.inf)
+    room = apart.min(axis=1, initial=math.inf)
+    found: list[int] = np.flatnonzero(room >= min(gap, room.max(initial=0)) - 1e-9).tolist()
+    return found
+
+
 def read_gesture(infrared: Floats) -> float | None:
     """How far the speaker turned, from the beams that swept over the hearer; None if none did.
 

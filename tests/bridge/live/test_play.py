@@ -223,6 +223,22 @@ def test_recorded_panoramas_serve_many_more_games_and_agents(log, lexcore_cli):
     assert "no gestures" in lexcore_cli("replay", log, "--pointing", "gesture").error
 
 
+def test_crowded_sources_are_resolved_and_seldom_topics_unless_that_is_turned_off(path):
+    play(
+        TWO, path, LiveSettings(games=20), MatchSettings(seed=2), ArenaSettings(layout="scattered")
+    )
+    assert lexcore.replay(path).verdict[0].startswith("All 20 games")
+    for each in stored(path).rounds:
+        bearings = each.percepts[each.speaker].bearings
+        assert np.sort(np.cos(bearings - bearings[each.topic]))[-2] <= np.cos(np.radians(15))
+    usual, merged, crowded = (
+        lexcore.replay(path, games=5000, **changes)
+        for changes in ({}, {"resolve": False}, {"topic_gap": 0})
+    )
+    assert usual["sources_found"].mean > merged["sources_found"].mean + 0.15
+    assert usual["same_object"].mean > crowded["same_object"].mean
+
+
 def test_the_gesture_finds_the_topic_and_replays(bridge, path):
     assert bridge(*TWO, "--games", 15, "--pointing", "gesture").status == 0
     assert pointed_right(path) > 0.8

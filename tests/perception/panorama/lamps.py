@@ -11,13 +11,19 @@ SHARES = np.array([0.9, 0.3, 0.7, 0.1, 0.5])
 POWERS = np.array([0.5, 0.1, 0.9, 0.05, 0.3])
 
 
-def readings(degrees, bearings=BEARINGS, noise=0.02, dark_noise=0.0, gains=(1, 1), seed=0):
+def bell(off, pair):
+    return 0.5 ** (off / 15) ** 2
+
+
+def readings(
+    degrees, bearings=BEARINGS, noise=0.02, dark_noise=0.0, gains=(1, 1), seed=0, lobe=bell
+):
     """(rows, light and infrared, left and right) at these true headings."""
     lamps, random = len(bearings), np.random.default_rng(seed)
     aims = np.add.outer(degrees, [15, -15])
     off = np.degrees(wrap(np.radians(np.subtract.outer(aims, bearings))))
     mixes = np.array([SHARES, 1 - SHARES])[:, :lamps] * POWERS[:lamps]
-    exact = np.einsum("rsl,pl->rps", 0.5 ** (off / 15) ** 2, mixes) * gains
+    exact = np.stack([lobe(off, pair) @ mixes[pair] for pair in (0, 1)], axis=1) * gains
     noisy = exact * random.normal(1, noise, exact.shape) + random.normal(0, dark_noise, exact.shape)
     return noisy.clip(0).round(5)
 
