@@ -12,7 +12,7 @@ from lexcore.navigation.legs import EIGHTH
 from lexcore.navigation.pilot import Moves, Pilot, Point
 from lexcore.navigation.sentences import Leg, Paces, Sentence
 from lexcore.navigation.surroundings import Rig
-from lexcore.navigation.views import ASIDE, STEP, view_at
+from lexcore.navigation.views import ASIDE, SIZE, STEP, view_at
 
 HERE, LOST = "here", "I am lost"
 MAX_VIEWS = 520
@@ -117,7 +117,7 @@ class Pacer(Hearer):
                 step += 1
             short = max(short, leg.steps - step)
             if self._looking:
-                self.views.append(np.array(seen).swapaxes(0, 1))
+                self.views.append(np.array(seen, np.float32).reshape(-1, 2, SIZE).swapaxes(0, 1))
                 if short > ASTRAY:
                     break
         self.says = LOST if short > TOO_SHORT else HERE

@@ -94,3 +94,12 @@ def test_told_to_drive_through_a_wall_it_stops_short_and_says_so(body):
     pacer = Pacer(rig(body), [Paces(2, 60)])
     robot = piloted(rover((3.0, 1.5, 0.0), body), pacer)
     assert (pacer.says, robot.touched) == (LOST, False)
+
+
+def test_a_lesson_goes_on_when_a_leg_is_shut_before_its_first_view():
+    shapes = set()
+    for seed in range(12, 18):  # As it turns to the wall, poor wheels say that it slid back.
+        pacer = Pacer(rig(drift=0.2), [Paces(4, 10)], looking=True)
+        piloted(rover((0.75, 1.5, 0.0), drift=0.2, seed=seed), pacer)
+        shapes.add(pacer.views[0].shape)
+    assert (2, 0, views.SIZE) in shapes

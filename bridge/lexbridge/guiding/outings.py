@@ -93,7 +93,7 @@ class Outings:
             pilot: Pilot = Explorer(leader.rig, settings.shortest, settings.longest, self._random)
             least = 0.9 * settings.shortest
             if driver == "keyboard":
-                pilot, least = Steered(leader.rig, self._venue.keys(), 1 / RATE), 0.0
+                pilot, least = Steered(leader.rig, self._venue.steering_keys(), 1 / RATE), 0.0
                 log.info(KEYS)
             led = leader.drive(pilot, lambda: self._idle(self._follower))
             route = recall(leader.rig, led.samples)

@@ -34,7 +34,11 @@ class Venue(Protocol):
     """Degrees, for each robot's range sensors."""
 
     def keys(self) -> Keys:
-        """For driving by hand."""
+        """Those of the terminal. Without one, it is an error."""
+
+    def steering_keys(self) -> Keys:
+        """The same, for a drive by hand that begins now."""
+        return self.keys()
 
     def place_leader(self) -> Ready:
         """Have it put at a start. The function says when that is done."""
@@ -112,8 +116,11 @@ class VirtualBuilding(Venue):
 
     def keys(self) -> Keys:
         self._keys = self._keys or self._stack.enter_context(terminal_keys())
-        self._lines[0].prefer_real_time()
         return self._keys
+
+    def steering_keys(self) -> Keys:
+        self._lines[0].prefer_real_time()  # Not before, or a lesson would take its full hour.
+        return self.keys()
 
     def place_leader(self) -> Ready:
         x, y = self._errands.place(self._random).tolist()

@@ -153,6 +153,19 @@ def test_robots_that_are_carried_and_driven_by_hand(log, path, monkeypatch, capl
     assert robots[1].body.pose[0] > 7
 
 
+def test_virtual_robots_keep_to_real_time_only_from_the_first_drive_by_hand(path, monkeypatch):
+    slowed_at = []
+
+    def slow_down(port):
+        slowed_at.append(port.clock())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(venues, "terminal_keys", lambda: nullcontext(str))
+    monkeypatch.setattr(Serial, "prefer_real_time", slow_down)
+    guide(*ROBOTS, path, GuidingSettings(drive="keyboard", lesson_metres=20, **BRIEF))
+    assert slowed_at[0] > 20 / BRIEF["speed"]
+
+
 def test_ctrl_c_and_a_crash_keep_the_finished_routes(log, path, monkeypatch):
     route = outings.Outings.route
 
