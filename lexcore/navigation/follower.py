@@ -64,7 +64,7 @@ class Follower(Hearer):
             for course, leg in zip(courses, self._sentence, strict=True)
             if leg.landmarks
         ]
-        self.says = HERE if (yield from self._follow(legs)) else LOST
+        self.says = HERE if legs and (yield from self._follow(legs)) else LOST
 
     def _follow(self, legs: list[tuple[float, tuple[int, ...]]]) -> Moves[bool]:
         if not legs:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lexcore.navigation import views
-from lexcore.navigation.follower import HERE, LOST, Pacer
+from lexcore.navigation.follower import HERE, LOST, Follower, Pacer
 from lexcore.navigation.sentences import Paces
 from lexcore.navigation.speaker import paces
 from lexcore.navigation.surroundings import FREE, FloorGrid, Surroundings, cell_at
@@ -103,3 +103,9 @@ def test_a_lesson_goes_on_when_a_leg_is_shut_before_its_first_view():
         piloted(rover((0.75, 1.5, 0.0), drift=0.2, seed=seed), pacer)
         shapes.add(pacer.views[0].shape)
     assert (2, 0, views.SIZE) in shapes
+
+
+def test_told_nothing_it_does_not_claim_to_have_arrived():
+    follower = Follower(rig(), None, [])
+    piloted(rover((3.0, 1.5, 0.0)), follower)
+    assert follower.says == LOST
