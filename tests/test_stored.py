@@ -13,7 +13,7 @@ from lexcore.io.hdf5.file import FORMAT_VERSION, read_arrays
 from lexcore.io.hdf5.live_games import read_live, read_rows
 
 STORED = Path(__file__).parent / "stored"
-FIRST = STORED / "1"
+FIRST, SECOND = STORED / "1", STORED / "2"
 
 
 def short(path):
@@ -34,7 +34,7 @@ def test_every_stored_array_reaches_the_user(path):
     if "run/condition" in stored:
         loaded |= arrays_of_run(lexcore.load_result(path))
     for name, (values, _) in stored.items():
-        if not name.startswith("live/") and name != "run/conditions":
+        if not name.startswith(("live/", "guide/")) and name != "run/conditions":
             np.testing.assert_array_equal(loaded[name], values, name)
 
 
@@ -49,7 +49,13 @@ def arrays_of_recording(recording):
 def arrays_of_run(result):
     conditions = result.conditions
     arrays = {"condition": np.repeat(range(len(conditions)), [c.trials for c in conditions])}
+    points = [len(each.curves.get("trial", ())) for each in conditions]
+    arrays["curve_condition"] = np.repeat(range(len(conditions)), points)
     for number, each in enumerate(conditions):
+        for name in each.curves:
+            pairs = zip(conditions, points, strict=True)
+            columns = [c.curves.get(name, np.full(count, np.nan)) for c, count in pairs]
+            arrays[f"curves/{name}"] = np.concatenate(columns)
         arrays |= {f"arrays/{number}/{name}": values for name, (values, _) in each.arrays.items()}
         for name in each.measures:
             columns = [c.measures.get(name, np.full(c.trials, np.nan)) for c in conditions]
@@ -91,17 +97,27 @@ def test_a_run_has_its_numbers_and_makes_a_report(name, measure, mean):
     assert measure in lexcore.report_page(result).html
 
 
+@pytest.mark.parametrize("name", ["learn", "map", "guide", "prototypes", "gaussian", "sweep"])
+def test_a_run_of_format_2_makes_a_report(name):
+    result = lexcore.load_result(SECOND / f"{name}.h5")
+    assert next(iter(result.conditions[0].measures)) in lexcore.report_page(result).html
+
+
+@pytest.mark.parametrize("folder", [FIRST, SECOND], ids=short)
 @pytest.mark.parametrize("learner", ["grounded", "imitation"])
-def test_stored_agents_say_what_they_said(learner):
-    run = lexcore.load_result(FIRST / "learn.h5")
+def test_stored_agents_say_what_they_said(folder, learner):
+    run = lexcore.load_result(folder / "learn.h5")
     (arrays,) = (each.arrays for each in run.conditions if each.settings["learner"] == learner)
-    words = lexcore.name(run, FIRST / "recording.h5", learner).a
-    assert np.array_equal(words[arrays["views/row"].values], arrays["views/word_a"].values)
+    for who, words in zip("ab", lexcore.name(run, folder / "recording.h5", learner), strict=True):
+        assert np.array_equal(words[arrays["views/row"].values], arrays[f"views/word_{who}"].values)
 
 
-@pytest.mark.parametrize(("name", "games"), [("play.h5", 600), ("naming.h5", 40)])
+@pytest.mark.parametrize(
+    ("name", "games"),
+    [("1/play.h5", 600), ("1/naming.h5", 40), ("2/prototypes.h5", 600), ("2/gaussian.h5", 300)],
+)
 def test_a_population_goes_on(name, games):
-    population = lexcore.Population.load(FIRST / name)
+    population = lexcore.Population.load(STORED / name)
     assert population.lexicon(0)
     population.play(10)
     assert population.games == games + 10
@@ -113,6 +129,12 @@ def test_live_games_replay_as_they_were_played():
     )
     assert now["measures"] == then["measures"]
     assert now["settings"].items() >= (then["settings"] | {"concepts": "trees"}).items()
+
+
+@pytest.mark.parametrize("name", ["live.h5", "guided.h5"])
+def test_robots_logs_of_format_2_replay(name):
+    now, then = (read(SECOND / name).rows() for read in (lexcore.replay, lexcore.load_result))
+    assert now[0]["measures"] == then[0]["measures"]
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.iterdir()), ids=short)

@@ -8,8 +8,7 @@ import pytest
 
 import lexcore
 from lexcore import LexcoreError
-from tests.sweeps.running import NAMING, RULES, assert_same_condition
-from tests.sweeps.test_resuming import interrupt
+from tests.sweeps.running import NAMING, RULES, assert_same_condition, interrupt
 
 TELLTALE = "\nopen('imported', 'w').close()\n"
 

@@ -8,6 +8,10 @@ from contextlib import contextmanager
 
 import numpy as np
 import psutil
+import pytest
+
+import lexcore
+from lexcore._utils import progress
 
 NAMING = {"experiment": "naming", "trials": 6, "grid": {"agents": [3, 5]}}
 RULES = """\
@@ -101,3 +105,12 @@ def note(path, text):
     """Safe from several processes at once."""
     with path.open("a") as file:
         file.write(f"{text} {os.getpid()}\n")
+
+
+def interrupt(plan, output, after):
+    def watcher(task, done, total):
+        if task == "trials" and done >= after:
+            raise KeyboardInterrupt
+
+    with progress.watching(watcher), pytest.raises(KeyboardInterrupt):
+        lexcore.sweep(plan, output, jobs=1)

@@ -11,7 +11,6 @@ import pytest
 
 import lexcore
 from lexcore import LexcoreError
-from lexcore._utils import progress
 from lexcore.parallel import workers as pools
 from lexcore.parallel.checkpoint import Checkpoint
 from lexcore.sweeps import run
@@ -19,6 +18,7 @@ from tests.sweeps.running import (
     NAMING,
     assert_same,
     ended,
+    interrupt,
     journal_of,
     long_plan,
     note,
@@ -31,15 +31,6 @@ from tests.sweeps.running import (
 @pytest.fixture
 def output(tmp_path):
     return tmp_path / "out.h5"
-
-
-def interrupt(plan, output, after):
-    def watcher(task, done, total):
-        if task == "trials" and done >= after:
-            raise KeyboardInterrupt
-
-    with progress.watching(watcher), pytest.raises(KeyboardInterrupt):
-        lexcore.sweep(plan, output, jobs=1)
 
 
 def test_two_workers_give_the_numbers_of_one(tmp_path, undisturbed):
