@@ -228,6 +228,12 @@ class GameSettings(PlayOptions):
         return self.agents if self.attention and few else 0
 
     @property
+    def events(self) -> dict[str, int]:
+        """What is to happen, in words, and after how many games."""
+        planned = {"sensors fail": self.fail_at, "the world changes": self.change_at}
+        return {event: at for event, at in planned.items() if at and self.game_type.sensing}
+
+    @property
     def enough(self) -> int:
         """Games in which a run of this size settles, with room to spare. Fitted to trials."""
         agents, objects = self.agents, self.objects or 1

@@ -170,5 +170,10 @@ def concepts(conditions: Sequence[Condition]) -> Iterator[str]:
         "learning_time": "Games to 99%",
     }
     for measure, title in titles.items():
+        if measure == "learning_time" and all(
+            math.isnan(each[measure].mean) for each in conditions
+        ):
+            yield f"{title}: not reached in any part."
+            continue
         rows = [[str(part), *(str(each[measure]) for each in row)] for part, row in parts.items()]
         yield format_table([[title, *kinds], *rows])

@@ -9,6 +9,7 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population.play import as_played, trial
 from lexcore.experiments.population.stage import staged
+from lexcore.experiments.population.verdict import cut_short
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.rules import CONCEPTS
 from lexcore.games.settings import GameSettings, ProtocolSettings
@@ -84,6 +85,20 @@ def _parts(base: GameSettings) -> dict[str, dict[str, Value]]:
     }
 
 
+def _too_few(conditions: Sequence[Condition]) -> Iterator[str]:
+    needs: dict[str | None, int] = {}
+    for each in conditions:
+        settings = GameSettings.among(each.settings)
+        if cut_short(settings, settings.length, each["communicative_success"].mean):
+            needs.setdefault(settings.concepts, settings.enough)
+    if needs:
+        listed = ", ".join(f"{games:,} with {kind}" for kind, games in needs.items())
+        yield (
+            f"{settings.length:,} games are too few to judge by: a run of this size needs about "
+            f"{listed}."
+        )
+
+
 def _verdict(conditions: Sequence[Condition]) -> Iterator[str]:
     for kind in CONCEPTS:
         own = [each for each in conditions if each.settings["concepts"] == kind]
@@ -93,6 +108,7 @@ def _verdict(conditions: Sequence[Condition]) -> Iterator[str]:
             f"of clean games, and at worst in {worst['communicative_success'].mean:.1%} "
             f"({worst.settings['part']})."
         )
+    yield from _too_few(conditions)
     chance = max(each["chance_success"].mean for each in conditions)
     yield (
         f"Words drawn at random would score {chance:.1%} at most. Prototypes "

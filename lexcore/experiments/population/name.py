@@ -69,6 +69,11 @@ def name_objects(
         raise LexcoreError("give a table of objects to name")
     if run.experiment in ("live", "replay") or "scenes" in run.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, names objects")
+    if len(run.conditions) > 1:
+        raise LexcoreError(
+            f"this run holds {len(run.conditions)} populations, each with its own words: "
+            "to name objects, play the one that you want by itself"
+        )
     population = Population.from_arrays(condition.settings, condition.arrays)
     names = population.channel_names
     recording = _read(table, names, reading)

@@ -113,7 +113,10 @@ def resume(
     if earlier.experiment != "play" or "scenes" in earlier.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, can be resumed")
     settings = Population.from_arrays(condition.settings, condition.arrays).settings
-    stage = Stage(start=condition.arrays, trace=trace, inputs=earlier.inputs)
+    start = dict(condition.arrays)
+    if "learning_time" in condition.measures:
+        start["learning_time"] = Quantity(condition.measures["learning_time"][:1], "1")
+    stage = Stage(start=start, trace=trace, inputs=earlier.inputs)
     settings = replace(settings, games=games or settings.games)
     return play(settings, Trials(seed=earlier.seed), stage, **own)
 
@@ -125,6 +128,8 @@ def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: 
     tail_start, end = first + games * 9 // 10, first + games
     detailed, marks = keep or rules.all_curves, first + _curve_points(games)
     tests = _Tests(population, end, detailed) if rules.holdout and rules.game_type.sensing else None
+    if tests and stage.start and "learning_time" in stage.start:
+        tests.learning_time = stage.start["learning_time"].values.item()
     stops = set(marks.tolist()) if detailed or tests else {tail_start, end}
     population.watch(marks)
     traced = _traced(stage.trace, first, end) if keep else set()

@@ -126,6 +126,7 @@ def expected(settings: GameSettings, stage: Stage) -> GameSettings:
 
 def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
     """Notes on the settings that were changed, and have no effect here."""
+    yield from _unreached(settings, stage)
     usual = GameSettings(game=settings.game)
     coins = settings.concepts == "prototypes" and not settings.shared_forms
     of_kind = [name for name in settings.concept_type.unused if not (coins and name == "invention")]
@@ -140,6 +141,17 @@ def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
     }.items():
         if changed := [name for name in names if getattr(settings, name) != getattr(usual, name)]:
             yield f"no effect {reason}: {', '.join(changed)}"
+
+
+def _unreached(settings: GameSettings, stage: Stage) -> Iterator[str]:
+    """An event past the end is no mistake, since a resumed run may meet it."""
+    if events := settings.events:
+        first = Population.from_arrays(settings.as_dict(), stage.start).games if stage.start else 0
+        end = first + expected(settings, stage).length
+        for event, game in events.items():
+            # The last tests on objects held out come after the last game.
+            if game > end or (game == end and not settings.holdout):
+                yield f"the run ends at game {end:,}, before {event} (after game {game:,})"
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:

@@ -88,11 +88,15 @@ def _words(condition: Condition, settings: GameSettings) -> Iterable[str]:
         )
 
 
+def cut_short(settings: GameSettings, played: int, success: float) -> bool:
+    goal = MASTERED if settings.concept_type.continuous else SETTLED
+    return success < goal and played < settings.enough
+
+
 def _shortfall(
     condition: Condition, settings: GameSettings, played: int, success: float
 ) -> Iterable[str]:
-    goal = MASTERED if settings.concept_type.continuous else SETTLED
-    if success < goal and played < settings.enough:
+    if cut_short(settings, played, success):
         yield (
             f"{played:,} games are too few to judge by: a run of this size needs about "
             f"{settings.enough:,}."

@@ -9,7 +9,7 @@ import numpy as np
 from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
 from lexcore.games.concepts.scaling import Scaling
-from lexcore.io.read import as_recording
+from lexcore.io.read import as_recording, check_columns
 from lexcore.io.settings import ReadSettings
 from lexcore.recording import Recording
 
@@ -44,7 +44,12 @@ def read_tables(world: Any, later: Any, reading: ReadSettings = ReadSettings()) 
         return []
     if world is None or not all(map(is_table, given)):
         raise LexcoreError("a later world needs a first one, and both must be tables or arrays")
-    return [as_recording(each, reading) for each in given]
+    if later is None:
+        return [as_recording(world, reading)]
+    seen: set[str] = set()
+    tables = [as_recording(each, reading, seen) for each in given]
+    check_columns(reading, seen)
+    return tables
 
 
 def columns_of(tables: Sequence[Recording], names: Sequence[str]) -> Floats:

@@ -18,6 +18,7 @@ from lexcore.result import Condition
 
 MAX_CHANNELS, MAX_WORDS, MAX_ROWS = 12, 40, 16
 NAME_LENGTH = 24
+EVENTS = {"sensors fail": "-.", "the world changes": ":"}
 CURVES = {
     "communicative_success": ("communicative success", "-"),
     "discriminative_success": ("failure in discrimination", "-"),
@@ -80,6 +81,7 @@ def draw_success(axes: Axes, condition: Condition) -> None:
         if curve is not None and not np.isnan(curve.values).all():
             values = 1 - curve.values if name == "discriminative_success" else curve.values
             axes.plot(games, values, style, color=colour, label=label)
+    _mark_events(axes, condition, games[-1])
     _finish(axes, "share")
 
 
@@ -99,6 +101,7 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
         scaling = Scaling.among(condition.arrays, len(names))
         text = describe((Feature.of(int(meaning)),), names, scaling)
     axes.set_title(f"Words for {text}", parse_math=False)
+    _mark_events(axes, condition, games[-1])
     _finish(axes, "share of its mentions")
 
 
@@ -179,14 +182,15 @@ def concepts_figure(*conditions: Condition) -> Figure:
             axes.plot(*curves, color=colour, label=each.settings["concepts"])
         chance = max(each["chance_success"].mean for each in kinds)
         axes.axhline(chance, color="0.6", linestyle="--", label="chance")
+        _mark_events(axes, kinds[0], kinds[0].arrays["curves/games"].values[-1])
         axes.set_title(str(part), fontsize="medium")
         axes.set(ylim=(0, 1.02), ylabel="success on objects held out")
         count_along(axes, "games")
         axes.label_outer()
     for axes in panels.flat[len(parts) :]:
         axes.set_visible(False)
-    handles = panels[0, 0].get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
+    lines = {line.get_label(): line for axes in panels.flat for line in axes.lines}
+    figure.legend(handles=lines.values(), loc="outside lower center", ncols=6, frameon=False)
     return figure
 
 
@@ -194,6 +198,14 @@ def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Seq
     panels = figure.subplots(1, len(agents), sharex=True, sharey=True, squeeze=False)[0]
     for axes, agent in zip(panels, agents, strict=True):
         draw_trees(axes, population, agent)
+
+
+def _mark_events(axes: Axes, condition: Condition, last_shown: float) -> None:
+    settings = GameSettings.among(condition.settings)
+    first = condition.arrays["curves/games"].values[-1] - settings.length  # Of a resumed run.
+    for event, game in settings.events.items():
+        if first <= game <= last_shown:
+            axes.axvline(game, color="0.2", linewidth=1, linestyle=EVENTS[event], label=event)
 
 
 def _finish(axes: Axes, label: str) -> None:

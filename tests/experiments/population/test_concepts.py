@@ -11,8 +11,11 @@ import pytest
 import lexcore
 from lexcore import LexcoreError, play
 from lexcore.cli.app import main
+from lexcore.experiments.papers import published
 from lexcore.experiments.population.play import resume, trial
 from lexcore.experiments.population.stage import staged
+from lexcore.io.settings import ReadSettings
+from lexcore.report.plots.games import concepts_figure, overview_figure
 
 
 @pytest.fixture
@@ -113,6 +116,53 @@ def test_the_protocol_sets_the_kinds_side_by_side(table, capsys):
     )
     assert rows[1]["measures"] == alone.rows()[0]["measures"]
     assert run.with_suffix(".png").exists()
+    with pytest.raises(LexcoreError, match="holds 24 populations"):
+        lexcore.name(run, table)
+
+
+def test_a_short_protocol_says_so_and_marks_its_events(table):
+    run = lexcore.concepts(table, agents=2, context=3, games=60)
+    assert "60 games are too few to judge by" in " ".join(run.verdict)
+    assert "Games to 99%: not reached in any part." in published.concepts(run.conditions)
+    panels = concepts_figure(*run.conditions).axes
+    assert list(map(marks, panels)) == [{}] * 6 + [{"sensors fail": 30}, {"the world changes": 30}]
+
+
+def marks(axes):
+    upright = (line for line in axes.lines if np.ptp(line.get_xdata()) == 0)
+    return {line.get_label(): line.get_xdata()[0] for line in upright}
+
+
+def test_an_event_is_marked_if_it_happens_and_noted_if_not(caplog):
+    first = play("guessing", agents=2, games=200, fail_at=100, change_at=300)
+    assert caplog.messages == [
+        "the run ends at game 200, before the world changes (after game 300)"
+    ]
+    assert marks(overview_figure(first.conditions[0]).axes[0]) == {"sensors fail": 100}
+    caplog.clear()
+    second = resume(first, 200)
+    assert not caplog.messages
+    assert marks(overview_figure(second.conditions[0]).axes[0]) == {"the world changes": 300}
+
+
+def test_a_resumed_run_keeps_its_learning_time():
+    options = {"concepts": "prototypes", "agents": 2, "holdout": 0.3}
+    first = play("guessing", games=12_000, **options)
+    assert first["learning_time"].mean < 12_000
+    assert resume(resume(first, 100), 100)["learning_time"].mean == first["learning_time"].mean
+    assert resume(play("guessing", games=20, **options), 12_000)["learning_time"].mean > 20
+
+
+def test_a_column_to_ignore_may_be_in_either_table(table, capsys):
+    other, run = table.with_name("other.csv"), table.with_suffix(".h5")
+    pd.read_csv(table).drop(columns="salt").to_csv(other, index=False)
+    for world, later in ((table, other), (other, table)):
+        options = ["--world", world, "--later", later, "--change-at", 50, "--games", 100]
+        printed(capsys, "play", "guessing", *options, "--ignore", "salt", "-o", run, "--force")
+        names = lexcore.load_result(run).conditions[0].arrays["channel_names"].values
+        assert names.tolist() == ["=weight", "length"]
+    with pytest.raises(LexcoreError, match="unknown column 'slat'"):
+        staged(table, reading=ReadSettings(ignore="slat"), later=other)
 
 
 def test_kinds_can_be_swept_and_reported(table):
