@@ -77,7 +77,9 @@ def race(benchmark):
     With `--benchmark-disable`, `ours` runs once and nothing is timed.
     """
 
-    def run(work, *, ours, peers, target, amount, unit, rounds=ROUNDS, memory=peak_bytes):
+    def run(
+        work, *, ours, peers, target, amount, unit, rounds=ROUNDS, memory=peak_bytes, warm=True
+    ):
         if benchmark.disabled:
             benchmark(ours)
             return
@@ -92,7 +94,8 @@ def race(benchmark):
                 rates[name] = max(rates[name], done / (seconds(peer) if callable(peer) else peer))
 
         with threadpool_limits(1):
-            ours()
+            if warm:
+                ours()
             benchmark.pedantic(ours, setup=time_peers, rounds=rounds)
             peak = memory(ours)
         fastest = max(rates, key=rates.get)

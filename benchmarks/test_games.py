@@ -75,15 +75,17 @@ def test_large_table(race, today, game, concepts, objects, channels):
     values[:, ::2] = np.exp(values[:, ::2])
     pd.DataFrame(values).add_prefix("c").to_csv(table, index=False, float_format="%.4g")
     command = ["-m", "lexcore", "play", game, "--world", table, "--concepts", concepts]
+    peaks = []
     race(
         f"{game} game with {concepts}, {objects:,} × {channels} table, whole process",
-        ours=lambda: today(*command),
+        ours=lambda: peaks.append(today.peak_bytes(*command)),
         peers={"half a minute": 30},
         target=1,
         amount=1,
         unit="runs",
         rounds=1,
-        memory=lambda _: today.peak_bytes(*command),
+        memory=lambda _: peaks[0],
+        warm=False,
     )
 
 

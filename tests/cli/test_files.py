@@ -106,10 +106,11 @@ def test_columns_are_chosen_wherever_a_table_is_read(lexcore_cli, tmp_path):
 
 def test_control_characters_do_not_reach_the_terminal(lexcore_cli, tmp_path):
     rows = "".join(f"{n * 7 % 5},{n % 4}\n" for n in range(9))
-    (tmp_path / "w\x1b[2J.csv").write_text(f"a\x1b[31m,b\x9b\x07\n{rows}", "utf-8")
+    name = "w.csv" if sys.platform == "win32" else "w\x1b[2J.csv"  # Windows allows no such name.
+    (tmp_path / name).write_text(f"a\x1b[31m,b\x9b\x07\n{rows}", "utf-8")
     play = ["play", "guessing", "--games", "20", "--context", "2", "--trace", "1-20", "--world"]
     for command in (["info"], play, ["info", "--columns", "z"]):
-        _, out, err = lexcore_cli(*command, "w\x1b[2J.csv")
+        _, out, err = lexcore_cli(*command, name)
         assert "\\x9b" in out + err
         assert not {*"\x1b\x9b\x07"} & {*out, *err}
 
