@@ -85,7 +85,7 @@ def floor_arrays(
 
 def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
     def share(measure: str) -> str:
-        return f"{condition[measure].mean:.0%}"
+        return f"{condition[measure].mean:.1%}"
 
     settings, count = condition.settings, condition.trials
     yield (
@@ -96,7 +96,7 @@ def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
     )
     if math.isnan(condition["arrived"].mean):
         yield (
-            f'The follower said "{HERE}" on {1 - condition["gave_up"].mean:.0%}. By their own '
+            f'The follower said "{HERE}" on {1 - condition["gave_up"].mean:.1%}. By their own '
             f"reckoning it stopped {condition['miss_metres'].mean:.1f} m from the goal, on "
             "average. Whether it truly arrived, only you could see."
         )
@@ -104,7 +104,7 @@ def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
     wrong = 1 - sum(condition[name].mean for name in ("arrived", "collided", "gave_up"))
     yield (
         f"The follower arrived within {ARRIVED:g} m on {share('arrived')}, said that it was lost "
-        f"on {share('gave_up')}, stopped in the wrong place on {abs(wrong):.0%}, and touched a "
+        f"on {share('gave_up')}, stopped in the wrong place on {abs(wrong):.1%}, and touched a "
         f"wall on {share('collided')}."
     )
     if "shuffled_arrived" in condition.measures:
