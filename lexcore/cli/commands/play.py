@@ -67,8 +67,8 @@ def play(
     picture = picture and output.picture_path(picture)
     if resume:
         own: Any = {n: v for n, v in options.as_dict().items() if names_a_function(v)}
-        changed = options != PlayOptions(games=options.games, **own) or trials != Trials()
-        if world or later or graph or changed:
+        kept = PlayOptions(games=options.games, **own), Trials(jobs=trials.jobs)
+        if world or later or graph or (options, trials) != kept:
             raise LexcoreError(
                 "--resume keeps the stored settings, but for --games and your own rules"
             )

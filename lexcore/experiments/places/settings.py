@@ -26,7 +26,7 @@ class LearnSettings(AgentSettings, ViewSettings):
     learner: str | None = own_setting(
         None,
         "How the agents learn, such as imitation, negotiation, infomax or your module:function "
-        "(default: grounded, with imitation and the control, matching, beside it).",
+        "(default: grounded, beside imitation and matching; in reproduce, imitation).",
     )
     perception: str | None = own_setting(None, "Your module:function, which makes the views.")
     partner_perception: str | None = own_setting(None, "Agent b's, if it has another.")

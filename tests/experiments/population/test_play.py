@@ -61,7 +61,7 @@ def test_resuming_equals_an_unbroken_run(game, lexcore_cli, tmp_path):
     command = ["play", game, "--seed", 3, "--network", "ring", "--turnover", 0.001]
     lexcore_cli(*command, "--games", 3000, "-o", whole)
     lexcore_cli(*command, "--games", 1000, "-o", first)
-    lexcore_cli("play", game, "--resume", first, "--games", 2000, "-o", second)
+    lexcore_cli("play", game, "--resume", first, "--games", 2000, "-o", second, "--jobs", 1)
     a, b = (
         {n: a for n, a in load_result(path).conditions[0].arrays.items() if "population" in n}
         for path in (whole, second)
