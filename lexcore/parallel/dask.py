@@ -1,14 +1,16 @@
 """Workers on a Dask cluster. They need lexcore, and no file."""
 
+import asyncio
 import logging
 import pickle
 import time
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
-from functools import cache, lru_cache, partial
+from collections.abc import Awaitable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, lru_cache
 from typing import Any
+from weakref import WeakSet
 
 from threadpoolctl import ThreadpoolController
 
@@ -40,13 +42,13 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
                 client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
             except (OSError, ValueError) as error:
                 raise LexcoreError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-            stack.callback(client.close, timeout=1)
+            stack.callback(_close, client)
         # As a task, and not scattered, the data outlives its workers and reaches late ones.
         with warnings.catch_warnings(action="ignore"):  # Of a large graph.
             held = client.submit(pickle.loads, pickle.dumps(grid), pure=False)
         stack.callback(held.release)
-        executor = client.get_executor(pure=False)
-        stack.callback(executor.shutdown, wait=False)
+        under_way: WeakSet[Any] = WeakSet()
+        stack.callback(lambda: client.cancel(list(under_way)))
         say_once = cache(log.info)
 
         @lru_cache(1)  # Workers come and go, and are counted once a second.
@@ -56,7 +58,13 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
                 say_once("waiting for the cluster's workers")
             return int(min(max(2 * threads, 1), jobs))
 
-        submit = partial(executor.submit, _run, __version__, held)
+        def submit(numbers: range, seconds: float) -> Future[Batch]:
+            """Dask's own executor would drop an error in fetching the batch, and never finish."""
+            under_way.add(
+                task := client.submit(_run, __version__, held, numbers, seconds, pure=False)
+            )
+            return asyncio.run_coroutine_threadsafe(_fetch(task), client.loop.asyncio_loop)
+
         try:
             yield Workers(submit, lambda: slots(int(time.monotonic())), KilledWorker)
         except LexcoreError:
@@ -68,6 +76,15 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
                 f"the cluster cannot run the sweep ({type(error).__name__}: {error}); its "
                 "scheduler must be up, and it and the workers need this version of lexcore"
             ) from error
+
+
+async def _fetch(task: Awaitable[Batch]) -> Batch:
+    return await task
+
+
+def _close(client: Any) -> None:
+    with suppress(TimeoutError):  # A slow farewell spoils no result.
+        client.close(timeout=1)
 
 
 def _run(version: str, grid: Grid, numbers: range, seconds: float) -> Batch:

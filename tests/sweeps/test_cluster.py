@@ -2,9 +2,10 @@
 
 import importlib
 import json
+import os
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 import pytest
@@ -127,14 +128,28 @@ def test_workers_come_late_and_are_killed(tmp_path, undisturbed):
     assert_same(lexcore.load_result(output), undisturbed)
 
 
-def test_a_lost_scheduler_costs_no_finished_trial(tmp_path, undisturbed):
+def crash(scheduler, request):
+    """Have the scheduler die with a client's next `request` unanswered."""
+
+    def arm(dask_scheduler):
+        dask_scheduler.handlers[request] = lambda **_: os._exit(1)
+
+    with suppress(OSError), distributed.Client(scheduler, set_as_default=False) as client:
+        client.run_on_scheduler(arm)  # It may die before it has answered.
+
+
+@pytest.mark.parametrize("unanswered", [None, "gather"])
+def test_a_lost_scheduler_costs_no_finished_trial(tmp_path, undisturbed, unanswered):
     output, plan = tmp_path / "out.h5", long_plan(tmp_path)
     with new_cluster(tmp_path) as cluster:
         cluster.hire()
         cluster.client.close()
         with started("lexcore", "sweep", plan, "-o", output, "--scheduler", cluster.address) as it:
             until_saved(output)
-            cluster.scheduler.kill()
+            if unanswered:
+                crash(cluster.address, unanswered)
+            else:
+                cluster.scheduler.kill()
             _, said = it.communicate(timeout=90)
     assert "scheduler" in said.splitlines()[-1]
     assert "Traceback" not in said
