@@ -10,30 +10,34 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
-from lexcore.navigation.surroundings import CELL, WALL, Pose, cell_at, to_wall
+from lexcore.navigation.local_map import CELL, WALL, Pose, cell_at, to_wall
 
-LOOK, SWERVE, NARROW, ROOMY = 24, 20, 3, 10
-"""In cells: ahead, aside, and half the widths of a lane that will just do and of an ample one."""
-SHUT = 6
-"""Cells. A shorter lane leads nowhere."""
-SWERVE_PRICE = 0.35
+LOOK_AHEAD = 24
+"""Cells of the grid, as are the next three. No lane counts as longer."""
+MAX_SWERVE = 20
+"""To either side."""
+NARROW, ROOMY = 3, 10
+"""Half the width of a lane that will just do, and of an ample one."""
+MIN_LANE = 6
+"""A shorter lane leads nowhere."""
+LENGTH_PER_SWERVE = 0.35
 """Cells of length that a lane must gain for each cell aside."""
 AIM = 0.5
 """Metres ahead at which a robot joins its lane."""
-BERTH = 0.135
+CLEARANCE = 0.135
 """Metres from its centre that a robot keeps clear."""
 
 
 @kernel()
 def lane(cells: Array, x: float, y: float, course: float) -> tuple[float, float]:
     """Where to aim, in metres ahead and to the left. Ahead is negative if the way is shut."""
-    east, north, middle = math.cos(course), math.sin(course), SWERVE + ROOMY
-    lengths = np.empty(2 * middle + 1, np.int64)
+    east, north, middle = math.cos(course), math.sin(course), MAX_SWERVE + ROOMY
+    lengths = np.empty(2 * middle + 1, np.int64)  # Free cells ahead, in columns from right to left.
     # Mostly, its own lane is as good as any can be.
-    if _measure(cells, x, y, east, north, -ROOMY, ROOMY, lengths) == LOOK:
+    if _measure(cells, x, y, east, north, -ROOMY, ROOMY, lengths) == LOOK_AHEAD:
         return AIM, 0.0
     # How far it could move to either side.
-    left = right = SWERVE + NARROW + 1
+    left = right = MAX_SWERVE + NARROW + 1
     for row in range(-2, 3):
         at_x, at_y = x + row * CELL * east, y + row * CELL * north
         left = to_wall(cells, at_x, at_y, -north, east, left)
@@ -45,16 +49,17 @@ def lane(cells: Array, x: float, y: float, course: float) -> tuple[float, float]
     best, best_worth = 0, -np.inf
     for aside in range(-right, left + 1):
         length, total = _shortest(lengths, aside - NARROW, aside + NARROW), 0
-        if length < SHUT:
+        if length < MIN_LANE:
             continue
         for width in range(NARROW, ROOMY + 1):
             length = min(length, lengths[middle + aside - width], lengths[middle + aside + width])
             total += length
-        worth = total / (ROOMY - NARROW + 1) - SWERVE_PRICE * abs(aside)
+        worth = total / (ROOMY - NARROW + 1) - LENGTH_PER_SWERVE * abs(aside)
         if worth > best_worth:
             best, best_worth = aside, worth
     if best_worth == -np.inf:
         return -1.0, 0.0
+    # Join that lane before whatever lies between it and the robot.
     crossed = _shortest(lengths, min(best - NARROW, -2), max(best + NARROW, 2))
     return min(max(crossed - NARROW, 1) * CELL, AIM), best * CELL
 
@@ -81,13 +86,13 @@ def room_ahead(cells: Array, pose: Pose, beams: Floats, ranges: Floats32) -> flo
             ahead, aside = row * CELL, column * CELL
             x, y = pose[0] + ahead * east - aside * north, pose[1] + ahead * north + aside * east
             if cells[cell_at(x, y)] == WALL:
-                room = min(room, ahead - math.sqrt(BERTH**2 - aside**2))
+                room = min(room, ahead - math.sqrt(CLEARANCE**2 - aside**2))
     for beam in range(len(beams)):
         if 0 < ranges[beam] < 0.5:
             ahead = beams[beam, 0] + ranges[beam] * math.cos(beams[beam, 2])
             aside = beams[beam, 1] + ranges[beam] * math.sin(beams[beam, 2])
-            if ahead > 0.02 and abs(aside) < BERTH:
-                room = min(room, ahead - math.sqrt(BERTH**2 - aside**2))
+            if ahead > 0.02 and abs(aside) < CLEARANCE:
+                room = min(room, ahead - math.sqrt(CLEARANCE**2 - aside**2))
     return max(room, 0.0)
 
 
@@ -97,17 +102,19 @@ def _measure(
     lengths: Ints,
 ) -> int:  # fmt: skip
     """Fills in the free length of these columns, counted to the left, and gives the least."""
-    least = LOOK
+    least = LOOK_AHEAD
     for column in range(first, last + 1):
         at_x, at_y = x - column * CELL * north, y + column * CELL * east
-        lengths[SWERVE + ROOMY + column] = length = to_wall(cells, at_x, at_y, east, north, LOOK)
+        lengths[MAX_SWERVE + ROOMY + column] = length = to_wall(
+            cells, at_x, at_y, east, north, LOOK_AHEAD
+        )
         least = min(least, length)
     return least
 
 
 @kernel()
 def _shortest(lengths: Ints, first: int, last: int) -> int:
-    least = LOOK
+    least = LOOK_AHEAD
     for column in range(first, last + 1):
-        least = min(least, lengths[SWERVE + ROOMY + column])
+        least = min(least, lengths[MAX_SWERVE + ROOMY + column])
     return least

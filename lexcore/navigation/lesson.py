@@ -1,7 +1,7 @@
 """Words from follow-me drives, for which neither robot needs to know where it is.
 
-The leader drives a route, and calls out its legs in paces. The follower drives them after it. So
-their views are paired by leg and step, to within the errors of their wheels. On those pairs they
+The leader drives a route, and calls out the length of each leg. The follower drives them after it.
+So their views are paired by leg and step, to within the errors of their wheels. On those pairs they
 learn a few rough words, by which the follower lines each leg up better, or finds that it went
 astray. Then they learn their real words. Both times, only words pass: see `learners.grounded`.
 """
@@ -17,31 +17,39 @@ from lexcore.errors import LexcoreError
 from lexcore.learners import grounded
 from lexcore.learners.base import Agent, Experience, Split
 from lexcore.learners.settings import LearnerSettings
-from lexcore.navigation.follower import Pacer
-from lexcore.navigation.phrases import SYMBOLS, misfits
-from lexcore.navigation.speaker import Recalled
-from lexcore.navigation.surroundings import Rig
-from lexcore.navigation.views import MIRROR, SIZE
+from lexcore.navigation.follower import Hearer
+from lexcore.navigation.local_map import Rig
+from lexcore.navigation.phrases import MAX_SYMBOLS, misfits
+from lexcore.navigation.pilot import Moves
+from lexcore.navigation.speaker import Leg, distances
+from lexcore.navigation.views import ASIDE, MIRROR, SIZE
 
 ROUGH_WORDS = 40
 DIRECTIONS = (6, 12)
 """More than the learner takes by default: a landmark must be finer than a word for a place."""
-MAX_SHIFT, SHIFT_PRICE = 8, 0.5
-"""Views by which a leg may be out of step, and the nats that a shift by one must gain."""
-ASTRAY = 4.0
+SPOILING_SHORTFALL = 6
+"""Steps by which a leg may end early. Beyond that, the rest of the drive would pair wrong views."""
+MAX_SHIFT = 8
+"""Views by which a leg may be out of step."""
+SHIFT_PRICE = 0.5
+"""Nats, for the square of a shift."""
+MAX_MISFIT = 4.0
 """The mean misfit of the leader's words, above which the follower was somewhere else."""
 MIN_VIEWS = 100
 
-Shown = tuple[Floats32, Floats32]
+PairedViews = tuple[Floats32, Floats32]
 """The leader's and the follower's views of a leg, each (2, views, size): plain and from aside."""
 
 
 class Vocabulary(NamedTuple):
+    """What a lesson leaves."""
+
     leader: Agent
     follower: Agent
     pictures: Floats32
-    """(2, SYMBOLS, size): each robot's mean view for each word. NaN if it never said it."""
+    """(2, MAX_SYMBOLS, size): each robot's mean view for each word. NaN if it never said it."""
     commonest: int
+    """The word that the follower says most."""
 
     def arrays(self) -> dict[str, Quantity]:
         arrays = self.leader.arrays("leader") | self.follower.arrays("follower")
@@ -54,18 +62,37 @@ class Vocabulary(NamedTuple):
         return cls(leader, follower, arrays["pictures"].values, arrays["commonest"].values.item())
 
 
-def shown(route: Sequence[Recalled], pacer: Pacer) -> list[Shown]:
-    """What one follow-me drive adds to a lesson."""
-    legs = []
-    for leg, seen in zip(route, pacer.views, strict=False):
-        if leg.steps and seen.size:
-            steps = np.arange(leg.views.shape[1])
-            legs.append((np.stack([leg.views[0], leg.views[1 + steps % 2, steps]]), seen))
-    return legs
+class LessonFollower(Hearer):
+    """It drives the leader's route by its distances, and looks where the leader looked."""
+
+    def __init__(self, rig: Rig, route: Sequence[Leg]) -> None:
+        super().__init__(rig)
+        self._route = route
+        self.pairs: list[PairedViews] = []
+        """What this drive adds to the lesson."""
+
+    def _drive(self) -> Moves[None]:
+        courses = yield from self._courses(distances(self._route))
+        for course, leg in zip(courses, self._route, strict=True):
+            if not leg.steps:
+                continue
+            start, seen = self.map.pose[:2], []
+            yield from self._face(course)
+            for step in range(leg.steps + 1):
+                if not (yield from self._reach(course, start, step)):
+                    break
+                asides = (0.0, ASIDE if step % 2 else -ASIDE)
+                seen.append([self._view(course, start, step, aside) for aside in asides])
+            if seen:
+                steps = np.arange(leg.views.shape[1])
+                led = np.stack([leg.views[0], leg.views[1 + steps % 2, steps]])
+                self.pairs.append((led, np.array(seen).swapaxes(0, 1)))
+            if leg.steps - len(seen) > SPOILING_SHORTFALL:
+                return
 
 
 def learn_words(
-    legs: Sequence[Shown], symbols: int, rigs: tuple[Rig, Rig], seed: SeedSequence
+    legs: Sequence[PairedViews], symbols: int, rigs: tuple[Rig, Rig], seed: SeedSequence
 ) -> Vocabulary:
     """`rigs` are the leader's and the follower's. The one with fewer beams speaks first."""
     follower_first = len(rigs[1].beams) < len(rigs[0].beams)
@@ -74,7 +101,7 @@ def learn_words(
     shifts = [_shift(leader.name(a[0]), misfits(follower, b[0])) for a, b in legs]
     views = _paired(legs, shifts)
     agents = _fit(views, symbols, follower_first, fine)
-    pictures = np.full((2, SYMBOLS, SIZE), np.nan, np.float32)
+    pictures = np.full((2, MAX_SYMBOLS, SIZE), np.nan, np.float32)
     for agent, (plain, _), own in zip(agents, views, pictures, strict=True):
         both = np.vstack([plain, plain[:, MIRROR]])
         said = agent.name(both)
@@ -83,7 +110,7 @@ def learn_words(
     return Vocabulary(*agents, pictures, int(np.bincount(said).argmax()))
 
 
-def _paired(legs: Sequence[Shown], shifts: Sequence[int | None]) -> Shown:
+def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> PairedViews:
     first, second = [np.empty((2, 0, SIZE), np.float32)], [np.empty((2, 0, SIZE), np.float32)]
     for (a, b), shift in zip(legs, shifts, strict=True):
         if shift is not None:
@@ -104,10 +131,12 @@ def _shift(heard: Ints, own: Floats32) -> int | None:
         if len(steps := _overlap(len(heard), len(own), shift)) >= len(own) / 2:
             total = own[steps + shift, heard[steps]].sum() + SHIFT_PRICE * shift**2
             fits[shift] = total / len(steps)
-    return min(fits, key=fits.__getitem__) if fits and min(fits.values()) < ASTRAY else None
+    return min(fits, key=fits.__getitem__) if fits and min(fits.values()) < MAX_MISFIT else None
 
 
-def _fit(views: Shown, symbols: int, reverse: bool, seed: SeedSequence) -> tuple[Agent, Agent]:
+def _fit(
+    views: PairedViews, symbols: int, reverse: bool, seed: SeedSequence
+) -> tuple[Agent, Agent]:
     if (count := views[0].shape[1]) < MIN_VIEWS:
         raise LexcoreError(
             f"the follower kept up for only {count / 10:g} m of the lesson, too little to learn "

@@ -16,27 +16,35 @@ from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.learners.base import Agent
 
-SPACING, LEAD, BLUR = 10, 3, 3
-"""Views between a phrase's words, from its last to the leg's end, and in the mean of a fit."""
-WORST, GOOD, PASSABLE = 12.0, 2.5, 7.0
-"""Misfits: the most that counts, one that ends a leg, and one that does if nothing better comes."""
+SPACING = 10
+"""Views between a phrase's words."""
+OVERRUN = 3
+"""Views from its last word to the leg's end, in which the hearer sees that the best fit is past."""
+BLUR = 3
+"""Views over which a word's misfit is averaged."""
+GOOD, PASSABLE, WORST = 2.5, 7.0, 12.0
+"""Misfits: one that ends a leg, one that does if nothing better comes, and the most that counts."""
 DOUBT = 1.5
 """Nats by which a hearer's misfit may differ from the speaker's."""
 TOLERANCE = 8.0
 """Views by which a leg's end must be missed for the route to fail."""
 MAX_WORDS = 4
 """In a phrase."""
-CANDIDATES, BEAM = 10, 8
-"""Words that are tried at each place, and phrases that are carried on to the next."""
-RISKY, STOPS, MAX_STOPS = 0.2, 5, 12
-"""A cost above which a leg may be told in parts; the views between their ends; and those tried."""
-SYMBOLS = 256
+CANDIDATES = 10
+"""Words that are tried at each place in a phrase."""
+KEPT_PHRASES = 8
+"""That the beam search carries on to the next place."""
+RISKY = 0.2
+"""A cost above which a leg may be told in parts."""
+STOP_SPACING, MAX_STOPS = 5, 12
+"""Views between the places where the part before may end, and how many of them are tried."""
+MAX_SYMBOLS = 256
 TAIL, SCALE = 12.0, 9.0
 """Of the likelihood, (TAIL + d²) to the power -SCALE: rare places stray far from their words."""
 
 
 def misfits(agent: Agent, views: Floats32) -> Floats32:
-    """(views, SYMBOLS). A word that the agent lacks fits nowhere."""
+    """(views, MAX_SYMBOLS). A word that the agent lacks fits nowhere."""
     assert agent.network
     points = agent.network.features(agent.projection(views)) @ agent.network.readout
     return _misfits(points, agent.prototypes, agent.words)
@@ -53,7 +61,7 @@ class Phrase(NamedTuple):
 def phrases_for(rehearsed: Floats32, end: int, word_price: float) -> list[Phrase]:
     """Mostly one. Where a place has its like earlier on, as in a row of doors, more lead up to it.
 
-    `rehearsed` has the misfits on several imagined drives: (drives, views, SYMBOLS). A word is
+    `rehearsed` has the misfits on several imagined drives: (drives, views, MAX_SYMBOLS). A word is
     said only if it takes away a risk of `word_price`.
     """
 
@@ -61,8 +69,10 @@ def phrases_for(rehearsed: Floats32, end: int, word_price: float) -> list[Phrase
     def chain_to(end: int) -> list[Phrase]:
         chains = [[_phrase(rehearsed, 0, end, word_price)]]
         if chains[0][0].cost > RISKY:
-            for stop in range((end - STOPS // 2) // STOPS * STOPS, 0, -STOPS)[:MAX_STOPS]:
-                last = _phrase(rehearsed, stop - LEAD, end, word_price)
+            for stop in range(
+                (end - STOP_SPACING // 2) // STOP_SPACING * STOP_SPACING, 0, -STOP_SPACING
+            )[:MAX_STOPS]:
+                last = _phrase(rehearsed, stop - OVERRUN, end, word_price)
                 if last.cost < min(chain[-1].cost for chain in chains) - 2 * word_price:
                     before = chain_to(stop)
                     cost = before[-1].cost + word_price + last.cost
@@ -74,11 +84,11 @@ def phrases_for(rehearsed: Floats32, end: int, word_price: float) -> list[Phrase
 
 def _phrase(rehearsed: Floats32, start: int, end: int, word_price: float) -> Phrase:
     """The best for a hearer who sets out at `start`. It grows from its last word backward."""
-    drives = np.ascontiguousarray(rehearsed[:, start : end + LEAD])
+    drives = np.ascontiguousarray(rehearsed[:, start : end + OVERRUN])
     phrases: list[tuple[int, ...]] = [()]
     best = Phrase((), end, math.inf)
     for count in range(1, MAX_WORDS + 1):
-        at, price = end - start - LEAD - (count - 1) * SPACING, count * word_price
+        at, price = end - start - OVERRUN - (count - 1) * SPACING, count * word_price
         if price >= best.cost or (count > 1 and at < 0):
             break
         there = drives[:, max(at - BLUR, 0) : max(at, 0) + 2].mean(axis=(0, 1))
@@ -88,7 +98,7 @@ def _phrase(rehearsed: Floats32, start: int, end: int, word_price: float) -> Phr
         order = np.argsort(risks, kind="stable")
         if risks[order[0]] + price < best.cost:
             best = Phrase(phrases[order[0]], end, risks[order[0]] + price)
-        phrases = [phrases[n] for n in order[:BEAM]]
+        phrases = [phrases[n] for n in order[:KEPT_PHRASES]]
     return best
 
 
@@ -112,26 +122,28 @@ def ending(fits: Floats, good: float) -> int:
     for view in range(len(fits)):
         if fits[view] < fits[best]:
             best = view
-        if fits[best] <= good and view >= best + LEAD:
+        if fits[best] <= good and view >= best + OVERRUN:
             break
-    return best + LEAD if fits[best] <= good else -1
+    return best + OVERRUN if fits[best] <= good else -1
 
 
 @kernel()
 def _risks(rehearsed: Floats32, phrases: Ints, end: int) -> Floats:
     """Roughly, the chance that each phrase ends the leg in the wrong place."""
     risks, fits = np.zeros(len(phrases)), np.empty(rehearsed.shape[1])
-    near = max(end - LEAD - int(TOLERANCE), 0)
+    near = max(end - OVERRUN - int(TOLERANCE), 0)
     for n in range(len(phrases)):
         for drive in rehearsed:
+            # It may fit too early, by a margin that does harm.
             early, least = 0.0, np.inf
             for view in range(len(fits)):
                 fits[view] = phrase_misfit(drive, phrases[n], view)
-                if view < end - 2 * LEAD:
-                    harm = min(((end - 2 * LEAD - view) / TOLERANCE) ** 2, 1.0)
+                if view < end - 2 * OVERRUN:
+                    harm = min(((end - 2 * OVERRUN - view) / TOLERANCE) ** 2, 1.0)
                     early = max(early, harm / (1 + math.exp((fits[view] - GOOD) / DOUBT)))
                 if view >= near:
                     least = min(least, fits[view])
+            # Near the end it may not fit at all, or fit best a little off.
             missed = 1 / (1 + math.exp((GOOD - least) / (0.5 * DOUBT)))
             error = near + ending(fits[near:], max(GOOD, least)) - end
             risks[n] += (early + missed + min((error / TOLERANCE) ** 2, 1.0)) / len(rehearsed)
@@ -140,7 +152,7 @@ def _risks(rehearsed: Floats32, phrases: Ints, end: int) -> Floats:
 
 @kernel(fastmath={"reassoc", "contract"})
 def _misfits(points: Floats32, prototypes: Floats32, words: Ints) -> Floats32:
-    found, squares = np.full((len(points), SYMBOLS), WORST, np.float32), np.empty(len(words))
+    found, squares = np.full((len(points), MAX_SYMBOLS), WORST, np.float32), np.empty(len(words))
     for view in range(len(points)):
         least = np.inf
         for word in range(len(words)):

@@ -12,16 +12,17 @@ import numpy as np
 
 from lexcore._utils.arrays import Floats32
 from lexcore.navigation.lanes import lane, room_ahead
-from lexcore.navigation.surroundings import Pose, Rig, Surroundings
+from lexcore.navigation.local_map import LocalMap, Pose, Rig
 
 MAX_FORWARD, MAX_TURN = 0.1, 0.22
-"""Of a move. A sonar's cone is wider than that turn, so it misses nothing."""
+"""Metres and radians in a move. A sonar's cone is wider than that turn, so it misses nothing."""
 ASKEW = 0.45
 """Radians off its aim, beyond which a robot turns on the spot."""
 GLANCE = math.radians(50)
+"""To either side, where the way seems shut."""
 PATIENCE = 2.5
 """Metres of effort that may gain nothing, before a way counts as shut."""
-CRUMB = 0.25
+PASSED = 0.25
 """Metres from which a point of the trail counts as passed."""
 
 
@@ -38,8 +39,10 @@ Point = tuple[float, float]
 
 
 class Pilot:
+    """A subclass says in `_drive` what to do. It leaves a trail of points, to find its way back."""
+
     def __init__(self, rig: Rig) -> None:
-        self.around = Surroundings(rig)
+        self.map = LocalMap(rig)
         self._beams, self._ranges = rig.beams, np.empty(0, np.float32)
         self._trail: list[Point] = []
         self._moves = self._drive()
@@ -47,7 +50,7 @@ class Pilot:
     def step(self, odometry: Pose, ranges: Floats32) -> Move | None:
         """Take in a sample, and say how to move. None means that the drive is over."""
         self._ranges = ranges
-        self.around.sense(odometry, ranges)
+        self.map.sense(odometry, ranges)
         return next(self._moves, None)
 
     def _drive(self) -> Moves[None]:
@@ -55,26 +58,26 @@ class Pilot:
 
     def _look_round(self) -> Moves[float]:
         """Gives the direction of the walls."""
-        while self.around.compass.walls is None:
+        while self.map.compass.walls is None:
             yield Move(0.0, MAX_TURN)
-        return self.around.compass.walls
+        return self.map.compass.walls
 
     def _face(self, bearing: float) -> Moves[None]:
-        while abs(error := math.remainder(bearing - self.around.pose[2], math.tau)) > 0.1:
+        while abs(error := math.remainder(bearing - self.map.pose[2], math.tau)) > 0.1:
             yield Move(0.0, min(max(error, -MAX_TURN), MAX_TURN))
 
     def _gained(self, start: Point, course: float) -> float:
-        x, y, _ = self.around.pose
+        x, y, _ = self.map.pose
         return (x - start[0]) * math.cos(course) + (y - start[1]) * math.sin(course)
 
-    def _keep(self, course: float, start: Point, metres: float) -> Moves[bool]:
+    def _keep_course(self, course: float, start: Point, metres: float) -> Moves[bool]:
         """Keep a course until so many metres from `start` are gained. False if the way is shut."""
-        around, began, looked = self.around, self.around.effort, False
+        began, looked = self.map.effort, False
         while self._gained(start, course) < metres:
-            x, y, _ = around.pose
-            ahead, aside = lane(around.grid.cells, x, y, course)
+            x, y, _ = self.map.pose
+            ahead, aside = lane(self.map.grid.cells, x, y, course)
             move = self._toward(course + math.atan2(aside, ahead)) if ahead > 0 else None
-            if move and around.effort - began < PATIENCE:
+            if move and self.map.effort - began < PATIENCE:
                 if not self._trail or math.dist(self._trail[-1], (x, y)) > MAX_FORWARD / 2:
                     self._trail.append((x, y))
                 yield move
@@ -83,29 +86,29 @@ class Pilot:
             else:  # What seems shut may lie between its beams.
                 yield from self._face(course + GLANCE)
                 yield from self._face(course - GLANCE)
-                began, looked = around.effort, True
+                began, looked = self.map.effort, True
         return True
 
-    def _go_back(self, crumbs: int, place: Point) -> Moves[bool]:
+    def _go_back(self, trail_length: int, place: Point) -> Moves[bool]:
         """Along the trail, until it has so many points, and on to `place`. False if it cannot."""
-        way, self._trail = [place, *self._trail[crumbs:]], self._trail[:crumbs]
-        for left in reversed(range(len(way))):
-            (to_x, to_y), began = way[left], self.around.effort
-            while math.dist(way[left], self.around.pose[:2]) > (CRUMB if left else MAX_FORWARD):
-                x, y, _ = self.around.pose
+        points, self._trail = [place, *self._trail[trail_length:]], self._trail[:trail_length]
+        for left in reversed(range(len(points))):
+            (to_x, to_y), began = points[left], self.map.effort
+            while math.dist(points[left], self.map.pose[:2]) > (PASSED if left else MAX_FORWARD):
+                x, y, _ = self.map.pose
                 move = self._toward(math.atan2(to_y - y, to_x - x))
-                if not move or self.around.effort - began > PATIENCE:
+                if not move or self.map.effort - began > PATIENCE:
                     break
                 yield move
-        return math.dist(place, self.around.pose[:2]) < 2 * CRUMB
+        return math.dist(place, self.map.pose[:2]) < 2 * PASSED
 
     def _toward(self, bearing: float) -> Move | None:
         """None if the robot faces that way, and something is in front of it."""
-        error = math.remainder(bearing - self.around.pose[2], math.tau)
+        error = math.remainder(bearing - self.map.pose[2], math.tau)
         turn = min(max(error, -MAX_TURN), MAX_TURN)
         if abs(error) > ASKEW:
             return Move(0.0, turn)
-        room = room_ahead(self.around.grid.cells, self.around.pose, self._beams, self._ranges)
+        room = room_ahead(self.map.grid.cells, self.map.pose, self._beams, self._ranges)
         if room < 0.02:
             return Move(0.0, turn) if abs(error) > 0.1 else None
         return Move(min(room, MAX_FORWARD), turn)

@@ -15,18 +15,20 @@ SYLLABLES = (
 )
 
 
-class Leg(NamedTuple):
+class Instruction(NamedTuple):
+    """Turn, and drive on until these landmarks."""
+
     turn: int
     """Eighths of a circle to the left. The first of a route ends square to the walls."""
     landmarks: tuple[int, ...] = ()
-    """In the order in which they are passed. Without any, the leg is only a turn."""
+    """In the order in which they are passed. Without any, it is only a turn."""
 
 
-Sentence = Sequence[Leg]
+Sentence = Sequence[Instruction]
 
 
-class Paces(NamedTuple):
-    """A leg as it is told without words: in a lesson, and in the control."""
+class MetricInstruction(NamedTuple):
+    """Turn, and drive so many steps of 0.1 m: in a lesson, and in the control with distances."""
 
     turn: int
     steps: int
@@ -55,6 +57,6 @@ def bits(sentence: Sentence, symbols: int) -> float:
     return len(tokens(sentence)) * math.log2(symbols + len(TURNS))
 
 
-def reworded(sentence: Sentence, words: Sequence[int]) -> list[Leg]:
+def reworded(sentence: Sentence, words: Sequence[int]) -> list[Instruction]:
     """The same turns, with `words[n]` for landmark n."""
-    return [Leg(turn, tuple(words[n] for n in landmarks)) for turn, landmarks in sentence]
+    return [Instruction(turn, tuple(words[n] for n in landmarks)) for turn, landmarks in sentence]

@@ -1,7 +1,7 @@
 """The leader's side: from the samples of its drive to the legs of a route, and to a sentence."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.learners.base import Agent
 from lexcore.navigation import views
-from lexcore.navigation.compass import DENSE
+from lexcore.navigation.compass import SCANNER_BEAMS
 from lexcore.navigation.legs import COURSES, EIGHTH, MIN_STRIDES, STRIDE, cut, imagine
-from lexcore.navigation.phrases import LEAD, SPACING, misfits, phrases_for
-from lexcore.navigation.sentences import Leg, Paces
-from lexcore.navigation.surroundings import CELL, FloorGrid, Pose, Rig, Surroundings, to_wall
+from lexcore.navigation.local_map import CELL, LocalMap, OccupancyGrid, Pose, Rig, to_wall
+from lexcore.navigation.phrases import OVERRUN, SPACING, misfits, phrases_for
+from lexcore.navigation.sentences import Instruction, MetricInstruction
 
 Sample = tuple[Pose, Floats32]
 """A robot's odometry, and its ranges."""
@@ -23,83 +23,93 @@ WORD_PRICE, CAREFUL_PRICE = 0.03, 0.008
 """The risk that a word must take away. Where a robot has few beams, less is left to chance."""
 
 
-class Recalled(NamedTuple):
-    """A leg, as the speaker imagines it."""
+class Leg(NamedTuple):
+    """A stretch on one course, with the views that the speaker expects a hearer to have there."""
 
     turn: int
+    """Eighths of a circle to the left, before it."""
     steps: int
+    """Its length, in views."""
     views: Floats32
     """(3, views, size): on the leg and to either side, from its start to just beyond its end."""
     rows: Ints
     """(views,): the number of the sample that the speaker took nearest to each."""
 
 
-class Telling(NamedTuple):
-    sentence: list[Leg]
+class Utterance(NamedTuple):
+    sentence: list[Instruction]
     rows: list[int]
     """For each landmark, the sample at which the speaker passed it. This is not told."""
 
 
-def recall(rig: Rig, samples: Iterable[Sample]) -> list[Recalled]:
+class _Playback:
+    """The speaker's grid, drawn again sample by sample: a hearer has not seen what lies ahead."""
+
+    def __init__(self, rig: Rig, samples: list[Sample]) -> None:
+        self._grid, self._samples, self._drawn = OccupancyGrid(rig), samples, 0
+
+    def views(self, places: Floats, rows: Ints, course: float) -> Floats32:
+        """(3, steps, size) at `places`, (steps, 3, 2), each with the samples up to its row."""
+        seen = np.empty((3, len(places), views.SIZE), np.float32)
+        for step, row in enumerate(rows.tolist()):
+            for pose, ranges in self._samples[self._drawn : row + 1]:
+                self._grid.draw(pose, ranges)
+            self._drawn = max(self._drawn, row + 1)
+            for robot, (x, y) in enumerate(places[step].tolist()):
+                seen[robot, step] = views.view_at(self._grid.cells, x, y, course)
+        return seen
+
+
+def route_of(rig: Rig, samples: Iterable[Sample]) -> list[Leg]:
     """The legs of a drive that began with a turn on the spot. There are none if it got nowhere."""
-    around, drawn, numbers = Surroundings(rig), [], []
+    own, drawn, numbers = LocalMap(rig), [], []
     for number, (odometry, ranges) in enumerate(samples):
-        if around.sense(odometry, ranges):
-            drawn.append((around.pose, ranges))
+        if own.sense(odometry, ranges):
+            drawn.append((own.pose, ranges))
             numbers.append(number)
     if not drawn:
         return []
-    walls, cells = around.compass.settle(), around.grid.cells
-    way, rows = way_of(np.array([pose[:2] for pose, _ in drawn]), cells)
-    if len(way) <= MIN_STRIDES:
+    walls, cells = own.compass.settle(), own.grid.cells
+    path, rows = path_of(np.array([pose[:2] for pose, _ in drawn]), cells)
+    if len(path) <= MIN_STRIDES or not (segments := cut(cells, path, walls)):
         return []
-    legs, grid, shown, facing = [], FloorGrid(rig), 0, None
-    for x, y, eighths, metres, near in cut(cells, way, walls).tolist():
-        course, steps = walls + eighths * EIGHTH, round(metres / views.STEP)
-        places, points = np.empty((steps + LEAD, 3, 2)), np.empty(steps + LEAD, np.int64)
-        imagine(cells, way, int(near), x, y, course, views.STEP, places, points)
-        # A hearer will not have seen what lies further on, so the grid is drawn again step by step.
-        seen = np.empty((3, len(places), views.SIZE), np.float32)
-        for step, row in enumerate(rows[points].tolist()):
-            for pose, ranges in drawn[shown : row + 1]:
-                grid.draw(pose, ranges)
-            shown = max(shown, row + 1)
-            for robot, (at_x, at_y) in enumerate(places[step].tolist()):
-                seen[robot, step] = views.view_at(grid.cells, at_x, at_y, course)
-        beside = np.take(numbers, rows[points])
-        if facing is None:
-            facing = int(eighths) // 2 * 2
-            turn = round(walls / EIGHTH + facing) % COURSES
-            if facing != eighths:
-                legs.append(Recalled(turn, 0, seen[:, :0], beside[:0]))
-            else:
-                facing -= turn
-        legs.append(Recalled((int(eighths) - facing) % COURSES, steps, seen, beside))
-        facing = int(eighths)
+    # Turns count from the heading at the start, to the nearest eighth.
+    legs, playback, facing = [], _Playback(rig, drawn), -round(walls / EIGHTH)
+    if segments[0].eighths % 2:  # The first turn must end square to the walls.
+        square, nothing = segments[0].eighths - 1, np.empty((3, 0, views.SIZE), np.float32)
+        legs.append(Leg((square - facing) % COURSES, 0, nothing, rows[:0]))
+        facing = square
+    for segment in segments:
+        course, steps = walls + segment.eighths * EIGHTH, round(segment.metres / views.STEP)
+        places, points = imagine(cells, path, segment, course, steps + OVERRUN, views.STEP)
+        seen, turn = playback.views(places, rows[points], course), segment.eighths - facing
+        legs.append(Leg(turn % COURSES, steps, seen, np.take(numbers, rows[points])))
+        facing = segment.eighths
     return legs
 
 
-def tell(agent: Agent, route: list[Recalled], rigs: tuple[Rig, Rig]) -> Telling:
+def tell(agent: Agent, route: Sequence[Leg], rigs: tuple[Rig, Rig]) -> Utterance:
     """`rigs` are its own and the hearer's."""
-    price = WORD_PRICE if min(len(rig.beams) for rig in rigs) >= DENSE else CAREFUL_PRICE
-    telling = Telling([], [])
+    price = WORD_PRICE if min(len(rig.beams) for rig in rigs) >= SCANNER_BEAMS else CAREFUL_PRICE
+    utterance = Utterance([], [])
     for turn, steps, seen, rows in route:
         if not steps:
-            telling.sentence.append(Leg(turn))
+            utterance.sentence.append(Instruction(turn))
             continue
         rehearsed = misfits(agent, seen.reshape(-1, views.SIZE)).reshape(*seen.shape[:2], -1)
         for n, (landmarks, end, _) in enumerate(phrases_for(rehearsed, steps, price)):
-            telling.sentence.append(Leg(0 if n else turn, landmarks))
-            places = end - LEAD - SPACING * np.arange(len(landmarks))[::-1]
-            telling.rows.extend(rows[np.maximum(places, 0)].tolist())
-    return telling
+            utterance.sentence.append(Instruction(0 if n else turn, landmarks))
+            places = end - OVERRUN - SPACING * np.arange(len(landmarks))[::-1]
+            utterance.rows.extend(rows[np.maximum(places, 0)].tolist())
+    return utterance
 
 
-def paces(route: list[Recalled]) -> list[Paces]:
-    return [Paces(leg.turn, leg.steps) for leg in route]
+def distances(route: Sequence[Leg]) -> list[MetricInstruction]:
+    """The route as it is told without landmarks."""
+    return [MetricInstruction(leg.turn, leg.steps) for leg in route]
 
 
-def way_of(places: Floats, cells: Array) -> tuple[Floats, Ints]:
+def path_of(places: Floats, cells: Array) -> tuple[Floats, Ints]:
     """Points a stride apart along a drive, less its detours, and which of `places` each is at."""
     travel = np.append(0, np.cumsum(np.hypot(*np.diff(places, axis=0).T)))
     marks = np.append(np.arange(0, travel[-1], STRIDE), travel[-1])

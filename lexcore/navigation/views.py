@@ -10,18 +10,20 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Floats32
 from lexcore._utils.jit import kernel
-from lexcore.navigation.surroundings import CELL, FREE, WALL, cell_at, to_wall
+from lexcore.navigation.local_map import CELL, FREE, WALL, cell_at, to_wall
 
 STEP = 0.1
 """Metres along a course from one view to the next."""
-STRIPS = np.array([-21, -15, -10, -6, -3, 0, 3, 7, 12])
+STRIP_EDGES = np.array([-21, -15, -10, -6, -3, 0, 3, 7, 12])
 """The edges of the strips that run out to either side, in steps ahead."""
 WIDTH = 3.0
+"""Metres that a strip reaches."""
 AHEAD = np.array([1.2, 2.4, 3.8, 6.0])
 """The way ahead is given once up to each of these metres."""
-SIDES = len(STRIPS) - 1
-SIZE = 2 * SIDES + len(AHEAD)
-MIRROR = np.r_[SIDES : 2 * SIDES, :SIDES, 2 * SIDES : SIZE]
+STRIPS_A_SIDE = len(STRIP_EDGES) - 1
+SIZE = 2 * STRIPS_A_SIDE + len(AHEAD)
+MIRROR = np.r_[STRIPS_A_SIDE : 2 * STRIPS_A_SIDE, :STRIPS_A_SIDE, 2 * STRIPS_A_SIDE : SIZE]
+"""The order of the values in a view's mirror image."""
 ASIDE = 0.25
 """Metres by which another robot may pass to one side."""
 
@@ -30,11 +32,12 @@ ASIDE = 0.25
 def view_at(cells: Array, x: float, y: float, course: float) -> Floats32:
     """The strips to the left, those to the right, and the way ahead."""
     east, north, view = math.cos(course), math.sin(course), np.empty(SIZE, np.float32)
+    # A strip is the mean of its rows, each as long as the floor seen before a wall.
     for side in range(2):
         across, up = (CELL * north, -CELL * east) if side else (-CELL * north, CELL * east)
-        for strip in range(SIDES):
+        for strip in range(STRIPS_A_SIDE):
             total = 0.0
-            for row in range(STRIPS[strip], STRIPS[strip + 1]):
+            for row in range(STRIP_EDGES[strip], STRIP_EDGES[strip + 1]):
                 at_x, at_y, floor = x + row * STEP * east, y + row * STEP * north, 0
                 for step in range(int(WIDTH / CELL)):
                     kind = cells[cell_at(at_x + step * across, at_y + step * up)]
@@ -42,8 +45,10 @@ def view_at(cells: Array, x: float, y: float, course: float) -> Floats32:
                         break
                     floor = step + 1 if kind == FREE else floor
                 total += math.log(1 + floor * CELL)
-            view[side * SIDES + strip] = total / (STRIPS[strip + 1] - STRIPS[strip])
-    # The middling one of five lines, since a stray echo may lie across one or two.
+            view[side * STRIPS_A_SIDE + strip] = total / (
+                STRIP_EDGES[strip + 1] - STRIP_EDGES[strip]
+            )
+    # The way ahead is the median of five lines, since a stray echo may lie across one or two.
     ways, most = np.empty(5, np.int64), int(AHEAD[-1] / CELL)
     for n in range(5):
         aside = (n - 2) * CELL
@@ -52,5 +57,5 @@ def view_at(cells: Array, x: float, y: float, course: float) -> Floats32:
             ways[at], at = ways[at - 1], at - 1
         ways[at] = way
     for n, far in enumerate(AHEAD):
-        view[2 * SIDES + n] = math.log(1 + min(ways[2] * CELL, far))
+        view[2 * STRIPS_A_SIDE + n] = math.log(1 + min(ways[2] * CELL, far))
     return view

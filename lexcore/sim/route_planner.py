@@ -29,7 +29,7 @@ MIN_SLACK = 0.22
 FINE_PIXEL = 0.06
 """Waypoints this near need half that slack, so the doors of a real building's map can be passed."""
 ROOMY = 0.3
-"""Metres of slack at either end of an errand."""
+"""Metres of slack at either end of a route."""
 TRIES = 40
 
 
@@ -88,7 +88,7 @@ def tour(
     return start, steps[: np.searchsorted(np.cumsum(steps[:, 0]), metres) + 1]
 
 
-class Errands:
+class RoutePlanner:
     """Drives between two random places on a plan, each by the best way."""
 
     def __init__(self, plan: FloorPlan) -> None:

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from lexcore.experiments.guiding.outings import Robot
-from lexcore.navigation.speaker import recall
+from lexcore.experiments.guiding.simulated import Robot
+from lexcore.navigation.speaker import route_of
 from lexcore.sim.bodies import BODIES
 from lexcore.sim.plans import parse_plan
 from lexcore.sim.rover import Rover
@@ -47,7 +47,7 @@ def driven(robot, corners):
 
 
 def route(start, corners, body="laser", plan=ELL):
-    return recall(rig(body), driven(rover(start, body, plan), corners))
+    return route_of(rig(body), driven(rover(start, body, plan), corners))
 
 
 def piloted(robot, pilot, most=3000):

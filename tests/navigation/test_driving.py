@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from lexcore.navigation import views
-from lexcore.navigation.follower import HERE, LOST, Follower, Pacer
-from lexcore.navigation.sentences import Paces
-from lexcore.navigation.speaker import paces
-from lexcore.navigation.surroundings import FREE, FloorGrid, Surroundings, cell_at
+from lexcore.navigation.follower import HERE, LOST, Follower, MetricFollower
+from lexcore.navigation.lesson import LessonFollower
+from lexcore.navigation.local_map import FREE, LocalMap, OccupancyGrid, cell_at
+from lexcore.navigation.sentences import MetricInstruction
+from lexcore.navigation.speaker import Leg, distances
 from lexcore.sim.plans import parse_plan
 from tests.navigation.drives import driven, piloted, rig, route, rover
 
@@ -15,38 +16,38 @@ BODIES = ["laser", "short", "sonar5", "sonar16"]
 
 
 def sensed(body, start, corners, drift=0.01):
-    robot, around = rover(start, body, drift=drift), Surroundings(rig(body, drift))
+    robot, own = rover(start, body, drift=drift), LocalMap(rig(body, drift))
     for sample in driven(robot, corners):
-        around.sense(*sample)
-    return robot, around
+        own.sense(*sample)
+    return robot, own
 
 
 @pytest.mark.parametrize("body", BODIES)
 def test_a_turn_on_the_spot_finds_the_walls(body):
-    _, around = sensed(body, (1.5, 1.5, 0.4), [])
-    assert around.compass.walls == pytest.approx(-0.4, abs=0.06)
+    _, own = sensed(body, (1.5, 1.5, 0.4), [])
+    assert own.compass.walls == pytest.approx(-0.4, abs=0.06)
 
 
 @pytest.mark.parametrize("body", ["laser", "sonar5"])
 def test_the_compass_holds_a_heading_that_the_wheels_lose(body):
     corners = [(9.5, 1.5), (9.5, 6.5), (9.5, 1.5), (1.5, 1.5), (7, 1.5)]
-    robot, around = sensed(body, (1.5, 1.5, 0.0), corners, drift=0.1)
+    robot, own = sensed(body, (1.5, 1.5, 0.0), corners, drift=0.1)
     truth = robot.track[-1][2]
     assert abs(robot.sample()[0][2] - truth) > 0.2
-    assert abs(around.pose[2] - around.compass.walls - truth) < 0.1
+    assert abs(own.pose[2] - own.compass.walls - truth) < 0.1
 
 
 @pytest.mark.parametrize("body", BODIES)
 def test_every_body_sees_a_corridor_alike(body):
-    _, around = sensed(body, (2.0, 1.2, 0.0), [(7.5, 1.2)])
-    view = np.expm1(views.view_at(around.grid.cells, *around.pose[:2], around.compass.walls))
+    _, own = sensed(body, (2.0, 1.2, 0.0), [(7.5, 1.2)])
+    view = np.expm1(views.view_at(own.grid.cells, *own.pose[:2], own.compass.walls))
     assert view[:4] == pytest.approx(1.3, abs=0.2)
-    assert view[views.SIDES : views.SIDES + 4] == pytest.approx(0.7, abs=0.2)
+    assert view[views.STRIPS_A_SIDE : views.STRIPS_A_SIDE + 4] == pytest.approx(0.7, abs=0.2)
     assert view[-1] == pytest.approx(3.0, abs=0.3)
 
 
 def test_one_lost_ping_opens_no_wall():
-    grid, silence = FloorGrid(rig("sonar5")), np.full(5, np.inf, np.float32)
+    grid, silence = OccupancyGrid(rig("sonar5")), np.full(5, np.inf, np.float32)
     for ranges in (np.ones(5, np.float32), silence, silence):
         grid.draw((0.0, 0.0, 0.0), ranges)
     assert grid.cells[cell_at(2.0, 0.0)] != FREE
@@ -57,13 +58,13 @@ def test_one_lost_ping_opens_no_wall():
 @pytest.mark.parametrize(("heading", "first_turn"), [(0.0, 0), (0.3, 0), (0.8, 7), (3.0, 4)])
 def test_a_drive_round_a_corner_is_two_legs(heading, first_turn):
     corners = [(4, 1.9), (6, 1.2), (8.6, 1.7), (9.6, 3), (9.5, 6.5)]
-    first, second = paces(route((1.5, 1.5, heading), corners))
+    first, second = distances(route((1.5, 1.5, heading), corners))
     assert (first.turn, second.turn) == (first_turn, 2)
     assert (first.steps, second.steps) == pytest.approx((80, 50), abs=5)
 
 
 def test_a_detour_is_left_out():
-    legs = paces(route((5.0, 1.5, 0.0), [(1.5, 1.5), (9.5, 1.5), (9.5, 6.5)]))
+    legs = distances(route((5.0, 1.5, 0.0), [(1.5, 1.5), (9.5, 1.5), (9.5, 6.5)]))
     assert [leg.turn for leg in legs] == [0, 2]
 
 
@@ -73,9 +74,9 @@ def test_a_leader_that_never_moved_has_no_route():
 
 @pytest.mark.parametrize("heading", [0.37, 0.42, 0.76, 0.81])
 def test_a_start_askew_to_the_walls_is_never_misunderstood(heading):
-    legs = paces(route((1.5, 1.5, heading), [(9.5, 1.5), (9.5, 6.5)]))
+    legs = distances(route((1.5, 1.5, heading), [(9.5, 1.5), (9.5, 6.5)]))
     for error in (-0.15, 0.15):
-        robot = piloted(rover((1.5, 1.6, heading + error)), Pacer(rig(), legs))
+        robot = piloted(rover((1.5, 1.6, heading + error)), MetricFollower(rig(), legs))
         assert math.dist(robot.track[-1][:2], (9.5, 6.5)) < 0.6
 
 
@@ -83,26 +84,26 @@ def test_a_start_askew_to_the_walls_is_never_misunderstood(heading):
 def test_it_steers_through_a_door_that_is_off_its_line(body):
     wall, door = "#......#......#\n", "#.............#\n"
     plan = parse_plan(f"cell = 0.4\n{'#' * 15}\n{wall * 3}{door * 2}{wall * 3}{'#' * 15}")
-    pacer = Pacer(rig(body), [Paces(0, 38)])
-    robot = piloted(rover((1.0, 2.45, 0.0), body, plan), pacer)
-    assert (pacer.says, robot.touched) == (HERE, False)
+    follower = MetricFollower(rig(body), [MetricInstruction(0, 38)])
+    robot = piloted(rover((1.0, 2.45, 0.0), body, plan), follower)
+    assert (follower.says, robot.touched) == (HERE, False)
     assert robot.track[-1][0] > 4.5
 
 
 @pytest.mark.parametrize("body", BODIES)
 def test_told_to_drive_through_a_wall_it_stops_short_and_says_so(body):
-    pacer = Pacer(rig(body), [Paces(2, 60)])
-    robot = piloted(rover((3.0, 1.5, 0.0), body), pacer)
-    assert (pacer.says, robot.touched) == (LOST, False)
+    follower = MetricFollower(rig(body), [MetricInstruction(2, 60)])
+    robot = piloted(rover((3.0, 1.5, 0.0), body), follower)
+    assert (follower.says, robot.touched) == (LOST, False)
 
 
 def test_a_lesson_goes_on_when_a_leg_is_shut_before_its_first_view():
-    shapes = set()
+    leg, paired = Leg(4, 10, np.zeros((3, 13, views.SIZE), np.float32), np.arange(13)), set()
     for seed in range(12, 18):  # As it turns to the wall, poor wheels say that it slid back.
-        pacer = Pacer(rig(drift=0.2), [Paces(4, 10)], looking=True)
-        piloted(rover((0.75, 1.5, 0.0), drift=0.2, seed=seed), pacer)
-        shapes.add(pacer.views[0].shape)
-    assert (2, 0, views.SIZE) in shapes
+        follower = LessonFollower(rig(drift=0.2), [leg])
+        piloted(rover((0.75, 1.5, 0.0), drift=0.2, seed=seed), follower)
+        paired.add(len(follower.pairs))
+    assert paired == {0, 1}
 
 
 def test_told_nothing_it_does_not_claim_to_have_arrived():

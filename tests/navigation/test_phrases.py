@@ -1,19 +1,29 @@
 import numpy as np
 
 from lexcore.navigation import phrases, sentences
-from lexcore.navigation.phrases import GOOD, LEAD, SPACING, SYMBOLS, WORST, ending, phrases_for
-from lexcore.navigation.sentences import Leg
+from lexcore.navigation.phrases import (
+    GOOD,
+    MAX_SYMBOLS,
+    OVERRUN,
+    SPACING,
+    WORST,
+    ending,
+    phrases_for,
+)
+from lexcore.navigation.sentences import Instruction
 
 WALL, DOOR, POST = 0, 1, 2
 
 
 def corridor(length, **places):
     """Rehearsed misfits: a plain wall, but for the things that begin at these views."""
-    words = np.full(length + LEAD, WALL)
+    words = np.full(length + OVERRUN, WALL)
     for name, starts in places.items():
         for start in starts:
             words[start - phrases.BLUR + 1 : start + 2] = {"doors": DOOR, "posts": POST}[name]
-    return np.tile(np.where(words[:, None] == np.arange(SYMBOLS), 0, WORST), (3, 1, 1)).astype("f4")
+    return np.tile(np.where(words[:, None] == np.arange(MAX_SYMBOLS), 0, WORST), (3, 1, 1)).astype(
+        "f4"
+    )
 
 
 def heard(rehearsed, chain):
@@ -28,7 +38,7 @@ def heard(rehearsed, chain):
 
 
 def test_a_leg_ends_just_after_the_first_good_fit_and_not_at_a_later_better_one():
-    assert ending(np.array([9, 9, 2, 1, 2, 9, 9, 9, 0.0]), GOOD) == 3 + LEAD
+    assert ending(np.array([9, 9, 2, 1, 2, 9, 9, 9, 0.0]), GOOD) == 3 + OVERRUN
     assert ending(np.array([9, 5, 9, 9, 9, 9.0]), GOOD) == -1
 
 
@@ -54,8 +64,8 @@ def test_words_cannot_measure_out_a_plain_corridor():
 
 
 def test_every_word_but_a_first_ahead_is_counted():
-    sentence = [Leg(0, (0, 17)), Leg(2, (255,)), Leg(0, (1,))]
+    sentence = [Instruction(0, (0, 17)), Instruction(2, (255,)), Instruction(0, (1,))]
     assert sentences.text(sentence) == "baba didi left jojo ahead badi"
-    assert sentences.text([Leg(0), Leg(1, (0,))]) == "ahead half-left baba"
+    assert sentences.text([Instruction(0), Instruction(1, (0,))]) == "ahead half-left baba"
     assert sentences.bits(sentence, 248) == 6 * 8
-    assert len(set(map(sentences.spelled, range(SYMBOLS)))) == SYMBOLS
+    assert len(set(map(sentences.spelled, range(MAX_SYMBOLS)))) == MAX_SYMBOLS

@@ -9,13 +9,15 @@ from lexbridge.driving.keyboard import HeldKeys, Keys
 from lexcore._utils.arrays import Floats
 from lexcore.navigation.lanes import imagine_step
 from lexcore.navigation.legs import STRIDE
+from lexcore.navigation.local_map import FREE, Rig, cell_at
 from lexcore.navigation.pilot import MAX_TURN, Move, Moves, Pilot, Point
-from lexcore.navigation.speaker import way_of
-from lexcore.navigation.surroundings import FREE, Rig, cell_at
+from lexcore.navigation.speaker import path_of
 
 QUARTER = math.pi / 2
-OPEN, FRESH = 10, 1.4
-"""A way leads on if so many strides on it end so many metres from wherever the robot has been."""
+PROBE_STRIDES = 10
+"""For which a way must be open, to count as a turning."""
+FRESH = 1.4
+"""Metres from wherever the robot has been, at which those strides must end."""
 RUNS = (2.0, 10.0)
 """Metres, between which it is drawn how far to drive before any turning is taken."""
 MAX_WANDERING = 4
@@ -23,7 +25,9 @@ MAX_WANDERING = 4
 
 
 class Turning(NamedTuple):
-    crumbs: int
+    """A way that it has passed by, and may come back to."""
+
+    trail_length: int
     place: Point
     course: float
 
@@ -49,22 +53,22 @@ class Explorer(Pilot):
         # In a small room no way is open yet, so all are tried before it gives up.
         untried = [Turning(0, (0.0, 0.0), course) for course in courses]
         self._note(courses)
-        while self.around.effort < MAX_WANDERING * self._length:
+        while self.map.effort < MAX_WANDERING * self._length:
             while self._turnings and not self._leads_on(*self._turnings[-1][1:]):
                 self._turnings.pop()
             if not (left := self._turnings or untried):
                 return
-            crumbs, place, course = left.pop()
-            far_back = math.dist(place, self.around.pose[:2]) > FRESH
-            if far_back and self._way_metres() >= self._shortest:
+            trail_length, place, course = left.pop()
+            far_back = math.dist(place, self.map.pose[:2]) > FRESH
+            if far_back and self._path_metres() >= self._shortest:
                 return
-            yield from self._go_back(crumbs, place)
+            yield from self._go_back(trail_length, place)
             yield from self._face(course)
-            start, run, metres = self.around.pose[:2], self._random.uniform(*RUNS), STRIDE
-            while (yield from self._keep(course, start, metres)):
-                if self._way_metres() >= self._length:
+            start, run, metres = self.map.pose[:2], self._random.uniform(*RUNS), STRIDE
+            while (yield from self._keep_course(course, start, metres)):
+                if self._path_metres() >= self._length:
                     return
-                self._visited.append(self.around.pose[:2])
+                self._visited.append(self.map.pose[:2])
                 sides = course + QUARTER * self._random.permutation([1, -1])
                 if self._note(sides) and metres > run:
                     break
@@ -72,7 +76,7 @@ class Explorer(Pilot):
 
     def _note(self, courses: Floats) -> bool:
         """Remember which of these lead on from here, and say whether any does."""
-        here, known = self.around.pose[:2], len(self._turnings)
+        here, known = self.map.pose[:2], len(self._turnings)
         for course in courses.tolist():
             if self._leads_on(here, course):
                 self._turnings.append(Turning(len(self._trail), here, course))
@@ -80,18 +84,18 @@ class Explorer(Pilot):
 
     def _leads_on(self, place: Point, course: float) -> bool:
         """Over floor that it has seen, and without much swerving."""
-        cells, (x, y) = self.around.grid.cells, place
-        for _ in range(OPEN):
+        cells, (x, y) = self.map.grid.cells, place
+        for _ in range(PROBE_STRIDES):
             x, y, swerved = imagine_step(cells, x, y, course, STRIDE)
             if not swerved < 2 * STRIDE or cells[cell_at(x, y)] != FREE:
                 return False
         return min(math.dist((x, y), there) for there in self._visited) > FRESH
 
-    def _way_metres(self) -> float:
-        if self.around.effort < self._shortest or len(self._trail) < 2:
+    def _path_metres(self) -> float:
+        if self.map.effort < self._shortest or len(self._trail) < 2:
             return 0.0
-        way, _ = way_of(np.array(self._trail), self.around.grid.cells)
-        return (len(way) - 2) * STRIDE
+        path, _ = path_of(np.array(self._trail), self.map.grid.cells)
+        return (len(path) - 2) * STRIDE
 
 
 class Steered(Pilot):
@@ -106,5 +110,5 @@ class Steered(Pilot):
         self._held.forget()
         seconds = 0.0
         while move := self._held.move(seconds := seconds + self._sample_seconds):
-            onward = self._toward(self.around.pose[2]) if move[0] > 0 else None
+            onward = self._toward(self.map.pose[2]) if move[0] > 0 else None
             yield onward or Move(0.0, move[1] * MAX_TURN)

@@ -10,7 +10,7 @@ import h5py
 from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.pieces import arrays_from, pieces_of
 from lexcore._utils.arrays import Quantity
-from lexcore.io.hdf5.guide_logs import GuideLog, Told, write_guide
+from lexcore.io.hdf5.guide_logs import GuideLog, LoggedRoute, write_guide
 from lexcore.io.hdf5.results import write_result
 
 KEY = "guide"
@@ -29,7 +29,7 @@ class RouteNotes:
         self._opening: Mapping[str, Any] = {}
         self._text = ""
         self._lessons: list[Any] = []
-        self._routes: list[Told] = []
+        self._routes: list[LoggedRoute] = []
 
     @property
     def robots(self) -> int:
@@ -53,7 +53,7 @@ class RouteNotes:
             case "words":
                 self._text += facts["text"]
             case "route":
-                self._routes.append(Told(**facts["told"]))
+                self._routes.append(LoggedRoute(**facts["told"]))
 
     def write(self, file: h5py.File) -> int:
         """Beside the robots' recordings. Returns the routes kept."""

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
+from lexbridge.guiding.environments import Environment, RealBuilding, VirtualBuilding
 from lexbridge.guiding.notes import note_words
-from lexbridge.guiding.outings import Ended, Outings, warm_up
+from lexbridge.guiding.pair import Ended, RobotPair, warm_up
 from lexbridge.guiding.settings import GuidingSettings
 from lexbridge.guiding.vehicle import RATE, Vehicle
-from lexbridge.guiding.venues import Premises, Venue, VirtualBuilding
 from lexbridge.link import Link
 from lexbridge.live.placement import Port
 from lexbridge.recorder.journal import Journal
@@ -72,16 +72,16 @@ def guide(
 
     def run(journal: Journal, links: list[Link]) -> None:
         with ExitStack() as stack:
-            venue: Venue = (
-                VirtualBuilding(urls, settings.seed, stack) if urls else Premises(ports, stack)
+            environment: Environment = (
+                VirtualBuilding(urls, settings.seed, stack) if urls else RealBuilding(ports, stack)
             )
-            connect_all(venue.ports, journal, links, stack)
-            cones = venue.cones if settings.cone is None else [settings.cone] * 2
+            connect_all(environment.ports, journal, links, stack)
+            cones = environment.cones if settings.cone is None else [settings.cone] * 2
             vehicles = [Vehicle(*each, settings.speed) for each in zip(links, cones, strict=True)]
             if earlier:
                 _check_alike(earlier, vehicles)
             if not urls or "keyboard" in (settings.drive, settings.lesson_drive):
-                venue.keys()  # Without a terminal, it fails now and not after the lesson.
+                environment.keys()  # Without a terminal, it fails now and not after the lesson.
             setup = {"settings": settings.as_dict(), "seed": settings.seed, "cones": cones}
             setup["robots"] = [vehicle.robot for vehicle in vehicles]
             for vehicle in vehicles:
@@ -91,12 +91,12 @@ def guide(
                 while not link.decoder.frames:
                     link.poll()
             journal.note(guide="setup", command=command, setup=setup)
-            outings = Outings(vehicles, venue, settings, journal)
-            with hearing_signals(outings.end), suppress(Ended):
-                vocabulary = Vocabulary.from_arrays(earlier.words) if earlier else outings.lesson()
+            pair = RobotPair(vehicles, environment, settings, journal)
+            with hearing_signals(pair.end), suppress(Ended):
+                vocabulary = Vocabulary.from_arrays(earlier.words) if earlier else pair.lesson()
                 note_words(journal, vocabulary.arrays())
                 for number in range(settings.routes):
-                    outings.route(number, vocabulary)
+                    pair.route(number, vocabulary)
 
     return journalled(run, output, force)
 

@@ -11,19 +11,23 @@ from lexbridge.decoder import Samples
 from lexbridge.driving.wheels import STILL, SpeedController
 from lexbridge.link import Link, LinkError, LinkLostError
 from lexcore.errors import LexcoreError
-from lexcore.experiments.guiding.robots import Senses, range_sensors, rig_of
+from lexcore.experiments.guiding.robots import SampleReader, range_sensors, rig_of
 from lexcore.navigation.pilot import MAX_FORWARD, Move, Pilot
 from lexcore.navigation.speaker import Sample
 
 RATE = 20
+"""Samples a second."""
 TURN_RATE = 4.5
 """Radians a second, for each radian of a move."""
-SILENT_SECONDS = 0.5
-"""Without a sample, after which a moving robot is stopped. The next three are seconds too."""
-MUTE_SECONDS, BLIND_SECONDS, STALL_SECONDS = 3.0, 1.0, 1.5
+SILENT_SECONDS, MUTE_SECONDS = 0.5, 3.0
+"""Without a sample: after which a moving robot is stopped, and after which the run ends."""
+BLIND_SECONDS = 1.0
+"""Without a reading from one range sensor, after which the run ends."""
+STALL_SECONDS = 1.5
+"""In which the wheels do not turn as they are driven, after which the drive ends."""
 
 
-class Drive(NamedTuple):
+class DriveRecord(NamedTuple):
     span: tuple[float, float]
     """The times of its first and last samples."""
     samples: list[Sample]
@@ -39,9 +43,9 @@ class Vehicle:
         self._read: dict[int, float] = {}
         """When each range sensor last gave a reading."""
 
-    def drive(self, pilot: Pilot, meanwhile: Callable[[], None]) -> Drive:
+    def drive(self, pilot: Pilot, meanwhile: Callable[[], None]) -> DriveRecord:
         """Until the pilot has done, or the wheels stall. `meanwhile` is called between samples."""
-        senses, times, taken = Senses(self.robot), [], []
+        reader, times, taken = SampleReader(self.robot), [], []
         self.link.poll()  # What was sensed while the robot was carried is no part of the drive.
         self._wheels.restart()
         self._read = dict.fromkeys(range_sensors(self.robot), math.inf)
@@ -49,15 +53,15 @@ class Vehicle:
             while self._wheels.stalled_for < STALL_SECONDS:
                 meanwhile()
                 batch, move = self._next(), None
-                for seconds, sample in zip(batch.times, senses.samples(batch.values), strict=True):
+                for seconds, sample in zip(batch.times, reader.samples(batch.values), strict=True):
                     times.append(float(seconds))
                     taken.append(sample)
                     if (move := pilot.step(*sample)) is None:
-                        return Drive((times[0], times[-1]), taken, False)
+                        return DriveRecord((times[0], times[-1]), taken, False)
                 assert move
                 self._wheels.follow(times[-1], batch.values[-1].tolist())
                 self._obey(move)
-            return Drive((times[0], times[-1]), taken, True)
+            return DriveRecord((times[0], times[-1]), taken, True)
         finally:
             with suppress(LinkError):
                 self.link.drive(*STILL, wait=False)

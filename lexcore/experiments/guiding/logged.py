@@ -8,18 +8,18 @@ import h5py
 import numpy as np
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Array, Floats, Quantity
+from lexcore._utils.arrays import Floats, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.guiding import outcomes
-from lexcore.experiments.guiding.robots import Senses, rig_of
-from lexcore.io.hdf5.guide_logs import GuideLog, Told, read_drive
+from lexcore.experiments.guiding.robots import SampleReader, rig_of
+from lexcore.io.hdf5.guide_logs import GuideLog, LoggedRoute, read_drive
 from lexcore.io.hdf5.results import read_result
 from lexcore.motion.poses import compose
 from lexcore.navigation.follower import Follower
 from lexcore.navigation.lesson import Vocabulary
-from lexcore.navigation.sentences import Leg, text
-from lexcore.navigation.speaker import Sample, Telling, recall, tell
-from lexcore.navigation.surroundings import CELL, FREE, SIDE, Rig, Surroundings
+from lexcore.navigation.local_map import CELL, GRID_CELLS, LocalMap, OccupancyGrid, Rig
+from lexcore.navigation.sentences import Instruction, text
+from lexcore.navigation.speaker import Sample, Utterance, route_of, tell
 from lexcore.result import Condition, Result
 
 ROUNDING = 1e-6
@@ -28,34 +28,35 @@ ROUNDING = 1e-6
 
 def reckoned(
     rigs: Sequence[Rig], led: Iterable[Sample], followed: Iterable[Sample]
-) -> tuple[Floats, Floats, Surroundings]:
+) -> tuple[Floats, Floats, LocalMap]:
     """Both tracks as the robots believe them, in the leader's frame; and what the leader saw."""
-    tracks, arounds = [], [Surroundings(rig) for rig in rigs]
-    for around, samples in zip(arounds, (led, followed), strict=True):
+    tracks, maps = [], [LocalMap(rig) for rig in rigs]
+    for own, samples in zip(maps, (led, followed), strict=True):
         poses = []
         for sample in samples:
-            around.sense(*sample)
-            poses.append(around.pose)
-        tracks.append(np.reshape(poses or [around.pose], (-1, 3)))
-    askew = math.remainder(arounds[0].compass.settle() - arounds[1].compass.settle(), math.pi / 2)
-    return tracks[0], compose(np.array([0, 0, askew]), tracks[1]), arounds[0]
+            own.sense(*sample)
+            poses.append(own.pose)
+        tracks.append(np.reshape(poses or [own.pose], (-1, 3)))
+    askew = math.remainder(maps[0].compass.settle() - maps[1].compass.settle(), math.pi / 2)
+    return tracks[0], compose(np.array([0, 0, askew]), tracks[1]), maps[0]
 
 
 def result_of_log(log: GuideLog, file: h5py.File) -> Result:
     """A trial is a route. Its pictures show what the robots believed, on the leader's own grid."""
     measures = {
-        name: np.array([told.measures[name] for told in log.routes], float)
+        name: np.array([route.measures[name] for route in log.routes], float)
         for name in log.routes[0].measures
     }
     arrays, rigs = {"words/pictures": log.words["pictures"]}, _rigs(log)
     for number in outcomes.worth_showing(measures):
-        told = log.routes[number]
-        led, followed = _samples(log, file, told)
-        track, driven, around = reckoned(rigs, led, followed)
-        attempt = outcomes.Attempt(driven, told.says, told.measures["collided"] == 1)
-        telling = Telling(_sentence(told), list(told.landmark_rows))
-        arrays |= outcomes.route_arrays(number, track, attempt, telling)
-        arrays |= _floor(f"told/{number}/floor", around.grid.cells)
+        route = log.routes[number]
+        led, followed = _samples(log, file, route)
+        track, driven, own = reckoned(rigs, led, followed)
+        touched, miss = measures["collided"][number] == 1, measures["miss_metres"][number]
+        attempt = outcomes.Attempt(driven, route.says, touched, miss)
+        utterance = Utterance(_sentence(route), list(route.landmark_rows))
+        arrays |= outcomes.route_arrays(number, track, attempt, utterance)
+        arrays |= _floor(f"told/{number}/floor", own.grid)
     leader, follower = (robot["board"] for robot in log.setup["robots"])
     settings = {**log.setup["settings"], "leader": leader, "follower": follower}
     condition = Condition(settings, measures, arrays)
@@ -88,21 +89,22 @@ def checked(log: GuideLog, file: h5py.File) -> Result:
     return replace(result, verdict=(same, *result.verdict))
 
 
-def _faults(log: GuideLog, file: h5py.File, told: Told, vocabulary: Vocabulary) -> Iterator[str]:
-    (leader, follower), (led, followed) = _rigs(log), _samples(log, file, told)
-    sentence, again = (
-        _sentence(told),
-        tell(vocabulary.leader, recall(leader, led), (leader, follower)).sentence,
-    )
+def _faults(
+    log: GuideLog, file: h5py.File, route: LoggedRoute, vocabulary: Vocabulary
+) -> Iterator[str]:
+    (leader, follower), (led, followed) = _rigs(log), _samples(log, file, route)
+    sentence = _sentence(route)
+    again = tell(vocabulary.leader, route_of(leader, led), (leader, follower)).sentence
     if again != sentence:
         yield f'the leader said "{text(sentence)}", and now says "{text(again)}"'
     hearer = Follower(follower, vocabulary.follower, sentence)
     for row, sample in enumerate(followed, 1):
         if hearer.step(*sample) is None and row < len(followed):
             yield f"the follower stopped after {len(followed):,} samples, and now after {row:,}"
-    if hearer.says != told.says:
-        yield f"the follower said {told.says or 'nothing'}, and now says {hearer.says or 'nothing'}"
-    if not np.allclose(hearer.around.pose, told.reckoned, rtol=0, atol=ROUNDING):
+    if hearer.says != route.says:
+        said, says = route.says or "nothing", hearer.says or "nothing"
+        yield f"the follower said {said}, and now says {says}"
+    if not np.allclose(hearer.map.pose, route.reckoned, rtol=0, atol=ROUNDING):
         yield "the follower now reckons that it stopped somewhere else"
 
 
@@ -111,21 +113,21 @@ def _rigs(log: GuideLog) -> list[Rig]:
     return [rig_of(robot, cone, f"the {role}") for robot, cone, role in robots]
 
 
-def _samples(log: GuideLog, file: h5py.File, told: Told) -> list[list[Sample]]:
+def _samples(log: GuideLog, file: h5py.File, route: LoggedRoute) -> list[list[Sample]]:
     return [
-        list(Senses(log.setup["robots"][robot]).samples(read_drive(file, log, robot, span)))
-        for robot, span in enumerate((told.led, told.followed))
+        list(SampleReader(log.setup["robots"][robot]).samples(read_drive(file, log, robot, span)))
+        for robot, span in enumerate((route.led, route.followed))
     ]
 
 
-def _sentence(told: Told) -> list[Leg]:
-    return [Leg(turn, tuple(landmarks)) for turn, landmarks in told.sentence]
+def _sentence(route: LoggedRoute) -> list[Instruction]:
+    return [Instruction(turn, tuple(landmarks)) for turn, landmarks in route.sentence]
 
 
-def _floor(group: str, cells: Array) -> dict[str, Quantity]:
+def _floor(group: str, grid: OccupancyGrid) -> dict[str, Quantity]:
     """The part of a grid that has any floor. Its start is in the middle."""
-    free = cells.reshape(SIDE, SIDE) == FREE
-    x, y = (np.append(np.flatnonzero(free.any(axis)), SIDE // 2) for axis in (1, 0))
-    corner = ((x.min() - SIDE // 2) * CELL, (y.min() - SIDE // 2) * CELL)
+    free = grid.floor()
+    x, y = (np.append(np.flatnonzero(free.any(axis)), GRID_CELLS // 2) for axis in (1, 0))
+    corner = ((x.min() - GRID_CELLS // 2) * CELL, (y.min() - GRID_CELLS // 2) * CELL)
     free = free[x.min() : x.max() + 1, y.min() : y.max() + 1]
     return outcomes.floor_arrays(group, free, CELL, corner)

@@ -12,7 +12,7 @@ from lexcore.motion.poses import effort
 from lexcore.navigation import sentences
 from lexcore.navigation.follower import HERE, LOST
 from lexcore.navigation.sentences import Sentence
-from lexcore.navigation.speaker import Telling
+from lexcore.navigation.speaker import Utterance
 from lexcore.result import Condition
 
 ARRIVED = 1.0
@@ -27,25 +27,25 @@ class Attempt(NamedTuple):
     track: Floats
     says: str | None
     touched: bool
+    miss: float
+    """Metres from the goal at which it stopped."""
 
-    def miss(self, goal: Floats) -> float:
-        return math.dist(self.track[-1, :2], goal[:2])
-
-    def arrived(self, goal: Floats) -> bool:
-        return self.says == HERE and not self.touched and self.miss(goal) <= ARRIVED
+    @property
+    def arrived(self) -> bool:
+        return self.says == HERE and not self.touched and self.miss <= ARRIVED
 
 
-def measures(led: Floats, driven: Attempt, sentence: Sentence, symbols: int) -> dict[str, float]:
-    """`led` is the leader's track."""
+def measures(metres: float, driven: Attempt, sentence: Sentence, symbols: int) -> dict[str, float]:
+    """Of a route of so many `metres`."""
     return {
-        "arrived": float(driven.arrived(led[-1])),
+        "arrived": float(driven.arrived),
         "collided": float(driven.touched),
         "gave_up": float(driven.says != HERE and not driven.touched),
         "message_words": len(sentences.tokens(sentence)),
         "message_bits": sentences.bits(sentence, symbols),
-        "route_metres": effort(led, 0.0)[-1],
+        "route_metres": metres,
         "driven_metres": effort(driven.track, 0.0)[-1],
-        "miss_metres": driven.miss(led[-1]),
+        "miss_metres": driven.miss,
     }
 
 
@@ -56,10 +56,10 @@ def worth_showing(measured: Mapping[str, Floats]) -> list[int]:
 
 
 def route_arrays(
-    number: int, led: Floats, driven: Attempt, telling: Telling
+    number: int, led: Floats, driven: Attempt, utterance: Utterance
 ) -> dict[str, Quantity]:
     """`led` has a pose for each of the leader's samples."""
-    sentence, rows = telling
+    sentence, rows = utterance
     said = sentences.tokens(sentence)
     ending = "touched a wall" if driven.touched else driven.says or LOST
     parts = {

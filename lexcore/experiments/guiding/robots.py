@@ -10,8 +10,8 @@ from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
 from lexcore.motion.odometry import Odometer
 from lexcore.motion.poses import wrap
+from lexcore.navigation.local_map import Rig
 from lexcore.navigation.speaker import Sample
-from lexcore.navigation.surroundings import Rig
 
 Described = Mapping[str, Any]
 """A robot's description, as its recordings keep it."""
@@ -48,7 +48,7 @@ def rig_of(robot: Described, cone: float, name: str) -> Rig:
     return Rig(beams, reach, math.radians(cone), DRIFT)
 
 
-class Senses:
+class SampleReader:
     """One drive's rows as samples, alike for a live robot and for its log."""
 
     def __init__(self, robot: Described) -> None:

@@ -16,8 +16,8 @@ RECORDINGS = ("recording", "guide/follower")
 """The leader's and the follower's."""
 
 
-class Told(NamedTuple):
-    """One route."""
+class LoggedRoute(NamedTuple):
+    """One route. Its fields are the keys of its JSON in the file."""
 
     led: Sequence[float]
     """The times of the first and the last of the leader's samples."""
@@ -40,7 +40,7 @@ class GuideLog(NamedTuple):
     """For each follow-me drive, the leader's and the follower's first and last times."""
     words: Mapping[str, Quantity]
     """Both agents. It is empty if the lesson was not finished."""
-    routes: Sequence[Told]
+    routes: Sequence[LoggedRoute]
 
 
 def write_guide(file: h5py.File, log: GuideLog) -> None:
@@ -59,7 +59,7 @@ def read_guide(file: h5py.File) -> GuideLog:
         json.loads(group["setup"][0]),
         group["lessons"][()].tolist(),
         read_arrays(group["words"]),
-        [Told(**json.loads(text)) for text in group["routes"][()]],
+        [LoggedRoute(**json.loads(text)) for text in group["routes"][()]],
     )
 
 

@@ -181,8 +181,12 @@ def _draw_view(axes: Axes, view: Array, corner: Array, colour: str) -> None:
     if np.isnan(view).any():
         return
     metres = np.expm1(view)
-    lefts, rights, way = -metres[: views.SIDES], metres[views.SIDES : 2 * views.SIDES], metres[-1]
-    edges = np.append(views.STRIPS[:-1] * views.STEP, way).clip(max=way)
+    lefts, rights, way = (
+        -metres[: views.STRIPS_A_SIDE],
+        metres[views.STRIPS_A_SIDE : 2 * views.STRIPS_A_SIDE],
+        metres[-1],
+    )
+    edges = np.append(views.STRIP_EDGES[:-1] * views.STEP, way).clip(max=way)
     strips = [
         placed([(left, near), (right, near), (right, far), (left, far)])
         for left, right, near, far in zip(lefts, rights, edges, edges[1:], strict=False)

@@ -14,7 +14,8 @@ from lexbridge.cli.app import main
 from lexbridge.decoder import Samples
 from lexbridge.driving.leading import Steered
 from lexbridge.flash.pinmap import configuration
-from lexbridge.guiding import outings, venues
+from lexbridge.guiding import environments
+from lexbridge.guiding.pair import RobotPair
 from lexbridge.guiding.run import guide
 from lexbridge.guiding.settings import GuidingSettings
 from lexbridge.guiding.vehicle import RATE, Vehicle
@@ -143,7 +144,7 @@ def test_robots_that_are_carried_and_driven_by_hand(log, path, monkeypatch, capl
         guide(*ports(), path, settings, words=log)
     caplog.set_level("INFO")
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
-    monkeypatch.setattr(venues, "terminal_keys", lambda: nullcontext(owner))
+    monkeypatch.setattr(environments, "terminal_keys", lambda: nullcontext(owner))
     caplog.records.append(logging.makeLogRecord({}))
     guide(*ports(), path, settings, words=log)
     told = lexcore.replay(path)
@@ -160,20 +161,20 @@ def test_virtual_robots_keep_to_real_time_only_from_the_first_drive_by_hand(path
         slowed_at.append(port.clock())
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(venues, "terminal_keys", lambda: nullcontext(str))
+    monkeypatch.setattr(environments, "terminal_keys", lambda: nullcontext(str))
     monkeypatch.setattr(Serial, "prefer_real_time", slow_down)
     guide(*ROBOTS, path, GuidingSettings(drive="keyboard", lesson_metres=20, **BRIEF))
     assert slowed_at[0] > 20 / BRIEF["speed"]
 
 
 def test_ctrl_c_and_a_crash_keep_the_finished_routes(log, path, monkeypatch):
-    route = outings.Outings.route
+    route = RobotPair.route
 
     def interrupted(self, number, vocabulary):
         route(self, number, vocabulary)
         signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(outings.Outings, "route", interrupted)
+    monkeypatch.setattr(RobotPair, "route", interrupted)
     monkeypatch.setattr(run, "finish", lambda *_: None)
     guide(*ROBOTS, path, GuidingSettings(routes=5, **BRIEF), words=log)
     assert recover(path).routes == 1

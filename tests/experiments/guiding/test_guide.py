@@ -23,11 +23,11 @@ def test_words_bring_a_sonar_robot_to_the_goal_and_the_controls_do_not(told):
 
 
 def test_only_a_clean_stop_near_the_goal_is_an_arrival():
-    track, goal = np.array([[0, 0, 0], [5, 0, 0.0]]), np.array([5.9, 0, 0])
-    assert Attempt(track, "here", False).arrived(goal)
-    assert not Attempt(track, "here", True).arrived(goal)
-    assert not Attempt(track, "I am lost", False).arrived(goal)
-    assert not Attempt(track, "here", False).arrived(goal + 0.2)
+    track = np.zeros((1, 3))
+    assert Attempt(track, "here", False, 0.9).arrived
+    assert not Attempt(track, "here", True, 0.9).arrived
+    assert not Attempt(track, "I am lost", False, 0.9).arrived
+    assert not Attempt(track, "here", False, 1.1).arrived
 
 
 def test_the_routes_on_show_are_those_that_were_scored(told):

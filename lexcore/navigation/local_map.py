@@ -1,4 +1,4 @@
-"""What a robot knows of where it is: its own reckoning, and the floor and walls that it has seen.
+"""What a robot knows of where it is: its dead reckoning, and an occupancy grid of what it saw.
 
 The grid lies in the frame of the robot's start, and wraps around after 102 m.
 """
@@ -8,22 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore._utils.arrays import Array, Bools, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
-from lexcore.navigation.compass import DENSE, Compass
+from lexcore.navigation.compass import SCANNER_BEAMS, Compass
 
 Pose = tuple[float, float, float]
 
-CELL, SIDE = 0.05, 2048
+CELL = 0.05
+"""Metres."""
+GRID_CELLS = 2048
+"""Along each side."""
+PITCH = GRID_CELLS + 64
+"""Bytes from one column to the next. At a power of two, they would all share a few cache lines."""
 UNKNOWN, FREE, WALL = 0, 1, 2
 SIGHT = 6.0
-"""Metres, as are the next three."""
+"""Metres beyond which nothing is drawn."""
 LEVER = 0.3
-"""A turn counts as the travel of a point this far out."""
+"""Metres. A turn counts as the travel of a point this far out."""
 MIN_MOTION = 0.04
-"""Between two samples that are drawn."""
+"""Metres between two samples that are drawn."""
 SURE_ARC = 0.15
-"""An echo may come from anywhere on an arc. A longer arc is wall only where no floor was seen."""
+"""Metres. An echo comes from somewhere on an arc: a longer one is wall only where unknown."""
 MIN_ARC = math.radians(15)
 """Where beams are few, what one meets is taken to be at least so wide."""
 SILENT_PINGS = 3
@@ -42,26 +47,34 @@ class Rig(NamedTuple):
     """Its odometry's error after a metre, roughly."""
 
 
-class FloorGrid:
+class OccupancyGrid:
+    """`cells` are UNKNOWN, FREE or WALL, and are looked up by `cell_at`."""
+
     def __init__(self, rig: Rig) -> None:
-        self.cells = np.zeros(SIDE * SIDE, np.uint8)
+        self.cells = np.zeros(GRID_CELLS * PITCH, np.uint8)
         self._beams, self._silent = rig.beams, np.zeros(len(rig.beams), np.int64)
-        arc = rig.cone if len(rig.beams) >= DENSE else max(rig.cone, MIN_ARC)
+        arc = rig.cone if len(rig.beams) >= SCANNER_BEAMS else max(rig.cone, MIN_ARC)
         self._shape = (min(rig.reach, SIGHT), rig.cone, arc)
 
     def draw(self, pose: Pose, ranges: Floats32) -> None:
         _draw(self.cells, pose, self._beams, ranges, self._silent, *self._shape)
 
+    def floor(self) -> Bools:
+        """(x, y): where it is free. The start is in the middle."""
+        return np.equal(self.cells.reshape(GRID_CELLS, PITCH)[:, :GRID_CELLS], FREE)
 
-class Surroundings:
+
+class LocalMap:
+    """A pose and a grid, in the frame of the robot's first sample."""
+
     def __init__(self, rig: Rig) -> None:
-        self.grid, self.compass = FloorGrid(rig), Compass(rig.beams, rig.drift)
+        self.grid, self.compass = OccupancyGrid(rig), Compass(rig.beams, rig.drift)
         self.pose: Pose = (0.0, 0.0, 0.0)
         """By the odometry and the compass. Its heading is not wrapped."""
         self.effort = 0.0
         """Metres moved, turns included."""
         self._odometry: Pose | None = None
-        self._drawn = (-MIN_MOTION, 0.0)
+        self._drawn_effort, self._drawn_heading = -MIN_MOTION, 0.0
 
     def sense(self, odometry: Pose, ranges: Floats32) -> bool:
         """Take in a sample. False if the robot has hardly moved, so that it told nothing new."""
@@ -72,19 +85,24 @@ class Surroundings:
         cos, sin = math.cos(heading - before[2]), math.sin(heading - before[2])
         x, y, heading = x + cos * east - sin * north, y + sin * east + cos * north, heading + turn
         self.effort += math.hypot(east, north, LEVER * turn)
-        self.pose, moved = (x, y, heading), self.effort - self._drawn[0]
+        self.pose, moved = (x, y, heading), self.effort - self._drawn_effort
         if moved < MIN_MOTION:
             return False
-        heading += self.compass.correction(self.pose, ranges, moved, heading - self._drawn[1])
-        self.pose, self._drawn = (x, y, heading), (self.effort, heading)
+        turned = heading - self._drawn_heading
+        heading += self.compass.correction(self.pose, ranges, moved, turned)
+        self.pose, self._drawn_effort, self._drawn_heading = (x, y, heading), self.effort, heading
         self.grid.draw(self.pose, ranges)
         return True
 
 
 @kernel(inline="always")
 def cell_at(x: float, y: float) -> np.uintp:
-    column, row = int(x * (1 / CELL) + 1024.5 * SIDE), int(y * (1 / CELL) + 1024.5 * SIDE)
-    return np.uintp((column & (SIDE - 1)) * SIDE + (row & (SIDE - 1)))
+    # The start is in the middle. Adding many whole grids makes `int` round down on both sides.
+    column, row = (
+        int(x * (1 / CELL) + 1024.5 * GRID_CELLS),
+        int(y * (1 / CELL) + 1024.5 * GRID_CELLS),
+    )
+    return np.uintp((column & (GRID_CELLS - 1)) * PITCH + (row & (GRID_CELLS - 1)))
 
 
 @kernel()
@@ -101,6 +119,7 @@ def _draw(
     cells: Array, pose: Pose, beams: Floats, ranges: Floats32, silent: Ints,
     reach: float, cone: float, arc: float,
 ) -> None:  # fmt: skip
+    """`silent` counts each beam's missing echoes. Floor is `cone` wide, and an echo `arc`."""
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     # First all the floor, and then the echoes, so that no beam wipes out its neighbour's.
     for echoes in (False, True):

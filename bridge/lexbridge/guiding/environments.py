@@ -17,10 +17,10 @@ from lexbridge.virtual.board import KITS
 from lexbridge.virtual.robot import Scene
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore.errors import LexcoreError
-from lexcore.experiments.guiding.outings import near
+from lexcore.experiments.guiding.simulated import near
 from lexcore.sim.building import Building
 from lexcore.sim.plans import FloorPlan, load_plan
-from lexcore.sim.route_planner import Errands
+from lexcore.sim.route_planner import RoutePlanner
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,9 @@ SONAR_CONE = 15.0
 Ready = Callable[[], bool]
 
 
-class Venue(Protocol):
+class Environment(Protocol):
+    """What puts the robots down, and has the keyboard."""
+
     ports: Sequence[Port]
     cones: Sequence[float]
     """Degrees, for each robot's range sensors."""
@@ -50,7 +52,9 @@ class Venue(Protocol):
         """The metres from the follower to the goal, and whether it touched anything, if known."""
 
 
-class Premises(Venue):
+class RealBuilding(Environment):
+    """The robots' owner carries them when asked, and nothing here knows where they are."""
+
     def __init__(self, ports: Sequence[Port], stack: ExitStack) -> None:
         self.ports, self.cones = ports, [SONAR_CONE] * 2
         self._stack = stack
@@ -71,13 +75,15 @@ class Premises(Venue):
     def truth(self) -> None:
         return None
 
-    def _ask(self, favour: str) -> Ready:
+    def _ask(self, request: str) -> Ready:
         (keys := self.keys())()
-        log.info("%s; step back, and press Enter", favour)
+        log.info("%s; step back, and press Enter", request)
         return lambda: bool({*keys()} & {"\n", "\r"})  # Not a driving key that is still held.
 
 
 class _Watched(Building):
+    """It notes whether a robot has touched anything."""
+
     def __init__(self, plan: FloorPlan) -> None:
         super().__init__(plan)
         self.touched = False
@@ -87,7 +93,7 @@ class _Watched(Building):
         return blocked
 
 
-class VirtualBuilding(Venue):
+class VirtualBuilding(Environment):
     """It does the carrying, and alone knows where the robots truly are."""
 
     def __init__(self, urls: Sequence[str], seed: int, stack: ExitStack) -> None:
@@ -97,7 +103,7 @@ class VirtualBuilding(Venue):
                 f"the robots must be in one building, not {' and '.join(sorted(plans))}"
             )
         plan = load_plan(plans.pop() if plans else VirtualSettings.plan)
-        self._world, self._errands, self._stack = _Watched(plan), Errands(plan), stack
+        self._world, self._planner, self._stack = _Watched(plan), RoutePlanner(plan), stack
         self._random = np.random.default_rng([seed, *(each.seed for each in robots)])
         scene = Scene(self._world)
         added = [scene.add(replace(each, seed=each.seed ^ seed)) for each in robots]
@@ -123,7 +129,7 @@ class VirtualBuilding(Venue):
         return self.keys()
 
     def place_leader(self) -> Ready:
-        x, y = self._errands.place(self._random).tolist()
+        x, y = self._planner.place(self._random).tolist()
         self._leader.pose = self._start = (x, y, self._random.uniform(-math.pi, math.pi))
         return lambda: True
 

@@ -1,4 +1,4 @@
-"""Two robots' outings: on each the leader drives, and then the follower, from the same start."""
+"""Two robots that take turns: the leader drives, and then the follower, from the same start."""
 
 import logging
 import math
@@ -7,25 +7,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from lexbridge.driving.leading import Explorer, Steered
+from lexbridge.guiding.environments import Environment, Ready
 from lexbridge.guiding.settings import GuidingSettings
-from lexbridge.guiding.vehicle import RATE, Drive, Vehicle
-from lexbridge.guiding.venues import Ready, Venue
+from lexbridge.guiding.vehicle import RATE, DriveRecord, Vehicle
 from lexbridge.recorder.journal import Journal
 from lexcore._utils import progress
 from lexcore.errors import LexcoreError
 from lexcore.experiments.guiding import outcomes
 from lexcore.experiments.guiding.logged import reckoned
-from lexcore.io.hdf5.guide_logs import Told
-from lexcore.navigation.follower import HERE, Follower, Pacer
-from lexcore.navigation.lesson import Shown, Vocabulary, learn_words, shown
+from lexcore.io.hdf5.guide_logs import LoggedRoute
+from lexcore.navigation.follower import Follower
+from lexcore.navigation.lesson import LessonFollower, PairedViews, Vocabulary, learn_words
 from lexcore.navigation.pilot import Pilot
 from lexcore.navigation.sentences import text
-from lexcore.navigation.speaker import Recalled, paces, recall, tell
+from lexcore.navigation.speaker import Leg, route_of, tell
 from lexcore.navigation.views import STEP
 
 log = logging.getLogger(__name__)
 
-KEYS = "hold the arrows or W A D to drive the leader; press Q at the goal"
+HOW_TO_DRIVE = "hold the arrows or W A D to drive the leader; press Q at the goal"
 MAX_FALSE_STARTS = 12
 """In a row, on which the leader stalls, or finds no way that is nearly as long as `shortest`."""
 
@@ -34,31 +34,38 @@ class Ended(Exception):  # noqa: N818
     """Ctrl-C, heard between two reads."""
 
 
-class Outings:
+class RobotPair:
+    """It notes each finished drive in the `journal`."""
+
     def __init__(
-        self, vehicles: Sequence[Vehicle], venue: Venue, settings: GuidingSettings, journal: Journal
+        self,
+        vehicles: Sequence[Vehicle],
+        environment: Environment,
+        settings: GuidingSettings,
+        journal: Journal,
     ) -> None:
         self._leader, self._follower = vehicles
-        self._venue, self._settings, self._journal = venue, settings, journal
+        self._environment, self._settings, self._journal = environment, settings, journal
         self._rigs = (self._leader.rig, self._follower.rig)
         driving, self._learning = np.random.SeedSequence(settings.seed).spawn(2)
         self._random, self._ending = np.random.default_rng(driving), False
 
     def end(self) -> None:
+        """On Ctrl-C. A second one does not wait."""
         if self._ending:
             raise KeyboardInterrupt
         self._ending = True
 
     def lesson(self) -> Vocabulary:
         settings, metres = self._settings, 0.0
-        legs: list[Shown] = []
+        legs: list[PairedViews] = []
         while metres < settings.lesson_metres:
             log.info("lesson: %.0f of %g m", metres, settings.lesson_metres)
             led, route = self._lead(settings.lesson_drive)
-            pacer = Pacer(self._follower.rig, paces(route), looking=True)
-            followed = self._follow(pacer)
+            hearer = LessonFollower(self._follower.rig, route)
+            followed = self._follow(hearer)
             self._journal.note(guide="lesson", spans=[led.span, followed.span])
-            legs += shown(route, pacer)
+            legs += hearer.pairs
             metres += _metres(route)
         with progress.watching(lambda *_: self._idle(self._leader, self._follower)):
             return learn_words(legs, settings.symbols, self._rigs, self._learning)
@@ -70,33 +77,37 @@ class Outings:
         hearer = Follower(self._follower.rig, vocabulary.follower, sentence)
         followed = self._follow(hearer)
         track, driven, _ = reckoned(self._rigs, led.samples, followed.samples)
-        attempt = outcomes.Attempt(driven, hearer.says, False)
-        measures: dict[str, float | None] = {
-            **outcomes.measures(track, attempt, sentence, len(vocabulary.leader.words)),
-            **{"route_metres": _metres(route), "arrived": None, "collided": None},
-        }
-        if truth := self._venue.truth():
-            miss, touched = truth
-            arrived = hearer.says == HERE and not touched and miss <= outcomes.ARRIVED
-            measures |= {"arrived": arrived, "collided": touched, "miss_metres": miss}
-            measures["gave_up"] = hearer.says != HERE and not touched
-        told = Told(
-            led.span, followed.span, sentence, rows, hearer.says, hearer.around.pose, measures
+        truth = self._environment.truth()
+        miss, touched = truth or (math.dist(track[-1, :2], driven[-1, :2]), False)
+        attempt, symbols = (
+            outcomes.Attempt(driven, hearer.says, touched, miss),
+            len(vocabulary.leader.words),
+        )
+        measures = outcomes.measures(_metres(route), attempt, sentence, symbols)
+        unknown = {} if truth else {"arrived": None, "collided": None}
+        told = LoggedRoute(
+            led.span,
+            followed.span,
+            sentence,
+            rows,
+            hearer.says,
+            hearer.map.pose,
+            measures | unknown,
         )
         self._journal.note(guide="route", told=told._asdict())
         log.info("the follower %s", f'says "{hearer.says}"' if hearer.says else "is stuck")
 
-    def _lead(self, driver: str) -> tuple[Drive, list[Recalled]]:
+    def _lead(self, driver: str) -> tuple[DriveRecord, list[Leg]]:
         leader, settings = self._leader, self._settings
         for _ in range(MAX_FALSE_STARTS):
-            self._wait(self._venue.place_leader())
+            self._wait(self._environment.place_leader())
             pilot: Pilot = Explorer(leader.rig, settings.shortest, settings.longest, self._random)
             least = 0.9 * settings.shortest
             if driver == "keyboard":
-                pilot, least = Steered(leader.rig, self._venue.steering_keys(), 1 / RATE), 0.0
-                log.info(KEYS)
+                pilot, least = Steered(leader.rig, self._environment.steering_keys(), 1 / RATE), 0.0
+                log.info(HOW_TO_DRIVE)
             led = leader.drive(pilot, lambda: self._idle(self._follower))
-            route = recall(leader.rig, led.samples)
+            route = route_of(leader.rig, led.samples)
             if _metres(route) > least and not led.stalled:
                 return led, route
             log.warning("the leader %s: again", "stalled" if led.stalled else "did not get far")
@@ -105,8 +116,8 @@ class Outings:
             "room or a lower --shortest, and check its wheels and its battery"
         )
 
-    def _follow(self, hearer: Pilot) -> Drive:
-        self._wait(self._venue.place_follower())
+    def _follow(self, hearer: Pilot) -> DriveRecord:
+        self._wait(self._environment.place_follower())
         return self._follower.drive(hearer, lambda: self._idle(self._leader))
 
     def _wait(self, ready: Ready) -> None:
@@ -130,5 +141,5 @@ def warm_up(vehicle: Vehicle) -> None:
         pilot.step((0.0, 0.0, step * math.pi / 12), ranges)
 
 
-def _metres(route: Sequence[Recalled]) -> float:
+def _metres(route: Sequence[Leg]) -> float:
     return STEP * sum(leg.steps for leg in route)
