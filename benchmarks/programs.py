@@ -29,9 +29,11 @@ class Python(NamedTuple):
     def __call__(self, *arguments):
         """Gives what the process printed."""
         path = {"PYTHONPATH": str(self.packages)} if self.packages else {}
+        # An installed package has its bytecode, so neither side compiles its source in each round.
+        variables = os.environ | path | {"PYTHONDONTWRITEBYTECODE": ""}
         done = subprocess.run(
             [self.executable, *map(str, arguments)],
-            cwd=self.folder, env=os.environ | path, stdin=subprocess.DEVNULL,
+            cwd=self.folder, env=variables, stdin=subprocess.DEVNULL,
             capture_output=True, text=True,
         )  # fmt: skip
         assert done.returncode == 0, done.stderr
