@@ -43,6 +43,13 @@ def data():
 
 
 @pytest.fixture
+def gate(tmp_path_factory):
+    """A closed gate for `tests.sweeps.running.started`."""
+    (path := tmp_path_factory.mktemp("gate") / "closed").touch()
+    return path
+
+
+@pytest.fixture
 def command(capsys):
     """Calls a program's `main` with arguments, in this process."""
 

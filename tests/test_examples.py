@@ -1,3 +1,4 @@
+import importlib
 import re
 import runpy
 from pathlib import Path
@@ -53,12 +54,16 @@ def test_the_tutorial_runs_in_a_fresh_kernel(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     shown, notebook = [], nbformat.read(EXAMPLES / "tutorial.ipynb", 4)
     for source in (
-        "lexcore.play('naming', games=200_000_000)",
+        # Any run is then long enough for a bar.
+        "lexcore._utils.notebook.PATIENCE = 0\nlexcore.play('naming', games=100_000)",
         "def wrong(score):\n    return open(score)\n\nlexcore.play('naming', alignment=wrong)",
     ):
         notebook.cells.append(nbformat.v4.new_code_cell(source))
     notebook.cells[-1].metadata["tags"] = ["raises-exception"]
-    Watched(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    # A fresh machine makes Matplotlib's list of fonts here. In a cell, it would say so if slow.
+    importlib.import_module("matplotlib.font_manager")
+    patience = dict.fromkeys(["timeout", "startup_timeout", "iopub_timeout"], 300)
+    Watched(notebook, resources={"metadata": {"path": tmp_path}}, **patience).execute()
     *outputs, error = (each for cell in notebook.cells for each in cell.get("outputs", ()))
     assert sum("image/png" in each.get("data", {}) for each in outputs) == 2
     assert any("<progress" in each.get("text/html", "") for each in shown)

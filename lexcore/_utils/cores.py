@@ -1,7 +1,9 @@
 """How much of this machine a run may take."""
 
 import os
+import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
@@ -12,10 +14,16 @@ def usable_cores() -> int:
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """BLAS would round differently with another number of threads.
+    """From the call on, until a block ends. BLAS would round differently on more threads.
 
     A limit that already holds is left alone: set anew after a fork, it starts threads that spin.
     """
-    libraries = ThreadpoolController()
+    libraries = _libraries(len(sys.modules))
     limited = all(library["num_threads"] == 1 for library in libraries.info())
     return nullcontext() if limited else libraries.limit(limits=1)
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, and only an import brings a new one."""
+    return ThreadpoolController()

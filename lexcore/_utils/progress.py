@@ -1,5 +1,7 @@
 """Long work runs in slices, so that a progress bar can move and Ctrl-C is heard."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,6 +22,38 @@ def watching(watcher: Watcher) -> Iterator[None]:
         yield
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def deferring_ctrl_c() -> Iterator[None]:
+    """Raise it from the next `report`, or at the block's end. A second press is raised at once.
+
+    Python would raise it between any two steps, as between taking a lock and releasing it.
+    """
+    in_main = threading.current_thread() is threading.main_thread()
+    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    outer, pressed = _watcher.get(), False
+
+    def press(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def watcher(task: str, done: float, total: float) -> None:
+        if pressed:
+            raise KeyboardInterrupt
+        outer(task, done, total)
+
+    signal.signal(signal.SIGINT, press)
+    try:
+        with watching(watcher):
+            yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if pressed:
+        raise KeyboardInterrupt
 
 
 def report(task: str, done: float, total: float) -> None:

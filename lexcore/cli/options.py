@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-import lexcore
 from lexcore.errors import LexcoreError
 from lexcore.io.output import check_output, check_picture
 from lexcore.io.settings import ReadSettings
@@ -58,19 +57,12 @@ class Output:
                 yield
             except KeyboardInterrupt:
                 if part := ledger.so_far():
-                    self._store_and_show(part, ledger.resumed)
-                    if ledger.journal:
-                        log.warning("the same command goes on from %s", ledger.journal.path)
+                    self._store_and_show(part)
                 raise
 
     def deliver(self, result: "Result", picture: Path | None = None) -> None:
         """Store, print and draw a result, as its experiment's row says."""
-        from lexcore.parallel.ledger import open_ledger
-
-        ledger = open_ledger()
-        self._store_and_show(result, resumed=bool(ledger and ledger.resumed))
-        if ledger:
-            ledger.close()
+        self._store_and_show(result)
         if picture:
             from lexcore.report.plots.style import picture_of, save_figure
 
@@ -84,14 +76,14 @@ class Output:
         text = "\n\n".join([*tables, *result.verdict]) if tables else result
         print(json.dumps(result.rows()) if self.json else text)
 
-    def _store_and_show(self, result: "Result", resumed: bool) -> None:
-        """Neither is lost if the other fails. A resumed run replaces its own unfinished file."""
-        from lexcore.parallel.ledger import is_unfinished
+    def _store_and_show(self, result: "Result") -> None:
+        """Neither is lost if the other fails."""
+        from lexcore.parallel.ledger import keeping
 
         try:
+            with keeping(result.experiment, self.output, self.force) as ledger:
+                ledger.save(replace(result, command=command_line()))
             if self.output:
-                force = self.force or (resumed and is_unfinished(self.output))
-                lexcore.save_result(replace(result, command=command_line()), self.output, force)
                 log.info("wrote %s", self.output)
         finally:
             self.show(result)

@@ -7,11 +7,10 @@ plan or command, then runs of trials. A torn or damaged line is passed over, and
 import base64
 import io
 import json
-import math
 import os
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -37,8 +36,8 @@ class Checkpoint:
 
     def __init__(self, output: PathLike) -> None:
         self.path = journal_path(output)
-        self._synced = -math.inf
-        self._worthless = False
+        self._synced = time.monotonic()
+        self._removable = False
 
     def __enter__(self) -> Self:
         self._file = self.path.open("a+b")
@@ -49,51 +48,45 @@ class Checkpoint:
         except LexcoreError:
             self._file.close()
             raise
-        self._worthless = not self.path.stat().st_size
+        self._removable = not self.path.stat().st_size
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._worthless and os.name == "posix":  # Before the lock is given up.
+        if self._removable and os.name == "posix":  # Before the lock is given up.
             self.path.unlink(missing_ok=True)
         with suppress(OSError):  # A full disk has been reported already.
             self._file.close()
-        if self._worthless and os.name != "posix":
+        if self._removable and os.name != "posix":
             self.path.unlink(missing_ok=True)
 
-    def resume(self, fingerprint: Mapping[str, Any], force: bool) -> Iterator[Finished]:
-        """The trials that are there. With `force`, those of another plan are dropped."""
+    def read(self) -> tuple[dict[str, Any], list[Finished]]:
+        """The fingerprint and the trials that are there."""
         self._file.seek(0)
         if not FORMAT.startswith(self._file.read(len(FORMAT))):
             raise LexcoreError(f"{self.path} is not the journal of a run; move it away")
         records = filter(None, map(_parsed, self._file))
-        earlier: dict[str, Any] = next(records, {})
-        kept = 0
-        changed = [name for name, value in fingerprint.items() if earlier.get(name) != value]
-        for record in records:
-            if changed and force:
-                break
-            if changed:
-                raise LexcoreError(
-                    f"{self.path} holds an unfinished run that differs in its "
-                    f"{' and '.join(changed)}: undo the change to resume it, choose another "
-                    "output to keep it, or drop its trials with --force"
-                )
-            kept += 1
-            yield _decoded(record)
-        if kept:
-            self._write(b"\n")  # It ends a torn line.
-        else:
-            self._worthless = True
-            self._file.truncate(0)
-            self._write(FORMAT + _line(fingerprint))
+        return next(records, {}), list(map(_decoded, records))
+
+    def start(self, fingerprint: Mapping[str, Any]) -> None:
+        """Drop what is there."""
+        self._removable = True
+        self._file.truncate(0)
+        self._write(FORMAT + _line(fingerprint))
+
+    def resume(self) -> None:
+        self._write(b"\n")  # It ends a torn line.
 
     def append(self, finished: Finished) -> None:
-        self._worthless = False
+        self._removable = False
         self._write(_line(_encoded(finished)))
 
     def retire(self) -> None:
         """Its trials are safe elsewhere."""
-        self._worthless = True
+        self._removable = True
+
+    def leave_to_parent(self) -> None:
+        """In a fork, whose copy of the file would hold the lock after the parent's death."""
+        self._file.raw.close()
 
     def _write(self, data: bytes) -> None:
         try:

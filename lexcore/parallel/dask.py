@@ -5,23 +5,24 @@ import logging
 import pickle
 import time
 import warnings
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, lru_cache
 from typing import Any
 from weakref import WeakSet
 
-from threadpoolctl import ThreadpoolController
-
 from lexcore import __version__
-from lexcore.errors import LexcoreError
+from lexcore._utils.cores import one_blas_thread
+from lexcore.errors import LexcoreError, on_command_line
 from lexcore.parallel.grid import Batch, Grid
 from lexcore.parallel.workers import Workers
 
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10
+NOISY = ("distributed.batched", "distributed.client", "tornado.application", "asyncio")
+"""These loggers would add tracebacks to the news that the scheduler is lost."""
 
 
 @contextmanager
@@ -34,21 +35,21 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
     with ExitStack() as stack:
         client: Any = scheduler
         if not isinstance(scheduler, Client):
-            # They would add tracebacks to the news that the scheduler is lost.
-            for logger in map(logging.getLogger, ["distributed.batched", "distributed.client"]):
-                stack.callback(logger.setLevel, logger.level)
+            for logger in map(logging.getLogger, NOISY):
+                if not on_command_line.get():  # A command's exit would still set them off.
+                    stack.callback(logger.setLevel, logger.level)
                 logger.setLevel(logging.CRITICAL)
             try:
                 client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
             except (OSError, ValueError) as error:
                 raise LexcoreError(f"no Dask scheduler answers at {scheduler}: {error}") from error
-            stack.callback(_close, client)
+            stack.callback(_if_possible, lambda: client.close(timeout=1))
         # As a task, and not scattered, the data outlives its workers and reaches late ones.
         with warnings.catch_warnings(action="ignore"):  # Of a large graph.
             held = client.submit(pickle.loads, pickle.dumps(grid), pure=False)
-        stack.callback(held.release)
+        stack.callback(_if_possible, held.release)
         under_way: WeakSet[Any] = WeakSet()
-        stack.callback(lambda: client.cancel(list(under_way)))
+        stack.callback(_if_possible, lambda: client.cancel(list(under_way)))
         say_once = cache(log.info)
 
         @lru_cache(1)  # Workers come and go, and are counted once a second.
@@ -82,16 +83,14 @@ async def _fetch(task: Awaitable[Batch]) -> Batch:
     return await task
 
 
-def _close(client: Any) -> None:
-    with suppress(TimeoutError):  # A slow farewell spoils no result.
-        client.close(timeout=1)
+def _if_possible(clean_up: Callable[[], object]) -> None:
+    """With a slow or lost scheduler it fails in many ways, and none of them spoils a result."""
+    with suppress(Exception):
+        clean_up()
 
 
 def _run(version: str, grid: Grid, numbers: range, seconds: float) -> Batch:
     if version != __version__:
         raise LexcoreError(f"a worker has lexcore {__version__}, not {version}")
-    _libraries().limit(limits=1)  # For good: a worker's other threads may be in mid-trial.
+    one_blas_thread()  # For good: a worker's other threads may be in mid-trial.
     return grid.run(numbers, seconds)
-
-
-_libraries = cache(ThreadpoolController)

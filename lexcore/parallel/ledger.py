@@ -1,24 +1,22 @@
 """What a command or a call has finished so far, so that neither Ctrl-C nor a kill loses it.
 
-A ledger is open while an experiment runs, and `run_conditions` enters every grid in it.
+A ledger is open while an experiment or a sweep runs, and each grid of trials is entered in it.
 """
 
-import hashlib
-import json
 import logging
-import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from dataclasses import fields, is_dataclass, replace
-from types import FunctionType, SimpleNamespace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from lexcore import __version__
-from lexcore._utils.own import Own
+from lexcore._utils import progress
 from lexcore.errors import LexcoreError
-from lexcore.io.output import PathLike
+from lexcore.io.output import PathLike, check_output
 from lexcore.parallel.checkpoint import Checkpoint, journal_path
+from lexcore.parallel.checksums import data_checksum, identity, settings_checksum
 from lexcore.parallel.grid import Finished, Grid
 from lexcore.parallel.tally import Tally
 from lexcore.recording import Source
@@ -28,6 +26,9 @@ from lexcore.settings import Value
 log = logging.getLogger(__name__)
 
 Labels = Sequence[Mapping[str, Value]]
+"""Each condition's settings, as they are stored."""
+VERSION = "version of lexcore"
+THIS_VERSION = f"{__version__}, format 2"
 
 
 class Interrupted(KeyboardInterrupt):
@@ -53,136 +54,191 @@ class Ledger:
         self._experiment, self._output, self._force = experiment, output, force
         self._grids: list[tuple[Tally, Labels]] = []
         self._earlier: list[Finished] = []
-        self._sources: dict[tuple[str, str], Source] = {}
+        self._sources: Sequence[Source] = ()
         self._seed = 0
+        self._needs_journal = False
         self.files = ExitStack()
         self.journal: Checkpoint | None = None
 
-    @property
-    def resumed(self) -> bool:
-        return bool(self._earlier)
+    def enter(
+        self, grid: Grid, labels: Labels, sources: Sequence[Source] | None = None
+    ) -> tuple[Tally, Callable[[Finished], None]]:
+        """The grid's tally, filled from the journal, and the function that journals its trials.
 
-    def enter(self, grid: Grid, tally: Tally, labels: Labels) -> Callable[[Finished], None]:
-        """Fill `tally` from the journal. Returns the function that takes further trials."""
-        if self._output and not self._grids:
-            self._open(self._output, grid, labels)
-        key: dict[str, Value] = {"grid": len(self._grids), "settings": checksum_of(labels)}
+        A sweep gives its `sources`, which then stand for its data. It may run for days, so it stops
+        if its journal cannot be written, where a command goes on.
+        """
+        if not self._grids:
+            self._seed, self._sources = grid.seed, sources or ()
+            self._needs_journal = sources is not None
+            if self._output:
+                self._open_journal(self._output, grid, labels)
+        key: dict[str, Value] = {"grid": len(self._grids), "settings": settings_checksum(labels)}
+        tally = Tally(len(labels), grid.trials)
         self._grids.append((tally, labels))
-        self._seed = grid.seed
         for finished in self._earlier:
             if finished.part.settings == key:
                 tally.add(finished)
-
-        def note(finished: Finished) -> None:
-            try:
-                if self.journal:
-                    self.journal.append(
-                        finished._replace(part=replace(finished.part, settings=key))
-                    )
-            except LexcoreError as error:
-                log.warning("%s; the run goes on, but a kill would lose its later trials", error)
-                self.journal = None
-
-        return note
+        return tally, lambda new: self._append(Finished(new.first, replace(new.part, settings=key)))
 
     def so_far(self) -> Result | None:
-        result = unfinished(self._experiment, self._seed, self._grids)
-        return result and replace(result, inputs=tuple(self._sources.values()))
+        """The trials that have finished, if any have and they are not saved yet."""
+        if not any(tally.finished.any() for tally, _ in self._grids):
+            return None
+        result = _unfinished(self._experiment, self._seed, self._grids)
+        return replace(result, inputs=tuple(self._sources))
 
-    def close(self) -> None:
-        """The result is whole, and safe."""
-        self._grids.clear()
-        if self.journal:
-            self.journal.retire()
+    def save(self, result: Result) -> None:
+        """To the output, if there is one. A whole result takes the place of the journal."""
+        with progress.deferring_ctrl_c():
+            if self._output:
+                from lexcore.io.hdf5.results import save_result
 
-    def _open(self, output: PathLike, grid: Grid, labels: Labels) -> None:
+                is_own = bool(self._earlier) and is_unfinished(self._output)
+                save_result(result, self._output, self._force or is_own)
+            if not result.unfinished:
+                self._grids.clear()
+                if self.journal:
+                    self.journal.retire()
+
+    def say_where(self) -> None:
+        if self.journal and any(tally.finished.any() for tally, _ in self._grids):
+            count, path = _count(self._grids), self.journal.path
+            log.warning("%s are in %s; run it again to resume", count, path)
+
+    def _append(self, finished: Finished) -> None:
+        try:
+            if self.journal:
+                self.journal.append(finished)
+        except LexcoreError as error:
+            if self._needs_journal:
+                raise
+            log.warning("%s; the run goes on, but a kill would lose its later trials", error)
+            self.journal = None
+
+    def _open_journal(self, output: PathLike, grid: Grid, labels: Labels) -> None:
         """The first grid stands for the run. What later ones hold depends on what has run."""
-        if grid.trials == 1 == len(labels) and not journal_path(output).exists():
+        if self._needs_journal:
+            data: dict[str, Any] = {"input files": list(map(identity, self._sources))}
+        elif grid.trials == 1 == len(labels) and not journal_path(output).exists():
             return
+        else:
+            checksum, self._sources = data_checksum(grid.functions)
+            data = {"data": checksum}
         fingerprint = {
-            "settings": checksum_of(labels),
-            "data": _data_checksum(grid.functions, self._sources),
+            "settings": settings_checksum(labels),
+            **data,
             "number of trials": grid.trials,
             "seed": grid.seed,
-            "version of lexcore": __version__,
+            VERSION: THIS_VERSION,
         }
-        self.journal = self.files.enter_context(Checkpoint(output))
-        self._earlier = list(self.journal.resume(fingerprint, self._force))
-        if done := sum(each.part.trials for each in self._earlier):
-            log.info("resuming: %s trials are finished", f"{done:,}")
+        journal = self.files.enter_context(Checkpoint(output))
+        check_output(output, self._force or is_unfinished(output))  # Another run may have ended.
+        stored, trials = journal.read()
+        changed = [name for name, value in fingerprint.items() if stored.get(name) != value]
+        if trials and not changed:
+            self._earlier = trials
+            journal.resume()
+            log.info("resuming: %s trials are finished", f"{sum(t.part.trials for t in trials):,}")
+        else:
+            if trials and stored.get(VERSION, THIS_VERSION) != THIS_VERSION:
+                _set_aside(output, stored, trials, self._force)
+            elif trials and not self._force:
+                raise LexcoreError(
+                    f"{journal.path} holds an unfinished run that differs in its "
+                    f"{' and '.join(changed)}: undo the change to resume it, choose another "
+                    "output to keep it, or drop its trials with --force"
+                )
+            journal.start(fingerprint)
+        self.journal = journal
 
 
 _ledger: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
-open_ledger = _ledger.get
 
 
 @contextmanager
 def keeping(
     experiment: str, output: PathLike | None = None, force: bool = False
 ) -> Iterator[Ledger]:
-    """Ctrl-C in this block raises `Interrupted`. With an `output`, there is a journal beside it.
+    """The open ledger, or else a new one. It also serves as a decorator."""
+    outer = _ledger.get()
+    with nullcontext(outer) if outer else new_ledger(experiment, output, force) as ledger:
+        yield ledger
 
-    It also serves as a decorator. Of nested blocks, the outermost holds.
-    """
-    if outer := _ledger.get():
-        yield outer
-        return
+
+@contextmanager
+def new_ledger(experiment: str, output: PathLike | None, force: bool) -> Iterator[Ledger]:
+    """Ctrl-C in this block raises `Interrupted`. With an `output`, there is a journal beside it."""
     token = _ledger.set(ledger := Ledger(experiment, output, force))
     try:
         with ledger.files:
             yield ledger
-    except KeyboardInterrupt:
-        if result := ledger.so_far():
+    except BaseException as error:
+        ledger.say_where()
+        if isinstance(error, KeyboardInterrupt) and (result := ledger.so_far()):
             raise Interrupted(result) from None
         raise
     finally:
         _ledger.reset(token)
 
 
-def unfinished(experiment: str, seed: int, grids: Sequence[tuple[Tally, Labels]]) -> Result | None:
-    """The trials that have finished, if any have."""
-    conditions = tuple(each for tally, labels in grids for each in tally.so_far(labels))
-    done = sum(int(tally.finished.sum()) for tally, _ in grids)
-    begun = sum(tally.finished.size for tally, _ in grids)
-    verdict = (f"Interrupted after {done:,} of {begun:,} trials. The figures are of those.",)
-    result = Result(experiment=experiment, conditions=conditions, seed=seed, verdict=verdict)
-    return replace(result, unfinished=True) if done else None
+def leave_to_parent() -> None:
+    """In a fork. What its trials run is no part of the open ledger."""
+    if (ledger := _ledger.get()) and ledger.journal:
+        ledger.journal.leave_to_parent()
+    _ledger.set(None)
 
 
 def is_unfinished(output: PathLike) -> bool:
     """Whether this file holds an interrupted run, whose trials are also in its journal."""
-    from lexcore.io.hdf5.results import load_result
+    if Path(output).is_file() and journal_path(output).exists():
+        from lexcore.io.hdf5.results import load_result
 
-    with suppress(LexcoreError, OSError):
-        return journal_path(output).exists() and load_result(output).unfinished
+        with suppress(LexcoreError, OSError):
+            return load_result(output).unfinished
     return False
 
 
-def checksum_of(labels: Labels, *more: object) -> str:
-    """Of settings, with the code of the users' functions among them."""
-    own = {id(v): v for label in labels for v in label.values() if isinstance(v, Own)}
-    text = json.dumps([labels, *more, *(each.checksum() for each in own.values())])
-    return hashlib.sha256(text.encode()).hexdigest()
+def _set_aside(
+    output: PathLike, fingerprint: Mapping[str, Any], trials: Sequence[Finished], force: bool
+) -> None:
+    """Another version's trials would not be this one's. They become a run of their own."""
+    from lexcore.io.hdf5.results import save_result
+
+    path, count = Path(output).with_suffix(".earlier.h5"), fingerprint["number of trials"]
+    if not force:
+        raise LexcoreError(
+            f"{journal_path(output)} holds an unfinished run of another version of lexcore: finish "
+            f"it with that one, or save its trials as {path} and start again with --force"
+        )
+    if path.exists():
+        raise LexcoreError(f"{path} exists; move it away")
+    by_grid: dict[Value, list[Finished]] = {}
+    for each in trials:
+        by_grid.setdefault(each.part.settings.get("grid"), []).append(each)
+    grids: list[tuple[Tally, Labels]] = []
+    for parts in by_grid.values():
+        conditions = max(each.first for each in parts) // count + 1
+        tally, before = Tally(conditions, count), sum(len(labels) for _, labels in grids)
+        for first, part in parts:  # A journal lacks the settings that reports need to draw arrays.
+            arrays = {f"earlier/{name}": values for name, values in part.arrays.items()}
+            tally.add(Finished(first, replace(part, arrays=arrays)))
+        grids.append((tally, [{"number": before + n} for n in range(conditions)]))
+    result = _unfinished("sweep", fingerprint["seed"], grids)
+    save_result(replace(result, version=fingerprint[VERSION].partition(",")[0]), path)
+    log.warning("the trials of another version of lexcore are saved as %s", path)
 
 
-def _data_checksum(functions: object, sources: dict[tuple[str, str], Source]) -> str:
-    """Of all that trials are given. The files that this came from are added to `sources`."""
+def _unfinished(experiment: str, seed: int, grids: Sequence[tuple[Tally, Labels]]) -> Result:
+    return Result(
+        experiment=experiment,
+        conditions=tuple(each for tally, labels in grids for each in tally.so_far(labels)),
+        seed=seed,
+        verdict=(f"Interrupted after {_count(grids)}. The figures are of those.",),
+        unfinished=True,
+    )
 
-    class Hasher(pickle.Pickler):
-        def persistent_id(self, thing: Any) -> object:
-            if isinstance(thing, Source):
-                sources[thing.role, thing.sha256] = thing
-                return [thing.sha256, dict(thing.reading)]
-            if isinstance(thing, Own):
-                return str(thing)
-            if isinstance(thing, set | frozenset):
-                return sorted(map(repr, thing))
-            if isinstance(thing, FunctionType):  # Pickle refuses those that are local.
-                return [thing.__qualname__, *(c.cell_contents for c in thing.__closure__ or ())]
-            if is_dataclass(thing) and not isinstance(thing, type):  # Without what it has cached.
-                return [getattr(thing, spec.name, None) for spec in fields(thing)]
-            return None
 
-    digest = hashlib.sha256()
-    Hasher(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL).dump(functions)
-    return digest.hexdigest()
+def _count(grids: Sequence[tuple[Tally, Labels]]) -> str:
+    done = sum(int(tally.finished.sum()) for tally, _ in grids)
+    return f"{done:,} of {sum(tally.finished.size for tally, _ in grids):,} trials"

@@ -1,12 +1,13 @@
-"""Independent trials, dealt out to workers in batches. The numbers do not depend on the workers."""
+"""Independent trials, sent to workers in batches. The numbers do not depend on the workers."""
 
 import multiprocessing
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from typing import NamedTuple
 
 from lexcore._utils import progress
 from lexcore._utils.cores import one_blas_thread, usable_cores
@@ -30,20 +31,22 @@ DIED = "a worker process died, perhaps for want of memory"
 def run_grid(
     grid: Grid,
     tally: Tally,
-    hire: Callable[[Grid, int], AbstractContextManager[Workers]],
+    pool: Callable[[Grid, int], AbstractContextManager[Workers]],
     jobs: int,
     listener: Callable[[Finished | Failed], None],
 ) -> None:
     """Run the trials that `tally` lacks. Every command's and sweep's trials come out here.
 
     Each goes to `listener` and into `tally` as it ends, so an interrupted run has all that were
-    finished. `hire` is `threads`, `processes` or `cluster`.
+    finished. `pool` is `threads`, `processes` or `cluster`.
     """
-    if missing := tally.missing():
-        with one_blas_thread(), hire(grid, min(jobs, sum(map(len, missing)))) as workers:
-            for outcome in _deal(workers, deque(missing), tally.finished.size):
-                listener(outcome)
-                tally.add(outcome)
+    if not (missing := tally.missing()):
+        return
+    jobs = min(jobs, sum(map(len, missing)))
+    with one_blas_thread(), pool(grid, jobs) as workers, progress.deferring_ctrl_c():
+        for outcome in _dispatch(workers, deque(missing), tally.finished.size):
+            listener(outcome)
+            tally.add(outcome)
 
 
 def run_trials(
@@ -70,15 +73,15 @@ def run_conditions(
     where threads would wait for each other. A user's function is never brief: it may hold a GPU.
     """
     count, jobs = run.trials or default_trials, run.jobs or usable_cores()
-    grid, tally = Grid(tuple(functions), count, run.seed), Tally(len(functions), count)
+    grid = Grid(tuple(functions), count, run.seed)
     forks = brief and count >= MIN_FORKED and jobs > 1 and _may_fork()
     with keeping("trials") as ledger:
-        enter = ledger.enter(grid, tally, settings)
+        tally, journal = ledger.enter(grid, settings)
 
         def note(outcome: Finished | Failed) -> None:
             if isinstance(outcome, Failed):
                 raise LexcoreError(outcome.cause)
-            enter(outcome)
+            journal(outcome)
 
         # Forks inherit the kernels that the first trial loads; alone, it shows progress.
         if (forks or tally.finished.size == 1) and not tally.finished[0, 0]:
@@ -95,35 +98,47 @@ def _may_fork() -> bool:
     return FORKS and main and not multiprocessing.current_process().daemon
 
 
-def _deal(workers: Workers, waiting: deque[range], total: int) -> Iterator[Finished | Failed]:
+class _Sent(NamedTuple):
+    """A batch that is under way."""
+
+    numbers: range
+    slots: int
+    limit: int
+
+
+def _dispatch(workers: Workers, waiting: deque[range], total: int) -> Iterator[Finished | Failed]:
     """Tiny trials travel by the hundred, and slow ones singly.
 
-    One death breaks a whole pool. So its trials are tried again, with half as many at once after
-    each death, and only one that ends a worker when it runs alone has failed.
+    A worker may die of its neighbours' need for memory. So its trials are tried again, with half as
+    many at once after each death, and only one that ends a worker when it runs alone has failed.
     """
-    left, size, room = sum(map(len, waiting)), 1, sys.maxsize
-    busy: dict[Future[Batch], tuple[range, int, bool]] = {}
+    left, size, limit = sum(map(len, waiting)), 1, sys.maxsize
+    busy: dict[Future[Batch], _Sent] = {}
     while left:
-        slots = min(workers.slots(), room)
+        # Give each free worker a batch. They shrink toward the end, so that all end together.
+        slots = min(workers.slots(), limit)
         seconds = max(BATCH_SECONDS, slots / MAX_BATCHES_A_SECOND)
         while waiting and len(busy) < slots:
             share = max(min(size, left // (2 * slots), MAX_IN_A_BATCH), 1)
             numbers = waiting.popleft()
             waiting.extendleft(filter(None, [numbers[share:]]))
-            busy[workers.submit(numbers[:share], seconds)] = numbers[:share], slots, room == 1
+            busy[workers.submit(numbers[:share], seconds)] = _Sent(numbers[:share], slots, limit)
         progress.report("trials", total - left, total)
-        for future in wait(busy, BATCH_SECONDS, FIRST_COMPLETED).done:
-            numbers, company, alone = busy.pop(future)
+
+        # Take the batches that end, and put back the trials that they did not get to.
+        for future in workers.wait(busy, BATCH_SECONDS):
+            sent = busy.pop(future)
             try:
                 outcomes, ran, took = future.result()
             except workers.death:
-                if not alone:
-                    waiting.extendleft(range(n, n + 1) for n in reversed(numbers))
-                    room = max(company // 2, 1)
+                if sent.limit > 1 or len(sent.numbers) > 1:
+                    waiting.extendleft(range(n, n + 1) for n in reversed(sent.numbers))
+                    limit = min(max(sent.slots // 2, 1), limit)
                     continue
-                outcomes, ran, took = [Failed(numbers[0], DIED)], 1, seconds
-            waiting.extendleft(filter(None, [numbers[ran:]]))
-            left, room = left - ran, min(2 * room, sys.maxsize)
-            size = int(ran * seconds / max(took, 1e-6))
+                outcomes, ran, took = [Failed(sent.numbers[0], DIED)], 1, seconds
+            waiting.extendleft(filter(None, [sent.numbers[ran:]]))
+            left, size = left - ran, int(ran * seconds / max(took, 1e-6))
+            if sent.limit <= limit:  # A batch from before the last death proves nothing.
+                limit = min(2 * limit, sys.maxsize)
             yield from outcomes
     progress.report("trials", total, total)

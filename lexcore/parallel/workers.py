@@ -1,4 +1,4 @@
-"""The standard thread and process pools, made to stop in mid-trial and to leave nothing behind."""
+"""Threads or processes that run batches of trials. They stop in mid-trial, and leave nothing."""
 
 import gc
 import logging
@@ -7,113 +7,152 @@ import os
 import signal
 import sys
 import threading
+import traceback
 import tracemalloc
-from collections.abc import Callable, Iterator
-from concurrent import futures
-from contextlib import contextmanager
-from functools import partial
-from multiprocessing.connection import wait
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
+from multiprocessing import connection
 from typing import Any, NamedTuple
 
 from lexcore._utils import progress
 from lexcore._utils.cores import one_blas_thread
 from lexcore.parallel.grid import Batch, Grid
+from lexcore.parallel.ledger import leave_to_parent
 
 FORKS = sys.platform == "linux"
 """A fork starts in milliseconds, and shares the data. Elsewhere, system libraries crash in it."""
 MAX_ON_WINDOWS = 61
 
-_grid: Grid  # A worker process's own, as is `_working`.
-_working = threading.Event()
+Futures = Collection[Future[Batch]]
+
+
+def _first_done(busy: Futures, seconds: float) -> Futures:
+    return wait(busy, seconds, FIRST_COMPLETED).done
 
 
 class Workers(NamedTuple):
     """An executor that holds the grid, so that a batch needs no more than its numbers."""
 
-    submit: Callable[[range, float], futures.Future[Batch]]
+    submit: Callable[[range, float], Future[Batch]]
     """Has a worker call `Grid.run`."""
     slots: Callable[[], int]
     """How many batches to keep under way."""
-    death: type[Exception] = futures.BrokenExecutor
-    """What a future raises when a worker has crashed or was killed."""
+    death: type[Exception] = ChildProcessError
+    """What a future raises when its worker has crashed or was killed."""
+    wait: Callable[[Futures, float], Iterable[Future[Batch]]] = _first_done
+    """Gives the batches that end first, or none after so many seconds."""
 
 
 @contextmanager
 def threads(grid: Grid, jobs: int) -> Iterator[Workers]:
     """They start at no cost and take any function, but only kernels run side by side."""
-    dismissed = threading.Event()
+    cancelled = threading.Event()
 
-    def heed(*_: object) -> None:
-        if dismissed.is_set():
-            raise futures.CancelledError
+    def stop_if_cancelled(*_: object) -> None:
+        if cancelled.is_set():
+            raise CancelledError
 
     def run(numbers: range, seconds: float) -> Batch:
-        with progress.watching(heed):
+        with progress.watching(stop_if_cancelled):
             return grid.run(numbers, seconds)
 
-    with futures.ThreadPoolExecutor(jobs) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         try:
             yield Workers(lambda *batch: pool.submit(run, *batch), lambda: jobs)
         finally:
-            dismissed.set()
+            cancelled.set()
 
 
 @contextmanager
 def processes(grid: Grid, jobs: int) -> Iterator[Workers]:
     """They share no GIL, and a trial that crashes does not take the run with it."""
     jobs = min(jobs, MAX_ON_WINDOWS) if os.name == "nt" else jobs
-    context = multiprocessing.get_context("fork" if FORKS else "spawn")
-    dismissed, dismiss = context.Pipe(duplex=False)
-    given = grid, dismissed, context.Lock()
-    hire = partial(futures.ProcessPoolExecutor, jobs, context, _settle_in, given)
-    pool = hire()
-
-    def submit(numbers: range, seconds: float) -> futures.Future[Batch]:
-        nonlocal pool
-        try:
-            return pool.submit(_run, numbers, seconds)
-        except futures.BrokenExecutor:
-            pool.shutdown()
-            pool = hire()
-            return pool.submit(_run, numbers, seconds)
-
-    with dismissed, dismiss:
-        try:
-            yield Workers(submit, lambda: jobs)
-        finally:
-            dismiss.send(None)
-            pool.shutdown()
+    with closing(_ProcessPool(grid)) as pool:
+        yield Workers(pool.submit, lambda: jobs, wait=pool.wait)
 
 
-def _settle_in(grid: Grid, dismissed: Any, spokesman: Any) -> None:
-    global _grid
-    _grid = grid
+class _ProcessPool:
+    """Each worker has a pipe of its own, which ends when it does.
+
+    The standard pools share one. They wait for ever if a worker is killed in mid-answer.
+    """
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._processes: dict[Any, Any] = {}
+        self._busy: dict[Any, Future[Batch]] = {}
+
+    def submit(self, numbers: range, seconds: float) -> Future[Batch]:
+        pipe = next((each for each in self._processes if each not in self._busy), None)
+        self._busy[pipe := pipe or self._start()] = Future()
+        with suppress(OSError):  # `wait` will find it dead.
+            pipe.send((numbers, seconds))
+        return self._busy[pipe]
+
+    def wait(self, _: Futures, seconds: float) -> Iterator[Future[Batch]]:
+        ready: list[Any] = connection.wait(list(self._busy), seconds)
+        for pipe in ready:
+            try:
+                answer = pipe.recv()
+            except (EOFError, OSError):
+                self._join(pipe)
+                answer = ChildProcessError()
+            future = self._busy.pop(pipe)
+            (future.set_result if isinstance(answer, Batch) else future.set_exception)(answer)
+            yield future
+
+    def close(self) -> None:
+        for pipe, process in self._processes.items():
+            with suppress(OSError):
+                process.kill() if pipe in self._busy else pipe.send(None)
+        for pipe in list(self._processes):
+            self._join(pipe)
+
+    def _start(self) -> Any:
+        context: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(self._grid, theirs, not self._processes))
+        with theirs:
+            process.start()
+        self._processes[ours] = process
+        return ours
+
+    def _join(self, pipe: Any) -> None:
+        self._processes.pop(pipe).join()
+        pipe.close()
+
+
+def _serve(grid: Grid, pipe: Any, is_first: bool) -> None:
+    """The life of a worker process."""
+    _part_from_parent()
+    if not is_first:  # One worker's notes stand for all.
+        logging.disable(logging.INFO)
+    # These errors come from the pipe, when the parent has died.
+    with suppress(EOFError, OSError), one_blas_thread(), progress.watching(lambda *_: None):
+        for batch in iter(pipe.recv, None):
+            answer: Batch | Exception
+            try:
+                answer = grid.run(*batch)
+            except Exception as error:
+                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
+                answer = error
+            pipe.send(answer)
+
+
+def _part_from_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
-    threading.Thread(target=_leave, args=[dismissed], daemon=True).start()
+    leave_to_parent()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     # The parent's streams may be locked for good, by a progress bar's thread or a notebook's.
     sys.stdout = sys.stderr = open(2, "w", 1, errors="backslashreplace", closefd=False)  # noqa: SIM115
     notes = logging.getLogger("lexcore")
     notes.handlers, notes.propagate = [logging.StreamHandler()], False
-    if not spokesman.acquire(False):  # One worker's notes stand for all.
-        logging.disable(logging.INFO)
     tracemalloc.stop()  # A fork inherits tracing, which is slow, and which nobody could read.
     gc.freeze()  # A collection would touch, and so copy, every page that the parent shares.
-    one_blas_thread()
 
 
-def _run(numbers: range, seconds: float) -> Batch:
-    _working.set()
-    try:
-        with progress.watching(lambda *_: None):
-            return _grid.run(numbers, seconds)
-    finally:
-        _working.clear()
-
-
-def _leave(dismissed: Any) -> None:
-    """End with the parent, or when dismissed. The pool would wait for ever on half an answer."""
+def _end_with_parent() -> None:
     parent: Any = multiprocessing.parent_process()
-    wait([dismissed, parent.sentinel])
-    while parent.is_alive() and not _working.wait(0.01):
-        pass
+    parent.join()
     os._exit(1)

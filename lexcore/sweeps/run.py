@@ -1,26 +1,21 @@
 """From a plan to a result, by way of the journal."""
 
 import logging
-from collections.abc import Mapping
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from lexcore import __version__
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import TrialData, is_path, own_in
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.guard import spare_inputs
-from lexcore.io.hdf5.results import save_result
 from lexcore.io.output import PathLike, check_output
-from lexcore.parallel.checkpoint import Checkpoint
 from lexcore.parallel.dask import cluster
 from lexcore.parallel.grid import Failed, Finished, Grid
-from lexcore.parallel.ledger import Interrupted, checksum_of, unfinished
+from lexcore.parallel.ledger import new_ledger
 from lexcore.parallel.tally import Tally
 from lexcore.parallel.trials import run_grid
 from lexcore.parallel.workers import processes
@@ -85,49 +80,27 @@ def sweep(
         spare_inputs(output, *filter(is_path, given))
         check_output(output, force)
     prepared = _prepare(parsed)
-    tally = Tally(len(prepared.labels), parsed.trials)
-    with nullcontext() if output is None else Checkpoint(output) as journal:
-        if journal and output is not None:
-            check_output(output, force)  # Another sweep may have finished meanwhile.
-            for finished in journal.resume(_fingerprint(parsed, prepared), force):
-                tally.add(finished)
-            if tally.finished.any():
-                log.info("resuming: %s are finished", _count(tally))
+    with new_ledger("sweep", output, force) as ledger:
+        tally, journal = ledger.enter(prepared.grid, prepared.labels, prepared.data.sources)
+        _run(prepared.grid, tally, journal, scheduler, parsed.run.jobs)
+        if not tally.finished.any():
+            raise LexcoreError(f"every trial failed. {failures(prepared.names, tally)[0]}")
+        conditions = tally.conditions(prepared.labels)
+        result = Result(
+            experiment="sweep",
+            conditions=conditions,
+            seed=parsed.run.seed,
+            inputs=prepared.data.sources,
+            from_python=(*prepared.data.from_python, *own_in(conditions)),
+            verdict=tuple(verdict(parsed, conditions, prepared.names, tally)),
+            command=command,
+        )
         try:
-            _run(prepared.grid, tally, journal, scheduler, parsed.run.jobs)
-            if not tally.finished.any():
-                raise LexcoreError(f"every trial failed. {failures(prepared.names, tally)[0]}")
-            conditions = tally.conditions(prepared.labels)
-            result = Result(
-                experiment="sweep",
-                conditions=conditions,
-                seed=parsed.run.seed,
-                inputs=prepared.data.sources,
-                from_python=(*prepared.data.from_python, *own_in(conditions)),
-                verdict=tuple(verdict(parsed, conditions, prepared.names, tally)),
-                command=command,
-            )
-            if journal and output is not None:
-                _save(result, output, force)
-                journal.retire()
-        except BaseException as error:
-            if journal and tally.finished.any():
-                log.warning("%s are in %s; run it again to resume", _count(tally), journal.path)
-            grids = [(tally, prepared.labels)]
-            if isinstance(error, KeyboardInterrupt) and (
-                part := unfinished("sweep", parsed.run.seed, grids)
-            ):
-                raise Interrupted(replace(part, inputs=prepared.data.sources)) from None
+            ledger.save(result)
+        except (LexcoreError, OSError) as error:
+            vars(error)["result"] = result  # So that it can still be shown.
             raise
     return result
-
-
-def _save(result: Result, output: PathLike, force: bool) -> None:
-    try:
-        save_result(result, output, force)
-    except (LexcoreError, OSError) as error:
-        vars(error)["result"] = result  # So that it can still be shown.
-        raise
 
 
 def _prepare(plan: SweepPlan) -> Prepared:
@@ -156,26 +129,14 @@ def _prepare(plan: SweepPlan) -> Prepared:
     )
 
 
-def _fingerprint(plan: SweepPlan, prepared: Prepared) -> dict[str, Any]:
-    """All that decides the numbers. The plan's comments, the files' names and jobs do not."""
-    return {
-        "settings": checksum_of(prepared.labels, plan.reading.as_dict()),
-        "input files": [source.sha256 for source in prepared.data.sources],
-        "number of trials": plan.trials,
-        "seed": plan.run.seed,
-        "version of lexcore": __version__,
-    }
-
-
 def _run(
-    grid: Grid, tally: Tally, journal: Checkpoint | None, scheduler: Any, jobs: int | None
+    grid: Grid, tally: Tally, journal: Callable[[Finished], None], scheduler: Any, jobs: int | None
 ) -> None:
     told: set[str] = set()
 
     def note(outcome: Finished | Failed) -> None:
         if isinstance(outcome, Finished):
-            if journal:  # Failures are left out, so that a resumed sweep tries them again.
-                journal.append(outcome)
+            journal(outcome)  # Failures are left out, so that a resumed sweep tries them again.
         elif outcome.cause not in told and len(told) < MAX_FAILURES:
             told.add(outcome.cause)
             log.warning("a trial failed, and the rest go on: %s", outcome.cause)
@@ -184,7 +145,3 @@ def _run(
         run_grid(grid, tally, processes, jobs or usable_cores(), note)
     else:
         run_grid(grid, tally, partial(cluster, scheduler), jobs or tally.finished.size, note)
-
-
-def _count(tally: Tally) -> str:
-    return f"{tally.finished.sum():,} of {tally.finished.size:,} trials"

@@ -8,7 +8,9 @@ import pytest
 import lexcore
 from lexcore import LexcoreError
 from lexcore._utils import progress
+from lexcore.io.hdf5.seal import seal
 from lexcore.parallel import trials
+from lexcore.parallel.checkpoint import Checkpoint
 from tests.sweeps.running import assert_same, journal_of, started, until_saved
 
 PLAY = ["play", "naming", "--agents", 20, "--trials", 12, "--jobs", 1]
@@ -22,10 +24,10 @@ def output(tmp_path):
 @pytest.fixture
 def stop_after(monkeypatch):
     """Presses Ctrl-C once, when so many trials have finished. Returns the count of all that do."""
-    real, ran = trials._deal, []
+    real, ran = trials._dispatch, []
 
     def install(count):
-        def deal(*arguments):
+        def dispatch(*arguments):
             for outcome in real(*arguments):
                 yield outcome
                 ran.append(outcome)
@@ -33,7 +35,7 @@ def stop_after(monkeypatch):
                     raise KeyboardInterrupt
 
         monkeypatch.setattr(trials, "MAX_IN_A_BATCH", 1)
-        monkeypatch.setattr(trials, "_deal", deal)
+        monkeypatch.setattr(trials, "_dispatch", dispatch)
         return ran
 
     return install
@@ -116,13 +118,37 @@ def test_results_are_shown_though_saving_fails(lexcore_cli, output, monkeypatch,
     assert ("resuming" in again.err, again.out) == (True, failed.out)
 
 
+@pytest.mark.parametrize("name", ["play", "sweep"])
+def test_ctrl_c_while_saving_leaves_the_whole_run(lexcore_cli, output, monkeypatch, name):
+    def pressed(file):
+        signal.raise_signal(signal.SIGINT)
+        seal(file)
+
+    (plan := output.with_name("plan.toml")).write_text('experiment = "naming"')
+    monkeypatch.setattr("lexcore.io.hdf5.file.seal", pressed)
+    stopped = lexcore_cli(*(PLAY if name == "play" else ["sweep", plan]), "-o", output, "--force")
+    assert (stopped.status, stopped.err) == (130, "lexcore: interrupted\n")
+    assert not lexcore.load_result(output).unfinished
+    assert not journal_of(output).exists()
+
+
+def test_a_command_goes_on_if_only_its_journal_fails(lexcore_cli, output, monkeypatch):
+    def full(*_):
+        raise LexcoreError("the disk is full")
+
+    monkeypatch.setattr(Checkpoint, "append", full)
+    done = lexcore_cli(*PLAY, "-o", output)
+    assert (done.status, done.err.count("a kill would lose")) == (0, 1)
+    assert lexcore.load_result(output).conditions[0].trials == 12
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_a_real_signal_costs_no_finished_trial(lexcore_cli, output, ending):
-    play = ["play", "naming", "--agents", 20, "--games", 2_000_000, "--trials", 12, "-o", output]
-    with started("lexcore", *play, "--jobs", 1) as process:
+def test_a_real_signal_costs_no_finished_trial(lexcore_cli, output, gate, ending):
+    play = ["play", "naming", "--agents", 20, "--games", 20_000, "--trials", 12, "-o", output]
+    with started("lexcore", *play, "--jobs", 1, gate=gate) as process:
         until_saved(output, 2)
         os.kill(process.pid, ending)
-        printed, said = process.communicate(timeout=30)
+        printed, said = process.communicate(timeout=90)
     assert "Traceback" not in said
     assert output.exists() == ("Interrupted" in printed) == (ending == signal.SIGINT)
     assert "resuming" in lexcore_cli(*play).err

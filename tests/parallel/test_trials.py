@@ -5,11 +5,13 @@ import io
 import logging
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from multiprocessing.connection import Connection
 
 import pytest
 
@@ -17,7 +19,7 @@ import lexcore
 from lexcore import GameSettings, LexcoreError, Trials
 from lexcore._utils import progress
 from lexcore.experiments.population import play
-from lexcore.parallel import trials
+from lexcore.parallel import trials, workers
 from lexcore.parallel.grid import Grid
 from lexcore.parallel.tally import Tally
 from lexcore.parallel.workers import FORKS, processes, threads
@@ -72,17 +74,18 @@ def numbered(seed, keep):
     return Trial({"number": seed.spawn_key[0]})
 
 
-def run(function, count, hire, jobs=2, tally=None):
+def run(function, count, pool, jobs=2, tally=None):
     tally, heard = tally or Tally(1, count), []
-    trials.run_grid(Grid((function,), count, 0), tally, hire, jobs, heard.append)
+    trials.run_grid(Grid((function,), count, 0), tally, pool, jobs, heard.append)
     return tally, heard
 
 
-@pytest.mark.parametrize("hire", [threads, processes])
-def test_tiny_trials_travel_in_batches_and_each_missing_one_runs_once(hire):
+@pytest.mark.parametrize("pool", [threads, processes])
+def test_tiny_trials_travel_in_batches_and_each_missing_one_runs_once(pool, monkeypatch):
+    monkeypatch.setattr(trials, "BATCH_SECONDS", 100)  # Any machine is fast enough.
     tally = Tally(1, 10_000)
     tally.finished[0, 3:10] = True
-    _, heard = run(numbered, 10_000, hire, tally=tally)
+    _, heard = run(numbered, 10_000, pool, tally=tally)
     ran = [number for each in heard for number in each.part.measures["number"]]
     assert sorted(ran) == [*range(3), *range(10, 10_000)]
     assert len(heard) < 200
@@ -98,8 +101,8 @@ def test_only_the_trials_that_end_their_workers_fail(jobs):
     assert tally.missing() == [range(1), range(150, 152)]
 
 
-@pytest.mark.parametrize("hire", [threads, pytest.param(processes, marks=needs_forks)])
-def test_an_interrupt_stops_running_trials_and_keeps_finished_ones(hire):
+@pytest.mark.parametrize("pool", [threads, pytest.param(processes, marks=needs_forks)])
+def test_an_interrupt_stops_running_trials_and_keeps_finished_ones(pool):
     def endless_after_two(seed, keep):
         while seed.spawn_key[0] >= 2:
             progress.report("games", 0, 1)
@@ -112,9 +115,62 @@ def test_an_interrupt_stops_running_trials_and_keeps_finished_ones(hire):
 
     tally = Tally(1, 4)
     with progress.watching(interrupt), pytest.raises(KeyboardInterrupt):
-        run(endless_after_two, 4, hire, tally=tally)
+        run(endless_after_two, 4, pool, tally=tally)
     assert tally.missing() == [range(2, 4)]
     assert not multiprocessing.active_children()
+
+
+@needs_forks
+def test_a_worker_may_die_in_mid_answer(tmp_path):
+    def half(pipe, data):
+        os.write(pipe.fileno(), bytes(data)[:-1])
+        os._exit(1)
+
+    def once_fatal(seed, keep):
+        if seed.spawn_key[0] == 3 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            Connection._send = half
+        return numbered(seed, keep)
+
+    assert not run(once_fatal, 10, processes)[0].missing()
+    assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize("pool", [threads, pytest.param(processes, marks=needs_forks)])
+def test_ctrl_c_waits_until_a_trial_that_has_ended_is_counted(pool):
+    def press(_):
+        signal.raise_signal(signal.SIGINT)
+
+    tally = Tally(1, 4)
+    with pytest.raises(KeyboardInterrupt):
+        trials.run_grid(Grid((numbered,), 4, 0), tally, pool, 1, press)
+    assert tally.missing() == [range(1, 4)]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_second_ctrl_c_does_not_wait():
+    pressed = []
+
+    def press_twice():
+        with progress.deferring_ctrl_c():
+            for _ in range(2):
+                signal.raise_signal(signal.SIGINT)
+                pressed.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        press_twice()
+    assert len(pressed) == 1
+
+
+@needs_forks
+def test_ctrl_c_leaves_a_fork_alone_from_its_birth(monkeypatch, capfd):
+    def born(real=workers._part_from_parent):
+        signal.raise_signal(signal.SIGINT)
+        real()
+
+    monkeypatch.setattr(workers, "_part_from_parent", born)
+    assert not run(numbered, 4, processes)[0].missing()
+    assert not capfd.readouterr().err
 
 
 @contextmanager
@@ -133,8 +189,8 @@ def held_by_another_thread(lock):
 
 
 def answer_of_a_fork(work):
-    with processes(Grid((lambda *_: Trial({}, {"answer": work(0)}),), 1, 0), 1) as workers:
-        return workers.submit(range(1), 1).result(timeout=30).outcomes[0].part.arrays["answer"]
+    _, (finished,) = run(lambda *_: Trial({"x": 0}, {"answer": work(0)}), 1, processes)
+    return finished.part.arrays["answer"]
 
 
 @needs_forks

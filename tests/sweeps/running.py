@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -13,6 +14,7 @@ import pytest
 import lexcore
 from lexcore._utils import progress
 
+GATED = Path(__file__).with_name("gated.py")
 NAMING = {"experiment": "naming", "trials": 6, "grid": {"agents": [3, 5]}}
 RULES = """\
 import numpy as np
@@ -39,7 +41,7 @@ def broken(recording, rows):
 
 
 def long_plan(folder):
-    """About a second and a half of work, in trials of some milliseconds."""
+    """Enough trials for many batches."""
     path = folder / "plan.toml"
     path.write_text(
         'experiment = "naming"\ntrials = 300\n[settings]\ngames = 2000\n[grid]\nagents = [20, 30]\n'
@@ -48,8 +50,9 @@ def long_plan(folder):
 
 
 @contextmanager
-def started(*arguments, **options):
-    command = [sys.executable, "-m", *map(str, arguments)]
+def started(*arguments, gate=None, **options):
+    """Runs a module. While the file `gate` exists, the last trial of a grid does not end."""
+    command = [sys.executable, *map(str, [*([GATED, gate] if gate else ["-m"]), *arguments])]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     with psutil.Popen(command, text=True, start_new_session=True, **options) as process:
         try:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 
 import lexcore
+from lexcore._utils import progress
 from lexcore.parallel import dask as clusters
 from tests.sweeps.running import (
     NAMING,
@@ -34,13 +35,15 @@ class Cluster(NamedTuple):
     scheduler: subprocess.Popen
     hire: object
     client: object
+    gate: object
+    """While this file exists, the workers do not end a sweep's last trial."""
 
 
 @contextmanager
 def new_cluster(folder):
     quiet = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with ExitStack() as stack:
-        file = folder / "scheduler.json"
+        file, gate = folder / "scheduler.json", folder / "gate"
         options = [*LOOPBACK, "--port", 0, "--scheduler-file", file]
         scheduler = stack.enter_context(started("dask", "scheduler", *options, **quiet))
         until(lambda: file.exists() and file.read_text().endswith("}"))
@@ -50,9 +53,11 @@ def new_cluster(folder):
 
         def hire():
             options = [*LOOPBACK, "--no-nanny", "--nthreads", 1, "--local-directory", folder]
-            return stack.enter_context(started("dask", "worker", address, *options, **quiet))
+            options += ["--memory-limit", 0]  # With many cores, one thread's share would pause it.
+            worker = started("dask", "worker", address, *options, gate=gate, **quiet)
+            return stack.enter_context(worker)
 
-        yield Cluster(address, scheduler, hire, client)
+        yield Cluster(address, scheduler, hire, client, gate)
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +102,11 @@ def test_workers_need_no_input_file(cluster, tmp_path, monkeypatch):
 def test_a_sweep_is_killed_and_resumed(cluster, tmp_path, undisturbed, lexcore_cli):
     output = tmp_path / "out.h5"
     arguments = ["sweep", long_plan(tmp_path), "-o", output, "--scheduler", cluster.address]
+    cluster.gate.touch()
     with started("lexcore", *arguments) as sweep:
         until_saved(output)
         sweep.kill()
+    cluster.gate.unlink()
     assert not output.exists()
     assert "resuming" in lexcore_cli(*arguments).err
     assert_same(lexcore.load_result(output), undisturbed)
@@ -111,12 +118,22 @@ def test_workers_of_another_version_are_refused(cluster, monkeypatch):
         lexcore.sweep(NAMING, scheduler=cluster.address)
 
 
+def test_a_client_that_has_given_up_is_no_cause_for_a_traceback(cluster):
+    client = distributed.Client(cluster.address, set_as_default=False)
+    with (
+        progress.watching(lambda task, done, _: task == "trials" and done and client.close()),
+        pytest.raises(lexcore.LexcoreError, match="scheduler"),
+    ):
+        lexcore.sweep(NAMING, scheduler=client, jobs=1)
+
+
 def test_workers_come_late_and_are_killed(tmp_path, undisturbed):
     output = tmp_path / "out.h5"
     with new_cluster(tmp_path) as cluster:
         arguments = ["sweep", long_plan(tmp_path), "-o", output, "--scheduler", cluster.address]
         with started("lexcore", *arguments) as sweep:
             assert "waiting for the cluster's workers" in sweep.stderr.readline()
+            cluster.gate.touch()
             first = cluster.hire()
             until_saved(output)
             first.suspend()  # It holds batches, and the only copy of the data.
@@ -124,6 +141,7 @@ def test_workers_come_late_and_are_killed(tmp_path, undisturbed):
             cluster.client.wait_for_workers(2, timeout=90)
             assert not output.exists()
             first.kill()
+            cluster.gate.unlink()
             assert sweep.wait(90) == 0
     assert_same(lexcore.load_result(output), undisturbed)
 
@@ -134,20 +152,23 @@ def crash(scheduler, request):
     def arm(dask_scheduler):
         dask_scheduler.handlers[request] = lambda **_: os._exit(1)
 
-    with suppress(OSError), distributed.Client(scheduler, set_as_default=False) as client:
-        client.run_on_scheduler(arm)  # It may die before it has answered.
+    client = distributed.Client(scheduler, set_as_default=False)
+    with suppress(Exception), client:  # It may die before it has answered, or as the client leaves.
+        client.run_on_scheduler(arm)
 
 
 @pytest.mark.parametrize("unanswered", [None, "gather"])
 def test_a_lost_scheduler_costs_no_finished_trial(tmp_path, undisturbed, unanswered):
     output, plan = tmp_path / "out.h5", long_plan(tmp_path)
     with new_cluster(tmp_path) as cluster:
+        cluster.gate.touch()
         cluster.hire()
         cluster.client.close()
         with started("lexcore", "sweep", plan, "-o", output, "--scheduler", cluster.address) as it:
             until_saved(output)
             if unanswered:
                 crash(cluster.address, unanswered)
+                cluster.gate.unlink()
             else:
                 cluster.scheduler.kill()
             _, said = it.communicate(timeout=90)

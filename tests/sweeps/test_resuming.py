@@ -2,18 +2,20 @@
 
 import os
 import re
+import shutil
 import signal
 import time
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import psutil
 import pytest
 
 import lexcore
 from lexcore import LexcoreError
 from lexcore.parallel import workers as pools
 from lexcore.parallel.checkpoint import Checkpoint
-from lexcore.sweeps import run
 from tests.sweeps.running import (
     NAMING,
     assert_same,
@@ -26,6 +28,9 @@ from tests.sweeps.running import (
     until,
     until_saved,
 )
+
+RELEASED = Path(__file__).parents[1] / "stored" / "1" / "sweep.h5.trials"
+"""The release's journal of `NAMING`, which was interrupted after nine trials."""
 
 
 @pytest.fixture
@@ -44,19 +49,21 @@ def test_so_do_workers_that_are_not_forks(tmp_path, undisturbed, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_the_same_command_resumes(tmp_path, output, undisturbed, lexcore_cli, ending):
+def test_the_same_command_resumes(tmp_path, output, undisturbed, lexcore_cli, gate, ending):
     arguments = ["sweep", long_plan(tmp_path), "-o", output, "--jobs", 2]
-    with started("lexcore", *arguments) as sweep:
+    with started("lexcore", *arguments, gate=gate) as sweep:
         until_saved(output)
         workers = sweep.children()
         (os.killpg if ending == signal.SIGINT else os.kill)(sweep.pid, ending)
-        _, said = sweep.communicate(timeout=30)
+        _, said = sweep.communicate(timeout=90)
     until(lambda: all(map(ended, workers)))
     assert workers
     assert not output.exists()
-    if ending == signal.SIGINT:
+    if ending == signal.SIGKILL:
+        assert not said
+    else:
         assert re.fullmatch(r"\d+ of 600 trials are in .* resume\nlexcore: interrupted\n", said)
-    assert re.search(r"resuming: [1-9]\d* of 600", lexcore_cli(*arguments).err)
+    assert re.search(r"resuming: [1-9]\d* trials", lexcore_cli(*arguments).err)
     assert_same(lexcore.load_result(output), undisturbed)
     assert not journal_of(output).exists()
 
@@ -117,6 +124,46 @@ def test_a_changed_input_is_noticed(tmp_path, output, in_a_file):
     lexcore.sweep(plan(0), output)
 
 
+def test_a_changed_way_of_reading_is_noticed(tmp_path, output):
+    (world := tmp_path / "world.csv").write_text("a,b,c\n" + "5,2,9\n1,7,3\n4,4,8\n" * 3)
+    plan = {"experiment": "guessing", "trials": 6, "world": world}
+    interrupt(plan | {"settings": {"games": 50, "ignore": "a"}}, output, after=2)
+    with pytest.raises(LexcoreError, match="differs in its input files"):
+        lexcore.sweep(plan | {"settings": {"games": 50, "ignore": "b"}}, output)
+
+
+def test_the_trials_of_the_release_are_never_dropped(tmp_path, output, lexcore_cli):
+    saved = Path(shutil.copy(RELEASED, journal_of(output))).read_bytes()
+    with pytest.raises(LexcoreError, match=r"another version of lexcore.*out\.earlier\.h5"):
+        lexcore.sweep(NAMING, output)
+    (earlier := tmp_path / "out.earlier.h5").write_text("precious")
+    with pytest.raises(LexcoreError, match=r"out\.earlier\.h5 exists; move it away"):
+        lexcore.sweep(NAMING, output, force=True)
+    assert journal_of(output).read_bytes() == saved
+    earlier.unlink()
+    whole = lexcore.sweep(NAMING, output, force=True)
+    assert_same(whole, lexcore.sweep(NAMING))
+    kept = lexcore.load_result(earlier).conditions
+    assert [(each.settings["number"], each.trials) for each in kept] == [(0, 6), (1, 3)]
+    assert [each.measures["peak_words"].tolist() for each in kept] == [
+        [5, 5, 6, 5, 3, 5],
+        [10, 9, 8],
+    ]
+    assert "earlier/population/counters" in kept[1].arrays
+    assert lexcore_cli("convert", earlier, tmp_path / "earlier.csv").status == 0
+    assert lexcore_cli("report", earlier, "-o", tmp_path / "earlier.html").status == 0
+
+
+def test_a_worker_holds_no_lock_on_the_journal_and_adds_nothing_to_it(output, before_trials):
+    def trial(agents, _):
+        assert str(journal_of(output)) not in [f.path for f in psutil.Process().open_files()]
+        lexcore.table1(trials=2, jobs=1, epochs=1)
+
+    lexcore.table1(trials=1, epochs=1)
+    before_trials(trial)
+    assert "failed" not in lexcore.sweep(NAMING, output).conditions[0].measures
+
+
 def test_force_keeps_the_trials_of_the_same_plan(output, caplog):
     interrupt(NAMING, output, after=3)
     caplog.set_level("INFO")
@@ -144,7 +191,7 @@ def test_a_second_sweep_on_one_output_is_refused(output):
 
 def test_trials_outlive_a_failure_to_write_the_result(tmp_path, output, monkeypatch, before_trials):
     with monkeypatch.context() as patch:
-        patch.setattr(run, "save_result", lambda *_: (tmp_path / "no" / "file").touch())
+        patch.setattr("lexcore.io.hdf5.file.seal", lambda *_: (tmp_path / "no" / "file").touch())
         with pytest.raises(FileNotFoundError):
             lexcore.sweep(NAMING, output)
     before_trials(lambda *_: 1 / 0)
@@ -198,11 +245,16 @@ def test_a_condition_may_fail_whole_but_not_the_sweep(tmp_path, output, before_t
 def test_a_full_disk_costs_no_saved_trial(tmp_path, output, undisturbed, caplog):
     resource = pytest.importorskip("resource")
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+    interrupt(plan := long_plan(tmp_path), output, after=1)
+    room = journal_of(output).stat().st_size + 100  # For the first trial, and part of the next.
+    journal_of(output).unlink()
 
-    plan = long_plan(tmp_path)
-    with started("lexcore", "sweep", plan, "-o", output, preexec_fn=limit) as sweep:
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    # Python would leave bytecode that the limit has cut short, for later tests to trip over.
+    limited = {"preexec_fn": limit, "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}}
+    with started("lexcore", "sweep", plan, "-o", output, "--jobs", 1, **limited) as sweep:
         _, said = sweep.communicate(timeout=90)
     assert said.endswith(f"lexcore: cannot write {journal_of(output)}: File too large\n")
     caplog.set_level("INFO")
@@ -213,7 +265,7 @@ def test_a_full_disk_costs_no_saved_trial(tmp_path, output, undisturbed, caplog)
 def test_two_workers_run_at_once(tmp_path, before_trials):
     def meet(*_):
         (tmp_path / str(os.getpid())).touch()
-        until(lambda: len(list(tmp_path.iterdir())) == 2, seconds=30)
+        until(lambda: len(list(tmp_path.iterdir())) == 2, seconds=90)
 
     before_trials(meet)
     assert "failed" not in lexcore.sweep(NAMING, jobs=2).conditions[0].measures

@@ -1,0 +1,49 @@
+"""What decides a run's numbers, so that a journal is resumed only by the run that began it."""
+
+import hashlib
+import json
+import pickle
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+from lexcore._utils.own import Own
+from lexcore.recording import Source
+from lexcore.settings import Value
+
+
+def settings_checksum(labels: Sequence[Mapping[str, Value]]) -> str:
+    """With the code of the users' functions among them."""
+    own = {id(v): v for label in labels for v in label.values() if isinstance(v, Own)}
+    text = json.dumps([labels, *(each.checksum() for each in own.values())])
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def identity(source: Source) -> list[Any]:
+    """A file's content and how it was read. Its name does not matter."""
+    return [source.sha256, dict(source.reading)]
+
+
+def data_checksum(functions: object) -> tuple[str, list[Source]]:
+    """Of all that trials are given, and the files that this came from."""
+    sources: dict[tuple[str, str], Source] = {}
+
+    class Hasher(pickle.Pickler):
+        def persistent_id(self, thing: Any) -> object:
+            if isinstance(thing, Source):
+                sources[thing.role, thing.sha256] = thing
+                return identity(thing)
+            if isinstance(thing, Own):
+                return str(thing)
+            if isinstance(thing, set | frozenset):
+                return sorted(map(repr, thing))
+            if isinstance(thing, FunctionType):  # Pickle refuses those that are local.
+                return [thing.__qualname__, *(c.cell_contents for c in thing.__closure__ or ())]
+            if is_dataclass(thing) and not isinstance(thing, type):  # Without what it has cached.
+                return [getattr(thing, spec.name, None) for spec in fields(thing)]
+            return None
+
+    digest = hashlib.sha256()
+    Hasher(SimpleNamespace(write=digest.update), pickle.HIGHEST_PROTOCOL).dump(functions)
+    return digest.hexdigest(), list(sources.values())
