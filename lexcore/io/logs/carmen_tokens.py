@@ -53,7 +53,7 @@ def gather(values: Floats, starts: Ints, counts: Ints, nearest: float) -> tuple[
     return ranges, numeric
 
 
-@kernel()
+@kernel(_nrt=False)  # Counting references to the arrays would take seven eighths of the time.
 def _tokenize(
     text: Array, powers: Floats, values: Floats, first: Ints, offsets: Ints, numbers: Ints
 ) -> tuple[int, int, int]:
@@ -86,7 +86,7 @@ def _tokenize(
     return kept, total, longest  # type: ignore[return-value]
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, _nrt=False)
 def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint64]:
     """The field at `at`, and where it ends. Up to 15 digits round exactly as `float` does."""
     # The sign, and the digits on both sides of the point.
