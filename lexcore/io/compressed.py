@@ -83,9 +83,9 @@ class _Unpacked:
         if magic.startswith(b"\x1f\x8b"):
             self.unpacked = gzip.GzipFile(fileobj=file)
         elif magic.startswith(b"BZh"):
-            self.unpacked = bz2.BZ2File(_Generous(file))  # type: ignore[call-overload]
+            self.unpacked = bz2.BZ2File(_LargeReads(file))  # type: ignore[call-overload]
         elif magic.startswith(b"\xfd7zXZ"):
-            self.unpacked = lzma.LZMAFile(_Generous(file))  # type: ignore[arg-type]  # noqa: SIM115
+            self.unpacked = lzma.LZMAFile(_LargeReads(file))  # type: ignore[arg-type]  # noqa: SIM115
 
     def take(self, size: int) -> bytes:
         """Up to `size` bytes. Unlike `read`, it keeps what came before a cut."""
@@ -101,7 +101,7 @@ class _Unpacked:
         return b"".join(pieces)
 
 
-class _Generous:
+class _LargeReads:
     """Feeds a decompressor in large pieces: after each it must wait for the GIL."""
 
     def __init__(self, file: io.BufferedReader) -> None:

@@ -14,8 +14,9 @@ from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError, option_logger
 from lexcore.io.compressed import MB
 from lexcore.io.settings import ReadSettings
-from lexcore.io.tables.delimited import Columns, interpreted, read_columns
-from lexcore.io.tables.layout import NO_KNOWN_KIND, check_size
+from lexcore.io.tables.body import read_columns
+from lexcore.io.tables.cells import Columns, check_size, converted
+from lexcore.io.tables.layout import NO_KNOWN_KIND
 from lexcore.io.tables.names import distinct
 from lexcore.settings import unknown
 
@@ -35,7 +36,7 @@ def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
             from pyarrow.parquet import read_metadata
 
             check_size(name, (held := read_metadata(stream)).num_rows, held.num_columns)
-            return frame_columns(name, pd.read_parquet(stream))
+            return _frame_columns(name, pd.read_parquet(stream))
         parts = zipfile.ZipFile(stream).infolist() if data.startswith(b"PK") else []
         if sum(part.file_size for part in parts) > MAX_BYTES:
             raise LexcoreError(f"{name} unpacks to more than the limit of {MAX_BYTES // MB} MB")
@@ -101,11 +102,18 @@ def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
         for at, values in enumerate(table.T):
             part = f"{key}[{at}]" if array.ndim > 1 else key
             found[part if key else f"column {at + 1}"] = values
-    return frame_columns(name, pd.DataFrame(found))
+    return _frame_columns(name, pd.DataFrame(found))
 
 
-def frame_columns(name: str, frame: Any) -> Columns:
-    """Of a DataFrame. Its index is a column only if it has a name."""
+def read_frame(frame: Any) -> Columns:
+    """Of a user's DataFrame."""
+    if len(set(map(str, frame.columns))) < len(frame.columns):
+        raise LexcoreError("the columns of ready-made views must have different names")
+    return _frame_columns("the DataFrame", frame)
+
+
+def _frame_columns(name: str, frame: Any) -> Columns:
+    """The index is a column only if it has a name."""
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     if frame.empty:
@@ -119,10 +127,8 @@ def frame_columns(name: str, frame: Any) -> Columns:
         elif column.dtype.kind in "biuf":
             columns[title] = Quantity(column.to_numpy(float, na_value=np.nan), "")
         else:
-            texts = np.array(
-                list(map(_text, column.astype(object).where(column.notna(), ""))), object
-            )
-            columns |= interpreted(name, title, texts, rows, "point")
+            texts = map(_text, column.astype(object).where(column.notna(), ""))
+            columns |= converted(name, title, np.array([*texts], object), rows, "point")
     return columns
 
 
@@ -155,7 +161,7 @@ def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
 def _json_columns(name: str, held: Any, settings: ReadSettings) -> Columns:
     if isinstance(held, list) and all(isinstance(row, dict) for row in held):
         check_size(name, len(held), len({key for row in held for key in row}))
-        return frame_columns(name, pd.json_normalize(held))
+        return _frame_columns(name, pd.json_normalize(held))
     if isinstance(held, list):
         rows = [row if isinstance(row, list) else [row] for row in held]
         check_size(name, len(rows), max(map(len, rows)))
@@ -178,5 +184,5 @@ def _json_columns(name: str, held: Any, settings: ReadSettings) -> Columns:
             raise LexcoreError(f"{name} {NO_KNOWN_KIND}: it is JSON, but holds no list of records")
         return _json_columns(name, inner[0], settings)
     if all(key.isdigit() for each in held.values() for key in each):  # As pandas writes columns.
-        return frame_columns(name, pd.DataFrame(held))
+        return _frame_columns(name, pd.DataFrame(held))
     return _json_columns(name, [{"key": key} | each for key, each in held.items()], settings)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -22,8 +23,8 @@ from lexcore.recording import Recording, Source
 Input = Recording | PathLike | Array
 Kind = Literal["hdf5", "bag", "carmen", "table"]
 
-_SOON_SUMMED = 1024 * compressed.MB
-"""Up to this size, a checksum is taken during the reading: a refusal has to wait for it."""
+MAX_HASHED_BESIDE = 1024 * compressed.MB
+"""Up to this size, a thread takes the checksum during the reading. A refusal has to wait for it."""
 _BAG_MAGIC = (
     b"#ROSBAG",
     b"#ROSRECORD",
@@ -33,7 +34,7 @@ _BAG_MAGIC = (
     b"rosbag2_bagfile_information",
 )
 _CARMEN_LINE = re.compile(
-    rb"[\r\n][ \t]*(?:# CARMEN|PARAM [a-z]+_|"
+    rb"\n[ \t]*(?:# CARMEN|PARAM [a-z]+_|"
     rb"(?:[FR]LASER|ROBOTLASER\d|RAWLASER\d|ODOM|TRUEPOS|VERTEX\w*|EDGE\w*)[ \t]+-?\d)",
 )
 
@@ -67,10 +68,12 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings(), **options: Any
     return as_recording(Path(path), ReadSettings.of(settings.as_dict() | options))
 
 
-def _read_file(path: Path, settings: ReadSettings, seen: set[str] | None) -> Recording:
+def _read_file(
+    path: Path, settings: ReadSettings, seen: set[str] | None, known: Collection[str]
+) -> Recording:
     kind = kind_of(path)
     with ThreadPoolExecutor(1) as beside:
-        is_small = path.is_file() and path.stat().st_size <= _SOON_SUMMED
+        is_small = path.is_file() and path.stat().st_size <= MAX_HASHED_BESIDE
         summing = beside.submit(source_of, path) if is_small else None
         match kind:
             case "hdf5":
@@ -86,24 +89,34 @@ def _read_file(path: Path, settings: ReadSettings, seen: set[str] | None) -> Rec
 
                 recording = _chosen_channels(read_bag(path, settings), settings, seen)
             case "table":
-                from lexcore.io.tables.table import read_table
+                from lexcore.io.tables.table import as_table, read_table
 
-                recording = read_table(path, settings, seen)
+                recording = as_table(path.name, read_table(path, settings), settings, seen, known)
     source = summing.result() if summing else source_of(path)
     chosen = {name: value for name, value in settings.as_dict().items() if value is not None}
     return replace(recording, source=source._replace(reading=chosen))
 
 
 def as_recording(
-    given: Input, settings: ReadSettings = ReadSettings(), seen: set[str] | None = None
+    given: Input,
+    settings: ReadSettings = ReadSettings(),
+    seen: set[str] | None = None,
+    known: Collection[str] = (),
 ) -> Recording:
-    """Inputs that share `columns` and `ignore` share a set `seen`, for `check_columns`."""
+    """Any input as a Recording.
+
+    Inputs that share `columns` and `ignore` share a set `seen`, for `check_columns`. `known` are
+    the channels of a stored run. A table's columns of those names are channels, and keep the names.
+    """
     if isinstance(given, Recording):
         return _chosen_channels(given, settings, seen)
     if isinstance(given, str | os.PathLike):
-        return _read_file(Path(given), settings, seen)
+        return _read_file(Path(given), settings, seen, known)
     if hasattr(given, "columns"):
-        return _from_frame(given, settings, seen)
+        from lexcore.io.containers import read_frame
+        from lexcore.io.tables.table import as_table
+
+        return as_table("the DataFrame", read_frame(given), settings, seen, known)
     try:
         table = np.asarray(given)
     except ValueError:
@@ -123,22 +136,12 @@ def check_columns(settings: ReadSettings, seen: set[str]) -> None:
         named(typed, seen)
 
 
-def _from_frame(frame: Any, settings: ReadSettings, seen: set[str] | None) -> Recording:
-    """A DataFrame's columns get their roles as a file's do."""
-    from lexcore.io.containers import frame_columns
-    from lexcore.io.tables.table import as_table
-
-    if len(set(map(str, frame.columns))) < len(frame.columns):
-        raise LexcoreError("the columns of ready-made views must have different names")
-    return as_table("the DataFrame", frame_columns("the DataFrame", frame), settings, seen)
-
-
 def _chosen_channels(held: Recording, settings: ReadSettings, seen: set[str] | None) -> Recording:
-    known = [*held.channels, *held.labels]
-    if not (known and (settings.columns or settings.ignore)):
+    names = [*held.channels, *held.labels]
+    if not (names and (settings.columns or settings.ignore)):
         return held
-    ignored = named(settings.ignore, known, seen)
-    wanted = (named(settings.columns, known, seen) or {*known}) - ignored
+    ignored = named(settings.ignore, names, seen)
+    wanted = (named(settings.columns, names, seen) or {*names}) - ignored
     channels = {name: each for name, each in held.channels.items() if name in wanted}
     labels = {name: each for name, each in held.labels.items() if name not in ignored}
     return replace(held, channels=channels, labels=labels)
@@ -156,14 +159,16 @@ def kind_of(path: Path) -> Kind:
         return "hdf5"
     if start.startswith(_BAG_MAGIC) or path.name.endswith((".db3.zstd", ".mcap.zstd")):
         return "bag"
-    return "carmen" if _CARMEN_LINE.search(b"\n" + as_utf8(start)) else "table"
+    lines = b"\n" + as_utf8(start).replace(b"\r", b"\n")
+    return "carmen" if _CARMEN_LINE.search(lines) else "table"
 
 
 def source_of(path: Path) -> Source:
     """The file's name and checksum. A folder's is over its files, in the order of their names."""
     digest = hashlib.sha256()
+    block = memoryview(bytearray(compressed.BLOCK_BYTES))  # Large, as each waits for the GIL.
     for each in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
         with each.open("rb") as file:
-            while block := file.read(compressed.BLOCK_BYTES):  # After each, it waits for the GIL.
-                digest.update(block)
+            while size := file.readinto(block):
+                digest.update(block[:size])
     return Source(path.name or path.resolve().name, digest.hexdigest())

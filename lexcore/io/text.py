@@ -19,19 +19,21 @@ def decode(data: bytes) -> str:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """For a parser that takes bytes. Plain ASCII, as large tables mostly are, is so already."""
-    return data if data.isascii() and b"\0" not in data else decode(data).encode()
+    """For a parser that takes bytes."""
+    return data if _is_ascii(data) else decode(data).encode()
+
+
+def as_utf8_blocks(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """For a log, which may not fit in memory, and whose data is all ASCII. Its start decides."""
+    start = (first := next(blocks, b""))[:START_BYTES]
+    if _is_ascii(start):
+        return chain([first], blocks)
+    return map(str.encode, codecs.iterdecode(chain([first], blocks), _encoding(start), "replace"))
 
 
 def printable(text: str) -> str:
     """With the codes that steer a terminal spelt out. Line ends and tabs stay."""
     return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
-
-
-def decode_blocks(blocks: Iterator[bytes]) -> Iterator[str]:
-    """For a log, which may not fit in memory, and whose data is all ASCII. Its start decides."""
-    first = next(blocks, b"")
-    return codecs.iterdecode(chain([first], blocks), _encoding(first[:START_BYTES]), "replace")
 
 
 def read_text(path: Path, max_bytes: int, what: str) -> str:
@@ -40,6 +42,11 @@ def read_text(path: Path, max_bytes: int, what: str) -> str:
         if len(data := file.read(max_bytes + 1)) > max_bytes:
             raise LexcoreError(f"{path} is too long: {what} has at most {max_bytes:,} bytes")
     return decode(data)
+
+
+def _is_ascii(data: bytes) -> bool:
+    """Large files mostly are, and then need no copy. UTF-16 has zero bytes."""
+    return data.isascii() and b"\0" not in data
 
 
 def _encoding(data: bytes) -> str:

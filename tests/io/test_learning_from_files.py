@@ -119,3 +119,19 @@ def test_a_rebuilt_command_reads_the_table_as_the_run_did(saved):
     played = lexcore.play("discrimination", world=table, games=50, jobs=1)
     for run in (played, lexcore.learn(table, trials=1, jobs=1)):
         assert "table.csv --decimal point --ignore b" in repeat(run).command
+
+
+@pytest.mark.parametrize("experiment", ["learn", "play"])
+def test_a_run_finds_its_channels_by_the_names_that_it_knows(saved, experiment):
+    """In a table, these would be renamed as a pair, tidied, and taken for a count and a clock."""
+    waves = {name: np.sin(ROW / len(name)) for name in ("Left IR", "Right IR", " a  b")}
+    frame = pd.DataFrame(waves | {"id": ROW, "time": ROW / 10})
+    channels = {name: lexcore.Quantity(each.to_numpy(float), "1") for name, each in frame.items()}
+    recording = lexcore.Recording(channels=channels)
+    if experiment == "learn":
+        run = lexcore.learn(recording, trials=1, jobs=1)
+    else:
+        run = lexcore.play("language", world=recording, games=300, jobs=1)
+    words = lexcore.name(run, recording)[0]
+    for table in (frame, saved(frame)):
+        np.testing.assert_array_equal(lexcore.name(run, table)[0], words)

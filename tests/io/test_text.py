@@ -7,7 +7,7 @@ import pytest
 import lexcore
 from lexbridge.flash.pinmap import configuration
 from lexcore.games.networks import links_of, read_graph
-from lexcore.io.text import decode, decode_blocks
+from lexcore.io.text import as_utf8_blocks, decode
 from lexcore.sim.plans import load_plan
 
 ENCODINGS = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
@@ -30,7 +30,8 @@ def test_one_letter_far_into_a_file_counts(encoding):
 def test_blocks_may_end_within_a_character(encoding):
     text = "Größe in µm, 20 °C\n" * 20
     data = text.encode(encoding)
-    assert "".join(decode_blocks(data[at : at + 101] for at in range(0, len(data), 101))) == text
+    blocks = as_utf8_blocks(data[at : at + 101] for at in range(0, len(data), 101))
+    assert b"".join(blocks) == text.encode()
 
 
 def test_every_reader_takes_it(encoding, tmp_path):

@@ -146,10 +146,17 @@ def _words(
     return words
 
 
+def _channels(condition: Condition, agent: int = 0) -> list[str]:
+    """Those of that agent's recording, which without a partner is both agents'."""
+    agents = [agent] if condition.settings.get("partner_view") else [0, 1]
+    return list(
+        dict.fromkeys(n for each in agents for n in own_arrays(condition, each)["channels"])
+    )
+
+
 def _refuse_wider(condition: Condition, given: object, recording: Recording | None) -> None:
     """An array's columns have no names by which to notice that they are others."""
-    agents = range(1 if condition.settings.get("partner_view") else 2)
-    known = {name for agent in agents for name in own_arrays(condition, agent)["channels"]}
+    known = _channels(condition)
     if isinstance(given, np.ndarray) and recording and len(recording.channels) > len(known) > 0:
         raise LexcoreError(
             f"the run's views have {len(known)} columns, not {len(recording.channels)}"
@@ -160,15 +167,19 @@ def read_for(
     run: Run, given: Input | None, partner: Input | None, reading: ReadSettings = ReadSettings()
 ) -> tuple[Recording | None, Recording | None]:
     """Both agents' recordings. A partner that was a topic of a bag is that topic again."""
-    topic = LearnSettings.among(learned(run).settings).partner_topic
+    condition = learned(run)
+    topic = LearnSettings.among(condition.settings).partner_topic
     if partner is None and topic and is_path(given):
         partner = given
         if isinstance(run, Result) and run.inputs and not reading.scan_topic:
             reading = replace(reading, scan_topic=run.inputs[0].reading.get("scan_topic"))
     seen: set[str] = set()
     shared = None if partner is None else seen
-    first = None if given is None else as_recording(given, reading, shared)
-    return first, None if partner is None else read_partner(partner, topic, reading, seen)
+    known = _channels(condition)
+    first = None if given is None else as_recording(given, reading, shared, known)
+    return first, None if partner is None else read_partner(
+        partner, topic, reading, seen, _channels(condition, 1)
+    )
 
 
 def learned(run: Run, learner: str | None = None) -> Condition:

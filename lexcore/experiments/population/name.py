@@ -1,8 +1,6 @@
 """A stored population's word for each object of a table."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -76,7 +74,7 @@ def name_objects(
         )
     population = Population.from_arrays(condition.settings, condition.arrays)
     names = population.channel_names
-    recording = _read(table, names, reading)
+    recording = as_recording(table, reading, known=names)
     if isinstance(table, np.ndarray) and len(recording.channels) == len(names):
         names = tuple(recording.channels)
     if lacking := [name for name in names if name not in recording.channels]:
@@ -94,14 +92,6 @@ def name_objects(
     named = ObjectNames(words, shares, [told[said] for said in words])
     named.table = recording
     return named
-
-
-def _read(table: Input, names: Sequence[str], reading: ReadSettings) -> Recording:
-    """The run's columns are asked for, as in a few rows one might pass for a count or a clock."""
-    if not (reading.columns or isinstance(table, np.ndarray | Recording)):
-        with suppress(LexcoreError):
-            return as_recording(table, replace(reading, columns=",".join(names), ignore=None))
-    return as_recording(table, reading)
 
 
 def _lost_scaling(

@@ -103,8 +103,9 @@ def recording_facts(group: h5py.Group) -> dict[str, Any]:
     facts: dict[str, Any] = {"frames": max(len(outline), len(blank.values))}
     if "scans" in group:
         facts["scans"], facts["beams"] = group["scans/ranges"].shape
-    facts = facts | outline.summary() | facts
-    return facts | dict(json.loads(group.attrs["metadata"])) | facts
+    for key, value in [*outline.summary().items(), *json.loads(group.attrs["metadata"]).items()]:
+        facts.setdefault(key, value)
+    return facts
 
 
 def append(group: h5py.Group, name: str, rows: Quantity) -> None:

@@ -12,14 +12,14 @@ from lexcore.io import compressed
 from lexcore.io.logs import scans
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
-from lexcore.io.text import decode_blocks
+from lexcore.io.text import as_utf8_blocks
 from lexcore.motion.poses import relative, wrap
 from lexcore.recording import Recording
 
 log = option_logger(__name__)
 
 MAX_BYTES = 8192 * compressed.MB
-RIGID = 0.02
+MOUNT_TOLERANCE = 0.02
 """Metres and radians by which rounding may seem to move the laser on the robot."""
 
 
@@ -28,8 +28,8 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     with compressed.blocks(path, MAX_BYTES) as blocks:
         from lexcore.io.logs import carmen_lines  # Numba loads while the log is being unpacked.
 
-        texts = decode_blocks(blocks)
-        head = next(texts, "")
+        texts = as_utf8_blocks(blocks)
+        head = next(texts, b"")
         found, open_line = carmen_lines.read_lasers(str(path), chain([head], texts))
     counts = {tag: sum(map(len, found[tag].rows)) for tag in carmen_lines.TAGS if tag in found}
     tag = _chosen_tag(path, counts, settings.scan_topic)
@@ -40,7 +40,7 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     times = rows["time"] if np.isfinite(rows["time"]).all() else None
     no_return = scans.mark_no_return(ranges)
     if not tag.startswith("ROBOT"):
-        said = _said_of_laser(head, "front" if tag == "FLASER" else "rear")
+        said = _said_of_laser(head.decode(errors="replace"), "front" if tag == "FLASER" else "rear")
         for beams in np.unique(rows["beams"]).tolist():
             alike = rows["beams"] == beams
             rows["start"][alike], rows["step"][alike] = np.radians(_fan(beams, **said))
@@ -133,7 +133,7 @@ def _robot_poses(path: Path, laser: Floats, robot: Floats) -> tuple[Floats, Floa
     middle = mounts[len(mounts) // 2, 2]
     mounts[:, 2] = middle + wrap(mounts[:, 2] - middle)
     mount = np.sort(mounts, axis=0)[len(mounts) // 2]
-    if (np.abs(mounts - mount) < RIGID).all(axis=1).mean() >= 0.95:
+    if (np.abs(mounts - mount) < MOUNT_TOLERANCE).all(axis=1).mean() >= 0.95:
         return robot, np.append(mount[:2].round(5) + 0.0, mount[2])
     if not np.ptp(laser, axis=0).any():
         return robot, np.zeros(3)

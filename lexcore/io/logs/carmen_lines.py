@@ -48,7 +48,7 @@ class Laser:
     """Each row's `beams` readings, end to end as float32."""
 
 
-def read_lasers(name: str, blocks: Iterable[str]) -> tuple[dict[str, Laser], int | None]:
+def read_lasers(name: str, blocks: Iterable[bytes]) -> tuple[dict[str, Laser], int | None]:
     """The lines of each tag, and the number of the last line if it lacks its newline."""
     found: dict[str, Laser] = defaultdict(Laser)
     done, open_ended = 0, False
@@ -56,7 +56,7 @@ def read_lasers(name: str, blocks: Iterable[str]) -> tuple[dict[str, Laser], int
         codes = np.frombuffer(text, np.uint8)
         lines = tokenize(codes)
         if lines.longest > LONGEST_LINE:
-            number = done + bytes(text).split(b"\n").index(max(bytes(text).split(b"\n"), key=len))
+            number = done + np.argmax([*map(len, bytes(text).split(b"\n"))])
             raise LexcoreError(
                 f"{name}: line {number + 1} is longer than the limit of {LONGEST_LINE // MB} MB"
             )
@@ -70,11 +70,11 @@ def read_lasers(name: str, blocks: Iterable[str]) -> tuple[dict[str, Laser], int
     return found, done if open_ended else None
 
 
-def _whole_lines(blocks: Iterable[str]) -> Iterator[tuple[bytes | memoryview, bool]]:
+def _whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes | memoryview, bool]]:
     """Text that ends with a newline, and whether that newline had to be added."""
     rest = b""
     for block in blocks:
-        text = rest + block.encode()
+        text = rest + block
         if b"\n" not in text:
             text = text.replace(b"\r", b"\n")
         end = text.rfind(b"\n") + 1

@@ -11,7 +11,7 @@ from lexcore.io.output import PathLike, replacing
 from lexcore.io.read import source_of
 from lexcore.settings import unknown
 
-PATIENCE = 30
+TIMEOUT = 30
 """Seconds that a server may stay silent."""
 
 
@@ -52,7 +52,7 @@ def fetch(name: str, path: PathLike = ".", mirror: str | None = None, force: boo
     url = f"{mirror.rstrip('/')}/{entry.url.rpartition('/')[2]}" if mirror else entry.url
     with replacing(path, force) as temporary:
         try:
-            pooch.HTTPDownloader(progressbar=_Progress(), timeout=PATIENCE)(url, temporary, None)
+            pooch.HTTPDownloader(progressbar=_Progress(), timeout=TIMEOUT)(url, temporary, None)
         except OSError as error:
             raise LexcoreError(f"could not download {url}: {_root_cause(error)}") from error
         if source_of(temporary).sha256 != entry.sha256:

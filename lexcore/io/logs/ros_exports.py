@@ -12,7 +12,7 @@ import pandas as pd
 from lexcore._utils.arrays import Floats, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.io.logs import scans
-from lexcore.io.tables.delimited import Columns, padded
+from lexcore.io.tables.cells import Columns, padded
 from lexcore.io.tables.layout import NO_KNOWN_KIND
 from lexcore.io.tables.names import words
 from lexcore.recording import Recording
@@ -29,11 +29,11 @@ _BEAM = re.compile(r"(.*?)ranges[._\[/]?(\d+)\]?", re.IGNORECASE)
 _ABOUT_MESSAGE = re.compile(
     r"(.*[./_])?(header[./_](seq|stamp.*)|(\w+_)?covariance[._\[/]?[\d;]+\]?|layout[./].*)"
 )
-_RATING = re.compile(rf"(.*[./_])?({'|'.join(SCAN_FIELDS + _RANGE_FIELDS[:4])})")
+_SPECIFICATION = re.compile(rf"(.*[./_])?({'|'.join(SCAN_FIELDS + _RANGE_FIELDS[:4])})")
 _FRACTIONS = {"nsec": 1e-9, "nsecs": 1e-9, "nanosec": 1e-9, "usec": 1e-6, "usecs": 1e-6}
 _SENDERS = {"frame", "topic", "sensor", "sonar", "channel", "source", "device", "column"}
 MAX_SENDERS = 64
-PATIENCE = 5
+HELD_INTERVALS = 5
 """A reading holds for this many of its topic's usual intervals."""
 
 
@@ -83,6 +83,14 @@ def _scan_of(line: re.Match[bytes], strictly: bool = False) -> list[float] | Non
     return fields + values if is_scan or not strictly else None
 
 
+def in_time_order(columns: Columns) -> Columns:
+    """With the topics taking turns, where each has a block of rows, as Foxglove writes them."""
+    if not {"receive time", "topic", "value"} <= columns.keys():
+        return columns
+    order = np.argsort(columns["receive time"].values, kind="stable")
+    return {title: Quantity(values[order], unit) for title, (values, unit) in columns.items()}
+
+
 def with_stamps(columns: Columns) -> Columns:
     """With seconds and their fractions as one column, and names for what ROS 2 leaves unnamed."""
     titles, held = list(columns), list(columns.values())
@@ -103,23 +111,21 @@ def with_stamps(columns: Columns) -> Columns:
 
 
 def _is_header(seconds: Quantity, nanoseconds: Quantity, frame: Quantity) -> bool:
+    """Whether three unnamed columns are a ROS 2 message's stamp and frame, which may be empty."""
     if (
         "text" in (seconds.unit, nanoseconds.unit)
         or (seconds.values != seconds.values.round()).any()
     ):
         return False
-    is_frame = (
-        len({*frame.values}) <= MAX_SENDERS
-        if frame.unit == "text"
-        else np.isnan(frame.values).all()
-    )
+    names = frame.values
+    is_frame = len({*names}) <= MAX_SENDERS if frame.unit == "text" else np.isnan(names).all()
     steps = np.diff(seconds.values + nanoseconds.values / 1e9)
     return bool(is_frame and 1e6 <= nanoseconds.values.max() < 1e9 and np.sum(steps < -1) <= 1)
 
 
 def is_about_message(title: str, values: Floats) -> bool:
-    """Whether the column is a message's header or a sensor's rating. One that varies is none."""
-    if _RATING.fullmatch(title):
+    """Whether the column is a message's header, or a sensor's specification that hardly varies."""
+    if _SPECIFICATION.fullmatch(title):
         return len(np.unique(values)) <= min(3, len(values) // 2)
     return bool(_ABOUT_MESSAGE.fullmatch(title))
 
@@ -202,13 +208,10 @@ def _poses(name: str, table: Recording, columns: Columns) -> tuple[Floats | None
     values = np.column_stack([columns[title].values for title in found[0]])
     if not (known := np.isfinite(values).all(axis=1)).any():
         return None, []
-    x, y, *turn = values[known].T
-    if len(turn) == 4:
-        qx, qy, qz, qw = turn
-        turn = [np.arctan2(2 * (qw * qz + qx * qy), qw**2 + qx**2 - qy**2 - qz**2)]
+    x, y, theta = (values[known] if len(found[0]) == 3 else scans.flat_poses(values[known])).T
     is_timed = table.times is not None and (np.diff(table.times) > 0).all()
     along = np.asarray(table.times if is_timed else np.arange(len(values)))
-    parts = [np.interp(along, along[known], part) for part in (x, y, np.unwrap(turn[0]))]
+    parts = [np.interp(along, along[known], part) for part in (x, y, np.unwrap(theta))]
     return np.column_stack(parts), found[0]
 
 
@@ -222,7 +225,12 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
             continue
         senders = senders if senders.dtype == object else np.char.mod("%g", senders)
         names = list(filter(None, dict.fromkeys(senders)))
-        take_turns = np.mean(senders[1:] != senders[:-1]) > 0.7 if len(names) > 1 else False
+        changes = np.count_nonzero(senders[1:] != senders[:-1])
+        # A ROS topic may be much slower than the rest. Other senders could be mere labels.
+        are_topics = all(sender.startswith("/") for sender in names)
+        take_turns = len(names) > 1 and changes > (
+            4 * len(names) if are_topics else 0.7 * len(senders)
+        )
         if take_turns and len(names) <= min(MAX_SENDERS, len(senders) / 4):
             channels = {
                 f"{sender} {key}": Quantity(np.where(senders == sender, values, np.nan), unit)
@@ -242,7 +250,7 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
         return channels
     log.info("%s: its columns take turns, so each row holds the latest reading of each", name)
     limits = {
-        key: int(PATIENCE * np.quantile(each, 0.9)) if len(each) else None
+        key: int(HELD_INTERVALS * np.quantile(each, 0.9)) if len(each) else None
         for key, each in pauses.items()
     }
     return {

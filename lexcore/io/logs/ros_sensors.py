@@ -16,17 +16,21 @@ from lexcore.recording import Scans
 
 log = logging.getLogger(__name__)
 
-BODIES = ("base_link", "base_footprint")
+BODY_FRAMES = ("base_link", "base_footprint")
 NOTED_TILT, MAX_TILT = 10, 30
 """Degrees. A sensor that looks further up or down does not see a floor plan."""
-MOST_TILTED = 0.1
+MAX_TILTED_SHARE = 0.1
 """The share of scans that may be tilted further, as while a robot is lifted."""
+
+
+Ranger = tuple[str, str]
+"""A topic and a frame."""
 
 
 class Sensed(NamedTuple):
     rows: Ints
     """The moments whose scans could be placed."""
-    scans: Scans
+    scans: Scans | None
     channels: dict[str, Quantity]
 
 
@@ -72,7 +76,7 @@ class Laser:
 
     def _level(self, tilts: Floats) -> Bools:
         steep, most = tilts > MAX_TILT, np.nanmax(tilts)
-        if steep.sum() > MOST_TILTED * np.isfinite(tilts).sum():
+        if steep.sum() > MAX_TILTED_SHARE * np.isfinite(tilts).sum():
             raise LexcoreError(
                 f"{self.name}: the laser is tilted by up to {most:.0f}°, so its scans are no "
                 f"floor plan; the limit is {MAX_TILT}°"
@@ -91,8 +95,8 @@ class Rangers:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._moments: dict[tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
-        self._numbers: dict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
+        self._moments: dict[Ranger, array[int]] = defaultdict(lambda: array("q"))
+        self._numbers: dict[Ranger, array[float]] = defaultdict(lambda: array("d"))
 
     def add(self, topic: str, arrival: int, message: Any) -> None:
         beam = topic, frame_name(message.frame)
@@ -114,31 +118,63 @@ class Rangers:
         return np.array(max(beams, key=len)).reshape(-1, 2)
 
     def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
-        """As `Laser.read`. Each beam is a channel too, named after its topic."""
-        moments, beams, layouts = self.moments(), [], []
+        """As `Laser.read`. Each ranger is a channel, named after its topic; if placed, a beam."""
+        moments = self.moments()
         scans.check_size(self.name, len(moments), len(self._moments))
-        for beam in sorted(self._moments):
-            mounts = _mounts(self.name, "ranger", tree, beam[1], body, moments)
-            if (np.abs(mounts[:, 2, 0]) > np.sin(np.radians(MAX_TILT))).mean() > 0.5:
-                log.warning("%s: left out %s, which looks up or down", self.name, beam[0])
-            else:
-                beams.append(beam)
-                layouts.append(_from_above(mounts, places))
-        if not beams:
-            raise LexcoreError(f"{self.name}: each ranger is tilted by more than {MAX_TILT}°")
-        stacked = np.stack(layouts, axis=1)
-        rows = np.flatnonzero(_placed(self.name, np.isfinite(stacked.sum(axis=(1, 2)))))
-        stacked[rows, :, 2] = scans.exact(stacked[rows, :, 2])
-        ranges = np.column_stack([self._ranges(beam, moments[rows, 1]) for beam in beams])
-        topics = [topic for topic, _ in beams]
-        names = [frame if topics.count(topic) > 1 else topic.strip("/") for topic, frame in beams]
-        readings = np.where(np.isinf(ranges), np.nan, ranges).T.astype(float)
-        named = zip(paired(distinct(names, len(names))), readings, strict=True)
-        different, which = np.unique(stacked[rows], axis=0, return_inverse=True)
-        channels = {name: Quantity(values, "m") for name, values in named}
-        return Sensed(rows, Scans(ranges, different, which.ravel()), channels)
+        rangers, layouts = self._level_rangers(tree, body, places)
+        is_known = np.isfinite(sum(layouts.values(), np.zeros((len(moments), 3))).sum(axis=1))
+        if places is not None:
+            is_known &= np.isfinite(places[:, 0, 3])
+        rows = np.flatnonzero(_placed(self.name, is_known))
+        ranges = {ranger: self._ranges(ranger, moments[rows, 1]) for ranger in rangers}
+        topics = [topic for topic, _ in rangers]
+        names = [frame if topics.count(topic) > 1 else topic.strip("/") for topic, frame in rangers]
+        channels = {
+            name: Quantity(self._within_reach(ranger, ranges[ranger]), "m")
+            for name, ranger in zip(
+                paired(distinct(names, len(names))).values(), rangers, strict=True
+            )
+        }
+        if not layouts:
+            return Sensed(rows, None, channels)
+        stacked = np.stack([*layouts.values()], axis=1)[rows]
+        stacked[..., 2] = scans.exact(stacked[..., 2])
+        different, which = np.unique(stacked, axis=0, return_inverse=True)
+        beams = np.column_stack([ranges[ranger] for ranger in layouts])
+        return Sensed(rows, Scans(beams, different, which.ravel()), channels)
 
-    def _ranges(self, beam: tuple[str, str], arrivals: Ints) -> Floats32:
+    def _level_rangers(
+        self, tree: Tree, body: str, places: Floats | None
+    ) -> tuple[list[Ranger], dict[Ranger, Floats]]:
+        """Those that look neither up nor down, and where they are on the robot, if tf tells.
+
+        To take several as facing ahead would merge them into one direction.
+        """
+        moments, frames, rangers, layouts = self.moments(), self.frames, [], {}
+        for topic, frame in sorted(self._moments):
+            if frames[1:] and (frames.count(frame) > 1 or not _is_mounted(tree, frame, body)):
+                rangers.append((topic, frame))
+                continue
+            mounts = _mounts(self.name, "ranger", tree, frame, body, moments)
+            if (np.abs(mounts[:, 2, 0]) > np.sin(np.radians(MAX_TILT))).mean() > 0.5:
+                log.warning("%s: left out %s, which looks up or down", self.name, topic)
+            else:
+                rangers.append((topic, frame))
+                layouts[topic, frame] = _from_above(mounts, places)
+        if not rangers:
+            raise LexcoreError(f"{self.name}: each ranger is tilted by more than {MAX_TILT}°")
+        if unplaced := ", ".join(dict.fromkeys(each[0] for each in rangers if each not in layouts)):
+            log.warning("%s: no tf tells where %s look; read as channels only", self.name, unplaced)
+        return rangers, layouts
+
+    def _within_reach(self, ranger: Ranger, ranges: Floats32) -> Floats:
+        """A channel has no infinity, so no return is the ranger's max_range, if it gives one."""
+        reach = self._numbers[ranger][-1]
+        return np.where(
+            np.isinf(ranges), reach if 0 < reach < np.inf else np.nan, ranges.astype(float)
+        )
+
+    def _ranges(self, beam: Ranger, arrivals: Ints) -> Floats32:
         """The beam's nearest reading to each arrival; NaN where it has fallen silent."""
         values, low, high = np.array(self._numbers[beam]).reshape(-1, 3).T
         ranges, own = values.astype(np.float32), np.array(self._moments[beam])[1::2]
@@ -155,8 +191,12 @@ def _nearest_echoes(scan: Any) -> Floats:
     return np.array([min((e for e in echoes if e >= low), default=echoes[0]) for echoes in each])
 
 
+def _is_mounted(tree: Tree, frame: str, body: str) -> bool:
+    return tree.joins(frame, body) and (frame in tree.frames or frame.endswith(BODY_FRAMES))
+
+
 def _mounts(name: str, what: str, tree: Tree, frame: str, body: str, moments: Ints) -> Floats:
-    if tree.joins(frame, body) and (frame in tree.frames or frame.endswith(BODIES)):
+    if _is_mounted(tree, frame, body):
         return tree.place(frame, body, moments)
     log.warning(
         "%s: no tf places the %s %r; taking it as central, and facing ahead", name, what, frame

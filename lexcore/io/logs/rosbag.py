@@ -10,7 +10,7 @@ import numpy as np
 from lexcore._utils.arrays import Floats, Ints
 from lexcore.errors import LexcoreError, option_logger
 from lexcore.io.logs import scans, tf
-from lexcore.io.logs.ros_sensors import BODIES, Laser, Rangers
+from lexcore.io.logs.ros_sensors import BODY_FRAMES, Laser, Rangers
 from lexcore.io.logs.tf import SECOND, Track, Tree, frame_name
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
@@ -31,6 +31,7 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
         raise LexcoreError(f"reading {path} as a ROS bag needs pip install 'lexcore[ros]'")
     from lexcore.io.logs import ros_messages as ros
 
+    # One pass through the messages of the chosen topics.
     with ros.opened(path) as bag:
         lasers, rangers = bag.topics(ros.SCAN) + bag.topics(ros.ECHOES), bag.topics(ros.RANGE)
         sensed = _sensor_topics(bag, bag.topics(ros.SCAN), lasers, rangers, settings.scan_topic)
@@ -58,6 +59,7 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
     if not sensor.frames:
         raise LexcoreError(f"{path}: the scans on {', '.join(sensed)} hold no readings")
 
+    # The pose of the body at each scan.
     moments, child = sensor.moments(), frame_name(child)
     clock = track.moments if pose_topic else np.array(stamps)
     body = _body(tree, sensor.frames[0], child)
@@ -66,10 +68,7 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
         source = pose_topic or _fixed_frame(path, tree, body, settings.pose_source, pose_topics)
     if source:
         places = track.at(moments) if pose_topic else tree.place(body, source, moments)
-        if tree.joins(body, child) and not any(map(tree.travels, tree.between(body, child))):
-            places = places @ tree.place(body, child, moments)
-        if (world or source).lower().endswith("ned"):  # North, east and down.
-            places = OVERTURNED @ places
+        places = _of_body(places, tree, body, child, world or source, moments)
         if not pose_topic and (movers := list(filter(tree.travels, tree.between(body, source)))):
             clock = max((tree.track(frame).moments for frame in sorted(movers)), key=len)
         told = source if pose_topic else f"tf ({source} to {body})"
@@ -77,6 +76,8 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
     elif settings.pose_source != "none":
         hint = f"; --pose-source can take {', '.join(pose_topics)}" if pose_topics else ""
         log.warning("%s has no odometry, on a topic or in tf, and so no poses%s", path.name, hint)
+
+    # The scans that could be placed.
     rows, sensed_scans, channels = sensor.read(tree, body, places)
     times, poses = _times(path, clock, moments)[rows], None
     gaps = np.flatnonzero(np.diff(rows) > 1) + 1
@@ -92,6 +93,15 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
         gaps=gaps,
         metadata=metadata,
     )
+
+
+def _of_body(
+    places: Floats, tree: Tree, body: str, child: str, world: str, moments: Ints
+) -> Floats:
+    """From the 4×4 poses of the frame `child` in `world` to those of `body`, with z up."""
+    if tree.joins(body, child) and not any(map(tree.travels, tree.between(body, child))):
+        places = places @ tree.place(body, child, moments)
+    return OVERTURNED @ places if world.lower().endswith("ned") else places  # North, east and down.
 
 
 def _times(path: Path, clock: Ints, moments: Ints) -> Floats:
@@ -166,7 +176,9 @@ def _body(tree: Tree, laser: str, child: str) -> str:
     told = [child] if child and tree.joins(laser, child) else []
     near = line if line[1:] else tree.frames
     sways = any(map(tree.moves, tree.between(laser, child)))
-    named = (frame for frame in (near + told if sways else told + near) if frame.endswith(BODIES))
+    named = (
+        frame for frame in (near + told if sways else told + near) if frame.endswith(BODY_FRAMES)
+    )
     return next(named, None) or next(chain(told, filter(tree.moves, line)), line[-1])
 
 

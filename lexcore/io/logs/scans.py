@@ -145,6 +145,13 @@ def exact(angles: Floats) -> Floats:
     return np.where(np.abs(steps - whole) < 0.003, meant, wrap(angles))
 
 
+def flat_poses(poses: Floats) -> Floats:
+    """x, y and theta, from rows that begin with x and y and end with a quaternion."""
+    x, y, z, w = poses[:, -4:].T
+    heading = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    return np.column_stack([poses[:, :2], heading])
+
+
 def leaps(poses: Floats, times: Floats | None) -> Bools:
     """For each step, whether the pose leaps, as when odometry is reset or two logs are joined.
 

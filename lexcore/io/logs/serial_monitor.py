@@ -1,6 +1,5 @@
 """What a board prints to a serial monitor: stamped lines, brackets, and `left: 1, right: 3`."""
 
-import csv
 import logging
 import re
 from collections import Counter
@@ -8,22 +7,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lexcore._utils.arrays import Quantity
-from lexcore.io.tables.cells import Mark
-from lexcore.io.tables.delimited import Columns, read_columns
-from lexcore.io.tables.layout import check_size
+from lexcore._utils.arrays import Array, Ints, Quantity
+from lexcore.io.tables.body import read_columns
+from lexcore.io.tables.cells import Columns, Mark, check_size
+from lexcore.io.tables.layout import rows_of
 from lexcore.io.tables.names import distinct
 
 log = logging.getLogger(__name__)
 
 SAMPLE_BYTES = 1 << 14
 _CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:,]\d+)?"
+_TIME = rf"(?:[A-Z][a-z]{{2}} [ \d]\d )?({_CLOCK})"  # Perhaps after "May 01".
+_COMMA_ROW = r"(?!-[01]\d[03]0,)(?=.*(?:\.|, |,.*,))[-\d.]+(?:[,;] ?[-\d.]+)+\s*$"
+"""Not a time zone and further cells, nor one number with a decimal comma."""
 _STAMP = re.compile(
     rf"(?:\[ ?[A-Z]+\] )?\[({_CLOCK}|\s*\d+\.\d+)(?:, [\d.]+)?\](?: \[[\w./]+\])?:? "  # Also ROS's.
-    rf"|({_CLOCK})(?: ?-?> ?|[\w .:\[-]{{0,40}}?\b(?:INFO|DEBUG)\b\]?(?: - |:? )"
-    r"|:? (?:- )?(?=[^\d\s]+ ?[:=]))"
-    r"|[IWED] \((\d+)\) [\w-]+: "  # An ESP32's, in milliseconds.
+    rf"|\[(?:\w{{3}}|\d+) {_TIME}(?: \d{{4}})?\] "  # After a weekday, or a count of days.
+    rf"|{_TIME}(?: ?-?> ?|[\w .:\[-]{{0,40}}?\b(?:INFO|DEBUG)\b\]?(?: - |:? ))"
+    rf"|{_TIME}:?\s(?:- )?(?=[^\d\s]+ ?[:=]|{_COMMA_ROW})"  # Before other cells, it is a column.
+    rf"|(?=[A-Z]){_TIME} "
+    r"|[IWED] \((?P<ms>\d+)\) [\w-]+: "  # An ESP32's.
 )
+_ANY_STAMP = re.compile(rf"{_STAMP.pattern}|{_TIME}\s")
+"""For the other lines of a file whose lines mostly have a stamp."""
 _NUMBER = r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?(?!x[\da-fA-F])|(?:nan|inf)\b)"
 _LABEL = r"(?<!\w)[^\W\d][\w./()\[\]%° -]{0,40}?"
 _UNIT = (
@@ -36,64 +42,73 @@ _FIELD = re.compile(
 _LABELLED = re.compile(rf"""[\s>{{"']*{_LABEL}["']? *[:=](?<!\d\d:(?=\d\d:))[\s\[(]*{_NUMBER}""")
 _BRACKETED = re.compile(r"""\s*(?:[\[(<].*[\])>],?|b'.*')\s*$""")
 _ENDED = re.compile(r"[^;]*,[^;]*\d;\s*$")
-_CHATTER = re.compile(  # An ESP32 that starts, and MicroPython when it is stopped.
+_BANNER = re.compile(  # An ESP32 that starts, MicroPython when it stops, and terminals.
     rb"(?m)^(?:ets \w{3} |ESP-ROM|rst:0x|configsip:|SPIWP:|clk_drv:|mode:[DQ]\w+, clock|load:0x"
-    rb'|entry 0x|Traceback \(most|  File ".*", line |KeyboardInterrupt|MicroPython v|Type "help).*'
+    rb'|entry 0x|Traceback \(most|  File ".*", line |KeyboardInterrupt|MicroPython v|Type "help'
+    rb"|--- [A-Z]|=~=~).*"
 )
+_DECIMAL = re.compile(r"(?<![\w.:])\d+\.\d+(?![\w.])")
 _ARRAY = re.compile(rf"[\[(] *{_NUMBER}(?:[ ,;]+{_NUMBER})+ *[\])]")
 
 
 def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
     """The columns of any text. A plain table has none of these habits, and passes as it is."""
     if b"\x1b[" in data[:SAMPLE_BYTES]:
-        data = re.sub(rb"\x1b\[[\d;]*m", b"", data)
-    if _CHATTER.search(data[:2000] + data[-2000:]):
-        data = _CHATTER.sub(b"", data)
+        data = re.sub(rb"\x1b\[[\d;]*m", b"", data)  # A terminal's colours.
+    if _BANNER.search(data[:2000] + data[-2000:]):
+        data = _BANNER.sub(b"", data)
     start = list(filter(str.strip, data[:SAMPLE_BYTES].decode(errors="replace").split("\n")))
-    sample = start[len(start) // 2 :][:15]
-
-    def mostly(pattern: re.Pattern[str]) -> bool:
-        ends = (line[:500] + line[500:][-9:] for line in sample)
-        return 2 * sum(bool(pattern.match(line)) for line in ends) > len(sample)
-
-    stamps: list[str] = []
-    if mostly(_STAMP):
-        found = [(_STAMP.match(line), line) for line in data.decode().split("\n")]
-        stamps = [
-            (stamp[1] or stamp[2] or f"{stamp[3]}e-3").strip() if stamp else ""
-            for stamp, _ in found
-        ]
-        data = "\n".join(line[stamp.end() if stamp else 0 :] for stamp, line in found).encode()
-        sample = [_STAMP.sub("", line, count=1) for line in sample]
+    sample, stamps = start[len(start) // 2 :][:15], None
+    if _mostly(_STAMP, sample) and not re.match(
+        r"\D*\t", start[0]
+    ):  # Else a header names the time.
+        stamps, data = _split_stamps(data)
+        sample = [_ANY_STAMP.sub("", line, count=1) for line in sample]
     if 3 * sum(map(_is_labelled, sample)) > len(sample) and not _is_headed(start[0], sample):
         text = re.sub(r"(?<=\d),(?=\d)", ".", data.decode()) if mark == "comma" else data.decode()
         columns, lines = _labelled(name, text.split("\n"))
     else:
-        if mostly(_BRACKETED):
-            data = re.sub(rb"[\])] +[\[(]", b", ", data)
-            data = re.sub(rb"(?m)^b'|(\\[rn])*'$|[][()<>]", b"", data)
-        elif mostly(_ENDED):
-            data = re.sub(rb"(?m);\s*?$", b"", data)
-        elif 2 * sum('"' not in line and bool(_ARRAY.search(line)) for line in sample) > len(
-            sample
-        ):
-            data = _ARRAY.sub(r'"\g<0>"', data.decode()).encode()
-        columns, rows = read_columns(name, data, mark)
-        lines = rows.tolist()
-    if not stamps:
+        columns, lines = read_columns(name, _as_rows(data, sample), mark)
+    if stamps is None:
         return columns
-    times = np.array([stamps[line - 1] for line in lines], object)
-    if ":" not in "".join(times):
-        return {
-            "monitor time": Quantity(np.where(times == "", "nan", times).astype(float), "s")
-        } | columns
-    return {"monitor time": Quantity(times, "text")} | columns
+    if ":" in "".join(times := stamps[lines - 1]):
+        return {"monitor time": Quantity(times, "text")} | columns
+    seconds = np.where(times == "", "nan", times).astype(float)
+    return {"monitor time": Quantity(seconds, "s")} | columns
+
+
+def _mostly(pattern: re.Pattern[str], lines: list[str]) -> bool:
+    ends = (line[:500] + line[500:][-9:] for line in lines)
+    return 2 * sum(bool(pattern.match(line)) for line in ends) > len(lines)
+
+
+def _split_stamps(data: bytes) -> tuple[Array, bytes]:
+    """Each line's time as text, which is empty where it has none; and the lines without them."""
+    stamps, lines = [], []
+    for line in data.decode().split("\n"):
+        stamp = _ANY_STAMP.match(line)
+        time = next(filter(None, stamp.groups())).strip() if stamp else ""
+        stamps.append(f"{time}e-3" if stamp and stamp["ms"] else time)
+        lines.append(line[stamp.end() :] if stamp else line)
+    return np.array(stamps, object), "\n".join(lines).encode()
+
+
+def _as_rows(data: bytes, sample: list[str]) -> bytes:
+    """Without brackets around a row or a semicolon after it, and with an array as one cell."""
+    if _mostly(_BRACKETED, sample):
+        data = re.sub(rb"[\])] +[\[(]", b", ", data)
+        return re.sub(rb"(?m)^b'|(\\[rn])*'$|[][()<>]", b"", data)
+    if _mostly(_ENDED, sample):
+        return re.sub(rb"(?m);\s*?$", b"", data)
+    if 2 * sum('"' not in line and bool(_ARRAY.search(line)) for line in sample) > len(sample):
+        return _ARRAY.sub(r'"\g<0>"', data.decode()).encode()
+    return data
 
 
 def _is_headed(first: str, lines: list[str]) -> bool:
     """Whether the first line names the cells of `lines`, and not all of those name themselves."""
     for mark in () if re.search(r"[:=]", first) else {*",;\t"} & {*first}:
-        header, *rows = csv.reader([first, *lines[:-1]], delimiter=mark)
+        header, *rows = (row.cells for row in rows_of("\n".join([first, *lines[:-1]]), mark))
         if {*map(len, rows)} == {len(header)} and not all(map(_is_labelled, rows[0])):
             return True
     return False
@@ -114,29 +129,28 @@ def _fields(line: str) -> Iterator[tuple[str, float | str, str]]:
         yield key, float(number) if number else clock or word, unit
 
 
-def _labelled(name: str, lines: list[str]) -> tuple[Columns, list[int]]:
-    """A row may take several lines: the next begins when a name comes again."""
-    found = []
-    for number, line in enumerate(lines, 1):
-        if (":" in line or "=" in line) and (fields := list(_fields(line))):
-            # In "Gyro X: 1, Y: 2", the Y is the gyro's. Like names on one line are told apart.
-            tag = re.match(r"\s*(?!INFO|DEBUG)(\w+): *\w+ ?[:=]", line)
-            group = tag[1] if tag else fields[0][0].rpartition(" ")[0] if fields[1:] else ""
-            keys = [
-                f"{group} {key}" if len(key) == 1 and group.isalpha() else key for key, *_ in fields
-            ]
-            found.append(
-                (number, keys if len({*keys}) == len(keys) else distinct(keys, len(keys)), fields)
-            )
-    counts = Counter(key for _, keys, _ in found for key in keys)
+def _named_fields(line: str) -> dict[str, tuple[float | str, str]]:
+    """Value and unit by name. In "Gyro X: 1, Y: 2" the Y is the gyro's, and like names differ."""
+    if not (fields := list(_fields(line)) if ":" in line or "=" in line else []):
+        return {}
+    tag = re.match(r"\s*(?!INFO|DEBUG)(\w+): *\w+ ?[:=]", line)
+    group = tag[1] if tag else fields[0][0].rpartition(" ")[0] if fields[1:] else ""
+    keys = [f"{group} {key}" if len(key) == 1 and group.isalpha() else key for key, *_ in fields]
+    keys = keys if len({*keys}) == len(keys) else distinct(keys, len(keys))
+    return {key: field[1:] for key, field in zip(keys, fields, strict=True)}
+
+
+def _labelled(name: str, lines: list[str]) -> tuple[Columns, Ints]:
+    """The columns, and each row's first line. The next row begins when a name comes again."""
+    found = list(map(_named_fields, lines))
+    counts = Counter(key for fields in found for key in fields)
     rare = min(max(counts.values()) / 4, 3)
     kept = [key for key, count in counts.items() if count > rare]
+    units = {key: unit for fields in found for key, (_, unit) in fields.items() if unit}
     rows: list[dict[str, float | str]] = []
-    units: dict[str, str] = {}
     starts, used = [], 0
-    for number, keys, fields in found:
-        row = {key: field[1] for key, field in zip(keys, fields, strict=True) if counts[key] > rare}
-        units |= {key: field[2] for key, field in zip(keys, fields, strict=True) if field[2]}
+    for number, fields in enumerate(found, 1):
+        row = {key: value for key, (value, _) in fields.items() if counts[key] > rare}
         if row and (not rows or row.keys() & rows[-1].keys()):
             rows.append({})
             starts.append(number)
@@ -154,7 +168,7 @@ def _labelled(name: str, lines: list[str]) -> tuple[Columns, list[int]]:
             columns[key] = Quantity(np.array(numbers), units.get(key, ""))
         else:
             columns[key] = Quantity(np.array(values, object), "text")
-    return columns, starts
+    return columns, np.array(starts)
 
 
 def _numbers_by_name(cell: str) -> dict[str, float]:
@@ -168,23 +182,16 @@ def labelled_cells(name: str, columns: Columns) -> Columns:
     spread = {}
     for title, column in columns.items():
         some = [cell for cell in column.values[:50] if cell] if column.unit == "text" else []
-        if not some or not all(map(_is_labelled, some)):
-            if len({*some}) > 5 and all(
-                re.search(r"(?<![\w.:])\d+\.\d+(?![\w.])", c) for c in some
-            ):
-                log.warning(
-                    "%s, column %r: numbers within text, as in %r, are not read",
-                    name,
-                    title,
-                    some[0][:40],
-                )
-            spread[title] = column
+        if some and all(map(_is_labelled, some)):
+            rows = list(map(_numbers_by_name, column.values))
+            keys = dict.fromkeys(key for row in rows for key in row)
+            check_size(name, len(rows), len(keys))
+            for key in keys:
+                values = np.array([row.get(key, np.nan) for row in rows])
+                spread[f"{title}.{key}"] = Quantity(values, "")
             continue
-        rows = list(map(_numbers_by_name, column.values))
-        keys = dict.fromkeys(key for row in rows for key in row)
-        check_size(name, len(rows), len(keys))
-        for key in keys:
-            spread[f"{title}.{key}"] = Quantity(
-                np.array([row.get(key, np.nan) for row in rows]), ""
-            )
+        if len({*some}) > 5 and all(map(_DECIMAL.search, some)):
+            place = f"{name}, column {title!r}"
+            log.warning("%s: numbers within text, as in %r, are not read", place, some[0][:40])
+        spread[title] = column
     return spread

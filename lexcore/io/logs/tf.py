@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from lexcore._utils.arrays import Array, Floats, Ints
 from lexcore.errors import LexcoreError
-from lexcore.io.logs.scans import leaps
+from lexcore.io.logs.scans import flat_poses, leaps
 
 SECOND = 10**9
 LATENCY = SECOND // 2
@@ -73,7 +73,7 @@ class Track:
         is_skewed = bool(skew(own, moments))
         clock = 0 if _stamps_serve(own[:, 0], moments[:, 0]) and not is_skewed else 1
         order = np.argsort(own[:, clock], kind="stable")
-        flat = _flat(poses[order])
+        flat = flat_poses(poses[order])
         if _goes_to_and_fro(flat):
             raise LexcoreError(
                 f"two nodes seem to publish the pose {self.name}, which jumps to and fro; take "
@@ -182,13 +182,6 @@ def skew(own: Ints, moments: Ints) -> float:
     # A pose that is computed from a scan comes late, but bears its stamp to the nanosecond.
     is_uneven = np.ptp(np.quantile(np.diff(within[:, 0]), [0.25, 0.75])) > SECOND / 10**5
     return 0 if is_uneven and np.isin(within[:, 0], own[:, 0]).mean() > 0.5 else behind / SECOND
-
-
-def _flat(poses: Floats) -> Floats:
-    """As `planar`, from rows of x, y, z and a quaternion."""
-    x, y, z, w = poses[:, 3:].T
-    heading = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-    return np.column_stack([poses[:, :2], heading])
 
 
 def _goes_to_and_fro(flat: Floats) -> bool:

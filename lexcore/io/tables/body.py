@@ -1,159 +1,159 @@
-"""A table's columns, without the comments, repeated headers and totals among its rows."""
+"""A table in a file of text as named columns, without the comments and totals among its rows."""
 
-import csv
 import io
 import logging
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
 
-from lexcore._utils.arrays import Array, Ints
+from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore.errors import LexcoreError
-from lexcore.io.tables.cells import Mark, array, is_empty, is_number
-from lexcore.io.tables.layout import MAX_CELLS, Layout, Row, check_size, rows_of
+from lexcore.io.tables import cells
+from lexcore.io.tables.cells import MAX_CELLS, Columns, Mark, array, check_size, is_empty, is_number
+from lexcore.io.tables.layout import SEPARATORS, Layout, Row, find_layout, rows_of
+from lexcore.io.tables.names import distinct
 
 log = logging.getLogger(__name__)
 
 MAX_FOOTER = 50
 NO_VALUES = ["", "NA", "N/A", "NaN", "nan", "null", "?", "-"]
-_TOTAL = (
-    r"(grand |overall )?(totals?|sum(me)?|means?|averages?|avg|median|variance|Σ|gesamt|mittelwert"
-    r"|moyenne|promedio|(std?|standard)\W*(dev\w*|err\w*|abweichung)?)(\W+(sd|values?|\(.*))?"
+_ASK_MARK = "name the decimal mark with --decimal point or --decimal comma"
+_FOOTER = re.compile(
+    r"(?i)\W*(?:(?P<total>(grand |overall )?(totals?|sum(me)?|means?|averages?|avg|median|variance"
+    r"|Σ|gesamt|mittelwert|moyenne|promedio|(std?|standard)\W*(dev\w*|err\w*|abweichung)?)"
+    r"(\W+(sd|values?|\(.*))?)"
+    r"|(?P<statistic>s\.?[de]m?|min(imum)?|max(imum)?|n|count|range|mode|var|cv|q[13]|iqr))\W*"
 )
-_STATISTIC = r"s\.?[de]m?|min(imum)?|max(imum)?|n|count|range|mode|var|cv|q[13]|iqr"
-"""These may be a person or a country, unless they come with another of their kind."""
 
 
-def read_body(name: str, data: bytes, layout: Layout, mark: Mark) -> tuple[list[Array], Ints]:
-    """The columns, as numbers where all cells are plainly so, and the line of each row."""
-    stream = io.BytesIO(data)
-    start = sum(len(stream.readline()) for _ in range(layout.first_line - 1))
-    is_spaced = f"{layout.separator} ".encode() in data[start : start + 2**16]
-    with suppress(ValueError):
-        most = MAX_CELLS // layout.width + 1
-        columns = _parsed(stream, layout, mark, skipinitialspace=is_spaced, nrows=most)
-        if len(columns[0]) < most and _is_tidy(columns, data, start, layout):
-            return columns, layout.first_line + np.arange(len(columns[0]))
-    # pandas cannot tell a short row from an empty cell, nor say on which line a row began.
-    check_size(name, data.count(b"\n"), layout.width)
-    rows = _without_footer(name, list(_whole_rows(name, data, layout)))
-    if not rows:
-        raise LexcoreError(f"{name} has no rows of data")
-    tidy = io.StringIO()
-    csv.writer(tidy, delimiter="\t").writerows(row.cells for row in rows)
-    tidy.seek(0)
-    columns = _parsed(tidy, layout._replace(separator="\t"), mark, low_memory=False)
-    return columns, np.array([row.line for row in rows])
+def read_columns(name: str, data: bytes, mark: Mark | None) -> tuple[Columns, Ints]:
+    """`data` is UTF-8, and `mark` the decimal mark if the user named one. Also each row's line."""
+    layout = find_layout(name, data)
+    is_pair = (layout.separator, layout.width, layout.rows[0].line) == (",", 2, 2)
+    if is_pair and not (re.match(b".*,", data) or re.search(rb"\.|, ", data) or mark == "point"):
+        if mark is None:
+            raise LexcoreError(f"{name}: line 2 may be two columns, or one number; {_ASK_MARK}")
+        layout = find_layout(name, data, SEPARATORS.replace(",", ""))
+    seen = [cell for row in layout.rows for cell in row.cells]
+    columns, lines = _body(
+        name, data, layout, mark or cells.decimal_mark(seen, layout.separator)[0]
+    )
+    seen += [cell for each in columns if each.dtype == object for cell in cells.some_of(each)]
+    mark, doubt = (mark, None) if mark else cells.decimal_mark(seen, layout.separator)
+    if doubt:
+        line = data.count(b"\n", 0, data.find(doubt.encode())) + 1
+        place = f"{name}: {doubt!r} on line {line}"
+        raise LexcoreError(f"{place} may hold decimals or thousands; {_ASK_MARK}")
+    found: Columns = {}
+    header = ["#", *layout.header[1:]] if layout.header[:1] == [""] else layout.header
+    for at, title in enumerate(distinct(header, layout.width)):
+        for key, (values, unit) in cells.converted(name, title, columns[at], lines, mark).items():
+            found[key] = Quantity(values, unit or "".join(layout.units[at : at + 1]))
+    return found, lines
 
 
-def _parsed(stream: io.IOBase, layout: Layout, mark: Mark, **options: Any) -> list[Array]:
-    """Each column as numbers, or as text with no spaces around it."""
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+def _body(name: str, data: bytes, layout: Layout, mark: Mark) -> tuple[list[Array], Ints]:
+    """The columns, and each row's line. An untidy table is gone through by rows, and stays text."""
+    stream, first = io.BytesIO(data), layout.rows[0].line
+    start = sum(map(len, islice(stream, first - 1)))
+    numeric = {*range(len(layout.rows[0].cells))} - layout.text_columns
+    with suppress(ValueError):  # A word among numbers, or a row that is too long.
         frame = pd.read_csv(
             stream,
             sep=layout.separator.replace(" ", r"\s+"),
-            decimal="," if mark == "comma" and layout.separator != "," else ".",
+            skipinitialspace=f"{layout.separator} ".encode() in data[start : start + 2**16],
+            decimal="," if mark == "comma" else ".",
             header=None,
-            dtype=dict.fromkeys(layout.worded, object),
-            na_values=dict.fromkeys({*range(layout.width)} - layout.worded, NO_VALUES),
+            nrows=MAX_CELLS // layout.width + 1,
+            dtype=dict.fromkeys(numeric, float) | dict.fromkeys(layout.text_columns, object),
+            na_values=dict.fromkeys(numeric, NO_VALUES),
             keep_default_na=False,
             skip_blank_lines=False,
-            **options,
         )
-    columns = (each.to_numpy() for _, each in frame.items())
-    return [np.asarray(c, float) if c.dtype.kind in "iuf" else _texts(c) for c in columns]
-
-
-def _texts(column: Array) -> Array:
-    codes, different = pd.factorize(column)
-    return np.asarray(np.array([*(str(each).strip() for each in different), ""], object)[codes])
+        columns = [each.to_numpy() for _, each in frame.items()]
+        if frame.size <= MAX_CELLS and _is_tidy(columns, data, start, layout):
+            return columns, first + np.arange(len(frame))
+    check_size(name, data.count(b"\n"), layout.width)
+    rows = _without_footer(name, list(_data_rows(name, data, start, layout)), layout)
+    if not rows:
+        raise LexcoreError(f"{name} has no rows of data")
+    return [*np.array([row.cells for row in rows], object).T], np.array([row.line for row in rows])
 
 
 def _is_tidy(columns: list[Array], data: bytes, start: int, layout: Layout) -> bool:
-    """Whether each line from `start` on was a whole row of data, so that none needs looking at."""
-    numbers, rows, last = [c for c in columns if c.dtype != object], len(columns[0]), columns[-1]
-    widths = {len(columns), len(numbers) + len(layout.worded), len(layout.header) or layout.width}
-    if not numbers or widths != {layout.width}:
+    """Whether each line was a whole row of data. pandas does not tell which rows it filled up."""
+    numbers, last = [each for each in columns if each.dtype != object], columns[-1]
+    if not numbers or {len(columns), len(layout.header) or layout.width} != {layout.width}:
         return False
-    has_gaps = np.isnan(numbers[0]).any() and np.isnan(numbers).all(axis=0).any()
-    has_breaks = b'"' in data and data.count(b"\n", start, -1) >= rows
-    has_total = any(_says(f"{_TOTAL}|{_STATISTIC}", columns[at][-1]) for at in layout.worded)
-    ends_empty = not all(last) if last.dtype == object else np.isnan(last).any()
-    return not (has_gaps or has_breaks or has_total) and (
-        not ends_empty or data.count(layout.separator.encode(), start) == rows * (layout.width - 1)
-    )
+    texts = {cell for at in layout.text_columns for cell in {*columns[at].tolist()}}
+    is_bare = all(cell == cell.strip() and "\n" not in cell for cell in texts)
+    has_blanks = np.isnan(numbers[0]).any() and np.isnan(numbers).all(axis=0).any()
+    has_total = any(_FOOTER.fullmatch(columns[at][-1][:99]) for at in layout.text_columns)
+    ends_empty = "" in texts if last.dtype == object else np.isnan(last).any()
+    mark, expected = layout.separator.encode(), len(last) * (layout.width - 1)
+    is_full = not ends_empty or data.count(mark, start) == expected
+    return is_bare and is_full and not (has_blanks or has_total)
 
 
-def _whole_rows(name: str, data: bytes, layout: Layout) -> Iterator[Row]:
-    """The body's rows, all of one width."""
-    width, header, short, remarks = layout.width, layout.header, [], []
-    named = len(header) or width
-    for line, cells in rows_of(name, data, layout.separator):
-        if line < layout.first_line or cells == header or _is_comment(cells, layout):
+def _data_rows(name: str, data: bytes, start: int, layout: Layout) -> Iterator[Row]:
+    """The rows from `start` on, all equally long, without comments, remarks or repeated headers."""
+    header, named, short, remarks = layout.header, len(layout.header) or layout.width, [], []
+    first, unfinished = layout.rows[0].line, data.count(b"\n") + 1
+    for line, row in rows_of(data[start:].decode(), layout.separator, first):
+        if row == header or (row[0].startswith("#") and _is_comment(row, layout)):
             continue
-        if len(cells) > named and any(map(str.strip, cells[named:])):
+        if any(row[named:]):
             raise LexcoreError(
-                f"{name}: line {line} has {len(cells)} cells, but the table has {named} columns; "
+                f"{name}: line {line} has {len(row)} cells, but the table has {named} columns; "
                 f"is there a {layout.separator!r} in a number, or in text without quotes?"
             )
-        if "\n" in "".join(cells) and any(_swallows_a_row(cell, layout) for cell in cells):
+        if "\n" in "".join(row) and any(_holds_a_row(cell, layout) for cell in row):
             raise LexcoreError(f"{name}: a quote that opens on line {line} is not closed")
-        if len(cells) < named and not any(map(is_number, cells)):
+        if len(row) < named and not any(map(is_number, row)):
             remarks.append(line)
-            continue
-        if len(cells) < named and line == layout.first_line and not header:
-            log.warning("%s: left out line %d, which seems to lack its start", name, line)
-            continue
-        if len(cells) < named:
-            short.append(line)
-        yield Row(line, [*map(str.strip, cells), *[""] * (width - len(cells))][:width])
+        elif len(row) < named and line in (first, unfinished) and not header:
+            log.warning("%s: left out line %d, which seems to be cut off", name, line)
+        else:
+            short += [line] if len(row) < named else []
+            yield Row(line, (row + [""] * layout.width)[: layout.width])
     if remarks:
         log.info("%s: left out %d lines of remarks, from line %d", name, len(remarks), remarks[0])
     if short:
-        log.warning(
-            "%s: line %d has too few cells (as %d lines do); its last columns count as empty",
-            *(name, short[0], len(short)),
-        )
+        fault = f"{name}: line {short[0]} has too few cells ({len(short):,} such in all)"
+        log.warning("%s; its last columns count as empty", fault)
 
 
-def _is_comment(cells: list[str], layout: Layout) -> bool:
+def _is_comment(row: list[str], layout: Layout) -> bool:
     """A whole row is data even if it begins with #, as a colour or a rank can."""
-    if not cells[0].startswith("#") or len(cells) != layout.width:
-        return cells[0].startswith("#")
-    numeric = (cell for at, cell in enumerate(cells) if at not in layout.worded)
-    return not any(map(is_number, cells)) and not all(map(is_empty, numeric))
+    numeric = (cell for at, cell in enumerate(row) if at not in layout.text_columns)
+    return len(row) != layout.width or not (any(map(is_number, row)) or all(map(is_empty, numeric)))
 
 
-def _swallows_a_row(cell: str, layout: Layout) -> bool:
+def _holds_a_row(cell: str, layout: Layout) -> bool:
     """Whether a quoted cell holds more of the table, and not just some lines of prose."""
     parts = cell.partition("\n")[2].replace("\n", layout.separator).split(layout.separator)
     is_array = cell.endswith(("]", ")")) and array(cell)
     return len(parts) >= layout.width - 1 and any(map(is_number, parts)) and not is_array
 
 
-def _says(pattern: str, cell: str) -> bool:
-    return bool(re.fullmatch(rf"\W*({pattern})\W*", cell, re.IGNORECASE))
-
-
-def _without_footer(name: str, rows: list[Row]) -> list[Row]:
+def _without_footer(name: str, rows: list[Row], layout: Layout) -> list[Row]:
     """Without the totals, statistics and lone remarks at the end."""
-    end, statistics, is_sure = len(rows), 0, False
-    while end > max(1, len(rows) - MAX_FOOTER):
-        (at, word), *others = (each for each in enumerate(rows[end - 1].cells) if each[1])
-        is_alone = not others and len(rows[0].cells) > 1 and not (is_number(word) or is_empty(word))
-        is_remark = is_alone and (is_number(rows[0].cells[at]) or " " in word)
-        above = (row.cells[at] for row in rows[: end - 1])
-        if not is_remark and (not _says(f"{_TOTAL}|{_STATISTIC}", word) or word in above):
-            break
-        end, statistics = end - 1, statistics + (not is_remark)
-        is_sure = is_sure or statistics > 1 or _says(_TOTAL, word)
-    if statistics and not is_sure:
-        end += 1
+
+    def kind(end: int) -> str | None:
+        (at, word), *others = (each for each in enumerate(rows[end].cells) if each[1])
+        is_alone = not others and layout.width > 1 and not (is_number(word) or is_empty(word))
+        if is_alone and (at not in layout.text_columns or " " in word):
+            return "remark"
+        said = _FOOTER.fullmatch(word[:99])
+        return said.lastgroup if said and all(row.cells[at] != word for row in rows[:end]) else None
+
+    kinds = list(takewhile(bool, map(kind, range(len(rows) - 1, 0, -1)[:MAX_FOOTER])))
+    may_be_a_name = kinds.count("statistic") == 1 and "total" not in kinds  # As Max or SD may.
+    end = len(rows) - (kinds.index("statistic") if may_be_a_name else len(kinds))
     if end < len(rows):
         log.info("%s: left out the totals or notes from line %d on", name, rows[end].line)
     return rows[:end]

@@ -1,13 +1,29 @@
 """What a table's cells mean: numbers with either decimal mark, several numbers, none, or text."""
 
+import logging
 import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
 from typing import Literal
 
-Mark = Literal["point", "comma"]
+import numpy as np
+import pandas as pd
 
+from lexcore._utils.arrays import Array, Ints, Quantity
+from lexcore.errors import LexcoreError
+
+log = logging.getLogger(__name__)
+
+Mark = Literal["point", "comma"]
+Columns = dict[str, Quantity]
+"""Text has the unit "text"; numbers have the unit that the file gives, or an empty one."""
+
+MAX_COLUMNS, MAX_CELLS = 20_000, 1 << 27
+MAX_TYPOS = 10
+"""With more different words than this among its numbers, a column holds codes, as of invoices."""
 _NO_VALUE = re.compile(
     r"|[-\u2013\u2014?.]+|n/?a|n\.a\.|[+-]?(nan|inf|infinity|ovf)|null|none|<na>|#n/a|#[a-z/0]+[!?]",
     re.IGNORECASE,
@@ -25,6 +41,13 @@ _ACCOUNTANTS_MINUS = re.compile(r"^\((.+)\)$|^(.+)-$")
 _TO_PYTHON = {"point": str.maketrans("", "", ",' "), "comma": str.maketrans(",", ".", ".' ")}
 _WITH_UNIT = re.compile(r"([$€£]?)\s?([^\sa-zA-Z$€£]*\d)\s?([%°$€£]|°?[^\W\d_]{1,4}(?:/\w+)?|)")
 _WRAPPING = re.compile(r"(array|tensor)\(('\w',)?|np\.\w+|dtype=\w+|[][(){},;|']")
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise LexcoreError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
+    if rows * columns > MAX_CELLS:
+        raise LexcoreError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit")
 
 
 def is_empty(cell: str) -> bool:
@@ -83,3 +106,56 @@ def decimal_mark(cells: Iterable[str], separator: str) -> tuple[Mark, str | None
     if separator == ";" and not shown and with_comma and with_comma == open_cells:
         return "comma", None
     return "point", next(iter(open_cells if shown else with_comma), None)
+
+
+def some_of(column: Array) -> list[str]:
+    """Different cells that hold something, from the start and from all over a column of text."""
+    some = [*islice(filter(None, column), 20), *column[:: len(column) // 200 + 1]]
+    return [cell for cell in dict.fromkeys(some) if not is_empty(cell)]
+
+
+def converted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -> Columns:
+    """The column as numbers, as a column for each place in its arrays, or else as text."""
+    if column.dtype != object or mark == "point":
+        with suppress(ValueError):
+            return {title: Quantity(np.asarray(pd.to_numeric(column), float), "")}
+    place, text = f"{name}, column {title!r}", {title: Quantity(column, "text")}
+    some = some_of(column)
+    numbers, arrays = sum(map(is_number, some)), sum(array(cell) is not None for cell in some)
+    if numbers < len(some) < 2 * arrays:
+        return {f"{title}[{at}]": each for at, each in enumerate(_spread(place, column, lines))}
+    if some and not numbers:
+        return text
+    bare = {cell: without_unit(cell) for cell in {*column}}
+    units = {unit for cell, (_, unit) in bare.items() if not is_empty(cell)}
+    unit = units.pop() if len(units) == 1 else ""
+    values = {cell: number(bare[cell][0] if unit else cell, mark) for cell in bare}
+    if not (words := [at for at, cell in enumerate(column) if values[cell] is None]):
+        return {title: Quantity(np.array([*map(values.get, column)], float), unit)}
+
+    # A few words among numbers are typing errors. With many, the numbers are codes.
+    numbers = sum(not is_empty(cell) for cell in column) - len(words)
+    fault = f"{place}: {column[words[0]][:40]!r} on line {lines[words[0]]} is not a number"
+    are_few = numbers >= (2 if len(words) <= 2 else 9) * len(words)
+    if are_few and len({*column[words]}) <= MAX_TYPOS:
+        raise LexcoreError(f"{fault}; mend the cell, or leave it empty")
+    if numbers:
+        log.warning("%s, so the column is read as labels", fault)
+    return text
+
+
+def _spread(place: str, column: Array, lines: Ints) -> list[Quantity]:
+    rows = [array(cell) or [] for cell in column]
+    for line, cell, row in zip(lines, column, rows, strict=True):
+        if not (row or is_empty(cell.strip("[]()"))):
+            raise LexcoreError(f"{place}: the cell on line {line} is not an array of numbers")
+    if any("..." in cell for cell in column):
+        log.warning("%s: its arrays were saved cut short with '...'; read up to there", place)
+    return padded(place, rows)
+
+
+def padded(name: str, rows: list[list[float]]) -> list[Quantity]:
+    """The columns of rows of unequal length, filled up with NaN."""
+    check_size(name, len(rows), width := max(map(len, rows)))
+    table = np.array([row + [np.nan] * (width - len(row)) for row in rows])
+    return [Quantity(column, "") for column in table.T]

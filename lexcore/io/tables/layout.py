@@ -1,25 +1,24 @@
 """Where the table is in a file of text: its separator, its header, and its first row."""
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate, groupby, islice, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
-from lexcore.io.tables.cells import array, is_empty, is_number, number
+from lexcore.io.tables.cells import array, check_size, is_empty, is_number, number
 
 NO_KNOWN_KIND = "is not a format that lexcore reads"
 SEPARATORS = "\t;|, "
 SAMPLE_ROWS, SAMPLE_BYTES = 300, 1 << 20
-MAX_COLUMNS, MAX_CELLS = 20_000, 1 << 27
 
 
 class Row(NamedTuple):
@@ -29,43 +28,45 @@ class Row(NamedTuple):
 
 class Layout(NamedTuple):
     separator: str
+    width: int
     header: list[str]
     """Empty if there is none."""
     units: list[str]
-    width: int
-    first_line: int
-    worded: set[int]
-    """The columns that begin with text."""
-    cells: list[str]
-    """Those of the first rows."""
+    rows: list[Row]
+    """The first rows of data."""
+    text_columns: set[int]
 
 
-def check_size(name: str, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise LexcoreError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
-    if rows * columns > MAX_CELLS:
-        raise LexcoreError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit")
+def rows_of(text: str, separator: str, line: int = 1) -> Iterator[Row]:
+    """The rows that hold anything, with the lines on which they begin. The first is `line`.
 
-
-def rows_of(name: str, data: bytes, separator: str) -> Iterator[Row]:
-    """The rows that hold anything, with the lines on which they begin."""
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace")
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise LexcoreError(f"{name}: line {line} is not a row of a table: {error}") from error
+    pandas makes all rows equally long. So it gets each cell as a line, and each line end as a cell.
+    """
+    end = f"{separator}\n{separator}"
+    text = text.replace("\t", " ") if separator == " " else text
+    cells = pd.read_csv(
+        io.StringIO(f'{text}\n\f"\n'.replace("\n", end)),  # The last line closes any open quote.
+        sep="\0",
+        lineterminator=separator,
+        names=["cell"],
+        dtype=object,
+        na_filter=False,
+        skipinitialspace=True,
+        skip_blank_lines=separator == " ",
+    )["cell"].tolist()
+    start = 0
+    for _ in range(cells.count("\n")):
+        row = cells[start : (stop := cells.index("\n", start))]
+        breaks = "".join(row).count("\n")
+        row = [*map(str.strip, [cell.replace(end, "\n") for cell in row] if breaks else row)]
+        if any(row) and row != ['"']:
+            yield Row(line, row)
+        line, start = line + 1 + breaks, stop + 1
 
 
 def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
     """Judged from the first rows: the body is where columns of numbers are, whatever is above."""
-    separator, sample = _split(name, data[:SAMPLE_BYTES], separators)
+    separator, sample = _split(name, data, separators)
     width = _usual_width(sample)
     check_size(name, 1, width)
     _refuse_tagged_lines(name, sample, separator)
@@ -83,49 +84,58 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
     above = int(solid.argmax() if solid.any() else numbers.argmax())
     filled = (kinds != "empty").sum(axis=1)
     wordy = (texts > 0) | ((numbers == 0) & (filled > 1))
-    wordy &= [_fits(row.cells, width, separator) for row in sample] & (2 * filled > filled[above])
+    wordy &= [_could_be_names(row.cells, width, separator) for row in sample] & (
+        2 * filled > filled[above]
+    )
     # Too few names make a header only right above the rows, and not among a board's greetings.
     wordy &= (filled >= filled[above]) | (filled[above - 1] > 1) | (filled == filled[above - 1])
     headers = np.flatnonzero(wordy[:above]).tolist()
     if not headers and _numbers_are_names(sample[above:], numeric):
         headers, above = [above], above + 1
-    elif headers == [above - 1] and _is_mostly_measured(sample[above - 1].cells):
+    elif headers == [above - 1] and _is_data(sample[above - 1].cells):
         headers, above = [], above - 1
 
-    # The fullest of them is the header, and a row between it and the data holds the units.
-    header: list[str] = []
-    units: list[str] = []
+    # The header is the fullest of them: if several are, the first after any rows of an instrument's
+    # settings or blank lines. A row between it and the data holds the units.
     if headers:
-        at = max(headers, key=lambda at: (filled[at], sample[at].line - at, -at))
+        after_settings = np.where(numbers, 0, np.cumsum(numbers > 0) - 1).clip(min=0)
+        at = max(
+            headers, key=lambda at: (filled[at], after_settings[at], sample[at].line - at, -at)
+        )
         holds_data = (numbers > 0) | ((texts == 0) & (filled > 0))
         first = next(row for row in range(at + 1, len(sample)) if holds_data[row] or row >= above)
         header, units = _names(sample, at, first, width)
     else:
         first = next((at for at in range(above) if plain[at] and filled[at] > 1), above)
-    worded = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
-    cells = [cell for row in sample[first:] for cell in row.cells]
-    width = max(width, len(header))
-    return Layout(separator, header, units, width, sample[first].line, worded, cells)
+        header, units = [], []
+    labels = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
+    return Layout(separator, max(width, len(header)), header, units, sample[first:], labels)
 
 
-def _split(name: str, start: bytes, separators: str) -> tuple[str, list[Row]]:
+def _split(name: str, data: bytes, separators: str) -> tuple[str, list[Row]]:
     """The separator that gives equal rows, or else the most numbers, and the first rows."""
-    present = start if b"\t" not in start else start + b" "  # Tabs may only line cells up.
-    separators = "".join(mark for mark in separators if mark.encode() in present or mark == "\t")
-    samples = {mark: list(islice(rows_of(name, start, mark), SAMPLE_ROWS)) for mark in separators}
-    if not all(samples.values()):
-        raise LexcoreError(f"{name} is empty")
+    is_narrow = data.count(b"\n", 0, SAMPLE_BYTES // 16) > SAMPLE_ROWS
+    start = data[: SAMPLE_BYTES // 16 if is_narrow else SAMPLE_BYTES].decode(errors="replace")
 
+    @cache
+    def sample(separator: str) -> list[Row]:
+        if not (rows := list(islice(rows_of(start, separator), SAMPLE_ROWS))):
+            raise LexcoreError(f"{name} is empty")
+        return rows
+
+    @cache
     def merit(separator: str) -> tuple[bool, bool, int, float, int]:
-        rows = samples[separator]
+        rows = sample(separator)
         kinds = Counter(_kind(cell) for row in rows[-10:] for cell in row.cells if cell)
         numbers, width = kinds["number"], _usual_width(rows)
-        regular = sum(len(row.cells) == width for row in rows)
-        is_table = width > 1 and numbers + kinds["packed"] * (regular == len(rows)) > 0
-        return is_table, regular == len(rows), numbers, numbers / kinds.total(), regular
+        uneven = [row.cells[0] for row in rows if len(row.cells) != width]
+        is_table = width > 1 and (numbers > 0 or (kinds["packed"] > 0 and not uneven))
+        return is_table, not uneven, numbers, numbers / kinds.total(), -sum(map(is_number, uneven))
 
-    best = max(separators, key=merit)
-    return best, samples[best][: max(2**20 // _usual_width(samples[best]), 3)]
+    # Tabs may only line cells up. A separator that is absent stands for a single column.
+    present = [mark for mark in separators if mark in start or (mark == " " and "\t" in start)]
+    best = max(present if any(merit(mark)[0] for mark in present) else ["\t", *present], key=merit)
+    return best, sample(best)
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -136,6 +146,7 @@ def _usual_width(rows: list[Row]) -> int:
 
 @lru_cache(1 << 13)
 def _kind(cell: str) -> str:
+    """A "packed" cell holds several numbers or named ones, and may be a row that was not split."""
     if is_number(cell) or (cell.endswith(("]", ")")) and array(cell)):
         return "number"
     if array(cell) or re.search(r"[^\W\d]\w* ?[:=] ?-?[\d.]+$", cell[-40:]):
@@ -171,14 +182,14 @@ def _numeric_columns(sample: list[Row], kinds: Array) -> Array:
     return plain if plain.any() else numeric
 
 
-def _fits(cells: list[str], width: int, separator: str) -> bool:
-    """Whether these could name the columns. Split at spaces, any title has many cells."""
+def _could_be_names(cells: list[str], width: int, separator: str) -> bool:
+    """Split at spaces, any title has many cells, so there the count must fit."""
     names = len(cells) - (cells[0] in ("#", "%"))
     is_arff = cells[0].lower().startswith("@attribute")
     return not is_arff and (separator != " " or width - 1 <= names <= width)
 
 
-def _is_mostly_measured(cells: list[str]) -> bool:
+def _is_data(cells: list[str]) -> bool:
     """Fractions in no order are data with a stray word among them, and not names."""
     values = [value for cell in cells if "." in cell and (value := number(cell, "point"))]
     values = [value for value in values if not np.isnan(value)]
@@ -210,10 +221,10 @@ def _numbers_are_names(rows: list[Row], numeric: Array) -> bool:
 
 def _names(sample: list[Row], at: int, first: int, width: int) -> tuple[list[str], list[str]]:
     """The header at row `at`, and the units below it. A second row tells like names apart."""
-    header = [cell.strip() for cell in sample[at].cells]
+    header = [*sample[at].cells]
     if header[0][:1] in ("#", "%") and (len(header[0]) > 1 or len(header) > width):
         header[:1] = header[0][1:].strip().splitlines()
-    below = [cell.strip() for cell in sample[at + 1].cells] if first > at + 1 else []
+    below = sample[at + 1].cells if first > at + 1 else []
     named = list(filter(None, header))
     if len(set(named)) < len(named) and (below or at):
         top, bottom = (header, below) if below else (sample[at - 1].cells, header)
@@ -229,5 +240,5 @@ def _has_row_names(rows: list[Row]) -> bool:
     names = [row.cells[0] for row in rows[:20]]
     start = int(names[0][:18]) if names[0].isdecimal() else 0
     counts = len(names) > 1 and names == [str(start + at) for at in range(len(names))]
-    filled = any(row.cells[-1].strip() for row in rows if len(row.cells) == len(rows[0].cells))
+    filled = any(row.cells[-1] for row in rows if len(row.cells) == len(rows[0].cells))
     return filled and (counts or not any(map(is_number, names)))

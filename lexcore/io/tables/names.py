@@ -36,7 +36,7 @@ def named(typed: str | None, names: Collection[str], seen: set[str] | None = Non
 
     With `seen`, a name may be another input's: it is not refused, and `seen` gains this one's.
     """
-    aliases = dict(zip(names, paired(list(names)), strict=True)) if typed else {}
+    aliases = paired(names) if typed else {}
     if seen is not None:
         seen.update(aliases, aliases.values())
     found: set[str] = set()
@@ -49,19 +49,21 @@ def named(typed: str | None, names: Collection[str], seen: set[str] | None = Non
     return found
 
 
-def paired(names: list[str]) -> list[str]:
-    """The same names, but each left and right pair as NAME_left and NAME_right."""
-    sides: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for at, name in enumerate(names):
+def paired(names: Collection[str]) -> dict[str, str]:
+    """What each name becomes: a left and right pair NAME_left and NAME_right, any other itself."""
+    sides: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name in names:
         for stem, side in _sides(name):
-            sides[stem][side].append(at)
-    renamed: dict[int, str] = {}
+            sides[stem][side].append(name)
+    renamed: dict[str, str] = {}
     for stem, found in sides.items():
-        members = found["left"] + found["right"]
-        if len(found["left"]) == len(found["right"]) == 1 and not renamed.keys() & members:
-            renamed |= {found[side][0]: f"{stem}_{side}" for side in ("left", "right")}
-    result = [renamed.get(at, name) for at, name in enumerate(names)]
-    return result if len(set(result)) == len(names) else names
+        pair = {name: f"{stem}_{side}" for side, each in found.items() for name in each}
+        is_free = not (
+            renamed.keys() & pair or any(new in names for new in {*pair.values()} - {*pair})
+        )
+        if len(found["left"]) == len(found["right"]) == 1 and is_free:
+            renamed |= pair
+    return {name: renamed.get(name, name) for name in names}
 
 
 def _sides(name: str) -> list[tuple[str, str]]:

@@ -10,9 +10,9 @@ import pandas as pd
 from lexcore._utils.arrays import Array, Floats
 from lexcore.io.tables.names import words
 
-Role = Literal["sensor", "time", "count", "likely sensor", "likely count", "open"]
+Role = Literal["sensor", "time", "count", "likely sensor", "likely count", "ambiguous"]
 
-ENOUGH = 8
+MIN_ROWS = 8
 """Rows from which even steps are no accident."""
 _SECONDS = dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0)
 _SECONDS |= dict.fromkeys(["ms", "millis", "msec", "milliseconds"], 1e-3)
@@ -32,13 +32,13 @@ _MEASURED = (
 _MOTION = r"heading|theta|yaw|bearing|compass|angle|enc(oder)?s?|left|right|wheel|motor|odo\w*"
 _AMOUNT = r"(n|no|num|number) (of .*|\w+s)|(reaction|response|echo|lap) time.*"
 """Names that have a count's or a clock's word in them, but are of something measured."""
-_TOPS = (2**8, 10**3, 2**16, 10**6, 10**9, 2**32)
+_WRAP_AT = (2**8, 10**3, 2**16, 10**6, 10**9, 2**32)
 _YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})[ T]*"
 _TO_ISO = (
     (r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[-/_ T]*", r"\1-\2-\3 "),
     (_YEAR_LAST, r"\3-\2-\1 "),
     (_YEAR_LAST, r"\3-\1-\2 "),
-    (r"(?=(\w{3},? )?(\d\d?[ -][A-Z]\w+|[A-Z]\w+ \d\d?)[ ,-]+[\d: ]*\d{4})", ""),
+    (r"(?=(\w{3},? )?(\d\d?[ -][A-Z]\w+|[A-Z]\w+ +\d\d?)[ ,-]+[\d: ]*\d{4})", ""),
     (r"(?=\d\d?:\d\d(:|$))", "1970-01-01 "),
     (r"(?=\d\d:\d\d\.\d)", "1970-01-01 00:"),
 )
@@ -50,8 +50,9 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
         return "sensor"
     if not len(values := values[np.isfinite(values)].clip(-1e100, 1e100)):
         return "sensor"
+    name = "time" if name == "X_Value" else name  # As LabVIEW calls it.
     parts = ["amount"] if re.fullmatch(_AMOUNT, " ".join(words(name))) else words(name)
-    is_whole, is_long = bool((values == np.floor(values)).all()), len(values) >= ENOUGH
+    is_whole, is_long = bool((values == np.floor(values)).all()), len(values) >= MIN_ROWS
     steps = _unwrapped_steps(values) if is_whole else np.diff(values)
     is_unique = is_whole and len(np.unique(values)) == len(values) > 1
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
@@ -62,9 +63,9 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
         return [bool(re.fullmatch(pattern, part)) for part in parts] or [False]
 
     # A name is believed only where the values bear it out.
-    may_be_warmth = name == "T" or (name == "t" and 2 * up < len(steps) and values.max() < 120)
-    if may_be_warmth and is_long and not (0 <= values[0] <= np.median(steps) or is_epoch):
-        return "open" if is_even else "likely sensor" if runs and up else "sensor"
+    may_be_temperature = name == "T" or (name == "t" and 2 * up < len(steps) and values.max() < 120)
+    if may_be_temperature and is_long and not (0 <= values[0] <= np.median(steps) or is_epoch):
+        return "ambiguous" if is_even else "likely sensor" if runs and up else "sensor"
     is_plain = all(says("|".join([_TIME, *_SECONDS, "in|unix|epoch|utc"])))
     is_timed = (any(says(_TIME)) and (is_plain or not any(says("ts?")))) or unit in _SECONDS
     if is_timed and runs and ((is_long and up + down > 0) or (is_plain and any(says(_TIME)))):
@@ -91,7 +92,7 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
         return "likely count" if is_measured else "count"
     if is_even:
         return "likely sensor" if is_measured else "likely count"
-    if is_measured or not runs or len(steps) < 2 * ENOUGH or up < ENOUGH / 2:
+    if is_measured or not runs or len(steps) < 2 * MIN_ROWS or up < MIN_ROWS / 2:
         return "sensor"
     if up >= 0.9 * len(steps):
         ticks = (is_whole and _evenness(steps) >= 0.5) or (not name and (is_whole or is_first))
@@ -111,16 +112,16 @@ def _evenness(steps: Array, slack: float = 0) -> float:
 
 def _unwrapped_steps(values: Floats) -> Floats:
     """The steps of a counter that starts again at its top, if that makes them even."""
-    steps, top = np.diff(values), next((top for top in _TOPS if values.max() < top), 0)
+    steps, top = np.diff(values), next((top for top in _WRAP_AT if values.max() < top), 0)
     unwrapped = np.where(steps < -top / 2, steps + top, steps)
-    return unwrapped if len(steps) >= ENOUGH and _evenness(unwrapped) >= 0.9 else steps
+    return unwrapped if len(steps) >= MIN_ROWS and _evenness(unwrapped) >= 0.9 else steps
 
 
-def is_carried(whole: Floats, part: Floats) -> bool:
+def is_fraction_of(whole: Floats, part: Floats) -> bool:
     """Whether `part` starts again just when `whole` goes up, as nanoseconds do beside seconds."""
     carries, steps = np.diff(np.clip([whole[:999], part[:999]], -1e100, 1e100))
     fits = np.where(carries == 1, steps < 0, (carries == 0) & (steps > 0))
-    return bool(len(fits) > 2 * ENOUGH and fits.all() and 1 < carries.sum() < len(fits))
+    return bool(len(fits) > 2 * MIN_ROWS and fits.all() and 1 < carries.sum() < len(fits))
 
 
 def _wanders(values: Floats) -> bool:
@@ -154,7 +155,7 @@ def written_times(cells: Array) -> Floats | None:
     first, found = next(filter(None, cells), ""), []
     for pattern, iso in (each for each in _TO_ISO if re.match(each[0], first)):
         texts = pd.Series(cells, dtype=object).str.replace(f"^{pattern}", iso, regex=True)
-        texts = texts.str.replace(r"(:\d\d:\d\d)[,:]", r"\1.", regex=True).str.strip()
+        texts = texts.str.replace(r"(:\d\d:\d\d)[,:]", r"\1.", regex=True).str.rstrip(" UTC")
         form = "ISO8601" if iso and not first.upper().endswith("M") else "mixed"  # AM or PM.
         with suppress(ValueError):
             since = pd.to_datetime(texts, format=form, utc=True) - pd.Timestamp(0, tz="UTC")

@@ -1,7 +1,7 @@
 """A table as a Recording: each column becomes a channel, a label, the time, or part of a scan."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from lexcore.io import compressed, containers
 from lexcore.io.logs import ros_exports, serial_monitor
 from lexcore.io.settings import ReadSettings
 from lexcore.io.tables import names, roles
-from lexcore.io.tables.delimited import Columns
+from lexcore.io.tables.cells import Columns
 from lexcore.io.tables.layout import NO_KNOWN_KIND
 from lexcore.io.tables.roles import Role
 from lexcore.io.text import as_utf8
@@ -26,45 +26,55 @@ DOUBTS: dict[Role, str] = {
 }
 
 
-def read_table(path: Path, settings: ReadSettings, seen: set[str] | None = None) -> Recording:
-    """Channels come in the file's order and unscaled, with NaN for an empty cell."""
+def read_table(path: Path, settings: ReadSettings) -> Columns:
+    """The columns of a file of any kind that holds a table."""
     name, data = path.name, compressed.whole(path, containers.MAX_BYTES)
     if data.startswith(containers.MAGIC):
-        return as_table(name, containers.read_binary(name, data, settings), settings, seen)
-    if b"\r" in (data := as_utf8(data)):
+        return containers.read_binary(name, data, settings)
+    if b"\r" in (data := as_utf8(data).strip(b"\0")):  # Serial lines and SD cards leave zeros.
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (at := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, at) + 1
         raise LexcoreError(f"{name} {NO_KNOWN_KIND}: line {line} holds a zero byte")
-    columns = (
+    return (
         containers.read_json(name, data, settings)
         or ros_exports.read_echoed_scans(name, data)
         or serial_monitor.read_printed(name, data, settings.decimal)
     )
-    return as_table(name, columns, settings, seen)
 
 
-def as_table(name: str, held: Columns, settings: ReadSettings, seen: set[str] | None) -> Recording:
-    """`seen` is as in `names.named`."""
-    columns = ros_exports.with_stamps(held := serial_monitor.labelled_cells(name, held))
+def as_table(
+    name: str, held: Columns, settings: ReadSettings, seen: set[str] | None, known: Collection[str]
+) -> Recording:
+    """Channels come in their order and unscaled. `seen` and `known` are as in `as_recording`."""
+    held = ros_exports.in_time_order(serial_monitor.labelled_cells(name, held))
+    as_known = dict(zip(names.distinct([*known], len(known)), known, strict=True))
+    columns = ros_exports.with_stamps(held) | {key: held[key] for key in as_known if key in held}
+
+    # The user or a stored run may name the sensors. Scans aside, other columns go by their values.
     chosen = names.named(settings.columns, columns | held, seen)
     ignored = names.named(settings.ignore, columns | held, seen)
+    aliases = names.paired(columns if known else ())
+    sure = chosen | {key for key in aliases if key in as_known or aliases[key] in as_known}
     used = {title: column for title, column in columns.items() if title not in ignored}
     numeric = [title for title, column in used.items() if column.unit != "text"]
-    beams, of_scans = ros_exports.scan_columns(name, [] if chosen else numeric, settings.scan_topic)
+    beams, of_scans = ros_exports.scan_columns(name, [] if sure else numeric, settings.scan_topic)
     others = {title: column for title, column in columns.items() if title not in of_scans}
-    role, clocks = _roles(others, (chosen or {*others}) - ignored, is_told=bool(chosen))
+    wanted = [title for title in used if title in chosen or not chosen]
+    role, clocks = _roles(others, sure - ignored)
 
     def having(*kinds: Role) -> Columns:
-        return {title: used[title] for title in role if role[title] in kinds}
+        return {key: used[key] for key in wanted if role.get(key) in kinds}
 
-    for title in having("open"):
+    for title in () if sure else having("ambiguous"):
         raise LexcoreError(
             f"{name}: {title} is ambiguous: it rises evenly, and may be the time or a "
             f"temperature; --ignore '{title}' makes it the time, and --columns '*' a sensor"
         )
-    for doubt in filter(having, DOUBTS):
+    for doubt in () if sure else filter(having, DOUBTS):
         log.warning(DOUBTS[doubt], name, _listed(having(doubt)))
+
+    # The parts of the recording.
     clock, times = _best_clock(clocks, ignored)
     labels = {key: each for key, each in used.items() if each.unit == "text" and key not in clock}
     channels = having("sensor", "likely sensor")
@@ -74,7 +84,8 @@ def as_table(name: str, held: Columns, settings: ReadSettings, seen: set[str] | 
     if not channels and not beams:
         hint = f" ({_listed(numeric)}); --columns names the sensors" if numeric else ""
         raise LexcoreError(f"{name} has no column of numbers, other than times and counts{hint}")
-    channels = dict(zip(names.paired([*channels]), map(_finite, channels.values()), strict=True))
+    titles = names.paired(channels) | as_known
+    channels = {titles[key]: _finite(each) for key, each in channels.items()}
     texts = {title: each.values for title, each in labels.items()}
     table = Recording(times=times, channels=channels, labels=texts, metadata={"format": "table"})
     table = ros_exports.with_scans(name, table, used, beams) if beams else table
@@ -85,8 +96,8 @@ def as_table(name: str, held: Columns, settings: ReadSettings, seen: set[str] | 
     return table
 
 
-def _roles(columns: Columns, wanted: set[str], is_told: bool) -> tuple[dict[str, Role], Columns]:
-    """The role of each wanted column of numbers, and all columns that could give the time."""
+def _roles(columns: Columns, sensors: set[str]) -> tuple[dict[str, Role], Columns]:
+    """The role of each column of numbers, and all columns that could give the time."""
     role: dict[str, Role] = {}
     clocks, before = {}, None
     for at, (title, (values, unit)) in enumerate(columns.items()):
@@ -95,18 +106,17 @@ def _roles(columns: Columns, wanted: set[str], is_told: bool) -> tuple[dict[str,
                 clocks[title] = Quantity(seconds, "s")
         elif np.isfinite(values[0]) or not np.isnan(values).all():
             given = "" if re.fullmatch(r"column \d+", title) else title
-            if is_told and title in wanted:
+            if title in sensors:
                 role[title] = "sensor"
-            elif before is not None and roles.is_carried(before, values):
+            elif before is not None and roles.is_fraction_of(before, values):
                 role[title] = "count"
             elif (found := roles.role_of(given, unit, values, at == 0)) == "time":
                 clocks[title] = Quantity(values, unit)
             elif not ros_exports.is_about_message(title, values):
                 role[title] = found
         before = None if unit == "text" else values
-    unsettled = {title: columns[title] for title in role if role[title] == "open"}
-    role |= dict.fromkeys(unsettled if clocks else (), "sensor")
-    return {title: role[title] for title in role if title in wanted}, clocks or unsettled
+    ambiguous = {title: columns[title] for title in role if role[title] == "ambiguous"}
+    return role | dict.fromkeys(ambiguous if clocks else (), "sensor"), clocks or ambiguous
 
 
 def _best_clock(clocks: Columns, ignored: set[str]) -> tuple[list[str], Floats | None]:

@@ -127,6 +127,19 @@ def test_topics_that_take_turns_are_joined(table):
     assert found["/a/range"][:7] == [1, 1, 2, 2, 4, 5, 5]
 
 
+@pytest.mark.parametrize("every", [1, 10])
+def test_topics_that_foxglove_writes_one_after_another_are_joined(table, every):
+    def block(topic, rows, period):
+        return "".join(joined(n / 10, 1.7e9 + n / 10, "", topic, n % period) for n in rows)
+
+    header = "elapsed time,receive time,header.stamp,topic,value\n"
+    text = header + block("/a.range", range(100), 7) + block("/b.range", range(0, 100, every), 3)
+    found = columns(table(text))
+    assert list(found) == ["/a.range value", "/b.range value"]
+    assert found["/a.range value"][:3] == [0, 0, 1]
+    assert np.isfinite(list(found.values())).all()
+
+
 def test_a_blank_among_readings_or_objects_stays_blank(table):
     rows = "".join(f"{n},{n % 7},{'' if n == 9 else n % 5}\n" for n in range(30))
     assert np.isnan(columns(table(f"time,a,b\n{rows}"))["b"][9])

@@ -126,7 +126,19 @@ def test_range_messages_with_a_variance(tmp_path):
             message = bag.make("sensor_msgs/Range", bag.header(2, "s" * letters), 0, 1, 0, 4, 2.5)
             data = bytes(bag.store.serialize_cdr(message, message.__msgtype__))
             bag.writer.write(bag.connections["/sonar"], round(bag.now * 1e9), data + bytes(4))
-    assert sorted(read(bag.path).scans.ranges[0]) == [1.5, 2.5, 2.5, 2.5, 2.5]
+    assert sorted(each[0] for each in read(bag.path).by_name().values()) == [1.5] + [2.5] * 4
+
+
+@pytest.mark.parametrize("frames", ["abc", ["base_link"] * 3])
+def test_rangers_that_tf_does_not_place_are_not_merged_into_one_direction(tmp_path, frames, caplog):
+    def sense(bag, time, _pose):
+        for at, distance in enumerate([1, 2, np.inf]):
+            bag.ranger(time, f"/sonar{at}", frames[at], distance)
+
+    recording = read(recorded(tmp_path, sense))
+    assert (recording.scans, len(recording.poses)) == (None, 120)
+    assert [set(each) for each in recording.by_name().values()] == [{1}, {2}, {12}]
+    assert "no tf tells where /sonar0, /sonar1, /sonar2 look" in caplog.text
 
 
 @pytest.mark.parametrize("move", [BagWriter.odometry, lambda *_: None])

@@ -61,6 +61,7 @@ def test_no_printed_number_is_lost(table, line, head):
     [
         "12:00:{:02}.250 -> ",
         "[2024-05-01 12:00:{:02}] ",
+        "[Mon Jan 01 12:00:{:02}.123 2024] ",
         "[INFO] [17000000{:02}.5] [talker]: ",
         "\x1b[0;32mI (1{:02}000) main: ",
     ],
@@ -88,6 +89,24 @@ def test_no_number_in_a_cell_is_lost(table, cell):
 
 def test_a_first_line_that_lacks_its_start_is_left_out(table):
     assert_all_read(table("72,559\n" + printed("{},{},{}")))
+
+
+def test_a_last_line_that_lacks_its_end_is_left_out(table):
+    assert_all_read(table(printed("{},{},{}") + "72.5,5"))
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    ["12:00:{:02}.123 ", "2024-05-01 12:00:{:02}\t", "May 01 12:00:{:02} ", "[0 00:00:{:02}.123] "],
+)
+@pytest.mark.parametrize("line", ["{},{},{}", "{}; {}; {}", "{} {} {}", "a: {} b: {} c: {}"])
+def test_a_bare_time_takes_no_reading_with_it(table, stamp, line):
+    assert_all_read(table(stamp.format(0) + "Connected\n" + printed(line, stamp)))
+
+
+def test_a_column_of_times_before_grouped_digits_is_no_stamp(table):
+    text = "time\tlux\n" + printed("12:00:{n:02}\t1,{:03.0f}.5").replace("-", "0")
+    assert min(columns(table(text))["lux"]) > 1000
 
 
 def test_numbers_within_prose_get_a_warning(table, caplog):
@@ -118,6 +137,8 @@ STOP = 'Traceback (most recent call last):\n  File "main.py", line 9, in go\nKey
         (f"clk_drv:0x00,q_drv:0x00,d_drv:0x00\nmode:DIO, clock div:1\n{BOOT}", "{},{}", ""),
         ("MPY: soft reboot\n", "({}, {})", STOP),
         ("", "2024-03-01 10:00:{n:02},123 - robot - INFO - a={} b={}", ""),
+        ("--- Available filters: colorize, debug\n--- Quit: Ctrl+C\n", "{},{}", ""),
+        ("\0", "{},{}", "\0" * 20),
         ("Hello, world\n", "a: {}, b: {}", ""),
         ("", "INFO:root:a={}, b={}", ""),
     ],

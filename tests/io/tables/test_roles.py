@@ -118,14 +118,19 @@ def test_an_even_t_may_be_the_time_or_a_temperature(table):
     [
         "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d/%H:%M:%S.%f", "%d.%m.%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S",
         "%d %b %Y %H:%M:%S", "%H:%M:%S", "%H:%M:%S,%f", "%m/%d/%Y %I:%M:%S %p", "%I:%M:%S %p",
+        "%Y-%m-%d %H:%M:%S UTC", "%a %b %d %H:%M:%S %Y", "%Y-%m-%d %H:%M:%S -0500",
     ],
 )  # fmt: skip
 def test_written_times_over_midnight_and_with_a_blank(table, style):
     when = pd.date_range("2021-03-04 23:58", periods=300, freq="s").strftime(style).tolist()
     when[9] = ""
-    recording = table(saved(a=NOISE, when=when))
-    assert not recording.labels
+    recording = table(saved(when=when, a=NOISE))
+    assert (list(recording.channels), recording.labels) == (["a"], {})
     assert_allclose(recording.times - recording.times[0], ROW, atol=1e-6)
+
+
+def test_labviews_x_value_is_the_time(table):
+    assert_allclose(table(saved(X_Value=ROW / 10, a=NOISE)).times, ROW / 10)
 
 
 def test_a_blank_does_not_make_the_time_a_sensor(table):

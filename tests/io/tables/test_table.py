@@ -150,7 +150,7 @@ def test_left_and_right(table, pair):
 
 def test_only_pairs_are_renamed():
     names = ["R", "G", "B", "bright", "Left motor", "L1", "R1"]
-    assert paired(names) == [*names[:5], "1_left", "1_right"]
+    assert list(paired(names).values()) == [*names[:5], "1_left", "1_right"]
 
 
 def test_like_names_stay_apart(table):
@@ -176,7 +176,6 @@ def test_a_comma_in_doubt_is_asked_about(table, text):
         ("1.2,x,0.5,3.1\n" + "1.5,2.5,3.5,1\n" * 5, "'x' on line 1 is not a number"),
         ("a,b\n", "no rows of numbers"),
         ("id,kind\n1,fig\n2,plum\n", "no column of numbers"),
-        ("a,b\n1," + "2" * 200_000, "line 2 .* limit"),
         ("1," * 30_000, "columns; the limit"),
         ("PK\x03\x04", "workbook"),
     ],
@@ -185,6 +184,11 @@ def test_a_comma_in_doubt_is_asked_about(table, text):
 def test_bad_tables_name_their_cause(table, text, cause):
     with pytest.raises(LexcoreError, match=cause):
         table(text)
+
+
+def test_a_cell_may_hold_the_largest_scan(table):
+    row = f'"{[1 / 3] * 16_384}"\n'
+    assert table(f"n,ranges\n1,{row}2,{row}").scans.ranges.shape == (2, 16_384)
 
 
 def test_rows_that_only_look_like_a_header_or_a_total_are_kept(table):
@@ -238,6 +242,7 @@ def filled(header, row, count=40):
         ("place,a\n", "route 1 2 {n} 4,{}", ["a"]),
         ("tags,a\n", "1;2;{n};x,{}", ["a"]),
         ("a,b,note\n", '{},{},"one, two, three\nfour"', ["a", "b"]),
+        ("Unit\tV\tV\t\nX0\t0\t0\t\ndX\t1\t1\t\na\tb\tc\tComment\n", "{}\t{}\t{}", ["a", "b", "c"]),
         ("@ATTRIBUTE kind {x,y}\n@DATA\n", "{},x", ["column 1"]),
     ],
 )
@@ -262,5 +267,5 @@ def test_codes_that_are_mostly_digits_are_labels(table):
 
 @pytest.mark.parametrize("text", [CLEAN, GERMAN, CLEAN.replace("pear", "").replace("\n", "\r\n")])
 def test_a_large_regular_table_needs_no_reading_row_by_row(table, monkeypatch, text):
-    monkeypatch.delattr(body, "_whole_rows")
+    monkeypatch.delattr(body, "_data_rows")
     np.testing.assert_equal(columns(table(text)), COLUMNS)

@@ -51,10 +51,14 @@ class Drives(NamedTuple):
 
 
 def read_partner(
-    given: Input, topic: str | None, reading: ReadSettings, seen: set[str]
+    given: Input,
+    topic: str | None,
+    reading: ReadSettings,
+    seen: set[str],
+    known: Sequence[str] = (),
 ) -> Recording:
     """`seen` has the first input's columns. A name in `reading` must be of one or the other."""
-    partner = as_recording(given, replace(reading, scan_topic=topic, sheet=None), seen)
+    partner = as_recording(given, replace(reading, scan_topic=topic, sheet=None), seen, known)
     check_columns(reading, seen)
     source = partner.source and partner.source._replace(role="partner")
     return replace(partner, source=source)
