@@ -11,7 +11,8 @@ from lexcore.errors import LexcoreError
 
 BAUD = 115_200
 READ_SECONDS = 0.02
-WRITE_SECONDS = 1.0
+WRITE_SECONDS = 3.0
+"""pyserial counts a pause of this program against a write, even one that has succeeded."""
 WINDOWS = os.name == "nt"
 
 MAKERS = {
@@ -51,7 +52,7 @@ def open_port(url: str) -> serial.Serial:
             url,
             BAUD,
             timeout=READ_SECONDS,
-            write_timeout=None if url.startswith("rfc2217:") else WRITE_SECONDS,
+            write_timeout=write_timeout(url),
             exclusive=True,
             do_not_open=True,
         )
@@ -61,6 +62,11 @@ def open_port(url: str) -> serial.Serial:
     except (OSError, ValueError) as error:
         raise LexcoreError(f"cannot open {url}: {_cause(error)}") from error
     return port
+
+
+def write_timeout(url: str, patience: float = 0.0) -> float | None:
+    """pyserial refuses to set one on a remote port."""
+    return None if url.startswith("rfc2217:") else max(patience, WRITE_SECONDS)
 
 
 def open_gently(port: serial.Serial) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from serial import PortNotOpenError, SerialException
 from serial.serialutil import SerialBase
 
-from lexbridge.virtual.robot import VirtualRobot, alone
+from lexbridge.virtual.robot import Cable, VirtualRobot, alone
 from lexbridge.virtual.settings import VirtualSettings
 
 if TYPE_CHECKING:
@@ -75,35 +75,34 @@ class Serial(SerialBase):
             self._pass(STRIDE)
             if self._read_until >= deadline - 1e-9:
                 break
-        self._check()
-        return self.robot.cable.receive(size)
+        return self._cable().receive(size)
 
     def write(self, data: "ReadableBuffer") -> int:
-        self._check()
-        self.robot.cable.send(sent := bytes(data))
+        self._cable().send(sent := bytes(data))
         return len(sent)
 
     @property
     def in_waiting(self) -> int:
-        self._check()
-        return len(self.robot.cable.waiting)
+        return len(self._cable().waiting)
 
     def reset_input_buffer(self) -> None:
         self.robot.cable.waiting.clear()
 
     def _pass(self, seconds: float) -> None:
         """Time that another port's read has let pass already is not waited for again."""
-        self._read_until = max(self._read_until + seconds, self.clock())
+        scene = self.robot.scene
+        self._read_until = max(self._read_until + seconds, scene.seconds)
         if self._epoch is not None:
             time.sleep(max(self._epoch + self._read_until - time.monotonic(), 0))
             self._read_until = max(self._read_until, time.monotonic() - self._epoch)
-        self.robot.scene.run_until(self._read_until)
+        scene.run_until(self._read_until)
 
-    def _check(self) -> None:
+    def _cable(self) -> Cable:
         if not self.is_open:
             raise PortNotOpenError
-        if not self.robot.cable.plugged:
+        if not (cable := self.robot.cable).plugged:
             raise SerialException("the virtual cable was pulled")
+        return cable
 
     def _ignore(self) -> None:
         """The virtual line has no baud rate and no modem signals."""

@@ -4,11 +4,10 @@ Its board, stream and clock are passed in, so it runs unchanged on a robot and i
 """
 
 import json
-import struct
 
 from lexfirmware import wire
 from lexfirmware.board import Board, pair
-from lexfirmware.wire import HALF, HEADER_SIZE, MASK
+from lexfirmware.wire import HALF, MASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,9 +37,8 @@ class Firmware:
         self._clock = clock
         self._channels = board.channels + (pair("motor", "motor") if board.has_motors else [])
         self._values = [0] * len(self._channels)
-        self._format = "<" + str(len(self._values)) + "i"
-        self._sample = wire.Frame(wire.SAMPLE, 4 * len(self._values))
-        self._reply = wire.Frame(wire.REPLY, 2)
+        self._sample = wire.Frame(wire.SAMPLE, str(len(self._values)) + "i")
+        self._reply = wire.Frame(wire.REPLY, "BB")
         self._unread = self._unsent = b""
         self._described = self._streaming = False
         self._run = self._rate = self._sequence = self._left = self._right = 0
@@ -58,25 +56,28 @@ class Firmware:
 
     def step(self) -> int:
         """Do what is due. Returns the microseconds that may pass before the next step."""
-        now = self._clock() & MASK
+        listened = self._listened
+        now = self._listened = self._clock() & MASK
         received = self._stream.read()
         if received:
-            self._heard_since(self._listened, received)
-        self._listened = now
-        self.guard()
+            self._heard_since(listened, received)
+            now = self._clock() & MASK
+        self._guard_at(now)
         if self._unsent:
             self._unsent = self._unsent[self._stream.write(self._unsent) :]
+            now = self._clock() & MASK
         if not self._streaming:
             return LONGEST_WAIT_US
-        now = self._clock() & MASK
-        if not self._until_due(now):
+        if (now - self._due) & MASK <= HALF:
             self._send_sample(now)
-        return min(self._until_due(self._clock() & MASK), LONGEST_WAIT_US)
+        wait = (self._due - (self._clock() & MASK)) & MASK
+        if wait >= HALF:  # It is overdue.
+            return 0
+        return wait if wait < LONGEST_WAIT_US else LONGEST_WAIT_US
 
     def guard(self) -> None:
-        """Stop the motors if the host is silent. A timer calls this too, in case a step hangs."""
-        if (self._left or self._right) and self._since(self._heard) >= wire.SILENCE_US:
-            self._drive(0, 0)
+        """Stop the motors if the host is silent. A timer calls this, in case a step hangs."""
+        self._guard_at(self._clock() & MASK)
 
     def halt(self) -> None:
         """Stop the motors, the beacon and the stream."""
@@ -84,12 +85,9 @@ class Firmware:
         self._board.beacon(False)
         self._streaming = False
 
-    def _since(self, then: int) -> int:
-        return ((self._clock() & MASK) - then) & MASK
-
-    def _until_due(self, now: int) -> int:
-        wait = (self._due - now) & MASK
-        return wait if wait < HALF else 0
+    def _guard_at(self, now: int) -> None:
+        if (self._left or self._right) and (now - self._heard) & MASK >= wire.SILENCE_US:
+            self._drive(0, 0)
 
     def _send_sample(self, now: int) -> None:
         values = self._values
@@ -97,16 +95,12 @@ class Firmware:
         if self._board.has_motors:
             values[-2] = self._left
             values[-1] = self._right
-        struct.pack_into(self._format, self._sample.data, HEADER_SIZE, *values)
-        self._send(self._sample, now)
+        self._write(self._sample.fill(self._run, self._rate, self._sequence, now, values))
         self._sequence = self._sequence + 1 if self._sequence < MASK else 0
         period = 1_000_000 // self._rate
         # A board that has fallen far behind starts afresh, and does not catch up in a burst.
         start = self._due if (now - self._due) & MASK < 4 * period else now
         self._due = (start + period) & MASK
-
-    def _send(self, frame: wire.Frame, now: int) -> None:
-        self._write(frame.seal(self._run, self._rate, self._sequence, now))
 
     def _write(self, data: bytearray) -> None:
         """Frames are finished once begun. One with no room is dropped: the host sees the gap."""
@@ -123,13 +117,13 @@ class Firmware:
             if len(line) >= wire.COMMAND_DIGITS:
                 command = wire.decode_command(line[: wire.COMMAND_DIGITS])
                 # After a stall, it may be older than the silence that has stopped the motors.
-                if command and self._since(earliest) < wire.SILENCE_US:
+                if command and ((self._clock() & MASK) - earliest) & MASK < wire.SILENCE_US:
                     self._heard = earliest
                     self._answer(command[0], self._obey(command[1], command[2], command[3]))
 
     def _answer(self, number: int, status: int) -> None:
-        struct.pack_into("BB", self._reply.data, HEADER_SIZE, number, status)
-        self._send(self._reply, self._clock() & MASK)
+        now = self._clock() & MASK
+        self._write(self._reply.fill(self._run, self._rate, self._sequence, now, (number, status)))
 
     def _obey(self, command: int, first: int, second: int) -> int:
         """A command that is repeated, because its reply was lost, changes nothing more."""
@@ -145,7 +139,7 @@ class Firmware:
         elif command == wire.RATE and 0 < first <= wire.MAX_RATE:
             self._rate = first
         elif command == wire.DRIVE and board.has_motors:
-            if max(abs(first), abs(second)) > wire.FULL_EFFORT:
+            if abs(first) > wire.FULL_EFFORT or abs(second) > wire.FULL_EFFORT:
                 return wire.REFUSED
             if not board.motors_powered():  # An effort left in force would lurch at the switch.
                 self._drive(0, 0)

@@ -4,8 +4,12 @@ The robot sends binary frames: a header, a payload and a CRC-32 of both. The hos
 hexadecimal digits, because a byte 0x03 would interrupt the board's program.
 """
 
-import struct
 from binascii import crc32, hexlify, unhexlify
+from struct import calcsize, pack, pack_into, unpack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 VERSION = 1
 
@@ -56,18 +60,24 @@ COMMAND_DIGITS = 20
 
 
 class Frame:
-    """A buffer that is filled and sealed again and again, to spare the garbage collector."""
+    """A buffer that is filled again and again, to spare the garbage collector.
 
-    def __init__(self, kind: int, size: int) -> None:
-        self.kind = kind
-        self.size = size
-        self.data = bytearray(HEADER_SIZE + size + CHECK_SIZE)
-        self._checked = memoryview(self.data)[: HEADER_SIZE + size]
+    `payload` is the format of what it carries, as for `struct`.
+    """
 
-    def seal(self, run: int, rate: int, sequence: int, ticks: int) -> bytearray:
-        data = self.data
-        struct.pack_into(HEADER, data, 0, SYNC, self.kind, run, self.size, rate, sequence, ticks)
-        struct.pack_into("<I", data, HEADER_SIZE + self.size, crc32(self._checked))
+    def __init__(self, kind: int, payload: str) -> None:
+        self._kind = kind
+        self._format = HEADER + payload
+        self._end = calcsize(self._format)
+        self._data = bytearray(self._end + CHECK_SIZE)
+        self._checked = memoryview(self._data)[: self._end]
+
+    def fill(
+        self, run: int, rate: int, sequence: int, ticks: int, payload: "Iterable[object]"
+    ) -> bytearray:
+        data, kind, size = self._data, self._kind, self._end - HEADER_SIZE
+        pack_into(self._format, data, 0, SYNC, kind, run, size, rate, sequence, ticks, *payload)
+        pack_into("<I", data, self._end, crc32(self._checked))
         return data
 
 
@@ -76,16 +86,15 @@ def encode_description(text: bytes, rate: int, ticks: int) -> bytearray:
     frames, check, count = bytearray(), crc32(text), (len(text) + PIECE_SIZE - 1) // PIECE_SIZE
     for number in range(count):
         piece = text[number * PIECE_SIZE : (number + 1) * PIECE_SIZE]
-        payload = struct.pack(PIECE, check, count, number) + piece
-        frame = Frame(DESCRIPTION, len(payload))
-        frame.data[HEADER_SIZE : HEADER_SIZE + len(payload)] = payload
-        frames.extend(frame.seal(0, rate, 0, ticks))
+        payload = pack(PIECE, check, count, number) + piece
+        frame = Frame(DESCRIPTION, str(len(payload)) + "s")
+        frames.extend(frame.fill(0, rate, 0, ticks, [payload]))
     return frames
 
 
 def encode_command(number: int, command: int, first: int = 0, second: int = 0) -> bytes:
-    body = struct.pack(COMMAND, number, command, first, second)
-    return COMMAND_MARK + hexlify(body + struct.pack("<I", crc32(body))) + b"\r"
+    body = pack(COMMAND, number, command, first, second)
+    return COMMAND_MARK + hexlify(body + pack("<I", crc32(body))) + b"\r"
 
 
 def decode_command(digits: bytes) -> "tuple[int, ...] | None":
@@ -95,6 +104,6 @@ def decode_command(digits: bytes) -> "tuple[int, ...] | None":
     except ValueError:
         return None
     body = whole[:-CHECK_SIZE]
-    if whole[-CHECK_SIZE:] != struct.pack("<I", crc32(body)):
+    if whole[-CHECK_SIZE:] != pack("<I", crc32(body)):
         return None
-    return struct.unpack(COMMAND, body)
+    return unpack(COMMAND, body)

@@ -8,27 +8,23 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from lexcore._ext.robots.lamps import LampSensors
 from lexcore._utils.arrays import Floats
-from lexcore._utils.jit import kernel
 from lexcore.motion.poses import wrap
 from lexcore.sim.body import Body, Pose, Sensor
 from lexcore.sim.settings import ArenaSettings
 
 RING = 2.0
-"""Metres, as are the next four."""
+"""Metres, as are the next three."""
 SCATTER = (1.5, 3.0)
 FLOOR = 1.0
 """Robots stand within this of the centre, in x and in y."""
 APART = (0.3, 0.5)
-HALF_BRIGHT = 0.5
-"""The distance at which a source has half its brightness. It falls with the square beyond."""
 UNEVEN = 0.1
 """How far a source may be from its place on the ring, as a share of their spacing."""
 ASKEW = math.radians(3)
 """Standard deviation of a robot's aim at its partner, when it is put down."""
-AMBIENT = 0.0005
 BEAM = math.radians(30)
-BANDS = {"light": 0, "infrared": 1}
 UNLIT = {"range": math.inf, "bump": 0.3, "floor": 0.3}
 
 
@@ -67,23 +63,15 @@ class Arena:
     def senses(self, body: Body, sensors: Sequence[Sensor]) -> Callable[[], list[float]]:
         self.bodies.append(body)
         gains = np.exp(self._random.normal(0, self.settings.gain_mismatch, len(sensors)))
-        rows = [
-            (column, BANDS[kind], *mount, gains[column])
-            for column, (kind, mount, _) in enumerate(sensors)
-            if kind in BANDS
-        ]
-        table = np.array(rows, np.float64).reshape(-1, 6)
-        values = np.array([UNLIT.get(sensor.kind, 0.0) for sensor in sensors])
-        lobe = math.radians(self.settings.lobe)
+        unlit = [UNLIT.get(sensor.kind, 0.0) for sensor in sensors]
+        eyes = LampSensors(sensors, gains, unlit, math.radians(self.settings.lobe), self.sources)
 
         def sense() -> list[float]:
-            sources = self.sources
+            beacons = []
             for other in self.bodies:
                 if other.beacon and other is not body:
-                    sources = np.concatenate([sources, [_beacon(other.pose, body.pose)]])
-            _sense(sources, lobe, body.pose, table, values)
-            readings: list[float] = values.tolist()
-            return readings
+                    beacons.append(_beacon(other.pose, body.pose))
+            return eyes.read(body.pose, beacons)
 
         return sense
 
@@ -105,19 +93,3 @@ def _beacon(sender: Pose, receiver: Pose) -> tuple[float, float, float, float]:
     x, y, theta = sender
     off_beam = math.remainder(math.atan2(receiver[1] - y, receiver[0] - x) - theta, math.pi / 2)
     return x, y, 0.0, 0.5 ** (2 * off_beam / BEAM) ** 2
-
-
-@kernel()
-def _sense(sources: Floats, lobe: float, pose: Pose, table: Floats, values: Floats) -> None:
-    at_x, at_y, theta = pose
-    cos, sin = math.cos(theta), math.sin(theta)
-    for n in range(len(table)):
-        column, band, ahead, aside, angle, gain = table[n]
-        x, y = at_x + cos * ahead - sin * aside, at_y + sin * ahead + cos * aside
-        total = AMBIENT
-        for source in sources:
-            east, north = source[0] - x, source[1] - y
-            off = (math.atan2(north, east) - theta - angle + math.pi) % (2 * math.pi) - math.pi
-            near = 1 / (1 + (east * east + north * north) / HALF_BRIGHT**2)
-            total += source[2 + int(band)] * near * math.exp(-math.log(2) * (2 * off / lobe) ** 2)
-        values[int(column)] = gain * total

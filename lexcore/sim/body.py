@@ -1,11 +1,11 @@
 """A round, two-wheeled robot that is moved by its motors, one moment at a time."""
 
-import itertools
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+
+from lexcore._ext.robots.body import Chassis
 
 Pose = tuple[float, float, float]
 
@@ -84,18 +84,12 @@ class World(Protocol):
         Returns
         -------
         callable
-            Gives a list of the sensors' present, exact values: metres, or 0 to 1.
+            Gives a list of the sensors' present, exact values: metres, or 0 to 1. Infinity is
+            no echo, and NaN no reading.
         """
 
 
-def normals(random: np.random.Generator) -> Iterator[float]:
-    """Standard normal numbers, at a tenth of the cost of drawing them singly."""
-    return itertools.chain.from_iterable(
-        random.standard_normal(4096).tolist() for _ in itertools.count()
-    )
-
-
-class Body:
+class Body(Chassis):
     """Its motors are unequal and sluggish. Against a wall they stall or, if `slippery`, spin."""
 
     def __init__(
@@ -108,45 +102,22 @@ class Body:
         drift: float,
         slippery: bool = False,
     ) -> None:
-        self.pose = world.start(random)
-        self.rolled = (0.0, 0.0)
-        """Metres that the left and right wheels have turned through."""
+        start = world.start(random)
+        left_speed, right_speed = top_speed * (1 + MOTOR_SPREAD * random.standard_normal(2))
+        forward_bias, turn_bias = BIAS * drift * random.standard_normal(2)
+        super().__init__(
+            start,
+            world.blocks,
+            random,
+            track=track,
+            left_speed=left_speed,
+            right_speed=right_speed,
+            dead_band=DEAD_BAND,
+            lag=LAG,
+            drift=drift,
+            turning_radius=TURNING_RADIUS,
+            forward_bias=forward_bias,
+            turn_bias=turn_bias,
+            slippery=slippery,
+        )
         self.beacon = False
-        self.jammed = False
-        self._blocks = world.blocks
-        self._track, self._drift, self._slippery = track, drift, slippery
-        self._top_speeds = (top_speed * (1 + MOTOR_SPREAD * random.standard_normal(2))).tolist()
-        self._bias = (BIAS * drift * random.standard_normal(2)).tolist()
-        self._normals = normals(random)
-        self._speeds = self._wanted = (0.0, 0.0)
-
-    def drive(self, left: float, right: float) -> None:
-        """Efforts from -1 to 1."""
-        self._wanted = (_useful(left) * self._top_speeds[0], _useful(right) * self._top_speeds[1])
-
-    def advance(self, seconds: float) -> None:
-        """Move on by a time that is short enough for no wall to be jumped."""
-        (left, right), (to_left, to_right) = self._speeds, self._wanted
-        if self.jammed or abs(left) + abs(right) + abs(to_left) + abs(to_right) < 1e-6:
-            self._speeds = (0.0, 0.0)
-            return
-        kept = math.exp(-seconds / LAG)
-        left, right = to_left + (left - to_left) * kept, to_right + (right - to_right) * kept
-        forward, turn = (left + right) / 2 * seconds, (right - left) / self._track * seconds
-        slip = self._drift * math.sqrt(math.hypot(forward, turn * TURNING_RADIUS))
-        turn += forward * self._bias[1] + slip * next(self._normals)
-        forward += forward * self._bias[0] + slip * next(self._normals)
-        x, y, theta = self.pose
-        to_x = x + forward * math.cos(theta + turn / 2)
-        to_y = y + forward * math.sin(theta + turn / 2)
-        if not self._blocks(to_x, to_y):
-            x, y = to_x, to_y
-        elif not self._slippery:  # It can still turn on the spot.
-            left, right = (left - right) / 2, (right - left) / 2
-        self.pose = (x, y, theta + turn)
-        self._speeds = (left, right)
-        self.rolled = (self.rolled[0] + left * seconds, self.rolled[1] + right * seconds)
-
-
-def _useful(effort: float) -> float:
-    return math.copysign(max(abs(effort) - DEAD_BAND, 0.0) / (1 - DEAD_BAND), effort)

@@ -17,8 +17,8 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
+from lexcore._ext.robots.rays import CELLS
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
 from lexcore.io import ros_maps
@@ -26,7 +26,7 @@ from lexcore.io.output import PathLike
 from lexcore.io.text import read_text
 from lexcore.motion.poses import compose
 
-FLOOR, WALL, POST = 0, 1, 2
+FLOOR, WALL, POST = CELLS
 KINDS = {".": FLOOR, " ": FLOOR, "R": FLOOR, "#": WALL, "o": POST}
 BUILT_IN = ("office", "laboratory", "wings")
 DEFAULT_CELL = 0.4
@@ -85,6 +85,8 @@ def load_plan(plan: PathLike) -> FloorPlan:
 
 def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
     """What is unknown is wall, but for the specks that lie between one beam and the next."""
+    from scipy import ndimage
+
     if not (floors := ndimage.find_objects((grid.cells == ros_maps.FREE).view(np.uint8))):
         raise LexcoreError(f"{name} has no free floor; if its image is dark, set negate: 1")
     cells = grid.cells[floors[0]]
@@ -102,6 +104,25 @@ def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
 
 
 def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
+    drawing, cell = _drawing(text, name)
+    cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
+    if (spaces := drawing == " ").any():
+        from scipy import ndimage  # Slow to load, and most drawings do without it.
+
+        outdoors = ~ndimage.binary_fill_holes(~spaces & (drawing != "R"))
+        cells[outdoors & spaces] = WALL
+        if outdoors.any() and (cells[drawing != "R"] != FLOOR).all():
+            raise LexcoreError(
+                f"{name} has no floor indoors: close its walls, or draw floor with dots"
+            )
+    starts = [(x, y) for x, y in ((np.argwhere(drawing == "R") + 0.5) * cell).tolist()]
+    if len(starts) > 1:
+        raise LexcoreError(f"{name} has {len(starts)} robots (R); keep one")
+    return FloorPlan(name, np.ascontiguousarray(cells, np.uint8), cell, next(iter(starts), None))
+
+
+def _drawing(text: str, name: str) -> tuple[Array, float]:
+    """The characters, indexed [x, y], and the metres of a cell."""
     rows: list[str] = []
     cell, blank = DEFAULT_CELL, 0
     for number, typed in enumerate(text.replace("\xa0", " ").splitlines(), 1):
@@ -125,16 +146,7 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
     width = max(map(len, rows))
     if (side := max(width, len(rows))) > MAX_CELLS or side * cell > MAX_METRES:
         raise LexcoreError(f"{name} is over the limit: {MAX_CELLS} cells or {MAX_METRES} m a side")
-    drawing = np.array([list(row.ljust(width)) for row in reversed(rows)]).T
-    cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
-    outdoors = ~ndimage.binary_fill_holes(~np.isin(drawing, [" ", "R"]))
-    cells[outdoors & (drawing == " ")] = WALL
-    if outdoors.any() and (cells[drawing != "R"] != FLOOR).all():
-        raise LexcoreError(f"{name} has no floor indoors: close its walls, or draw floor with dots")
-    starts = [(x, y) for x, y in ((np.argwhere(drawing == "R") + 0.5) * cell).tolist()]
-    if len(starts) > 1:
-        raise LexcoreError(f"{name} has {len(starts)} robots (R); keep one")
-    return FloorPlan(name, np.ascontiguousarray(cells, np.uint8), cell, next(iter(starts), None))
+    return np.array([list(row.ljust(width)) for row in reversed(rows)]).T, cell
 
 
 def _cell_size(text: str, where: str) -> float:

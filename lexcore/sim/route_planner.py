@@ -7,68 +7,25 @@ only once it is inside that disc, and moves only towards it, so it cannot hit a 
 import functools
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage, sparse, spatial
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
-from lexcore.sim.body import RADIUS, TURNING_RADIUS
-from lexcore.sim.plans import FLOOR, FloorPlan
+from lexcore.sim.body import TURNING_RADIUS
+from lexcore.sim.floor import Floor, floor_of
+from lexcore.sim.plans import FloorPlan
 
-PIXEL = 0.1
-"""Metres, as are the next two."""
 LOOK_AHEAD = 0.7
+"""Metres, as is the next."""
 SWAY = 0.2
 GOALS = 48
-MIN_SLACK = 0.22
-"""Metres: more than the distance between two waypoints, sway included."""
-FINE_PIXEL = 0.06
-"""Waypoints this near need half that slack, so the doors of a real building's map can be passed."""
 ROOMY = 0.3
 """Metres of slack at either end of a route."""
 TRIES = 40
-
-
-class Floor(NamedTuple):
-    """Where the robot can go, as a raster."""
-
-    reachable: Bools
-    slack: Floats
-    """Metres by which the robot could stray from each pixel's centre."""
-    pixel: float
-    start: tuple[int, int]
-    min_slack: float
-
-    def place(self, pixels: Ints | tuple[int, int]) -> Floats:
-        # The raster has a border of one pixel.
-        return (np.asarray(pixels, np.float64) - 0.5) * self.pixel
-
-
-def floor_of(plan: FloorPlan) -> Floor:
-    """The space around the plan's R or, without one, its largest."""
-    split = math.ceil(plan.cell / PIXEL - 1e-9)
-    pixel = plan.cell / split
-    free = np.pad((plan.cells == FLOOR).repeat(split, 0).repeat(split, 1), 1)
-    slack = (ndimage.distance_transform_edt(free) - math.sqrt(0.5)) * pixel - RADIUS
-    min_slack, width = (MIN_SLACK / 2, 0.5) if pixel <= FINE_PIXEL else (MIN_SLACK, 0.8)
-    needs = f"it needs {width} m between walls"
-    regions, count = ndimage.label(slack >= min_slack, np.ones((3, 3)))
-    if not count:
-        raise LexcoreError(f"{plan.name} has no room for the robot: {needs}")
-    if plan.start:
-        places = np.argwhere(regions)
-        distances = np.hypot(*((places - 0.5) * pixel - plan.start).T)
-        if distances.min() > plan.cell + RADIUS + MIN_SLACK:
-            raise LexcoreError(f"{plan.name} has no room around R: {needs}")
-        i, j = places[distances.argmin()]
-    else:
-        largest = np.bincount(regions[regions > 0]).argmax()
-        i, j = np.unravel_index((slack * (regions == largest)).argmax(), slack.shape)
-    return Floor(regions == regions[i, j], slack, pixel, (int(i), int(j)), min_slack)
 
 
 def tour(

@@ -23,9 +23,8 @@ ROBOT = {
 
 
 def frame(kind, payload, run=1, sequence=0, ticks=0):
-    made = wire.Frame(kind, len(payload))
-    made.data[wire.HEADER_SIZE : -wire.CHECK_SIZE] = payload
-    return bytes(made.seal(run, 100, sequence & wire.MASK, ticks & wire.MASK))
+    made = wire.Frame(kind, f"{len(payload)}s")
+    return bytes(made.fill(run, 100, sequence & wire.MASK, ticks & wire.MASK, [payload]))
 
 
 def description(**changes):

@@ -56,9 +56,10 @@ class RelayedBoard:
             os.close(descriptor)
 
     def outputs(self, pin):
-        """(time, value) for each write to a pin."""
-        rows = [line.split() for line in (self.folder / "outputs.txt").read_text().splitlines()]
-        return [(float(time), int(value)) for time, name, value in rows if name == str(pin)]
+        """The board's seconds and the value, for each write to a pin."""
+        *lines, _unfinished = (self.folder / "outputs.txt").read_text().split("\n")
+        rows = map(str.split, lines)
+        return [(int(micros) / 1e6, int(value)) for micros, name, value in rows if name == str(pin)]
 
     def _boot(self):
         tty.setraw(self._terminal, termios.TCSANOW)

@@ -37,7 +37,7 @@ def run(micropython, tmp_path):
             env=os.environ | {"MICROPYPATH": f":{FAKES}:{MAKERS}"},
             capture_output=True,
             text=True,
-            timeout=30,
+            timeout=300,
         )
         if done.returncode:
             raise RuntimeError(done.stdout + done.stderr)

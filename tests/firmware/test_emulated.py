@@ -39,7 +39,7 @@ def url(tmp_path):
             stderr=output,
         )
     try:
-        while not (found := re.search(r"socket://127\.0\.0\.1:\d+", log.read_text())):
+        while not (found := re.search(r"socket://127\.0\.0\.1:\d+(?=\D)", log.read_text())):
             assert emulator.poll() is None, log.read_text()
             time.sleep(0.1)
         yield found[0]

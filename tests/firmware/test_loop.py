@@ -111,7 +111,7 @@ def test_a_fresh_board_does_not_move():
     bench = Bench()
     tell(bench, wire.DRIVE, 500, 500)
     assert bench.board.efforts == (0, 0)
-    assert heard(bench)[0].replies.tolist() == [[0, wire.FRESH], [1, wire.FRESH]]
+    assert heard(bench)[0].replies == [(0, wire.FRESH), (1, wire.FRESH)]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_fresh_board_does_not_move():
 def test_bad_commands_are_refused(command):
     bench = streaming()
     tell(bench, *command)
-    assert heard(bench)[0].replies[-1].tolist() == [1, wire.REFUSED]
+    assert heard(bench)[0].replies[-1] == (1, wire.REFUSED)
 
 
 def test_a_full_line_costs_whole_frames_which_are_counted():

@@ -22,6 +22,26 @@ from tests.firmware.relay import MAKERS, copy_firmware
 
 PICO = Path(__file__).parents[2] / "docs" / "pins" / "pico.toml"
 LEFT_FORWARD, RIGHT_BACKWARD, BEACON = 2, 5, 16
+PATIENCE = 30
+"""Seconds that a busy host may take over any step. No test that passes waits them out."""
+PATIENT = ("--patience", PATIENCE)
+
+
+def connect(board):
+    return Link(board.port, patience=PATIENCE)
+
+
+def flash(board, name="generic", pins=PICO):
+    return install.flash(board.port, name, pins, PATIENCE)
+
+
+def gather(link, count):
+    """At least so many samples."""
+    samples, deadline = link.poll(), link.clock() + PATIENCE
+    while len(samples.times) < count:
+        assert link.clock() < deadline
+        samples = Samples.join([samples, link.poll()])
+    return samples
 
 
 @pytest.fixture
@@ -32,7 +52,7 @@ def robot(board):
 
 def test_flash_then_record(board, lexbridge, tmp_path):
     (board.folder / "main.py").write_text("print('mine')")
-    flashed = lexbridge("flash", board.port, "--board", "generic", "--pins", PICO)
+    flashed = lexbridge("flash", board.port, "--board", "generic", "--pins", PICO, *PATIENT)
     assert flashed.status == 0, flashed.err
     assert "light_left, light_right" in flashed.out
     assert (board.folder / "main_backup.py").read_text() == "print('mine')"
@@ -51,7 +71,7 @@ def test_flash_then_record(board, lexbridge, tmp_path):
 @pytest.mark.parametrize(("name", "sensor"), [("xrp", "range_front"), ("3pi", "line_5")])
 def test_a_stock_robot_is_flashed(board, name, sensor, caplog):
     shutil.copytree(MAKERS, board.folder, dirs_exist_ok=True)
-    robot = install.flash(board.port, name)
+    robot = flash(board, name, None)
     assert (robot.board, robot.names[-3:]) == (name, [sensor, "motor_left", "motor_right"])
     assert ("eject" in caplog.text) == (name == "3pi")
 
@@ -59,7 +79,7 @@ def test_a_stock_robot_is_flashed(board, name, sensor, caplog):
 def test_the_firmware_starts_when_pololus_menu_imports_it(robot):
     (robot.folder / "main_menu.py").write_text("__import__('main')")
     robot.reset()
-    started, deadline = Decoder(), time.monotonic() + 10
+    started, deadline = Decoder(), time.monotonic() + PATIENCE
     with open_port(robot.port) as port:  # A link would start the firmware at a prompt.
         while not started.description:
             assert time.monotonic() < deadline
@@ -75,12 +95,12 @@ def test_xrpcodes_bluetooth_repl_is_set_aside_while_the_firmware_runs(robot):
         "finally:\n    print('\\nnow attached:', second_repl.attached)\n"
     )
     robot.reset()
-    with Link(robot.port) as link:
+    with connect(robot) as link:
         link.start()
-        assert len(listen(link, 0.3).times) > 2
+        gather(link, 3)
         link.port.write(b"\x03")
         with pytest.raises(BoardCrashError):
-            listen(link, 2)
+            listen(link, PATIENCE)
     assert "now attached: bluetooth" in link.console.lines
 
 
@@ -97,13 +117,13 @@ def test_an_interrupted_flash_can_be_repeated_and_no_main_is_lost(board, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(install.SerialTransport, "fs_writefile", write_half)
         with pytest.raises(KeyboardInterrupt):
-            install.flash(board.port, "generic", PICO)
+            flash(board)
     assert (board.folder / "main.py").read_text() == "first = 1"
 
-    assert install.flash(board.port, "generic", PICO).board == "generic"
+    assert flash(board).board == "generic"
     (board.folder / "main.py").write_text("second = 2")
     for _ in range(2):  # The second finds the firmware running.
-        assert install.flash(board.port, "generic", PICO).board == "generic"
+        assert flash(board).board == "generic"
     backups = [path.read_text() for path in sorted(board.folder.glob("main_*"))]
     assert backups == ["first = 1", "second = 2"]
 
@@ -116,7 +136,7 @@ def test_flash_notices_a_damaged_file(board, monkeypatch):
         lambda device, path, content, **_: write(device, path, content.upper()),
     )
     with pytest.raises(LexcoreError, match="did not reach the board intact"):
-        install.flash(board.port, "generic", PICO)
+        flash(board)
 
 
 @pytest.mark.parametrize("has_version_1", [False, True])
@@ -125,7 +145,9 @@ def test_a_board_without_xrplib_2_is_left_untouched(board, lexbridge, has_versio
         shutil.copytree(MAKERS, board.folder, dirs_exist_ok=True)
         (board.folder / "XRPLib" / "motor.py").write_text("class Motor: pass")
     (board.folder / "main.py").write_text("mine = 1")
-    assert "cannot load XRPLib 2" in lexbridge("flash", board.port, "--board", "xrp").error
+    assert (
+        "cannot load XRPLib 2" in lexbridge("flash", board.port, "--board", "xrp", *PATIENT).error
+    )
     assert (board.folder / "main.py").read_text() == "mine = 1"
 
 
@@ -133,70 +155,68 @@ def test_a_pin_that_the_board_lacks_is_named_and_its_own_main_stays(board, tmp_p
     (board.folder / "main.py").write_text("mine = 1")
     (tmp_path / "pins.toml").write_text(PICO.read_text().replace("pin = 26", "pin = 77"))
     with pytest.raises(LexcoreError, match=r"cannot start: .*has no pin 77"):
-        install.flash(board.port, "generic", tmp_path / "pins.toml")
+        flash(board, pins=tmp_path / "pins.toml")
     assert (board.folder / "main.py").read_text() == "mine = 1"
 
 
 def test_a_board_without_the_firmware_is_told_so(board):
     with pytest.raises(LexcoreError, match=r"no lexcore firmware.*lexbridge flash"):
-        Link(board.port)
+        connect(board)
 
 
 def test_motors_stop_within_half_a_second_of_silence(robot):
-    def seconds_to_stop(link):
-        link.drive(0.5, -1)
-        silent_from = time.time()
-        while robot.outputs(LEFT_FORWARD)[-1][1]:
-            assert time.time() < silent_from + 10
-            time.sleep(0.05)
-        (_, duty), (stopped, _) = robot.outputs(LEFT_FORWARD)[-2:]
-        assert duty == 32767
-        return stopped - silent_from
-
-    with Link(robot.port) as link:
+    with connect(robot) as link:
         link.start()
-        # A busy host can hold up the process that plays the board, but never hurry it.
-        assert any(seconds_to_stop(link) < 0.5 for _ in range(3))
+        link.drive(0.5, -1)
+        deadline = time.monotonic() + PATIENCE
+        while robot.outputs(LEFT_FORWARD)[-1][1]:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        (driven, duty), (stopped, _) = robot.outputs(LEFT_FORWARD)[-2:]
+    assert duty == 32767
+    assert stopped - driven < 0.5
 
 
 def test_mpremote_gets_in_and_that_stops_the_motors(robot):
-    link = Link(robot.port)
+    link = connect(robot)
     link.start(200)
     link.beacon(True)
     link.drive(1, -1)
     link.port.write(b"\x03")
     with pytest.raises(BoardCrashError, match="KeyboardInterrupt"):
-        listen(link, 2)
+        listen(link, PATIENCE)
     assert [duty for _, duty in robot.outputs(RIGHT_BACKWARD)].count(65535) > 0
     assert robot.outputs(RIGHT_BACKWARD)[-1][1] == robot.outputs(BEACON)[-1][1] == 0
     link.resume()
-    assert len(listen(link, 0.2).times)
+    gather(link, 1)
     link.port.close()  # It is left streaming, as by a host that was killed.
 
     mpremote = [sys.executable, "-m", "mpremote", "connect", robot.port, "eval", "6 * 7"]
-    assert subprocess.run(mpremote, capture_output=True, timeout=60).stdout.strip() == b"42"
+    assert (
+        subprocess.run(mpremote, capture_output=True, timeout=10 * PATIENCE).stdout.strip() == b"42"
+    )
 
 
 def test_an_exception_stops_the_motors_and_its_traceback_is_shown(robot, caplog):
     caplog.set_level(logging.INFO, "lexbridge")
-    with Link(robot.port) as link:
+    with connect(robot) as link:
         link.start()
         link.drive(1, 1)
         (robot.folder / "short-circuit").touch()
         with pytest.raises(BoardCrashError, match="OSError: the sensor is on fire"):
-            listen(link, 2)
+            listen(link, PATIENCE)
         assert robot.outputs(LEFT_FORWARD)[-1][1] == 0
     assert 'sensors.py", line' in caplog.text
 
 
 def test_the_stream_goes_on_after_a_reset(robot):
-    with Link(robot.port) as link:
+    with connect(robot) as link:
         link.start()
-        before = listen(link, 0.2)
+        before = gather(link, 5)
         robot.reset()
         with pytest.raises(BoardResetError):
-            listen(link, 3)
+            listen(link, PATIENCE)
         link.resume()
-        samples = Samples.join([before, listen(link, 0.2)])
+        samples = Samples.join([before, gather(link, 5)])
     assert samples.reset.sum() == samples.gap.sum() == 1
     assert (np.diff(samples.times) > 0).all()

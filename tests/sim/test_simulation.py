@@ -8,10 +8,12 @@ from lexcore.measures.revisits import revisit_pairs, view_rows
 from lexcore.motion.odometry import dead_reckon
 from lexcore.sim.bodies import fan
 from lexcore.sim.body import RADIUS
+from lexcore.sim.floor import floor_of, start_of
 from lexcore.sim.plans import BUILT_IN, POST, WALL, load_plan, parse_plan
-from lexcore.sim.rays import POST_RADIUS, cast, touches
-from lexcore.sim.route_planner import floor_of, tour
+from lexcore.sim.rays import cast, touches
+from lexcore.sim.route_planner import tour
 
+POST_RADIUS = 0.4
 ROOM = "cell = 1\n#######\n#.....#\n#R..o.#\n#.....#\n#######\n"
 
 
@@ -106,6 +108,12 @@ def test_a_plan_as_windows_saves_it_reads_the_same(tmp_path):
     path = tmp_path / "room.txt"
     path.write_text("; Büro\n\n" + ROOM.replace("\n", "  \r\n").replace(".", " "), "utf-8-sig")
     assert np.array_equal(load_plan(path).cells, parse_plan(ROOM).cells)
+
+
+@pytest.mark.parametrize("text", [*BUILT_IN, ROOM, "cell 0.25\nR" + ".........\n" * 9])
+def test_a_virtual_robot_starts_where_a_tour_does(text):
+    floor = floor_of(plan := load_plan(text) if text in BUILT_IN else parse_plan(text))
+    assert start_of(plan).tolist() == floor.place(floor.start).tolist()
 
 
 def test_without_a_mark_the_robot_starts_indoors():

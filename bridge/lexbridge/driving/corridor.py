@@ -16,6 +16,8 @@ import numpy as np
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
 from lexbridge.driving.wheels import SPIN, STILL, Driver, Efforts, SpeedController
+from lexbridge.link import clipped
+from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
 from lexcore.motion.poses import wrap
 
@@ -25,9 +27,12 @@ Moves = Generator[tuple[float, float], None, None]
 """Metres and radians a second, for one sample after another."""
 
 GLANCE = math.radians(100)
+WAYS = np.linspace(-GLANCE, GLANCE, 41)
 AHEAD = math.radians(20)
 SHUT = 0.35
-"""Metres, as are the next four."""
+"""Metres, as are the next six."""
+HALF_LANE = 0.25
+SAME_VIEW = 0.7
 BESIDE = 0.8
 FAR = 4.0
 LONGEST_RUN = 12.0
@@ -42,50 +47,80 @@ MAX_FAILURES = 12
 """Tries in a row that get nowhere, before the motors are stopped for good."""
 
 
+class _Ranges:
+    """The latest reading of each range sensor, and how fresh it is."""
+
+    def __init__(self, description: Description) -> None:
+        mounts = {n: c.mount for n, c in enumerate(description.channels) if c.kind == "range"}
+        angles = {column: float(wrap(mount[2])) for column, mount in mounts.items() if mount}
+        self._columns, self.angles = list(angles), list(angles.values())
+        self.front = [n for n, angle in enumerate(self.angles) if abs(angle) < AHEAD]
+        self.left, self.right = (
+            [(n, abs(math.sin(a))) for n, a in enumerate(self.angles) if AHEAD <= side * a < 2]
+            for side in (1, -1)
+        )
+        """The sensors that look to that side, each with the share of its range that lies across."""
+        self.metres, self._read_at = [0.0] * len(angles), [-math.inf] * len(angles)
+        self.fresh = [False] * len(angles)
+
+    def follow(self, seconds: float, row: list[float]) -> None:
+        for n, column in enumerate(self._columns):
+            if (metres := row[column]) >= 0:
+                self.metres[n], self._read_at[n] = metres if metres < FAR else FAR, seconds
+            self.fresh[n] = seconds - self._read_at[n] < STALE_SECONDS
+
+    def ahead(self) -> float:
+        """A sensor that has fallen silent counts as a wall."""
+        nearest = FAR
+        for n in self.front:
+            nearest = min(nearest, self.metres[n] if self.fresh[n] else 0.0)
+        return nearest
+
+    def beside(self, side: list[tuple[int, float]]) -> float:
+        """Metres to the wall on the `left` or the `right`, up to BESIDE."""
+        nearest = BESIDE
+        for n, across in side:
+            if self.fresh[n] and self.metres[n] * across < nearest:
+                nearest = self.metres[n] * across
+        return nearest
+
+    def around(self, heading: float) -> list[tuple[float, float]]:
+        """Each one's bearing and range. A silent one counts as a wall."""
+        readings = zip(self.angles, self.metres, self.fresh, strict=True)
+        return [(heading + angle, metres if fresh else 0.0) for angle, metres, fresh in readings]
+
+
 class Corridor(Driver):
     def __init__(self, description: Description, speed: float) -> None:
-        self._wheels = SpeedController(description)
+        self._wheels, self._ranges = SpeedController(description), _Ranges(description)
         self._speed = min(speed, 0.8 * self._wheels.top_speed)
         self._spin = min(SPIN, 2 * self._speed / 0.15)
-        channels = list(enumerate(description.channels))
-        self._beams = {
-            n: float(wrap(c.mount[2])) for n, c in channels if c.kind == "range" and c.mount
-        }
-        self._front = [n for n, angle in self._beams.items() if abs(angle) < AHEAD]
-        self._sides = [
-            [(n, abs(math.sin(a))) for n, a in self._beams.items() if AHEAD <= side * a < 2]
-            for side in (1, -1)
-        ]
         self._bumpers = description.pairs.get("bump", ())
-        if not (self._front or self._bumpers or self._wheels.odometer):
+        if not (self._ranges.front or self._bumpers or self._wheels.odometer):
             raise LexcoreError(
                 f"the robot ({description.board}) could not tell that it had met a wall: following "
                 "a corridor needs a range sensor that looks ahead, bumpers or encoders"
             )
         self._random = random.Random(0)
-        self._ranges = dict.fromkeys(self._beams, (0.0, -math.inf))
         self._released = [math.inf] * len(self._bumpers)
-        self._pressed: list[bool] = []
+        self._pressed = [False, False]
         self._hit = self._stuck = False
         self._moves = self._explore()
 
     def steer(self, samples: Samples) -> Efforts:
-        seconds, row = float(samples.times[-1]), samples.values[-1].tolist()
+        seconds, row = samples.times.item(-1), samples.values[-1].tolist()
         self._wheels.follow(seconds, row)
-        self._ranges |= {n: (min(row[n], FAR), seconds) for n in self._beams if row[n] >= 0}
-        bumps = [row[n] for n in self._bumpers]
-        self._released = list(map(min, self._released, bumps))
-        self._pressed = [b > 1.5 * low + 0.05 for b, low in zip(bumps, self._released, strict=True)]
-        return self._wheels.efforts(*next(self._moves, STILL))
+        self._ranges.follow(seconds, row)
+        for side, column in enumerate(self._bumpers):
+            self._released[side] = min(self._released[side], row[column])
+            self._pressed[side] = row[column] > 1.5 * self._released[side] + 0.05
+        forward, turn = next(self._moves, STILL)
+        return self._wheels.efforts(forward, turn)
 
     def restart(self) -> None:
         self._wheels.restart()
         if not self._stuck:
             self._moves = self._explore()
-
-    def _range(self, column: int, if_stale: float) -> float:
-        metres, when = self._ranges[column]
-        return metres if self._wheels.seconds - when < STALE_SECONDS else if_stale
 
     def _explore(self) -> Moves:
         wheels, failures, turned_round = self._wheels, 0, self._wheels.travel
@@ -94,71 +129,60 @@ class Corridor(Driver):
             start = wheels.travel
             yield from self._cruise()
             failures = failures + 1 if wheels.travel - start < 0.25 else 0
-            left, right = self._pressed or (False, False)
+            left, right = self._pressed
             if self._hit:
                 yield from self._hold(0.1 / self._speed + 0.2, -self._speed)
-            side = right - left or self._random.choice((1, -1))
+            side = self._random.choice((1, -1)) if left == right else (-1 if left else 1)
             if failures and failures % 3 == 0:
                 yield from self._turn(side * self._random.uniform(1.5, math.pi))
-            elif self._beams:
+            elif self._ranges.angles:
                 if start - turned_round > ONE_WAY and wheels.travel - start > CORRIDOR:
                     turned_round = wheels.travel
                     yield from self._turn(side * math.pi)
                 yield from self._take_open_way(side)
             else:
-                yield from self._turn(side * self._random.uniform(0.3, 0.9) * (1 + (left == right)))
+                angle = side * self._random.uniform(0.3, 0.9)
+                yield from self._turn(2 * angle if left == right else angle)  # Head on, or not.
         self._stuck = True
         log.warning("the robot is stuck, or its sensors are blind, so its motors stay stopped")
 
     def _cruise(self) -> Moves:
         """Sets `_hit` if the robot may be touching something."""
-        wheels = self._wheels
+        wheels, ranges = self._wheels, self._ranges
         course, travel = wheels.heading, wheels.travel
-        sees_doors = self._front and any(self._sides)
+        sees_doors = ranges.front and (ranges.left or ranges.right)
         length = self._random.uniform(0.2, 1) * (LONGEST_RUN if sees_doors else LONGEST_BLIND_RUN)
         deadline = wheels.seconds + length / self._speed
-        seen, seen_at = [math.inf] * len(self._beams), travel
+        seen, seen_at = [math.inf] * len(ranges.angles), travel
         self._hit, wheels.stalled_for = True, 0.0
         while not any(self._pressed) and wheels.stalled_for < STALL_SECONDS:
-            ahead = min((self._range(n, 0.0) for n in self._front), default=FAR)
+            # Stop where the way is shut, or where the wheels turn and the view stays the same.
+            ahead, view = ranges.ahead(), ranges.metres
             if ahead < SHUT or wheels.seconds > deadline:
-                self._hit = not self._front
+                self._hit = not ranges.front
                 return
-            ranges = [metres for metres, _ in self._ranges.values()]
-            if ahead > 0.9 * FAR or math.dist(ranges, seen) > 0.1 + 0.05 * math.hypot(*ranges):
-                seen, seen_at = ranges, wheels.travel
-            elif wheels.travel - seen_at > 0.7:  # The wheels turn, and the view stays the same.
+            if ahead > 0.9 * FAR or math.dist(view, seen) > 0.1 + 0.05 * math.hypot(*view):
+                seen, seen_at = view.copy(), wheels.travel
+            elif wheels.travel - seen_at > SAME_VIEW:
                 return
-            left, right = (
-                min([BESIDE, *(self._range(n, FAR) * share for n, share in side)])
-                for side in self._sides
-            )
             # The course yields slowly to the heading, and so learns the corridor's direction.
-            course += (wheels.heading - course) * min(wheels.travel - travel, 1)
+            course += (wheels.heading - course) * clipped(wheels.travel - travel, 0.0, 1.0)
             travel = wheels.travel
-            turn = 2 * (course + 1.2 * (left - right) - wheels.heading)
-            yield self._speed, min(max(turn, -self._spin), self._spin)
+            off_middle = ranges.beside(ranges.left) - ranges.beside(ranges.right)
+            turn = 2 * (course + 1.2 * off_middle - wheels.heading)
+            yield self._speed, clipped(turn, -self._spin, self._spin)
 
     def _take_open_way(self, side: int) -> Moves:
         wheels, start = self._wheels, self._wheels.heading
         seen = []
         for angle in (side * GLANCE, -2 * side * GLANCE):
             for move in self._turn(angle):
-                heading = wheels.heading - start
-                seen += [(heading + a, self._range(n, 0.0)) for n, a in self._beams.items()]
+                seen += self._ranges.around(wheels.heading - start)
                 yield move
-        best = math.pi * -side
-        if seen:
-            bearings, ranges = np.array(seen).T
-            ways = np.linspace(-GLANCE, GLANCE, 41)
-            # A way is as long as the nearest thing in a lane that is wider than the robot.
-            off = bearings - ways[:, np.newaxis]
-            in_lane = (np.cos(off) > 0.5) & (np.abs(np.sin(off)) * ranges < 0.25)
-            lengths = np.where(in_lane, ranges, np.inf).min(axis=1)
-            lengths[np.isinf(lengths)] = 0
-            if lengths.max() > 2 * SHUT:
-                whim = self._random.uniform(-1, 1)
-                best = ways[(lengths * (1.5 + np.cos(ways - whim))).argmax()]
+        best, lengths = math.pi * -side, _lanes(seen)
+        if lengths.max() > 2 * SHUT:
+            whim = self._random.uniform(-1, 1)
+            best = WAYS.item((lengths * (1.5 + np.cos(WAYS - whim))).argmax())
         yield from self._turn(start + best - wheels.heading)
 
     def _turn(self, angle: float) -> Moves:
@@ -171,3 +195,14 @@ class Corridor(Driver):
         until = self._wheels.seconds + seconds
         while self._wheels.seconds < until:
             yield forward, 0.0
+
+
+def _lanes(seen: list[tuple[float, float]]) -> Floats:
+    """For each of the WAYS, the nearest thing in a lane that is wider than the robot, or else 0."""
+    bearings, ranges = np.reshape(seen, (-1, 2)).T
+    cosines, sines = np.cos(bearings), np.sin(bearings)
+    along = np.outer(np.cos(WAYS), cosines) + np.outer(np.sin(WAYS), sines)
+    across = np.outer(np.cos(WAYS), sines) - np.outer(np.sin(WAYS), cosines)
+    in_lane = (along > 0.5) & (np.abs(across) * ranges < HALF_LANE)
+    lengths = np.where(in_lane, ranges, np.inf).min(axis=1, initial=np.inf)
+    return np.where(np.isinf(lengths), 0.0, lengths)

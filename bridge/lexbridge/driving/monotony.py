@@ -4,8 +4,6 @@ It is stuck, or its wheels are off the ground, or its sensors are loose. Encoder
 that, and not every robot has them.
 """
 
-from collections import deque
-
 import numpy as np
 
 from lexbridge.decoder import Samples
@@ -30,7 +28,9 @@ class Monotony:
         self._shares = np.where(kinds[self._columns] == "encoder", 0.0, SHARE)
         self._reaches = np.array([description.channels[n].reach or np.inf for n in self._columns])
         self._glances: list[Floats] = []
-        self._seconds: deque[Floats] = deque(maxlen=SECONDS)
+        self._seen = np.full((SECONDS, len(self._columns)), np.nan)
+        """The latest seconds' medians, in a ring. Until it is full, no comparison holds."""
+        self._seconds = 0
         self._due, self._monotonous = 0.0, False
 
     def begins(self, samples: Samples) -> bool:
@@ -38,15 +38,13 @@ class Monotony:
         if (now := samples.times.item(-1)) < self._due:
             return False
         self._due = now + 0.99 / GLANCES
-        self._glances.append(samples.values[-1, self._columns])
+        self._glances.append(samples.values[-1])
         if len(self._glances) < GLANCES:
             return False
-        median = np.minimum(np.sort(self._glances, axis=0)[GLANCES // 2], self._reaches)
-        self._seconds.append(np.where(np.isfinite(median), median, 0.0))
-        self._glances = []
-        if len(self._seconds) < SECONDS:
-            return False
-        seen = np.array(self._seconds)
-        low, high = seen.min(axis=0), seen.max(axis=0)
+        median = np.sort(self._glances, axis=0)[GLANCES // 2, self._columns]
+        median = np.minimum(median, self._reaches)
+        self._seen[self._seconds % SECONDS] = np.where(np.isfinite(median), median, 0.0)
+        self._glances, self._seconds = [], self._seconds + 1
+        low, high = self._seen.min(axis=0), self._seen.max(axis=0)
         was, self._monotonous = self._monotonous, all(high - low <= self._shares * high + LEAST)
         return self._monotonous and not was

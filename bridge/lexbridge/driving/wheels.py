@@ -5,6 +5,7 @@ from typing import Protocol
 
 from lexbridge.decoder import Samples
 from lexbridge.description import Description
+from lexbridge.link import clipped
 from lexcore.errors import LexcoreError
 from lexcore.motion.odometry import Odometer
 
@@ -21,6 +22,8 @@ FRICTION, MAX_EXTRA_SPEED = 0.08, 0.2
 DEAD_SECONDS = 1.0
 """A wheel that stands this long at the most trim has no power, or is held. Its trim is let go, so
 that it does not lurch when it is switched on or freed."""
+LONGEST_INTERVAL = 0.5
+"""Seconds. The motors do not run for longer without the host."""
 
 
 class Driver(Protocol):
@@ -29,6 +32,29 @@ class Driver(Protocol):
 
     def restart(self) -> None:
         """The robot was out of reach, and now stands still."""
+
+
+class _Wheel:
+    """Its trim is the effort that it needs beyond its share of the top speed."""
+
+    def __init__(self, top_speed: float) -> None:
+        self._top_speed = top_speed
+        self._most_trim = min(MAX_TRIM, FRICTION + MAX_EXTRA_SPEED / top_speed)
+        self.speed = self._trim = self._dead_for = 0.0
+
+    def effort(self, speed: float) -> float:
+        self.speed, effort = speed, abs(speed) / self._top_speed + self._trim
+        return math.copysign(effort, speed) if speed and effort > 0 else 0.0
+
+    def adjust(self, asked: float, rolled: float, seconds: float) -> None:
+        """Given the metres that it should have rolled in that time, and those that it did."""
+        trim = self._trim + GAIN * (math.copysign(1, asked) * (asked - rolled)) / self._top_speed
+        if rolled:
+            self._dead_for = 0.0
+        elif trim > self._most_trim:
+            self._dead_for += seconds
+        most = FRICTION if self._dead_for > DEAD_SECONDS else self._most_trim
+        self._trim = clipped(trim, -MAX_TRIM, most)
 
 
 class SpeedController:
@@ -43,50 +69,39 @@ class SpeedController:
                 f"{description.board} cannot drive: it describes no motors or no wheels"
             )
         self.top_speed, self._track = description.wheels.top_speed, description.wheels.track
-        self._most_trim = min(MAX_TRIM, FRICTION + MAX_EXTRA_SPEED / self.top_speed)
         self.odometer = Odometer.of(description.model_dump())
         self.heading = self.travel = self.seconds = 0.0
-        self.stalled_for = 0.0
-        """Seconds in which the wheels have been driven, and have hardly turned."""
-        self._counts = [math.nan, math.nan]
-        self._speeds, self._trims, self._dead_for = STILL, [0.0, 0.0], [0.0, 0.0]
+        self.restart()
 
     def restart(self) -> None:
-        self._counts = [math.nan, math.nan]
-        self._speeds, self._trims, self._dead_for = STILL, [0.0, 0.0], [0.0, 0.0]
+        self._left, self._right = _Wheel(self.top_speed), _Wheel(self.top_speed)
+        self._counts = (math.nan, math.nan)
         self.stalled_for = 0.0
+        """Seconds in which the wheels have been driven, and have hardly turned."""
 
     def follow(self, seconds: float, row: list[float]) -> None:
         """Take in the latest sample."""
-        elapsed, self.seconds = min(seconds - self.seconds, 0.5), seconds
-        asked = rolled = [speed * elapsed for speed in self._speeds]
-        if self.odometer:
-            counts = [row[column] for column in self.odometer.columns]
-            steps = [now - then for now, then in zip(counts, self._counts, strict=True)]
+        elapsed, self.seconds = min(seconds - self.seconds, LONGEST_INTERVAL), seconds
+        left = asked_left = self._left.speed * elapsed
+        right = asked_right = self._right.speed * elapsed
+        if odometer := self.odometer:
+            before, counts = self._counts, (row[odometer.columns[0]], row[odometer.columns[1]])
+            left = (counts[0] - before[0]) * odometer.metres_per_count
+            right = (counts[1] - before[1]) * odometer.metres_per_count
             self._counts = counts
-            known = math.isfinite(sum(steps))
-            rolled = [step * self.odometer.metres_per_count if known else 0.0 for step in steps]
-            for side in (0, 1):
-                short = math.copysign(1, asked[side]) * (asked[side] - rolled[side])
-                trim = self._trims[side] + GAIN * short / self.top_speed * known
-                if rolled[side]:
-                    self._dead_for[side] = 0.0
-                elif trim > self._most_trim:
-                    self._dead_for[side] += elapsed
-                most = FRICTION if self._dead_for[side] > DEAD_SECONDS else self._most_trim
-                self._trims[side] = min(max(trim, -MAX_TRIM), most)
-        self.travel += abs(rolled[0] + rolled[1]) / 2
-        self.heading += (rolled[1] - rolled[0]) / self._track
+            if math.isfinite(left + right):
+                self._left.adjust(asked_left, left, elapsed)
+                self._right.adjust(asked_right, right, elapsed)
+            else:
+                left = right = 0.0
+        self.travel += abs(left + right) / 2
+        self.heading += (right - left) / self._track
         # Motion the wrong way is a stall too: a motor or an encoder is wired backwards.
-        along = rolled[0] * asked[0] + rolled[1] * asked[1]
-        stalled = along < 0.25 * (asked[0] ** 2 + asked[1] ** 2)
+        along = left * asked_left + right * asked_right
+        stalled = along < 0.25 * (asked_left * asked_left + asked_right * asked_right)
         self.stalled_for = self.stalled_for + elapsed if stalled else 0.0
 
     def efforts(self, forward: float, turn: float) -> Efforts:
         """For metres and radians a second."""
-        self._speeds = (forward - turn * self._track / 2, forward + turn * self._track / 2)
-        left, right = (
-            math.copysign(max(abs(speed) / self.top_speed + trim, 0.0), speed) if speed else 0.0
-            for speed, trim in zip(self._speeds, self._trims, strict=True)
-        )
-        return left, right
+        around = turn * self._track / 2
+        return self._left.effort(forward - around), self._right.effort(forward + around)

@@ -21,10 +21,11 @@ from mpremote.transport import TransportError, TransportExecError
 from mpremote.transport_serial import SerialTransport
 
 import lexfirmware
+from lexbridge.conversation import BOOT_PATIENCE, PATIENCE
 from lexbridge.description import Description
 from lexbridge.flash.pinmap import configuration
-from lexbridge.link import BOOT_PATIENCE, PATIENCE, Link
-from lexbridge.ports import close_gently, open_port
+from lexbridge.link import Link
+from lexbridge.ports import close_gently, open_port, write_timeout
 from lexcore.errors import LexcoreError
 from lexfirmware.wire import MAX_CHANNELS
 
@@ -97,7 +98,7 @@ def _raw_repl(port: str, patience: float) -> Iterator[SerialTransport]:
         close_gently(open_port(port))  # mpremote does not say why; this does.
         raise LexcoreError(f"cannot open {port}: {error}") from error
     try:
-        device.serial.write_timeout = None if port.startswith("rfc2217:") else patience
+        device.serial.write_timeout = write_timeout(port, patience)
         _interrupt(device, patience)
         yield device
     except TransportExecError as error:

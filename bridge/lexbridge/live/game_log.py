@@ -32,8 +32,11 @@ def note_setup(journal: Journal, setup: Setup, command: str) -> None:
     journal.note(live="setup", command=command, setup=setup.facts())
 
 
-def note_command(journal: Journal, *command: int) -> None:
-    journal.note(live="command", command=command)
+def note_commands(journal: Journal, commands: list[int]) -> None:
+    """Rows of COMMAND_COLUMNS, end to end. The list is emptied."""
+    if commands:
+        journal.note(live="command", command=commands)
+        commands.clear()
 
 
 def note_round(

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
-from lexbridge.live.game_log import note_round
+from lexbridge.link import Link
+from lexbridge.live.game_log import note_commands, note_round
 from lexbridge.live.placement import Venue
 from lexbridge.live.player import Player
+from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import Journal
 from lexcore.errors import LexcoreError
 from lexcore.experiments.robots.scenes import Referee
@@ -32,13 +34,31 @@ class _EndedError(Exception):
 
 class Match:
     def __init__(
-        self, players: Sequence[Player], referee: Referee, venue: Venue, journal: Journal
+        self,
+        links: Sequence[Link],
+        settings: MatchSettings,
+        referee: Referee,
+        venue: Venue,
+        journal: Journal,
     ) -> None:
-        self._players, self._referee, self._venue, self._journal = players, referee, venue, journal
+        self._rate, speed = settings.rate, math.radians(settings.turn_speed)
+        self._commands: list[int] = []
+        self._players = [Player(link, n, speed, self._commands) for n, link in enumerate(links)]
+        self._referee, self._venue, self._journal = referee, venue, journal
         self._ending = False
         self._in_vain: dict[str, int] = {}
         self._turns: list[tuple[float, float]] = []
         """Each robot's reckoned heading at the start of its latest turn, and the angle."""
+
+    def start(self, stack: ExitStack) -> None:
+        """Wait for each robot's first sample. Both are stopped when `stack` is left."""
+        stack.callback(note_commands, self._journal, self._commands)
+        for player in self._players:
+            player.start(self._rate)
+        for player in self._players:
+            stack.callback(player.halt)
+            while not player.rows:
+                player.poll()
 
     def end(self) -> None:
         """Stop at the next sample. The game under way is dropped."""
@@ -53,7 +73,8 @@ class Match:
             self._venue.begin()
             self._rest()
             while played < games:
-                round_ = self._look(placed, way=(1, -1)[rounds % 2])
+                # Look, point and speak.
+                round_ = self._look(placed, way=-1 if rounds % 2 else 1)
                 if gesturing := self._referee.wants_gesture(round_):
                     round_ = self._gesture(round_)
                 records = np.empty(0, RECORD)
@@ -61,9 +82,12 @@ class Match:
                     story = self._referee.population.tell(self._referee.scene(round_))
                     records, played = story.log.records, played + 1
                     show(story)
+                # Keep it, and only then complain.
                 latest = [(player.rows, player.wheels.seconds) for player in self._players]
+                note_commands(self._journal, self._commands)
                 note_round(self._journal, rounds, round_, records, latest)
                 self._check(round_, gesturing, most_in_vain)
+                # Face each other again, here or somewhere new.
                 rounds += 1
                 placed = move_every > 0 and rounds % move_every == 0 and played < games
                 if placed:
@@ -146,7 +170,8 @@ class Match:
             raise LexcoreError(complaint)
 
     def _finish_turning(self) -> None:
-        self._until(lambda: not any(player.turning for player in self._players))
+        for player in self._players:
+            self._until(player.has_turned)
 
     def _rest(self) -> None:
         wheels = self._players[0].wheels

@@ -26,6 +26,26 @@ POLL_SECONDS = 0.1
 """Between two looks at a virtual robot. Real ones are looked at more often, at no cost."""
 
 
+def virtual_urls(ports: Sequence[Port]) -> list[str]:
+    """The addresses of virtual robots, or none if the robots are real. They cannot be mixed."""
+    urls = [port for port in ports if isinstance(port, str) and port.startswith("sim://")]
+    if 0 < len(urls) < len(ports):
+        raise LexcoreError("a virtual robot and a real one cannot be in the same place")
+    if not urls and len(set(ports)) < len(ports):
+        raise LexcoreError(f"{ports[0]} is given twice; each robot has a port of its own")
+    return urls
+
+
+def virtual_ports(scene: Scene, urls: Sequence[str], seed: int) -> list[Serial]:
+    """Adds a robot to `scene` for each address. `seed` varies them all."""
+    settings = map(VirtualSettings.from_url, urls)
+    robots = [scene.add(replace(each, seed=each.seed ^ seed)) for each in settings]
+    return [
+        Serial(robot=robot, port=url, timeout=POLL_SECONDS)
+        for robot, url in zip(robots, urls, strict=True)
+    ]
+
+
 class Venue(Protocol):
     ports: Sequence[Port]
 
@@ -44,13 +64,13 @@ class Room(Venue):
         if moving and not sys.stdin.isatty():
             raise LexcoreError("--move-every waits for a key, so it needs a terminal")
         self.ports = ports
-        self._keys = stack.enter_context(terminal_keys()) if moving else str
+        self._keys = stack.enter_context(terminal_keys()) if moving else lambda: ""
 
     def begin(self) -> None:
         """Their owner has seen to that."""
 
     def move(self) -> Callable[[], bool]:
-        self._keys()
+        self._keys()  # What was typed before does not count.
         log.info("put the robots somewhere new, face to face; step back, and press a key")
         return lambda: bool(self._keys())
 
@@ -64,12 +84,7 @@ class VirtualArena(Venue):
     def __init__(self, urls: Sequence[str], settings: ArenaSettings, seed: int, visit: int) -> None:
         self.arena = Arena(settings, seed, visit)
         self.scene = Scene(self.arena)
-        for robot in map(VirtualSettings.from_url, urls):
-            self.scene.add(replace(robot, seed=robot.seed ^ seed))
-        self.ports = [
-            Serial(robot=robot, port=url, timeout=POLL_SECONDS)  # type: ignore[misc]
-            for robot, url in zip(self.scene.robots, urls, strict=True)
-        ]
+        self.ports = virtual_ports(self.scene, urls, seed)  # type: ignore[assignment]
 
     def begin(self) -> None:
         self.arena.place()

@@ -1,18 +1,15 @@
 """Robots play games, and the log keeps every finished one, however the run ends."""
 
 import logging
-import math
-from collections.abc import Sequence
-from contextlib import ExitStack
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 
 from lexbridge.link import Link
-from lexbridge.live.game_log import note_command, note_setup
+from lexbridge.live.game_log import note_setup
 from lexbridge.live.match import Match
-from lexbridge.live.placement import Port, Room, Venue, VirtualArena
-from lexbridge.live.player import Player
-from lexbridge.live.scoreboard import scoreboard
+from lexbridge.live.placement import Port, Room, Venue, VirtualArena, virtual_urls
 from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.recovery import Summary
@@ -22,6 +19,7 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.games.population import Population
+from lexcore.games.trace import Story
 from lexcore.io.guard import spare_inputs
 from lexcore.io.hdf5.file import opened
 from lexcore.io.hdf5.live_games import Setup, read_setup
@@ -84,14 +82,9 @@ def play(
     >>> play(["sim://", "sim://"], "arena.h5", lexcore.LiveSettings(games=2)).games
     2
     """
-    urls = [port for port in ports if isinstance(port, str) and port.startswith("sim://")]
-    games = settings.games or DEFAULT_GAMES
     if len(ports) not in (1, 2):
         raise LexcoreError(f"give the ports of one or two robots, not {len(ports)}")
-    if not urls and len(set(ports)) < len(ports):
-        raise LexcoreError(f"{ports[0]} is given twice; each robot has a port of its own")
-    if 0 < len(urls) < len(ports):
-        raise LexcoreError("a virtual robot and a real one cannot see the same sources")
+    urls, games = virtual_urls(ports), settings.games or DEFAULT_GAMES
     if not urls and arena != ArenaSettings():
         raise LexcoreError("the arena's settings are for virtual robots, on sim://")
     if games > MAX_GAMES:
@@ -114,22 +107,27 @@ def play(
             )
             connect_all(venue.ports, journal, links, stack)
             setup = _setup(links, plan, virtual=bool(urls))
-            players = [
-                Player(link, math.radians(match.turn_speed), partial(note_command, journal, robot))
-                for robot, link in enumerate(links)
-            ]
-            playing = Match(players, Referee(setup), venue, journal)
-            for player in players:
-                player.start(match.rate)
-            for player in players:
-                stack.callback(player.halt)
-                while not player.rows:
-                    player.poll()
+            playing = Match(links, match, Referee(setup), venue, journal)
+            playing.start(stack)
             note_setup(journal, setup, command)
-            with hearing_signals(playing.end), scoreboard(games) as show:
+            with hearing_signals(playing.end), _showing(games) as show:
                 playing.run(games, move_every, show)
 
     return journalled(run, output, force)
+
+
+@contextmanager
+def _showing(games: int) -> Iterator[Callable[[Story], None]]:
+    """A function to give each game to. Off a terminal, nothing that draws is loaded."""
+    if sys.stderr.isatty():
+        from lexbridge.live.scoreboard import Scoreboard
+        from lexbridge.recorder.display import live_view
+
+        board = Scoreboard(games)
+        with live_view(board.view):
+            yield board.add
+    else:
+        yield lambda story: None
 
 
 def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:

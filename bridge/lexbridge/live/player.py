@@ -1,7 +1,6 @@
 """One robot in a match: it turns on the spot to a heading, and keeps its recent samples."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 
 from lexbridge.decoder import Samples
@@ -23,26 +22,26 @@ SMALLEST_CHANGE = 0.01
 
 
 class Player:
-    """`note` is given the row, the code and the two arguments of each command that acts."""
+    """`number` is its place among the robots, and `speed` is radians a second.
 
-    def __init__(
-        self, link: Link, speed: float, note: Callable[[int, int, int, int], None]
-    ) -> None:
+    It adds a row to `commands` for each one that acts.
+    """
+
+    def __init__(self, link: Link, number: int, speed: float, commands: list[int]) -> None:
         self.link, self.wheels = link, SpeedController(link.description)
         self.rows = 0
         """Samples so far: the number of the next row in its recording."""
-        self._speed, self._note = speed, note
+        self._number, self._speed, self._commands = number, speed, commands
         self._kept: list[Samples] | None = None
         self._efforts, self._heard = STILL, math.inf
         self._goal = self._way = self._deadline = 0.0
 
-    @property
-    def turning(self) -> bool:
-        return bool(self._way)
+    def has_turned(self) -> bool:
+        return not self._way
 
     def start(self, rate: int) -> None:
         self.link.start(rate)
-        self._note(self.rows, wire.START, 1, rate)
+        self._note(wire.START, 1, rate)
 
     def turn_to(self, heading: float) -> None:
         """In the wheels' reckoning. It turns while it is polled."""
@@ -54,7 +53,7 @@ class Player:
 
     def beacon(self, on: bool) -> None:
         self.link.beacon(on)
-        self._note(self.rows, wire.BEACON, int(on), 0)
+        self._note(wire.BEACON, int(on), 0)
 
     def keep(self) -> None:
         """Begin to keep samples."""
@@ -72,7 +71,7 @@ class Player:
             if self._kept is not None:
                 self._kept.append(samples)
             before = self.wheels.seconds
-            self.wheels.follow(float(samples.times[-1]), samples.values[-1].tolist())
+            self.wheels.follow(samples.times.item(-1), samples.values[-1].tolist())
             if self._way:
                 self._steer(self.wheels.seconds - before)
         elif now - self._heard > SILENT_SECONDS:
@@ -100,8 +99,11 @@ class Player:
 
     def _drive(self, turn: float) -> None:
         left, right = self.wheels.efforts(0.0, turn)
-        change = max(abs(left - self._efforts[0]), abs(right - self._efforts[1]))
-        if change > SMALLEST_CHANGE or not turn:
+        was_left, was_right = self._efforts
+        if not turn or max(abs(left - was_left), abs(right - was_right)) > SMALLEST_CHANGE:
             self._efforts = left, right
             self.link.drive(left, right, wait=False)
-            self._note(self.rows, wire.DRIVE, *self.link.efforts)
+            self._note(wire.DRIVE, *self.link.efforts)
+
+    def _note(self, command: int, first: int, second: int) -> None:
+        self._commands += self._number, self.rows, command, first, second

@@ -1,15 +1,11 @@
 """The live display of games and words."""
 
-import sys
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lexbridge.recorder.display import live_view
 from lexcore.games.features import describe
 from lexcore.games.trace import ENDINGS, Story
 
@@ -42,14 +38,3 @@ class Scoreboard:
         for said, count in Counter(story.words for story in understood).most_common(SHOWN_WORDS):
             words.add_row(Text(" ".join(said), "bold"), str(count), Text(senses[said]))
         return Group(title, games, "", words if understood else "")
-
-
-@contextmanager
-def scoreboard(games: int) -> Iterator[Callable[[Story], None]]:
-    """A function to give each game to. Off a terminal it is silent."""
-    if sys.stderr.isatty():
-        board = Scoreboard(games)
-        with live_view(board.view):
-            yield board.add
-    else:
-        yield lambda story: None

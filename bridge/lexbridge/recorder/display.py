@@ -20,6 +20,8 @@ from lexbridge.link import Link
 from lexcore.motion.odometry import Odometer
 
 REFRESH = 0.125
+"""Seconds."""
+FORMATS = {"count": "{:,.0f}", "1": "{:.3f}"}
 
 
 class Gauges:
@@ -81,19 +83,13 @@ class Gauges:
 def _reading(value: float, unit: str) -> str:
     if not math.isfinite(value):
         return "no echo" if value > 0 else "no reading"
-    return {"count": f"{value:,.0f}", "1": f"{value:.3f}"}.get(unit, f"{value:.3f} {unit}")
+    return FORMATS.get(unit, "{0:.3f} {1}").format(value, unit)
 
 
 @contextmanager
-def showing(link: Link, lines: bool = False) -> Iterator[Callable[[Samples], None]]:
-    """A function to give samples to. Off a terminal it is silent, or prints `lines`."""
-    gauges = Gauges(link)
-    printed = 0
-
-    def draw(samples: Samples) -> None:
-        gauges.gather(samples)
-        if time.monotonic() - gauges.updated > REFRESH:
-            gauges.update()
+def printing(link: Link) -> Iterator[Callable[[Samples], None]]:
+    """A function to give samples to, which prints a line for each of the robot's seconds."""
+    gauges, printed = Gauges(link), 0
 
     def write(samples: Samples) -> None:
         nonlocal printed
@@ -103,14 +99,22 @@ def showing(link: Link, lines: bool = False) -> Iterator[Callable[[Samples], Non
             gauges.update()
             print(gauges.line(), flush=True)
 
-    if lines and not (sys.stdout.isatty() and sys.stderr.isatty()):
-        yield write
-    elif sys.stderr.isatty():
-        with live_view(gauges.table):
-            yield draw
+    yield write
+
+
+@contextmanager
+def drawing(link: Link) -> Iterator[Callable[[Samples], None]]:
+    """The same, for a table that keeps its place on a terminal."""
+    gauges = Gauges(link)
+
+    def draw(samples: Samples) -> None:
+        gauges.gather(samples)
+        if time.monotonic() - gauges.updated > REFRESH:
             gauges.update()
-    else:
-        yield lambda samples: None
+
+    with live_view(gauges.table):
+        yield draw
+        gauges.update()
 
 
 @contextmanager

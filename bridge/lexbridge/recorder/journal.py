@@ -19,12 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
-from lexbridge.decoder import uint_at
 from lexbridge.description import Description
-from lexcore._utils.arrays import Array
-from lexcore._utils.jit import kernel
+from lexcore._ext.robots.records import split_records
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike, lock
 
@@ -34,8 +30,7 @@ FORMAT = b"lexbridge journal 2\n"
 FORMAT_1 = b"lexbridge journal 1\n"
 SUFFIX = ".journal"
 HEADER = struct.Struct("<IIId")
-HEADER_SIZE = HEADER.size
-RECEIVED, NOTE, FORMAT_1_NOTE = 0x524A4CFE, 0x434A4CFE, 0x4E4A4CFE
+MARKS = RECEIVED, NOTE, FORMAT_1_NOTE = 0x524A4CFE, 0x434A4CFE, 0x4E4A4CFE
 NOTE_HEADER = struct.Struct("<II")
 """The note's checksum and number, before its JSON."""
 COPY_DISTANCE = 4096
@@ -83,8 +78,7 @@ class Journal:
         self._closing = threading.Event()
         self._syncer = threading.Thread(target=self._sync, daemon=True)
         self._syncer.start()
-        self._unwritten, self._size = FORMAT, len(FORMAT)
-        self._notes = 0
+        self._size = self._notes = 0
         self._copies: deque[tuple[int, bytes]] = deque()
         """Records to write again, each when the journal has reached that size."""
 
@@ -118,11 +112,12 @@ class Journal:
     def _write(self, records: bytes) -> None:
         if self.failed:  # It is said once, so that the robot can still be stopped.
             return
-        self._unwritten += records
+        if not self._size:
+            records = FORMAT + records
         self._size += len(records)
         try:
-            while self._unwritten:
-                self._unwritten = self._unwritten[self._file.write(self._unwritten) :]
+            while records:
+                records = records[self._file.write(records) :]
         except OSError as error:
             self.failed = True
             raise JournalError(f"cannot write {self.path}: {error.strerror}") from error
@@ -147,8 +142,8 @@ def _checksum(when: float, number: int, text: bytes) -> int:
     return zlib.crc32(FORMAT + struct.pack("<dI", when, number) + text)
 
 
-def read_journal(path: PathLike, first: int = 0) -> Generator[Block]:
-    """The journal in blocks of bounded size. A last record that was cut off counts as it is.
+def read_journal(path: PathLike, first: int = 0, size: int | None = None) -> Generator[Block]:
+    """The journal in blocks of about `size` bytes. A last record that was cut off counts as it is.
 
     Bytes from the robot are passed over before the place `first` in the file.
     """
@@ -159,16 +154,16 @@ def read_journal(path: PathLike, first: int = 0) -> Generator[Block]:
         notes, rest, ended = _Notes(), b"", False
         while not ended:
             place = file.tell() - len(rest)
-            data = rest + (more := file.read(BLOCK))
+            data = rest + (more := file.read(size or BLOCK))
             ended = not more
-            received, starts, used = _split(np.frombuffer(data, np.uint8), first - place, ended)
-            for start in starts.tolist():
+            received, starts, used = split_records(data, first - place, ended, MARKS, MAX_BYTES)
+            for start in starts:
                 notes.add(data, start)
             if not (known := known or bool(notes.waiting)):
                 raise LexcoreError(
                     f"{path} is not a journal that this version of lexbridge can read"
                 )
-            yield Block(received.tobytes(), notes.take(ended))
+            yield Block(received, notes.take(ended))
             rest = data[used:]
     if notes.lost:
         log.warning("%s is damaged in several places: %d of its notes are lost", path, notes.lost)
@@ -183,7 +178,7 @@ class _Notes:
 
     def add(self, data: bytes, start: int) -> None:
         mark, size, _, when = HEADER.unpack_from(data, start)
-        payload = data[start + HEADER_SIZE : start + HEADER_SIZE + size]
+        payload = data[start + HEADER.size : start + HEADER.size + size]
         if mark == FORMAT_1_NOTE:
             with suppress(ValueError):  # Cut off, or damaged.
                 self.waiting[self._next + len(self.waiting)] = Note(when, json.loads(payload))
@@ -202,30 +197,3 @@ class _Notes:
             self.lost, self._next = self.lost + number - self._next, number + 1
             taken.append(self.waiting.pop(number))
         return taken
-
-
-@kernel()
-def _split(data: Array, first: int, ended: bool) -> tuple[Array, Array, int]:
-    """The robot's bytes from `first` on, where notes start, and how much is dealt with."""
-    received = np.empty(len(data), np.uint8)
-    notes = np.empty(len(data) // HEADER_SIZE, np.int64)
-    at = filled = count = 0
-    while at + HEADER_SIZE <= len(data):
-        mark, size = uint_at(data, at, 4), uint_at(data, at + 4, 4)
-        known = mark in (RECEIVED, NOTE, FORMAT_1_NOTE)
-        if known and size == uint_at(data, at + 8, 4) ^ 0xFFFFFFFF <= MAX_BYTES:
-            start, end = at + HEADER_SIZE, at + HEADER_SIZE + size
-            if end > len(data) and not ended:
-                break
-        else:
-            mark, start, end = RECEIVED, at, at + 1
-        if mark != RECEIVED:
-            notes[count] = at
-            count += 1
-        elif at >= first:
-            payload, place = data[start:end], received[filled:]
-            for n in range(len(payload)):
-                place[n] = payload[n]
-            filled += len(payload)
-        at = end
-    return received[:filled], notes[:count], at

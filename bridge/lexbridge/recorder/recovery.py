@@ -37,6 +37,8 @@ from lexcore.recording import Recording
 log = logging.getLogger(__name__)
 
 MAX_EVENTS = 1000
+OPENING_BYTES = 1 << 14
+"""Of a journal: as a rule, they hold the notes that say what it is, and their copies."""
 SPARE_BYTES = 1 << 20
 CHECKED_ROWS = 1 << 17
 
@@ -206,7 +208,7 @@ def timestamp(seconds: float) -> str:
 
 def _first_note(journal: Path, fact: str) -> dict[str, Any]:
     """The facts of the first note that has this one, or none."""
-    with closing(read_journal(journal)) as blocks:
+    with closing(read_journal(journal, size=OPENING_BYTES)) as blocks:
         notes = (note.facts for block in blocks for note in block.notes)
         return next((facts for facts in notes if fact in facts), {})
 

@@ -1,15 +1,16 @@
 """Recording a robot: everything goes to a journal first, and the HDF5 file is made from that."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import serial
 
+from lexbridge.decoder import Samples
 from lexbridge.link import Link
-from lexbridge.recorder.display import showing
 from lexbridge.recorder.journal import Journal, JournalError, journal_of, partner_of
 from lexbridge.recorder.recovery import Summary, finish, rescue, timestamp
 from lexbridge.recorder.session import Session
@@ -54,7 +55,7 @@ def record(
 
     def run(journal: Journal, links: list[Link]) -> None:
         journal.note(session=settings.as_dict())
-        with connect(port, journal) as link, showing(link) as watch:
+        with connect(port, journal) as link, _showing(link) as watch:
             links.append(link)
             Session(link, settings, watch, journal.note).run()
 
@@ -129,5 +130,17 @@ def journalled(
 
 def monitor(port: str | serial.Serial, settings: SessionSettings = SessionSettings()) -> None:
     """Show a robot's values, and keep none. Into a pipe, that is a line a second."""
-    with Link(port) as link, showing(link, lines=True) as watch:
+    from lexbridge.recorder.display import drawing, printing
+
+    showing = drawing if sys.stdout.isatty() and sys.stderr.isatty() else printing
+    with Link(port) as link, showing(link) as watch:
         Session(link, settings, watch).run()
+
+
+def _showing(link: Link) -> AbstractContextManager[Callable[[Samples], None]]:
+    """Off a terminal nothing is shown, so nothing that draws is loaded."""
+    if not sys.stderr.isatty():
+        return nullcontext(lambda samples: None)
+    from lexbridge.recorder.display import drawing
+
+    return drawing(link)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lexcore._ext.robots.body import Digitiser
 from lexcore.sim.bodies import BODIES, RangeSensor, spread
-from lexcore.sim.body import Body, Sensor, World, normals
+from lexcore.sim.body import Body, Sensor, World
 from lexfirmware import wire
 from lexfirmware.board import ANALOG_FULL, Board, Channel, Wheels, pair
 from lexfirmware.stock import STOCK
@@ -66,7 +67,6 @@ class VirtualBoard(Board):
     ) -> None:
         super().__init__(f"virtual {kit.name}", kit.channels, kit.wheels, True, kit.has_beacon)
         self._body = body
-        self._noise, self._normals = noise, normals(random)
         sensing = [channel for channel in kit.channels if channel.kind != "encoder"]
         self._encoders = len(kit.channels) - len(sensing)
         self._counts_per_metre = (kit.wheels.counts_per_turn or 0) / (math.pi * kit.wheels.diameter)
@@ -75,21 +75,21 @@ class VirtualBoard(Board):
             self._sense = _as_sonars(kit, body, world, sensors, random.spawn(1)[0])
         else:
             self._sense = world.senses(body, sensors)
-        self._scales = [channel.scale for channel in sensing]
+        self._digitiser = Digitiser(
+            [channel.scale for channel in sensing],
+            noise,
+            random,
+            full=ANALOG_FULL,
+            no_echo=wire.NO_ECHO,
+            missing=wire.MISSING,
+        )
 
     def read(self, values: list[int]) -> None:
         if self._encoders:
             left, right = self._body.rolled
             values[0] = round(left * self._counts_per_metre)
             values[1] = round(right * self._counts_per_metre)
-        noise, column = self._noise, self._encoders
-        for exact, scale, normal in zip(self._sense(), self._scales, self._normals):  # noqa: B905
-            if exact == math.inf:
-                values[column] = wire.NO_ECHO
-            else:
-                raw = int(exact * (1 + noise * normal) / scale + 0.5)
-                values[column] = 0 if raw < 0 else raw if raw < ANALOG_FULL else ANALOG_FULL
-            column += 1
+        self._digitiser.fill(values, self._encoders, self._sense())
 
     def drive(self, left: int, right: int) -> None:
         self._body.drive(left / wire.FULL_EFFORT, right / wire.FULL_EFFORT)

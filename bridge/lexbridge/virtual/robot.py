@@ -8,6 +8,8 @@ import numpy as np
 from lexbridge.virtual.board import KITS, Kit, VirtualBoard
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore.sim.body import Body, World
+from lexcore.sim.building import Building
+from lexcore.sim.plans import load_plan
 from lexfirmware.loop import LONGEST_WAIT_US, Firmware, SerialLine
 from lexfirmware.wire import MASK
 
@@ -35,10 +37,12 @@ class Cable(SerialLine):
         return commands
 
     def write(self, data: bytes | bytearray) -> int:
-        fitting = data[: max(BUFFER - len(self.waiting), 0)]
+        room = BUFFER - len(self.waiting)
+        if len(data) > room:
+            data = data[: max(room, 0)]
         if self.plugged:
-            self.waiting += self._damaged(fitting) if self._damage else fitting
-        return len(fitting)
+            self.waiting += self._damaged(data) if self._damage else data
+        return len(data)
 
     def send(self, data: bytes) -> None:
         if self.plugged:
@@ -92,7 +96,8 @@ class VirtualRobot:
 
     def reset(self) -> None:
         """Start the board afresh: its ticks and encoders count from zero."""
-        self._booted, self.body.rolled = self._now, (0.0, 0.0)
+        self._booted = self._now
+        self.body.count_afresh()
         self.cable.write(BANNER)
         self._firmware = Firmware(self.board, self.cable, self._ticks)
 
@@ -174,18 +179,12 @@ class Scene:
         seconds : float
             Since the scene began.
         """
-        self.seconds = max(self.seconds, seconds)
+        if seconds > self.seconds:
+            self.seconds = seconds
         for robot in self.robots:
             robot.run_until(self.seconds * 1e6)
 
 
 def alone(settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:
-    """A robot by itself on its floor plan, with its kernels compiled before any clock runs."""
-    from lexcore.sim.building import Building  # Slow to load, and the arena needs no plan.
-    from lexcore.sim.plans import load_plan
-
-    robot = Scene(Building(load_plan(settings.plan))).add(settings, kit)
-    world = robot.scene.world
-    world.blocks(0.0, 0.0)
-    world.senses(robot.body, [])()
-    return robot
+    """A robot by itself on its floor plan."""
+    return Scene(Building(load_plan(settings.plan))).add(settings, kit)

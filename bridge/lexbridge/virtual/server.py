@@ -13,7 +13,7 @@ from lexcore.errors import LexcoreError
 
 TICK = 0.005
 LEAD = 0.15
-"""Robot's seconds by which it may run ahead of its last command: the host must keep it alive."""
+"""Out of real time, the robot's seconds that pass at each command. So it waits for a slow host."""
 
 Announce = Callable[[str], object]
 
@@ -46,7 +46,7 @@ def serve_tcp(robot: VirtualRobot, port: int, announce: Announce) -> None:
 class _Relay:
     def __init__(self, robot: VirtualRobot) -> None:
         self._cable, self._scene = robot.cable, robot.scene
-        self._lead = LEAD if robot.settings.realtime is False else 0.0
+        self._realtime = robot.settings.realtime is not False
         self._then = time.monotonic()
 
     def step(
@@ -58,14 +58,20 @@ class _Relay:
             if not (commands := read(4096)):
                 raise ConnectionResetError
             self._cable.send(commands)
-            self._scene.run_until(self._scene.seconds + self._lead)
+            self._pass(0.0 if self._realtime else LEAD)
         if self._cable.waiting:
             with suppress(BlockingIOError):
                 self._cable.receive(write(self._cable.waiting))
 
     def keep_time(self) -> None:
         then, self._then = self._then, time.monotonic()
-        self._scene.run_until(self._scene.seconds + self._then - then)
+        if self._realtime:
+            self._pass(self._then - then)
+        elif not self._cable.plugged:  # No command can come.
+            self._pass(TICK)
+
+    def _pass(self, seconds: float) -> None:
+        self._scene.run_until(self._scene.seconds + seconds)
 
 
 @contextmanager

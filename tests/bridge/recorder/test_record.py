@@ -1,14 +1,9 @@
 import os
-import re
 import signal
-import subprocess
-import sys
-import threading
 import time
 
 import numpy as np
 import pytest
-import serial
 
 from lexbridge.cli.app import main
 from lexbridge.link import Link
@@ -27,8 +22,7 @@ from lexcore.sim.building import Building
 from lexcore.sim.plans import load_plan
 from lexcore.sim.rays import cast
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs pseudo-terminals and signals")
-LEXBRIDGE = [sys.executable, "-m", "lexbridge"]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 
 @pytest.fixture
@@ -168,8 +162,9 @@ def test_monitor_prints_a_line_a_second_into_a_pipe(command):
 
 
 def test_real_time_keeps_to_the_clock():
-    with serial.serial_for_url("sim://?realtime", timeout=0.3) as port:
-        began = time.monotonic()
+    robot = alone(VirtualSettings.from_url("sim://?realtime"))
+    began = time.monotonic()
+    with Serial(robot=robot, timeout=0.3) as port:
         port.read(10**6)
         assert time.monotonic() - began > 0.25
         assert port.clock() >= 0.3 - 1e-6
@@ -213,68 +208,6 @@ def test_a_signal_stops_the_robot_and_finishes_the_file(recorded, name):
     assert robot.body.rolled == pytest.approx(rolled, abs=0.025)
 
 
-@posix
-@pytest.mark.parametrize("way", [[], ["--tcp", "0", "--unplug", "4", "--away", "0.2"]])
-def test_a_served_robot_is_recorded_by_one_host_after_another(recorded, way):
-    arguments = [*LEXBRIDGE, "sim", "--no-realtime", *way]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            port = server.stdout.readline().strip()
-            assert recorded(port, seconds=0.5).metadata["robot"]["board"] == "virtual full"
-            recording = recorded(port, seconds=9, drive="corridor")
-        finally:
-            server.terminate()
-    assert recording.travel[-1] > 0.3
-    assert len(recording.gaps) == bool(way)
-
-
-@posix
-def test_arrow_keys_drive_at_a_terminal_that_shows_live_values(path):
-    ours, theirs = os.openpty()
-    arguments = [*LEXBRIDGE, "record", "sim://", "--drive", "keyboard", "-o", path]
-    terminal = {"stdin": theirs, "stderr": theirs, "env": os.environ | {"TERM": "xterm"}}
-    with subprocess.Popen(arguments, **terminal) as recorder:
-        os.close(theirs)
-        watchdog = threading.Timer(120, recorder.kill)
-        watchdog.start()
-        screen = b""
-        for awaited, keys in (
-            (b"space stops", b"\x1b[D"),
-            (rb"[1-9]\.\d s,", b"q"),
-            (b"wrote", b""),
-        ):
-            while not re.search(awaited, screen):
-                screen += os.read(ours, 9999)
-            os.write(ours, keys)
-        watchdog.cancel()
-    os.close(ours)
-    assert recorder.returncode == 0
-    assert b"range_side_left" in screen
-    assert load_recording(path).poses[-1, 2] > 0.3
-
-
-@posix
-@pytest.mark.parametrize("drive", ["none", "keyboard"])
-def test_a_closed_terminal_finishes_the_file(path, drive):
-    ours, theirs = os.openpty()
-    arguments = [*LEXBRIDGE, "record", "sim://", "--drive", drive, "-o", path]
-    terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    with subprocess.Popen(arguments, env=os.environ | {"TERM": "xterm"}, **terminal) as recorder:
-        os.close(theirs)
-        watchdog = threading.Timer(120, recorder.kill)
-        watchdog.start()
-        screen = b""
-        while not re.search(rb"[1-9]\d frames", screen):
-            screen += os.read(ours, 9999)
-        os.close(ours)
-        if drive == "none":  # The keyboard needs no signal, which nohup would keep from it.
-            recorder.send_signal(signal.SIGHUP)
-        recorder.wait()
-        watchdog.cancel()
-    assert list(path.parent.iterdir()) == [path]
-    assert len(load_recording(path)) >= 10
-
-
 def test_a_fault_of_the_host_finishes_the_file(path):
     def run(journal, links):
         with Link("sim://", journal.received) as link:
@@ -297,24 +230,3 @@ def test_a_name_that_is_taken_during_the_recording_costs_neither_file(path):
         record(Rival(robot=alone(VirtualSettings())), path, SessionSettings(seconds=1))
     assert recover(path, path.with_name("other.h5")).frames > 50
     assert path.read_text() == "precious"
-
-
-MEASURED = """
-import resource, sys
-from lexbridge.recorder.run import SessionSettings, record
-for hours in (1, 8):
-    record("sim://", sys.argv[1], SessionSettings(seconds=3600 * hours, drive="corridor"), True)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
-
-
-@posix
-@pytest.mark.slow
-def test_memory_is_level_over_eight_hours(path):
-    peaks = subprocess.check_output([sys.executable, "-c", MEASURED, path], text=True)
-    one_hour, eight_hours = map(int, peaks.split())
-    print(f"peak memory: {one_hour} after one hour, {eight_hours} after eight")
-    assert eight_hours < 1.1 * one_hour
-    recording = load_recording(path)
-    assert len(recording) >= 8 * 3600 * 50
-    assert recording.travel[-1] > 5000

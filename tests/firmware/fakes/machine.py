@@ -13,7 +13,7 @@ _XRP_NAMES += ["BOARD_VIN_MEASURE"]
 
 def _log(pin, value):
     with open("outputs.txt", "a") as file:  # noqa: PTH123
-        file.write(f"{time.time()} {pin} {value}\n")
+        file.write(f"{time.now_us} {pin} {value}\n")
 
 
 class _Pin:

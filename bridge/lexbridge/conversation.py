@@ -1,0 +1,190 @@
+"""What lies under a `Link`: the handshake, numbered commands and their replies, and breakdowns.
+
+A port with a method `clock()` keeps its own time, in seconds, which each `read` must move on: every
+timeout here is then counted in that time.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import serial
+
+from lexbridge.console import Console
+from lexbridge.decoder import Decoder, Samples
+from lexbridge.description import Description
+from lexbridge.ports import close_gently, open_port
+from lexcore.errors import LexcoreError
+from lexfirmware import wire
+
+RETRY = 0.25  # Seconds, like the next two.
+PATIENCE = 3.0
+BOOT_PATIENCE = 20.0  # Pololu's menu waits 6.7 s, and only then is the firmware compiled.
+READ_SIZE = 1 << 16
+
+LEAVE_RAW_REPL = b"\x02"
+LAUNCH = b"\rimport lexfirmware.start; lexfirmware.start.main()\r"
+
+Sink = Callable[[bytes], object]
+
+
+class LinkError(LexcoreError):
+    """The conversation broke off. `Link.resume` tries to take it up again.
+
+    Examples
+    --------
+    >>> from lexbridge.link import Link, LinkError
+    >>> with Link("sim://?reset=1") as link:
+    ...     link.start()
+    ...     try:
+    ...         while link.decoder.seconds < 2:
+    ...             samples = link.poll()
+    ...     except LinkError as error:
+    ...         print(error)
+    ...         link.resume()
+    the robot on sim://?reset=1 was reset; check its battery
+    """
+
+
+class LinkLostError(LinkError):
+    """The port has gone, or the robot no longer answers."""
+
+
+class BoardResetError(LinkError):
+    """The board started afresh. It stands still, and sends no samples."""
+
+
+class BoardCrashError(LinkError):
+    """The firmware ended with a traceback, which has been logged."""
+
+
+class Conversation:
+    """Making one shakes hands. `Link` explains the parameters."""
+
+    def __init__(self, port: str | serial.Serial, journal: Sink | None, patience: float) -> None:
+        self.decoder = Decoder()
+        self.console = Console()
+        self.port = open_port(port) if isinstance(port, str) else port
+        self.name = port if isinstance(port, str) else str(port.name)
+        self.clock: Callable[[], float] = getattr(self.port, "clock", time.monotonic)
+        self._journal = journal
+        self._patience = patience
+        self._waiting: list[Samples] = []
+        self._statuses: dict[int, int] = {}
+        self._commands: dict[int, int] = {}
+        self.powered = True
+        self._number = 0
+        self.efforts = (0, 0)
+        """The latest that were asked for, in thousandths."""
+        self._greeted = self._lost = False
+        self._spoke = (-math.inf, 0.0)  # By this clock, and by the robot's.
+        self._unanswered_since: float | None = None
+        try:
+            self.description = self._shake_hands()
+        except BaseException:
+            close_gently(self.port)
+            raise
+
+    def _shake_hands(self) -> Description:
+        """Ask until the robot describes itself. A board idling at its REPL is started first."""
+        known, launched = self.decoder.descriptions, False
+        self.console.at_prompt, self.console.crash = False, None
+        deadline = self.clock() + max(BOOT_PATIENCE, self._patience)
+        retry = RETRY
+        while self.clock() < deadline:
+            if self.console.at_prompt and not launched:
+                self.console.crash, launched = None, True
+                self._write(LAUNCH)
+            self._send(wire.DESCRIBE)
+            again = min(self.clock() + retry, deadline)
+            while self.clock() < again and self.decoder.descriptions == known:
+                self._read()
+            if self.decoder.description and self.decoder.descriptions > known:
+                self._greeted, self.console.crash = True, None
+                return self.decoder.description
+            if launched and self.console.crash:
+                break
+            if not launched:
+                self._write(LEAVE_RAW_REPL)
+            retry = min(2 * retry, self._patience / 3)  # A long description takes its time.
+        crash = self.console.crash
+        if crash and "no module named 'lexfirmware" not in crash:
+            raise self._broken(BoardCrashError, f"cannot start: {crash}")
+        state = "has no lexcore firmware" if crash else "does not answer"
+        raise self._broken(LinkLostError, f"{state}; switch it on, and run lexbridge flash")
+
+    def _command(self, what: str, command: int, first: int = 0, second: int = 0) -> None:
+        deadline = self.clock() + self._patience
+        numbers = []
+        while self.clock() < deadline:
+            numbers.append(self._send(command, first, second))
+            again = self.clock() + RETRY * self._patience / PATIENCE
+            while self.clock() < again:
+                self._receive()
+                statuses = {self._statuses.get(number) for number in numbers}
+                if statuses & {wire.OK, wire.UNPOWERED}:
+                    return
+                if wire.REFUSED in statuses:
+                    raise LexcoreError(f"the robot on {self.name} refused to {what}")
+        raise self._broken(LinkLostError, "has stopped answering")
+
+    def _send(self, command: int, first: int = 0, second: int = 0) -> int:
+        self._number = self._number % 255 + 1
+        self._statuses.pop(self._number, None)
+        self._commands[self._number] = command
+        self._spoke = (self.clock(), self.decoder.seconds)
+        if self._unanswered_since is None:
+            self._unanswered_since = self._spoke[0]
+        self._write(wire.encode_command(self._number, command, first, second))
+        return self._number
+
+    def _write(self, data: bytes) -> None:
+        try:
+            self.port.write(data)
+        except OSError as error:
+            raise self._unplugged(error) from error
+
+    def _receive(self) -> None:
+        if self._read():
+            self._greeted = False
+            raise self._broken(BoardResetError, "was reset; check its battery")
+        if self.console.crash:
+            self._greeted = False
+            raise self._broken(BoardCrashError, f"crashed: {self.console.crash}")
+
+    def _read(self) -> bool:
+        """Take in what arrives. True if the board says that it has started afresh."""
+        try:
+            received = self.port.read(READ_SIZE)
+        except OSError as error:
+            raise self._unplugged(error) from error
+        if not received:
+            return False
+        if self._journal:
+            self._journal(received)
+        samples, replies, stray = self.decoder.feed(received)
+        if len(samples.times):
+            self._waiting.append(samples)
+        if stray:
+            self.console.feed(stray)
+        if not replies:
+            return False
+        self._unanswered_since = None
+        for number, status in replies:
+            self._statuses[number] = status
+            if self._commands.get(number) == wire.DRIVE:
+                self.powered = status != wire.UNPOWERED
+            if status == wire.UNPOWERED:  # Or the keep-alive would start it at the switch.
+                self.efforts = (0, 0)
+        return replies[-1][1] == wire.FRESH
+
+    def _unplugged(self, error: OSError) -> LinkError:
+        with suppress(OSError):
+            # While it is held, the board would come back under another name.
+            close_gently(self.port)
+        return self._broken(LinkLostError, f"was disconnected ({error})")
+
+    def _broken(self, kind: type[LinkError], what: str) -> LinkError:
+        self.efforts, self._lost = (0, 0), True
+        return kind(f"the robot on {self.name} {what}")

@@ -1,0 +1,131 @@
+"""What happens in a virtual robot in every frame: its wheels roll, and its sensors are read."""
+
+cimport cython
+from libc.math cimport INFINITY, copysign, cos, exp, fabs, hypot, isnan, sin, sqrt
+from libcpp.vector cimport vector
+
+ctypedef (double, double) Pair
+
+cdef enum:
+    BLOCK = 4096
+
+cdef struct Build:
+    double track  # Metres between the wheels.
+    double left_speed  # Metres a second, at full effort.
+    double right_speed
+    double dead_band  # The effort that friction takes.
+    double lag  # Seconds in which a wheel takes up two thirds of a change of speed.
+    double drift  # The standard deviation of its slip in a metre, in metres and in radians.
+    double turning_radius  # A turn slips as much as the travel of a point this far out.
+    double forward_bias  # The steady errors in each metre.
+    double turn_bias
+    bint slippery  # Against a wall its wheels spin, and do not stall.
+
+
+@cython.final
+cdef class Normals:
+    """Standard normal numbers from a NumPy generator, which gives them cheaply only in blocks."""
+
+    cdef object random
+    cdef double[::1] block
+    cdef Py_ssize_t left
+
+    def __init__(self, random):
+        self.random = random
+
+    cdef inline double draw(self) except? -1:
+        if not self.left:
+            self.block, self.left = self.random.standard_normal(BLOCK), BLOCK
+        self.left -= 1
+        return self.block[BLOCK - 1 - self.left]
+
+
+cdef class Chassis:
+    """`blocks(x, y)` says where it cannot go, and `random` decides its slip."""
+
+    cdef public (double, double, double) pose
+    cdef readonly Pair rolled  # Metres that the left and right wheels have turned through,
+    cdef Pair speeds  # their metres a second,
+    cdef readonly Pair wanted  # and those that their motors tend to.
+    cdef public bint jammed
+    cdef Build build
+    cdef object blocks
+    cdef Normals normals
+
+    def __init__(self, pose, blocks, random, **build):
+        self.pose, self.blocks, self.normals, self.build = pose, blocks, Normals(random), build
+
+    def count_afresh(self):
+        self.rolled = 0.0, 0.0
+
+    def drive(self, double left, double right):
+        """Efforts from -1 to 1."""
+        self.wanted = (
+            self.useful(left) * self.build.left_speed, self.useful(right) * self.build.right_speed
+        )
+
+    cdef inline double useful(self, double effort) noexcept:
+        dead_band = self.build.dead_band
+        return copysign(max(fabs(effort) - dead_band, 0.0) / (1 - dead_band), effort)
+
+    def advance(self, double seconds):
+        """Move on by a time that is short enough for no wall to be jumped."""
+        # The wheels follow their motors.
+        cdef double left, right, to_left, to_right, x, y, theta
+        left, right = self.speeds
+        to_left, to_right = self.wanted
+        if self.jammed or fabs(left) + fabs(right) + fabs(to_left) + fabs(to_right) < 1e-6:
+            self.speeds = 0.0, 0.0
+            return
+        build = self.build
+        kept = exp(-seconds / build.lag)
+        left, right = to_left + (left - to_left) * kept, to_right + (right - to_right) * kept
+        # The body follows its wheels, but for their slip.
+        forward, turn = (left + right) / 2 * seconds, (right - left) / build.track * seconds
+        slip = build.drift * sqrt(hypot(forward, turn * build.turning_radius))
+        turn += forward * build.turn_bias + slip * self.normals.draw()
+        forward += forward * build.forward_bias + slip * self.normals.draw()
+        x, y, theta = self.pose
+        to_x, to_y = x + forward * cos(theta + turn / 2), y + forward * sin(theta + turn / 2)
+        # At a wall it can still turn on the spot.
+        if not self.blocks(to_x, to_y):
+            x, y = to_x, to_y
+        elif not build.slippery:
+            left, right = (left - right) / 2, (right - left) / 2
+        self.pose = x, y, theta + turn
+        self.speeds = left, right
+        self.rolled = self.rolled[0] + left * seconds, self.rolled[1] + right * seconds
+
+
+cdef class Digitiser:
+    """Makes raw integers, from 0 to `full`, of exact values. `noise` is a share of each.
+
+    Infinity becomes `no_echo`, and NaN `missing`.
+    """
+
+    cdef vector[double] scales
+    cdef double noise
+    cdef double full
+    cdef Normals normals
+    cdef object no_echo
+    cdef object missing
+
+    def __init__(self, scales, noise, random, *, full, no_echo, missing):
+        self.scales, self.noise, self.normals = scales, noise, Normals(random)
+        self.full, self.no_echo, self.missing = full, no_echo, missing
+
+    @cython.boundscheck(True)
+    def fill(self, list values, Py_ssize_t column, exact):
+        """Sets `values` from that column on."""
+        cdef double value, scale
+        cdef Py_ssize_t sensor = 0
+        for scale in self.scales:
+            value = exact[sensor]
+            raw = value * (1 + self.noise * self.normals.draw()) / scale + 0.5
+            if value == INFINITY:
+                values[column + sensor] = self.no_echo
+            elif isnan(raw):
+                values[column + sensor] = self.missing
+            else:
+                values[column + sensor] = <int>min(max(raw, 0.0), self.full)
+            sensor += 1

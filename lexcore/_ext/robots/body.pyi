@@ -1,0 +1,35 @@
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from numpy.random import Generator
+
+Pose: TypeAlias = tuple[float, float, float]
+
+class Chassis:
+    pose: Pose
+    rolled: tuple[float, float]
+    wanted: tuple[float, float]
+    jammed: bool
+    def __init__(
+        self,
+        pose: Pose,
+        blocks: Callable[[float, float], bool],
+        random: Generator,
+        **build: float,
+    ) -> None: ...
+    def count_afresh(self) -> None: ...
+    def drive(self, left: float, right: float) -> None: ...
+    def advance(self, seconds: float) -> None: ...
+
+class Digitiser:
+    def __init__(
+        self,
+        scales: list[float],
+        noise: float,
+        random: Generator,
+        *,
+        full: int,
+        no_echo: int,
+        missing: int,
+    ) -> None: ...
+    def fill(self, values: list[int], column: int, exact: Sequence[float]) -> None: ...

@@ -1,0 +1,3 @@
+def split_records(
+    data: bytes, first: int, ended: bool, marks: tuple[int, int, int], largest: int
+) -> tuple[bytes, list[int], int]: ...

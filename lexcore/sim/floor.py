@@ -1,0 +1,78 @@
+"""Where on a floor plan a robot has room, and where it starts."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore.errors import LexcoreError
+from lexcore.sim.body import RADIUS
+from lexcore.sim.plans import FLOOR, FloorPlan
+from lexcore.sim.rays import touches
+
+PIXEL = 0.1
+"""Metres, at most."""
+MIN_SLACK = 0.22
+"""Metres: more than the distance between two waypoints, sway included."""
+FINE_PIXEL = 0.06
+"""Waypoints this near need half that slack, so the doors of a real building's map can be passed."""
+
+
+class Floor(NamedTuple):
+    """Where the robot can go, as a raster."""
+
+    reachable: Bools
+    slack: Floats
+    """Metres by which the robot could stray from each pixel's centre."""
+    pixel: float
+    start: tuple[int, int]
+    min_slack: float
+
+    def place(self, pixels: Ints | tuple[int, int]) -> Floats:
+        return _middles(pixels, self.pixel)
+
+
+def floor_of(plan: FloorPlan) -> Floor:
+    """The space around the plan's R or, without one, its largest."""
+    from scipy import ndimage  # Slow to load, and `start_of` seldom needs it.
+
+    split = _pixels_per_cell(plan)
+    pixel = plan.cell / split
+    free = np.pad((plan.cells == FLOOR).repeat(split, 0).repeat(split, 1), 1)
+    slack = (ndimage.distance_transform_edt(free) - math.sqrt(0.5)) * pixel - RADIUS
+    min_slack, width = (MIN_SLACK / 2, 0.5) if pixel <= FINE_PIXEL else (MIN_SLACK, 0.8)
+    needs = f"it needs {width} m between walls"
+    regions, count = ndimage.label(slack >= min_slack, np.ones((3, 3)))
+    if not count:
+        raise LexcoreError(f"{plan.name} has no room for the robot: {needs}")
+    if plan.start:
+        places = np.argwhere(regions)
+        distances = np.hypot(*(_middles(places, pixel) - plan.start).T)
+        if distances.min() > plan.cell + RADIUS + MIN_SLACK:
+            raise LexcoreError(f"{plan.name} has no room around R: {needs}")
+        i, j = places[distances.argmin()]
+    else:
+        largest = np.bincount(regions[regions > 0]).argmax()
+        i, j = np.unravel_index((slack * (regions == largest)).argmax(), slack.shape)
+    return Floor(regions == regions[i, j], slack, pixel, (int(i), int(j)), min_slack)
+
+
+def start_of(plan: FloorPlan) -> Floats:
+    """(x, y): the middle of a pixel. An R with room around it needs no survey of the floor."""
+    if not plan.start or touches(plan.cells, plan.cell, *plan.start, RADIUS + MIN_SLACK):
+        floor = floor_of(plan)
+        return floor.place(floor.start)
+    pixel = plan.cell / _pixels_per_cell(plan)
+    middles = _middles(np.arange(max(plan.start) // pixel + 3), pixel)
+    return np.array([middles[np.abs(middles - along).argmin()] for along in plan.start])
+
+
+def _pixels_per_cell(plan: FloorPlan) -> int:
+    return math.ceil(plan.cell / PIXEL - 1e-9)
+
+
+def _middles(pixels: ArrayLike, pixel: float) -> Floats:
+    """The raster has a border of one pixel."""
+    return (np.asarray(pixels, np.float64) - 0.5) * pixel
