@@ -97,7 +97,8 @@ class Condition:
         """`curves`. A lone trial, or a run of format 1, has fuller ones among its arrays."""
         if "curves/games" not in self.arrays or (self.curves and self.trials > 1):
             return self.curves
-        kept = {n[7:]: a.values for n, a in sorted(self.arrays.items()) if n.startswith("curves/")}
+        names = sorted(name for name in self.arrays if name.startswith("curves/"))
+        kept = {name.removeprefix("curves/"): self.arrays[name].values for name in names}
         games = kept.pop("games").astype(np.int64)
         return {"trial": np.zeros(len(games), np.int64), "game": games, **kept}
 
@@ -231,14 +232,14 @@ class Result:
         return [varied + names, *rows]
 
     def __repr__(self) -> str:
-        return "\n\n".join([format_table(self._upright()), *map(with_keywords, self.verdict)])
+        return "\n\n".join([format_table(self._fitted_table()), *map(with_keywords, self.verdict)])
 
     def _repr_html_(self) -> str:
         import html
 
         import pandas as pd
 
-        rows = pd.DataFrame(self._upright())
+        rows = pd.DataFrame(self._fitted_table())
         table: str = rows.to_html(index=False, header=False, max_rows=MAX_SHOWN, border=0)
         lines = [*map(with_keywords, self.verdict), "± is one standard error."]
         return table + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
@@ -246,7 +247,7 @@ class Result:
     def _measures(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.conditions for name in each.measures))
 
-    def _upright(self) -> list[list[str]]:
+    def _fitted_table(self) -> list[list[str]]:
         """Turned, a wide table fits a terminal or a notebook's cell."""
         rows = self.table()
         wide = len(rows[0]) >= len(rows)

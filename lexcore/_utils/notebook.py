@@ -6,7 +6,8 @@ import threading
 import time
 from typing import Any
 
-PATIENCE, PAUSE = 0.5, 0.2  # Seconds before a bar is worth drawing, and between its moves.
+BAR_DELAY = 0.5  # Seconds before a bar is worth drawing, here or in a terminal.
+BAR_PAUSE = 0.2  # Between its moves.
 
 
 class CellBar:
@@ -22,9 +23,9 @@ class CellBar:
         if done >= total:
             self._erase()
         elif self._due is None:
-            self._due = time.monotonic() + PATIENCE
+            self._due = time.monotonic() + BAR_DELAY
         elif time.monotonic() >= self._due:
-            self._due, self._shown = time.monotonic() + PAUSE, True
+            self._due, self._shown = time.monotonic() + BAR_PAUSE, True
             text = f"{task}: {done / total:.0%}"
             bar = f'<progress value="{done / total:.4f}"></progress> {html.escape(text)}'
             self._show({"text/html": bar, "text/plain": text})

@@ -66,7 +66,7 @@ class Own(str):
                 raise LexcoreError(
                     f"cannot load {text}: there is no file {file}, and no such module is installed"
                 ) from None
-            raise LexcoreError(f"cannot load {text}: {_told(error, str(file))}") from error
+            raise LexcoreError(f"cannot load {text}: {_one_line(error, str(file))}") from error
         finally:
             sys.path.remove(first)
         head, *rest = name.split(".")
@@ -82,7 +82,7 @@ class Own(str):
             if not self.typed or isinstance(error, LexcoreError | MemoryError):
                 raise
             file = getattr(getattr(self.function, "__code__", None), "co_filename", "")
-            raise LexcoreError(f"{self} failed: {_told(error, file)}") from error
+            raise LexcoreError(f"{self} failed: {_one_line(error, file)}") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
         """With its code, unless that is installed: a cluster's workers share no disk."""
@@ -188,7 +188,7 @@ def _restored(name: str, pickled: bytes, typed: bool) -> Own:
     return Own(name, pickle.loads(pickled), typed)
 
 
-def _told(error: Exception, file: str) -> str:
+def _one_line(error: Exception, file: str) -> str:
     """With the last line that it passed in the user's file."""
     lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
     where = f" (line {lines[-1]} of {Path(file).name})" if lines else ""

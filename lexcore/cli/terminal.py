@@ -16,17 +16,16 @@ from cyclopts import App, CycloptsError
 
 from lexcore import __version__
 from lexcore._utils import progress
+from lexcore._utils.notebook import BAR_DELAY
 from lexcore.errors import LexcoreError, on_command_line
 from lexcore.io.guard import guarding_inputs
 from lexcore.io.text import printable
 
-OBJECTS_PER_COLLECTION = 50_000
-"""At Python's own rate, looking for cycles takes a third of a short command's time."""
-
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-PATIENCE = 0.5  # Seconds before a progress bar is worth drawing.
+OBJECTS_PER_COLLECTION = 50_000
+"""At Python's own rate, looking for cycles takes a third of a short command's time."""
 
 
 def program(package: ModuleType, commands: Mapping[str, tuple[str, str]]) -> App:
@@ -133,7 +132,7 @@ def _progress_bar() -> Iterator[None]:
 
     def draw(task: str, done: float, total: float) -> None:
         nonlocal bar
-        due = bar is None and done < total and time.monotonic() - started > PATIENCE
+        due = bar is None and done < total and time.monotonic() - started > BAR_DELAY
         if due and sys.stderr.isatty():  # The terminal may have been closed since the start.
             from rich.console import Console
             from rich.progress import Progress

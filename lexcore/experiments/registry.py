@@ -49,8 +49,8 @@ class Experiment:
     """A title, if that picture also takes the place of a report's comparisons."""
     beside_paper: Callable[[Sequence[Condition]], Iterable[str]] | None = None
     """Text that sets its values beside a paper's."""
-    key: bool = True
-    """Whether that text has the marks which `published.KEY` explains."""
+    paper: str = ""
+    """Its authors, if that text has their values, with the marks that `published.KEY` explains."""
 
     def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
         """Its `check`, `data`, `trial` or `picture`."""
@@ -107,6 +107,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         trial="papers.fleischer_shapiro:table2_trial",
         command="reproduce table2 {files} {shared}",
         beside_paper=published.table2,
+        paper=published.AUTHORS,
     ),
     "table1": replace(
         _LEXICON,
@@ -115,6 +116,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         trial="papers.abstract_meanings:trial",
         command="reproduce table1 --learner {learner} --spread {spread}",
         beside_paper=published.table1,
+        paper=published.AUTHORS,
     ),
     "figure1": replace(
         _LEXICON,
@@ -125,6 +127,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         picture="lexicon_size:sizes_figure",
         chart="Information against the size of the lexicon",
         beside_paper=published.figure1,
+        paper=published.AUTHORS,
     ),
     "play": replace(
         _GAMES,
@@ -165,7 +168,6 @@ EXPERIMENTS: dict[str, Experiment] = {
         picture="games:concepts_figure",
         chart="Success on the objects held out",
         beside_paper=published.concepts,
-        key=False,
     ),
     "live": replace(_GAMES, picture="sensor_traces:streams_figure"),
 }
@@ -185,7 +187,8 @@ def experiment_of(result: Result) -> Experiment:
 
 def beside_paper(result: Result) -> list[str]:
     """Paragraphs that set a result beside its paper's values, if there are any."""
-    if not (tables := experiment_of(result).beside_paper):
+    row = experiment_of(result)
+    if not row.beside_paper:
         return []
     key = published.KEY if result.conditions[0].trials > 1 else published.NO_KEY
-    return [*tables(result.conditions), *([key] if experiment_of(result).key else [])]
+    return [*row.beside_paper(result.conditions), *([key] if row.paper else [])]

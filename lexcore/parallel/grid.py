@@ -15,7 +15,7 @@ from lexcore.result import Condition, Trial
 TrialFunction = Callable[[SeedSequence, bool], Trial]
 """Takes its seed, and whether to keep its arrays. Keeping them must not change the measures."""
 
-KEEPING = 100
+MAX_WITH_ARRAYS = 100
 """So many conditions keep their first trial's arrays. Those of a huge grid would dwarf its run."""
 MAX_CURVES = 10_000
 """So many trials keep their curves: the first ones of each condition."""
@@ -49,7 +49,7 @@ class Grid(NamedTuple):
     """One for each condition. They share their data, also when pickled together."""
     trials: int
     seed: int
-    forgiven: tuple[type[Exception], ...] = ()
+    tolerated: tuple[type[Exception], ...] = ()
     """The errors that fail one trial. Any other ends the run."""
 
     def run(self, numbers: range, seconds: float) -> Batch:
@@ -60,24 +60,28 @@ class Grid(NamedTuple):
             if time.perf_counter() - start > seconds:
                 break
         outcomes: list[Finished | Failed] = []
-        curved = max(MAX_CURVES // len(self.functions), 1)
         for _, alike in groupby(tried.items(), lambda at: (at[0] // self.trials, type(at[1]))):
-            row, results = zip(*alike, strict=True)
-            if isinstance(first := results[0], Failed):
-                outcomes += results
-                continue
-            columns = {n: np.array([r.measures[n] for r in results], float) for n in first.measures}
-            numbered = enumerate(results, row[0] % self.trials)
-            curves = [_numbered(r.curves, n) for n, r in numbered if r.curves and n < curved]
-            outcomes.append(Finished(row[0], Condition({}, columns, first.arrays, joined(curves))))
+            at, results = zip(*alike, strict=True)
+            outcomes += results if isinstance(results[0], Failed) else [self._merge(at[0], results)]
         return Batch(outcomes, len(tried), time.perf_counter() - start)
+
+    def _merge(self, first: int, trials: Sequence[Trial]) -> Finished:
+        """Trials of one condition, from number `first` on."""
+        measures = {n: np.array([t.measures[n] for t in trials], float) for n in trials[0].measures}
+        with_curves = max(MAX_CURVES // len(self.functions), 1)
+        curves = [
+            _numbered(each.curves, number)
+            for number, each in enumerate(trials, first % self.trials)
+            if each.curves and number < with_curves
+        ]
+        return Finished(first, Condition({}, measures, trials[0].arrays, joined(curves)))
 
     def _try(self, number: int) -> Trial | Failed:
         condition, trial = divmod(number, self.trials)
-        keep = trial == 0 and condition < KEEPING
+        keep = trial == 0 and condition < MAX_WITH_ARRAYS
         try:
             return self.functions[condition](trial_seed(self.seed, trial), keep)
-        except self.forgiven as error:
+        except self.tolerated as error:
             kind = "" if isinstance(error, LexcoreError) else f"{type(error).__name__}: "
             return Failed(number, " ".join(f"{kind}{error}".split()))
 

@@ -50,10 +50,10 @@ class Tally:
 
     def conditions(self, labels: Sequence[Mapping[str, Value]]) -> tuple[Condition, ...]:
         """A trial that failed has no measures, and `failed` marks it."""
-        conditions, flawless = [], self.finished.all()
+        conditions, all_finished = [], self.finished.all()
         for number, label in enumerate(labels):
             measures, arrays = dict(self._measures[number]), dict(self._arrays[number])
-            if not flawless:
+            if not all_finished:
                 measures["failed"] = 1.0 - self.finished[number]
             if causes := self.causes(number):
                 trials, messages = zip(*causes, strict=True)

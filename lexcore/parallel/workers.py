@@ -17,12 +17,14 @@ from typing import Any, NamedTuple
 
 from lexcore._utils import progress
 from lexcore._utils.cores import one_blas_thread
+from lexcore.errors import LexcoreError
 from lexcore.parallel.grid import Batch, Grid
 from lexcore.parallel.ledger import leave_to_parent
 
 FORKS = sys.platform == "linux"
 """A fork starts in milliseconds, and shares the data. Elsewhere, system libraries crash in it."""
 MAX_ON_WINDOWS = 61
+CANNOT_START = 'no worker process could start; a script needs if __name__ == "__main__":'
 
 Futures = Collection[Future[Batch]]
 
@@ -82,62 +84,84 @@ class _ProcessPool:
         self._grid = grid
         self._processes: dict[Any, Any] = {}
         self._busy: dict[Any, Future[Batch]] = {}
+        self._any_started = FORKS
 
     def submit(self, numbers: range, seconds: float) -> Future[Batch]:
-        pipe = next((each for each in self._processes if each not in self._busy), None)
-        self._busy[pipe := pipe or self._start()] = Future()
-        with suppress(OSError):  # `wait` will find it dead.
-            pipe.send((numbers, seconds))
+        idle = (each for each in self._processes if each not in self._busy)
+        pipe = next(idle, None) or self._start()
+        self._busy[pipe] = Future()
+        _send(pipe, (numbers, seconds))
         return self._busy[pipe]
 
     def wait(self, _: Futures, seconds: float) -> Iterator[Future[Batch]]:
-        ready: list[Any] = connection.wait(list(self._busy), seconds)
-        for pipe in ready:
-            try:
-                answer = pipe.recv()
-            except (EOFError, OSError):
-                self._join(pipe)
-                answer = ChildProcessError()
+        ready = connection.wait(list(self._busy), seconds)
+        for pipe in list(self._busy):
+            # A dead worker's pipe stays open if it has children, or never took it over on Windows.
+            if pipe not in ready and self._processes[pipe].is_alive():
+                continue
+            if (answer := self._answer(pipe)) is None:
+                self._any_started = True
+                _send(pipe, self._grid)
+                continue
             future = self._busy.pop(pipe)
             (future.set_result if isinstance(answer, Batch) else future.set_exception)(answer)
             yield future
 
     def close(self) -> None:
         for pipe, process in self._processes.items():
-            with suppress(OSError):
-                process.kill() if pipe in self._busy else pipe.send(None)
+            if pipe in self._busy:
+                process.kill()
+            else:
+                _send(pipe, None)
         for pipe in list(self._processes):
             self._join(pipe)
 
     def _start(self) -> Any:
         context: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(self._grid, theirs, not self._processes))
+        inherited = self._grid if FORKS else None
+        process = context.Process(target=_serve, args=(inherited, theirs, not self._processes))
         with theirs:
             process.start()
         self._processes[ours] = process
         return ours
+
+    def _answer(self, pipe: Any) -> Any:
+        """A batch, an error, or None from a worker that asks for the grid."""
+        with suppress(EOFError, OSError):
+            if pipe.poll():
+                return pipe.recv()
+        self._join(pipe)
+        return ChildProcessError() if self._any_started else LexcoreError(CANNOT_START)
 
     def _join(self, pipe: Any) -> None:
         self._processes.pop(pipe).join()
         pipe.close()
 
 
-def _serve(grid: Grid, pipe: Any, is_first: bool) -> None:
-    """The life of a worker process."""
+def _send(pipe: Any, message: object) -> None:
+    with suppress(OSError):  # The other end has died, which its reader will find.
+        pipe.send(message)
+
+
+def _serve(grid: Grid | None, pipe: Any, is_first: bool) -> None:
+    """The life of a worker process. One that is no fork asks for the grid once it has started."""
     _part_from_parent()
     if not is_first:  # One worker's notes stand for all.
         logging.disable(logging.INFO)
-    # These errors come from the pipe, when the parent has died.
-    with suppress(EOFError, OSError), one_blas_thread(), progress.watching(lambda *_: None):
+    with suppress(EOFError, OSError), progress.watching(lambda *_: None):
         for batch in iter(pipe.recv, None):
             answer: Batch | Exception
             try:
+                if grid is None:
+                    _send(pipe, None)
+                    grid = pipe.recv()
+                one_blas_thread()
                 answer = grid.run(*batch)
             except Exception as error:
                 error.add_note(f"In a worker process:\n{traceback.format_exc()}")
                 answer = error
-            pipe.send(answer)
+            _send(pipe, answer)
 
 
 def _part_from_parent() -> None:

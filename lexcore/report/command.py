@@ -12,16 +12,20 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from lexcore.experiments.inputs import ROLES
 from lexcore.experiments.registry import EXPERIMENTS, Experiment, experiment_of
-from lexcore.report.conditions import telling_settings
+from lexcore.report.conditions import independent_settings
 from lexcore.result import Result
 from lexcore.settings import Value
 from lexcore.sweeps.plan import DEFAULT
 
 REBUILT = "This run was made in Python, so the command is rebuilt from its settings."
+MODULE = "MODULE"
+WITHOUT_MODULE = ("learner", "perception", "partner_perception")
+"""These settings store a function from Python by its name alone."""
 
 
 class Repeat(NamedTuple):
@@ -33,6 +37,7 @@ class Repeat(NamedTuple):
 
 def repeat(result: Result) -> Repeat:
     row = EXPERIMENTS.get(result.swept, experiment_of(result))
+    result = _with_modules(result)
     plan = _plan(result, row) if result.swept else ""
     if result.command:
         return Repeat(result.command, "", plan)
@@ -40,10 +45,38 @@ def repeat(result: Result) -> Repeat:
         return Repeat("", "This run was made in Python, with the settings above.")
     command, beyond = ("sweep plan.toml -o sweep.h5", []) if plan else _command(result, row)
     note = REBUILT
+    if f"{MODULE}:" in command + plan:
+        note += f" For {MODULE}, write the file that holds your function."
     if lacking := [f"its own {role}" for role in result.from_python] + beyond:
         note += f" It gives other numbers without what only Python had: {'; '.join(lacking)}."
     lines = (shlex.join(["lexcore", *shlex.split(line)]) for line in command.split("\0"))
     return Repeat("\n".join(lines), note, plan)
+
+
+def _with_modules(result: Result) -> Result:
+    """Functions from Python, as a command names them. They are then no longer Python's alone."""
+    own = {n for n in result.from_python if any(c.settings.get(n) for c in result.conditions)}
+    varied = result.varied()
+
+    def typed(name: str, value: Value) -> Value:
+        module, _, function = str(value).rpartition(":")
+        built_in = value is None or (name in varied and _is_learner(value))
+        if module == "own" or (not module and name in WITHOUT_MODULE and not built_in):
+            return f"{MODULE}:{function}"
+        return value
+
+    conditions = tuple(
+        replace(c, settings={n: typed(n, v) if n in own else v for n, v in c.settings.items()})
+        for c in result.conditions
+    )
+    others = tuple(name for name in result.from_python if name not in own)
+    return replace(result, conditions=conditions, from_python=others)
+
+
+def _is_learner(name: Value) -> bool:
+    from lexcore.learners.registry import METHODS  # It brings Numba, which few pages need.
+
+    return name in METHODS
 
 
 def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
@@ -80,7 +113,7 @@ def _plan(result: Result, row: Experiment) -> str:
     fixed = {n: v for n, v in _changed(result, row).items() if n not in varied} | _reading(result)
     grid = {
         n: list({DEFAULT if (v := c.settings[n]) is None else v: 0 for c in result.conditions})
-        for n in telling_settings(result)
+        for n in independent_settings(result)
     }
     return "\n\n".join(
         header + "\n".join(f"{n} = {json.dumps(v, ensure_ascii=False)}" for n, v in table.items())

@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 
 
 def entries_of(result: Result) -> list[Entry]:
-    names = telling_settings(result)
+    names = independent_settings(result)
     labels = [
         ", ".join(phrase(name, each.settings.get(name)) for name in names)
         for each in result.conditions
@@ -52,7 +52,7 @@ def entries_of(result: Result) -> list[Entry]:
     return [Entry(*pair, result.seed) for pair in zip(labels, result.conditions, strict=True)]
 
 
-def telling_settings(result: Result, first: str | None = None) -> list[str]:
+def independent_settings(result: Result, first: str | None = None) -> list[str]:
     """The varied settings, less those that merely follow from earlier ones, or from `first`."""
     names: list[str] = []
     groups = 1
@@ -73,12 +73,20 @@ def measures_of(entries: Sequence[Entry], headlines: Sequence[str]) -> list[str]
     return [n for n in ordered if n not in chances and any(each.has(n) for each in entries)]
 
 
+def by_trial(entries: Sequence[Entry], measure: str) -> Floats:
+    """(trials, conditions), with NaN where there is no value."""
+    table = np.full((max(each.condition.trials for each in entries), len(entries)), np.nan)
+    for column, each in zip(table.T, entries, strict=True):
+        column[: len(each.values(measure))] = each.values(measure)
+    return table
+
+
 def unit(measure: str) -> str:
     return {"1": "", "game": "", "bit": "bits"}.get(unit_of(measure), unit_of(measure))
 
 
 def heading(measure: str) -> str:
-    return term(measure).label + (unit(measure) and f" ({unit(measure)})")
+    return f"{term(measure).label} ({unit(measure)})" if unit(measure) else term(measure).label
 
 
 def phrase(name: str, value: Value) -> str:

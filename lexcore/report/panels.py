@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.report.glossary import term
-from lexcore.report.plots import floor
+from lexcore.report.plots import floor, games
+from lexcore.report.plots.events import mark_events
 from lexcore.report.plots.places import dictionary, route_map, words
 from lexcore.report.plots.style import INK, Plot, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 
 MAX_STORIES, MAX_DEFINITIONS, MAX_AGENTS = 6, 24, 3
-NAME_LENGTH = 24
 ENDINGS = {
     Outcome.SUCCESS: ("success", "#5aa17f"),
     Outcome.NO_DISTINCTION: ("speaker has no distinction", "#64748b"),
@@ -66,8 +66,6 @@ def _curves(condition: Condition) -> Panel:
 
 
 def _game_curves(condition: Condition) -> Iterator[Plot]:
-    from lexcore.report.plots import games
-
     arrays, played = condition.arrays, condition.arrays["curves/games"].values
     if len(played) < 3:
         return
@@ -76,11 +74,12 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
         yield Plot("How the games ended", _drawn(_draw_endings, condition))
     if "competition/shares" in arrays:
         rivals = _drawn(games.draw_competition, _with_short_names(condition))
-        for line in rivals.axes[0].lines:
-            line.set_marker(".")  # A meaning that is seldom spoken of may have just one point.
         yield Plot("Words competing for one meaning", rivals)
     if size := next((n for n in ("words", "features") if f"curves/{n}" in arrays), None):
         figure = _curve(played, arrays[f"curves/{size}"].values, "games", size, (4.8, 3.4))
+        mark_events(axes := figure.axes[0], condition, played)
+        if axes.get_legend_handles_labels()[1]:
+            legend_below(axes)
         yield Plot(term(size).label, figure)
 
 
@@ -131,8 +130,6 @@ def _streams(condition: Condition) -> Panel:
 
 
 def _lexicon(condition: Condition) -> Panel:
-    from lexcore.report.plots import games
-
     if not (rows := games.dictionary(condition, MAX_DEFINITIONS)):
         return Panel()
     return Panel(
@@ -145,8 +142,6 @@ def _lexicon(condition: Condition) -> Panel:
 
 
 def _trees(condition: Condition) -> Panel:
-    from lexcore.report.plots import games
-
     population, plots = games.population_of(_with_short_names(condition)), []
     for agent in range(min(MAX_AGENTS, len(population))):
         figure = new_figure(3.7, 1 + 0.4 * min(population.settings.channels, games.MAX_CHANNELS))
@@ -158,8 +153,6 @@ def _trees(condition: Condition) -> Panel:
 
 
 def _senses(condition: Condition) -> Panel:
-    from lexcore.report.plots import games
-
     population = games.population_of(condition)
     figure = new_figure(9.6, 1.6 + 0.25 * min(population.settings.channels, games.MAX_ROWS))
     games.draw_senses(axes := figure.subplots(), population)
@@ -190,7 +183,7 @@ SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
 
 
 def _with_short_names(condition: Condition) -> Condition:
-    names = [fitted(name, NAME_LENGTH) for name in condition.arrays["channel_names"].values]
+    names = [fitted(name, games.NAME_LENGTH) for name in condition.arrays["channel_names"].values]
     short = Quantity(np.array(names, object), "text")
     return replace(condition, arrays={**condition.arrays, "channel_names": short})
 
@@ -218,7 +211,9 @@ def _draw_endings(axes: Axes, condition: Condition) -> None:
     seen = counts.any(axis=0)
     shares = counts[:, seen] / counts.sum(axis=1, keepdims=True).clip(1)
     labels, shades = np.array([ENDINGS[outcome] for outcome in Outcome])[seen].T.tolist()
-    axes.stackplot(condition.arrays["curves/games"].values, shares.T, labels=labels, colors=shades)
+    played = condition.arrays["curves/games"].values
+    axes.stackplot(played, shares.T, labels=labels, colors=shades)
+    mark_events(axes, condition, played)
     axes.set(ylabel="share", ylim=(0, 1), xmargin=0)
     count_along(axes, "games")
     legend_below(axes)

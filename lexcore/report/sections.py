@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lexcore.experiments.registry import beside_paper, experiment_of
 from lexcore.report.command import repeat
-from lexcore.report.conditions import Entry, entries_of, heading, measures_of, telling_settings
+from lexcore.report.conditions import Entry, entries_of, heading, independent_settings, measures_of
 from lexcore.report.panels import panels_of
 from lexcore.report.plots.comparisons import interval_plot, setting_plots
 from lexcore.report.plots.paper import curve_plots
@@ -27,12 +27,12 @@ class Section:
     def __init__(self, name: str, result: Result) -> None:
         row, entries = experiment_of(result), entries_of(result)
         self.name, self.result, self.entries, self.repeat = name, result, entries, repeat(result)
-        self.beside_paper = "\n\n".join(beside_paper(result))
+        self.paper, self.beside_paper = row.paper, "\n\n".join(beside_paper(result))
         self.measures = measures_of(entries, row.headlines)
         main = [each for each in self.measures if each in row.headlines] or self.measures
         self.headlines = main = main[:MAX_HEADLINES]
         is_grid = len(entries) > MAX_COLUMNS or result.swept
-        self.grid = grid = telling_settings(result) if is_grid else []
+        self.grid = grid = independent_settings(result) if is_grid else []
         """The settings that it spans, if the run is one."""
         self.verdict = result.verdict or ([_extremes(entries, main[0])] if grid and main else [])
         if row.chart:

@@ -58,7 +58,7 @@ def read_plan(plan: PathLike | Mapping[str, Any], **overrides: int | None) -> Sw
         parsed = _parse(plan, Path())
     else:
         text = read_text(Path(plan), MAX_BYTES, "a plan")
-        with blaming(str(plan)):
+        with errors_in(str(plan)):
             parsed = _parse(_load(text), Path(plan).parent)
     given = {name: value for name, value in overrides.items() if value is not None}
     parsed = replace(parsed, run=replace(parsed.run, **given))
@@ -77,7 +77,8 @@ def describe(point: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def blaming(where: str) -> Iterator[None]:
+def errors_in(where: str) -> Iterator[None]:
+    """Their messages begin with `where`."""
     try:
         yield
     except LexcoreError as error:
@@ -101,6 +102,7 @@ def _load(text: str) -> dict[str, Any]:
 
 
 def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
+    # Sort what was written into the top, the fixed settings and the grid.
     top = _keys(document)
     keys = ["experiment", *ROLES, *_names(Trials), *TABLES]
     fixed, grid = (_table(top.pop(name, {}), name) for name in TABLES)
@@ -112,6 +114,8 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
             if table is grid and _is_list(grid[name]):
                 raise LexcoreError(f"{name} cannot be varied; give it once, at the top of the plan")
             _put(top, name, table.pop(name))
+
+    # Refuse what the experiment does not take, or not there.
     name = _experiment(top, keys)
     del top["experiment"]
     experiment = EXPERIMENTS[name]
@@ -131,13 +135,15 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
         raise LexcoreError(f"{key} cannot be varied; put it under [settings]")
     if "game" in experiment.defaults and "game" in fixed | grid:
         raise LexcoreError('to choose or vary the game, write experiment = "play"')
+
+    # Find the files, and import the user's functions.
     reading = ReadSettings.of(_values({key: fixed.pop(key, None) for key in about_reading}))
     inputs = {role: _files(role, top.get(role, []), folder) for role in experiment.takes}
     fixed = with_functions(experiment.settings, fixed, folder)
     grid = {key: _ordered(values) for key, values in grid.items()}
     for key in grid.keys() & {s.name for s in fields(experiment.settings) if "own" in s.metadata}:
         each = (with_functions(experiment.settings, {key: v}, folder)[key] for v in grid[key])
-        grid[key] = _told_apart(list(each))
+        grid[key] = _with_distinct_names(list(each))
     return SweepPlan(name, inputs, reading, fixed, grid, Trials.among(_values(top)))
 
 
@@ -212,7 +218,7 @@ def _values(table: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _told_apart(values: list[Any]) -> list[Any]:
+def _with_distinct_names(values: list[Any]) -> list[Any]:
     """Functions that share a name, as lambdas do, get a number."""
     return [
         Own(f"{each}_{place + 1}", each.function)

@@ -21,7 +21,7 @@ from lexcore.parallel.trials import run_grid
 from lexcore.parallel.workers import processes
 from lexcore.result import Result
 from lexcore.settings import Settings, Value
-from lexcore.sweeps.plan import SweepPlan, blaming, describe, read_plan
+from lexcore.sweeps.plan import SweepPlan, describe, errors_in, read_plan
 from lexcore.sweeps.verdict import MAX_FAILURES, failures, verdict
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ def _prepare(plan: SweepPlan) -> Prepared:
     experiment = EXPERIMENTS[plan.experiment]
     asked = []
     for point in plan.points():  # All are checked before any file is read.
-        with blaming(name := describe(point)):
+        with errors_in(name := describe(point)):
             asked.append((name, plan.settings(point)))
     if experiment.check:
         experiment.function("check")([settings for _, settings in asked])
@@ -115,14 +115,14 @@ def _prepare(plan: SweepPlan) -> Prepared:
     trial = experiment.function("trial")
     distinct: dict[Settings, tuple[str, Any]] = {}
     for number, (name, settings) in enumerate(asked):
-        with blaming(name), progress.part("preparing", number, number + 1, len(asked) + 1):
+        with errors_in(name), progress.part("preparing", number, number + 1, len(asked) + 1):
             actual, data = shared.prepare(settings)
         distinct.setdefault(actual, (name, data))
     if len(distinct) < len(asked):
         log.warning("only %d of the %d conditions differ", len(distinct), len(asked))
     functions = tuple(partial(trial, s, data) for s, (_, data) in distinct.items())
     return Prepared(
-        grid=Grid(functions, plan.trials, plan.run.seed, forgiven=(Exception,)),
+        grid=Grid(functions, plan.trials, plan.run.seed, tolerated=(Exception,)),
         labels=[{"experiment": plan.experiment} | each.as_dict() for each in distinct],
         names=[name for name, _ in distinct.values()],
         data=shared,
@@ -132,13 +132,13 @@ def _prepare(plan: SweepPlan) -> Prepared:
 def _run(
     grid: Grid, tally: Tally, journal: Callable[[Finished], None], scheduler: Any, jobs: int | None
 ) -> None:
-    told: set[str] = set()
+    reported: set[str] = set()
 
     def note(outcome: Finished | Failed) -> None:
         if isinstance(outcome, Finished):
             journal(outcome)  # Failures are left out, so that a resumed sweep tries them again.
-        elif outcome.cause not in told and len(told) < MAX_FAILURES:
-            told.add(outcome.cause)
+        elif outcome.cause not in reported and len(reported) < MAX_FAILURES:
+            reported.add(outcome.cause)
             log.warning("a trial failed, and the rest go on: %s", outcome.cause)
 
     if scheduler is None:

@@ -23,6 +23,24 @@ def verdict(
     if failed := tally.finished.size - int(tally.finished.sum()):
         yield f"{failed:,} of {tally.finished.size:,} trials failed, and are left out of the means."
         yield from failures(names, tally)[:MAX_FAILURES]
+    yield from _main_measure(plan, conditions, names, tally)
+    if list(plan.grid) == ["committed"]:
+        yield from _threshold(conditions)
+    yield from _changing_defaults(plan, conditions)
+
+
+def failures(names: Sequence[str], tally: Tally) -> list[str]:
+    return [
+        f"Trial {trial}{f' with {name}' if name else ''} failed: {message}"
+        for number, name in enumerate(names)
+        for trial, message in tally.causes(number)
+    ]
+
+
+def _main_measure(
+    plan: SweepPlan, conditions: Sequence[Condition], names: Sequence[str], tally: Tally
+) -> Iterator[str]:
+    """Of the experiment's scores, the first that most conditions have, and that has any value."""
     having = {
         headline: [n for n, each in enumerate(conditions) if each.measures.keys() >= {*headline}]
         for headline in EXPERIMENTS[plan.experiment].scores
@@ -32,9 +50,10 @@ def verdict(
         if not all(np.isnan(values).all() for values in scores.values()):
             yield from _extremes(" less ".join(headline), scores)
             yield from _gaps(headline[0], scores)
-            break
-    if list(plan.grid) == ["committed"]:
-        yield from _threshold(conditions)
+            return
+
+
+def _changing_defaults(plan: SweepPlan, conditions: Sequence[Condition]) -> Iterator[str]:
     first = conditions[0].settings
     if following := [
         name
@@ -45,14 +64,6 @@ def verdict(
             f"The conditions also differ in their default {', '.join(following)}. "
             "What is under [settings] stays the same in all."
         )
-
-
-def failures(names: Sequence[str], tally: Tally) -> list[str]:
-    return [
-        f"Trial {trial}{f' with {name}' if name else ''} failed: {message}"
-        for number, name in enumerate(names)
-        for trial, message in tally.causes(number)
-    ]
 
 
 def _scores(condition: Condition, measure: str, chance: str | None = None) -> Floats:
@@ -67,9 +78,10 @@ def _extremes(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
             f"{measure} is highest with {high} ({known[high]}), "
             f"and lowest with {low} ({known[low]})."
         )
+    elif len(known) > 1:
+        yield f"{measure} is {known[low]} in {len(known):,} conditions."
     else:
-        where = f" in {len(known):,} conditions" if len(known) > 1 else low and f" with {low}"
-        yield f"{measure} is {known[low]}{where}."
+        yield f"{measure} is {known[low]}{f' with {low}' if low else ''}."
 
 
 def _threshold(conditions: Sequence[Condition]) -> Iterator[str]:

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from lexcore.measures.confidence import Interval, difference
-from lexcore.report.conditions import entries_of, telling_settings
+from lexcore.report.conditions import entries_of, independent_settings
 from lexcore.report.plots.comparisons import pooled, setting_plots
 from lexcore.result import Condition, Result
 
@@ -57,7 +57,7 @@ def test_a_setting_that_follows_from_another_names_no_condition():
             for r in (True, False)
         ]
     )
-    assert telling_settings(result) == ["agents", "repair"]
+    assert independent_settings(result) == ["agents", "repair"]
     assert entries_of(result)[1].label == "agents 2, repair off"
 
 

@@ -208,7 +208,8 @@ def test_the_seed_decides(method):
 @both_methods
 def test_memory_stays_below_the_data(method):
     data = uniform(20_000, 64).astype(np.float32)
-    SOM(method=method).fit(data[:9]).quantization_error(data[:9])
+    first = SOM(15, 15, method=method, epochs=1).fit(data)  # It loads every kernel.
+    first.quantization_error(data), first.topographic_error(data)
     tracemalloc.start()
     som = SOM(15, 15, method=method, epochs=1).fit(data)
     som.quantization_error(data), som.topographic_error(data)

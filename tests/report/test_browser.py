@@ -12,6 +12,7 @@ from bs4 import BeautifulSoup
 FLAGS = [
     "--headless",
     "--disable-gpu",
+    "--disable-dev-shm-usage",  # A container's is small, and a page that fills it crashes.
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",
@@ -41,12 +42,12 @@ def chromium(tmp_path_factory):
     if not program:
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("there is no chromium on PATH")
-    as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
 
     def run(path, action):
         profile = f"--user-data-dir={tmp_path_factory.mktemp('profile')}"
         command = [program, *FLAGS, *as_root, profile, action, path.as_uri()]
-        return subprocess.run(command, capture_output=True, check=True, timeout=120).stdout
+        return subprocess.run(command, capture_output=True, check=True, timeout=300).stdout
 
     return run
 

@@ -1,6 +1,8 @@
+import runpy
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import networkx as nx
@@ -10,6 +12,7 @@ import pytest
 import lexcore
 from lexcore.experiments.population.play import resume
 from lexcore.report.command import REBUILT, repeat
+from tests.sweeps.running import RULES
 
 TWO = lexcore.Trials(trials=2, seed=7, jobs=1)
 GAMES = lexcore.GameSettings(game="language", agents=4, games=300, repair=False, network="ring")
@@ -101,6 +104,31 @@ def test_a_users_functions_are_noted_whatever_their_names():
 
     views = np.random.default_rng(0).random((100, 4))
     assert lexcore.learn(views, learner=imitation, trials=1).from_python == ("learner", "inputs")
+
+
+@pytest.mark.parametrize("kind", ["learn", "play", "sweep"])
+def test_a_function_from_python_needs_only_its_file(kind, drive_file, lexcore_cli, monkeypatch):
+    monkeypatch.chdir(drive_file.parent)
+    Path("mine.py").write_text(RULES)
+    own = SimpleNamespace(**runpy.run_path("mine.py"))
+    learners = {
+        "experiment": "table1",
+        "trials": 2,
+        "grid": {"learner": ["infomax", own.by_halves]},
+    }
+    result = {
+        "learn": lambda: lexcore.learn(
+            drive_file, perception=own.few_beams, learner=own.by_halves, trials=1
+        ),
+        "play": lambda: lexcore.play("naming", TWO, alignment=own.gentle),
+        "sweep": lambda: lexcore.sweep(learners),
+    }[kind]()
+    lexcore.save_result(result, f"{kind} from Python.h5")
+    command, note, plan = repeat(lexcore.load_result(f"{kind} from Python.h5"))
+    assert note == f"{REBUILT} For MODULE, write the file that holds your function."
+    Path("plan.toml").write_text(plan.replace("MODULE", "mine.py"))
+    rows = lexcore_cli(*shlex.split(command.replace("MODULE", "mine.py"))[1:], "--json").json
+    assert [row["measures"] for row in rows] == [row["measures"] for row in result.rows()]
 
 
 def test_the_origin_of_a_run_of_format_1_is_inferred_on_loading(tmp_path):

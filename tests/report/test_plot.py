@@ -114,6 +114,17 @@ def test_a_report_has_the_bands_of_several_trials(rules):
     assert not banded(lexcore.play("naming"))
 
 
+def test_every_plot_along_the_games_marks_an_event():
+    result = lexcore.play("guessing", games=600, trials=2, change_at=300)
+    figures = [result.plot(), *lexcore.report_page(result).figures.values()]
+    along = [axes for f in figures for axes in f.axes if axes.get_xlabel().lower() == "games"]
+    assert len(along) >= 5
+    for axes in (each for each in along if each.get_xlim()[1] > 350):
+        (line,) = (each for each in axes.lines if each.get_label() == "the world changes")
+        assert line.get_xdata()[0] == 300
+        assert "the world changes" in legend(axes.figure)
+
+
 def test_learners_curves_have_steps():
     result = lexcore.table1(trials=3)
     assert list(result.curves()) == ["error", "trial", "step", "disagreement"]

@@ -122,8 +122,9 @@ def test_too_many_views_are_refused(drive, monkeypatch):
 
 
 def test_only_the_first_conditions_keep_arrays():
-    result = swept("naming", grid={"games": range(1, work.KEEPING + 3)})
-    assert [bool(each.arrays) for each in result.conditions] == [True] * work.KEEPING + [False] * 2
+    result = swept("naming", grid={"games": range(1, work.MAX_WITH_ARRAYS + 3)})
+    *first, last_but_one, last = (bool(each.arrays) for each in result.conditions)
+    assert (all(first), last_but_one, last) == (True, False, False)
 
 
 @pytest.mark.parametrize("plan", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)

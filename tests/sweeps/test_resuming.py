@@ -48,6 +48,19 @@ def test_so_do_workers_that_are_not_forks(tmp_path, undisturbed, monkeypatch):
     assert_same(lexcore.sweep(long_plan(tmp_path), jobs=2), undisturbed)
 
 
+@pytest.mark.slow
+def test_a_script_that_every_worker_would_run_again_is_told_so_at_once(tmp_path):
+    (tmp_path / "unguarded.py").write_text(
+        "import lexcore.parallel.workers\n"
+        "lexcore.parallel.workers.FORKS = False\n"
+        f"lexcore.sweep({NAMING}, jobs=1)\n"
+    )
+    with started("unguarded", cwd=tmp_path) as script:
+        _, said = script.communicate(timeout=90)
+    assert said.endswith(f"LexcoreError: {pools.CANNOT_START}\n")
+    assert said.count("RuntimeError:") == 1
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_the_same_command_resumes(tmp_path, output, undisturbed, lexcore_cli, gate, ending):
     arguments = ["sweep", long_plan(tmp_path), "-o", output, "--jobs", 2]

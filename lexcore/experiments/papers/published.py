@@ -1,4 +1,4 @@
-"""What Fleischer and Shapiro report, and how our results stand beside it."""
+"""The papers' tables with our results, beside the values that Fleischer and Shapiro report."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from lexcore.result import Condition, Estimate, format_table
 
 Error = Literal["none", "systematic", "random"]
 
+AUTHORS = "Fleischer and Shapiro"
 ERRORS: tuple[Error, ...] = ("none", "systematic", "random")
 SIZES = (5, 10, 15, 20)
 TEST_MEANINGS = 200

@@ -10,8 +10,9 @@ from matplotlib.ticker import LogFormatter, StrMethodFormatter
 
 from lexcore._utils.arrays import Array, Floats
 from lexcore.measures.confidence import Interval, bands, exponent
-from lexcore.report.conditions import Entry, heading, spoken
+from lexcore.report.conditions import Entry, by_trial, heading, spoken
 from lexcore.report.plots.comparisons import levels_of, mark_published, numeric
+from lexcore.report.plots.events import mark_events
 from lexcore.report.plots.style import count_along, fitted
 from lexcore.result import STEPS, Condition
 
@@ -33,15 +34,19 @@ MAX_HALF_WIDTH = 40
 
 
 def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fits:
-    counts, steps = [], set()
+    counts, steps, played = [], set(), []
     for (label, entries), look in zip(lines.items(), _looks(), strict=False):
         for condition in (e.condition for e in entries if measure in e.condition.all_curves()):
             step, x, table = _on_one_axis(condition, measure)
             mean, low, high = bands(table)
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
             axes.plot(x, mean, label=fitted(label, 48), **look | NO_MARKER)
+            if step == "game":
+                played.append((condition, x))
             counts.append(len(table))
             steps.add(step)
+    for condition, games in played:
+        mark_events(axes, condition, games)
     count_along(axes, "Games" if steps == {"game"} else "Steps of learning")
     if steps == {"game"} and log:
         axes.set_xscale("log")
@@ -67,7 +72,7 @@ def draw_against(axes: Axes, lines: Lines, measure: str, setting: str, log: bool
         if not at:
             continue
         x, points = np.array(sorted(at), float), [at[place] for place in sorted(at)]
-        mean, low, high = bands(table := _table(points, measure))
+        mean, low, high = bands(table := by_trial(points, measure))
         whole = np.array([each.known(measure) == each.condition.trials for each in points])
 
         # What the means add up to, and its words for the legend.
@@ -97,7 +102,7 @@ def draw_against(axes: Axes, lines: Lines, measure: str, setting: str, log: bool
 
 def draw_conditions(axes: Axes, lines: Lines, measure: str) -> Fits:
     named = [(label, each) for label, entries in lines.items() for each in entries]
-    mean, low, high = bands(_table([each for _, each in named], measure))
+    mean, low, high = bands(by_trial([each for _, each in named], measure))
     axes.vlines(range(len(named)), low, high, color=COLOURS[0])
     axes.plot(mean, "o", color=COLOURS[0])
     _mark_chance(axes, np.arange(len(named)), [each for _, each in named], measure, COLOURS[0])
@@ -129,14 +134,6 @@ def _on_one_axis(condition: Condition, measure: str) -> tuple[str, Floats, Float
     xs, ys = (np.split(curves[name].astype(float), starts) for name in (step, measure))
     x = max(xs, key=lambda each: each[-1])
     return step, x, np.array([np.interp(x, *trial) for trial in zip(xs, ys, strict=True)])
-
-
-def _table(entries: Sequence[Entry], measure: str) -> Floats:
-    """(trials, conditions)"""
-    table = np.full((max(each.condition.trials for each in entries), len(entries)), np.nan)
-    for column, each in zip(table.T, entries, strict=True):
-        column[: len(each.values(measure))] = each.values(measure)
-    return table
 
 
 def _draw_power_law(

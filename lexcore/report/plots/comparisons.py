@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from lexcore._utils.arrays import Floats
 from lexcore.measures.confidence import Interval
-from lexcore.report.conditions import Entry, heading, phrase, spoken, unit
+from lexcore.report.conditions import Entry, by_trial, heading, phrase, spoken, unit
 from lexcore.report.glossary import term
 from lexcore.report.plots.style import INK, Plot, colours, fitted, new_figure
 from lexcore.settings import Value
@@ -66,10 +66,7 @@ def setting_plots(entries: Sequence[Entry], measure: str, varied: Sequence[str])
 
 def pooled(entries: Sequence[Entry], measure: str) -> Floats:
     """Each trial's mean over conditions. They share its seed, so only trials are independent."""
-    table = np.full((len(entries), max(len(each.values(measure)) for each in entries)), np.nan)
-    for row, each in zip(table, entries, strict=True):
-        row[: len(each.values(measure))] = each.values(measure)
-    means: Floats = np.ma.masked_invalid(table).mean(axis=0).filled(np.nan)
+    means: Floats = np.ma.masked_invalid(by_trial(entries, measure)).mean(axis=1).filled(np.nan)
     return means
 
 

@@ -13,12 +13,12 @@ from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import Feature, Trait, describe, spell
 from lexcore.games.population import Population
 from lexcore.games.settings import GameSettings
+from lexcore.report.plots.events import mark_events
 from lexcore.report.plots.style import colours, count_along, fitted, legend_below, new_figure
 from lexcore.result import Condition
 
 MAX_CHANNELS, MAX_WORDS, MAX_ROWS = 12, 40, 16
 NAME_LENGTH = 24
-EVENTS = {"sensors fail": "-.", "the world changes": ":"}
 CURVES = {
     "communicative_success": ("communicative success", "-"),
     "discriminative_success": ("failure in discrimination", "-"),
@@ -81,7 +81,7 @@ def draw_success(axes: Axes, condition: Condition) -> None:
         if curve is not None and not np.isnan(curve.values).all():
             values = 1 - curve.values if name == "discriminative_success" else curve.values
             axes.plot(games, values, style, color=colour, label=label)
-    _mark_events(axes, condition, games[-1])
+    mark_events(axes, condition, games)
     _finish(axes, "share")
 
 
@@ -94,14 +94,14 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
     contested = np.flatnonzero(shares[:, 0] < 1).max(initial=0)
     games, shares = games[: 2 * contested + 5], shares[: 2 * contested + 5]
     for colour, word, share in zip(colours(len(words)), words.tolist(), shares.T, strict=True):
-        said = ~np.isnan(share)
-        axes.plot(games[said], share[said], color=colour, label=spell(word))
+        said = ~np.isnan(share)  # A meaning that is seldom spoken of may have just one point.
+        axes.plot(games[said], share[said], ".-", color=colour, label=spell(word))
     names, text = condition.arrays["channel_names"].values.tolist(), f"o{meaning}"
     if GameSettings.among(condition.settings).game_type.sensing:
         scaling = Scaling.among(condition.arrays, len(names))
         text = describe((Feature.of(int(meaning)),), names, scaling)
     axes.set_title(f"Words for {text}", parse_math=False)
-    _mark_events(axes, condition, games[-1])
+    mark_events(axes, condition, condition.arrays["curves/games"].values, until=games[-1])
     _finish(axes, "share of its mentions")
 
 
@@ -182,7 +182,7 @@ def concepts_figure(*conditions: Condition) -> Figure:
             axes.plot(*curves, color=colour, label=each.settings["concepts"])
         chance = max(each["chance_success"].mean for each in kinds)
         axes.axhline(chance, color="0.6", linestyle="--", label="chance")
-        _mark_events(axes, kinds[0], kinds[0].arrays["curves/games"].values[-1])
+        mark_events(axes, kinds[0], kinds[0].arrays["curves/games"].values)
         axes.set_title(str(part), fontsize="medium")
         axes.set(ylim=(0, 1.02), ylabel="success on objects held out")
         count_along(axes, "games")
@@ -198,14 +198,6 @@ def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Seq
     panels = figure.subplots(1, len(agents), sharex=True, sharey=True, squeeze=False)[0]
     for axes, agent in zip(panels, agents, strict=True):
         draw_trees(axes, population, agent)
-
-
-def _mark_events(axes: Axes, condition: Condition, last_shown: float) -> None:
-    settings = GameSettings.among(condition.settings)
-    first = condition.arrays["curves/games"].values[-1] - settings.length  # Of a resumed run.
-    for event, game in settings.events.items():
-        if first <= game <= last_shown:
-            axes.axvline(game, color="0.2", linewidth=1, linestyle=EVENTS[event], label=event)
 
 
 def _finish(axes: Axes, label: str) -> None:

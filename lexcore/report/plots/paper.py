@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from lexcore.errors import LexcoreError
 from lexcore.experiments.registry import experiment_of
-from lexcore.report.conditions import Entry, entries_of, measures_of, spoken, telling_settings
+from lexcore.report.conditions import Entry, entries_of, independent_settings, measures_of, spoken
 from lexcore.report.glossary import term
 from lexcore.report.plots import bands
 from lexcore.report.plots.comparisons import levels_of, numeric
@@ -114,7 +114,7 @@ def _usual_axis(
     curves: Sequence[str],
     final: Sequence[str],
 ) -> str:
-    levels = {name: levels_of(entries, name) for run in runs for name in telling_settings(run)}
+    levels = {name: levels_of(entries, name) for run in runs for name in independent_settings(run)}
     counts = {name: len(values) for name, values in levels.items() if numeric(values)}
     finest = max(counts, key=lambda name: counts[name], default="")
     has_curve = measure in curves if measure else bool(curves)
@@ -137,9 +137,9 @@ def _lines(runs: Mapping[Any, Result], against: str | None) -> dict[str, list[En
     """By their names. A line joins the conditions that differ only along the axis."""
     lines: dict[str, list[Entry]] = {}
     for name, run in runs.items():
-        telling = [each for each in telling_settings(run, against) if each != against]
+        others = [each for each in independent_settings(run, against) if each != against]
         for entry in entries_of(run):
-            values = {setting: entry.condition.settings.get(setting) for setting in telling}
+            values = {setting: entry.condition.settings.get(setting) for setting in others}
             parts = [
                 value.removeprefix("own:") if isinstance(value, str) else f"{n} {spoken(value)}"
                 for n, value in values.items()
