@@ -19,6 +19,8 @@ directives = {
 }
 # These let plain loops become vector code, which rounds alike on every processor.
 flags = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# GCC would otherwise unroll the loops over lanes, and lose their sums from the registers.
+flags += ["--param=max-completely-peel-times=8", "--param=unroll-jam-max-unroll=0"]
 extensions = [
     Extension(
         ".".join(source.relative_to("ext").with_suffix("").parts),

@@ -23,6 +23,7 @@ VARIANTS = {
 OWN_VARIANTS = {
     "own forms": {"shared_forms": False, "invention": 0.5},
     "inattentive": {"attention": False, "blind": 2},
+    "large scenes": {"channels": 36, "context": 18, "blind": 9},
     "growing": {"forms": 4, "agents": 2},
 }
 

@@ -119,14 +119,13 @@ cdef class Dialogue(Society):
                     self.world[place, channel] = uniform(&self.random)
         self.cast(NONE, NONE)
         self.turn.seen.rows.resize(objects)
+        self.turn.heard.rows.resize(objects)
         for place in range(objects):
             drawn = self.present[below(&self.random, self.present.size())]
             while self.drawn_in[drawn] == self.games:
                 drawn = self.present[below(&self.random, self.present.size())]
             self.drawn_in[drawn], self.context[place] = self.games, drawn
-            self.turn.seen.rows[place] = &self.world[drawn, 0]
-        if self.talking:
-            self.turn.heard.rows = self.turn.seen.rows
+            self.turn.seen.rows[place] = self.turn.heard.rows[place] = &self.world[drawn, 0]
         self.sense(self.turn.seen, &self.random)
         place = self.choose_topic(self.turn.seen.rows.data(), objects, self.sensors.channels)
         self.turn.seen.topic = place
@@ -171,7 +170,8 @@ cdef class Dialogue(Society):
     cdef inline int hear(self) except -1 nogil:
         cdef int reading = self.concepts.interpret(self.turn, self.turn.said)
         self.guess = NONE if reading == UNKNOWN else reading
-        self.recent[self.utterances % RECENT] = self.turn.said
+        said = &self.turn.said  # With "=", Cython would make a copy of it first.
+        self.recent[self.utterances % RECENT].assign(said.begin(), said.end())
         self.utterances += 1
         if self.turn.heard.topic == NONE:
             return POINTING_LOST

@@ -91,7 +91,8 @@ cdef class Gaussians(Concepts):
 
     cdef int be_born(self, int agent) except -1 nogil:
         cdef Agent newborn
-        newborn.words.clock = newborn.stride = 0
+        forget_all(newborn.words)
+        newborn.stride = 0
         self.agents[agent] = newborn
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
@@ -140,7 +141,8 @@ cdef class Gaussians(Concepts):
         self.fits.assign(turn.heard.rows.size(), 0)
         for place in range(self.fits.size()):
             self.compare(hearer, self.understood, 1, turn.heard.rows[place], &self.fits[place])
-        return sole_best(self.fits.data(), self.fits.size())
+        fits, objects = self.fits.data(), self.fits.size()
+        return sole_best(fits, objects, highest(fits, objects))
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
         cdef Agent* speaker = &self.agents[turn.seen.agent]
@@ -213,8 +215,7 @@ cdef class Gaussians(Concepts):
 
     cdef int say(self, Turn& turn) except -1 nogil:
         cdef Agent* speaker = &self.agents[turn.seen.agent]
-        turn.said.push_back(speaker.words.forms[self.spoken])
-        turn.meant = turn.said
+        say_word(speaker.words, self.spoken, turn)
         if turn.telling:
             self.append(speaker, self.spoken, self.meant)
         return SUCCESS

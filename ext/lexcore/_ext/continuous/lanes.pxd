@@ -4,7 +4,7 @@ No sum changes its order with the width of the vectors, so every processor gives
 Cython reads a bare 1 beside a float as a double, so the loops cast their numbers.
 """
 
-from libc.stdint cimport INT32_MAX, INT32_MIN, int32_t, uintptr_t
+from libc.stdint cimport INT32_MAX, INT64_MIN, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
 from libcpp.vector cimport vector
 
 cdef extern from *:
@@ -43,6 +43,12 @@ cdef inline float* start(vector[float]& store) noexcept nogil:
     return <float*>((<uintptr_t>store.data() + 63) & ~<uintptr_t>63)
 
 
+cdef inline void fill(float* lanes, float value) noexcept nogil:
+    cdef size_t lane
+    for lane in range(LANES):
+        lanes[lane] = value
+
+
 cdef inline int32_t rank(float x) noexcept nogil:
     """A whole number that sorts as x does. Compilers vectorise the greatest of these only."""
     cdef Bits bits
@@ -52,13 +58,12 @@ cdef inline int32_t rank(float x) noexcept nogil:
 
 cdef inline wide find_greatest(int count, Given values, int* place) noexcept nogil:
     """The first of the greatest, in an array that is padded to whole vectors."""
-    cdef int32_t i, value, greatest = INT32_MIN, first = count, length = padded(count)
-    for i in range(length):
-        value = rank(values[i])
-        greatest = max(value if i < count else INT32_MIN, greatest)
-    for i in range(length):
-        first = min(i if rank(values[i]) == greatest else count, first)
-    place[0] = first
+    cdef int32_t i, length = padded(count)
+    cdef int64_t key, greatest = INT64_MIN
+    for i in range(length):  # A key sorts by value, and then by place.
+        key = <uint64_t><uint32_t>rank(values[i]) << 32 | <uint32_t>~i
+        greatest = max(key if i < count else INT64_MIN, greatest)
+    place[0] = ~<int32_t>greatest
 
 
 cdef inline float decay(float x) noexcept nogil:

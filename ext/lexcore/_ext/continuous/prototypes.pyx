@@ -6,11 +6,10 @@ the best score, and then takes a step up the likelihood of the topic under a sof
 """
 
 cimport cython
-from libc.math cimport INFINITY, NAN, sqrtf
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from lexcore._ext.continuous.lanes cimport LANES, allot, decay, find_greatest, padded, start
+from lexcore._ext.continuous.lanes cimport *
 from lexcore._ext.continuous.ring cimport *
 from lexcore._ext.continuous.words cimport *
 from lexcore._ext.engine cimport *
@@ -36,7 +35,7 @@ cdef struct Agent:
     Words words  # Their forms,
     vector[float] vectors  # and their senses.
     vector[float] scales  # 3 × width: each channel's count of values, mean and spread.
-    vector[float] trust  # Partners × channels; empty if partners are not told apart.
+    vector[float] trust  # Partners × width; empty if partners are not told apart.
     float margin  # Its usual margin as a speaker.
     float spoken  # The games behind that figure.
     float failure  # Its share of failures in about the last 2,500 games as a hearer.
@@ -57,24 +56,23 @@ cdef class Prototypes(Concepts):
     cdef float margin  # and its margin.
     cdef int understood  # The slot of the word that the hearer last interpreted, or NONE,
     cdef vector[float] word  # its sense,
-    cdef vector[float] fits  # and each object's score.
+    cdef float best_fit  # and the highest score that an object has.
     cdef vector[float] meant  # The two senses with their agents' scales; only in a game
     cdef vector[float] uncovered  # that is told.
-    cdef vector[float] scores  # Scratch: objects × slots,
-    cdef vector[float] margins  # one for each slot,
+    cdef vector[float] naive  # The trust in a partner that is not told apart.
+    cdef vector[float] margins  # Scratch: one for each slot,
     cdef vector[float] step  # and one sense.
 
     def __init__(self, settings, state):
         self.channels = self.seen.channels = self.heard.channels = settings.channels
-        self.width = self.seen.width = self.heard.width = padded(self.channels)
+        self.width = padded(self.channels)
+        self.seen.bands = self.heard.bands = self.width // LANES
         self.room, self.shared = settings.lexicon_size, settings.shared_forms
-        self.seen.stride = self.heard.stride = padded(self.room) | LANES  # Odd, to spread the cache.
         self.invention, self.partners = settings.invention, settings.known_partners
-        allot(self.margins, self.seen.stride, 0)
+        allot(self.naive, self.width, TRUST)
+        allot(self.margins, padded(self.room), 0)
         allot(self.word, 2 * self.width, 0)
         allot(self.step, 2 * self.width, 0)
-        allot(self.seen.gains, self.width, 1)
-        allot(self.heard.gains, self.width, 1)
         self.agents.resize(settings.agents)
         for agent in range(settings.agents):
             self.be_born(agent)
@@ -82,46 +80,46 @@ cdef class Prototypes(Concepts):
 
     cdef int be_born(self, int number) except -1 nogil:
         cdef Agent* agent = &self.agents[number]
-        cdef Words no_words
-        no_words.clock = 0
-        agent.words, agent.margin, agent.spoken, agent.failure = no_words, 0.5, 0, 0.5
-        allot(agent.vectors, senses_size(self.seen), 0)
+        forget_all(agent.words)
+        agent.margin, agent.spoken, agent.failure = 0.5, 0, 0.5
+        allot(agent.vectors, padded(self.room) // LANES * block_size(self.seen), 0)
         allot(agent.scales, 3 * self.width, 0)
         scales = start(agent.scales)
         for c in range(self.width):  # Until it has sensed anything: those of even values.
             scales[self.width + c], scales[2 * self.width + c] = 0.5, 0.25
-        agent.trust.assign(self.partners * self.channels, TRUST)
+        if self.partners:
+            allot(agent.trust, self.partners * self.width, TRUST)
         for other in range(self.partners):
             if not self.agents[other].trust.empty():
                 for c in range(self.channels):
-                    self.agents[other].trust[number * self.channels + c] = TRUST
+                    self.trust(&self.agents[other], number)[c] = TRUST
+
+    cdef inline float* trust(self, Agent* agent, size_t partner) noexcept nogil:
+        return start(agent.trust) + partner * self.width if self.partners else start(self.naive)
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
         self.understood = NONE
         self.meant.clear()
         self.uncovered.clear()
-        self.take_in(self.seen, turn.seen, turn.heard.agent)
-        return self.take_in(self.heard, turn.heard, turn.seen.agent)
+        make_room(self.seen, turn.seen.rows.size())
+        make_room(self.heard, turn.heard.rows.size())
+        seen = heard = start(self.heard.values)
+        narrow(self.heard, turn.heard.rows.data(), heard)
+        if turn.seen.rows != turn.heard.rows:
+            seen = start(self.seen.values)
+            narrow(self.seen, turn.seen.rows.data(), seen)
+        self.take_in(self.seen, seen, turn.seen, turn.heard.agent)
+        self.take_in(self.heard, heard, turn.heard, turn.seen.agent)
 
-    cdef int take_in(self, View& view, Percept& percept, size_t partner) except -1 nogil:
+    cdef inline void take_in(
+        self, View& view, const float* values, Percept& percept, size_t partner
+    ) noexcept nogil:
         cdef Agent* agent = &self.agents[percept.agent]
-        cdef size_t c, objects = percept.rows.size()
         cdef const float* means = start(agent.scales) + self.width
-        view.objects, view.topic = objects, percept.topic
-        if view.values.size() < objects * self.width + LANES:
-            allot(view.values, objects * self.width, NAN)
-            allot(view.points, 2 * (objects + 1) * self.width, 0)
-            allot(view.heeded, 2 * (objects + 1) * self.width, 0)
-            if self.scores.size() < (objects + 1) * max(view.stride, self.width) + LANES:
-                allot(self.scores, (objects + 1) * max(view.stride, self.width), 0)
-        values, gains = start(view.values), start(view.gains)
-        narrow(objects, self.channels, self.width, percept.rows.data(), values)
-        if self.partners:
-            for c in range(self.channels):
-                gains[c] = min(agent.trust[partner * self.channels + c], <float>1)
+        view.topic = percept.topic
         place_on_rings(
-            objects, self.width, values, means, means + self.width, gains,
-            start(view.points), start(view.heeded)
+            view, values, means, means + self.width, self.trust(agent, partner),
+            start(view.gains), start(view.points), start(view.heeded)
         )
 
     cdef int speak(self, Turn& turn) except -1 nogil:
@@ -159,12 +157,11 @@ cdef class Prototypes(Concepts):
         if self.understood == NONE:
             return UNKNOWN
         fetch_word(self.heard, start(hearer.vectors), self.understood, start(self.word))
-        self.fits.resize(self.heard.objects)
-        find_fits(
-            self.heard.objects, self.channels, self.width, start(self.word),
-            start(self.heard.heeded), start(self.scores), self.fits.data()
-        )
-        return sole_best(self.fits.data(), self.heard.objects)
+        parts, fits = start(self.heard.scratch), start(self.heard.fits)
+        quarters = parts + padded(self.heard.objects) * LANES
+        find_fits(self.heard, start(self.word), start(self.heard.heeded), parts, quarters, fits)
+        self.best_fit = highest(fits, self.heard.objects)
+        return sole_best(fits, self.heard.objects, self.best_fit)
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
         """Only the hearer changes a word, and refines its scales."""
@@ -195,23 +192,19 @@ cdef class Prototypes(Concepts):
 
     cdef int choose(self, Agent* agent, View& view, float* margin) except -2 nogil:
         """The slot of the word with the widest margin, or NONE."""
-        cdef size_t count = agent.words.forms.size(), slots = padded(count)
-        cdef size_t pairs = (view.objects + 1) // 2
+        cdef size_t count = agent.words.forms.size()
         cdef int best
-        even, odd = start(self.scores), start(self.scores) + pairs * slots
-        find_scores(
-            pairs, self.channels, self.width, slots, view.stride,
-            start(agent.vectors), start(view.heeded), even, odd
+        find_margins(
+            view, padded(count) // LANES, start(agent.vectors), start(view.heeded),
+            start(view.scratch), start(self.margins)
         )
-        find_margins(view.objects, view.topic, slots, even, odd, start(self.margins))
         find_greatest(count, start(self.margins), &best)
         margin[0] = start(self.margins)[best] if count else 0
         return best if count else NONE
 
     cdef int say(self, Turn& turn) except -1 nogil:
         cdef Agent* speaker = &self.agents[turn.seen.agent]
-        turn.said.push_back(speaker.words.forms[self.spoken])
-        turn.meant = turn.said
+        say_word(speaker.words, self.spoken, turn)
         if turn.telling:
             self.portray(speaker, self.spoken, self.meant)
         return SUCCESS
@@ -219,55 +212,49 @@ cdef class Prototypes(Concepts):
     cdef int adopt(self, Agent* agent, int64_t form, View& view) except -1 nogil:
         """A new word is the topic less the mean of the other objects. Returns its slot."""
         cdef int slot = admit(agent.words, form, self.room)
-        self.fits.assign(view.objects, <float>-1 / max(view.objects - 1, 1))
-        self.fits[view.topic] = 1
-        blend(view.objects, 2 * self.width, start(view.heeded), self.fits.data(), start(self.word))
+        shares = start(view.fits)
+        for place in range(view.objects):
+            shares[place] = <float>-1 / max(<int>view.objects - 1, 1)
+        shares[view.topic] = 1
+        blend(view, start(view.heeded), shares, start(self.word))
         self.keep_word(agent, slot)
         return slot
 
     cdef void align(self, Agent* hearer, size_t partner) noexcept nogil:
         cdef View* view = &self.heard
-        cdef float* shares = self.fits.data()
-        word, step = start(self.word), start(self.step)
-        cdef float best = -INFINITY, total = 0, sharpness = SHARPNESS / hearer.margin
-        cdef float rate = PACE / (DELAY + hearer.words.usages[self.understood].uses)
+        cdef float rate = max(PACE / (DELAY + hearer.words.usages[self.understood].uses), SLOWEST)
         cdef float thrift = THRIFT * min(max(2 - 2 * hearer.failure / TOLERANCE, 0.0), 1.0)
-        cdef int place
+        fits, word, step = start(view.fits), start(self.word), start(self.step)
         # The step: the topic, less the objects in the measure that the hearer suspected them.
-        for place in range(view.objects):
-            best = max(shares[place], best)
-        for place in range(view.objects):
-            shares[place] = decay(sharpness * (best - shares[place]))
-            total += shares[place]
-        for place in range(view.objects):
-            shares[place] = (place == view.topic) - shares[place] / total
-        blend(view.objects, 2 * self.width, start(view.points), shares, step)
+        suspect(view[0], SHARPNESS / hearer.margin, self.best_fit, fits)
+        blend(view[0], start(view.points), fits, step)
         if self.partners:
-            topic = start(view.values) + view.topic * self.width
-            move_trust(view[0], word, step, topic, &hearer.trust[partner * self.channels])
+            move_trust(view[0], word, step, start(view.values), self.trust(hearer, partner))
         # The word moves. An agent that is well understood also sheds the word's weak channels.
-        rate = max(rate, SLOWEST)
-        move_word(self.width, step, start(view.gains), rate, rate * thrift, word)
+        move_word(view[0], step, start(view.gains), rate, rate * thrift, word)
         self.keep_word(hearer, self.understood)
 
     cdef inline void keep_word(self, Agent* agent, int slot) noexcept nogil:
-        cdef float length = sqrtf(dot(self.seen, start(self.word), start(self.word)) + <float>1e-20)
-        store_word(self.seen, start(agent.vectors), slot, start(self.word), 1 / length)
+        word = start(self.word)
+        store_word(self.seen, start(agent.vectors), slot, word, 1 / length_of(self.seen, word))
 
     cdef inline void track(self, Agent* agent, View& view) noexcept nogil:
-        counts, scratch = start(agent.scales), start(self.step)
-        track_scales(
-            view.objects, self.width, start(view.values), HORIZON,
-            counts, counts + self.width, counts + 2 * self.width, scratch, scratch + self.width
-        )
+        counts = start(agent.scales)
+        means, spreads = counts + self.width, counts + 2 * self.width
+        track_scales(view, start(view.values), HORIZON, counts, means, spreads)
 
     cdef int portray(self, Agent* agent, int slot, vector[float]& cells) except -1 nogil:
         """4 × channels: the word's two coordinates, and the agent's means and spreads."""
         cells.clear()
         if slot != NONE:
             fetch_word(self.seen, start(agent.vectors), slot, start(self.step))
-            self.append(start(self.step), 2, cells)
+            self.append_word(start(self.step), cells)
             self.append(start(agent.scales) + self.width, 2, cells)
+
+    cdef int append_word(self, const float* word, vector[float]& cells) except -1 nogil:
+        for part in range(2):
+            for c in range(self.channels):
+                cells.push_back(word[banded(c) + part * LANES])
 
     cdef int append(self, const float* rows, size_t count, vector[float]& cells) except -1 nogil:
         """Add padded rows, without their padding."""
@@ -290,7 +277,7 @@ cdef class Prototypes(Concepts):
             for slot in range(agent.words.forms.size()):
                 fetch_word(self.seen, start(agent.vectors), slot, start(self.step))
                 vectors.push_back(number)
-                self.append(start(self.step), 2, vectors)
+                self.append_word(start(self.step), vectors)
             for cell in (<float>number, agent.margin, agent.spoken, agent.failure):
                 scales.push_back(cell)
             self.append(start(agent.scales), 3, scales)
@@ -298,7 +285,7 @@ cdef class Prototypes(Concepts):
                 trust.push_back(number)
                 trust.push_back(partner)
                 for c in range(self.channels):
-                    trust.push_back(agent.trust[partner * self.channels + c])
+                    trust.push_back(self.trust(agent, partner)[c])
         return {
             "words": matrix(words, 5),
             "vectors": floats(vectors, 1 + 2 * self.channels),
@@ -318,7 +305,7 @@ cdef class Prototypes(Concepts):
             if <size_t>slot >= self.room:
                 raise ValueError("an agent has too many words")
             for c in range(2 * channels):
-                start(self.word)[c // channels * self.width + c % channels] = vectors[row, 1 + c]
+                start(self.word)[banded(c % channels) + c // channels * LANES] = vectors[row, 1 + c]
             store_word(self.seen, start(agent.vectors), slot, start(self.word), 1)
         for row in range(<size_t>scales.shape[0]):
             agent = &self.agents.at(<size_t>scales[row, 0])
@@ -330,23 +317,30 @@ cdef class Prototypes(Concepts):
                     start(agent.scales)[part * self.width + c] = value
         for row in range(<size_t>trust.shape[0] if self.partners else 0):
             agent = &self.agents.at(<size_t>trust[row, 0])
+            if not 0 <= trust[row, 1] < self.partners:
+                raise ValueError("an agent trusts a stranger")
             for c in range(channels):
-                (&agent.trust.at(<size_t>trust[row, 1] * channels))[c] = trust[row, 2 + c]
+                self.trust(agent, <size_t>trust[row, 1])[c] = trust[row, 2 + c]
 
 
-cdef inline void move_trust(
-    View& view, const float* word, const float* step, const float* topic, float* trust
+cdef inline wide move_trust(
+    View& view, Given word, Given step, Given values, Filled trust
 ) noexcept nogil:
     """A channel on which a partner's words mislead is heeded less with it. The best stays whole."""
-    cdef size_t c
+    cdef size_t band, lane, c, i
     cdef float help, best = 0
+    for band in range(view.bands):
+        for lane in range(LANES):
+            c, i = band * LANES + lane, band * PAIR + lane
+            help = word[i] * step[i] + word[i + LANES] * step[i + LANES]
+            trust[c] = min(max(trust[c] + TRUST_RATE * help, <float>0), TRUST)
     for c in range(view.channels):
-        help = word[c] * step[c] + word[view.width + c] * step[view.width + c]
-        trust[c] = min(max(trust[c] + TRUST_RATE * help, <float>0), TRUST)
-        best = max(trust[c], best) if topic[c] == topic[c] else best
-    if best < 1:
-        for c in range(view.channels):
-            trust[c] += 1 - best
+        value = values[(c // LANES * view.objects + view.topic) * LANES + c % LANES]
+        best = max(trust[c], best) if value == value else best
+        if best >= 1:
+            return
+    for c in range(view.channels):
+        trust[c] += 1 - best
 
 
 cdef floats(vector[float]& cells, size_t columns):

@@ -4,205 +4,271 @@ With z the value's distance from the agent's mean, in its own units of spread, t
 (2z, 1 - z²) / (1 + z²), and a missing value is (0, 0). So all objects are equally long, and none
 lies inside the others' hull, where no dot product could pick it out.
 
-An object is `width` first coordinates, then `width` second ones, where `width` is the number of
-channels padded to whole vectors. An agent's words are channels × 2 × `stride` slots, with the
-channels padded to fours.
+Channels are taken in bands of LANES. A band of an object or of a word is a pair of vectors: the
+first coordinates, then the second. An agent keeps its words in blocks of channels × PAIR, with
+the channels padded to fours, so that a block's words are scored side by side.
+
+Stored runs replay bit for bit, so no sum may change its order.
 """
 
-from libc.math cimport INFINITY, fabsf, sqrtf
+from libc.math cimport INFINITY, NAN, fabsf, sqrtf
 from libcpp.vector cimport vector
 
-from lexcore._ext.continuous.lanes cimport Filled, Given, wide
+from lexcore._ext.continuous.lanes cimport *
 from lexcore._ext.rules cimport Row
 
 cdef enum:
     REACH = 2  # Spreads from the mean to a quarter of the way round.
+    PAIR = 2 * LANES  # Numbers in one band of an object or a word.
 
 cdef struct View:  # A percept, as one agent takes it in. The vectors are stores, as in lanes.pxd.
     size_t channels  # Set once,
-    size_t width  # as are this
-    size_t stride  # and this.
-    int objects  # Counting the topic.
+    size_t bands  # as is this.
+    size_t objects  # Counting the topic.
     int topic  # NONE if the agent does not know it.
-    vector[float] values  # Objects × width; NaN where there is none.
-    vector[float] gains  # How much of each channel is heeded with this partner, from 0 to 1.
-    vector[float] points  # Objects × 2 × width, with room for an even number.
+    vector[float] values  # Bands × objects × LANES; NaN where there is none.
+    vector[float] points  # Bands × objects × PAIR.
     vector[float] heeded  # The points, times the gains.
+    vector[float] gains  # How much of each channel is heeded with this partner, from 0 to 1.
+    vector[float] fits  # One number for each object.
+    vector[float] scratch  # Enough for any function here.
 
 
-cdef inline wide narrow(
-    size_t objects, size_t channels, size_t width, const Row* rows, Filled values
-) noexcept nogil:
-    cdef size_t place, c
-    for place in range(objects):
-        for c in range(channels):
-            values[place * width + c] = <float>rows[place][c]
+cdef inline int make_room(View& view, size_t objects) except -1 nogil:
+    view.objects = objects
+    if view.values.size() < (view.bands * objects + 1) * LANES:
+        allot(view.values, view.bands * objects * LANES, NAN)
+        allot(view.points, view.bands * objects * PAIR, 0)
+        allot(view.heeded, view.bands * objects * PAIR, 0)
+        allot(view.gains, view.bands * LANES, 1)
+        allot(view.fits, padded(objects), 0)
+        allot(view.scratch, padded(objects) * PAIR, 0)
+
+
+cdef inline wide narrow(View& view, const Row* rows, Filled values) noexcept nogil:
+    cdef size_t band, place, lane
+    cdef int left = view.channels
+    for band in range(view.bands):
+        for place in range(view.objects):
+            row = rows[place] + band * LANES
+            for lane in range(LANES):
+                values[lane] = <float>row[lane] if <int>lane < left else <float>NAN
+            values += LANES
+        left -= LANES
 
 
 cdef inline wide place_on_rings(
-    size_t objects, size_t width, Given values, Given means, Given spreads,
-    Given gains, Filled points, Filled heeded
+    View& view, Given values, Given means, Given spreads, Given trust,
+    Filled gains, Filled points, Filled heeded
 ) noexcept nogil:
-    cdef size_t place, c, at
-    cdef float offset, unit, share, first, second
-    for place in range(objects):
-        at = 2 * place * width
-        for c in range(width):
-            offset, unit = values[place * width + c] - means[c], <float>REACH * spreads[c] + <float>1e-5
-            share = <float>1 / (unit * unit + offset * offset)
-            first, second = <float>2 * offset * unit * share, (unit * unit - offset * offset) * share
-            first = first if offset == offset else <float>0
-            second = second if offset == offset else <float>0
-            points[at + c], points[at + width + c] = first, second
-            heeded[at + c], heeded[at + width + c] = first * gains[c], second * gains[c]
+    cdef size_t band, place, lane, c
+    cdef float[LANES] units
+    cdef float offset, share, first, second
+    for band in range(view.bands):
+        c = band * LANES
+        for lane in range(LANES):
+            units[lane] = <float>REACH * spreads[c + lane] + <float>1e-5
+            gains[c + lane] = min(trust[c + lane], <float>1)
+        for place in range(view.objects):
+            for lane in range(LANES):
+                offset = values[lane] - means[c + lane]
+                share = <float>1 / (units[lane] * units[lane] + offset * offset)
+                first = <float>2 * offset * units[lane] * share
+                second = (units[lane] * units[lane] - offset * offset) * share
+                first = first if offset == offset else <float>0
+                second = second if offset == offset else <float>0
+                points[lane], heeded[lane] = first, first * gains[c + lane]
+                points[LANES + lane], heeded[LANES + lane] = second, second * gains[c + lane]
+            values, points, heeded = values + LANES, points + PAIR, heeded + PAIR
 
 
 cdef inline wide track_scales(
-    size_t objects, size_t width, Given values, float horizon,
-    Filled counts, Filled means, Filled spreads, Filled found, Filled sums
+    View& view, Given values, float horizon, Filled counts, Filled means, Filled spreads
 ) noexcept nogil:
-    """Each channel's running mean and mean absolute deviation, over about `horizon` values.
-
-    `found` and `sums` are scratch.
-    """
-    cdef size_t place, c
+    """Each channel's running mean and mean absolute deviation, over about `horizon` values."""
+    cdef size_t band, place, lane, objects = view.objects
+    cdef float[LANES] found, sums
     cdef float offset
-    for c in range(width):
-        found[c] = sums[c] = 0
-    for place in range(objects):
-        for c in range(width):
-            offset = values[place * width + c] - means[c]
-            found[c] += <float>1 if offset == offset else <float>0
-            sums[c] += offset if offset == offset else <float>0
-    for c in range(width):
-        counts[c] = min(counts[c] + found[c], horizon)
-        means[c] += sums[c] / max(counts[c], <float>1)
-        sums[c] = 0
-    for place in range(objects):
-        for c in range(width):
-            offset = fabsf(values[place * width + c] - means[c]) - spreads[c]
-            sums[c] += offset if offset == offset else <float>0
-    for c in range(width):
-        spreads[c] += sums[c] / max(counts[c], <float>1)
-
-
-cdef inline float four_channels(
-    const float* point, size_t width, const float* word, size_t stride
-) noexcept nogil:
-    return (
-        (point[0] * word[0] + point[width] * word[stride])
-        + (point[1] * word[2 * stride] + point[width + 1] * word[3 * stride])
-    ) + (
-        (point[2] * word[4 * stride] + point[width + 2] * word[5 * stride])
-        + (point[3] * word[6 * stride] + point[width + 3] * word[7 * stride])
-    )
-
-
-cdef inline wide find_scores(
-    size_t pairs, size_t channels, size_t width, size_t slots, size_t stride,
-    Given words, Given points, Filled even, Filled odd
-) noexcept nogil:
-    """Pairs × slots, for the objects at even places and for those at odd ones.
-
-    Two objects and four channels at a pass spare most loads and stores.
-    """
-    cdef size_t pair, slot, c
-    for slot in range(pairs * slots):
-        even[slot] = odd[slot] = 0
-    for c in range(0, channels, 4):
-        word = words + 2 * c * stride
-        for pair in range(pairs):
-            first = points + 4 * pair * width + c
-            second = first + 2 * width
-            for slot in range(slots):
-                even[pair * slots + slot] += four_channels(first, width, word + slot, stride)
-                odd[pair * slots + slot] += four_channels(second, width, word + slot, stride)
+    for band in range(view.bands):
+        fill(found, 0)
+        fill(sums, 0)
+        for place in range(objects):
+            for lane in range(LANES):
+                offset = values[place * LANES + lane] - means[lane]
+                found[lane] += <float>1 if offset == offset else <float>0
+                sums[lane] += offset if offset == offset else <float>0
+        for lane in range(LANES):
+            counts[lane] = min(counts[lane] + found[lane], horizon)
+            means[lane] += sums[lane] / max(counts[lane], <float>1)
+        fill(sums, 0)
+        for place in range(objects):
+            for lane in range(LANES):
+                offset = fabsf(values[place * LANES + lane] - means[lane]) - spreads[lane]
+                sums[lane] += offset if offset == offset else <float>0
+        for lane in range(LANES):
+            spreads[lane] += sums[lane] / max(counts[lane], <float>1)
+        values += objects * LANES
+        counts, means, spreads = counts + LANES, means + LANES, spreads + LANES
 
 
 cdef inline wide find_margins(
-    size_t objects, size_t topic, size_t slots, Given even, Given odd, Filled margins
+    View& view, size_t blocks, Given words, Given points, Filled scores, Filled margins
 ) noexcept nogil:
-    """For each word, the topic's score less its best rival's."""
-    cdef size_t place, slot
-    cdef float lowest = -INFINITY if objects > 1 else 0
-    cdef const float* scores
-    for slot in range(slots):
-        margins[slot] = lowest
+    """For each word, the topic's score less its best rival's. `scores` is scratch."""
+    cdef size_t block, c, place, lane
+    cdef size_t objects = view.objects, topic = view.topic, channels = view.channels
+    cdef float[LANES] best
+    for block in range(blocks):
+        # Each object's scores for this block, four channels at a time.
+        score(objects, 4, True, words, points, scores)
+        for c in range(4, channels, 4):
+            word, point = words + c * PAIR, points + c // LANES * objects * PAIR + c % LANES
+            if channels - c >= 4:
+                score(objects, 4, False, word, point, scores)
+            elif channels - c == 3:
+                score(objects, 3, False, word, point, scores)
+            else:
+                score(objects, 2, False, word, point, scores)
+        # The topic's, less the best of the others.
+        fill(best, -INFINITY if objects > 1 else 0)
+        for place in range(objects):
+            if place != topic:
+                for lane in range(LANES):
+                    best[lane] = max(scores[place * LANES + lane], best[lane])
+        for lane in range(LANES):
+            margins[lane] = scores[topic * LANES + lane] - best[lane]
+        words, margins = words + block_size(view), margins + LANES
+
+
+cdef inline void score(
+    size_t objects, int channels, bint afresh, Given words, Given points, Filled scores
+) noexcept nogil:
+    """Over two to four channels. Given constants, the compiler leaves out the tests."""
+    cdef size_t place, lane
+    cdef float total
     for place in range(objects):
-        scores = (odd if place % 2 else even) + place // 2 * slots
-        if place != topic:
-            for slot in range(slots):
-                margins[slot] = max(scores[slot], margins[slot])
-    scores = (odd if topic % 2 else even) + topic // 2 * slots
-    for slot in range(slots):
-        margins[slot] = scores[slot] - margins[slot]
+        for lane in range(LANES):
+            total = product(points, words + lane, 0) + product(points, words + lane, 1)
+            if channels == 4:
+                total += product(points, words + lane, 2) + product(points, words + lane, 3)
+            elif channels == 3:
+                total += product(points, words + lane, 2)
+            scores[lane] = total if afresh else scores[lane] + total
+        points, scores = points + PAIR, scores + LANES
+
+
+cdef inline float product(const float* point, const float* word, size_t c) noexcept nogil:
+    return point[c] * word[c * PAIR] + point[LANES + c] * word[c * PAIR + LANES]
 
 
 cdef inline wide find_fits(
-    size_t objects, size_t channels, size_t width, Given word, Given points,
-    Filled parts, Filled fits
+    View& view, Given word, Given points, Filled parts, Filled quarters, Filled fits
 ) noexcept nogil:
-    """Each object's score for one word. `parts` is scratch, objects × width."""
-    cdef size_t place, c
+    """Each object's score for one word, summed as in `find_margins`. The others are scratch."""
+    cdef size_t band, place, lane, i, objects = view.objects
     cdef float total
-    for place in range(objects):
-        point = points + 2 * place * width
-        for c in range(width):
-            parts[place * width + c] = word[c] * point[c] + word[width + c] * point[width + c]
-    for place in range(objects):
-        total = 0
-        for c in range(0, channels, 4):
-            part = parts + place * width + c
-            total += (part[0] + part[1]) + (part[2] + part[3])
-        fits[place] = total
+    for band in range(view.bands):
+        for place in range(objects):
+            for lane in range(LANES):
+                i = place * LANES + lane
+                parts[i] = word[lane] * points[lane] + word[LANES + lane] * points[LANES + lane]
+            points += PAIR
+        for i in range(padded(4 * objects)):
+            quarters[i] = (parts[4 * i] + parts[4 * i + 1]) + (parts[4 * i + 2] + parts[4 * i + 3])
+        for i in range(padded(objects)):
+            total = fits[i] + quarters[4 * i] if band else quarters[4 * i]
+            fits[i] = total + quarters[4 * i + 1] + quarters[4 * i + 2] + quarters[4 * i + 3]
+        word += PAIR
 
 
-cdef inline wide blend(
-    size_t objects, size_t length, Given points, Given shares, Filled total
-) noexcept nogil:
+cdef inline wide suspect(View& view, float sharpness, float best, Filled fits) noexcept nogil:
+    """From each object's score to its share in a step: 1 for the topic, less its softmax."""
+    cdef int place, objects = view.objects, topic = view.topic, length = padded(objects)
+    cdef float total = 0
+    for place in range(length):
+        fits[place] = decay(sharpness * (best - fits[place]))
+    for place in range(objects):
+        total += fits[place]
+    for place in range(length):
+        fits[place] = (<float>1 if place == topic else <float>0) - fits[place] / total
+
+
+cdef inline wide blend(View& view, Given points, Given shares, Filled total) noexcept nogil:
     """The sum of the objects, each times its share."""
-    cdef size_t place, i
-    for i in range(length):
-        total[i] = 0
-    for place in range(objects):
-        for i in range(length):
-            total[i] += shares[place] * points[place * length + i]
+    cdef size_t band, place, lane
+    cdef float[LANES] first, second
+    for band in range(view.bands):
+        fill(first, 0)
+        fill(second, 0)
+        for place in range(view.objects):
+            for lane in range(LANES):
+                first[lane] += shares[place] * points[lane]
+                second[lane] += shares[place] * points[LANES + lane]
+            points += PAIR
+        for lane in range(LANES):
+            total[lane], total[LANES + lane] = first[lane], second[lane]
+        total += PAIR
 
 
 cdef inline wide move_word(
-    size_t width, Given step, Given gains, float rate, float shrink, Filled word
+    View& view, Given step, Given gains, float rate, float shrink, Filled word
 ) noexcept nogil:
     """Take a step, and then shorten the word on each channel by `shrink`."""
-    cdef size_t c
+    cdef size_t band, lane
     cdef float first, second, kept
-    for c in range(width):
-        first = word[c] + rate * gains[c] * step[c]
-        second = word[width + c] + rate * gains[c] * step[width + c]
-        kept = <float>1 - shrink / sqrtf(first * first + second * second + <float>1e-20)
-        kept = kept if kept > <float>0 else <float>0
-        word[c], word[width + c] = kept * first, kept * second
+    for band in range(view.bands):
+        for lane in range(LANES):
+            first = word[lane] + rate * gains[lane] * step[lane]
+            second = word[LANES + lane] + rate * gains[lane] * step[LANES + lane]
+            kept = <float>1 - shrink / sqrtf(first * first + second * second + <float>1e-20)
+            kept = kept if kept > <float>0 else <float>0
+            word[lane], word[LANES + lane] = kept * first, kept * second
+        word, step, gains = word + PAIR, step + PAIR, gains + LANES
 
 
-cdef inline size_t senses_size(View& view) noexcept nogil:
-    return (view.channels + 3) // 4 * 4 * 2 * view.stride
+cdef inline float length_of(View& view, const float* word) noexcept nogil:
+    cdef float total = 0
+    cdef size_t band, c
+    for band in range(view.bands):
+        for c in range(channels_in(view, band)):
+            total += word[c] * word[c] + word[LANES + c] * word[LANES + c]
+        word += PAIR
+    return sqrtf(total + <float>1e-20)
 
 
-cdef inline void fetch_word(View& view, const float* words, int slot, float* word) noexcept nogil:
-    for c in range(view.channels):
-        word[c] = words[2 * c * view.stride + slot]
-        word[view.width + c] = words[(2 * c + 1) * view.stride + slot]
+cdef inline size_t channels_in(View& view, size_t band) noexcept nogil:
+    return min(view.channels - band * LANES, <size_t>LANES)
+
+
+cdef inline size_t block_size(View& view) noexcept nogil:
+    return (view.channels + 3) // 4 * 4 * PAIR
+
+
+cdef inline size_t kept_at(View& view, size_t slot) noexcept nogil:
+    """The place of a word's first number among its agent's. The others follow LANES apart."""
+    return slot // LANES * block_size(view) + slot % LANES
+
+
+cdef inline size_t banded(size_t channel) noexcept nogil:
+    """The place of a channel's first coordinate in a word."""
+    return channel // LANES * PAIR + channel % LANES
+
+
+cdef inline void fetch_word(View& view, Given words, int slot, Filled word) noexcept nogil:
+    cdef size_t band, c
+    words += kept_at(view, slot)
+    for band in range(view.bands):
+        for c in range(channels_in(view, band)):
+            word[c], word[LANES + c] = words[c * PAIR], words[c * PAIR + LANES]
+        word, words = word + PAIR, words + LANES * PAIR
 
 
 cdef inline void store_word(
-    View& view, float* words, int slot, const float* word, float factor
+    View& view, Filled words, int slot, Given word, float factor
 ) noexcept nogil:
-    for c in range(view.channels):
-        words[2 * c * view.stride + slot] = factor * word[c]
-        words[(2 * c + 1) * view.stride + slot] = factor * word[view.width + c]
-
-
-cdef inline float dot(View& view, const float* a, const float* b) noexcept nogil:
-    cdef float total = 0
-    for c in range(view.channels):
-        total += a[c] * b[c] + a[view.width + c] * b[view.width + c]
-    return total
+    cdef size_t band, c
+    words += kept_at(view, slot)
+    for band in range(view.bands):
+        for c in range(channels_in(view, band)):
+            words[c * PAIR], words[c * PAIR + LANES] = factor * word[c], factor * word[LANES + c]
+        word, words = word + PAIR, words + LANES * PAIR

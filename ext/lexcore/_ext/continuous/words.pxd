@@ -2,11 +2,15 @@
 
 from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
-from lexcore._ext.engine cimport Percept
+from lexcore._ext.engine cimport Percept, Turn
 from lexcore._ext.rng cimport below
 from lexcore._ext.rules cimport NONE
+
+cdef enum:
+    HINTS = 256  # A search for a form would end in a mispredicted branch.
 
 cdef struct Usage:
     int64_t uses  # Games that the agent has learned from with this word.
@@ -17,11 +21,29 @@ cdef struct Words:  # A word's place in these lists is its slot.
     vector[int64_t] forms  # Each word's number.
     vector[Usage] usages  # How each has fared.
     int64_t clock  # Counts adoptions and uses.
+    unsigned char[HINTS] hints  # By a form's last bits, the slot where it was last found.
+
+
+cdef inline void forget_all(Words& words) noexcept nogil:
+    words.forms.clear()
+    words.usages.clear()
+    words.clock = 0
+    memset(words.hints, 0, HINTS)
+
+
+cdef inline int say_word(Words& words, int slot, Turn& turn) except -1 nogil:
+    """A word has one sense, so it stands for the meaning too."""
+    turn.said.push_back(words.forms[slot])
+    turn.meant.assign(1, words.forms[slot])
 
 
 cdef inline int slot_of(Words& words, int64_t form) noexcept nogil:
-    for slot in range(<int>words.forms.size()):
+    cdef size_t slot = words.hints[form & (HINTS - 1)]
+    if slot < words.forms.size() and words.forms[slot] == form:
+        return slot
+    for slot in range(words.forms.size()):
         if words.forms[slot] == form:
+            words.hints[form & (HINTS - 1)] = slot
             return slot
     return NONE
 
@@ -77,14 +99,22 @@ cdef inline int restore_word(Words& words, const int64_t* row) except -1 nogil:
     return words.forms.size() - 1
 
 
-cdef inline int sole_best(const float* scores, int count) noexcept nogil:
-    """The place of the highest score, or NONE for a tie."""
-    cdef int place, best = NONE
-    cdef float highest = -INFINITY
+cdef inline float highest(const float* scores, int count) noexcept nogil:
+    cdef float best = -INFINITY
     for place in range(count):
-        if scores[place] >= highest:
-            best, highest = place if scores[place] > highest else NONE, scores[place]
+        best = max(scores[place], best)
     return best
+
+
+cdef inline int sole_best(const float* scores, int count, float best) noexcept nogil:
+    """The place of the score that is `best`, or NONE for a tie."""
+    cdef int place, found = NONE
+    for place in range(count):
+        if scores[place] == best:
+            if found != NONE:
+                return NONE
+            found = place
+    return found
 
 
 cdef inline bint has_twin(Percept& percept, int channels) noexcept nogil:
