@@ -78,7 +78,7 @@ cdef class TreeConcepts(Concepts):
         digitise(self.seen, turn.seen)
         if turn.heard.topic == turn.seen.topic and turn.heard.rows == turn.seen.rows:
             frame(self.heard, turn.heard)
-            self.heard.cells = self.seen.cells
+            self.heard.cells.assign(self.seen.cells.begin(), self.seen.cells.end())
         elif turn.heard.agent != NONE:
             digitise(self.heard, turn.heard)
 
@@ -87,6 +87,7 @@ cdef class TreeConcepts(Concepts):
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         if turn.heard.agent != NONE and self.cover(speaker, self.seen, self.entries, turn.said):
             unite(speaker.lexicon, self.entries, turn.meant)
+            prefetch(speaker.lexicon.entries[self.entries[0]].alike)
             return SUCCESS
         if not best_set(self.search, speaker.trees, self.seen, turn.meant):
             return NO_DISTINCTION

@@ -24,6 +24,7 @@ cdef struct Context:
     vector[int32_t] cells  # Objects × channels; NONE where an object lacks a channel.
     vector[uint64_t] everything  # The mask of all objects,
     vector[uint64_t] others  # and of all but the topic.
+    vector[uint32_t] differences  # As `find_differences` left them.
 
 
 cdef inline Feature feature_of(int64_t channel, int64_t depth, int64_t path) noexcept nogil:
@@ -77,23 +78,26 @@ cdef inline int32_t topic_value(Context& context, int channel) noexcept nogil:
     return context.cells[<size_t>context.topic * context.channels + channel]
 
 
-cdef inline bint has(const int32_t* cells, Feature feature) noexcept nogil:
-    """Whether the object with these cells has the feature."""
-    return cells[channel_of(feature)] >> (BITS - depth_of(feature)) == path_of(feature)
-
-
 cdef inline bint topic_has(Context& context, Feature feature) noexcept nogil:
-    return has(context.cells.data() + <size_t>context.topic * context.channels, feature)
+    cdef int32_t value = topic_value(context, channel_of(feature))
+    return value >> (BITS - depth_of(feature)) == path_of(feature)
 
 
-cdef inline uint32_t difference(Context& context, int channel) noexcept nogil:
-    """The digits in which the topic differs from the object that shares most of its path."""
-    cdef const int32_t* column = context.cells.data() + channel
-    cdef uint32_t least = <uint32_t>NONE, value = topic_value(context, channel)
-    for place in range(context.objects):
-        if place != context.topic:
-            least = min(least, <uint32_t>column[<size_t>place * context.channels] ^ value)
-    return least
+cdef inline int find_differences(Context& context) except -1 nogil:
+    """By channel, the digits in which the topic differs from the object most like it there.
+
+    A feature of the topic is distinctive alone if its path reaches such a digit.
+    """
+    cdef size_t place, channel, channels = context.channels
+    context.differences.resize(channels)
+    least, topic = context.differences.data(), context.cells.data() + context.topic * channels
+    for channel in range(channels):
+        least[channel] = <uint32_t>NONE
+    for place in range(<size_t>context.objects):
+        if <int>place != context.topic:
+            other = context.cells.data() + place * channels
+            for channel in range(channels):
+                least[channel] = min(<uint32_t>(other[channel] ^ topic[channel]), least[channel])
 
 
 cdef inline uint64_t holders(Context& context, Feature feature, int block) noexcept nogil:

@@ -5,7 +5,7 @@ for life, and is found through its word or its meaning. No result depends on the
 """
 
 from cython.operator cimport dereference
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libcpp.algorithm cimport find, lower_bound
 from libcpp.pair cimport pair
 from libcpp.unordered_map cimport unordered_map
@@ -13,7 +13,18 @@ from libcpp.vector cimport vector
 
 from lexcore._ext.rng cimport mix
 from lexcore._ext.rules cimport FULL_SCORE, NONE, OUTDONE, WON, Event, Rulebook
-from lexcore._ext.trees.features cimport Context, Feature, depth_of, holders, topic_has
+from lexcore._ext.trees.features cimport *
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define LEXCORE_PREFETCH(address) __builtin_prefetch(address)
+    #else
+    #define LEXCORE_PREFETCH(address) ((void)0)
+    #endif
+    """
+    # A crowd's lexicons outgrow the nearer caches. This asks for memory that will soon be needed.
+    void prefetch "LEXCORE_PREFETCH" (const void* address) noexcept nogil
 
 ctypedef pair[int64_t, int] Listed  # A word and a place, which sort by the word.
 ctypedef vector[Listed] Listing
@@ -33,7 +44,10 @@ cdef struct Word:
     vector[int] senses  # The places of its entries, oldest first; never empty.
 
 cdef struct Lead:  # What a speaker must know of a word's strongest sense.
-    Feature head
+    int32_t path  # Its head, taken apart: the path,
+    uint16_t channel  # the channel,
+    uint8_t shift  # and the digits of a value that lie beyond the path.
+    uint8_t simple  # 1 if the head is the whole meaning.
     int64_t cost  # See `cost_of`.
 
 cdef struct Lexicon:
@@ -43,15 +57,22 @@ cdef struct Lexicon:
     vector[Word] words  # In no order.
     vector[Lead] leads  # One for each word.
     unordered_map[int64_t, int] owners  # From a word's number to its place.
+    vector[int] hints  # By a number's last bits, the place where such a word was last found.
     unordered_map[uint64_t, Listing] synonyms  # From a meaning's digest to its entries, sorted.
 
 
 cdef inline Word* find_word(Lexicon& lexicon, int64_t form) noexcept nogil:
     """NULL if the agent does not know it."""
-    cdef unordered_map[int64_t, int].iterator found = lexicon.owners.find(form)
-    if found == lexicon.owners.end():
+    if lexicon.words.empty():
         return NULL
-    return &lexicon.words[dereference(found).second]
+    cdef int* hint = &lexicon.hints[form & (lexicon.hints.size() - 1)]
+    if not (<size_t>hint[0] < lexicon.words.size() and lexicon.words[hint[0]].form == form):
+        found = lexicon.owners.find(form)
+        if found == lexicon.owners.end():
+            return NULL
+        hint[0] = dereference(found).second
+    prefetch(&lexicon.entries[lexicon.words[hint[0]].best])
+    return &lexicon.words[hint[0]]
 
 
 cdef inline int64_t form_of(Lexicon& lexicon, int place) noexcept nogil:
@@ -77,11 +98,6 @@ cdef inline int64_t cost_of(Entry& entry) noexcept nogil:
     for i in range(1, entry.meaning.size()):
         cost += depth_of(entry.meaning[i])
     return cost + (<int64_t>entry.meaning.size() << 14)
-
-
-cdef inline bint is_simple(Lead& lead) noexcept nogil:
-    """Whether the head is the whole meaning."""
-    return lead.cost & ((1 << 28) - 1) < 2 << 14
 
 
 cdef inline bint fits(Entry& entry, Context& context) noexcept nogil:
@@ -120,7 +136,11 @@ cdef inline int strongest_fitting(Lexicon& lexicon, Word* word, Context& context
 cdef inline void promote(Lexicon& lexicon, int place) noexcept nogil:
     cdef Entry* entry = &lexicon.entries[place]
     lexicon.words[entry.owner].best = place
-    lexicon.leads[entry.owner] = Lead(entry.head, cost_of(entry[0]))
+    cdef Feature head = entry.head
+    cdef bint simple = entry.meaning.size() == 1
+    lexicon.leads[entry.owner] = Lead(
+        path_of(head), channel_of(head), BITS - depth_of(head), simple, cost_of(entry[0])
+    )
 
 
 cdef inline void elect(Lexicon& lexicon, int owner) noexcept nogil:
@@ -165,17 +185,14 @@ cdef inline int enter(
     else:
         place = lexicon.vacant.back()
         lexicon.vacant.pop_back()
-    if not lexicon.owners.count(form):
-        lexicon.owners[form] = lexicon.words.size()
-        lexicon.words.resize(lexicon.words.size() + 1)
-        lexicon.leads.resize(lexicon.words.size())
+    cdef Word* word = find_word(lexicon, form)
+    if not word:
+        word = add_word(lexicon, form)
     cdef Entry* entry = &lexicon.entries[place]
-    entry.head, entry.score, entry.owner = meaning[0], score, lexicon.owners[form]
-    entry.meaning = meaning
+    entry.head, entry.score, entry.owner = meaning[0], score, word - lexicon.words.data()
+    entry.meaning.assign(meaning.begin(), meaning.end())
     entry.uses = entry.successes = 0
     # File it under its word, and under its meaning.
-    cdef Word* word = &lexicon.words[entry.owner]
-    word.form = form
     word.senses.push_back(place)
     if word.senses.size() == 1 or score > lexicon.entries[word.best].score:
         promote(lexicon, place)
@@ -183,6 +200,16 @@ cdef inline int enter(
     entry.alike = alike
     alike.insert(lower_bound(alike.begin(), alike.end(), Listed(form, place)), Listed(form, place))
     return place
+
+
+cdef inline Word* add_word(Lexicon& lexicon, int64_t form) except NULL nogil:
+    lexicon.owners[form] = lexicon.words.size()
+    lexicon.words.resize(lexicon.words.size() + 1)
+    lexicon.leads.resize(lexicon.words.size())
+    if lexicon.hints.size() < 2 * lexicon.words.size():
+        lexicon.hints.assign(max(2 * lexicon.hints.size(), <size_t>2), 0)
+    lexicon.words.back().form = form
+    return &lexicon.words.back()
 
 
 cdef inline int suppose(

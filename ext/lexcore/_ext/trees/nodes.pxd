@@ -1,6 +1,6 @@
 """An agent's discrimination trees, in one flat array. Node c is the root of channel c."""
 
-from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from lexcore._ext.rng cimport below
@@ -117,22 +117,21 @@ cdef inline int64_t price(int depth, int64_t uses) noexcept nogil:
     return (<int64_t>depth << 46) - uses
 
 
-cdef inline Feature best_feature(Trees& trees, Context& context) noexcept nogil:
+cdef inline Feature best_feature(Trees& trees, Context& context) except -2 nogil:
     """The best feature that is distinctive alone, or NONE. Most games need no further search."""
     cdef int channel, node, depth
     cdef int32_t value
-    cdef uint32_t unlike
     cdef int64_t cost, least = INT64_MAX
     cdef Feature best = NONE
+    find_differences(context)
     for channel in range(context.channels):
         value, node, depth = topic_value(context, channel), channel, 0
         if value == NONE:
             continue
-        unlike = difference(context, channel)
         while trees[node].lower and price(depth, 0) < least:
             depth += 1
             node = trees[node].lower + (value >> (BITS - depth) & 1)
-            if unlike >> (BITS - depth):
+            if context.differences[channel] >> (BITS - depth):
                 cost = price(depth, trees[node].uses)
                 if cost < least:
                     best, least = feature_of(channel, depth, value >> (BITS - depth)), cost

@@ -78,5 +78,5 @@ cdef inline int try_senses(Reading& reading, int word, int64_t score) except -1 
             try_senses(reading, word + 1, score + reading.scores[option])
         elif members(left + width, width) == 1:
             reading.score = score + reading.scores[option]
-            reading.entries = reading.chosen
+            reading.entries.assign(reading.chosen.begin(), reading.chosen.end())
             reading.referent = only_member(left + width)

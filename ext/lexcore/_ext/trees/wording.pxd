@@ -1,6 +1,6 @@
 """The words that a speaker could use for the topic."""
 
-from libc.stdint cimport INT64_MAX, int32_t, int64_t
+from libc.stdint cimport INT64_MAX, int64_t
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
@@ -12,7 +12,8 @@ from lexcore._ext.trees.set_cover cimport Search, add_item, clear_items
 cdef struct Shortlist:
     vector[int] owners  # Words whose strongest sense has a head that is true of the topic,
     size_t count  # in its first so many places.
-    Listing offers  # Scratch.
+    vector[int] hopefuls  # Scratch: some of those,
+    Listing offers  # and words in their order.
 
 
 cdef inline int sift(Shortlist& shortlist, Lexicon& lexicon, Context& context) except -1 nogil:
@@ -20,43 +21,45 @@ cdef inline int sift(Shortlist& shortlist, Lexicon& lexicon, Context& context) e
     cdef size_t owner, count = 0, words = lexicon.leads.size()
     if shortlist.owners.size() < words:
         shortlist.owners.resize(2 * words)
-    cdef int* owners = shortlist.owners.data()
-    cdef const int32_t* topic = context.cells.data() + <size_t>context.topic * context.channels
+        shortlist.hopefuls.resize(2 * words)
+    owners, leads = shortlist.owners.data(), lexicon.leads.data()
+    topic = context.cells.data() + <size_t>context.topic * context.channels
     for owner in range(words):
         owners[count] = owner
-        count += has(topic, lexicon.leads[owner].head)
+        count += topic[leads[owner].channel] >> leads[owner].shift == leads[owner].path
     shortlist.count = count
 
 
-cdef inline int best_word(Shortlist& shortlist, Lexicon& lexicon, Context& context) noexcept nogil:
+cdef inline int best_word(Shortlist& shortlist, Lexicon& lexicon, Context& context) except -2 nogil:
     """The best entry that is distinctive alone, or NONE. Most games need no further search."""
     cdef int64_t least = INT64_MAX
     cdef int owner, best = NONE
-    cdef Entry* entry
-    cdef Lead* lead
+    cdef size_t i, count = 0
+    cdef bint settled
+    find_differences(context)
+    hopefuls, leads = shortlist.hopefuls.data(), lexicon.leads.data()
+    # Again without branches: the least cost of a single feature that is distinctive,
     for i in range(shortlist.count):
-        owner = shortlist.owners[i]
-        lead = &lexicon.leads[owner]
-        if lead.cost > least:
+        hopefuls[count] = owner = shortlist.owners[i]
+        lead = &leads[owner]
+        settled = lead.simple & (context.differences[lead.channel] >> lead.shift != 0)
+        least = min(lead.cost | (<int64_t>settled - 1) & INT64_MAX, least)
+        count += (settled | (not lead.simple)) & (lead.cost <= least)
+    # and then the few that might match it. The oldest word wins a tie.
+    for i in range(count):
+        owner = hopefuls[i]
+        if leads[owner].cost > least:
             continue
-        if is_simple(lead[0]):
-            if is_shared(context, lead.head):
-                continue
-        else:
-            entry = &lexicon.entries[lexicon.words[owner].best]
-            if not (fits(entry[0], context) and is_distinctive(context, entry[0])):
-                continue
-        if lead.cost < least or lexicon.words[owner].form < lexicon.words[best].form:
-            best, least = owner, lead.cost
+        word = &lexicon.words[owner]
+        if leads[owner].simple or is_distinctive(context, lexicon.entries[word.best]):
+            if best == NONE or leads[owner].cost < least or word.form < lexicon.words[best].form:
+                best, least = owner, leads[owner].cost
     return NONE if best == NONE else lexicon.words[best].best
 
 
-cdef inline bint is_shared(Context& context, Feature feature) noexcept nogil:
-    """Whether a feature of the topic is true of another object too."""
-    return not difference(context, channel_of(feature)) >> (BITS - depth_of(feature))
-
-
 cdef inline bint is_distinctive(Context& context, Entry& entry) noexcept nogil:
+    if not fits(entry, context):
+        return False
     for block in range(context.width):
         if instances(context, entry, block) & context.others[block]:
             return False
