@@ -1,15 +1,16 @@
 """The walls as a compass, while a robot drives: most of them run at right angles to each other.
 
 Three echoes in a line make a chord of wall. They come from neighbouring beams of a scanner, or from
-one sonar as it moves. The chords of a first turn on the spot give the walls' direction. From then
-on, a Kalman filter turns the robot's heading so that new chords keep to it.
+one sonar as it moves. The chords of a first turn on the spot give the walls' direction, and a
+hearer is also told it roughly. From then on, a Kalman filter turns the robot's heading so that new
+chords keep to it.
 """
 
 import math
 
 import numpy as np
 
-from lexcore._utils.arrays import Floats, Floats32
+from lexcore._utils.arrays import Array, Floats, Floats32
 from lexcore._utils.jit import kernel
 
 SCANNER_BEAMS = 30
@@ -26,15 +27,22 @@ GATE = 0.07
 """Radians by which a chord may be askew to the walls and still count."""
 MAX_SONAR_TURN = 0.08
 """Radians between samples. A sonar that turns faster traces its own cone, and not the wall."""
+TRIED = np.radians(np.arange(-45, 45, 0.5))
+"""The directions that walls may have."""
+SQUARE_SHARE = 0.6
+"""Of a scan's chords. Where fewer keep to the walls' direction, the wheels are trusted more."""
 
 
 class Compass:
-    """`drift` is the odometry's error after a metre, in radians."""
+    """`cone` is that of a beam, and `drift` the odometry's error after a metre, both in radians."""
 
-    def __init__(self, beams: Floats, drift: float) -> None:
+    def __init__(self, beams: Floats, cone: float, drift: float) -> None:
         self.walls: float | None = None
         """Their direction, once it is known."""
-        self._beams, self._scanner = beams, len(beams) >= SCANNER_BEAMS
+        self.expected: tuple[float, float] | None = None
+        """If it has been told: their rough direction, and the radians by which that may be off."""
+        self._beams, self._cone, self._scanner = beams, cone, len(beams) >= SCANNER_BEAMS
+        self._aims = np.exp(1j * beams[:, 2])
         self._variance = (0.03 if self._scanner else 0.1) ** 2
         self._variance_a_metre = (1.5 * drift + 0.005) ** 2
         # A scanner's chords repeat each other, and too many would let a curved wall turn it.
@@ -50,32 +58,48 @@ class Compass:
         """What to add to the heading, after so many metres and radians since the last call."""
         if self.walls is not None and abs(turned) > MAX_SONAR_TURN:
             self._chains[:] = np.inf
-        count = _find_chords(pose, self._beams, ranges, self._scanner, self._chains, self._chords)
+        count = _find_chords(
+            pose, self._beams, self._aims, ranges, self._scanner, self._chains, self._chords
+        )
         if self.walls is None:
             self._first_chords += self._chords[:count].tolist()
             self._turned += turned
             if abs(self._turned) > FIRST_TURN:
                 self.settle()
             return 0.0
-        weight = self._chords_a_metre * moved / max(count, 1) if self._scanner else 1.0
         variance = self._variance + self._variance_a_metre * moved
-        turn, self._variance = _kalman_update(self._chords[:count], self.walls, variance, weight)
-        return turn
+        pull, fitting = _pull(self._chords[:count], self.walls, variance)
+        weight = 1 / CHORD_ERROR**2
+        if self._scanner and count:
+            # Slanting walls would drag the heading round, a few chords at a time.
+            squareness = min(fitting / count / SQUARE_SHARE, 1) ** 2
+            weight *= squareness * self._chords_a_metre * moved / count
+        self._variance = variance / (1 + variance * weight * fitting)
+        return self._variance * weight * pull
 
     def settle(self) -> float:
         """The walls' direction. If it is not yet known, it is the commonest of those seen."""
         if self.walls is None:
-            chords, tried = 4 * np.array(self._first_chords), np.radians(np.arange(-45, 45, 0.5))
-            sharpness = 12 if self._scanner else 3
-            votes = np.exp(sharpness * np.cos(np.subtract.outer(4 * tried, chords)))
-            self.walls = float(tried[votes.sum(axis=1).argmax()]) if len(chords) else 0.0
+            self.walls = self._commonest_direction()
         return self.walls
+
+    def _commonest_direction(self) -> float:
+        direction, within = self.expected or (0.0, math.inf)
+        # A sonar that turns on the spot traces its own cone, so what it is told is better.
+        if not self._first_chords or (self.expected and self._cone):
+            return math.remainder(direction, math.pi / 2)
+        # At four times their angle, directions that are square to each other coincide.
+        tried, chords = np.exp(4j * TRIED), np.exp(-4j * np.array(self._first_chords))
+        sharpness = 12 if self._scanner else 3
+        votes = np.exp(sharpness * np.outer(tried, chords).real).sum(axis=1)
+        off = np.abs(np.angle(tried * np.exp(-4j * direction))) / 4
+        return float(TRIED[np.argmax(votes * np.exp(-3 * np.maximum(off / within - 1, 0) ** 2))])
 
 
 @kernel()
 def _find_chords(
-    pose: tuple[float, float, float], beams: Floats, ranges: Floats32, scanner: bool,
-    chains: Floats, chords: Floats,
+    pose: tuple[float, float, float], beams: Floats, aims: Array, ranges: Floats32,
+    scanner: bool, chains: Floats, chords: Floats,
 ) -> int:  # fmt: skip
     """Fills `chords` with directions, and counts them. A chain is x, y of its last two echoes."""
     cos, sin, count = math.cos(pose[2]), math.sin(pose[2]), 0
@@ -85,8 +109,8 @@ def _find_chords(
         if not 0 < ranges[beam] < (10.0 if scanner else 2.5):
             continue
         # Where the echo lies.
-        ahead = beams[beam, 0] + ranges[beam] * math.cos(beams[beam, 2])
-        aside = beams[beam, 1] + ranges[beam] * math.sin(beams[beam, 2])
+        ahead = beams[beam, 0] + ranges[beam] * aims[beam].real
+        aside = beams[beam, 1] + ranges[beam] * aims[beam].imag
         x, y = pose[0] + cos * ahead - sin * aside, pose[1] + sin * ahead + cos * aside
         # Join it to its chain: a scanner has one for the scan, and each sonar its own.
         n = 0 if scanner else beam
@@ -106,14 +130,11 @@ def _find_chords(
 
 
 @kernel()
-def _kalman_update(
-    chords: Floats, walls: float, variance: float, weight: float
-) -> tuple[float, float]:
-    """The correction to the heading, and its new variance. Chords count less the more askew."""
-    pull = information = 0.0
+def _pull(chords: Floats, walls: float, variance: float) -> tuple[float, float]:
+    """The sum of the chords' errors, and their number. Each counts less, the more it is askew."""
+    pull = fitting = 0.0
     for chord in chords:
         error = (walls - chord + math.pi / 4) % (math.pi / 2) - math.pi / 4
-        trust = weight * math.exp(-(error**2) / (2 * (GATE**2 + 3 * variance))) / CHORD_ERROR**2
-        pull, information = pull + trust * error, information + trust
-    variance /= 1 + variance * information
-    return variance * pull, variance
+        trust = math.exp(-(error**2) / (2 * (GATE**2 + 3 * variance)))
+        pull, fitting = pull + trust * error, fitting + trust
+    return pull, fitting

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from lexcore.navigation import phrases
 from lexcore.navigation.legs import EIGHTH
 from lexcore.navigation.local_map import Rig
 from lexcore.navigation.pilot import Moves, Pilot, Point
-from lexcore.navigation.sentences import Instruction, MetricInstruction, Sentence
+from lexcore.navigation.sentences import Instruction, MetricInstruction, Sentence, square_turn
 from lexcore.navigation.views import STEP, view_at
 
 HERE, LOST = "here", "I am lost"
@@ -21,8 +22,17 @@ MAX_RETREATS = 3
 """On one route."""
 SAME_ENDING = 6
 """Views to either side of an ending that has been tried."""
+DISTANCE_PRICE = 0.02
+"""Misfit for each view, in a guess: the speaker ruled out look-alikes before the end, not after."""
 MAX_SHORTFALL = 12
 """Steps by which a leg may end before its told length, without the follower being lost."""
+
+
+def expected_walls(
+    rig: Rig, legs: Sequence[Instruction | MetricInstruction]
+) -> tuple[float, float]:
+    """Their direction as these legs tell it, and the radians by which that may be off."""
+    return square_turn(legs) * EIGHTH, math.radians(22.5 if rig.has_scanner else 10)
 
 
 class Hearer(Pilot):
@@ -35,10 +45,10 @@ class Hearer(Pilot):
 
     def _courses(self, legs: Sequence[Instruction | MetricInstruction]) -> Moves[list[float]]:
         """Look round, and give each leg's course. The first is squared to the walls."""
+        told, _ = self.map.compass.expected = expected_walls(self._rig, legs)
         walls = yield from self._look_round()
-        turns = np.cumsum([leg.turn for leg in legs]) * EIGHTH
-        askew = math.remainder(turns[0] - walls, math.pi / 2) if legs else 0.0
-        return list((turns - askew).tolist())
+        askew = math.remainder(told - walls, math.pi / 2)
+        return [turn * EIGHTH - askew for turn in accumulate(leg.turn for leg in legs)]
 
     def _reach(self, course: float, start: Point, step: int) -> Moves[bool]:
         return self._keep_course(course, start, (step - 0.5) * STEP)
@@ -104,8 +114,8 @@ class MetricFollower(Hearer):
         self._legs = legs
 
     def _drive(self) -> Moves[None]:
-        shortfall = 0
-        for course, leg in zip((yield from self._courses(self._legs)), self._legs, strict=True):
+        courses, shortfall = (yield from self._courses(self._legs)), 0
+        for course, leg in zip(courses, self._legs, strict=True):
             start = self.map.pose[:2]
             if leg.steps:
                 yield from self._face(course)
@@ -133,16 +143,19 @@ class _LandmarkSearch:
         self.marks.append((trail_length, place))
 
     def ending(self) -> int | None:
+        """The view at which the leg ends, once a good fit is past."""
         if not self.marks:
             return None
         end = phrases.ending(self._fits[: len(self.marks)], phrases.GOOD)
         return end if 0 <= end < len(self.marks) else None
 
     def best_guess(self) -> int | None:
+        """The same where the way has ended, from a fit that is at least passable."""
         fits = self._fits[: len(self.marks)]
         if not len(fits) or fits.min() > phrases.PASSABLE:
             return None
-        return min(int(fits.argmin()) + phrases.OVERRUN, len(fits) - 1)
+        likeliest = np.argmin(fits + DISTANCE_PRICE * np.arange(len(fits)))
+        return min(int(likeliest) + phrases.OVERRUN, len(fits) - 1)
 
     def settle_on(self, end: int) -> tuple[int, Point]:
         """Forget what lay beyond. If the search goes on, it is for another ending."""

@@ -31,7 +31,7 @@ SWERVE_PRICE, LURCH_PRICE = 0.6, 4.0
 """For the metres swerved in a stride, and their square: few beams may not find a gap far aside."""
 SPREAD_PRICE = 3.0
 """For each metre by which the imagined robots have spread out at the leg's end."""
-STRAY_PRICE, MISS_PRICE = 0.3, 5.0
+STRAY_PRICE, MISS_PRICE = 0.3, 3.0
 """For the squared metres from a turn to the path, and from the last leg's end to the goal."""
 HOPELESS = 1.2
 """A chain is dropped if it costs so much more than another that has got as far."""

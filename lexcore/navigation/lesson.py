@@ -67,13 +67,13 @@ class LessonFollower(Hearer):
 
     def __init__(self, rig: Rig, route: Sequence[Leg]) -> None:
         super().__init__(rig)
-        self._route = route
+        self.route = route
         self.pairs: list[PairedViews] = []
         """What this drive adds to the lesson."""
 
     def _drive(self) -> Moves[None]:
-        courses = yield from self._courses(distances(self._route))
-        for course, leg in zip(courses, self._route, strict=True):
+        courses = yield from self._courses(distances(self.route))
+        for course, leg in zip(courses, self.route, strict=True):
             if not leg.steps:
                 continue
             start, seen = self.map.pose[:2], []

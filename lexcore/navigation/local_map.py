@@ -46,6 +46,10 @@ class Rig(NamedTuple):
     drift: float
     """Its odometry's error after a metre, roughly."""
 
+    @property
+    def has_scanner(self) -> bool:
+        return len(self.beams) >= SCANNER_BEAMS
+
 
 class OccupancyGrid:
     """`cells` are UNKNOWN, FREE or WALL, and are looked up by `cell_at`."""
@@ -53,11 +57,12 @@ class OccupancyGrid:
     def __init__(self, rig: Rig) -> None:
         self.cells = np.zeros(GRID_CELLS * PITCH, np.uint8)
         self._beams, self._silent = rig.beams, np.zeros(len(rig.beams), np.int64)
-        arc = rig.cone if len(rig.beams) >= SCANNER_BEAMS else max(rig.cone, MIN_ARC)
+        self._aims = np.exp(1j * rig.beams[:, 2])
+        arc = rig.cone if rig.has_scanner else max(rig.cone, MIN_ARC)
         self._shape = (min(rig.reach, SIGHT), rig.cone, arc)
 
     def draw(self, pose: Pose, ranges: Floats32) -> None:
-        _draw(self.cells, pose, self._beams, ranges, self._silent, *self._shape)
+        _draw(self.cells, pose, self._beams, self._aims, ranges, self._silent, *self._shape)
 
     def floor(self) -> Bools:
         """(x, y): where it is free. The start is in the middle."""
@@ -68,7 +73,7 @@ class LocalMap:
     """A pose and a grid, in the frame of the robot's first sample."""
 
     def __init__(self, rig: Rig) -> None:
-        self.grid, self.compass = OccupancyGrid(rig), Compass(rig.beams, rig.drift)
+        self.grid, self.compass = OccupancyGrid(rig), Compass(rig.beams, rig.cone, rig.drift)
         self.pose: Pose = (0.0, 0.0, 0.0)
         """By the odometry and the compass. Its heading is not wrapped."""
         self.effort = 0.0
@@ -116,10 +121,13 @@ def to_wall(cells: Array, x: float, y: float, east: float, north: float, most: i
 
 @kernel()
 def _draw(
-    cells: Array, pose: Pose, beams: Floats, ranges: Floats32, silent: Ints,
+    cells: Array, pose: Pose, beams: Floats, aims: Array, ranges: Floats32, silent: Ints,
     reach: float, cone: float, arc: float,
 ) -> None:  # fmt: skip
-    """`silent` counts each beam's missing echoes. Floor is `cone` wide, and an echo `arc`."""
+    """Floor is drawn `cone` wide, and an echo `arc` wide.
+
+    `aims` are the beams' directions as complex numbers, and `silent` counts their missing echoes.
+    """
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     # First all the floor, and then the echoes, so that no beam wipes out its neighbour's.
     for echoes in (False, True):
@@ -134,8 +142,9 @@ def _draw(
             far, width = min(far, reach), arc if echoes else cone
             rays = 1 + int(width * far / CELL)
             for ray in range(rays):
-                angle = pose[2] + beams[beam, 2] + width * ((ray + 0.5) / rays - 0.5)
-                east, north = math.cos(angle), math.sin(angle)
+                off = width * ((ray + 0.5) / rays - 0.5)
+                aim = aims[beam] * complex(cos, sin) * complex(math.cos(off), math.sin(off))
+                east, north = aim.real, aim.imag
                 if echoes:
                     sure = cone * far < SURE_ARC and (cone == arc or ray == rays // 2)
                     _put_wall(

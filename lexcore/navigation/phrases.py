@@ -50,6 +50,15 @@ def misfits(agent: Agent, views: Floats32) -> Floats32:
     return _misfits(points, agent.prototypes, agent.words)
 
 
+class Prices(NamedTuple):
+    """As risks of a wrong ending."""
+
+    word: float
+    """A word is said only if it takes so much away."""
+    lone_word: float = 0.0
+    """More, for a phrase of only one."""
+
+
 class Phrase(NamedTuple):
     landmarks: tuple[int, ...]
     end: int
@@ -58,43 +67,44 @@ class Phrase(NamedTuple):
     """The risk of a wrong ending, and the price of the words: its own and those before it."""
 
 
-def phrases_for(rehearsed: Floats32, end: int, word_price: float) -> list[Phrase]:
+def phrases_for(rehearsed: Floats32, end: int, prices: Prices) -> list[Phrase]:
     """Mostly one. Where a place has its like earlier on, as in a row of doors, more lead up to it.
 
-    `rehearsed` has the misfits on several imagined drives: (drives, views, MAX_SYMBOLS). A word is
-    said only if it takes away a risk of `word_price`.
+    `rehearsed` has the misfits on several imagined drives: (drives, views, MAX_SYMBOLS).
     """
 
     @cache
     def chain_to(end: int) -> list[Phrase]:
-        chains = [[_phrase(rehearsed, 0, end, word_price)]]
+        chains = [[_phrase(rehearsed, 0, end, prices)]]
         if chains[0][0].cost > RISKY:
             for stop in range(
                 (end - STOP_SPACING // 2) // STOP_SPACING * STOP_SPACING, 0, -STOP_SPACING
             )[:MAX_STOPS]:
-                last = _phrase(rehearsed, stop - OVERRUN, end, word_price)
-                if last.cost < min(chain[-1].cost for chain in chains) - 2 * word_price:
+                last = _phrase(rehearsed, stop - OVERRUN, end, prices)
+                if last.cost < min(chain[-1].cost for chain in chains) - 2 * prices.word:
                     before = chain_to(stop)
-                    cost = before[-1].cost + word_price + last.cost
+                    cost = before[-1].cost + prices.word + last.cost
                     chains.append([*before, last._replace(cost=cost)])
         return min(chains, key=lambda chain: chain[-1].cost)
 
     return chain_to(end)
 
 
-def _phrase(rehearsed: Floats32, start: int, end: int, word_price: float) -> Phrase:
+def _phrase(rehearsed: Floats32, start: int, end: int, prices: Prices) -> Phrase:
     """The best for a hearer who sets out at `start`. It grows from its last word backward."""
     drives = np.ascontiguousarray(rehearsed[:, start : end + OVERRUN])
     phrases: list[tuple[int, ...]] = [()]
     best = Phrase((), end, math.inf)
     for count in range(1, MAX_WORDS + 1):
-        at, price = end - start - OVERRUN - (count - 1) * SPACING, count * word_price
+        at, price = end - start - OVERRUN - (count - 1) * SPACING, count * prices.word
         if price >= best.cost or (count > 1 and at < 0):
             break
         there = drives[:, max(at - BLUR, 0) : max(at, 0) + 2].mean(axis=(0, 1))
         words = np.argsort(there, kind="stable")[:CANDIDATES].tolist()
         phrases = [(word, *rest) for rest in phrases for word in words]
         risks = _risks(drives, np.array(phrases), end - start)
+        if count == 1:
+            risks += prices.lone_word
         order = np.argsort(risks, kind="stable")
         if risks[order[0]] + price < best.cost:
             best = Phrase(phrases[order[0]], end, risks[order[0]] + price)
@@ -102,7 +112,7 @@ def _phrase(rehearsed: Floats32, start: int, end: int, word_price: float) -> Phr
     return best
 
 
-@kernel()
+@kernel(inline="always")
 def phrase_misfit(misfits: Floats32, phrase: Ints, view: int) -> float:
     """With its last word at that view. What lies before the leg counts as its first view."""
     total = 0.0
@@ -135,10 +145,11 @@ def _risks(rehearsed: Floats32, phrases: Ints, end: int) -> Floats:
     for n in range(len(phrases)):
         for drive in rehearsed:
             # It may fit too early, by a margin that does harm.
-            early, least = 0.0, np.inf
+            early, best_early, least = 0.0, np.inf, np.inf
             for view in range(len(fits)):
                 fits[view] = phrase_misfit(drive, phrases[n], view)
-                if view < end - 2 * OVERRUN:
+                if view < end - 2 * OVERRUN and fits[view] < best_early:
+                    best_early = fits[view]
                     harm = min(((end - 2 * OVERRUN - view) / TOLERANCE) ** 2, 1.0)
                     early = max(early, harm / (1 + math.exp((fits[view] - GOOD) / DOUBT)))
                 if view >= near:

@@ -16,8 +16,9 @@ from lexcore.navigation.local_map import LocalMap, Pose, Rig
 
 MAX_FORWARD, MAX_TURN = 0.1, 0.22
 """Metres and radians in a move. A sonar's cone is wider than that turn, so it misses nothing."""
-ASKEW = 0.45
-"""Radians off its aim, beyond which a robot turns on the spot."""
+MIN_FORWARD = 0.02
+ASKEW, FACING = 0.45, 0.1
+"""Radians off its aim: beyond which a robot turns on the spot, and within which that turn ends."""
 GLANCE = math.radians(50)
 """To either side, where the way seems shut."""
 PATIENCE = 2.5
@@ -43,7 +44,7 @@ class Pilot:
 
     def __init__(self, rig: Rig) -> None:
         self.map = LocalMap(rig)
-        self._beams, self._ranges = rig.beams, np.empty(0, np.float32)
+        self._rig, self._ranges = rig, np.empty(0, np.float32)
         self._trail: list[Point] = []
         self._moves = self._drive()
 
@@ -63,8 +64,10 @@ class Pilot:
         return self.map.compass.walls
 
     def _face(self, bearing: float) -> Moves[None]:
-        while abs(error := math.remainder(bearing - self.map.pose[2], math.tau)) > 0.1:
-            yield Move(0.0, min(max(error, -MAX_TURN), MAX_TURN))
+        """The side is chosen once. Lagging wheels would otherwise dither over a half turn."""
+        heading = self.map.pose[2] + self._turn_to(bearing)
+        while abs(turn := heading - self.map.pose[2]) > FACING:
+            yield Move(0.0, _limited(turn))
 
     def _gained(self, start: Point, course: float) -> float:
         x, y, _ = self.map.pose
@@ -76,17 +79,17 @@ class Pilot:
         while self._gained(start, course) < metres:
             x, y, _ = self.map.pose
             ahead, aside = lane(self.map.grid.cells, x, y, course)
-            move = self._toward(course + math.atan2(aside, ahead)) if ahead > 0 else None
-            if move and self.map.effort - began < PATIENCE:
-                if not self._trail or math.dist(self._trail[-1], (x, y)) > MAX_FORWARD / 2:
-                    self._trail.append((x, y))
-                yield move
-            elif looked:
+            if not self._trail or math.dist(self._trail[-1], (x, y)) > MAX_FORWARD / 2:
+                self._trail.append((x, y))
+            hopeful = ahead > 0 and self.map.effort - began < PATIENCE
+            if hopeful and (yield from self._move_toward(course + math.atan2(aside, ahead))):
+                continue
+            if looked:
                 return False
-            else:  # What seems shut may lie between its beams.
-                yield from self._face(course + GLANCE)
-                yield from self._face(course - GLANCE)
-                began, looked = self.map.effort, True
+            # What seems shut may lie between its beams.
+            yield from self._face(course + GLANCE)
+            yield from self._face(course - GLANCE)
+            began, looked = self.map.effort, True
         return True
 
     def _go_back(self, trail_length: int, place: Point) -> Moves[bool]:
@@ -96,19 +99,35 @@ class Pilot:
             (to_x, to_y), began = points[left], self.map.effort
             while math.dist(points[left], self.map.pose[:2]) > (PASSED if left else MAX_FORWARD):
                 x, y, _ = self.map.pose
-                move = self._toward(math.atan2(to_y - y, to_x - x))
-                if not move or self.map.effort - began > PATIENCE:
+                moved = yield from self._move_toward(math.atan2(to_y - y, to_x - x))
+                if not moved or self.map.effort - began > PATIENCE:
                     break
-                yield move
         return math.dist(place, self.map.pose[:2]) < 2 * PASSED
 
-    def _toward(self, bearing: float) -> Move | None:
-        """None if the robot faces that way, and something is in front of it."""
-        error = math.remainder(bearing - self.map.pose[2], math.tau)
-        turn = min(max(error, -MAX_TURN), MAX_TURN)
-        if abs(error) > ASKEW:
-            return Move(0.0, turn)
-        room = room_ahead(self.map.grid.cells, self.map.pose, self._beams, self._ranges)
-        if room < 0.02:
-            return Move(0.0, turn) if abs(error) > 0.1 else None
-        return Move(min(room, MAX_FORWARD), turn)
+    def _move_toward(self, bearing: float) -> Moves[bool]:
+        """A move, or a turn on the spot. False if it faces that way, and something is in front.
+
+        A turn is finished before the bearing is chosen again. Between two ways that are as good as
+        each other, it would otherwise be reversed faster than wheels can follow.
+        """
+        if abs(self._turn_to(bearing)) > ASKEW:
+            yield from self._face(bearing)
+            return True
+        if not (forward := self._safe_forward()):
+            yield from self._face(bearing)
+            if not (forward := self._safe_forward()):
+                return False
+        yield Move(forward, _limited(self._turn_to(bearing)))
+        return True
+
+    def _turn_to(self, bearing: float) -> float:
+        return math.remainder(bearing - self.map.pose[2], math.tau)
+
+    def _safe_forward(self) -> float:
+        """The longest move that the obstacle stop allows."""
+        room = room_ahead(self.map.grid.cells, self.map.pose, self._rig.beams, self._ranges)
+        return min(room, MAX_FORWARD) if room >= MIN_FORWARD else 0.0
+
+
+def _limited(turn: float) -> float:
+    return min(max(turn, -MAX_TURN), MAX_TURN)

@@ -4,11 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-TURNS = (
-    *("ahead", "half-left", "left", "sharp-left"),
-    *("back", "sharp-right", "right", "half-right"),
-)
-"""By eighths of a circle."""
+SLIGHT = 1 / 3
+TURNS: dict[float, str] = {
+    **dict(enumerate(("ahead", "half-left", "left", "sharp-left"))),
+    **dict(enumerate(("back", "sharp-right", "right", "half-right"), 4)),
+    SLIGHT: "slightly-left",
+    -SLIGHT: "slightly-right",
+}
+"""By eighths of a circle to the left. A slight turn can only open a sentence."""
 SYLLABLES = (
     *("ba", "di", "fo", "gu", "ka", "le", "mi", "no"),
     *("pu", "ra", "se", "ti", "vo", "wa", "zu", "jo"),
@@ -18,8 +21,8 @@ SYLLABLES = (
 class Instruction(NamedTuple):
     """Turn, and drive on until these landmarks."""
 
-    turn: int
-    """Eighths of a circle to the left. The first of a route ends square to the walls."""
+    turn: float
+    """One of `TURNS`. The first that is not slight ends square to the walls."""
     landmarks: tuple[int, ...] = ()
     """In the order in which they are passed. Without any, it is only a turn."""
 
@@ -30,8 +33,14 @@ Sentence = Sequence[Instruction]
 class MetricInstruction(NamedTuple):
     """Turn, and drive so many steps of 0.1 m: in a lesson, and in the control with distances."""
 
-    turn: int
+    turn: float
     steps: int
+
+
+def square_turn(legs: Sequence[Instruction | MetricInstruction]) -> float:
+    """The eighths from the heading at the start to a course that is square to the walls."""
+    turns = [leg.turn for leg in legs]
+    return sum(turns[: 2 if turns and turns[0] % 1 else 1])
 
 
 def spelled(landmark: int) -> str:

@@ -9,11 +9,10 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.learners.base import Agent
 from lexcore.navigation import views
-from lexcore.navigation.compass import SCANNER_BEAMS
 from lexcore.navigation.legs import COURSES, EIGHTH, MIN_STRIDES, STRIDE, cut, imagine
 from lexcore.navigation.local_map import CELL, LocalMap, OccupancyGrid, Pose, Rig, to_wall
-from lexcore.navigation.phrases import OVERRUN, SPACING, misfits, phrases_for
-from lexcore.navigation.sentences import Instruction, MetricInstruction
+from lexcore.navigation.phrases import OVERRUN, SPACING, Prices, misfits, phrases_for
+from lexcore.navigation.sentences import SLIGHT, Instruction, MetricInstruction
 
 Sample = tuple[Pose, Floats32]
 """A robot's odometry, and its ranges."""
@@ -21,18 +20,20 @@ SAME_PLACE = 0.7
 """Metres. Where a drive comes back so near to itself, what lay between is left out."""
 WORD_PRICE, CAREFUL_PRICE = 0.03, 0.008
 """The risk that a word must take away. Where a robot has few beams, less is left to chance."""
+LONE_WORD_RISK = 0.05
+"""That an unlike body sees a place otherwise than rehearsed. A second word guards against it."""
 
 
 class Leg(NamedTuple):
     """A stretch on one course, with the views that the speaker expects a hearer to have there."""
 
-    turn: int
+    turn: float
     """Eighths of a circle to the left, before it."""
-    steps: int
-    """Its length, in views."""
-    views: Floats32
+    steps: int = 0
+    """Its length, in views. Without any, it is only a turn."""
+    views: Floats32 = np.empty((3, 0, views.SIZE), np.float32)
     """(3, views, size): on the leg and to either side, from its start to just beyond its end."""
-    rows: Ints
+    rows: Ints = np.empty(0, np.int64)
     """(views,): the number of the sample that the speaker took nearest to each."""
 
 
@@ -73,12 +74,13 @@ def route_of(rig: Rig, samples: Iterable[Sample]) -> list[Leg]:
     path, rows = path_of(np.array([pose[:2] for pose, _ in drawn]), cells)
     if len(path) <= MIN_STRIDES or not (segments := cut(cells, path, walls)):
         return []
-    # Turns count from the heading at the start, to the nearest eighth.
+    # Turns count from the heading at the start, and first lead square to the walls.
     legs, playback, facing = [], _Playback(rig, drawn), -round(walls / EIGHTH)
-    if segments[0].eighths % 2:  # The first turn must end square to the walls.
-        square, nothing = segments[0].eighths - 1, np.empty((3, 0, views.SIZE), np.float32)
-        legs.append(Leg((square - facing) % COURSES, 0, nothing, rows[:0]))
-        facing = square
+    if slight := round((walls / EIGHTH + facing) / SLIGHT):
+        legs.append(Leg(math.copysign(SLIGHT, slight)))
+    if segments[0].eighths % 2:
+        legs.append(Leg((segments[0].eighths - 1 - facing) % COURSES))
+        facing = segments[0].eighths - 1
     for segment in segments:
         course, steps = walls + segment.eighths * EIGHTH, round(segment.metres / views.STEP)
         places, points = imagine(cells, path, segment, course, steps + OVERRUN, views.STEP)
@@ -90,14 +92,19 @@ def route_of(rig: Rig, samples: Iterable[Sample]) -> list[Leg]:
 
 def tell(agent: Agent, route: Sequence[Leg], rigs: tuple[Rig, Rig]) -> Utterance:
     """`rigs` are its own and the hearer's."""
-    price = WORD_PRICE if min(len(rig.beams) for rig in rigs) >= SCANNER_BEAMS else CAREFUL_PRICE
+    own, hearer = rigs
+    prices = Prices(
+        word=WORD_PRICE if own.has_scanner and hearer.has_scanner else CAREFUL_PRICE,
+        lone_word=0.0 if len(own.beams) == len(hearer.beams) else LONE_WORD_RISK,
+    )
     utterance = Utterance([], [])
     for turn, steps, seen, rows in route:
         if not steps:
-            utterance.sentence.append(Instruction(turn))
+            if abs(turn) != SLIGHT or not hearer.has_scanner:  # A scanner finds the walls itself.
+                utterance.sentence.append(Instruction(turn))
             continue
         rehearsed = misfits(agent, seen.reshape(-1, views.SIZE)).reshape(*seen.shape[:2], -1)
-        for n, (landmarks, end, _) in enumerate(phrases_for(rehearsed, steps, price)):
+        for n, (landmarks, end, _) in enumerate(phrases_for(rehearsed, steps, prices)):
             utterance.sentence.append(Instruction(0 if n else turn, landmarks))
             places = end - OVERRUN - SPACING * np.arange(len(landmarks))[::-1]
             utterance.rows.extend(rows[np.maximum(places, 0)].tolist())

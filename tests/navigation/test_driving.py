@@ -7,7 +7,7 @@ from lexcore.navigation import views
 from lexcore.navigation.follower import HERE, LOST, Follower, MetricFollower
 from lexcore.navigation.lesson import LessonFollower
 from lexcore.navigation.local_map import FREE, LocalMap, OccupancyGrid, cell_at
-from lexcore.navigation.sentences import MetricInstruction
+from lexcore.navigation.sentences import SLIGHT, MetricInstruction
 from lexcore.navigation.speaker import Leg, distances
 from lexcore.sim.plans import parse_plan
 from tests.navigation.drives import driven, piloted, rig, route, rover
@@ -58,9 +58,35 @@ def test_one_lost_ping_opens_no_wall():
 @pytest.mark.parametrize(("heading", "first_turn"), [(0.0, 0), (0.3, 0), (0.8, 7), (3.0, 4)])
 def test_a_drive_round_a_corner_is_two_legs(heading, first_turn):
     corners = [(4, 1.9), (6, 1.2), (8.6, 1.7), (9.6, 3), (9.5, 6.5)]
-    first, second = distances(route((1.5, 1.5, heading), corners))
+    *_, first, second = distances(route((1.5, 1.5, heading), corners))
     assert (first.turn, second.turn) == (first_turn, 2)
     assert (first.steps, second.steps) == pytest.approx((80, 50), abs=5)
+
+
+@pytest.mark.parametrize(
+    ("heading", "turns"), [(0.1, [0]), (0.3, [-SLIGHT, 0]), (0.5, [SLIGHT, 7])]
+)
+def test_the_first_turn_is_told_to_a_third_of_an_eighth(heading, turns):
+    assert [leg.turn for leg in route((1.5, 1.5, heading), [(7.5, 1.5)])] == turns
+
+
+@pytest.mark.parametrize("body", ["sonar5", "sonar16"])
+@pytest.mark.parametrize("heading", [0.3, 0.55, 2.0])
+def test_a_robot_that_hears_no_wall_sets_out_as_it_was_told(body, heading):
+    hall = parse_plan("cell = 1\n" + "................\n" * 16)
+    legs = distances(route((8.0, 8.0, heading), [(12.0, 8.0)], plan=hall))
+    robot = piloted(rover((8.0, 8.0, heading), body, hall), MetricFollower(rig(body), legs))
+    assert math.dist(robot.track[-1][:2], (12.0, 8.0)) < 0.6
+
+
+def test_walls_that_bend_away_do_not_drag_the_compass_with_them():
+    x, y = np.meshgrid(np.arange(0, 22, 0.1), np.arange(9, 0, -0.1))
+    floor = np.abs(y - 1.5 - 0.3 * np.maximum(x - 6, 0)) < 1
+    plan = parse_plan("cell = 0.1\n" + "\n".join(map("".join, np.where(floor, ".", "#"))))
+    robot, own = rover((1.5, 1.5, 0.0), plan=plan), LocalMap(rig())
+    for sample in driven(robot, [(6, 1.5), (20, 5.7)]):
+        own.sense(*sample)
+    assert own.pose[2] == pytest.approx(robot.track[-1][2], abs=0.1)
 
 
 def test_a_detour_is_left_out():

@@ -110,5 +110,5 @@ class Steered(Pilot):
         self._held.forget()
         seconds = 0.0
         while move := self._held.move(seconds := seconds + self._sample_seconds):
-            onward = self._toward(self.map.pose[2]) if move[0] > 0 else None
-            yield onward or Move(0.0, move[1] * MAX_TURN)
+            forward = self._safe_forward() if move[0] > 0 else 0.0
+            yield Move(forward, 0.0 if forward else move[1] * MAX_TURN)

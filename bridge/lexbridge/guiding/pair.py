@@ -17,7 +17,7 @@ from lexcore.experiments.guiding import outcomes
 from lexcore.experiments.guiding.logged import reckoned
 from lexcore.io.hdf5.guide_logs import LoggedRoute
 from lexcore.navigation.follower import Follower
-from lexcore.navigation.lesson import LessonFollower, PairedViews, Vocabulary, learn_words
+from lexcore.navigation.lesson import LessonFollower, Vocabulary, learn_words
 from lexcore.navigation.pilot import Pilot
 from lexcore.navigation.sentences import text
 from lexcore.navigation.speaker import Leg, route_of, tell
@@ -56,17 +56,15 @@ class RobotPair:
             raise KeyboardInterrupt
         self._ending = True
 
-    def lesson(self) -> Vocabulary:
-        settings, metres = self._settings, 0.0
-        legs: list[PairedViews] = []
-        while metres < settings.lesson_metres:
+    def lesson(self, earlier: Sequence[LessonFollower] = ()) -> Vocabulary:
+        """It goes on from the `earlier` drives of one that was cut short."""
+        settings, drives = self._settings, list(earlier)
+        while (metres := sum(_metres(each.route) for each in drives)) < settings.lesson_metres:
             log.info("lesson: %.0f of %g m", metres, settings.lesson_metres)
             led, route = self._lead(settings.lesson_drive)
-            hearer = LessonFollower(self._follower.rig, route)
-            followed = self._follow(hearer)
-            self._journal.note(guide="lesson", spans=[led.span, followed.span])
-            legs += hearer.pairs
-            metres += _metres(route)
+            drives.append(hearer := LessonFollower(self._follower.rig, route))
+            self._journal.note(guide="lesson", spans=[led.span, self._follow(hearer).span])
+        legs = [pair for each in drives for pair in each.pairs]
         with progress.watching(lambda *_: self._idle(self._leader, self._follower)):
             return learn_words(legs, settings.symbols, self._rigs, self._learning)
 
@@ -76,23 +74,18 @@ class RobotPair:
         log.info('route %d, %.0f m: "%s"', number + 1, _metres(route), text(sentence))
         hearer = Follower(self._follower.rig, vocabulary.follower, sentence)
         followed = self._follow(hearer)
-        track, driven, _ = reckoned(self._rigs, led.samples, followed.samples)
+        track, driven, _ = reckoned(self._rigs, led.samples, followed.samples, sentence)
         truth = self._environment.truth()
         miss, touched = truth or (math.dist(track[-1, :2], driven[-1, :2]), False)
-        attempt, symbols = (
-            outcomes.Attempt(driven, hearer.says, touched, miss),
-            len(vocabulary.leader.words),
-        )
-        measures = outcomes.measures(_metres(route), attempt, sentence, symbols)
-        unknown = {} if truth else {"arrived": None, "collided": None}
+        attempt = outcomes.Attempt(driven, hearer.says, touched, miss)
+        symbols = len(vocabulary.leader.words)
+        measures: dict[str, float | None] = {
+            **outcomes.measures(_metres(route), attempt, sentence, symbols)
+        }
+        if not truth:
+            measures |= {"arrived": None, "collided": None}
         told = LoggedRoute(
-            led.span,
-            followed.span,
-            sentence,
-            rows,
-            hearer.says,
-            hearer.map.pose,
-            measures | unknown,
+            led.span, followed.span, sentence, rows, hearer.says, hearer.map.pose, measures
         )
         self._journal.note(guide="route", told=told._asdict())
         log.info("the follower %s", f'says "{hearer.says}"' if hearer.says else "is stuck")

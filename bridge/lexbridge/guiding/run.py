@@ -15,12 +15,13 @@ from lexbridge.recorder.recovery import Summary
 from lexbridge.recorder.run import connect_all, journalled
 from lexbridge.recorder.session import hearing_signals
 from lexcore.errors import LexcoreError
+from lexcore.experiments.guiding.logged import lesson_so_far
 from lexcore.experiments.guiding.robots import range_sensors
 from lexcore.io.guard import spare_inputs
 from lexcore.io.hdf5.file import opened
 from lexcore.io.hdf5.guide_logs import GROUP, GuideLog, read_guide
 from lexcore.io.output import PathLike
-from lexcore.navigation.lesson import Vocabulary
+from lexcore.navigation.lesson import LessonFollower, Vocabulary
 
 
 def guide(
@@ -43,7 +44,8 @@ def guide(
         The log to write, as HDF5.
     settings : GuidingSettings
     words : str or Path, optional
-        An earlier log of these robots, whose words take the place of the lesson.
+        An earlier log of these robots, whose words take the place of the lesson. If its lesson was
+        cut short, this one goes on from there.
     force : bool
         Whether to replace a file that exists.
     command : str
@@ -68,12 +70,14 @@ def guide(
         raise LexcoreError("a virtual robot and a real one cannot be in the same building")
     if not urls and leader == follower:
         raise LexcoreError(f"{leader} is given twice; each robot has a port of its own")
-    earlier = _earlier(words, output) if words else None
+    earlier, drives = _earlier(words, output) if words else (None, [])
+    # Virtual robots must not be told the very routes on which they learned.
+    seed = settings.seed ^ (1 + len(earlier.lessons)) if earlier else settings.seed
 
     def run(journal: Journal, links: list[Link]) -> None:
         with ExitStack() as stack:
             environment: Environment = (
-                VirtualBuilding(urls, settings.seed, stack) if urls else RealBuilding(ports, stack)
+                VirtualBuilding(urls, seed, stack) if urls else RealBuilding(ports, stack)
             )
             connect_all(environment.ports, journal, links, stack)
             cones = environment.cones if settings.cone is None else [settings.cone] * 2
@@ -93,7 +97,8 @@ def guide(
             journal.note(guide="setup", command=command, setup=setup)
             pair = RobotPair(vehicles, environment, settings, journal)
             with hearing_signals(pair.end), suppress(Ended):
-                vocabulary = Vocabulary.from_arrays(earlier.words) if earlier else pair.lesson()
+                learned = earlier.words if earlier else {}
+                vocabulary = Vocabulary.from_arrays(learned) if learned else pair.lesson(drives)
                 note_words(journal, vocabulary.arrays())
                 for number in range(settings.routes):
                     pair.route(number, vocabulary)
@@ -101,14 +106,14 @@ def guide(
     return journalled(run, output, force)
 
 
-def _earlier(path: PathLike, output: PathLike) -> GuideLog:
+def _earlier(path: PathLike, output: PathLike) -> tuple[GuideLog, list[LessonFollower]]:
+    """A log, and the drives of its lesson if that was cut short."""
     spare_inputs(output, path)
     with opened(path) as file:
         if GROUP not in file:
             raise LexcoreError(f"{path} is not a log of lexbridge guide")
-        if not (log := read_guide(file)).words:
-            raise LexcoreError(f"{path} has no words: its lesson was not finished")
-    return log
+        log = read_guide(file)
+        return log, [] if log.words else lesson_so_far(log, file)
 
 
 def _check_alike(earlier: GuideLog, vehicles: Sequence[Vehicle]) -> None:

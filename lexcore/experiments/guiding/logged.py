@@ -15,10 +15,10 @@ from lexcore.experiments.guiding.robots import SampleReader, rig_of
 from lexcore.io.hdf5.guide_logs import GuideLog, LoggedRoute, read_drive
 from lexcore.io.hdf5.results import read_result
 from lexcore.motion.poses import compose
-from lexcore.navigation.follower import Follower
-from lexcore.navigation.lesson import Vocabulary
+from lexcore.navigation.follower import Follower, expected_walls
+from lexcore.navigation.lesson import LessonFollower, Vocabulary
 from lexcore.navigation.local_map import CELL, GRID_CELLS, LocalMap, OccupancyGrid, Rig
-from lexcore.navigation.sentences import Instruction, text
+from lexcore.navigation.sentences import Instruction, Sentence, text
 from lexcore.navigation.speaker import Sample, Utterance, route_of, tell
 from lexcore.result import Condition, Result
 
@@ -27,10 +27,11 @@ ROUNDING = 1e-6
 
 
 def reckoned(
-    rigs: Sequence[Rig], led: Iterable[Sample], followed: Iterable[Sample]
+    rigs: Sequence[Rig], led: Iterable[Sample], followed: Iterable[Sample], sentence: Sentence
 ) -> tuple[Floats, Floats, LocalMap]:
     """Both tracks as the robots believe them, in the leader's frame; and what the leader saw."""
     tracks, maps = [], [LocalMap(rig) for rig in rigs]
+    maps[1].compass.expected = expected_walls(rigs[1], sentence)
     for own, samples in zip(maps, (led, followed), strict=True):
         poses = []
         for sample in samples:
@@ -50,8 +51,8 @@ def result_of_log(log: GuideLog, file: h5py.File) -> Result:
     arrays, rigs = {"words/pictures": log.words["pictures"]}, _rigs(log)
     for number in outcomes.worth_showing(measures):
         route = log.routes[number]
-        led, followed = _samples(log, file, route)
-        track, driven, own = reckoned(rigs, led, followed)
+        led, followed = _samples(log, file, (route.led, route.followed))
+        track, driven, own = reckoned(rigs, led, followed, _sentence(route))
         touched, miss = measures["collided"][number] == 1, measures["miss_metres"][number]
         attempt = outcomes.Attempt(driven, route.says, touched, miss)
         utterance = Utterance(_sentence(route), list(route.landmark_rows))
@@ -89,10 +90,24 @@ def checked(log: GuideLog, file: h5py.File) -> Result:
     return replace(result, verdict=(same, *result.verdict))
 
 
+def lesson_so_far(log: GuideLog, file: h5py.File) -> list[LessonFollower]:
+    """The follower of each finished drive of the lesson, as it stood at that drive's end."""
+    (leader, follower), hearers = _rigs(log), []
+    for spans in log.lessons:
+        led, followed = _samples(log, file, spans)
+        hearers.append(hearer := LessonFollower(follower, route_of(leader, led)))
+        for sample in followed:
+            hearer.step(*sample)
+    return hearers
+
+
 def _faults(
     log: GuideLog, file: h5py.File, route: LoggedRoute, vocabulary: Vocabulary
 ) -> Iterator[str]:
-    (leader, follower), (led, followed) = _rigs(log), _samples(log, file, route)
+    (leader, follower), (led, followed) = (
+        _rigs(log),
+        _samples(log, file, (route.led, route.followed)),
+    )
     sentence = _sentence(route)
     again = tell(vocabulary.leader, route_of(leader, led), (leader, follower)).sentence
     if again != sentence:
@@ -113,10 +128,13 @@ def _rigs(log: GuideLog) -> list[Rig]:
     return [rig_of(robot, cone, f"the {role}") for robot, cone, role in robots]
 
 
-def _samples(log: GuideLog, file: h5py.File, route: LoggedRoute) -> list[list[Sample]]:
+def _samples(
+    log: GuideLog, file: h5py.File, spans: Sequence[Sequence[float]]
+) -> list[list[Sample]]:
+    """The leader's and the follower's, each between two times."""
     return [
         list(SampleReader(log.setup["robots"][robot]).samples(read_drive(file, log, robot, span)))
-        for robot, span in enumerate((route.led, route.followed))
+        for robot, span in enumerate(spans)
     ]
 
 

@@ -21,6 +21,9 @@ NEEDED = {"ahead": (0, 20), "to the left": (90, 30), "to the right": (-90, 30)}
 DRIFT = 0.02
 """What a small robot's wheels are taken to be good for."""
 USUAL_REACH = 4.0
+"""Metres, for a sensor that does not say."""
+MAX_WIDTH = 0.2
+"""Metres, for which lanes and the obstacle stop are made."""
 
 
 def range_sensors(robot: Described) -> dict[int, Mapping[str, Any]]:
@@ -44,6 +47,11 @@ def rig_of(robot: Described, cone: float, name: str) -> Rig:
             raise LexcoreError(f"{name} has no range sensor that looks {where}")
     if not (robot["has_motors"] and Odometer.of(robot)):
         raise LexcoreError(f"{name} cannot drive a route: it needs motors, and encoders on them")
+    if (track := robot["wheels"]["track"]) > MAX_WIDTH:
+        raise LexcoreError(
+            f"{name} is too wide: its wheels are {track:g} m apart, and guiding leaves room for "
+            f"{MAX_WIDTH:g} m"
+        )
     reach = min(each["reach"] or USUAL_REACH for each in sensors)
     return Rig(beams, reach, math.radians(cone), DRIFT)
 

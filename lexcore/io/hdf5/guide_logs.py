@@ -22,7 +22,7 @@ class LoggedRoute(NamedTuple):
     led: Sequence[float]
     """The times of the first and the last of the leader's samples."""
     followed: Sequence[float]
-    sentence: Sequence[tuple[int, Sequence[int]]]
+    sentence: Sequence[tuple[float, Sequence[int]]]
     """A turn and landmarks for each leg."""
     landmark_rows: Sequence[int]
     """Which of the leader's samples, from the first of this drive, each landmark names."""

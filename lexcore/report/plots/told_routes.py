@@ -26,6 +26,7 @@ CONTROLS = {
     "constant_arrived": "one constant word",
     "distance_arrived": "told distances",
 }
+EIGHTHS = {word: eighths for eighths, word in TURNS.items()}
 CARD_METRES, BEHIND = 4.6, 2.1
 """What a word's picture spans, and how much of that lies behind the robot."""
 IN_A_LINE, PITCH = 11, 1.12
@@ -152,9 +153,10 @@ def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
     for n, (word, landmark) in enumerate(zip(words, landmarks, strict=True)):
         left, top = PITCH * (n % IN_A_LINE), -down * (n // IN_A_LINE)
         weight, colour = ("bold", LEADER) if landmark >= 0 else ("normal", "0.25")
-        axes.text(left + 0.5, top + 0.1, word, ha="center", fontweight=weight, color=colour)
+        label = word.replace("slightly-", "slightly-\n")
+        axes.text(left + 0.5, top + 0.1, label, ha="center", fontweight=weight, color=colour)
         if landmark < 0:
-            angle = TURNS.index(word) * EIGHTH
+            angle = EIGHTHS[word] * EIGHTH
             tip = 0.3 * np.array([-math.sin(angle), math.cos(angle)])
             middle, arrow = np.array([left + 0.5, top - 1.03]), {"arrowstyle": "-|>", "lw": 2}
             axes.annotate("", middle + tip, middle - tip, arrowprops=arrow | {"color": colour})

@@ -1,5 +1,6 @@
 import json
 import logging
+import re
 import shutil
 import signal
 from contextlib import nullcontext
@@ -12,7 +13,7 @@ import pytest
 import lexcore
 from lexbridge.cli.app import main
 from lexbridge.decoder import Samples
-from lexbridge.driving.leading import Steered
+from lexbridge.driving.leading import Explorer, Steered
 from lexbridge.flash.pinmap import configuration
 from lexbridge.guiding import environments
 from lexbridge.guiding.pair import RobotPair
@@ -30,6 +31,7 @@ from lexcore.experiments.guiding.robots import rig_of
 from lexcore.sim.building import Building
 from lexcore.sim.plans import load_plan
 from lexcore.sim.rays import touches
+from lexcore.sim.route_planner import RoutePlanner
 from lexfirmware import wire
 
 ROBOTS = ("sim://", "sim://sonar5")
@@ -125,6 +127,14 @@ def test_the_pin_map_in_the_manual_has_the_sensors_that_guiding_needs():
     )
 
 
+def test_a_robot_that_is_wider_than_the_lanes_is_refused():
+    with Link(Serial(robot=alone(VirtualSettings()))) as link:
+        described = link.description.model_dump()
+    described["wheels"]["track"] = 0.3
+    with pytest.raises(LexcoreError, match=r"too wide: its wheels are 0\.3 m apart"):
+        rig_of(described, 15, "it")
+
+
 def test_robots_that_are_carried_and_driven_by_hand(log, path, monkeypatch, caplog):
     scene = Scene(Building(load_plan("office")))
     robots = [scene.add(VirtualSettings(robot=name)) for name in ("full", "sonar5")]
@@ -179,6 +189,44 @@ def test_ctrl_c_and_a_crash_keep_the_finished_routes(log, path, monkeypatch):
     guide(*ROBOTS, path, GuidingSettings(routes=5, **BRIEF), words=log)
     assert recover(path).routes == 1
     assert lexcore.replay(path).conditions[0].trials == 1
+
+
+def test_a_lesson_that_was_cut_short_is_finished_and_not_begun_again(path, monkeypatch, caplog):
+    follow, cut = RobotPair._follow, path.with_name("cut.h5")
+    settings = GuidingSettings(routes=0, lesson_metres=20, **BRIEF)
+
+    def interrupted(self, hearer):
+        driven = follow(self, hearer)
+        signal.raise_signal(signal.SIGINT)
+        return driven
+
+    with monkeypatch.context() as patch:
+        patch.setattr(RobotPair, "_follow", interrupted)
+        guide(*ROBOTS, cut, settings)
+    caplog.set_level("INFO")
+    caplog.clear()
+    guide(*ROBOTS, path, settings, words=cut)
+    assert 4 < int(re.findall(r"lesson: (\d+) of 20 m", caplog.text)[0]) < 10
+    with h5py.File(cut) as before, h5py.File(path) as after:
+        assert len(before["guide/lessons"]) == 1
+        assert not len(before["guide/words"])
+        assert len(after["guide/words"])
+
+
+@pytest.mark.parametrize("seed", [2, 20, 26])
+def test_at_dead_ends_no_turn_is_reversed_faster_than_wheels_follow(seed, monkeypatch):
+    robot, random = alone(VirtualSettings(plan="wings", seed=seed)), np.random.default_rng(seed)
+    start = RoutePlanner(robot.scene.world.plan).place(random)
+    robot.body.pose, moves = (*start.tolist(), random.uniform(-3, 3)), []
+    with Link(Serial(robot=robot)) as link:
+        vehicle = Vehicle(link, 0, 0.25)
+        obey = vehicle._obey
+        monkeypatch.setattr(vehicle, "_obey", lambda move: (moves.append(move), obey(move)))
+        link.start(RATE)
+        assert not vehicle.drive(Explorer(vehicle.rig, 15, 40, random), lambda: None).stalled
+    spins = "".join("-" if forward else "LR"[turn < 0] for forward, turn in moves)
+    assert "RL" in spins or "LR" in spins
+    assert not re.search("LR{1,3}L|RL{1,3}R", spins)
 
 
 @pytest.mark.parametrize(

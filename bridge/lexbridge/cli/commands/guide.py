@@ -20,7 +20,7 @@ def guide(
     *,
     output: Annotated[Path, Parameter(alias="-o", help="Store the log here (.h5).")],
     words: Annotated[
-        Path | None, Parameter(help="Use the words of an earlier log, in place of a lesson.")
+        Path | None, Parameter(help="Use the words of an earlier log, or finish its lesson.")
     ] = None,
     settings: Annotated[GuidingSettings, FLAT] = GuidingSettings(),
     picture: Picture = None,
