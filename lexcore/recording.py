@@ -21,7 +21,7 @@ class Source(NamedTuple):
     name: str
     sha256: str
     role: str = "inputs"
-    """What it was to a run: its "inputs", "partner", "world" or "graph"."""
+    """What it was to a run: its "inputs", "partner", "world", "later" or "graph"."""
     reading: Mapping[str, Any] = {}
     """The fields of `ReadSettings` that were set."""
 

@@ -73,12 +73,13 @@ def result_of(
 ) -> Result:
     """A result that says where it came from."""
     sources = tuple(each.source for each in recordings if each.source)
-    conditions, unread = tuple(conditions), ["inputs"] if len(sources) < len(recordings) else []
+    conditions = tuple(conditions)
+    without_file = ["inputs"] if len(sources) < len(recordings) else []
     return Result(
         experiment=experiment,
         conditions=conditions,
         seed=trials.seed,
         inputs=sources,
-        from_python=(*own_in(conditions), *unread),
+        from_python=(*own_in(conditions), *without_file),
         verdict=tuple(map(with_keywords, verdict)),
     )

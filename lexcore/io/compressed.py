@@ -34,8 +34,9 @@ def head(path: Path, size: int = MB // 4) -> bytes:
 def whole(path: Path, most_bytes: int) -> bytes:
     """All that the file holds."""
     with path.open("rb") as file:
-        if _Unpacked(path, file).unpacked is file and path.stat().st_size <= most_bytes:
-            return path.read_bytes()
+        is_plain = _Unpacked(path, file).unpacked is file
+    if is_plain and path.stat().st_size <= most_bytes:
+        return path.read_bytes()
     with blocks(path, most_bytes) as parts:
         return b"".join(parts)
 

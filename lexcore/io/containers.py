@@ -25,6 +25,7 @@ log = option_logger(__name__)
 MAX_BYTES = 512 * MB
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY")
 _RECORDS = re.compile(rb'[\s\[]*\{\s*"')
+_NEXT_DOCUMENT = re.compile(r"[^,\s]")
 
 
 def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
@@ -147,8 +148,7 @@ def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
         while at < len(text):
             document, at = json.JSONDecoder().raw_decode(text, at)
             documents.append(document)
-            while at < len(text) and text[at] in ", \t\n":
-                at += 1
+            at = following.start() if (following := _NEXT_DOCUMENT.search(text, at)) else len(text)
         return _json_columns(name, documents if documents[1:] else documents[0], settings)
     except json.JSONDecodeError as error:
         if not _RECORDS.match(data):

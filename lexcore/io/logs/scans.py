@@ -18,8 +18,11 @@ SICK_CEILINGS = np.array([8.191, 16.383, 32.767, 81.91])
 CEILING_WIDTH = 0.0012
 """A SICK laser has nine codes at the top of its range, which span this share of it."""
 SHORTEST_REACH = 4.0
+"""Metres. Readings that pile up any nearer are taken for a wall."""
 STRAYS = 10
+"""So many readings may lie above the code for no return."""
 SHORTEST_JUMP, SHORTEST_RESET, LONGEST_HOP = 1.0, 0.3, 5.0
+"""Metres. A hop is one of the many long steps of a log that is written only now and then."""
 NEARBY = 10
 """Steps, before and after, with which a long one is compared."""
 LONGEST_PAUSE = 600.0
@@ -159,14 +162,16 @@ def leaps(poses: Floats, times: Floats | None) -> Bools:
     """
     steps, turns = np.hypot(*np.diff(poses[:, :2], axis=0).T), np.abs(wrap(np.diff(poses[:, 2])))
     moving = steps > 0.001
-    stride, swing = (
+    usual_step, usual_turn = (
         np.quantile(each[each > 0.001], 0.9, method="lower") if (each > 0.001).any() else 0
         for each in (steps, turns)
     )
-    at_zero = np.hypot(*poses[1:, :2].T) <= stride + 0.01
-    at_zero &= np.abs(wrap(poses[1:, 2])) <= swing + 0.01
-    far = steps > max(SHORTEST_JUMP, 10 * stride)
-    resets = at_zero & ((steps > max(SHORTEST_RESET, 3 * stride)) | (turns > max(1, 5 * swing)))
+    at_zero = np.hypot(*poses[1:, :2].T) <= usual_step + 0.01
+    at_zero &= np.abs(wrap(poses[1:, 2])) <= usual_turn + 0.01
+    far = steps > max(SHORTEST_JUMP, 10 * usual_step)
+    resets = at_zero & (
+        (steps > max(SHORTEST_RESET, 3 * usual_step)) | (turns > max(1, 5 * usual_turn))
+    )
     if np.count_nonzero(hops := far & (steps < LONGEST_HOP)) >= NEARBY:
         far &= ~hops | (steps[hops].sum() < steps[~far].sum())  # Else it goes in hops, and rests.
     for at in np.flatnonzero(far):  # Among others as long, a step is the pace of its stretch.
