@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import SeedSequence
 
+from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints, Quantity
 from lexcore.learners.network import Network
 from lexcore.learners.settings import LearnerSettings
@@ -15,6 +16,8 @@ from lexcore.perception.projection import Projection
 
 KEPT_STEPS = np.unique((1.1 ** np.arange(150)).astype(np.int64)) - 1
 """Of a learning curve. They are a tenth apart."""
+VIEWS_AT_ONCE = 512
+"""So few that their features stay in the processor's cache."""
 
 Channel = Callable[[Ints], Ints]
 """From the symbols that one agent says, one for each view, to those that the other hears."""
@@ -109,7 +112,10 @@ class Agent:
         if not self.network:
             return nearest(self.projection(views), self.prototypes, n_jobs=1)
         steps = np.full(len(views), np.inf) if steps is None else steps
-        return self.network.choose(self.projection(views), self.prototypes, steps)
+        points = np.empty((len(views), self.prototypes.shape[1]), np.float32)
+        for start, stop in progress.slices("words", len(views), VIEWS_AT_ONCE):
+            points[start:stop] = self.network.points(self.projection(views[start:stop]))
+        return self.network.choose(points, self.prototypes, steps)
 
     def name(self, views: Array, steps: Floats | None = None) -> Ints:
         return self.words[self.perceive(views, steps)]

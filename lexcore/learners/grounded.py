@@ -21,8 +21,8 @@ from lexcore._utils.jit import kernel
 from lexcore.learners.base import Agent, AgentPair, Channel, Experience, faithful
 from lexcore.learners.network import Network
 from lexcore.learners.settings import LearnerSettings
-from lexcore.perception.nearest import nearest
-from lexcore.perception.projection import standardised
+from lexcore.perception.projection import covariance, standardised, whitening
+from lexcore.perception.repeats import first_of_each
 
 TURNS = 14
 DIRECTIONS = (3, 8)
@@ -35,6 +35,7 @@ STEADINESS = 14.0
 """The weight of the change under shaking, beside the spread of the views."""
 FIRST_RIDGE, FIRST_STEPS = 0.1, 20
 """Of the first clustering."""
+SPARE_AXES, SUBSPACE_STEPS = 9, 6
 
 
 def fit(
@@ -69,7 +70,7 @@ def converse(
     said = a.coin(symbols)
     for turn, _ in progress.slices("turns", TURNS, 1):
         hearer = a if turn % 2 else b
-        hearer.listen(channel(said), steady=turn < TURNS - 2)
+        hearer.listen(channel(said), STEADINESS if turn < TURNS - 2 else 0.0)
         said, before = hearer.speak(), said
         yield float(np.mean(said != before))
 
@@ -85,66 +86,83 @@ class GroundedAgent:
         directions: tuple[int, int],
         rng: Generator,
     ) -> None:
-        self._first, self._later = directions
-        views, self._rng = own.views[own.split.categories], rng
-        self._projection, self._network = (
-            standardised(views),
-            Network.untrained(views.shape[1], lasting, rng),
-        )
+        views = own.views[own.split.categories]
+        self._rng = rng
+        self._first_directions, self._directions = directions
+        self._most_words = max(len(views) // VIEWS_A_WORD, 1)
+        self._projection = standardised(views)
+        self._network = Network.untrained(views.shape[1], lasting, rng)
         self._prototypes: Floats32 = np.empty((0, 0), np.float32)
         self.words: Ints = np.empty(0, np.int64)
-        self._most_words = max(len(views) // VIEWS_A_WORD, 1)
-        self._features = plain = self._lifted(views)
-        if mirrored:
-            self._features = np.vstack([plain, self._lifted(views[:, own.mirror])])
-        self._mean = self._features.mean(axis=0)
-        self._spread = _covariance(self._features - self._mean)
-        self._shake = np.zeros_like(self._spread)
+
+        # How its features change when it is shaken, and how they spread about their mean.
+        self._features = self._features_of(views)
+        self._shake = np.zeros((self._features.shape[1],) * 2)
         if own.shaken is not None:
-            self._shake = _covariance(self._lifted(own.shaken[own.split.categories]) - plain)
-        self._plain = _whitening(self._spread, RIDGE)
-        self._steady = _whitening(self._spread + STEADINESS * self._shake, RIDGE)
+            change = self._features_of(own.shaken[own.split.categories])
+            change -= self._features
+            self._shake = covariance(change)
+        if mirrored:
+            self._features = np.vstack([self._features, self._features_of(views[:, own.mirror])])
+        self._mean = self._features.mean(axis=0)
+        self._features -= self._mean
+        self._spread = covariance(self._features)
+        self._whitenings: dict[float, Floats] = {}
 
     def coin(self, symbols: int) -> Ints:
         """Words of its own: k-means, along the directions that shaking disturbs least."""
-        whiten = _whitening(self._shake, FIRST_RIDGE)
-        _, directions = np.linalg.eigh(whiten.T @ self._spread @ whiten)
-        points = self._features @ (whiten @ directions[:, -self._first :]).astype(np.float32)
-        drawn = self._rng.permutation(points)
-        distinct = np.sort(np.unique(drawn.sum(axis=1).round(4), return_index=True)[1])
+        whiten = whitening(self._shake, FIRST_RIDGE)
+        axes = _widest(self._spread, whiten, self._first_directions)
+        points = self._features @ axes.astype(np.float32)
+        drawn = points[self._rng.permutation(len(points))]
+        distinct = first_of_each(drawn.sum(axis=1).round(4))
         centres = drawn[distinct[: min(symbols, self._most_words)]]
         for _ in range(FIRST_STEPS):
-            centres, _, _ = _means(points, nearest(points, centres, n_jobs=1))
-        return self._rng.permutation(symbols)[nearest(points, centres, n_jobs=1)]
+            centres, _, _ = _means(points, _nearest(points, centres))
+        return self._rng.permutation(symbols)[_nearest(points, centres)]
 
-    def listen(self, heard: Ints, steady: bool = False) -> None:
-        whiten = self._steady if steady else self._plain
+    def listen(self, heard: Ints, steadiness: float = 0.0) -> None:
+        """Fisher's discriminant. `steadiness` weighs the change under shaking as further noise."""
+        if steadiness not in self._whitenings:
+            self._whitenings[steadiness] = whitening(self._spread + steadiness * self._shake, RIDGE)
+        whiten = self._whitenings[steadiness]
         means, shares, self.words = _means(self._features, heard)
-        between = np.sqrt(shares)[:, np.newaxis] * (means - self._mean) @ whiten
-        _, told, directions = np.linalg.svd(between, full_matrices=False)
+        between = np.sqrt(shares)[:, np.newaxis] * means @ whiten
+        # `told` is the share of the variance along a direction that lies between the words.
+        told, mixes = np.linalg.eigh(between @ between.T)
+        best = slice(-1, -self._directions - 1, -1)
         # Along each direction, the views of one word then have a spread of 1.
-        readout = whiten @ directions[: self._later].T / np.sqrt(1 - told[: self._later] ** 2)
+        scales = np.sqrt(np.maximum(told * (1 - told), 1e-9))
+        readout = whiten @ (between.T @ mixes[:, best] / scales[best])
         self._network = self._network._replace(readout=readout.astype(np.float32))
         self._prototypes = means @ self._network.readout
 
     def speak(self) -> Ints:
-        points = self._features @ self._network.readout
-        return self.words[nearest(points, self._prototypes, n_jobs=1)]
+        return self.words[_nearest(self._features @ self._network.readout, self._prototypes)]
 
     def trained(self) -> Agent:
-        return Agent(self._projection, self._prototypes, self.words, self._network)
+        prototypes = self._prototypes + self._mean @ self._network.readout
+        return Agent(self._projection, prototypes, self.words, self._network)
 
-    def _lifted(self, views: Array) -> Floats32:
+    def _features_of(self, views: Array) -> Floats32:
         return self._network.features(self._projection(views))
 
 
-def _covariance(deviations: Floats32) -> Floats:
-    return (deviations.T @ deviations).astype(np.float64) / len(deviations)
+def _widest(spread: Floats, whiten: Floats, count: int) -> Floats:
+    """The axes of most spread after whitening. Subspace iteration spares finding all the others."""
+    basis = np.random.default_rng(0).standard_normal((len(spread), count + SPARE_AXES))
+    for _ in range(SUBSPACE_STEPS):
+        basis, _ = np.linalg.qr(whiten.T @ (spread @ (whiten @ basis)))
+    axes = whiten @ basis
+    return np.asarray(axes @ np.linalg.eigh(axes.T @ spread @ axes).eigenvectors[:, -count:])
 
 
-def _whitening(covariance: Floats, ridge: float) -> Floats:
-    root = np.linalg.cholesky(covariance + ridge * np.eye(len(covariance)))
-    return np.asarray(np.linalg.inv(root).T)
+def _nearest(points: Floats32, centres: Floats32) -> Ints:
+    """In so few directions, `perception.nearest` would spend most of its time on getting ready."""
+    nearest, scores = np.zeros(len(points), np.int64), centres @ points.T
+    best = np.full(len(points), -np.inf, np.float32)
+    _highest(scores, (centres**2).sum(axis=1) / 2, best, nearest)
+    return nearest
 
 
 def _means(points: Floats32, groups: Ints) -> tuple[Floats32, Floats, Ints]:
@@ -161,3 +179,13 @@ def _add_up(points: Floats32, groups: Ints, sums: Floats) -> None:
     for point, group in enumerate(groups):
         for feature in range(points.shape[1]):
             sums[group, feature] += points[point, feature]
+
+
+@kernel()
+def _highest(scores: Floats32, handicaps: Floats32, best: Floats32, rows: Ints) -> None:
+    """For each column, the row with the highest score less its handicap. The first wins a tie."""
+    for row in range(len(scores)):
+        for column in range(len(rows)):
+            score = scores[row, column] - handicaps[row]
+            rows[column] = row if score > best[column] else rows[column]
+            best[column] = max(score, best[column])

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 
@@ -21,7 +20,6 @@ MAX_DIRECT, WIDE_UNITS = 512, 256
 """A wider view is seen through its hidden units alone, which bounds the time to learn."""
 LASTING, MARGIN = 0.6, 0.05
 """Metres over which a belief fades, and the lead that a new word needs."""
-VALUES_AT_ONCE = 2**22
 
 
 class Network(NamedTuple):
@@ -43,16 +41,16 @@ class Network(NamedTuple):
         )
 
     def features(self, views: Floats32) -> Floats32:
-        units: Floats32 = np.tanh(views @ self.hidden[:-1] + self.hidden[-1])
+        units: Floats32 = views @ self.hidden[:-1]
+        units += self.hidden[-1]
+        np.tanh(units, out=units)
         return np.hstack([views, units]) if views.shape[1] <= MAX_DIRECT else units
 
-    def choose(self, views: Floats32, prototypes: Floats32, steps: Floats) -> Ints:
-        """The prototype held at each view. `steps` are the metres from the view before."""
-        points = np.empty((len(views), prototypes.shape[1]), np.float32)
-        for start, stop in progress.slices(
-            "words", len(views), VALUES_AT_ONCE // len(self.readout)
-        ):
-            points[start:stop] = self.features(views[start:stop]) @ self.readout
+    def points(self, views: Floats32) -> Floats32:
+        return self.features(views) @ self.readout
+
+    def choose(self, points: Floats32, prototypes: Floats32, steps: Floats) -> Ints:
+        """The prototype held at each point. `steps` are the metres from the one before."""
         metres, margin = self.lasting
         return _hold(points, np.ascontiguousarray(prototypes.T), np.exp(-steps / metres), margin)
 

@@ -95,11 +95,11 @@ def _rotated_entropy(a: Ints, b: Ints) -> float:
     count = min(max(LABELS_ROTATED // len(a), 4), ROTATIONS)
     # Uneven steps, so that no period of the labels can hide between them.
     shifts = len(a) * (0.1 + 0.8 * (np.arange(count) * math.sqrt(2) % 1))
+    # Each rotation gets labels of its own, so that all are counted at once.
     twice, width = np.tile(b, 2), a.max() + b.max() + 1
-    joint = [
-        a + twice[at : at + len(a)] + n * width for n, at in enumerate(np.ceil(shifts).astype(int))
-    ]
-    return entropy_of_counts(np.unique(joint, return_counts=True)[1]) - math.log2(count)
+    starts = np.ceil(shifts).astype(int)
+    joint = [a + twice[start : start + len(a)] + n * width for n, start in enumerate(starts)]
+    return entropy(np.concatenate(joint)) - math.log2(count)
 
 
 def coded(labels: ArrayLike) -> tuple[Ints, Ints]:

@@ -10,7 +10,7 @@ from lexcore._utils import progress
 from lexcore._utils.cores import one_blas_thread
 from lexcore.learners import grounded, infomax, matching
 from lexcore.learners.base import Experience, Split
-from lexcore.learners.network import LASTING, MARGIN, UNITS, Network
+from lexcore.learners.network import LASTING, MARGIN, Network
 from lexcore.learners.settings import LearnerSettings
 
 
@@ -121,9 +121,7 @@ def test_talk_moves_words_toward_what_both_sense_and_matching_does_not():
 def test_words_last_as_a_plain_oracle_has_it():
     rng = np.random.default_rng(0)
     views, prototypes = (rng.normal(size=(n, 3)).astype(np.float32) for n in (400, 7))
-    network = Network.untrained(3, True, rng)._replace(
-        readout=np.eye(3 + UNITS, 3, dtype=np.float32)
-    )
+    network = Network.untrained(3, True, rng)
     steps = rng.choice([0.1, 0.3, np.inf], 400, p=[0.6, 0.35, 0.05])
     steps[0], expected, belief, held = np.inf, [], 0, 0
     for view, step in zip(views, steps, strict=True):
