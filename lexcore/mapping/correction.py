@@ -13,7 +13,7 @@ from lexcore.errors import LexcoreError
 from lexcore.mapping import trust
 from lexcore.mapping.compass import calibrated, straightened
 from lexcore.mapping.lasers import follow_laser
-from lexcore.mapping.loops import close_loops
+from lexcore.mapping.loops import Closed, close_loops
 from lexcore.mapping.sonars import follow_sonars
 from lexcore.mapping.surfaces import is_laser, noise_of
 from lexcore.mapping.track import Track
@@ -86,32 +86,37 @@ def correct(recording: Recording) -> Correction:
 def _attempts(recording: Recording, scans: Scans) -> Iterator[Correction]:
     """One after another, until one is good enough."""
     fault = trust.uncounted_motion(scans, recording.poses)
-    if is_laser(scans):
-        optimism, stretch = LASER_OPTIMISM, 0.0
-        if fault:  # It can do without such odometry.
-            recording, fault = replace(recording, poses=None), None
-    else:
-        optimism, stretch = SONAR_OPTIMISM, WHEEL_ERROR
+    if not is_laser(scans):
         fault = fault or trust.leaping(recording.poses)
+    elif fault:  # A laser can do without such odometry.
+        recording, fault = replace(recording, poses=None), None
     for number, track in enumerate(tracks(recording, scans)):
         if number == 0 and not fault and (kept := _as_logged(recording, scans, track)):
             yield kept
             return
-        path, scatter = close_loops(track)
-        walls, again = conflict(scans, track, path), revisits(track, path)
-        bend = math.hypot(optimism * scatter, MIN_ERROR)
-        doubt = (
-            fault
-            or trust.mirroring(track, recording.poses)
-            or trust.blindness(track)
-            or trust.looseness(track, path, bend)
-            or walls.doubt()
-            or again.doubt()
-        )
-        uncertainty = math.hypot(bend, stretch * radius(path))
-        yield Correction(path, doubt, walls, again, uncertainty, track)
-        if fault or (not doubt and walls.worst < CLEAN):
-            return
+        for closed in close_loops(track):
+            yield (found := _checked(recording, scans, track, closed, fault))
+            if fault or (not found.doubt and found.conflict.worst < CLEAN):
+                return
+
+
+def _checked(
+    recording: Recording, scans: Scans, track: Track, closed: Closed, fault: str | None
+) -> Correction:
+    """`fault` is a doubt about the odometry, which comes before all others."""
+    path, scatter = closed
+    optimism, stretch = (LASER_OPTIMISM, 0.0) if is_laser(scans) else (SONAR_OPTIMISM, WHEEL_ERROR)
+    walls, again = conflict(scans, track, path), revisits(track, path)
+    bend = math.hypot(optimism * scatter, MIN_ERROR)
+    doubt = (
+        fault
+        or trust.mirroring(track, recording.poses)
+        or trust.blindness(track)
+        or trust.looseness(track, path, bend)
+        or walls.doubt()
+        or again.doubt()
+    )
+    return Correction(path, doubt, walls, again, math.hypot(bend, stretch * radius(path)), track)
 
 
 def _as_logged(recording: Recording, scans: Scans, track: Track) -> Correction | None:

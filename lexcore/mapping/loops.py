@@ -7,6 +7,7 @@ visit, and in the end how far off the whole may be.
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,9 @@ RIVAL = 0.85
 LOOP_ERROR = np.diag([0.015, 0.015, 0.004]) ** 2
 """What even a perfect match may be off by, for each metre of the clouds' span."""
 COMPASS_ERROR = 0.03
+SURPRISE = 5.0
+"""Standard deviations from where a node is thought to lie."""
+LEAST_SCATTER = np.diag([0.05, 0.05, 0.02]) ** 2
 
 
 class Closed(NamedTuple):
@@ -43,23 +47,21 @@ class Closed(NamedTuple):
     """RMS metres by which the path may be off, if no match was false."""
 
 
-def close_loops(track: Track) -> Closed:
-    graph = _Graph(track)
-    for start, stop in progress.slices("closing loops", len(graph.keys), 16):
-        for node in range(max(start, 1), stop):
-            graph.extend(node)
-            graph.revisit(node)
-    graph.settle(len(graph.keys) - 1)
-    best, *others = graph.worlds.swapaxes(0, 1)
-    return Closed(
-        pinned(track.path, track.rows[graph.keys], best),
-        math.sqrt(np.mean([apart(best, other) ** 2 for other in others])),
-    )
+def close_loops(track: Track) -> Iterator[Closed]:
+    """The path by all matches; and then, if some were surprising, the path without such.
+
+    A match far outside the scatter shows that the track has slipped, or else is of another room
+    that looks just the same. Only the finished maps can tell which.
+    """
+    graph = _Graph(track, wary=False)
+    yield graph.closed()
+    if graph.surprised:
+        yield _Graph(track, wary=True).closed()
 
 
 class _Graph:
-    def __init__(self, track: Track) -> None:
-        self.track = track
+    def __init__(self, track: Track, wary: bool) -> None:
+        self.track, self._wary, self.surprised = track, wary, False
         self.keys = spaced(track.poses, NODE_STEP, np.flatnonzero(np.diff(track.piece)) + 1)
         self.worlds = np.tile(track.poses[0], (len(self.keys), 1 + SAMPLES, 1))
         """(nodes, 1 + samples, 3): the best estimate, and then the others."""
@@ -75,7 +77,19 @@ class _Graph:
             lambda node: track.around(int(self.keys[node]), track.span + NEARBY)
         )
 
-    def extend(self, node: int) -> None:
+    def closed(self) -> Closed:
+        for start, stop in progress.slices("closing loops", len(self.keys), 16):
+            for node in range(max(start, 1), stop):
+                self._extend(node)
+                self._revisit(node)
+        self._settle(len(self.keys) - 1)
+        best, *others = self.worlds.swapaxes(0, 1)
+        return Closed(
+            pinned(self.track.path, self.track.rows[self.keys], best),
+            math.sqrt(np.mean([apart(best, other) ** 2 for other in others])),
+        )
+
+    def _extend(self, node: int) -> None:
         """Add a node by the track alone."""
         first, last = self.keys[node - 1 : node + 1]
         poses = self.track.poses
@@ -90,7 +104,7 @@ class _Graph:
             information = np.diag([0, 0, COMPASS_ERROR**-2])
             self._add(Edge(0, node, relative(poses[0], poses[last]), information, True))
 
-    def revisit(self, node: int) -> None:
+    def _revisit(self, node: int) -> None:
         """Match a node to the nearest earlier visit, and to the nearest that is hard to place."""
         earlier = np.searchsorted(self._travel, self._travel[node] - ELSEWHERE)
         before_loss = np.searchsorted(self._piece, self._piece[node])
@@ -100,9 +114,9 @@ class _Graph:
             for other in self._candidates(node, old):
                 self._compare(node, other, cloud)
         if node >= self._due:
-            self.settle(node)
+            self._settle(node)
 
-    def settle(self, node: int) -> None:
+    def _settle(self, node: int) -> None:
         """Spread the errors over all the nodes so far."""
         if self._edges:
             best, errors = solve(self.worlds[: node + 1, 0], self._edges, self._random, SAMPLES)
@@ -130,6 +144,9 @@ class _Graph:
             widest_turn = WIDEST_TURN if self._piece[node] == self._piece[other] else math.pi
             window = min(1 + 3 * metres, WIDEST), min(0.1 + 3 * spread[2], widest_turn)
             found = self._confirmed(node, other, search(cloud, reference, seen[0], *window, VOTERS))
+            if found and _deviations(seen, found.pose) > SURPRISE:
+                self.surprised = True
+                found = None if self._wary else found
         if not found:
             return
         error = LOOP_ERROR * self.track.span**2
@@ -177,6 +194,12 @@ class _Graph:
         errors = self._random.standard_normal((1 + SAMPLES, 3)) * np.sqrt(np.abs(values))
         errors[0] = 0
         return np.asarray(errors @ vectors.T)
+
+
+def _deviations(estimates: Floats, pose: Floats) -> float:
+    """How far `pose` lies from the best of some estimates, in units of the others' scatter."""
+    scatter, miss = relative(estimates[0], estimates[1:]), relative(estimates[0], pose)
+    return math.sqrt(miss @ np.linalg.solve(scatter.T @ scatter / SAMPLES + LEAST_SCATTER, miss))
 
 
 def _chained(poses: Floats, covariances: Floats) -> Floats:

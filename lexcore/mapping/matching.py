@@ -46,7 +46,7 @@ def match(cloud: Floats, reference: Floats, guess: Floats, spread: Floats) -> Ma
     """The best pose near `guess`, whose standard deviations are `spread`."""
     pose, information = guess.copy(), np.zeros((3, 3))
     fit, firm = _match(cloud, _rarity(cloud), reference, pose, spread, information)
-    return Match(pose, fit, information, firm)
+    return Match(pose, fit, information / POINT_ERROR**2, firm)
 
 
 def search(
@@ -149,9 +149,7 @@ def _match(
             break
         scale = max(0.6 * scale, ON_SURFACE)
     firm = _keep_guess_where_loose(pose, guess_x, guess_y, held)
-    for i in range(3):
-        for j in range(3):
-            held[i, j] /= POINT_ERROR**2
+    _keep_positive(held)
     return fit, firm
 
 
@@ -173,6 +171,18 @@ def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, held: 
     pose[0] -= slide * east
     pose[1] -= slide * north
     return False
+
+
+@kernel()
+def _keep_positive(held: Floats) -> None:
+    """Made of two clouds' normals, it can tie the turn to the position more than any data could."""
+    xx, xy, yy, x, y = held[0, 0] + 1e-6, held[0, 1], held[1, 1] + 1e-6, held[0, 2], held[1, 2]
+    tied = (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
+    held[2, 2] = max(held[2, 2], 0.0)
+    if tied > held[2, 2]:
+        share = math.sqrt(held[2, 2] / tied)
+        held[0, 2] = held[2, 0] = share * x
+        held[1, 2] = held[2, 1] = share * y
 
 
 @kernel()
@@ -204,9 +214,11 @@ def _partner(
     """The nearest point within reach that faces alike, or -1."""
     best, least = -1, PARTNER_METRES**2
     column, row = math.floor(x / PARTNER_METRES), math.floor(y / PARTNER_METRES)
-    for i in range(column - 1, column + 2):
-        for j in range(row - 1, row + 2):
-            n = heads[i % BUCKETS * BUCKETS + j % BUCKETS]
+    west, south = x - column * PARTNER_METRES, y - row * PARTNER_METRES
+    # Its own square comes first, after which most of the others are too far to hold a nearer one.
+    for i, gap_x in ((column, 0.0), (column - 1, west), (column + 1, PARTNER_METRES - west)):
+        for j, gap_y in ((row, 0.0), (row - 1, south), (row + 1, PARTNER_METRES - south)):
+            n = heads[i % BUCKETS * BUCKETS + j % BUCKETS] if gap_x**2 + gap_y**2 < least else -1
             while n >= 0:
                 square = (cloud[n, 0] - x) ** 2 + (cloud[n, 1] - y) ** 2
                 if square < least and cloud[n, 2] * nx + cloud[n, 3] * ny > ALIKE:

@@ -1,5 +1,7 @@
 """Rigid motions of the plane, on arrays whose last axis is (x, y, theta)."""
 
+from typing import Any, cast
+
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Ints
@@ -7,24 +9,26 @@ from lexcore._utils.arrays import Array, Floats, Ints
 
 def wrap(angles: Array | float) -> Floats:
     """The same directions, in [-pi, pi)."""
-    wrapped: Floats = np.mod(np.add(angles, np.pi), 2 * np.pi) - np.pi
-    return wrapped
+    return cast("Floats", (angles + np.pi) % (2 * np.pi) - np.pi)
 
 
 def compose(frame: Array, local: Array) -> Floats:
     """Where `local`, which is given in `frame`, lies in the frame's own surroundings."""
-    cos, sin = np.cos(frame[..., 2]), np.sin(frame[..., 2])
-    x = frame[..., 0] + cos * local[..., 0] - sin * local[..., 1]
-    y = frame[..., 1] + sin * local[..., 0] + cos * local[..., 1]
-    return _joined(x, y, frame[..., 2] + local[..., 2])
+    (x, y, heading), (ahead, aside, turn) = _parts(frame), _parts(local)
+    cos, sin = np.cos(heading), np.sin(heading)
+    return _joined(x + cos * ahead - sin * aside, y + sin * ahead + cos * aside, heading + turn)
 
 
 def relative(frame: Array, pose: Array) -> Floats:
     """`pose` as seen from `frame`: the inverse of `compose`."""
-    cos, sin = np.cos(frame[..., 2]), np.sin(frame[..., 2])
-    change = pose - frame
-    x, y = change[..., 0], change[..., 1]
-    return _joined(cos * x + sin * y, cos * y - sin * x, wrap(change[..., 2]))
+    (x, y, turn), (_, _, heading) = _parts(pose - frame), _parts(frame)
+    cos, sin = np.cos(heading), np.sin(heading)
+    return _joined(cos * x + sin * y, cos * y - sin * x, wrap(turn))
+
+
+def _parts(poses: Array) -> Any:
+    """x, y and theta. Those of one pose are plain numbers, whose arithmetic is far quicker."""
+    return poses.tolist() if poses.ndim == 1 else (poses[..., 0], poses[..., 1], poses[..., 2])
 
 
 def _joined(x: Array, y: Array, theta: Array) -> Floats:
