@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from lexcore.errors import LexcoreError
-from lexcore.io.output import check_output, check_picture
+from lexcore.io.output import check_distinct, check_output, check_picture
 from lexcore.io.settings import ReadSettings
 from lexcore.settings import Trials
 
@@ -92,6 +92,7 @@ class Output:
         """Where to draw: the file named, or beside the run, or in `fallback` for a human reader."""
         if named:
             check_picture(named, self.force)
+            check_distinct(self.output, named)
             return named
         if self.output:
             path = self.output.with_suffix(".png")

@@ -39,6 +39,15 @@ def check_picture(path: PathLike, force: bool = False) -> None:
     check_output(path, force)
 
 
+def check_distinct(*outputs: PathLike | None) -> None:
+    """No output of a command may replace another. Some disks do not tell capitals apart."""
+    names: set[tuple[Path, str]] = set()
+    for path in map(Path, filter(None, outputs)):
+        if (name := (path.parent.resolve(), path.name.casefold())) in names:
+            raise LexcoreError(f"{path} is named for two outputs; give each a name of its own")
+        names.add(name)
+
+
 @contextmanager
 def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
     """A temporary name beside `path`, with the same ending, that becomes `path` on success."""

@@ -44,6 +44,23 @@ def test_an_input_is_spared(lexcore_cli, line):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "map drive.h5 -o y.yaml --ros-map y.yaml",
+        "map drive.h5 -o y.pgm --ros-map y.yaml",
+        "map drive.h5 -o y.svg --picture ./Y.svg",
+        "learn drive.h5 -o y.png --picture y.png",
+        "play naming -o y.pdf --picture y.pdf",
+        "sweep sweep.toml -o y.png --picture y.png",
+    ],
+)
+def test_no_output_replaces_another(lexcore_cli, line):
+    before = set(Path().iterdir())
+    assert "named for two outputs" in lexcore_cli(*line.split(), "--force").error
+    assert set(Path().iterdir()) == before
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_pipe_is_not_replaced_by_a_file(lexcore_cli):
     os.mkfifo("pipe")

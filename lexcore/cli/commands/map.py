@@ -10,6 +10,7 @@ from cyclopts import Parameter
 import lexcore
 from lexcore.cli.options import FLAT, Force, Json, Output, Picture, Reading, command_line
 from lexcore.experiments.maps.settings import MapSettings
+from lexcore.io.output import check_distinct
 from lexcore.io.settings import ReadSettings
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ def map(
     picture = Output(output=output, force=force, json=json).picture_path(picture, "map.png")
     if ros_map:
         check_ros_map(ros_map, force)
+        check_distinct(output, ros_map, ros_map.with_suffix(".pgm"))
     found = lexcore.map(lexcore.read(input, reading), **settings.as_dict())
     try:
         if output:

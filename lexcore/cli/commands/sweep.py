@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 import lexcore
 from lexcore.cli.options import Json, Output, command_line
+from lexcore.io.output import check_distinct
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ def sweep(
     force
         Overwrite the output, and drop the unfinished trials of a plan that has since changed.
     """
+    check_distinct(output, picture)
     shown = Output(force=force, json=json)
     picture = picture and shown.picture_path(picture)
     try:
