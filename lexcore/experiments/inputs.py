@@ -4,6 +4,7 @@ import hashlib
 import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lexcore._utils.own import Own
@@ -56,6 +57,12 @@ def is_path(given: object) -> bool:
 def stand_in(name: str, content: object, role: str) -> Source:
     """For what has no file, so that a resumed sweep notices a change."""
     return Source(name, hashlib.sha256(pickle.dumps(content)).hexdigest(), role)
+
+
+def source_or_stand_in(given: object, read: Recording, role: str = "inputs") -> Source:
+    """Of a sweep's input, which was `read` from what was `given`."""
+    # A copy leaves behind what the recording has cached, which would change its checksum.
+    return (is_path(given) and read.source) or stand_in(read.name, replace(read), role)
 
 
 def own_in(conditions: Iterable[Condition]) -> tuple[str, ...]:

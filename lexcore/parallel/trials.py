@@ -1,8 +1,6 @@
 """Independent trials, sent to workers in batches. The numbers do not depend on the workers."""
 
-import multiprocessing
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -15,7 +13,7 @@ from lexcore.errors import LexcoreError
 from lexcore.parallel.grid import Batch, Failed, Finished, Grid, TrialFunction
 from lexcore.parallel.ledger import keeping
 from lexcore.parallel.tally import Tally
-from lexcore.parallel.workers import FORKS, Workers, processes, threads
+from lexcore.parallel.workers import Workers, may_fork, processes, threads
 from lexcore.result import Condition
 from lexcore.settings import Trials, Value
 
@@ -74,7 +72,7 @@ def run_conditions(
     """
     count, jobs = run.trials or default_trials, run.jobs or usable_cores()
     grid = Grid(tuple(functions), count, run.seed)
-    forks = brief and count >= MIN_FORKED and jobs > 1 and _may_fork()
+    forks = brief and count >= MIN_FORKED and jobs > 1 and may_fork()
     with keeping("trials") as ledger:
         tally, journal = ledger.enter(grid, settings)
 
@@ -90,12 +88,6 @@ def run_conditions(
             tally.add(first)
         run_grid(grid, tally, processes if forks else threads, jobs, note)
     return list(tally.conditions(settings))
-
-
-def _may_fork() -> bool:
-    """A fork from another thread would inherit the locks of the calls that run beside it."""
-    main = threading.current_thread() is threading.main_thread()
-    return FORKS and main and not multiprocessing.current_process().daemon
 
 
 class _Sent(NamedTuple):

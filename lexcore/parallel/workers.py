@@ -29,6 +29,12 @@ CANNOT_START = 'no worker process could start; a script needs if __name__ == "__
 Futures = Collection[Future[Batch]]
 
 
+def may_fork() -> bool:
+    """A fork from another thread would inherit the locks of the calls that run beside it."""
+    main = threading.current_thread() is threading.main_thread()
+    return FORKS and main and not multiprocessing.current_process().daemon
+
+
 def _first_done(busy: Futures, seconds: float) -> Futures:
     return wait(busy, seconds, FIRST_COMPLETED).done
 
@@ -146,7 +152,7 @@ def _send(pipe: Any, message: object) -> None:
 
 def _serve(grid: Grid | None, pipe: Any, is_first: bool) -> None:
     """The life of a worker process. One that is no fork asks for the grid once it has started."""
-    _part_from_parent()
+    part_from_parent()
     if not is_first:  # One worker's notes stand for all.
         logging.disable(logging.INFO)
     with suppress(EOFError, OSError), progress.watching(lambda *_: None):
@@ -164,7 +170,8 @@ def _serve(grid: Grid | None, pipe: Any, is_first: bool) -> None:
             _send(pipe, answer)
 
 
-def _part_from_parent() -> None:
+def part_from_parent() -> None:
+    """The first thing that a new process does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     leave_to_parent()
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -75,7 +75,7 @@ def whitening(noise: Floats, ridge: float) -> Floats:
     return _lower_inverse(np.linalg.cholesky(noise + ridge * np.eye(len(noise)))).T
 
 
-def _lower_inverse(lower: Floats) -> Floats:
+def _lower_inverse(lower: Array) -> Floats:
     """By halves, since NumPy would treat a triangle as any matrix, and take three times as long."""
     if (half := len(lower) // 2) < 20:
         return np.asarray(np.linalg.inv(lower))

@@ -2,6 +2,8 @@
 
 import csv
 import sys
+from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -34,11 +36,19 @@ def learn(
 ) -> None:
     """Two agents learn words for recordings, and are tested on stretches that were held out."""
     from lexcore.experiments.places.partners.bodies import Drives
+    from lexcore.experiments.places.positions import mapping_meanwhile
 
     picture = output.picture_path(picture)
-    recordings, other = Drives.read(inputs, partner, settings.partner_topic, reading)
-    result = lexcore.learn(*recordings, partner=other, settings=as_typed(settings), trials=trials)
-    output.deliver(result, picture)
+    drives = Drives.read(inputs, partner, settings.partner_topic, reading)
+    # What is stored or drawn needs a map. To pair a partner, one may be made in any case.
+    early = (output.output or picture) and drives.partner is None and trials.jobs != 1
+    with mapping_meanwhile(drives.recordings[0]) if early else nullcontext():
+        if picture:  # Later, the other cores would be idle during this import.
+            import_module("lexcore.report.plots.style")
+        result = lexcore.learn(
+            *drives.recordings, partner=drives.partner, settings=as_typed(settings), trials=trials
+        )
+        output.deliver(result, picture)
 
 
 def name(

@@ -7,7 +7,7 @@ from numpy.random import SeedSequence
 
 from lexcore._utils.arrays import Floats, Quantity
 from lexcore.errors import LexcoreError
-from lexcore.experiments.inputs import Inputs, TrialData, is_path, result_of, stand_in
+from lexcore.experiments.inputs import Inputs, TrialData, result_of, source_or_stand_in
 from lexcore.experiments.maps.settings import MapSettings
 from lexcore.io.hdf5.file import create
 from lexcore.io.hdf5.recordings import POSE_UNIT, write_recording
@@ -147,10 +147,9 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
         raise LexcoreError('this experiment takes one recording: write inputs = "FILE" at the top')
     recording = as_recording(given[0], reading)
     mappable_scans(recording)
-    source = is_path(given[0]) and recording.source
     return TrialData(
         lambda settings: (settings, recording),
-        (source or stand_in(recording.name, replace(recording), "inputs"),),
+        (source_or_stand_in(given[0], recording),),
         () if recording.source else ("inputs",),
     )
 

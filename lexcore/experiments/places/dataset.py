@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,8 @@ from lexcore.learners.base import Agent, Experience, Split
 from lexcore.learners.settings import AgentSettings
 from lexcore.measures.revisits import Pairs, first_visits
 from lexcore.perception.repeats import first_of_each, fresh_views, row_checksums
-from lexcore.perception.views import kinds, sectors
-from lexcore.perception.views.kinds import Perception, Sensors
-from lexcore.perception.views.settings import ViewSettings
+from lexcore.perception.views.kinds import Perception, Viewer, view_held, viewer_for
+from lexcore.perception.views.sectors import mirror_of
 from lexcore.recording import Recording
 
 OwnPerception = Perception | str | None
@@ -26,6 +25,7 @@ OwnPerceptions = OwnPerception | tuple[OwnPerception, OwnPerception]
 
 MIN_VIEWS = 80
 MAX_HOLE = 10
+"""Unpaired views in a row."""
 MAX_CLASSES = 64
 MAX_COMMON = 0.2
 """The share of an input's different rows that an earlier one may have too."""
@@ -35,8 +35,7 @@ MAX_COMMON = 0.2
 class ViewSet:
     """One agent's views of one or more recordings, in order."""
 
-    settings: ViewSettings
-    sensors: Sensors
+    viewer: Viewer
     recordings: tuple[Recording, ...]
     rows: tuple[Ints, ...]
     """The rows of each recording at which the views were taken."""
@@ -50,27 +49,20 @@ class ViewSet:
     """The same places as another visit might show them, for the kinds of view that have such."""
 
     @classmethod
-    def of(
-        cls, recordings: Sequence[Recording], settings: ViewSettings, perception: Perception | None
-    ) -> "ViewSet":
-        """`settings` must be complete."""
-        each = [(recording, kinds.chosen_rows(recording, settings)) for recording in recordings]
-        _refuse_short(recordings, count := sum(len(rows) for _, rows in each))
-        sensors = Sensors.of(recordings[0], settings)
-        parts = [kinds.make_views(*at, settings, sensors, perception) for at in each]
-        shaken = [
-            kinds.shaken_views(*at, settings, sensors, views)
-            for at, views in zip(each, parts, strict=True)
-        ]
+    def of(cls, recordings: Sequence[Recording], viewer: Viewer) -> "ViewSet":
+        rows = tuple(map(viewer.rows, recordings))
+        _refuse_short(recordings, count := sum(map(len, rows)))
+        viewer = viewer.fitted(recordings[0])
+        parts = list(map(viewer.views, recordings, rows))
+        shaken = [each for each in map(viewer.shaken, recordings, rows, parts) if each is not None]
         return cls(
-            settings,
-            sensors,
+            viewer,
             tuple(recordings),
-            tuple(rows for _, rows in each),
+            rows,
             views=_pooled(parts).reshape(count, -1),
             shape=parts[0].shape[1:],
-            steps=_pooled([kinds.steps(*at, settings) for at in each]),
-            shaken=_pooled(shaken).reshape(count, -1) if shaken[0].size else None,
+            steps=_pooled(list(map(viewer.steps, recordings, rows))),
+            shaken=_pooled(shaken).reshape(count, -1) if shaken else None,
         )
 
     def along(self, column: Callable[[Recording], Array]) -> Array:
@@ -78,12 +70,21 @@ class ViewSet:
         pairs = zip(self.recordings, self.rows, strict=True)
         return _pooled([column(recording)[rows] for recording, rows in pairs])
 
+    def origins(self) -> tuple[Ints, Ints]:
+        """For each view, the number of its recording, and its row there."""
+        return np.repeat(np.arange(len(self.rows)), list(map(len, self.rows))), _pooled(self.rows)
+
     def experience(self, chosen: Ints, split: Split) -> Experience:
         """`split` counts among the `chosen` views."""
-        own = Split(*(chosen[part] for part in split))
-        mirror = sectors.mirror_of(self.sensors.bearings) if len(self.sensors.bearings) else None
-        pace = kinds.pace(self.recordings[0], self.settings)
-        return Experience(self.views, own, self.shaken, mirror, bool(self.sensors.channels), pace)
+        viewer, own = self.viewer, Split(*(chosen[part] for part in split))
+        return Experience(
+            self.views,
+            own,
+            self.shaken,
+            mirror=mirror_of(viewer.bearings) if len(viewer.bearings) else None,
+            unlike_units=bool(viewer.channels),
+            pace=viewer.pace(self.recordings[0]),
+        )
 
     def perceived(self, agent: Agent, chosen: Ints) -> Ints:
         if agent.network:  # Its words last, so it must pass all the views on the way.
@@ -147,31 +148,28 @@ class PairedViews:
 def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
     """From complete settings to their views. Conditions that see alike share them."""
     _refuse_repeats(drives.recordings)
-    made = cache(lambda seeing: _paired_views(drives, seeing))
-    learning = AgentSettings().as_dict() | {"learner": None}
-    return lambda settings: made(LearnSettings.of(settings.as_dict() | learning))
+    made = cache(partial(_paired_views, drives))
+    no_learner = AgentSettings().as_dict() | {"learner": None}
+    return lambda settings: made(LearnSettings.of(settings.as_dict() | no_learner))
 
 
 def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
-    recordings, partner = drives
-    a = ViewSet.of(
-        [sensed(r, settings, 0) for r in recordings],
-        settings.of_agent(0),
-        settings.perception_of(0),
-    )
+    viewers = [viewer_for(settings.of_agent(n), settings.perception_of(n)) for n in (0, 1)]
+    a = ViewSet.of([sensed(each, settings, 0) for each in drives.dealers], viewers[0])
     every = np.arange(len(a.views))
+    pairs, places = Pairs(every, every), None
     if settings.shared_views:
-        return PairedViews(a, a, Pairs(every, every), every)
-    others = [sensed(r, settings, 1) for r in recordings] if partner is None else [partner]
-    b = ViewSet.of(others, settings.of_agent(1), settings.perception_of(1))
-    pairs, places = (Pairs(every, every), None) if partner is None else _with_partner(a, b)
+        return PairedViews(a, a, pairs, every)
+    if drives.partner is None:
+        b = ViewSet.of([sensed(each, settings, 1) for each in drives.dealers], viewers[1])
+    else:
+        b = ViewSet.of([drives.partner], viewers[1])
+        pairs, places = _with_partner(a, b)
     if settings.deal == "moments" or np.isfinite(a.steps).any():
         return PairedViews(a, b, pairs, fresh_views(a.views[pairs.first]), places)
     # A table's rows have no order, and two that are merely alike are two objects of one kind.
-    sums_a, sums_b = (
-        _pooled(list(map(row_checksums, whole, own.rows)))[chosen]
-        for whole, own, chosen in ((recordings, a, pairs.first), (others, b, pairs.second))
-    )
+    sums_a = _pooled(list(map(row_checksums, drives.recordings, a.rows)))[pairs.first]
+    sums_b = _pooled(list(map(row_checksums, b.recordings, b.rows)))[pairs.second]
     return PairedViews(a, b, pairs, first_of_each(sums_a * np.uint64(31) + sums_b), places)
 
 
@@ -182,7 +180,7 @@ def _with_partner(a: ViewSet, b: ViewSet) -> tuple[Pairs, Ints | None]:
     if poses:
         second = matched_by_place(poses[0][at], poses[1][partner_at])
     else:
-        second = np.where(rows[at] == UNPAIRED, UNPAIRED, kinds.view_held(partner_at, rows[at]))
+        second = np.where(rows[at] == UNPAIRED, UNPAIRED, view_held(partner_at, rows[at]))
     views, first = np.unique(second, return_index=True)
     first = np.sort(first[views != UNPAIRED])
     if len(first) < MIN_VIEWS:

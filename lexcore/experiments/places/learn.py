@@ -23,7 +23,7 @@ from lexcore.learners.registry import method
 from lexcore.measures.information import mutual_information
 from lexcore.measures.lexicon import lexicon_measures, word_metres
 from lexcore.parallel.ledger import keeping
-from lexcore.parallel.trials import run_trials
+from lexcore.parallel.trials import run_conditions
 from lexcore.result import Result, Trial
 from lexcore.settings import Option, Trials, configured
 
@@ -68,12 +68,13 @@ def learn(
     each = [settings, *(replace(settings, learner=name) for name in baselines)]
     refuse_ignored(each)
     drives = Drives.read(inputs, partner, settings.partner_topic)
-    views, conditions = view_maker(drives), []
+    each = [complete(chosen, drives) for chosen in each]
+    views = list(map(view_maker(drives), each))
+    functions = [partial(trial, chosen, seen) for chosen, seen in zip(each, views, strict=True)]
+    labels = [chosen.as_dict() for chosen in each]
+    done = run_conditions(functions, labels, trials, EXPERIMENTS["learn"].trials)
     maps = cache(lambda: list(map(for_pictures, drives.recordings)))
-    for chosen in (complete(s, drives) for s in each):
-        play = partial(trial, chosen, views(chosen))
-        done = run_trials(play, chosen.as_dict(), trials, EXPERIMENTS["learn"].trials)
-        conditions.append(on_a_map(done, views(chosen), maps))
+    conditions = list(map(partial(on_a_map, maps=maps), done, views))
     verdict = [*map(judge, conditions), *remarks(conditions[0], drives)]
     return result_of("learn", conditions, trials, verdict, drives.all())
 

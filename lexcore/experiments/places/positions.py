@@ -2,14 +2,18 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from lexcore._utils.arrays import Floats, Quantity
 from lexcore.errors import LexcoreError
+from lexcore.parallel.background import in_background
 from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
+
+_begun: dict[Recording, Callable[[], Floats]] = {}
 
 
 def known_poses(recording: Recording) -> Floats | None:
@@ -29,19 +33,37 @@ def scored_poses(recording: Recording) -> Floats:
 
 def for_pictures(recording: Recording) -> Recording:
     """With corrected poses, where a map gives any. A picture can do without."""
-    if recording.true_poses is not None or recording.scans is None:
+    if not _lacks_map(recording):
         return recording
+    corrected = _begun.get(recording, partial(scored_poses, recording))
     try:
-        return replace(recording, corrected_poses=scored_poses(recording))
+        return replace(recording, corrected_poses=corrected())
     except LexcoreError as error:
         if recording.poses is not None:
             log.info("%s; pictures show the odometry", error)
         return recording
 
 
+@contextmanager
+def mapping_meanwhile(recording: Recording) -> Iterator[None]:
+    """Begin the map that `for_pictures` will be asked for in this block."""
+    if not _lacks_map(recording):
+        yield
+        return
+    with in_background(partial(scored_poses, recording)) as _begun[recording]:
+        try:
+            yield
+        finally:
+            del _begun[recording]
+
+
+def _lacks_map(recording: Recording) -> bool:
+    known = recording.true_poses is not None or recording.corrected_poses is not None
+    return recording.scans is not None and not known
+
+
 class Deferred(Mapping[str, Quantity]):
-    """Arrays of which `names` are made when first asked for: a run that is only printed has no
-    need of a map."""
+    """Arrays, of which `names` are made when first asked for. A printed run needs no map."""
 
     def __init__(
         self,

@@ -21,15 +21,8 @@ from lexcore.io.output import PathLike
 from lexcore.io.read import Input, as_recording
 from lexcore.io.settings import ReadSettings
 from lexcore.learners.base import Agent
-from lexcore.perception.views.kinds import (
-    Sensors,
-    chosen_rows,
-    differ,
-    make_views,
-    rig,
-    steps,
-    view_held,
-)
+from lexcore.perception.dealing import Dealer
+from lexcore.perception.views.kinds import rigs_differ, view_held, viewer_for
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result
 from lexcore.settings import unknown, with_functions
@@ -116,15 +109,18 @@ def _words(
     condition: Condition, settings: LearnSettings, recording: Recording, number: int
 ) -> Ints:
     """Agent 0's or 1's word for every row."""
-    arrays, view = own_arrays(condition, number), settings.of_agent(number)
-    own = settings.perception_of(number)
+    arrays = own_arrays(condition, number)
     agent = Agent.from_arrays(condition.arrays, f"agents/{'ab'[number]}")
-    sensors = Sensors(tuple(arrays["channels"]), arrays.get("bearings", np.empty(0)))
-    if not (settings.deal == "columns" and sensors.channels):  # Those it knows by their names.
-        recording = sensed(recording, settings, number)
+    viewer = replace(
+        viewer_for(settings.of_agent(number), settings.perception_of(number)),
+        channels=tuple(arrays["channels"]),
+        bearings=arrays.get("bearings", np.empty(0)),
+    )
+    if not (settings.deal == "columns" and viewer.channels):  # Those it knows by their names.
+        recording = sensed(Dealer(recording), settings, number)
     if not (count := len(recording)):
         return np.empty(0, np.int64)
-    if differ(arrays["rigs"], rig(recording, view)).all():
+    if rigs_differ(arrays["rigs"], viewer.rig(recording)).all():
         log.warning(
             "the range sensor of %s is unlike that with which the words were learned, "
             "so they will not mean the same places",
@@ -132,13 +128,12 @@ def _words(
         )
 
     def views(rows: Ints) -> Array:
-        return make_views(recording, rows, view, sensors, own).reshape(len(rows), -1)
+        return viewer.views(recording, rows).reshape(len(rows), -1)
 
-    if agent.network or view.view == "sectors":  # A word holds from one view to the next.
-        rows = chosen_rows(recording, view)
-        return agent.name(views(rows), steps(recording, rows, view))[
-            view_held(rows, np.arange(count))
-        ]
+    if agent.network or viewer.fades:  # A word holds from one view to the next.
+        rows = viewer.rows(recording)
+        said = agent.name(views(rows), viewer.steps(recording, rows))
+        return said[view_held(rows, np.arange(count))]
     words = np.empty(count, np.int64)
     for start, stop in progress.slices("naming", count, max(ROWS_AT_ONCE, count // MAX_SLICES)):
         with progress.part("naming", start, stop, count):

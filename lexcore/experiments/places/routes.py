@@ -1,7 +1,7 @@
 """Do a run's words hold on a second visit, and can the agents give each other routes with them?"""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -27,7 +27,7 @@ from lexcore.measures.information import mutual_information
 from lexcore.measures.revisits import Pairs, first_visits, revisit_pairs, view_rows
 from lexcore.measures.route_following import Routes, find_routes
 from lexcore.parallel.ledger import keeping
-from lexcore.parallel.trials import run_trials
+from lexcore.parallel.trials import run_conditions
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Option, Trials, configured
@@ -86,19 +86,14 @@ def routes(
     usual = run if isinstance(run, LearnSettings) else _settings_of(run, partner, options)
     settings, trials = configured(usual, trials, own_options(perception, learner) | options)
     drives = Drives.read([recording], partner, settings.partner_topic)
-    chosen = [first := complete(settings, drives)]
-    for name in method(first.learner).baselines:
-        chosen.append(beside := replace(first, learner=name))
-        if first.shared_views and (view := method(name).view) not in (None, first.view):
-            unset = replace(beside, view=view, cells=None, width=None, memory=None, perception=None)
-            chosen.append(complete(unset, drives))
+    chosen = _with_baselines(complete(settings, drives), drives)
     # What a stored run was given may have served its other learners.
     asked = settings if usual is run else LearnSettings.among(options)
     refuse_ignored([replace(asked, learner=each.learner) for each in chosen])
-    views, find, conditions = view_maker(drives), revisit_finder(drives), []
-    for each in dict.fromkeys(chosen):
-        play = partial(trial, each, find(views(each)))
-        conditions.append(run_trials(play, each.as_dict(), trials, EXPERIMENTS["routes"].trials))
+    views, find = view_maker(drives), revisit_finder(drives)
+    functions = [partial(trial, each, find(views(each))) for each in chosen]
+    labels = [each.as_dict() for each in chosen]
+    conditions = run_conditions(functions, labels, trials, EXPERIMENTS["routes"].trials)
     verdict = [*map(_verdict, conditions), two_bodies(conditions[0], drives)]
     return result_of("routes", conditions, trials, verdict, drives.all())
 
@@ -113,6 +108,16 @@ def _settings_of(run: Run, partner: object, options: Mapping[str, Option]) -> Le
     return stored
 
 
+def _with_baselines(first: LearnSettings, drives: Drives) -> list[LearnSettings]:
+    each = [first]
+    for name in method(first.learner).baselines:
+        each.append(beside := replace(first, learner=name))
+        if first.shared_views and (view := method(name).view) not in (None, first.view):
+            unset = replace(beside, view=view, cells=None, width=None, memory=None, perception=None)
+            each.append(complete(unset, drives))
+    return each
+
+
 def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
     """Refuses a recording whose poses cannot show revisits, before any view is made."""
     (recording,) = drives.recordings
@@ -125,13 +130,9 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
     @cache
     def find(seen: PairedViews) -> Revisits:
         rows = seen.a.rows[0][seen.pairs.first[seen.fresh]]
-        ways_out = [(each, rows[each]) for each in _ways_to_hold_out(poses[rows], travel[rows])]
-        by_time, by_place = (
-            (each, at, revisit_pairs(poses[at], travel[at])) for each, at in ways_out
-        )
-        enough = len(by_time[2].first) >= max(MIN_PAIRS, len(by_place[2].first) / 3)
-        held_out, at, pairs = by_time if enough else by_place
+        held_out, pairs = _hold_out(poses[rows], travel[rows])
         _refuse_few(recording, pairs, " in the part that is held out")
+        at = rows[held_out]
         stretches = (seen.stretch[seen.fresh] + np.cumsum(~held_out))[held_out]
         ways = find_routes(poses[at], travel[at], stretches, pairs)
         chance = ways.chance() if len(ways.ends) else math.nan
@@ -142,11 +143,17 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
     return find
 
 
-def _ways_to_hold_out(poses: Floats, travel: Floats) -> Iterator[Bools]:
-    """The second half of the travel; or, as for two laps, the places that were reached last."""
-    yield travel > travel[-1] / 2
+def _hold_out(poses: Floats, travel: Floats) -> tuple[Bools, Pairs]:
+    """The views to test on, and the revisits among them.
+
+    They are the second half of the travel; or, as for two laps, the places that were reached last.
+    """
     reached = first_visits(poses)
-    yield reached > np.median(reached)
+    late, new = travel > travel[-1] / 2, reached > np.median(reached)
+    by_time, by_place = (revisit_pairs(poses[part], travel[part]) for part in (late, new))
+    if len(by_time.first) >= max(MIN_PAIRS, len(by_place.first) / 3):
+        return late, by_time
+    return new, by_place
 
 
 def _refuse_few(recording: Recording, pairs: Pairs, where: str) -> None:
@@ -163,13 +170,13 @@ def trial(settings: LearnSettings, found: Revisits, seed: SeedSequence, keep: bo
     said, heard, ways = a.words[seen_a], b.words[seen_b], found.routes
     there, again = said[found.pairs.first], heard[found.pairs.second]
     information = mutual_information(there, again, ordered=True)
+    shares = np.bincount(again, minlength=there.max() + 1) / len(again)
     picks = ways.follow(said, heard)
     arrived = ways.arrived(picks)
     measures = {
         "pairs": len(there),
         "revisit_agreement": _share(there == again),
-        "chance_agreement": np.mean(np.bincount(again, minlength=there.max() + 1)[there])
-        / len(again),
+        "chance_agreement": float(shares[there].mean()),
         "revisit_bits": information.above_chance,
         "chance_bits": information.chance,
         "routes": len(arrived),

@@ -7,7 +7,7 @@ from lexcore._utils.arrays import Array
 from lexcore._utils.own import Own, loaded
 from lexcore.errors import LexcoreError
 from lexcore.learners.settings import AgentSettings, LearnerSettings
-from lexcore.perception.views.settings import DEFAULTS, View, ViewSettings
+from lexcore.perception.views.settings import DEFAULTS, Deal, View, ViewSettings
 from lexcore.result import Condition
 from lexcore.settings import own_setting, setting
 from lexcore.sim.settings import BodyName
@@ -35,7 +35,7 @@ class LearnSettings(AgentSettings, ViewSettings):
     )
     partner_topic: str | None = setting(None, "The topic that agent b senses, in a ROS bag.")
     partner_view: View | None = setting(None, "A partner's kind of view (default: as for --view).")
-    deal: Literal["beams", "moments", "columns"] | None = setting(
+    deal: Deal | None = setting(
         None, "What is dealt between the agents, without a partner (default: whichever suits)."
     )
     shared_views: bool = setting(
@@ -63,10 +63,11 @@ class LearnSettings(AgentSettings, ViewSettings):
 
     def of_agent(self, agent: int) -> ViewSettings:
         """How agent 0 or 1 sees. A partner with another kind of view has that kind's defaults."""
-        if agent and self.partner_view not in (None, self.view):
-            cells, width, memory = DEFAULTS[str(self.partner_view)]
-            memory = 0.0 if self.memory == 0 and self.partner_view == "sectors" else memory
-            return ViewSettings(view=self.partner_view, cells=cells, width=width, memory=memory)
+        if agent and self.partner_view and self.partner_view != self.view:
+            sizes = DEFAULTS[self.partner_view]
+            if self.memory == 0 and self.partner_view == "sectors":  # Or b would lag behind a.
+                sizes = sizes._replace(memory=0.0)
+            return ViewSettings(view=self.partner_view, **sizes._asdict())
         return ViewSettings.among(self.as_dict())
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Ints, Quantity
-from lexcore.experiments.places.dataset import PairedViews, ViewSet
+from lexcore.experiments.places.dataset import Label, PairedViews, ViewSet
 from lexcore.experiments.places.positions import Deferred, known_poses
 from lexcore.learners.base import Agent, AgentPair
 from lexcore.motion.poses import compose
-from lexcore.perception.views.kinds import rig
+from lexcore.perception.views.kinds import Place, Sectors
 from lexcore.perception.views.places import place_views
 from lexcore.perception.views.sectors import bearings_of, ranges_of, sector_views
 from lexcore.recording import Recording
@@ -18,24 +18,26 @@ from lexcore.result import Condition
 
 PICTURE_CELLS, PICTURE_VIEWS = 48, 8
 SIDES, ASIDE = np.radians([80, 0, -80]), np.radians(30)
-WALL_CELL, WALL_REACH, WALL_HITS, MAX_WALL_SCANS = 0.1, 6.0, 3, 4000
+"""The directions whose distances a card gives, and how near to one a beam must point."""
+WALL_CELL, WALL_REACH = 0.1, 6.0
+WALL_HITS, WALL_BEAMS, MAX_WALL_SCANS = 3, 45, 4000
 
 
 def stored_arrays(
     agents: AgentPair, tested: AgentPair, seen: PairedViews, test: Ints
 ) -> dict[str, Quantity]:
     """The `agents` are those `tested`, or others who have learned from the test views too."""
-    (a, b, curves), first = agents, seen.pairs.first
+    (a, b, curves), (first, second) = agents, seen.pairs
     seen_a, seen_b = seen.perceived(a, b)
     said, heard = a.words[seen_a], b.words[seen_b]
     words, counts = np.unique(said, return_counts=True)
-    sources = np.repeat(np.arange(len(seen.a.rows)), list(map(len, seen.a.rows)))
+    sources, rows = seen.a.origins()
     arrays = {
         "views/word_a": Quantity(said, "1"),
         "views/word_b": Quantity(heard, "1"),
         "views/test": Quantity(np.isin(np.arange(len(said)), test), "1"),
         "views/recording": Quantity(sources[first], "1"),
-        "views/row": Quantity(np.concatenate(seen.a.rows)[first], "row"),
+        "views/row": Quantity(rows[first], "row"),
         "views/stretch": Quantity(seen.stretch, "1"),
         "dictionary/word": Quantity(words, "1"),
         "dictionary/share": Quantity(counts / len(said), "1"),
@@ -46,24 +48,28 @@ def stored_arrays(
     }
     arrays |= _own_arrays(seen.a, a, seen_a, first, words)
     if seen.b is not seen.a:
-        of_b = _own_arrays(seen.b, b, seen_b, seen.pairs.second, words)
+        of_b = _own_arrays(seen.b, b, seen_b, second, words)
         arrays |= {f"partner/{name}": array for name, array in of_b.items()}
-    if all(each.scans for each in seen.a.recordings) and not seen.a.sensors.channels:
+    if all(each.scans for each in seen.a.recordings) and not seen.a.viewer.channels:
         sides = np.concatenate(list(map(_sides, seen.a.recordings, seen.a.rows)))[first]
         medians = [np.quantile(sides[said == word], 0.5, axis=0, method="lower") for word in words]
         arrays["dictionary/sides"] = Quantity(np.array(medians), "m")
-    if label := seen.label:
-        met = np.zeros((len(words), len(label.classes)), np.int64)
-        np.add.at(met, (np.searchsorted(words, said), label.codes), 1)
-        arrays |= {
-            "label/name": Quantity(np.array([label.name], object), "text"),
-            "label/classes": Quantity(label.classes.astype(object), "text"),
-            "label/counts": Quantity(met.sum(axis=0), "1"),
-            "dictionary/labels": Quantity(met, "1"),
-        }
+    if seen.label:
+        arrays |= _label_arrays(seen.label, said, words)
     if seen.places is not None:
-        arrays["views/partner_row"] = Quantity(seen.b.rows[0][seen.pairs.second], "row")
+        arrays["views/partner_row"] = Quantity(seen.b.rows[0][second], "row")
     return arrays | _placed(seen, seen.a.recordings)
+
+
+def _label_arrays(label: Label, said: Ints, words: Ints) -> dict[str, Quantity]:
+    met = np.zeros((len(words), len(label.classes)), np.int64)
+    np.add.at(met, (np.searchsorted(words, said), label.codes), 1)
+    return {
+        "label/name": Quantity(np.array([label.name], object), "text"),
+        "label/classes": Quantity(label.classes.astype(object), "text"),
+        "label/counts": Quantity(met.sum(axis=0), "1"),
+        "dictionary/labels": Quantity(met, "1"),
+    }
 
 
 def _own_arrays(
@@ -71,12 +77,12 @@ def _own_arrays(
 ) -> dict[str, Quantity]:
     """One agent's sensors, and what each word looks like to it."""
     arrays = {
-        "rigs": Quantity(np.array([rig(each, own.settings) for each in own.recordings]), "1"),
-        "channels": Quantity(np.array(own.sensors.channels, object), "text"),
+        "rigs": Quantity(np.array(list(map(own.viewer.rig, own.recordings))), "1"),
+        "channels": Quantity(np.array(own.viewer.channels, object), "text"),
         "dictionary/view": _typical(own, agent, perceived, chosen, words),
     }
-    if len(own.sensors.bearings):
-        arrays["bearings"] = Quantity(own.sensors.bearings, "rad")
+    if len(own.viewer.bearings):
+        arrays["bearings"] = Quantity(own.viewer.bearings, "rad")
     return arrays
 
 
@@ -87,9 +93,8 @@ def _agreement(tested: AgentPair, seen: PairedViews, test: Ints, said: Ints, wor
     seen_a, seen_b = seen.perceived(tested.a, tested.b, test)
     agreed, size = tested.a.words[seen_a] == tested.b.words[seen_b], words.max() + 1
     with np.errstate(invalid="ignore"):
-        return np.asarray(np.bincount(said, agreed, size) / np.bincount(said, minlength=size))[
-            words
-        ]
+        shares: Floats = np.bincount(said, agreed, size) / np.bincount(said, minlength=size)
+    return shares[words]
 
 
 def on_a_map(
@@ -111,25 +116,30 @@ def _placed(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Qua
 
 def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
     """Where the beams of the finer sensor often ended, in the first recording."""
-    sides = [
-        (scans.ranges.shape[1], number, scans, own.rows[0], chosen)
-        for number, (own, chosen) in enumerate(zip((seen.a, seen.b), seen.pairs, strict=True))
-        if (scans := own.recordings[0].scans)
-    ]
-    if not sides:
-        return {}
+    own, chosen = seen.a, seen.pairs.first
     # A partner that was paired by place stood a little elsewhere, so its walls would be blurred.
-    beams, _, scans, rows, chosen = max(sides) if seen.places is None else sides[0]
-    pairs = np.flatnonzero(chosen < len(rows))[:: len(chosen) // MAX_WALL_SCANS + 1]
-    rows, few = rows[chosen[pairs]], slice(None, None, beams // 45 + 1)
+    if _beams(seen.b) >= _beams(own) and (seen.places is None or not _beams(own)):
+        own, chosen = seen.b, seen.pairs.second
+    if not (scans := own.recordings[0].scans):
+        return {}
+
+    # Cast some beams of some scans.
+    pairs = np.flatnonzero(chosen < len(own.rows[0]))[:: len(chosen) // MAX_WALL_SCANS + 1]
+    rows, few = own.rows[0][chosen[pairs]], slice(None, None, _beams(own) // WALL_BEAMS + 1)
     ranges = scans.ranges[rows, few]
     scan, beam = np.nonzero((ranges > 0) & (ranges < WALL_REACH))
     rays = compose(poses[pairs[scan]], scans.layouts[:, few][scans.layout[rows[scan]], beam])
     ends = rays[:, 0] + 1j * rays[:, 1] + ranges[scan, beam] * np.exp(1j * rays[:, 2])
+
+    # Count the ends in each cell. Its x and y are packed into one number, which sorts quickly.
     cells = np.round(ends / WALL_CELL).view(np.float64).astype(np.int32).view(np.int64)
     cells, hits = np.unique(cells, return_counts=True)
     places = cells[hits >= WALL_HITS].view(np.int32).reshape(-1, 2) * np.float32(WALL_CELL)
     return {"walls": Quantity(places, "m")}
+
+
+def _beams(own: ViewSet) -> int:
+    return scans.ranges.shape[1] if (scans := own.recordings[0].scans) else 0
 
 
 def _sides(recording: Recording, rows: Ints) -> Array:
@@ -150,28 +160,35 @@ def _typical(own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: I
     # A word's categories can be unlike, and their mean a blur, so its commonest stands for it.
     senses = [np.bincount(perceived[said == word]).argmax() for word in words[known]]
     members = [chosen[perceived == sense] for sense in senses]
-    shape, unit = own.shape, "1"
-    if own.settings.view == "sectors":
-        typical, unit = [ranges_of(np.median(own.views[each], axis=0)) for each in members], "m"
-    elif own.settings.view == "place":
-        typical, shape = _finer_places(members, own), (PICTURE_CELLS, PICTURE_CELLS)
-    else:
-        scale = agent.projection if own.sensors.channels else np.asarray
-        typical = [scale(own.views[each]).mean(axis=0).reshape(shape) for each in members]
-    views = np.full((len(words), *shape), np.nan, np.float32)
-    views[known] = np.reshape(typical, (-1, *shape))
+    typical, unit = TYPICAL.get(type(own.viewer), _mean_views)(members, own, agent)
+    views = np.full((len(words), *typical.shape[1:]), np.nan, np.float32)
+    views[known] = typical
     return Quantity(views, unit)
 
 
-def _finer_places(members: list[Array], own: ViewSet) -> list[Array]:
+def _mean_views(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
+    scale = agent.projection if own.viewer.channels else np.asarray
+    means = [scale(own.views[each]).mean(axis=0) for each in members]
+    return Quantity(np.reshape(means, (-1, *own.shape)), "1")
+
+
+def _median_ranges(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
+    medians = [np.median(own.views[each], axis=0) for each in members]
+    return Quantity(ranges_of(np.reshape(medians, (-1, *own.shape))), "m")
+
+
+def _finer_places(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
     """The mean of a few views of each group, drawn again with cells small enough to show doors."""
     few = np.array(
         [each[np.arange(PICTURE_VIEWS) * len(each) // PICTURE_VIEWS] for each in members], np.int64
     ).reshape(-1, PICTURE_VIEWS)
-    sources = np.repeat(np.arange(len(own.rows)), list(map(len, own.rows)))
-    rows, pictures = np.concatenate(own.rows), np.empty((*few.shape, *[PICTURE_CELLS] * 2))
-    width, memory = own.settings.width or 1, own.settings.memory or 0
+    (sources, rows), (_, width, memory) = own.origins(), own.viewer.sizes
+    pictures = np.empty((*few.shape, PICTURE_CELLS, PICTURE_CELLS))
     for source, recording in enumerate(own.recordings):
         here = sources[few] == source
         pictures[here] = place_views(recording, rows[few[here]], PICTURE_CELLS, width, memory)
-    return list(pictures.mean(axis=1, dtype=np.float32))
+    return Quantity(pictures.mean(axis=1, dtype=np.float32), "1")
+
+
+TYPICAL = {Sectors: _median_ranges, Place: _finer_places}
+"""How a group of views is summed up, for the kinds whose mean would not do."""

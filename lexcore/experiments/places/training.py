@@ -13,12 +13,15 @@ from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.learners.base import AgentPair, Learner, Split
 from lexcore.learners.registry import DEFAULT, EVERY, method
 from lexcore.measures.revisits import view_rows
-from lexcore.perception.dealing import fitting_deal
 from lexcore.perception.views import kinds
-from lexcore.perception.views.settings import ViewSettings
+from lexcore.perception.views.kinds import rigs_differ, viewer_for
+from lexcore.perception.views.settings import View, ViewSettings
+from lexcore.recording import Recording
 from lexcore.settings import Option
 
-TWIN_BEAMS, TWIN_ECHOES, TWIN_METRES, TWIN_VIEWS = 60, 0.8, 200, 600
+TWIN_BEAMS, TWIN_ECHOES = 60, 0.8
+"""The least beams of a laser that gets place views, and the least share of them that echo."""
+TWIN_METRES, TWIN_VIEWS = 200, 600
 
 
 def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> dict[str, Option]:
@@ -32,41 +35,45 @@ def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> di
 
 def complete(settings: LearnSettings, drives: Drives) -> LearnSettings:
     """Fill in the learner, the view that goes with it, and how each agent gets its readings."""
-    named = replace(settings, learner=settings.learner or DEFAULT)
-    learner, ways = method(named.learner), settings.ways_to_two_bodies()
-    with_scans = "place" if _twin_lasers(drives, settings) else "sectors"
+    done = replace(settings, learner=settings.learner or DEFAULT)
+    learner, ways = method(done.learner), settings.ways_to_two_bodies()
+    if ways and drives.partner is not None:
+        raise LexcoreError(f"a partner and {ways[0]} do not go together: choose one")
+    with_scans: View = "place" if _twin_lasers(drives, settings) else "sectors"
     if settings.shared_views:
-        with_scans = learner.view or with_scans
-    done = kinds.complete(named, drives.recordings[0], with_scans)
-    if done.view in ("grid", "place") and settings.memory is None and not settings.shared_views:
+        return kinds.complete(done, drives.recordings[0], learner.view or with_scans)
+    done = kinds.complete(done, drives.recordings[0], with_scans)
+    if viewer_for(done).by_odometry and settings.memory is None:
         done = replace(done, memory=0.0)  # Its scans would be placed by odometry that both have.
     if drives.partner is None:
-        return done if ways else replace(done, deal=fitting_deal(drives.recordings[0]))
-    if ways:
-        raise LexcoreError(f"a partner and {ways[0]} do not go together: choose one")
+        return done if ways else replace(done, deal=drives.dealers[0].fitting_deal)
+
     # A view that was asked for serves the partner too, if its recording is of the same kind.
     usual = [kinds.complete(ViewSettings(), each, with_scans).view for each in drives.all()]
     view = done.view if usual[0] == usual[1] or done.view == "own" else usual[1]
     done = replace(done, partner_view=settings.partner_view or view)
-    paces = {kinds.pace(each, done.of_agent(agent)) for agent, each in enumerate(drives.all())}
-    if len(paces) > 1 and "sectors" in (done.view, done.partner_view) and settings.memory is None:
+    a, b = (viewer_for(done.of_agent(agent)) for agent in (0, 1))
+    one_pace = a.pace(drives.recordings[0]) == b.pace(drives.partner)
+    if (a.fades or b.fades) and not one_pace and settings.memory is None:
         return replace(done, memory=0.0)  # One agent's view would lag behind the other's.
     return done
 
 
 def _twin_lasers(drives: Drives, settings: LearnSettings) -> bool:
     """Whether both agents see far and finely, and alike, for long enough to learn a wide view."""
-    if settings.partner_body not in (None, "laser"):
+    if settings.partner_body not in (None, "laser") or not all(map(_sees_far, drives.all())):
         return False
-    for each in drives.all():
-        if each.poses is None or each.scans is None or each.scans.ranges.shape[1] < TWIN_BEAMS:
-            return False
-        if np.isfinite(each.scans.ranges[:: len(each) // 200 + 1]).mean() < TWIN_ECHOES:
-            return False
-    rigs = np.array([kinds.rig(each, ViewSettings(view="place")) for each in drives.all()])
     views = sum(len(view_rows(each.travel)) for each in drives.recordings)
-    long = views >= TWIN_VIEWS and sum(each.travel[-1] for each in drives.recordings) >= TWIN_METRES
-    return long and not kinds.differ(rigs, rigs[0]).any()
+    metres = sum(each.travel[-1] for each in drives.recordings)
+    rigs = np.array(list(map(viewer_for(ViewSettings(view="place")).rig, drives.all())))
+    return views >= TWIN_VIEWS and metres >= TWIN_METRES and not rigs_differ(rigs, rigs[0]).any()
+
+
+def _sees_far(recording: Recording) -> bool:
+    if recording.poses is None or recording.scans is None:
+        return False
+    sample = recording.scans.ranges[:: len(recording) // 200 + 1]
+    return sample.shape[1] >= TWIN_BEAMS and bool(np.isfinite(sample).mean() >= TWIN_ECHOES)
 
 
 def as_in_paper(settings: LearnSettings) -> LearnSettings:
@@ -76,10 +83,7 @@ def as_in_paper(settings: LearnSettings) -> LearnSettings:
 
 
 def train(
-    seen: PairedViews,
-    split: Split,
-    settings: LearnSettings,
-    seed: SeedSequence,
+    seen: PairedViews, split: Split, settings: LearnSettings, seed: SeedSequence
 ) -> AgentPair:
     return method(settings.learner).fit(*seen.experiences(split), settings, seed)
 

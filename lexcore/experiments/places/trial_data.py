@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from lexcore.errors import LexcoreError
-from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
-from lexcore.experiments.places.dataset import view_maker
+from lexcore.experiments.inputs import Inputs, TrialData, is_path, source_or_stand_in, stand_in
+from lexcore.experiments.places.dataset import PairedViews, view_maker
 from lexcore.experiments.places.partners.bodies import Drives, read_partner
 from lexcore.experiments.places.positions import for_pictures
 from lexcore.experiments.places.routes import revisit_finder
@@ -21,19 +21,21 @@ MAX_VIEW_BYTES = 2 * 10**9
 
 
 def pooled(inputs: Inputs, reading: ReadSettings, seed: int, revisits: bool = False) -> TrialData:
+    """For trials of `learn` or, with `revisits`, of `routes`."""
     given, partner = inputs["inputs"], next(iter(inputs.get("partner", ())), None)
     if not given:
         raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
     columns: set[str] = set()
     shared = None if partner is None else columns
-    first, held = Drives(tuple(as_recording(each, reading, shared) for each in given)), set()
-    mapped = first if revisits else Drives(tuple(map(for_pictures, first.recordings)))
+    recordings = tuple(as_recording(each, reading, shared) for each in given)
+    mapped = recordings if revisits else tuple(map(for_pictures, recordings))
+    held: set[PairedViews] = set()
 
     @cache
     def with_partner(topic: str | None) -> tuple[Drives, Callable[[LearnSettings], object]]:
         other = given[0] if partner is None and topic else partner
-        drives = mapped._replace(
-            partner=None if other is None else read_partner(other, topic, reading, columns)
+        drives = Drives(
+            mapped, None if other is None else read_partner(other, topic, reading, columns)
         )
         views, find = view_maker(drives), revisit_finder(drives) if revisits else None
 
@@ -53,12 +55,8 @@ def pooled(inputs: Inputs, reading: ReadSettings, seed: int, revisits: bool = Fa
         settings = complete(settings, drives)
         return settings, data(settings)
 
-    # A copy leaves behind what the recording has cached, which would change its checksum.
-    sources = [
-        (is_path(each) and read.source) or stand_in(read.name, replace(read), "inputs")
-        for each, read in zip(given, first.recordings, strict=True)
-    ]
-    own = [] if all(r.source for r in first.recordings) else ["inputs"]
+    sources = list(map(source_or_stand_in, given, recordings))
+    own = [] if all(each.source for each in recordings) else ["inputs"]
     if partner is not None and is_path(partner):
         sources.append(source_of(Path(partner))._replace(role="partner"))
     elif partner is not None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.measures.information import entropy_of_counts
-from lexcore.perception.views.kinds import differ
+from lexcore.perception.views.kinds import rigs_differ
 from lexcore.result import Condition
 
 NOISE_BITS, COLLAPSED_BITS = 0.2, 0.5
@@ -75,7 +75,7 @@ def remarks(condition: Condition, drives: Drives) -> Iterator[str]:
             f"{entropy_of_counts(arrays['label/counts'].values):.2f}."
         )
     told = two_bodies(condition, drives)
-    if differ(arrays["rigs"].values, arrays["rigs"].values[0]).any():
+    if rigs_differ(arrays["rigs"].values, arrays["rigs"].values[0]).any():
         told += " The inputs' range sensors differ, so a word may only tell which it was."
     yield told
 

@@ -1,19 +1,20 @@
-"""From a recording to views, whichever kind the settings and the recording call for."""
+"""From a recording to views. Each kind of view is a subclass of `Viewer`, and a row of `KINDS`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcore._utils.arrays import Array, Bools, Floats, Ints
+from lexcore._utils.arrays import Array, Bools, Floats, Floats32, Ints
 from lexcore.errors import LexcoreError
 from lexcore.measures.revisits import view_rows
 from lexcore.perception.views import channels, sectors
 from lexcore.perception.views.occupancy import occupancy_grids
 from lexcore.perception.views.places import place_views
-from lexcore.perception.views.settings import DEFAULTS, ViewSettings
+from lexcore.perception.views.settings import DEFAULTS, FEW_BEAMS, View, ViewSettings
 from lexcore.perception.views.wall_alignment import Fans
 from lexcore.recording import Recording, Scans
 
@@ -21,85 +22,178 @@ Perception = Callable[[Recording, Ints], ArrayLike]
 """A perception of one's own: an array of numbers for each of the given rows."""
 AnySettings = TypeVar("AnySettings", bound=ViewSettings)
 
-FEW_BEAMS, FEW_BEAMS_MEMORY = 30, 2.0
+FEW_BEAMS_MEMORY = 2.0
 """One scan of a few sonars shows too little of a place, so such a robot remembers further back."""
 MIN_SECTORS = 3
 """With fewer beams, a robot's other channels tell more."""
-PING = 0.055
-"""Metres between the pings whose median a sector takes, if a log has any so close."""
-LOST_PING = 0.2
-"""Metres for which a beam that meets nothing may keep its last echo."""
 ANOTHER_RIG = 0.15
 """A difference in `rig`: that between fans of 180° and 220°, or of a turn by 14°."""
 
 
-class Sensors(NamedTuple):
-    """What a view's features stand for. A run keeps them, to name other recordings alike."""
+@dataclass(frozen=True, eq=False)
+class Viewer(ABC):
+    """Makes one agent's views, under settings that are complete."""
 
+    settings: ViewSettings
+    perception: Perception | None = None
     channels: tuple[str, ...] = ()
-    bearings: Floats = np.empty(0)
+    bearings: Floats = field(default_factory=lambda: np.empty(0))
+    """These two say what the features stand for. A run keeps them, to name other drives alike."""
 
-    @classmethod
-    def of(cls, recording: Recording, settings: ViewSettings) -> "Sensors":
-        if settings.view in ("window", "row"):
-            return cls(channels=tuple(channels.sensing_channels(recording)))
-        if settings.view == "sectors":
-            return cls(bearings=sectors.bearings_of(_scans(recording)))
-        return cls()
+    of_scans: ClassVar[bool] = False
+    by_odometry: ClassVar[bool] = False
+    """Its memory places earlier scans by the robot's own motion."""
+    by_clock: ClassVar[bool] = False
+    """Without poses, its metres are seconds."""
+    fades: ClassVar[bool] = False
+    """Each view fades into the next, so views can be made only at all of `rows` together."""
+
+    @abstractmethod
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        """A view for each of `rows`."""
+
+    def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32 | None:
+        """The places of `views` as another visit might show them, if this kind can say."""
+        return None
+
+    def fitted(self, recording: Recording) -> Self:
+        """With the channels or bearings of this recording."""
+        return self
+
+    def rows(self, recording: Recording) -> Ints:
+        """Those to learn from: one for each 0.1 m, so that a robot's pauses count for nothing."""
+        along = self._advance(recording)
+        return np.arange(len(recording)) if along is None else view_rows(along)
+
+    def steps(self, recording: Recording, rows: Ints) -> Floats:
+        """The advance to each of `rows` from the one before; infinite at a gap, and in a table."""
+        if (along := self._advance(recording)) is None:
+            return np.full(len(rows), np.inf)
+        joined = np.diff(recording.stretch[rows], prepend=-1) == 0
+        return np.where(joined, np.diff(along[rows], prepend=0), np.inf)
+
+    def pace(self, recording: Recording) -> str:
+        """The unit by which one view follows another."""
+        if self._advance(recording) is None:
+            return "row"
+        return "s" if recording.poses is None else "m"
+
+    def rig(self, recording: Recording) -> Floats:
+        """Whether the range sensor has few beams, and where on average these point; or zeros.
+
+        Views from different rigs differ even in the same place.
+        """
+        if (scans := recording.scans) is None or not self.of_scans:
+            return np.zeros(3)
+        usual = np.bincount(scans.layout, minlength=1).argmax()
+        return np.append(scans.ranges.shape[1] < FEW_BEAMS, Fans.of(scans).facing[usual])
+
+    @property
+    def sizes(self) -> tuple[int, float, float]:
+        """Cells, width and memory, with stand-ins for those that this kind lacks."""
+        return self.settings.cells or 1, self.settings.width or 1, self.settings.memory or 0.0
+
+    def _advance(self, recording: Recording) -> Floats | None:
+        measurable = self.by_clock or recording.poses is not None
+        return channels.advance(recording) if measurable else None
 
 
-def complete(settings: AnySettings, recording: Recording, with_scans: str) -> AnySettings:
+class Sectors(Viewer):
+    of_scans = by_clock = fades = True
+
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        _, width, memory = self.sizes
+        fading = np.exp(-self.steps(recording, rows) / max(memory, 1e-9))
+        scans, pings = _scans(recording), sectors.earlier_pings(recording, rows)
+        return sectors.sector_views(scans, rows, self.bearings, width / 2, fading, pings)
+
+    def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
+        return sectors.shaken(views, self.bearings)
+
+    def fitted(self, recording: Recording) -> Self:
+        return replace(self, bearings=sectors.bearings_of(_scans(recording)))
+
+
+class Grid(Viewer):
+    of_scans = by_odometry = True
+
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        cells, width, memory = self.sizes
+        return occupancy_grids(recording, rows, cells=cells, width=width, memory=memory)
+
+
+class Place(Viewer):
+    of_scans = by_odometry = True
+
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        return place_views(recording, rows, *self.sizes)
+
+    def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
+        return place_views(recording, rows, *self.sizes, shaken=True)
+
+
+class Row(Viewer):
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        return channels.channel_rows(recording, rows, self.channels)
+
+    def fitted(self, recording: Recording) -> Self:
+        return replace(self, channels=tuple(channels.sensing_channels(recording)))
+
+
+class Window(Row):
+    by_clock = True
+
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        cells, _, memory = self.sizes
+        return channels.channel_windows(recording, rows, self.channels, cells, memory)
+
+
+class OwnViews(Viewer):
+    def views(self, recording: Recording, rows: Ints) -> Array:
+        if self.perception is None:
+            raise LexcoreError("the view 'own' needs its function: give it with --perception")
+        views = np.asarray(self.perception(recording, rows), np.float32)
+        if views.shape[:1] != rows.shape or not np.isfinite(views).all():
+            raise LexcoreError(
+                f"a perception must give finite numbers for each of {len(rows)} rows"
+            )
+        return views
+
+
+KINDS: dict[View, type[Viewer]] = {
+    "sectors": Sectors,
+    "grid": Grid,
+    "place": Place,
+    "window": Window,
+    "row": Row,
+    "own": OwnViews,
+}
+
+
+def viewer_for(settings: ViewSettings, perception: Perception | None = None) -> Viewer:
+    assert settings.view
+    return KINDS[settings.view](settings, perception)
+
+
+def complete(settings: AnySettings, recording: Recording, with_scans: View) -> AnySettings:
     """Fill in what `settings` leave open. Scans with poses get the view `with_scans`."""
     beams = recording.scans.ranges.shape[1] if recording.scans else 0
-    if beams and recording.poses is not None and with_scans != "sectors":
-        fitting = with_scans
+    if settings.view:
+        view = settings.view
+    elif beams and recording.poses is not None and KINDS[with_scans].by_odometry:
+        view = with_scans
     elif beams >= (MIN_SECTORS if recording.channels else 1):
-        fitting = "sectors"
+        view = "sectors"
     else:
-        fitting = "window" if channels.from_robot(recording) else "row"
-    view = settings.view or fitting
-    cells, width, memory = DEFAULTS[view]
-    if view == "place" and recording.scans and recording.scans.ranges.shape[1] < FEW_BEAMS:
-        memory = FEW_BEAMS_MEMORY
-    defaults = {"view": view, "cells": cells, "width": width, "memory": memory}
-    return replace(settings, **{k: v for k, v in defaults.items() if getattr(settings, k) is None})  # type: ignore[arg-type]
+        view = "window" if channels.from_robot(recording) else "row"
+    defaults = {"view": view, **DEFAULTS[view]._asdict()}
+    if KINDS[view] is Place and 0 < beams < FEW_BEAMS:
+        defaults["memory"] = FEW_BEAMS_MEMORY
+    return replace(settings, **{k: v for k, v in defaults.items() if getattr(settings, k) is None})
 
 
-def rig(recording: Recording, settings: ViewSettings) -> Floats:
-    """What sets range sensors apart: whether they have few beams, and where on average these point.
-
-    Views from different rigs differ even in the same place. Other kinds of view have zeros.
-    """
-    scans = recording.scans
-    if scans is None or settings.view not in ("sectors", "grid", "place"):
-        return np.zeros(3)
-    usual = np.bincount(scans.layout, minlength=1).argmax()
-    return np.append(scans.ranges.shape[1] < FEW_BEAMS, Fans.of(scans).facing[usual])
-
-
-def differ(rigs: Floats, other: Floats) -> Bools:
+def rigs_differ(rigs: Floats, other: Floats) -> Bools:
     return np.asarray(np.linalg.norm(rigs - other, axis=-1) > ANOTHER_RIG)
-
-
-def chosen_rows(recording: Recording, settings: ViewSettings) -> Ints:
-    """The rows to learn from: one for each 0.1 m, so that a robot's pauses count for nothing."""
-    along = _advance(recording, settings)
-    return np.arange(len(recording)) if along is None else view_rows(along)
-
-
-def steps(recording: Recording, rows: Ints, settings: ViewSettings) -> Floats:
-    """The advance to each of `rows` from the one before; infinite after a gap, and in a table."""
-    if (along := _advance(recording, settings)) is None:
-        return np.full(len(rows), np.inf)
-    joined = np.diff(recording.stretch[rows], prepend=-1) == 0
-    return np.where(joined, np.diff(along[rows], prepend=0), np.inf)
-
-
-def pace(recording: Recording, settings: ViewSettings) -> str:
-    """The unit by which one view follows another."""
-    if _advance(recording, settings) is None:
-        return "row"
-    return "s" if recording.poses is None else "m"
 
 
 def view_held(chosen: Ints, rows: Ints) -> Ints:
@@ -107,66 +201,7 @@ def view_held(chosen: Ints, rows: Ints) -> Ints:
     return np.searchsorted(chosen, rows, side="right") - 1
 
 
-def make_views(
-    recording: Recording,
-    rows: Ints,
-    settings: ViewSettings,
-    sensors: Sensors = Sensors(),
-    perception: Perception | None = None,
-) -> Array:
-    """A view for each of `rows`, under settings that are complete. Sectors need `chosen_rows`."""
-    cells, width, memory = settings.cells or 1, settings.width or 1, settings.memory or 0.0
-    match settings.view:
-        case "sectors":
-            fading = np.exp(-steps(recording, rows, settings) / max(memory, 1e-9))
-            scans, pings = _scans(recording), _pings(recording, rows)
-            return sectors.sector_views(scans, rows, sensors.bearings, width / 2, fading, pings)
-        case "grid":
-            return occupancy_grids(recording, rows, cells=cells, width=width, memory=memory)
-        case "place":
-            return place_views(recording, rows, cells, width, memory)
-        case "window":
-            return channels.channel_windows(recording, rows, sensors.channels, cells, memory)
-        case "row":
-            return channels.channel_rows(recording, rows, sensors.channels)
-    if perception is None:
-        raise LexcoreError("the view 'own' needs its function: give it with --perception")
-    views = np.asarray(perception(recording, rows), np.float32)
-    if views.shape[:1] != rows.shape or not np.isfinite(views).all():
-        raise LexcoreError(f"a perception must give finite numbers for each of {len(rows)} rows")
-    return views
-
-
-def shaken_views(
-    recording: Recording, rows: Ints, settings: ViewSettings, sensors: Sensors, views: Array
-) -> Array:
-    """The places of `views` as another visit might show them; empty for kinds that cannot say."""
-    if settings.view == "sectors":
-        return sectors.shaken(views, sensors.bearings)
-    if settings.view == "place":
-        cells, width, memory = settings.cells or 1, settings.width or 1, settings.memory or 0.0
-        return place_views(recording, rows, cells, width, memory, shaken=True)
-    return np.empty(0)
-
-
-def _advance(recording: Recording, settings: ViewSettings) -> Floats | None:
-    remembers = settings.view in ("window", "sectors")
-    return channels.advance(recording) if remembers or recording.poses is not None else None
-
-
 def _scans(recording: Recording) -> Scans:
     if recording.scans is None:
         raise LexcoreError(f"{recording.name} lacks the range scans that this view needs")
     return recording.scans
-
-
-def _pings(recording: Recording, rows: Ints) -> Ints:
-    if (along := channels.advance(recording)) is None:
-        return np.column_stack([rows] * 3)
-    earlier = np.searchsorted(along, along[rows, np.newaxis] - [PING, 2 * PING, LOST_PING])
-    sonars = _scans(recording).ranges.shape[1] < FEW_BEAMS  # A laser's neighbouring beams suffice.
-    earlier[:, 2] = (
-        np.maximum(earlier[:, 2], np.minimum(earlier[:, 1], rows - 1)) if sonars else rows
-    )
-    since_gap = np.searchsorted(recording.stretch, recording.stretch[rows])
-    return np.maximum(earlier, since_gap[:, np.newaxis])

@@ -14,6 +14,7 @@ from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.motion.poses import compose, relative, wrap
 from lexcore.perception.views.scan_history import aim, beam_vectors, posed_scans, scan_histories
+from lexcore.perception.views.sectors import even_offsets
 from lexcore.perception.views.wall_alignment import Fans, align_to_walls
 from lexcore.recording import Recording
 
@@ -33,9 +34,7 @@ def place_views(
     fans = Fans.of(scans)
     spots = align_to_walls(scans, fans, seen, relative(poses[seen], poses[rows]))
     if shaken:
-        # Irrational steps fill the range evenly, and need no seed.
-        phases = np.outer(np.arange(len(rows)), np.sqrt([2.0, 3.0, 5.0])) % 1 - 0.5
-        spots = compose(spots, phases * math.sqrt(12) * SHAKE)
+        spots = compose(spots, even_offsets(len(rows), SHAKE))
     # A half circle of beams puts the robot on the map's edge, and a whole one at its centre.
     facing = fans.facing[scans.layout[seen]] * math.pi / 2
     facing *= width / 2 / np.maximum(np.hypot(*facing.T), 1)[:, np.newaxis]

@@ -12,11 +12,17 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.motion.poses import wrap
-from lexcore.recording import Scans
+from lexcore.perception.views.channels import advance
+from lexcore.perception.views.settings import FEW_BEAMS
+from lexcore.recording import Recording, Scans
 
 SPACING, CONE = math.radians(5), math.radians(15)
 SOFTENING = 0.6
 """Metres added to each range before it is inverted, so that a close wall does not outweigh all."""
+PING = 0.055
+"""Metres between the pings whose median a sector takes, if a log has any so close."""
+LOST_PING = 0.2
+"""Metres for which a beam that meets nothing may keep its last echo."""
 SURE_ECHO = 2.0
 """Metres. An echo from so near does not vanish from one ping to the next, unless that is lost."""
 SHAKE_TURN, SHAKE_ASIDE = math.radians(14), 0.1
@@ -41,14 +47,24 @@ def mirror_of(bearings: Floats) -> Ints | None:
     return apart.argmin(axis=1) if apart.min(axis=1).max() < 1.5 * SPACING else None
 
 
+def earlier_pings(recording: Recording, rows: Ints) -> Ints:
+    """(rows, 3): two rows for each beam's median, and one that stands in for a missing echo."""
+    assert recording.scans
+    if (along := advance(recording)) is None:
+        return np.column_stack([rows] * 3)
+    earlier = np.searchsorted(along, along[rows, np.newaxis] - [PING, 2 * PING, LOST_PING])
+    if recording.scans.ranges.shape[1] < FEW_BEAMS:
+        earlier[:, 2] = np.maximum(earlier[:, 2], np.minimum(earlier[:, 1], rows - 1))
+    else:  # A laser's neighbouring beams suffice.
+        earlier[:, 2] = rows
+    since_gap = np.searchsorted(recording.stretch, recording.stretch[rows])
+    return np.maximum(earlier, since_gap[:, np.newaxis])
+
+
 def sector_views(
     scans: Scans, rows: Ints, bearings: Floats, reach: float, fading: Floats, pings: Ints
 ) -> Floats32:
-    """(rows, bearings). A view keeps the share `fading` of the one before.
-
-    `pings` is (rows, 3): two earlier rows, with which each beam's median is taken, and one that
-    stands in for an echo that is still missing.
-    """
+    """(rows, bearings). A view keeps the share `fading` of the one before."""
     within = np.abs(wrap(scans.layouts[:, np.newaxis, :, 2] - bearings[:, np.newaxis]))
     cones, beams = np.divmod(np.flatnonzero(within <= CONE / 2 + 1e-9), scans.ranges.shape[1])
     starts = np.searchsorted(cones, np.arange(len(scans.layouts) * len(bearings) + 1))
@@ -61,11 +77,16 @@ def ranges_of(views: Array) -> Array:
     return np.asarray(1 / views - SOFTENING)
 
 
+def even_offsets(count: int, deviations: tuple[float, ...]) -> Floats:
+    """(count, up to 3), with such standard deviations. Irrational steps need no seed."""
+    phases = np.outer(np.arange(count), np.sqrt([2.0, 3.0, 5.0][: len(deviations)])) % 1 - 0.5
+    return np.asarray(phases * math.sqrt(12) * deviations)
+
+
 def shaken(views: Floats32, bearings: Floats) -> Floats32:
     """The same places, from a little aside and askew."""
-    # Irrational steps fill the range evenly, and need no seed.
-    phases = (np.outer(np.sqrt([2.0, 3.0]), np.arange(len(views))) % 1 - 0.5) * math.sqrt(12)
-    turn, aside = phases[..., np.newaxis] * [[[SHAKE_TURN]], [[SHAKE_ASIDE]]]
+    turn, aside = even_offsets(len(views), (SHAKE_TURN, SHAKE_ASIDE)).T[..., np.newaxis]
+    # Each sector now looks where another did, and finds its surface a little nearer or farther.
     looks = bearings + turn + aside * np.cos(bearings) / np.maximum(ranges_of(views), 0.1)
     places = np.interp(looks, bearings, np.arange(len(bearings)))
     places += len(bearings) * np.arange(len(views))[:, np.newaxis]

@@ -1,22 +1,32 @@
 """What can be varied in how an agent sees."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lexcore.errors import LexcoreError
 from lexcore.settings import Settings, setting
 
 View = Literal["sectors", "grid", "place", "window", "row", "own"]
+Deal = Literal["beams", "moments", "columns"]
+"""What is dealt out between two agents who have only one recording."""
 
-DEFAULTS: dict[str, tuple[int | None, float | None, float | None]] = {
-    "sectors": (None, 9.0, 0.4),
-    "grid": (20, 2.54, 0.254),
-    "place": (12, 12.0, 0.0),
-    "window": (5, None, 0.5),
-    "row": (None, None, None),
-    "own": (None, None, None),
+
+class Sizes(NamedTuple):
+    cells: int | None = None
+    width: float | None = None
+    memory: float | None = None
+
+
+DEFAULTS: dict[View, Sizes] = {
+    "sectors": Sizes(width=9.0, memory=0.4),
+    "grid": Sizes(cells=20, width=2.54, memory=0.254),  # The paper's 100 inches, and 10.
+    "place": Sizes(cells=12, width=12.0, memory=0.0),
+    "window": Sizes(cells=5, memory=0.5),
+    "row": Sizes(),
+    "own": Sizes(),
 }
-"""Cells, width and memory. The paper's grid is 100 inches across, and remembers 10."""
+FEW_BEAMS = 30
+"""A sensor with fewer is taken for sonars, and one with so many for a laser."""
 MAX_PLACE_CELLS = 32
 """Finding a place view's steady directions takes time as the sixth power of this."""
 

@@ -41,7 +41,7 @@ def second():
 @pytest.mark.slow
 def test_routes_scores_a_drifting_log_as_its_true_poses_would(first):
     true, mapped = (
-        lexcore.routes(LearnSettings(learner="infomax"), r, 1) for r in (first, raw(first))
+        lexcore.routes(LearnSettings(learner="infomax"), r, 8) for r in (first, raw(first))
     )
     assert mapped["pairs"].mean == pytest.approx(true["pairs"].mean, rel=0.1)
     assert mapped["revisit_bits"].mean == pytest.approx(true["revisit_bits"].mean, abs=0.1)

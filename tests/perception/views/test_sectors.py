@@ -3,15 +3,16 @@ import pytest
 
 import lexcore
 from lexcore import Quantity, Recording, Scans
-from lexcore.perception import dealing
+from lexcore.perception.dealing import Dealer
 from lexcore.perception.views import kinds, sectors
 from lexcore.perception.views.settings import ViewSettings
 
 
 def views(recording, **options):
     settings = kinds.complete(ViewSettings(**options), recording, "sectors")
-    sensors, rows = kinds.Sensors.of(recording, settings), kinds.chosen_rows(recording, settings)
-    return kinds.make_views(recording, rows, settings, sensors), sensors.bearings, rows
+    viewer = kinds.viewer_for(settings).fitted(recording)
+    rows = viewer.rows(recording)
+    return viewer.views(recording, rows), viewer.bearings, rows
 
 
 def test_sectors_agree_with_a_plain_oracle():
@@ -43,6 +44,6 @@ def test_only_a_symmetric_sensor_has_a_mirror_image():
 @pytest.mark.parametrize("held", [1, 5])
 def test_dealt_moments_share_no_reading_even_of_a_slow_sensor(held):
     whole = Recording(channels={"x": Quantity(np.repeat(np.arange(100.0), held), "1")})
-    a, b = (dealing.hand(whole, "moments", agent).channels["x"].values for agent in (0, 1))
+    a, b = (Dealer(whole).part("moments", agent).channels["x"].values for agent in (0, 1))
     assert set(a) == set(range(0, 100, 2))
     assert set(b[held:]) == set(range(1, 100, 2))

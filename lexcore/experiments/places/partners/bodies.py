@@ -1,8 +1,8 @@
 """What each of the two agents senses: a recording of its own, or its part of one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,14 +11,15 @@ from lexcore.experiments.inputs import is_path
 from lexcore.experiments.places.settings import LearnSettings
 from lexcore.io.read import Input, as_recording, check_columns
 from lexcore.io.settings import ReadSettings
-from lexcore.perception.dealing import hand
-from lexcore.perception.views.kinds import FEW_BEAMS
+from lexcore.perception.dealing import Dealer
+from lexcore.perception.views.settings import FEW_BEAMS
 from lexcore.recording import Recording
 from lexcore.sim.bodies import BODIES
 from lexcore.sim.settings import BodyName
 
 
-class Drives(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Drives:
     """What a run learns from."""
 
     recordings: tuple[Recording, ...]
@@ -46,6 +47,11 @@ class Drives(NamedTuple):
         first = as_recording(inputs[0], reading, seen)
         return cls((first,), read_partner(partner, topic, reading, seen))
 
+    @cached_property
+    def dealers(self) -> tuple[Dealer, ...]:
+        """One for each recording. All conditions share what it finds out."""
+        return tuple(map(Dealer, self.recordings))
+
     def all(self) -> list[Recording]:
         return [*self.recordings, *([] if self.partner is None else [self.partner])]
 
@@ -64,18 +70,19 @@ def read_partner(
     return replace(partner, source=source)
 
 
-def sensed(recording: Recording, settings: LearnSettings, agent: int) -> Recording:
+def sensed(dealer: Dealer, settings: LearnSettings, agent: int) -> Recording:
     """The part of one recording that agent 0 or 1 senses, under settings that are complete."""
-    own_perception = settings.of_agent(agent).view == "own"
+    # A function of one's own may count on each beam and column being in its place.
+    recording, own_perception = dealer.recording, settings.of_agent(agent).view == "own"
     if settings.partner_body:
         if recording.scans is None or recording.scans.ranges.shape[1] < FEW_BEAMS:
             raise LexcoreError(
                 f"a partner's body is made from a laser of {FEW_BEAMS} beams or more, "
                 f"which {recording.name} lacks"
             )
-        half = hand(recording, "beams", agent, own_perception and not agent)
+        half = dealer.part("beams", agent, own_perception and not agent)
         return _with_body(half, settings.partner_body) if agent else half
-    return hand(recording, settings.deal, agent, own_perception) if settings.deal else recording
+    return dealer.part(settings.deal, agent, own_perception) if settings.deal else recording
 
 
 def _with_body(half: Recording, body: BodyName) -> Recording:

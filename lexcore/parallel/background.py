@@ -1,0 +1,61 @@
+"""One piece of work that is begun early, in a process of its own, since it will be wanted later."""
+
+import logging
+import multiprocessing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+from lexcore.parallel.workers import may_fork, part_from_parent
+
+Answer = TypeVar("Answer")
+
+
+@contextmanager
+def in_background(work: Callable[[], Answer]) -> Iterator[Callable[[], Answer]]:
+    """Gives a stand-in for `work`, which waits for the answer and shows the progress meanwhile.
+
+    Where there can be no such process, or it dies, the stand-in does the work itself.
+    """
+    if not may_fork():
+        yield work
+        return
+    context: Any = multiprocessing.get_context("fork")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_serve, args=(work, theirs))
+
+    @cache
+    def wait() -> Answer:
+        with suppress(EOFError, OSError):
+            while True:
+                match ours.recv():
+                    case "progress", state:
+                        progress.report(*state)
+                    case "refusal", error:
+                        raise error
+                    case "answer", answer:
+                        return cast("Answer", answer)
+        return work()
+
+    with ours:
+        with theirs:
+            process.start()
+        try:
+            yield wait
+        finally:
+            process.kill()
+            process.join()
+
+
+def _serve(work: Callable[[], object], pipe: Any) -> None:
+    part_from_parent()
+    logging.disable(logging.INFO)
+    # The parent meets any other error for itself, when it does the work again.
+    with suppress(Exception), progress.watching(lambda *state: pipe.send(("progress", state))):
+        try:
+            pipe.send(("answer", work()))
+        except LexcoreError as error:
+            pipe.send(("refusal", error))

@@ -1,0 +1,43 @@
+import multiprocessing
+import os
+import threading
+
+import pytest
+
+from lexcore import LexcoreError
+from lexcore._utils import progress
+from lexcore.parallel.background import in_background
+from lexcore.parallel.workers import FORKS
+
+
+def test_the_answer_comes_from_another_process_with_its_progress():
+    def work():
+        progress.report("task", 1, 2)
+        return os.getpid()
+
+    told = []
+    with in_background(work) as answer, progress.watching(lambda *state: told.append(state)):
+        assert (answer() != os.getpid()) == FORKS
+    assert told == [("task", 1, 2)]
+
+
+@pytest.mark.parametrize("kind", [LexcoreError, ZeroDivisionError])
+def test_an_error_is_raised_where_the_answer_is_wanted(kind):
+    def work():
+        raise kind("why")
+
+    with in_background(work) as answer, pytest.raises(kind, match="why"):
+        answer()
+
+
+def test_work_whose_process_dies_is_done_again():
+    parent = os.getpid()
+    with in_background(lambda: "done" if os.getpid() == parent else os._exit(1)) as answer:
+        assert answer() == "done"
+
+
+def test_work_that_is_not_wanted_after_all_is_ended():
+    before = set(multiprocessing.active_children())
+    with in_background(threading.Event().wait):
+        pass
+    assert set(multiprocessing.active_children()) <= before
