@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from matplotlib import colormaps, rc_context
@@ -20,6 +21,8 @@ Colour = tuple[float, float, float, float]
 
 INK = "#155e75"
 PHOTO_DPI, PRINT_DPI = 170, 300
+PNG_EFFORT = 3
+"""Of zlib's nine levels. Its default takes far longer, for a file that is hardly smaller."""
 NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -49,6 +52,14 @@ class PaperFigure(NotebookFigure):
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, in inches. It needs no screen and leaves pyplot's state alone."""
     return NotebookFigure(figsize=(width, height), dpi=110, layout="constrained")
+
+
+def laid_out(figure: Figure) -> Figure:
+    """With its layout fixed, which spares `savefig` a dry run of all the drawing."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    return figure
 
 
 def picture_of(result: Result) -> Figure:
@@ -100,10 +111,12 @@ def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str 
     above = figure.text(0.5, 1, fitted(title, 100), ha="center", va="bottom", parse_math=False)
     above.set_in_layout(False)
     parts = [above, *figure.get_default_bbox_extra_artists()]
-    room: dict[str, Any] = {"bbox_inches": "tight", "bbox_extra_artists": parts} if title else {}
+    options: dict[str, Any] = {"bbox_inches": "tight", "bbox_extra_artists": parts} if title else {}
+    if Path(path).suffix.lower() == ".png":
+        options["pil_kwargs"] = {"compress_level": PNG_EFFORT}
     try:
         with replacing(path, force) as temporary:
-            figure.savefig(temporary, **room)
+            figure.savefig(temporary, **options)
     finally:
         above.remove()
 

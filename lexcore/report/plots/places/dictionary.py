@@ -1,8 +1,9 @@
 """A card for each word: what it looks like to each agent, how it is used, and where."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from lexcore._utils.arrays import Array, Floats
 from lexcore.experiments.places.settings import LearnSettings, own_arrays
+from lexcore.perception.views.settings import ViewSettings
 from lexcore.report.plots.style import Colour, colours, fitted
 from lexcore.result import Condition
 
@@ -23,12 +25,17 @@ HALF_CONE = math.radians(7.5)
 UNSEEN, WALL, ROBOT = "0.72", "0.1", "#d1495b"
 MAX_PLACES = 500
 """Of the path, on each card's small map."""
-CAPTIONS = {
-    "sectors": f"the free floor in white, {SHOWN_METRES:g} m across, and walls in black",
-    "place": "the free floor in white, {width:g} m across",
-    "grid": "the free floor in white, {width:g} m across",
-    "window": "a row for each channel, red above its mean, with now at the right",
-}
+
+
+class _Pictures(NamedTuple):
+    """One agent's side of the cards. Each picture is a unit square, above and right of a corner."""
+
+    views: Array
+    corners: Floats
+    limits: tuple[float, float]
+    """The ends of the scale."""
+    bearings: Floats
+    width: float
 
 
 def word_colours(condition: Condition) -> dict[int, Colour]:
@@ -42,8 +49,7 @@ def view_caption(condition: Condition) -> str:
     settings, told = LearnSettings.among(condition.settings), []
     for agent in _agents(condition):
         view = settings.of_agent(agent)
-        caption = CAPTIONS.get(str(view.view), "a bar for each column")
-        told.append(caption.format(width=view.width))
+        told.append(_drawing_of(view).caption.format(width=view.width))
     seen = told[0] if len(set(told)) == 1 else f"for a, {told[0]}; for b, {told[1]}"
     whose = "a sees" if len(told) == 1 else "agents a and b see"
     ahead = "; the robot faces up" if "floor" in seen else ""
@@ -58,6 +64,8 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     arrays, settings = condition.arrays, LearnSettings.among(condition.settings)
     shown = list(word_colours(condition).items())[first : first + CARDS]
     entries = np.searchsorted(arrays["dictionary/word"].values, [word for word, _ in shown])
+
+    # Lay out the cards, each with a picture for each agent and perhaps a small map.
     agents, posed = _agents(condition), "views/pose" in arrays
     width = (len(agents) + posed) * (1 + GAP) - GAP
     across = max(width, 2.6) + 0.25
@@ -67,17 +75,16 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     axes = figure.add_axes((0, 0, 1, 0.96), anchor="N")
     axes.set_axis_off()
     for agent in agents:
-        own, at = own_arrays(condition, agent), corners + np.array([agent * (1 + GAP), 0])
-        if (kind := settings.of_agent(agent).view) == "sectors":
-            reach = (settings.of_agent(agent).width or 0) / 2
-            _draw_sectors(axes, own["dictionary/view"][entries], own["bearings"], reach, at)
-        else:
-            limits = _limits(own["dictionary/view"])
-            for view, corner in zip(own["dictionary/view"][entries], at, strict=True):
-                _draw_view(axes, view, corner, str(kind), limits)
+        own, view = own_arrays(condition, agent), settings.of_agent(agent)
+        views, at = own["dictionary/view"], corners + np.array([agent * (1 + GAP), 0])
+        bearings = own.get("bearings", np.empty(0))
+        pictures = _Pictures(views[entries], at, _limits(views), bearings, view.width or 0)
+        _drawing_of(view).draw(axes, pictures)
         axes.annotate("ab"[agent], at[0] + [0.04, 0.84], fontsize=8, fontweight="bold", color=ROBOT)
     if posed:
         _draw_places(axes, condition, shown, corners + np.array([width - 1, 0]))
+
+    # Head each with its word's colour, and write above and below it.
     bars = [[corner + np.array([0, 1.05]), corner + np.array([width, 1.05])] for corner in corners]
     axes.add_collection(LineCollection(bars, colors=[shade for _, shade in shown], linewidths=3))
     write = partial(axes.text, parse_math=False)
@@ -131,8 +138,10 @@ def _extremes(levels: Array, names: Sequence[str]) -> str:
     return ", ".join(told) or "all near their means"
 
 
-def _draw_sectors(axes: Axes, views: Array, bearings: Floats, reach: float, corners: Array) -> None:
+def _draw_sectors(axes: Axes, pictures: _Pictures) -> None:
     """A laser's sectors join into one floor; a sonar has a wedge of its own."""
+    views, corners, _, bearings, width = pictures
+    # The two edges of each sector, and how far each runs before it leaves the picture.
     apart = np.diff(bearings, prepend=-np.inf, append=np.inf)
     halves = np.where(np.minimum(apart[:-1], apart[1:]) > HALF_CONE, HALF_CONE, HALF_CONE / 3)
     edges = bearings[:, np.newaxis] + halves[:, np.newaxis] * [-1, 1]
@@ -140,12 +149,13 @@ def _draw_sectors(axes: Axes, views: Array, bearings: Floats, reach: float, corn
     robot = np.array([0.5, 0.5 if np.abs(bearings).max() > 2 else 0.08])
     with np.errstate(divide="ignore"):
         room = np.abs(((directions > 0) - robot) / directions).min(axis=-1)
+    # A range near the view's own limit shows no wall.
     floors, walls = [], []
     for view, corner in zip(views, corners, strict=True):
         lengths = view[:, np.newaxis] / SHOWN_METRES
         ends = corner + robot + np.minimum(lengths, room)[..., np.newaxis] * directions
         floors += [[corner + robot, *pair] for pair in ends if not np.isnan(pair).any()]
-        walls += list(ends[(view < 0.8 * reach) & (lengths <= room).all(axis=1)])
+        walls += list(ends[(view < 0.8 * width / 2) & (lengths <= room).all(axis=1)])
     squares = corners[:, np.newaxis] + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     axes.add_collection(PolyCollection(list(squares), facecolors=UNSEEN, linewidths=0))
     axes.add_collection(PolyCollection(floors, color="white", linewidths=0.5, rasterized=True))
@@ -161,20 +171,19 @@ def _limits(views: Array) -> tuple[float, float]:
     return max(min(views.min(), 0), -reach), min(max(views.max(), 1e-9), reach)
 
 
-def _draw_view(
-    axes: Axes, view: Array, corner: Array, kind: str, limits: tuple[float, float]
-) -> None:
-    """In the unit square to the right of `corner` and above it."""
-    (left, bottom), (low, high) = corner, limits
-    show = partial(axes.imshow, view, extent=(left, left + 1, bottom, bottom + 1))
-    if kind == "grid":
-        show(cmap="gray_r", vmin=0, vmax=1)
-    elif kind == "place":
-        show(cmap="gray", vmin=-0.4, vmax=0.9, interpolation="bilinear")
-    elif view.ndim == 2:
-        show(cmap="RdBu_r", vmin=-max(-low, high), vmax=max(-low, high))
-    else:
-        base, *heights = np.interp([0, *np.nan_to_num(view).ravel()], limits, [bottom, bottom + 1])
+def _draw_images(axes: Axes, pictures: _Pictures, **look: Any) -> None:
+    for view, (left, bottom) in zip(pictures.views, pictures.corners, strict=True):
+        axes.imshow(view, extent=(left, left + 1, bottom, bottom + 1), **look)
+
+
+def _draw_numbers(axes: Axes, pictures: _Pictures) -> None:
+    """A table of numbers in red and blue, and any other shape as bars."""
+    low, high = pictures.limits
+    if pictures.views.ndim == 3:
+        _draw_images(axes, pictures, cmap="RdBu_r", vmin=-max(-low, high), vmax=max(-low, high))
+        return
+    for view, (left, bottom) in zip(pictures.views, pictures.corners, strict=True):
+        base, *heights = bottom + np.interp([0, *np.nan_to_num(view).ravel()], [low, high], [0, 1])
         edges = np.linspace(left, left + 1, len(heights) + 1)
         axes.stairs(heights, edges, baseline=base, fill=True, color="0.35")
 
@@ -192,3 +201,23 @@ def _draw_places(
     dots(*path.reshape(-1, 2).T, color="0.8", markersize=1)
     here = [corner + places[said == word] for (word, _), corner in zip(shown, corners, strict=True)]
     dots(*np.concatenate(here).T, color=WALL, markersize=1.7)
+
+
+class _Drawing(NamedTuple):
+    caption: str
+    draw: Callable[[Axes, _Pictures], None] = _draw_numbers
+
+
+FLOOR = "the free floor in white, {width:g} m across"
+DRAWINGS = {
+    "sectors": _Drawing(f"{FLOOR.format(width=SHOWN_METRES)}, and walls in black", _draw_sectors),
+    "place": _Drawing(
+        FLOOR, partial(_draw_images, cmap="gray", vmin=-0.4, vmax=0.9, interpolation="bilinear")
+    ),
+    "grid": _Drawing(FLOOR, partial(_draw_images, cmap="gray_r", vmin=0, vmax=1)),
+    "window": _Drawing("a row for each channel, red above its mean, with now at the right"),
+}
+
+
+def _drawing_of(view: ViewSettings) -> _Drawing:
+    return DRAWINGS.get(str(view.view), _Drawing("a bar for each column"))

@@ -11,7 +11,7 @@ from lexcore.report.plots.places.dictionary import (
     view_caption,
     word_colours,
 )
-from lexcore.report.plots.style import draw_walls, new_figure
+from lexcore.report.plots.style import draw_walls, laid_out, new_figure
 from lexcore.result import Condition
 
 MAX_TICKS = 30
@@ -30,7 +30,7 @@ def words_figure(condition: Condition, *baselines: Condition) -> Figure:
     figure.suptitle(
         f"{condition.settings['learner']}: {shown}", fontweight="bold", parse_math=False
     )
-    return figure
+    return laid_out(figure)
 
 
 def draw_path(axes: Axes, condition: Condition) -> None:
@@ -40,10 +40,13 @@ def draw_path(axes: Axes, condition: Condition) -> None:
     words = arrays["views/word_a"].values[first]
     shades = np.array([palette.get(word, (0, 0, 0, 1)) for word in range(words.max() + 1)])[words]
     if "views/pose" in arrays:
-        places = arrays["views/pose"].values[first, :2]
-        steps = np.stack([places[:-1], places[1:]], axis=1)
-        driven = np.diff(arrays["views/stretch"].values[first]) == 0
-        lines = LineCollection(list(steps[driven]), colors=shades[1:][driven], linewidths=3)
+        places, stretch = (arrays[f"views/{name}"].values[first] for name in ("pose", "stretch"))
+        # A line for each run of one word, from the view before it unless a gap lies between.
+        joined = np.diff(stretch, prepend=-1) == 0
+        starts = np.flatnonzero(~joined | (np.diff(words, prepend=-1) != 0))
+        bounds = zip(starts - joined[starts], [*starts[1:], len(words)], strict=True)
+        runs = [places[start:stop, :2] for start, stop in bounds]
+        lines = LineCollection(runs, colors=shades[starts], linewidths=3)
         lines.set_capstyle("round")
         lines.set_rasterized(True)
         axes.add_collection(lines)
