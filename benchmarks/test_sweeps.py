@@ -13,7 +13,7 @@ from benchmarks.conftest import ROWS, Row
 from lexcore import GameSettings, MeaningSettings, Trials
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
-from lexcore.experiments.population import play
+from lexcore.experiments.population.trial import trial as play_trial
 from lexcore.parallel.grid import trial_seed
 
 TINY = {"game": "naming", "agents": 2, "games": 10}
@@ -122,7 +122,7 @@ def test_many_tiny_trials(benchmark, tmp_path):
         for objects in grid["objects"]:
             settings = GameSettings(**TINIEST, objects=objects)
             for number in range(plan["trials"] // 20):
-                play.trial(settings, None, trial_seed(0, number), False)
+                play_trial(settings, None, trial_seed(0, number), False)
 
     lexcore.sweep(plan, trials=1)
     with threadpool_limits(1):

@@ -134,7 +134,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         settings=GameSettings,
         takes=("world", "later", "graph"),
         data="population.stage:trial_data",
-        trial="population.play:trial",
+        trial="population.trial:trial",
         command="play {game} {files} {shared}",
         picture="games:overview_figure",
     ),

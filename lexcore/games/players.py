@@ -75,12 +75,13 @@ class Players:
             world, later, columns, scaling = ScaledWorld.of(tables)
             channel_names = channel_names or columns
         typed = with_functions(GameSettings, changes)
-        rules, state = first_state(settings, typed, world, later, graph, seed)
-        names = [f"s{n}" for n in range(rules.channels)] if channel_names is None else channel_names
-        if len(names) != rules.channels:
-            raise LexcoreError(f"there are {len(names)} names for {rules.channels} channels")
+        complete, state = first_state(settings, typed, world, later, graph, seed)
+        channels = complete.channels
+        names = [f"s{n}" for n in range(channels)] if channel_names is None else channel_names
+        if len(names) != channels:
+            raise LexcoreError(f"there are {len(names)} names for {channels} channels")
         self.channel_names, self.scaling, self._lock = tuple(names), scaling, threading.RLock()
-        self._become(state, rules)
+        self._become(state, complete)
 
     def __len__(self) -> int:
         return self.settings.agents
@@ -238,28 +239,27 @@ class Players:
 
     def watched(self) -> dict[str, Array]:
         """Those curves. A success is the share of the games since the point before."""
-        rules, (games, success, discrimination, names, converted) = (
-            self.settings,
-            self._engine.curves().T,
-        )
-        curves = [
-            (True, "game", games.astype(np.int64)),
-            (rules.game_type.talking, "communicative_success", success),
-            (rules.game_type.sensing, "discriminative_success", discrimination),
-            (not rules.game_type.sensing, "names_held", names),
-            (rules.committed is not None, "converted", converted),
-        ]
-        return {name: values for applies, name, values in curves if applies}
+        games, success, discrimination, names, converted = self._engine.curves().T
+        game, curves = self.settings.game_type, {"game": games.astype(np.int64)}
+        if game.talking:
+            curves["communicative_success"] = success
+        if game.sensing:
+            curves["discriminative_success"] = discrimination
+        else:
+            curves["names_held"] = names
+        if self.settings.committed is not None:
+            curves["converted"] = converted
+        return curves
 
     def _become(self, state: State, settings: GameSettings | None = None) -> None:
-        rules = settings or self.settings
+        settings = settings or self.settings
         objects, channels = state["world"].shape
         if not objects:
             raise LexcoreError("the world needs at least one object")
         sizes = {"agents": state["counters"][0], "objects": objects, "channels": channels}
-        if any(getattr(rules, name) != size for name, size in sizes.items()):
-            rules = replace(rules, **sizes)
-        self._engine, self._settings = kind_of(rules).engine(rules, state), rules
+        if any(getattr(settings, name) != size for name, size in sizes.items()):
+            settings = replace(settings, **sizes)
+        self._engine, self._settings = kind_of(settings).engine(settings, state), settings
         self._referents, self._adopted = state["referents"], False
         self._latest: Log | None = None
         self._given = {name: state[name] for name in ("links", "world", "roles", "sensors")}
@@ -296,13 +296,13 @@ class Players:
 
     def _arrange(self, scenes: Scenes | None, testing: bool) -> None:
         """Give the engine the objects in play and the sensors, as they are after these games."""
-        rules, roles = self.settings, self._given["roles"]
+        settings, roles = self.settings, self._given["roles"]
         wanted = scenes is None, testing, [self.games >= at for at in self._events()]
         if isinstance(self._engine, Dialogue) and wanted != self._arranged:
             if scenes is not None and len(roles):
                 raise LexcoreError("holdout and change_at apply to a world, and not to scenes")
-            present = roles if scenes else protocol.present(rules, roles, self.games, testing)
-            noise, offsets = protocol.errors(rules, self._given["sensors"], self.games)
+            present = roles if scenes else protocol.present(settings, roles, self.games, testing)
+            noise, offsets = protocol.errors(settings, self._given["sensors"], self.games)
             self._engine.arrange(present, noise, offsets)
             self._arranged = wanted
 

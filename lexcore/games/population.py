@@ -184,18 +184,18 @@ class Population(Players):
         >>> small == large, large == larger
         (False, True)
         """
-        rules, engine = self.settings, self._sensing(None)
+        settings, engine = self.settings, self._sensing(None)
         objects = np.ascontiguousarray(objects, np.float64)
-        if not rules.game_type.talking:
-            raise LexcoreError(f"the {rules.game} game has no words")
-        if objects.shape[1:] != (rules.channels,):
-            raise LexcoreError(f"give objects × {rules.channels} channels, not {objects.shape}")
-        if not rules.concept_type.continuous:
+        if not settings.game_type.talking:
+            raise LexcoreError(f"the {settings.game} game has no words")
+        if objects.shape[1:] != (settings.channels,):
+            raise LexcoreError(f"give objects × {settings.channels} channels, not {objects.shape}")
+        if not settings.concept_type.continuous:
             objects = objects.clip(0, 1)
         self._arrange(None, testing=False)
-        present = protocol.present(rules, self._given["roles"], self.games, testing=False)
+        present = protocol.present(settings, self._given["roles"], self.games, testing=False)
         random = np.random.default_rng(0)
-        contexts = [random.choice(present, rules.context - 1, False) for _ in range(ASKINGS)]
+        contexts = [random.choice(present, settings.context - 1, False) for _ in range(ASKINGS)]
         askings = np.column_stack([np.arange(ASKINGS) * len(self) // ASKINGS, contexts])
         words, shares = [], []
         for start, stop in progress.slices("naming", len(objects), NAMED_AT_ONCE):

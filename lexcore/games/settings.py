@@ -179,24 +179,24 @@ class GameSettings(PlayOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        rules = self.game_type
-        object.__setattr__(self, "alignment", self.alignment or rules.alignments[0])
-        object.__setattr__(self, "objects", self.objects or rules.objects)
+        game = self.game_type
+        object.__setattr__(self, "alignment", self.alignment or game.alignments[0])
+        object.__setattr__(self, "objects", self.objects or game.objects)
         object.__setattr__(self, "concepts", self.concepts or "trees")
-        if self.concepts not in rules.concepts:
+        if self.concepts not in game.concepts:
             raise LexcoreError(f"{self.concepts} concepts are for the guessing game")
-        if self.alignment not in rules.alignments and not names_a_function(self.alignment):
+        if self.alignment not in game.alignments and not names_a_function(self.alignment):
             raise LexcoreError(f"the {self.game} game has no alignment {self.alignment!r}")
-        if self.committed is not None and rules.sensing:
+        if self.committed is not None and game.sensing:
             raise LexcoreError("committed agents are for the naming game")
         if self.committed is not None and self.object_turnover:
             raise LexcoreError("committed and object_turnover do not go together: choose one")
-        if self.agents < 2 and rules.talking:
+        if self.agents < 2 and game.talking:
             raise LexcoreError(f"the {self.game} game needs at least two agents, not one")
-        if self.noise and not rules.sensing:
+        if self.noise and not game.sensing:
             raise LexcoreError(f"the {self.game} game has no sensors, so it takes no noise")
         objects = self.objects or 0
-        each, what = (self.channels, "channels") if rules.sensing else (objects, "objects")
+        each, what = (self.channels, "channels") if game.sensing else (objects, "objects")
         if self.agents * each > MAX_TREES:
             raise LexcoreError(f"agents × {what} may be at most {MAX_TREES:,}")
         if objects * self.channels > MAX_VALUES:

@@ -18,7 +18,7 @@ import pytest
 import lexcore
 from lexcore import GameSettings, LexcoreError, Trials
 from lexcore._utils import progress
-from lexcore.experiments.population import play
+from lexcore.experiments.population import trial
 from lexcore.parallel import trials, workers
 from lexcore.parallel.grid import Grid
 from lexcore.parallel.tally import Tally
@@ -59,12 +59,12 @@ def test_a_users_function_stays_in_its_process(forks):
 
 @needs_forks
 def test_an_error_in_a_fork_reaches_the_caller(forks, monkeypatch):
-    def population(settings, stage, seed, real=play._population):
+    def population(settings, stage, seed, real=trial._population):
         if seed.spawn_key == (30,):
             raise LexcoreError("no thirtieth")
         return real(settings, stage, seed)
 
-    monkeypatch.setattr(play, "_population", population)
+    monkeypatch.setattr(trial, "_population", population)
     with pytest.raises(LexcoreError, match="no thirtieth"):
         lexcore.play(SETTINGS, Trials(trials=40, jobs=2))
     assert forks

@@ -1,7 +1,7 @@
 import pytest
 
 import lexcore
-from lexcore.experiments.population import play
+from lexcore.experiments.population import trial as games
 from lexcore.parallel.workers import FORKS
 from tests.sweeps.running import long_plan
 
@@ -17,13 +17,13 @@ def before_trials(monkeypatch):
     """Has each trial of the naming game call a function, with its agents and its number."""
     if not FORKS:
         pytest.skip("only a fork inherits the function")
-    real = play.trial
+    real = games.trial
 
     def install(function):
         def trial(settings, data, seed, keep):
             function(settings.agents, seed.spawn_key[0])
             return real(settings, data, seed, keep)
 
-        monkeypatch.setattr(play, "trial", trial)
+        monkeypatch.setattr(games, "trial", trial)
 
     return install

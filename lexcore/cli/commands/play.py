@@ -62,8 +62,9 @@ def play(
     """
     from lexcore.experiments.population import play as experiment
     from lexcore.experiments.population.stage import staged
+    from lexcore.experiments.population.trial import MAX_TRACED
 
-    options, traced = options or PlayOptions(), _numbers(trace, experiment.MAX_TRACED)
+    options, traced = options or PlayOptions(), _numbers(trace, MAX_TRACED)
     picture = picture and output.picture_path(picture)
     if resume:
         own: Any = {n: v for n, v in options.as_dict().items() if names_a_function(v)}

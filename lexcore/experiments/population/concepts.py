@@ -7,8 +7,9 @@ from functools import partial
 
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
-from lexcore.experiments.population.play import as_played, trial
+from lexcore.experiments.population.play import as_played
 from lexcore.experiments.population.stage import staged
+from lexcore.experiments.population.trial import trial
 from lexcore.experiments.population.verdict import cut_short
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.rules import CONCEPTS

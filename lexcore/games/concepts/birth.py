@@ -20,7 +20,7 @@ from lexcore.settings import Trials
 
 
 def first_state(
-    settings: Game | Rules,
+    given: Game | Rules,
     options: Mapping[str, Any],
     world: Any,
     later: Any,
@@ -33,6 +33,8 @@ def first_state(
         seed = SeedSequence(Trials(seed=seed).seed)
     seeds = seed.generate_state(5, np.uint64).tolist()
     for_games, for_world, for_network, for_roles, for_sensors = seeds
+
+    # The world and the graph decide the sizes.
     values = None if world is None else checked_values(world, "the world")
     if values is None and later is not None:
         raise LexcoreError("a later world needs a first one")
@@ -44,33 +46,42 @@ def first_state(
         changes["objects"], changes["channels"] = values.shape
     if graph is not None:
         changes["agents"] = len(graph)
-    if isinstance(settings, GameSettings) and not changes:
-        rules = settings  # To check them again would take a tenth of a brief trial.
+    if isinstance(given, GameSettings) and not changes:
+        settings = given  # To check them again would take a tenth of a brief trial.
     else:
-        given = {"game": settings} if isinstance(settings, str) else settings.as_dict()
-        rules = GameSettings.of({**given, **changes})
-    if later is not None and not (rules.change_at and newcomers):
+        fields = {"game": given} if isinstance(given, str) else given.as_dict()
+        settings = GameSettings.of({**fields, **changes})
+
+    # Refuse what cannot be played.
+    if later is not None and not (settings.change_at and newcomers):
         raise LexcoreError("a later world needs objects, and change_at to say when it begins")
-    all_meet = graph is None and rules.network == "complete" and rules.committed is None
-    peak_names = (rules.objects or 0) * rules.agents**1.5 / 3  # Roughly, if all meet.
-    if not rules.game_type.sensing and all_meet and peak_names > MAX_TREES:
+    all_meet = graph is None and settings.network == "complete" and settings.committed is None
+    peak_names = (settings.objects or 0) * settings.agents**1.5 / 3  # Roughly, if all meet.
+    if not settings.game_type.sensing and all_meet and peak_names > MAX_TREES:
         raise LexcoreError(
             f"these agents would hold over {MAX_TREES:,} names at once; "
             "take fewer agents or objects, or a sparse network"
         )
+
+    # Draw the world, the network, the objects' roles and the sensors.
     if values is None:
-        values = random_world(rules.objects or 0, rules.channels, rules.missing, for_world)
-    elif rules.missing or (rules.object_turnover and rules.game_type.sensing):
+        values = random_world(settings.objects or 0, settings.channels, settings.missing, for_world)
+    elif settings.missing or (settings.object_turnover and settings.game_type.sensing):
         raise LexcoreError("missing and object_turnover apply only to a generated world")
     links = (
-        named_links(rules.network, rules.agents, for_network) if graph is None else links_of(graph)
+        named_links(settings.network, settings.agents, for_network)
+        if graph is None
+        else links_of(graph)
     )
-    roles = protocol.roles_of(rules, values, newcomers, for_roles)
+    roles = protocol.roles_of(settings, values, newcomers, for_roles)
     if len(roles):  # Too few objects should not show only after hours of games.
-        for games, testing in product((0, rules.change_at or 0), (True, False)):
-            protocol.present(rules, roles, games, testing)
-    drawn = {"roles": roles, "sensors": protocol.sensors_of(rules, rules.agents, for_sensors)}
-    state = {**states.newborn(kind_of(rules), rules.agents, values, links, for_games), **drawn}
-    if rules.committed is None:
-        return rules, state
-    return rules, with_minority(state, rules.committed, for_roles)
+        for games, testing in product((0, settings.change_at or 0), (True, False)):
+            protocol.present(settings, roles, games, testing)
+    drawn = {"roles": roles, "sensors": protocol.sensors_of(settings, settings.agents, for_sensors)}
+    state = {
+        **states.newborn(kind_of(settings), settings.agents, values, links, for_games),
+        **drawn,
+    }
+    if settings.committed is None:
+        return settings, state
+    return settings, with_minority(state, settings.committed, for_roles)

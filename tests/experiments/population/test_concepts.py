@@ -12,8 +12,9 @@ import lexcore
 from lexcore import LexcoreError, play
 from lexcore.cli.app import main
 from lexcore.experiments.papers import published
-from lexcore.experiments.population.play import resume, trial
+from lexcore.experiments.population.play import resume
 from lexcore.experiments.population.stage import staged
+from lexcore.experiments.population.trial import trial
 from lexcore.io.settings import ReadSettings
 from lexcore.report.plots.games import concepts_figure, overview_figure
 

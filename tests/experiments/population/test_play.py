@@ -9,7 +9,7 @@ import pytest
 from numpy.random import SeedSequence
 
 from lexcore import GameSettings, Stage, Trials, load_result, play
-from lexcore.experiments.population.play import trial
+from lexcore.experiments.population.trial import trial
 from lexcore.report.plots.games import dictionary, overview_figure
 from lexcore.report.plots.style import save_figure
 

@@ -1,0 +1,190 @@
+"""One population's games: measures over the last tenth or on objects held out, curves, stories."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Array, Ints, Quantity
+from lexcore.errors import LexcoreError
+from lexcore.experiments.population.competition import competition
+from lexcore.experiments.population.stage import Stage
+from lexcore.games.log import Log
+from lexcore.games.population import Population
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import Scene, Scenes
+from lexcore.result import Trial, unit_of
+
+POINTS = 50  # Evenly spaced on a curve.
+TAIL_RECORDS = 50_000  # Games of the last tenth that are looked at closely, and
+POINT_RECORDS = 2000  # of each earlier point; up to twice as many.
+POINT_STRIDE = 2  # Between the records of a point's tests.
+LEARNED = 0.99  # The success that ends `learning_time`.
+MAX_TRACED = 10_000
+
+
+def trial(settings: GameSettings, data: Stage | None, seed: SeedSequence, keep: bool) -> Trial:
+    """With `keep`, it also gives a curve of every measure, the agents, and some games' stories."""
+    stage = data or Stage()
+    population = _population(settings, stage, seed)
+    settings, first = population.settings, population.games
+    games, detailed = settings.length, keep or settings.all_curves
+    tail_start, end, marks = first + games * 9 // 10, first + games, first + _curve_points(games)
+    testing = settings.holdout and settings.game_type.sensing
+    tests = _Tests(population, stage, end, detailed) if testing else None
+    traced = _traced(stage.trace, first, end) if keep else set()
+
+    # Play, and stop wherever something must be measured in Python.
+    population.watch(marks)
+    stories: list[str] = []
+    points: list[dict[str, float]] = []
+    early: list[Log] = []
+    tail: list[Log] = []
+    for stop in marks.tolist() if detailed or tests else sorted({tail_start, end} - {first}):
+        start = population.games
+        if tests or not (detailed or start >= tail_start):
+            stride = end + 1  # No game gets a record.
+        elif start >= tail_start:
+            stride = (end - tail_start) // max(TAIL_RECORDS, settings.sample)
+        else:
+            stride = (stop - start) // POINT_RECORDS
+        with progress.part("games", start - first, stop - first, games):
+            if script := stage.script[start - first : stop - first]:
+                log = _recite(population, script, traced, stories)
+            else:
+                log = _advance(population, stage.scenes, stop, max(stride, 1), traced, stories)
+        (tail if start >= tail_start else early).append(log)
+        if tests:
+            with progress.part("games", stop - first, stop - first, games):
+                tests.run()
+        if detailed:
+            points.append(_measures(population, tests.logs[-1] if tests else log, stage))
+
+    # Measure the end, and gather the curves.
+    last = tail[0] if len(tail) == 1 else Log.join(tail)
+    measures = _measures(population, tests.logs[-1] if tests else last, stage)
+    watched = population.watched()
+    if tests:
+        measures |= {"training_success": last.success, "learning_time": tests.learning_time}
+        watched = _in_training(watched)
+    if settings.committed is not None:
+        measures["converted"] = watched["converted"][-1]
+    elif not settings.game_type.sensing:
+        measures["converged"] = float(not math.isnan(measures["convergence_time"]))
+    elif not settings.concept_type.continuous:
+        measures["bounded_games"] = sum(log.bounded for log in early + tail)
+    names = [name for name in points[0] if not name.endswith("_time")] if points else []
+    curves = watched | {name: np.array([at[name] for at in points], float) for name in names}
+    logs = tests.logs if tests else early + tail
+    arrays = _arrays(population, logs, curves, stories) if keep else {}
+    return Trial(measures, arrays, curves if settings.all_curves else watched)
+
+
+def _arrays(
+    population: Population, logs: list[Log], curves: dict[str, Array], stories: list[str]
+) -> dict[str, Quantity]:
+    arrays = population.arrays()
+    if not population.settings.concept_type.continuous:  # There, no two words have one meaning.
+        arrays |= competition(logs)
+    for name, values in curves.items():
+        arrays[f"curves/{'games' if name == 'game' else name}"] = Quantity(values, unit_of(name))
+    arrays["outcomes"] = Quantity(np.array([log.outcomes for log in logs]), "1")
+    arrays["stories"] = Quantity(np.array(stories, object), "text")
+    return arrays
+
+
+def _in_training(curves: dict[str, Array]) -> dict[str, Array]:
+    """Where objects are held out, the plain names are for games on those."""
+    success = curves.get("communicative_success", curves["discriminative_success"])
+    return {"game": curves["game"], "training_success": success}
+
+
+class _Tests:
+    """Frozen games on the objects held out: a few at each point, and many at the end."""
+
+    def __init__(self, population: Population, stage: Stage, end: int, keep: bool) -> None:
+        self._population, self._end, self._keep = population, end, keep
+        self.logs: list[Log] = []
+        known = (stage.start or {}).get("learning_time")  # From before a run was resumed.
+        self.learning_time: float = known.values.item() if known else math.nan
+
+    def run(self) -> None:
+        population, settings = self._population, self._population.settings
+        learning = math.isnan(self.learning_time)
+        if population.games == self._end:
+            games = min(max(TAIL_RECORDS, settings.sample), max(settings.length, POINT_RECORDS))
+            self.logs.append(population.test(games, stride=1))
+        elif self._keep or learning:
+            stride = POINT_STRIDE if self._keep else self._end + POINT_RECORDS + 1
+            self.logs.append(population.test(POINT_RECORDS, stride=stride))
+        if learning and self.logs[-1].success >= LEARNED:
+            self.learning_time = population.games
+
+
+@lru_cache(64)
+def _curve_points(games: int) -> Ints:
+    """Evenly spaced, and closer toward the start, where most happens."""
+    points = min(POINTS, math.ceil(games / 20))
+    even = {games * point // points for point in range(1, points)}
+    early = {games // points >> n for n in range(1, (games // points // 10).bit_length())}
+    return np.array(sorted((even | early | {games * 9 // 10, games}) - {0}))
+
+
+def _population(settings: GameSettings, stage: Stage, seed: SeedSequence) -> Population:
+    if stage.start is not None:
+        return Population.from_arrays(settings.as_dict(), stage.start)
+    if stage.scenes is not None:
+        settings = replace(settings, channels=stage.scenes.values.shape[1])
+    return stage.newborns(settings, seed)
+
+
+def _traced(asked: Sequence[int], first: int, end: int) -> set[int]:
+    if len(asked) > MAX_TRACED:
+        raise LexcoreError(f"at most {MAX_TRACED:,} games can be traced")
+    if outside := [number for number in asked if not first < number <= end]:
+        raise LexcoreError(f"cannot trace game {outside[0]}: this run plays {first + 1} to {end}")
+    return set(asked) or {first + math.ceil((end - first) / part) for part in (1000, 100, 10, 2, 1)}
+
+
+def _advance(
+    population: Population,
+    scenes: Scenes | None,
+    stop: int,
+    stride: int,
+    traced: set[int],
+    stories: list[str],
+) -> Log:
+    """Play up to game `stop`, and add the stories of the traced games on the way."""
+    logs = []
+    for number in sorted(n for n in traced if population.games < n <= stop):
+        logs.append(population.play(number - 1 - population.games, scenes, stride=stride))
+        story = population.tell(scenes)
+        stories.append(str(story))
+        logs.append(replace(story.log, records=story.log.records[: int(number % stride == 0)]))
+    rest = population.play(stop - population.games, scenes, stride=stride)
+    return Log.join([*logs, rest]) if logs else rest
+
+
+def _recite(
+    population: Population, script: Sequence[Scene], traced: set[int], stories: list[str]
+) -> Log:
+    """Play each scene in turn, and add the stories of the traced games on the way."""
+    logs, numbered = [], enumerate(script, population.games + 1)
+    for telling, stretch in groupby(numbered, lambda game: game[0] in traced):
+        scenes = [scene for _, scene in stretch]
+        if telling:
+            told = list(map(population.tell, scenes))
+            stories += map(str, told)
+            logs += [story.log for story in told]
+        else:
+            logs.append(population.replay(Scenes.of(scenes)))
+    return Log.join(logs)
+
+
+def _measures(population: Population, log: Log, stage: Stage) -> dict[str, float]:
+    return log.measures() | (log.truth() if stage.scenes else {}) | population.census()
