@@ -3,7 +3,7 @@
 import logging
 import multiprocessing
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -40,14 +40,12 @@ def in_background(work: Callable[[], Answer]) -> Iterator[Callable[[], Answer]]:
                         return cast("Answer", answer)
         return work()
 
-    with ours:
-        with theirs:
+    with ours, ExitStack() as stack:
+        with theirs, progress.deferring_ctrl_c():  # Also in the fork, until it ignores Ctrl-C.
             process.start()
-        try:
-            yield wait
-        finally:
-            process.kill()
-            process.join()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        yield wait
 
 
 def _serve(work: Callable[[], object], pipe: Any) -> None:
