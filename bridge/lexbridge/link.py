@@ -23,7 +23,7 @@ from lexfirmware import wire
 DEFAULT_RATE = 50
 KEEP_ALIVE = 0.1
 """Seconds."""
-UNPOWERED = "has no power for its motors: switch it on, and check its batteries"
+NO_POWER = "has no power for its motors: switch it on, and check its batteries"
 
 
 class Link(Conversation):
@@ -114,7 +114,7 @@ class Link(Conversation):
         if not self.powered:
             self.efforts = (0, 0)
             if left or right:
-                raise LexcoreError(f"the robot on {self.name} {UNPOWERED}")
+                raise LexcoreError(f"the robot on {self.name} {NO_POWER}")
 
     def beacon(self, on: bool) -> None:
         """Switch the robot's infrared beacon.

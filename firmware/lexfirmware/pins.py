@@ -2,15 +2,17 @@
 
 import sys
 
-from machine import Pin
+from machine import PWM, Pin
 
 ESP32 = sys.platform == "esp32"
+PWM_HERTZ = 1000  # Slow enough for an L298N.
 
 
 class Pins:
     def __init__(self, reserved: "tuple[int | str, ...]" = ()) -> None:
         # A pin may have a number and names, but the board has only one object for it.
         self._taken = [Pin(name) for name in reserved]
+        self._pwms: list[PWM] = []
 
     def input(self, name: "int | str", pull: "int | None" = None) -> Pin:
         pin = self.claim(name)
@@ -21,6 +23,14 @@ class Pins:
         pin = self.claim(name)
         pin.init(Pin.OUT, value=0)
         return pin
+
+    def pwm(self, name: "int | str") -> PWM:
+        """On a Pico, pins n and n + 16 have one output between them, and so one object."""
+        pwm = PWM(self.output(name), freq=PWM_HERTZ, duty_u16=0)
+        if pwm in self._pwms:
+            raise ValueError("pin " + str(name) + " shares its PWM output with another motor pin")
+        self._pwms.append(pwm)
+        return pwm
 
     def claim(self, name: "int | str") -> Pin:
         try:

@@ -65,12 +65,10 @@ class RoutePlanner:
         for start in random.choice(self._roomy, TRIES):
             _, before = sparse.csgraph.dijkstra(self._graph, True, start, return_predecessors=True)
             for goal in random.choice(self._roomy, TRIES):
-                path = [goal]
-                while path[-1] != start:
-                    path.append(before[path[-1]])
+                path = _path(before, start, goal)
                 if not shortest / 1.5 < len(path) * self._floor.pixel < 1.2 * longest:
                     continue
-                waypoints, slack = _swayed(self._floor, self._pixels[path[::-1]], random)
+                waypoints, slack = _swayed(self._floor, self._pixels[path], random)
                 east, north = waypoints[min(10, len(path) - 1)] - waypoints[0]
                 pose = np.append(waypoints[0], math.atan2(north, east))
                 moves = _follow(pose.copy(), waypoints, slack, step)
@@ -116,12 +114,18 @@ def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints
         # A near goal that has not been passed for long lies ahead, so the robot rounds the loops.
         costs, before = ways_from(here)
         appeal = away * neglect * random.uniform(0.5, 1, len(goals)) / np.sqrt(costs + 1)
-        path = [goals[appeal.argmax()]]
-        while path[-1] != here:
-            path.append(before[path[-1]])
-        here = path[0]
+        path = _path(before, here, goals[appeal.argmax()])
+        here = path[-1]
         neglect = np.where(metres_to_goals(np.array(path)) < 1, 1, neglect + len(path))
-        yield pixels[path[::-1]]
+        yield pixels[path]
+
+
+def _path(before: Ints, start: int, goal: int) -> list[int]:
+    """`before` has each pixel's predecessor on the best way from `start`."""
+    path = [goal]
+    while path[-1] != start:
+        path.append(before[path[-1]])
+    return path[::-1]
 
 
 def _graph(pixels: Ints, numbers: Ints, cost: Floats) -> "sparse.csr_array[np.float64]":

@@ -68,6 +68,12 @@ for effort in (1000, -250, 0):
     assert levels[2][0] == 0
 
 
+def test_motor_pins_that_share_a_pwm_output_are_refused(run):
+    motors = "[motors]\nleft = { pwm = 2, direction = 3 }\nright = { pwm = 18, direction = 19 }"
+    with pytest.raises(RuntimeError, match="pin 18 shares its PWM output"):
+        run(LIGHT + motors, "")
+
+
 def test_encoders_count_four_edges_a_cycle_in_both_directions(run):
     pin_map = """
         wheels = { diameter = 0.06, track = 0.1, counts_per_turn = 48 }

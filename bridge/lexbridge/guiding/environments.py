@@ -5,14 +5,12 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from lexbridge.driving.keyboard import Keys, terminal_keys
-from lexbridge.live.placement import POLL_SECONDS, Port
-from lexbridge.protocol_sim import Serial
+from lexbridge.live.placement import Port, virtual_ports
 from lexbridge.virtual.board import KITS
 from lexbridge.virtual.robot import Scene
 from lexbridge.virtual.settings import VirtualSettings
@@ -105,14 +103,9 @@ class VirtualBuilding(Environment):
         plan = load_plan(plans.pop() if plans else VirtualSettings.plan)
         self._world, self._planner, self._stack = _Watched(plan), RoutePlanner(plan), stack
         self._random = np.random.default_rng([seed, *(each.seed for each in robots)])
-        scene = Scene(self._world)
-        added = [scene.add(replace(each, seed=each.seed ^ seed)) for each in robots]
-        self._leader, self._follower = (each.body for each in added)
+        self._lines = virtual_ports(Scene(self._world), urls, seed)
+        self._leader, self._follower = (line.robot.body for line in self._lines)
         self._start = self._goal = self._leader.pose
-        self._lines = [
-            Serial(robot=robot, port=url, timeout=POLL_SECONDS)
-            for robot, url in zip(added, urls, strict=True)
-        ]
         self.ports = self._lines  # type: ignore[assignment]
         self.cones = [
             math.degrees(KITS[each.robot].cone) if each.cone is None else each.cone

@@ -9,7 +9,7 @@ from lexbridge.guiding.pair import Ended, RobotPair, warm_up
 from lexbridge.guiding.settings import GuidingSettings
 from lexbridge.guiding.vehicle import RATE, Vehicle
 from lexbridge.link import Link
-from lexbridge.live.placement import Port
+from lexbridge.live.placement import Port, virtual_urls
 from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.recovery import Summary
 from lexbridge.recorder.run import connect_all, journalled
@@ -65,11 +65,7 @@ def guide(
     1
     """
     ports = [leader, follower]
-    urls = [port for port in ports if isinstance(port, str) and port.startswith("sim://")]
-    if len(urls) == 1:
-        raise LexcoreError("a virtual robot and a real one cannot be in the same building")
-    if not urls and leader == follower:
-        raise LexcoreError(f"{leader} is given twice; each robot has a port of its own")
+    urls = virtual_urls(ports)
     earlier, drives = _earlier(words, output) if words else (None, [])
     # Virtual robots must not be told the very routes on which they learned.
     seed = settings.seed ^ (1 + len(earlier.lessons)) if earlier else settings.seed

@@ -110,7 +110,7 @@ class Match:
         self._finish_turning()
         turns, samples = zip(*(player.kept() for player in players), strict=True)
         round_ = self._referee.look(Round(placed, turns, truth), samples)
-        for player, (panorama, _) in zip(players, self._referee.views, strict=True):
+        for player, (panorama, _) in zip(players, self._referee.sightings, strict=True):
             if math.isnan(panorama.circle) and not player.wheels.odometer:
                 raise LexcoreError(
                     f"the robot on {player.link.name} has no encoders, and its view did not come "
@@ -143,13 +143,13 @@ class Match:
 
     def _heading(self, robot: int, bearing: float) -> float:
         """What its wheels will reckon when it looks that far to the left of its partner."""
-        panorama, askew = self._referee.views[robot]
+        panorama, askew = self._referee.sightings[robot]
         circle = math.tau if math.isnan(panorama.circle) else abs(panorama.circle)
         began, angle = self._turns[robot]
         return began + circle * (round(angle / circle) + (bearing - askew) / math.tau)
 
     def _check(self, round_: Round, gesturing: bool, most: int) -> None:
-        for player, (panorama, _) in zip(self._players, self._referee.views, strict=True):
+        for player, (panorama, _) in zip(self._players, self._referee.sightings, strict=True):
             self._count(
                 not len(panorama.bearings),
                 most,

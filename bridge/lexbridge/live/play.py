@@ -30,6 +30,8 @@ from lexcore.sim.settings import ArenaSettings
 log = logging.getLogger(__name__)
 
 DEFAULT_GAMES, MAX_GAMES = 200, 100_000
+WANDERING_GAMES = 50
+"""After this many, robots that spin have wandered too far for their pointing to be trusted."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,9 @@ def play(
         plan = _resumed(resume, plan, match.seed)
     if len(ports) == 1 and plan.settings.game not in (None, "discrimination"):
         raise LexcoreError(f"the {plan.settings.game} game needs two robots; give a second port")
-    move_every = int(bool(urls)) if match.move_every is None else match.move_every
+    move_every = match.move_every
+    if move_every is None:
+        move_every = 1 if urls else _games_in_one_place(len(ports), games)
 
     def run(journal: Journal, links: list[Link]) -> None:
         with ExitStack() as stack:
@@ -114,6 +118,20 @@ def play(
                 playing.run(games, move_every, show)
 
     return journalled(run, output, force)
+
+
+def _games_in_one_place(robots: int, games: int) -> int:
+    """For real robots. 0 is all of them."""
+    if robots == 1 or games <= WANDERING_GAMES:
+        return 0
+    if sys.stdin.isatty():
+        return WANDERING_GAMES
+    log.warning(
+        "with no terminal nobody can be asked to put the robots down again, and after %d games "
+        "they may have wandered too far to point: play fewer, and go on with --resume",
+        WANDERING_GAMES,
+    )
+    return 0
 
 
 @contextmanager
@@ -156,7 +174,7 @@ def _setup(links: Sequence[Link], plan: _Plan, virtual: bool) -> Setup:
     named = {f"the robot on {link.name}": robot for link, robot in zip(links, robots, strict=True)}
     pairs = common_pairs(named, plan.settings.pairs)
     settings = replace(plan.settings, games=None).settled(len(links), pairs)
-    if settings.game_type.talking and settings.pointing == "gesture":
+    if settings.gestures:
         for link in links:
             if not (link.description.has_beacon and "infrared" in link.description.pairs):
                 raise LexcoreError(

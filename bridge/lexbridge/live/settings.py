@@ -26,7 +26,7 @@ class MatchSettings(Settings):
     move_every: int | None = setting(
         None,
         "Games after which the robots are put somewhere new: by you, or by the arena. 0 is never "
-        "(default: never for real robots, every game in the arena).",
+        "(default: 50 for two real robots at a terminal, every game in the arena).",
         0,
         10**9,
     )

@@ -9,36 +9,26 @@ import sys
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from copy import deepcopy
-from dataclasses import replace
-from datetime import UTC, datetime
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import h5py
 
-from lexbridge.decoder import Decoder, Samples
-from lexbridge.description import Description
-from lexbridge.guiding import notes as guiding
-from lexbridge.live.game_log import KEY, GameNotes
-from lexbridge.recorder.journal import SUFFIX, Note, journal_of, partner_of, read_journal
-from lexcore._utils import progress
+from lexbridge.guiding.notes import RouteNotes
+from lexbridge.live.game_log import GameNotes
+from lexbridge.recorder.journal import SUFFIX, journal_of, partner_of
+from lexbridge.recorder.transcript import Transcript, first_note
 from lexcore.errors import LexcoreError
 from lexcore.io.hdf5.file import create, opened
 from lexcore.io.hdf5.guide_logs import RECORDINGS
 from lexcore.io.hdf5.live_games import robot_group
 from lexcore.io.hdf5.recordings import CHUNK_BYTES, write_recording
 from lexcore.io.output import NO_ROOM, PathLike, check_output
-from lexcore.io.robot import Assembler
 from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
 
-MAX_EVENTS = 1000
-OPENING_BYTES = 1 << 14
-"""Of a journal: as a rule, they hold the notes that say what it is, and their copies."""
 SPARE_BYTES = 1 << 20
 CHECKED_ROWS = 1 << 17
 
@@ -80,7 +70,7 @@ def recover(path: PathLike, output: PathLike | None = None, force: bool = False)
         raise LexcoreError(f"there is no {journal}{finished}")
     if output.resolve() == journal.resolve():
         raise LexcoreError(f"{output} is the journal itself; name another file")
-    force = force or _is_from(output, _first_note(journal, "started").get("started"))
+    force = force or _is_from(output, first_note(journal, "started").get("started"))
     check_output(output, force)
     for unfinished in output.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(output.name)}"):
         unfinished.unlink()
@@ -89,128 +79,68 @@ def recover(path: PathLike, output: PathLike | None = None, force: bool = False)
 
 def finish(journal: Path, output: Path, force: bool = False) -> Summary:
     """Write the recording or the live log, read it back, and only then delete the journal."""
-    checksums: dict[str, int] = defaultdict(int)
-    decoders: dict[str, Decoder] = {}
-
-    def watched(transcript: Transcript, group: str) -> Iterator[Recording]:
-        for piece in transcript.pieces():
-            chunks = min(8 * len(piece), CHUNK_BYTES) * (len(piece.channels) + 8)
-            _check_room(output, journal, len(piece) * (48 + 12 * len(piece.channels)) + chunks)
-            for name, (values, _) in piece.channels.items():
-                path = f"{group}/channels/{name}"
-                checksums[path] = zlib.crc32(values.data, checksums[path])
-            yield piece
-        decoders[group] = transcript.decoder
-
-    first, games, routes = Transcript(journal), None, None
+    first = Transcript(journal)
+    counts: dict[str, int] = {}
     _check_room(output, journal, 0)
     with create(output, force, streamed=True) as file:
-        write_recording(file.create_group(robot_group(0)), watched(first, robot_group(0)))
+        # Only once the first robot's journal has been read is it known what else there is.
+        robots = [_Written(first, file, robot_group(0), output, journal)]
         if first.games.robots > 1 or first.routes.robots:
             group = RECORDINGS[1] if first.routes.robots else robot_group(1)
-            write_recording(
-                file.create_group(group), watched(Transcript(partner_of(journal)), group)
-            )
-        if first.routes.robots:
-            _check_room(output, journal, first.routes.most_bytes)
-            routes = first.routes.write(file)
-        if first.games.robots:
-            _check_room(output, journal, first.games.most_bytes)
-            games = first.games.write(file)
+            robots.append(_Written(Transcript(partner_of(journal)), file, group, output, journal))
+        noted: dict[str, GameNotes | RouteNotes] = {"games": first.games, "routes": first.routes}
+        for what, notes in noted.items():
+            if notes.robots:
+                _check_room(output, journal, notes.most_bytes)
+                counts[what] = notes.write(file)
     with h5py.File(output) as file:
-        stored = {path: _checksum(file[path]) for path in checksums}
-        whole = all(len(file[group]["times"]) == each.frames for group, each in decoders.items())
-        if stored != checksums or not whole:
+        if not all(robot.reads_back(file) for robot in robots):
             raise LexcoreError(f"{output} did not read back as written; {journal} is kept")
-        gaps = sum(len(file[group]["gaps"]) for group in decoders)
-    if first.games.unusable:
-        log.warning("the games' set-up is damaged, so %s has none; %s is kept", output, journal)
-    elif first.routes.unusable:
-        log.warning("the routes' set-up is damaged, so %s has none; %s is kept", output, journal)
+    if damaged := [what for what, notes in noted.items() if notes.unusable]:
+        log.warning(
+            "the %s' set-up is damaged, so %s has none; %s is kept", damaged[0], output, journal
+        )
     else:
         journal.unlink()
         partner_of(journal).unlink(missing_ok=True)
-    decoder, lost = first.decoder, [each.lost_frames for each in decoders.values()]
-    summary = Summary(output, decoder.frames, sum(lost), gaps, decoder.seconds, games, *lost[1:])
-    return summary._replace(routes=routes)
+    return Summary(
+        output,
+        frames=first.decoder.frames,
+        lost_frames=sum(robot.lost_frames for robot in robots),
+        gaps=sum(robot.gaps for robot in robots),
+        seconds=first.decoder.seconds,
+        partner_lost_frames=robots[1].lost_frames if robots[1:] else None,
+        **counts,
+    )
 
 
-class Transcript:
-    """One robot's journal, read as the pieces that `write_recording` takes."""
+class _Written:
+    """Making one writes its recording into `group`, and notes what that must read back as."""
 
-    def __init__(self, journal: Path) -> None:
-        noted = _first_note(journal, "robot")
-        self.decoder = Decoder(Description.model_validate(noted["robot"]) if noted else None)
-        self.games, self.routes = GameNotes(), guiding.RouteNotes()
-        self._journal, self._handshake_end = journal, noted.get("handshake_end", 0)
-        self._facts: dict[str, Any] = {}
-        self._events: list[dict[str, Any]] = []
-        self._refusal: LexcoreError | None = None
+    def __init__(
+        self, transcript: Transcript, file: h5py.File, group: str, output: Path, journal: Path
+    ) -> None:
+        self._group, self.gaps = group, 0
+        self._checksums: dict[str, int] = defaultdict(int)
+        pieces = (self._checked(piece, output, journal) for piece in transcript.pieces())
+        write_recording(file.create_group(group), pieces)
+        self._frames, self.lost_frames = transcript.decoder.frames, transcript.decoder.lost_frames
 
-    def pieces(self) -> Iterator[Recording]:
-        assembler = None
-        done, size = 0, self._journal.stat().st_size
-        for received, notes in read_journal(self._journal, self._handshake_end):
-            progress.report("writing", done := done + len(received), size)
-            for note in notes:
-                self._take(note)
-            for samples in self._decoded(received):
-                if self.decoder.frames and self.decoder.description:
-                    robot = self.decoder.description.model_dump()
-                    assembler = assembler or Assembler(robot)
-                    facts = self._facts | {
-                        "lost_frames": self.decoder.lost_frames,
-                        "resets": self.decoder.resets,
-                        "robot": robot,
-                        "events": self._events,
-                    }
-                    yield replace(assembler.piece(*samples), metadata=facts)
-        progress.report("writing", size, size)
-        if not assembler:
-            cause = self._refusal or (
-                "delete it, and record again"
-                if self.decoder.description
-                else "the robot's description, at its start, is missing or damaged"
-            )
-            raise LexcoreError(f"{self._journal} holds no frames that can be read: {cause}")
+    def reads_back(self, file: h5py.File) -> bool:
+        group = file[self._group]
+        stored = {name: _checksum(group["channels"][name]) for name in self._checksums}
+        return stored == self._checksums and len(group["times"]) == self._frames
 
-    def _take(self, note: Note) -> None:
-        if KEY in note.facts:
-            self.games.take(note.facts)
-        elif guiding.KEY in note.facts:
-            self.routes.take(note.facts)
-        elif "event" not in note.facts:
-            self._facts |= {} if "robot" in note.facts else note.facts
-        elif len(self._events) < MAX_EVENTS:
-            with suppress(ValueError, OverflowError, OSError):
-                self._events.append({"time": timestamp(note.time)} | note.facts)
-
-    def _decoded(self, received: bytes) -> Iterator[Samples]:
-        """If another robot was plugged in, halving finds where; all before that is kept."""
-        if self._refusal:
-            return
-        description = self.decoder.description  # Frozen, and slow to copy.
-        before = deepcopy(self.decoder, {id(description): description})
-        try:
-            yield self.decoder.feed(received).samples
-        except LexcoreError as error:
-            self.decoder = before
-            if half := len(received) // 2:
-                yield from self._decoded(received[:half])
-                yield from self._decoded(received[half:])
-            else:
-                self._refusal = error
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat()
-
-
-def _first_note(journal: Path, fact: str) -> dict[str, Any]:
-    """The facts of the first note that has this one, or none."""
-    with closing(read_journal(journal, size=OPENING_BYTES)) as blocks:
-        notes = (note.facts for block in blocks for note in block.notes)
-        return next((facts for facts in notes if fact in facts), {})
+    def _checked(self, piece: Recording, output: Path, journal: Path) -> Recording:
+        # A row has a time, a pose and the like, and each channel, which may be a scan's beam too.
+        # Each dataset may also begin a chunk.
+        rows, channels = len(piece), len(piece.channels)
+        chunks = min(8 * rows, CHUNK_BYTES) * (channels + 8)
+        _check_room(output, journal, rows * (48 + 12 * channels) + chunks)
+        for name, (values, _) in piece.channels.items():
+            self._checksums[name] = zlib.crc32(values.data, self._checksums[name])
+        self.gaps += len(piece.gaps)
+        return piece
 
 
 def _is_from(output: Path, started: str | None) -> bool:

@@ -12,9 +12,10 @@ import serial
 from lexbridge.decoder import Samples
 from lexbridge.link import Link
 from lexbridge.recorder.journal import Journal, JournalError, journal_of, partner_of
-from lexbridge.recorder.recovery import Summary, finish, rescue, timestamp
+from lexbridge.recorder.recovery import Summary, finish, rescue
 from lexbridge.recorder.session import Session
 from lexbridge.recorder.settings import SessionSettings
+from lexbridge.recorder.transcript import timestamp
 from lexcore.errors import LexcoreError
 from lexcore.io.output import PathLike, check_output
 
@@ -113,19 +114,24 @@ def journalled(
         raise failure or LexcoreError("no frame arrived, so there is no recording")
     if isinstance(failure, JournalError):
         raise LexcoreError(f"{failure}; {rescue(path)}")
-    try:
-        check_output(output, force)
-    except LexcoreError as error:  # Another program took the name, or the folder, meanwhile.
-        cure = f"the recording is safe: run lexbridge recover {path} -o FILE.h5"
-        raise LexcoreError(f"{error}; {cure}") from None
-    try:
-        summary = finish(path, output, force)
-    except KeyboardInterrupt:
-        log.warning("the recording is safe: finish it with lexbridge recover %s", output)
-        raise
+    summary = _finished(path, output, force)
     if isinstance(failure, LexcoreError | OSError):
         raise LexcoreError(f"{failure}; wrote {summary}") from failure
     return summary
+
+
+def _finished(journal: Path, output: Path, force: bool) -> Summary:
+    """Whatever keeps the file from being made, the user is told how to get it."""
+    try:
+        check_output(output, force)
+    except LexcoreError as error:  # Another program took the name, or the folder, meanwhile.
+        cure = f"the recording is safe: run lexbridge recover {journal} -o FILE.h5"
+        raise LexcoreError(f"{error}; {cure}") from None
+    try:
+        return finish(journal, output, force)
+    except KeyboardInterrupt:
+        log.warning("the recording is safe: finish it with lexbridge recover %s", output)
+        raise
 
 
 def monitor(port: str | serial.Serial, settings: SessionSettings = SessionSettings()) -> None:

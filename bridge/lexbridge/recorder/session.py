@@ -13,7 +13,7 @@ from lexbridge.driving import keyboard, monotony
 from lexbridge.driving.corridor import Corridor
 from lexbridge.driving.wheels import STILL, Driver, Efforts
 from lexbridge.link import (
-    UNPOWERED,
+    NO_POWER,
     BoardCrashError,
     BoardResetError,
     Link,
@@ -24,7 +24,8 @@ from lexbridge.recorder.settings import SessionSettings
 
 log = logging.getLogger(__name__)
 
-RETRY = 0.25
+REOPEN_SECONDS = 0.25
+"""Between two tries to reach a robot that has gone away."""
 BLIND_SECONDS = 0.5
 """The motors stop when no sample has come for this long, even if the robot still answers."""
 MUTE_SECONDS = 10.0
@@ -32,7 +33,7 @@ MONOTONOUS = (
     f"the robot has been driven for {monotony.SECONDS} s, and its senses have not changed: "
     "check that it moves, and that its sensors are connected"
 )
-ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class Session:
@@ -84,6 +85,7 @@ class Session:
         return Corridor(description, speed) if self._settings.drive == "corridor" else None
 
     def _stream(self, driver: Driver | None) -> None:
+        """Until the session is over, or the link breaks."""
         link = self._link
         heard, in_force = link.clock(), STILL
         while not self._over():
@@ -103,13 +105,14 @@ class Session:
             if not link.powered:
                 in_force = STILL
             elif wanted != in_force:
-                link.drive(*(in_force := wanted), wait=False)
+                left, right = in_force = wanted
+                link.drive(left, right, wait=False)
 
     def _steer(self, driver: Driver, samples: Samples) -> Efforts | None:
         """Without power the driver is held at its start, where it still hears a key that quits."""
         powered = self._link.powered
         if self._powered and not powered:
-            self._warn(f"the robot on {self._link.name} {UNPOWERED}")
+            self._warn(f"the robot on {self._link.name} {NO_POWER}")
         if powered and not self._powered:
             log.info("the motors have power again")
         steered = driver.steer(samples)
@@ -136,7 +139,7 @@ class Session:
                 return
             if link.clock() >= deadline:
                 raise LinkLostError(f"{error}, and did not come back in {wait:g} s")
-            time.sleep(max(tried + RETRY - link.clock(), 0))
+            time.sleep(max(tried + REOPEN_SECONDS - link.clock(), 0))
 
     def _end(self) -> None:
         if self._ending:
@@ -149,7 +152,9 @@ def hearing_signals(end: Callable[[], None]) -> Iterator[None]:
     """Ctrl-C calls `end`, so that a loop can stop between two reads, and drop no byte."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            for number in (getattr(signal, name) for name in ENDINGS if hasattr(signal, name)):
-                if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
-                    stack.callback(signal.signal, number, signal.signal(number, lambda *_: end()))
+            for name in ENDING_SIGNALS:
+                number = getattr(signal, name, None)
+                if number and signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+                    before = signal.signal(number, lambda *_: end())
+                    stack.callback(signal.signal, number, before)
         yield

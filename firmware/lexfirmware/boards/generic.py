@@ -1,7 +1,5 @@
 """A home-built robot on a Pico or an ESP32: all of it comes from the pin map."""
 
-from machine import PWM
-
 from lexfirmware.boards.mapped import Mapped
 from lexfirmware.pins import Pins
 from lexfirmware.wire import FULL_EFFORT
@@ -10,8 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PWM_HERTZ = 1000  # Slow enough for an L298N.
-
 
 class Motor:
     """A motor driver's channel, with two PWM inputs, or one and one or two direction inputs."""
@@ -19,10 +15,10 @@ class Motor:
     def __init__(self, spec: "dict[str, Any]", pins: Pins) -> None:
         self._sign = -1 if spec["reverse"] else 1
         if spec["pwm"] is None:
-            self._speeds = [_pwm(pins, spec["forward"]), _pwm(pins, spec["backward"])]
+            self._speeds = [pins.pwm(spec["forward"]), pins.pwm(spec["backward"])]
             self._directions = []
         else:
-            self._speeds = [_pwm(pins, spec["pwm"])]
+            self._speeds = [pins.pwm(spec["pwm"])]
             self._directions = [
                 (pins.output(spec[key]), key == "forward")  # With its level when going forward.
                 for key in ("forward", "backward", "direction")
@@ -36,10 +32,6 @@ class Motor:
         active = self._speeds[0 if forward else -1]
         for speed in self._speeds:
             speed.duty_u16(abs(effort) * 65535 // FULL_EFFORT if speed is active else 0)
-
-
-def _pwm(pins: Pins, name: "int | str") -> PWM:
-    return PWM(pins.output(name), freq=PWM_HERTZ, duty_u16=0)
 
 
 class Generic(Mapped):

@@ -115,30 +115,39 @@ def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
     return logged.checked(guide_logs.read_guide(file), file)
 
 
-def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
+def _changed(stored: LiveLog, given: Given) -> LiveSettings:
+    """The log's rules, with those that are given."""
     setup, robots = stored.setup, len(stored.setup.robots)
-    earlier = LiveSettings.stored(setup.settings).as_dict()
-    earlier |= {"games": len(stored.games["game"]) or None}
-    earlier |= {"concepts": None} if given.get("game", earlier["game"]) != earlier["game"] else {}
-    earlier |= {"games": None} if "agents" in given else {}
-    earlier |= {"values": None} if "pairs" in given else {}
-    settings = LiveSettings.among(earlier | dict(given))
+    rules = LiveSettings.stored(setup.settings).as_dict()
+    rules["games"] = len(stored.games["game"]) or None
+    # What followed from a rule that is now changed goes back to its default.
+    if given.get("game", rules["game"]) != rules["game"]:
+        rules["concepts"] = None
+    if "agents" in given:
+        rules["games"] = None
+    if "pairs" in given:
+        rules["values"] = None
+    settings = LiveSettings.among(rules | dict(given))
     named = {f"robot {number}": robot for number, robot in enumerate(setup.robots, 1)}
     settings = settings.settled(robots, common_pairs(named, settings.pairs))
     if robots == 1 and settings.game_type.talking:
         raise LexcoreError(f"the {settings.game} game needs the log of two robots; this has one")
-    gestures = settings.pointing == "gesture" and settings.game_type.talking
-    if gestures and not any(each.gesture[1] for each in stored.rounds):
+    if settings.gestures and not any(each.gesture[1] for each in stored.rounds):
         raise LexcoreError("these robots made no gestures; use --pointing bearing")
+    return settings
 
+
+def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
+    setup, settings = stored.setup, _changed(stored, given)
     seeing = {name: getattr(settings, name) for name in ("pairs", "values", "resolve")}
     referee = Referee(replace(setup, settings=dict(setup.settings) | seeing))
     rounds = list(perceived(referee, stored, file))
     percepts = [percept for each in rounds for percept in each.percepts]
-    if gestures:
+    if settings.gestures:
         meetings = [m for n, now in enumerate(rounds) for m in _gestured(n, stored.rounds[n], now)]
     else:
-        partners = [(number, number ^ (robots - 1)) for number in range(len(percepts))]
+        alone = len(setup.robots) == 1
+        partners = [(n, n if alone else _partner(n)) for n in range(len(percepts))]
         meetings = _pointed(percepts, partners, settings, facing=True)
     scenes = _scenes(percepts, meetings, settings, sources=rounds[0].truth.shape[1])
     return Material(settings, scenes, live.first_turn(referee, stored, file), rounds)
@@ -189,7 +198,12 @@ def _gestured(number: int, before: Round, now: Round) -> Iterator[Meeting]:
         aim = before.percepts[before.speaker].bearings[[before.topic]]
         if (topic := nearest(now.percepts[before.speaker].bearings, aim)[0]) != NONE:
             seen = 2 * number + before.speaker
-            yield Meeting(seen, topic, seen ^ 1, now.pointed)
+            yield Meeting(seen, topic, _partner(seen), now.pointed)
+
+
+def _partner(percept: int) -> int:
+    """The other of a round's two percepts."""
+    return percept ^ 1
 
 
 def _scenes(
@@ -204,6 +218,7 @@ def _scenes(
         choices = counts[who[:, 1]]
         who, objects = (np.repeat(each, choices, axis=0) for each in (who, objects))
         objects[:, 1] = np.arange(len(who)) - np.repeat(np.cumsum(choices) - choices, choices)
+    # A side of a scene is its first row, its count of objects, its topic, and any agent.
     firsts = (np.cumsum(counts) - counts)[who] + (0, counts.sum())
     sides = np.stack([firsts, counts[who], objects, np.full(who.shape, NONE)], axis=2)
     _, values, referents = map(np.concatenate, zip(*percepts, strict=True))

@@ -22,7 +22,7 @@ from lexcore.settings import Trials
 NEED_HEARER = {"same_object", "true_success"}
 NEED_TRUTH = {"word_referent_mi", "distinctiveness", "parsimony", "specificity", "consistency"}
 OWN_RULES = ("pointing", "pairs", "values", "resolve", "topic_gap")
-MAX_DRAWN = 5000
+MAX_DRAWN, MAX_LAPS = 5000, 6
 MIN_MEASURED = 50
 
 
@@ -47,9 +47,10 @@ def stream_arrays(
     """One turn and the times of its crossings: what the paper's Figure 4 shows."""
     circle = math.tau if math.isnan(panorama.circle) else panorama.circle
     way = math.copysign(1, circle)
+    # A crossing is passed once in each lap.
     turned = (turn.headings - turn.headings[0]) * math.tau / abs(circle)
     reached = np.maximum.accumulate(way * turned)
-    passes = np.add.outer(math.tau * np.arange(6), way * panorama.bearings % math.tau)
+    passes = np.add.outer(math.tau * np.arange(MAX_LAPS), way * panorama.bearings % math.tau)
     times = np.interp(passes, reached, turn.times, right=math.nan)
     laps, objects = np.nonzero(~np.isnan(times))
     drawn = slice(None, None, 1 + len(turned) // MAX_DRAWN)
@@ -72,8 +73,9 @@ def completed(
 ) -> Result:
     """A result of `play`, with what only robots have, and without what they cannot know."""
     played, sight = result.conditions[0], _sight(rounds)
-    unknown = set() if settings.game_type.talking else NEED_HEARER
-    unknown = unknown if sight else NEED_TRUTH | NEED_HEARER
+    unknown = set() if sight else NEED_TRUTH | NEED_HEARER
+    if not settings.game_type.talking:
+        unknown |= NEED_HEARER
     own = {name: getattr(settings, name) for name in OWN_RULES}
     condition = Condition(
         {**played.settings, **own},

@@ -25,7 +25,7 @@ from lexcore.perception.panorama.pointing import nearest, read_gesture, seen_by_
 SAME_SOURCE = math.radians(10)
 
 
-class View(NamedTuple):
+class Sighting(NamedTuple):
     panorama: Panorama
     askew: float
     """Radians to the left of its partner at which the robot began to turn."""
@@ -38,7 +38,7 @@ class Referee:
         self.settings = LiveSettings.stored(setup.settings)
         self.senses = [Senses(robot, self.settings.pair_names) for robot in setup.robots]
         self.population = Population.from_arrays(self.settings.for_engine().as_dict(), setup.start)
-        self.views: list[View] = []
+        self.sightings: list[Sighting] = []
         """Each robot's latest."""
         self._landmarks: dict[int, Floats] = {}
         self._key = (setup.seed, self.population.games)
@@ -49,18 +49,19 @@ class Referee:
         """Add each robot's percept and the speaker's topic, and point unless that is by gesture."""
         if round_.placed:
             self._landmarks.clear()
-        self.views = [self._view(robot, rows) for robot, rows in enumerate(turns)]
-        percepts = list(map(self._percept, self.views, round_.truth))
+        self.sightings = [self._sighting(robot, rows) for robot, rows in enumerate(turns)]
+        percepts = list(map(self._percept, self.sightings, round_.truth))
         self._rounds += 1
-        draws = np.random.default_rng([*self._key, self._rounds]).random(3).tolist()
-        speaker = int(draws[0] * len(percepts))
+        random = np.random.default_rng([*self._key, self._rounds])
+        for_speaker, for_topic, for_hearer = random.random(3).tolist()
+        speaker = int(for_speaker * len(percepts))
         seen, heard = percepts[speaker].bearings, percepts[speaker - 1].bearings
-        topic, pointed = _pick(draws[1], topics_among(seen, self.settings)), NONE
+        topic, pointed = _pick(for_topic, topics_among(seen, self.settings)), NONE
         if topic != NONE and self.talking:
             if self.settings.pointing == "bearing":
                 (pointed,) = nearest(heard, seen_by_partner(seen[[topic]]))
             elif self.settings.pointing == "random":
-                pointed = _pick(draws[2], range(len(heard)))
+                pointed = _pick(for_hearer, range(len(heard)))
         return round_._replace(percepts=percepts, speaker=speaker, topic=topic, pointed=pointed)
 
     @property
@@ -68,7 +69,7 @@ class Referee:
         return self.settings.game_type.talking
 
     def wants_gesture(self, round_: Round) -> bool:
-        return self.settings.pointing == "gesture" and self.talking and round_.topic != NONE
+        return self.settings.gestures and round_.topic != NONE
 
     def watch(self, round_: Round, rows: Rows) -> Round:
         """Add what the hearer makes of the gesture, from its own samples."""
@@ -82,39 +83,39 @@ class Referee:
     def scene(self, round_: Round) -> Scene:
         """Where there is an agent for each robot, it stays in that robot."""
         seen, heard = round_.percepts[round_.speaker], round_.percepts[round_.speaker - 1]
-        named = self.settings.agents == len(self.senses)
+        embodied = self.settings.agents == len(self.senses)
         referents = as_topics(seen.referents, round_.truth.shape[1])
-        scene = Scene(seen.values, round_.topic, speaker_referents=referents)
+        speaker, hearer = (round_.speaker, 1 - round_.speaker) if embodied else (None, None)
+        scene = Scene(seen.values, round_.topic, speaker_referents=referents, speaker=speaker)
         if not self.talking:
-            return scene._replace(speaker=round_.speaker if named else None)
+            return scene
         return scene._replace(
             hearer_percept=heard.values,
             hearer_referents=heard.referents,
             pointed=None if round_.pointed == NONE else round_.pointed,
-            speaker=round_.speaker if named else None,
-            hearer=1 - round_.speaker if named else None,
+            hearer=hearer,
         )
 
     def panorama(self, robot: int, turn: Stream) -> Panorama:
         return panorama_of(turn, self.senses[robot].reckoning, resolve=self.settings.resolve)
 
-    def _view(self, robot: int, rows: Rows) -> View:
+    def _sighting(self, robot: int, rows: Rows) -> Sighting:
         """A robot that stays in place finds its partner again by its first panorama there."""
         senses = self.senses[robot]
         panorama = self.panorama(robot, senses.stream(*rows))
         if not len(panorama.bearings):
-            return View(panorama, 0.0)
+            return Sighting(panorama, 0.0)
         landmarks = self._landmarks.get(robot)
         most = senses.reckoning.astray
         askew = None if landmarks is None else shift_of(panorama.profile, landmarks, most)
         if askew is None:
             self._landmarks[robot] = panorama.profile
-        return View(panorama, askew or 0.0)
+        return Sighting(panorama, askew or 0.0)
 
-    def _percept(self, view: View, truth: Floats) -> Percept:
-        bearings, levels, *_ = view.panorama
+    def _percept(self, sighting: Sighting, truth: Floats) -> Percept:
+        bearings, levels, *_ = sighting.panorama
         return Percept(
-            (bearings + view.askew) % math.tau,
+            (bearings + sighting.askew) % math.tau,
             values_of(levels, self.settings.values or "share"),
             np.array(nearest(truth, bearings, SAME_SOURCE), np.int64),
         )

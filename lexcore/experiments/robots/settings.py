@@ -12,6 +12,9 @@ from lexcore.settings import Settings, Trials, setting
 
 log = logging.getLogger(__name__)
 
+TOPIC_GAPS = {"bearing": 15.0, "gesture": 30.0, "random": 15.0}
+"""Degrees, for each way of pointing."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class LiveSettings(Rules):
@@ -77,21 +80,20 @@ class LiveSettings(Rules):
 
         Concepts are prototypes, unless the game or a rule that was changed needs trees.
         """
-        defaults: dict[str, Any] = {
-            "game": "guessing" if robots > 1 else "discrimination",
+        game = self.game or ("guessing" if robots > 1 else "discrimination")
+        game_type, tree_rules = GAMES[game], CONCEPTS["prototypes"].unused
+        for_trees = any(getattr(self, name) != getattr(Rules, name) for name in tree_rules)
+        suits = "prototypes" in game_type.concepts and not (for_trees and self.shared_forms)
+        pointing = self.pointing or "bearing"
+        defaults = {
+            "game": game,
             "agents": robots,
-            "pointing": "bearing",
+            "concepts": "prototypes" if suits else "trees",
+            "pointing": pointing,
+            "topic_gap": TOPIC_GAPS[pointing] if game_type.talking else 0.0,
             "values": "share" if len(pairs) > 1 else "log",
         }
         given = {name: value for name, value in self.as_dict().items() if value is not None}
-        game_type = GAMES[self.game or ("guessing" if robots > 1 else "discrimination")]
-        for_trees = any(
-            getattr(self, n) != getattr(Rules, n) for n in CONCEPTS["prototypes"].unused
-        )
-        suits = "prototypes" in game_type.concepts and not (for_trees and self.shared_forms)
-        defaults["concepts"] = "prototypes" if suits else "trees"
-        gap = 30.0 if self.pointing == "gesture" else 15.0
-        defaults["topic_gap"] = gap if game_type.talking else 0.0
         if len(pairs) == 1 and game_type.talking:
             log.warning("on one pair, sources differ only in brightness, so words do poorly")
         return LiveSettings.of(defaults | given | {"pairs": ",".join(pairs)})
@@ -99,6 +101,10 @@ class LiveSettings(Rules):
     @property
     def game_type(self) -> GameType:
         return GAMES[self.game or "guessing"]
+
+    @property
+    def gestures(self) -> bool:
+        return self.pointing == "gesture" and self.game_type.talking
 
     @property
     def pair_names(self) -> list[str]:

@@ -42,13 +42,17 @@ def checked(stored: LiveLog, file: h5py.File) -> Result:
     referee, path = Referee(stored.setup), file.filename
     first = referee.population.games
     rounds = list(perceived(referee, stored, file))
+    # First what the robots saw and chose. A fault is kept under its game's number.
     faults: dict[int, str] = {}
-    number, same_percepts = first + 1, all(map(_alike, _joined(stored.rounds), _joined(rounds)))
+    number = first + 1
+    same_percepts = all(map(_alike, _joined(stored.rounds), _joined(rounds)))
     for before, now in zip(stored.rounds, rounds, strict=True):
         fault = None if same_percepts else _percept_fault(before, now)
         if fault := fault or _choice_fault(before, now):
             faults.setdefault(number, fault)
-        number += before.topic != NONE
+        if before.topic != NONE:
+            number += 1
+    # Then the games.
     scenes = [referee.scene(each) for each in rounds if each.topic != NONE]
     if not scenes and not faults:
         raise LexcoreError(f"{path} holds no finished game")
@@ -62,6 +66,7 @@ def checked(stored: LiveLog, file: h5py.File) -> Result:
             f"game {min(faults)} of {path} does not replay as it was played: {faults[min(faults)]} "
             f"({len(faults):,} of {number - first - 1:,} games differ)"
         )
+    # Last, the measures and the agents at the end.
     result = live_result(stored._replace(rounds=rounds), file)
     for fault in _run_faults(read_result(file["run"]).conditions[0], result.conditions[0]):
         raise LexcoreError(f"the games of {path} replay, but its results do not: {fault}")

@@ -23,7 +23,7 @@ RATE = re.compile(r"(?i)rate|speed|vel|/s|per.?s")
 COUNTS = re.compile(r"(?<![a-z])(enc|tick|odo)|^(wheel_|motor_)?counts?$")
 SPEEDS = re.compile(r"motor|wheel|speed|pwm|effort|(?<![a-z])vel")
 NEARLY_ROUND = 0.97
-ONCE = objects.Reckoning(1.0, NEARLY_ROUND, NEARLY_ROUND, True, 0.0)
+ONCE = objects.Reckoning(1.0, NEARLY_ROUND, NEARLY_ROUND, measured=True, astray=0.0)
 """For a stream that is taken whole."""
 MAX_SEARCHED = 200_000
 """Rows in which the length of a turn is looked for."""

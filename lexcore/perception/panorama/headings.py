@@ -14,6 +14,8 @@ DEEP = 0.3
 """The most mismatch after a whole turn, as a share of that at other lags."""
 FAINT = 0.003
 """An overlap that holds about this share of the light proves nothing."""
+NEARLY_BEST, HALFWAY = 0.02, 0.6
+"""A dip within this mismatch of the deepest, and before this share of its lag, is the first lap."""
 MAX_DIRECT = 2**18
 """Products of steps beyond which a Fourier transform finds them sooner."""
 
@@ -150,6 +152,7 @@ def _best_lag(
         return 0
     # Twice round matches too, and noise may favour it.
     for at in range(1, len(mismatch) - 1):
-        if mismatch[at - 1] > mismatch[at] <= mismatch[at + 1] and mismatch[at] < best + 0.02:
-            return shortest + at if shortest + at < 0.6 * deepest else deepest
+        dips = mismatch[at - 1] > mismatch[at] <= mismatch[at + 1]
+        if dips and mismatch[at] < best + NEARLY_BEST:
+            return shortest + at if shortest + at < HALFWAY * deepest else deepest
     return deepest

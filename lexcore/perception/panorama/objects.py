@@ -39,8 +39,8 @@ class Reckoning(NamedTuple):
     """Radians by which a robot may miss the heading that it turns to."""
 
 
-BY_ENCODERS = Reckoning(1.25, 0.85, 1.17, True, math.radians(30))
-BY_EFFORT = Reckoning(3.0, 0.5, 2.6, False, math.pi)
+BY_ENCODERS = Reckoning(1.25, shortest=0.85, longest=1.17, measured=True, astray=math.radians(30))
+BY_EFFORT = Reckoning(3.0, shortest=0.5, longest=2.6, measured=False, astray=math.pi)
 
 
 class Stream(NamedTuple):
@@ -76,6 +76,7 @@ def panorama_of(
     nothing = Panorama(np.empty(0), np.empty((0, pairs)), math.nan, np.zeros((steps, pairs, 2)))
     if len(turn.times) < FEWEST_ROWS:
         return nothing
+    # Lay the readings out by reckoned heading, and silence the pairs that saw nothing.
     turned = (turn.headings - turn.headings[0]) * (steps / math.tau)
     way = math.copysign(1, turned[np.abs(turned).argmax()])
     length = (way * turned).max()
@@ -85,11 +86,13 @@ def panorama_of(
     whole = resample(way * turned, readings, int(length) + 1)
     noise = noise_of(readings) / math.sqrt(max(len(readings) / length, 1.0))  # Of a step's mean.
     whole[:, ~lively_pairs(whole, noise)] = 0
+    # Close the circle where the view comes round again.
     shortest, longest = int(reckoning.shortest * steps), int(reckoning.longest * steps)
     circle = repeat_of(whole, shortest, longest) if length > longest else None
     if circle is None and not reckoning.measured:
         return nothing
     circle = circle or steps
+    # Look for objects in that one circle, as if it had been turned to the left.
     leftward = int(way) * np.arange(steps) % steps * (circle / steps)
     profile = whole.take(np.rint(leftward).astype(int), axis=0, mode="clip")
     places, levels = find_crossings(profile, noise, resolve)

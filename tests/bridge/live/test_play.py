@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import h5py
 import numpy as np
@@ -137,6 +138,22 @@ def test_where_the_truth_is_unknown_no_measure_claims_it(path):
     measures = lexcore.replay(path).conditions[0].measures
     assert "chance_success" in measures
     assert not {"same_object", "sources_found", "word_referent_mi"} & measures.keys()
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_real_robots_are_put_down_again_before_they_wander(terminal, path, monkeypatch, caplog):
+    def owner():
+        arena.begin()
+        return "\n"
+
+    arena = placement.VirtualArena(TWO, ArenaSettings(), 0, 0)
+    arena.begin()
+    monkeypatch.setattr("sys.stdin.isatty", lambda: terminal)
+    monkeypatch.setattr(placement, "terminal_keys", lambda: nullcontext(owner))
+    play(arena.ports, path, LiveSettings(games=52))
+    placed = [number for number, each in enumerate(stored(path).rounds) if each.placed]
+    assert placed == ([0, 50] if terminal else [0])
+    assert ("wandered" in caplog.text) != terminal
 
 
 def test_the_display_shows_games_and_words():

@@ -14,7 +14,8 @@ from lexbridge.live.play import play
 from lexbridge.protocol_sim import Serial
 from lexbridge.recorder import SessionSettings, journal, record, run
 from lexbridge.recorder.journal import Journal, journal_of, partner_of, read_journal
-from lexbridge.recorder.recovery import Transcript, finish, recover
+from lexbridge.recorder.recovery import finish, recover
+from lexbridge.recorder.transcript import Transcript
 from lexbridge.virtual.robot import alone
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore.io.hdf5.file import read_arrays

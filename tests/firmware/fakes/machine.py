@@ -5,7 +5,7 @@ import time
 
 analog = {}  # Readings by pin, where a test wants others than 1000 times the pin's number.
 echoes = []  # What the next calls of time_pulse_us return.
-_pins = {}
+_pins, _pwms = {}, {}
 _XRP_NAMES = [f"MOTOR_{s}_{p}" for s in "LR" for p in ("IN_1", "IN_2", "ENCODER_A", "ENCODER_B")]
 _XRP_NAMES += ["LINE_L", "LINE_R", "RANGE_TRIGGER", "RANGE_ECHO", "I2C_SDA_1", "I2C_SCL_1"]
 _XRP_NAMES += ["BOARD_VIN_MEASURE"]
@@ -50,6 +50,11 @@ class Pin:
 
 
 class PWM:
+    """As on an RP2040, which has 16 of them."""
+
+    def __new__(cls, pin, freq, duty_u16):
+        return _pwms.setdefault(pin.name % 16, object.__new__(cls))
+
     def __init__(self, pin, freq, duty_u16):
         self.pin = pin
         self.duty_u16(duty_u16)

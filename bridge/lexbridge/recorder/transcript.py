@@ -1,0 +1,100 @@
+"""One robot's journal, read back as its samples and the host's notes."""
+
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from copy import deepcopy
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from lexbridge.decoder import Decoder, Samples
+from lexbridge.description import Description
+from lexbridge.guiding import notes as guiding
+from lexbridge.live import game_log
+from lexbridge.recorder.journal import Note, read_journal
+from lexcore._utils import progress
+from lexcore.errors import LexcoreError
+from lexcore.io.robot import Assembler
+from lexcore.recording import Recording
+
+MAX_EVENTS = 1000
+OPENING_BYTES = 1 << 14
+"""Of a journal: as a rule, they hold the notes that say what it is, and their copies."""
+
+
+class Transcript:
+    """One robot's journal, read as the pieces that `write_recording` takes."""
+
+    def __init__(self, journal: Path) -> None:
+        noted = first_note(journal, "robot")
+        self.decoder = Decoder(Description.model_validate(noted["robot"]) if noted else None)
+        self.games, self.routes = game_log.GameNotes(), guiding.RouteNotes()
+        self._journal, self._handshake_end = journal, noted.get("handshake_end", 0)
+        self._facts: dict[str, Any] = {}
+        self._events: list[dict[str, Any]] = []
+        self._refusal: LexcoreError | None = None
+
+    def pieces(self) -> Iterator[Recording]:
+        assembler = None
+        done, size = 0, self._journal.stat().st_size
+        for received, notes in read_journal(self._journal, self._handshake_end):
+            progress.report("writing", done := done + len(received), size)
+            for note in notes:
+                self._take(note)
+            for samples in self._decoded(received):
+                if self.decoder.frames and self.decoder.description:
+                    robot = self.decoder.description.model_dump()
+                    assembler = assembler or Assembler(robot)
+                    yield replace(assembler.piece(*samples), metadata=self._metadata(robot))
+        progress.report("writing", size, size)
+        if not assembler:
+            cause = self._refusal or (
+                "delete it, and record again"
+                if self.decoder.description
+                else "the robot's description, at its start, is missing or damaged"
+            )
+            raise LexcoreError(f"{self._journal} holds no frames that can be read: {cause}")
+
+    def _metadata(self, robot: dict[str, Any]) -> dict[str, Any]:
+        counts = {"lost_frames": self.decoder.lost_frames, "resets": self.decoder.resets}
+        return self._facts | counts | {"robot": robot, "events": self._events}
+
+    def _take(self, note: Note) -> None:
+        if game_log.KEY in note.facts:
+            self.games.take(note.facts)
+        elif guiding.KEY in note.facts:
+            self.routes.take(note.facts)
+        elif "event" in note.facts:
+            if len(self._events) < MAX_EVENTS:
+                with suppress(ValueError, OverflowError, OSError):  # Its time is damaged.
+                    self._events.append({"time": timestamp(note.time)} | note.facts)
+        elif "robot" not in note.facts:
+            self._facts |= note.facts
+
+    def _decoded(self, received: bytes) -> Iterator[Samples]:
+        """If another robot was plugged in, halving finds where; all before that is kept."""
+        if self._refusal:
+            return
+        description = self.decoder.description  # Frozen, and slow to copy.
+        before = deepcopy(self.decoder, {id(description): description})
+        try:
+            yield self.decoder.feed(received).samples
+        except LexcoreError as error:
+            self.decoder = before
+            if half := len(received) // 2:
+                yield from self._decoded(received[:half])
+                yield from self._decoded(received[half:])
+            else:
+                self._refusal = error
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def first_note(journal: Path, fact: str) -> dict[str, Any]:
+    """The facts of the first note that has this one, or none."""
+    with closing(read_journal(journal, size=OPENING_BYTES)) as blocks:
+        notes = (note.facts for block in blocks for note in block.notes)
+        return next((facts for facts in notes if fact in facts), {})
