@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -101,8 +101,8 @@ class _Sent(NamedTuple):
 def _dispatch(workers: Workers, waiting: deque[range], total: int) -> Iterator[Finished | Failed]:
     """Tiny trials travel by the hundred, and slow ones singly.
 
-    A worker may die of its neighbours' need for memory. So its trials are tried again, with half as
-    many at once after each death, and only one that ends a worker when it runs alone has failed.
+    One death breaks a whole pool. So its trials are tried again, with half as many at once after
+    each death, and only one that ends a worker when it runs alone has failed.
     """
     left, size, limit = sum(map(len, waiting)), 1, sys.maxsize
     busy: dict[Future[Batch], _Sent] = {}
@@ -118,7 +118,7 @@ def _dispatch(workers: Workers, waiting: deque[range], total: int) -> Iterator[F
         progress.report("trials", total - left, total)
 
         # Take the batches that end, and put back the trials that they did not get to.
-        for future in workers.wait(busy, BATCH_SECONDS):
+        for future in wait(busy, BATCH_SECONDS, FIRST_COMPLETED).done:
             sent = busy.pop(future)
             try:
                 outcomes, ran, took = future.result()

@@ -7,12 +7,17 @@ import os
 import signal
 import sys
 import threading
-import traceback
 import tracemalloc
-from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
-from multiprocessing import connection
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from lexcore._utils import progress
@@ -26,17 +31,14 @@ FORKS = sys.platform == "linux"
 MAX_ON_WINDOWS = 61
 CANNOT_START = 'no worker process could start; a script needs if __name__ == "__main__":'
 
-Futures = Collection[Future[Batch]]
+_grid: Grid  # A worker process's own, as is the lock.
+_between_batches = threading.Lock()
 
 
 def may_fork() -> bool:
     """A fork from another thread would inherit the locks of the calls that run beside it."""
     main = threading.current_thread() is threading.main_thread()
     return FORKS and main and not multiprocessing.current_process().daemon
-
-
-def _first_done(busy: Futures, seconds: float) -> Futures:
-    return wait(busy, seconds, FIRST_COMPLETED).done
 
 
 class Workers(NamedTuple):
@@ -46,10 +48,8 @@ class Workers(NamedTuple):
     """Has a worker call `Grid.run`."""
     slots: Callable[[], int]
     """How many batches to keep under way."""
-    death: type[Exception] = ChildProcessError
-    """What a future raises when its worker has crashed or was killed."""
-    wait: Callable[[Futures, float], Iterable[Future[Batch]]] = _first_done
-    """Gives the batches that end first, or none after so many seconds."""
+    death: type[Exception] = BrokenExecutor
+    """What a future raises when a worker has crashed or was killed."""
 
 
 @contextmanager
@@ -76,98 +76,56 @@ def threads(grid: Grid, jobs: int) -> Iterator[Workers]:
 def processes(grid: Grid, jobs: int) -> Iterator[Workers]:
     """They share no GIL, and a trial that crashes does not take the run with it."""
     jobs = min(jobs, MAX_ON_WINDOWS) if os.name == "nt" else jobs
-    with closing(_ProcessPool(grid)) as pool:
-        yield Workers(pool.submit, lambda: jobs, wait=pool.wait)
+    context = multiprocessing.get_context("fork" if FORKS else "spawn")
+    dismissed, dismiss = context.Pipe(duplex=False)
+    first = context.Lock()  # The first worker to start keeps it.
+    new_pool = partial(ProcessPoolExecutor, jobs, context, _start, (grid, dismissed, first))
+    pool = new_pool()
+
+    def submit(numbers: range, seconds: float) -> Future[Batch]:
+        nonlocal pool
+        try:
+            return pool.submit(_run, numbers, seconds)
+        except BrokenExecutor:
+            pool.shutdown()
+        if first.acquire(False):
+            raise LexcoreError(CANNOT_START)
+        pool = new_pool()
+        return pool.submit(_run, numbers, seconds)
+
+    with dismissed, dismiss:
+        try:
+            yield Workers(submit, lambda: jobs)
+        finally:
+            dismiss.send(None)
+            pool.shutdown()
 
 
-class _ProcessPool:
-    """Each worker has a pipe of its own, which ends when it does.
-
-    The standard pools share one. They wait for ever if a worker is killed in mid-answer.
-    """
-
-    def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-        self._processes: dict[Any, Any] = {}
-        self._busy: dict[Any, Future[Batch]] = {}
-        self._any_started = FORKS
-
-    def submit(self, numbers: range, seconds: float) -> Future[Batch]:
-        idle = (each for each in self._processes if each not in self._busy)
-        pipe = next(idle, None) or self._start()
-        self._busy[pipe] = Future()
-        _send(pipe, (numbers, seconds))
-        return self._busy[pipe]
-
-    def wait(self, _: Futures, seconds: float) -> Iterator[Future[Batch]]:
-        ready = connection.wait(list(self._busy), seconds)
-        for pipe in list(self._busy):
-            # A dead worker's pipe stays open if it has children, or never took it over on Windows.
-            if pipe not in ready and self._processes[pipe].is_alive():
-                continue
-            if (answer := self._answer(pipe)) is None:
-                self._any_started = True
-                _send(pipe, self._grid)
-                continue
-            future = self._busy.pop(pipe)
-            (future.set_result if isinstance(answer, Batch) else future.set_exception)(answer)
-            yield future
-
-    def close(self) -> None:
-        for pipe, process in self._processes.items():
-            if pipe in self._busy:
-                process.kill()
-            else:
-                _send(pipe, None)
-        for pipe in list(self._processes):
-            self._join(pipe)
-
-    def _start(self) -> Any:
-        context: Any = multiprocessing.get_context("fork" if FORKS else "spawn")
-        ours, theirs = context.Pipe()
-        inherited = self._grid if FORKS else None
-        process = context.Process(target=_serve, args=(inherited, theirs, not self._processes))
-        with theirs:
-            process.start()
-        self._processes[ours] = process
-        return ours
-
-    def _answer(self, pipe: Any) -> Any:
-        """A batch, an error, or None from a worker that asks for the grid."""
-        with suppress(EOFError, OSError):
-            if pipe.poll():
-                return pipe.recv()
-        self._join(pipe)
-        return ChildProcessError() if self._any_started else LexcoreError(CANNOT_START)
-
-    def _join(self, pipe: Any) -> None:
-        self._processes.pop(pipe).join()
-        pipe.close()
-
-
-def _send(pipe: Any, message: object) -> None:
-    with suppress(OSError):  # The other end has died, which its reader will find.
-        pipe.send(message)
-
-
-def _serve(grid: Grid | None, pipe: Any, is_first: bool) -> None:
-    """The life of a worker process. One that is no fork asks for the grid once it has started."""
-    part_from_parent()
-    if not is_first:  # One worker's notes stand for all.
+def _start(grid: Grid, dismissed: Any, first: Any) -> None:
+    global _grid
+    _grid = grid
+    _between_batches.acquire()
+    if not first.acquire(False):  # One worker's notes stand for all.
         logging.disable(logging.INFO)
-    with suppress(EOFError, OSError), progress.watching(lambda *_: None):
-        for batch in iter(pipe.recv, None):
-            answer: Batch | Exception
-            try:
-                if grid is None:
-                    _send(pipe, None)
-                    grid = pipe.recv()
-                one_blas_thread()
-                answer = grid.run(*batch)
-            except Exception as error:
-                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
-                answer = error
-            _send(pipe, answer)
+    part_from_parent()
+    threading.Thread(target=_end_when_dismissed, args=[dismissed], daemon=True).start()
+    one_blas_thread()
+
+
+def _run(numbers: range, seconds: float) -> Batch:
+    _between_batches.release()
+    try:
+        with progress.watching(lambda *_: None):
+            return _grid.run(numbers, seconds)
+    finally:
+        _between_batches.acquire()
+
+
+def _end_when_dismissed(dismissed: Any) -> None:
+    """Only in mid-batch: the pool would wait for ever on half an answer."""
+    dismissed.poll(None)
+    _between_batches.acquire()
+    os._exit(1)
 
 
 def part_from_parent() -> None:

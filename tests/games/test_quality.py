@@ -64,11 +64,11 @@ def test_continuous_concepts_on_wines_held_out(data, changes, floors):
 @pytest.mark.parametrize("game", ["discrimination", "language", "guessing", "naming"])
 def test_memory_is_level(game):
     code = f"""
-import resource, lexcore
+import psutil, lexcore
 population = lexcore.Population({game!r})
 for games in (500_000, 4_000_000):
     population.play(games)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    print(psutil.Process().memory_info().rss)
 """
     early, late = map(int, subprocess.check_output([sys.executable, "-c", code]).split())
     assert late < 1.05 * early

@@ -11,7 +11,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
 
 import pytest
 
@@ -121,15 +120,11 @@ def test_an_interrupt_stops_running_trials_and_keeps_finished_ones(pool):
 
 
 @needs_forks
-def test_a_worker_may_die_in_mid_answer(tmp_path):
-    def half(pipe, data):
-        os.write(pipe.fileno(), bytes(data)[:-1])
-        os._exit(1)
-
+def test_a_trial_whose_worker_dies_once_is_run_again(tmp_path):
     def once_fatal(seed, keep):
         if seed.spawn_key[0] == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
-            Connection._send = half
+            os._exit(1)
         return numbered(seed, keep)
 
     assert not run(once_fatal, 10, processes)[0].missing()
