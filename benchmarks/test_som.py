@@ -117,7 +117,7 @@ def test_sparse_input(race):
         target=2,
         amount=EPOCHS * 2000,
         unit="rows",
-        rounds=3,
+        rounds=20,
     )
 
 

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lexbridge
 import lexcore
+from lexcore._utils.jit import kernel
 from lexcore._utils.kernel_cache import _imported
 
 CALLER = """
@@ -81,6 +83,20 @@ def test_with_no_folder_to_write_to_kernels_run_uncached(package):
     answer, said = run(package, XDG_CACHE_HOME=str(blocked))
     assert answer == 1
     assert "set NUMBA_CACHE_DIR" in said
+
+
+@kernel(forceinline=True)
+def _is_nan(number):
+    return number != number
+
+
+@kernel(fastmath=True)
+def _hastily(numbers):
+    return _is_nan(numbers[0])
+
+
+def test_a_kernel_keeps_its_own_arithmetic_whatever_calls_it():
+    assert _hastily(np.array([np.nan]))
 
 
 def test_the_pattern_finds_every_import_of_ours():

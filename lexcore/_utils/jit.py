@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock as _lock
+from numba.extending import register_jitable
 
 from lexcore._utils.kernel_cache import KernelCache
 
@@ -41,11 +42,19 @@ if hasattr(os, "register_at_fork"):
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile on first use, cache on disk and release the GIL. `options` go to `numba.njit`."""
-    compile_ = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    """Compile on first use, cache on disk and release the GIL. `options` go to `numba.njit`.
+
+    With `forceinline`, the function is only a part of the kernels that call it. It is spared a
+    cache, a wrapper for calls from Python, and the counting of references, which can cost more than
+    its work. So it may neither make an array nor return one.
+    """
+    # Numba would take `fastmath` from whichever kernel happened to call this one first.
+    options = {"error_model": "numpy", "fastmath": False} | options
 
     def decorate(function: Function) -> Function:
-        dispatcher = compile_(function)
+        if options.get("forceinline"):
+            return cast("Function", register_jitable(**options | {"_nrt": False})(function))
+        dispatcher = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **options)
         try:
             dispatcher._cache = KernelCache(function)
         except RuntimeError:  # With no folder to write to, each run compiles.

@@ -1,16 +1,16 @@
-"""Eight numbers at a time, for Numba kernels.
+"""Many numbers at a time, for Numba kernels.
 
 These are LLVM's generic vectors, which it lowers to AVX, NEON or plain arithmetic as the processor
-allows. Arithmetic operators work on them. Arrays are C-contiguous and addressed by flat offset, and
-nothing checks bounds.
+allows. Arithmetic operators work on two of a kind, or on one and a float of its type. Arrays are
+C-contiguous and addressed by flat offset, and nothing checks bounds.
 
-A wide vector has sixteen lanes under AVX-512, and eight elsewhere. Its sums round differently from
-one processor to the next, so it serves only work whose result does not depend on that.
+A vector has LANES lanes, or any other power of two. WIDE is as many as one register holds under
+AVX-512, and LANES elsewhere, so it serves only work whose result does not depend on it.
 """
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import addressof, c_char
 from typing import Any
 
@@ -18,7 +18,7 @@ import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from lexcore._utils.arrays import Array
 
@@ -26,7 +26,9 @@ _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else 
 LANES = 8
 WIDE = 16 if "+avx512bw" in _FEATURES else LANES
 _CACHE_LINE = 64
-_INT = ir.IntType(32)
+_SHORT, _INT, _INTP = ir.IntType(16), ir.IntType(32), cgutils.intp_t
+
+Combine = Callable[[Any, Any, Any], Any]
 
 
 def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
@@ -63,29 +65,80 @@ def _shuffle(builder: Any, vector: Any, lanes: Iterable[int], more: Any = None) 
     return builder.shuffle_vector(vector, more or vector, ir.VectorType(_INT, len(picked))(picked))
 
 
-def _loading(count: int, lanes: int) -> Any:
-    """`count` numbers, repeated in turn through the lanes."""
+def _repeat(builder: Any, number: Any, lanes: int) -> Any:
+    blank = ir.VectorType(number.type, lanes)(ir.Undefined)
+    return _shuffle(builder, builder.insert_element(blank, number, _INT(0)), [0] * lanes)
+
+
+def _join(builder: Any, vectors: list[Any]) -> Any:
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [_shuffle(builder, a, range(2 * a.type.count), b) for a, b in pairs]
+    return vectors[0]
+
+
+def _call(builder: Any, name: str, returned: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(returned, [each.type for each in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def loader(lanes: Sequence[int]) -> Any:
+    """Makes `load(array, offset)`, which puts `array[offset + lanes[k]]` in lane k."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = context.get_value_type(Vector(signature.return_type.dtype, count))
+        kind = context.get_value_type(Vector(signature.return_type.dtype, max(lanes) + 1))
         numbers = builder.load(_address(context, builder, signature, args, kind), align=1)
-        return _shuffle(builder, numbers, [lane % count for lane in range(lanes)])
+        return _shuffle(builder, numbers, lanes)
 
     def load(_: Any, array: Any, offset: Any) -> Any:
-        return Vector(array.dtype, lanes)(array, types.intp), emit
+        return Vector(array.dtype, len(lanes))(array, types.intp), emit
 
     return intrinsic(load)
 
 
-def _splatting(lanes: int) -> Any:
-    """A number in every lane."""
+def block_loader(height: int, width: int) -> Any:
+    """Makes `load(table, row, column)`, for a block of floats that may pass the table's edges.
+
+    Past the last row it repeats that row, and past the last column it gives zeros.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        return _shuffle(builder, builder.insert_element(blank, args[0], _INT(0)), [0] * lanes)
+        (table, row, column), dtype = args, signature.return_type.dtype
+        shape = context.make_array(signature.args[0])(context, builder, table).shape
+        rows, columns = cgutils.unpack_tuple(builder, shape)
+        kind, last = context.get_value_type(Vector(dtype, width)), builder.sub(rows, _INTP(1))
+        starts = []
+        for step in range(height):
+            line = builder.add(row, _INTP(step))
+            line = builder.select(builder.icmp_signed("<", line, last), line, last)
+            offset = builder.add(builder.mul(line, columns), column)
+            starts.append(_address(context, builder, signature, (table, offset), kind))
+        block = cgutils.alloca_once(builder, context.get_value_type(signature.return_type))
+        left = builder.sub(columns, column)
+        with builder.if_else(builder.icmp_signed(">=", left, _INTP(width)), True) as (inside, edge):
+            with inside:
+                builder.store(_join(builder, [builder.load(at, align=1) for at in starts]), block)
+            with edge:
+                lefts = _repeat(builder, builder.trunc(left, _INT), width)
+                wanted = builder.icmp_signed("<", lefts.type(list(range(width))), lefts)
+                name = f"llvm.masked.load.v{width}f{dtype.bitwidth}.p0"
+                lines = [
+                    _call(builder, name, kind, at, _INT(1), wanted, kind(None)) for at in starts
+                ]
+                builder.store(_join(builder, lines), block)
+        return builder.load(block)
+
+    def load(_: Any, table: Any, row: Any, column: Any) -> Any:
+        return Vector(table.dtype, height * width)(table, types.intp, types.intp), emit
+
+    return intrinsic(load)
+
+
+def splatter(lanes: int) -> Any:
+    """Makes `splat(number)`, which puts it in every lane."""
 
     def splat(_: Any, number: Any) -> Any:
-        return Vector(number, lanes)(number), emit
+        return Vector(number, lanes)(number), lambda _, b, __, args: _repeat(b, args[0], lanes)
 
     return intrinsic(splat)
 
@@ -104,19 +157,9 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = _address(context, builder, signature, args, cgutils.int8_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, _INT(0), _INT(2), _INT(1)])
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
     return types.void(array, types.intp), emit
-
-
-@_instruction
-def lane_numbers(_: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return ir.Constant(context.get_value_type(signature.return_type), list(range(LANES)))
-
-    return Vector(types.float32)(), emit
 
 
 @_instruction
@@ -131,6 +174,52 @@ def single(_: Any, vector: Any) -> Any:
 
 
 @_instruction
+def paired(_: Any, vector: Any) -> Any:
+    """Float32 within ±2¹⁵, rounded to 16 bits, with two neighbours in each lane of int32."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        # Adding 1.5 · 2²³ leaves the nearest whole number in a float's lower half.
+        shifted = _arithmetic("fadd")(builder, args[0], args[0].type([1.5 * 2**23] * vector.lanes))
+        halves = builder.bitcast(shifted, ir.VectorType(_SHORT, 2 * vector.lanes))
+        lower = _shuffle(builder, halves, range(0, 2 * vector.lanes, 2))
+        return builder.bitcast(lower, context.get_value_type(signature.return_type))
+
+    return Vector(types.int32, vector.lanes // 2)(vector), emit
+
+
+def _add_neighbours(builder: Any, vector: Any) -> Any:
+    add = builder.add if vector.type.element == _INT else builder.fadd
+    return add(*(_shuffle(builder, vector, range(k, vector.type.count, 2)) for k in (0, 1)))
+
+
+@_instruction
+def add_products(_: Any, sums: Any, a: Any, b: Any) -> Any:
+    """`sums` plus, in each lane, the dot product of two pairs: twice the work of a float's."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        short, long = (ir.VectorType(each, 2 * sums.lanes) for each in (_SHORT, _INT))
+        products = builder.mul(*(builder.sext(builder.bitcast(x, short), long) for x in args[1:]))
+        return builder.add(_add_neighbours(builder, products), args[0])
+
+    return sums(sums, sums, sums), emit
+
+
+def summer(lanes: int) -> Any:
+    """Makes `sums(vector)`, which cuts it into `lanes` equal runs and adds up each."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        (vector,) = args
+        while vector.type.count > lanes:
+            vector = _add_neighbours(builder, vector)
+        return vector
+
+    def sums(_: Any, vector: Any) -> Any:
+        return Vector(vector.dtype, lanes)(vector), emit
+
+    return intrinsic(sums)
+
+
+@_instruction
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", *args[:2]), *args[2:])
@@ -139,57 +228,24 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @_instruction
-def pair(_: Any, a: Any, b: Any) -> Any:
-    """Two vectors of floats within ±2¹⁵, rounded to 16 bits and joined in one of int32."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        ints, lanes = context.get_value_type(signature.return_type), signature.return_type.lanes
-        # Adding 1.5 · 2²³ leaves the nearest whole number in a float's lowest bits.
-        shift = args[0].type([1.5 * 2**23] * lanes)
-        a, b = (builder.bitcast(_arithmetic("fadd")(builder, x, shift), ints) for x in args)
-        low, high = builder.and_(a, ints([0xFFFF] * lanes)), builder.shl(b, ints([16] * lanes))
-        return builder.or_(low, high)
-
-    return Vector(types.int32, a.lanes)(a, a), emit
-
-
-def _add_neighbours(builder: Any, vector: Any) -> Any:
-    return builder.add(*(_shuffle(builder, vector, range(k, vector.type.count, 2)) for k in (0, 1)))
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    return a(a, a), lambda context, builder, signature, args: _lesser(builder, *args)
 
 
 @_instruction
-def add_quarters(_: Any, a: Any, b: Any) -> Any:
-    """The sum of each quarter of a vector of int32: four from `a`, then four from `b`."""
+def find(_: Any, vector: Any, number: Any) -> Any:
+    """The first lane that holds `number`, or -1."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums = _shuffle(builder, args[0], range(2 * a.lanes), args[1])
-        while sums.type.count > LANES:
-            sums = _add_neighbours(builder, sums)
-        return sums
+        same = builder.fcmp_ordered("==", args[0], _repeat(builder, args[1], vector.lanes))
+        bits = builder.zext(builder.bitcast(same, ir.IntType(vector.lanes)), _INTP)
+        first = builder.cttz(bits, cgutils.false_bit)
+        return builder.select(cgutils.is_null(builder, bits), _INTP(-1), first)
 
-    return Vector(types.int32)(a, a), emit
-
-
-@_instruction
-def add_products(_: Any, sums: Any, a: Any, b: Any) -> Any:
-    """`sums` plus, in each lane, the dot product of two pairs: twice the work of a float's."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        short, long = (ir.VectorType(ir.IntType(bits), 2 * sums.lanes) for bits in (16, 32))
-        products = builder.mul(*(builder.sext(builder.bitcast(x, short), long) for x in args[1:]))
-        return builder.add(_add_neighbours(builder, products), args[0])
-
-    return sums(sums, sums, sums), emit
+    return types.intp(vector, vector.dtype), emit
 
 
-def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Any:
-    def lanewise(_: Any, a: Any, b: Any) -> Any:
-        return a(a, a), lambda context, builder, signature, args: combine(builder, *args)
-
-    return intrinsic(lanewise)
-
-
-def _across(combine: Callable[[Any, Any, Any], Any]) -> Any:
+def _across(combine: Combine) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (vector,) = args
         step = lanes = vector.type.count
@@ -204,27 +260,37 @@ def _across(combine: Callable[[Any, Any, Any], Any]) -> Any:
     return intrinsic(across)
 
 
-def _arithmetic(name: str) -> Callable[[Any, Any, Any], Any]:
+def _arithmetic(name: str) -> Combine:
     """`contract` lets LLVM fuse a product into a sum, and keeps the meaning of NaN."""
     return lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract"])
 
 
-def _picking(comparison: str) -> Callable[[Any, Any, Any], Any]:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-def _bind(symbol: Any, instruction: Any) -> None:
-    overload(symbol)(
-        lambda a, b: (lambda a, b: instruction(a, b)) if isinstance(a, Vector) else None
-    )
+def _bind(symbol: Any, combine: Combine) -> None:
+    """An `overload` would be compiled as a function of its own for each type of vector."""
+
+    def typer(a: Any, b: Any) -> Any:
+        vector = a if isinstance(a, Vector) else b
+        return vector if isinstance(vector, Vector) and {a, b} <= {vector, vector.dtype} else None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = signature.return_type.lanes
+        a, b = (
+            x if isinstance(x.type, ir.VectorType) else _repeat(builder, x, lanes) for x in args
+        )
+        return combine(builder, a, b)
+
+    type_callable(symbol)(lambda _: typer)
+    for kinds in ((Vector, Vector), (Vector, types.Float), (types.Float, Vector)):
+        lower_builtin(symbol, *kinds)(emit)
 
 
-load, load_wide = _loading(LANES, LANES), _loading(WIDE, WIDE)
-load_quarter = _loading(WIDE // 4, WIDE)
-splat, splat_wide = _splatting(LANES), _splatting(WIDE)
-minimum, maximum = _lanewise(_picking("<")), _lanewise(_picking(">"))
-least, total = _across(_picking("<")), _across(_arithmetic("fadd"))
-_bind(operator.add, _lanewise(_arithmetic("fadd")))
-_bind(operator.sub, _lanewise(_arithmetic("fsub")))
-_bind(operator.mul, _lanewise(_arithmetic("fmul")))
-_bind(operator.truediv, _lanewise(_arithmetic("fdiv")))
+load, splat = loader(range(LANES)), splatter(LANES)
+least, total = _across(_lesser), _across(_arithmetic("fadd"))
+_bind(operator.add, _arithmetic("fadd"))
+_bind(operator.sub, _arithmetic("fsub"))
+_bind(operator.mul, _arithmetic("fmul"))
+_bind(operator.truediv, _arithmetic("fdiv"))

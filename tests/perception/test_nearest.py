@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from lexcore import LexcoreError
 from lexcore._utils.simd import LANES, WIDE
@@ -68,6 +70,32 @@ def test_an_outlier_does_not_blur_the_rest(far):
     assert_exact(rows, prototypes)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("jump", [0, 1e-6, 0.3, 1.9, 2.1, 40, 1e25])
+def test_rows_whose_length_belies_those_before_them(dtype, jump):
+    prototypes = normal(23, 2, seed=1)
+    rows = normal(200, 2)
+    rows /= np.hypot(*rows.T)[:, np.newaxis]
+    rows[40] *= jump
+    rows[96:144] *= jump
+    assert_exact(rows.astype(dtype), prototypes - prototypes.mean(axis=0))
+
+
+@pytest.mark.parametrize("constant", [1e15, 1e37])
+def test_a_huge_constant_column(constant):
+    rows = np.column_stack([normal(100, 4), np.full(100, constant)]).astype(np.float32)
+    assert_exact(rows, rows[:20])
+
+
+def test_a_thin_matrix_with_prototypes_too_large_to_square_or_not_finite():
+    rows, prototypes = sparse.eye(99, format="csr"), np.full((2, 99), [[2e200], [1e200]])
+    assert RowBlocks(rows).thin
+    assert nearest(rows, prototypes).all()
+    prototypes[1, 5] = np.nan
+    with pytest.raises(LexcoreError, match="row 1, column 5 of the prototypes"):
+        nearest(rows, prototypes)
+
+
 def test_ties_go_to_the_first():
     prototypes = np.tile(normal(15, 6), (3, 1))
     assert nearest(prototypes, prototypes).tolist() == [*range(15)] * 3
@@ -82,11 +110,11 @@ def test_no_rows():
 @pytest.mark.parametrize("column", [0, 18])
 @pytest.mark.parametrize("count", [1, 25])
 def test_values_that_are_not_finite_are_located(bad, column, count):
-    rows = normal(30, 19)
-    rows[14, column] = bad
-    with pytest.raises(LexcoreError, match=f"row 14, column {column} of the data"):
+    rows = normal(60, 19)
+    rows[34, column] = bad
+    with pytest.raises(LexcoreError, match=f"row 34, column {column} of the data"):
         nearest(rows, np.zeros((count, 19)))
-    with pytest.raises(LexcoreError, match=f"row 14, column {column} of the prototypes"):
+    with pytest.raises(LexcoreError, match=f"row 34, column {column} of the prototypes"):
         nearest(normal(count, 19), rows)
 
 
@@ -102,5 +130,13 @@ def test_prototypes_must_fit():
 @pytest.mark.parametrize(("name", "features"), [("haswell", "+avx2,+fma"), ("generic", "")])
 def test_processors_without_wide_vectors(tmp_path, name, features):
     target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": tmp_path}
-    chosen = [__file__, "-k", "any_sizes or midway or one_way", "-p", "no:cacheprovider"]
+    names = "any_sizes or midway or one_way or belies or online_agrees"
+    chosen = [
+        __file__,
+        Path(__file__).with_name("test_som.py"),
+        "-k",
+        names,
+        "-p",
+        "no:cacheprovider",
+    ]
     subprocess.run([sys.executable, "-m", "pytest", *chosen], env=os.environ | target, check=True)

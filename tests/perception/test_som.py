@@ -11,9 +11,11 @@ from scipy import sparse
 from lexcore import SOM, LexcoreError
 from lexcore._utils import progress
 from lexcore.perception.nearest.blocks import RowBlocks
+from lexcore.perception.nearest.tiles import Tiles
 from lexcore.perception.som import online
 from lexcore.perception.som.batch import train_batch
 from lexcore.perception.som.lattice import Lattice
+from lexcore.perception.som.schedule import Schedule
 from lexcore.perception.som.sparse import train_sparse
 from tests.oracles import som as oracle
 
@@ -33,12 +35,10 @@ def assert_online_agrees(shape, features, toroidal):
     radii, rates = np.array([2, 0.7, 0.2]), np.array([0.3, 0.2, 0.1])
     random = np.random.default_rng(2)
     order = np.concatenate([random.permutation(70), random.permutation(70)])
-    ours = online.train_online(
-        RowBlocks(data), nodes, 1, Lattice(*shape, toroidal),
-        radii, rates, 140, np.random.default_rng(2),
-    )  # fmt: skip
+    lattice, schedule = Lattice(*shape, toroidal), Schedule(radii, rates, 140)
+    ours = online.train_online(RowBlocks(data), nodes, lattice, schedule, np.random.default_rng(2))
     expected = oracle.online(data[order], nodes, shape, toroidal, radii, rates)
-    np.testing.assert_allclose(ours, expected, atol=1e-5)
+    np.testing.assert_allclose(ours, expected.clip(data.min(0), data.max(0)), atol=1e-5)
 
 
 @both_topologies
@@ -130,12 +130,10 @@ def test_constant_columns_change_nothing(method, constant):
 
 
 def test_weights_that_decay_to_the_centre_do_not_become_denormal(monkeypatch):
-    seen, untiled = [], online.Scaling.untiled
-    monkeypatch.setattr(
-        online.Scaling, "untiled", lambda *args: seen.append(args[1]) or untiled(*args)
-    )
+    seen, nodes = [], Tiles.nodes
+    monkeypatch.setattr(Tiles, "nodes", lambda *args: seen.append(args[0]) or nodes(*args))
     SOM(epochs=100).fit(np.eye(30, dtype=np.float32).repeat(10, axis=0))
-    assert np.abs(seen[0][:, :, :20]).min() ** 2 > np.finfo(np.float32).tiny
+    assert np.abs(np.dstack(seen[0])[:, :, :20]).min() ** 2 > np.finfo(np.float32).tiny
 
 
 @both_methods
@@ -325,10 +323,9 @@ def test_skipping_zeros_agrees_with_the_oracle(toroidal, shape, rate):
     nodes = uniform(lattice.size, 300).astype(float)
     # A wider radius makes nodes of a small torus coincide, and rounding then picks the winner.
     radii, rates = np.array([2.0, 1.0, 0.4]), np.array([rate, rate, 0.1])
-    ((_, order),) = online.shuffled(150, steps, steps, np.random.default_rng(1))
-    ours = train_sparse(
-        RowBlocks(data), nodes, 9, lattice, radii, rates, steps, np.random.default_rng(1)
-    )
+    schedule = Schedule(radii, rates, steps)
+    ((_, order),) = schedule.slices(150, steps, np.random.default_rng(1))
+    ours = train_sparse(RowBlocks(data), nodes, lattice, schedule, np.random.default_rng(1))
     expected = oracle.online(data.toarray()[order], nodes, shape, toroidal, radii, rates)
     assert ours == pytest.approx(expected, abs=1e-9)
 
@@ -341,7 +338,14 @@ def test_a_thin_matrix_gives_as_good_a_map_as_its_dense_form(dtype):
     som, plain = SOM().fit(data), SOM().fit(dense)
     assert som.quantization_error(data) == pytest.approx(plain.quantization_error(dense), rel=0.02)
     assert (som.labels_ == som.predict(dense)).all()
-    assert np.array_equal(RowBlocks(data).bounds(), RowBlocks(dense).bounds())
+
+
+@pytest.mark.parametrize("scale", [1e-28, 1e28])
+def test_the_scale_of_a_thin_matrix_does_not_matter(scale):
+    data = word_counts()
+    plain, scaled = (SOM(learning_rate=1).fit(rows) for rows in (data, data * scale))
+    assert RowBlocks(data * scale).thin
+    assert scaled.score(data * scale) / scale == pytest.approx(plain.score(data), rel=0.02)
 
 
 def test_a_thin_matrix_with_nan_or_a_far_offset_takes_the_careful_way():

@@ -86,7 +86,7 @@ def _tokenize(
     return kept, total, longest  # type: ignore[return-value]
 
 
-@kernel(forceinline=True, _nrt=False)
+@kernel(forceinline=True)
 def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint64]:
     """The field at `at`, and where it ends. Up to 15 digits round exactly as `float` does."""
     # The sign, and the digits on both sides of the point.

@@ -14,7 +14,7 @@ from lexcore.errors import LexcoreError
 
 T = TypeVar("T")
 
-LARGEST = {"float32": 1e38, "float64": 1e290}
+LARGEST: dict[type, float] = {np.float32: 1e38, np.float64: 1e290}
 """Sums and differences of larger values could overflow."""
 BLOCK_VALUES = 2**19
 """In a block that has to be converted."""
@@ -32,7 +32,7 @@ class RowBlocks:
         self.sparse = hasattr(data, "tocsr")
         try:
             values = data.tocsr() if self.sparse else np.asarray(data)
-            self.values: Any = values.astype(np.float64) if values.dtype == object else values
+            self.values: Any = values.astype(np.float64) if values.dtype.kind == "O" else values
         except (TypeError, ValueError, OverflowError) as error:
             raise LexcoreError(f"{name} must be equally long rows of numbers: {error}") from None
         if self.values.dtype.kind not in "biuf":
@@ -42,18 +42,18 @@ class RowBlocks:
         if isinstance(data, np.ndarray) and hasattr(data, "mask") and data.mask.any():
             raise LexcoreError(f"there are masked values in {name}; drop or fill them")
         self.count, self.features = map(int, values.shape)
-        single = np.can_cast(self.values.dtype, np.float32)
-        self.dtype = np.dtype(np.float32 if single else np.float64)
+        single = self.values.dtype.itemsize <= (4 if self.values.dtype.kind == "f" else 2)
+        self.dtype: type = np.float32 if single else np.float64
+        self.thin = self.sparse and self._is_thin()
 
-    @cached_property
-    def thin(self) -> bool:
+    def _is_thin(self) -> bool:
         """Whether this is a sparse matrix so empty that its zeros are best skipped.
 
         That works on values as they are, so it needs them tame: of a middling size, and with no
         feature that is never zero, which might lie far from the origin.
         """
         matrix = self.values
-        if not (self.sparse and 0 < matrix.nnz < self.count * (THIN * self.features - 5)):
+        if not 0 < matrix.nnz < self.count * (THIN * self.features - 5):
             return False
         filled = np.bincount(matrix.indices).max() == self.count
         largest = np.abs(matrix.data, dtype=float).max()
@@ -62,7 +62,7 @@ class RowBlocks:
     def block(self, rows: slice | Ints, dtype: type | None = None) -> Array:
         """Always read-only and contiguous, so that Numba compiles once for each precision."""
         values = self.values[rows].toarray() if self.sparse else self.values[rows]
-        block = np.ascontiguousarray(values, dtype or self.dtype).view()
+        block: Array = np.ascontiguousarray(values, dtype or self.dtype).view()
         block.flags.writeable = False
         return block
 
@@ -90,16 +90,12 @@ class RowBlocks:
             for first in range(0, len(parts), 8 * jobs):
                 yield from pool.map(run, parts[first : first + 8 * jobs])
 
+    @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """Each feature's least and greatest value. Refuses values that are not finite."""
-        if self.thin:
-            low, high = np.zeros((2, self.features))
-            np.minimum.at(low, self.values.indices, self.values.data.astype(float))
-            np.maximum.at(high, self.values.indices, self.values.data.astype(float))
-            return low, high
         low, high = np.full(self.features, np.inf), np.full(self.features, -np.inf)
         for part, rows in self.map(lambda _, rows: rows, self.features, n_jobs=1):
-            if (done := _widen(rows, LARGEST[self.dtype.name], low, high)) < len(rows):
+            if (done := _widen(rows, LARGEST[self.dtype], low, high)) < len(rows):
                 raise self.fault(part.start + done)
         return low, high
 

@@ -6,11 +6,22 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
-from lexcore._utils.simd import LANES, aligned_zeros, load, prefetch, splat, store
+from lexcore._utils.simd import aligned_zeros, prefetch, store
+from lexcore.perception.nearest.scaling import ZERO, exact_square
 from lexcore.perception.nearest.search import Search
-from lexcore.perception.nearest.tiles import TILE, ZERO, exact_square, stage
+from lexcore.perception.nearest.tiles import (
+    HEAD,
+    TAIL,
+    TILE,
+    Tiles,
+    load_head,
+    load_tail,
+    splat_head,
+    splat_tail,
+    stage,
+)
 
-GROUP = 12
+AT_ONCE = 12
 """Rows measured while a tile is in the cache, two at a time."""
 SHORT = np.float32(2**-8)
 """A squared distance below this share of the row's squared length has lost digits in scaling."""
@@ -19,12 +30,12 @@ SHORT = np.float32(2**-8)
 def distances(search: Search) -> Array:
     """(rows, prototypes), good to about six digits."""
     samples, nodes = search.samples, search.nodes
-    weights = search.scaling.tiled(nodes)
+    heads, tails = Tiles.of(nodes, search.scaling)
 
     def work(part: slice, rows: Array, out: Array) -> None:
-        staged = aligned_zeros(GROUP, samples.features)
-        squares, lengths = aligned_zeros(GROUP, len(weights) * TILE), aligned_zeros(GROUP)
-        done = _all(rows, nodes, *search.scaling, weights, staged, lengths, squares, out)
+        staged = aligned_zeros(AT_ONCE, len(search.scaling.centre))
+        squares, lengths = aligned_zeros(AT_ONCE, len(heads) * TILE), aligned_zeros(AT_ONCE)
+        done = _all(rows, nodes, *search.scaling, heads, tails, staged, lengths, squares, out)
         if done < len(rows):
             raise samples.fault(part.start + done)
 
@@ -50,18 +61,18 @@ def _least(rows: Array, nodes: Floats, scale: float, winners: Ints, out: Floats)
 
 @kernel()
 def _all(
-    rows: Array, nodes: Floats, centre: Array, scale: float, weights: Floats32,
+    rows: Array, nodes: Floats, centre: Array, scale: float, heads: Floats32, tails: Floats32,
     staged: Floats32, lengths: Floats32, squares: Floats32, out: Array,
 ) -> int:  # fmt: skip
     """Returns the number of rows done: it stops at one that has no finite distance."""
     unit = 1 / np.float64(scale)
-    for first in range(0, len(rows), GROUP):
-        count = GROUP if first + GROUP < len(rows) else len(rows) - first
+    for first in range(0, len(rows), AT_ONCE):
+        count = AT_ONCE if first + AT_ONCE < len(rows) else len(rows) - first
         for slot in range(count):
             lengths[slot] = stage(rows, first + slot, centre, scale, staged, slot)
-        for tile in range(len(weights)):
+        for tile in range(len(heads)):
             for slot in range(0, count, 2):
-                _squares(staged, slot, weights, tile, squares, rows, first + GROUP + slot)
+                _squares(staged, slot, heads, tails, tile, squares, rows, first + AT_ONCE + slot)
         for slot in range(count):
             row, short = first + slot, SHORT * lengths[slot] + np.float32(2**-40)
             for node in range(len(nodes)):
@@ -77,22 +88,20 @@ def _all(
 
 @kernel(forceinline=True)
 def _squares(
-    staged: Floats32, slot: int, weights: Floats32, tile: int, squares: Floats32,
+    staged: Floats32, slot: int, heads: Floats32, tails: Floats32, tile: int, squares: Floats32,
     rows: Array, coming: int,
 ) -> None:  # fmt: skip
     """From two staged rows to one tile. Meanwhile fetches two rows from `coming`."""
-    features, width = staged.shape[1], squares.shape[1]
-    a0 = a1 = a2 = b0 = b1 = b2 = splat(ZERO)
+    features, to = rows.shape[1], slot * squares.shape[1] + tile * TILE
+    x_heads = y_heads = splat_head(ZERO)
+    x_tails = y_tails = splat_tail(ZERO)
     for j in range(features):
         prefetch(rows, coming * features + 2 * j)
-        at = (tile * features + j) * TILE
-        w0, w1, w2 = load(weights, at), load(weights, at + LANES), load(weights, at + 2 * LANES)
-        x, y = splat(staged[slot, j]), splat(staged[slot + 1, j])
-        x0, x1, x2, y0, y1, y2 = x - w0, x - w1, x - w2, y - w0, y - w1, y - w2
-        a0, a1, a2 = a0 + x0 * x0, a1 + x1 * x1, a2 + x2 * x2
-        b0, b1, b2 = b0 + y0 * y0, b1 + y1 * y1, b2 + y2 * y2
-    to = slot * width + tile * TILE
-    for at, s0, s1, s2 in ((to, a0, a1, a2), (to + width, b0, b1, b2)):
-        store(squares, at, s0)
-        store(squares, at + LANES, s1)
-        store(squares, at + 2 * LANES, s2)
+        at, x, y = tile * features + j, staged[slot, j], staged[slot + 1, j]
+        head, tail = load_head(heads, at * HEAD), load_tail(tails, at * TAIL)
+        x_heads, x_tails = x_heads + (x - head) * (x - head), x_tails + (x - tail) * (x - tail)
+        y_heads, y_tails = y_heads + (y - head) * (y - head), y_tails + (y - tail) * (y - tail)
+    store(squares, to, x_heads)
+    store(squares, to + HEAD, x_tails)
+    store(squares, to + squares.shape[1], y_heads)
+    store(squares, to + squares.shape[1] + HEAD, y_tails)

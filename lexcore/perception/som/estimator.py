@@ -2,8 +2,7 @@
 
 import importlib
 import inspect
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,30 +10,9 @@ from lexcore._utils.arrays import Array, Floats, Ints
 from lexcore.errors import LexcoreError
 from lexcore.perception.nearest.blocks import RowBlocks
 from lexcore.perception.nearest.distances import distances, least_distances
-from lexcore.perception.nearest.search import Search
-from lexcore.perception.som.batch import train_batch
-from lexcore.perception.som.lattice import Lattice
-from lexcore.perception.som.online import train_online
-from lexcore.perception.som.sparse import train_sparse
-from lexcore.settings import Settings, setting, unknown
-
-MAX_NODES = 2**18
-MAX_WEIGHTS = 2**27
-PHASES = 100
-"""Online training lowers its radius and rate in this many steps."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Checked(Settings):
-    rows: int = setting(4, "Rows of nodes.", 1, 2**14)
-    columns: int = setting(5, "Columns of nodes.", 1, 2**14)
-    toroidal: bool = setting(True, "Whether opposite edges meet.")
-    method: Literal["online", "batch"] = setting("online", "The training rule.")
-    epochs: int = setting(10, "Passes over the data.", 1, 10**6)
-    radius: float | None = setting(None, "The neighbourhood's first width.", 0.01, 10**6)
-    final_radius: float | None = setting(None, "Its last width.", 0.01, 10**6)
-    learning_rate: float = setting(0.5, "The first step of online training.", 1e-6, 1)
-    n_jobs: int | None = setting(None, "Threads.", -4096, 4096)
+from lexcore.perception.nearest.search import Search, labels
+from lexcore.perception.som.training import Training, train
+from lexcore.settings import unknown
 
 
 class SOM:
@@ -118,19 +96,12 @@ class SOM:
         >>> np.sort(som.cluster_centers_.ravel()).round()
         array([ 0., 10.])
         """
-        settings, samples = _Checked.among(vars(self)), RowBlocks(data)
-        lattice = Lattice(settings.rows, settings.columns, settings.toroidal)
-        if lattice.size > MAX_NODES or lattice.size * samples.features > MAX_WEIGHTS:
-            raise LexcoreError(
-                f"a map of {lattice.size:,} nodes and {samples.features:,} features is too large: "
-                f"the limits are {MAX_NODES:,} nodes and {MAX_WEIGHTS:,} nodes × features"
-            )
-        samples = _filled(samples).converted()
-        nodes = _trained(samples, lattice, settings, _generator(self.random_state))
-        centres = nodes.astype(samples.dtype)
-        self.labels_ = Search(samples, centres, settings.n_jobs).ranked(1)[:, 0]
+        settings, samples = Training.among(vars(self)), _filled(RowBlocks(data)).converted()
+        random = _generator(self.random_state)
+        centres: Array = train(samples, settings, random).astype(samples.dtype, order="C")
+        self.labels_ = labels(samples, centres, settings.n_jobs)
         self.cluster_centers_, self.n_features_in_ = centres, samples.features
-        self._lattice, self._names = lattice, _column_names(data)
+        self._lattice, self._names = settings.lattice, _column_names(data)
         return self
 
     def predict(self, data: Any) -> Ints:
@@ -150,7 +121,7 @@ class SOM:
         >>> som.cluster_centers_[som.predict([[9.0]])].round()
         array([[10.]])
         """
-        return self._search(data).ranked(1)[:, 0]
+        return labels(self._samples(data), self.cluster_centers_, self.n_jobs)
 
     def transform(self, data: Any) -> Array:
         """The Euclidean distance from each sample to each node.
@@ -169,7 +140,7 @@ class SOM:
         >>> np.sort(som.transform([[3.0]])).round()
         array([[3., 7.]])
         """
-        return distances(self._search(data))
+        return distances(Search(self._samples(data), self.cluster_centers_, self.n_jobs))
 
     def fit_predict(self, data: Any, y: object = None) -> Ints:
         """`fit`, then `predict` on the same data.
@@ -226,8 +197,7 @@ class SOM:
         >>> round(som.quantization_error([[1.0], [7.0]]))
         2
         """
-        search = self._search(data)
-        _filled(search.samples)
+        search = Search(_filled(self._samples(data)), self.cluster_centers_, self.n_jobs)
         return float(least_distances(search).mean())
 
     def topographic_error(self, data: Any) -> float:
@@ -247,8 +217,7 @@ class SOM:
         >>> som.topographic_error([[1.0], [7.0]])
         0.0
         """
-        search = self._search(data)
-        _filled(search.samples)
+        search = Search(_filled(self._samples(data)), self.cluster_centers_, self.n_jobs)
         best = search.ranked(min(2, self._lattice.size))
         return float(np.mean(~self._lattice.adjacent(best[:, 0], best[:, -1])))
 
@@ -285,8 +254,8 @@ class SOM:
         >>> som.u_matrix().round()
         array([[10., 10.]])
         """
-        centres = self._centres().astype(float)
-        return self._lattice.u_matrix(centres)
+        self._check_fitted()
+        return self._lattice.u_matrix(self.cluster_centers_.astype(float))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The map's parameters, by name.
@@ -345,47 +314,16 @@ class SOM:
             input_tags=utils.InputTags(sparse=True),
         )
 
-    def _centres(self) -> Array:
+    def _check_fitted(self) -> None:
         if not hasattr(self, "_lattice"):
             raise LexcoreError("this map is not fitted yet: call fit first")
-        return self.cluster_centers_
 
-    def _search(self, data: Any) -> Search:
-        search = Search(RowBlocks(data), self._centres(), self.n_jobs)
+    def _samples(self, data: Any) -> RowBlocks:
+        self._check_fitted()
         for given, fitted in zip(_column_names(data), self._names, strict=False):
             if given != fitted:
                 raise LexcoreError(f"the data has column {given!r} where the map has {fitted!r}")
-        return search
-
-
-def _trained(
-    samples: RowBlocks, lattice: Lattice, settings: _Checked, random: np.random.Generator
-) -> Floats:
-    low, high = samples.bounds()
-    chosen = random.choice(samples.count, lattice.size, replace=samples.count < lattice.size)
-    nodes = samples.block(chosen).astype(float)
-    reach, side = (high - low).max(), max(lattice.rows, lattice.columns)
-    last = settings.final_radius or (0.2 if settings.method == "online" else (side / 5) ** 0.15 / 2)
-    first = settings.radius or max(side / 3, last)
-
-    def narrowed(share: float) -> float:
-        return max(share * first, min(first, last))
-
-    if settings.method == "online":
-        # A short, wide phase unfolds the map, and a long, narrow one fits it.
-        time, steps = np.linspace(0, 1, PHASES), settings.epochs * samples.count
-        radii = np.interp(time, [0, 0.1, 1], [first, narrowed(0.4), last])
-        rates = settings.learning_rate * (1 - 0.99 * time)
-        train = train_sparse if samples.thin else train_online
-        nodes = train(samples, nodes, reach, lattice, radii, rates, steps, random)
-    else:
-        # A few batch epochs leave folds in a random map, so a brief online run unfolds it first.
-        radii, rates = np.linspace([first, 0.8], [narrowed(0.375), 0.16], 20).T
-        steps = min(10 * lattice.size, 2000)
-        nodes = train_online(samples, nodes, reach, lattice, radii, rates, steps, random)
-        radii = np.geomspace(last, narrowed(0.75), settings.epochs)[::-1]
-        nodes = train_batch(samples, nodes.clip(low, high), lattice, radii, settings.n_jobs)
-    return nodes.clip(low, high, out=nodes)
+        return RowBlocks(data)
 
 
 def _filled(samples: RowBlocks) -> RowBlocks:

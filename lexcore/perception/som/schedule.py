@@ -1,0 +1,40 @@
+"""The course of online training: which row comes at each step, and how hard it pulls."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils import progress
+from lexcore._utils.arrays import Floats, Ints
+from lexcore._utils.simd import LANES
+from lexcore.perception.som.lattice import Lattice
+
+SLICE_WORK = 2**29
+"""Multiplications between two reports of progress."""
+
+
+class Schedule(NamedTuple):
+    """Each radius and its rate hold for a phase: an equal share of the steps."""
+
+    radii: Floats
+    rates: Floats
+    steps: int
+
+    def pulls(self, lattice: Lattice) -> tuple[Floats, Floats]:
+        """As `Lattice.pulls`, with the rate in the first factor. The second ends in spare zeros."""
+        down, across = lattice.pulls(self.radii)
+        return down * self.rates[:, np.newaxis], np.hstack([across, np.zeros((len(down), LANES))])
+
+    def slices(
+        self, count: int, size: int, random: np.random.Generator
+    ) -> Iterator[tuple[int, Ints]]:
+        """Each slice's first step, and which of `count` rows it takes. Each epoch is shuffled."""
+        order = np.empty(0, np.intp)
+        for start, stop in progress.slices("map", self.steps, size):
+            if (missing := stop - start - len(order)) > 0:
+                fresh = np.tile(np.arange(count), (-(-missing // count), 1))
+                random.permuted(fresh, axis=1, out=fresh)
+                order = np.append(order, fresh) if len(order) else fresh.ravel()
+            chosen, order = order[: stop - start], order[stop - start :]
+            yield start, chosen
