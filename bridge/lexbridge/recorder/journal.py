@@ -151,11 +151,11 @@ def read_journal(path: PathLike, first: int = 0, size: int | None = None) -> Gen
         lock(file, IN_USE)
         line = file.read(len(FORMAT))
         known = FORMAT.startswith(line) or line == FORMAT_1
-        notes, rest, ended = _Notes(), b"", False
+        notes, rest, ended, size = _Notes(), b"", False, size or BLOCK
         while not ended:
             place = file.tell() - len(rest)
-            data = rest + (more := file.read(size or BLOCK))
-            ended = not more
+            data = rest + (more := file.read(size))
+            ended = len(more) < size
             received, starts, used = split_records(data, first - place, ended, MARKS, MAX_BYTES)
             for start in starts:
                 notes.add(data, start)

@@ -86,9 +86,7 @@ class VirtualBoard(Board):
 
     def read(self, values: list[int]) -> None:
         if self._encoders:
-            left, right = self._body.rolled
-            values[0] = round(left * self._counts_per_metre)
-            values[1] = round(right * self._counts_per_metre)
+            self._body.count(values, self._counts_per_metre)
         self._digitiser.fill(values, self._encoders, self._sense())
 
     def drive(self, left: int, right: int) -> None:

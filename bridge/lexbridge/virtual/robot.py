@@ -8,8 +8,6 @@ import numpy as np
 from lexbridge.virtual.board import KITS, Kit, VirtualBoard
 from lexbridge.virtual.settings import VirtualSettings
 from lexcore.sim.body import Body, World
-from lexcore.sim.building import Building
-from lexcore.sim.plans import load_plan
 from lexfirmware.loop import LONGEST_WAIT_US, Firmware, SerialLine
 from lexfirmware.wire import MASK
 
@@ -187,4 +185,7 @@ class Scene:
 
 def alone(settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:
     """A robot by itself on its floor plan."""
+    from lexcore.sim.building import Building  # The arena needs no plan.
+    from lexcore.sim.plans import load_plan
+
     return Scene(Building(load_plan(settings.plan))).add(settings, kit)

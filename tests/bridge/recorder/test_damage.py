@@ -79,11 +79,10 @@ def stored(path, content):
 
 
 def transcribed(path, content):
-    """The same, without the time that HDF5 takes. The last piece adds only its metadata."""
+    """The same, without the time that HDF5 takes."""
     path.write_bytes(content)
-    first, last = Transcript(path).pieces()
-    assert not len(last)
-    return replace(first, metadata=json.loads(json.dumps(last.metadata)))
+    (piece,) = Transcript(path).pieces()
+    return replace(piece, metadata=json.loads(json.dumps(piece.metadata)))
 
 
 def frames_lost(part, whole):

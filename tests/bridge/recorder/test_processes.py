@@ -130,7 +130,7 @@ def test_memory_is_level_over_eight_hours(path):
     peaks = subprocess.check_output([sys.executable, "-c", MEASURED, path], text=True)
     one_hour, eight_hours = map(int, peaks.split())
     print(f"peak memory: {one_hour} after one hour, {eight_hours} after eight")
-    assert eight_hours < 1.1 * one_hour
+    assert eight_hours - one_hour < 20_000  # kB, where the samples alone are 150,000.
     recording = load_recording(path)
     assert len(recording) >= 8 * 3600 * 50
     assert recording.travel[-1] > 5000

@@ -1,7 +1,7 @@
 """What happens in a virtual robot in every frame: its wheels roll, and its sensors are read."""
 
 cimport cython
-from libc.math cimport INFINITY, copysign, cos, exp, fabs, hypot, isnan, sin, sqrt
+from libc.math cimport INFINITY, copysign, cos, exp, fabs, hypot, isnan, llrint, sin, sqrt
 from libcpp.vector cimport vector
 
 ctypedef (double, double) Pair
@@ -54,6 +54,12 @@ cdef class Chassis:
 
     def __init__(self, pose, blocks, random, **build):
         self.pose, self.blocks, self.normals, self.build = pose, blocks, Normals(random), build
+
+    @cython.boundscheck(True)
+    def count(self, list values, double per_metre):
+        """Sets the first two `values` to its encoders' counts."""
+        values[0] = llrint(self.rolled[0] * per_metre)
+        values[1] = llrint(self.rolled[1] * per_metre)
 
     def count_afresh(self):
         self.rolled = 0.0, 0.0

@@ -1,10 +1,11 @@
 """What sensors with Gaussian lobes see of sources of light and infrared."""
 
-from libc.math cimport M_PI, atan2, cos, exp, log, rint, sin
+from libc.math cimport M_PI, atan2, cos, exp, log, sin, sqrt
 from libcpp.vector cimport vector
 
 cdef double HALF_BRIGHT = 0.5  # Metres at which a source has half its brightness.
 cdef double AMBIENT = 0.0005
+cdef double UNSEEN = 3.5  # Lobes off its axis, from where a sensor gets under 2**-49 of a source.
 
 cdef enum:
     LIGHT, INFRARED, BANDS
@@ -39,10 +40,12 @@ cdef class LampSensors:
     cdef vector[Mount] mounts  # Sensors that share one share the work.
     cdef vector[Sensor] sensors
     cdef double lobe
+    cdef double least_cosine  # Of the angle between a sensor's axis and a source that it sees.
     cdef list unlit
 
     def __init__(self, sensors, gains, list unlit, double lobe, sources):
         self.unlit, self.lobe, numbers = unlit, lobe, {}
+        self.least_cosine = cos(UNSEEN * lobe) if UNSEEN * lobe < M_PI else -2
         for column, (kind, mount, _) in enumerate(sensors):
             if kind in BAND_OF:
                 number = numbers.setdefault(mount, len(numbers))
@@ -52,47 +55,45 @@ cdef class LampSensors:
         for source in sources:
             self.sources.push_back(source_of(source))
 
-    def read(self, pose, list passing):
-        """Their exact values, with any `passing` sources beside the others."""
+    def read(self, pose, list others):
+        """Their exact values, with the `others`' beacons beside the fixed sources."""
         cdef double x, y, theta
         cdef double[BANDS] seen
-        cdef vector[Source] sources = self.sources
-        for source in passing:
-            sources.push_back(source_of(source))
+        cdef vector[Source] beacons
+        for beacon in others:
+            beacons.push_back(source_of(beacon))
         x, y, theta = pose
         cosine, sine, values = cos(theta), sin(theta), list(self.unlit)
         for number in range(self.mounts.size()):
             mount = self.mounts[number]
-            look(
-                sources,
-                self.lobe,
-                x + cosine * mount.ahead - sine * mount.aside,
-                y + sine * mount.ahead + cosine * mount.aside,
-                theta + mount.angle,
-                seen,
-            )
+            at_x = x + cosine * mount.ahead - sine * mount.aside
+            at_y = y + sine * mount.ahead + cosine * mount.aside
+            seen[LIGHT] = seen[INFRARED] = AMBIENT
+            self.look(self.sources, at_x, at_y, theta + mount.angle, seen)
+            if not beacons.empty():
+                self.look(beacons, at_x, at_y, theta + mount.angle, seen)
             for sensor in self.sensors:
                 if sensor.mount == number:
                     values[sensor.column] = sensor.gain * seen[sensor.band]
         return values
+
+    cdef void look(
+        self, vector[Source]& sources, double x, double y, double angle, double* seen
+    ) noexcept:
+        """Adds to what is `seen` of each band from there."""
+        cosine, sine = cos(angle), sin(angle)
+        for source in sources:
+            east, north = source.x - x, source.y - y
+            ahead, aside = east * cosine + north * sine, north * cosine - east * sine
+            square = east * east + north * north
+            if ahead >= self.least_cosine * sqrt(square):
+                off = atan2(aside, ahead) / self.lobe
+                share = exp(-4 * log(2) * off * off) / (1 + square / (HALF_BRIGHT * HALF_BRIGHT))
+                seen[LIGHT] += source.power[LIGHT] * share
+                seen[INFRARED] += source.power[INFRARED] * share
 
 
 cdef Source source_of(row) except *:
     cdef Source source
     source.x, source.y, source.power[LIGHT], source.power[INFRARED] = row
     return source
-
-
-cdef void look(
-    vector[Source]& sources, double lobe, double x, double y, double angle, double* seen
-) noexcept nogil:
-    """Sets what is `seen` of each band from there."""
-    seen[LIGHT] = seen[INFRARED] = AMBIENT
-    for source in sources:
-        east, north = source.x - x, source.y - y
-        off = atan2(north, east) - angle
-        off = (off - 2 * M_PI * rint(off / (2 * M_PI))) / lobe
-        near = 1 / (1 + (east * east + north * north) / (HALF_BRIGHT * HALF_BRIGHT))
-        share = near * exp(-4 * log(2) * off * off)
-        seen[LIGHT] += source.power[LIGHT] * share
-        seen[INFRARED] += source.power[INFRARED] * share
