@@ -31,6 +31,8 @@ CARD_METRES, BEHIND = 4.6, 2.1
 """What a word's picture spans, and how much of that lies behind the robot."""
 IN_A_LINE, PITCH = 11, 1.12
 """Words; and from one to the next, in widths of a picture."""
+LINE_INCHES = 1.7
+"""By which each line of words makes a figure taller."""
 MARGIN, WIDE = 2.0, 1.9
 """Metres of floor around the tracks; and roughly how much wider than high it is shown."""
 CAPTION = (
@@ -47,7 +49,7 @@ def shown_routes(condition: Condition) -> list[int]:
 
 def guide_figure(condition: Condition) -> Figure:
     """The first route, beside the outcome of all."""
-    figure = new_figure(12, 7.2)
+    figure = new_figure(12, 5.5 + LINE_INCHES * _lines(condition, 0))
     if "shuffled_arrived" not in condition.measures:
         draw_route(figure, condition, 0)
         return figure
@@ -64,7 +66,8 @@ def plots_of(condition: Condition) -> Iterator[Plot]:
         draw_controls((bars := new_figure(6, 2.8)).subplots(), condition)
         yield Plot("Words beside their controls", bars)
     for number in shown_routes(condition):
-        draw_route(figure := new_figure(9.6, 6.6), condition, number, titled=False)
+        figure = new_figure(9.6, 4.9 + LINE_INCHES * _lines(condition, number))
+        draw_route(figure, condition, number, titled=False)
         yield Plot(route_title(condition, number), figure, "" if number else CAPTION)
 
 
@@ -91,12 +94,15 @@ def route_title(condition: Condition, number: int) -> str:
 def draw_route(
     figure: Figure | SubFigure, condition: Condition, number: int, titled: bool = True
 ) -> None:
-    lines = max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / IN_A_LINE), 1)
-    floor, strip = figure.subplots(2, height_ratios=[5.2, 2.1 * lines])
+    floor, strip = figure.subplots(2, height_ratios=[5.2, 2.1 * _lines(condition, number)])
     _draw_tracks(floor, condition, number)
     _draw_sentence(strip, condition, number)
     if titled:
         floor.set_title(route_title(condition, number), fontsize=11)
+
+
+def _lines(condition: Condition, number: int) -> int:
+    return max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / IN_A_LINE), 1)
 
 
 def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
@@ -153,8 +159,8 @@ def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
     for n, (word, landmark) in enumerate(zip(words, landmarks, strict=True)):
         left, top = PITCH * (n % IN_A_LINE), -down * (n // IN_A_LINE)
         weight, colour = ("bold", LEADER) if landmark >= 0 else ("normal", "0.25")
-        label = word.replace("slightly-", "slightly-\n")
-        axes.text(left + 0.5, top + 0.1, label, ha="center", fontweight=weight, color=colour)
+        label = word.replace("-", "-\n")
+        axes.text(left + 0.5, top + 0.28, label, ha="center", va="top", weight=weight, color=colour)
         if landmark < 0:
             angle = EIGHTHS[word] * EIGHTH
             tip = 0.3 * np.array([-math.sin(angle), math.cos(angle)])
@@ -168,7 +174,7 @@ def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
         axes.text(
             -0.1, -0.5 - 1.06 * robot, f"to the\n{role}", ha="right", va="center", color=shade
         )
-    across, lines = min(max(len(words), 6), IN_A_LINE), max(math.ceil(len(words) / IN_A_LINE), 1)
+    across, lines = min(max(len(words), 6), IN_A_LINE), _lines(condition, number)
     axes.set(xlim=(-0.9, across * PITCH), ylim=(0.5 - down * lines, 0.4), aspect="equal")
     axes.set_axis_off()
 

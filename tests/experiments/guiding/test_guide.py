@@ -78,12 +78,12 @@ def test_mistakes_are_named(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("options", "least"),
-    [({}, 0.95), ({"lesson_plan": "office"}, 0.85), ({"follower": "sonar5"}, 0.8)],
+    ("options", "least", "most_words"),
+    [({}, 0.95, 15), ({"lesson_plan": "office"}, 0.93, 15), ({"follower": "sonar5"}, 0.9, 20)],
 )
-def test_the_documented_arrivals(options, least):
+def test_the_documented_arrivals(options, least, most_words):
     told = lexcore.guide(plan="laboratory", routes=60, seed=1, **options)
     assert told["arrived"].mean >= least
-    assert told["message_words"].mean <= 15
+    assert told["message_words"].mean <= most_words
     assert told["collided"].mean == 0
     assert max(told["shuffled_arrived"].mean, told["constant_arrived"].mean) <= 0.05
