@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -94,7 +95,8 @@ def _attempts(recording: Recording, scans: Scans) -> Iterator[Correction]:
         if number == 0 and not fault and (kept := _as_logged(recording, scans, track)):
             yield kept
             return
-        for closed in close_loops(track):
+        # Sonars have other tracks to try, and gain nothing by closing each twice.
+        for closed in islice(close_loops(track), None if is_laser(scans) else 1):
             yield (found := _checked(recording, scans, track, closed, fault))
             if fault or (not found.doubt and found.conflict.worst < CLEAN):
                 return

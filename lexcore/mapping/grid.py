@@ -37,7 +37,7 @@ class Counts(NamedTuple):
         return self.hit[x, y], self.clear[x, y]
 
 
-def telling_rows(scans: Scans, poses: Floats) -> Ints:
+def spaced_rows(scans: Scans, poses: Floats) -> Ints:
     """Enough rows to show all walls. A robot that stands still does not outvote the rest."""
     return spaced(poses, KEY_STEP if is_laser(scans) else KEY_STEP / 5, np.empty(0, np.int64))
 
@@ -85,6 +85,7 @@ def _count(
                     metres = ranges[row, beam]
                     if not (metres > 0 and metres < math.inf):
                         continue
+                    # Where the beam starts, in cells, and which way it points.
                     ray = rays[layout[row], beam]
                     x = (poses[row, 0] + cos * ray[0] - sin * ray[1]) / cell
                     y = (poses[row, 1] + sin * ray[0] + cos * ray[1]) / cell
@@ -99,7 +100,7 @@ def _count(
                                 _tally(tallies, column, line, 0, stamp)
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
     x, y = np.uintp(i), np.uintp(j)
     tallies[x, y, kind] += tallies[x, y, 2] != stamp
@@ -108,7 +109,7 @@ def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
 
 def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
     """The walls and the free floor, as scans show them from known poses."""
-    rows = telling_rows(scans, poses)
+    rows = spaced_rows(scans, poses)
     hit, clear, corner, cell = count(scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH)
     cells = np.where(clear > 0, np.uint8(FREE), np.uint8(UNKNOWN))
     cells[hit * np.float32(1 / SOLID - 1) > clear] = OCCUPIED

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lexcore._utils import progress
-from lexcore._utils.arrays import Floats, Ints
+from lexcore._utils.arrays import Array, Floats, Ints
 from lexcore.mapping.matching import PARTNER_METRES, Match, match, search
 from lexcore.mapping.surfaces import gather, noise_of, rays_of, trace
 from lexcore.mapping.track import CELL, KEY_STEP, LEVER, LONGEST_STEP, LOST, Track, leaps, spaced
@@ -50,17 +50,16 @@ def follow_laser(recording: Recording, scans: Scans) -> Track:
         rows = spaced(odometry, KEY_STEP, gaps)
         steps = relative(odometry[np.roll(rows, 1)], odometry[rows])
     after_gap, poses = np.isin(rows, gaps), np.zeros((len(rows), 3))
-    follower = _Follower(np.zeros(3) if odometry is None else odometry[0])
+    tracker = _Tracker(np.zeros(3) if odometry is None else odometry[0])
     for start, stop in progress.slices("matching scans", len(rows), 64):
         for n, row in enumerate(rows[start:stop], start):
             cloud, _ = trace(rays[scans.layout[row]], scans.ranges[row], noise, False, 0.0)
-            poses[n] = follower.place(
-                row, cloud, None if odometry is None else steps[n], after_gap[n]
-            )
-    return follower.track(poses if odometry is None else pinned(odometry, rows, poses))
+            step = None if odometry is None else steps[n]
+            poses[n] = tracker.place(row, cloud, step, after_gap[n])
+    return tracker.track(poses if odometry is None else pinned(odometry, rows, poses))
 
 
-class _Follower:
+class _Tracker:
     """A track as it grows."""
 
     def __init__(self, start: Floats) -> None:
@@ -79,6 +78,7 @@ class _Follower:
         if not self._keys:
             self._keep(row, cloud)
             return self._pose
+
         # Guess the step, and match from there. Where nothing fits, the guess stands.
         step = self._step if odometry is None else odometry
         if after_gap and math.hypot(*step[:2]) > LONGEST_STEP:
@@ -90,27 +90,14 @@ class _Follower:
         poor = found.fit < POOR * self._usual_fit
         self._usual_fit += 0.1 * (found.fit - self._usual_fit)
         if found.fit < MIN_FIT:
-            found = Match(compose(self._pose, step), 0.0, np.zeros((3, 3)), False)
-        step, self._pose = relative(self._pose, found.pose), found.pose
-        metres = math.hypot(*step[:2])
-        # Where scans come fast, one step says less of the speed than the last few do.
-        self._step[:2] += min(0.2 + self._pace, 1) * (step - self._step)[:2]
-        self._step[2] = step[2]
-        self._pace = max(0.9 * self._pace, metres)
-        # Add up what is not known since the last keyframe.
-        self._blind = (
-            0.0 if found.firm else self._blind + max(metres, 0 if measured else BLIND_SCAN)
-        )
-        self._longest_blind = max(self._longest_blind, self._blind)
-        if found.firm:  # The match is to the keyframes, so the scans since do not matter.
-            self._covariance = np.zeros((3, 3))
-        self._covariance = self._covariance + np.linalg.inv(found.information + np.diag(spread**-2))
-        if poor and not measured and len(cloud) >= MIN_POINTS and not self._continues(cloud, found):
+            found = _unmatched(compose(self._pose, step))
+        self._move(found, spread, measured)
+        usable = len(cloud) >= MIN_POINTS
+        if poor and usable and not measured and not self._continues(cloud, found):
             self._covariance = LOST
+
         # With odometry, only keyframes come here.
-        x, y, turn = relative(self._keys[-1].pose, self._pose)
-        moved = math.hypot(x, y, LEVER * turn) > KEY_STEP
-        if odometry is not None or (len(cloud) >= MIN_POINTS and (poor or moved)):
+        if odometry is not None or (usable and (poor or self._past_keyframe())):
             self._keep(row, cloud)
         return self._pose
 
@@ -124,7 +111,7 @@ class _Follower:
         """The match from the guess or, if that fits poorly, a clearly better one."""
         guess = compose(self._pose, step)
         if min(len(cloud), len(self._recent)) < MIN_POINTS:
-            return Match(guess, 0.0, np.zeros((3, 3)), False)
+            return _unmatched(guess)
         best = match(cloud, self._recent, guess, spread * [0.2, 0.2, 1] if pace else spread)
         if best.fit >= POOR * self._usual_fit and pace < LONG_PACE:
             return best
@@ -150,6 +137,26 @@ class _Follower:
             )
         return best
 
+    def _move(self, found: Match, spread: Floats, measured: bool) -> None:
+        """Go to the match, and add up what is not known since the last keyframe."""
+        step, self._pose = relative(self._pose, found.pose), found.pose
+        metres = math.hypot(step[0], step[1])
+        # Where scans come fast, one step says less of the speed than the last few do.
+        self._step[:2] += min(0.2 + self._pace, 1) * (step - self._step)[:2]
+        self._step[2] = step[2]
+        self._pace = max(0.9 * self._pace, metres)
+        covariance: Array = np.linalg.inv(found.information + np.diag(spread**-2))
+        if found.firm:  # The match is to the keyframes, so the scans since do not matter.
+            self._covariance, self._blind = covariance, 0.0
+        else:
+            self._covariance = self._covariance + covariance
+            self._blind += metres if measured else max(metres, BLIND_SCAN)
+        self._longest_blind = max(self._longest_blind, self._blind)
+
+    def _past_keyframe(self) -> bool:
+        x, y, turn = relative(self._keys[-1].pose, self._pose)
+        return math.hypot(x, y, LEVER * turn) > KEY_STEP
+
     def _continues(self, cloud: Floats, found: Match) -> bool:
         """Whether a poor match is still the same place, when no odometry says so."""
         last = self._keys[-1]
@@ -162,6 +169,10 @@ class _Follower:
         _, poses, clouds, _ = zip(*self._keys[-RECENT:], strict=True)
         starts = np.cumsum([0, *map(len, clouds)])
         self._recent = gather(np.concatenate(clouds), starts, np.array(poses), np.zeros(3), CELL)
+
+
+def _unmatched(guess: Floats) -> Match:
+    return Match(guess, 0.0, np.zeros((3, 3)), False)
 
 
 def _spread(step: Floats, measured: bool) -> Floats:

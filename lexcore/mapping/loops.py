@@ -63,7 +63,7 @@ class _Graph:
     def __init__(self, track: Track, wary: bool) -> None:
         self.track, self._wary, self.surprised = track, wary, False
         self.keys = spaced(track.poses, NODE_STEP, np.flatnonzero(np.diff(track.piece)) + 1)
-        self.worlds = np.tile(track.poses[0], (len(self.keys), 1 + SAMPLES, 1))
+        self._estimates = np.tile(track.poses[0], (len(self.keys), 1 + SAMPLES, 1))
         """(nodes, 1 + samples, 3): the best estimate, and then the others."""
         self._travel, self._piece = track.travel[self.keys], track.piece[self.keys]
         self._landmark = np.ones(len(self.keys), bool)
@@ -83,7 +83,7 @@ class _Graph:
                 self._extend(node)
                 self._revisit(node)
         self._settle(len(self.keys) - 1)
-        best, *others = self.worlds.swapaxes(0, 1)
+        best, *others = self._estimates.swapaxes(0, 1)
         return Closed(
             pinned(self.track.path, self.track.rows[self.keys], best),
             math.sqrt(np.mean([apart(best, other) ** 2 for other in others])),
@@ -99,7 +99,9 @@ class _Graph:
         )
         information = np.asarray(np.linalg.inv(covariance), np.float64)
         self._edges.append(Edge(node - 1, node, step, information, False))
-        self.worlds[node] = compose(self.worlds[node - 1], compose(step, self._draw(covariance)))
+        self._estimates[node] = compose(
+            self._estimates[node - 1], compose(step, self._draw(covariance))
+        )
         if self.track.oriented is not None and self.track.oriented[last]:
             information = np.diag([0, 0, COMPASS_ERROR**-2])
             self._add(Edge(0, node, relative(poses[0], poses[last]), information, True))
@@ -119,15 +121,15 @@ class _Graph:
     def _settle(self, node: int) -> None:
         """Spread the errors over all the nodes so far."""
         if self._edges:
-            best, errors = solve(self.worlds[: node + 1, 0], self._edges, self._random, SAMPLES)
-            self.worlds[: node + 1] = best[:, np.newaxis]
-            self.worlds[: node + 1, 1:] += errors
+            best, errors = solve(self._estimates[: node + 1, 0], self._edges, self._random, SAMPLES)
+            self._estimates[: node + 1] = best[:, np.newaxis]
+            self._estimates[: node + 1, 1:] += errors
         self._due, self._settled = math.inf, node
 
     def _candidates(self, node: int, old: Ints) -> list[int]:
-        distances = np.hypot(*(self.worlds[old, 0, :2] - self.worlds[node, 0, :2]).T)
+        distances = np.hypot(*(self._estimates[old, 0, :2] - self._estimates[node, 0, :2]).T)
         old = old[np.argsort(distances)[: min(np.count_nonzero(distances < WIDEST), 64)]]
-        seen = relative(self.worlds[node], self.worlds[old])[..., :2]
+        seen = relative(self._estimates[node], self._estimates[old])[..., :2]
         doubt = np.sqrt(((seen - seen[:, :1]) ** 2).sum(axis=2).mean(axis=1))
         # Which is nearest depends on the estimate, so the nodes take the estimates in turn.
         distances = np.hypot(*seen[:, node % SAMPLES].T)
@@ -136,7 +138,7 @@ class _Graph:
         return [int(old[group][distances[group].argmin()]) for group in groups if group.any()]
 
     def _compare(self, node: int, other: int, cloud: Floats) -> None:
-        seen = relative(self.worlds[other], self.worlds[node])
+        seen = relative(self._estimates[other], self._estimates[node])
         spread = np.sqrt((relative(seen[0], seen[1:]) ** 2).mean(axis=0))
         metres, reference = math.hypot(*spread[:2]), self._reference(other)
         found = match(cloud, reference, seen[0], spread + 0.2) if metres < SURE else None
@@ -163,7 +165,7 @@ class _Graph:
         best, *rivals = matches
         if best.fit < MIN_FIT or not best.firm or any(m.fit > RIVAL * best.fit for m in rivals):
             return None
-        pose, tracked = compose(self.worlds[other, 0], best.pose), self.track.poses
+        pose, tracked = compose(self._estimates[other, 0], best.pose), self.track.poses
         self._unconfirmed = [each for each in self._unconfirmed if each[0] >= node - 6]
         for before, then in self._unconfirmed:
             since = relative(tracked[self.keys[before]], tracked[self.keys[node]])
@@ -176,7 +178,7 @@ class _Graph:
     def _add(self, edge: Edge) -> None:
         """Keep an edge, and move its newer node as a Kalman filter would."""
         self._edges.append(edge)
-        seen = relative(self.worlds[edge.first], self.worlds[edge.second])
+        seen = relative(self._estimates[edge.first], self._estimates[edge.second])
         scatter = relative(seen[0], seen[1:])
         misses = relative(seen, edge.pose)
         # A confirmed match may lie far outside the scatter, if the track has slipped unnoticed.
@@ -186,7 +188,9 @@ class _Graph:
         covariance = np.linalg.inv(np.linalg.inv(prior) + edge.information)
         gain = covariance @ edge.information
         noise = self._draw(gain @ covariance + 1e-10 * np.eye(3))
-        self.worlds[edge.second] = compose(self.worlds[edge.second], misses @ gain.T + noise)
+        self._estimates[edge.second] = compose(
+            self._estimates[edge.second], misses @ gain.T + noise
+        )
 
     def _draw(self, covariance: Floats) -> Floats:
         """An error for each estimate, and none for the best."""

@@ -5,6 +5,7 @@ points that face alike vote for the shift that would join them, at each of many 
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +16,19 @@ from lexcore.mapping.surfaces import thinned
 from lexcore.motion.poses import wrap
 
 PARTNER_METRES = 0.4
-"""Metres within which a point finds its partner, as are the next four."""
+"""Within which a point finds its partner."""
 SAME_PARTNERS = 0.03
-ON_SURFACE = 0.08
+"""Metres that a cloud may move before its points look for new partners."""
+FIRST_SCALE, ON_SURFACE = 0.3, 0.08
+"""Metres across the robust kernel, at first and at last."""
 POINT_ERROR = 0.05
-COARSE = 0.25
-ALIKE = 0.75
+SETTLED = 0.002
+ALIKE, ALIKE_TO_VOTE = 0.75, 0.85
 """The least cosine between the normals of partners."""
 BUCKETS = 64
 MAX_ITERATIONS = 25
-TURN_STEP = 0.04
+COARSE, TURN_STEP = 0.25, 0.04
+"""Metres and radians between the poses that are voted on."""
 PEAKS = 6
 DIRECTIONS = 6
 MIN_HOLD = 1.0
@@ -44,9 +48,7 @@ class Match(NamedTuple):
 
 def match(cloud: Floats, reference: Floats, guess: Floats, spread: Floats) -> Match:
     """The best pose near `guess`, whose standard deviations are `spread`."""
-    pose, information = guess.copy(), np.zeros((3, 3))
-    fit, firm = _match(cloud, _rarity(cloud), reference, pose, spread, information)
-    return Match(pose, fit, information / POINT_ERROR**2, firm)
+    return _matcher(cloud, reference)(guess, spread)
 
 
 def search(
@@ -58,19 +60,22 @@ def search(
     most_voters: int = 400,
 ) -> list[Match]:
     """Distinct matches within so many `metres` and `radians` of `guess`, the best first."""
+    # Vote for each turn and shift.
     voters, targets = thinned(cloud, COARSE), thinned(reference, COARSE)
     voters = voters[:: len(voters) // most_voters + 1].copy()
     steps, half = math.ceil(min(radians, math.pi) / TURN_STEP), math.ceil(metres / COARSE)
     turns = guess[2] + TURN_STEP * np.arange(-steps, steps + 1)
     votes = np.zeros((len(turns), 2 * half + 2, 2 * half + 2), np.float32)
-    corner = guess[:2] - half * COARSE
-    _vote(voters, _rarity(voters), targets, turns, corner, votes)
-    found: list[Match] = []
+    corner, last_voter = guess[:2] - half * COARSE, np.full(votes.shape[1:], -1, np.int32)
+    _vote(voters, _rarity(voters), targets, turns, corner, last_voter, votes)
+
+    # Match from each of the highest peaks.
+    match_from, found = _matcher(cloud, reference), []
     for _ in range(PEAKS):
         turn, i, j = map(int, np.unravel_index(votes.argmax(), votes.shape))
         start = np.array([corner[0] + i * COARSE, corner[1] + j * COARSE, turns[turn]])
         votes[max(turn - 4, 0) : turn + 5, max(i - 2, 0) : i + 3, max(j - 2, 0) : j + 3] = -1
-        found.append(match(cloud, reference, start, np.ones(3)))
+        found.append(match_from(start, np.ones(3)))
     found.sort(key=lambda each: -each.fit)
     return [m for n, m in enumerate(found) if not any(same(m.pose, o.pose) for o in found[:n])]
 
@@ -80,6 +85,22 @@ def same(pose: Floats, other: Floats) -> bool:
     return math.dist(pose[:2], other[:2]) < PARTNER_METRES and bool(
         abs(wrap(pose[2] - other[2])) < 0.1
     )
+
+
+def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Match]:
+    """Two clouds, made ready to be matched from any guess."""
+    weights, partners = _rarity(cloud), np.empty(len(cloud), np.int64)
+    heads, following = np.empty(BUCKETS**2, np.int32), np.empty(len(reference), np.int32)
+    _fill_buckets(reference, heads, following)
+
+    def match_from(guess: Floats, spread: Floats) -> Match:
+        pose, system, information = guess.copy(), np.empty((3, 4)), np.empty((3, 3))
+        fit, firm = _match(
+            cloud, weights, reference, heads, following, spread, partners, system, pose, information
+        )
+        return Match(pose, fit, information / POINT_ERROR**2, firm)
+
+    return match_from
 
 
 @kernel()
@@ -100,22 +121,23 @@ def _rarity(cloud: Floats) -> Floats:
 
 @kernel()
 def _match(
-    cloud: Floats, weights: Floats, reference: Floats, pose: Floats, spread: Floats, held: Floats
-) -> tuple[float, bool]:
-    """Moves `pose`, and fills `held` with the information. Gives the fit, and `firm`."""
-    heads, following = _buckets(reference)
+    cloud: Floats, weights: Floats, reference: Floats, heads: Ints, following: Ints,
+    spread: Floats, partners: Ints, system: Floats, pose: Floats, information: Floats,
+) -> tuple[float, bool]:  # fmt: skip
+    """Moves `pose`, and fills `information`. Gives the fit, and `firm`."""
     guess_x, guess_y, guess_turn = pose[0], pose[1], pose[2]
-    system, scale, fit = np.empty((3, 4)), 0.3, 0.0
-    partners, moved = np.empty(len(cloud), np.int64), math.inf
+    scale, fit, moved = FIRST_SCALE, 0.0, math.inf
     for _ in range(MAX_ITERATIONS):
         # The guess pulls weakly. All is in the cloud's frame.
-        cos, sin = math.cos(pose[2]), math.sin(pose[2])
+        cos, sin, fit = math.cos(pose[2]), math.sin(pose[2]), 0.0
         east, north = pose[0] - guess_x, pose[1] - guess_y
         off = (cos * east + sin * north, cos * north - sin * east, pose[2] - guess_turn)
-        system[:], held[:], fit = 0.0, 0.0, 0.0
         for i in range(3):
+            for j in range(3):
+                system[i, j] = information[i, j] = 0.0
             system[i, i] = (POINT_ERROR / spread[i]) ** 2
             system[i, 3] = -system[i, i] * off[i]
+
         # Each point is pulled onto the surface of its partner.
         for n in range(len(cloud)):
             own_x, own_y, own_nx, own_ny = cloud[n, 0], cloud[n, 1], cloud[n, 2], cloud[n, 3]
@@ -138,34 +160,39 @@ def _match(
                 for j in range(3):
                     system[i, j] += weight * slope[i] * slope[j]
                     # Noise in a normal would pass for a feature, if it were squared.
-                    held[i, j] += weight * (slope[i] * own_slope[j] + slope[j] * own_slope[i]) / 2
+                    both = slope[i] * own_slope[j] + slope[j] * own_slope[i]
+                    information[i, j] += weight * both / 2
+
+        # Take the step, and narrow the robust kernel.
         ahead, aside, turn = _solved(system)
         pose[0] += cos * ahead - sin * aside
         pose[1] += sin * ahead + cos * aside
         pose[2] += turn
         step = abs(ahead) + abs(aside) + 3 * abs(turn)
         moved = step if moved > SAME_PARTNERS else moved + step
-        if scale == ON_SURFACE and step < 0.002:
+        if scale == ON_SURFACE and step < SETTLED:
             break
         scale = max(0.6 * scale, ON_SURFACE)
-    firm = _keep_guess_where_loose(pose, guess_x, guess_y, held)
-    _keep_positive(held)
+    firm = _keep_guess_where_loose(pose, guess_x, guess_y, information)
+    _keep_positive(information)
     return fit, firm
 
 
-@kernel()
-def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, held: Floats) -> bool:
+@kernel(forceinline=True)
+def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, info: Floats) -> bool:
     """Along a featureless corridor, undo the slide and drop the information. True if none."""
-    angle = math.atan2(2 * held[0, 1], held[0, 0] - held[1, 1]) / 2 + math.pi / 2
+    # The direction in which the position is held least.
+    angle = math.atan2(2 * info[0, 1], info[0, 0] - info[1, 1]) / 2 + math.pi / 2
     x, y = math.cos(angle), math.sin(angle)
-    hold = x * x * held[0, 0] + 2 * x * y * held[0, 1] + y * y * held[1, 1]
-    if hold > MIN_HOLD + 0.005 * (held[0, 0] + held[1, 1]):
+    hold = x * x * info[0, 0] + 2 * x * y * info[0, 1] + y * y * info[1, 1]
+    if hold > MIN_HOLD + 0.005 * (info[0, 0] + info[1, 1]):
         return True
-    across, coupling = held[0, 0] + held[1, 1] - hold, x * held[1, 2] - y * held[0, 2]
-    held[0, 0], held[1, 1] = across * y * y, across * x * x
-    held[0, 1] = held[1, 0] = -across * x * y
-    held[0, 2] = held[2, 0] = -coupling * y
-    held[1, 2] = held[2, 1] = coupling * x
+    # Keep only what is known across it.
+    across, coupling = info[0, 0] + info[1, 1] - hold, x * info[1, 2] - y * info[0, 2]
+    info[0, 0], info[1, 1] = across * y * y, across * x * x
+    info[0, 1] = info[1, 0] = -across * x * y
+    info[0, 2] = info[2, 0] = -coupling * y
+    info[1, 2] = info[2, 1] = coupling * x
     east, north = math.cos(pose[2] + angle), math.sin(pose[2] + angle)
     slide = east * (pose[0] - guess_x) + north * (pose[1] - guess_y)
     pose[0] -= slide * east
@@ -173,19 +200,19 @@ def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, held: 
     return False
 
 
-@kernel()
-def _keep_positive(held: Floats) -> None:
+@kernel(forceinline=True)
+def _keep_positive(info: Floats) -> None:
     """Made of two clouds' normals, it can tie the turn to the position more than any data could."""
-    xx, xy, yy, x, y = held[0, 0] + 1e-6, held[0, 1], held[1, 1] + 1e-6, held[0, 2], held[1, 2]
+    xx, xy, yy, x, y = info[0, 0] + 1e-6, info[0, 1], info[1, 1] + 1e-6, info[0, 2], info[1, 2]
     tied = (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
-    held[2, 2] = max(held[2, 2], 0.0)
-    if tied > held[2, 2]:
-        share = math.sqrt(held[2, 2] / tied)
-        held[0, 2] = held[2, 0] = share * x
-        held[1, 2] = held[2, 1] = share * y
+    info[2, 2] = max(info[2, 2], 0.0)
+    if tied > info[2, 2]:
+        share = math.sqrt(info[2, 2] / tied)
+        info[0, 2] = info[2, 0] = share * x
+        info[1, 2] = info[2, 1] = share * y
 
 
-@kernel()
+@kernel(forceinline=True)
 def _solved(system: Floats) -> tuple[float, float, float]:
     """Gauss-Jordan on (3, 4), which is positive definite and so needs no pivoting."""
     for i in range(3):
@@ -197,17 +224,17 @@ def _solved(system: Floats) -> tuple[float, float, float]:
 
 
 @kernel()
-def _buckets(cloud: Floats) -> tuple[Ints, Ints]:
-    """A linked list of the points in each square of a grid that wraps around."""
-    heads, following = np.full(BUCKETS**2, -1, np.int32), np.empty(len(cloud), np.int32)
+def _fill_buckets(cloud: Floats, heads: Ints, following: Ints) -> None:
+    """A linked list of the points in each square of a grid that wraps around. -1 ends it."""
+    for bucket in range(len(heads)):
+        heads[bucket] = -1
     for n in range(len(cloud)):
         i, j = math.floor(cloud[n, 0] / PARTNER_METRES), math.floor(cloud[n, 1] / PARTNER_METRES)
         bucket = i % BUCKETS * BUCKETS + j % BUCKETS
         following[n], heads[bucket] = heads[bucket], n
-    return heads, following
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _partner(
     cloud: Floats, heads: Ints, following: Ints, x: float, y: float, nx: float, ny: float
 ) -> int:
@@ -229,26 +256,24 @@ def _partner(
 
 @kernel()
 def _vote(
-    voters: Floats, weights: Floats, targets: Floats, turns: Floats, corner: Floats, votes: Floats32
-) -> None:
+    voters: Floats, weights: Floats, targets: Floats, turns: Floats, corner: Floats,
+    last_voter: Ints, votes: Floats32,
+) -> None:  # fmt: skip
     """A voter adds its weight once to each shift from `corner` that puts it near a target."""
     side = votes.shape[1]
-    voted = np.full((side, side), -1, np.int32)
     for t in range(len(turns)):
         cos, sin = math.cos(turns[t]), math.sin(turns[t])
         for n in range(len(voters)):
             x = corner[0] + cos * voters[n, 0] - sin * voters[n, 1]
             y = corner[1] + sin * voters[n, 0] + cos * voters[n, 1]
-            nx, ny = (
-                cos * voters[n, 2] - sin * voters[n, 3],
-                sin * voters[n, 2] + cos * voters[n, 3],
-            )
+            nx = cos * voters[n, 2] - sin * voters[n, 3]
+            ny = sin * voters[n, 2] + cos * voters[n, 3]
             for m in range(len(targets)):
                 u, v = (targets[m, 0] - x) * (1 / COARSE), (targets[m, 1] - y) * (1 / COARSE)
                 inside = (u >= 0) & (u < side - 1) & (v >= 0) & (v < side - 1)
-                if inside & (targets[m, 2] * nx + targets[m, 3] * ny > 0.85):
+                if inside & (targets[m, 2] * nx + targets[m, 3] * ny > ALIKE_TO_VOTE):
                     for i in range(int(u), int(u) + 2):
                         for j in range(int(v), int(v) + 2):
-                            if voted[i, j] != t * len(voters) + n:
-                                voted[i, j] = t * len(voters) + n
+                            if last_voter[i, j] != t * len(voters) + n:
+                                last_voter[i, j] = t * len(voters) + n
                                 votes[t, i, j] += weights[n]

@@ -84,7 +84,7 @@ def trace(
             moving and (sparse or abs(facing) < GRAZING or roughness > 0.01 + noise * metres)
         ):
             continue
-        if cone:
+        if cone:  # Move it from the beam's axis to where the echo came from.
             slant = math.asin(min(max(north * normal_x - east * normal_y, -1.0), 1.0))
             slant = min(max(slant, -cone), cone)
             along, aside = metres * (math.cos(slant) - 1), metres * math.sin(slant)
@@ -119,13 +119,13 @@ def _merged(rays: Floats, ranges: Floats32, noise: float) -> tuple[Floats, Ints]
     return spots[: last + 1], readings
 
 
-@kernel()
+@kernel(forceinline=True)
 def _between(spots: Floats, one: int, other: int) -> float:
     x, y = spots[one, 0] - spots[other, 0], spots[one, 1] - spots[other, 1]
     return math.sqrt(x * x + y * y)
 
 
-@kernel()
+@kernel(forceinline=True)
 def _line(spots: Floats, low: int, high: int) -> tuple[float, float, float]:
     """The normal of the best line through the spots from `low` to `high`, and their RMS from it."""
     x = y = xx = xy = yy = 0.0
@@ -162,6 +162,7 @@ def gather(points: Floats, starts: Ints, poses: Floats, frame: Floats, cell: flo
             y = at_y + sin * points[p, 0] + cos * points[p, 1]
             normal_x = cos * points[p, 2] - sin * points[p, 3]
             normal_y = sin * points[p, 2] + cos * points[p, 3]
+            # Find its cell in a hash table. Each quarter of the directions has cells of its own.
             side = 2 * (normal_x > normal_y) + (normal_x > -normal_y)
             key = (math.floor(x / cell) * 1_000_003 + math.floor(y / cell)) * 4 + side
             slot = (key * 2_654_435_761 >> 12) & (size - 1)
@@ -172,6 +173,7 @@ def gather(points: Floats, starts: Ints, poses: Floats, frame: Floats, cell: flo
                 count += 1
             for column, value in enumerate((x, y, normal_x, normal_y, 1.0)):
                 sums[slots[slot], column] += value
+    # Take each cell's mean.
     cloud = np.empty((count, 4))
     for n in range(count):
         length = math.sqrt(sums[n, 2] ** 2 + sums[n, 3] ** 2)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from lexcore._utils.arrays import Floats
-from lexcore.mapping.grid import count, telling_rows
+from lexcore.mapping.grid import count, spaced_rows
 from lexcore.mapping.loops import ELSEWHERE, MIN_POINTS, NEARBY, NODE_STEP
 from lexcore.mapping.matching import match, same
 from lexcore.mapping.track import Track, leaps, spaced
@@ -64,7 +64,7 @@ class Conflict(NamedTuple):
 
 
 def conflict(scans: Scans, track: Track, path: Floats) -> Conflict:
-    rows, visit = telling_rows(scans, track.path), (effort(path, 0.1) // VISIT).astype(np.intp)
+    rows, visit = spaced_rows(scans, track.path), (effort(path, 0.1) // VISIT).astype(np.intp)
     starts = np.append(np.flatnonzero(np.diff(visit[rows], prepend=-1)), len(rows))
     counts = count(scans, path, rows, starts, CELL, MARGIN, REACH)
     near = np.hypot(*track.points[:, :2].T) < REACH - 1

@@ -10,6 +10,7 @@ from lexcore.mapping.correction import correct, mappable_scans, trusted_poses
 from lexcore.mapping.trust import conflict, revisits, uncounted_motion
 from lexcore.motion.odometry import dead_reckon
 from lexcore.motion.poses import apart, compose, relative
+from lexcore.sim.bodies import BODIES
 
 
 def error(recording):
@@ -218,6 +219,16 @@ def test_public_logs_come_near_their_published_poses(data, raw, published, most,
     poses = trusted_poses(raw if odometry else replace(raw, poses=None))
     assert apart(poses[same], published.poses) < most
     assert trusted_poses(published) is published.poses
+
+
+@pytest.mark.slow
+def test_rooms_that_look_alike_do_not_bend_a_short_lasers_map(data):
+    raw = lexcore.read(data / "fr079-raw.clf.bz2")
+    for seed in range(3):
+        scans = BODIES["short"].imitate(raw.scans, np.random.default_rng(seed))
+        found = correct(replace(raw, scans=scans))
+        assert not found.doubt
+        assert apart(found.poses, trusted_poses(raw)) < min(0.3, 1.3 * found.uncertainty)
 
 
 @pytest.mark.slow

@@ -55,6 +55,15 @@ def test_a_plain_corridor_says_nothing_of_the_way_along_it():
     assert found.information[0, 0] < 1e-3 * found.information[1, 1]
 
 
+def test_no_match_claims_a_negative_variance():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        spots, facing = rng.uniform(-3, 3, (6, 2)), rng.uniform(-np.pi, np.pi, 6)
+        cloud, reference = (rays_of(np.c_[spots, facing + rng.normal(0, 0.3, 6)]) for _ in range(2))
+        found = match(cloud, reference, np.zeros(3), np.ones(3))
+        assert np.linalg.eigvalsh(found.information).min() > -0.01
+
+
 def test_an_empty_cloud_fits_nowhere():
     nothing, cloud = np.empty((0, 4)), cloud_at(CORRIDOR, [50, 1, 0])
     assert search(nothing, cloud, np.zeros(3), 1, 1)[0].fit == 0
