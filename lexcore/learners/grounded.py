@@ -45,13 +45,13 @@ def fit(
     seed: SeedSequence,
     directions: tuple[int, int] = DIRECTIONS,
 ) -> AgentPair:
-    first, second = newcomers(a, b, seed, directions)
+    first, second = untrained_pair(a, b, seed, directions)
     disagreement = np.fromiter(converse(first, second, settings.symbols), float)
     curve = Quantity(disagreement, "share of the training views, by turn")
     return AgentPair(first.trained(), second.trained(), {"disagreement": curve})
 
 
-def newcomers(
+def untrained_pair(
     a: Experience, b: Experience, seed: SeedSequence, directions: tuple[int, int] = DIRECTIONS
 ) -> tuple["GroundedAgent", "GroundedAgent"]:
     """They learn from mirror images if both can, and their words last if both keep one pace."""

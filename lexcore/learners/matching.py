@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore.learners.base import AgentPair, Experience
-from lexcore.learners.grounded import newcomers
+from lexcore.learners.grounded import untrained_pair
 from lexcore.learners.settings import LearnerSettings
 
 
 def fit(a: Experience, b: Experience, settings: LearnerSettings, seed: SeedSequence) -> AgentPair:
     from scipy.optimize import linear_sum_assignment
 
-    first, second = newcomers(a, b, seed)
+    first, second = untrained_pair(a, b, seed)
     for own in (first, second):
         own.listen(own.coin(settings.symbols))
     met = np.zeros((settings.symbols, settings.symbols))

@@ -20,6 +20,8 @@ MAX_DIRECT, WIDE_UNITS = 512, 256
 """A wider view is seen through its hidden units alone, which bounds the time to learn."""
 LASTING, MARGIN = 0.6, 0.05
 """Metres over which a belief fades, and the lead that a new word needs."""
+TOO_FAR = 30.0
+"""A word whose squared distance exceeds the least by so much has no odds worth working out."""
 
 
 class Network(NamedTuple):
@@ -52,26 +54,31 @@ class Network(NamedTuple):
     def choose(self, points: Floats32, prototypes: Floats32, steps: Floats) -> Ints:
         """The prototype held at each point. `steps` are the metres from the one before."""
         metres, margin = self.lasting
-        return _hold(points, np.ascontiguousarray(prototypes.T), np.exp(-steps / metres), margin)
+        chosen, (beliefs, odds) = np.empty(len(points), np.int64), np.zeros((2, len(prototypes)))
+        _hold(points, prototypes.T.copy(), np.exp(-steps / metres), margin, beliefs, odds, chosen)
+        return chosen
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _hold(points: Floats32, prototypes: Floats32, fading: Floats, margin: float) -> Ints:
-    """`prototypes` is (directions, words)."""
+def _hold(
+    points: Floats32, prototypes: Floats32, fading: Floats, margin: float,
+    beliefs: Floats, odds: Floats, chosen: Ints,
+) -> None:  # fmt: skip
+    """Fills `chosen`. `prototypes` is (directions, words)."""
     count, held = prototypes.shape[1], 0
-    chosen, beliefs, odds = np.empty(len(points), np.int64), np.zeros(count), np.empty(count)
     for view in range(len(points)):
         # The odds of each word, from this view alone.
         for word in range(count):
             odds[word] = 0
         for direction in range(points.shape[1]):
             for word in range(count):
-                odds[word] += (points[view, direction] - prototypes[direction, word]) ** 2
+                gap = points[view, direction] - prototypes[direction, word]
+                odds[word] += gap * gap
         least, total = np.inf, 0.0
         for word in range(count):
             least = min(least, odds[word])
         for word in range(count):
-            odds[word] = math.exp((least - odds[word]) / 2) if odds[word] - least < 30 else 0.0
+            odds[word] = math.exp((least - odds[word]) / 2) if odds[word] - least < TOO_FAR else 0.0
             total += odds[word]
         # Fade them into the beliefs, and change the word if another leads.
         best = 0
@@ -81,4 +88,3 @@ def _hold(points: Floats32, prototypes: Floats32, fading: Floats, margin: float)
         if not fading[view] or beliefs[best] > beliefs[held] + margin:
             held = best
         chosen[view] = held
-    return chosen

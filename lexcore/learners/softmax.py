@@ -92,13 +92,13 @@ def train(
     )
     boosts = np.exp(settings.rate * np.eye(networks[0].odds.shape[1])).astype(np.float32)
     rate, errors = np.float32(settings.rate), np.empty(settings.epochs, np.int64)
-    quarrels = np.full((settings.symbols, settings.symbols, 3), -1)
+    deals = np.full((settings.symbols, settings.symbols, 3), -1) if negotiate else None
     at_once = 2**27 // (len(games) * len(boosts))
     for start, stop in progress.slices("epochs", settings.epochs, at_once):
         last = _epochs(
-            networks[0], networks[1], games, validation, uses, uses.copy(), quarrels, errors,
+            networks[0], networks[1], games, validation, uses, uses.copy(), deals, errors,
             start, stop, int(errors[:start].argmin()) if start else 0, settings.patience,
-            rate, boosts, negotiate, rng,
+            rate, boosts, rng,
         )  # fmt: skip
         if last < stop:
             return errors[: last + 1]
@@ -108,10 +108,14 @@ def train(
 @kernel()
 def _epochs(
     a: Softmax, b: Softmax, games: Ints, validation: Ints, uses: Ints, estimates: Ints,
-    quarrels: Ints, errors: Ints, start: int, stop: int, best: int, patience: int,
-    rate: np.float32, boosts: Floats32, negotiate: bool, rng: Generator,
+    deals: Ints | None, errors: Ints, start: int, stop: int, best: int, patience: int,
+    rate: np.float32, boosts: Floats32, rng: Generator,
 ) -> int:  # fmt: skip
-    """Gives the epoch after which training stops, or `stop` if it goes on."""
+    """Gives the epoch after which training stops, or `stop` if it goes on.
+
+    For two symbols said, `deals` keeps what `_bargain` gave, and in which epoch. Without it the
+    agents imitate, and no bargaining is compiled.
+    """
     (odds_a, scales_a, words_a), (odds_b, scales_b, words_b) = a, b
     for epoch in range(start, stop):
         # Shuffle the games (Fisher and Yates), and take last epoch's counts as the estimates.
@@ -131,16 +135,16 @@ def _epochs(
             seen_a, seen_b = games[game, 0], games[game, 1]
             said_a, said_b = words_a[seen_a], words_b[seen_b]
             target_a, target_b = said_b, said_a
-            if negotiate:
+            if deals is not None:
                 uses[0, said_a] += 1
                 uses[1, said_b] += 1
-            if negotiate and said_a != said_b:
-                # The estimates last an epoch, so the same quarrel has the same end until then.
-                if quarrels[said_a, said_b, 2] != epoch:
+            if deals is not None and said_a != said_b:
+                # The estimates last an epoch, so the same bargain has the same end until then.
+                if deals[said_a, said_b, 2] != epoch:
                     either, other = _bargain(estimates[0], said_a, estimates[1], said_b)
-                    quarrels[said_a, said_b, 0], quarrels[said_a, said_b, 1] = either, other
-                    quarrels[said_a, said_b, 2] = epoch
-                either, other = quarrels[said_a, said_b, 0], quarrels[said_a, said_b, 1]
+                    deals[said_a, said_b, 0], deals[said_a, said_b, 1] = either, other
+                    deals[said_a, said_b, 2] = epoch
+                either, other = deals[said_a, said_b, 0], deals[said_a, said_b, 1]
                 target_a = target_b = other if either != other and rng.random() < 0.5 else either
             if target_a != NO_DEAL:
                 _descend(odds_a, scales_a, seen_a, target_a, rate, boosts)

@@ -54,9 +54,11 @@ class Routes(NamedTuple):
                     evidence[step, 0] = named[:, views]
                 else:
                     evidence[step] = np.log1p(odds[step] * shares[:, views] - TRUST[step])
-            _better(
-                evidence.reshape(WORDS, 2 * symbols, -1), heard, allowed, part.start, picks, best
-            )
+            scores = np.where(allowed, np.float32(0), np.float32(-np.inf))
+            _add_evidence(evidence.reshape(WORDS, 2 * symbols, -1), heard, scores)
+            highest = scores.max(axis=1)
+            picks = np.where(highest > best, part.start + scores.argmax(axis=1), picks)
+            best = np.maximum(best, highest)
         return picks
 
     def arrived(self, picks: Ints) -> Bools:
@@ -104,18 +106,10 @@ def find_routes(poses: Floats, travel: Floats, stretch: Ints, pairs: Pairs) -> R
 
 
 @kernel()
-def _better(
-    evidence: Floats32, heard: Ints, allowed: Bools, first: int, picks: Ints, best: Floats32
-) -> None:
-    """Update each route's pick from some more places. `evidence` is (step, word, place)."""
-    scores = np.empty(allowed.shape[1], np.float32)
+def _add_evidence(evidence: Floats32, heard: Ints, scores: Floats32) -> None:
+    """`evidence` is (step, word, place), and `scores` is (route, place)."""
     for route in range(len(heard)):
-        for place in range(len(scores)):
-            scores[place] = 0 if allowed[route, place] else -np.inf
         for step in range(WORDS):
-            told = evidence[step, heard[route, step]]
-            for place in range(len(scores)):
-                scores[place] += told[place]
-        for place, score in enumerate(scores):
-            if score > best[route]:
-                picks[route], best[route] = first + place, score
+            word = heard[route, step]
+            for place in range(scores.shape[1]):
+                scores[route, place] += evidence[step, word, place]

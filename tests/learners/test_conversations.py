@@ -82,7 +82,7 @@ def infomax_words(seed, channel):
 
 def grounded_words(seed, channel):
     views = grounded_views(seed)
-    learners = grounded.newcomers(*experiences(views), np.random.SeedSequence(seed))
+    learners = grounded.untrained_pair(*experiences(views), np.random.SeedSequence(seed))
     list(grounded.converse(*learners, 20, channel))
     return [
         learner.trained().name(own[1000:]) for learner, own in zip(learners, views, strict=True)

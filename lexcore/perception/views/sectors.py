@@ -69,7 +69,8 @@ def sector_views(
     cones, beams = np.divmod(np.flatnonzero(within <= CONE / 2 + 1e-9), scans.ranges.shape[1])
     starts = np.searchsorted(cones, np.arange(len(scans.layouts) * len(bearings) + 1))
     views = np.empty((len(rows), len(bearings)), np.float32)
-    _look(scans.ranges, scans.layout, rows, pings, starts, beams, reach, fading, views)
+    scan, held = np.empty(scans.ranges.shape[1], np.float32), np.zeros(len(bearings))
+    _look(scans.ranges, scans.layout, rows, pings, starts, beams, reach, fading, scan, held, views)
     return views
 
 
@@ -99,11 +100,11 @@ def shaken(views: Floats32, bearings: Floats) -> Floats32:
 @kernel()
 def _look(
     ranges: Floats32, layout: Ints, rows: Ints, pings: Ints, starts: Ints, beams: Ints,
-    reach: float, fading: Floats, views: Floats32,
+    reach: float, fading: Floats, scan: Floats32, held: Floats, views: Floats32,
 ) -> None:  # fmt: skip
     """Cone n of all layouts' cones has the beams `beams[starts[n] : starts[n + 1]]`."""
-    scan, held = np.empty(ranges.shape[1], np.float32), np.zeros(views.shape[1])
-    for view, row in enumerate(rows):
+    for view in range(len(rows)):
+        row = rows[view]
         # Hide stray and lost pings.
         for beam in range(len(scan)):
             now = ranges[row, beam]

@@ -76,7 +76,7 @@ def _align(
         spots[view, 2] = heading
 
 
-@kernel(fastmath={"contract"})
+@kernel(forceinline=True, fastmath={"contract"})
 def _wall_direction(beams: Floats, ranges: Floats32, stride: int) -> float:
     """The mean direction of short chords, modulo a right angle, as the mean of their 4th powers."""
     real = imaginary = 0.0
@@ -95,7 +95,7 @@ def _wall_direction(beams: Floats, ranges: Floats32, stride: int) -> float:
     return math.atan2(imaginary, real) / 4
 
 
-@kernel(fastmath={"contract"})
+@kernel(forceinline=True, fastmath={"contract"})
 def _floor_middle(beams: Floats, ranges: Floats32, cos: float, sin: float, guess: float) -> float:
     """How far left lies the centroid of the free floor, within a patch centred on `guess`."""
     area = moment = 0.0

@@ -110,7 +110,7 @@ def test_a_handful_of_routes_gets_no_verdict(drive):
 
 @pytest.mark.slow
 def test_more_words_find_the_unseen_routes_of_freiburg(data):
-    found = lexcore.routes(LearnSettings(symbols=128), data / "freiburg-079-corrected.log.gz", 5)
+    found = lexcore.routes(LearnSettings(symbols=128), data / "freiburg-079-corrected.log.gz", 10)
     grounded, *others = (each["route_success"].mean for each in found.conditions)
     assert grounded >= 0.8
     assert grounded > max(others)
