@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 from lexcore._utils import progress
+from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
 from lexcore.parallel.workers import may_fork, part_from_parent
 
@@ -15,12 +16,13 @@ Answer = TypeVar("Answer")
 
 
 @contextmanager
-def in_background(work: Callable[[], Answer]) -> Iterator[Callable[[], Answer]]:
+def in_background(work: Callable[[], Answer], jobs: int | None) -> Iterator[Callable[[], Answer]]:
     """Gives a stand-in for `work`, which waits for the answer and shows the progress meanwhile.
 
-    Where there can be no such process, or it dies, the stand-in does the work itself.
+    If the process dies, the stand-in does the work itself. So it does if `jobs`, by default the
+    cores, leaves no room for one, or if this is no place to fork.
     """
-    if not may_fork():
+    if (jobs or usable_cores()) == 1 or not may_fork():
         yield work
         return
     context: Any = multiprocessing.get_context("fork")

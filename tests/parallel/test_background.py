@@ -16,7 +16,7 @@ def test_the_answer_comes_from_another_process_with_its_progress():
         return os.getpid()
 
     told = []
-    with in_background(work) as answer, progress.watching(lambda *state: told.append(state)):
+    with in_background(work, 2) as answer, progress.watching(lambda *state: told.append(state)):
         assert (answer() != os.getpid()) == FORKS
     assert told == [("task", 1, 2)]
 
@@ -26,18 +26,23 @@ def test_an_error_is_raised_where_the_answer_is_wanted(kind):
     def work():
         raise kind("why")
 
-    with in_background(work) as answer, pytest.raises(kind, match="why"):
+    with in_background(work, 2) as answer, pytest.raises(kind, match="why"):
         answer()
 
 
 def test_work_whose_process_dies_is_done_again():
     parent = os.getpid()
-    with in_background(lambda: "done" if os.getpid() == parent else os._exit(1)) as answer:
+    with in_background(lambda: "done" if os.getpid() == parent else os._exit(1), 2) as answer:
         assert answer() == "done"
 
 
 def test_work_that_is_not_wanted_after_all_is_ended():
     before = set(multiprocessing.active_children())
-    with in_background(threading.Event().wait):
+    with in_background(threading.Event().wait, 2):
         pass
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_one_job_is_one_process():
+    with in_background(os.getpid, 1) as answer:
+        assert answer() == os.getpid()

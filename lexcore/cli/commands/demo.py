@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Annotated
@@ -30,31 +31,33 @@ def demo(
     json: Json = False,
 ) -> None:
     """A laser robot and a five-sonar robot find words for an office, and drive by such words."""
+    from lexcore.parallel.background import in_background
+
+    def stored(result: lexcore.Result, path: Path) -> lexcore.Result:
+        lexcore.save_result(result := replace(result, command=command_line()), path, force)
+        return result
+
     output.mkdir(parents=True, exist_ok=True)
     corridor, words, ways, told, page = paths = [output / name for name in FILES]
     for path in paths:
         check_output(path, force)
-    trials = replace(trials, trials=trials.trials or TRIALS)
+    count = trials.trials or TRIALS
+    trials, routes = (replace(trials, trials=n) for n in (count, ROUTES_A_TRIAL * count))
     lexcore.save_recording(lexcore.simulate(seed=trials.seed), corridor, force)
-    recording = lexcore.read(corridor)
-    learned = replace(
-        lexcore.learn(recording, partner_body="sonar5", trials=trials), command=command_line()
-    )
-    lexcore.save_result(learned, words, force)
-    followed = replace(lexcore.routes(learned, recording, trials), command=command_line())
-    lexcore.save_result(followed, ways, force)
-    routes = replace(trials, trials=ROUTES_A_TRIAL * (trials.trials or TRIALS))
-    driven = lexcore.guide(trials=routes, follower="sonar5", lesson_metres=LESSON_METRES)
-    driven = replace(driven, command=command_line())
-    lexcore.save_result(driven, told, force)
+    guide = partial(lexcore.guide, trials=routes, follower="sonar5", lesson_metres=LESSON_METRES)
+    # Guiding has kernels of its own, so on a first run both halves compile at the same time.
+    with in_background(guide, trials.jobs) as guided:
+        recording = lexcore.read(corridor)
+        learned = stored(lexcore.learn(recording, partner_body="sonar5", trials=trials), words)
+        followed = stored(lexcore.routes(learned, recording, trials), ways)
+        driven = stored(guided(), told)
     runs = {
         "Words for places": learned,
         "Second visits": followed,
         "Routes told and driven": driven,
     }
-    lexcore.report_page(
-        runs, title="A laser robot and a sonar robot find words for an office"
-    ).save(page, force)
+    title = "A laser robot and a sonar robot find words for an office"
+    lexcore.report_page(runs, title=title).save(page, force)
     said = [str(learned), *followed.verdict, *driven.verdict]
     print(dumps(learned.rows()) if json else "\n\n".join(said))
     print(f"\nOpen the report in a browser: {page}", file=sys.stderr if json else sys.stdout)

@@ -41,8 +41,8 @@ def learn(
     picture = output.picture_path(picture)
     drives = Drives.read(inputs, partner, settings.partner_topic, reading)
     # What is stored or drawn needs a map. To pair a partner, one may be made in any case.
-    early = (output.output or picture) and drives.partner is None and trials.jobs != 1
-    with mapping_meanwhile(drives.recordings[0]) if early else nullcontext():
+    early = (output.output or picture) and drives.partner is None
+    with mapping_meanwhile(drives.recordings[0], trials.jobs) if early else nullcontext():
         if picture:  # Later, the other cores would be idle during this import.
             import_module("lexcore.report.plots.style")
         result = lexcore.learn(

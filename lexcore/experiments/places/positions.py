@@ -45,12 +45,12 @@ def for_pictures(recording: Recording) -> Recording:
 
 
 @contextmanager
-def mapping_meanwhile(recording: Recording) -> Iterator[None]:
+def mapping_meanwhile(recording: Recording, jobs: int | None) -> Iterator[None]:
     """Begin the map that `for_pictures` will be asked for in this block."""
     if not _lacks_map(recording):
         yield
         return
-    with in_background(partial(scored_poses, recording)) as _begun[recording]:
+    with in_background(partial(scored_poses, recording), jobs) as _begun[recording]:
         try:
             yield
         finally:

@@ -69,6 +69,18 @@ def test_a_run_is_mapped_only_when_its_path_is_wanted(first):
     assert apart(drive.poses[rows], first.true_poses[rows]) > 1
 
 
+def test_the_command_stores_the_same_map_whoever_makes_it(first, lexcore_cli, tmp_path):
+    lexcore.save_recording(raw(first), drive := tmp_path / "drive.h5")
+    poses = []
+    for jobs in (1, 2):
+        run = tmp_path / f"{jobs}.h5"
+        lexcore_cli("learn", drive, "-o", run, "--jobs", jobs, "--trials", 1)
+        arrays = lexcore.load_result(run).conditions[0].arrays
+        poses.append(arrays["views/pose"].values)
+    assert np.array_equal(*poses)
+    assert apart(poses[0], first.true_poses[arrays["views/row"].values]) < 0.1
+
+
 def test_a_map_changes_no_word(first):
     runs = (lexcore.learn(r, **ONCE) for r in (raw(first), lexcore.map(raw(first)).recording))
     assert np.array_equal(*(run.conditions[0].arrays["views/word_a"].values for run in runs))
