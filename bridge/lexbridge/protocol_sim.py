@@ -91,7 +91,9 @@ class Serial(SerialBase):
     def _pass(self, seconds: float) -> None:
         """Time that another port's read has let pass already is not waited for again."""
         scene = self.robot.scene
-        self._read_until = max(self._read_until + seconds, scene.seconds)
+        self._read_until += seconds
+        if self._read_until < scene.seconds:
+            self._read_until = scene.seconds
         if self._epoch is not None:
             time.sleep(max(self._epoch + self._read_until - time.monotonic(), 0))
             self._read_until = max(self._read_until, time.monotonic() - self._epoch)

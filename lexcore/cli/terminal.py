@@ -24,7 +24,7 @@ from lexcore.io.text import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-OBJECTS_PER_COLLECTION = 50_000
+OBJECTS_PER_COLLECTION = 200_000
 """At Python's own rate, looking for cycles takes a third of a short command's time."""
 
 

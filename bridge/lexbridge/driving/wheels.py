@@ -81,7 +81,7 @@ class SpeedController:
 
     def follow(self, seconds: float, row: list[float]) -> None:
         """Take in the latest sample."""
-        elapsed, self.seconds = min(seconds - self.seconds, LONGEST_INTERVAL), seconds
+        elapsed, self.seconds = clipped(seconds - self.seconds, 0.0, LONGEST_INTERVAL), seconds
         left = asked_left = self._left.speed * elapsed
         right = asked_right = self._right.speed * elapsed
         if odometer := self.odometer:

@@ -100,7 +100,8 @@ class Player:
     def _drive(self, turn: float) -> None:
         left, right = self.wheels.efforts(0.0, turn)
         was_left, was_right = self._efforts
-        if not turn or max(abs(left - was_left), abs(right - was_right)) > SMALLEST_CHANGE:
+        changed = abs(left - was_left) > SMALLEST_CHANGE or abs(right - was_right) > SMALLEST_CHANGE
+        if changed or not turn:
             self._efforts = left, right
             self.link.drive(left, right, wait=False)
             self._note(wire.DRIVE, *self.link.efforts)

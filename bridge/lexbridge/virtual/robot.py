@@ -90,7 +90,7 @@ class VirtualRobot:
             (settings.jam, self.jam),
         ]
         due = [(when * 1e6, fault) for when, fault in faults if when is not None]
-        self._faults = [*sorted(due, key=lambda fault: fault[0]), (math.inf, lambda: None)]
+        self._faults = sorted(due, key=lambda fault: fault[0])
 
     def reset(self) -> None:
         """Start the board afresh: its ticks and encoders count from zero."""
@@ -108,10 +108,11 @@ class VirtualRobot:
     def jam(self) -> None:
         self.body.jammed = True
 
-    def run_until(self, microseconds: float) -> None:
+    def run_until(self, microseconds: int) -> None:
         while self._now < microseconds:
-            if self._now >= self._faults[0][0]:
-                self._faults.pop(0)[1]()
+            if self._faults and self._now >= self._faults[0][0]:
+                _, fault = self._faults.pop(0)
+                fault()
             wait = self._firmware.step() if self._firmware else LONGEST_WAIT_US
             self.body.advance(wait / 1e6)
             self._now += wait
@@ -179,8 +180,8 @@ class Scene:
         """
         if seconds > self.seconds:
             self.seconds = seconds
-        for robot in self.robots:
-            robot.run_until(self.seconds * 1e6)
+            for robot in self.robots:
+                robot.run_until(math.ceil(seconds * 1e6))
 
 
 def alone(settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:

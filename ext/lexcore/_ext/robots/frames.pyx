@@ -5,6 +5,7 @@ next one, so damage costs no frame but those that it touches.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libcpp.string cimport string
@@ -84,6 +85,15 @@ cdef Bytes find_frames(
     return unfinished
 
 
+cdef void* memory_of(array) except? NULL:
+    """For as long as the array lives. A typed view would cost more than a few frames do."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    memory = view.buf
+    PyBuffer_Release(&view)
+    return memory
+
+
 @cython.auto_pickle(True)
 cdef class FrameReader:
     """`wire` is the module lexfirmware.wire, which the engine may not import."""
@@ -138,9 +148,8 @@ cdef class FrameReader:
         for frame in frames:
             rows += self.is_sample(frame)
         columns = empty(rows), empty((rows, channels)), empty(rows, bool), empty(rows, bool)
-        cdef double[::1] times = columns[0]
-        cdef double[:, ::1] values = columns[1]
-        cdef unsigned char[::1] gap = columns[2], reset = columns[3]
+        times, values = <double*>memory_of(columns[0]), <double*>memory_of(columns[1])
+        gap, reset = <char*>memory_of(columns[2]), <char*>memory_of(columns[3])
         for frame in frames:
             if self.follow(frame) and self.is_sample(frame):
                 gap[row] = self.frames > 0 and (self.restarted or self.missed > 0)
@@ -148,7 +157,7 @@ cdef class FrameReader:
                 self.count(frame)
                 times[row] = self.micros / 1e6
                 for channel in range(channels):
-                    values[row, channel] = self.value(frame, channel)
+                    values[row * channels + channel] = self.value(frame, channel)
                 row += 1
         return columns if row == rows else tuple([column[:row] for column in columns])
 
