@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
@@ -113,6 +112,14 @@ def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
     hit, clear, corner, cell = count(scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH)
     cells = np.where(clear > 0, np.uint8(FREE), np.uint8(UNKNOWN))
     cells[hit * np.float32(1 / SOLID - 1) > clear] = OCCUPIED
-    known = ndimage.find_objects((cells != UNKNOWN).view(np.uint8)) or [(slice(0, 1),) * 2]
-    x, y = (corner + cell * np.array([side.start - BORDER for side in known[0]])).round(6).tolist()
-    return Occupancy(np.pad(cells[known[0]], BORDER, constant_values=UNKNOWN), cell, (x, y, 0.0))
+    x, y = (_span((cells != UNKNOWN).any(axis=axis)) for axis in (1, 0))
+    left, bottom = (corner + cell * (np.array([x.start, y.start]) - BORDER)).round(6).tolist()
+    return Occupancy(
+        np.pad(cells[x, y], BORDER, constant_values=UNKNOWN), cell, (left, bottom, 0.0)
+    )
+
+
+def _span(known: Array) -> slice:
+    """From the first that is true to the last; or just the first of all, if none is."""
+    where = np.flatnonzero(known)
+    return slice(where[0], where[-1] + 1) if len(where) else slice(0, 1)

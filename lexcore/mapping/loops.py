@@ -28,8 +28,13 @@ WIDEST = 12.0
 SAMPLES = 24
 WIDEST_TURN = 0.8
 VOTERS = 120
+CANDIDATES = 64
+CONFIRMING = 6
+"""Nodes within which a second match must agree with a searched one."""
 MIN_POINTS = 20
 MIN_FIT = 0.4
+REPEATING_FIT = 0.6
+"""A node that matches an earlier one so well is not matched to by later ones."""
 RIVAL = 0.85
 """A searched match is ambiguous if another reaches this share of its fit."""
 LOOP_ERROR = np.diag([0.015, 0.015, 0.004]) ** 2
@@ -70,8 +75,8 @@ class _Graph:
         """Later visits are matched to these. One that repeats another is left out."""
         self._edges: list[Edge] = []
         self._unconfirmed: list[tuple[int, Floats]] = []
-        self._due = math.inf
-        self._settled = 0
+        self._due, self._settled = math.inf, 0
+        """The node at which the graph is next solved, and that at which it last was."""
         self._random = np.random.default_rng(0)
         self._reference = functools.lru_cache(256)(
             lambda node: track.around(int(self.keys[node]), track.span + NEARBY)
@@ -128,7 +133,7 @@ class _Graph:
 
     def _candidates(self, node: int, old: Ints) -> list[int]:
         distances = np.hypot(*(self._estimates[old, 0, :2] - self._estimates[node, 0, :2]).T)
-        old = old[np.argsort(distances)[: min(np.count_nonzero(distances < WIDEST), 64)]]
+        old = old[np.argsort(distances)[: min(np.count_nonzero(distances < WIDEST), CANDIDATES)]]
         seen = relative(self._estimates[node], self._estimates[old])[..., :2]
         doubt = np.sqrt(((seen - seen[:, :1]) ** 2).sum(axis=2).mean(axis=1))
         # Which is nearest depends on the estimate, so the nodes take the estimates in turn.
@@ -138,8 +143,9 @@ class _Graph:
         return [int(old[group][distances[group].argmin()]) for group in groups if group.any()]
 
     def _compare(self, node: int, other: int, cloud: Floats) -> None:
+        # Match from the best estimate if that is sure. Otherwise, search as widely as they scatter.
         seen = relative(self._estimates[other], self._estimates[node])
-        spread = np.sqrt((relative(seen[0], seen[1:]) ** 2).mean(axis=0))
+        spread = np.sqrt(_scatter(seen).diagonal())
         metres, reference = math.hypot(*spread[:2]), self._reference(other)
         found = match(cloud, reference, seen[0], spread + 0.2) if metres < SURE else None
         if not (found and found.fit >= MIN_FIT and same(found.pose, seen[0])):
@@ -151,10 +157,12 @@ class _Graph:
                 found = None if self._wary else found
         if not found:
             return
+
+        # Tie the two nodes together.
         error = LOOP_ERROR * self.track.span**2
         information = np.linalg.solve(np.eye(3) + found.information @ error, found.information)
         self._add(Edge(other, node, found.pose, information, True))
-        if found.firm and math.hypot(*found.pose[:2]) < NODE_STEP and found.fit > 0.6:
+        if found.firm and math.hypot(*found.pose[:2]) < NODE_STEP and found.fit > REPEATING_FIT:
             self._landmark[node] = False
         if metres >= SURE or math.dist(found.pose[:2], seen[0, :2]) > PARTNER_METRES / 2:
             # Solving takes longer as the graph grows, so it is done ever more rarely.
@@ -166,7 +174,7 @@ class _Graph:
         if best.fit < MIN_FIT or not best.firm or any(m.fit > RIVAL * best.fit for m in rivals):
             return None
         pose, tracked = compose(self._estimates[other, 0], best.pose), self.track.poses
-        self._unconfirmed = [each for each in self._unconfirmed if each[0] >= node - 6]
+        self._unconfirmed = [each for each in self._unconfirmed if each[0] >= node - CONFIRMING]
         for before, then in self._unconfirmed:
             since = relative(tracked[self.keys[before]], tracked[self.keys[node]])
             if before < node and same(compose(then, since), pose):
@@ -179,10 +187,9 @@ class _Graph:
         """Keep an edge, and move its newer node as a Kalman filter would."""
         self._edges.append(edge)
         seen = relative(self._estimates[edge.first], self._estimates[edge.second])
-        scatter = relative(seen[0], seen[1:])
         misses = relative(seen, edge.pose)
         # A confirmed match may lie far outside the scatter, if the track has slipped unnoticed.
-        prior = scatter.T @ scatter / SAMPLES + 1e-8 * np.eye(3)
+        prior = _scatter(seen) + 1e-8 * np.eye(3)
         if edge.information[0, 0] and not same(edge.pose, seen[0]):
             prior += np.eye(3)
         covariance = np.linalg.inv(np.linalg.inv(prior) + edge.information)
@@ -200,10 +207,16 @@ class _Graph:
         return np.asarray(errors @ vectors.T)
 
 
+def _scatter(estimates: Floats) -> Floats:
+    """The covariance of some estimates of one pose about the best, in its frame."""
+    errors = relative(estimates[0], estimates[1:])
+    return errors.T @ errors / SAMPLES
+
+
 def _deviations(estimates: Floats, pose: Floats) -> float:
     """How far `pose` lies from the best of some estimates, in units of the others' scatter."""
-    scatter, miss = relative(estimates[0], estimates[1:]), relative(estimates[0], pose)
-    return math.sqrt(miss @ np.linalg.solve(scatter.T @ scatter / SAMPLES + LEAST_SCATTER, miss))
+    miss = relative(estimates[0], pose)
+    return math.sqrt(miss @ np.linalg.solve(_scatter(estimates) + LEAST_SCATTER, miss))
 
 
 def _chained(poses: Floats, covariances: Floats) -> Floats:

@@ -170,11 +170,10 @@ def read_for(
             reading = replace(reading, scan_topic=run.inputs[0].reading.get("scan_topic"))
     seen: set[str] = set()
     shared = None if partner is None else seen
-    known = _channels(condition)
-    first = None if given is None else as_recording(given, reading, shared, known)
-    return first, None if partner is None else read_partner(
-        partner, topic, reading, seen, _channels(condition, 1)
-    )
+    first = None if given is None else as_recording(given, reading, shared, _channels(condition))
+    if partner is None:
+        return first, None
+    return first, read_partner(partner, topic, reading, seen, _channels(condition, 1))
 
 
 def learned(run: Run, learner: str | None = None) -> Condition:
