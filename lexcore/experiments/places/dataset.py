@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore._utils.arrays import Array, Floats, Floats32, Ints
+from lexcore._utils.arrays import Array, Floats, Floats32, Ints, keep_freed_memory
 from lexcore.errors import LexcoreError
 from lexcore.experiments.places.partners.bodies import Drives, sensed
 from lexcore.experiments.places.partners.pairing import UNPAIRED, matched_by_place, pairing
@@ -27,6 +27,8 @@ MIN_VIEWS = 80
 MAX_HOLE = 10
 """Unpaired views in a row."""
 MAX_CLASSES = 64
+RUN_UP = 40
+"""Views, and so at least 4 m, after which a thousandth of an earlier belief is left."""
 MAX_COMMON = 0.2
 """The share of an input's different rows that an earlier one may have too."""
 
@@ -87,9 +89,12 @@ class ViewSet:
         )
 
     def perceived(self, agent: Agent, chosen: Ints) -> Ints:
-        if agent.network:  # Its words last, so it must pass all the views on the way.
-            return agent.perceive(self.views, self.steps)[chosen]
-        return agent.perceive(self.views[chosen])
+        if not agent.network:
+            return agent.perceive(self.views[chosen])
+        # Its words last, so it also passes the views on the way to each.
+        so_far = np.cumsum(np.bincount(chosen, minlength=len(self.views) + RUN_UP))
+        passed = np.flatnonzero(so_far[RUN_UP:] > np.append(0, so_far)[: len(self.views)])
+        return agent.perceive(self.views[passed], self.steps[passed])[passed.searchsorted(chosen)]
 
 
 class Label(NamedTuple):
@@ -147,6 +152,7 @@ class PairedViews:
 
 def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
     """From complete settings to their views. Conditions that see alike share them."""
+    keep_freed_memory()
     _refuse_repeats(drives.recordings)
     made = cache(partial(_paired_views, drives))
     no_learner = AgentSettings().as_dict() | {"learner": None}
