@@ -72,7 +72,7 @@ def run_conditions(
     """
     count, jobs = run.trials or default_trials, run.jobs or usable_cores()
     grid = Grid(tuple(functions), count, run.seed)
-    forks = brief and count >= MIN_FORKED and jobs > 1 and may_fork()
+    forks = brief and count * len(functions) >= MIN_FORKED and jobs > 1 and may_fork()
     with keeping("trials") as ledger:
         tally, journal = ledger.enter(grid, settings)
 

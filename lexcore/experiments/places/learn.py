@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator, SeedSequence
 
 from lexcore._utils.arrays import Ints
+from lexcore._utils.own import Own
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.places.dataset import MIN_VIEWS, OwnPerceptions, PairedViews, view_maker
 from lexcore.experiments.places.partners.bodies import Drives
@@ -72,7 +73,8 @@ def learn(
     views = list(map(view_maker(drives), each))
     functions = [partial(trial, chosen, seen) for chosen, seen in zip(each, views, strict=True)]
     labels = [chosen.as_dict() for chosen in each]
-    done = run_conditions(functions, labels, trials, EXPERIMENTS["learn"].trials)
+    brief = not any(isinstance(value, Own) for value in labels[0].values())
+    done = run_conditions(functions, labels, trials, EXPERIMENTS["learn"].trials, brief)
     maps = cache(lambda: list(map(for_pictures, drives.recordings)))
     conditions = list(map(partial(on_a_map, maps=maps), done, views))
     verdict = [*map(judge, conditions), *remarks(conditions[0], drives)]

@@ -85,6 +85,11 @@ def test_the_seed_decides_everything_and_threads_nothing(drive, learner, epochs)
     assert rows(jobs=1) == rows(jobs=2) != rows(seed=1)
 
 
+def test_so_many_trials_that_they_fork_give_the_same_numbers(drive):
+    alone, forked = (lexcore.learn(drive, trials=11, epochs=30, jobs=jobs) for jobs in (1, 2))
+    assert alone.rows() == forked.rows()
+
+
 @pytest.mark.parametrize(
     ("learner", "setting"),
     [("infomax", "epochs"), ("grounded", "map_rows"), ("matching", "rate")],
