@@ -8,7 +8,7 @@ import numpy as np
 
 from lexbridge.link import Link
 from lexbridge.live.game_log import note_commands, note_round
-from lexbridge.live.placement import Venue
+from lexbridge.live.placement import Environment
 from lexbridge.live.player import Player
 from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import Journal
@@ -38,13 +38,13 @@ class Match:
         links: Sequence[Link],
         settings: MatchSettings,
         referee: Referee,
-        venue: Venue,
+        environment: Environment,
         journal: Journal,
     ) -> None:
         self._rate, speed = settings.rate, math.radians(settings.turn_speed)
         self._commands: list[int] = []
         self._players = [Player(link, n, speed, self._commands) for n, link in enumerate(links)]
-        self._referee, self._venue, self._journal = referee, venue, journal
+        self._referee, self._environment, self._journal = referee, environment, journal
         self._ending = False
         self._in_vain: dict[str, int] = {}
         self._turns: list[tuple[float, float]] = []
@@ -70,7 +70,7 @@ class Match:
         played = rounds = 0
         placed, most_in_vain = True, MAX_PLACES_IN_VAIN if move_every == 1 else MAX_IN_VAIN
         with suppress(_EndedError):
-            self._venue.begin()
+            self._environment.begin()
             self._rest()
             while played < games:
                 # Look, point and speak.
@@ -92,14 +92,14 @@ class Match:
                 placed = move_every > 0 and rounds % move_every == 0 and played < games
                 if placed:
                     self._rest()
-                    self._until(self._venue.move())
+                    self._until(self._environment.move())
                 else:
                     self._face()
                     self._rest()
 
     def _look(self, placed: bool, way: int) -> Round:
         """Turns go left and right by turns, so that a cable does not wind up."""
-        players, truth = self._players, self._venue.truth()
+        players, truth = self._players, self._environment.truth()
         self._turns = [
             (player.wheels.heading, way * math.tau * senses.reckoning.turn)
             for player, senses in zip(players, self._referee.senses, strict=True)

@@ -46,7 +46,9 @@ def virtual_ports(scene: Scene, urls: Sequence[str], seed: int) -> list[Serial]:
     ]
 
 
-class Venue(Protocol):
+class Environment(Protocol):
+    """What puts the robots down."""
+
     ports: Sequence[Port]
 
     def begin(self) -> None:
@@ -59,7 +61,7 @@ class Venue(Protocol):
         """(robots, sources): the bearing of each source, as far as anyone knows."""
 
 
-class Room(Venue):
+class Room(Environment):
     def __init__(self, ports: Sequence[Port], moving: bool, stack: ExitStack) -> None:
         if moving and not sys.stdin.isatty():
             raise LexcoreError("--move-every waits for a key, so it needs a terminal")
@@ -71,14 +73,15 @@ class Room(Venue):
 
     def move(self) -> Callable[[], bool]:
         self._keys()  # What was typed before does not count.
-        log.info("put the robots somewhere new, face to face; step back, and press a key")
+        # A warning, since a script shows no notes, and would seem to hang.
+        log.warning("put the robots somewhere new, face to face; step back, and press a key")
         return lambda: bool(self._keys())
 
     def truth(self) -> Floats:
         return np.empty((len(self.ports), 0))
 
 
-class VirtualArena(Venue):
+class VirtualArena(Environment):
     """`visit` tells a later run's places from those of an earlier one with the same seed."""
 
     def __init__(self, urls: Sequence[str], settings: ArenaSettings, seed: int, visit: int) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from lexbridge.link import Link
 from lexbridge.live.game_log import note_setup
 from lexbridge.live.match import Match
-from lexbridge.live.placement import Port, Room, Venue, VirtualArena, virtual_urls
+from lexbridge.live.placement import Environment, Port, Room, VirtualArena, virtual_urls
 from lexbridge.live.settings import MatchSettings
 from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.recovery import Summary
@@ -104,14 +104,14 @@ def play(
     def run(journal: Journal, links: list[Link]) -> None:
         with ExitStack() as stack:
             visit = plan.agents.games if plan.agents else 0
-            venue: Venue = (
+            environment: Environment = (
                 VirtualArena(urls, plan.arena, plan.seed, visit)
                 if urls
                 else Room(ports, move_every > 0, stack)
             )
-            connect_all(venue.ports, journal, links, stack)
+            connect_all(environment.ports, journal, links, stack)
             setup = _setup(links, plan, virtual=bool(urls))
-            playing = Match(links, match, Referee(setup), venue, journal)
+            playing = Match(links, match, Referee(setup), environment, journal)
             playing.start(stack)
             note_setup(journal, setup, command)
             with hearing_signals(playing.end), _showing(games) as show:

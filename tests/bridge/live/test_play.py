@@ -143,9 +143,18 @@ def test_where_the_truth_is_unknown_no_measure_claims_it(path):
 @pytest.mark.parametrize("terminal", [True, False])
 def test_real_robots_are_put_down_again_before_they_wander(terminal, path, monkeypatch, caplog):
     def owner():
+        """Takes two seconds over it, once asked."""
+        if "press a key" not in caplog.text:
+            return ""
+        waited.append(arena.ports[0].clock())
+        assert [robot.body.wanted for robot in arena.scene.robots] == [(0, 0)] * 2
+        if waited[-1] < waited[0] + 2:
+            return ""
         arena.begin()
         return "\n"
 
+    waited = []
+    caplog.set_level("WARNING", "lexbridge")  # What a script shows.
     arena = placement.VirtualArena(TWO, ArenaSettings(), 0, 0)
     arena.begin()
     monkeypatch.setattr("sys.stdin.isatty", lambda: terminal)
