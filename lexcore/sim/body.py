@@ -11,10 +11,6 @@ Pose = tuple[float, float, float]
 
 RADIUS = 0.1
 """Metres."""
-TURNING_RADIUS = 0.3
-"""A turn counts as the travel of a point this far out."""
-BIAS = 0.1
-"""The odometry's steady error in each metre, as a share of its drift."""
 LAG = 0.08
 """Seconds in which a wheel takes up two thirds of a change of speed."""
 DEAD_BAND = 0.08
@@ -104,20 +100,16 @@ class Body(Chassis):
     ) -> None:
         start = world.start(random)
         left_speed, right_speed = top_speed * (1 + MOTOR_SPREAD * random.standard_normal(2))
-        forward_bias, turn_bias = BIAS * drift * random.standard_normal(2)
         super().__init__(
             start,
             world.blocks,
             random,
+            drift,
             track=track,
             left_speed=left_speed,
             right_speed=right_speed,
             dead_band=DEAD_BAND,
             lag=LAG,
-            drift=drift,
-            turning_radius=TURNING_RADIUS,
-            forward_bias=forward_bias,
-            turn_bias=turn_bias,
             slippery=slippery,
         )
         self.beacon = False

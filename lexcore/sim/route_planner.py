@@ -11,11 +11,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage, sparse, spatial
 
+from lexcore._ext.robots.body import TURNING_RADIUS
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
-from lexcore.sim.body import TURNING_RADIUS
 from lexcore.sim.floor import Floor, floor_of
 from lexcore.sim.plans import FloorPlan
 

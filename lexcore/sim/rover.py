@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from lexcore._ext.robots.body import Slip
 from lexcore._utils.arrays import Floats32
 from lexcore.sim.bodies import RangeSensor
-from lexcore.sim.body import BIAS, RADIUS, TURNING_RADIUS, Pose
+from lexcore.sim.body import RADIUS, Pose
 from lexcore.sim.plans import FloorPlan
 from lexcore.sim.rays import cast_into, mounts_of, touches
 
@@ -26,9 +27,9 @@ class Rover:
         random: np.random.Generator,
     ) -> None:
         self.track, self.touched = [start], False
-        self._plan, self._sensor, self._drift, self._random = plan, sensor, drift, random
+        self._plan, self._sensor, self._random = plan, sensor, random
         self._mounts, self._odometry = mounts_of(sensor.rays()), (0.0, 0.0, 0.0)
-        self._bias = (BIAS * drift * random.standard_normal(2)).tolist()
+        self._slip = Slip(drift, random)
 
     def sample(self) -> tuple[Pose, Floats32]:
         """Its odometry, and its ranges."""
@@ -40,16 +41,11 @@ class Rover:
         return self._odometry, ranges
 
     def move(self, forward: float, turn: float) -> None:
-        """Along an arc no longer than its radius. Its odometry errs as in `simulate`."""
+        """Along an arc no longer than its radius."""
         self.track.append(pose := _moved(self.track[-1], forward, turn))
         self.touched |= touches(self._plan.cells, self._plan.cell, pose[0], pose[1], RADIUS)
-        slip = self._drift * math.sqrt(math.hypot(forward, turn * TURNING_RADIUS))
-        along, around = self._random.standard_normal(2).tolist()
-        self._odometry = _moved(
-            self._odometry,
-            forward + forward * self._bias[0] + slip * along,
-            turn + forward * self._bias[1] + slip * around,
-        )
+        measured = self._slip.added_to(forward, turn, *self._random.standard_normal(2).tolist())
+        self._odometry = _moved(self._odometry, *measured)
 
 
 def _moved(pose: Pose, forward: float, turn: float) -> Pose:

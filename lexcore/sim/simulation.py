@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from lexcore._ext.robots.body import Slip
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats
 from lexcore.motion.odometry import dead_reckon
@@ -11,7 +12,6 @@ from lexcore.motion.poses import compose, wrap
 from lexcore.recording import Recording, Scans
 from lexcore.settings import Trials, Value
 from lexcore.sim.bodies import BODIES, RangeSensor, fan
-from lexcore.sim.body import BIAS, TURNING_RADIUS
 from lexcore.sim.plans import load_plan
 from lexcore.sim.rays import cast
 from lexcore.sim.route_planner import tour
@@ -80,7 +80,6 @@ def simulate(
 
 
 def _as_measured(moves: Floats, drift: float, random: np.random.Generator) -> Floats:
-    """Slip is a random walk in the wheels' travel, and unequal wheels add a steady turn."""
-    travel = np.hypot(moves[:, 0], moves[:, 1] * TURNING_RADIUS)[:, np.newaxis]
-    slip = np.sqrt(travel) * random.standard_normal(moves.shape)
-    return moves + drift * (slip + BIAS * moves[:, :1] * random.standard_normal(2))
+    normals = random.standard_normal(moves.shape)
+    measured = map(Slip(drift, random).added_to, *moves.T, *normals.T)
+    return np.fromiter(measured, (float, 2), len(moves))

@@ -5,6 +5,14 @@ from numpy.random import Generator
 
 Pose: TypeAlias = tuple[float, float, float]
 
+TURNING_RADIUS: float
+
+class Slip:
+    def __init__(self, drift: float, random: Generator) -> None: ...
+    def added_to(
+        self, forward: float, turn: float, along: float, around: float
+    ) -> tuple[float, float]: ...
+
 class Chassis:
     pose: Pose
     rolled: tuple[float, float]
@@ -15,6 +23,7 @@ class Chassis:
         pose: Pose,
         blocks: Callable[[float, float], bool],
         random: Generator,
+        drift: float,
         **build: float,
     ) -> None: ...
     def count(self, values: list[int], per_metre: float) -> None: ...

@@ -9,16 +9,15 @@ ctypedef (double, double) Pair
 cdef enum:
     BLOCK = 4096
 
+TURNING_RADIUS = 0.3  # A turn counts as the travel of a point this far out.
+BIAS = 0.1  # The steady error in each metre, as a share of the drift.
+
 cdef struct Build:
     double track  # Metres between the wheels.
     double left_speed  # Metres a second, at full effort.
     double right_speed
     double dead_band  # The effort that friction takes.
     double lag  # Seconds in which a wheel takes up two thirds of a change of speed.
-    double drift  # The standard deviation of its slip in a metre, in metres and in radians.
-    double turning_radius  # A turn slips as much as the travel of a point this far out.
-    double forward_bias  # The steady errors in each metre.
-    double turn_bias
     bint slippery  # Against a wall its wheels spin, and do not stall.
 
 
@@ -40,6 +39,31 @@ cdef class Normals:
         return self.block[BLOCK - 1 - self.left]
 
 
+@cython.final
+cdef class Slip:
+    """What parts a move from its odometry: a random walk in the wheels' travel, and unequal wheels.
+
+    `drift` is the walk's standard deviation after a metre, in metres and in radians.
+    """
+
+    cdef double drift
+    cdef double radius
+    cdef double forward_bias
+    cdef double turn_bias
+
+    def __init__(self, drift, random):
+        self.drift, self.radius = drift, TURNING_RADIUS
+        self.forward_bias, self.turn_bias = BIAS * drift * random.standard_normal(2)
+
+    cpdef Pair added_to(self, double forward, double turn, double along, double around) noexcept:
+        """`along` and `around` are standard normal numbers."""
+        spread = self.drift * sqrt(hypot(forward, turn * self.radius))
+        return (
+            forward + forward * self.forward_bias + spread * along,
+            turn + forward * self.turn_bias + spread * around,
+        )
+
+
 cdef class Chassis:
     """`blocks(x, y)` says where it cannot go, and `random` decides its slip."""
 
@@ -50,10 +74,12 @@ cdef class Chassis:
     cdef public bint jammed
     cdef Build build
     cdef object blocks
+    cdef Slip slip
     cdef Normals normals
 
-    def __init__(self, pose, blocks, random, **build):
-        self.pose, self.blocks, self.normals, self.build = pose, blocks, Normals(random), build
+    def __init__(self, pose, blocks, random, drift, **build):
+        self.pose, self.blocks, self.build = pose, blocks, build
+        self.slip, self.normals = Slip(drift, random), Normals(random)
 
     @cython.boundscheck(True)
     def count(self, list values, double per_metre):
@@ -77,7 +103,7 @@ cdef class Chassis:
     def advance(self, double seconds):
         """Move on by a time that is short enough for no wall to be jumped."""
         # The wheels follow their motors.
-        cdef double left, right, to_left, to_right, x, y, theta
+        cdef double left, right, to_left, to_right, forward, turn, x, y, theta
         left, right = self.speeds
         to_left, to_right = self.wanted
         if self.jammed or fabs(left) + fabs(right) + fabs(to_left) + fabs(to_right) < 1e-6:
@@ -88,9 +114,8 @@ cdef class Chassis:
         left, right = to_left + (left - to_left) * kept, to_right + (right - to_right) * kept
         # The body follows its wheels, but for their slip.
         forward, turn = (left + right) / 2 * seconds, (right - left) / build.track * seconds
-        slip = build.drift * sqrt(hypot(forward, turn * build.turning_radius))
-        turn += forward * build.turn_bias + slip * self.normals.draw()
-        forward += forward * build.forward_bias + slip * self.normals.draw()
+        around = self.normals.draw()
+        forward, turn = self.slip.added_to(forward, turn, self.normals.draw(), around)
         x, y, theta = self.pose
         to_x, to_y = x + forward * cos(theta + turn / 2), y + forward * sin(theta + turn / 2)
         # At a wall it can still turn on the spot.
