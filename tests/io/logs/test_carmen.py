@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import lzma
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -318,7 +319,15 @@ def test_limits_of_size(log, monkeypatch, module, limit):
 
 
 @pytest.mark.slow
-def test_memory_follows_the_arrays_at_ten_times_the_intel_log(data, tmp_path):
+def test_memory_follows_the_arrays_at_ten_times_the_intel_log(data, tmp_path, monkeypatch):
+    class AlwaysAhead(ThreadPoolExecutor):
+        """The worst case, and the same in every run."""
+
+        def submit(self, *work):
+            (future := super().submit(*work)).result()
+            return future
+
+    monkeypatch.setattr(compressed, "ThreadPoolExecutor", AlwaysAhead)
     path = tmp_path / "long.log"
     path.write_bytes(bz2.decompress((data / "intel-raw.clf.bz2").read_bytes()) * 10)
     read(data / "orebro-corrected.log.gz")
