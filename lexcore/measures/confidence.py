@@ -46,15 +46,16 @@ def difference(values: Floats, baseline: Floats, paired: bool) -> Interval:
     return Interval(Estimate.of(values).mean - Estimate.of(baseline).mean, float(high - low) / 2)
 
 
-def bands(table: Floats) -> tuple[Floats, Floats, Floats]:
+def bands(table: Floats, yes_or_no: bool = True) -> tuple[Floats, Floats, Floats]:
     """Mean, low and high for each column of (trials, points), within what the values allow.
 
     Trials that only say yes or no get Wilson's interval, which has a width even if all agree.
+    `yes_or_no` is false for a measure that may be anything, though these trials have only 0 or 1.
     """
     known, counts = table[~np.isnan(table)], np.count_nonzero(~np.isnan(table), axis=0)
     mean, margin = np.array([Interval.of(column) for column in table.T]).T
     centre = mean
-    if len(table) > 1 and np.isin(known, (0, 1)).all():
+    if yes_or_no and len(table) > 1 and np.isin(known, (0, 1)).all():
         weight = ndtri((1 + LEVEL) / 2) ** 2 / np.maximum(counts, 1)
         centre = (mean + weight / 2) / (1 + weight)
         margin = np.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)

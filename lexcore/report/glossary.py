@@ -15,6 +15,8 @@ class Term(NamedTuple):
 SUBTRACTED = "0, since chance has been subtracted"
 UNEVEN = "Not subtracted; above 0 where games are few or use is uneven"
 SECOND_HALF = "second_half_"
+YES_OR_NO = ("arrived", "collided", "gave_up", "converged", "tipped", "trusted", "failed")
+"""The endings of the measures that are 0 or 1 in any one trial."""
 
 TERMS = {
     "symbol_mi": Term(
@@ -185,3 +187,8 @@ def term(measure: str) -> Term:
             chance=whole.chance and SECOND_HALF + whole.chance,
         )
     return TERMS.get(measure, Term(measure, ""))
+
+
+def may_be_yes_or_no(measure: str) -> bool:
+    """Of a user's own measure, only its values can tell."""
+    return measure not in TERMS or measure.endswith(YES_OR_NO)

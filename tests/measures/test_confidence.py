@@ -6,7 +6,8 @@ from scipy import stats
 
 from lexcore.measures.confidence import Interval, difference
 from lexcore.report.conditions import entries_of, independent_settings
-from lexcore.report.plots.comparisons import pooled, setting_plots
+from lexcore.report.plots.bands import pooled
+from lexcore.report.plots.comparisons import setting_plots
 from lexcore.result import Condition, Result
 
 A = np.array([2.1, 2.9, 2.4, 3.3, 2.0])
@@ -46,7 +47,7 @@ def test_one_trial_gives_no_interval_and_no_clear_difference():
 
 def test_conditions_are_averaged_within_each_trial_since_they_share_its_seed():
     result = sweep(({"n": 1}, [1, 2, np.nan]), ({"n": 2}, [3, np.nan, np.nan]))
-    np.testing.assert_array_equal(pooled(entries_of(result), "x"), [2, 2, np.nan])
+    np.testing.assert_array_equal(pooled([entries_of(result)], "x"), [[2], [2], [np.nan]])
 
 
 def test_a_setting_that_follows_from_another_names_no_condition():
@@ -72,5 +73,5 @@ def test_a_grid_is_drawn_against_its_numbers_with_a_line_for_each_name():
     solid = [line.get_xydata().tolist() for line in axes.lines if line.get_linestyle() == "-"]
     hollow = [line.get_xydata().tolist() for line in axes.lines if line.get_mfc() == "white"]
     assert solid[0] == [[1, 2], [10, 11], [100, 101]]
-    assert hollow == [[], [[10, -10]]]
+    assert hollow == [[], [[10, -10]], []]  # The last stands in the legend.
     assert axes.get_xscale() == "log"

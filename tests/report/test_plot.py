@@ -78,6 +78,21 @@ def test_trials_that_all_say_yes_still_have_an_interval():
     assert (low[0], high[0]) == pytest.approx(stats.binomtest(20, 20).proportion_ci(0.95, "wilson"))
 
 
+@pytest.mark.parametrize(("measure", "wide"), [("converged", True), ("coherence", False)])
+def test_a_share_that_is_always_whole_is_no_yes_or_no(measure, wide):
+    conditions = tuple(Condition({"n": n}, {measure: np.ones(5)}) for n in (1, 2, 3))
+    figure = lexcore.Result(experiment="play", conditions=conditions, seed=0).plot(measure)
+    assert (figure.axes[0].collections[0].get_paths()[0].vertices[:, 1].min() < 1) == wide
+
+
+def test_sizes_that_lie_close_have_only_their_own_labels():
+    conditions = tuple(Condition({"agents": n}, {"words": np.array([n, n])}) for n in (16, 32, 64))
+    figure = lexcore.Result(experiment="play", conditions=conditions, seed=0).plot()
+    figure.draw_without_rendering()
+    labels = figure.axes[0].get_xticklabels(which="both")
+    assert [label.get_text() for label in labels] == ["16", "32", "64"]
+
+
 def test_an_exponents_interval_covers_the_true_one():
     sizes, rng = np.array([10.0, 30, 100, 300]), np.random.default_rng(0)
     fits = [exponent(sizes, sizes**1.5 * rng.gamma(9, size=(20, 4))) for _ in range(400)]

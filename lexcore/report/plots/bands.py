@@ -1,5 +1,6 @@
 """Means with their confidence bands, drawn into given axes. Lines differ in print, too."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
@@ -11,12 +12,15 @@ from matplotlib.ticker import LogFormatter, StrMethodFormatter
 from lexcore._utils.arrays import Array, Floats
 from lexcore.measures.confidence import Interval, bands, exponent
 from lexcore.report.conditions import Entry, by_trial, heading, spoken
-from lexcore.report.plots.comparisons import levels_of, mark_published, numeric
+from lexcore.report.glossary import may_be_yes_or_no, term
 from lexcore.report.plots.events import mark_events
 from lexcore.report.plots.style import count_along, fitted
 from lexcore.result import STEPS, Condition
+from lexcore.settings import Value
 
 Lines = Mapping[str, Sequence[Entry]]
+Points = Sequence[Sequence[Entry]]
+"""The conditions behind each point of a line."""
 Fits = dict[str, Interval]
 Look = dict[str, Any]
 
@@ -28,7 +32,10 @@ HOLLOW: Look = {"linestyle": "", "mfc": "white"}
 SIZES = ("agents", "objects")
 TIPPING = ("tipped", "committed")
 AXES = {"committed": "Committed share of the agents"}
-MAX_INSIDE, MAX_TICKS = 4, 8
+XIE_THRESHOLD = 0.098
+"""Of the minimal naming game on a complete graph: Xie and others (2011)."""
+MAX_INSIDE, MAX_TICKS, MAX_NAMES, MAX_MARKERS = 4, 8, 20, 30
+LOGARITHMIC_SPAN = 20
 MAX_HALF_WIDTH = 40
 """Characters of a name in a legend of two columns."""
 
@@ -38,7 +45,7 @@ def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fit
     for (label, entries), look in zip(lines.items(), _looks(), strict=False):
         for condition in (e.condition for e in entries if measure in e.condition.all_curves()):
             step, x, table = _on_one_axis(condition, measure)
-            mean, low, high = bands(table)
+            mean, low, high = bands(table, may_be_yes_or_no(measure))
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
             axes.plot(x, mean, label=fitted(label, 48), **look | NO_MARKER)
             if step == "game":
@@ -57,68 +64,115 @@ def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fit
     return {}
 
 
-def draw_against(axes: Axes, lines: Lines, measure: str, setting: str, log: bool | None) -> Fits:
-    """A hollow marker is a mean of only some trials. It flatters, so no fit uses it."""
+def draw_against(
+    axes: Axes, lines: Lines, measure: str, setting: str, log: bool | None, below: bool = False
+) -> Fits:
+    """A hollow marker is a mean of only some trials. It flatters, so no fit uses it.
+
+    A line's conditions with one value of the setting are averaged. `below` places the legend.
+    """
     everyone = [each for entries in lines.values() for each in entries if each.has(measure)]
     levels, means = levels_of(everyone, setting), [e.interval(measure).mean for e in everyone]
-    places: dict[Any, Any] = dict(
-        zip(levels, levels if numeric(levels) else range(len(levels)), strict=True)
-    )
-    positive = numeric(levels) and min(np.array(levels, float)) > 0 and min(means) > 0
-    log = positive and (setting in SIZES and max(means) > 1 if log is None else log)
-    fits = {}
-    for (label, entries), look in zip(lines.items(), _looks(), strict=False):
-        at = {places[e.condition.settings.get(setting)]: e for e in entries if e.has(measure)}
-        if not at:
+    ordered = numeric(levels)
+    places: dict[Any, Any] = {level: level if ordered else n for n, level in enumerate(levels)}
+    positive = ordered and places[levels[0]] > 0 and min(means) > 0
+    fitting = positive and (setting in SIZES and max(means) > 1 if log is None else log)
+    fits, lacking = {}, False
+    for number, ((label, entries), look) in enumerate(zip(lines.items(), _looks(), strict=False)):
+        at: dict[Any, list[Entry]] = {}
+        for each in entries:
+            at.setdefault(places.get(each.condition.settings.get(setting)), []).append(each)
+        x = np.array(sorted(place for place in at if any(e.has(measure) for e in at[place])), float)
+        if not len(x):
             continue
-        x, points = np.array(sorted(at), float), [at[place] for place in sorted(at)]
-        mean, low, high = bands(table := by_trial(points, measure))
-        whole = np.array([each.known(measure) == each.condition.trials for each in points])
+        points = [at[place] for place in x]
+        mean, low, high = bands(table := pooled(points, measure), may_be_yes_or_no(measure))
+        whole = np.array([all(_is_whole(e, measure) for e in point) for point in points])
+        lacking |= not whole.all()
 
         # What the means add up to, and its words for the legend.
         found = ""
-        if log and whole.sum() > 1:
+        if fitting and whole.sum() > 1:
             fits[label], found = _draw_power_law(axes, x, table, whole, look)
-        elif (measure, setting) == TIPPING and numeric(levels) and mean[0] < 0.5 <= mean.max():
+        elif (measure, setting) == TIPPING and ordered and mean[0] < 0.5 <= mean.max():
             fits[label], found = _draw_threshold(axes, x, mean, look)
 
-        # The means themselves.
-        if log or not numeric(levels):
+        # The means themselves. At a name, those of the lines stand side by side.
+        if not ordered:
+            x += 0.5 * ((number + 0.5) / len(lines) - 0.5)
+        if fitting or not ordered:
             look["linestyle"] = ""
             axes.vlines(x, low, high, color=look["color"])
         else:
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
-        axes.plot(x, mean, label=": ".join(filter(None, [fitted(label, 48), found])), **look)
+        drawn = look | NO_MARKER if look["linestyle"] and len(x) > MAX_MARKERS else look
+        axes.plot(x, mean, label=": ".join(filter(None, [fitted(label, 48), found])), **drawn)
         _mark_chance(axes, x, points, measure, look["color"])
         axes.plot(x[~whole], mean[~whole], **look | HOLLOW)
-    mark_published(axes, setting, everyone)
-    _draw_scale(axes, setting, places, log)
-    if any(each.known(measure) < each.condition.trials for each in everyone):
+    _mark_published(axes, setting, everyone)
+    if fitting:
+        axes.set_yscale("log")
+    _draw_scale(axes, setting, levels, fitting or (log is None and _spans_far(levels)))
+    if lacking:
         axes.plot([], [], "o", color="0.3", mfc="white", ms=4, label="some trials have no value")
     # A threshold's line would cross a legend wherever it stood.
-    _finish(axes, measure, [e.condition.trials for e in everyone], below=setting == "committed")
+    _finish(axes, measure, [e.condition.trials for e in everyone], below or setting == "committed")
     return fits
 
 
 def draw_conditions(axes: Axes, lines: Lines, measure: str) -> Fits:
     named = [(label, each) for label, entries in lines.items() for each in entries]
-    mean, low, high = bands(by_trial([each for _, each in named], measure))
+    table = by_trial([each for _, each in named], measure)
+    mean, low, high = bands(table, may_be_yes_or_no(measure))
     axes.vlines(range(len(named)), low, high, color=COLOURS[0])
     axes.plot(mean, "o", color=COLOURS[0])
-    _mark_chance(axes, np.arange(len(named)), [each for _, each in named], measure, COLOURS[0])
-    labels = [fitted(label, 32) for label, _ in named]
-    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(labels)) > 45 else {}
-    axes.set_xticks(range(len(named)), labels, parse_math=False, **slant)
-    axes.set_xlim(-0.5, len(named) - 0.5)
+    _mark_chance(axes, np.arange(len(named)), [[each] for _, each in named], measure, COLOURS[0])
+    _draw_names(axes, [fitted(label, 32) for label, _ in named])
     _finish(axes, measure, [each.condition.trials for _, each in named])
     return {}
 
 
-def _mark_chance(axes: Axes, x: Any, entries: Sequence[Entry], measure: str, colour: str) -> None:
-    chances = [each.chance(measure) for each in entries]
+def pooled(points: Points, measure: str) -> Floats:
+    """(trials, points): means over conditions. They share seeds, so only trials are independent."""
+    table = by_trial([each for point in points for each in point], measure)
+    starts = np.cumsum([0, *map(len, points[:-1])])
+    sums = np.add.reduceat(np.where(known := np.isfinite(table), table, 0), starts, axis=1)
+    counts = np.add.reduceat(known, starts, axis=1, dtype=int)
+    means: Floats = sums / np.where(counts, counts, np.nan)
+    return means
+
+
+def levels_of(entries: Sequence[Entry], name: str) -> list[Value]:
+    levels = list(dict.fromkeys(each.condition.settings.get(name) for each in entries))
+    return sorted(levels, key=lambda level: float(level or 0)) if numeric(levels) else levels
+
+
+def numeric(levels: Sequence[Value]) -> bool:
+    return all(
+        isinstance(level, int | float) and not isinstance(level, bool) and math.isfinite(level)
+        for level in levels
+    )
+
+
+def _is_whole(entry: Entry, measure: str) -> bool:
+    return entry.known(measure) >= max(entry.condition.trials, 1)
+
+
+def _mark_chance(axes: Axes, x: Any, points: Points, measure: str, colour: str) -> None:
+    chances = [Interval.of(column).mean for column in pooled(points, term(measure).chance).T]
     if not np.isnan(chances).all():
         named = "chance" in axes.get_legend_handles_labels()[1]
         axes.plot(x, chances, "x", color=colour, markersize=5, label="" if named else "chance")
+
+
+def _mark_published(axes: Axes, setting: str, entries: Sequence[Entry]) -> None:
+    """Where some of the conditions are those for which it was published."""
+    as_published = {"alignment": "minimal", "network": "complete"}.items()
+    if setting == "committed" and any(
+        as_published <= e.condition.settings.items() for e in entries
+    ):
+        label = f"published: {XIE_THRESHOLD} (Xie et al. 2011)"
+        axes.axvline(XIE_THRESHOLD, color="0.3", linestyle=":", linewidth=1.2, label=label)
 
 
 def _looks() -> Iterator[Look]:
@@ -155,16 +209,37 @@ def _draw_threshold(axes: Axes, x: Floats, shares: Floats, look: Look) -> tuple[
     return Interval(half, float(high - low)), told
 
 
-def _draw_scale(axes: Axes, setting: str, places: Mapping[Any, Any], log: bool) -> None:
-    """`places` say where each of the setting's values lies."""
-    if log:
-        axes.set(xscale="log", yscale="log")
-        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
+def _spans_far(levels: Sequence[Value]) -> bool:
+    """Whether they are numbers that span a wide range in widening steps."""
+    if not numeric(levels):
+        return False
+    steps = np.diff(x := np.array(levels, float))
+    return bool(x[0] > 0 and x[-1] >= LOGARITHMIC_SPAN * x[0] and steps[-1] > 2 * steps[0])
+
+
+def _draw_scale(axes: Axes, setting: str, levels: Sequence[Value], log: bool) -> None:
+    names = [fitted(spoken(level).removeprefix("own:"), 20) for level in levels]
+    if not numeric(levels):
+        _draw_names(axes, names)
+    elif log:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(LogFormatter())
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
-    if not numeric(list(places)) or (log and len(places) <= MAX_TICKS):
-        names = [fitted(spoken(level).removeprefix("own:"), 20) for level in places]
-        axes.set_xticks(np.array(list(places.values()), float), names, parse_math=False)
-    axes.set_xlabel(AXES.get(setting, setting.replace("_", " ").capitalize()), parse_math=False)
+        if len(levels) <= MAX_TICKS:
+            axes.set_xticks(np.array(levels, float), names)
+            axes.xaxis.minorticks_off()
+    elif all(isinstance(level, int) for level in levels):
+        axes.locator_params("x", integer=True)
+    label = AXES.get(setting, fitted(setting, 40).replace("_", " ").capitalize())
+    axes.set_xlabel(label, parse_math=False)
+
+
+def _draw_names(axes: Axes, names: Sequence[str]) -> None:
+    """At 0, 1, 2 and so on."""
+    shown = slice(None, None, math.ceil(len(names) / MAX_NAMES))
+    slant: Look = {"rotation": 30, "ha": "right"} if len("".join(names[shown])) > 36 else {}
+    axes.set_xticks(range(len(names))[shown], names[shown], parse_math=False, **slant)
+    axes.set_xlim(-0.5, len(names) - 0.5)
 
 
 def _finish(axes: Axes, measure: str, trials: Sequence[int], below: bool = False) -> None:

@@ -11,7 +11,7 @@ from lexcore.experiments.registry import experiment_of
 from lexcore.report.conditions import Entry, entries_of, independent_settings, measures_of, spoken
 from lexcore.report.glossary import term
 from lexcore.report.plots import bands
-from lexcore.report.plots.comparisons import levels_of, numeric
+from lexcore.report.plots.bands import levels_of, numeric
 from lexcore.report.plots.style import PaperFigure, Plot, fitted, new_figure
 from lexcore.result import STEPS, Result
 from lexcore.settings import unknown
