@@ -29,6 +29,8 @@ MAX_SONAR_TURN = 0.08
 """Radians between samples. A sonar that turns faster traces its own cone, and not the wall."""
 TRIED = np.radians(np.arange(-45, 45, 0.5))
 """The directions that walls may have."""
+TOLD_ERROR = math.radians(10)
+"""By which a told direction may be off. Where walls run two ways, it decides which are meant."""
 SQUARE_SHARE = 0.6
 """Of a scan's chords. Where fewer keep to the walls' direction, the wheels are trusted more."""
 
@@ -39,8 +41,8 @@ class Compass:
     def __init__(self, beams: Floats, cone: float, drift: float) -> None:
         self.walls: float | None = None
         """Their direction, once it is known."""
-        self.expected: tuple[float, float] | None = None
-        """If it has been told: their rough direction, and the radians by which that may be off."""
+        self.expected: float | None = None
+        """Their rough direction, if it has been told."""
         self._beams, self._cone, self._scanner = beams, cone, len(beams) >= SCANNER_BEAMS
         self._aims = np.exp(1j * beams[:, 2])
         self._variance = (0.03 if self._scanner else 0.1) ** 2
@@ -84,16 +86,18 @@ class Compass:
         return self.walls
 
     def _commonest_direction(self) -> float:
-        direction, within = self.expected or (0.0, math.inf)
+        told, direction = self.expected is not None, self.expected or 0.0
         # A sonar that turns on the spot traces its own cone, so what it is told is better.
-        if not self._first_chords or (self.expected and self._cone):
+        if not self._first_chords or (told and self._cone):
             return math.remainder(direction, math.pi / 2)
         # At four times their angle, directions that are square to each other coincide.
         tried, chords = np.exp(4j * TRIED), np.exp(-4j * np.array(self._first_chords))
         sharpness = 12 if self._scanner else 3
         votes = np.exp(sharpness * np.outer(tried, chords).real).sum(axis=1)
-        off = np.abs(np.angle(tried * np.exp(-4j * direction))) / 4
-        return float(TRIED[np.argmax(votes * np.exp(-3 * np.maximum(off / within - 1, 0) ** 2))])
+        if told:
+            off = np.abs(np.angle(tried * np.exp(-4j * direction))) / 4
+            votes *= np.exp(-3 * np.maximum(off / TOLD_ERROR - 1, 0) ** 2)
+        return float(TRIED[np.argmax(votes)])
 
 
 @kernel()

@@ -28,11 +28,9 @@ MAX_SHORTFALL = 12
 """Steps by which a leg may end before its told length, without the follower being lost."""
 
 
-def expected_walls(
-    rig: Rig, legs: Sequence[Instruction | MetricInstruction]
-) -> tuple[float, float]:
-    """Their direction as these legs tell it, and the radians by which that may be off."""
-    return square_turn(legs) * EIGHTH, math.radians(22.5 if rig.has_scanner else 10)
+def expected_walls(legs: Sequence[Instruction | MetricInstruction]) -> float:
+    """Their rough direction, as these legs tell it."""
+    return square_turn(legs) * EIGHTH
 
 
 class Hearer(Pilot):
@@ -45,7 +43,7 @@ class Hearer(Pilot):
 
     def _courses(self, legs: Sequence[Instruction | MetricInstruction]) -> Moves[list[float]]:
         """Look round, and give each leg's course. The first is squared to the walls."""
-        told, _ = self.map.compass.expected = expected_walls(self._rig, legs)
+        told = self.map.compass.expected = expected_walls(legs)
         walls = yield from self._look_round()
         askew = math.remainder(told - walls, math.pi / 2)
         return [turn * EIGHTH - askew for turn in accumulate(leg.turn for leg in legs)]

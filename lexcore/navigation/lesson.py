@@ -22,11 +22,11 @@ from lexcore.navigation.local_map import Rig
 from lexcore.navigation.phrases import MAX_SYMBOLS, misfits
 from lexcore.navigation.pilot import Moves
 from lexcore.navigation.speaker import Leg, distances
-from lexcore.navigation.views import ASIDE, MIRROR, SIZE
+from lexcore.navigation.views import AHEAD, ASIDE, MIRROR, NEAR, SIZE
 
 ROUGH_WORDS = 40
-DIRECTIONS = (6, 12)
-"""More than the learner takes by default: a landmark must be finer than a word for a place."""
+DIRECTIONS = {NEAR: (6, 12), SIZE: (8, 16)}
+"""By the size of a view. The learner's default is too coarse for landmarks."""
 SPOILING_SHORTFALL = 6
 """Steps by which a leg may end early. Beyond that, the rest of the drive would pair wrong views."""
 MAX_SHIFT = 8
@@ -47,7 +47,7 @@ class Vocabulary(NamedTuple):
     leader: Agent
     follower: Agent
     pictures: Floats32
-    """(2, MAX_SYMBOLS, size): each robot's mean view for each word. NaN if it never said it."""
+    """(2, MAX_SYMBOLS, NEAR): each robot's mean view for each word. NaN if it never said it."""
     commonest: int
     """The word that the follower says most."""
 
@@ -96,27 +96,35 @@ def learn_words(
 ) -> Vocabulary:
     """`rigs` are the leader's and the follower's. The one with fewer beams speaks first."""
     follower_first = len(rigs[1].beams) < len(rigs[0].beams)
+    # The vista only helps if both can see it.
+    size = SIZE if all(rig.has_scanner and rig.reach > AHEAD[-1] for rig in rigs) else NEAR
+    legs = [(a[..., :size], b[..., :size]) for a, b in legs]
     rough, fine = seed.spawn(2)
     leader, follower = _fit(_paired(legs, [0] * len(legs)), ROUGH_WORDS, follower_first, rough)
     shifts = [_shift(leader.name(a[0]), misfits(follower, b[0])) for a, b in legs]
     views = _paired(legs, shifts)
     agents = _fit(views, symbols, follower_first, fine)
-    pictures = np.full((2, MAX_SYMBOLS, SIZE), np.nan, np.float32)
+    pictures = np.full((2, MAX_SYMBOLS, NEAR), np.nan, np.float32)
     for agent, (plain, _), own in zip(agents, views, pictures, strict=True):
-        both = np.vstack([plain, plain[:, MIRROR]])
+        both = np.vstack([plain, plain[:, MIRROR[:size]]])
         said = agent.name(both)
         for word in np.unique(said):
-            own[word] = both[said == word].mean(axis=0)
+            own[word] = both[said == word, :NEAR].mean(axis=0)
     return Vocabulary(*agents, pictures, int(np.bincount(said).argmax()))
 
 
 def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> PairedViews:
-    first, second = [np.empty((2, 0, SIZE), np.float32)], [np.empty((2, 0, SIZE), np.float32)]
+    first, second = [], []
     for (a, b), shift in zip(legs, shifts, strict=True):
         if shift is not None:
             steps = _overlap(a.shape[1], b.shape[1], shift)
             first.append(a[:, steps])
             second.append(b[:, steps + shift])
+    if (count := sum(each.shape[1] for each in first)) < MIN_VIEWS:
+        raise LexcoreError(
+            f"the follower kept up for only {count / 10:g} m of the lesson, too little to learn "
+            "from: make the lesson longer, and start both robots from the same place"
+        )
     return np.concatenate(first, axis=1), np.concatenate(second, axis=1)
 
 
@@ -137,14 +145,10 @@ def _shift(heard: Ints, own: Floats32) -> int | None:
 def _fit(
     views: PairedViews, symbols: int, reverse: bool, seed: SeedSequence
 ) -> tuple[Agent, Agent]:
-    if (count := views[0].shape[1]) < MIN_VIEWS:
-        raise LexcoreError(
-            f"the follower kept up for only {count / 10:g} m of the lesson, too little to learn "
-            "from: make the lesson longer, and start both robots from the same place"
-        )
-    rows = np.arange(count)
-    a, b = (Experience(plain, Split(rows, rows, rows), aside, MIRROR) for plain, aside in views)
+    _, count, size = views[0].shape
+    rows, mirror = np.arange(count), MIRROR[:size]
+    a, b = (Experience(plain, Split(rows, rows, rows), aside, mirror) for plain, aside in views)
     pair = grounded.fit(
-        *((b, a) if reverse else (a, b)), LearnerSettings(symbols=symbols), seed, DIRECTIONS
+        *((b, a) if reverse else (a, b)), LearnerSettings(symbols=symbols), seed, DIRECTIONS[size]
     )
     return (pair.b, pair.a) if reverse else (pair.a, pair.b)

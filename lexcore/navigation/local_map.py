@@ -21,7 +21,7 @@ GRID_CELLS = 2048
 PITCH = GRID_CELLS + 64
 """Bytes from one column to the next. At a power of two, they would all share a few cache lines."""
 UNKNOWN, FREE, WALL = 0, 1, 2
-SIGHT = 6.0
+SIGHT = 12.0
 """Metres beyond which nothing is drawn."""
 LEVER = 0.3
 """Metres. A turn counts as the travel of a point this far out."""

@@ -46,7 +46,8 @@ TAIL, SCALE = 12.0, 9.0
 def misfits(agent: Agent, views: Floats32) -> Floats32:
     """(views, MAX_SYMBOLS). A word that the agent lacks fits nowhere."""
     assert agent.network
-    points = agent.network.features(agent.projection(views)) @ agent.network.readout
+    learned = views[:, : len(agent.projection.offset)]  # Not all words take in the vista.
+    points = agent.network.points(agent.projection(learned))
     return _misfits(points, agent.prototypes, agent.words)
 
 

@@ -53,8 +53,9 @@ def tokens(sentence: Sentence) -> list[str | int]:
     """Turn words and landmarks, as they are said. To set out straight ahead needs no word."""
     said: list[str | int] = []
     for turn, landmarks in sentence:
-        said += [TURNS[turn], *landmarks]
-    return said[1:] if sentence and not sentence[0].turn and sentence[0].landmarks else said
+        setting_out = said in ([], [TURNS[SLIGHT]], [TURNS[-SLIGHT]])
+        said += landmarks if setting_out and landmarks and not turn else [TURNS[turn], *landmarks]
+    return said
 
 
 def text(sentence: Sentence) -> str:

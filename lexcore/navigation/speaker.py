@@ -100,8 +100,7 @@ def tell(agent: Agent, route: Sequence[Leg], rigs: tuple[Rig, Rig]) -> Utterance
     utterance = Utterance([], [])
     for turn, steps, seen, rows in route:
         if not steps:
-            if abs(turn) != SLIGHT or not hearer.has_scanner:  # A scanner finds the walls itself.
-                utterance.sentence.append(Instruction(turn))
+            utterance.sentence.append(Instruction(turn))
             continue
         rehearsed = misfits(agent, seen.reshape(-1, views.SIZE)).reshape(*seen.shape[:2], -1)
         for n, (landmarks, end, _) in enumerate(phrases_for(rehearsed, steps, prices)):

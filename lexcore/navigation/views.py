@@ -1,7 +1,8 @@
-"""What a place looks like to a robot on a course: the floor to either side, and the way ahead.
+"""What a place looks like to a robot on a course: the floor to either side, and what lies ahead.
 
 A view is read from the robot's own grid, square to its course. So it has one form for any sensor,
-and does not depend on how the robot happens to stand. Each value is log(1 + metres).
+and does not depend on how the robot happens to stand. A near value is log(1 + metres). The vista is
+what sets places apart in a plain corridor or a hall, for a sensor that reaches so far.
 """
 
 import math
@@ -20,8 +21,15 @@ WIDTH = 3.0
 """Metres that a strip reaches."""
 AHEAD = np.array([1.2, 2.4, 3.8, 6.0])
 """The way ahead is given once up to each of these metres."""
+VISTA = np.arange(3.0, 12.0)
+"""Metres ahead at which bands begin, each a metre deep."""
+FAN_STEP, FAN_RAYS = math.radians(3), 21
+"""Of the lines of sight that cross them."""
+OPEN = 1.5
+"""Metres of floor across a band, from which on it counts as wholly open."""
 STRIPS_A_SIDE = len(STRIP_EDGES) - 1
-SIZE = 2 * STRIPS_A_SIDE + len(AHEAD)
+NEAR = 2 * STRIPS_A_SIDE + len(AHEAD)
+SIZE = NEAR + len(VISTA)
 MIRROR = np.r_[STRIPS_A_SIDE : 2 * STRIPS_A_SIDE, :STRIPS_A_SIDE, 2 * STRIPS_A_SIDE : SIZE]
 """The order of the values in a view's mirror image."""
 ASIDE = 0.25
@@ -30,21 +38,16 @@ ASIDE = 0.25
 
 @kernel()
 def view_at(cells: Array, x: float, y: float, course: float) -> Floats32:
-    """The strips to the left, those to the right, and the way ahead."""
+    """The strips to the left, those to the right, the way ahead, and the vista."""
     east, north, view = math.cos(course), math.sin(course), np.empty(SIZE, np.float32)
     # A strip is the mean of its rows, each as long as the floor seen before a wall.
     for side in range(2):
-        across, up = (CELL * north, -CELL * east) if side else (-CELL * north, CELL * east)
+        across, up = (north, -east) if side else (-north, east)
         for strip in range(STRIPS_A_SIDE):
             total = 0.0
             for row in range(STRIP_EDGES[strip], STRIP_EDGES[strip + 1]):
-                at_x, at_y, floor = x + row * STEP * east, y + row * STEP * north, 0
-                for step in range(int(WIDTH / CELL)):
-                    kind = cells[cell_at(at_x + step * across, at_y + step * up)]
-                    if kind == WALL:
-                        break
-                    floor = step + 1 if kind == FREE else floor
-                total += math.log(1 + floor * CELL)
+                at_x, at_y = x + row * STEP * east, y + row * STEP * north
+                total += math.log(1 + _floor_seen(cells, at_x, at_y, across, up, WIDTH))
             view[side * STRIPS_A_SIDE + strip] = total / (
                 STRIP_EDGES[strip + 1] - STRIP_EDGES[strip]
             )
@@ -58,4 +61,24 @@ def view_at(cells: Array, x: float, y: float, course: float) -> Floats32:
         ways[at] = way
     for n, far in enumerate(AHEAD):
         view[2 * STRIPS_A_SIDE + n] = math.log(1 + min(ways[2] * CELL, far))
+    # The vista is how open each band is, from 0 to 1. A glimpse through a gap counts for little.
+    view[NEAR:] = 0
+    for ray in range(FAN_RAYS):
+        bearing = course + (ray - FAN_RAYS // 2) * FAN_STEP
+        floor = _floor_seen(cells, x, y, math.cos(bearing), math.sin(bearing), VISTA[-1] + 1)
+        for n, far in enumerate(VISTA):
+            width = min(max(floor - far, 0.0), 1.0) * far * FAN_STEP
+            view[NEAR + n] = min(view[NEAR + n] + width / OPEN, 1.0)
     return view
+
+
+@kernel(inline="always")
+def _floor_seen(cells: Array, x: float, y: float, east: float, north: float, most: float) -> float:
+    """The metres along a unit vector to the last floor that was seen before any wall."""
+    floor, east, north = 0, CELL * east, CELL * north
+    for step in range(int(most / CELL)):
+        kind = cells[cell_at(x + step * east, y + step * north)]
+        if kind == WALL:
+            break
+        floor = step + 1 if kind == FREE else floor
+    return floor * CELL

@@ -43,7 +43,17 @@ def test_every_body_sees_a_corridor_alike(body):
     view = np.expm1(views.view_at(own.grid.cells, *own.pose[:2], own.compass.walls))
     assert view[:4] == pytest.approx(1.3, abs=0.2)
     assert view[views.STRIPS_A_SIDE : views.STRIPS_A_SIDE + 4] == pytest.approx(0.7, abs=0.2)
-    assert view[-1] == pytest.approx(3.0, abs=0.3)
+    assert view[views.NEAR - 1] == pytest.approx(3.0, abs=0.3)
+
+
+@pytest.mark.parametrize("x", [3.5, 6.5])
+def test_a_laser_tells_places_in_a_plain_corridor_apart_by_its_far_end(x):
+    plain = parse_plan("cell = 0.5\n" + f"{'#' * 29}\n" + f"#{'.' * 27}#\n" * 4 + "#" * 29)
+    robot, own = rover((x - 2.5, 1.5, 0.0), plan=plain), LocalMap(rig())
+    for sample in driven(robot, [(x, 1.5)]):
+        own.sense(*sample)
+    vista = views.view_at(own.grid.cells, *own.pose[:2], own.compass.walls)[views.NEAR :]
+    assert vista == pytest.approx((14 - x - views.VISTA).clip(0, 1), abs=0.35)
 
 
 def test_one_lost_ping_opens_no_wall():
@@ -87,6 +97,16 @@ def test_walls_that_bend_away_do_not_drag_the_compass_with_them():
     for sample in driven(robot, [(6, 1.5), (20, 5.7)]):
         own.sense(*sample)
     assert own.pose[2] == pytest.approx(robot.track[-1][2], abs=0.1)
+
+
+@pytest.mark.parametrize(("turn", "degrees"), [(-SLIGHT, 0), (SLIGHT, 25)])
+def test_where_walls_run_two_ways_a_laser_takes_those_that_it_is_told(turn, degrees):
+    x, y = np.meshgrid(np.arange(0, 12, 0.05), np.arange(8, 0, -0.05))
+    floor = (y > 0.5) & (y < 1 + math.tan(math.radians(25)) * x)
+    wedge = parse_plan("cell = 0.05\n" + "\n".join(map("".join, np.where(floor, ".", "#"))))
+    follower = MetricFollower(rig(), [MetricInstruction(turn, 0), MetricInstruction(0, 0)])
+    piloted(rover((5.0, 1.9, math.radians(10)), plan=wedge), follower)
+    assert 10 + math.degrees(follower.map.compass.walls) == pytest.approx(degrees, abs=4)
 
 
 def test_a_detour_is_left_out():

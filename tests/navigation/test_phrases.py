@@ -77,5 +77,7 @@ def test_every_word_but_a_first_ahead_is_counted():
     sentence = [Instruction(0, (0, 17)), Instruction(2, (255,)), Instruction(0, (1,))]
     assert sentences.text(sentence) == "baba didi left jojo ahead badi"
     assert sentences.text([Instruction(0), Instruction(1, (0,))]) == "ahead half-left baba"
+    askew = [Instruction(sentences.SLIGHT), *sentence[::2]]
+    assert sentences.text(askew) == "slightly-left baba didi ahead badi"
     assert sentences.bits(sentence, 246) == 6 * 8
     assert len(set(map(sentences.spelled, range(MAX_SYMBOLS)))) == MAX_SYMBOLS

@@ -31,7 +31,7 @@ def reckoned(
 ) -> tuple[Floats, Floats, LocalMap]:
     """Both tracks as the robots believe them, in the leader's frame; and what the leader saw."""
     tracks, maps = [], [LocalMap(rig) for rig in rigs]
-    maps[1].compass.expected = expected_walls(rigs[1], sentence)
+    maps[1].compass.expected = expected_walls(sentence)
     for own, samples in zip(maps, (led, followed), strict=True):
         poses = []
         for sample in samples:
