@@ -18,10 +18,8 @@ Sample = tuple[Pose, Floats32]
 """A robot's odometry, and its ranges."""
 SAME_PLACE = 0.7
 """Metres. Where a drive comes back so near to itself, what lay between is left out."""
-WORD_PRICE, CAREFUL_PRICE = 0.03, 0.008
-"""The risk that a word must take away. Where a robot has few beams, less is left to chance."""
-LONE_WORD_RISK = 0.05
-"""That an unlike body sees a place otherwise than rehearsed. A second word guards against it."""
+ALIKE, UNLIKE = Prices(word=0.03), Prices(word=0.008, lone_word=0.05)
+"""For a hearer with the speaker's body, and one that may see a place otherwise than rehearsed."""
 
 
 class Leg(NamedTuple):
@@ -93,10 +91,7 @@ def route_of(rig: Rig, samples: Iterable[Sample]) -> list[Leg]:
 def tell(agent: Agent, route: Sequence[Leg], rigs: tuple[Rig, Rig]) -> Utterance:
     """`rigs` are its own and the hearer's."""
     own, hearer = rigs
-    prices = Prices(
-        word=WORD_PRICE if own.has_scanner and hearer.has_scanner else CAREFUL_PRICE,
-        lone_word=0.0 if len(own.beams) == len(hearer.beams) else LONE_WORD_RISK,
-    )
+    prices = ALIKE if (len(own.beams), own.cone) == (len(hearer.beams), hearer.cone) else UNLIKE
     utterance = Utterance([], [])
     for turn, steps, seen, rows in route:
         if not steps:

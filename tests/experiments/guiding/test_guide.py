@@ -11,7 +11,7 @@ BRIEF = {"lesson_metres": 250, "plan": "laboratory", "shortest": 10, "longest": 
 
 @pytest.fixture(scope="module")
 def told():
-    return lexcore.guide(routes=10, follower="sonar5", **BRIEF)
+    return lexcore.guide(routes=20, follower="sonar5", **BRIEF)
 
 
 def test_words_bring_a_sonar_robot_to_the_goal_and_the_controls_do_not(told):
@@ -78,12 +78,20 @@ def test_mistakes_are_named(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("options", "least", "most_words"),
-    [({}, 0.95, 15), ({"lesson_plan": "office"}, 0.93, 15), ({"follower": "sonar5"}, 0.9, 20)],
+    ("options", "lessons", "least", "most_words"),
+    [
+        ({}, 1, 0.95, 15),
+        ({"lesson_plan": "office"}, 1, 0.93, 15),
+        ({"follower": "sonar5"}, 3, 0.9, 20),  # Its constant word differs most between lessons.
+    ],
 )
-def test_the_documented_arrivals(options, least, most_words):
-    told = lexcore.guide(plan="laboratory", routes=60, seed=1, **options)
-    assert told["arrived"].mean >= least
-    assert told["message_words"].mean <= most_words
-    assert told["collided"].mean == 0
-    assert max(told["shuffled_arrived"].mean, told["constant_arrived"].mean) <= 0.05
+def test_the_documented_arrivals(options, lessons, least, most_words):
+    runs = [lexcore.guide(plan="laboratory", routes=80, seed=n, **options) for n in range(lessons)]
+
+    def mean(measure):
+        return np.mean([told[measure].mean for told in runs])
+
+    assert mean("arrived") >= least
+    assert mean("message_words") <= most_words
+    assert mean("collided") == 0
+    assert max(mean("shuffled_arrived"), mean("constant_arrived")) <= 0.05
