@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import accumulate
+from statistics import fmean
 
 import numpy as np
 
@@ -24,6 +25,8 @@ SAME_ENDING = 6
 """Views to either side of an ending that has been tried."""
 DISTANCE_PRICE = 0.02
 """Misfit for each view, in a guess: the speaker ruled out look-alikes before the end, not after."""
+SURE = 2.0
+"""A route's mean misfit, above which it was driven by guesses and may have ended anywhere."""
 MAX_SHORTFALL = 12
 """Steps by which a leg may end before its told length, without the follower being lost."""
 
@@ -65,6 +68,8 @@ class Follower(Hearer):
     def __init__(self, rig: Rig, agent: Agent, sentence: Sentence) -> None:
         super().__init__(rig)
         self._agent, self._sentence, self._retreats = agent, sentence, 0
+        self._fits: dict[int, float] = {}
+        """The misfit where each leg ended, by the number of legs that were left."""
 
     def _drive(self) -> Moves[None]:
         courses = yield from self._courses(self._sentence)
@@ -73,7 +78,8 @@ class Follower(Hearer):
             for course, leg in zip(courses, self._sentence, strict=True)
             if leg.landmarks
         ]
-        self.says = HERE if legs and (yield from self._follow(legs)) else LOST
+        driven = legs and (yield from self._follow(legs))
+        self.says = HERE if driven and fmean(self._fits.values()) <= SURE else LOST
 
     def _follow(self, legs: list[tuple[float, tuple[int, ...]]]) -> Moves[bool]:
         """Drive the first of these courses to its landmarks, and then the rest. False if lost."""
@@ -92,6 +98,7 @@ class Follower(Hearer):
                 search.see(self._view(course, start, step), len(self._trail), self.map.pose[:2])
             if end is None:
                 return False
+            self._fits[len(legs)] = search.fit_before(end)
             mark = search.settle_on(end)
             if not (yield from self._go_back(*mark)):
                 return False
@@ -154,6 +161,9 @@ class _LandmarkSearch:
             return None
         likeliest = np.argmin(fits + DISTANCE_PRICE * np.arange(len(fits)))
         return min(int(likeliest) + phrases.OVERRUN, len(fits) - 1)
+
+    def fit_before(self, end: int) -> float:
+        return float(self._fits[max(end - phrases.OVERRUN, 0) : end + 1].min())
 
     def settle_on(self, end: int) -> tuple[int, Point]:
         """Forget what lay beyond. If the search goes on, it is for another ending."""

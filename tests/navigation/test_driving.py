@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from lexcore.navigation import views
+from lexcore.navigation import phrases, views
 from lexcore.navigation.follower import HERE, LOST, Follower, MetricFollower
 from lexcore.navigation.lesson import LessonFollower
 from lexcore.navigation.local_map import FREE, LocalMap, OccupancyGrid, cell_at
-from lexcore.navigation.sentences import SLIGHT, MetricInstruction
+from lexcore.navigation.sentences import SLIGHT, Instruction, MetricInstruction
 from lexcore.navigation.speaker import Leg, distances
 from lexcore.sim.plans import parse_plan
 from tests.navigation.drives import driven, piloted, rig, route, rover
@@ -150,6 +150,14 @@ def test_a_lesson_goes_on_when_a_leg_is_shut_before_its_first_view():
         piloted(rover((0.75, 1.5, 0.0), drift=0.2, seed=seed), follower)
         paired.add(len(follower.pairs))
     assert paired == {0, 1}
+
+
+@pytest.mark.parametrize(("misfit", "says"), [(1.0, HERE), (5.0, LOST)])
+def test_a_route_driven_by_guesses_alone_does_not_end_in_here(misfit, says, monkeypatch):
+    monkeypatch.setattr(phrases, "misfits", lambda *_: misfit)
+    follower = Follower(rig(), None, [Instruction(0, (0,))])
+    piloted(rover((7.0, 1.5, 0.0)), follower)
+    assert follower.says == says
 
 
 def test_told_nothing_it_does_not_claim_to_have_arrived():

@@ -81,11 +81,12 @@ def test_mistakes_are_named(tmp_path):
     ("options", "lessons", "least", "most_words"),
     [
         ({}, 1, 0.95, 15),
-        ({"lesson_plan": "office"}, 1, 0.93, 15),
-        ({"follower": "sonar5"}, 3, 0.9, 20),  # Its constant word differs most between lessons.
+        ({"lesson_plan": "office"}, 3, 0.93, 15),
+        ({"follower": "sonar5"}, 3, 0.9, 20),
     ],
 )
 def test_the_documented_arrivals(options, lessons, least, most_words):
+    # How often a constant word arrives depends on which word a lesson makes the commonest.
     runs = [lexcore.guide(plan="laboratory", routes=80, seed=n, **options) for n in range(lessons)]
 
     def mean(measure):
