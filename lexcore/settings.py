@@ -144,9 +144,11 @@ def with_functions(
     """Import the functions that these values name. Never give it what a stored file holds."""
     values = dict(typed)
     for spec in fields(settings):
-        if "own" in spec.metadata and callable(value := values.get(spec.name)):
+        if spec.name not in typed or "own" not in spec.metadata:
+            continue
+        if callable(value := typed[spec.name]):
             values[spec.name] = _as_own(value, spec.type)
-        elif "own" in spec.metadata and names_a_function(value):
+        elif names_a_function(value):
             values[spec.name] = Own.named(str(value), folder)
     return values
 

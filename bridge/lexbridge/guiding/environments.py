@@ -75,7 +75,7 @@ class RealBuilding(Environment):
 
     def _ask(self, request: str) -> Ready:
         (keys := self.keys())()
-        log.info("%s; step back, and press Enter", request)
+        log.warning("%s; step back, and press Enter", request)
         return lambda: bool({*keys()} & {"\n", "\r"})  # Not a driving key that is still held.
 
 
