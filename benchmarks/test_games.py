@@ -57,7 +57,7 @@ def test_prototypes(race, today, release, data):
         target=2,
         amount=games,
         unit="games",
-        rounds=2,
+        rounds=3,
         memory=lambda _: today.peak_bytes(*ours),
     )
 

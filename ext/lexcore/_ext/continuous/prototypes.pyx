@@ -51,7 +51,8 @@ cdef class Prototypes(Concepts):
     cdef double invention  # Without a pool: the chance that a speaker with no word coins one.
     cdef size_t partners  # That each agent tells apart: all, or none.
     cdef View seen  # The speaker's percept,
-    cdef View heard  # and the hearer's.
+    cdef View heard  # and the hearer's,
+    cdef bint listening  # of which only the values are there until this is set.
     cdef int spoken  # The slot of the speaker's best word, or NONE,
     cdef float margin  # and its margin.
     cdef int understood  # The slot of the word that the hearer last interpreted, or NONE,
@@ -98,18 +99,23 @@ cdef class Prototypes(Concepts):
         return start(agent.trust) + partner * self.width if self.partners else start(self.naive)
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
-        self.understood = NONE
+        self.understood, self.listening = NONE, False
         self.meant.clear()
         self.uncovered.clear()
         make_room(self.seen, turn.seen.rows.size())
         make_room(self.heard, turn.heard.rows.size())
-        seen = heard = start(self.heard.values)
-        narrow(self.heard, turn.heard.rows.data(), heard)
+        seen = start(self.heard.values)
+        narrow(self.heard, turn.heard.rows.data(), seen)
         if turn.seen.rows != turn.heard.rows:
             seen = start(self.seen.values)
             narrow(self.seen, turn.seen.rows.data(), seen)
         self.take_in(self.seen, seen, turn.seen, turn.heard.agent)
-        self.take_in(self.heard, heard, turn.heard, turn.seen.agent)
+
+    cdef inline void listen(self, Turn& turn) noexcept nogil:
+        """The hearer takes in its percept only when it must, while its word is on the way."""
+        if not self.listening:
+            self.take_in(self.heard, start(self.heard.values), turn.heard, turn.seen.agent)
+            self.listening = True
 
     cdef inline void take_in(
         self, View& view, const float* values, Percept& percept, size_t partner
@@ -146,6 +152,7 @@ cdef class Prototypes(Concepts):
     cdef int agrees(self, Turn& turn) except -1 nogil:
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef float margin
+        self.listen(turn)
         cdef int slot = self.choose(hearer, self.heard, &margin)
         return slot != NONE and not turn.said.empty() and hearer.words.forms[slot] == turn.said[0]
 
@@ -154,9 +161,11 @@ cdef class Prototypes(Concepts):
         self.understood = slot_of(hearer.words, words[0])
         if turn.telling:
             self.portray(hearer, self.understood, self.uncovered)
+        if self.understood != NONE:
+            fetch_word(self.heard, start(hearer.vectors), self.understood, start(self.word))
+        self.listen(turn)
         if self.understood == NONE:
             return UNKNOWN
-        fetch_word(self.heard, start(hearer.vectors), self.understood, start(self.word))
         parts, fits = start(self.heard.scratch), start(self.heard.fits)
         quarters = parts + padded(self.heard.objects) * LANES
         find_fits(self.heard, start(self.word), start(self.heard.heeded), parts, quarters, fits)
