@@ -3,9 +3,11 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -72,9 +74,7 @@ def _read_file(
     path: Path, settings: ReadSettings, seen: set[str] | None, known: Collection[str]
 ) -> Recording:
     kind = kind_of(path)
-    with ThreadPoolExecutor(1) as beside:
-        is_small = path.is_file() and path.stat().st_size <= MAX_HASHED_BESIDE
-        summing = beside.submit(source_of, path) if is_small else None
+    with source_meanwhile(path) as source:
         match kind:
             case "hdf5":
                 from lexcore.io.hdf5.recordings import load_recording
@@ -92,9 +92,8 @@ def _read_file(
                 from lexcore.io.tables.table import as_table, read_table
 
                 recording = as_table(path.name, read_table(path, settings), settings, seen, known)
-    source = summing.result() if summing else source_of(path)
     chosen = {name: value for name, value in settings.as_dict().items() if value is not None}
-    return replace(recording, source=source._replace(reading=chosen))
+    return replace(recording, source=source()._replace(reading=chosen))
 
 
 def as_recording(
@@ -161,6 +160,14 @@ def kind_of(path: Path) -> Kind:
         return "bag"
     lines = b"\n" + as_utf8(start).replace(b"\r", b"\n")
     return "carmen" if _CARMEN_LINE.search(lines) else "table"
+
+
+@contextmanager
+def source_meanwhile(path: Path) -> Iterator[Callable[[], Source]]:
+    """Gives a stand-in for `source_of`, whose work a second thread does during the block."""
+    with ThreadPoolExecutor(1) as beside:
+        is_small = path.is_file() and path.stat().st_size <= MAX_HASHED_BESIDE
+        yield beside.submit(source_of, path).result if is_small else partial(source_of, path)
 
 
 def source_of(path: Path) -> Source:

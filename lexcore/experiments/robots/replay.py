@@ -22,7 +22,7 @@ from lexcore.io.hdf5 import file as hdf5
 from lexcore.io.hdf5 import guide_logs
 from lexcore.io.hdf5.live_games import LiveLog, Percept, Round, read_live
 from lexcore.io.output import PathLike
-from lexcore.io.read import kind_of, read, source_of
+from lexcore.io.read import kind_of, read, source_meanwhile
 from lexcore.io.settings import ReadSettings
 from lexcore.perception.panorama.from_recording import sensing_pairs, turns_of
 from lexcore.perception.panorama.objects import common_pairs, values_of
@@ -91,20 +91,21 @@ def replay(
     if kind_of(path := Path(source)) != "hdf5":
         return _on_stream(read(path, reading), given)
     material = None
-    with hdf5.opened(path) as file:  # Parts of the log that do not fit together are damage too.
+    # Inside the block, parts of the log that do not fit together are damage too.
+    with hdf5.opened(path) as file, source_meanwhile(path) as origin:
         if guide_logs.GROUP in file:
-            return replace(_told_routes(file, path, given), inputs=(source_of(path),))
+            return replace(_told_routes(file, path, given), inputs=(origin(),))
         if "live" in file:
-            stored, inputs = read_live(file), (source_of(path),)
+            stored = read_live(file)
             if not stored.rounds:
                 raise LexcoreError(f"{path} holds no finished game")
             if given.keys() <= {"jobs"}:
-                return replace(checked(stored, file), inputs=inputs)
+                return replace(checked(stored, file), inputs=(origin(),))
             material = _material(stored, file, given)
     if material is None:
         return _on_stream(read(path, reading), given)
     trials = Trials.among({"seed": stored.setup.seed, **given})
-    return replace(_played(material, trials), inputs=inputs)
+    return replace(_played(material, trials), inputs=(origin(),))
 
 
 def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
