@@ -93,7 +93,7 @@ class _Ranges:
 class Corridor(Driver):
     def __init__(self, description: Description, speed: float) -> None:
         self._wheels, self._ranges = SpeedController(description), _Ranges(description)
-        self._speed = min(speed, 0.8 * self._wheels.top_speed)
+        self._speed = self._wheels.cruising(speed)
         self._spin = min(SPIN, 2 * self._speed / 0.15)
         self._bumpers = description.pairs.get("bump", ())
         if not (self._ranges.front or self._bumpers or self._wheels.odometer):

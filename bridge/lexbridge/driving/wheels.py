@@ -68,13 +68,17 @@ class SpeedController:
             raise LexcoreError(
                 f"{description.board} cannot drive: it describes no motors or no wheels"
             )
-        self.top_speed, self._track = description.wheels.top_speed, description.wheels.track
+        self._top_speed, self._track = description.wheels.top_speed, description.wheels.track
         self.odometer = Odometer.of(description.model_dump())
         self.heading = self.travel = self.seconds = 0.0
         self.restart()
 
+    def cruising(self, speed: float) -> float:
+        """`speed`, or as much of it as leaves the motors room to steer."""
+        return min(speed, 0.8 * self._top_speed)
+
     def restart(self) -> None:
-        self._left, self._right = _Wheel(self.top_speed), _Wheel(self.top_speed)
+        self._left, self._right = _Wheel(self._top_speed), _Wheel(self._top_speed)
         self._counts = (math.nan, math.nan)
         self.stalled_for = 0.0
         """Seconds in which the wheels have been driven, and have hardly turned."""

@@ -39,7 +39,7 @@ class Vehicle:
         self.link, self.robot = link, link.description.model_dump()
         self.rig = rig_of(self.robot, cone, f"the robot on {link.name}")
         self._wheels = SpeedController(link.description)
-        self._speed = min(speed, 0.8 * self._wheels.top_speed)
+        self._speed = self._wheels.cruising(speed)
         self._read: dict[int, float] = {}
         """When each range sensor last gave a reading."""
 
