@@ -41,6 +41,8 @@ CHANGEABLE = (
     *("hypotheses", "forget", "search_limit", "games", "all_curves"),
 )
 """Settings that agents can take up at any game. The rest have shaped what they are."""
+GIVEN = ("links", "groups", "world", "roles", "sensors")
+"""The arrays of a state that the engine is given, and does not hand back."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -282,7 +284,7 @@ class Players:
         self._engine, self._settings = kind_of(settings).engine(settings, state), settings
         self._referents, self._adopted = state["referents"], False
         self._latest: Log | None = None
-        self._given = {name: state[name] for name in ("links", "world", "roles", "sensors")}
+        self._given = {name: state[name] for name in GIVEN}
         self._arranged: object = None
 
     def _play(

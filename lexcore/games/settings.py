@@ -17,6 +17,8 @@ MAX_TREES = 20_000_000  # Or, in the naming game, inventories.
 MAX_VALUES = 100_000_000
 MAX_SENSES = 500_000_000  # Agents × words × channels, for prototypes.
 MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, for attention.
+MAX_GENERATIONS = 10_000
+USUAL_CONTACT = 0.5  # Share of the games, where only the time of contact is given.
 MINORITY_GAMES = 1000  # For each agent, in a run of default length.
 LONGEST_NAMING = 1_000_000_000
 PROTOCOL_GAMES = 1_000_000  # As published for continuous concepts.
@@ -66,6 +68,12 @@ class Rules(Settings):
         True, "Prototypes take new words from a pool that all agents know."
     )
     attention: bool = setting(True, "Prototypes learn which channels work with each partner.")
+    max_words: int = setting(
+        1,
+        "Most words that prototypes say at once. With several, they name unseen combinations.",
+        1,
+        16,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +90,49 @@ class PlayOptions(Rules):
     )
     meeting: Literal["random"] | str = own_setting(
         "random", "Who meets whom: random neighbours, or your module:function."
+    )
+    neighbours: int | None = setting(
+        None,
+        "Neighbours of each agent: an even number in a ring (default: 2) or a small world "
+        "(default: 4), and 4 (the default) or 8 on a grid.",
+        2,
+        1000,
+    )
+    rewiring: float = setting(
+        0.1, "In a small world, the chance that a link of its ring is moved at random.", 0, 1
+    )
+    attachments: int = setting(
+        2, "In a scale-free network, the links that each agent makes as it joins.", 1, 1000
+    )
+    grid_width: int | None = setting(
+        None, "Agents in each row of a grid (default: as near a square as can be).", 1, 10**6
+    )
+    torus: bool = setting(False, "Join the opposite edges of a grid.")
+    groups: int = setting(
+        1, "Divide the agents into groups that evolve apart, each on its own network.", 1, 10**6
+    )
+    contact_at: int | None = setting(
+        None, "Games after which the groups meet (default: at once, given a contact).", 0, 10**15
+    )
+    contact: float | None = setting(
+        None,
+        "Share of the games that are between groups once they have met (default: 0.5, given a "
+        "game at which they meet, and otherwise 0).",
+        0,
+        1,
+    )
+    generations: int | None = setting(
+        None,
+        "Generations in all. The first plays the games, and each later one learns from the one "
+        "before, which is frozen.",
+        1,
+        MAX_GENERATIONS,
+    )
+    bottleneck: int = setting(
+        1000, "Games in which each agent of a new generation hears its teacher.", 1, 10**9
+    )
+    peer_games: int = setting(
+        0, "Games that a new generation plays among itself after its lessons.", 0, 10**15
     )
     committed: float | None = setting(
         None,
@@ -154,11 +205,17 @@ class GameSettings(PlayOptions):
         How words are coined, adopted and scored.
     topic, meeting
         With `alignment`, the rules that may be functions of your own.
+    neighbours, rewiring, attachments, grid_width, torus
+        The parameters of the named networks.
+    groups, contact_at, contact
+        Groups that evolve apart, when they meet, and the share of games between them from then on.
+    generations, bottleneck, peer_games
+        Iterated learning: what each generation hears of the one before, and then plays by itself.
     committed : float, optional
         In the naming game, the share of agents who never give up a new name.
     max_depth, forget, search_limit
         Bounds on the trees and on their search.
-    forms, shared_forms, attention
+    forms, shared_forms, attention, max_words
         For continuous concepts.
     holdout, blind, miscalibration, noise_spread
         Objects that are kept back for tests, and how the agents' sensors differ.
@@ -193,16 +250,29 @@ class GameSettings(PlayOptions):
             raise LexcoreError("committed and object_turnover do not go together: choose one")
         if self.agents < 2 and game.talking:
             raise LexcoreError(f"the {self.game} game needs at least two agents, not one")
+        if self.agents < 2 * self.groups and game.talking:
+            raise LexcoreError(
+                f"{self.groups:,} groups need at least {2 * self.groups:,} agents in all, "
+                f"not {self.agents:,}"
+            )
+        if (self.groups > 1 or self.generations) and not game.talking:
+            raise LexcoreError(f"the {self.game} game has no words, so no groups or generations")
+        if self.generations and self.committed is not None:
+            raise LexcoreError("committed and generations do not go together: choose one")
         if self.noise and not game.sensing:
             raise LexcoreError(f"the {self.game} game has no sensors, so it takes no noise")
         objects = self.objects or 0
         each, what = (self.channels, "channels") if game.sensing else (objects, "objects")
-        if self.agents * each > MAX_TREES:
-            raise LexcoreError(f"agents × {what} may be at most {MAX_TREES:,}")
+        # During lessons, two generations are alive.
+        alive, who = (
+            (2 * self.agents, "2 × agents") if self.generations else (self.agents, "agents")
+        )
+        if alive * each > MAX_TREES:
+            raise LexcoreError(f"{who} × {what} may be at most {MAX_TREES:,}")
         if objects * self.channels > MAX_VALUES:
             raise LexcoreError(f"objects × channels may be at most {MAX_VALUES:,}")
-        if self.concept_type.continuous and self.agents * self.lexicon_size * each > MAX_SENSES:
-            raise LexcoreError(f"agents × forms × channels may be at most {MAX_SENSES:,}")
+        if self.concept_type.continuous and alive * self.lexicon_size * each > MAX_SENSES:
+            raise LexcoreError(f"{who} × forms × channels may be at most {MAX_SENSES:,}")
 
     @property
     def game_type(self) -> GameType:
@@ -231,7 +301,18 @@ class GameSettings(PlayOptions):
     def events(self) -> dict[str, int]:
         """What is to happen, in words, and after how many games."""
         planned = {"sensors fail": self.fail_at, "the world changes": self.change_at}
-        return {event: at for event, at in planned.items() if at and self.game_type.sensing}
+        events = {event: at for event, at in planned.items() if at and self.game_type.sensing}
+        if self.contact_at and self.groups > 1 and self.contact != 0:
+            events["the groups meet"] = self.contact_at
+        return events
+
+    def contact_after(self, games: int) -> float:
+        """The share of the games that are between groups, once so many have been played."""
+        if self.groups == 1 or games < (self.contact_at or 0):
+            return 0.0
+        if self.contact is None:
+            return 0.0 if self.contact_at is None else USUAL_CONTACT
+        return self.contact
 
     @property
     def enough(self) -> int:
@@ -257,12 +338,19 @@ class GameSettings(PlayOptions):
 
     @property
     def length(self) -> int:
-        """The games to play."""
+        """The games to play. With `generations`, those of the first."""
+        if self.games:
+            return self.games
+        # Groups that meet need as long to settle again as a new population does.
+        apart = 0 if self.generations else self.events.get("the groups meet", 0)
+        return apart + self._usual_length()
+
+    def _usual_length(self) -> int:
         if not self.game_type.sensing:
-            return self.games or min(self.enough, LONGEST_NAMING)
+            return min(self.enough, LONGEST_NAMING)
         kind = self.concept_type
         usual = PROTOCOL_GAMES if kind.continuous else self.agents * self.game_type.usual
         wanted = max(usual, self.enough, 10 * self.sample)
         # A wide table is cut short. A large context is a choice, and gets the games that it needs.
         affordable = kind.effort * max(self.agents, 10) // (min(self.context, 10) * self.channels)
-        return self.games or min(wanted, affordable, kind.longest)
+        return min(wanted, affordable, kind.longest)

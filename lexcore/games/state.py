@@ -3,6 +3,7 @@
 random, counters    the generator; agents, games, words coined, utterances, objects so far
 world, referents    each object's values, and its lasting number
 links               speaker, hearer
+groups              each agent's group, or -1 if it has no neighbour; empty if there is one group
 recent              the last utterances, from which the chance level is drawn
 
 `lexcore.games.protocol` describes `roles` and `sensors`, and the modules of
@@ -22,7 +23,9 @@ PARTNER = 1
 
 
 def no_protocol(channels: int) -> State:
-    return {"roles": np.empty(0, np.int64), "sensors": np.empty((0, 3, channels))}
+    """The arrays that are empty where all objects are in play and all agents are alike."""
+    none = np.empty(0, np.int64)
+    return {"roles": none, "groups": none, "sensors": np.empty((0, 3, channels))}
 
 
 def newborn(kind: Kind, agents: int, world: Floats, links: Ints, random: int) -> State:

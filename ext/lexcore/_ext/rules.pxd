@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memset
 from libcpp.vector cimport vector
 
-from lexcore._ext.rng cimport below
+from lexcore._ext.rng cimport below, happens
 
 cdef enum:
     NONE = -1  # No agent, object or word.
@@ -20,11 +20,19 @@ cdef enum Event:  # What has happened to an association of a word with a meaning
     LOST  # It was used in a failure.
     OUTDONE  # A rival for its word or its meaning has won.
 
+cdef struct Member:  # An agent that belongs to a group.
+    int agent
+    int first  # The place of its group's first member among all members,
+    int size  # and the agents in its group.
+
 cdef struct Network:
     int agents  # In the population.
     vector[int] talkers  # The agents that have a neighbour. Empty where all meet all.
     vector[int] starts  # talkers[i] is heard by listeners[starts[i]:starts[i + 1]].
     vector[int] listeners  # The neighbours of each talker in turn.
+    vector[Member] members  # The agents, group after group. Empty unless there are several groups.
+    double contact  # The chance that a game is between two groups.
+    int64_t lessons  # Given so far, while the talkers teach.
 
 ctypedef const double* Row  # An object's value on each channel: 0 to 1, or NaN where it has none.
 
@@ -51,11 +59,27 @@ cdef struct Rulebook:
     int step  # The setting `score_step`, in millionths.
     bint inhibits  # Whether a winner's rivals are rescored too.
     bint points_first  # Whether the hearer is shown the topic before it interprets the words.
+    bint teaching  # Whether speakers are frozen: they coin nothing, and only hearers learn.
     OwnMeet own_meet  # A user's, which may change the pair that `meet` drew; or NULL.
     OwnTopic own_topic  # A user's, in place of `choose_topic`; or NULL.
     OwnRescore own_rescore  # A user's, which `by_own_rule` calls.
     uint64_t* random  # The society's generator, for that.
     Fault fault
+
+
+cdef inline int divide(Network& network, Rulebook& rules, groups) except -1:
+    """Have the agents meet within their groups. `groups` has each agent's, or NONE, or is empty."""
+    cdef int first = 0
+    members = {}
+    for agent, group in enumerate(groups.tolist()):
+        if group != NONE:
+            members.setdefault(group, []).append(agent)
+    if len(members) > 1:
+        rules.meet = in_groups
+        for fellows in members.values():
+            for agent in fellows:
+                network.members.push_back(Member(agent, first, len(fellows)))
+            first += len(fellows)
 
 
 cdef inline Rulebook rulebook(settings, bint networked):
@@ -95,6 +119,30 @@ cdef inline void neighbours(int64_t* pair, Network* network, uint64_t* random) n
     cdef int first = network.starts[talker]
     pair[0] = network.talkers[talker]
     pair[1] = network.listeners[first + below(random, network.starts[talker + 1] - first)]
+
+
+cdef inline void in_groups(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
+    """With the chance `contact`, any two agents of different groups. Otherwise, two of one group."""
+    cdef bint between = happens(random, network.contact)
+    if not between and not network.talkers.empty():
+        neighbours(pair, network, random)
+        return
+    cdef int other, place = below(random, network.members.size())
+    cdef Member speaker = network.members[place]
+    if between:  # Skip the speaker's group.
+        other = below(random, network.members.size() - speaker.size)
+        other += speaker.size * (other >= speaker.first)
+    else:  # Skip the speaker.
+        other = speaker.first + below(random, speaker.size - 1)
+        other += other >= place
+    pair[0], pair[1] = speaker.agent, network.members[other].agent
+
+
+cdef inline void next_lesson(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
+    """The talkers speak in turn, each to its first listener, so that all hear equally much."""
+    cdef int talker = network.lessons % network.talkers.size()
+    network.lessons += 1
+    pair[0], pair[1] = network.talkers[talker], network.listeners[network.starts[talker]]
 
 
 cdef inline int first_drawn(Row* rows, int objects, uint64_t* random) noexcept nogil:
