@@ -46,10 +46,10 @@ class Gaussian:
     """One word of the published method."""
 
     def __init__(self, topic):
-        self.score = 0.5
         self.centre(topic)
 
     def centre(self, topic):
+        self.score = 0.5
         self.count, self.mean = 1.0 - np.isnan(topic), np.nan_to_num(topic)
         self.squares, self.counter = np.full(len(topic), 0.01**2), np.zeros(len(topic))
 
@@ -106,7 +106,8 @@ class Gaussians(Guessing):
         else:
             ours[form := self.coin()] = Gaussian(seen[0])
         if form not in theirs:
-            ours[form].rescore(-0.1)
+            if powers:  # Otherwise it has just been invented.
+                ours[form].rescore(-0.1)
             theirs[form] = Gaussian(heard[0])
             return UNKNOWN_WORD
         similarities = theirs[form].similarities(heard)

@@ -148,16 +148,19 @@ cdef class Gaussians(Concepts):
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef float total = 0
+        # A word that was just invented could not have been understood, so it is not punished.
+        cdef bint speaker_learns = turn.invented == NONE and not turn.rules.teaching
+        if speaker_learns and outcome == SUCCESS:
+            self.reward(turn, self.seen, turn.seen, self.spoken)
+        elif speaker_learns and (outcome == UNKNOWN_WORD or outcome == MISMATCH):
+            self.rescore(turn, speaker, self.spoken, LOST)
         if outcome == SUCCESS:
             if not self.weighed:
                 self.weigh(self.heard, turn.heard)
-            self.reward(turn, self.seen, turn.seen, self.spoken)
             self.reward(turn, self.heard, turn.heard, self.understood)
         elif outcome == UNKNOWN_WORD:
-            self.rescore(turn, speaker, self.spoken, LOST)
             self.adopt(turn.heard, turn.said[0])
         elif outcome == MISMATCH:
-            self.rescore(turn, speaker, self.spoken, LOST)
             self.rescore(turn, hearer, self.understood, LOST)
             for place in range(self.fits.size()):
                 total += self.fits[place]
@@ -225,15 +228,15 @@ cdef class Gaussians(Concepts):
         cdef Agent* agent = &self.agents[percept.agent]
         cdef int slot = admit(agent.words, form, self.room)
         self.make_room(agent)
-        agent.scores[slot] = FULL_SCORE // 2
         self.centre(percept, slot)
         return slot
 
     cdef void centre(self, Percept& percept, size_t slot) noexcept nogil:
-        """Make the word a narrow one around the topic."""
+        """Make the word a narrow one around the topic, with the score of a new word."""
         cdef Agent* agent = &self.agents[percept.agent]
         cdef Gaussian* senses = &agent.senses[slot * self.channels]
         cdef double value
+        agent.scores[slot] = FULL_SCORE // 2
         for c in range(self.channels):
             value = percept.rows[percept.topic][c]
             senses[c] = Gaussian(0, 0, FIRST_DEVIATION * FIRST_DEVIATION, 0)
