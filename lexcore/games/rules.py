@@ -52,15 +52,16 @@ class ConceptType(NamedTuple):
 
 _SPEECH = ("invention", "repair", "refine", "any_sense", "hypotheses")
 _TREES = ("max_depth", "forget", "search_limit")
+_PROTOTYPES = ("shared_forms", "attention", "max_words")
 _SENSES = (
     *("channels", "missing", "context", "holdout", "blind", "miscalibration", "noise_spread"),
     *("fail_at", "fail_agents", "fail_channels", "change_at", *_TREES),
 )
 
 CONCEPTS: dict[Concepts, ConceptType] = {
-    "trees": ConceptType(("forms", "shared_forms", "attention"), continuous=False),
+    "trees": ConceptType(("forms", *_PROTOTYPES), continuous=False),
     "gaussian": ConceptType(
-        ("shared_forms", "attention", *_SPEECH, *_TREES), settling=50_000, effort=11_000_000
+        (*_PROTOTYPES, *_SPEECH, *_TREES), settling=50_000, effort=11_000_000
     ),
     "prototypes": ConceptType(
         ("alignment", "score_step", *_SPEECH, *_TREES),

@@ -32,6 +32,7 @@ cdef float TRUST = 2.0  # In a partner's channel, at first and at most. Below 1 
 cdef float TRUST_RATE = 0.05
 
 cdef struct Agent:
+    int64_t first_form  # Of its group's pool. Groups that have not met share no forms.
     Words words  # Their forms,
     vector[float] vectors  # and their senses.
     vector[float] scales  # 3 × width: each channel's count of values, mean and spread.
@@ -77,6 +78,8 @@ cdef class Prototypes(Concepts):
         self.agents.resize(settings.agents)
         for agent in range(settings.agents):
             self.be_born(agent)
+        for agent, group in enumerate(state["groups"].tolist()):
+            self.agents.at(agent).first_form = max(group, 0) * self.room
         self.restore(cells_of(state["words"]), state["vectors"], state["scales"], state["trust"])
 
     cdef int be_born(self, int number) except -1 nogil:
@@ -129,11 +132,16 @@ cdef class Prototypes(Concepts):
         )
 
     cdef int speak(self, Turn& turn) except -1 nogil:
+        """If no word singles the topic out, the least bad one is left in `turn.said`."""
         turn.meant.clear()
         self.spoken = self.choose(&self.agents[turn.seen.agent], self.seen, &self.margin)
         if self.margin > 0:
             return self.say(turn)
-        return NO_DISTINCTION if has_twin(turn.seen, self.channels) else NO_WORD
+        if has_twin(turn.seen, self.channels):
+            return NO_DISTINCTION
+        if self.spoken != NONE:
+            self.say(turn)
+        return NO_WORD
 
     cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
         """Coin a word or else say the least bad one, which draws it toward the gap."""
@@ -141,7 +149,8 @@ cdef class Prototypes(Concepts):
         if outcome == NO_DISTINCTION:
             return outcome
         if self.shared:
-            turn.invented = unused_form(speaker.words, (self.room + 1) // 2, turn.random)
+            pool = (self.room + 1) // 2
+            turn.invented = unused_form(speaker.words, speaker.first_form, pool, turn.random)
         elif happens(turn.random, self.invention):
             turn.invented = turn.coined[0]
             turn.coined[0] += 1
@@ -176,7 +185,7 @@ cdef class Prototypes(Concepts):
         """Only the hearer changes a word, and refines its scales."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         cdef Agent* hearer = &self.agents[turn.heard.agent]
-        if self.margin > 0:
+        if self.margin > 0 and not turn.rules.teaching:
             speaker.spoken = min(speaker.spoken + 1, <float>10_000)
             speaker.margin += (self.margin - speaker.margin) / (10 + speaker.spoken)
         if outcome == UNKNOWN_WORD:
@@ -185,7 +194,7 @@ cdef class Prototypes(Concepts):
             hearer.failure += ((outcome != SUCCESS) - hearer.failure) / 2500
             self.align(hearer, turn.seen.agent)
             count_use(hearer.words, self.understood, outcome == SUCCESS)
-        if outcome == MISMATCH and self.shared:
+        if outcome == MISMATCH and self.shared and not turn.rules.teaching:
             self.grow(turn, speaker)
         self.track(hearer, self.heard)
         return outcome
@@ -195,7 +204,7 @@ cdef class Prototypes(Concepts):
         cdef bint needed = speaker.words.clock > YOUTH * self.room and speaker.failure > TROUBLE
         cdef double chance = 1 / (GROWTH * self.agents.size() * max(speaker.failure, TROUBLE))
         if needed and turn.invented == NONE and happens(turn.random, chance):
-            turn.invented = unused_form(speaker.words, self.room, turn.random)
+            turn.invented = unused_form(speaker.words, speaker.first_form, self.room, turn.random)
             if turn.invented != NONE:
                 self.adopt(speaker, turn.invented, self.seen)
 

@@ -33,7 +33,7 @@ cdef inline void forget_all(Words& words) noexcept nogil:
 
 cdef inline int say_word(Words& words, int slot, Turn& turn) except -1 nogil:
     """A word has one sense, so it stands for the meaning too."""
-    turn.said.push_back(words.forms[slot])
+    turn.said.assign(1, words.forms[slot])
     turn.meant.assign(1, words.forms[slot])
 
 
@@ -48,11 +48,13 @@ cdef inline int slot_of(Words& words, int64_t form) noexcept nogil:
     return NONE
 
 
-cdef inline int64_t unused_form(Words& words, size_t pool, uint64_t* random) noexcept nogil:
-    """One of the first `pool` forms, or NONE if the agent already has that many words."""
+cdef inline int64_t unused_form(
+    Words& words, int64_t first, size_t pool, uint64_t* random
+) noexcept nogil:
+    """One of the `pool` forms from `first` on, or NONE if the agent already has that many words."""
     cdef int64_t form
     while words.forms.size() < pool:
-        form = below(random, pool)
+        form = first + below(random, pool)
         if slot_of(words, form) == NONE:
             return form
     return NONE
