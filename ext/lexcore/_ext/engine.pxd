@@ -80,15 +80,24 @@ cdef class Society:
     cdef int64_t mark  # The next of them, or NONE.
     cdef vector[int64_t] stretch  # Since the last point, how many games ended in each Outcome.
     cdef vector[double] points  # Rows of: game, success, discrimination, and the two of `gauge`.
+    cdef int64_t halt_from  # The game from which a point may end the run, or NONE.
+    cdef readonly bint halted  # Whether one has, since the agents could no longer change.
     cdef dict own  # The users' rules, by setting: their names and their machine code.
     cdef vector[double] shown  # The copy of a context that a user's rule gets.
 
     cdef int game(self, bint measured) except -1 nogil
+    cdef int play_unmeasured(self, int64_t games) except -1 nogil
+    cdef bint settled(self) noexcept nogil
     cdef int new_object(self) noexcept nogil
     cdef int add_point(self) except -1 nogil
     cdef void gauge(self, double* readings) noexcept nogil
     cdef int ask_meeting(self) except -1 nogil
     cdef int ask_topic(self, Row* rows, int objects, int channels) except -1 nogil
+
+    cdef inline void tally(self, int outcome, int64_t games) noexcept nogil:
+        """Count games that ended in this Outcome."""
+        self.outcomes[outcome] += games
+        self.stretch[outcome] += games
 
     cdef inline int meet(self) except -1 nogil:
         """Fill in the speaker and the hearer."""

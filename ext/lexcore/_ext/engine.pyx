@@ -4,7 +4,8 @@ from libc.string cimport memcpy
 
 from lexcore._ext.rng cimport uniform
 from lexcore._ext.rules cimport (
-    FULL_SCORE, LOST, NONE, OUTDONE, WON, OwnMeet, OwnRescore, OwnTopic, rulebook
+    FULL_SCORE, LOST, NONE, OUTDONE, WON, OwnMeet, OwnRescore, OwnTopic, divide, next_lesson,
+    rulebook
 )
 
 import numpy as np
@@ -24,13 +25,22 @@ cdef class Society:
         agents, self.games, self.coined, self.utterances, self.next_referent = state["counters"]
         self.referents = cells_of(state["referents"])
         self.rules, self.network.agents = rulebook(settings, len(links)), agents
-        self.rules.random, self.mark = &self.random, NONE
+        self.rules.random, self.mark, self.halt_from = &self.random, NONE, NONE
         self.outcomes.resize(len(Outcome))
         self.stretch.resize(len(Outcome))
         if len(links):
             self.network.talkers, starts = np.unique(links[:, 0], return_index=True)
             self.network.listeners = links[:, 1].tolist()
             self.network.starts = [*starts.tolist(), len(links)]
+        divide(self.network, self.rules, state["groups"])
+
+    def set_contact(self, double share):
+        """From now on, this share of the games is between agents of different groups."""
+        self.network.contact = share
+
+    def teach(self):
+        """From now on, each talker of the network teaches its listener, and is itself frozen."""
+        self.rules.meet, self.rules.teaching = next_lesson, True
 
     def adopt(self, own):
         """Take users' rules: by setting, a name and something with an `address`."""
@@ -42,19 +52,24 @@ cdef class Society:
 
     def play(self, int64_t games, int64_t stride):
         """Games whose number is a multiple of `stride` get a record."""
-        cdef int64_t _, wait = stride - self.games % stride
+        cdef int64_t stop, end = self.games + games
+        cdef int64_t next_record = self.games + stride - self.games % stride
         with nogil:
-            for _ in range(games):
-                wait = (wait or stride) - 1
-                self.now.outcome = self.game(not wait)
-                self.outcomes[self.now.outcome] += 1
-                self.stretch[self.now.outcome] += 1
-                self.games += 1
-                if self.games == self.mark:
-                    self.add_point()
-                if not wait:
+            while self.games < end and (self.frozen or not self.halted):
+                if self.games + 1 == next_record:
+                    self.now.outcome = self.game(True)
+                    self.tally(self.now.outcome, 1)
+                    self.games += 1
                     self.now.game = self.games
                     self.records.push_back(self.now)
+                    next_record += stride
+                else:
+                    stop = min(end, next_record - 1)
+                    if self.games < self.mark < stop:
+                        stop = self.mark
+                    self.play_unmeasured(stop - self.games)
+                if self.games == self.mark:
+                    self.add_point()
         if self.rules.fault.happened:
             fault, self.rules.fault.happened = self.rules.fault, False
             (event,) = [name for name in EVENTS if EVENTS[name] == fault.event]
@@ -73,8 +88,13 @@ cdef class Society:
         self.random, self.games, self.utterances, self.mark, self.stretch = self.thawed["all"]
         self.frozen = False
 
-    def watch(self, marks):
-        """Add a point to the curves after each of these games, which must rise."""
+    def watch(self, marks, halt_from=None):
+        """Add a point to the curves after each of these games, which must rise.
+
+        From game `halt_from` on, a point is the last if the agents can no longer change and all
+        games since the point before have succeeded. Only frozen games are played after that.
+        """
+        self.halt_from, self.halted = NONE if halt_from is None else halt_from, False
         self.marks = cells_of(np.append(NONE, marks[::-1]))
         self.mark = self.marks.back()
         self.stretch.assign(self.stretch.size(), 0)
@@ -93,12 +113,18 @@ cdef class Society:
         self.gauge(gauged)
         for value in (<double>self.games, success, discrimination, gauged[0], gauged[1]):
             self.points.push_back(value)
+        if self.halt_from != NONE and self.games >= self.halt_from and success == 1:
+            self.halted = self.settled()
         self.stretch.assign(self.stretch.size(), 0)
         self.marks.pop_back()
         self.mark = self.marks.back()
 
     cdef void gauge(self, double* readings) noexcept nogil:
         """Up to two things that a game can tell of its agents at next to no cost."""
+
+    cdef bint settled(self) noexcept nogil:
+        """Whether no game can change the agents' words. The caller rules out newcomers."""
+        return False
 
     cdef int ask_meeting(self) except -1 nogil:
         cdef bint alone = self.now.hearer == NONE
@@ -136,6 +162,13 @@ cdef class Society:
     cdef int game(self, bint measured) except -1 nogil:
         """Play one game, and return its Outcome. If it is `measured`, fill in `now`."""
         raise NotImplementedError
+
+    cdef int play_unmeasured(self, int64_t games) except -1 nogil:
+        """Play and count games that get no record. A subclass may have a faster way."""
+        cdef int64_t _
+        for _ in range(games):
+            self.tally(self.game(False), 1)
+            self.games += 1
 
     cdef int new_object(self) noexcept nogil:
         """Give a random object's place to a newcomer."""

@@ -1,68 +1,102 @@
-"""The naming game: agents share the topic, and need only agree on its name."""
+"""The naming game: agents share the topic, and need only agree on its name.
+
+A speaker says one of its names for the topic, and coins one if it has none. A hearer that lacks
+the name adopts it. Otherwise the game succeeds, and both drop their other names (the minimal
+game) or move their scores by the rules.
+"""
 
 cimport cython
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from lexcore._ext.engine cimport NO_WORD, RECENT, SUCCESS, UNKNOWN_WORD, Society, cells_of
-from lexcore._ext.rng cimport below, happens
-from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, OUTDONE, WON, Event
+from lexcore._ext.inventory cimport (
+    BLOCK, SIZES, Inventory, Word, best_place, blank, knows, prefetch, prefetch_names,
+    room, scores
+)
+from lexcore._ext.rng cimport below, draw, happens, scaled
+from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, OUTDONE, WON, Event, Network
 
 import numpy as np
 
+from lexcore.errors import LexcoreError
+
 cdef enum:
-    COMMITTED = FULL_SCORE + 1  # The score of a committed agent's one name, which never changes.
-    MARKS = 4
-    ROOM = 16  # Names for which an inventory first has room,
-    SMALL = 1 << 16  # among no more inventories than this.
-    SHELF = 1 << 12  # Names that are allocated at once.
+    NEW_SCORE = FULL_SCORE // 2  # Of a name just learned, and of all names in the minimal game.
+    COMMITTED = FULL_SCORE + 1  # What the state gives as the score of a committed agent's name.
+    KEPT_SIZE = 1  # Two blocks. A larger inventory gives its room back when it is emptied.
+    BATCH = 512  # Games that are drawn at once.
+    NEAR_NAMES = 1 << 16  # More names than this outgrow the processor's nearer caches,
+    AHEAD = 8  # so they are fetched this many games before they are needed.
 
-cdef struct Name:
-    int64_t word  # Its number, in the order of coining.
-    int64_t score  # Up to FULL_SCORE. It stays at a half where words have no scores.
-
-cdef struct Inventory:
-    Name* names  # On one of the game's shelves, since a block of its own would be slow to come by.
-    int count
-    int room
-    uint64_t marks[MARKS]  # Bit word % (64 × MARKS) is set for each name, and maybe for former ones.
+cdef struct Meeting:  # The draws for one minimal game.
+    Inventory* speaker
+    Inventory* hearer
+    uint64_t luck  # The draw that picks one of the speaker's names.
 
 
-cdef inline void mark(Inventory& held, uint64_t word) noexcept nogil:
-    held.marks[word // 64 % MARKS] |= 1ULL << word % 64
+cdef inline Word* picked_name(Meeting meeting) noexcept nogil:
+    return meeting.speaker.words + scaled(meeting.luck, meeting.speaker.count)
 
 
-cdef inline void unmark(Inventory& held) noexcept nogil:
-    for block in range(MARKS):
-        held.marks[block] = 0
+@cython.final
+cdef class Store:
+    """Room for inventories, in sizes that double. Room that is given back is used again.
 
+    It is cut from NumPy's arrays, since NumPy asks the system for huge pages.
+    """
 
-cdef inline int find_name(Inventory& held, uint64_t word) noexcept nogil:
-    """Until consensus is near, most words are new to the hearer, and the marks say so at once."""
-    cdef int i, found = NONE
-    if held.marks[word // 64 % MARKS] >> word % 64 & 1:
-        for i in range(held.count):
-            found = i if held.names[i].word == <int64_t>word else found
-    return found
+    cdef bint scored  # Whether each name needs room for a score too.
+    cdef list shelves  # The arrays.
+    cdef Word* unused  # The start of what is left of the last shelf,
+    cdef size_t left  # and how many words fit there.
+    cdef size_t shelved  # How many words fit on all shelves.
+    cdef vector[vector[Word*]] spare  # For each size, the room that was given back.
 
+    def __init__(self, size_t inventories, bint scored):
+        self.scored, self.shelves = scored, []
+        self.spare.resize(SIZES)
+        self.add_shelf(inventories * BLOCK << scored)
 
-cdef inline bint is_committed(Inventory& held) noexcept nogil:
-    return held.count > 0 and held.names[0].score == COMMITTED
+    cdef int add_shelf(self, size_t words) except -1:
+        cdef size_t line = BLOCK * sizeof(Word)
+        shelf = np.empty(words + BLOCK, np.uint32)
+        self.shelves.append(shelf)
+        cdef size_t address = shelf.__array_interface__["data"][0]
+        self.unused, self.left = <Word*>((address + line - 1) // line * line), words
+        self.shelved += words
 
+    cdef Word* take(self, int size) except NULL nogil:
+        cdef size_t words = <size_t>BLOCK << size << self.scored
+        cdef Word* taken
+        if not self.spare[size].empty():
+            taken = self.spare[size].back()
+            self.spare[size].pop_back()
+            return taken
+        if self.left < words:
+            with gil:
+                self.add_shelf(max(words, self.shelved))
+        self.left -= words
+        self.unused += words
+        return self.unused - words
 
-cdef inline int best_name(Inventory& held) noexcept nogil:
-    cdef int i, best = 0
-    for i in range(1, held.count):
-        if held.names[i].score > held.names[best].score:
-            best = i
-    return best
+    cdef int resize(self, Inventory* held, int size) except -1 nogil:
+        """Move the names into room of another size. They must fit."""
+        cdef Inventory former = held[0]
+        held.words, held.size = self.take(size), size
+        memcpy(held.words, former.words, held.count * sizeof(Word))
+        blank(held.words + held.count, room(held) - held.count)
+        if self.scored:
+            memcpy(scores(held), scores(&former), held.count * sizeof(int32_t))
+        self.spare[former.size].push_back(former.words)
 
 
 @cython.final
 cdef class Naming(Society):
     cdef vector[Inventory] inventories  # Objects × agents.
-    cdef vector[vector[Name]] shelves  # Their names. Outgrown room stays unused: at most half.
-    cdef size_t free  # Places left on the last shelf.
+    cdef Store store  # Their names.
+    cdef bint scored  # Whether names have scores, which they lack in the minimal game.
     cdef int64_t recent[RECENT]  # A ring of the last words said.
     cdef int64_t total  # Names held, summed over the population.
     cdef int64_t peak  # The highest total so far.
@@ -72,140 +106,201 @@ cdef class Naming(Society):
     cdef size_t dissenter  # The inventory that last showed that there is no consensus.
 
     def __init__(self, settings, state):
-        cdef vector[int64_t] cells = cells_of(state["names"])
         super().__init__(settings, state)
         self.recent = state["recent"].tolist()
-        self.peak, self.converged = state["milestones"]
+        self.peak, self.converged = state["milestones"].tolist()
         self.minority = settings.committed is not None
+        self.scored = self.rules.rescore != NULL
         self.inventories.resize(self.referents.size() * self.network.agents)
+        self.store = Store(self.inventories.size(), self.scored)
+        for place in range(self.inventories.size()):
+            self.inventories[place].words = self.store.take(0)
+            blank(self.inventories[place].words, BLOCK)
+        self.load(cells_of(state["names"]))
+
+    cdef int load(self, vector[int64_t] cells) except -1:
+        """Fill the inventories from rows of (agent, word, score, object)."""
+        cdef int64_t agent, word, score, topic
         for row in range(0, cells.size(), 4):
-            held = &self.inventories.at(cells[row + 3] * self.network.agents + cells[row])
-            self.learn(held, cells[row + 1])
-            held.names[held.count - 1].score = cells[row + 2]
+            agent, word, score, topic = cells[row], cells[row + 1], cells[row + 2], cells[row + 3]
+            if not 0 <= word < min(self.coined, <int64_t>UINT32_MAX):
+                raise ValueError("a name was never coined")
+            held = &self.inventories.at(topic * self.network.agents + agent)
+            self.learn(held, word)
+            held.committed = score == COMMITTED
+            if self.scored:
+                scores(held)[held.count - 1] = score
 
     cdef int game(self, bint measured) except -1 nogil:
-        cdef int outcome, topic = 0
         if (self.turnover > 0 or self.object_turnover > 0) and not self.frozen:
             self.turn_over()
+        cdef int topic = self.choose()
+        cdef Inventory* speaker = self.inventory(topic, self.now.speaker)
+        cdef Inventory* hearer = self.inventory(topic, self.now.hearer)
+
+        # The speaker says a name. A teacher, like anyone in a frozen game, does not change.
+        self.invented = NONE
+        if not speaker.count:
+            if self.frozen or self.rules.teaching:
+                self.probe(speaker, topic, NONE)
+                return NO_WORD
+            self.coin(speaker)
+        cdef int place = best_place(speaker) if self.scored else below(&self.random, speaker.count)
+        cdef Word word = speaker.words[place]
+        if measured:
+            self.probe(hearer, topic, word)
+        self.remember(word)
+
+        # Both learn from whether the hearer knows it.
+        cdef bint known = knows(hearer, word)
+        if not self.frozen:
+            if not self.rules.teaching:
+                self.align(speaker, word, WON if known else LOST)
+            if known:
+                self.align(hearer, word, WON)
+            elif not hearer.committed:
+                self.learn(hearer, word)
+            self.note_milestones()
+        return SUCCESS if known else UNKNOWN_WORD
+
+    cdef int play_unmeasured(self, int64_t games) except -1 nogil:
+        cdef bint turnover = self.turnover > 0 or self.object_turnover > 0
+        cdef bint own_rules = self.rules.own_meet != NULL or self.rules.own_topic != NULL
+        cdef int64_t end = self.games + games
+        if self.scored or self.frozen or self.rules.teaching or turnover or own_rules:
+            return Society.play_unmeasured(self, games)
+        while self.games < end:
+            self.play_batch(min(end - self.games, <int64_t>BATCH))
+
+    cdef int play_batch(self, int games) except -1 nogil:
+        """Plain minimal games, just as `game` would play them.
+
+        None of their draws depends on what the agents know. So all are drawn first, and each
+        game's names are fetched from memory while the games before it are played.
+        """
+        cdef Meeting meetings[BATCH]
+        cdef Meeting meeting
+        cdef int number, topic, successes = 0
+        cdef bint far = self.total > NEAR_NAMES
+        cdef Word word
+        for number in range(games):
+            topic = self.choose()
+            meetings[number].speaker = self.inventory(topic, self.now.speaker)
+            meetings[number].hearer = self.inventory(topic, self.now.hearer)
+            meetings[number].luck = draw(&self.random)
+        for number in range(games):
+            if far and number + 2 * AHEAD < games:
+                prefetch(meetings[number + 2 * AHEAD].speaker)
+                prefetch(meetings[number + 2 * AHEAD].hearer)
+                prefetch(picked_name(meetings[number + AHEAD]))
+                prefetch_names(meetings[number + AHEAD].hearer)
+            meeting = meetings[number]
+            if not meeting.speaker.count:
+                self.coin(meeting.speaker)
+            word = picked_name(meeting)[0]
+            self.remember(word)
+            if knows(meeting.hearer, word):
+                successes += 1
+                self.keep_only(meeting.speaker, word)
+                self.keep_only(meeting.hearer, word)
+            elif not meeting.hearer.committed:
+                self.learn(meeting.hearer, word)
+            self.note_milestones()
+            self.games += 1
+        self.tally(SUCCESS, successes)
+        self.tally(UNKNOWN_WORD, games - successes)
+
+    cdef inline int choose(self) except -1 nogil:
+        """Draw the speaker and the hearer, and return the topic."""
         self.meet()
-        if self.referents.size() > 1:
-            topic = self.choose_topic(NULL, self.referents.size(), 0)
-        if self.frozen:
-            return self.rehearse(topic, measured)
-        outcome = self.talk(topic, measured)
-        self.peak = max(self.peak, self.total)
-        if self.converged == NONE and self.total == <int64_t>self.inventories.size():
-            if self.unanimous():
-                self.converged = self.games + 1
-        return outcome
+        if self.referents.size() == 1:
+            return 0
+        return self.choose_topic(NULL, self.referents.size(), 0)
 
     cdef inline Inventory* inventory(self, size_t topic, size_t agent) noexcept nogil:
         return &self.inventories[topic * self.network.agents + agent]
 
-    cdef inline int talk(self, int topic, bint measured) except -1 nogil:
-        cdef Inventory* speaker = self.inventory(topic, self.now.speaker)
-        cdef Inventory* hearer = self.inventory(topic, self.now.hearer)
-        self.invented = NONE
-        if not speaker.count:
-            self.invented = self.coined
-            self.coined += 1
-            self.learn(speaker, self.invented)
-        cdef int said = self.say(speaker[0], hearer[0], topic, measured)
-        cdef int64_t word = speaker.names[said].word
-        cdef int known = find_name(hearer[0], word)
-        if known == NONE:
-            if not (self.minority and is_committed(hearer[0])):
-                self.learn(hearer, word)
-            if self.rules.rescore:
-                self.rescore(speaker[0], said, LOST)
-            return UNKNOWN_WORD
-        self.align(speaker[0], said)
-        self.align(hearer[0], known)
-        return SUCCESS
+    cdef inline void note_milestones(self) noexcept nogil:
+        """At the end of a game."""
+        self.peak = max(self.peak, self.total)
+        if self.total == <int64_t>self.inventories.size() and self.converged == NONE:
+            if self.unanimous():
+                self.converged = self.games + 1
 
-    cdef int rehearse(self, int topic, bint measured) noexcept nogil:
-        """A game in which nothing is coined or learned."""
-        cdef Inventory* speaker = self.inventory(topic, self.now.speaker)
-        cdef Inventory* hearer = self.inventory(topic, self.now.hearer)
-        if not speaker.count:
-            self.probe(speaker[0], topic, NONE)
-            return NO_WORD
-        cdef int said = self.say(speaker[0], hearer[0], topic, measured)
-        return UNKNOWN_WORD if find_name(hearer[0], speaker.names[said].word) == NONE else SUCCESS
+    cdef int coin(self, Inventory* speaker) except -1 nogil:
+        if self.coined >= UINT32_MAX:
+            with gil:
+                raise LexcoreError(f"the naming game can coin at most {self.coined:,} names")
+        self.invented = self.coined
+        self.coined += 1
+        self.learn(speaker, self.invented)
 
-    cdef inline int say(
-        self, Inventory& speaker, Inventory& hearer, int topic, bint measured
-    ) noexcept nogil:
-        """Returns the place of the speaker's name."""
-        cdef int said = (
-            best_name(speaker) if self.rules.rescore else below(&self.random, speaker.count)
-        )
-        if measured:
-            self.probe(hearer, topic, speaker.names[said].word)
-        self.recent[<uint64_t>self.utterances % RECENT] = speaker.names[said].word
+    cdef inline void remember(self, Word word) noexcept nogil:
+        self.recent[<uint64_t>self.utterances % RECENT] = word
         self.utterances += 1
-        return said
 
-    cdef inline int learn(self, Inventory* held, int64_t word) except -1 nogil:
-        if held.count == held.room:
-            self.enlarge(held)
-        held.names[held.count] = Name(word, FULL_SCORE // 2)
+    cdef inline int learn(self, Inventory* held, Word word) except -1 nogil:
+        if held.count == room(held):
+            self.store.resize(held, held.size + 1)
+        held.words[held.count] = word
+        if self.scored:
+            scores(held)[held.count] = NEW_SCORE
         held.count += 1
-        mark(held[0], word)
         self.total += 1
 
-    cdef int enlarge(self, Inventory* held) except -1 nogil:
-        cdef size_t least = ROOM if self.inventories.size() <= SMALL else 1
-        cdef size_t room = max(<size_t>2 * held.room, least)
-        if self.free < room:
-            self.free = max(room, <size_t>SHELF)
-            self.shelves.resize(self.shelves.size() + 1)
-            self.shelves.back().resize(self.free)
-        self.free -= room
-        cdef Name* names = self.shelves.back().data() + self.free
-        for i in range(held.count):
-            names[i] = held.names[i]
-        held.names, held.room = names, room
-
-    cdef inline int align(self, Inventory& held, int winner) except -1 nogil:
+    cdef inline int align(self, Inventory* held, Word word, Event event) except -1 nogil:
         """Without scores, a success leaves only the name that was used."""
-        if self.rules.rescore:
-            return self.rescore(held, winner, WON)
-        self.total -= held.count - 1
-        held.names[0] = held.names[winner]
-        held.count = 1
-        unmark(held)
-        mark(held, held.names[0].word)
+        if self.scored:
+            self.rescore(held, word, event)
+        elif event == WON:
+            self.keep_only(held, word)
 
-    cdef int rescore(self, Inventory& held, size_t used, Event event) except -1 nogil:
+    cdef inline int keep_only(self, Inventory* held, Word word) except -1 nogil:
+        self.empty(held)
+        held.words[0], held.count = word, 1
+        self.total += 1
+
+    cdef inline int empty(self, Inventory* held) except -1 nogil:
+        self.total -= held.count
+        held.count = 0
+        if held.size > KEPT_SIZE:
+            self.store.resize(held, KEPT_SIZE)
+        else:  # The first block and the last, which spares a branch.
+            blank(held.words, BLOCK)
+            blank(held.words + room(held) - BLOCK, BLOCK)
+
+    cdef int rescore(self, Inventory* held, Word used, Event event) except -1 nogil:
         """Move the scores by the rules, and drop the names that are spent. Uses are not counted."""
-        cdef size_t i, kept = 0, count = held.count
+        cdef int32_t* score = scores(held)
         cdef bint rivals = event == WON and self.rules.inhibits
-        cdef Name name
-        if is_committed(held):
+        cdef int place, kept = 0
+        cdef int32_t new
+        if held.committed:
             return 0
-        for i in range(count):
-            name = held.names[i]
-            if rivals or i == used:
-                happened = event if i == used else OUTDONE
-                name.score = self.rules.rescore(happened, name.score, 0, 0, &self.rules)
-            held.names[kept] = name
-            kept += name.score > 0
-        self.total -= count - kept
+        for place in range(held.count):
+            word, new = held.words[place], score[place]
+            if rivals or word == used:
+                happened = event if word == used else OUTDONE
+                new = self.rules.rescore(happened, new, 0, 0, &self.rules)
+            held.words[kept], score[kept] = word, new
+            kept += new > 0
+        blank(held.words + kept, held.count - kept)
+        self.total -= held.count - kept
         held.count = kept
 
-    cdef void probe(self, Inventory& hearer, int topic, int64_t word) noexcept nogil:
+    cdef void probe(self, Inventory* hearer, int topic, int64_t word) noexcept nogil:
+        """Fill in the record of a measured game, in which `word` or NONE is said."""
         cdef int own
         self.now.referent = self.now.meaning = self.referents[topic]
         self.now.pointed = self.now.guessed = NONE
         self.now.expression, self.now.length = word, word != NONE
         self.now.chance = self.now.coherent = False
         if hearer.count > 0:
-            own = best_name(hearer) if self.rules.rescore else self.aside(2, hearer.count)
-            self.now.coherent = hearer.names[own].word == word
-            self.now.chance = find_name(hearer, self.recent[self.recalled()]) != NONE
+            own = best_place(hearer) if self.scored else self.aside(2, hearer.count)
+            self.now.coherent = hearer.words[own] == word
+            self.now.chance = knows(hearer, self.recent[self.recalled()])
 
-    cdef void turn_over(self) noexcept nogil:
+    cdef int turn_over(self) except -1 nogil:
         cdef int agent, topic
         if happens(&self.random, self.object_turnover):
             topic = self.new_object()
@@ -216,11 +311,9 @@ cdef class Naming(Society):
             for topic in range(<int>self.referents.size()):
                 self.wipe(self.inventory(topic, agent))
 
-    cdef inline void wipe(self, Inventory* held) noexcept nogil:
-        if not is_committed(held[0]):
-            self.total -= held.count
-            held.count = 0
-            unmark(held[0])
+    cdef inline int wipe(self, Inventory* held) except -1 nogil:
+        if not held.committed:
+            self.empty(held)
 
     cdef void gauge(self, double* readings) noexcept nogil:
         """The names held, and the share of the other agents who hold only the committed name."""
@@ -229,14 +322,14 @@ cdef class Naming(Society):
         for topic in range(self.referents.size() if self.minority else 0):
             word = NONE
             for agent in range(self.network.agents):
-                if is_committed(self.inventory(topic, agent)[0]):
-                    word = self.inventory(topic, agent).names[0].word
+                if self.inventory(topic, agent).committed:
+                    word = self.inventory(topic, agent).words[0]
                     break
             for agent in range(self.network.agents):
                 held = self.inventory(topic, agent)
-                if not is_committed(held[0]):
+                if not held.committed:
                     others += 1
-                    converts += held.count == 1 and held.names[0].word == word
+                    converts += held.count == 1 and held.words[0] == word
         readings[0], readings[1] = self.total, converts / <double>max(others, 1)
 
     def freeze(self):
@@ -247,18 +340,42 @@ cdef class Naming(Society):
         super().thaw()
         self.recent = self.thawed["recent"]
 
+    cdef inline bint agree(self, size_t topic, size_t one, size_t other) noexcept nogil:
+        """Whether two agents hold the same name for an object, and no other."""
+        cdef Inventory* first = self.inventory(topic, one)
+        cdef Inventory* second = self.inventory(topic, other)
+        return first.count == second.count == 1 and first.words[0] == second.words[0]
+
     cdef bint unanimous(self) noexcept nogil:
         """Whether all have the same one name for each object. Starts where it last failed."""
-        cdef Inventory* held
-        cdef Inventory* first
+        cdef size_t agents = self.network.agents
         for _ in range(self.inventories.size()):
-            held = &self.inventories[self.dissenter]
-            first = self.inventory(self.dissenter // self.network.agents, 0)
-            if held.count != 1 or not first.count:
-                return False
-            if held.names[0].word != first.names[0].word:
+            if not self.agree(self.dissenter // agents, 0, self.dissenter % agents):
                 return False
             self.dissenter = (self.dissenter + 1) % self.inventories.size()
+        return True
+
+    cdef bint settled(self) noexcept nogil:
+        """Whether all agents who can meet agree. Those who cannot may never share a name."""
+        cdef bint restricted = not (self.network.talkers.empty() and self.network.members.empty())
+        if not restricted or self.network.contact > 0 or self.rules.own_meet:
+            return self.unanimous()
+        for topic in range(self.referents.size()):
+            if not self.neighbours_agree(topic):
+                return False
+        return True
+
+    cdef bint neighbours_agree(self, size_t topic) noexcept nogil:
+        """Along each link of the network or, where it has none, within each group."""
+        cdef Network* network = &self.network
+        if network.talkers.empty():
+            for member in network.members:
+                if not self.agree(topic, member.agent, network.members[member.first].agent):
+                    return False
+        for talker in range(network.talkers.size()):
+            for link in range(network.starts[talker], network.starts[talker + 1]):
+                if not self.agree(topic, network.talkers[talker], network.listeners[link]):
+                    return False
         return True
 
     def story(self):
@@ -269,16 +386,37 @@ cdef class Naming(Society):
     def state(self):
         rows = np.empty((self.total, 4), np.int64)
         cdef int64_t* row = <int64_t*><size_t>rows.ctypes.data
-        cdef int agent, topic
+        cdef int agent, topic, place
+        cdef int64_t score
         for agent in range(self.network.agents):
             for topic in range(<int>self.referents.size()):
                 held = self.inventory(topic, agent)
-                for i in range(held.count):
-                    name = &held.names[i]
-                    row[0], row[1], row[2], row[3] = agent, name.word, name.score, topic
+                for place in range(held.count):
+                    score = scores(held)[place] if self.scored else NEW_SCORE
+                    row[0], row[1], row[3] = agent, held.words[place], topic
+                    row[2] = COMMITTED if held.committed else score
                     row += 4
-        return super().state() | {
-            "names": rows,
+        return self.state_with(rows)
+
+    def outline(self):
+        """The state with just one row of `names` for each word, which is not its holder's."""
+        if self.minority or self.coined > self.total:  # Then there are few names, or many words.
+            return self.state()
+        alive = np.zeros(self.coined, np.uint8)
+        cdef uint8_t* is_alive = <uint8_t*><size_t>alive.ctypes.data
+        cdef Inventory held
+        cdef int place
+        for held in self.inventories:
+            for place in range(held.count):
+                is_alive[held.words[place]] = True
+        words = np.flatnonzero(alive)
+        rows = np.zeros((len(words), 4), np.int64)
+        rows[:, 1] = words
+        return self.state_with(rows)
+
+    def state_with(self, names):
+        return Society.state(self) | {
+            "names": names,
             "milestones": np.array([self.peak, self.converged], np.int64),
             "recent": np.array(self.recent, np.int64),
         }

@@ -14,8 +14,13 @@ cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
     return mix(state[0])
 
 
+cdef inline int scaled(uint64_t drawn, uint64_t count) noexcept nogil:
+    """A draw as a number below `count`."""
+    return ((drawn >> 32) * count) >> 32
+
+
 cdef inline int below(uint64_t* state, uint64_t count) noexcept nogil:
-    return ((draw(state) >> 32) * count) >> 32
+    return scaled(draw(state), count)
 
 
 cdef inline double uniform(uint64_t* state) noexcept nogil:

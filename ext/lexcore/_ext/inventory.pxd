@@ -1,0 +1,75 @@
+"""An agent's names for one object in the naming game.
+
+Among 100,000 agents each holds hundreds of names, and nearly every game searches them in vain.
+So names take 32 bits and lie in whole blocks, which compilers search with vector instructions.
+"""
+
+from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define LEXCORE_PREFETCH(address) __builtin_prefetch(address)
+    #else
+    #define LEXCORE_PREFETCH(address) ((void)(address))
+    #endif
+    """
+    # A hint to the processor that this memory will soon be read.
+    void prefetch "LEXCORE_PREFETCH"(const void* address) noexcept nogil
+
+ctypedef uint32_t Word  # Its number, in the order of coining. UINT32_MAX fills empty places.
+
+cdef enum:
+    BLOCK = 16  # Words in one cache line.
+    SIZES = 27  # An inventory has room for BLOCK << size names, and its size is below this.
+
+cdef struct Inventory:
+    Word* words  # Oldest first. The rest of the room is filled with UINT32_MAX.
+    int32_t count  # Names held.
+    short size  # See SIZES. Where names have scores, the room for those follows that for words.
+    short committed  # Whether the agent never changes its one name.
+
+
+cdef inline int room(const Inventory* held) noexcept nogil:
+    return BLOCK << held.size
+
+
+cdef inline int32_t* scores(const Inventory* held) noexcept nogil:
+    """One for each name, up to FULL_SCORE. Only where the store is `scored`."""
+    return <int32_t*>(held.words + room(held))
+
+
+cdef inline void blank(Word* places, int count) noexcept nogil:
+    cdef int place
+    for place in range(count):
+        places[place] = UINT32_MAX
+
+
+cdef inline bint knows(const Inventory* held, Word word) noexcept nogil:
+    cdef const Word* block = held.words
+    cdef const Word* end = held.words + held.count
+    cdef Word found = 0
+    cdef int place
+    while True:
+        for place in range(BLOCK):
+            found |= -<Word>(block[place] == word)
+        block += BLOCK
+        if block >= end:
+            return found != 0
+
+
+cdef inline void prefetch_names(const Inventory* held) noexcept nogil:
+    """With the place for one more."""
+    cdef int block
+    for block in range(held.count // BLOCK + 1):
+        prefetch(held.words + block * BLOCK)
+
+
+cdef inline int best_place(const Inventory* held) noexcept nogil:
+    """Of the oldest name among those with the highest score."""
+    cdef const int32_t* score = scores(held)
+    cdef int place, best = 0
+    for place in range(1, held.count):
+        if score[place] > score[best]:
+            best = place
+    return best
