@@ -24,6 +24,11 @@ def spell(word: int) -> str:
     )
 
 
+def spoken(words: Iterable[int]) -> str:
+    """An utterance as text, with spaces between its words."""
+    return " ".join(map(spell, words))
+
+
 class Feature(NamedTuple):
     """A node of a channel's tree: the values from `low` up to `high`."""
 

@@ -1,10 +1,13 @@
 """What the numbers in a population's logs and lexicons stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from lexcore._utils.arrays import Floats, Ints
 from lexcore.games.concepts.scaling import Scaling
+
+Sets = Mapping[int, Sequence[int]]
+"""By its hash, the members of each set of several words or features."""
 
 
 class Legend(NamedTuple):
@@ -17,3 +20,8 @@ class Legend(NamedTuple):
     world: Floats | None
     """None for games on scenes."""
     referents: Ints
+
+
+def members_of(label: int, sets: Sets) -> Sequence[int]:
+    """A label is a set's only member, -1 for the empty set, or a hash below that."""
+    return [label] if label >= 0 else sets.get(label, [])

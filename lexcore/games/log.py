@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lexcore._ext.engine import Outcome as Outcome
 from lexcore._utils.arrays import Array, Ints
-from lexcore.games.legend import Legend
+from lexcore.games.legend import Legend, Sets
 from lexcore.games.rules import GAMES, Game
 from lexcore.games.worlds import NONE
 from lexcore.measures.information import mutual_information
@@ -52,6 +52,8 @@ class Log:
         How many games reached the bound on a search.
     records : structured ndarray of shape (measured games,)
         The `FIELDS` of every game or, in a long stretch, of an even sample.
+    sets : mapping of int to list of int
+        The words or features behind each hash in the records.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class Log:
     bounded: int
     records: Array
     legend: Legend | None = None
+    sets: Sets = field(default_factory=dict)
 
     @classmethod
     def of(cls, game: Game, records: Array) -> "Log":
@@ -85,6 +88,7 @@ class Log:
             sum(part.bounded for part in parts),
             np.concatenate([part.records for part in parts]),
             parts[-1].legend,
+            {label: members for part in parts for label, members in part.sets.items()},
         )
 
     def __len__(self) -> int:
@@ -118,11 +122,12 @@ class Log:
     def to_dataframe(self) -> "pd.DataFrame":
         """A row for each record: who met, what was said and meant, and the topic's own values.
 
-        `word` and `meaning` are missing where there were several, or none.
+        `word` holds the whole utterance, with spaces between its words. It is missing where
+        nothing was said.
         """
         from lexcore.games.tables.frames import log_frame
 
-        return log_frame(self.game, self.records, self.legend)
+        return log_frame(self.game, self.records, self.legend, self.sets)
 
     def truth(self) -> dict[str, float]:
         """For scenes with known referents: did the pointing, and the words, find the topic?"""

@@ -69,6 +69,24 @@ def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> I
     return objects
 
 
+def whole_world(
+    settings: GameSettings, world: Floats, roles: Ints, games: int, most: int
+) -> tuple[Ints, Bools]:
+    """The distinct objects of the world after so many games, and whether each is held out.
+
+    Of more than `most`, a sample is taken, in which up to half are held out.
+    """
+    random = np.random.default_rng(0)
+    objects = present(settings, roles, games, testing=False)
+    held = present(settings, roles, games, testing=True) if settings.holdout else objects[:0]
+    if len(objects) + len(held) > most:
+        held = random.permutation(held)[: max(most // 2, most - len(objects))]
+        objects = random.permutation(objects)[: most - len(held)]
+    _, firsts = np.unique(np.nan_to_num(world[objects], nan=-1), axis=0, return_index=True)
+    objects = np.sort(np.concatenate([objects[firsts], held]))
+    return objects, np.isin(objects, held)
+
+
 def sensors_of(settings: GameSettings, agents: int, seed: int) -> Floats:
     channels = settings.channels
     unlike = settings.blind or settings.miscalibration or settings.noise_spread or settings.fail_at

@@ -49,7 +49,7 @@ def test_a_log_has_each_topic_as_the_table_has_it(agents):
     games = log.to_dataframe()
     np.testing.assert_allclose(games[["grams", "word_channel"]], FRUIT.iloc[games["topic"]])
     assert games["success"].mean() == log.success
-    assert set(games["word"].dropna()) <= set(agents.to_dataframe()["word"])
+    assert set(games["word"].dropna().str.split().explode()) <= set(agents.to_dataframe()["word"])
     assert games["meaning"].str.contains("grams").any()
 
 

@@ -3,11 +3,12 @@
 cimport cython
 from libc.math cimport isnan
 from libc.stdint cimport int64_t, uint64_t
+from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
 from lexcore._ext.engine cimport *
 from lexcore._ext.rng cimport below, happens, mix, uniform
-from lexcore._ext.rules cimport NONE, Row
+from lexcore._ext.rules cimport NONE, Row, Rulebook
 from lexcore._ext.sensors cimport QUANTILE_BITS, Sensors, read
 
 from functools import cache
@@ -34,6 +35,7 @@ cdef class Dialogue(Society):
     cdef bint talking  # Whether games have a hearer.
     cdef Sensors sensors  # Between the true values and each agent.
     cdef vector[vector[int64_t]] recent  # A ring of the last utterances.
+    cdef unordered_map[int64_t, vector[int64_t]] sets  # The members of each set that has a hash.
     cdef double[:, ::1] world  # Objects × channels.
     cdef vector[int64_t] present  # The objects that contexts are drawn from.
     cdef vector[int64_t] drawn_in  # For each object, the last game whose context held it.
@@ -101,8 +103,10 @@ cdef class Dialogue(Society):
         self.concepts.perceive(self.turn)
         # Steps 3 and 4: the speaker's meaning and words.
         outcome = self.concepts.speak(self.turn)
-        if outcome != SUCCESS and not self.frozen:
+        if outcome != SUCCESS and not (self.frozen or self.rules.teaching):
             outcome = self.concepts.improvise(self.turn, outcome)
+        if outcome == NO_WORD and not self.turn.said.empty():  # It says its best attempt.
+            outcome = SUCCESS
         if measured and self.talking:
             self.probe()
         # Step 5: the hearer's reading, and what both learn.
@@ -212,12 +216,26 @@ cdef class Dialogue(Society):
                 self.now.chance = reading == self.turn.heard.topic
         self.turn.bounded = bounded
 
-    cdef void record(self) noexcept nogil:
+    cdef int record(self) except -1 nogil:
         self.now.referent = self.referent(0, self.turn.seen.topic)
         self.now.pointed = self.referent(1, self.turn.heard.topic) if self.staged else NONE
         self.now.guessed = self.referent(1, self.guess)
-        self.now.meaning, self.now.expression = label_of(self.turn.meant), label_of(self.turn.said)
+        self.now.meaning = self.label(self.turn.meant)
+        self.now.expression = self.label(self.turn.said)
         self.now.length, self.now.bounded = self.turn.said.size(), self.turn.bounded
+
+    cdef inline int64_t label(self, vector[int64_t]& members) except? NONE nogil:
+        """One number for a set. The members of a set of several are kept for `take_sets`."""
+        cdef int64_t label = label_of(members)
+        if members.size() > 1:
+            self.sets[label].assign(members.begin(), members.end())
+        return label
+
+    def take_sets(self):
+        """The words or features behind each hash that was given out since the last call."""
+        sets = <object>self.sets
+        self.sets.clear()
+        return sets
 
     cdef int64_t referent(self, int side, int place) noexcept nogil:
         """What an object of the speaker (side 0) or of the hearer truly is."""
@@ -230,30 +248,89 @@ cdef class Dialogue(Society):
     def name(self, const double[:, ::1] topics, const int64_t[:, ::1] settings):
         """What is said of each topic in each setting: a speaker, then objects of the world.
 
-        Returns one number for each utterance, (topics, settings), and the words of those that have
-        several. The speaker has no partner in mind, and nothing is learned.
+        Returns a label for each utterance, of shape (topics, settings).
         """
         cdef Turn turn
-        cdef uint64_t random
         cdef Py_ssize_t topic, setting, place
-        result, phrases = np.empty((topics.shape[0], settings.shape[0]), np.int64), {}
+        result = np.empty((topics.shape[0], settings.shape[0]), np.int64)
         cdef int64_t[:, ::1] labels = result
-        turn.rules, turn.telling, turn.seen.topic, turn.heard.topic = &self.rules, False, 0, NONE
         for setting in range(settings.shape[0]):
-            turn.seen.agent = turn.heard.agent = settings[setting, 0]
             for topic in range(topics.shape[0]):
                 turn.seen.rows.assign(1, &topics[topic, 0])
                 for place in range(1, settings.shape[1]):
                     turn.seen.rows.push_back(&self.world[settings[setting, place], 0])
-                random = setting
-                self.sense(turn.seen, &random)
+                labels[topic, setting] = self.soliloquise(turn, settings[setting, 0], setting)
+        return result, dict(self.sets)
+
+    def describe(
+        self, const double[:, ::1] topics, const int64_t[::1] speakers, const int64_t[::1] objects
+    ):
+        """What each speaker says to set each topic apart from all `objects` that differ from it.
+
+        Returns a label for each utterance, of shape (topics, speakers).
+        """
+        cdef Turn turn
+        cdef vector[Row] rows
+        cdef uint64_t seed
+        cdef Py_ssize_t topic, speaker, place, channels = self.sensors.channels
+        result = np.empty((topics.shape[0], speakers.shape[0]), np.int64)
+        cdef int64_t[:, ::1] labels = result
+        with nogil:
+            for topic in range(topics.shape[0]):
+                rows.assign(1, &topics[topic, 0])
+                for place in range(objects.shape[0]):
+                    if differ(rows[0], &self.world[objects[place], 0], channels):
+                        rows.push_back(&self.world[objects[place], 0])
+                # Each topic has its own noise, whatever other topics are asked about.
+                seed = digest_of(rows[0], channels)
+                for speaker in range(speakers.shape[0]):
+                    turn.seen.rows = rows
+                    labels[topic, speaker] = self.soliloquise(
+                        turn, speakers[speaker], mix(seed + speakers[speaker])
+                    )
+        return result
+
+    cdef int64_t soliloquise(self, Turn& turn, int speaker, uint64_t random) except? NONE nogil:
+        """The label of what is said of the first object, to no partner. Nothing is learned."""
+        turn.rules, turn.telling, turn.seen.topic, turn.heard.topic = &self.rules, False, 0, NONE
+        turn.seen.agent = turn.heard.agent = speaker
+        self.sense(turn.seen, &random)
+        turn.said.clear()
+        self.concepts.perceive(turn)
+        self.concepts.speak(turn)
+        return self.label(turn.said)
+
+    def guess_among(self, const int64_t[::1] objects, const int64_t[::1] topics):
+        """A guessing game for each topic, in which both agents see all `objects` of the world.
+
+        Topics are places in `objects`, and so are the guesses that come back; NONE is no guess.
+        The society must be frozen.
+        """
+        cdef Turn turn
+        cdef Rulebook rules = self.rules
+        cdef vector[Row] rows
+        cdef Py_ssize_t game, place
+        result = np.full(topics.shape[0], NONE, np.int64)
+        cdef int64_t[::1] guesses = result
+        rules.points_first = False  # Even hearers who are used to pointing have only the words.
+        turn.rules, turn.telling = &rules, False
+        with nogil:
+            for place in range(objects.shape[0]):
+                rows.push_back(&self.world[objects[place], 0])
+            for game in range(topics.shape[0]):
+                self.meet()
+                turn.seen.agent, turn.heard.agent = self.now.speaker, self.now.hearer
+                turn.seen.topic = turn.heard.topic = topics[game]
+                turn.seen.rows = rows
+                turn.heard.rows = rows
+                self.sense(turn.seen, &self.random)
+                self.sense(turn.heard, &self.random)
                 turn.said.clear()
                 self.concepts.perceive(turn)
                 self.concepts.speak(turn)
-                labels[topic, setting] = label_of(turn.said)
-                if turn.said.size() > 1:
-                    phrases[labels[topic, setting]] = turn.said
-        return result, phrases
+                if not turn.said.empty():
+                    guesses[game] = max(self.concepts.interpret(turn, turn.said), <int>NONE)
+        return result
 
     def story(self):
         """What the last game's record leaves out. Objects are referents or, in a scene, places."""
@@ -286,6 +363,25 @@ cdef inline int64_t label_of(vector[int64_t]& parts) noexcept nogil:
     for i in range(parts.size()):
         digest = mix(digest + parts[i] + 1)
     return -2 - <int64_t>(digest >> 2)
+
+
+cdef inline bint differ(Row one, Row other, size_t channels) noexcept nogil:
+    """Whether two objects differ. A channel that both lack is no difference."""
+    cdef size_t channel
+    for channel in range(channels):
+        if one[channel] != other[channel] and not (isnan(one[channel]) and isnan(other[channel])):
+            return True
+    return False
+
+
+cdef inline uint64_t digest_of(Row values, size_t channels) noexcept nogil:
+    """A hash of an object's values."""
+    cdef uint64_t digest = 0
+    cdef size_t channel
+    for channel in range(channels):
+        if 0 <= values[channel] <= 1:
+            digest = mix(digest + <uint64_t>(values[channel] * 1e9) + 1)
+    return digest
 
 
 cdef vector[double] values_of(array) except *:

@@ -1,19 +1,19 @@
 """Lexicons and logs as tidy DataFrames, in the names and units of the world's own table."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lexcore._ext.engine import Outcome
-from lexcore._utils.arrays import Array
+from lexcore._utils.arrays import Array, Bools, Ints
 from lexcore._utils.frames import beside
 from lexcore.games.concepts.kind import Association
 from lexcore.games.concepts.scaling import Scaling
-from lexcore.games.features import Feature, Meaning, describe, spell
-from lexcore.games.legend import Legend
+from lexcore.games.features import Feature, Meaning, describe, meaning_of, spoken
+from lexcore.games.legend import Legend, Sets, members_of
 from lexcore.games.rules import GAMES, Game
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE
@@ -50,7 +50,7 @@ def _parts(meaning: Meaning, scaling: Scaling) -> Iterator[tuple[Any, ...]]:
             yield channel, scaling.restore(part.value, channel), part.weight
 
 
-def log_frame(game: Game, records: Array, legend: Legend | None) -> pd.DataFrame:
+def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> pd.DataFrame:
     """A row for each of a log's records."""
     endings = [outcome.name.lower() for outcome in Outcome]
     columns = {
@@ -59,7 +59,7 @@ def log_frame(game: Game, records: Array, legend: Legend | None) -> pd.DataFrame
         "hearer": counts_or_missing(records["hearer"]),
         "topic": counts_or_missing(records["referent"]),
         "guess": counts_or_missing(records["guessed"]),
-        "word": _texts(records["expression"], spell),
+        "word": _texts(records["expression"], sets, spoken),
         "length": records["length"],
         "outcome": pd.Categorical.from_codes(records["outcome"], endings),
         "success": records["outcome"] == Outcome.SUCCESS,
@@ -69,20 +69,41 @@ def log_frame(game: Game, records: Array, legend: Legend | None) -> pd.DataFrame
     names, scaling = legend.channel_names, legend.scaling
     if legend.features:
         columns["meaning"] = _texts(
-            records["meaning"], lambda code: describe((Feature.of(code),), names, scaling)
+            records["meaning"], sets, lambda codes: describe(meaning_of(codes), names, scaling)
         )
     if legend.world is None:
         return pd.DataFrame(columns)
+    return beside(columns, _own_values(records["referent"], legend))
+
+
+def utterance_frame(
+    agents: Ints, objects: Ints, held: Bools, said: Sequence[str], legend: Legend
+) -> pd.DataFrame:
+    """`said` runs through the `objects`, which are rows of the world, for each agent in turn."""
+    referents = np.tile(legend.referents[objects], len(agents))
+    columns = {
+        "agent": np.repeat(agents, len(objects)),
+        "object": referents,
+        "utterance": said,
+        "length": [len(utterance.split()) for utterance in said],
+        "held_out": np.tile(held, len(agents)),
+    }
+    return beside(columns, _own_values(referents, legend))
+
+
+def _own_values(referents: Ints, legend: Legend) -> dict[str, Array]:
+    """The columns of the world's table, with a row for each of these objects."""
+    scaling = legend.scaling
     values = scaling.restore(legend.world) if scaling else legend.world
-    topics = pd.DataFrame(values, legend.referents, names).reindex(records["referent"])
-    return beside(columns, {name: column.to_numpy() for name, column in topics.items()})
+    rows = pd.DataFrame(values, legend.referents, legend.channel_names).reindex(referents)
+    return {str(name): column.to_numpy() for name, column in rows.items()}
 
 
 def counts_or_missing(numbers: Array) -> Any:
     return pd.arrays.IntegerArray(numbers.astype(np.int64), numbers == NONE)
 
 
-def _texts(codes: Array, text_of: Any) -> Any:
-    """A record has only a checksum of several words or features, so those are missing too."""
-    texts = {code: text_of(code) for code in np.unique(codes[codes > NONE]).tolist()}
-    return pd.Series(codes).map(texts)
+def _texts(labels: Array, sets: Sets, text_of: Callable[[Sequence[int]], str]) -> Any:
+    """Each label's words or features as text, which is missing where there are none."""
+    members = {label: members_of(label, sets) for label in np.unique(labels).tolist()}
+    return pd.Series(labels).map({label: text_of(each) for label, each in members.items() if each})

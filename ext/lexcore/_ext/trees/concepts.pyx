@@ -120,12 +120,14 @@ cdef class TreeConcepts(Concepts):
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
         cdef Agent* speaker = &self.agents[turn.seen.agent]
-        use(speaker.trees, turn.meant, speaker.age)
+        if not turn.rules.teaching:  # A teacher is frozen.
+            use(speaker.trees, turn.meant, speaker.age)
         if turn.heard.topic != NONE:
             outcome = self.align(turn, speaker, &self.agents[turn.heard.agent], outcome)
         if turn.heard.agent != NONE:
             self.grow_older(&self.agents[turn.heard.agent])
-        self.grow_older(speaker)
+        if not turn.rules.teaching:
+            self.grow_older(speaker)
         return outcome
 
     cdef int align(self, Turn& turn, Agent* speaker, Agent* hearer, int outcome) except -1 nogil:
@@ -134,7 +136,8 @@ cdef class TreeConcepts(Concepts):
         cdef int depth
         if outcome == SUCCESS:  # Case 4(a).
             use(hearer.trees, self.uncovered, hearer.age)
-            self.reward(turn, speaker.lexicon, self.entries)
+            if not turn.rules.teaching:
+                self.reward(turn, speaker.lexicon, self.entries)
             self.reward(turn, hearer.lexicon, self.reading.entries)
             return SUCCESS
         self.blame(turn, speaker.lexicon, hearer.lexicon)
@@ -203,7 +206,8 @@ cdef class TreeConcepts(Concepts):
         """A failure counts against what was said, and the hearer's senses that the topic belies."""
         cdef int place
         for i in range(turn.said.size()):
-            rescore(speakers, self.entries[i], LOST, turn.rules)
+            if not turn.rules.teaching:
+                rescore(speakers, self.entries[i], LOST, turn.rules)
             word = find_word(hearers, turn.said[i])
             if word:
                 for place in word.senses:

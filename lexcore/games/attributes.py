@@ -1,0 +1,60 @@
+"""The attributes of a world's objects, as categories, for the measures of compositionality.
+
+They come from the true values, before any noise. A channel is an attribute, except that
+
+- neighbouring channels of 0 and 1, of which each object has just one, are one attribute (one-hot);
+- channels that sort the objects into the same classes are one, as the three of a colour are;
+- a channel with many values is cut into quarters, since a measurement has no categories of its own;
+- a channel that never varies is none.
+"""
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Ints
+
+MAX_CATEGORIES = 32  # A channel with more values is a measurement.
+QUARTILES = (0.25, 0.5, 0.75)
+LACKING = -1.0  # A missing value is a category of its own.
+
+
+def attributes_of(world: Floats) -> Ints:
+    """(objects, attributes), with each attribute's values numbered from 0."""
+    distinct: dict[bytes, Ints] = {}
+    channel = 0
+    while channel < world.shape[1]:
+        width = _one_hot_width(world[:, channel:])
+        if width > 1:
+            classes = _numbered(world[:, channel : channel + width].argmax(axis=1))
+        else:
+            classes = _numbered(_categories(world[:, channel]))
+        if classes.any():
+            distinct[classes.tobytes()] = classes
+        channel += width
+    return np.array(list(distinct.values()), np.int64).reshape(-1, len(world)).T
+
+
+def _one_hot_width(channels: Floats) -> int:
+    """How many of these channels, from the first, are a one-hot code; or else 1."""
+    taken = np.zeros(len(channels))
+    for width, values in enumerate(channels.T, 1):
+        taken += values
+        if not ((values == 0) | (values == 1)).all() or taken.max() > 1:
+            break
+        if taken.all():
+            return width
+    return 1
+
+
+def _categories(values: Floats) -> Floats:
+    """The values themselves if they are few and recur, and else the quarter in which each lies."""
+    lacking = np.isnan(values)
+    known = values[~lacking]
+    if len(np.unique(known)) > min(MAX_CATEGORIES, len(known) // 2):
+        values = np.digitize(values, np.quantile(known, QUARTILES)).astype(float)
+    return np.where(lacking, LACKING, values)
+
+
+def _numbered(labels: Floats | Ints) -> Ints:
+    """In the order of first appearance, so that equal classes get equal numbers."""
+    _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
+    return np.asarray(firsts.argsort().argsort()[codes])

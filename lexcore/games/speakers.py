@@ -1,0 +1,255 @@
+"""The part of a `Population` that asks frozen agents what they say, and measures their utterances.
+
+A game shows a few objects, so one word often does. Here a speaker sets an object apart from all
+objects of the world, which takes its whole description.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lexcore._ext.dialogue import Dialogue
+from lexcore._utils import progress
+from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore._utils.progress import Watcher
+from lexcore.errors import LexcoreError
+from lexcore.games import protocol
+from lexcore.games.attributes import attributes_of
+from lexcore.games.features import spoken
+from lexcore.games.legend import members_of
+from lexcore.games.players import Players, in_turn
+from lexcore.games.settings import MAX_CONTEXT
+from lexcore.games.worlds import NONE
+from lexcore.measures.compositionality import Compositionality, compositionality_of, padded
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ASKINGS = 50  # Speakers, each with a context, whose commonest word for an object is its name.
+NAMED_AT_ONCE = 200
+VALUES_AT_ONCE = 1_000_000  # That speakers look at between two steps of a progress bar.
+MAX_UTTERANCES = 1_000_000  # Rows of the table of utterances.
+
+
+class Effort(NamedTuple):
+    """What the measures may cost. A question is a topic, shown among all objects."""
+
+    fewest_questions: int = 200
+    most_questions: int = 1000
+    objects_shown: int = 1_000_000  # In all questions together, unless they are the fewest.
+    speakers: int = 10  # The most whose languages are measured.
+    pairs: int = 50_000  # Of objects, for topsim, over all speakers.
+
+
+EFFORT = Effort()
+
+
+class Speakers(Players):
+    @in_turn
+    def name(self, objects: Floats) -> tuple[list[str], Floats]:
+        """The population's word for each object: what is most often said of it.
+
+        Each object is put before the same 50 speakers, each in a context from the world. So its
+        word does not depend on the other objects that are named. Nothing is learned.
+
+        Parameters
+        ----------
+        objects : ndarray of shape (objects, channels)
+            Scaled as the world is. They may be new, and lie outside 0 to 1.
+
+        Returns
+        -------
+        words : list of str
+            Several words have spaces between them. Empty if nobody could name the object.
+        shares : ndarray of shape (objects,)
+            Of the speakers that said so.
+
+        Examples
+        --------
+        >>> agents = Population(concepts="prototypes", agents=2, context=2, world=[[0.1], [0.9]])
+        >>> _ = agents.play(1000)
+        >>> (small, large, larger), shares = agents.name(np.array([[0.1], [0.9], [0.95]]))
+        >>> small == large, large == larger
+        (False, True)
+        """
+        settings, engine = self.settings, self._talking()
+        objects = np.ascontiguousarray(objects, np.float64)
+        if objects.shape[1:] != (settings.channels,):
+            raise LexcoreError(f"give objects × {settings.channels} channels, not {objects.shape}")
+        if not settings.concept_type.continuous:
+            objects = objects.clip(0, 1)
+        present = protocol.present(settings, self._given["roles"], self.games, testing=False)
+        random = np.random.default_rng(0)
+        contexts = [random.choice(present, settings.context - 1, False) for _ in range(ASKINGS)]
+        askings = np.column_stack([self._spread(ASKINGS), contexts])
+        labels, shares = np.full(len(objects), NONE), np.zeros(len(objects))
+        for start, stop in progress.slices("naming", len(objects), NAMED_AT_ONCE):
+            said, _ = engine.name(objects[start:stop], askings)
+            labels[start:stop], shares[start:stop] = _commonest(said)
+        unknown = np.isnan(objects).all(axis=1)
+        labels[unknown], shares[unknown] = NONE, 0
+        return self._spelled(labels), shares
+
+    @in_turn
+    def utterances(self, agent: int | None = None) -> "pd.DataFrame":
+        """What each agent says to set each object apart from all others. Nothing is learned.
+
+        Objects with equal values count once. Of more than 10,000, a sample stands for the world.
+
+        Parameters
+        ----------
+        agent : int, optional
+            Ask only this one.
+
+        Returns
+        -------
+        DataFrame
+            A row for each agent and object: `agent`, `object`, `utterance`, its `length` in words,
+            whether the object was `held_out`, and the object's own values. An utterance is empty
+            if the agent has no words that single the object out.
+
+        Examples
+        --------
+        >>> agents = Population(agents=2, context=2, world=[[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> _ = agents.play(5000)
+        >>> table = agents.utterances()
+        >>> len(table), table["utterance"].nunique()
+        (8, 4)
+        """
+        from lexcore.games.tables.frames import utterance_frame
+
+        world, objects, held = self._whole_world()
+        agents = np.arange(len(self)) if agent is None else np.array([self._agent(agent)])
+        if len(agents) * len(objects) > MAX_UTTERANCES:
+            raise LexcoreError(
+                f"{len(agents):,} agents and {len(objects):,} objects make more than "
+                f"{MAX_UTTERANCES:,} utterances: ask one agent at a time"
+            )
+        said = self._spelled(self._describe(world[objects], agents, objects).T.ravel())
+        legend = self._legend()._replace(world=world, referents=self.state()["referents"])
+        return utterance_frame(agents, objects, held, said, legend)
+
+    @in_turn
+    def utterance_measures(self, watcher: Watcher | None = None) -> dict[str, float]:
+        """How well utterances work among all objects, and how compositional they are.
+
+        Nothing is learned, and later games go as they would have.
+
+        Parameters
+        ----------
+        watcher
+            As for `play`.
+
+        Returns
+        -------
+        dict of str to float
+            `success_among_all` is the share of games in which the hearer picks the topic from all
+            objects. Topics are the objects held out, if there are any. `topsim`, `posdis` and
+            `bosdis` are of the utterances for the other objects. Each has its chance level beside
+            it: `chance_among_all`, `chance_topsim` and so on.
+
+        Examples
+        --------
+        >>> agents = Population(agents=2, context=2, world=[[0, 0], [0, 1], [1, 0], [1, 1]])
+        >>> _ = agents.play(5000)
+        >>> measures = agents.utterance_measures()
+        >>> measures["success_among_all"], measures["chance_among_all"]
+        (1.0, 0.25)
+        """
+        world, objects, held = self._whole_world()
+        # Measuring should take no longer than learning did.
+        shown = min(2 * self.games * self.settings.context, EFFORT.objects_shown)
+        questions = min(max(shown // len(objects), EFFORT.fewest_questions), EFFORT.most_questions)
+        topics = np.flatnonzero(held) if held.any() else np.arange(len(objects))
+        with progress.shown(watcher) as tell:
+            return {
+                **self._success_among(objects, topics, questions, tell),
+                **self._compositionality(world, objects, held, questions, tell),
+            }
+
+    def _success_among(
+        self, objects: Ints, topics: Ints, games: int, watcher: Watcher
+    ) -> dict[str, float]:
+        """Frozen games among `objects`, about each of `topics` in turn, which are places in it."""
+        engine = self._talking()
+        self._prepare(None, shuffled=True)  # Users' rules may say who meets whom.
+        asked = np.resize(np.random.default_rng(0).permutation(topics), games)
+        engine.freeze()
+        try:
+            slices = progress.slices("testing", games, self._at_once(objects), watcher)
+            guesses = np.concatenate([engine.guess_among(objects, asked[a:b]) for a, b in slices])
+        finally:
+            engine.thaw()
+        # Given the utterance of another of these games, a hearer would make that game's guess.
+        times_asked = np.bincount(asked, minlength=len(objects))
+        chance = times_asked[guesses[guesses != NONE]].sum() / games**2
+        success = np.mean(guesses == asked)
+        return {"success_among_all": float(success), "chance_among_all": float(chance)}
+
+    def _compositionality(
+        self, world: Floats, objects: Ints, held: Bools, questions: int, watcher: Watcher
+    ) -> dict[str, float]:
+        """Means over a few speakers. For chance, their utterances are dealt out at random."""
+        random = np.random.default_rng(0)
+        topics = random.permutation(np.flatnonzero(~held))[:questions]
+        speakers = self._spread(min(questions // len(topics), EFFORT.speakers, len(self)))
+        labels = self._describe(world[objects[topics]], speakers, objects, watcher)
+        sets = self._talking().take_sets()
+        attributes = attributes_of(world[objects])[topics]
+        pairs = EFFORT.pairs // len(speakers)
+        found, chance = [], []
+        for said in labels.T.tolist():
+            words = padded([members_of(label, sets) for label in said])
+            found.append(compositionality_of(attributes, words, pairs))
+            chance.append(compositionality_of(attributes, random.permutation(words), pairs))
+        means, chances = (np.ma.masked_invalid(each).mean(axis=0) for each in (found, chance))
+        measures = {}
+        for place, name in enumerate(Compositionality._fields):
+            measures[name] = float(means.filled(np.nan)[place])
+            measures[f"chance_{name}"] = float(chances.filled(np.nan)[place])
+        return measures
+
+    def _describe(
+        self, topics: Floats, speakers: Ints, objects: Ints, watcher: Watcher | None = None
+    ) -> Ints:
+        """(topics, speakers): the label of what sets each topic apart from all `objects`."""
+        engine, size = self._talking(), self._at_once(objects) // len(speakers)
+        labels = np.empty((len(topics), len(speakers)), np.int64)
+        for start, stop in progress.slices("describing", len(topics), size, watcher):
+            labels[start:stop] = engine.describe(topics[start:stop], speakers, objects)
+        return labels
+
+    def _whole_world(self) -> tuple[Floats, Ints, Bools]:
+        """The world's values, its distinct objects, and which of those are held out."""
+        world = self.state()["world"] if self.settings.object_turnover else self._given["world"]
+        roles = self._given["roles"]
+        return world, *protocol.whole_world(self.settings, world, roles, self.games, MAX_CONTEXT)
+
+    def _talking(self) -> Dialogue:
+        """The engine, with the agents' sensors as they are now."""
+        engine = self._sensing(None)
+        if not self.settings.game_type.talking:
+            raise LexcoreError(f"the {self.settings.game} game has no words")
+        self._arrange(None, testing=False)
+        return engine
+
+    def _spread(self, count: int) -> Ints:
+        """So many agents, evenly spaced."""
+        return np.arange(count) * len(self) // count
+
+    def _at_once(self, objects: Ints) -> int:
+        """The questions among these objects that make one slice of work."""
+        return VALUES_AT_ONCE // (len(objects) * self.settings.channels)
+
+    def _spelled(self, labels: Ints) -> list[str]:
+        """The utterances that the engine has just labelled."""
+        sets = self._talking().take_sets()
+        texts = {label: spoken(members_of(label, sets)) for label in set(labels.tolist())}
+        return [texts[label] for label in labels.tolist()]
+
+
+def _commonest(said: Ints) -> tuple[Ints, Floats]:
+    """For each row of labels, the commonest one other than NONE, and its share of the row."""
+    votes = (said[:, :, np.newaxis] == said[:, np.newaxis]).sum(axis=2)
+    votes[said == NONE] = 0
+    return said[np.arange(len(said)), votes.argmax(axis=1)], votes.max(axis=1) / said.shape[1]
