@@ -4,8 +4,8 @@ import csv
 import logging
 import math
 import re
-from collections.abc import Callable
 from io import StringIO
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
-from lexcore.games.settings import Network
+from lexcore.games.settings import Network, NetworkSettings
 from lexcore.io.output import PathLike
 from lexcore.io.text import read_text
 
@@ -25,6 +25,15 @@ log = logging.getLogger(__name__)
 Graph: TypeAlias = "nx.Graph[Any]"
 
 MAX_BYTES = 1 << 28
+MAX_LINKS = 10_000_000  # Each direction counts.
+USUAL_NEIGHBOURS = {"ring": 2, "small-world": 4, "grid": 4}
+PARAMETERS = {
+    "ring": ("neighbours",),
+    "small-world": ("neighbours", "rewiring"),
+    "grid": ("neighbours", "grid_width", "torus"),
+    "scale-free": ("attachments",),
+}
+"""The settings that shape each named network."""
 _ENDS = (
     r"(source|target|from|to|src|dst|speaker|hearer|ego|alter|sender|receiver|origin|destination"
     r"|von|nach)(node|name)?(id)?|(node|agent|id|v|vertex|person|name|user|actor)[12ab]|[uvij]"
@@ -50,24 +59,71 @@ def all_linked(links: Ints, agents: int) -> bool:
     return len(graph) == agents and nx.is_connected(graph)
 
 
-def named_links(network: Network, agents: int, seed: int) -> Ints:
+def named_links(settings: NetworkSettings, seed: int) -> Ints:
+    """The links of `settings.network` among `settings.agents`, of shape (links, 2)."""
+    network, agents = settings.network, settings.agents
     if network == "complete" or agents <= 2:
         return np.empty((0, 2), np.int64)
     import networkx as nx
 
-    columns = math.ceil(math.sqrt(agents))
-    graphs: dict[str, Callable[[], Graph]] = {
-        "ring": lambda: nx.cycle_graph(agents),
-        "grid": lambda: nx.grid_2d_graph(columns, columns).subgraph(
-            divmod(agent, columns) for agent in range(agents)
-        ),
-        "star": lambda: nx.star_graph(agents - 1),
-        "small-world": lambda: nx.connected_watts_strogatz_graph(
-            agents, min(4, agents), 0.1, seed=seed
-        ),
-        "scale-free": lambda: nx.barabasi_albert_graph(agents, 2, seed=seed),
-    }
-    return links_of(graphs[network]())
+    if network == "star":
+        return links_of(nx.star_graph(agents - 1))
+    if network == "grid":
+        return links_of(_grid(settings))
+    if network == "scale-free":
+        attachments = min(settings.attachments, agents - 1)
+        _check_size(agents, 2 * attachments)
+        return links_of(nx.barabasi_albert_graph(agents, attachments, seed=seed))
+    neighbours = settings.neighbours or USUAL_NEIGHBOURS[network]
+    if neighbours % 2:
+        raise LexcoreError(f"neighbours must be even in a {network} network, not {neighbours}")
+    neighbours = min(neighbours, agents)
+    _check_size(agents, neighbours)
+    if network == "ring":
+        return links_of(nx.circulant_graph(agents, range(1, neighbours // 2 + 1)))
+    try:
+        graph = nx.connected_watts_strogatz_graph(agents, neighbours, settings.rewiring, seed=seed)
+    except nx.NetworkXError as error:
+        raise LexcoreError(
+            "this small world keeps falling into pieces: take more neighbours or less rewiring"
+        ) from error
+    return links_of(graph)
+
+
+def idle_parameters(network: Network) -> tuple[str, ...]:
+    """The parameters of the other named networks, which have no effect on this one."""
+    everything = dict.fromkeys(name for names in PARAMETERS.values() for name in names)
+    return tuple(name for name in everything if name not in PARAMETERS.get(network, ()))
+
+
+def _grid(settings: NetworkSettings) -> Graph:
+    """The agents fill rows from the left, so the last row may be short."""
+    import networkx as nx
+
+    agents, neighbours = settings.agents, settings.neighbours or USUAL_NEIGHBOURS["grid"]
+    if neighbours not in (4, 8):
+        raise LexcoreError(f"neighbours must be 4 or 8 on a grid, not {neighbours}")
+    width = min(settings.grid_width or math.ceil(math.sqrt(agents)), agents)
+    height = math.ceil(agents / width)
+    if settings.torus and agents % width:
+        raise LexcoreError(
+            f"a torus needs full rows, and {agents:,} agents do not fill rows of {width:,}: "
+            "change agents or grid_width"
+        )
+    graph: Graph = nx.empty_graph(agents)
+    steps = [(0, 1), (1, 0), (1, 1), (1, -1)][: neighbours // 2]  # Each link is two-way.
+    for agent, (down, right) in product(range(agents), steps):
+        row, column = agent // width + down, agent % width + right
+        if settings.torus:
+            row, column = row % height, column % width
+        if 0 <= column < width and row * width + column < agents:
+            graph.add_edge(agent, row * width + column)
+    return graph
+
+
+def _check_size(agents: int, neighbours: int) -> None:
+    if agents * neighbours > MAX_LINKS:
+        raise LexcoreError(f"agents × neighbours may be at most {MAX_LINKS:,}")
 
 
 def read_graph(path: PathLike) -> Graph:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
 from itertools import pairwise
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -24,6 +24,7 @@ from lexcore.games.concepts.kind import Kind, State
 from lexcore.games.concepts.registry import kind_of
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import spell
+from lexcore.games.groups import group_labels
 from lexcore.games.legend import Legend
 from lexcore.games.log import RECORD, Log
 from lexcore.games.networks import Graph
@@ -39,9 +40,10 @@ SLICE_SECONDS = 0.05
 CHANGEABLE = (
     *(*OWN, "score_step", "noise", "turnover", "invention", "repair", "refine", "any_sense"),
     *("hypotheses", "forget", "search_limit", "games", "all_curves"),
+    *("contact", "contact_at", "generations", "bottleneck", "peer_games"),
 )
 """Settings that agents can take up at any game. The rest have shaped what they are."""
-GIVEN = ("links", "groups", "world", "roles", "sensors")
+GIVEN = ("links", "groups", "generation", "world", "roles", "sensors")
 """The arrays of a state that the engine is given, and does not hand back."""
 
 P = ParamSpec("P")
@@ -118,6 +120,11 @@ class Players:
         """How many have been played."""
         return self._engine.games
 
+    @property
+    def generation(self) -> int:
+        """The agents' generation. The first is 1."""
+        return int(self._given["generation"][0])
+
     @in_turn
     def play(
         self,
@@ -157,6 +164,7 @@ class Players:
         *,
         stride: int | None = None,
         watcher: Watcher | None = None,
+        contact: float | None = None,
     ) -> Log:
         """Play with learning frozen: on `scenes`, or on the objects held out, or else on all.
 
@@ -166,6 +174,9 @@ class Players:
         ----------
         games, scenes, stride, watcher
             As for `play`.
+        contact : float, optional
+            The share of these games that are between groups: 0 tests the groups within, and 1
+            between, even if they have never met. A meeting rule of your own is then set aside.
 
         Returns
         -------
@@ -180,6 +191,8 @@ class Players:
         """
         stride, engine = _stride(games, stride), self._engine
         self._prepare(scenes, shuffled=True, testing=True)
+        if contact is not None:
+            self._pair_groups(contact)
         engine.freeze()
         try:
             for start, stop in _slices(0, games, games, watcher):
@@ -279,6 +292,7 @@ class Players:
         if not objects:
             raise LexcoreError("the world needs at least one object")
         sizes = {"agents": state["counters"][0], "objects": objects, "channels": channels}
+        sizes["groups"] = max(len(group_labels(state["groups"])), 1)
         if any(getattr(settings, name) != size for name, size in sizes.items()):
             settings = replace(settings, **sizes)
         self._engine, self._settings = kind_of(settings).engine(settings, state), settings
@@ -286,6 +300,25 @@ class Players:
         self._latest: Log | None = None
         self._given = {name: state[name] for name in GIVEN}
         self._arranged: object = None
+
+    def _like(self, state: State, settings: GameSettings) -> Self:
+        """Other agents, with these ones' names and units for the channels."""
+        other = type(self).__new__(type(self))
+        other.channel_names, other.scaling = self.channel_names, self.scaling
+        other._lock = threading.RLock()
+        other._become(state, settings)
+        return other
+
+    def _pair_groups(self, contact: float) -> None:
+        """Until the next call to play or test, the groups alone decide who meets whom."""
+        if not 0 <= contact <= 1:
+            raise LexcoreError(f"contact must be between 0 and 1, not {contact}")
+        if contact and self.settings.groups == 1:
+            raise LexcoreError("these agents are one group, so no game is between groups")
+        self._engine.set_contact(contact)
+        if self.settings.meeting != "random":
+            self._engine.adopt(own_rules(replace(self.settings, meeting="random")))
+            self._adopted = False
 
     def _play(
         self,
@@ -321,8 +354,9 @@ class Players:
             self._engine.stage(scenes, shuffled, telling)
 
     def _arrange(self, scenes: Scenes | None, testing: bool) -> None:
-        """Give the engine the objects in play and the sensors, as they are after these games."""
+        """Give the engine the contact, the objects in play and the sensors, after these games."""
         settings, roles = self.settings, self._given["roles"]
+        self._engine.set_contact(settings.contact_after(self.games))
         wanted = scenes is None, testing, [self.games >= at for at in settings.events.values()]
         if isinstance(self._engine, Dialogue) and wanted != self._arranged:
             if scenes is not None and len(roles):

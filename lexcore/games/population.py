@@ -2,24 +2,27 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lexcore._utils import progress
 from lexcore._utils.arrays import Bools, Floats, Quantity
+from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
-from lexcore.games import protocol
+from lexcore.games import generations, groups, merging, protocol
 from lexcore.games import state as states
 from lexcore.games.concepts.dictionary import Definition, dictionary_of
 from lexcore.games.concepts.kind import AGENT, Association
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.concepts.trees import features_of
 from lexcore.games.features import Feature, Meaning, meaning_of, spell
+from lexcore.games.log import Log
 from lexcore.games.networks import Graph, links_of
 from lexcore.games.players import Players, in_turn
-from lexcore.games.settings import GameSettings
+from lexcore.games.settings import USUAL_CONTACT, GameSettings
 from lexcore.games.tables.world import columns_of, read_tables
 from lexcore.games.worlds import NONE, Scene, Scenes, checked_values
 from lexcore.io.output import PathLike
@@ -33,6 +36,18 @@ MAX_SETS = 10_000
 ASKINGS = 50  # Speakers, each with a context, whose commonest word for an object is its name.
 NAMED_AT_ONCE = 200
 GROUP = "population/"
+GROUPS_TOLD = 20  # In a dictionary.
+GROUP_TEST_GAMES = 10_000
+
+
+class GroupDefinition(NamedTuple):
+    """A `Definition` that holds in one group."""
+
+    word: str
+    meaning: str
+    agents: int
+    uses: int
+    group: int
 
 
 class Population(Players):
@@ -48,7 +63,8 @@ class Population(Players):
     later : as `world`, optional
         The world from game `change_at` on.
     graph : networkx.Graph, optional
-        Who can talk to whom, with a node for each agent, in place of the named network.
+        Who can talk to whom, with a node for each agent, in place of the named network. If it is
+        in several pieces, they are the groups. Otherwise each group lives on a copy of it.
     channel_names : sequence of str, one for each channel, optional
     scaling : Scaling, optional
         From a table's own units to those of the world. A table brings its own.
@@ -139,14 +155,15 @@ class Population(Players):
         agents = state[next(iter(self.kind.tables(self.settings.channels)))][:, AGENT].tolist()
         return lexicon_frame(self.settings, agents, self.kind.lexicon(state, None), self._legend())
 
-    def dictionary(self) -> list[Definition]:
+    def dictionary(self) -> list[Definition] | list[GroupDefinition]:
         """The population's words, best shared first, in the table's own names and units.
 
         Returns
         -------
         list of Definition
             Each has a word, its meaning as text, the agents that have it among the first hundred,
-            and their uses.
+            and their uses. Groups each have their own language, so there each also has its
+            `group`. The first 20 groups take turns, each with its next best word.
 
         Examples
         --------
@@ -155,7 +172,166 @@ class Population(Players):
         >>> sorted({each.meaning for each in agents.dictionary()})
         ['high s0', 'low s0']
         """
-        return dictionary_of(self)
+        if self.settings.groups == 1:
+            return dictionary_of(self)
+        ranked = [
+            (rank, GroupDefinition(*definition, group))
+            for group in range(min(self.settings.groups, GROUPS_TOLD))
+            for rank, definition in enumerate(dictionary_of(self.group(group)))
+        ]
+        return [definition for _, definition in sorted(ranked, key=lambda pair: pair[0])]
+
+    @in_turn
+    def group(self, number: int) -> "Population":
+        """A copy of one group, as a population of its own. Groups are numbered from 0.
+
+        Examples
+        --------
+        >>> Population("naming", agents=10, groups=2).group(1)
+        Population(5 agents after 0 naming games)
+        """
+        if not 0 <= number < self.settings.groups:
+            last = self.settings.groups - 1
+            raise LexcoreError(f"there is no group {number}: they are numbered 0 to {last}")
+        state = self.state()
+        if self.settings.groups > 1:
+            members = groups.group_numbers(state["groups"]) == number
+            state = states.with_agents(self.kind, state, members, 0, state["sensors"][:0])
+        return self._like(state, self.settings)
+
+    def compare_groups(
+        self, games: int = GROUP_TEST_GAMES, scenes: Scenes | None = None
+    ) -> dict[str, float]:
+        """How well agents understand their own group and the others, from frozen games.
+
+        Parameters
+        ----------
+        games : int
+            So many are played within groups, and as many between them.
+        scenes : Scenes, optional
+            As for `test`. They must not name their agents.
+
+        Returns
+        -------
+        dict of str to float
+            `within_success`, `between_success`, with sensors `between_chance`, and the
+            `coherence` of any two agents, whether or not they ever meet.
+
+        Examples
+        --------
+        >>> agents = Population("naming", groups=2)
+        >>> _ = agents.play(1000)
+        >>> found = agents.compare_groups()
+        >>> found["within_success"], found["between_success"]
+        (1.0, 0.0)
+        """
+        if scenes is not None and scenes.last_agent != NONE:
+            raise LexcoreError("these scenes name their agents, so they cannot compare groups")
+        with self._lock:
+            latest = self._latest
+            within = self.test(games, scenes, watcher=progress.unwatched, contact=0)
+            between = self.test(games, scenes, watcher=progress.unwatched, contact=1)
+            self._latest = latest
+        return groups.group_measures(within, between, self._given["groups"])
+
+    def merge(self, other: "Population", contact: float = USUAL_CONTACT) -> "Population":
+        """A new population, in which these agents and the `other` ones are groups that have met.
+
+        The two are taken to be unrelated, so the other's words are respelt, and none is by chance
+        one of these agents'. The rules are these agents'. Two different worlds are put together.
+
+        Parameters
+        ----------
+        other : Population
+            Of the same game, kind of concept and channels.
+        contact : float
+            The share of the games from now on that are between groups.
+
+        Examples
+        --------
+        >>> north, south = Population("naming", seed=1), Population("naming", seed=2)
+        >>> _ = north.play(1000), south.play(1000)
+        >>> both = north.merge(south)
+        >>> len(both), both.compare_groups()["between_success"]
+        (20, 0.0)
+        """
+        if not isinstance(other, Population):
+            raise LexcoreError("merge takes a Population, such as Population.load(path)")
+        state, settings = merging.merged(self, other)
+        return self._like(state, replace(settings, contact=contact, contact_at=None))
+
+    @in_turn
+    def next_generation(
+        self,
+        bottleneck: int | None = None,
+        scenes: Scenes | None = None,
+        *,
+        watcher: Watcher | None = None,
+    ) -> Log:
+        """Replace each agent by a newborn pupil, who first hears it speak in some games.
+
+        The teacher is frozen: it coins no word and learns nothing. The pupil then takes its place,
+        in its group and on the network, with its sensors. The lessons count as games.
+
+        Parameters
+        ----------
+        bottleneck : int, optional
+            The games that each pupil hears. By default, the setting of that name.
+        scenes, watcher
+            As for `play`. The scenes must not name their agents.
+
+        Returns
+        -------
+        Log
+            Of the lessons. There, agent n of N teaches agent N + n.
+
+        Examples
+        --------
+        >>> agents = Population("naming", agents=4)
+        >>> _ = agents.play(1000)
+        >>> (name,) = {each.word for each in agents.lexicon()}
+        >>> len(agents.next_generation(bottleneck=5)), agents.generation
+        (20, 2)
+        >>> {each.word for each in agents.lexicon()} == {name}
+        True
+        """
+        if scenes is not None and scenes.last_agent != NONE:
+            raise LexcoreError("these scenes name their agents, so no pupil could hear them")
+        settings = generations.classroom_settings(self.settings, bottleneck)
+        teachers = self.state()
+        pupils = generations.newborns_like(self.kind, teachers)
+        classroom = self._like(generations.classroom(self.kind, teachers, pupils), settings)
+        classroom._engine.teach()
+        lessons = classroom.play(len(self) * settings.bottleneck, scenes, watcher=watcher)
+        self._become(generations.graduates(self.kind, classroom.state(), teachers))
+        return lessons
+
+    def test_with(self, teachers: "Population", games: int, scenes: Scenes | None = None) -> Log:
+        """Frozen games between each agent and the one in its place in an earlier generation.
+
+        Parameters
+        ----------
+        teachers : Population
+            A copy of this population from before one or more calls of `next_generation`.
+        games, scenes
+            As for `test`. Either of the two may be the speaker.
+
+        Examples
+        --------
+        >>> import copy
+        >>> agents = Population("naming")
+        >>> _ = agents.play(1000)
+        >>> founders = copy.copy(agents)
+        >>> _ = agents.next_generation()
+        >>> agents.test_with(founders, 100).success
+        1.0
+        """
+        merging.check_alike(self, teachers)
+        if len(teachers) != len(self):
+            raise LexcoreError(f"there are {len(teachers):,} teachers for {len(self):,} agents")
+        settings = generations.classroom_settings(self.settings, None)
+        both = self._like(generations.reunion(self.kind, self.state(), teachers.state()), settings)
+        return both.test(games, scenes, watcher=progress.unwatched)
 
     @in_turn
     def name(self, objects: Floats) -> tuple[list[str], Floats]:
@@ -256,7 +432,8 @@ class Population(Players):
         remove : iterable of int
             The agents that leave.
         graph : networkx.Graph, optional
-            The network from now on. Newborns on a network need one.
+            The network from now on, whose pieces are the groups. Newborns on a network need one.
+            Without a network, each newborn joins the group that is then the smallest.
 
         Examples
         --------
@@ -277,6 +454,7 @@ class Population(Players):
                     f"the graph has {len(graph)} nodes for {kept.sum() + add} agents"
                 )
             state["links"] = links_of(graph)
+            state["groups"] = groups.pieces_of(graph, self.settings)
         elif len(self._given["links"]) and (add or not len(state["links"])):
             raise LexcoreError(
                 "these agents live on a network: give a graph for the new population"
@@ -347,6 +525,8 @@ class Population(Players):
         """For a report: what the agents know, and the measures of the last `play` or `test`."""
         log = self._latest
         found = (log.measures() if log else {}) | self.census()
+        if self.settings.groups > 1:
+            found |= self.compare_groups()
         measures = {name: np.array([value], float) for name, value in found.items()}
         basis = f" Success is that of their last call, of {len(log):,} games." if log else ""
         return Result(

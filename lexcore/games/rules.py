@@ -60,9 +60,7 @@ _SENSES = (
 
 CONCEPTS: dict[Concepts, ConceptType] = {
     "trees": ConceptType(("forms", *_PROTOTYPES), continuous=False),
-    "gaussian": ConceptType(
-        (*_PROTOTYPES, *_SPEECH, *_TREES), settling=50_000, effort=11_000_000
-    ),
+    "gaussian": ConceptType((*_PROTOTYPES, *_SPEECH, *_TREES), settling=50_000, effort=11_000_000),
     "prototypes": ConceptType(
         ("alignment", "score_step", *_SPEECH, *_TREES),
         settling=17_000,

@@ -27,16 +27,39 @@ GAMES_AN_OBJECT = 50  # With fewer, the measures of information read far too low
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules(Settings):
-    """How agents meet and learn, wherever their percepts come from."""
+class NetworkSettings(Settings):
+    """How many agents there are, and who can talk to whom."""
 
     agents: int = setting(10, "Agents in the population.", 1, 10**6)
+    network: Network = setting("complete", "Who can talk to whom.")
+    neighbours: int | None = setting(
+        None,
+        "Neighbours of each agent: an even number in a ring (default: 2) or a small world "
+        "(default: 4), and 4 (the default) or 8 on a grid.",
+        2,
+        1000,
+    )
+    rewiring: float = setting(
+        0.1, "In a small world, the chance that a link of its ring is moved at random.", 0, 1
+    )
+    attachments: int = setting(
+        2, "In a scale-free network, the links that each agent makes as it joins.", 1, 1000
+    )
+    grid_width: int | None = setting(
+        None, "Agents in each row of a grid (default: as near a square as can be).", 1, 10**6
+    )
+    torus: bool = setting(False, "Join the opposite edges of a grid.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(NetworkSettings):
+    """How agents meet and learn, wherever their percepts come from."""
+
     concepts: Concepts | None = setting(
         None,
         "In the guessing game: Steels' trees, the published Gaussian concepts, or prototypes, "
         "which stand noise best (default: trees, and prototypes between robots).",
     )
-    network: Network = setting("complete", "Who can talk to whom.")
     turnover: float = setting(0.0, "Chance in each game that a newborn replaces an agent.", 0, 1)
     noise: float = setting(0.0, "Standard deviation of each agent's own sensor noise.", 0, 1)
     alignment: Alignment | None = setting(
@@ -91,23 +114,6 @@ class PlayOptions(Rules):
     meeting: Literal["random"] | str = own_setting(
         "random", "Who meets whom: random neighbours, or your module:function."
     )
-    neighbours: int | None = setting(
-        None,
-        "Neighbours of each agent: an even number in a ring (default: 2) or a small world "
-        "(default: 4), and 4 (the default) or 8 on a grid.",
-        2,
-        1000,
-    )
-    rewiring: float = setting(
-        0.1, "In a small world, the chance that a link of its ring is moved at random.", 0, 1
-    )
-    attachments: int = setting(
-        2, "In a scale-free network, the links that each agent makes as it joins.", 1, 1000
-    )
-    grid_width: int | None = setting(
-        None, "Agents in each row of a grid (default: as near a square as can be).", 1, 10**6
-    )
-    torus: bool = setting(False, "Join the opposite edges of a grid.")
     groups: int = setting(
         1, "Divide the agents into groups that evolve apart, each on its own network.", 1, 10**6
     )
@@ -250,11 +256,6 @@ class GameSettings(PlayOptions):
             raise LexcoreError("committed and object_turnover do not go together: choose one")
         if self.agents < 2 and game.talking:
             raise LexcoreError(f"the {self.game} game needs at least two agents, not one")
-        if self.agents < 2 * self.groups and game.talking:
-            raise LexcoreError(
-                f"{self.groups:,} groups need at least {2 * self.groups:,} agents in all, "
-                f"not {self.agents:,}"
-            )
         if (self.groups > 1 or self.generations) and not game.talking:
             raise LexcoreError(f"the {self.game} game has no words, so no groups or generations")
         if self.generations and self.committed is not None:

@@ -4,6 +4,7 @@ random, counters    the generator; agents, games, words coined, utterances, obje
 world, referents    each object's values, and its lasting number
 links               speaker, hearer
 groups              each agent's group, or -1 if it has no neighbour; empty if there is one group
+generation          the agents' generation, from 1
 recent              the last utterances, from which the chance level is drawn
 
 `lexcore.games.protocol` describes `roles` and `sensors`, and the modules of
@@ -15,17 +16,24 @@ import math
 import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore.games import protocol
 from lexcore.games.concepts.kind import AGENT, WORD, Kind, State
-from lexcore.games.worlds import checked_values
+from lexcore.games.groups import with_newcomers
+from lexcore.games.worlds import NONE, checked_values
 from lexcore.measures.information import counted
 
 PARTNER = 1
+MAX_GROUP = 1 << 40  # Times the size of a pool of forms, this is still a word's number.
 
 
 def no_protocol(channels: int) -> State:
-    """The arrays that are empty where all objects are in play and all agents are alike."""
-    none = np.empty(0, np.int64)
-    return {"roles": none, "groups": none, "sensors": np.empty((0, 3, channels))}
+    """The arrays of a first generation that is one group of like agents, with all objects."""
+    return {
+        "roles": np.empty(0, np.int64),
+        "sensors": np.empty((0, 3, channels)),
+        "groups": np.empty(0, np.int64),
+        "generation": np.array([1]),
+    }
 
 
 def newborn(kind: Kind, agents: int, world: Floats, links: Ints, random: int) -> State:
@@ -53,6 +61,11 @@ def check(kind: Kind, state: State) -> None:
         raise ValueError("a table has a value that is no number")
     if len(state["roles"]) not in (0, len(world)) or len(state["sensors"]) not in (0, agents):
         raise ValueError("its roles or sensors do not fit")
+    groups = state["groups"]
+    if len(groups) not in (0, agents) or ((groups < NONE) | (groups > MAX_GROUP)).any():
+        raise ValueError("its groups do not fit")
+    if state["generation"].shape != (1,):
+        raise ValueError("its generation is missing")
     if len(state["referents"]) != len(world) or state["counters"].min() < 0:
         raise ValueError("its counts do not fit")
     if ((links < 0) | (links >= agents)).any():
@@ -66,15 +79,48 @@ def with_agents(kind: Kind, state: State, kept: Bools, added: int, sensors: Floa
     numbers = np.cumsum(kept) - 1
     changed = {"counters": np.array([kept.sum() + added, *state["counters"][1:]])}
     for name in kind.tables(state["world"].shape[1]):
-        columns = [AGENT, PARTNER] if name == "trust" else [AGENT]
+        columns = _agent_columns(name)
         agents = state[name][:, columns].astype(np.int64)
         staying = kept[agents].all(axis=1)
         changed[name] = rows = state[name][staying]
         rows[:, columns] = numbers[agents[staying]]
     if len(state["sensors"]):
         changed["sensors"] = np.concatenate([state["sensors"][kept], sensors])
+    if len(state["groups"]):
+        changed["groups"] = with_newcomers(state["groups"][kept], added)
     changed["links"] = numbers[state["links"][kept[state["links"]].all(axis=1)]]
     return {**state, **changed}
+
+
+def side_by_side(kind: Kind, first: State, second: State) -> State:
+    """The agents of `first`, then those of `second`, with all that they know.
+
+    All else is as in `first`. The caller must give the whole its links and its groups.
+    """
+    agents, added = first["counters"][0], second["counters"][0]
+    changed = {"counters": np.array([agents + added, *first["counters"][1:]])}
+    for name in kind.tables(first["world"].shape[1]):
+        rows = second[name].copy()
+        rows[:, _agent_columns(name)] += agents
+        changed[name] = np.concatenate([first[name], rows])
+    if len(first["sensors"]) or len(second["sensors"]):
+        changed["sensors"] = np.concatenate([_sensors(first), _sensors(second)])
+    if "milestones" in first:  # These agents have yet to agree.
+        changed["milestones"] = np.array([len(changed["names"]), NONE])
+    return {**first, **changed}
+
+
+def _agent_columns(table: str) -> list[int]:
+    return [AGENT, PARTNER] if table == "trust" else [AGENT]
+
+
+def _sensors(state: State) -> Floats:
+    """A row for each agent, even where all are alike."""
+    if len(state["sensors"]):
+        return state["sensors"]
+    sensors = np.zeros((state["counters"][0], *state["sensors"].shape[1:]))
+    sensors[:, protocol.NOISE] = 1
+    return sensors
 
 
 def with_objects(state: State, kept: Bools, added: Floats) -> State:

@@ -72,11 +72,11 @@ cdef inline int divide(Network& network, Rulebook& rules, groups) except -1:
     cdef int first = 0
     members = {}
     for agent, group in enumerate(groups.tolist()):
-        if group != NONE:
-            members.setdefault(group, []).append(agent)
-    if len(members) > 1:
+        members.setdefault(group, []).append(agent)
+    talking = [fellows for group, fellows in members.items() if group != NONE and len(fellows) > 1]
+    if len(talking) > 1:
         rules.meet = in_groups
-        for fellows in members.values():
+        for fellows in talking:
             for agent in fellows:
                 network.members.push_back(Member(agent, first, len(fellows)))
             first += len(fellows)

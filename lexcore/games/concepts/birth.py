@@ -1,6 +1,7 @@
 """From settings, a world and a seed to the state of a population before its first game."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -13,7 +14,8 @@ from lexcore.games import state as states
 from lexcore.games.concepts.kind import State
 from lexcore.games.concepts.names import with_minority
 from lexcore.games.concepts.registry import kind_of
-from lexcore.games.networks import Graph, links_of, named_links
+from lexcore.games.groups import divided, group_labels
+from lexcore.games.networks import Graph
 from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
 from lexcore.games.worlds import checked_values, random_world
 from lexcore.settings import Trials
@@ -52,6 +54,10 @@ def first_state(
         fields = {"game": given} if isinstance(given, str) else given.as_dict()
         settings = GameSettings.of({**fields, **changes})
 
+    links, groups = divided(settings, graph, for_network)
+    if graph is not None and len(groups):  # A graph has pieces, or each group gets a copy of it.
+        settings = replace(settings, agents=len(groups), groups=len(group_labels(groups)))
+
     # Refuse what cannot be played.
     if later is not None and not (settings.change_at and newcomers):
         raise LexcoreError("a later world needs objects, and change_at to say when it begins")
@@ -63,16 +69,11 @@ def first_state(
             "take fewer agents or objects, or a sparse network"
         )
 
-    # Draw the world, the network, the objects' roles and the sensors.
+    # Draw the world, the objects' roles and the sensors.
     if values is None:
         values = random_world(settings.objects or 0, settings.channels, settings.missing, for_world)
     elif settings.missing or (settings.object_turnover and settings.game_type.sensing):
         raise LexcoreError("missing and object_turnover apply only to a generated world")
-    links = (
-        named_links(settings.network, settings.agents, for_network)
-        if graph is None
-        else links_of(graph)
-    )
     roles = protocol.roles_of(settings, values, newcomers, for_roles)
     if len(roles):  # Too few objects should not show only after hours of games.
         for games, testing in product((0, settings.change_at or 0), (True, False)):
@@ -81,6 +82,7 @@ def first_state(
     state = {
         **states.newborn(kind_of(settings), settings.agents, values, links, for_games),
         **drawn,
+        "groups": groups,
     }
     if settings.committed is None:
         return settings, state

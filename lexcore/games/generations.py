@@ -1,0 +1,56 @@
+"""Iterated learning: a language is handed down to pupils who hear only a sample of it.
+
+The size of that sample is the bottleneck. For the lessons, teachers and pupils are put into one
+population of twice the size, whose only links lead from each teacher to its pupil. So the lessons
+are ordinary games, for every kind of concept. The functions here make and take apart its state.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lexcore._utils.arrays import Ints
+from lexcore.games import state as states
+from lexcore.games.concepts.kind import Kind, State
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import NONE
+
+
+def classroom_settings(settings: GameSettings, bottleneck: int | None) -> GameSettings:
+    """The rules while two generations are together: nobody dies, and only the links decide pairs."""
+    bottleneck = settings.bottleneck if bottleneck is None else bottleneck
+    # A game that cannot have generations is refused here.
+    checked = replace(settings, generations=2, bottleneck=bottleneck)
+    return replace(checked, generations=None, turnover=0, meeting="random", contact=0)
+
+
+def newborns_like(kind: Kind, teachers: State) -> State:
+    """As many agents, with the same sensors, who know nothing."""
+    return {**teachers, **kind.tables(teachers["world"].shape[1])}
+
+
+def classroom(kind: Kind, teachers: State, pupils: State) -> State:
+    """The teachers, then the pupils, with a link from each teacher to its pupil."""
+    both = states.side_by_side(kind, teachers, pupils)
+    groups = np.tile(teachers["groups"], 2)
+    return {**both, "links": _one_to_one(teachers["counters"][0]), "groups": groups}
+
+
+def reunion(kind: Kind, pupils: State, teachers: State) -> State:
+    """Both generations in the pupils' world, with links both ways between teacher and pupil."""
+    both = classroom(kind, pupils, teachers)
+    return {**both, "links": np.concatenate([both["links"], both["links"][:, ::-1]])}
+
+
+def graduates(kind: Kind, taught: State, teachers: State) -> State:
+    """The pupils of the classroom `taught`, in the places that the `teachers` had."""
+    agents = teachers["counters"][0]
+    is_pupil = np.arange(2 * agents) >= agents
+    pupils = dict(states.with_agents(kind, taught, is_pupil, 0, taught["sensors"][:0]))
+    if "milestones" in pupils:  # These are of one generation.
+        pupils["milestones"] = np.array([len(pupils["names"]), NONE])
+    return pupils | {"links": teachers["links"], "generation": teachers["generation"] + 1}
+
+
+def _one_to_one(agents: int) -> Ints:
+    return np.column_stack([np.arange(agents), agents + np.arange(agents)])

@@ -1,0 +1,137 @@
+"""Two populations that evolved apart, as the groups of one.
+
+Each population numbers its words from 0, so the same number stands for unrelated words in the two.
+The second one's words are therefore moved past all those that the first has or could draw from its
+pools of forms.
+"""
+
+import logging
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats, Ints
+from lexcore.errors import LexcoreError
+from lexcore.games import state as states
+from lexcore.games.concepts.kind import WORD, State
+from lexcore.games.groups import all_pairs, joined_links
+from lexcore.games.players import Players
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import NONE
+
+log = logging.getLogger(__name__)
+
+OF_EACH = ("agents", "objects", "groups", "games", "contact", "contact_at", "generations")
+"""Settings in which two populations may differ without a word being said."""
+
+
+def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
+    """The state and the settings of both. `Population.merge` explains them."""
+    check_alike(first, second)
+    kind, settings = first.kind, replace(first.settings, generations=None, games=None)
+    if not settings.game_type.talking:
+        raise LexcoreError(f"the {settings.game} game has no words, so no groups to merge")
+    if settings.committed is not None or second.settings.committed is not None:
+        raise LexcoreError("populations with committed agents cannot be merged")
+    ours, theirs = first.state(), dict(second.state())
+
+    # Move the second's groups, and so its pools of forms, and its words past the first's.
+    words = next(iter(kind.tables(settings.channels)))
+    our_groups, their_groups = _labels(ours), _labels(theirs)
+    _, our_games, our_coined, *_ = ours["counters"].tolist()
+    _, their_games, their_coined, *_ = theirs["counters"].tolist()
+    words_taken = max(our_coined, ours[words][:, WORD].max(initial=NONE) + 1)
+    pools_taken = max(our_groups.max() + 1, math.ceil(words_taken / settings.lexicon_size))
+    first_word = pools_taken * settings.lexicon_size
+    theirs[words] = theirs[words].copy()
+    theirs[words][:, WORD] += first_word
+    their_groups = np.where(their_groups == NONE, NONE, their_groups + pools_taken)
+
+    # Put the agents side by side.
+    both = dict(states.side_by_side(kind, ours, theirs))
+    both["counters"][1:3] = max(our_games, their_games), first_word + their_coined
+    both["groups"] = np.concatenate([our_groups, their_groups])
+    if len(ours["links"]) or len(theirs["links"]):
+        both["links"] = joined_links([_links(ours), _links(theirs)], [len(first), len(second)])
+
+    # Put the worlds together. In the naming game, the nth object of each is the same one.
+    if settings.game_type.sensing:
+        both = dict(_in_both_worlds(both, theirs))
+        if not len(both["roles"]):
+            if settings.holdout or settings.change_at:
+                log.warning("the two had different objects in play, so now all are in play")
+            settings = replace(settings, holdout=0, change_at=None)
+    others = second.settings.as_dict()
+    own = first.settings.as_dict()
+    if differing := [name for name in own if name not in OF_EACH and own[name] != others[name]]:
+        log.warning("the two differ in %s; the first one's settings hold", ", ".join(differing))
+    return both, settings
+
+
+def check_alike(first: Players, second: Players) -> None:
+    """Refuse two populations whose agents could not play with each other."""
+    ours, theirs = _make_up(first), _make_up(second)
+    for name, value in ours.items():
+        if value != theirs[name]:
+            raise LexcoreError(
+                f"the populations differ in their {name}: {value} and {theirs[name]}"
+            )
+    if first.settings.game_type.sensing and _scales(first) != _scales(second):
+        raise LexcoreError(
+            "the populations scale their channels differently, so their concepts would not fit one "
+            "world: play both on the same table"
+        )
+
+
+def _make_up(population: Players) -> dict[str, object]:
+    """What shapes an agent's tables, or says what their numbers stand for."""
+    settings = population.settings
+    make_up: dict[str, object] = {"game": settings.game, "concepts": settings.concepts}
+    if not settings.game_type.sensing:
+        return make_up | {"objects": settings.objects}
+    make_up["channels"] = settings.channels
+    for number, name in enumerate(population.channel_names):
+        make_up[f"channel {number}"] = repr(name)
+    if settings.concept_type.continuous:
+        make_up["forms"] = settings.lexicon_size
+    if settings.concepts == "prototypes":
+        make_up |= {"shared_forms": settings.shared_forms, "max_words": settings.max_words}
+    return make_up
+
+
+def _scales(population: Players) -> dict[str, str]:
+    """As text, in which NaN equals NaN."""
+    arrays = population.scaling.arrays() if population.scaling else {}
+    return {name: str(each.values.tolist()) for name, each in arrays.items()}
+
+
+def _labels(state: State) -> Ints:
+    """Each agent's group, even where all are one."""
+    return state["groups"] if len(state["groups"]) else np.zeros(state["counters"][0], np.int64)
+
+
+def _links(state: State) -> Ints:
+    """Who can talk to whom, even where all of a group meet all."""
+    if len(state["links"]):
+        return state["links"]
+    pairs, labels = all_pairs(state["counters"][0]), _labels(state)
+    return np.asarray(pairs[labels[pairs[:, 0]] == labels[pairs[:, 1]]])
+
+
+def _in_both_worlds(ours: State, theirs: State) -> State:
+    """`ours`, with the objects that only `theirs` has.
+
+    Roles survive only if they are the same in both. Otherwise, an object that one population held
+    out may be one that the other was trained on.
+    """
+    known = set(_fingerprints(ours["world"]))
+    is_new = [each not in known for each in _fingerprints(theirs["world"])]
+    same_world = np.array_equal(ours["world"], theirs["world"], equal_nan=True)
+    if not (same_world and np.array_equal(ours["roles"], theirs["roles"])):
+        ours = {**ours, "roles": ours["roles"][:0]}
+    return states.with_objects(ours, np.ones(len(ours["world"]), bool), theirs["world"][is_new])
+
+
+def _fingerprints(world: Floats) -> list[bytes]:
+    return [row.tobytes() for row in np.nan_to_num(world, nan=NONE)]
