@@ -30,6 +30,7 @@ from .io.read import read as read
 from .io.settings import ReadSettings as ReadSettings
 from .learners.base import Lexicons as Lexicons
 from .learners.base import Perceptions as Perceptions
+from .measures.compositionality import compositionality as compositionality
 from .measures.information import entropy as entropy
 from .measures.information import mutual_information as mutual_information
 from .parallel.ledger import Interrupted as Interrupted
