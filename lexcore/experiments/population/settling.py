@@ -1,0 +1,104 @@
+"""A naming game that stops once it has settled, which is when no game can change any name.
+
+That is so when all agents who can meet hold the same one name for each object. The engine looks
+at each point of the curves, and halts at the first one whose games have all succeeded. The length
+in the settings is then only a limit.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from lexcore._utils.arrays import Ints
+from lexcore._utils.progress import unwatched
+from lexcore.condition import Condition
+from lexcore.games.concepts.names import RECENT
+from lexcore.games.log import Log
+from lexcore.games.population import Population
+from lexcore.games.settings import GAMES_AN_OBJECT, GameSettings
+from lexcore.settings import names_a_function
+
+SHORTEST_STEP = 10  # Games between two points of a curve, at least.
+STEPS_SO_FAR = 6  # A step is at most the games so far divided by this,
+STEPS_IN_ALL = 50  # and at most the limit divided by this.
+
+
+def with_length(settings: GameSettings) -> GameSettings:
+    """With the number of games filled in, and whether that is only a limit."""
+    stop_early = True if settings.stops_early else settings.stop_early
+    return replace(settings, games=settings.length, stop_early=stop_early)
+
+
+def first_halt(settings: GameSettings, traced: Sequence[int]) -> int | None:
+    """The game from which a run may stop, or None if it plays all its games.
+
+    A run plays on for the games that were asked to be `traced`, and until its groups have met.
+    """
+    newcomers = settings.turnover or settings.object_turnover or settings.generations
+    may_drop_winners = names_a_function(settings.alignment)
+    if not settings.stops_early or newcomers or may_drop_winners:
+        return None
+    return max([0, *traced, *(game + 1 for game in settings.events.values())])
+
+
+@lru_cache(64)
+def open_ended_points(limit: int, inventories: int) -> Ints:
+    """The games after which curves get a point, in a run that may stop anywhere up to `limit`.
+
+    They are the same in every trial. Their steps grow, so that a run has a few dozen whether it
+    takes a thousandth of the limit or all of it. Little happens before a tenth of the
+    `inventories` (agents × objects) have been used, so that is the first step.
+    """
+    shortest = max(inventories // 10, SHORTEST_STEP)
+    longest = max(limit // STEPS_IN_ALL, SHORTEST_STEP)
+    points, game = {limit * 9 // 10, limit}, 0
+    while game < limit:
+        points.add(game)
+        step = _round_number(min(max(game // STEPS_SO_FAR, shortest), longest))
+        game += step - game % step
+    return np.array(sorted(points - {0}))
+
+
+def _round_number(most: int) -> int:
+    """The largest of 1, 2, 5, 10, 20, 50 and so on that is at most this."""
+    power: int = 10 ** (len(str(most)) - 1)
+    return max(digit * power for digit in (1, 2, 5) if digit * power <= most)
+
+
+def settled_games(population: Population, records: int) -> Log:
+    """Frozen games of agents that have settled, which stand for the last tenth of a longer run.
+
+    `records` is how many such a run would look at. Where all say one word, a few tell as much.
+    """
+    if population.settings.objects == 1 and population.census()["words"] == 1:
+        records = GAMES_AN_OBJECT
+    # The chance level is drawn from recent utterances, so those from before must first pass.
+    log = population.test(RECENT + records, stride=1, watcher=unwatched)
+    return Log.of(log.game, log.records[RECENT:])
+
+
+def with_settled_ends(condition: Condition) -> Condition:
+    """Continue each trial's curves with its final values, as far as those of the longest trial.
+
+    Otherwise a mean over trials at a late game would be that of the slow trials alone.
+    """
+    if not (condition.settings.get("stop_early") and condition.curves):
+        return condition
+    trials, games = condition.curves["trial"], condition.curves["game"]
+    points, places = np.unique(games, return_inverse=True)
+
+    # Each trial's last row is repeated for each later point.
+    is_last = np.append(trials[1:] != trials[:-1], True)
+    copies = np.where(is_last, len(points) - places, 1)
+    rows = np.repeat(np.arange(len(games)), copies)
+    steps_beyond = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows]
+    curves = {name: values[rows] for name, values in condition.curves.items()}
+    curves["game"] = points[places[rows] + steps_beyond]
+
+    # The last row is of the last games played, but the measures are of the settled agents.
+    added = steps_beyond > 0
+    for name in curves.keys() & condition.measures.keys():
+        curves[name][added] = condition.measures[name][curves["trial"][added]]
+    return replace(condition, curves=curves)
