@@ -17,7 +17,7 @@ from lexcore.games.worlds import NONE
 
 
 def classroom_settings(settings: GameSettings, bottleneck: int | None) -> GameSettings:
-    """The rules while two generations are together: nobody dies, and only the links decide pairs."""
+    """The rules while two generations live: nobody dies, and the links decide who meets."""
     bottleneck = settings.bottleneck if bottleneck is None else bottleneck
     # A game that cannot have generations is refused here.
     checked = replace(settings, generations=2, bottleneck=bottleneck)
@@ -49,7 +49,8 @@ def graduates(kind: Kind, taught: State, teachers: State) -> State:
     pupils = dict(states.with_agents(kind, taught, is_pupil, 0, taught["sensors"][:0]))
     if "milestones" in pupils:  # These are of one generation.
         pupils["milestones"] = np.array([len(pupils["names"]), NONE])
-    return pupils | {"links": teachers["links"], "generation": teachers["generation"] + 1}
+    handovers = np.append(teachers["handovers"], taught["counters"][1])
+    return pupils | {"links": teachers["links"], "handovers": handovers}
 
 
 def _one_to_one(agents: int) -> Ints:

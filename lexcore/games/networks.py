@@ -80,7 +80,7 @@ def named_links(settings: NetworkSettings, seed: int) -> Ints:
     neighbours = min(neighbours, agents)
     _check_size(agents, neighbours)
     if network == "ring":
-        return links_of(nx.circulant_graph(agents, range(1, neighbours // 2 + 1)))
+        return links_of(nx.circulant_graph(agents, list(range(1, neighbours // 2 + 1))))
     try:
         graph = nx.connected_watts_strogatz_graph(agents, neighbours, settings.rewiring, seed=seed)
     except nx.NetworkXError as error:

@@ -43,7 +43,7 @@ CHANGEABLE = (
     *("contact", "contact_at", "generations", "bottleneck", "peer_games"),
 )
 """Settings that agents can take up at any game. The rest have shaped what they are."""
-GIVEN = ("links", "groups", "generation", "world", "roles", "sensors")
+GIVEN = ("links", "groups", "handovers", "world", "roles", "sensors")
 """The arrays of a state that the engine is given, and does not hand back."""
 
 P = ParamSpec("P")
@@ -123,7 +123,7 @@ class Players:
     @property
     def generation(self) -> int:
         """The agents' generation. The first is 1."""
-        return int(self._given["generation"][0])
+        return len(self._given["handovers"]) + 1
 
     @in_turn
     def play(
@@ -369,7 +369,8 @@ class Players:
     def _log(self, scenes: Scenes | None) -> Log:
         outcomes, bounded, records = self._engine.take_log()
         games, legend = records.view(RECORD).ravel(), self._legend(scenes)
-        log = Log(self.settings.game, outcomes, bounded, games, legend)
+        sets = self._engine.take_sets() if isinstance(self._engine, Dialogue) else {}
+        log = Log(self.settings.game, outcomes, bounded, games, legend, sets)
         self._latest = log if len(records) > 1 else self._latest
         return log
 

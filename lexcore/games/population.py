@@ -2,29 +2,26 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexcore._utils import progress
-from lexcore._utils.arrays import Bools, Floats, Quantity
-from lexcore._utils.progress import Watcher
+from lexcore._utils.arrays import Bools, Quantity
 from lexcore.errors import LexcoreError
-from lexcore.games import generations, groups, merging, protocol
+from lexcore.games import groups, protocol
 from lexcore.games import state as states
+from lexcore.games.community import Community
 from lexcore.games.concepts.dictionary import Definition, dictionary_of
 from lexcore.games.concepts.kind import AGENT, Association
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.concepts.trees import features_of
-from lexcore.games.features import Feature, Meaning, meaning_of, spell
-from lexcore.games.log import Log
+from lexcore.games.features import Feature, Meaning, meaning_of
 from lexcore.games.networks import Graph, links_of
-from lexcore.games.players import Players, in_turn
-from lexcore.games.settings import USUAL_CONTACT, GameSettings
+from lexcore.games.players import in_turn
+from lexcore.games.settings import GameSettings
 from lexcore.games.tables.world import columns_of, read_tables
-from lexcore.games.worlds import NONE, Scene, Scenes, checked_values
+from lexcore.games.worlds import Scene, Scenes, checked_values
 from lexcore.io.output import PathLike
 from lexcore.result import Condition, Result
 from lexcore.settings import Option, Value, with_functions
@@ -33,11 +30,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_SETS = 10_000
-ASKINGS = 50  # Speakers, each with a context, whose commonest word for an object is its name.
-NAMED_AT_ONCE = 200
 GROUP = "population/"
 GROUPS_TOLD = 20  # In a dictionary.
-GROUP_TEST_GAMES = 10_000
 
 
 class GroupDefinition(NamedTuple):
@@ -50,7 +44,7 @@ class GroupDefinition(NamedTuple):
     group: int
 
 
-class Population(Players):
+class Population(Community):
     """Agents that play one kind of game. The games do not depend on how they are split into calls.
 
     Parameters
@@ -155,7 +149,7 @@ class Population(Players):
         agents = state[next(iter(self.kind.tables(self.settings.channels)))][:, AGENT].tolist()
         return lexicon_frame(self.settings, agents, self.kind.lexicon(state, None), self._legend())
 
-    def dictionary(self) -> list[Definition] | list[GroupDefinition]:
+    def dictionary(self) -> list[Definition | GroupDefinition]:
         """The population's words, best shared first, in the table's own names and units.
 
         Returns
@@ -173,216 +167,13 @@ class Population(Players):
         ['high s0', 'low s0']
         """
         if self.settings.groups == 1:
-            return dictionary_of(self)
+            return list(dictionary_of(self))
         ranked = [
             (rank, GroupDefinition(*definition, group))
             for group in range(min(self.settings.groups, GROUPS_TOLD))
             for rank, definition in enumerate(dictionary_of(self.group(group)))
         ]
         return [definition for _, definition in sorted(ranked, key=lambda pair: pair[0])]
-
-    @in_turn
-    def group(self, number: int) -> "Population":
-        """A copy of one group, as a population of its own. Groups are numbered from 0.
-
-        Examples
-        --------
-        >>> Population("naming", agents=10, groups=2).group(1)
-        Population(5 agents after 0 naming games)
-        """
-        if not 0 <= number < self.settings.groups:
-            last = self.settings.groups - 1
-            raise LexcoreError(f"there is no group {number}: they are numbered 0 to {last}")
-        state = self.state()
-        if self.settings.groups > 1:
-            members = groups.group_numbers(state["groups"]) == number
-            state = states.with_agents(self.kind, state, members, 0, state["sensors"][:0])
-        return self._like(state, self.settings)
-
-    def compare_groups(
-        self, games: int = GROUP_TEST_GAMES, scenes: Scenes | None = None
-    ) -> dict[str, float]:
-        """How well agents understand their own group and the others, from frozen games.
-
-        Parameters
-        ----------
-        games : int
-            So many are played within groups, and as many between them.
-        scenes : Scenes, optional
-            As for `test`. They must not name their agents.
-
-        Returns
-        -------
-        dict of str to float
-            `within_success`, `between_success`, with sensors `between_chance`, and the
-            `coherence` of any two agents, whether or not they ever meet.
-
-        Examples
-        --------
-        >>> agents = Population("naming", groups=2)
-        >>> _ = agents.play(1000)
-        >>> found = agents.compare_groups()
-        >>> found["within_success"], found["between_success"]
-        (1.0, 0.0)
-        """
-        if scenes is not None and scenes.last_agent != NONE:
-            raise LexcoreError("these scenes name their agents, so they cannot compare groups")
-        with self._lock:
-            latest = self._latest
-            within = self.test(games, scenes, watcher=progress.unwatched, contact=0)
-            between = self.test(games, scenes, watcher=progress.unwatched, contact=1)
-            self._latest = latest
-        return groups.group_measures(within, between, self._given["groups"])
-
-    def merge(self, other: "Population", contact: float = USUAL_CONTACT) -> "Population":
-        """A new population, in which these agents and the `other` ones are groups that have met.
-
-        The two are taken to be unrelated, so the other's words are respelt, and none is by chance
-        one of these agents'. The rules are these agents'. Two different worlds are put together.
-
-        Parameters
-        ----------
-        other : Population
-            Of the same game, kind of concept and channels.
-        contact : float
-            The share of the games from now on that are between groups.
-
-        Examples
-        --------
-        >>> north, south = Population("naming", seed=1), Population("naming", seed=2)
-        >>> _ = north.play(1000), south.play(1000)
-        >>> both = north.merge(south)
-        >>> len(both), both.compare_groups()["between_success"]
-        (20, 0.0)
-        """
-        if not isinstance(other, Population):
-            raise LexcoreError("merge takes a Population, such as Population.load(path)")
-        state, settings = merging.merged(self, other)
-        return self._like(state, replace(settings, contact=contact, contact_at=None))
-
-    @in_turn
-    def next_generation(
-        self,
-        bottleneck: int | None = None,
-        scenes: Scenes | None = None,
-        *,
-        watcher: Watcher | None = None,
-    ) -> Log:
-        """Replace each agent by a newborn pupil, who first hears it speak in some games.
-
-        The teacher is frozen: it coins no word and learns nothing. The pupil then takes its place,
-        in its group and on the network, with its sensors. The lessons count as games.
-
-        Parameters
-        ----------
-        bottleneck : int, optional
-            The games that each pupil hears. By default, the setting of that name.
-        scenes, watcher
-            As for `play`. The scenes must not name their agents.
-
-        Returns
-        -------
-        Log
-            Of the lessons. There, agent n of N teaches agent N + n.
-
-        Examples
-        --------
-        >>> agents = Population("naming", agents=4)
-        >>> _ = agents.play(1000)
-        >>> (name,) = {each.word for each in agents.lexicon()}
-        >>> len(agents.next_generation(bottleneck=5)), agents.generation
-        (20, 2)
-        >>> {each.word for each in agents.lexicon()} == {name}
-        True
-        """
-        if scenes is not None and scenes.last_agent != NONE:
-            raise LexcoreError("these scenes name their agents, so no pupil could hear them")
-        settings = generations.classroom_settings(self.settings, bottleneck)
-        teachers = self.state()
-        pupils = generations.newborns_like(self.kind, teachers)
-        classroom = self._like(generations.classroom(self.kind, teachers, pupils), settings)
-        classroom._engine.teach()
-        lessons = classroom.play(len(self) * settings.bottleneck, scenes, watcher=watcher)
-        self._become(generations.graduates(self.kind, classroom.state(), teachers))
-        return lessons
-
-    def test_with(self, teachers: "Population", games: int, scenes: Scenes | None = None) -> Log:
-        """Frozen games between each agent and the one in its place in an earlier generation.
-
-        Parameters
-        ----------
-        teachers : Population
-            A copy of this population from before one or more calls of `next_generation`.
-        games, scenes
-            As for `test`. Either of the two may be the speaker.
-
-        Examples
-        --------
-        >>> import copy
-        >>> agents = Population("naming")
-        >>> _ = agents.play(1000)
-        >>> founders = copy.copy(agents)
-        >>> _ = agents.next_generation()
-        >>> agents.test_with(founders, 100).success
-        1.0
-        """
-        merging.check_alike(self, teachers)
-        if len(teachers) != len(self):
-            raise LexcoreError(f"there are {len(teachers):,} teachers for {len(self):,} agents")
-        settings = generations.classroom_settings(self.settings, None)
-        both = self._like(generations.reunion(self.kind, self.state(), teachers.state()), settings)
-        return both.test(games, scenes, watcher=progress.unwatched)
-
-    @in_turn
-    def name(self, objects: Floats) -> tuple[list[str], Floats]:
-        """The population's word for each object: what is most often said of it.
-
-        Each object is put before the same 50 speakers, each in a context from the world. So its
-        word does not depend on the other objects that are named. Nothing is learned.
-
-        Parameters
-        ----------
-        objects : ndarray of shape (objects, channels)
-            Scaled as the world is. They may be new, and lie outside 0 to 1.
-
-        Returns
-        -------
-        words : list of str
-            Several words have spaces between them. Empty if nobody could name the object.
-        shares : ndarray of shape (objects,)
-            Of the speakers that said so.
-
-        Examples
-        --------
-        >>> agents = Population(concepts="prototypes", agents=2, context=2, world=[[0.1], [0.9]])
-        >>> _ = agents.play(1000)
-        >>> (small, large, larger), shares = agents.name(np.array([[0.1], [0.9], [0.95]]))
-        >>> small == large, large == larger
-        (False, True)
-        """
-        settings, engine = self.settings, self._sensing(None)
-        objects = np.ascontiguousarray(objects, np.float64)
-        if not settings.game_type.talking:
-            raise LexcoreError(f"the {settings.game} game has no words")
-        if objects.shape[1:] != (settings.channels,):
-            raise LexcoreError(f"give objects × {settings.channels} channels, not {objects.shape}")
-        if not settings.concept_type.continuous:
-            objects = objects.clip(0, 1)
-        self._arrange(None, testing=False)
-        present = protocol.present(settings, self._given["roles"], self.games, testing=False)
-        random = np.random.default_rng(0)
-        contexts = [random.choice(present, settings.context - 1, False) for _ in range(ASKINGS)]
-        askings = np.column_stack([np.arange(ASKINGS) * len(self) // ASKINGS, contexts])
-        words, shares = [], []
-        for start, stop in progress.slices("naming", len(objects), NAMED_AT_ONCE):
-            said, phrases = engine.name(objects[start:stop], askings)
-            votes = (said[:, :, np.newaxis] == said[:, np.newaxis]).sum(axis=2)
-            votes[(said == NONE) | np.isnan(objects[start:stop]).all(axis=1, keepdims=True)] = 0
-            shares += (votes.max(axis=1) / ASKINGS).tolist()
-            winners = said[np.arange(len(said)), votes.argmax(axis=1)]
-            for label, any_votes in zip(winners.tolist(), votes.any(axis=1), strict=True):
-                words.append(" ".join(map(spell, phrases.get(label, [label]) if any_votes else [])))
-        return words, np.array(shares)
 
     @in_turn
     def distinctive_sets(

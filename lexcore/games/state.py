@@ -4,7 +4,7 @@ random, counters    the generator; agents, games, words coined, utterances, obje
 world, referents    each object's values, and its lasting number
 links               speaker, hearer
 groups              each agent's group, or -1 if it has no neighbour; empty if there is one group
-generation          the agents' generation, from 1
+handovers           the games after which each later generation took over
 recent              the last utterances, from which the chance level is drawn
 
 `lexcore.games.protocol` describes `roles` and `sensors`, and the modules of
@@ -32,7 +32,7 @@ def no_protocol(channels: int) -> State:
         "roles": np.empty(0, np.int64),
         "sensors": np.empty((0, 3, channels)),
         "groups": np.empty(0, np.int64),
-        "generation": np.array([1]),
+        "handovers": np.empty(0, np.int64),
     }
 
 
@@ -64,8 +64,6 @@ def check(kind: Kind, state: State) -> None:
     groups = state["groups"]
     if len(groups) not in (0, agents) or ((groups < NONE) | (groups > MAX_GROUP)).any():
         raise ValueError("its groups do not fit")
-    if state["generation"].shape != (1,):
-        raise ValueError("its generation is missing")
     if len(state["referents"]) != len(world) or state["counters"].min() < 0:
         raise ValueError("its counts do not fit")
     if ((links < 0) | (links >= agents)).any():

@@ -14,6 +14,7 @@ class Term(NamedTuple):
 
 SUBTRACTED = "0, since chance has been subtracted"
 UNEVEN = "Not subtracted; above 0 where games are few or use is uneven"
+SHUFFLED = "The same figure with the utterances dealt out to the objects at random"
 SECOND_HALF = "second_half_"
 YES_OR_NO = (
     "arrived",
@@ -127,6 +128,31 @@ TERMS = {
     "learning_time": Term(
         "Games to 99%",
         "When success on the objects held out first reached 99%, in trials where it did.",
+    ),
+    "success_among_all": Term(
+        "Success among all objects",
+        "The share of frozen games in which the hearer picked a held-out topic from all objects.",
+        "The same with the utterance of another of these games",
+        "chance_among_all",
+    ),
+    "topsim": Term(
+        "Topographic similarity",
+        "The rank correlation between how much two objects differ and how much their words do.",
+        SHUFFLED,
+        "chance_topsim",
+    ),
+    "posdis": Term(
+        "Positional disentanglement",
+        "1 if each position in an utterance tells of one attribute alone. These agents give word "
+        "order no meaning, so expect it to be low.",
+        SHUFFLED,
+        "chance_posdis",
+    ),
+    "bosdis": Term(
+        "Bag-of-symbols disentanglement",
+        "1 if each word tells of one attribute alone, wherever it stands in the utterance.",
+        SHUFFLED,
+        "chance_bosdis",
     ),
     "channels_per_word": Term(
         "Channels a word", "The channels that a word rests on: n for equal weights on n."

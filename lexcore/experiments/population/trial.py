@@ -82,6 +82,10 @@ def trial(
     if tests:
         measures |= {"training_success": last.success, "learning_time": tests.learning_time}
         watched = _in_training(watched)
+    if tests and settings.game_type.talking:
+        measures |= population.utterance_measures(
+            progress.part(watcher, "games", games, games, games)
+        )
     if settings.committed is not None:
         measures["converted"] = watched["converted"][-1]
     elif not settings.game_type.sensing:

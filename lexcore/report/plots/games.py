@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from lexcore.games.concepts.dictionary import Definition
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import Feature, Trait, describe, spell
-from lexcore.games.population import Population
+from lexcore.games.population import GroupDefinition, Population
 from lexcore.games.settings import GameSettings
 from lexcore.plotting.events import mark_events
 from lexcore.plotting.figures import count_along, fitted
@@ -33,7 +33,7 @@ def population_of(condition: Condition) -> Population:
     return Population.from_arrays(condition.settings, condition.arrays)
 
 
-def dictionary(condition: Condition, most: int = 100) -> list[Definition]:
+def dictionary(condition: Condition, most: int = 100) -> list[Definition | GroupDefinition]:
     """The words that are best shared."""
     return population_of(condition).dictionary()[:most]
 
