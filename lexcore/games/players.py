@@ -39,7 +39,7 @@ SAMPLE = 10_000
 SLICE_SECONDS = 0.05
 CHANGEABLE = (
     *(*OWN, "score_step", "noise", "turnover", "invention", "repair", "refine", "any_sense"),
-    *("hypotheses", "forget", "search_limit", "games", "all_curves"),
+    *("hypotheses", "forget", "search_limit", "games", "stop_early", "all_curves"),
     *("contact", "contact_at", "generations", "bottleneck", "peer_games"),
 )
 """Settings that agents can take up at any game. The rest have shaped what they are."""
@@ -268,9 +268,17 @@ class Players:
         """A snapshot as plain tables, which `lexcore.games.state` describes."""
         return self._given | self._engine.state()
 
-    def watch(self, marks: Ints) -> None:
-        """Begin curves, with a point after each of these games. The games do not slow down."""
-        self._engine.watch(marks)
+    def watch(self, marks: Ints, halt_from: int | None = None) -> None:
+        """Begin curves, with a point after each of these games. The games do not slow down.
+
+        From game `halt_from` on, `play` halts at a point where no name can change any more.
+        """
+        self._engine.watch(marks, halt_from)
+
+    @property
+    def halted(self) -> bool:
+        """Whether `play` has halted, as `watch` allowed it to."""
+        return self._engine.halted
 
     def watched(self) -> dict[str, Array]:
         """Those curves. A success is the share of the games since the point before."""

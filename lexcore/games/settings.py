@@ -20,7 +20,7 @@ MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, fo
 MAX_GENERATIONS = 10_000
 USUAL_CONTACT = 0.5  # Share of the games, where only the time of contact is given.
 MINORITY_GAMES = 1000  # For each agent, in a run of default length.
-LONGEST_NAMING = 1_000_000_000
+LONGEST_NAMING = 5_000_000_000  # A million agents who all meet agree in a third of this.
 PROTOCOL_GAMES = 1_000_000  # As published for continuous concepts.
 USUAL_FORMS, MANY_FORMS = 144, 1024
 GAMES_AN_OBJECT = 50  # With fewer, the measures of information read far too low.
@@ -180,6 +180,11 @@ class PlayOptions(Rules):
     games: int | None = setting(
         None, "Games to play (default: enough for this size to settle, within a limit).", 1, 10**15
     )
+    stop_early: bool | None = setting(
+        None,
+        "End a naming game once no name can change, so that the games are only a limit (default: "
+        "unless the games are given).",
+    )
     all_curves: bool = setting(
         False, "Give every trial a curve of every measure, as the first has. This is slower."
     )
@@ -227,6 +232,8 @@ class GameSettings(PlayOptions):
         Objects that are kept back for tests, and how the agents' sensors differ.
     fail_at, fail_agents, fail_channels, change_at
         What happens on the way.
+    stop_early : bool, optional
+        Whether a naming game ends once no name can change. By default, unless `games` is given.
     games : int, optional
         The length of a run. `lexcore play --help` gives each field's meaning and default.
 
@@ -336,6 +343,12 @@ class GameSettings(PlayOptions):
     def sample(self) -> int:
         """Games of the last tenth that the measures of information should have."""
         return GAMES_AN_OBJECT * min(self.objects or 1, 10_000)
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether a run ends once its agents can no longer change. Only naming games get there."""
+        asked = self.games is None if self.stop_early is None else self.stop_early
+        return asked and not self.game_type.sensing
 
     @property
     def length(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
+from lexcore.experiments.population.settling import with_length
 from lexcore.experiments.population.stage import Stage, on_stage, staged
 from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.running import run_experiment
@@ -80,7 +81,7 @@ def as_played(condition: Condition, settings: GameSettings) -> Condition:
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
     actual = replace(settings, agents=agents, objects=objects, channels=channels)
-    return replace(condition, settings=actual.as_dict() | {"games": actual.length})
+    return replace(condition, settings=with_length(actual).as_dict())
 
 
 def resume(
@@ -99,5 +100,6 @@ def resume(
     if "learning_time" in condition.measures:
         start["learning_time"] = Quantity(condition.measures["learning_time"][:1], "1")
     stage = Stage(start=start, trace=trace, inputs=earlier.inputs)
-    settings = replace(settings, games=games or settings.games)
+    if games:
+        settings = replace(settings, games=games, stop_early=None)
     return play(settings, Trials(seed=earlier.seed), stage, ledger=ledger, **own)

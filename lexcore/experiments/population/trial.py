@@ -14,6 +14,7 @@ from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore._utils.progress import Watcher
 from lexcore.condition import unit_of
 from lexcore.errors import LexcoreError
+from lexcore.experiments.population import settling
 from lexcore.experiments.population.competition import competition
 from lexcore.experiments.population.stage import Stage
 from lexcore.games.log import Log
@@ -43,12 +44,14 @@ def trial(
     settings, first = population.settings, population.games
     games, detailed = settings.length, keep or settings.all_curves
     tail_start, end, marks = first + games * 9 // 10, first + games, first + _curve_points(games)
+    if (halt_from := settling.first_halt(settings, stage.trace)) is not None:
+        marks = first + settling.open_ended_points(games, len(population) * (settings.objects or 1))
     testing = settings.holdout and settings.game_type.sensing
     tests = _Tests(population, stage, end, detailed) if testing else None
     traced = _traced(stage.trace, first, end) if keep else set()
 
     # Play, and stop wherever something must be measured in Python.
-    population.watch(marks)
+    population.watch(marks, halt_from)
     stories: list[str] = []
     points: list[dict[str, float]] = []
     early: list[Log] = []
@@ -71,9 +74,15 @@ def trial(
             tests.run(progress.part(watcher, "games", stop - first, stop - first, games))
         if detailed:
             points.append(_measures(population, tests.logs[-1] if tests else log, stage))
+        if population.halted:
+            break
 
     # Measure the end, and gather the curves.
-    last = tail[0] if len(tail) == 1 else Log.join(tail)
+    if population.halted:
+        records = min(end - tail_start, max(TAIL_RECORDS, settings.sample))
+        last = settling.settled_games(population, records)
+    else:
+        last = tail[0] if len(tail) == 1 else Log.join(tail)
     if tests and detailed:  # The last point is of the last test.
         measures = dict(points[-1])
     else:

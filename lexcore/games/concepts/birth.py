@@ -20,6 +20,8 @@ from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
 from lexcore.games.worlds import checked_values, random_world
 from lexcore.settings import Trials
 
+MAX_PASSING_NAMES = 400_000_000  # Held at once, in a minimal naming game that goes on to consensus.
+
 
 def first_state(
     given: Game | Rules,
@@ -63,9 +65,13 @@ def first_state(
         raise LexcoreError("a later world needs objects, and change_at to say when it begins")
     all_meet = graph is None and settings.network == "complete" and settings.committed is None
     peak_names = (settings.objects or 0) * settings.agents**1.5 / 3  # Roughly, if all meet.
-    if not settings.game_type.sensing and all_meet and peak_names > MAX_TREES:
+    # Names in play take an eighth of their room in a stored table, and after consensus are few.
+    whole_run = settings.length >= settings.enough and settings.alignment == "minimal"
+    newcomers_arrive = settings.turnover or settings.object_turnover or settings.generations
+    most_names = MAX_PASSING_NAMES if whole_run and not newcomers_arrive else MAX_TREES
+    if not settings.game_type.sensing and all_meet and peak_names > most_names:
         raise LexcoreError(
-            f"these agents would hold over {MAX_TREES:,} names at once; "
+            f"these agents would hold over {most_names:,} names at once; "
             "take fewer agents or objects, or a sparse network"
         )
 
