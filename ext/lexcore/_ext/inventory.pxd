@@ -1,7 +1,7 @@
 """An agent's names for one object in the naming game.
 
 Among 100,000 agents each holds hundreds of names, and nearly every game searches them in vain.
-So names take 32 bits and lie in whole blocks, which compilers search with vector instructions.
+So names take 32 bits and lie in whole blocks, which are searched with vector instructions.
 """
 
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
@@ -13,7 +13,28 @@ cdef extern from *:
     #else
     #define LEXCORE_PREFETCH(address) ((void)(address))
     #endif
+
+    #if defined(__SSE2__) || defined(_M_X64)
+    #include <emmintrin.h>
+    static inline int lexcore_in_block(const uint32_t* block, uint32_t word) {
+        __m128i wanted = _mm_set1_epi32(word), found = _mm_setzero_si128();
+        for (int part = 0; part < 4; part++) {
+            __m128i four = _mm_load_si128((const __m128i*)block + part);
+            found = _mm_or_si128(found, _mm_cmpeq_epi32(four, wanted));
+        }
+        return _mm_movemask_epi8(found);
+    }
+    #else
+    static inline int lexcore_in_block(const uint32_t* block, uint32_t word) {
+        int found = 0;
+        for (int place = 0; place < 16; place++) found |= -(block[place] == word);
+        return found;
+    }
+    #endif
     """
+    # Not zero if the word is among the 16 of an aligned block. Compilers make worse code of the
+    # plain loop, with which a game takes a third longer.
+    int in_block "lexcore_in_block"(const uint32_t* block, uint32_t word) noexcept nogil
     # A hint to the processor that this memory will soon be read.
     void prefetch "LEXCORE_PREFETCH"(const void* address) noexcept nogil
 
@@ -48,11 +69,9 @@ cdef inline void blank(Word* places, int count) noexcept nogil:
 cdef inline bint knows(const Inventory* held, Word word) noexcept nogil:
     cdef const Word* block = held.words
     cdef const Word* end = held.words + held.count
-    cdef Word found = 0
-    cdef int place
+    cdef int found = 0
     while True:
-        for place in range(BLOCK):
-            found |= -<Word>(block[place] == word)
+        found |= in_block(block, word)
         block += BLOCK
         if block >= end:
             return found != 0

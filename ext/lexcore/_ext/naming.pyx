@@ -6,17 +6,18 @@ game) or move their scores by the rules.
 """
 
 cimport cython
-from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from lexcore._ext.continuous.lanes cimport wide
 from lexcore._ext.engine cimport NO_WORD, RECENT, SUCCESS, UNKNOWN_WORD, Society, cells_of
 from lexcore._ext.inventory cimport (
     BLOCK, SIZES, Inventory, Word, best_place, blank, knows, prefetch, prefetch_names,
     room, scores
 )
-from lexcore._ext.rng cimport below, draw, happens, scaled
-from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, OUTDONE, WON, Event, Network
+from lexcore._ext.rng cimport below, draw, happens, scaled, skipped
+from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, OUTDONE, WON, Event, Network, any_two
 
 import numpy as np
 
@@ -27,17 +28,25 @@ cdef enum:
     COMMITTED = FULL_SCORE + 1  # What the state gives as the score of a committed agent's name.
     KEPT_SIZE = 1  # Two blocks. A larger inventory gives its room back when it is emptied.
     BATCH = 512  # Games that are drawn at once.
-    NEAR_NAMES = 1 << 16  # More names than this outgrow the processor's nearer caches,
+    NEAR_NAMES = 1 << 19  # More names than this outgrow the processor's nearer caches,
     AHEAD = 8  # so they are fetched this many games before they are needed.
 
-cdef struct Meeting:  # The draws for one minimal game.
-    Inventory* speaker
-    Inventory* hearer
-    uint64_t luck  # The draw that picks one of the speaker's names.
+cdef struct Batch:  # The draws for some minimal games.
+    uint32_t speakers[BATCH]  # Places among the inventories.
+    uint32_t hearers[BATCH]
+    uint64_t picks[BATCH]  # The draw that picks one of the speaker's names.
 
 
-cdef inline Word* picked_name(Meeting meeting) noexcept nogil:
-    return meeting.speaker.words + scaled(meeting.luck, meeting.speaker.count)
+cdef wide draw_any_two(Batch* batch, int games, Network* network, uint64_t random) noexcept nogil:
+    """For one object, where all meet. No game's three draws wait for those of the game before."""
+    cdef int64_t pair[2]
+    cdef uint64_t state
+    cdef int game
+    for game in range(games):
+        state = skipped(random, 3 * game)
+        any_two(pair, network, &state)
+        batch.speakers[game], batch.hearers[game] = pair[0], pair[1]
+        batch.picks[game] = draw(&state)
 
 
 @cython.final
@@ -178,37 +187,52 @@ cdef class Naming(Society):
         None of their draws depends on what the agents know. So all are drawn first, and each
         game's names are fetched from memory while the games before it are played.
         """
-        cdef Meeting meetings[BATCH]
-        cdef Meeting meeting
-        cdef int number, topic, successes = 0
+        cdef Batch batch
+        cdef Inventory* inventories = self.inventories.data()
+        cdef Inventory* speaker
+        cdef Inventory* hearer
+        cdef int game, successes = 0
         cdef bint far = self.total > NEAR_NAMES
         cdef Word word
-        for number in range(games):
-            topic = self.choose()
-            meetings[number].speaker = self.inventory(topic, self.now.speaker)
-            meetings[number].hearer = self.inventory(topic, self.now.hearer)
-            meetings[number].luck = draw(&self.random)
-        for number in range(games):
-            if far and number + 2 * AHEAD < games:
-                prefetch(meetings[number + 2 * AHEAD].speaker)
-                prefetch(meetings[number + 2 * AHEAD].hearer)
-                prefetch(picked_name(meetings[number + AHEAD]))
-                prefetch_names(meetings[number + AHEAD].hearer)
-            meeting = meetings[number]
-            if not meeting.speaker.count:
-                self.coin(meeting.speaker)
-            word = picked_name(meeting)[0]
+        self.draw_batch(&batch, games)
+        for game in range(games):
+            if far and game + 2 * AHEAD < games:
+                prefetch(&inventories[batch.speakers[game + 2 * AHEAD]])
+                prefetch(&inventories[batch.hearers[game + 2 * AHEAD]])
+                speaker = &inventories[batch.speakers[game + AHEAD]]
+                prefetch(&speaker.words[scaled(batch.picks[game + AHEAD], speaker.count)])
+                prefetch_names(&inventories[batch.hearers[game + AHEAD]])
+            speaker, hearer = &inventories[batch.speakers[game]], &inventories[batch.hearers[game]]
+            if not speaker.count:
+                self.coin(speaker)
+            word = speaker.words[scaled(batch.picks[game], speaker.count)]
             self.remember(word)
-            if knows(meeting.hearer, word):
+            if knows(hearer, word):
                 successes += 1
-                self.keep_only(meeting.speaker, word)
-                self.keep_only(meeting.hearer, word)
-            elif not meeting.hearer.committed:
-                self.learn(meeting.hearer, word)
+                self.keep_only(speaker, word)
+                self.keep_only(hearer, word)
+            elif not hearer.committed:
+                self.learn(hearer, word)
             self.note_milestones()
             self.games += 1
         self.tally(SUCCESS, successes)
         self.tally(UNKNOWN_WORD, games - successes)
+
+    cdef int draw_batch(self, Batch* batch, int games) except -1 nogil:
+        cdef int game, first
+        if self.all_meet() and self.referents.size() == 1:
+            draw_any_two(batch, games, &self.network, self.random)
+            self.random = skipped(self.random, 3 * games)
+            return 0
+        for game in range(games):
+            first = self.choose() * self.network.agents
+            batch.speakers[game] = first + self.now.speaker
+            batch.hearers[game] = first + self.now.hearer
+            batch.picks[game] = draw(&self.random)
+
+    cdef inline bint all_meet(self) noexcept nogil:
+        """Whether there is neither a network nor a division into groups."""
+        return self.network.talkers.empty() and self.network.members.empty()
 
     cdef inline int choose(self) except -1 nogil:
         """Draw the speaker and the hearer, and return the topic."""
@@ -357,8 +381,7 @@ cdef class Naming(Society):
 
     cdef bint settled(self) noexcept nogil:
         """Whether all agents who can meet agree. Those who cannot may never share a name."""
-        cdef bint restricted = not (self.network.talkers.empty() and self.network.members.empty())
-        if not restricted or self.network.contact > 0 or self.rules.own_meet:
+        if self.all_meet() or self.network.contact > 0 or self.rules.own_meet:
             return self.unanimous()
         for topic in range(self.referents.size()):
             if not self.neighbours_agree(topic):

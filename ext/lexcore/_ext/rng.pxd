@@ -9,8 +9,13 @@ cdef inline uint64_t mix(uint64_t z) noexcept nogil:
     return z ^ (z >> 31)
 
 
+cdef inline uint64_t skipped(uint64_t state, uint64_t draws) noexcept nogil:
+    """The state after so many more draws."""
+    return state + draws * 0x9E3779B97F4A7C15ULL
+
+
 cdef inline uint64_t draw(uint64_t* state) noexcept nogil:
-    state[0] += 0x9E3779B97F4A7C15ULL
+    state[0] = skipped(state[0], 1)
     return mix(state[0])
 
 
