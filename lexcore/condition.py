@@ -10,8 +10,8 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Quantity
 from lexcore.settings import Value, unknown
 
-STEPS = ("game", "step")
-"""What a curve runs along: games, or a learner's epochs, turns or proposals."""
+STEPS = ("game", "step", "generation")
+"""What a curve runs along: games; a learner's epochs, turns or proposals; or generations."""
 
 
 class Estimate(NamedTuple):
@@ -59,7 +59,7 @@ class Condition:
     arrays : mapping of str to Quantity
         The first trial's curves and agents. A slash in a name makes a group in the file.
     curves : mapping of str to ndarray, each of shape (points of all trials,)
-        `trial`, then `game` or `step`, then measures.
+        `trial`, then `game` or `step`, then measures. A run of generations also has `generation`.
 
     Examples
     --------

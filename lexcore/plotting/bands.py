@@ -32,7 +32,11 @@ NO_MARKER: Look = {"marker": ""}
 HOLLOW: Look = {"linestyle": "", "mfc": "white"}
 SIZES = ("agents", "objects")
 TIPPING = ("tipped", "committed")
-AXES = {"committed": "Committed share of the agents"}
+AXES = {
+    "committed": "Committed share of the agents",
+    "contact": "Share of the games that are between groups",
+    "bottleneck": "Games that each pupil hears",
+}
 XIE_THRESHOLD = 0.098
 """Of the minimal naming game on a complete graph: Xie and others (2011)."""
 MAX_INSIDE, MAX_TICKS, MAX_NAMES, MAX_MARKERS = 4, 8, 20, 30
@@ -41,22 +45,23 @@ MAX_HALF_WIDTH = 40
 """Characters of a name in a legend of two columns."""
 
 
-def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None) -> Fits:
+def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None, along: str) -> Fits:
+    """`along` is one of `STEPS`. Curves that lack it are drawn along the one that they have."""
     counts, steps, played = [], set(), []
     for (label, entries), look in zip(lines.items(), _looks(), strict=False):
         for condition in (e.condition for e in entries if measure in e.condition.all_curves()):
-            step, x, table = _on_one_axis(condition, measure)
+            step, x, table = _on_one_axis(condition, measure, along)
             mean, low, high = bands(table, may_be_yes_or_no(measure))
             axes.fill_between(x, low, high, color=look["color"], alpha=0.2, linewidth=0)
             axes.plot(x, mean, label=fitted(label, 48), **look | NO_MARKER)
-            if step == "game":
+            if step != "step":
                 played.append((condition, x))
             counts.append(len(table))
             steps.add(step)
-    for condition, games in played:
-        mark_events(axes, condition, games)
-    count_along(axes, "Games" if steps == {"game"} else "Steps of learning")
-    if steps == {"game"} and log:
+    for condition, x in played:
+        mark_events(axes, condition, x)
+    count_along(axes, "Steps of learning" if "step" in steps else f"{min(steps).capitalize()}s")
+    if "step" not in steps and log:
         axes.set_xscale("log")
     elif steps == {"step"} and log is not False:  # One learner takes ten steps, and another 1,000.
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
@@ -181,10 +186,10 @@ def _looks() -> Iterator[Look]:
         yield {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 4}
 
 
-def _on_one_axis(condition: Condition, measure: str) -> tuple[str, Floats, Floats]:
+def _on_one_axis(condition: Condition, measure: str, along: str) -> tuple[str, Floats, Floats]:
     """(trials, points), at the longest trial's points. A learner that stopped keeps its value."""
     curves = condition.all_curves()
-    step = next(name for name in STEPS if name in curves)
+    step = next(name for name in (along, *STEPS) if name in curves)
     starts = np.flatnonzero(np.diff(curves["trial"])) + 1
     xs, ys = (np.split(curves[name].astype(float), starts) for name in (step, measure))
     x = max(xs, key=lambda each: each[-1])

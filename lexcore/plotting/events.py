@@ -2,23 +2,39 @@
 
 import math
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from lexcore._utils.arrays import Array
 from lexcore.condition import Condition
 
-EVENTS = {"fail_at": ("sensors fail", "-."), "change_at": ("the world changes", ":")}
-"""By the setting that holds its game: each event's name in a legend, and its dashes."""
+EVENTS = {
+    "fail_at": ("sensors fail", "-.", "discriminative_success"),
+    "change_at": ("the world changes", ":", "discriminative_success"),
+    "contact_at": ("the groups meet", "--", "between_success"),
+}
+"""By the setting that holds its game: each event's name in a legend, its dashes, and a measure
+that only the runs which it can affect have."""
 
 
-def mark_events(axes: Axes, condition: Condition, games: Array, until: float = math.inf) -> None:
-    """`games` are the points of its curves. A legend gets each kind of event once."""
-    if "discriminative_success" not in condition.measures:  # These agents sense no world.
-        return
-    for setting, (event, dashes) in EVENTS.items():
-        if not (game := int(condition.settings.get(setting) or 0)):
+def mark_events(axes: Axes, condition: Condition, points: Array, until: float = math.inf) -> None:
+    """`points` are those of its curves: games or generations. A legend gets each event once."""
+    for setting, (event, dashes, measure) in EVENTS.items():
+        game = int(condition.settings.get(setting) or 0)
+        if not game or measure not in condition.measures:
             continue
-        first = games[-1] - condition.settings["games"]  # A resumed run does not begin at 0.
-        if first <= game <= min(games[-1], until):
+        if setting == "contact_at" and condition.settings.get("contact") == 0:
+            continue
+        place = _place_of(game, condition, points)
+        if place <= until:
             label = "" if event in axes.get_legend_handles_labels()[1] else event
-            axes.axvline(game, color="0.2", linewidth=1, linestyle=dashes, label=label)
+            axes.axvline(place, color="0.2", linewidth=1, linestyle=dashes, label=label)
+
+
+def _place_of(game: int, condition: Condition, points: Array) -> float:
+    """Where a game lies on the axis, or NaN if it is not in this run."""
+    if condition.settings.get("generations"):
+        games = condition.all_curves()["game"][: len(points)]
+        return float(np.interp(game, games, points, math.nan, math.nan))
+    first = points[-1] - condition.settings["games"]  # A resumed run does not begin at 0.
+    return game if first <= game <= points[-1] else math.nan

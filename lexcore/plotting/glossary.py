@@ -169,7 +169,33 @@ TERMS = {
         "What an expression tells of the object that it is about, less chance.",
         SUBTRACTED,
     ),
-    "coherence": Term("Coherence", "How often the hearer would have said what the speaker said."),
+    "coherence": Term(
+        "Coherence",
+        "How often the hearer would have said what the speaker said. With groups, the two are any "
+        "agents, whether or not they meet.",
+    ),
+    "within_success": Term(
+        "Success within groups", "The share of frozen games within a group that succeeded."
+    ),
+    "between_success": Term(
+        "Success between groups",
+        "The share of frozen games between agents of different groups that succeeded, whether or "
+        "not the groups have met.",
+        "With sensors, the same with one of the last 200 utterances in place of the one said",
+        "between_chance",
+    ),
+    "teacher_success": Term(
+        "Success with teachers",
+        "The share of frozen games between an agent and its teacher that succeeded.",
+        "As for communicative success",
+    ),
+    "linguistic_categories": Term(
+        "Linguistic categories",
+        "An agent's runs of neighbouring perceptual categories that have one preferred word.",
+    ),
+    "perceptual_categories": Term(
+        "Perceptual categories", "The intervals into which an agent has cut the line of stimuli."
+    ),
     "words": Term("Words", "The words that any agent knows at the end."),
     "meanings_per_word": Term("Meanings a word", "The senses that an agent has for each word."),
     "features": Term("Features an agent", "The nodes in an agent's trees, without the roots."),

@@ -23,10 +23,13 @@ from lexcore.settings import unknown
 
 SIZE = (5.0, 3.5)
 MAX_LINES, MIN_LEVELS = 20, 3
-CURVES = ("converted", "communicative_success", "training_success", "discriminative_success")
+CURVES = (
+    *("converted", "between_success"),
+    *("communicative_success", "training_success", "discriminative_success"),
+)
 MAIN_MEASURES = (
-    *("symbol_mi", "revisit_bits", "arrived", "uncertainty_metres", "tipped", "convergence_time"),
-    *("peak_words", "communicative_success", "discriminative_success"),
+    *("symbol_mi", "revisit_bits", "arrived", "uncertainty_metres", "tipped", "between_success"),
+    *("convergence_time", "peak_words", "communicative_success", "discriminative_success"),
 )
 """Of each list, the first that a run has is drawn by default: as a curve, or as a final value."""
 CONDITION = "condition"
@@ -48,7 +51,7 @@ def plot(
     measure : str, optional
         By default, the main one.
     against : str, optional
-        "game" for curves, a setting, or "condition". By default, a setting that takes three or
+        "game" or "generation" for curves, a setting, or "condition". By default, a setting that takes three or
         more numbers; failing that, curves, if the measure has any.
     log : bool, optional
         Log-log axes and a fitted exponent, as counts get against `agents` or `objects`. For
@@ -77,7 +80,7 @@ def plot(
     final = measures_of(entries, MAIN_MEASURES)
     against = against or _usual_axis(list(named.values()), entries, measure, drawable, final)
     if against.removesuffix("s") in STEPS and not any(
-        "games" in r.varied() for r in named.values()
+        against in run.varied() for run in named.values()
     ):
         against = against.removesuffix("s")
     figure = PaperFigure(figsize=SIZE, dpi=130, layout="constrained") if ax is None else None
@@ -85,7 +88,9 @@ def plot(
     if against in STEPS:
         measure = measure or next((n for n in (*CURVES, *drawable) if n in drawable), "")
         _check_curve(measure, drawable, entries)
-        fits = bands.draw_curves(axes, _lines(named, None), measure, log)
+        if against == "generation" and not _have_generations(entries):
+            raise LexcoreError("not all of these runs have generations: draw them against game")
+        fits = bands.draw_curves(axes, _lines(named, None), measure, log, against)
     else:
         known = dict.fromkeys(name for each in entries for name in each.condition.measures)
         if (measure := measure or next(iter(final), "")) not in known:
@@ -116,8 +121,12 @@ def _usual_axis(
     finest = max(counts, key=lambda name: counts[name], default="")
     has_curve = measure in curves if measure else bool(curves)
     if has_curve and (counts.get(finest, 0) < MIN_LEVELS or (measure and measure not in final)):
-        return STEPS[0]
+        return "generation" if _have_generations(entries) else "game"
     return finest or CONDITION
+
+
+def _have_generations(entries: Sequence[Entry]) -> bool:
+    return all("generation" in each.condition.all_curves() for each in entries)
 
 
 def _check_curve(measure: str, curves: Sequence[str], entries: Sequence[Entry]) -> None:

@@ -11,6 +11,7 @@ from lexcore.experiments.population.settling import with_length
 from lexcore.experiments.population.stage import Stage, on_stage, staged
 from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.running import run_experiment
+from lexcore.games.groups import group_labels
 from lexcore.games.networks import Graph
 from lexcore.games.population import Population
 from lexcore.games.settings import Game, GameSettings
@@ -80,7 +81,8 @@ def as_played(condition: Condition, settings: GameSettings) -> Condition:
     """With its settings, and in them the sizes and the length that its trials really had."""
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
-    actual = replace(settings, agents=agents, objects=objects, channels=channels)
+    groups = max(len(group_labels(condition.arrays["population/groups"].values)), 1)
+    actual = replace(settings, agents=agents, objects=objects, channels=channels, groups=groups)
     return replace(condition, settings=with_length(actual).as_dict())
 
 
@@ -91,7 +93,11 @@ def resume(
     ledger: Ledger | None = None,
     **own: Any,
 ) -> Result:
-    """More games for the first trial's agents, just as if they had never stopped."""
+    """More games for the first trial's agents, just as if they had never stopped.
+
+    `own` are settings that change from here on. Among them, `generations` counts further ones. By
+    default, a run of generations gets as many again; given `games`, its last generation plays on.
+    """
     condition = earlier.conditions[0]
     if earlier.experiment != "play" or "scenes" in earlier.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, can be resumed")
@@ -100,6 +106,8 @@ def resume(
     if "learning_time" in condition.measures:
         start["learning_time"] = Quantity(condition.measures["learning_time"][:1], "1")
     stage = Stage(start=start, trace=trace, inputs=earlier.inputs)
+    if games and own.get("generations"):
+        raise LexcoreError("a resumed run takes more games or more generations, but not both")
     if games:
-        settings = replace(settings, games=games, stop_early=None)
+        settings = replace(settings, games=games, stop_early=None, generations=None)
     return play(settings, Trials(seed=earlier.seed), stage, ledger=ledger, **own)

@@ -14,7 +14,7 @@ from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore._utils.progress import Watcher
 from lexcore.condition import unit_of
 from lexcore.errors import LexcoreError
-from lexcore.experiments.population import settling
+from lexcore.experiments.population import contact, lineage, settling
 from lexcore.experiments.population.competition import competition
 from lexcore.experiments.population.stage import Stage
 from lexcore.games.log import Log
@@ -41,11 +41,16 @@ def trial(
     """With `keep`, it also gives a curve of every measure, the agents, and some games' stories."""
     stage = data or Stage()
     population = _population(settings, stage, seed)
+    if settings.generations:
+        return _trial_of_generations(population, stage, keep, watcher)
     settings, first = population.settings, population.games
     games, detailed = settings.length, keep or settings.all_curves
     tail_start, end, marks = first + games * 9 // 10, first + games, first + _curve_points(games)
     if (halt_from := settling.first_halt(settings, stage.trace)) is not None:
         marks = first + settling.open_ended_points(games, len(population) * (settings.objects or 1))
+    marks = contact.with_contact_points(marks, settings, first)
+    comparing = contact.can_compare(population, stage.scenes) and not stage.script
+    groups = contact.GroupTests(population, stage.scenes) if comparing else None
     testing = settings.holdout and settings.game_type.sensing
     tests = _Tests(population, stage, end, detailed) if testing else None
     traced = _traced(stage.trace, first, end) if keep else set()
@@ -56,7 +61,8 @@ def trial(
     points: list[dict[str, float]] = []
     early: list[Log] = []
     tail: list[Log] = []
-    for stop in marks.tolist() if detailed or tests else sorted({tail_start, end} - {first}):
+    stops = marks.tolist() if detailed or tests or groups else sorted({tail_start, end} - {first})
+    for stop in stops:
         start = population.games
         if tests or not (detailed or start >= tail_start):
             stride = end + 1  # No game gets a record.
@@ -72,6 +78,8 @@ def trial(
         (tail if start >= tail_start else early).append(log)
         if tests:
             tests.run(progress.part(watcher, "games", stop - first, stop - first, games))
+        if groups:
+            groups.run(is_last=stop == end or population.halted)
         if detailed:
             points.append(_measures(population, tests.logs[-1] if tests else log, stage))
         if population.halted:
@@ -103,9 +111,47 @@ def trial(
         measures["bounded_games"] = sum(log.bounded for log in early + tail)
     names = [name for name in points[0] if not name.endswith("_time")] if points else []
     curves = watched | {name: np.array([at[name] for at in points], float) for name in names}
+    if groups:  # Their coherence takes the place of that of the games played.
+        measures |= groups.points[-1]
+        watched, curves = watched | groups.curves(), curves | groups.curves()
     logs = tests.logs if tests else early + tail
     arrays = _arrays(population, logs, curves, stories) if keep else {}
     return Trial(measures, arrays, curves if settings.all_curves else watched)
+
+
+def _trial_of_generations(
+    population: Population, stage: Stage, keep: bool, watcher: Watcher
+) -> Trial:
+    """Curves have a point for each generation, and the measures are those of the last.
+
+    The founders play the run's games. Agents that were stored are already such a generation.
+    """
+    settings, first = population.settings, population.games
+    founding = settings.length if stage.start is None else 0
+    later = (settings.generations or 1) - bool(founding)
+    games = founding + later * (len(population) * settings.bottleneck + settings.peer_games)
+    if any(not first < number <= first + founding for number in stage.trace):
+        raise LexcoreError(
+            f"only the first generation's games can be traced: it plays {founding:,}"
+        )
+    stories: list[str] = []
+    generations = []
+    if founding:
+        traced = _traced(stage.trace, first, founding) if keep else set()
+        stretch = progress.part(watcher, "games", 0, founding, games)
+        _advance(population, stage.scenes, founding, founding + 1, traced, stories, stretch)
+        generations.append(lineage.measured(population, None, stage.scenes))
+    stretch = progress.part(watcher, "games", founding, games, games)
+    for generation in lineage.descendants(population, later, stage.scenes, stretch):
+        # A long chain would otherwise hold every record of every generation.
+        records = generation.tests.records[: POINT_RECORDS if keep else 0].copy()
+        generations.append(generation._replace(tests=replace(generation.tests, records=records)))
+
+    numbers, played, logs, points = zip(*generations, strict=True)
+    curves = {"generation": np.array(numbers), "game": np.array(played)}
+    curves |= {name: np.array([at[name] for at in points], float) for name in points[-1]}
+    arrays = _arrays(population, list(logs), curves, stories) if keep else {}
+    return Trial(points[-1], arrays, curves)
 
 
 def _arrays(

@@ -8,9 +8,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
+from lexcore._utils.arrays import Array
 from lexcore.games.concepts.dictionary import Definition
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import Feature, Trait, describe, spell
+from lexcore.games.groups import group_numbers
 from lexcore.games.population import GroupDefinition, Population
 from lexcore.games.settings import GameSettings
 from lexcore.plotting.events import mark_events
@@ -19,6 +21,7 @@ from lexcore.report.plots.style import colours, legend_below, new_figure
 from lexcore.result import Condition
 
 MAX_CHANNELS, MAX_WORDS, MAX_ROWS = 12, 40, 16
+MAX_AGENTS = 3
 NAME_LENGTH = 24
 CURVES = {
     "communicative_success": ("communicative success", "-"),
@@ -26,6 +29,9 @@ CURVES = {
     "coherence": ("coherence", "-"),
     "chance_success": ("success with random words", "--"),
     "tree_agreement": ("agreement between trees", ":"),
+    "within_success": ("success within groups", "-."),
+    "between_success": ("success between groups", "-."),
+    "teacher_success": ("success with teachers", "--"),
 }
 
 
@@ -38,10 +44,18 @@ def dictionary(condition: Condition, most: int = 100) -> list[Definition | Group
     return population_of(condition).dictionary()[:most]
 
 
+def shown_agents(population: Population) -> list[int]:
+    """The few agents whose trees are drawn: the first ones, or the first of each group."""
+    if population.settings.groups == 1:
+        return list(range(min(MAX_AGENTS, len(population))))
+    numbers = group_numbers(population.state()["groups"]).tolist()
+    return [numbers.index(group) for group in range(min(MAX_AGENTS, population.settings.groups))]
+
+
 def overview_figure(condition: Condition) -> Figure:
     """The curves, the rival words, and the trees or the words' senses on one sheet."""
     population, rivals = population_of(condition), "competition/shares" in condition.arrays
-    agents = min(3, len(population)) if population.settings.game_type.sensing else 0
+    agents = shown_agents(population) if population.settings.game_type.sensing else []
     figure = new_figure(11, 9 if agents else 4)
     rows = figure.subfigures(2 if agents else 1, 1, squeeze=False)[:, 0]
     above = rows[0].subplots(1, 1 + rivals, squeeze=False)[0]
@@ -51,7 +65,7 @@ def overview_figure(condition: Condition) -> Figure:
     if population.settings.concept_type.continuous:
         draw_senses(rows[1].subplots(), population)
     elif agents:
-        _draw_agents(rows[1], population, range(agents))
+        _draw_agents(rows[1], population, agents)
     return figure
 
 
@@ -75,35 +89,42 @@ def steels_figure(*conditions: Condition) -> Figure:
     return figure
 
 
+def points_of(condition: Condition) -> tuple[Array, str]:
+    """Where the points of the first trial's curves lie, and whether by "game" or "generation"."""
+    if "curves/generation" in condition.arrays:
+        return condition.arrays["curves/generation"].values, "generation"
+    return condition.arrays["curves/games"].values, "game"
+
+
 def draw_success(axes: Axes, condition: Condition) -> None:
-    games = condition.arrays["curves/games"].values
+    points, step = points_of(condition)
     for colour, (name, (label, style)) in zip(colours(len(CURVES)), CURVES.items(), strict=True):
         curve = condition.arrays.get(f"curves/{name}")
         if curve is not None and not np.isnan(curve.values).all():
             values = 1 - curve.values if name == "discriminative_success" else curve.values
-            axes.plot(games, values, style, color=colour, label=label)
-    mark_events(axes, condition, games)
-    _finish(axes, "share")
+            axes.plot(points, values, style, color=colour, label=label)
+    mark_events(axes, condition, points)
+    _finish(axes, "share", step)
 
 
 def draw_competition(axes: Axes, condition: Condition) -> None:
-    games = condition.arrays["curves/games"].values
+    points, step = points_of(condition)
     (meaning,), words, shares = (
         condition.arrays[f"competition/{name}"].values for name in ("meaning", "words", "shares")
     )
     # Show the contest, and not the long peace after it.
     contested = np.flatnonzero(shares[:, 0] < 1).max(initial=0)
-    games, shares = games[: 2 * contested + 5], shares[: 2 * contested + 5]
+    shown, shares = points[: 2 * contested + 5], shares[: 2 * contested + 5]
     for colour, word, share in zip(colours(len(words)), words.tolist(), shares.T, strict=True):
         said = ~np.isnan(share)  # A meaning that is seldom spoken of may have just one point.
-        axes.plot(games[said], share[said], ".-", color=colour, label=spell(word))
+        axes.plot(shown[said], share[said], ".-", color=colour, label=spell(word))
     names, text = condition.arrays["channel_names"].values.tolist(), f"o{meaning}"
     if GameSettings.among(condition.settings).game_type.sensing:
         scaling = Scaling.among(condition.arrays, len(names))
         text = describe((Feature.of(int(meaning)),), names, scaling)
     axes.set_title(f"Words for {text}", parse_math=False)
-    mark_events(axes, condition, condition.arrays["curves/games"].values, until=games[-1])
-    _finish(axes, "share of its mentions")
+    mark_events(axes, condition, points, until=shown[-1])
+    _finish(axes, "share of its mentions", step)
 
 
 def draw_trees(axes: Axes, population: Population, agent: int) -> None:
@@ -132,7 +153,10 @@ def draw_trees(axes: Axes, population: Population, agent: int) -> None:
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.tick_params(left=False)
     hidden = f", first {len(names)} channels" if len(names) < len(population.channel_names) else ""
-    axes.set_title(f"agent {agent}{hidden}", fontsize="medium")
+    group = ""
+    if population.settings.groups > 1:
+        group = f" of group {group_numbers(population.state()['groups'])[agent]}"
+    axes.set_title(f"agent {agent}{group}{hidden}", fontsize="medium")
     axes.set_xlabel("depth")
 
 
@@ -201,7 +225,7 @@ def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Seq
         draw_trees(axes, population, agent)
 
 
-def _finish(axes: Axes, label: str) -> None:
+def _finish(axes: Axes, label: str, step: str) -> None:
     axes.set(ylabel=label, ylim=(-0.02, 1.02))
-    count_along(axes, "games")
+    count_along(axes, f"{step}s")
     legend_below(axes)

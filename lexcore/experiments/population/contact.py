@@ -1,0 +1,92 @@
+"""Groups in a run: frozen games within and between them at each point, and what those show."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Ints
+from lexcore.errors import OptionName
+from lexcore.games.population import Population
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import NONE, Scenes
+from lexcore.result import Condition
+
+CURVES = ("within_success", "between_success", "coherence")
+POINT_GAMES = 1000  # Frozen games within groups, and as many between, at each point of a curve.
+SHORTEST_STEP = 10  # Games between two points.
+SAME_LANGUAGE = 0.95  # Of the success within groups. With less between them, languages differ.
+HAS_LANGUAGE = 0.5  # With less success within groups, they have no languages to compare.
+
+
+def can_compare(population: Population, scenes: Scenes | None) -> bool:
+    """Whether there are groups, and no scenes that decide who meets whom."""
+    return population.settings.groups > 1 and (scenes is None or scenes.last_agent == NONE)
+
+
+def with_contact_points(points: Ints, settings: GameSettings, first: int) -> Ints:
+    """The points of a curve that begins after game `first`, and more where the groups meet.
+
+    One is at the contact itself. Others follow closely, since most happens just after it.
+    """
+    contact = settings.events.get("the groups meet")
+    if contact is None or not first < contact < points[-1]:
+        return points
+    step = int(points[points > contact][0] - contact)
+    soon = [step >> halvings for halvings in range(1, (step // SHORTEST_STEP).bit_length())]
+    return np.union1d(points, contact + np.array([0, *soon]))
+
+
+class GroupTests:
+    """The groups' measures at each point of a run."""
+
+    def __init__(self, population: Population, scenes: Scenes | None) -> None:
+        self._population, self._scenes = population, scenes
+        self.points: list[dict[str, float]] = []
+
+    def run(self, is_last: bool) -> None:
+        """The last point gives the run's measures, so it gets more games."""
+        if is_last:
+            self.points.append(self._population.compare_groups(scenes=self._scenes))
+        else:
+            self.points.append(self._population.compare_groups(POINT_GAMES, self._scenes))
+
+    def curves(self) -> dict[str, Array]:
+        return {name: np.array([point[name] for point in self.points]) for name in CURVES}
+
+
+def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
+    """Whether the groups have one language or several."""
+    if "between_success" not in condition.measures:
+        return
+    games = condition.arrays["curves/games"].values
+    within, between = condition["within_success"].mean, condition["between_success"].mean
+    contact = settings.contact_after(int(games[-1]) - 1)
+    how = f"meet in {100 * contact:g}% of the games" if contact else "are not in contact"
+    yield (
+        f"The {settings.groups:,} groups {how}. With learning frozen, {within:.1%} of the games "
+        f"within a group succeed, and {between:.1%} of those between groups"
+        f"{_before_contact(condition, settings) if contact else ''}."
+    )
+    if within < HAS_LANGUAGE:
+        return
+    if between >= SAME_LANGUAGE * within:
+        yield (
+            "The groups understand each other. Any two agents would say the same in "
+            f"{condition['coherence'].mean:.1%} of the games."
+        )
+    elif contact:
+        yield "The groups do not understand each other as they do themselves: languages differ."
+    else:
+        yield (
+            f"So these are {settings.groups:,} languages, and not one. "
+            f"{OptionName('contact').both} lets the groups meet."
+        )
+
+
+def _before_contact(condition: Condition, settings: GameSettings) -> str:
+    """The success between groups at the point where they met, if the curves have it."""
+    at_contact = condition.curves["game"] == settings.contact_at
+    if not at_contact.any():
+        return ""
+    before = condition.curves["between_success"][at_contact].mean()
+    return f" ({before:.1%} when they met, after game {settings.contact_at:,})"

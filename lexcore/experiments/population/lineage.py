@@ -1,0 +1,89 @@
+"""Generations in a run: each learns from the one before, and is measured before it teaches."""
+
+import copy
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lexcore._utils import progress
+from lexcore._utils.progress import Watcher
+from lexcore.errors import OptionName
+from lexcore.experiments.population import contact
+from lexcore.games.log import Log
+from lexcore.games.population import Population
+from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import Scenes
+from lexcore.result import Condition
+
+FEWEST_TESTS, MOST_TESTS = 2000, 50_000  # Frozen games behind each measure of a generation.
+OF_A_WHOLE_RUN = ("convergence_time", "peak_words")  # These mean nothing for one generation.
+NOTABLE_LOSS = 0.1  # Of success, from the first generation to the last.
+
+
+class Generation(NamedTuple):
+    """One generation, as it was when it had played all its games."""
+
+    number: int
+    games: int
+    """Played so far, by all generations."""
+    tests: Log
+    measures: dict[str, float]
+
+
+def measured(
+    population: Population, teachers: Population | None, scenes: Scenes | None
+) -> Generation:
+    """From frozen games, on the objects held out if there are any. Founders have no teachers."""
+    settings = population.settings
+    games = min(max(FEWEST_TESTS, settings.sample), MOST_TESTS)
+    tests = population.test(games, scenes, stride=1, watcher=progress.unwatched)
+    with_teachers = population.test_with(teachers, games, scenes).success if teachers else math.nan
+    measures = {"teacher_success": with_teachers, **tests.measures(), **population.census()}
+    if scenes is not None:
+        measures |= tests.truth()
+    if contact.can_compare(population, scenes):
+        measures |= population.compare_groups(games, scenes)
+    if settings.holdout and settings.game_type.sensing:
+        measures |= population.utterance_measures(progress.unwatched)
+    kept = {name: value for name, value in measures.items() if name not in OF_A_WHOLE_RUN}
+    return Generation(population.generation, population.games, tests, kept)
+
+
+def descendants(
+    population: Population, count: int, scenes: Scenes | None, watcher: Watcher
+) -> Iterator[Generation]:
+    """Replace the agents `count` times. Each generation has its lessons, then its own games."""
+    settings = population.settings
+    lessons = len(population) * settings.bottleneck
+    life = lessons + settings.peer_games
+    for born in range(0, count * life, life):
+        teachers = copy.copy(population)
+        at_school = progress.part(watcher, "games", born, born + lessons, count * life)
+        population.next_generation(scenes=scenes, watcher=at_school)
+        among_peers = progress.part(watcher, "games", born + lessons, born + life, count * life)
+        population.play(settings.peer_games, scenes, watcher=among_peers)
+        yield measured(population, teachers, scenes)
+
+
+def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
+    """What became of the language, from the first generation of this run to its last."""
+    generations = condition.curves["generation"]
+    first, last = int(generations.min()), int(generations.max())
+    held_out = " on objects held out" if settings.holdout and settings.game_type.sensing else ""
+    yield f"The figures are those of generation {last:,}, from frozen games{held_out}."
+    if last == 1:
+        return
+    peers = f", and then played {settings.peer_games:,} together" if settings.peer_games else ""
+    yield (
+        f"Its agents each heard a frozen teacher in {settings.bottleneck:,} games{peers}. Of their "
+        f"games with those teachers, {condition['teacher_success'].mean:.1%} succeed."
+    )
+    before = condition.curves["communicative_success"][generations == first].mean()
+    after = condition["communicative_success"].mean
+    when = f"{before:.1%} in generation {first:,}, and " if first < last else ""
+    yield f"Success among the agents is {when}{after:.1%} in generation {last:,}."
+    if before - after > NOTABLE_LOSS:
+        yield (
+            f"The language erodes. A wider {OptionName('bottleneck').both} hands more of it down, "
+            f"and {OptionName('peer_games').both} lets each generation mend it."
+        )
