@@ -51,8 +51,8 @@ def plot(
     measure : str, optional
         By default, the main one.
     against : str, optional
-        "game" or "generation" for curves, a setting, or "condition". By default, a setting that takes three or
-        more numbers; failing that, curves, if the measure has any.
+        "game" or "generation" for curves, a setting, or "condition". By default, a setting that
+        takes three or more numbers; failing that, curves, if the measure has any.
     log : bool, optional
         Log-log axes and a fitted exponent, as counts get against `agents` or `objects`. For
         curves, a logarithmic axis of games.

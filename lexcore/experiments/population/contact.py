@@ -6,6 +6,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import OptionName
+from lexcore.games.networks import idle_parameters
 from lexcore.games.population import Population
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE, Scenes
@@ -52,6 +53,20 @@ class GroupTests:
 
     def curves(self) -> dict[str, Array]:
         return {name: np.array([point[name] for point in self.points]) for name in CURVES}
+
+
+def idle_settings(settings: GameSettings, has_graph: bool) -> dict[str, tuple[str, ...]]:
+    """The settings of networks, groups and generations that have no effect, by the reason."""
+    idle: dict[str, tuple[str, ...]] = {}
+    if has_graph:
+        idle["on a given graph"] = idle_parameters("complete")
+    else:
+        idle[f"on a {settings.network} network"] = idle_parameters(settings.network)
+    if settings.groups == 1:
+        idle["with one group"] = ("contact", "contact_at")
+    if not settings.generations:
+        idle["without generations"] = ("bottleneck", "peer_games")
+    return idle
 
 
 def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:

@@ -16,5 +16,6 @@ def curve_plots(result: Result) -> list[Plot]:
     if not (measure and several) or len(result.conditions) > MAX_ON_A_PAGE:
         return []
     figure = new_figure(*SIZE)
-    plot(result, measure, against="game", ax=figure.subplots())
-    return [Plot(f"{term(measure).label}, along the games", figure)]
+    step = "generation" if all("generation" in each for each in curves) else "game"
+    plot(result, measure, against=step, ax=figure.subplots())
+    return [Plot(f"{term(measure).label}, along the {step}s", figure)]
