@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from lexcore.experiments.population.name import ObjectNames, is_population, name_objects
+from lexcore.experiments.population.name import ObjectNames, Utterances, is_population, name_objects
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 def name(
     run: Result | PathLike,
-    recording: Input | None,
+    recording: Input | None = None,
     learner: str | None = None,
     perception: "OwnPerceptions" = None,
     *,
     partner: Input | None = None,
-) -> "Names | ObjectNames":
+) -> "Names | ObjectNames | Utterances":
     """The words for every row of a recording or a table, from the first trial of a run.
 
     Parameters
@@ -43,7 +43,10 @@ def name(
         that agent sensed nothing.
     ObjectNames
         For a run of `play`: each object's `word`, the `share` of speakers that say it, and its
-        `meaning`. Both kinds have `to_dataframe()`.
+        `meaning`.
+    Utterances
+        For a run of `play`, given no table: what each agent says for each object of its world. All
+        three kinds have `to_dataframe()`.
 
     Examples
     --------

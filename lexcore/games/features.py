@@ -77,7 +77,7 @@ def meaning_of(codes: Iterable[int]) -> Meaning:
 
 
 def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = None) -> str:
-    """In the table's own units, if there is a scaling.
+    """In the table's own words and units, if there is a scaling.
 
     Features are in the paper's notation, with a range of values for the name of a node. Of traits,
     the heaviest are told.
@@ -85,18 +85,40 @@ def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = N
     traits = [each for each in meaning if isinstance(each, Trait)]
     if not traits:
         features = (each for each in meaning if isinstance(each, Feature))
-        return f"[{' '.join(f'({names[f.channel]} {_range(f, scaling)})' for f in features)}]"
+        return f"[{' '.join(f'({_feature_text(each, names, scaling)})' for each in features)}]"
     before = accumulate((each.weight for each in traits), initial=0.0)
     main = [each for each, weight in zip(traits, before, strict=False) if weight < TOLD_WEIGHT]
-    text = ", ".join(_phrase(each, names[each.channel], scaling) for each in main[:TOLD_TRAITS])
-    return f"{text}, and {len(main) - TOLD_TRAITS} more" if len(main) > TOLD_TRAITS else text
+    # The traits of one text attribute are told together.
+    columns: dict[int | str, list[Trait]] = {}
+    for trait in main:
+        category = scaling.categories.get(trait.channel) if scaling else None
+        columns.setdefault(category.column if category else trait.channel, []).append(trait)
+    phrases = []
+    for column, own in columns.items():
+        if scaling and isinstance(column, str):
+            phrases.append(f"{column} {_values_meant(own, scaling)}")
+        else:
+            phrases.append(_phrase(own[0], names[own[0].channel], scaling))
+    text = ", ".join(phrases[:TOLD_TRAITS])
+    return f"{text}, and {len(phrases) - TOLD_TRAITS} more" if phrases[TOLD_TRAITS:] else text
 
 
-def _range(feature: Feature, scaling: Scaling | None) -> str:
+def _feature_text(feature: Feature, names: Sequence[str], scaling: Scaling | None) -> str:
     channel, low, high = feature.channel, feature.low, feature.high
     if scaling is None:
-        return f"{low:.8g}-{high:.8g}"
-    return " to ".join(scaling.text(channel, end, (high - low) / 10) for end in (low, high))
+        return f"{names[channel]} {low:.8g}-{high:.8g}"
+    if category := scaling.categories.get(channel):
+        return f"{category.column} {category.value}"
+    ends = (scaling.text(channel, end, (high - low) / 10) for end in (low, high))
+    return f"{names[channel]} {' to '.join(ends)}"
+
+
+def _values_meant(traits: Sequence[Trait], scaling: Scaling) -> str:
+    """The values of a text attribute that a concept asks for or, failing any, that it shuns."""
+    wanted = [trait for trait in traits if trait.value > 0.5]
+    values = [scaling.categories[trait.channel].value for trait in wanted or traits]
+    told = " or ".join(values[:TOLD_TRAITS]) + (" or others" if values[TOLD_TRAITS:] else "")
+    return told if wanted else f"not {told}"
 
 
 def _phrase(trait: Trait, name: str, scaling: Scaling | None) -> str:

@@ -13,7 +13,9 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Ints
 from lexcore.errors import LexcoreError
+from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.settings import GameSettings
+from lexcore.games.worlds import kinds_of
 
 OFFSET, NOISE, FAILS = range(3)
 
@@ -38,11 +40,11 @@ def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> In
         late = np.arange(len(world)) >= len(world) - later if later else _upper_half(world)
         roles |= np.where(late, Role.LATE, Role.EARLY)
     if settings.holdout:
-        distinct, kinds = np.unique(np.nan_to_num(world, nan=-1), axis=0, return_inverse=True)
+        distinct, kinds = kinds_of(world)
         ranks = np.random.default_rng(seed).permutation(len(distinct))
-        held = ranks[kinds.ravel()] < round(settings.holdout * len(distinct))
+        held = ranks[kinds] < round(settings.holdout * len(distinct))
         first = np.zeros(len(world), bool)
-        first[np.unique(2 * kinds.ravel() + late, return_index=True)[1]] = True
+        first[np.unique(2 * kinds + late, return_index=True)[1]] = True
         roles[held] |= np.where(first, Role.HELD, Role.COPY)[held]
     return roles
 
@@ -82,16 +84,20 @@ def whole_world(
     if len(objects) + len(held) > most:
         held = random.permutation(held)[: max(most // 2, most - len(objects))]
         objects = random.permutation(objects)[: most - len(held)]
-    _, firsts = np.unique(np.nan_to_num(world[objects], nan=-1), axis=0, return_index=True)
-    objects = np.sort(np.concatenate([objects[firsts], held]))
+    distinct, _ = kinds_of(world[objects])
+    objects = np.sort(np.concatenate([objects[distinct], held]))
     return objects, np.isin(objects, held)
 
 
-def sensors_of(settings: GameSettings, agents: int, seed: int) -> Floats:
-    channels = settings.channels
+def sensors_of(
+    settings: GameSettings, agents: int, seed: int, scaling: Scaling | None = None
+) -> Floats:
+    """The channels that `scaling` has for one text attribute are one sensor."""
+    columns = scaling.columns() if scaling else np.arange(settings.channels)
+    channels = int(columns.max()) + 1
     unlike = settings.blind or settings.miscalibration or settings.noise_spread or settings.fail_at
     if not (settings.game_type.sensing and unlike):
-        return np.empty((0, 3, channels))
+        return np.empty((0, 3, settings.channels))
     working = channels - settings.blind
     failing = (settings.fail_channels or working // 2) if settings.fail_at else 0
     if working - failing < 1:
@@ -106,7 +112,7 @@ def sensors_of(settings: GameSettings, agents: int, seed: int) -> Floats:
     sensors[:, OFFSET] = np.where(order < working, offsets, np.nan)
     sensors[:, NOISE] = 1 + settings.noise_spread * random.uniform(-1, 1, (agents, 1))
     sensors[:, FAILS] = (order < failing) & stricken[:, np.newaxis]
-    return sensors
+    return sensors[:, :, columns]
 
 
 def errors(settings: GameSettings, sensors: Floats, games: int) -> tuple[Floats, Floats]:

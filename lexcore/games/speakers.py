@@ -19,7 +19,7 @@ from lexcore.games.features import spoken
 from lexcore.games.legend import members_of
 from lexcore.games.players import Players, in_turn
 from lexcore.games.settings import MAX_CONTEXT
-from lexcore.games.worlds import NONE
+from lexcore.games.worlds import NONE, kinds_of
 from lexcore.measures.compositionality import Compositionality, compositionality_of, padded
 
 if TYPE_CHECKING:
@@ -51,6 +51,9 @@ class Speakers(Players):
 
         Each object is put before the same 50 speakers, each in a context from the world. So its
         word does not depend on the other objects that are named. Nothing is learned.
+
+        In a world of text attributes, or with `max_words`, the name is a whole description: what
+        sets the object apart from all objects of the world, wherever any of ten speakers can.
 
         Parameters
         ----------
@@ -84,8 +87,14 @@ class Speakers(Players):
         askings = np.column_stack([self._spread(ASKINGS), contexts])
         labels, shares = np.full(len(objects), NONE), np.zeros(len(objects))
         for start, stop in progress.slices("naming", len(objects), NAMED_AT_ONCE):
-            said, _ = engine.name(objects[start:stop], askings)
+            said = engine.name(objects[start:stop], askings)
             labels[start:stop], shares[start:stop] = _commonest(said)
+        if settings.max_words > 1 or (self.scaling and self.scaling.categories):
+            speakers = self._spread(min(EFFORT.speakers, len(self)))
+            distinct, kinds = kinds_of(objects)
+            said = self._describe(objects[distinct], speakers, self._whole_world()[1])
+            whole, agreed = (each[kinds] for each in _commonest(said))
+            labels, shares = np.where(agreed, whole, labels), np.where(agreed, agreed, shares)
         unknown = np.isnan(objects).all(axis=1)
         labels[unknown], shares[unknown] = NONE, 0
         return self._spelled(labels), shares

@@ -38,6 +38,13 @@ def checked_values(values: ArrayLike, what: str, channels: int | None = None) ->
     return array
 
 
+def kinds_of(world: Floats) -> tuple[Ints, Ints]:
+    """The first object of each kind, and each object's kind. A kind has just the same values."""
+    comparable = np.nan_to_num(world, nan=-1) if world.shape[1] else np.zeros((len(world), 1))
+    _, firsts, kinds = np.unique(comparable, axis=0, return_index=True, return_inverse=True)
+    return firsts, kinds.ravel()
+
+
 def random_world(objects: int, channels: int, missing: float, seed: int) -> Floats:
     """Uniform values. Each object keeps at least one channel."""
     random = np.random.default_rng(seed)

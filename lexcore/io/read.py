@@ -18,6 +18,7 @@ from lexcore.errors import LexcoreError
 from lexcore.io import compressed
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
+from lexcore.io.tables.attributes import ATTRIBUTES, chosen_attributes
 from lexcore.io.tables.names import named
 from lexcore.io.text import as_utf8
 from lexcore.recording import Recording, Source
@@ -143,7 +144,11 @@ def _chosen_channels(held: Recording, settings: ReadSettings, seen: set[str] | N
     wanted = (named(settings.columns, names, seen) or {*names}) - ignored
     channels = {name: each for name, each in held.channels.items() if name in wanted}
     labels = {name: each for name, each in held.labels.items() if name not in ignored}
-    return replace(held, channels=channels, labels=labels)
+    metadata = dict(held.metadata)
+    if settings.columns:
+        metadata.pop(ATTRIBUTES, None)
+        metadata |= chosen_attributes(labels, named(settings.columns, names, seen), settings)
+    return replace(held, channels=channels, labels=labels, metadata=metadata)
 
 
 def kind_of(path: Path) -> Kind:

@@ -29,7 +29,9 @@ class ReadSettings(Settings):
         None, "A table's decimal mark, where its numbers leave it open."
     )
     columns: str | None = setting(
-        None, "The only columns that are sensors, as in A,B,C. A * stands for any letters."
+        None,
+        "The only columns that are sensors, as in A,B,C. A * stands for any letters. In a world, "
+        "columns of text may be among them.",
     )
     ignore: str | None = setting(None, "Columns that are no sensors, as in A,B.")
     field_of_view: float | None = setting(

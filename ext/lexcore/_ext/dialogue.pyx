@@ -260,7 +260,7 @@ cdef class Dialogue(Society):
                 for place in range(1, settings.shape[1]):
                     turn.seen.rows.push_back(&self.world[settings[setting, place], 0])
                 labels[topic, setting] = self.soliloquise(turn, settings[setting, 0], setting)
-        return result, dict(self.sets)
+        return result
 
     def describe(
         self, const double[:, ::1] topics, const int64_t[::1] speakers, const int64_t[::1] objects

@@ -10,7 +10,7 @@ from lexcore._utils.frames import beside
 from lexcore.errors import LexcoreError
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.population import Population
-from lexcore.games.tables.world import columns_of
+from lexcore.games.tables.world import column_names, columns_of
 from lexcore.io.read import Input, as_recording
 from lexcore.io.settings import ReadSettings
 from lexcore.io.tidy_csv import as_text
@@ -49,22 +49,38 @@ class ObjectNames(_Words):
         )
 
 
+class Utterances:
+    """What each agent says for each object of its own world, as `Population.utterances` asks."""
+
+    def __init__(self, table: "pd.DataFrame") -> None:
+        self._table = table
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each agent and object."""
+        return self._table.copy()
+
+    def rows(self) -> Iterator[tuple[Value, ...]]:
+        """As a table with its header. Both hold users' text."""
+        cells = self._table.astype(object).where(self._table.notna(), None)
+        for row in (cells.columns, *cells.itertuples(index=False)):
+            yield tuple(map(as_text, row))
+
+
 def is_population(run: Result) -> bool:
     return any("population/counters" in each.arrays for each in run.conditions[:1])
 
 
 def name_objects(
     run: Result, table: Input | None, reading: ReadSettings = ReadSettings(), **idle: object
-) -> ObjectNames:
+) -> ObjectNames | Utterances:
     """From the agents of the run's first trial. Columns are found by their names.
 
+    Without a table, each agent describes each object of the run's own world.
     `idle` are the options of `name` that only a run of `learn` takes.
     """
     condition = run.conditions[0]
     if given := [option for option, value in idle.items() if value is not None]:
         raise LexcoreError(f"a run of games takes no {given[0]}")
-    if table is None:
-        raise LexcoreError("give a table of objects to name")
     if run.experiment in ("live", "replay") or "scenes" in run.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, names objects")
     if len(run.conditions) > 1:
@@ -73,22 +89,29 @@ def name_objects(
             "to name objects, play the one that you want by itself"
         )
     population = Population.from_arrays(condition.settings, condition.arrays)
-    names = population.channel_names
-    recording = as_recording(table, reading, known=names)
-    if isinstance(table, np.ndarray) and len(recording.channels) == len(names):
-        names = tuple(recording.channels)
-    if lacking := [name for name in names if name not in recording.channels]:
+    if table is None:
+        return Utterances(population.utterances())
+    names, scaling = population.channel_names, population.scaling
+    texts = scaling.text_columns() if scaling else {}
+    columns = column_names(names, scaling)
+    recording = as_recording(table, reading, known=columns)
+    if isinstance(table, np.ndarray) and len(recording.channels) == len(names) and not texts:
+        names = tuple(columns := list(recording.channels))
+    present = {*recording.channels, *(texts.keys() & recording.labels)}
+    if lacking := [column for column in columns if column not in present]:
         raise LexcoreError(
-            f"{recording.name} lacks {len(lacking)} of the run's {len(names)} columns, "
+            f"{recording.name} lacks {len(lacking)} of the run's {len(columns)} columns, "
             f"such as {lacking[0]!r}"
         )
-    values = columns_of([recording], names)
+    values = columns_of([recording], names, scaling)
     population.scaling = population.scaling or _lost_scaling(run, population, recording, values)
     words, shares = population.name(
         population.scaling.apply(values) if population.scaling else values
     )
     meanings = {each.word: each.meaning for each in population.dictionary()}
-    told = {said: " ".join(meanings.get(word, "?") for word in said.split()) for said in set(words)}
+    # A continuous meaning has no brackets round it, and has commas of its own.
+    between = "; " if population.settings.concept_type.continuous else " "
+    told = {said: between.join(meanings.get(w, "?") for w in said.split()) for said in set(words)}
     named = ObjectNames(words, shares, [told[said] for said in words])
     named.table = recording
     return named

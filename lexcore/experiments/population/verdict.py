@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable, Mapping
 
 from lexcore.errors import OptionName
+from lexcore.experiments.population.twins import twin_share, twins_told
 from lexcore.games.log import Outcome
 from lexcore.games.networks import all_linked
 from lexcore.games.population import Population
-from lexcore.games.settings import GAMES_AN_OBJECT, GameSettings
+from lexcore.games.settings import GAMES_AN_OBJECT, MAX_CONTEXT, GameSettings
 from lexcore.games.trace import ENDINGS
 from lexcore.result import Condition
 
@@ -16,6 +17,7 @@ MASTERED = 0.99  # What continuous concepts reach, given enough games.
 RISING = 0.03  # A smaller gain in the second half of a run is none.
 ROBUST = 0.95  # Any less under noise is worth another kind of concept.
 NARROW = 24  # Channels for which `enough` holds. With more, success may long stay at chance.
+TWINS_EXPLAIN = 0.5  # Where twins cause more of the failures, no other cause is sought.
 TOLD_WORDS = 3
 BEYOND_CHANCE = 0.02  # A smaller lead over the chance level is none.
 
@@ -46,13 +48,20 @@ def verdict(condition: Condition) -> Iterable[str]:
             measured = min(settings.length // (1 if settings.holdout else 10), settings.sample)
             if in_a_world and measured < GAMES_AN_OBJECT * (settings.objects or 1):
                 yield "That reads low: it rests on few games for each object."
+    if "success_among_all" in mean:
+        yield from _utterances(settings, mean)
+    population, twins = Population.from_arrays(condition.settings, condition.arrays), 0.0
     if in_a_world:
+        twins = twin_share(population, testing=True)
+        yield from twins_told(population, twins)
+    explained = twins > TWINS_EXPLAIN * (1 - success)
+    if in_a_world and not explained:
         yield from _shortfall(condition, settings, played, success)
-    if _edges_hurt(settings) and success < ROBUST:
+    if _edges_hurt(settings) and success < ROBUST and not explained:
         cure = OptionName("concepts", "prototypes").both
         yield f"Noisy or unlike sensors cross the trees' sharp edges: try {cure}."
     if settings.concept_type.continuous:
-        yield from _words(condition, settings)
+        yield from _words(population, settings)
     if bounded := mean.get("bounded_games"):
         yield (
             f"In {bounded:,.0f} games a search reached its bound (search_limit), so that the set "
@@ -74,13 +83,28 @@ def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterab
             yield "That is no better than chance: noise alone would do as well."
 
 
+def _utterances(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
+    among = "all objects" if (settings.objects or 0) <= MAX_CONTEXT else f"{MAX_CONTEXT:,} objects"
+    yield (
+        f"Among {among} of the world, the hearer found the topic in "
+        f"{mean['success_among_all']:.1%}; with words drawn at random, it would have in "
+        f"{mean['chance_among_all']:.1%}."
+    )
+    figures = [
+        f"{name} {mean[name]:z.2f} (by chance {mean[f'chance_{name}']:z.2f})"
+        for name in ("topsim", "posdis", "bosdis")
+        if not math.isnan(mean[name])
+    ]
+    if figures:
+        yield f"Compositionality, where 1 is the most: {', '.join(figures)}."
+
+
 def _edges_hurt(settings: GameSettings) -> bool:
     unlike = settings.noise or settings.miscalibration or settings.blind or settings.fail_at
     return bool(unlike) and settings.concepts == "trees" and len(settings.game_type.concepts) > 1
 
 
-def _words(condition: Condition, settings: GameSettings) -> Iterable[str]:
-    population = Population.from_arrays(condition.settings, condition.arrays)
+def _words(population: Population, settings: GameSettings) -> Iterable[str]:
     if words := sorted(population.dictionary(), key=lambda each: -each.uses)[:TOLD_WORDS]:
         yield f"The commonest words: {'; '.join(f'{w.word} ({w.meaning})' for w in words)}."
     if settings.concepts == "prototypes" and settings.shared_forms:

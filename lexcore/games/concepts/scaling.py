@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lexcore._utils.arrays import Floats, Quantity
+from lexcore._utils.arrays import Floats, Ints, Quantity
+from lexcore.games.tables.categories import Category
 from lexcore.perception.outliers import Outliers, packed, unpacked
 
 GROUP = "scaling/"
@@ -20,6 +21,8 @@ class Scaling(NamedTuple):
     units: Sequence[str]
     outliers: Sequence[Outliers] = ()
     """For each channel, if any has error codes or far-out values."""
+    categories: Mapping[int, Category] = {}
+    """The channels that each stand for one value of a text attribute."""
 
     @classmethod
     def of(
@@ -33,6 +36,32 @@ class Scaling(NamedTuple):
     @classmethod
     def unchanged(cls, channels: int) -> "Scaling":
         return cls(np.zeros(channels), np.ones(channels), ["1"] * channels)
+
+    def with_categories(self, categories: Sequence[Category]) -> "Scaling":
+        """With a further channel for each of these, whose 0 and 1 stay as they are."""
+        added = Scaling.unchanged(len(categories))
+        return Scaling(
+            np.concatenate([self.low, added.low]),
+            np.concatenate([self.high, added.high]),
+            [*self.units, *added.units],
+            [*self.outliers, *[Outliers()] * len(categories)] if self.outliers else (),
+            dict(enumerate(categories, len(self.low))),
+        )
+
+    def columns(self) -> Ints:
+        """For each channel, the number of its column in the table, from 0."""
+        numbers: dict[int | str, int] = {}
+        keys = (
+            self.categories[c].column if c in self.categories else c for c in range(len(self.low))
+        )
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+    def text_columns(self) -> dict[str, dict[int, str]]:
+        """For each text attribute, the value that each of its channels stands for."""
+        found: dict[str, dict[int, str]] = {}
+        for channel, (column, value) in self.categories.items():
+            found.setdefault(column, {})[channel] = value
+        return found
 
     def restore(self, values: Any, channel: int | slice = slice(None)) -> Any:
         """Scaled values in their own units."""
@@ -62,6 +91,10 @@ class Scaling(NamedTuple):
         }
         if self.outliers:
             arrays[f"{GROUP}outliers"] = packed(self.outliers)
+        if self.categories:  # They are the last channels.
+            columns, values = np.array(list(self.categories.values()), object).T
+            arrays[f"{GROUP}text_columns"] = Quantity(columns, "text")
+            arrays[f"{GROUP}text_values"] = Quantity(values, "text")
         return arrays
 
     @classmethod
@@ -73,7 +106,16 @@ class Scaling(NamedTuple):
         low, high, units = (arrays[GROUP + name].values.reshape(channels) for name in names)
         stored = arrays.get(f"{GROUP}outliers")
         outliers = unpacked(stored.values) if stored else []
-        return cls(low.astype(float), high.astype(float), tuple(map(str, units)), outliers)
+        categories = {}
+        if f"{GROUP}text_columns" in arrays:
+            columns, values = (
+                arrays[f"{GROUP}text_{part}"].values for part in ("columns", "values")
+            )
+            places = range(channels)[channels - len(columns) :]
+            for channel, column, value in zip(places, columns, values, strict=True):
+                categories[channel] = Category(str(column), str(value))
+        ends = low.astype(float), high.astype(float)
+        return cls(*ends, tuple(map(str, units)), outliers, categories)
 
 
 def _tamed(values: Floats, outliers: Sequence[Outliers]) -> Floats:

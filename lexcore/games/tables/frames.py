@@ -16,6 +16,7 @@ from lexcore.games.features import Feature, Meaning, describe, meaning_of, spoke
 from lexcore.games.legend import Legend, Sets, members_of
 from lexcore.games.rules import GAMES, Game
 from lexcore.games.settings import GameSettings
+from lexcore.games.tables.categories import as_texts
 from lexcore.games.worlds import NONE
 
 SENSE = ["agent", "word", "sense", "score", "uses", "successes", "meaning", "channel", "unit"]
@@ -95,8 +96,13 @@ def _own_values(referents: Ints, legend: Legend) -> dict[str, Array]:
     """The columns of the world's table, with a row for each of these objects."""
     scaling = legend.scaling
     values = scaling.restore(legend.world) if scaling else legend.world
-    rows = pd.DataFrame(values, legend.referents, legend.channel_names).reindex(referents)
-    return {str(name): column.to_numpy() for name, column in rows.items()}
+    rows = pd.DataFrame(values, legend.referents).reindex(referents).to_numpy()
+    texts = scaling.text_columns() if scaling else {}
+    numbers = len(legend.channel_names) - sum(map(len, texts.values()))
+    columns = dict(zip(legend.channel_names[:numbers], rows.T, strict=False))
+    for column, channels in texts.items():
+        columns[column] = as_texts(rows[:, list(channels)], channels.values())
+    return columns
 
 
 def counts_or_missing(numbers: Array) -> Any:

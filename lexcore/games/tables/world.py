@@ -1,18 +1,28 @@
 """A world from tables in their own units."""
 
+import logging
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lexcore._utils.arrays import Floats
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, ReadOption
 from lexcore.games.concepts.scaling import Scaling
+from lexcore.games.settings import MAX_CHANNELS, MAX_VALUES
+from lexcore.games.tables.categories import Category, categories_of, one_hot
+from lexcore.games.worlds import kinds_of
 from lexcore.io.read import as_recording, check_columns
 from lexcore.io.settings import ReadSettings
+from lexcore.io.tables.attributes import names_its_rows, text_attributes
 from lexcore.perception.outliers import Outliers, find_outliers
 from lexcore.recording import Recording
+
+log = logging.getLogger(__name__)
+
+SAMPLE_ROWS = 5000  # That show whether most objects are alike.
 
 
 class ScaledWorld(NamedTuple):
@@ -25,16 +35,57 @@ class ScaledWorld(NamedTuple):
     def of(cls, tables: Sequence[Recording]) -> "ScaledWorld":
         """The world has the columns of both tables, and an object lacks those of the other."""
         for table in tables:
-            if not table.channels:
-                raise LexcoreError(f"{table.name} has no columns of numbers")
-        units = {name: column.unit for table in tables for name, column in table.channels.items()}
-        values = columns_of(tables, list(units))
-        columns = dict(zip(units, values.T, strict=True))
-        found = find_outliers(" + ".join(table.name for table in tables), columns)
-        outliers = [found.get(name, Outliers()) for name in units] if found else []
-        scaling = Scaling.of(values, list(units.values()), outliers)
-        world, later = np.split(scaling.apply(values), [len(tables[0])])
-        return cls(world, later if tables[1:] else None, list(units), scaling)
+            if not (table.channels or table.labels):
+                raise LexcoreError(f"{table.name} has no columns of numbers or of text")
+        name = " + ".join(table.name for table in tables)
+        texts = dict.fromkeys(column for table in tables for column in text_attributes(table))
+        units = {
+            column: each.unit
+            for table in tables
+            for column, each in table.channels.items()
+            if column not in texts
+        }
+        numbers = columns_of(tables, list(units))
+        found = find_outliers(name, dict(zip(units, numbers.T, strict=True)))
+        outliers = [found.get(column, Outliers()) for column in units] if found else []
+        scaling = Scaling.of(numbers, list(units.values()), outliers)
+        categories = [each for column in texts for each in categories_of(tables, column)]
+        names = [*units, *(each.channel_name for each in categories)]
+        if texts:
+            _check_size(name, len(numbers), len(names), categories)
+            scaling = scaling.with_categories(categories)
+            numbers = columns_of(tables, names, scaling)
+        world, later = np.split(scaling.apply(numbers), [len(tables[0])])
+        _warn_of_unsensed_text(tables[0], world, texts)
+        return cls(world, later if tables[1:] else None, names, scaling)
+
+
+def _check_size(name: str, objects: int, channels: int, categories: Sequence[Category]) -> None:
+    """Each value of a text attribute takes a channel."""
+    if not channels:
+        raise LexcoreError(f"{name} has no values in its columns of text")
+    if categories and (channels > MAX_CHANNELS or objects * channels > MAX_VALUES):
+        ((column, values),) = Counter(each.column for each in categories).most_common(1)
+        raise LexcoreError(
+            f"{name}: column {column!r} has {values:,} different values, and each takes a channel; "
+            f"a world may have {MAX_CHANNELS:,} channels, and {MAX_VALUES:,} objects × channels. ",
+            ReadOption("ignore", column),
+            " leaves it out",
+        )
+
+
+def _warn_of_unsensed_text(table: Recording, world: Floats, sensed: Collection[str]) -> None:
+    """Where most objects are alike to the agents, and differ in labels that could be attributes."""
+    unsensed = [column for column in table.labels if column not in sensed]
+    sample = world[:SAMPLE_ROWS]
+    if not unsensed or 2 * len(kinds_of(sample)[0]) > len(sample):
+        return
+    if kinds := [column for column in unsensed if not names_its_rows(table.labels[column])]:
+        log.warning(
+            "%s: most objects are alike to the agents, who do not sense the text in %s; with %s "
+            "they do",
+            *(table.name, ", ".join(kinds), ReadOption("columns", "*")),
+        )
 
 
 def is_table(world: object) -> bool:
@@ -56,12 +107,27 @@ def read_tables(world: Any, later: Any, reading: ReadSettings = ReadSettings()) 
     return tables
 
 
-def columns_of(tables: Sequence[Recording], names: Sequence[str]) -> Floats:
-    """(rows of all tables, names), with NaN where a table has no finite value."""
+def columns_of(
+    tables: Sequence[Recording], names: Sequence[str], scaling: Scaling | None = None
+) -> Floats:
+    """(rows of all tables, names), with NaN where a table has no finite value.
+
+    The channels that `scaling` has for text attributes are filled from the tables' text.
+    """
+    texts = scaling.text_columns() if scaling else {}
     parts = [np.full((len(table), len(names)), np.nan) for table in tables]
     for part, table in zip(parts, tables, strict=True):
         for place, name in enumerate(names):
             if name in table.channels:
                 part[:, place] = table.channels[name].values
-    values = np.concatenate(parts)
-    return np.where(np.isfinite(values), values, np.nan)
+        for column, values in texts.items():
+            part[:, list(values)] = one_hot(table, column, list(values.values()))
+    numbers = np.concatenate(parts)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def column_names(channel_names: Sequence[str], scaling: Scaling | None) -> list[str]:
+    """The table's own columns, which these channels were made from."""
+    texts = scaling.categories if scaling else {}
+    names = (texts[at].column if at in texts else name for at, name in enumerate(channel_names))
+    return list(dict.fromkeys(names))

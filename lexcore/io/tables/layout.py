@@ -16,6 +16,7 @@ import pandas as pd
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
 from lexcore.io.tables.cells import array, check_size, is_empty, is_number, is_truth, number
+from lexcore.io.tables.text_layout import text_table_start
 
 NO_KNOWN_KIND = "is not a format that lexcore reads"
 SEPARATORS = "\t;|, "
@@ -69,7 +70,8 @@ def rows_of(text: str, separator: str, line: int = 1) -> Iterator[Row]:
 def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
     """Judged from the first rows or, if those have no numbers, from the top and the last rows.
 
-    A sensor may give no value for long, while it warms up or looks for satellites.
+    A sensor may give no value for long, while it warms up or looks for satellites. Failing both,
+    the table may be all text.
     """
     try:
         return _layout_of_start(name, data, separators)
@@ -81,6 +83,8 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
                 layout = _layout_of_start(name, b"\n".join(top + last), separators)
                 if layout.header and layout.rows[0].line <= TOP_ROWS:
                     return layout
+        if text_layout := _layout_of_text(name, data, separators):
+            return text_layout
         raise
 
 
@@ -136,6 +140,23 @@ def _layout_of_start(name: str, data: bytes, separators: str) -> Layout:
         header, units = [], []
     labels = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
     return Layout(separator, max(width, len(header)), header, units, sample[first:], labels)
+
+
+def _layout_of_text(name: str, data: bytes, separators: str) -> Layout | None:
+    """By the first separator that gives a table, if the file's first rows have no numbers."""
+    start = data[:SAMPLE_BYTES].decode(errors="replace")
+    for separator in (mark for mark in separators if mark in start):
+        sample = list(islice(rows_of(start, separator), SAMPLE_ROWS))
+        if not sample:
+            continue
+        check_size(name, 1, width := _usual_width(sample))
+        if found := text_table_start([row.cells for row in sample], width):
+            first, has_header = found
+            body = sample[first + has_header :]
+            if sum(any(map(is_number, row.cells)) for row in body) * 4 < len(body):
+                header = sample[first].cells if has_header else []
+                return Layout(separator, width, header, [], body, set(range(width)))
+    return None
 
 
 def _split(name: str, data: bytes, separators: str) -> tuple[str, list[Row]]:

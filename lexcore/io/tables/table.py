@@ -13,6 +13,7 @@ from lexcore.io import compressed, containers
 from lexcore.io.logs import lidar_dumps, ros_exports, serial_monitor, table_scans
 from lexcore.io.settings import ReadSettings
 from lexcore.io.tables import names, roles, tidying
+from lexcore.io.tables.attributes import chosen_attributes, names_its_rows, text_attributes
 from lexcore.io.tables.cells import Columns
 from lexcore.io.tables.layout import NO_KNOWN_KIND
 from lexcore.io.tables.roles import Role
@@ -98,7 +99,12 @@ def as_table(
     left_out = [key for key in others if not (key in channels or key in labels or key in clock)]
     if clock or having("likely count"):
         channels = ros_exports.joined(name, channels, labels | having("likely count"))
-    if not channels and not beams:
+    texts = {title: each.values for title, each in labels.items()}
+    # Beside counts alone, a column of names is more likely a mistake than a world.
+    has_attributes = any(
+        title in sure or not (numeric and names_its_rows(cells)) for title, cells in texts.items()
+    )
+    if not (channels or beams or has_attributes):
         hint = [f" ({_listed(numeric)}); ", ReadOption("columns"), " names the sensors"]
         raise LexcoreError(
             f"{name} has no column of numbers, other than times and counts",
@@ -106,11 +112,14 @@ def as_table(
         )
     titles = names.paired(channels) | as_known
     channels = {titles[key]: _finite(each) for key, each in channels.items()}
-    texts = {title: each.values for title, each in labels.items()}
-    table = Recording(times=times, channels=channels, labels=texts, metadata={"format": "table"})
+    metadata = {"format": "table", **chosen_attributes(texts, chosen, settings)}
+    table = Recording(times=times, channels=channels, labels=texts, metadata=metadata)
     table = table_scans.with_scans(name, table, used, beams) if beams else table
     told = {"scans": [f"{table.scans.ranges.shape[1]} beams"] if table.scans else []}
-    told |= {"channels": [*table.channels], "labels": [*texts], "time": clock, "left out": left_out}
+    attributes = [] if table.scans else text_attributes(table)
+    told |= {"channels": [*table.channels], "text attributes": attributes}
+    told |= {"labels": [title for title in texts if title not in attributes]}
+    told |= {"time": clock, "left out": left_out}
     parts = "; ".join(f"{kind}: {_listed(each)}" for kind, each in told.items() if each)
     log.info("%s: %s rows; %s", name, f"{len(table):,}", parts)
     return table

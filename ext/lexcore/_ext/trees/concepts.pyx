@@ -51,6 +51,10 @@ cdef class TreeConcepts(Concepts):
 
     def __init__(self, settings, state):
         self.channels = self.seen.channels = self.heard.channels = settings.channels
+        for channel in state.get("nominal", ()):
+            self.seen.nominal.resize(self.channels)
+            self.seen.nominal[channel] = True
+        self.heard.nominal = self.seen.nominal
         self.search.limit = self.reading.limit = settings.search_limit
         self.repair, self.refine = settings.repair, settings.refine
         self.hypotheses, self.any_sense = settings.hypotheses, settings.any_sense

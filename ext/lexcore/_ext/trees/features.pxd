@@ -3,6 +3,9 @@
 A value is kept as its first BITS binary digits, which spell its path down a tree. A feature is
 channel << 32 | depth << BITS | the path's first `depth` digits, so features sort by channel, then
 by node.
+
+A nominal channel stands for one value of a text attribute. Only the objects with that value have
+the channel, so its one feature is the value itself, and no feature lumps other values together.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
@@ -17,7 +20,8 @@ cdef enum:
 ctypedef int64_t Feature
 
 cdef struct Context:
-    int channels  # Set once.
+    int channels  # Set once,
+    vector[char] nominal  # as is this: for each channel whether it is, or empty if none is.
     int objects  # Counting the topic.
     int width  # Blocks in a mask of these objects.
     int topic  # NONE if the agent does not know it.
@@ -72,6 +76,17 @@ cdef inline int digitise(Context& context, Percept& percept) except -1 nogil:
             value = percept.rows[place][channel] * (1 << BITS)
             value = value if value >= 0 else -1.0  # NaN fails the test, and becomes NONE.
             cells[place * channels + channel] = min(<int32_t>value, (1 << BITS) - 1)
+    if not context.nominal.empty():
+        for place in range(percept.rows.size()):
+            for channel in range(channels):
+                if context.nominal[channel]:
+                    value = percept.rows[place][channel]
+                    cells[place * channels + channel] = (1 << BITS) - 1 if value >= 0.5 else NONE
+
+
+cdef inline int deepest(Context& context, int channel, int max_depth) noexcept nogil:
+    """The depth to which a channel's tree may grow."""
+    return 1 if not context.nominal.empty() and context.nominal[channel] else max_depth
 
 
 cdef inline int32_t topic_value(Context& context, int channel) noexcept nogil:

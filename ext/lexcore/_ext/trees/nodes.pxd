@@ -70,7 +70,7 @@ cdef inline int grow(
     for channel in range(context.channels):
         if topic_value(context, channel) != NONE:
             leaf = leaf_of(trees, channel, topic_value(context, channel))
-            if depth_of(leaf) < max_depth:
+            if depth_of(leaf) < deepest(context, channel, max_depth):
                 leaves.push_back(leaf)
     if not leaves.empty():
         node = visit(trees, leaves[below(random, leaves.size())], age)

@@ -1,0 +1,67 @@
+"""Twins: objects that are just the same to the agents, so that no word can tell them apart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lexcore._utils.arrays import Floats
+from lexcore.errors import OptionName
+from lexcore.games import protocol
+from lexcore.games.population import Population
+from lexcore.games.worlds import kinds_of
+
+MAX_OBJECTS = 20_000  # Contexts from a random sample of the objects are as random as any.
+MAX_PAIRS = 10  # Of agents, where they lack different channels.
+WORTH_TELLING = 0.01  # The share of the games.
+
+
+def twin_share(population: Population, testing: bool) -> float:
+    """The share of the games in which the topic has a twin, to the speaker or to the hearer.
+
+    Where they lack channels, a twin need only match on those that both have, since no word can
+    rest on the others.
+    """
+    settings, state = population.settings, population.state()
+    present = protocol.present(settings, state["roles"], population.games, testing)
+    world = state["world"][np.random.default_rng(0).permutation(present)[:MAX_OBJECTS]]
+    _, offsets = protocol.errors(settings, state["sensors"], population.games)
+    working = ~np.isnan(offsets)
+    if settings.game_type.talking:
+        working &= np.roll(working, 1, axis=0)
+    shares = [
+        _share_with_twin(world[:, shared], settings.context) for shared in working[:MAX_PAIRS]
+    ]
+    return float(np.mean(shares))
+
+
+def _share_with_twin(world: Floats, context: int) -> float:
+    """One less the chance that each of the topic's fellows, drawn in turn, is no copy of it."""
+    objects = len(world)
+    _, kinds = kinds_of(world)
+    copies, sets = np.unique(np.bincount(kinds), return_counts=True)
+    drawn = np.arange(context - 1)
+    no_copy = (objects - copies[:, np.newaxis] - drawn).clip(0) / (objects - 1 - drawn)
+    return float(1 - (no_copy.prod(axis=1) * copies * sets).sum() / objects)
+
+
+def twins_told(population: Population, share: float) -> Iterator[str]:
+    """Sentences for a verdict. `share` is that of the games which were measured."""
+    settings = population.settings
+    if share >= WORTH_TELLING:
+        if settings.blind or settings.fail_at:
+            cause, advice = "on the channels that the agents share", ""
+        else:
+            cause = "on every channel"
+            advice = (
+                f" If they differ in other columns, list those in {OptionName('columns').flag}."
+            )
+        yield (
+            f"Some objects cannot be told apart: in {share:.0%} of the games, agents cannot tell "
+            f"the topic from another object, which equals it {cause}. No learning mends that."
+            + (advice if population.scaling else "")
+        )
+    elif settings.holdout and twin_share(population, testing=False) >= WORTH_TELLING:
+        yield (
+            "Some objects cannot be told apart, since they are equal on every channel. In these "
+            "figures, such objects count as one."
+        )

@@ -1,0 +1,73 @@
+"""Text attributes as channels: one for each value, which is 1 in the objects that have the value.
+
+Such a one-hot code puts no value between two others, so that no order of the values, whether by
+the alphabet or by the rows, can reach the agents.
+"""
+
+import logging
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Floats
+from lexcore.recording import Recording
+
+log = logging.getLogger(__name__)
+
+NO_VALUE = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "-"}
+
+
+class Category(NamedTuple):
+    """One value of a text attribute."""
+
+    column: str
+    value: str
+
+    @property
+    def channel_name(self) -> str:
+        return f"{self.column}={self.value}"
+
+
+def categories_of(tables: Sequence[Recording], column: str) -> list[Category]:
+    """The values that a column has in any of the tables, in the order in which they first occur."""
+    values = dict.fromkeys(value for table in tables for value in _values(table, column))
+    values.pop("", None)
+    spellings = Counter(value.casefold() for value in values)
+    if twins := [value for value in values if spellings[value.casefold()] > 1]:
+        twins = [value for value in twins if value.casefold() == twins[0].casefold()]
+        log.warning("in column %r, %r and %r count as different values", column, *twins[:2])
+    return [Category(column, value) for value in values]
+
+
+def one_hot(table: Recording, column: str, values: Sequence[str]) -> Floats:
+    """(rows, values): 1 for a row's own value and 0 for the others, or NaN if it has none."""
+    places = {value: place for place, value in enumerate(values)}
+    cells = _values(table, column)
+    codes = np.array([places.get(cell, -1) for cell in cells])
+    channels: Floats = (codes[:, np.newaxis] == np.arange(len(values))).astype(float)
+    channels[cells == ""] = np.nan
+    if len(new := cells[(codes < 0) & (cells != "")]):
+        log.warning(
+            "%s: in %d of its rows, %s has a value that the agents have never met, such as %r",
+            *(table.name, len(new), column, new[0]),
+        )
+    return channels
+
+
+def as_texts(channels: Floats, values: Iterable[str]) -> Array:
+    """The inverse of `one_hot`, with None where a row has none of the values."""
+    chosen = np.column_stack([channels > 0.5, np.ones(len(channels), bool)]).argmax(axis=1)
+    return np.asarray(np.array([*values, None], object)[chosen])
+
+
+def _values(table: Recording, column: str) -> Array:
+    """Each row's value as tidy text, which is empty where the row or the table has none."""
+    if column in table.channels:  # Sizes of 1, 2 and "huge" are numbers in a table without "huge".
+        cells = [f"{number:.15g}" for number in table.channels[column].values.tolist()]
+    else:
+        cells = table.labels.get(column, np.full(len(table), "")).tolist()
+    tidy = {cell: " ".join(unicodedata.normalize("NFC", str(cell)).split()) for cell in set(cells)}
+    return np.array(["" if tidy[cell] in NO_VALUE else tidy[cell] for cell in cells], object)

@@ -1,0 +1,35 @@
+"""Where the table is in a file that holds no numbers, such as a list of shapes and colours.
+
+Numbers tell a table's rows from its header, and a table from prose. Without them, both are told by
+words that recur down a column, as the values of an attribute do and its name does not.
+"""
+
+from collections.abc import Sequence
+
+EVEN_ROWS = 0.8  # The least share of a table's rows that have its usual number of cells.
+
+Cells = Sequence[str]
+
+
+def text_table_start(rows: Sequence[Cells], width: int) -> tuple[int, bool] | None:
+    """The row at which a table of `width` columns of text begins, and whether that is a header.
+
+    None if the rows are no such table.
+    """
+    whole = [cells for cells in rows if len(cells) == width]
+    filled = [sum(map(bool, cells)) for cells in whole]
+    if max(filled, default=0) < 2:
+        return None
+    # A title or a note above the table fills fewer cells than its first row.
+    first = whole[filled.index(max(filled))]
+    start = rows.index(first)
+    below = [cells for cells in rows[start:] if cells != first and len(cells) == width]
+    uneven = sum(len(cells) != width for cells in rows[start:])
+    columns = [[cell for cell in column if cell] for column in zip(*below, strict=True)]
+    recurring = any(len(set(column)) < len(column) for column in columns)
+    if not recurring or len(below) < EVEN_ROWS * (len(below) + uneven):
+        return None
+    is_data = any(cell in column for cell, column in zip(first, columns, strict=True))
+    if is_data:
+        return rows.index(whole[0]), False
+    return start, True
