@@ -359,6 +359,11 @@ class GameSettings(PlayOptions):
         apart = 0 if self.generations else self.events.get("the groups meet", 0)
         return apart + self._usual_length()
 
+    @property
+    def generation_length(self) -> int:
+        """The games of each generation after the first: all its lessons, then its own games."""
+        return self.agents * self.bottleneck + self.peer_games
+
     def _usual_length(self) -> int:
         if not self.game_type.sensing:
             return min(self.enough, LONGEST_NAMING)

@@ -6,7 +6,8 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import OptionName
-from lexcore.games.networks import idle_parameters
+from lexcore.games.groups import group_labels, pieces_of
+from lexcore.games.networks import Graph, idle_parameters
 from lexcore.games.population import Population
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE, Scenes
@@ -55,16 +56,20 @@ class GroupTests:
         return {name: np.array([point[name] for point in self.points]) for name in CURVES}
 
 
-def idle_settings(settings: GameSettings, has_graph: bool) -> dict[str, tuple[str, ...]]:
+def idle_settings(
+    settings: GameSettings, graph: "Graph | None", resumed: bool
+) -> dict[str, tuple[str, ...]]:
     """The settings of networks, groups and generations that have no effect, by the reason."""
     idle: dict[str, tuple[str, ...]] = {}
-    if has_graph:
+    groups = settings.groups
+    if graph is not None:
+        groups = max(groups, len(group_labels(pieces_of(graph, settings))))
         idle["on a given graph"] = idle_parameters("complete")
     else:
         idle[f"on a {settings.network} network"] = idle_parameters(settings.network)
-    if settings.groups == 1:
+    if groups == 1:
         idle["with one group"] = ("contact", "contact_at")
-    if not settings.generations:
+    if not settings.generations and not resumed:  # Stored agents may have had them.
         idle["without generations"] = ("bottleneck", "peer_games")
     return idle
 
@@ -90,10 +95,10 @@ def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
             f"{condition['coherence'].mean:.1%} of the games."
         )
     elif contact:
-        yield "The groups do not understand each other as they do themselves: languages differ."
+        yield "So the groups' languages still differ."
     else:
         yield (
-            f"So these are {settings.groups:,} languages, and not one. "
+            "So the groups have different languages. "
             f"{OptionName('contact').both} lets the groups meet."
         )
 

@@ -54,8 +54,8 @@ def descendants(
 ) -> Iterator[Generation]:
     """Replace the agents `count` times. Each generation has its lessons, then its own games."""
     settings = population.settings
-    lessons = len(population) * settings.bottleneck
-    life = lessons + settings.peer_games
+    life = settings.generation_length
+    lessons = life - settings.peer_games
     for born in range(0, count * life, life):
         teachers = copy.copy(population)
         at_school = progress.part(watcher, "games", born, born + lessons, count * life)
@@ -71,17 +71,18 @@ def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
     first, last = int(generations.min()), int(generations.max())
     held_out = " on objects held out" if settings.holdout and settings.game_type.sensing else ""
     yield f"The figures are those of generation {last:,}, from frozen games{held_out}."
-    if last == 1:
-        return
-    peers = f", and then played {settings.peer_games:,} together" if settings.peer_games else ""
-    yield (
-        f"Its agents each heard a frozen teacher in {settings.bottleneck:,} games{peers}. Of their "
-        f"games with those teachers, {condition['teacher_success'].mean:.1%} succeed."
-    )
+    if last > 1:
+        peers = f", then played {settings.peer_games:,} together" if settings.peer_games else ""
+        yield (
+            f"Its agents each heard a frozen teacher in {settings.bottleneck:,} games{peers}. Of "
+            f"their games with those teachers, {condition['teacher_success'].mean:.1%} succeed."
+        )
     before = condition.curves["communicative_success"][generations == first].mean()
     after = condition["communicative_success"].mean
     when = f"{before:.1%} in generation {first:,}, and " if first < last else ""
     yield f"Success among the agents is {when}{after:.1%} in generation {last:,}."
+    if settings.game_type.sensing:
+        yield f"With words drawn at random, it would be {condition['chance_success'].mean:.1%}."
     if before - after > NOTABLE_LOSS:
         yield (
             f"The language erodes. A wider {OptionName('bottleneck').both} hands more of it down, "

@@ -129,7 +129,7 @@ def _trial_of_generations(
     settings, first = population.settings, population.games
     founding = settings.length if stage.start is None else 0
     later = (settings.generations or 1) - bool(founding)
-    games = founding + later * (len(population) * settings.bottleneck + settings.peer_games)
+    games = founding + later * settings.generation_length
     if any(not first < number <= first + founding for number in stage.trace):
         raise LexcoreError(
             f"only the first generation's games can be traced: it plays {founding:,}"
