@@ -12,6 +12,7 @@ from numpy.random import SeedSequence
 
 from lexcore._utils.arrays import Quantity
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
+from lexcore.experiments.population.settling import with_length, with_settled_ends
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.networks import Graph, links_of, read_graph
 from lexcore.games.own.rules import own_rules
@@ -123,7 +124,7 @@ def expected(settings: GameSettings, stage: Stage) -> GameSettings:
         settings = replace(settings, channels=stage.scenes.values.shape[1])
     if stage.world is not None or stage.graph is not None:
         settings = stage.newborns(settings).settings
-    return replace(settings, games=settings.length)
+    return with_length(settings)
 
 
 def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
@@ -184,4 +185,4 @@ def on_stage(stage: Stage) -> TrialData:
         own_rules(settings)  # Any mistake shows before the first trial, and forks inherit the code.
         return expected(settings, stage), stage
 
-    return TrialData(prepare)
+    return TrialData(prepare, finish=lambda condition, _: with_settled_ends(condition))
