@@ -81,7 +81,7 @@ class Players:
             world, later, columns, scaling = ScaledWorld.of(tables)
             channel_names = channel_names or columns
         typed = with_functions(GameSettings, changes)
-        complete, state = first_state(settings, typed, world, later, graph, seed)
+        complete, state = first_state(settings, typed, world, later, graph, seed, scaling)
         channels = complete.channels
         names = [f"s{n}" for n in range(channels)] if channel_names is None else channel_names
         if len(names) != channels:
@@ -303,7 +303,9 @@ class Players:
         sizes["groups"] = max(len(group_labels(state["groups"])), 1)
         if any(getattr(settings, name) != size for name, size in sizes.items()):
             settings = replace(settings, **sizes)
-        self._engine, self._settings = kind_of(settings).engine(settings, state), settings
+        nominal = np.array(list(self.scaling.categories if self.scaling else ()), np.int64)
+        self._engine = kind_of(settings).engine(settings, {**state, "nominal": nominal})
+        self._settings = settings
         self._referents, self._adopted = state["referents"], False
         self._latest: Log | None = None
         self._given = {name: state[name] for name in GIVEN}

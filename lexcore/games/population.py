@@ -237,7 +237,8 @@ class Population(Community):
         if add < 0:
             raise LexcoreError(f"cannot add {add} agents; name those to remove")
         state = dict(self.state())
-        sensors = protocol.sensors_of(self.settings, add, int(state["random"][0]) + len(self))
+        seed = int(state["random"][0]) + len(self)
+        sensors = protocol.sensors_of(self.settings, add, seed, self.scaling)
         state = dict(states.with_agents(self.kind, state, kept, add, sensors))
         if graph is not None:
             if len(graph) != kept.sum() + add:
@@ -272,7 +273,7 @@ class Population(Community):
         """
         state = self.state()
         if tables := read_tables(add, None):
-            add = columns_of(tables, self.channel_names)
+            add = columns_of(tables, self.channel_names, self.scaling)
             if np.isnan(add).all():
                 raise LexcoreError("the new objects have none of the world's columns")
             add = self.scaling.apply(add) if self.scaling else add

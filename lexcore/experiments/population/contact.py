@@ -34,7 +34,7 @@ def with_contact_points(points: Ints, settings: GameSettings, first: int) -> Int
     if contact is None or not first < contact < points[-1]:
         return points
     step = int(points[points > contact][0] - contact)
-    soon = [step >> halvings for halvings in range(1, (step // SHORTEST_STEP).bit_length())]
+    soon = [step // part for part in (16, 8, 4, 2) if step // part >= SHORTEST_STEP]
     return np.union1d(points, contact + np.array([0, *soon]))
 
 

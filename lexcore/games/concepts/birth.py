@@ -14,6 +14,7 @@ from lexcore.games import state as states
 from lexcore.games.concepts.kind import State
 from lexcore.games.concepts.names import with_minority
 from lexcore.games.concepts.registry import kind_of
+from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.groups import divided, group_labels
 from lexcore.games.networks import Graph
 from lexcore.games.settings import MAX_TREES, Game, GameSettings, Rules
@@ -30,6 +31,7 @@ def first_state(
     later: Any,
     graph: "Graph | None",
     seed: int | SeedSequence,
+    scaling: Scaling | None,
 ) -> tuple[GameSettings, State]:
     """The settings have the sizes of the world and of the graph."""
     changes = dict(options)
@@ -84,7 +86,8 @@ def first_state(
     if len(roles):  # Too few objects should not show only after hours of games.
         for games, testing in product((0, settings.change_at or 0), (True, False)):
             protocol.present(settings, roles, games, testing)
-    drawn = {"roles": roles, "sensors": protocol.sensors_of(settings, settings.agents, for_sensors)}
+    sensors = protocol.sensors_of(settings, settings.agents, for_sensors, scaling)
+    drawn = {"roles": roles, "sensors": sensors}
     state = {
         **states.newborn(kind_of(settings), settings.agents, values, links, for_games),
         **drawn,
