@@ -6,7 +6,7 @@ the alphabet or by the rows, can reach the agents.
 
 import logging
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -35,10 +35,12 @@ def categories_of(tables: Sequence[Recording], column: str) -> list[Category]:
     """The values that a column has in any of the tables, in the order in which they first occur."""
     values = dict.fromkeys(value for table in tables for value in _values(table, column))
     values.pop("", None)
-    spellings = Counter(value.casefold() for value in values)
-    if twins := [value for value in values if spellings[value.casefold()] > 1]:
-        twins = [value for value in twins if value.casefold() == twins[0].casefold()]
-        log.warning("in column %r, %r and %r count as different values", column, *twins[:2])
+    # "Red" beside "red" may be a slip, but genotypes Aa and aa are not the same.
+    spellings = defaultdict(list)
+    for value in values:
+        spellings[value.casefold().rstrip(".,;")].append(value)
+    if alike := next((each for each in spellings.values() if len(each) > 1), None):
+        log.warning("in column %r, %r and %r count as different values", column, *alike[:2])
     return [Category(column, value) for value in values]
 
 
@@ -69,5 +71,5 @@ def _values(table: Recording, column: str) -> Array:
         cells = [f"{number:.15g}" for number in table.channels[column].values.tolist()]
     else:
         cells = table.labels.get(column, np.full(len(table), "")).tolist()
-    tidy = {cell: " ".join(unicodedata.normalize("NFC", str(cell)).split()) for cell in set(cells)}
+    tidy = {cell: " ".join(unicodedata.normalize("NFKC", str(cell)).split()) for cell in set(cells)}
     return np.array(["" if tidy[cell] in NO_VALUE else tidy[cell] for cell in cells], object)

@@ -16,7 +16,7 @@ from lexcore.games.tables.categories import Category, categories_of, one_hot
 from lexcore.games.worlds import kinds_of
 from lexcore.io.read import as_recording, check_columns
 from lexcore.io.settings import ReadSettings
-from lexcore.io.tables.attributes import names_its_rows, text_attributes
+from lexcore.io.tables.attributes import may_be_attribute, text_attributes
 from lexcore.perception.outliers import Outliers, find_outliers
 from lexcore.recording import Recording
 
@@ -80,7 +80,7 @@ def _warn_of_unsensed_text(table: Recording, world: Floats, sensed: Collection[s
     sample = world[:SAMPLE_ROWS]
     if not unsensed or 2 * len(kinds_of(sample)[0]) > len(sample):
         return
-    if kinds := [column for column in unsensed if not names_its_rows(table.labels[column])]:
+    if kinds := [column for column in unsensed if may_be_attribute(table.labels[column])]:
         log.warning(
             "%s: most objects are alike to the agents, who do not sense the text in %s; with %s "
             "they do",

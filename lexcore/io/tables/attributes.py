@@ -11,30 +11,36 @@ from lexcore.recording import Recording
 
 ATTRIBUTES = "attributes"
 """The key of that list."""
+MIN_FILLED = 0.5  # The least share of the rows that have a value of an attribute.
+MAX_UNIQUE = 0.9  # An attribute has fewer different values than this share of those rows.
 
 
 def text_attributes(table: Recording) -> list[str]:
-    """The labels that were named as columns or, in a table that has nothing else, all."""
+    """The labels that were named as columns or, in a table that has nothing else, any."""
     named = [title for title in table.metadata.get(ATTRIBUTES, ()) if title in table.labels]
     if named or table.channels:
         return named
-    kinds = [title for title, cells in table.labels.items() if not names_its_rows(cells)]
+    kinds = [title for title, cells in table.labels.items() if may_be_attribute(cells)]
     return kinds or list(table.labels)
 
 
 def chosen_attributes(
-    labels: Mapping[str, Array], chosen: Collection[str], settings: ReadSettings
+    labels: Mapping[str, Array], chosen: Collection[str], settings: ReadSettings, known: Collection[str] = ()
 ) -> dict[str, list[str]]:
-    """The metadata for the `chosen` columns. A * passes over text that only names the rows."""
+    """The metadata for the `chosen` columns, and those `known` to a stored run.
+
+    A * passes over names and remarks.
+    """
     typed = [part.strip() for part in (settings.columns or "").split(",")]
     titles = [
         title
         for title, cells in labels.items()
-        if title in chosen and (title in typed or not names_its_rows(cells))
+        if title in known or (title in chosen and (title in typed or may_be_attribute(cells)))
     ]
     return {ATTRIBUTES: titles} if titles else {}
 
 
-def names_its_rows(cells: Array) -> bool:
-    """Whether no cell recurs, as in a column of names or codes."""
-    return len(set(cells.tolist())) == len(cells)
+def may_be_attribute(cells: Array) -> bool:
+    """False for remarks, which few rows have, and for names or codes, which hardly recur."""
+    filled = list(filter(None, cells.tolist()))
+    return len(filled) >= MIN_FILLED * len(cells) and len(set(filled)) < MAX_UNIQUE * len(filled)

@@ -100,7 +100,10 @@ def _layout_of_start(name: str, data: bytes, separators: str) -> Layout:
     numeric = _numeric_columns(sample, kinds)
     numbers, texts = ((kinds[:, numeric] == kind).sum(axis=1) for kind in ("number", "text"))
     if not numeric.any() or 4 * np.count_nonzero(numbers) < len(sample) - 20:
-        raise LexcoreError(f"{name} {NO_KNOWN_KIND}: it has no rows of numbers")
+        raise LexcoreError(
+            f"{name} {NO_KNOWN_KIND}: it has no rows of numbers, nor several columns of text in "
+            "which values recur"
+        )
 
     # The body begins with the first row that is mostly numbers. Rows of words above may head it.
     plain = (texts == 0) & (numbers > 0)

@@ -13,7 +13,7 @@ from lexcore.io import compressed, containers
 from lexcore.io.logs import lidar_dumps, ros_exports, serial_monitor, table_scans
 from lexcore.io.settings import ReadSettings
 from lexcore.io.tables import names, roles, tidying
-from lexcore.io.tables.attributes import chosen_attributes, names_its_rows, text_attributes
+from lexcore.io.tables.attributes import chosen_attributes, may_be_attribute, text_attributes
 from lexcore.io.tables.cells import Columns
 from lexcore.io.tables.layout import NO_KNOWN_KIND
 from lexcore.io.tables.roles import Role
@@ -102,7 +102,7 @@ def as_table(
     texts = {title: each.values for title, each in labels.items()}
     # Beside counts alone, a column of names is more likely a mistake than a world.
     has_attributes = any(
-        title in sure or not (numeric and names_its_rows(cells)) for title, cells in texts.items()
+        title in sure or not numeric or may_be_attribute(cells) for title, cells in texts.items()
     )
     if not (channels or beams or has_attributes):
         hint = [f" ({_listed(numeric)}); ", ReadOption("columns"), " names the sensors"]
@@ -112,7 +112,7 @@ def as_table(
         )
     titles = names.paired(channels) | as_known
     channels = {titles[key]: _finite(each) for key, each in channels.items()}
-    metadata = {"format": "table", **chosen_attributes(texts, chosen, settings)}
+    metadata = {"format": "table", **chosen_attributes(texts, chosen, settings, known)}
     table = Recording(times=times, channels=channels, labels=texts, metadata=metadata)
     table = table_scans.with_scans(name, table, used, beams) if beams else table
     told = {"scans": [f"{table.scans.ranges.shape[1]} beams"] if table.scans else []}
