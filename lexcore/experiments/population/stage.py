@@ -12,6 +12,7 @@ from numpy.random import SeedSequence
 
 from lexcore._utils.arrays import Quantity
 from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
+from lexcore.experiments.population import contact
 from lexcore.experiments.population.settling import with_length, with_settled_ends
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.networks import Graph, links_of, read_graph
@@ -141,6 +142,7 @@ def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
         "without fail_at": () if settings.fail_at else ("fail_agents", "fail_channels"),
         "with a given world": ("objects", "channels") if stage.world is not None else (),
         "with a given graph": ("agents", "network") if stage.graph is not None else (),
+        **contact.idle_settings(settings, stage.graph, stage.start is not None),
     }.items():
         if changed := [name for name in names if getattr(settings, name) != getattr(usual, name)]:
             yield f"no effect {reason}: {', '.join(changed)}"
@@ -152,7 +154,11 @@ def _unreached(settings: GameSettings, stage: Stage) -> Iterator[str]:
         first = 0
         if stage.start:
             _, first, *_ = stage.start["population/counters"].values.tolist()
-        end = first + expected(settings, stage).length
+        sized = expected(settings, stage)
+        end = first + sized.length
+        if sized.generations:  # Stored agents are the first of them, and have played their games.
+            end = first + sized.generation_length if stage.start else end
+            end += (sized.generations - 1) * sized.generation_length
         for event, game in events.items():
             # The last tests on objects held out come after the last game.
             if game > end or (game == end and not settings.holdout):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from lexcore.errors import OptionName
+from lexcore.experiments.population import contact, lineage
 from lexcore.experiments.population.twins import twin_share, twins_told
 from lexcore.games.log import Outcome
 from lexcore.games.networks import all_linked
@@ -26,6 +27,11 @@ def verdict(condition: Condition) -> Iterable[str]:
     settings = GameSettings.among(condition.settings)
     mean = {name: condition[name].mean for name in condition.measures}
     played = int(condition.arrays["curves/games"].values[-1])
+    if settings.generations:
+        yield from lineage.verdict(condition, settings)
+        yield from contact.verdict(condition, settings)
+        return
+    yield from contact.verdict(condition, settings)
     if settings.committed is not None:
         yield _tipping(settings, mean, played)
         return
@@ -105,11 +111,13 @@ def _edges_hurt(settings: GameSettings) -> bool:
 
 
 def _words(population: Population, settings: GameSettings) -> Iterable[str]:
-    if words := sorted(population.dictionary(), key=lambda each: -each.uses)[:TOLD_WORDS]:
-        yield f"The commonest words: {'; '.join(f'{w.word} ({w.meaning})' for w in words)}."
+    if words := sorted(population.group(0).dictionary(), key=lambda each: -each.uses)[:TOLD_WORDS]:
+        whose = " of group 0" if settings.groups > 1 else ""
+        yield f"The commonest words{whose}: {'; '.join(f'{w.word} ({w.meaning})' for w in words)}."
     if settings.concepts == "prototypes" and settings.shared_forms:
+        who = "agents of a group" if settings.groups > 1 else "agents"
         yield (
-            f"Words are drawn from {settings.lexicon_size:,} forms that all agents know, without "
+            f"Words are drawn from {settings.lexicon_size:,} forms that all {who} know, without "
             f"their meanings; {OptionName('shared_forms', False).both} does without."
         )
 
@@ -173,7 +181,10 @@ def _consensus(
     if mean["converged"] == 1:
         return
     share = f" in {1 - mean['converged']:.0%} of the trials" if mean["converged"] else ""
-    if not all_linked(condition.arrays["population/links"].values, settings.agents):
+    if settings.groups > 1:
+        meeting = settings.contact_after(played - 1)
+        advice = "try more, or more contact" if meeting else "the network is in several pieces"
+    elif not all_linked(condition.arrays["population/links"].values, settings.agents):
         advice = "the network is in several pieces"
     elif settings.turnover or settings.object_turnover:
         advice = "try more, or less turnover"
