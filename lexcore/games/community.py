@@ -3,7 +3,10 @@
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
 from lexcore._utils import progress
+from lexcore._utils.arrays import Ints
 from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
 from lexcore.games import generations, groups, merging
@@ -18,6 +21,13 @@ GROUP_TEST_GAMES = 10_000
 
 
 class Community(Speakers):
+    @property
+    def group_numbers(self) -> Ints:
+        """Each agent's group, from 0. Among several groups, one with nobody to talk to has -1."""
+        if self.settings.groups == 1:
+            return np.zeros(len(self), np.int64)
+        return groups.group_numbers(self._given["groups"])
+
     @in_turn
     def group(self, number: int) -> Self:
         """A copy of one group, as a population of its own. Groups are numbered from 0.
@@ -32,7 +42,7 @@ class Community(Speakers):
             raise LexcoreError(f"there is no group {number}: they are numbered 0 to {last}")
         state = self.state()
         if self.settings.groups > 1:
-            members = groups.group_numbers(state["groups"]) == number
+            members = self.group_numbers == number
             state = states.with_agents(self.kind, state, members, 0, state["sensors"][:0])
         return self._like(state, self.settings)
 

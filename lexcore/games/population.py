@@ -134,7 +134,8 @@ class Population(Community):
         DataFrame
             `agent`, `word`, `sense`, `score`, `uses`, `successes`, `meaning`, `channel` and `unit`.
             In that unit, a feature has `low` and `high`, and a continuous concept a `value`, with
-            a `weight`. The naming game has only `agent`, `word`, `object` and `score`.
+            a `weight`. The naming game has only `agent`, `word`, `object` and `score`. Where
+            there are groups, each agent's `group` is added.
 
         Examples
         --------
@@ -147,7 +148,10 @@ class Population(Community):
 
         state = self.state()
         agents = state[next(iter(self.kind.tables(self.settings.channels)))][:, AGENT].tolist()
-        return lexicon_frame(self.settings, agents, self.kind.lexicon(state, None), self._legend())
+        frame = lexicon_frame(self.settings, agents, self.kind.lexicon(state, None), self._legend())
+        if self.settings.groups > 1:
+            frame.insert(1, "group", self.group_numbers[frame["agent"].to_numpy(int)])
+        return frame
 
     def dictionary(self) -> list[Definition | GroupDefinition]:
         """The population's words, best shared first, in the table's own names and units.
@@ -321,6 +325,8 @@ class Population(Community):
             found |= self.compare_groups()
         measures = {name: np.array([value], float) for name, value in found.items()}
         basis = f" Success is that of their last call, of {len(log):,} games." if log else ""
+        if self.settings.groups > 1:
+            basis += f" They are in {self.settings.groups:,} groups, each with its own dictionary."
         return Result(
             experiment="play",
             conditions=(Condition(self.settings.as_dict(), measures, self.arrays()),),

@@ -80,7 +80,9 @@ def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
         return
     games = condition.arrays["curves/games"].values
     within, between = condition["within_success"].mean, condition["between_success"].mean
-    contact = settings.contact_after(int(games[-1]) - 1)
+    allowed = settings.contact_after(int(games[-1]) - 1)
+    is_pupil = settings.generations and len(condition.arrays["population/handovers"].values)
+    contact = 0 if is_pupil and not settings.peer_games else allowed  # Lessons are within groups.
     how = f"meet in {100 * contact:g}% of the games" if contact else "are not in contact"
     yield (
         f"The {settings.groups:,} groups {how}. With learning frozen, {within:.1%} of the games "
@@ -97,10 +99,9 @@ def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
     elif contact:
         yield "So the groups' languages still differ."
     else:
-        yield (
-            "So the groups have different languages. "
-            f"{OptionName('contact').both} lets the groups meet."
-        )
+        cure = OptionName("peer_games" if allowed else "contact").both
+        advice = "" if settings.contact_at and not allowed else f" {cure} lets them meet."
+        yield f"So the groups have different languages.{advice}"
 
 
 def _before_contact(condition: Condition, settings: GameSettings) -> str:

@@ -12,7 +12,6 @@ from lexcore._utils.arrays import Array
 from lexcore.games.concepts.dictionary import Definition
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.features import Feature, Trait, describe, spell
-from lexcore.games.groups import group_numbers
 from lexcore.games.population import GroupDefinition, Population
 from lexcore.games.settings import GameSettings
 from lexcore.plotting.events import mark_events
@@ -48,7 +47,7 @@ def shown_agents(population: Population) -> list[int]:
     """The few agents whose trees are drawn: the first ones, or the first of each group."""
     if population.settings.groups == 1:
         return list(range(min(MAX_AGENTS, len(population))))
-    numbers = group_numbers(population.state()["groups"]).tolist()
+    numbers = population.group_numbers.tolist()
     return [numbers.index(group) for group in range(min(MAX_AGENTS, population.settings.groups))]
 
 
@@ -153,9 +152,7 @@ def draw_trees(axes: Axes, population: Population, agent: int) -> None:
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.tick_params(left=False)
     hidden = f", first {len(names)} channels" if len(names) < len(population.channel_names) else ""
-    group = ""
-    if population.settings.groups > 1:
-        group = f" of group {group_numbers(population.state()['groups'])[agent]}"
+    group = f" of group {population.group_numbers[agent]}" if population.settings.groups > 1 else ""
     axes.set_title(f"agent {agent}{group}{hidden}", fontsize="medium")
     axes.set_xlabel("depth")
 
