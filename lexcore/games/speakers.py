@@ -16,6 +16,7 @@ from lexcore.errors import LexcoreError
 from lexcore.games import protocol
 from lexcore.games.attributes import attributes_of
 from lexcore.games.features import spoken
+from lexcore.games.groups import group_numbers
 from lexcore.games.legend import members_of
 from lexcore.games.players import Players, in_turn
 from lexcore.games.settings import MAX_CONTEXT
@@ -54,6 +55,7 @@ class Speakers(Players):
 
         In a world of text attributes, or with `max_words`, the name is a whole description: what
         sets the object apart from all objects of the world, wherever any of ten speakers can.
+        Groups all vote together here; `group(n).name` asks one.
 
         Parameters
         ----------
@@ -115,7 +117,7 @@ class Speakers(Players):
         DataFrame
             A row for each agent and object: `agent`, `object`, `utterance`, its `length` in words,
             whether the object was `held_out`, and the object's own values. An utterance is empty
-            if the agent has no words that single the object out.
+            if the agent has no words that single the object out. With groups, `group` comes first.
 
         Examples
         --------
@@ -136,7 +138,10 @@ class Speakers(Players):
             )
         said = self._spelled(self._describe(world[objects], agents, objects).T.ravel())
         legend = self._legend()._replace(world=world, referents=self.state()["referents"])
-        return utterance_frame(agents, objects, held, said, legend)
+        speakers = {"agent": agents}
+        if self.settings.groups > 1:
+            speakers = {"group": group_numbers(self._given["groups"])[agents], **speakers}
+        return utterance_frame(speakers, objects, held, said, legend)
 
     @in_turn
     def utterance_measures(self, watcher: Watcher | None = None) -> dict[str, float]:

@@ -1,7 +1,8 @@
 """A stored population's word for each object of a table."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -29,24 +30,26 @@ class _Words(NamedTuple):
 
 
 class ObjectNames(_Words):
-    """For each object, as `Population.name` finds them."""
+    """For each object, as `Population.name` finds them; with groups, for each group in turn."""
 
     table = Recording()
+    groups = 1
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """A row for each object: its word, then the table's own columns."""
-        return beside({"object": np.arange(len(self.word)), **self._asdict()}, self.table.by_name())
+        """A row for each object, of each group: its word, then the table's own columns."""
+        own = {name: np.tile(values, self.groups) for name, values in self.table.by_name().items()}
+        return beside(self._columns(), own)
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
         """As a table with its header. Meanings hold users' text."""
-        yield "object", *self._fields
-        yield from zip(
-            range(len(self.word)),
-            self.word,
-            self.share.tolist(),
-            map(as_text, self.meaning),
-            strict=True,
-        )
+        columns = self._columns() | {"meaning": map(as_text, self.meaning)}
+        yield tuple(columns)
+        yield from zip(*columns.values(), strict=True)
+
+    def _columns(self) -> dict[str, Any]:
+        groups, objects = np.indices((self.groups, len(self.word) // self.groups)).reshape(2, -1)
+        columns = {"object": objects.tolist(), **self._asdict(), "share": self.share.tolist()}
+        return {"group": groups.tolist(), **columns} if self.groups > 1 else columns
 
 
 class Utterances:
@@ -105,16 +108,24 @@ def name_objects(
         )
     values = columns_of([recording], names, scaling)
     population.scaling = population.scaling or _lost_scaling(run, population, recording, values)
-    words, shares = population.name(
-        population.scaling.apply(values) if population.scaling else values
-    )
+    objects = population.scaling.apply(values) if population.scaling else values
+    # Each group has its own language.
+    groups = population.settings.groups
+    speaking = map(population.group, range(groups)) if groups > 1 else [population]
+    words, shares, meanings = zip(*(_words_of(each, objects) for each in speaking), strict=True)
+    named = ObjectNames([*chain(*words)], np.concatenate(shares), [*chain(*meanings)])
+    named.table, named.groups = recording, groups
+    return named
+
+
+def _words_of(population: Population, objects: Floats) -> _Words:
+    """Each name's meaning is that of its words in turn, as the dictionary has them."""
+    words, shares = population.name(objects)
     meanings = {each.word: each.meaning for each in population.dictionary()}
     # A continuous meaning has no brackets round it, and has commas of its own.
     between = "; " if population.settings.concept_type.continuous else " "
     told = {said: between.join(meanings.get(w, "?") for w in said.split()) for said in set(words)}
-    named = ObjectNames(words, shares, [told[said] for said in words])
-    named.table = recording
-    return named
+    return _Words(words, shares, [told[said] for said in words])
 
 
 def _lost_scaling(

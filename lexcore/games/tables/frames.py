@@ -1,7 +1,7 @@
 """Lexicons and logs as tidy DataFrames, in the names and units of the world's own table."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -78,16 +78,20 @@ def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> 
 
 
 def utterance_frame(
-    agents: Ints, objects: Ints, held: Bools, said: Sequence[str], legend: Legend
+    speakers: Mapping[str, Ints], objects: Ints, held: Bools, said: Sequence[str], legend: Legend
 ) -> pd.DataFrame:
-    """`said` runs through the `objects`, which are rows of the world, for each agent in turn."""
-    referents = np.tile(legend.referents[objects], len(agents))
+    """`said` runs through the `objects`, which are rows of the world, for each speaker in turn.
+
+    `speakers` has the columns that identify them, such as "agent".
+    """
+    turns = len(speakers["agent"])
+    referents = np.tile(legend.referents[objects], turns)
     columns = {
-        "agent": np.repeat(agents, len(objects)),
+        **{name: np.repeat(numbers, len(objects)) for name, numbers in speakers.items()},
         "object": referents,
         "utterance": said,
         "length": [len(utterance.split()) for utterance in said],
-        "held_out": np.tile(held, len(agents)),
+        "held_out": np.tile(held, turns),
     }
     return beside(columns, _own_values(referents, legend))
 

@@ -25,7 +25,10 @@ def text_attributes(table: Recording) -> list[str]:
 
 
 def chosen_attributes(
-    labels: Mapping[str, Array], chosen: Collection[str], settings: ReadSettings, known: Collection[str] = ()
+    labels: Mapping[str, Array],
+    chosen: Collection[str],
+    settings: ReadSettings,
+    known: Collection[str] = (),
 ) -> dict[str, list[str]]:
     """The metadata for the `chosen` columns, and those `known` to a stored run.
 
