@@ -102,7 +102,7 @@ class Speakers(Players):
         return self._spelled(labels), shares
 
     @in_turn
-    def utterances(self, agent: int | None = None) -> "pd.DataFrame":
+    def utterances(self, agent: int | None = None, most: int | None = None) -> "pd.DataFrame":
         """What each agent says to set each object apart from all others. Nothing is learned.
 
         Objects with equal values count once. Of more than 10,000, a sample stands for the world.
@@ -111,6 +111,8 @@ class Speakers(Players):
         ----------
         agent : int, optional
             Ask only this one.
+        most : int, optional
+            Ask about only so many objects, drawn at random, and first from those held out.
 
         Returns
         -------
@@ -131,17 +133,22 @@ class Speakers(Players):
 
         world, objects, held = self._whole_world()
         agents = np.arange(len(self)) if agent is None else np.array([self._agent(agent)])
-        if len(agents) * len(objects) > MAX_UTTERANCES:
+        if most is not None and most < 1:
+            raise LexcoreError(f"most must be at least 1, not {most}")
+        held_first = np.lexsort([np.random.default_rng(0).random(len(objects)), ~held])
+        asked = np.sort(held_first[:most])
+        topics = objects[asked]
+        if len(agents) * len(topics) > MAX_UTTERANCES:
             raise LexcoreError(
-                f"{len(agents):,} agents and {len(objects):,} objects make more than "
+                f"{len(agents):,} agents and {len(topics):,} objects make more than "
                 f"{MAX_UTTERANCES:,} utterances: ask one agent at a time"
             )
-        said = self._spelled(self._describe(world[objects], agents, objects).T.ravel())
+        said = self._spelled(self._describe(world[topics], agents, objects).T.ravel())
         legend = self._legend()._replace(world=world, referents=self.state()["referents"])
         speakers = {"agent": agents}
         if self.settings.groups > 1:
             speakers = {"group": group_numbers(self._given["groups"])[agents], **speakers}
-        return utterance_frame(speakers, objects, held, said, legend)
+        return utterance_frame(speakers, topics, held[asked], said, legend)
 
     @in_turn
     def utterance_measures(self, watcher: Watcher | None = None) -> dict[str, float]:

@@ -44,6 +44,7 @@ def test_each_agent_has_a_different_utterance_for_each_object(agents):
     assert table["held_out"].sum() == 4 * 8
     np.testing.assert_array_equal(table[["s0", "s1", "s2"]], CUBE[table["object"]])
     assert agents.utterances(2).equals(table[table["agent"] == 2].reset_index(drop=True))
+    assert agents.utterances(0, most=5)["held_out"].tolist() == [True] * 5
 
 
 def test_the_measures_are_those_of_the_table_of_utterances(agents):
