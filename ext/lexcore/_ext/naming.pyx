@@ -27,6 +27,7 @@ cdef enum:
     NEW_SCORE = FULL_SCORE // 2  # Of a name just learned, and of all names in the minimal game.
     COMMITTED = FULL_SCORE + 1  # What the state gives as the score of a committed agent's name.
     KEPT_SIZE = 1  # Two blocks. A larger inventory gives its room back when it is emptied.
+    LONGEST_SHELF = 1 << 24  # Words. Up to this, each new shelf doubles the store.
     BATCH = 512  # Games that are drawn at once.
     NEAR_NAMES = 1 << 19  # More names than this outgrow the processor's nearer caches,
     AHEAD = 8  # so they are fetched this many games before they are needed.
@@ -85,7 +86,7 @@ cdef class Store:
             return taken
         if self.left < words:
             with gil:
-                self.add_shelf(max(words, self.shelved))
+                self.add_shelf(max(words, min(self.shelved, <size_t>LONGEST_SHELF)))
         self.left -= words
         self.unused += words
         return self.unused - words
