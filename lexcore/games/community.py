@@ -178,4 +178,4 @@ class Community(Speakers):
             raise LexcoreError(f"there are {len(teachers):,} teachers for {len(self):,} agents")
         settings = generations.classroom_settings(self.settings, None)
         both = self._like(generations.reunion(self.kind, self.state(), teachers.state()), settings)
-        return both.test(games, scenes, watcher=progress.unwatched)
+        return both.test(games, scenes, watcher=progress.unwatched, contact=0)

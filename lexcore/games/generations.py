@@ -21,7 +21,7 @@ def classroom_settings(settings: GameSettings, bottleneck: int | None) -> GameSe
     bottleneck = settings.bottleneck if bottleneck is None else bottleneck
     # A game that cannot have generations is refused here.
     checked = replace(settings, generations=2, bottleneck=bottleneck)
-    return replace(checked, generations=None, turnover=0, meeting="random", contact=0)
+    return replace(checked, generations=None, turnover=0, meeting="random")
 
 
 def newborns_like(kind: Kind, teachers: State) -> State:

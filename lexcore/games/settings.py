@@ -17,6 +17,7 @@ MAX_TREES = 20_000_000  # Or, in the naming game, inventories.
 MAX_VALUES = 100_000_000
 MAX_SENSES = 500_000_000  # Agents × words × channels, for prototypes.
 MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, for attention.
+MAX_LANGUAGES = 16  # Groups for whose words an agent with prototypes has room.
 MAX_GENERATIONS = 10_000
 USUAL_CONTACT = 0.5  # Share of the games, where only the time of contact is given.
 MINORITY_GAMES = 1000  # For each agent, in a run of default length.
@@ -279,7 +280,7 @@ class GameSettings(PlayOptions):
             raise LexcoreError(f"{who} × {what} may be at most {MAX_TREES:,}")
         if objects * self.channels > MAX_VALUES:
             raise LexcoreError(f"objects × channels may be at most {MAX_VALUES:,}")
-        if self.concept_type.continuous and alive * self.lexicon_size * each > MAX_SENSES:
+        if self.concept_type.continuous and alive * self.lexicon_room * each > MAX_SENSES:
             raise LexcoreError(f"{who} × forms × channels may be at most {MAX_SENSES:,}")
 
     @property
@@ -298,6 +299,15 @@ class GameSettings(PlayOptions):
         if self.forms or self.concepts != "prototypes":
             return self.forms or MANY_FORMS
         return min(max(14 * self.context, USUAL_FORMS), MANY_FORMS)
+
+    @property
+    def lexicon_room(self) -> int:
+        """As `lexicon_size`, but prototypes that meet other groups have room for their words too.
+
+        Otherwise the forms of three groups would keep pushing each other out.
+        """
+        meeting = self.concepts == "prototypes" and self.contact_after(self.contact_at or 0)
+        return self.lexicon_size * (min(self.groups, MAX_LANGUAGES) if meeting else 1)
 
     @property
     def known_partners(self) -> int:

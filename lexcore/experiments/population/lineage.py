@@ -77,10 +77,13 @@ def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
             f"Its agents each heard a frozen teacher in {settings.bottleneck:,} games{peers}. Of "
             f"their games with those teachers, {condition['teacher_success'].mean:.1%} succeed."
         )
-    before = condition.curves["communicative_success"][generations == first].mean()
-    after = condition["communicative_success"].mean
+    success, where = "communicative_success", "among the agents"
+    if "within_success" in condition.measures:
+        success, where = "within_success", "within a group"
+    before = condition.curves[success][generations == first].mean()
+    after = condition[success].mean
     when = f"{before:.1%} in generation {first:,}, and " if first < last else ""
-    yield f"Success among the agents is {when}{after:.1%} in generation {last:,}."
+    yield f"Success {where} is {when}{after:.1%} in generation {last:,}."
     if settings.game_type.sensing:
         yield f"With words drawn at random, it would be {condition['chance_success'].mean:.1%}."
     if before - after > NOTABLE_LOSS:

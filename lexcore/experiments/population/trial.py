@@ -142,9 +142,9 @@ def _trial_of_generations(
         _advance(population, stage.scenes, founding, founding + 1, traced, stories, stretch)
         generations.append(lineage.measured(population, None, stage.scenes))
     stretch = progress.part(watcher, "games", founding, games, games)
+    kept_records = keep * POINTS * POINT_RECORDS // max(later, POINTS)  # However long the chain.
     for generation in lineage.descendants(population, later, stage.scenes, stretch):
-        # A long chain would otherwise hold every record of every generation.
-        records = generation.tests.records[: POINT_RECORDS if keep else 0].copy()
+        records = generation.tests.records[:kept_records].copy()
         generations.append(generation._replace(tests=replace(generation.tests, records=records)))
 
     numbers, played, logs, points = zip(*generations, strict=True)
