@@ -19,6 +19,7 @@ from .experiments.population.play import play as play
 from .experiments.population.stage import Stage as Stage
 from .experiments.robots.replay import replay as replay
 from .experiments.robots.settings import LiveSettings as LiveSettings
+from .games.own.game import Game as Game
 from .games.population import Population as Population
 from .games.settings import GameSettings as GameSettings
 from .games.worlds import Scene as Scene
@@ -46,6 +47,7 @@ from .robot import RangeSensor as RangeSensor
 from .robot import Robot as Robot
 from .robot import RobotSpec as RobotSpec
 from .settings import Trials as Trials
+from .settings import setting as setting
 from .sim.settings import SimulationSettings as SimulationSettings
 from .sim.simulation import simulate as simulate
 from .sweeps.run import sweep as sweep

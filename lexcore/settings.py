@@ -30,7 +30,24 @@ _SYNONYMS = {"seeds": "trials", "runs": "trials", "repeats": "trials", "rule": "
 
 
 def setting(default: T, help: str, low: float = -math.inf, high: float = math.inf) -> T:
-    """A field of `Settings`, with its line of help and, for a number, its inclusive range."""
+    """A setting with its line of help and, for a number, its inclusive range.
+
+    Parameters
+    ----------
+    default : bool, int, float or str
+    help : str
+        What `--help` says of it.
+    low, high : float, optional
+        Values outside them are refused.
+
+    Examples
+    --------
+    >>> class Noisy(lexcore.Game):
+    ...     noise: float = lexcore.setting(0.1, "The chance of mishearing.", 0, 1)
+    >>> Noisy(noise=2)
+    Traceback (most recent call last):
+    lexcore.errors.LexcoreError: noise must be between 0 and 1, not 2
+    """
     return field(default=default, metadata={"help": help, "range": (low, high)})
 
 

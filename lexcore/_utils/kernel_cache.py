@@ -37,6 +37,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
     _impl_class = _KeyedNames
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba would add a closure's values. A kernel that has any has their key in its name."""
+        return signature, codegen.magic_tuple()
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import all of its compiler, which takes longer than many commands.
 
@@ -52,6 +56,15 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         with suppress(OSError):  # A full disk costs the next run its quick start, and no more.
             super().save_overload(signature, compiled)
             _prune(Path(self.cache_path), self._impl.source, self._impl.key)
+
+
+def keep_newest(kernels: Any, pattern: str, count: int) -> None:
+    """Of the files that match `pattern` in the folder of this cache, delete all but `count`."""
+    if isinstance(kernels, KernelCache):  # With no folder to write to, a kernel has none.
+        with suppress(OSError):
+            files = Path(kernels.cache_path).glob(pattern)
+            for path in sorted(files, key=lambda path: path.stat().st_mtime)[:-count]:
+                path.unlink()
 
 
 @cache

@@ -14,7 +14,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -53,25 +53,7 @@ class Own(str):
     def named(cls, text: str, folder: Path = Path()) -> "Own":
         """From "module:function" or "file.py:function". A file in `folder` is read afresh."""
         module, _, name = text.strip().rpartition(":")
-        file = folder / (module if module.endswith(".py") else f"{module}.py")
-        sys.path.insert(0, first := str(file.parent.absolute()))
-        try:
-            if file.is_file():
-                names = runpy.run_path(str(file), run_name=file.stem)
-            elif all(map(str.isidentifier, module.split("."))):
-                names = vars(importlib.import_module(module))
-            else:
-                raise LexcoreError(f"cannot load {text}: there is no file {file}")
-        except LexcoreError:
-            raise
-        except Exception as error:
-            if isinstance(error, ModuleNotFoundError) and error.name == module:
-                raise LexcoreError(
-                    f"cannot load {text}: there is no file {file}, and no such module is installed"
-                ) from None
-            raise LexcoreError(f"cannot load {text}: {_one_line(error, str(file))}") from error
-        finally:
-            sys.path.remove(first)
+        names = names_in(module, folder, text)
         head, *rest = name.split(".")
         function = reduce(lambda owner, part: getattr(owner, part, None), rest, names.get(head))
         if not callable(function):
@@ -119,6 +101,30 @@ class Own(str):
         return digest.hexdigest()
 
 
+def names_in(module: str, folder: Path, text: str) -> dict[str, Any]:
+    """Run a file in `folder`, or else import a module. Messages call it `text`."""
+    file = folder / (module if module.endswith(".py") else f"{module}.py")
+    sys.path.insert(0, first := str(file.parent.absolute()))
+    try:
+        if file.is_file():
+            names = runpy.run_path(str(file), run_name=file.stem)
+        elif all(map(str.isidentifier, module.split("."))):
+            names = vars(importlib.import_module(module))
+        else:
+            raise LexcoreError(f"cannot load {text}: there is no file {file}")
+    except LexcoreError:
+        raise
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == module:
+            raise LexcoreError(
+                f"cannot load {text}: there is no file {file}, and no such module is installed"
+            ) from None
+        raise LexcoreError(f"cannot load {text}: {_one_line(error, str(file))}") from error
+    finally:
+        sys.path.remove(first)
+    return names
+
+
 def loaded(name: str, value: object) -> Own:
     """The function that the setting `name` holds. A stored run has only its name."""
     if not isinstance(value, Own):
@@ -143,7 +149,7 @@ def used_by(function: Any) -> Iterator[tuple[Any, int]]:
             scope[name] = cell.cell_contents
     for code in _codes(function):
         held = None
-        for step in dis.get_instructions(code):
+        for step in _steps(code):
             if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(held, ModuleType):
                 held = getattr(held, step.argval, None)
             else:
@@ -151,6 +157,12 @@ def used_by(function: Any) -> Iterator[tuple[Any, int]]:
                 held = scope.get(step.argval) if outer else None
             if held is not None:
                 yield held, (step.positions and step.positions.lineno) or code.co_firstlineno
+
+
+@lru_cache(1024)
+def _steps(code: CodeType) -> list[dis.Instruction]:
+    """Reading a game's code afresh for each call would take longer than many trials."""
+    return list(dis.get_instructions(code))
 
 
 def _codes(function: Any) -> list[CodeType]:
@@ -168,10 +180,10 @@ def _opened(thing: Any) -> tuple[str, list[Any]]:
         codes = [(c.co_code, c.co_names, c.co_varnames, _text(c.co_consts)) for c in _codes(thing)]
         used = [value for value, _ in used_by(thing)]
         return repr(codes), [*used, thing.__defaults__, thing.__kwdefaults__]
-    if _is_users_class(thing):
+    if is_users_class(thing):
         members = {name: each for name, each in vars(thing).items() if name not in BOOKKEEPING}
         return "class", [*thing.__bases__, members]
-    if _is_users_class(type(thing)):
+    if is_users_class(type(thing)):
         slots = [getattr(thing, name, None) for name in getattr(thing, "__slots__", ())]
         return _text(thing), [type(thing), getattr(thing, "__dict__", None), *slots]
     if isinstance(thing, dict):
@@ -188,7 +200,7 @@ def _opened(thing: Any) -> tuple[str, list[Any]]:
     return _text(thing), wrapped
 
 
-def _is_users_class(thing: object) -> bool:
+def is_users_class(thing: object) -> bool:
     if not isinstance(thing, type):
         return False
     module = _module_of(thing)
@@ -216,6 +228,7 @@ def _module_of(function: object) -> ModuleType | None:
     return None if name.startswith(("__main__", "<")) else sys.modules.get(name)
 
 
+@cache
 def _is_installed(file: str | None) -> bool:
     path = Path(file or sys.base_prefix)
     libraries = Path(dis.__file__).parent, Path(__file__).parents[1]

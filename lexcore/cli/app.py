@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from cyclopts import App
+
 import lexcore
 from lexcore.cli import terminal
 
@@ -13,7 +15,7 @@ COMMANDS = {
     "guide": ("guide:guide", "One simulated robot tells routes in words, and another drives them."),
     "map": ("map:map", "Correct the drift of a recording, and draw its walls."),
     "reproduce": ("reproduce:app", "The papers' tables and figures, beside their own values."),
-    "play": ("play:play", "Discrimination, language, guessing or naming games in a population."),
+    "play": ("play:play", "Language games in a population: Steels', or a game of your own."),
     "replay": ("replay:replay", "Check the games of live robots, or play new ones on their data."),
     "sweep": ("sweep:sweep", "Run a grid of settings from a TOML plan, here or on a cluster."),
     "report": ("report:report", "Turn runs and sweeps into one HTML page."),
@@ -27,4 +29,17 @@ app = terminal.program(lexcore, COMMANDS)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    terminal.run(app, arguments)
+    terminal.run(app, arguments, _own_game)
+
+
+def _own_game(words: Sequence[str]) -> tuple[App, Sequence[str]] | None:
+    """A game of one's own has options of its own, so `play` hands it to a program made for it."""
+    if len(words) < 2 or words[0] != "play" or words[1].startswith("-"):
+        return None
+    from lexcore.games.own.game import is_own_game
+
+    if not is_own_game(words[1]):
+        return None
+    from lexcore.cli.commands.own_game import program_for
+
+    return program_for(words[1]), words[2:]

@@ -8,7 +8,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from types import ModuleType
 from typing import NoReturn, TextIO, cast
@@ -19,6 +19,9 @@ from lexcore import __version__
 from lexcore._utils import bars
 from lexcore.errors import LexcoreError, with_flags
 from lexcore.io.text import printable
+
+Reroute = Callable[[Sequence[str]], tuple[App, Sequence[str]] | None]
+"""From a command's words to another program and the words for it, if they are for another."""
 
 OBJECTS_PER_COLLECTION = 200_000
 """At Python's own rate, looking for cycles takes a third of a short command's time."""
@@ -40,7 +43,9 @@ def program(package: ModuleType, commands: Mapping[str, tuple[str, str]]) -> App
     return app
 
 
-def run(app: App, arguments: Sequence[str] | None = None) -> None:
+def run(
+    app: App, arguments: Sequence[str] | None = None, reroute: Reroute = lambda words: None
+) -> None:
     """Run a command. A user's mistake ends it with one line, and never with a traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Whole trials share out the cores.
     if arguments is None:  # The process is ours, and nearly all that its imports make will last.
@@ -51,7 +56,8 @@ def run(app: App, arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has ± and ≠.
     try:
         with _notes():
-            _call(app, arguments)
+            words = sys.argv[1:] if arguments is None else arguments
+            _call(*reroute(words) or (app, words))
             sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -68,8 +74,8 @@ def run(app: App, arguments: Sequence[str] | None = None) -> None:
 
 
 def exit_slowly_for(typed: Iterable[object]) -> None:
-    """If any of these names a user's function: a quick exit would not close that code's files."""
-    if any(re.fullmatch(r".+:[\w.]+", str(each).strip()) for each in typed):
+    """If any of these names a user's code: a quick exit would not close that code's files."""
+    if any(re.fullmatch(r".+(:[\w.]+|\.py)", str(each).strip()) for each in typed):
         atexit.unregister(gc.freeze)
 
 

@@ -17,6 +17,9 @@ from lexcore.games.settings import Game, GameSettings, ProtocolSettings
 from lexcore.result import Condition, Result
 from lexcore.settings import Settings, Value
 
+OWN_GAME = "game"
+"""The experiment of every `lexcore.Game`. The setting `game` says which it is."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
@@ -51,6 +54,8 @@ class Experiment:
     """Text that sets its values beside a paper's."""
     paper: str = ""
     """Its authors, if that text has their values, with the marks that `published.KEY` explains."""
+    open_ended: bool = False
+    """Whether the user's code adds settings and measures, of which a stored run alone can tell."""
 
     def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
         """Its `check`, `data`, `trial` or `picture`."""
@@ -138,6 +143,15 @@ EXPERIMENTS: dict[str, Experiment] = {
         command="play {game} {files} {shared}",
         picture="games:overview_figure",
     ),
+    OWN_GAME: Experiment(
+        takes=("graph",),
+        data="own.trial:trial_data",
+        trial="own.trial:trial",
+        command="play {game} {files} {shared}",
+        headlines=("communicative_success",),
+        picture="curves:curves_figure",
+        open_ended=True,
+    ),
     "guide": replace(
         _TOLD,
         settings=GuideSettings,
@@ -181,6 +195,9 @@ def experiment_of(result: Result) -> Experiment:
     rows = [EXPERIMENTS[result.swept]] if result.swept in EXPERIMENTS else EXPERIMENTS.values()
     headlines = tuple(name for row in rows for name in row.headlines)
     row = EXPERIMENTS.get(result.experiment, Experiment(headlines=headlines))
+    if row.open_ended or result.swept == OWN_GAME:
+        measures = dict.fromkeys(name for each in result.conditions for name in each.measures)
+        row = replace(row, headlines=tuple(measures), open_ended=True)
     # A paper's table or chart needs all of its conditions.
     return replace(row, beside_paper=None, chart="") if result.unfinished else row
 

@@ -75,7 +75,8 @@ class Grid(NamedTuple):
 
     def _merge(self, first: int, trials: Sequence[Trial]) -> Finished:
         """Trials of one condition, from number `first` on."""
-        measures = {n: np.array([t.measures[n] for t in trials], float) for n in trials[0].measures}
+        names = dict.fromkeys(name for each in trials for name in each.measures)
+        measures = {n: np.array([t.measures.get(n, np.nan) for t in trials], float) for n in names}
         with_curves = max(MAX_CURVES // len(self.functions), 1)
         curves = [
             _numbered(each.curves, number)

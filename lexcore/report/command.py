@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from lexcore.experiments.inputs import ROLES
 from lexcore.experiments.registry import EXPERIMENTS, Experiment, experiment_of
+from lexcore.games.networks import idle_parameters
 from lexcore.plotting.entries import independent_settings
 from lexcore.result import Result
 from lexcore.settings import Value
@@ -109,7 +110,8 @@ def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
 
 
 def _plan(result: Result, row: Experiment) -> str:
-    top: dict[str, object] = {"experiment": result.swept}
+    first = result.conditions[0].settings
+    top: dict[str, object] = {"experiment": first["game"] if row.open_ended else result.swept}
     for role in row.takes:
         if names := [source.name for source in result.inputs if source.role == role]:
             top[role] = names if names[1:] else names[0]
@@ -130,6 +132,9 @@ def _plan(result: Result, row: Experiment) -> str:
 def _changed(result: Result, row: Experiment) -> dict[str, Value]:
     """The first condition's settings, less the defaults and those that an input decides."""
     values, defaults = result.conditions[0].settings, row.settings.of(row.defaults).as_dict()
+    if row.open_ended:  # The defaults are in the user's file, which may have changed since.
+        idle = ("experiment", "game", *idle_parameters(values["network"]))  # type: ignore[arg-type]
+        defaults = {name: None for name in values if name not in idle}
     decided = {name for source in result.inputs for name in ROLES[source.role].decides}
     return {n: values[n] for n, v in defaults.items() if values.get(n, v) != v and n not in decided}
 

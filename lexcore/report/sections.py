@@ -9,7 +9,7 @@ from lexcore.plotting.entries import Entry, entries_of, heading, independent_set
 from lexcore.report.command import repeat
 from lexcore.report.panels import panels_of
 from lexcore.report.plots.comparisons import interval_plot, setting_plots
-from lexcore.report.plots.curves import curve_plots
+from lexcore.report.plots.curves import MAX_OWN_MEASURES, curve_plots, every_curve
 from lexcore.report.plots.style import Plot, picture_of
 from lexcore.result import Result
 from lexcore.settings import Value
@@ -30,7 +30,7 @@ class Section:
         self.paper, self.beside_paper = row.paper, "\n\n".join(beside_paper(result))
         self.measures = measures_of(entries, row.headlines)
         main = [each for each in self.measures if each in row.headlines] or self.measures
-        self.headlines = main = main[:MAX_HEADLINES]
+        self.headlines = main = main[: MAX_OWN_MEASURES if row.open_ended else MAX_HEADLINES]
         is_grid = len(entries) > MAX_COLUMNS or result.swept
         self.grid = grid = independent_settings(result) if is_grid else []
         """The settings that it spans, if the run is one."""
@@ -42,7 +42,10 @@ class Section:
         else:
             compared = main if 1 < len(entries) <= MAX_COMPARED else []
             self.plots = [interval_plot(entries, each) for each in compared]
-        self.curves = [] if row.chart else curve_plots(result)
+        if row.open_ended:
+            self.curves = every_curve(result)
+        else:
+            self.curves = [] if row.chart else curve_plots(result)
         shown = ((entry, panels) for entry in entries if (panels := panels_of(entry.condition)))
         self.pictured = list(islice(shown, 1 if grid else MAX_PICTURED))
 

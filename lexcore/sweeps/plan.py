@@ -14,7 +14,8 @@ from typing import Any
 from lexcore._utils.own import Own
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import ROLES, Inputs, is_path
-from lexcore.experiments.registry import EXPERIMENTS
+from lexcore.experiments.registry import EXPERIMENTS, OWN_GAME, Experiment
+from lexcore.games.own.game import SHIPPED, class_of, find_game, is_own_game
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import read_text
@@ -23,7 +24,8 @@ from lexcore.settings import Settings, Trials, Value, named_files, unknown, with
 MAX_BYTES = 10**6
 MAX_CONDITIONS = 10_000
 MAX_TRIALS = 10**7
-SWEEPABLE = [name for name, row in EXPERIMENTS.items() if row.trial]
+SWEEPABLE = [name for name, row in EXPERIMENTS.items() if row.trial and name != OWN_GAME]
+SWEEPABLE += SHIPPED
 TABLES = ("settings", "grid")
 DEFAULT = "default"
 """As a value, it leaves a setting at its default: TOML has no null."""
@@ -32,6 +34,8 @@ DEFAULT = "default"
 @dataclass(frozen=True)
 class SweepPlan:
     experiment: str
+    row: Experiment
+    """That experiment's, with the settings of the user's own game if it is one."""
     inputs: Inputs
     reading: ReadSettings
     fixed: Mapping[str, Any]
@@ -43,14 +47,19 @@ class SweepPlan:
     @property
     def trials(self) -> int:
         """In each condition."""
-        return self.run.trials or EXPERIMENTS[self.experiment].trials
+        return self.run.trials or self.row.trials
+
+    @property
+    def title(self) -> str:
+        """What is swept, as messages call it."""
+        return str(self.row.defaults["game"]) if self.row.open_ended else self.experiment
 
     def points(self) -> Iterator[dict[str, Any]]:
         """The values that the grid has in each condition. Its last setting changes fastest."""
         return (dict(zip(self.grid, at, strict=True)) for at in product(*self.grid.values()))
 
     def settings(self, point: Mapping[str, Any]) -> Settings:
-        experiment = EXPERIMENTS[self.experiment]
+        experiment = self.row
         values = {**experiment.defaults, **_values({**self.fixed, **point})}
         for name in values.keys() & _file_settings(experiment.settings):
             if self.path and is_path(values[name]) and (self.path.parent / values[name]).is_file():
@@ -137,9 +146,8 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
             _put(top, name, table.pop(name))
 
     # Refuse what the experiment does not take, or not there.
-    name = _experiment(top, keys)
+    name, experiment = _experiment(top, keys, folder)
     del top["experiment"]
-    experiment = EXPERIMENTS[name]
     about_reading = [key for role in experiment.takes for key in ROLES[role].reading]
     settings = _names(experiment.settings) + about_reading
     for key, value in top.items():
@@ -154,6 +162,10 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
     _check_names(fixed, grid, settings)
     for key in grid.keys() & about_reading:
         raise LexcoreError(f"{key} cannot be varied; put it under [settings]")
+    if experiment.open_ended and "game" in fixed | grid:
+        raise LexcoreError("the plan's experiment is the game, so game is no setting here")
+    for game in filter(is_own_game, _ordered((fixed | grid).get("game", []))):
+        raise LexcoreError(f"to sweep this game, write experiment = {game!r} at the top")
     if "game" in experiment.defaults and "game" in fixed | grid:
         raise LexcoreError('to choose or vary the game, write experiment = "play"')
 
@@ -165,15 +177,23 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
     for key in grid.keys() & {s.name for s in fields(experiment.settings) if "own" in s.metadata}:
         each = (with_functions(experiment.settings, {key: v}, folder)[key] for v in grid[key])
         grid[key] = _with_distinct_names(list(each))
-    return SweepPlan(name, inputs, reading, fixed, grid, Trials.among(_values(top)))
+    return SweepPlan(name, experiment, inputs, reading, fixed, grid, Trials.among(_values(top)))
 
 
-def _experiment(top: Mapping[str, Any], keys: list[str]) -> str:
-    if isinstance(given := top.get("experiment"), str):
+def _experiment(top: Mapping[str, Any], keys: list[str], folder: Path) -> tuple[str, Experiment]:
+    """Its name and its row."""
+    given: Any = top.get("experiment")
+    if isinstance(given, str):
         name = given.strip().lower().removeprefix("play ").removeprefix("reproduce ")
+        given = name if name in SHIPPED else given.strip().removeprefix("play ")
+    if is_own_game(given):
+        game = find_game(given, folder)
+        defaults = (given.as_dict() if isinstance(given, Settings) else {}) | {"game": game}
+        return OWN_GAME, replace(EXPERIMENTS[OWN_GAME], settings=class_of(game), defaults=defaults)
+    if isinstance(given, str):
         if name not in SWEEPABLE:
             raise unknown("experiment", name, SWEEPABLE)
-        return name
+        return name, EXPERIMENTS[name]
     for key, value in top.items():
         if isinstance(value, Mapping) and "experiment" in value:
             raise LexcoreError(f"remove the line [{key}]: the plan begins with experiment")

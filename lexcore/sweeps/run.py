@@ -10,7 +10,6 @@ from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import TrialData, named_sources, own_in
-from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.io.guard import spare_inputs
 from lexcore.io.output import PathLike, check_output
 from lexcore.parallel.dask import cluster
@@ -114,7 +113,7 @@ def run_plan(
 
 
 def _prepare(plan: SweepPlan) -> Prepared:
-    experiment = EXPERIMENTS[plan.experiment]
+    experiment = plan.row
     points, asked = list(plan.points()), []
     for point in points:  # All are checked before any file is read.
         with errors_in(describe(point)):

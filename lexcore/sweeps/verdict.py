@@ -6,13 +6,15 @@ import numpy as np
 
 from lexcore._utils.arrays import Floats
 from lexcore.condition import Estimate
-from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.measures.tipping import threshold_step
 from lexcore.parallel.tally import Tally
 from lexcore.result import Condition
 from lexcore.sweeps.plan import SweepPlan
 
 MAX_FAILURES = 5
+MAX_OWN_MEASURES = 3
+ASIDES = ("failed", "chance_success")
+"""These measures are no findings."""
 
 
 def verdict(
@@ -20,11 +22,16 @@ def verdict(
 ) -> Iterator[str]:
     """`names` say where each condition lies in the grid."""
     count, trials = tally.finished.shape
-    yield f"A sweep of {plan.experiment}: {_some(count, 'condition')} of {_some(trials, 'trial')}."
+    yield f"A sweep of {plan.title}: {_some(count, 'condition')} of {_some(trials, 'trial')}."
     if failed := tally.finished.size - int(tally.finished.sum()):
         yield f"{failed:,} of {tally.finished.size:,} trials failed, and are left out of the means."
         yield from failures(names, tally)[:MAX_FAILURES]
-    yield from _main_measure(plan, conditions, names, tally)
+    if plan.row.open_ended:  # Only the user knows which of a game's own measures matters most.
+        measures = dict.fromkeys(name for each in conditions for name in each.measures)
+        for measure in [name for name in measures if name not in ASIDES][:MAX_OWN_MEASURES]:
+            yield from _main_measure([(measure,)], conditions, names, tally)
+    else:
+        yield from _main_measure(plan.row.scores, conditions, names, tally)
     if list(plan.grid) == ["committed"]:
         yield from _threshold(conditions)
     yield from _changing_defaults(plan, conditions)
@@ -39,12 +46,15 @@ def failures(names: Sequence[str], tally: Tally) -> list[str]:
 
 
 def _main_measure(
-    plan: SweepPlan, conditions: Sequence[Condition], names: Sequence[str], tally: Tally
+    headlines: Sequence[tuple[str, ...]],
+    conditions: Sequence[Condition],
+    names: Sequence[str],
+    tally: Tally,
 ) -> Iterator[str]:
-    """Of the experiment's scores, the first that most conditions have, and that has any value."""
+    """Of these scores, the first that most conditions have, and that has any value."""
     having = {
         headline: [n for n, each in enumerate(conditions) if each.measures.keys() >= {*headline}]
-        for headline in EXPERIMENTS[plan.experiment].scores
+        for headline in headlines
     }
     for headline, measured in sorted(having.items(), key=lambda pair: -len(pair[1])):
         scores = {names[n]: _scores(conditions[n], *headline)[tally.finished[n]] for n in measured}

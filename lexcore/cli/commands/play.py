@@ -3,19 +3,20 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import lexcore
 from lexcore.cli.options import FLAT, Output, TrialOptions
 from lexcore.errors import LexcoreError
+from lexcore.games.own.game import SHIPPED, is_own_game
 from lexcore.games.settings import Game, GameSettings, PlayOptions
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import printable
-from lexcore.settings import Trials, names_a_function, with_functions
+from lexcore.settings import Trials, names_a_function, unknown, with_functions
 
 
 def play(
-    game: Game,
+    game: str,
     /,
     *,
     world: Path | None = None,
@@ -32,12 +33,13 @@ def play(
     output: Output = Output(),
     picture: Path | None = None,
 ) -> None:
-    """Discrimination, language, guessing or naming games in a population.
+    """Language games in a population: Steels', or a game of your own.
 
     Parameters
     ----------
     game
-        The game to play.
+        discrimination, language, guessing or naming, whose options are below; or category, or the
+        FILE.py of a game of your own, whose options `lexcore play GAME --help` lists.
     world
         A table with a row for each object, in place of a generated world.
     later
@@ -59,6 +61,10 @@ def play(
     picture
         Draw the curves, the concepts and the words into this .png, .svg or .pdf.
     """
+    if is_own_game(game):
+        raise LexcoreError(f"name this game before its options, as in `lexcore play {game} ...`")
+    if game not in get_args(Game):
+        raise unknown("game", game, [*get_args(Game), *SHIPPED, "FILE.py"])
     from lexcore.experiments.population import play as experiment
     from lexcore.experiments.population.stage import staged
     from lexcore.experiments.population.trial import MAX_TRACED

@@ -61,7 +61,7 @@ def sweep(
     shown = Output(force=force, json=json)
     picture = picture and shown.picture_path(picture)
     parsed = read_plan(plan, trials=trials, seed=seed, jobs=jobs)
-    exit_slowly_for(chain(parsed.fixed.values(), *parsed.grid.values()))
+    exit_slowly_for(chain([parsed.title], parsed.fixed.values(), *parsed.grid.values()))
     if picture:
         spare_inputs(picture, *parsed.files())
     try:

@@ -1,1 +1,1 @@
-"""Rules that users write in Python, compiled into the game loop."""
+"""Rules and whole games that users write in Python, and that lexcore compiles."""

@@ -1,11 +1,19 @@
-"""The main curve of a run of games, for a page."""
+"""The curves of a run of games, for a page or a picture."""
 
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from lexcore.plotting.entries import entries_of, measures_of
 from lexcore.plotting.glossary import term
 from lexcore.plotting.paper import CURVES, SIZE, plot
 from lexcore.report.plots.style import Plot, new_figure
-from lexcore.result import Result
+from lexcore.result import Condition, Result
 
 MAX_ON_A_PAGE = 8
+MAX_OWN_MEASURES = 6
+"""So many measures of a user's own game are drawn."""
 
 
 def curve_plots(result: Result) -> list[Plot]:
@@ -15,7 +23,38 @@ def curve_plots(result: Result) -> list[Plot]:
     several = any(each["trial"].any() for each in curves)
     if not (measure and several) or len(result.conditions) > MAX_ON_A_PAGE:
         return []
-    figure = new_figure(*SIZE)
     step = "generation" if all("generation" in each for each in curves) else "game"
+    return [_curve_plot(result, measure, step)]
+
+
+def every_curve(result: Result) -> list[Plot]:
+    """For a page: a plot for each measure of a user's own game, where there are few lines."""
+    if len(result.conditions) > MAX_ON_A_PAGE:
+        return []
+    return [_curve_plot(result, measure) for measure in _with_curves(result)]
+
+
+def curves_figure(*conditions: Condition) -> Figure:
+    """Each measure of a user's own game, on one sheet."""
+    result = Result(experiment="", conditions=conditions, seed=0)
+    measures = _with_curves(result)
+    columns = min(max(len(measures), 1), 3)
+    rows = max(math.ceil(len(measures) / columns), 1)
+    figure = new_figure(4.4 * columns, 3.4 * rows)
+    for place, measure in enumerate(measures, 1):
+        plot(result, measure, against="game", ax=figure.add_subplot(rows, columns, place))
+    return figure
+
+
+def _with_curves(result: Result) -> list[str]:
+    """The first measures that have a curve. Chance levels are left out."""
+    names = measures_of(entries_of(result), ())
+    curves = [each.curves for each in result.conditions]
+    drawable = [n for n in names if any(np.isfinite(c.get(n, np.nan)).any() for c in curves)]
+    return drawable[:MAX_OWN_MEASURES]
+
+
+def _curve_plot(result: Result, measure: str, step: str = "game") -> Plot:
+    figure = new_figure(*SIZE)
     plot(result, measure, against=step, ax=figure.subplots())
-    return [Plot(f"{term(measure).label}, along the {step}s", figure)]
+    return Plot(f"{term(measure).label}, along the {step}s", figure)

@@ -1,0 +1,76 @@
+"""lexcore play, for a game whose options are known only once its file has been read."""
+
+import inspect
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from lexcore.cli.options import Output, TrialOptions
+from lexcore.experiments.registry import OWN_GAME
+from lexcore.games.own.game import BASE_SETTINGS, class_of, find_game
+from lexcore.settings import Trials
+
+
+def program_for(name: str) -> App:
+    """The command `lexcore play NAME`, with an option for each setting of that game."""
+    found = find_game(name)
+    game_class = class_of(found)
+
+    def play(
+        *,
+        graph: Path | None = None,
+        resume: Path | None = None,
+        trials: TrialOptions = Trials(),
+        output: Output = Output(),
+        picture: Path | None = None,
+        **settings: Any,
+    ) -> None:
+        """Play the game.
+
+        Parameters
+        ----------
+        graph
+            A network with a node for each agent: GraphML, GML, GEXF or a list of edges.
+        resume
+            Go on with the agents and settings of a stored run.
+        picture
+            Draw the curve of each measure into this .png, .svg or .pdf.
+        """
+        from lexcore.experiments.own.play import play_own
+
+        picture = picture and output.picture_path(picture)
+        # The stored run is not listed as an input, since a run may go on in its own file.
+        output.run(
+            OWN_GAME,
+            lambda ledger: play_own(
+                found, trials, graph=graph, resume=resume, ledger=ledger, **settings
+            ),
+            [graph, found.file],
+            picture,
+        )
+
+    # The parser reads the signature, so the game's settings take the place of **settings there.
+    # Unlike a class of settings, they then show which options were typed.
+    *common, _ = inspect.signature(play).parameters.values()
+    specs = sorted(fields(game_class), key=lambda spec: spec.name in BASE_SETTINGS)
+    options = [_option(spec) for spec in specs if spec.name != "game"]
+    vars(play)["__signature__"] = inspect.Signature([*options, *common])
+    play.__annotations__ |= {option.name: option.annotation for option in options}
+    app = App(
+        name=f"lexcore play {name}",
+        help=inspect.cleandoc(game_class.__doc__ or ""),
+        help_format="plaintext",
+        version_flags=(),
+        suppress_keyboard_interrupt=False,
+    )
+    app.default(play)
+    return app
+
+
+def _option(spec: "Field[Any]") -> inspect.Parameter:
+    kind = Annotated[spec.type, Parameter(help=spec.metadata["help"])]  # type: ignore[name-defined]
+    return inspect.Parameter(
+        spec.name, inspect.Parameter.KEYWORD_ONLY, default=spec.default, annotation=kind
+    )

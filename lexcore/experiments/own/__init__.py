@@ -1,0 +1,1 @@
+"""Runs of games that are written against `lexcore.Game`: users' own, and the category game."""

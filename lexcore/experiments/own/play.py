@@ -1,0 +1,107 @@
+"""A run of a user's own game, from its start or from a stored one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lexcore._utils.own import Own
+from lexcore.errors import LexcoreError, OptionName
+from lexcore.experiments.inputs import result_of
+from lexcore.experiments.own.trial import SUCCESS, Setup, trial_data, with_setup
+from lexcore.experiments.registry import OWN_GAME
+from lexcore.experiments.running import run_experiment
+from lexcore.games.own.game import Game, class_of, find_game
+from lexcore.io.hdf5.results import load_result
+from lexcore.io.output import PathLike
+from lexcore.io.settings import ReadSettings
+from lexcore.parallel.grid import joined
+from lexcore.parallel.ledger import Ledger, keeping
+from lexcore.result import Condition, Result
+from lexcore.settings import Trials, configured
+
+BRIEF_GAMES = 1_000_000
+"""A shorter trial spends much of its time in Python, on births and measures."""
+
+
+def play_own(
+    game: "Own | Game | type[Game] | PathLike",
+    trials: Trials | int | None = None,
+    *,
+    graph: Any = None,
+    resume: "Result | PathLike | None" = None,
+    ledger: Ledger | None = None,
+    **options: Any,
+) -> Result:
+    """`lexcore.play` for a `Game`, its class or its name. `options` are settings."""
+    found = game if isinstance(game, Own) else find_game(game)
+    given = game.as_dict() if isinstance(game, Game) else {}
+    settings, run = configured(class_of(found)(**given | {"game": found}), trials, options)
+    if resume is not None:
+        if graph is not None or (run.trials or 1) > 1:
+            raise LexcoreError("a resumed run keeps its network, and has only its first trial")
+        earlier = resume if isinstance(resume, Result) else load_result(resume)
+        asked = given | options | ({"seed": run.seed} if run.seed else {})
+        return _resumed(found, earlier, asked, ledger)
+    data = trial_data({"graph": [] if graph is None else [graph]}, ReadSettings(), run.seed)
+    with keeping(OWN_GAME, ledger) as ledger:
+        brief = settings.length < BRIEF_GAMES
+        (condition,) = run_experiment(OWN_GAME, data, [settings], run, ledger, brief)
+    result = result_of(OWN_GAME, [condition], run, _verdict(condition))
+    inputs = () if data.from_python else data.sources
+    return replace(result, inputs=inputs, from_python=(*data.from_python, *result.from_python))
+
+
+def _resumed(
+    found: Own, earlier: Result, asked: Mapping[str, Any], ledger: Ledger | None
+) -> Result:
+    """More games for the first trial's agents, just as if they had never stopped."""
+    before, game_class = earlier.conditions[0], class_of(found)
+    if earlier.experiment != OWN_GAME or "state/played" not in before.arrays:
+        raise LexcoreError("only a run of play with this game can be resumed, and this is none")
+    if _class_name(before.settings["game"]) != _class_name(found):
+        raise LexcoreError(f"the stored run is of {before.settings['game']}, not of {found}")
+    stored = {**before.settings, "seed": earlier.seed}
+    for name in asked.keys() - {"game", "games", "jobs", "trials"}:
+        if asked[name] != stored.get(name, asked[name]):
+            raise LexcoreError(
+                f"a resumed run keeps its stored settings, so {name} stays {stored[name]}; only ",
+                OptionName("games"),
+                " may be given",
+            )
+    # A setting that the game has gained since may be given.
+    games = asked.get("games") or stored["games"]
+    settings = game_class.among({**asked, **stored, "game": found, "games": games})
+
+    start = {name: quantity.values for name, quantity in before.arrays.items()}
+    data, run = with_setup(Setup(start["state/links"], start)), Trials(seed=earlier.seed)
+    with keeping(OWN_GAME, ledger) as ledger:
+        (after,) = run_experiment(OWN_GAME, data, [settings], run, ledger)
+
+    # The result is that of one run from the first game on.
+    first_trial = before.curves["trial"] == 0
+    curves = joined([{n: each[first_trial] for n, each in before.curves.items()}, after.curves])
+    whole = {**after.settings, "games": int(after.arrays["state/played"].values[0])}
+    after = replace(after, settings=whole, curves=curves)
+    result = result_of(OWN_GAME, [after], run, _verdict(after))
+    from_python = [name for name in earlier.from_python if name != "game"]
+    return replace(result, inputs=earlier.inputs, from_python=(*from_python, *result.from_python))
+
+
+def _class_name(game: object) -> str:
+    """A game keeps this part of its name when its file is moved, or run as a script."""
+    return str(game).rpartition(":")[2]
+
+
+def _verdict(condition: Condition) -> Iterator[str]:
+    settings = condition.settings
+    name = _class_name(settings["game"])
+    yield f"{settings['agents']:,} agents played {settings['games']:,} games of {name}."
+    if SUCCESS not in condition.measures:
+        return
+    success = f"Their success at the end was {condition[SUCCESS]}"
+    if np.isnan(condition.measures.get("chance_success", np.nan)).all():
+        yield f"{success}. To see it beside chance, let the game's measures give chance_success."
+    else:
+        yield f"{success}, against {condition['chance_success']} by chance."

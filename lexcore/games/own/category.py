@@ -1,0 +1,123 @@
+"""The category game, after Puglisi, Baronchelli and Loreto (2008), PNAS 105, 7936.
+
+Agents cut the line [0, 1) into perceptual categories, and name them. In each game two agents see
+two stimuli at least `resolution` apart, and the speaker names one of them, the topic. Neighbouring
+categories come to share a word, and such a run of them is a linguistic category.
+
+This file uses only what every user's game can: copy it, and play it with `lexcore play FILE`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lexcore.games.own.game import Game
+from lexcore.settings import setting
+
+
+class Agent:
+    """Categories are numbered as they arise. Category c has the words `words[:known[c], c]`.
+
+    The line is divided into cells so narrow that none can hold two cuts. So a stimulus's category
+    is found at once: `owner[2 * cell]` below that cell's cut, and `owner[2 * cell + 1]` above it.
+    """
+
+    def __init__(self, cells: int, room: int, word_type: Any) -> None:
+        self.categories = 1
+        self.cuts = np.ones(cells)
+        self.owner = np.zeros(2 * cells, np.int16)
+        self.above = np.arange(cells, dtype=np.int16)  # A category's neighbour, or else itself.
+        self.known = np.zeros(cells, np.int32)
+        self.words = np.zeros((room, cells), word_type)  # The first is the preferred word.
+
+    def category_of(self, stimulus: float) -> Any:
+        cell = int(stimulus * len(self.cuts))
+        return self.owner[2 * cell + (stimulus >= self.cuts[cell])]
+
+    def discriminate(self, topic: float, other: float, world: Any) -> Any:
+        """The topic's category. If it holds both stimuli, it is first cut midway between them."""
+        if self.category_of(topic) == self.category_of(other):
+            self.split((topic + other) / 2, world)
+        return self.category_of(topic)
+
+    def split(self, cut: float, world: Any) -> None:
+        """Each half inherits all the words, and gets a new one, which it prefers."""
+        lower, upper, cell = self.category_of(cut), self.categories, int(cut * len(self.cuts))
+        self.categories += 1
+        self.cuts[cell] = cut
+        for piece in range(2 * cell + 1, len(self.owner)):
+            if self.owner[piece] == lower:
+                self.owner[piece] = upper
+        if self.above[lower] != lower:
+            self.above[upper] = self.above[lower]
+        self.above[lower] = upper
+        for slot in range(self.known[lower]):
+            self.add(upper, self.words[slot, lower])
+        self.coin(lower, world)
+        self.coin(upper, world)
+
+    def coin(self, category: int, world: Any) -> None:
+        world.words_coined += 1
+        self.add(category, self.words[0, category])  # The old favourite moves to the end.
+        self.words[0, category] = world.words_coined
+
+    def holds(self, category: int, word: int) -> bool:
+        for slot in range(self.known[category]):  # noqa: SIM110
+            if self.words[slot, category] == word:
+                return True
+        return False
+
+    def add(self, category: int, word: int) -> None:
+        if self.known[category] == len(self.words):
+            raise ValueError("a category has no room for another word; raise room")
+        self.words[self.known[category], category] = word
+        self.known[category] += 1
+
+    def keep_only(self, category: int, word: int) -> None:
+        self.words[0, category] = word
+        self.known[category] = 1
+
+
+class CategoryGame(Game):
+    """Agents cut a line of stimuli into categories, and agree on words for them."""
+
+    agents: int = 100
+    games_per_agent: int = 10_000
+    resolution: float = setting(0.01, "The least distance between a game's two stimuli.", 1e-4, 0.9)
+    room: int | None = setting(None, "Words a category can hold (default: ample).", 2, 10**5)
+
+    def make_world(self) -> dict[str, int]:
+        return {"words_coined": 0}
+
+    def newborn(self) -> Agent:
+        cells = int(2 / self.resolution) + 1  # Cuts are at least half the resolution apart.
+        room = self.room or 80 + int(4 * self.agents**0.5)
+        return Agent(cells, room, np.min_scalar_type(2 * cells * self.agents))
+
+    def interact(self, speaker: Agent, hearer: Agent, world: Any, random: Any) -> bool:
+        topic, other = random.random(), random.random()
+        while abs(topic - other) < self.resolution:
+            topic, other = random.random(), random.random()
+        named = speaker.discriminate(topic, other, world)
+        meant = hearer.discriminate(topic, other, world)
+        word = speaker.words[0, named]
+
+        # The hearer picks at random among the stimuli whose category holds the word.
+        if not hearer.holds(meant, word):
+            hearer.add(meant, word)
+            return False
+        if hearer.holds(hearer.category_of(other), word) and random.random() < 0.5:
+            return False
+        speaker.keep_only(named, word)
+        hearer.keep_only(meant, word)
+        return True
+
+    def measures(self, agents: Any) -> dict[str, float]:
+        used = agents.categories.max()
+        preferred = agents.words[:, 0, :used]  # Its shape is (agents, categories).
+        borders = preferred != np.take_along_axis(preferred, agents.above[:, :used], axis=1)
+        return {
+            "linguistic_categories": 1 + borders.sum(axis=1).mean(),
+            "perceptual_categories": agents.categories.mean(),
+            "chance_success": 1 / 2,  # Of a hearer who picks one of the two stimuli blindly.
+        }

@@ -1,0 +1,79 @@
+"""The random numbers of a user's game: SplitMix64, behind the names of NumPy's `Generator`.
+
+It is plain Python, and is compiled just as the user's classes are. So a game that fails can be
+played again in the interpreter with the very same numbers, to find the line at fault.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+STEP = np.uint64(0x9E3779B97F4A7C15)
+FIRST_MIX, SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+TOLERANCE = 1e-6
+"""By which probabilities may miss a sum of 1. Those of type float32 need this much."""
+
+
+class Random:
+    """A generator whose whole state is one number. Each call gives one value."""
+
+    def __init__(self, state: np.uint64) -> None:
+        self.state = state
+
+    def random(self) -> float:
+        """A number from 0 up to, but not including, 1."""
+        self.state = bits = np.uint64(self.state) + STEP
+        bits = (bits ^ (bits >> np.uint64(30))) * FIRST_MIX
+        bits = (bits ^ (bits >> np.uint64(27))) * SECOND_MIX
+        bits = bits ^ (bits >> np.uint64(31))
+        return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
+
+    def integers(self, low: int, high: int | None = None) -> int:
+        """A whole number below `low`, or from `low` up to, but not including, `high`."""
+        if high is None:
+            first, count = 0, low
+        else:
+            first, count = low, high - low
+        if count < 1:
+            raise ValueError("there is no whole number in this range")
+        return first + int(self.random() * count)
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        return low + (high - low) * self.random()
+
+    def normal(self, loc: float = 0.0, scale: float = 1.0) -> float:
+        """By the Box-Muller transform."""
+        if scale < 0:
+            raise ValueError("the scale is negative")
+        radius = math.sqrt(-2 * math.log(1 - self.random()))
+        return loc + scale * radius * math.cos(2 * math.pi * self.random())
+
+    def choice(self, a: Any, p: Any = None) -> Any:
+        """A member of the array `a`, or a whole number below `a`, with the probabilities `p`."""
+        if p is None:
+            return member(a, self.integers(size(a)))
+        if len(p) != size(a):
+            raise ValueError("there must be one probability for each choice")
+        left, total, chosen = self.random(), 0.0, 0
+        for index in range(len(p)):
+            if p[index] < 0:
+                raise ValueError("a probability is negative")
+            if p[index] > 0 and total <= left:
+                chosen = index
+            total += p[index]
+        if not abs(total - 1) <= TOLERANCE:
+            raise ValueError("the probabilities do not sum to 1")
+        return member(a, chosen)
+
+
+def size(choices: Any) -> int:
+    if isinstance(choices, (int, np.integer)):
+        return int(choices)
+    return len(choices)
+
+
+def member(choices: Any, index: int) -> Any:
+    if isinstance(choices, (int, np.integer)):
+        return index
+    return choices[index]

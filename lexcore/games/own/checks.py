@@ -1,0 +1,259 @@
+"""Two passes for Numba's compiler that stop a game where its code would not do as Python does.
+
+Numba silently reads an unset variable as 0, cuts a fraction that is stored among whole numbers,
+and does not check an array of indices. `AddGuards` adds checks that run with the game, and
+`RefuseUnsafe` refuses what can be seen from the types alone.
+"""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from numba import types
+from numba.core import cgutils, ir
+from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.errors import TypingError
+from numba.core.ir_utils import build_definitions, guard, resolve_func_from_module
+from numba.core.typed_passes import NopythonTypeInference
+from numba.core.untyped_passes import LiteralUnroll
+from numba.extending import intrinsic
+
+from lexcore.errors import LexcoreError
+from lexcore.games.own import chance, objects
+from lexcore.games.own.code import place
+from lexcore.games.own.compiler import refusal
+from lexcore.games.own.objects import ObjectType
+
+MAX_TURNS = 10**8
+"""Of a `while` loop in one call. Compiled code does not hear Ctrl-C, so none may go on for ever."""
+NEED_FINITE = (int, round, math.floor, math.ceil, math.trunc)
+GIVE_FINITE = (math.log, math.log2, math.log10, math.log1p, math.sqrt, math.exp, math.pow)
+"""Python raises an error where these get or give NaN or infinity. Numba goes on."""
+UNCHECKED = ("flat", "take_along_axis", "as_strided", "ctypes")
+NOT_THE_USERS = (chance.__file__, objects.__file__)
+"""An error in these files is told at the line of the user's that called them."""
+MARKED = re.compile("«(.*)»")
+"""Numba wraps an error in those of its callers. The marks let the first be found again."""
+
+Fault = Callable[[Any, Any, Any], Any]
+"""From LLVM's builder and some values' types and values, to a flag that is true for a fault. It
+gives None if values of these types can have no fault."""
+
+
+class CheckedCompiler(CompilerBase):  # type: ignore[misc]
+    """Numba's usual pipeline, with the two passes."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(AddGuards, LiteralUnroll)
+        passes.add_pass_after(RefuseUnsafe, NopythonTypeInference)
+        passes.finalize()
+        return [passes]
+
+    def compile_extra(self, function: Any) -> Any:
+        try:
+            return super().compile_extra(function)
+        except Exception as error:  # Numba's errors have no common base.
+            if MARKED.search(str(error)) or function.__code__.co_filename in NOT_THE_USERS:
+                raise
+            reason = error if isinstance(error, LexcoreError) else refusal(error, [function])
+            raise TypingError(f"«{reason}»") from None
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class AddGuards(FunctionPass):  # type: ignore[misc]
+    _name = "lexcore_add_guards"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        code = state.func_ir
+        _guard_arithmetic(code)
+        _guard_unset_variables(code.blocks)
+        _guard_endless_loops(code.blocks)
+        code._definitions = build_definitions(code.blocks)
+        state.typingctx.refresh()  # So that it knows the guards.
+        return True
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class RefuseUnsafe(FunctionPass):  # type: ignore[misc]
+    _name = "lexcore_refuse_unsafe"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for statement in block.body:
+                for objection in _objections(statement, state.func_ir, state.typemap):
+                    raise TypingError(f"«{_where(statement)}: {objection}»")
+        return False
+
+
+def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
+    """Why this statement would not do what it does in Python."""
+    step = statement.value if isinstance(statement, ir.Assign) else statement
+    operation = getattr(step, "op", None) if isinstance(step, ir.Expr) else None
+    if isinstance(step, ir.SetAttr) and isinstance(owner := kinds[step.target.name], ObjectType):
+        yield from _objections_to_setting(step, owner, code, kinds)
+    if isinstance(step, ir.SetItem | ir.StaticSetItem):
+        if _holds_whole(kinds[step.target.name]) and _holds_fractions(kinds[step.value.name]):
+            yield "this array holds whole numbers, so the fraction would be lost; make it of floats"
+    if operation == "inplace_binop" and isinstance(kinds[step.lhs.name], types.Array):
+        fractional = step.fn is operator.itruediv or _holds_fractions(kinds[step.rhs.name])
+        if _holds_whole(kinds[step.lhs.name]) and fractional:
+            yield "this array holds whole numbers, so the fraction would be lost; make it of floats"
+    if isinstance(step, ir.SetItem) or operation == "getitem":
+        index = kinds[step.index.name]
+        parts = index if isinstance(index, types.BaseTuple) else [index]
+        if any(isinstance(part, types.Array | types.List | types.BaseTuple) for part in parts):
+            yield "an array or a list as an index cannot be checked here; write a loop"
+    if operation == "getattr" and step.attr in UNCHECKED:
+        if not isinstance(kinds[step.value.name], ObjectType):
+            yield f"the indices of {step.attr} cannot be checked here; use plain indices"
+    if operation == "call" and isinstance(kinds[step.func.name], types.RecursiveCall):
+        yield "a compiled function cannot call itself; write a loop"
+
+
+def _objections_to_setting(step: Any, owner: ObjectType, code: Any, kinds: Any) -> Iterator[str]:
+    name, given = step.attr, kinds[step.value.name]
+    held = owner.kinds.get(name)
+    if owner.frozen:
+        yield "a game cannot change its settings; keep what changes in the object of make_world"
+    elif isinstance(held, types.Array):
+        change = guard(code.get_definition, step.value)
+        if getattr(change, "op", None) != "inplace_binop":
+            yield f"{name} cannot become another array; copy into it, as in {name}[:] = ..."
+    elif _holds_whole(held) and _holds_fractions(given):
+        yield f"{name} began as a whole number, so the fraction would be lost; begin it as 0.0"
+    elif isinstance(held, types.Boolean) and not isinstance(given, types.Boolean):
+        yield f"{name} began as True or False, so it cannot hold a number; begin it as 0"
+
+
+def _holds_whole(kind: Any) -> bool:
+    return isinstance(getattr(kind, "dtype", kind), types.Integer | types.Boolean)
+
+
+def _holds_fractions(kind: Any) -> bool:
+    kind = getattr(kind, "type", kind)  # A value that may be None has its type there.
+    return isinstance(getattr(kind, "dtype", kind), types.Float)
+
+
+def _guard_arithmetic(code: Any) -> None:
+    for block in code.blocks.values():
+        body = []
+        for statement in block.body:
+            body.append(statement)
+            if not (isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)):
+                continue
+            step, fault = statement.value, "a number here is NaN or infinite"
+            if step.op in ("binop", "inplace_binop") and step.fn in (operator.pow, operator.ipow):
+                fault = "a whole number has a negative power; make it a float first"
+                body[-1:-1] = _guard(statement, fault, _negative_power, step.lhs, step.rhs)
+            elif step.op == "call" and step.args:
+                called = _callee(code, step)
+                if any(called is each for each in NEED_FINITE):
+                    body[-1:-1] = _guard(statement, fault, _not_finite, step.args[0])
+                elif any(called is each for each in GIVE_FINITE):
+                    body += _guard(statement, fault, _not_finite, statement.target)
+        block.body = body
+
+
+def _callee(code: Any, call: Any) -> Any:
+    """The function that is called, if it is a global or a module's."""
+    source = guard(code.get_definition, call.func)
+    if isinstance(source, ir.Global | ir.FreeVar):
+        return source.value
+    return guard(resolve_func_from_module, code, source) if isinstance(source, ir.Expr) else None
+
+
+def _guard_unset_variables(blocks: Any) -> None:
+    """Give a flag to each variable that some path reads before it is set, and test it there."""
+    uses, entry = compute_use_defs(blocks), blocks[min(blocks)]
+    live = compute_live_map(compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap)
+    doubtful = sorted(name for name in live[min(blocks)] if not name.startswith("$"))
+    flags = {name: entry.scope.redefine("$unset", entry.loc) for name in doubtful}
+    for block in blocks.values():
+        body = []
+        for statement in block.body:
+            read, target = statement.list_vars(), None
+            if isinstance(statement, ir.Assign):
+                target, value = statement.target.name, statement.value
+                read = value.list_vars() if isinstance(value, ir.Expr) else [value]
+            for name in sorted({each.name for each in read if isinstance(each, ir.Var)} & {*flags}):
+                fault = f"{name.partition('.')[0]} has no value yet"
+                body += _guard(statement, fault, _is_true, flags[name])
+            body.append(statement)
+            if target in flags:
+                body.append(_assign(flags[target], False))
+        block.body = body
+    entry.body[:0] = [_assign(flag, True) for flag in flags.values()]
+
+
+def _guard_endless_loops(blocks: Any) -> None:
+    """Count the turns of each `while` loop. A `for` loop ends by itself."""
+    entry = blocks[min(blocks)]
+    for header in (blocks[label] for label in compute_cfg_from_blocks(blocks).loops()):
+        if any(header.find_exprs("iternext")):
+            continue
+        turns, one = (entry.scope.redefine(name, header.loc) for name in ("$turns", "$one"))
+        count = ir.Assign(ir.Expr.binop(operator.add, turns, one, header.loc), turns, header.loc)
+        fault = f"this loop has not ended after {MAX_TURNS:,} turns"
+        header.body[:0] = [count, *_guard(header.body[0], fault, _too_many, turns)]
+        entry.body[:0] = [_assign(turns, 0), _assign(one, 1)]
+
+
+def _guard(statement: Any, message: str, fault: Fault, *values: Any) -> list[Any]:
+    """Statements that raise an error, with the line of `statement`, if `values` have a fault."""
+    text, loc = f"{_where(statement)}: {message}", statement.loc
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def check(_: Any, first: Any, last: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            if (flag := fault(builder, signature.args, arguments)) is not None:
+                with cgutils.if_unlikely(builder, flag):
+                    context.call_conv.return_user_exc(builder, LexcoreError, (text,))
+            return context.get_dummy_value()
+
+        return types.none(first, last), generate
+
+    function, result = (values[0].scope.redefine(name, loc) for name in ("$check", "$checked"))
+    call = ir.Expr.call(function, [values[0], values[-1]], (), loc)
+    return [ir.Assign(ir.Global("check", check, loc), function, loc), ir.Assign(call, result, loc)]
+
+
+def _is_true(builder: Any, kinds: Any, values: Any) -> Any:
+    return values[0]
+
+
+def _too_many(builder: Any, kinds: Any, values: Any) -> Any:
+    return builder.icmp_signed(">", values[0], values[0].type(MAX_TURNS))
+
+
+def _not_finite(builder: Any, kinds: Any, values: Any) -> Any:
+    if not isinstance(kinds[0], types.Float):
+        return None
+    difference = builder.fsub(values[0], values[0])  # It is NaN for NaN and for infinity.
+    return builder.fcmp_unordered("uno", difference, difference)
+
+
+def _negative_power(builder: Any, kinds: Any, values: Any) -> Any:
+    if not (all(isinstance(kind, types.Integer) for kind in kinds) and kinds[1].signed):
+        return None
+    return builder.icmp_signed("<", values[1], values[1].type(0))
+
+
+def _assign(variable: Any, constant: Any) -> Any:
+    return ir.Assign(
+        ir.Const(constant, variable.loc, use_literal_type=False), variable, variable.loc
+    )
+
+
+def _where(statement: Any) -> str:
+    return place(statement.loc.filename, statement.loc.line)

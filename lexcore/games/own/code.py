@@ -1,0 +1,87 @@
+"""Reading a user's Python code without running it: its functions, and where they stand."""
+
+import inspect
+import linecache
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from lexcore._utils.own import is_users, is_users_class, used_by
+from lexcore.errors import LexcoreError
+
+UNSEEDED = re.compile(r"_?random$|numpy\.random")
+"""The modules whose random numbers no trial's seed decides."""
+
+
+def helper_of(function: FunctionType, value: Any) -> FunctionType | None:
+    """`value` as a plain function, if it is the user's own or stands beside `function`."""
+    plain = getattr(value, "py_func", value)  # The user may have handed it to Numba already.
+    if not isinstance(plain, FunctionType):
+        return None
+    return plain if is_users(plain) or plain.__globals__ is function.__globals__ else None
+
+
+def members_of(owner: type) -> dict[str, Any]:
+    """A class's methods, properties and constants, with those that it inherits."""
+    return {name: each for base in owner.__mro__[-2::-1] for name, each in vars(base).items()}
+
+
+def functions_of(classes: Iterable[type]) -> list[FunctionType]:
+    """The user's methods in these classes, and all of the user's functions that those reach."""
+    found: dict[Any, None] = {}
+    waiting: list[Any] = list(classes)
+    while waiting:
+        if (thing := waiting.pop()) in found:
+            continue
+        found[thing] = None
+        waiting += _methods(thing) if isinstance(thing, type) else _called_by(thing)
+    return [each for each in found if isinstance(each, FunctionType)]
+
+
+def refuse_unseeded(function: FunctionType) -> None:
+    for value, line in used_by(function):
+        owner = value if isinstance(value, ModuleType) else getattr(value, "__self__", value)
+        if UNSEEDED.match(getattr(owner, "__module__", None) or getattr(owner, "__name__", "")):
+            raise LexcoreError(
+                "no seed would decide these random numbers; take the parameter `random`, and call "
+                f"random.random() or random.integers(n) ({place_of(function, line)})"
+            )
+
+
+def parameters_of(function: FunctionType) -> list[str]:
+    """Those that it must be given. One with a default keeps it."""
+    parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+    if any(each.kind > each.POSITIONAL_OR_KEYWORD for each in parameters):
+        raise LexcoreError(f"list its parameters plainly, without * ({place_of(function)})")
+    return [each.name for each in parameters if each.default is each.empty]
+
+
+def place_of(function: FunctionType, line: int | None = None) -> str:
+    """A line of the function, or its first, in words."""
+    return place(function.__code__.co_filename, line or function.__code__.co_firstlineno)
+
+
+def place(file: str, line: int) -> str:
+    name = "its cell" if "ipykernel" in file or "ipython" in file else Path(file).name
+    linecache.checkcache(file)  # The user may have edited the file since it was last shown.
+    source = linecache.getline(file, line).strip()
+    return f"line {line} of {name}, `{source}`" if source else f"line {line} of {name}"
+
+
+def _methods(owner: type) -> Iterator[FunctionType]:
+    for member in members_of(owner).values():
+        function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+        if not isinstance(function, FunctionType) or function.__code__.co_filename == "<string>":
+            continue  # Dataclasses write their methods in "<string>".
+        if is_users(function) or function.__module__ == owner.__module__:
+            yield function
+
+
+def _called_by(function: FunctionType) -> Iterator[Any]:
+    for value, _ in used_by(function):
+        if helper := helper_of(function, value):
+            yield helper
+        elif is_users_class(value):
+            yield value

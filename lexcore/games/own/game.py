@@ -1,0 +1,200 @@
+"""`Game`, the base of a user's own game, and how one is found from its name."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable
+from dataclasses import Field, dataclass, fields
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Any, Literal, Union, dataclass_transform, get_args, get_origin
+
+from lexcore._utils.own import Own, names_in
+from lexcore.errors import LexcoreError
+from lexcore.games.own.code import functions_of, refuse_unseeded
+from lexcore.games.settings import NetworkSettings
+from lexcore.settings import Settings, own_setting, setting
+
+SHIPPED = {"category": "lexcore.games.own.category:CategoryGame"}
+"""The games that come with lexcore and are written as users write theirs."""
+PLAIN_TYPES = (bool, int, float, str)
+RESERVED = (
+    *("game", "trials", "seed", "jobs", "graph", "resume", "stage", "ledger"),
+    *("output", "force", "json", "picture", "help", "version"),
+    *("experiment", "settings", "grid", "input", "inputs", "partner", "world", "later", "trial"),
+)
+"""Names that commands, calls and plans already use, and that a game's settings cannot have."""
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+@dataclass(frozen=True, kw_only=True)
+class Game(NetworkSettings):
+    """The base of a game of your own. `docs/own-games.md` is its manual.
+
+    A subclass lists its settings with their defaults, and has these methods. Each takes only those
+    of the parameters in square brackets that it names.
+
+    `newborn(self, [number, world, random])`
+        Returns an agent: an object whose attributes are numbers and NumPy arrays.
+    `interact(self, speaker, hearer, [world, game, random])`
+        Plays one game, and returns whether it succeeded. lexcore compiles it.
+    `measures(self, agents, [world, random])`, optional
+        Returns a dict of numbers.
+    `make_world(self, [random])`, optional
+        Returns an object like an agent, which all agents share.
+
+    Examples
+    --------
+    >>> class Voter(lexcore.Game):
+    ...     words: int = 2
+    ...
+    ...     def newborn(self, random):
+    ...         return {"word": random.integers(self.words)}
+    ...
+    ...     def interact(self, speaker, hearer):
+    ...         agreed = hearer.word == speaker.word
+    ...         hearer.word = speaker.word
+    ...         return agreed
+    >>> lexcore.play(Voter, words=5)["communicative_success"].mean
+    1.0
+    """
+
+    game: str = own_setting("", "The game's name, which lexcore fills in.")
+    agents: int = setting(10, "Agents in the population.", 2, 10**6)
+    games_per_agent: int = setting(1000, "The length of a run, unless games is given.", 1, 10**9)
+    games: int | None = setting(
+        None, "Games to play (default: agents × games per agent).", 1, 10**15
+    )
+    all_curves: bool = setting(True, "Take the measures along every trial, not only the first.")
+
+    if TYPE_CHECKING:  # Their parameters differ from game to game.
+        newborn: Callable[..., Any]
+        interact: Callable[..., Any]
+
+    def __init_subclass__(cls) -> None:
+        """Make the subclass a frozen dataclass, with a field for each of its settings."""
+        if "__init__" in vars(cls):
+            raise LexcoreError(
+                f"{cls.__name__} cannot have an __init__: list its settings as `name: int = 3`, "
+                "and make what the agents share in make_world"
+            )
+        kinds = inspect.get_annotations(cls, eval_str=True)
+        for name, value in vars(cls).items():
+            if name not in kinds and _looks_like_setting(name, value):
+                kinds[name] = _kind_of(cls, name, value)
+        cls.__annotations__ = kinds
+        for name, kind in kinds.items():
+            setattr(cls, name, _as_field(cls, name, kind))
+        summary = cls.__doc__ or f"The game {cls.__name__}."
+        dataclass(frozen=True, kw_only=True)(cls).__doc__ = summary  # Not its long signature.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The class travels inside `game`, so a cluster's workers need no file."""
+        return _restored, (self.as_dict(),)
+
+    @property
+    def length(self) -> int:
+        """The games to play."""
+        return self.games or self.agents * self.games_per_agent
+
+
+def is_own_game(given: object) -> bool:
+    """Whether this is a `Game`, or names one. Nothing is loaded to find out."""
+    if isinstance(given, str):
+        return given.strip() in SHIPPED or ":" in given or given.strip().endswith(".py")
+    return isinstance(given, Game | type | os.PathLike)
+
+
+def find_game(given: "str | os.PathLike[str] | type | Game", folder: Path = Path()) -> Own:
+    """A game's class under its name. Never give it a name that a stored file holds.
+
+    Text is "category", "file.py", "file.py:Class" or "module:Class", with files in `folder`.
+    """
+    if isinstance(given, Game | type):
+        found = Own.of(given if isinstance(given, type) else type(given))
+    elif (text := os.fspath(given).strip()) in SHIPPED:
+        found = Own(text, Own.named(SHIPPED[text]).function, typed=True)
+    elif text.endswith(".py"):
+        found = _only_game_in(text, folder)
+    else:
+        found = Own.named(text, folder)
+    game_class = found.function
+    if not (isinstance(game_class, type) and issubclass(game_class, Game)):
+        raise LexcoreError(f"{found} is no game: write it as `class Name(lexcore.Game):`")
+    for method in ("newborn", "interact"):
+        if not hasattr(game_class, method):
+            raise LexcoreError(f"the game {game_class.__name__} needs a method `{method}`")
+    for function in functions_of([game_class]):
+        refuse_unseeded(function)
+    return found
+
+
+def class_of(game: Own) -> type[Game]:
+    """The class that `find_game` found."""
+    return game.function  # type: ignore[return-value]
+
+
+def _only_game_in(file: str, folder: Path) -> Own:
+    names = names_in(file, folder, file)
+    games = {
+        each.__name__: each
+        for each in names.values()
+        if isinstance(each, type) and issubclass(each, Game) and each.__module__ == Path(file).stem
+    }
+    if not games:
+        raise LexcoreError(f"{file} has no game: write it as `class Name(lexcore.Game):`")
+    if len(games) > 1:
+        choices = " or ".join(f"{file}:{name}" for name in games)
+        raise LexcoreError(f"{file} has several games: choose {choices}")
+    ((name, game_class),) = games.items()
+    found = Own(f"{file}:{name}", game_class, typed=True)
+    found.file = names["__file__"]
+    return found
+
+
+def _looks_like_setting(name: str, value: object) -> bool:
+    """`rate = 0.1` is a setting without its type. `RATE = 0.1` is a constant."""
+    is_public = name.islower() and not name.startswith("_")
+    return is_public and isinstance(value, (*PLAIN_TYPES, Field))
+
+
+def _kind_of(game_class: type[Game], name: str, value: Any) -> Any:
+    """The type of a setting that has no annotation: the inherited one, or its default's."""
+    if inherited := game_class.__dataclass_fields__.get(name):
+        return inherited.type
+    return type(value.default if isinstance(value, Field) else value)
+
+
+def _as_field(game_class: type[Game], name: str, kind: Any) -> Any:
+    """A checked field for this setting. A new default keeps the inherited help and range."""
+    where = f"the setting {name} of {game_class.__name__}"
+    if name in RESERVED or name in vars(Settings) or name == "length":
+        raise LexcoreError(f"{where} needs another name: lexcore uses this one")
+    if not re.fullmatch("[a-z][a-z0-9_]*", name):
+        raise LexcoreError(f"{where} needs a name in lower case, as commands and plans have")
+    if name not in vars(game_class):
+        raise LexcoreError(f"{where} needs a default, as in `{name}: int = 3`")
+    if not _is_plain(kind):
+        raise LexcoreError(f"{where} must be an int, a float, a bool, a str or a Literal")
+    default = vars(game_class)[name]
+    if isinstance(default, Field):
+        if "range" in default.metadata:
+            return default
+        default = default.default
+    if inherited := game_class.__dataclass_fields__.get(name):
+        return setting(default, inherited.metadata["help"], *inherited.metadata["range"])
+    return setting(default, "")
+
+
+def _is_plain(kind: Any) -> bool:
+    if get_origin(kind) in (Union, UnionType):
+        first, *others = get_args(kind)
+        return _is_plain(first) and others == [NoneType]
+    return kind in PLAIN_TYPES or get_origin(kind) is Literal
+
+
+def _restored(values: dict[str, Any]) -> Game:
+    return class_of(values["game"])(**values)
+
+
+BASE_SETTINGS = tuple(spec.name for spec in fields(Game))

@@ -1,0 +1,203 @@
+"""The compiled loop around a user's `interact`. It is kept in the kernel cache.
+
+The cache's key covers the user's code and the values that it reads, but not the numbers among the
+settings, nor the shapes of arrays. So one compilation serves a whole sweep.
+"""
+
+import hashlib
+import inspect
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numba
+from numba import types
+
+from lexcore._utils.arrays import Ints
+from lexcore._utils.jit import kernel
+from lexcore._utils.kernel_cache import keep_newest, key_of
+from lexcore._utils.own import Own, is_users_class
+from lexcore.errors import LexcoreError
+from lexcore.games.own.bridges import picker
+from lexcore.games.own.checks import MARKED, CheckedCompiler
+from lexcore.games.own.code import functions_of, place_of
+from lexcore.games.own.compiler import jitted, refusal
+from lexcore.games.own.objects import finder, object_type
+from lexcore.games.own.state import Table
+
+FACTS = ("world", "game", "random")
+"""What `interact` may name after the speaker and the hearer."""
+OPTIONS = {
+    "_nrt": True,  # The user's code may make arrays, whoever calls it.
+    "boundscheck": True,
+    "error_model": "python",  # Dividing by zero is an error.
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": CheckedCompiler,
+}
+MAX_CACHED = 200
+"""Games on disk. Each edit of a game makes another."""
+
+_MEMORY = types.Tuple([types.uint8[:, ::1], types.int64[::1]])
+_INTS = types.int64[::1]
+SIGNATURE = (*[_MEMORY] * 4, _INTS, _INTS, _INTS, _INTS, types.int64, types.float64)
+
+
+class Tables(NamedTuple):
+    """All the objects that a game can reach."""
+
+    settings: Table
+    agents: Table
+    world: Table
+    random: Table
+
+
+@kernel(forceinline=True)
+def meet(random: Any, agents: int, talkers: Ints, starts: Ints, listeners: Ints) -> tuple[int, int]:
+    """A random speaker, and a random one of its neighbours. Without `talkers`, all meet all.
+
+    Agent `talkers[i]` is heard by `listeners[starts[i]:starts[i + 1]]`.
+    """
+    if len(talkers) == 0:
+        speaker, other = random.integers(agents), random.integers(agents - 1)
+        return speaker, other + (other >= speaker)
+    at = random.integers(len(talkers))
+    return talkers[at], listeners[random.integers(starts[at], starts[at + 1])]
+
+
+def _template(
+    settings_at: Any, agent_at: Any, world_at: Any, random_at: Any, pick: Any, interact: Any
+) -> Any:
+    """The loop, for one game's compiled parts."""
+
+    def play_games(
+        settings, agents, world, random, talkers, starts, listeners, played, stop, total
+    ):  # type: ignore[no-untyped-def]
+        """Play until `played[0]` is `stop`. Returns `total` plus each game's success."""
+        game_itself, shared, generator = (
+            settings_at(settings, 0),
+            world_at(world, 0),
+            random_at(random, 0),
+        )
+        for game in range(played[0], stop):
+            speaker, hearer = meet(generator, len(agents[0]), talkers, starts, listeners)
+            facts = pick((shared, game, generator))
+            success = interact(
+                game_itself, agent_at(agents, speaker), agent_at(agents, hearer), *facts
+            )
+            total += _score(success)
+            played[0] = game + 1
+        return total
+
+    return play_games
+
+
+def _score(success: Any) -> float:
+    """Only its compiled form is used. A game that returns nothing makes the total NaN."""
+    raise NotImplementedError
+
+
+@numba.extending.overload(_score)  # type: ignore[untyped-decorator]
+def _compiled_score(success):  # type: ignore[no-untyped-def]
+    if isinstance(success, types.NoneType):
+        return lambda success: float("nan")
+
+    def score(success):  # type: ignore[no-untyped-def]
+        if not 0 <= success <= 1:
+            raise LexcoreError("the end of interact: it must return a success from 0 to 1")
+        return success * 1.0
+
+    return score
+
+
+_loops: dict[str, Callable[..., float]] = {}
+_compiling = threading.Lock()
+
+
+def compiled_loop(
+    game: Own, tables: Tables, facts: list[str], constants: Mapping[str, Any]
+) -> Callable[..., float]:
+    """`play_games` for this game, whose `interact` takes these of `FACTS`.
+
+    `constants` are the settings that are no numbers. They are compiled in.
+    """
+    kinds = [(table.owner.__name__, table.attributes) for table in tables]
+    described = repr([_checksum(game, tables), kinds, constants])
+    key = hashlib.sha256(described.encode()).hexdigest()[:20]
+    with _compiling:
+        if key not in _loops:
+            _loops[key] = _compile(key, tables, facts, constants)
+    return _loops[key]
+
+
+def _checksum(game: Own, tables: Tables) -> list[str]:
+    """Of all code that can run in a game. It is worked out once for each loading of the game."""
+    owners = tuple(table.owner for table in tables[:3])
+    known = vars(game).setdefault("checksums", {})
+    if owners not in known:
+        parts = [Own.of(owner).checksum() for owner in owners]
+        # That checksum does not look into installed code, so its files stand for it.
+        for base in {base: None for owner in owners for base in owner.__mro__}:
+            file = getattr(sys.modules.get(base.__module__), "__file__", None)
+            if file and not is_users_class(base):
+                parts.append(key_of(Path(file)))
+        # Messages are compiled in, and they name lines.
+        for function in functions_of(owners):
+            parts.append(f"{place_of(function)} {list(function.__code__.co_lines())}")
+        known[owners] = parts
+    return known[owners]  # type: ignore[no-any-return]
+
+
+def _compile(
+    key: str, tables: Tables, facts: list[str], constants: Mapping[str, Any]
+) -> Callable[..., float]:
+    made: dict[FunctionType, Any] = {}
+
+    def jit(function: FunctionType) -> Any:
+        return numba.njit(_renamed(function, key), **OPTIONS)
+
+    def prepared(function: FunctionType) -> Any:
+        return jitted(function, made, jit).py_func
+
+    settings = object_type(tables.settings, prepared, OPTIONS, constants, frozen=True)
+    agent, world, random = (object_type(table, prepared, OPTIONS) for table in tables[1:])
+    plain = inspect.getattr_static(tables.settings.owner, "interact")
+    interact = jitted(plain, made, jit)
+    places = [FACTS.index(name) for name in facts]
+    finders = map(finder, (settings, agent, world, random))
+    play_games = _template(*finders, picker(places), interact)
+    loop: Any = kernel()(_renamed(play_games, key))
+    if cached := loop._cache.load_overload(SIGNATURE, loop.targetctx):
+        loop.targetctx.insert_user_function(cached.entry_point, cached.fndesc, [cached.library])
+        loop.add_overload(cached)
+        return loop  # type: ignore[no-any-return]
+
+    offered = (world, types.int64, random)
+    try:
+        interact.get_call_template((settings, agent, agent, *(offered[at] for at in places)), {})
+    except Exception as error:  # Numba's errors have no common base.
+        marked = MARKED.search(str(error))
+        raise (LexcoreError(marked[1]) if marked else refusal(error, [plain])) from None
+    returned = interact.nopython_signatures[0].return_type
+    if not isinstance(returned, types.Boolean | types.Integer | types.Float | types.NoneType):
+        raise LexcoreError(
+            "interact must return its success on every path, as True, False or one number, or "
+            f"else never return anything ({place_of(plain)})"
+        )
+    loop.compile(SIGNATURE)
+    keep_newest(loop._cache, "loop.*play_games*", MAX_CACHED)
+    return loop  # type: ignore[no-any-return]
+
+
+def _renamed(function: FunctionType, key: str) -> FunctionType:
+    """Under a name that no other game's function has, in a module that every process has.
+
+    Machine code from the cache is linked by name, and loading it imports its functions' modules.
+    """
+    function.__qualname__ += f"_{key}"
+    function.__module__ = function.__globals__["__name__"] = __name__
+    return function

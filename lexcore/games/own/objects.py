@@ -1,0 +1,171 @@
+"""Teaches Numba the objects of a user's game, so that `speaker.urns` and `self.cut(x)` compile.
+
+In compiled code an object is two pointers: to its record, and to the layout that `Table.memory`
+describes. An array attribute is a view of the record, so using it allocates and counts nothing.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.errors import TypingError
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    overload_attribute,
+    overload_method,
+    register_model,
+)
+
+from lexcore.games.own.code import members_of
+from lexcore.games.own.state import Attribute, Table
+
+
+class ObjectType(types.Type):  # type: ignore[misc]
+    """Each class of the user's gets a subclass, since Numba looks methods up by class."""
+
+    def __init__(self, name: str, attributes: tuple[Attribute, ...], frozen: bool) -> None:
+        super().__init__(name)
+        self.frozen = frozen
+        self.kinds: dict[str, Any] = {}
+        """The Numba type of each attribute."""
+        self.places: dict[str, int] = {}
+        """Where in the layout each attribute's offset and shape begin."""
+        at = 0
+        for attribute, dtype, dimensions in attributes:
+            number = numba.from_dtype(np.dtype(dtype))
+            self.kinds[attribute] = types.Array(number, dimensions, "C") if dimensions else number
+            self.places[attribute] = at
+            at += 1 + dimensions
+
+
+class _Pointers(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: ObjectType) -> None:
+        members = [("record", types.CPointer(types.uint8)), ("layout", types.CPointer(types.int64))]
+        super().__init__(manager, kind, members)
+
+
+def object_type(
+    table: Table,
+    prepared: Callable[[FunctionType], FunctionType],
+    options: Mapping[str, Any],
+    constants: Mapping[str, Any] = {},
+    frozen: bool = False,
+) -> ObjectType:
+    """The type of a table's objects, with the methods, properties and constants of their class.
+
+    A method is compiled only if compiled code calls it: as `prepared` returns it, with Numba's
+    `options`. No attribute of a `frozen` object may be set.
+    """
+    subclass = type(table.owner.__name__, (ObjectType,), {})
+    register_model(subclass)(_Pointers)
+    kind: ObjectType = subclass(table.owner.__name__, table.attributes, frozen)
+
+    def typing_of(function: FunctionType) -> Callable[..., FunctionType]:
+        def implementation(*arguments: Any, **keywords: Any) -> FunctionType:
+            return prepared(function)
+
+        vars(implementation)["__signature__"] = inspect.signature(function)  # Numba binds by it.
+        return implementation
+
+    how = {"jit_options": dict(options), "strict": False}
+    for name, member in (members_of(table.owner) | dict(constants)).items():
+        if name.startswith("__") or name in kind.kinds:
+            continue
+        if isinstance(member, FunctionType):
+            overload_method(subclass, name, **how)(typing_of(member))
+        elif isinstance(member, staticmethod):
+            overload_method(subclass, name, **how)(typing_of(_without_self(member.__func__)))
+        else:
+            getter = member.fget if isinstance(member, property) else _giving(member)
+            overload_attribute(subclass, name, **how)(typing_of(getter))  # type: ignore[arg-type]
+    return kind
+
+
+def finder(kind: ObjectType) -> Any:
+    """A compiled function from `Table.memory()` and a number to that object of the table."""
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def find(_: Any, memory: Any, number: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            records, layout = (
+                context.make_array(array)(context, builder, builder.extract_value(arguments[0], at))
+                for at, array in enumerate(memory)
+            )
+            start = builder.mul(arguments[1], builder.extract_value(records.shape, 1))
+            found = context.make_helper(builder, kind)
+            found.record, found.layout = builder.gep(records.data, [start]), layout.data
+            return found._getvalue()
+
+        return kind(memory, types.intp), generate
+
+    return find
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):  # type: ignore[misc]
+    key = ObjectType
+
+    def generic_resolve(self, kind: ObjectType, name: str) -> Any:
+        return kind.kinds.get(name)
+
+
+@lower_getattr_generic(ObjectType)  # type: ignore[untyped-decorator]
+def _get(context: Any, builder: Any, kind: ObjectType, value: Any, name: str) -> Any:
+    held = kind.kinds[name]
+    address, shape = _locate(context, builder, kind, value, name)
+    if not shape:
+        return context.unpack_value(builder, held, address)
+    itemsize = context.get_constant(types.intp, np.dtype(str(held.dtype)).itemsize)
+    strides = [itemsize]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    view = context.make_array(held)(context, builder)
+    context.populate_array(
+        view, data=address, shape=shape, strides=strides, itemsize=itemsize, meminfo=None
+    )
+    return view._getvalue()
+
+
+@lower_setattr_generic(ObjectType)  # type: ignore[untyped-decorator]
+def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    kind, given = signature.args
+    if name not in kind.kinds:
+        raise TypingError(f"{name} belongs to the class, and cannot be set")
+    address, shape = _locate(context, builder, kind, arguments[0], name)
+    if not shape:  # An array is set only by `agent.urns *= 2`, which has changed it in place.
+        held = kind.kinds[name]
+        context.pack_value(builder, held, context.cast(builder, arguments[1], given, held), address)
+
+
+def _locate(
+    context: Any, builder: Any, kind: ObjectType, value: Any, name: str
+) -> tuple[Any, list[Any]]:
+    """An attribute's address and its shape, which is empty for a number."""
+    pointers, held = context.make_helper(builder, kind, value), kind.kinds[name]
+    entries = []
+    for step in range(1 + getattr(held, "ndim", 0)):
+        at = context.get_constant(types.intp, kind.places[name] + step)
+        entry = builder.load(builder.gep(pointers.layout, [at]))
+        # No game changes the layout, so LLVM may read it once.
+        entry.set_metadata("invariant.load", builder.module.add_metadata([]))
+        entries.append(entry)
+    offset, *shape = entries
+    number = context.get_data_type(getattr(held, "dtype", held))
+    return builder.bitcast(builder.gep(pointers.record, [offset]), number.as_pointer()), shape
+
+
+def _giving(value: Any) -> Any:
+    return lambda self: value
+
+
+def _without_self(function: Any) -> Any:
+    return lambda self, *arguments: function(*arguments)

@@ -1,0 +1,161 @@
+"""A user's agents as one block of memory, which compiled code changes and Python can read.
+
+Each agent is one record of a NumPy structured array, with a field for each of its attributes. The
+world, the settings and the random generator are held in the same way, as tables of one record.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lexcore._utils.arrays import Array, Ints
+from lexcore.errors import LexcoreError
+
+MAX_BYTES = 4 << 30
+"""Of all agents of one trial."""
+
+
+class Attribute(NamedTuple):
+    """What compiled code knows of an attribute. Its shape may change without compiling again."""
+
+    name: str
+    dtype: str
+    dimensions: int
+    """0 for a number."""
+
+
+class Table(NamedTuple):
+    """Objects of one class, with a record for each."""
+
+    owner: type
+    records: Array
+
+    @classmethod
+    def of(cls, objects: Iterable[Any], count: int, what: str) -> "Table":
+        """A copy of `count` objects. Messages call one of them `what`, such as "an agent"."""
+        rest = iter(objects)
+        first = next(rest)
+        owner, examples = _class_of(first), _attributes(first, what)
+        fields = [(name, value.dtype, value.shape) for name, value in examples.items()]
+        if (size := count * sum(value.nbytes for value in examples.values())) > MAX_BYTES:
+            raise LexcoreError(
+                f"the game's arrays would take {size / 2**30:,.1f} GiB, and the limit is "
+                f"{MAX_BYTES >> 30} GiB: take fewer agents or smaller arrays"
+            )
+        records = np.zeros(count, np.dtype(fields, align=True))
+        columns = {name: records[name] for name in examples}
+        for number, each in enumerate(chain([first], rest)):
+            values = _attributes(each, what)
+            if _class_of(each) is not owner or values.keys() != examples.keys():
+                raise LexcoreError("all agents must be of one class, with the same attributes")
+            for name, value in values.items():
+                _check_alike(name, value, examples[name])
+                columns[name][number] = value
+        return cls(owner, records)
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        dtype = self.records.dtype
+        return tuple(Attribute(n, dtype[n].base.name, dtype[n].ndim) for n in dtype.names or ())
+
+    def columns(self) -> dict[str, Array]:
+        """Each attribute of all objects, with shape (objects, *its shape). They are not copies."""
+        return {name: self.records[name] for name in self.records.dtype.names or ()}
+
+    def memory(self) -> tuple[Array, Ints]:
+        """For compiled code: the bytes, of shape (objects, bytes a record), and their layout.
+
+        The layout lists each attribute in turn: its offset in bytes, and then its shape.
+        """
+        dtype, layout = self.records.dtype, []
+        for field, offset, *_ in (dtype.fields or {}).values():
+            layout += [offset, *field.shape]
+        raw = np.ndarray((len(self.records), dtype.itemsize), np.uint8, self.records.data)
+        return raw, np.array(layout, np.int64)
+
+    def read_only(self) -> "Table":
+        records = self.records.view()
+        records.flags.writeable = False
+        return Table(self.owner, records)
+
+    def object(self, number: int) -> Any:
+        """One of them as an object of the user's class. Its arrays are views, and not copies."""
+        made = self.owner.__new__(self.owner)  # type: ignore[call-overload]
+        for name, column in self.columns().items():
+            value = column[number].item() if column.ndim == 1 else column[number]
+            object.__setattr__(made, name, value)
+        return made
+
+
+class Agents(Sequence[Any]):
+    """What `measures` is given: a list of the agents, and each attribute of all of them at once.
+
+    `agents[3].urns` is one agent's array, and `agents.urns` has shape (agents, *that shape).
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table = table.read_only()
+        vars(self).update(self._table.columns())  # So `count` and `index` may be attributes too.
+
+    def __len__(self) -> int:
+        return len(self._table.records)
+
+    def __getitem__(self, number: Any) -> Any:
+        if isinstance(number, slice):
+            return Agents(Table(self._table.owner, self._table.records[number]))
+        return self._table.object(range(len(self))[number])
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._table.object, range(len(self)))
+
+
+def _class_of(thing: object) -> type:
+    return SimpleNamespace if isinstance(thing, Mapping) else type(thing)
+
+
+def _attributes(thing: Any, what: str) -> dict[str, Array]:
+    """Its attributes, each as an array. A number has no dimensions."""
+    if isinstance(thing, Mapping):
+        values = dict(thing)
+    elif hasattr(thing, "__dict__") and not isinstance(thing, type):
+        values = vars(thing)
+    elif slots := getattr(type(thing), "__slots__", ()):
+        values = {name: getattr(thing, name) for name in slots}
+    else:
+        raise LexcoreError(
+            f"{what} must be an object with attributes, or a dict, not {_described(thing)}"
+        )
+    return {name: _as_array(name, value, what) for name, value in values.items()}
+
+
+def _as_array(name: object, value: object, what: str) -> Array:
+    if not (isinstance(name, str) and name.isidentifier()):
+        raise LexcoreError(f"{what} has the key {name!r}, which cannot name an attribute")
+    if isinstance(value, bool | int | float | np.generic | np.ndarray):
+        array = np.asarray(value)
+        if array.dtype.kind in "biu" or array.dtype in (np.float32, np.float64):
+            return array
+    raise LexcoreError(
+        f"{what} can hold only numbers and NumPy arrays of numbers, but its {name} is "
+        f"{_described(value)}; for a list that grows, keep an array with room to spare and a count"
+    )
+
+
+def _check_alike(name: str, value: Array, first: Array) -> None:
+    if value.shape != first.shape:
+        raise LexcoreError(
+            f"{name} must have one shape in all agents, not {first.shape} and {value.shape}"
+        )
+    if not np.can_cast(value.dtype, first.dtype):
+        raise LexcoreError(
+            f"{name} must have one type in all agents, not {first.dtype} and {value.dtype}"
+        )
+
+
+def _described(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"an array of {value.dtype}"
+    return "None" if value is None else f"of type {type(value).__name__}"
