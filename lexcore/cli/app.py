@@ -16,6 +16,7 @@ COMMANDS = {
     "map": ("map:map", "Correct the drift of a recording, and draw its walls."),
     "reproduce": ("reproduce:app", "The papers' tables and figures, beside their own values."),
     "play": ("play:play", "Language games in a population: Steels', or a game of your own."),
+    "merge": ("merge:merge", "Put two stored populations together, as groups that have met."),
     "replay": ("replay:replay", "Check the games of live robots, or play new ones on their data."),
     "sweep": ("sweep:sweep", "Run a grid of settings from a TOML plan, here or on a cluster."),
     "report": ("report:report", "Turn runs and sweeps into one HTML page."),

@@ -70,12 +70,15 @@ _LEXICON = Experiment(
 _PLACES = replace(_LEXICON, settings=LearnSettings, trials=10, takes=("inputs",))
 _GAMES = Experiment(
     headlines=(
-        *("tipped", "tipping_time"),
-        *("convergence_time", "peak_words", "communicative_success", "word_referent_mi"),
+        *("tipped", "tipping_time", "between_success", "within_success", "teacher_success"),
+        *("convergence_time", "peak_words", "communicative_success"),
+        *("success_among_all", "bosdis", "word_referent_mi"),
         *("same_object", "discriminative_success", "features"),
     ),
     scores=(
         ("tipped",),
+        ("between_success",),
+        ("teacher_success",),
         ("convergence_time",),
         ("communicative_success", "chance_success"),
         ("discriminative_success",),

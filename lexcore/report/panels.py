@@ -19,7 +19,7 @@ from lexcore.report.plots.places import dictionary, route_map, words
 from lexcore.report.plots.style import INK, Plot, legend_below, new_figure
 from lexcore.result import Condition
 
-MAX_STORIES, MAX_DEFINITIONS, MAX_AGENTS = 6, 24, 3
+MAX_STORIES, MAX_DEFINITIONS = 6, 24
 ENDINGS = {
     Outcome.SUCCESS: ("success", "#5aa17f"),
     Outcome.NO_DISTINCTION: ("speaker has no distinction", "#64748b"),
@@ -67,7 +67,7 @@ def _curves(condition: Condition) -> Panel:
 
 
 def _game_curves(condition: Condition) -> Iterator[Plot]:
-    arrays, played = condition.arrays, condition.arrays["curves/games"].values
+    arrays, (played, step) = condition.arrays, games.points_of(condition)
     if len(played) < 3:
         return
     yield Plot("Failure and success", _drawn(games.draw_success, condition))
@@ -77,7 +77,7 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
         rivals = _drawn(games.draw_competition, _with_short_names(condition))
         yield Plot("Words competing for one meaning", rivals)
     if size := next((n for n in ("words", "features") if f"curves/{n}" in arrays), None):
-        figure = _curve(played, arrays[f"curves/{size}"].values, "games", size, (4.8, 3.4))
+        figure = _curve(played, arrays[f"curves/{size}"].values, f"{step}s", size, (4.8, 3.4))
         mark_events(axes := figure.axes[0], condition, played)
         if axes.get_legend_handles_labels()[1]:
             legend_below(axes)
@@ -138,13 +138,13 @@ def _lexicon(condition: Condition) -> Panel:
         f"The best-shared words, {MAX_DEFINITIONS} at most, among the first hundred agents. "
         "Each has the sense that is strongest in the most agents or, if it is continuous, that of "
         "the agent who uses it most.",
-        table=(("Word", "Meaning", "Agents", "Uses"), *rows),
+        table=(tuple(column.capitalize() for column in rows[0]._fields), *rows),
     )
 
 
 def _trees(condition: Condition) -> Panel:
     population, plots = games.population_of(_with_short_names(condition)), []
-    for agent in range(min(MAX_AGENTS, len(population))):
+    for agent in games.shown_agents(population):
         figure = new_figure(3.7, 1 + 0.4 * min(population.settings.channels, games.MAX_CHANNELS))
         games.draw_trees(axes := figure.subplots(), population, agent)
         plots.append(Plot(f"Trees of {axes.get_title()}", figure))
@@ -212,9 +212,9 @@ def _draw_endings(axes: Axes, condition: Condition) -> None:
     seen = counts.any(axis=0)
     shares = counts[:, seen] / counts.sum(axis=1, keepdims=True).clip(1)
     labels, shades = np.array([ENDINGS[outcome] for outcome in Outcome])[seen].T.tolist()
-    played = condition.arrays["curves/games"].values
+    played, step = games.points_of(condition)
     axes.stackplot(played, shares.T, labels=labels, colors=shades)
     mark_events(axes, condition, played)
     axes.set(ylabel="share", ylim=(0, 1), xmargin=0)
-    count_along(axes, "games")
+    count_along(axes, f"{step}s")
     legend_below(axes)

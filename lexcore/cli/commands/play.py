@@ -14,6 +14,9 @@ from lexcore.io.settings import ReadSettings
 from lexcore.io.text import printable
 from lexcore.settings import Trials, names_a_function, unknown, with_functions
 
+RESUMED = ("contact", "contact_at", "generations", "bottleneck", "peer_games")
+"""What a resumed run may change, beside its games and its own rules."""
+
 
 def play(
     game: str,
@@ -74,10 +77,13 @@ def play(
     picture = picture and output.picture_path(picture)
     own: Any = {n: v for n, v in options.as_dict().items() if names_a_function(v)}
     if resume:
+        usual = PlayOptions()
+        own |= {n: getattr(options, n) for n in RESUMED if getattr(options, n) != getattr(usual, n)}
         kept = PlayOptions(games=options.games, **own), Trials(jobs=trials.jobs)
         if world or later or graph or (options, trials) != kept:
             raise LexcoreError(
-                "--resume keeps the stored settings, but for --games and your own rules"
+                "--resume keeps the stored settings, but for --games, your own rules, "
+                "and the options of contact and of generations"
             )
     own = with_functions(GameSettings, own)
 
@@ -100,7 +106,7 @@ def play(
         return result
 
     # The stored run is not listed as an input, since a run may go on in its own file.
-    rules = [each.file for each in own.values()]
+    rules = [each.file for each in own.values() if names_a_function(each)]
     output.run("play", play_and_tell, [world, later, graph, *rules], picture)
 
 
