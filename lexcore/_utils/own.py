@@ -204,6 +204,9 @@ def is_users_class(thing: object) -> bool:
     if not isinstance(thing, type):
         return False
     module = _module_of(thing)
+    # A user's file, such as signal.py, may go by the name of a library that has no such class.
+    if any(map(is_users, vars(thing).values())) and not hasattr(module, thing.__name__):
+        return True
     return module is None or not _is_installed(getattr(module, "__file__", None))
 
 

@@ -14,7 +14,6 @@ from lexcore.experiments.registry import OWN_GAME
 from lexcore.experiments.running import run_experiment
 from lexcore.games.own.game import Game, class_of, find_game
 from lexcore.io.hdf5.results import load_result
-from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
 from lexcore.parallel.grid import joined
 from lexcore.parallel.ledger import Ledger, keeping
@@ -26,18 +25,21 @@ BRIEF_GAMES = 1_000_000
 
 
 def play_own(
-    game: "Own | Game | type[Game] | PathLike",
+    game: Any,
     trials: Trials | int | None = None,
     *,
     graph: Any = None,
-    resume: "Result | PathLike | None" = None,
+    resume: Any = None,
     ledger: Ledger | None = None,
     **options: Any,
 ) -> Result:
-    """`lexcore.play` for a `Game`, its class or its name. `options` are settings."""
+    """`lexcore.play` for a `Game`, its class, its name, or what `find_game` made of that.
+
+    `options` are its settings and those of `Trials`. `resume` is a result, or its path.
+    """
     found = game if isinstance(game, Own) else find_game(game)
     given = game.as_dict() if isinstance(game, Game) else {}
-    settings, run = configured(class_of(found)(**given | {"game": found}), trials, options)
+    settings, run = configured(class_of(found).of(given | {"game": found}), trials, options)
     if resume is not None:
         if graph is not None or (run.trials or 1) > 1:
             raise LexcoreError("a resumed run keeps its network, and has only its first trial")

@@ -32,9 +32,9 @@ class Random:
     def integers(self, low: int, high: int | None = None) -> int:
         """A whole number below `low`, or from `low` up to, but not including, `high`."""
         if high is None:
-            first, count = 0, low
+            first, count = 0, int(low)
         else:
-            first, count = low, high - low
+            first, count = int(low), int(high - low)
         if count < 1:
             raise ValueError("there is no whole number in this range")
         return first + int(self.random() * count)
@@ -68,12 +68,13 @@ class Random:
 
 
 def size(choices: Any) -> int:
-    if isinstance(choices, (int, np.integer)):
+    """As in NumPy's `choice`, a whole number n stands for the choices 0 to n - 1."""
+    if isinstance(choices, (int, np.int64, np.int32)):
         return int(choices)
     return len(choices)
 
 
 def member(choices: Any, index: int) -> Any:
-    if isinstance(choices, (int, np.integer)):
+    if isinstance(choices, (int, np.int64, np.int32)):
         return index
     return choices[index]

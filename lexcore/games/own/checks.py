@@ -8,14 +8,17 @@ and does not check an array of indices. `AddGuards` adds checks that run with th
 import math
 import operator
 import re
+import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils, ir
-from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
+from numba.core.analysis import compute_cfg_from_blocks, compute_use_defs
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.datamodel import default_manager
 from numba.core.errors import TypingError
 from numba.core.ir_utils import build_definitions, guard, resolve_func_from_module
 from numba.core.typed_passes import NopythonTypeInference
@@ -60,7 +63,7 @@ class CheckedCompiler(CompilerBase):  # type: ignore[misc]
         except Exception as error:  # Numba's errors have no common base.
             if MARKED.search(str(error)) or function.__code__.co_filename in NOT_THE_USERS:
                 raise
-            reason = error if isinstance(error, LexcoreError) else refusal(error, [function])
+            reason = error if isinstance(error, LexcoreError) else _located(error, function)
             raise TypingError(f"«{reason}»") from None
 
 
@@ -96,6 +99,13 @@ class RefuseUnsafe(FunctionPass):  # type: ignore[misc]
         return False
 
 
+def _located(error: Exception, function: Any) -> LexcoreError:
+    """The refusal. Where Numba itself stumbled and names no line, its frames still know it."""
+    workers = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+    locations = [each.loc for each in workers if isinstance(getattr(each, "loc", None), ir.Loc)]
+    return refusal(error, [function], locations[-1].line if locations else None)
+
+
 def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
     """Why this statement would not do what it does in Python."""
     step = statement.value if isinstance(statement, ir.Assign) else statement
@@ -103,22 +113,24 @@ def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
     if isinstance(step, ir.SetAttr) and isinstance(owner := kinds[step.target.name], ObjectType):
         yield from _objections_to_setting(step, owner, code, kinds)
     if isinstance(step, ir.SetItem | ir.StaticSetItem):
-        if _holds_whole(kinds[step.target.name]) and _holds_fractions(kinds[step.value.name]):
-            yield "this array holds whole numbers, so the fraction would be lost; make it of floats"
-    if operation == "inplace_binop" and isinstance(kinds[step.lhs.name], types.Array):
-        fractional = step.fn is operator.itruediv or _holds_fractions(kinds[step.rhs.name])
-        if _holds_whole(kinds[step.lhs.name]) and fractional:
-            yield "this array holds whole numbers, so the fraction would be lost; make it of floats"
+        target, value = kinds[step.target.name], kinds[step.value.name]
+        if _holds_whole(target) and _holds_fractions(value):
+            yield "this holds whole numbers, so the fraction would be lost; make it of floats"
     if isinstance(step, ir.SetItem) or operation == "getitem":
         index = kinds[step.index.name]
         parts = index if isinstance(index, types.BaseTuple) else [index]
         if any(isinstance(part, types.Array | types.List | types.BaseTuple) for part in parts):
             yield "an array or a list as an index cannot be checked here; write a loop"
-    if operation == "getattr" and step.attr in UNCHECKED:
-        if not isinstance(kinds[step.value.name], ObjectType):
-            yield f"the indices of {step.attr} cannot be checked here; use plain indices"
-    if operation == "call" and isinstance(kinds[step.func.name], types.RecursiveCall):
-        yield "a compiled function cannot call itself; write a loop"
+    is_unchecked = operation == "getattr" and step.attr in UNCHECKED
+    if is_unchecked and not isinstance(kinds[step.value.name], ObjectType):
+        yield f"the indices of {step.attr} cannot be checked here; use plain indices"
+    if operation == "call":
+        called = kinds[step.func.name]
+        if isinstance(called, types.RecursiveCall):
+            yield "a compiled function cannot call itself; write a loop"
+        function = getattr(called, "typing_key", None)
+        if isinstance(function, np.ufunc) and len(step.args) > function.nin:
+            yield "the shape of an output array cannot be checked here; write out[:] = ..."
 
 
 def _objections_to_setting(step: Any, owner: ObjectType, code: Any, kinds: Any) -> Iterator[str]:
@@ -130,6 +142,8 @@ def _objections_to_setting(step: Any, owner: ObjectType, code: Any, kinds: Any) 
         change = guard(code.get_definition, step.value)
         if getattr(change, "op", None) != "inplace_binop":
             yield f"{name} cannot become another array; copy into it, as in {name}[:] = ..."
+    elif not isinstance(getattr(given, "type", given), types.Number | types.Boolean):
+        yield f"{name} began as one number, so it can hold nothing else"
     elif _holds_whole(held) and _holds_fractions(given):
         yield f"{name} began as a whole number, so the fraction would be lost; begin it as 0.0"
     elif isinstance(held, types.Boolean) and not isinstance(given, types.Boolean):
@@ -152,16 +166,19 @@ def _guard_arithmetic(code: Any) -> None:
             body.append(statement)
             if not (isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)):
                 continue
-            step, fault = statement.value, "a number here is NaN or infinite"
+            step = statement.value
             if step.op in ("binop", "inplace_binop") and step.fn in (operator.pow, operator.ipow):
-                fault = "a whole number has a negative power; make it a float first"
-                body[-1:-1] = _guard(statement, fault, _negative_power, step.lhs, step.rhs)
-            elif step.op == "call" and step.args:
-                called = _callee(code, step)
+                message = "a whole number has a negative power; make it a float first"
+                body[-1:-1] = _guard(statement, message, _negative_power, step.lhs, step.rhs)
+            if step.op == "inplace_binop":
+                misfit = "the shapes of these arrays do not fit"
+                body[-1:-1] = _guard(statement, misfit, _shapes_differ, step.lhs, step.rhs)
+            if step.op == "call" and step.args:
+                called, message = _callee(code, step), "a number here is NaN or infinite"
                 if any(called is each for each in NEED_FINITE):
-                    body[-1:-1] = _guard(statement, fault, _not_finite, step.args[0])
+                    body[-1:-1] = _guard(statement, message, _not_finite, step.args[0])
                 elif any(called is each for each in GIVE_FINITE):
-                    body += _guard(statement, fault, _not_finite, statement.target)
+                    body += _guard(statement, message, _not_finite, statement.target)
         block.body = body
 
 
@@ -175,9 +192,8 @@ def _callee(code: Any, call: Any) -> Any:
 
 def _guard_unset_variables(blocks: Any) -> None:
     """Give a flag to each variable that some path reads before it is set, and test it there."""
-    uses, entry = compute_use_defs(blocks), blocks[min(blocks)]
-    live = compute_live_map(compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap)
-    doubtful = sorted(name for name in live[min(blocks)] if not name.startswith("$"))
+    entry = blocks[min(blocks)]
+    doubtful = sorted(name for name in _live_at_entry(blocks) if not name.startswith("$"))
     flags = {name: entry.scope.redefine("$unset", entry.loc) for name in doubtful}
     for block in blocks.values():
         body = []
@@ -187,13 +203,28 @@ def _guard_unset_variables(blocks: Any) -> None:
                 target, value = statement.target.name, statement.value
                 read = value.list_vars() if isinstance(value, ir.Expr) else [value]
             for name in sorted({each.name for each in read if isinstance(each, ir.Var)} & {*flags}):
-                fault = f"{name.partition('.')[0]} has no value yet"
-                body += _guard(statement, fault, _is_true, flags[name])
+                message = f"{name.partition('.')[0]} has no value yet"
+                body += _guard(statement, message, _is_true, flags[name])
             body.append(statement)
             if target in flags:
                 body.append(_assign(flags[target], False))
         block.body = body
     entry.body[:0] = [_assign(flag, True) for flag in flags.values()]
+
+
+def _live_at_entry(blocks: Any) -> set[str]:
+    """By liveness analysis. Numba's own leaves out the variables that have no value yet."""
+    reads, writes = compute_use_defs(blocks)
+    live = {label: set(names) for label, names in reads.items()}
+    growing = True
+    while growing:
+        growing = False
+        for label, block in blocks.items():
+            for successor in block.terminator.get_targets():
+                if new := live[successor] - writes[label] - live[label]:
+                    live[label] |= new
+                    growing = True
+    return live[min(blocks)]
 
 
 def _guard_endless_loops(blocks: Any) -> None:
@@ -204,8 +235,8 @@ def _guard_endless_loops(blocks: Any) -> None:
             continue
         turns, one = (entry.scope.redefine(name, header.loc) for name in ("$turns", "$one"))
         count = ir.Assign(ir.Expr.binop(operator.add, turns, one, header.loc), turns, header.loc)
-        fault = f"this loop has not ended after {MAX_TURNS:,} turns"
-        header.body[:0] = [count, *_guard(header.body[0], fault, _too_many, turns)]
+        message = f"this loop has not ended after {MAX_TURNS:,} turns"
+        header.body[:0] = [count, *_guard(header.body[0], message, _too_many, turns)]
         entry.body[:0] = [_assign(turns, 0), _assign(one, 1)]
 
 
@@ -247,6 +278,22 @@ def _negative_power(builder: Any, kinds: Any, values: Any) -> Any:
     if not (all(isinstance(kind, types.Integer) for kind in kinds) and kinds[1].signed):
         return None
     return builder.icmp_signed("<", values[1], values[1].type(0))
+
+
+def _shapes_differ(builder: Any, kinds: Any, values: Any) -> Any:
+    """Whether the second array cannot be broadcast to the shape of the first."""
+    if not all(isinstance(kind, types.Array) for kind in kinds):
+        return None
+    shapes = []
+    for kind, value in zip(kinds, values, strict=True):
+        shape = default_manager[kind].get(builder, value, "shape")
+        shapes.append(cgutils.unpack_tuple(builder, shape)[::-1])
+    differ = cgutils.true_bit if kinds[1].ndim > kinds[0].ndim else cgutils.false_bit
+    for target, given in zip(*shapes, strict=False):
+        unequal = builder.icmp_signed("!=", given, target)
+        stretches = builder.icmp_signed("==", given, given.type(1))
+        differ = builder.or_(differ, builder.and_(unequal, builder.not_(stretches)))
+    return differ
 
 
 def _assign(variable: Any, constant: Any) -> Any:

@@ -13,6 +13,8 @@ from lexcore.errors import LexcoreError
 
 UNSEEDED = re.compile(r"_?random$|numpy\.random")
 """The modules whose random numbers no trial's seed decides."""
+BASES = ("lexcore.settings", "lexcore.games.own.game", "dataclasses", "reprlib")
+"""The modules of the methods that every game inherits, and that are not the user's."""
 
 
 def helper_of(function: FunctionType, value: Any) -> FunctionType | None:
@@ -73,10 +75,14 @@ def place(file: str, line: int) -> str:
 def _methods(owner: type) -> Iterator[FunctionType]:
     for member in members_of(owner).values():
         function = getattr(member, "fget", None) or getattr(member, "__func__", member)
-        if not isinstance(function, FunctionType) or function.__code__.co_filename == "<string>":
-            continue  # Dataclasses write their methods in "<string>".
-        if is_users(function) or function.__module__ == owner.__module__:
+        is_written = isinstance(function, FunctionType) and not _is_generated(function)
+        if is_written and function.__globals__.get("__name__") not in BASES:
             yield function
+
+
+def _is_generated(function: FunctionType) -> bool:
+    """Whether it is one of the methods that a dataclass is given."""
+    return "__create_fn__" in function.__code__.co_qualname
 
 
 def _called_by(function: FunctionType) -> Iterator[Any]:

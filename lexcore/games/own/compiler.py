@@ -30,6 +30,16 @@ ADVICE = {
     r"Unknown attribute ('\w+') of type Module\(<module '([\w.]+)'.*": (
         r"It has no \1 of \2: keep to math, NumPy and plain functions of your own"
     ),
+    r"Unknown attribute ('\w+') of type Random": (
+        r"The generator has no \1 here: random.random() and random.integers(n) always work"
+    ),
+    r"Cannot resolve setattr: \((\w+)\)\.(\w+) = .*": r"\1 was made without \2, and cannot gain it",
+    r"- Resolution failure.*object_type.*": "These arguments do not fit the method",
+    r"compiler re-entrant.*": "A compiled method cannot call itself: write a loop",
+    r"The use of yield in a closure.*": "Write the generator expression as a list, in brackets",
+    r"'NoneType' object has no attribute 'args'": (
+        "An operator such as /= would put fractions into an array of whole numbers"
+    ),
 }
 """Numba's commonest reasons, as what to do about them."""
 
@@ -93,8 +103,10 @@ def jitted(function: FunctionType, made: dict[FunctionType, Any], jit: Jit) -> A
     return made[function]
 
 
-def refusal(error: Exception, functions: list[FunctionType]) -> LexcoreError:
-    """Numba's first reason, at the first of the user's lines that it names."""
+def refusal(
+    error: Exception, functions: list[FunctionType], line: int | None = None
+) -> LexcoreError:
+    """Numba's first reason, at the first of the user's lines that it names, or else at `line`."""
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     files = {Path(each.__code__.co_filename).name: each for each in functions}
     places = [(Path(file).name, int(line)) for file, line in PLACE.findall(text)]
@@ -112,5 +124,5 @@ def refusal(error: Exception, functions: list[FunctionType]) -> LexcoreError:
     for pattern, advice in ADVICE.items():
         reason = re.sub(pattern, advice, reason)
     reason = reason.partition(". Raised from")[0][:MAX_REASON]
-    where = place_of(*ours[0]) if ours else place_of(functions[0])
+    where = place_of(*ours[0]) if ours else place_of(functions[0], line)
     return LexcoreError(f"Numba cannot compile {where}. {reason}")

@@ -3,11 +3,10 @@
 import inspect
 import os
 import re
-from collections.abc import Callable
 from dataclasses import Field, dataclass, fields
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, Literal, Union, dataclass_transform, get_args, get_origin
+from typing import Any, Literal, Union, dataclass_transform, get_args, get_origin
 
 from lexcore._utils.own import Own, names_in
 from lexcore.errors import LexcoreError
@@ -66,10 +65,6 @@ class Game(NetworkSettings):
         None, "Games to play (default: agents × games per agent).", 1, 10**15
     )
     all_curves: bool = setting(True, "Take the measures along every trial, not only the first.")
-
-    if TYPE_CHECKING:  # Their parameters differ from game to game.
-        newborn: Callable[..., Any]
-        interact: Callable[..., Any]
 
     def __init_subclass__(cls) -> None:
         """Make the subclass a frozen dataclass, with a field for each of its settings."""

@@ -6,8 +6,6 @@ settings, nor the shapes of arrays. So one compilation serves a whole sweep.
 
 import hashlib
 import inspect
-import sys
-import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import FunctionType
@@ -15,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numba
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 
 from lexcore._utils.arrays import Ints
 from lexcore._utils.jit import kernel
 from lexcore._utils.kernel_cache import keep_newest, key_of
-from lexcore._utils.own import Own, is_users_class
+from lexcore._utils.own import Own, is_users
 from lexcore.errors import LexcoreError
 from lexcore.games.own.bridges import picker
 from lexcore.games.own.checks import MARKED, CheckedCompiler
@@ -42,9 +41,10 @@ OPTIONS = {
 MAX_CACHED = 200
 """Games on disk. Each edit of a game makes another."""
 
-_MEMORY = types.Tuple([types.uint8[:, ::1], types.int64[::1]])
 _INTS = types.int64[::1]
-SIGNATURE = (*[_MEMORY] * 4, _INTS, _INTS, _INTS, _INTS, types.int64, types.float64)
+_MEMORY = types.UniTuple(types.Tuple([types.uint8[:, ::1], _INTS]), 4)
+SIGNATURE = (_MEMORY, types.UniTuple(_INTS, 3), _INTS, types.int64, types.float64)
+"""Of `play_games`. It has only arrays and numbers, so the cache holds nothing of the user's."""
 
 
 class Tables(NamedTuple):
@@ -69,27 +69,21 @@ def meet(random: Any, agents: int, talkers: Ints, starts: Ints, listeners: Ints)
     return talkers[at], listeners[random.integers(starts[at], starts[at + 1])]
 
 
-def _template(
-    settings_at: Any, agent_at: Any, world_at: Any, random_at: Any, pick: Any, interact: Any
-) -> Any:
-    """The loop, for one game's compiled parts."""
+def _loop_around(interact: Any, pick: Any, finders: list[Any]) -> Any:
+    """The loop for one game. `pick` chooses among `FACTS`, and each table has its `finder`."""
+    settings_at, agent_at, world_at, random_at = finders
 
     def play_games(
-        settings, agents, world, random, talkers, starts, listeners, played, stop, total
-    ):  # type: ignore[no-untyped-def]
+        memory: Any, network: tuple[Ints, Ints, Ints], played: Ints, stop: int, total: float
+    ) -> float:
         """Play until `played[0]` is `stop`. Returns `total` plus each game's success."""
-        game_itself, shared, generator = (
-            settings_at(settings, 0),
-            world_at(world, 0),
-            random_at(random, 0),
-        )
+        settings, agents = settings_at(memory[0], 0), memory[1]
+        world, random = world_at(memory[2], 0), random_at(memory[3], 0)
+        talkers, starts, listeners = network
         for game in range(played[0], stop):
-            speaker, hearer = meet(generator, len(agents[0]), talkers, starts, listeners)
-            facts = pick((shared, game, generator))
-            success = interact(
-                game_itself, agent_at(agents, speaker), agent_at(agents, hearer), *facts
-            )
-            total += _score(success)
+            first, second = meet(random, len(agents[0]), talkers, starts, listeners)
+            speaker, hearer = agent_at(agents, first), agent_at(agents, second)
+            total += _score(interact(settings, speaker, hearer, *pick((world, game, random))))
             played[0] = game + 1
         return total
 
@@ -101,7 +95,7 @@ def _score(success: Any) -> float:
     raise NotImplementedError
 
 
-@numba.extending.overload(_score)  # type: ignore[untyped-decorator]
+@numba.extending.overload(_score)
 def _compiled_score(success):  # type: ignore[no-untyped-def]
     if isinstance(success, types.NoneType):
         return lambda success: float("nan")
@@ -115,7 +109,6 @@ def _compiled_score(success):  # type: ignore[no-untyped-def]
 
 
 _loops: dict[str, Callable[..., float]] = {}
-_compiling = threading.Lock()
 
 
 def compiled_loop(
@@ -128,9 +121,9 @@ def compiled_loop(
     kinds = [(table.owner.__name__, table.attributes) for table in tables]
     described = repr([_checksum(game, tables), kinds, constants])
     key = hashlib.sha256(described.encode()).hexdigest()[:20]
-    with _compiling:
-        if key not in _loops:
-            _loops[key] = _compile(key, tables, facts, constants)
+    if key not in _loops:
+        with global_compiler_lock:  # Another thread may be compiling the same game.
+            _loops[key] = _loops.get(key) or _compile(key, tables, facts, constants)
     return _loops[key]
 
 
@@ -140,14 +133,12 @@ def _checksum(game: Own, tables: Tables) -> list[str]:
     known = vars(game).setdefault("checksums", {})
     if owners not in known:
         parts = [Own.of(owner).checksum() for owner in owners]
-        # That checksum does not look into installed code, so its files stand for it.
-        for base in {base: None for owner in owners for base in owner.__mro__}:
-            file = getattr(sys.modules.get(base.__module__), "__file__", None)
-            if file and not is_users_class(base):
-                parts.append(key_of(Path(file)))
-        # Messages are compiled in, and they name lines.
         for function in functions_of(owners):
+            # Messages are compiled in, and they name lines.
             parts.append(f"{place_of(function)} {list(function.__code__.co_lines())}")
+            file = Path(function.__code__.co_filename)
+            if not is_users(function) and file.is_file():  # `checksum` passes over installed code.
+                parts.append(key_of(file))
         known[owners] = parts
     return known[owners]  # type: ignore[no-any-return]
 
@@ -168,14 +159,14 @@ def _compile(
     plain = inspect.getattr_static(tables.settings.owner, "interact")
     interact = jitted(plain, made, jit)
     places = [FACTS.index(name) for name in facts]
-    finders = map(finder, (settings, agent, world, random))
-    play_games = _template(*finders, picker(places), interact)
+    finders = [finder(kind) for kind in (settings, agent, world, random)]
+    play_games = _loop_around(interact, picker(places), finders)
     loop: Any = kernel()(_renamed(play_games, key))
     if cached := loop._cache.load_overload(SIGNATURE, loop.targetctx):
-        loop.targetctx.insert_user_function(cached.entry_point, cached.fndesc, [cached.library])
         loop.add_overload(cached)
         return loop  # type: ignore[no-any-return]
 
+    # Compile `interact` by itself first, so that a refusal speaks of the user's code alone.
     offered = (world, types.int64, random)
     try:
         interact.get_call_template((settings, agent, agent, *(offered[at] for at in places)), {})

@@ -70,7 +70,7 @@ class OwnPopulation:
             world=Table.of([world], 1, "the world"),  # After the births, which may change it.
             random=Table.of([Random(for_games)], 1, "the generator"),
         )
-        self._memory = [table.memory() for table in self._tables]
+        self._memory = tuple(table.memory() for table in self._tables)
         self._connect(named_links(game, int(for_network)) if links is None else links)
         self._played = np.zeros(1, np.int64)
         self.successes = 0.0
@@ -96,7 +96,7 @@ class OwnPopulation:
             end, start = min(self.games + self._slice, stop), time.perf_counter()
             try:
                 self.successes = self._loop(
-                    *self._memory, *self._network, self._played, end, self.successes
+                    self._memory, self._network, self._played, end, self.successes
                 )
             except LexcoreError as error:  # A guard's, which names its line.
                 raise LexcoreError(f"game {self.games + 1:,} failed at ", error) from None
