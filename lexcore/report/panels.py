@@ -20,6 +20,7 @@ from lexcore.report.plots.style import INK, Plot, legend_below, new_figure
 from lexcore.result import Condition
 
 MAX_STORIES, MAX_DEFINITIONS = 6, 24
+MAX_UTTERANCES, MAX_OWN_COLUMNS = 8, 6
 ENDINGS = {
     Outcome.SUCCESS: ("success", "#5aa17f"),
     Outcome.NO_DISTINCTION: ("speaker has no distinction", "#64748b"),
@@ -133,12 +134,32 @@ def _streams(condition: Condition) -> Panel:
 def _lexicon(condition: Condition) -> Panel:
     if not (rows := games.dictionary(condition, MAX_DEFINITIONS)):
         return Panel()
+    # The naming game counts no uses.
+    counts_uses = any(row.uses for row in rows)
+    columns = [name for name in rows[0]._fields if name != "uses" or counts_uses]
     return Panel(
         "The dictionary",
         f"The best-shared words, {MAX_DEFINITIONS} at most, among the first hundred agents. "
         "Each has the sense that is strongest in the most agents or, if it is continuous, that of "
         "the agent who uses it most.",
-        table=(tuple(column.capitalize() for column in rows[0]._fields), *rows),
+        table=(
+            tuple(map(str.capitalize, columns)),
+            *(tuple(getattr(row, name) for name in columns) for row in rows),
+        ),
+    )
+
+
+def _utterances(condition: Condition) -> Panel:
+    if "success_among_all" not in condition.measures:
+        return Panel()
+    table = games.population_of(condition).utterances(0, most=MAX_UTTERANCES)
+    own = table.columns[table.columns.get_loc("held_out") + 1 :][:MAX_OWN_COLUMNS]
+    shown = table.loc[table["held_out"], [*own, "utterance"]].fillna("")
+    cells = shown.map(lambda cell: f"{cell:.4g}" if isinstance(cell, float) else cell)
+    return Panel(
+        "Whole utterances",
+        "What agent 0 says to set an object that it has never met apart from all others.",
+        table=((*own, "Utterance"), *cells.itertuples(index=False)),
     )
 
 
@@ -176,6 +197,7 @@ SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
     "map/path": _map,
     "streams/readings": _streams,
     "population/counters": _lexicon,
+    "population/roles": _utterances,
     "population/splits": _trees,
     "population/words": _senses,
     "stories": _stories,

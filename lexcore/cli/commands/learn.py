@@ -71,7 +71,10 @@ def name(
     partner_perception: Again = None,
     reading: Reading = ReadSettings(),
 ) -> None:
-    """Name every scan of a recording, or object of a table, as CSV on standard output."""
+    """Name every scan of a recording, or object of a table, as CSV on standard output.
+
+    Given only a run of play, it prints what each agent says for each object of its world.
+    """
     from lexcore.experiments.population.name import is_population, name_objects
 
     result = lexcore.load_result(run)
