@@ -37,7 +37,8 @@ class Effort(NamedTuple):
 
     fewest_questions: int = 200
     most_questions: int = 1000
-    objects_shown: int = 1_000_000  # In all questions together, unless they are the fewest.
+    objects_shown: int = 1_000_000  # In all questions together, unless they are the fewest;
+    values_shown: int = 30_000_000  # and likewise objects × channels.
     speakers: int = 10  # The most whose languages are measured.
     pairs: int = 50_000  # Of objects, for topsim, over all speakers.
 
@@ -178,8 +179,11 @@ class Speakers(Players):
         (1.0, 0.25)
         """
         world, objects, held = self._whole_world()
-        # Measuring should take no longer than learning did.
-        shown = min(2 * self.games * self.settings.context, EFFORT.objects_shown)
+        shown = min(
+            2 * self.games * self.settings.context,  # So that a brief run stays brief.
+            EFFORT.objects_shown,
+            EFFORT.values_shown // self.settings.channels,
+        )
         questions = min(max(shown // len(objects), EFFORT.fewest_questions), EFFORT.most_questions)
         topics = np.flatnonzero(held) if held.any() else np.arange(len(objects))
         with progress.shown(watcher) as tell:
