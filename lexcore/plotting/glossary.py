@@ -161,7 +161,8 @@ TERMS = {
         "Communicative success",
         "The share of games that succeeded. Where the topic is pointed at, even a language of one "
         "word can score well.",
-        "The success with one of the last 200 utterances in place of the one said",
+        "The success with one of the last 200 utterances in place of the one said; in a game of "
+        "one's own, what its measures give",
         "chance_success",
     ),
     "word_referent_mi": Term(

@@ -16,7 +16,7 @@ from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import Inputs, TrialData, stand_in
 from lexcore.experiments.population.stage import staged
-from lexcore.experiments.population.trial import _curve_points
+from lexcore.experiments.population.trial import curve_points
 from lexcore.games.networks import idle_parameters, links_of
 from lexcore.games.own.game import Game
 from lexcore.games.own.population import CompiledCodeError, OwnPopulation
@@ -61,7 +61,7 @@ def _played(population: OwnPopulation, keep: bool, watcher: Watcher) -> Trial:
     game, first = population.game, population.games
     end = first + game.length
     tail_start = max(end * 9 // 10, first)  # A resumed run has the last tenth of an unbroken one.
-    stops = sorted({*(first + _curve_points(game.length)).tolist(), tail_start} - {first})
+    stops = sorted({*(first + curve_points(game.length)).tolist(), tail_start} - {first})
 
     successes = {first: population.successes}
     points = []

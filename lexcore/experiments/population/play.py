@@ -13,8 +13,9 @@ from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.running import run_experiment
 from lexcore.games.groups import group_labels
 from lexcore.games.networks import Graph
+from lexcore.games.own import game as own_games
 from lexcore.games.population import Population
-from lexcore.games.settings import Game, GameSettings
+from lexcore.games.settings import GameSettings
 from lexcore.io.output import PathLike
 from lexcore.io.read import Input
 from lexcore.parallel.ledger import Ledger, keeping
@@ -25,7 +26,7 @@ BRIEF_GAMES = 100_000  # A shorter trial spends much of its time outside the ker
 
 
 def play(
-    game: Game | GameSettings,
+    game: "GameSettings | own_games.Game | type[own_games.Game] | PathLike",
     trials: Trials | int | None = None,
     stage: Stage = Stage(),
     *,
@@ -39,7 +40,8 @@ def play(
 
     Parameters
     ----------
-    game : {"discrimination", "language", "guessing", "naming"} or GameSettings
+    game : {"discrimination", "language", "guessing", "naming", "category"}, GameSettings or Game
+        A game of your own is a subclass of `Game`, an instance of one, or its "file.py".
     trials : Trials or their number, default 1
     stage : Stage
         Recorded scenes, the channels' names, or the games to trace.
@@ -53,7 +55,8 @@ def play(
         Where a command keeps the finished trials.
     **options
         Any fields of `GameSettings` and `Trials`. `alignment`, `topic` and `meeting` may be
-        functions of your own.
+        functions of your own. A `Game` takes its own settings, and `resume`: an earlier result to
+        go on with, or its path.
 
     Returns
     -------
@@ -65,7 +68,14 @@ def play(
     >>> play("naming", agents=5, games=1000, trials=3)["converged"].mean
     1.0
     """
-    usual = GameSettings(game=game) if isinstance(game, str) else game
+    if own_games.is_own_game(game):
+        if world is not None or later is not None or stage.from_python:
+            raise LexcoreError("this game makes its own world, so it takes only a graph")
+        from lexcore.experiments.own.play import play_own  # It brings Numba.
+
+        return play_own(game, trials, graph=graph, ledger=ledger, **options)
+    assert isinstance(game, str | GameSettings)
+    usual = GameSettings.of({"game": game}) if isinstance(game, str) else game
     settings, trials = configured(usual, trials, options)
     stage = staged(world, graph, stage=stage, later=later)
     brief = settings.length < BRIEF_GAMES

@@ -45,7 +45,7 @@ def trial(
         return _trial_of_generations(population, stage, keep, watcher)
     settings, first = population.settings, population.games
     games, detailed = settings.length, keep or settings.all_curves
-    tail_start, end, marks = first + games * 9 // 10, first + games, first + _curve_points(games)
+    tail_start, end, marks = first + games * 9 // 10, first + games, first + curve_points(games)
     if (halt_from := settling.first_halt(settings, stage.trace)) is not None:
         marks = first + settling.open_ended_points(games, len(population) * (settings.objects or 1))
     marks = contact.with_contact_points(marks, settings, first)
@@ -196,7 +196,7 @@ class _Tests:
 
 
 @lru_cache(64)
-def _curve_points(games: int) -> Ints:
+def curve_points(games: int) -> Ints:
     """Evenly spaced, and closer toward the start, where most happens."""
     points = min(POINTS, math.ceil(games / 20))
     even = {games * point // points for point in range(1, points)}
