@@ -53,7 +53,16 @@ def test_the_tutorial_runs_in_a_fresh_kernel(tmp_path, monkeypatch):
 
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     shown, notebook = [], nbformat.read(EXAMPLES / "tutorial.ipynb", 4)
+    studies = [cell.source for cell in notebook.cells if "lexcore.sweep(plan)" in cell.source]
+    assert [len(study.splitlines()) <= 15 for study in studies] == [True] * 3
     for source in (
+        # Each study shows the effect that its text tells of.
+        "small, *_, large = (each['bosdis'].mean for each in contexts.conditions)\n"
+        "assert small > 0.9 and large < 0.2",
+        "rare, *_, often = (each['between_success'].mean for each in meetings.conditions)\n"
+        "assert rare < 0.2 and often == 1",
+        "narrow, _, wide = (each['bosdis'].mean for each in chains.conditions)\n"
+        "assert narrow > 0.8 and wide < 0.4 and chains['success_among_all'].mean > 0.95",
         # Any run is then long enough for a bar.
         "lexcore._utils.bars.DELAY_SECONDS = 0\nlexcore.play('naming', games=100_000)",
         "def wrong(score):\n    return open(score)\n\nlexcore.play('naming', alignment=wrong)",
@@ -65,7 +74,7 @@ def test_the_tutorial_runs_in_a_fresh_kernel(tmp_path, monkeypatch):
     patience = dict.fromkeys(["timeout", "startup_timeout", "iopub_timeout"], 300)
     Watched(notebook, resources={"metadata": {"path": tmp_path}}, **patience).execute()
     *outputs, error = (each for cell in notebook.cells for each in cell.get("outputs", ()))
-    assert sum("image/png" in each.get("data", {}) for each in outputs) == 2
+    assert sum("image/png" in each.get("data", {}) for each in outputs) == 5
     assert any("<progress" in each.get("text/html", "") for each in shown)
     assert "<progress" not in str(outputs)
     assert not [each for each in outputs if each["output_type"] == "stream"]
@@ -80,6 +89,13 @@ def test_the_page_on_own_experiments_runs_as_it_stands(tmp_path, monkeypatch):
     Path("page.py").write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), "utf-8")
     tipped = [each["tipped"].mean for each in runpy.run_path("page.py")["minority"].conditions]
     assert tipped == [0, 0, 0, 0.9, 1, 1, 1]
+
+
+def test_the_page_on_groups_runs_as_it_stands():
+    page = (EXAMPLES.parent / "docs" / "groups.md").read_text("utf-8")
+    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), names := {})
+    assert not names["strangers"]["success"].any()
+    assert names["both"].test_with(names["founders"], 1000).success > 0.5
 
 
 @pytest.mark.slow

@@ -145,11 +145,12 @@ class Community(Speakers):
         if scenes is not None and scenes.last_agent != NONE:
             raise LexcoreError("these scenes name their agents, so no pupil could hear them")
         settings = generations.classroom_settings(self.settings, bottleneck)
+        games = settings.lessons  # These settings still count one generation's agents.
         teachers = self.state()
         pupils = generations.newborns_like(self.kind, teachers)
         classroom = self._like(generations.classroom(self.kind, teachers, pupils), settings)
         classroom._engine.teach()
-        lessons = classroom.play(len(self) * settings.bottleneck, scenes, watcher=watcher)
+        lessons = classroom.play(games, scenes, watcher=watcher)
         self._become(generations.graduates(self.kind, classroom.state(), teachers))
         return lessons
 

@@ -19,6 +19,7 @@ MAX_SENSES = 500_000_000  # Agents × words × channels, for prototypes.
 MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, for attention.
 MAX_LANGUAGES = 16  # Groups for whose words an agent with prototypes has room.
 MAX_GENERATIONS = 10_000
+USUAL_BOTTLENECK = 1000  # Games for each pupil.
 USUAL_CONTACT = 0.5  # Share of the games, where only the time of contact is given.
 MINORITY_GAMES = 1000  # For each agent, in a run of default length.
 LONGEST_NAMING = 5_000_000_000  # A million agents who all meet agree in a third of this.
@@ -135,11 +136,17 @@ class PlayOptions(Rules):
         1,
         MAX_GENERATIONS,
     )
-    bottleneck: int = setting(
-        1000, "Games in which each agent of a new generation hears its teacher.", 1, 10**9
+    bottleneck: int | None = setting(
+        None,
+        "Games in which each agent of a new generation hears its teacher (default: 1,000).",
+        1,
+        10**9,
     )
-    peer_games: int = setting(
-        0, "Games that a new generation plays among itself after its lessons.", 0, 10**15
+    peer_games: int | None = setting(
+        None,
+        "Games that a new generation plays among itself after its lessons (default: 0).",
+        0,
+        10**15,
     )
     committed: float | None = setting(
         None,
@@ -254,6 +261,8 @@ class GameSettings(PlayOptions):
         object.__setattr__(self, "alignment", self.alignment or game.alignments[0])
         object.__setattr__(self, "objects", self.objects or game.objects)
         object.__setattr__(self, "concepts", self.concepts or "trees")
+        object.__setattr__(self, "bottleneck", self.bottleneck or USUAL_BOTTLENECK)
+        object.__setattr__(self, "peer_games", self.peer_games or 0)
         if self.concepts not in game.concepts:
             raise LexcoreError(f"{self.concepts} concepts are for the guessing game")
         if self.alignment not in game.alignments and not names_a_function(self.alignment):
@@ -370,9 +379,14 @@ class GameSettings(PlayOptions):
         return apart + self._usual_length()
 
     @property
+    def lessons(self) -> int:
+        """The games in which a new generation hears its teachers, summed over its agents."""
+        return self.agents * (self.bottleneck or 0)
+
+    @property
     def generation_length(self) -> int:
         """The games of each generation after the first: all its lessons, then its own games."""
-        return self.agents * self.bottleneck + self.peer_games
+        return self.lessons + (self.peer_games or 0)
 
     def _usual_length(self) -> int:
         if not self.game_type.sensing:

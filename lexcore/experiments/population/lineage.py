@@ -54,14 +54,13 @@ def descendants(
 ) -> Iterator[Generation]:
     """Replace the agents `count` times. Each generation has its lessons, then its own games."""
     settings = population.settings
-    life = settings.generation_length
-    lessons = life - settings.peer_games
+    lessons, life = settings.lessons, settings.generation_length
     for born in range(0, count * life, life):
         teachers = copy.copy(population)
         at_school = progress.part(watcher, "games", born, born + lessons, count * life)
         population.next_generation(scenes=scenes, watcher=at_school)
         among_peers = progress.part(watcher, "games", born + lessons, born + life, count * life)
-        population.play(settings.peer_games, scenes, watcher=among_peers)
+        population.play(life - lessons, scenes, watcher=among_peers)
         yield measured(population, teachers, scenes)
 
 
