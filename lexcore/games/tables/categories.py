@@ -17,7 +17,8 @@ from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
 
-NO_VALUE = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "-"}
+NO_VALUE = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"}
+"""Unlike among numbers, "none" and "-" are values, as in a pattern that is none or a sign."""
 
 
 class Category(NamedTuple):

@@ -26,10 +26,9 @@ def text_table_start(rows: Sequence[Cells], width: int) -> tuple[int, bool] | No
     below = [cells for cells in rows[start:] if cells != first and len(cells) == width]
     uneven = sum(len(cells) != width for cells in rows[start:])
     columns = [[cell for cell in column if cell] for column in zip(*below, strict=True)]
-    recurring = any(len(set(column)) < len(column) for column in columns)
+    recurring = [at for at, column in enumerate(columns) if len(set(column)) < len(column)]
     if not recurring or len(below) < EVEN_ROWS * (len(below) + uneven):
         return None
-    is_data = any(cell in column for cell, column in zip(first, columns, strict=True))
-    if is_data:
+    if 2 * sum(first[at] in columns[at] for at in recurring) > len(recurring):
         return rows.index(whole[0]), False
     return start, True
