@@ -108,7 +108,7 @@ def names_in(module: str, folder: Path, text: str) -> dict[str, Any]:
     try:
         if file.is_file():
             names = runpy.run_path(str(file), run_name=file.stem)
-        elif all(map(str.isidentifier, module.split("."))):
+        elif not module.endswith(".py") and all(map(str.isidentifier, module.split("."))):
             names = vars(importlib.import_module(module))
         else:
             raise LexcoreError(f"cannot load {text}: there is no file {file}")

@@ -48,7 +48,7 @@ def play_own(
         return _resumed(found, earlier, asked, ledger)
     data = trial_data({"graph": [] if graph is None else [graph]}, ReadSettings(), run.seed)
     with keeping(OWN_GAME, ledger) as ledger:
-        brief = settings.length < BRIEF_GAMES
+        brief = settings.total_games < BRIEF_GAMES
         (condition,) = run_experiment(OWN_GAME, data, [settings], run, ledger, brief)
     result = result_of(OWN_GAME, [condition], run, _verdict(condition))
     inputs = () if data.from_python else data.sources
@@ -73,7 +73,8 @@ def _resumed(
                 " may be given",
             )
     # A setting that the game has gained since may be given.
-    games = asked.get("games") or stored["games"]
+    played = int(before.arrays["state/played"].values[0])
+    games = played + (asked.get("games") or played)
     settings = game_class.among({**asked, **stored, "game": found, "games": games})
 
     start = {name: quantity.values for name, quantity in before.arrays.items()}
@@ -84,8 +85,7 @@ def _resumed(
     # The result is that of one run from the first game on.
     first_trial = before.curves["trial"] == 0
     curves = joined([{n: each[first_trial] for n, each in before.curves.items()}, after.curves])
-    whole = {**after.settings, "games": int(after.arrays["state/played"].values[0])}
-    after = replace(after, settings=whole, curves=curves)
+    after = replace(after, curves=curves)
     result = result_of(OWN_GAME, [after], run, _verdict(after))
     from_python = [name for name in earlier.from_python if name != "game"]
     return replace(result, inputs=earlier.inputs, from_python=(*from_python, *result.from_python))

@@ -59,14 +59,14 @@ def trial(
 
 def _played(population: OwnPopulation, keep: bool, watcher: Watcher) -> Trial:
     game, first = population.game, population.games
-    end = first + game.length
+    end = game.total_games
     tail_start = max(end * 9 // 10, first)  # A resumed run has the last tenth of an unbroken one.
-    stops = sorted({*(first + curve_points(game.length)).tolist(), tail_start} - {first})
+    stops = sorted({*(first + curve_points(end - first)).tolist(), tail_start} - {first})
 
     successes = {first: population.successes}
     points = []
     for start, stop in zip([first, *stops], stops, strict=False):
-        population.play_until(stop, lambda task, done, _: watcher(task, done - first, game.length))
+        population.play_until(stop, lambda task, done, _: watcher(task, done - first, end - first))
         successes[stop] = population.successes
         point = _success_between(start, stop, successes)
         measured = population.measures() if keep or game.all_curves or stop == end else {}
@@ -110,7 +110,7 @@ def with_setup(setup: Setup, graph_size: int | None = None) -> TrialData:
         if changed := [name for name in idle if getattr(game, name) != defaults[name]]:
             warn_once(f"no effect {reason}: {', '.join(changed)}")
         game = replace(game, agents=graph_size or game.agents)
-        game = replace(game, games=game.length)
+        game = replace(game, games=game.total_games)
         OwnPopulation.compile(game)  # Any mistake shows at once, and forks inherit the code.
         return game, setup
 

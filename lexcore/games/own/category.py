@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from lexcore.games.own.game import Game
-from lexcore.settings import setting
+from lexcore import Game, setting
 
 
 class Agent:

@@ -102,7 +102,8 @@ class RefuseUnsafe(FunctionPass):  # type: ignore[misc]
 def _located(error: Exception, function: Any) -> LexcoreError:
     """The refusal. Where Numba itself stumbled and names no line, its frames still know it."""
     workers = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
-    locations = [each.loc for each in workers if isinstance(getattr(each, "loc", None), ir.Loc)]
+    places = (getattr(each, "loc", None) for each in workers)
+    locations = [each for each in places if isinstance(each, ir.Loc)]
     return refusal(error, [function], locations[-1].line if locations else None)
 
 

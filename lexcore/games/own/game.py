@@ -68,10 +68,10 @@ class Game(NetworkSettings):
 
     def __init_subclass__(cls) -> None:
         """Make the subclass a frozen dataclass, with a field for each of its settings."""
-        if "__init__" in vars(cls):
+        for method in vars(cls).keys() & {"__init__", "__post_init__"}:
             raise LexcoreError(
-                f"{cls.__name__} cannot have an __init__: list its settings as `name: int = 3`, "
-                "and make what the agents share in make_world"
+                f"{cls.__name__} cannot have {method}: list its settings as `name: int = 3`, "
+                "and make or check anything else in make_world"
             )
         kinds = inspect.get_annotations(cls, eval_str=True)
         for name, value in vars(cls).items():
@@ -88,8 +88,8 @@ class Game(NetworkSettings):
         return _restored, (self.as_dict(),)
 
     @property
-    def length(self) -> int:
-        """The games to play."""
+    def total_games(self) -> int:
+        """The number of the run's last game."""
         return self.games or self.agents * self.games_per_agent
 
 
@@ -163,7 +163,7 @@ def _kind_of(game_class: type[Game], name: str, value: Any) -> Any:
 def _as_field(game_class: type[Game], name: str, kind: Any) -> Any:
     """A checked field for this setting. A new default keeps the inherited help and range."""
     where = f"the setting {name} of {game_class.__name__}"
-    if name in RESERVED or name in vars(Settings) or name == "length":
+    if name in RESERVED or name in vars(Settings) or name == "total_games":
         raise LexcoreError(f"{where} needs another name: lexcore uses this one")
     if not re.fullmatch("[a-z][a-z0-9_]*", name):
         raise LexcoreError(f"{where} needs a name in lower case, as commands and plans have")

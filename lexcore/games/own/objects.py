@@ -7,7 +7,7 @@ describes. An array attribute is a view of the record, so using it allocates and
 import inspect
 from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -27,6 +27,12 @@ from numba.extending import (
 
 from lexcore.games.own.code import members_of
 from lexcore.games.own.state import Attribute, Table
+
+
+class Unset(NamedTuple):
+    """The constant None, where a number could have been."""
+
+    kind: type
 
 
 class ObjectType(types.Type):  # type: ignore[misc]
@@ -164,7 +170,11 @@ def _locate(
 
 
 def _giving(value: Any) -> Any:
-    return lambda self: value
+    if not isinstance(value, Unset):
+        return lambda self: value
+    # Numba types both branches of `if self.x is not None`, so this None must pass for a number.
+    number, is_set = value.kind(), np.zeros(1, bool)
+    return lambda self: number if is_set[0] else None
 
 
 def _without_self(function: Any) -> Any:

@@ -8,7 +8,7 @@ import time
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -22,6 +22,7 @@ from lexcore.games.own.chance import Random
 from lexcore.games.own.code import functions_of, parameters_of, place, place_of
 from lexcore.games.own.game import BASE_SETTINGS, Game
 from lexcore.games.own.loop import FACTS, Tables, compiled_loop, meet
+from lexcore.games.own.objects import Unset
 from lexcore.games.own.state import Agents, Table
 from lexcore.settings import unknown
 
@@ -58,6 +59,8 @@ class OwnPopulation:
 
         # Make the world and the agents in Python, and copy them to where compiled code can work.
         world = self._call("make_world", random=np.random.default_rng(for_world), usual={})
+        if isinstance(world, Mapping):  # So that all methods reach it as `world.name`.
+            world = Table.of([world], 1, "the world").object(0)
         births, count = np.random.default_rng(for_births), born or game.agents
         newborns = (
             self._call("newborn", number=number, world=world, random=births)
@@ -207,7 +210,12 @@ def _settings_table(game: Game) -> tuple[Table, dict[str, Any]]:
     values = {name: value for name, value in game.as_dict().items() if name not in hidden}
     numeric = {name: value for name, value in values.items() if isinstance(value, int | float)}
     table = Table.of([numeric], 1, "the game")._replace(owner=type(game))
-    return table, {name: value for name, value in values.items() if name not in numeric}
+    constants: dict[str, Any] = {n: value for n, value in values.items() if n not in numeric}
+    for name in [name for name, value in constants.items() if value is None]:
+        kind, _ = get_args(game.__dataclass_fields__[name].type)
+        if kind in (bool, int, float):
+            constants[name] = Unset(kind)
+    return table, constants
 
 
 @contextmanager
