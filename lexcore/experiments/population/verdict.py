@@ -30,6 +30,10 @@ def verdict(condition: Condition) -> Iterable[str]:
     if settings.generations:
         yield from lineage.verdict(condition, settings)
         yield from contact.verdict(condition, settings)
+        yield from _utterances(settings, mean)
+        if settings.game_type.sensing and "same_object" not in mean:
+            population = Population.from_arrays(condition.settings, condition.arrays)
+            yield from twins_told(population, twin_share(population, testing=True))
         return
     yield from contact.verdict(condition, settings)
     if settings.committed is not None:
@@ -54,8 +58,7 @@ def verdict(condition: Condition) -> Iterable[str]:
             measured = min(settings.length // (1 if settings.holdout else 10), settings.sample)
             if in_a_world and measured < GAMES_AN_OBJECT * (settings.objects or 1):
                 yield "That reads low: it rests on few games for each object."
-    if "success_among_all" in mean:
-        yield from _utterances(settings, mean)
+    yield from _utterances(settings, mean)
     population, twins = Population.from_arrays(condition.settings, condition.arrays), 0.0
     if in_a_world:
         twins = twin_share(population, testing=True)
@@ -90,6 +93,8 @@ def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterab
 
 
 def _utterances(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
+    if "success_among_all" not in mean:
+        return
     among = "all objects" if (settings.objects or 0) <= MAX_CONTEXT else f"{MAX_CONTEXT:,} objects"
     yield (
         f"Among {among} of the world, the hearer found the topic in "

@@ -16,7 +16,7 @@ import pandas as pd
 from lexcore._utils.arrays import Array
 from lexcore.errors import LexcoreError
 from lexcore.io.tables.cells import array, check_size, is_empty, is_number, is_truth, number
-from lexcore.io.tables.text_layout import text_table_start
+from lexcore.io.tables.text_layout import are_numbered_words, text_table_start
 
 NO_KNOWN_KIND = "is not a format that lexcore reads"
 SEPARATORS = "\t;|, "
@@ -74,7 +74,7 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
     the table may be all text.
     """
     try:
-        return _layout_of_start(name, data, separators)
+        layout = _layout_of_start(name, data, separators)
     except LexcoreError:
         if data.count(b"\n") > SAMPLE_ROWS:
             top = data[:SAMPLE_BYTES].split(b"\n", TOP_ROWS)[:TOP_ROWS]
@@ -86,6 +86,11 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
         if text_layout := _layout_of_text(name, data, separators):
             return text_layout
         raise
+    # Split at their spaces, values such as "size 2" look like a column of numbers.
+    text = layout.separator == " " and _layout_of_text(name, data, separators.replace(" ", ""))
+    if text and are_numbered_words(text.header, [row.cells for row in text.rows]):
+        return text
+    return layout
 
 
 def _layout_of_start(name: str, data: bytes, separators: str) -> Layout:

@@ -4,6 +4,7 @@ Numbers tell a table's rows from its header, and a table from prose. Without the
 words that recur down a column, as the values of an attribute do and its name does not.
 """
 
+import re
 from collections.abc import Sequence
 
 EVEN_ROWS = 0.8  # The least share of a table's rows that have its usual number of cells.
@@ -32,3 +33,17 @@ def text_table_start(rows: Sequence[Cells], width: int) -> tuple[int, bool] | No
     if 2 * sum(first[at] in columns[at] for at in recurring) > len(recurring):
         return rows.index(whole[0]), False
     return start, True
+
+
+def are_numbered_words(header: Cells, rows: Sequence[Cells]) -> bool:
+    """Whether cells such as "size 2" are values under a header, and not readings as "temp 21" is.
+
+    Readings name themselves, so their first row looks like the others. They also have fractions.
+    """
+
+    def without_digits(cells: Cells) -> list[str]:
+        return [re.sub(r"[\d-]", "", cell) for cell in cells]
+
+    if not header or without_digits(header) == without_digits(rows[0]):
+        return False
+    return not any(re.search(r"^[-+]?\d|\d[.,]\d", cell) for cells in rows for cell in cells)

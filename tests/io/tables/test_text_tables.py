@@ -45,3 +45,14 @@ def test_a_first_row_whose_words_recur_is_no_header(tmp_path):
 def test_other_text_is_refused(tmp_path, text):
     with pytest.raises(LexcoreError, match="nor several columns of text in which values recur"):
         labels_of(tmp_path, text)
+
+
+def test_values_may_end_in_a_number(tmp_path):
+    text = CLEAN.replace("box", "type 1").replace("ball", "type 2")
+    assert labels_of(tmp_path, text)["shape"] == ["type 1", "type 2"] * 2 + ["type 1"]
+
+
+def test_readings_that_name_themselves_stay_numbers(tmp_path):
+    (tmp_path / "log.txt").write_text("".join(f"lux {n} , gas {n % 3}\n" for n in (7, 3, 9, 3, 5)))
+    channels = lexcore.read(tmp_path / "log.txt").channels
+    assert [each.values[0] for each in channels.values()] == [7, 1]
