@@ -11,7 +11,7 @@ from scipy import sparse
 from lexcore import SOM, LexcoreError
 from lexcore.perception.nearest.blocks import RowBlocks
 from lexcore.perception.nearest.tiles import Tiles
-from lexcore.perception.som import online
+from lexcore.perception.som import online, tiled
 from lexcore.perception.som.batch import train_batch
 from lexcore.perception.som.lattice import Lattice
 from lexcore.perception.som.schedule import Schedule
@@ -46,9 +46,16 @@ def test_online_agrees_with_the_oracle(shape, features, toroidal):
     assert_online_agrees(shape, features, toroidal)
 
 
+@both_topologies
+@pytest.mark.parametrize(("shape", "features"), [((4, 5), 400), ((3, 3), 261), ((1, 1), 256)])
+def test_a_few_nodes_of_many_features_agree_too(monkeypatch, shape, features, toroidal):
+    monkeypatch.setattr(online, "SLICE_WORK", 300_000)
+    assert_online_agrees(shape, features, toroidal)
+
+
 def test_online_agrees_in_many_slices_and_with_few_strips(monkeypatch):
     monkeypatch.setattr(online, "SLICE_WORK", 30_000)
-    monkeypatch.setattr(online, "STRIP_VALUES", 400)
+    monkeypatch.setattr(tiled, "STRIP_VALUES", 400)
     assert_online_agrees((5, 17), 35, toroidal=True)
 
 

@@ -48,10 +48,10 @@ def open_ended_points(limit: int, inventories: int) -> Ints:
     """The games after which curves get a point, in a run that may stop anywhere up to `limit`.
 
     They are the same in every trial. Their steps grow, so that a run has a few dozen whether it
-    takes a thousandth of the limit or all of it. Little happens before a tenth of the
+    takes a thousandth of the limit or all of it. Little happens before half of the
     `inventories` (agents × objects) have been used, so that is the first step.
     """
-    shortest = max(inventories // 10, SHORTEST_STEP)
+    shortest = max(inventories // 2, SHORTEST_STEP)
     longest = max(limit // STEPS_IN_ALL, SHORTEST_STEP)
     points, game = {limit * 9 // 10, limit}, 0
     while game < limit:

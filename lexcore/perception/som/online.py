@@ -3,27 +3,22 @@
 The pull falls off with the node's distance, on the lattice, from the node nearest to x.
 """
 
-from typing import Any
-
 import numpy as np
 
-from lexcore._utils import simd
-from lexcore._utils.arrays import Array, Floats, Floats32, Ints
-from lexcore._utils.jit import kernel
+from lexcore._utils.arrays import Array, Floats
 from lexcore._utils.progress import Watcher
-from lexcore._utils.simd import LANES, aligned_zeros, least, load, minimum, store, total
-from lexcore.perception.nearest import tiles
+from lexcore._utils.simd import LANES
 from lexcore.perception.nearest.blocks import BLOCK_VALUES, RowBlocks
-from lexcore.perception.nearest.scaling import INFINITY, ZERO, Scaling
-from lexcore.perception.nearest.tiles import HEAD, TAIL, TILE, Tiles, load_head, load_tail
+from lexcore.perception.nearest.scaling import Scaling
+from lexcore.perception.nearest.tiles import TILE
 from lexcore.perception.som.lattice import Lattice
 from lexcore.perception.som.schedule import SLICE_WORK, Schedule
+from lexcore.perception.som.tiled import TiledMap
+from lexcore.perception.som.wide import WideMap
 
-STRIP_VALUES = 2**22
-"""In all the strips of pulls together. Columns past those that fit share the first strip."""
-MANY_FEATURES = 32
-"""From here it pays to skip a tile that nothing pulls, and to add up odd and even features apart,
-so that no sum waits for the one before it."""
+WIDE_FEATURES = 256
+WIDE_WEIGHTS = 10_000
+"""A `WideMap` is the faster from so many features on, while its weights fit the nearest cache."""
 
 
 def train_online(
@@ -32,28 +27,19 @@ def train_online(
 ) -> Floats:  # fmt: skip
     """(nodes, features), trained from `nodes`."""
     scaling = _scaling(samples, nodes)
-    weights = Tiles.of(nodes.astype(float), scaling)
-    padding = np.where(np.arange(len(weights.heads) * TILE) < len(nodes), ZERO, INFINITY)
-    down, across = (factor.astype(np.float32) for factor in schedule.pulls(lattice))
-    staged, squares = aligned_zeros(2, len(scaling.centre)), aligned_zeros(len(padding))
-    length = (2 * lattice.rows - 1) * lattice.columns + TILE
-    strips = aligned_zeros(min(lattice.columns, STRIP_VALUES // length) + 1, length)
-    held = np.full(len(strips) - 1, -1)
-    top, left = np.divmod(np.arange(lattice.size), lattice.columns)
-    windows = (
-        np.where(left < len(held), left, 0) * length + (lattice.rows - 1 - top) * lattice.columns
-    )
+    is_wide = samples.features >= WIDE_FEATURES and nodes.size <= WIDE_WEIGHTS
+    layout = WideMap if is_wide else TiledMap
+    som = layout(nodes.astype(float), scaling, lattice, schedule)
     size = min(
-        SLICE_WORK // (len(padding) * samples.features),
+        SLICE_WORK // (max(len(nodes), TILE) * samples.features),
         BLOCK_VALUES // (samples.features if samples.sparse else 4),
     )
     for step, order in schedule.slices(samples.count, size, random, watcher):
-        rows = samples.block(order if samples.sparse else slice(None))
-        _train(
-            rows, np.arange(len(order)) if samples.sparse else order, step, schedule.steps,
-            *scaling, *weights, padding, down, across, staged, squares, strips, held, windows,
-        )  # fmt: skip
-    return weights.nodes(len(nodes), scaling).clip(*samples.bounds)
+        if samples.sparse:
+            som.train(samples.block(order), np.arange(len(order)), step)
+        else:
+            som.train(samples.block(slice(None)), order, step)
+    return som.nodes().clip(*samples.bounds)
 
 
 def _scaling(samples: RowBlocks, nodes: Array) -> Scaling:
@@ -62,85 +48,3 @@ def _scaling(samples: RowBlocks, nodes: Array) -> Scaling:
     few = np.sort(nodes[:: -(-len(nodes) // 32)], axis=0)
     centre = np.append(few[len(few) // 2], np.zeros(-samples.features % LANES, samples.dtype))
     return Scaling.around(centre, (high - low).max() or np.abs(centre).max())
-
-
-@kernel()
-def _train(
-    rows: Array, order: Ints, step: int, steps: int, centre: Array, scale: float,
-    heads: Floats32, tails: Floats32, padding: Floats32, down: Floats32, across: Floats32,
-    staged: Floats32, squares: Floats32, strips: Floats32, held: Ints, windows: Ints,
-) -> None:  # fmt: skip
-    """One pass over the weights both moves them toward a row and measures them from the next.
-
-    A strip holds the pulls of a winner in one column, on a lattice of twice the height, so each
-    winner in that column finds its pulls as a window on it, at `windows[winner]`. `held` says which
-    phase and column each strip is for. The last strip stays zero.
-    """
-    width = (across.shape[1] - LANES + 1) // 2
-    window, phase, ends = len(held) * strips.shape[1], 0, 0
-    for index in range(len(order) + 1):
-        # Place this row, and fetch the next.
-        now = index & 1
-        if index < len(order):
-            tiles.stage(rows, order[index], centre, scale, staged, now)
-        if index + 1 < len(order):
-            for j in range(0, rows.shape[1], LANES):
-                simd.prefetch(rows, order[index + 1] * rows.shape[1] + j)
-
-        # Move the nodes toward the last row, and measure them from this one.
-        in_heads, in_tails = tiles.splat_head(INFINITY), tiles.splat_tail(INFINITY)
-        for turn in range(len(heads)):
-            # Back and forth, so that a pass starts on the tiles that are still in the cache.
-            tile = turn if now else len(heads) - 1 - turn
-            given = heads, tails, tile, strips, window, staged, now, padding
-            if rows.shape[1] < MANY_FEATURES:  # As a constant, it costs the inner loop nothing.
-                head, tail = _move_and_measure(False, *given)
-            else:
-                head, tail = _move_and_measure(True, *given)
-            store(squares, tile * TILE, head)
-            store(squares, tile * TILE + HEAD, tail)
-            in_heads, in_tails = minimum(head, in_heads), minimum(tail, in_tails)
-        if index == len(order):
-            break
-
-        # Find the winner, and the window of its pulls for the next pass.
-        if step + index >= ends:
-            phase = (step + index) * len(down) // steps
-            ends = (phase + 1) * steps // len(down)
-        in_head, in_tail = least(in_heads), least(in_tails)
-        winner = tiles.first_place(squares, in_head if in_head < in_tail else in_tail)
-        window, left = windows[np.uintp(winner)], np.intp(np.uint32(winner) % np.uint32(width))
-        strip = left if left < len(held) else 0
-        if held[strip] != phase * width + left:
-            held[strip] = phase * width + left
-            start = phase * across.shape[1] + width - 1 - left
-            for row in range(down.shape[1]):
-                for column in range(0, width, LANES):
-                    pull = down[phase, row] * load(across, start + column)
-                    store(strips, strip * strips.shape[1] + row * width + column, pull)
-
-
-@kernel(forceinline=True)
-def _move_and_measure(
-    many: bool, heads: Floats32, tails: Floats32, tile: int, strips: Floats32, window: int,
-    staged: Floats32, now: int, padding: Floats32,
-) -> tuple[Any, Any]:  # fmt: skip
-    """Returns the squared distances from `staged[now]` to the tile's head and tail."""
-    features, node = heads.shape[1], tile * TILE
-    head_pull, tail_pull = load_head(strips, window + node), load_tail(strips, window + node + HEAD)
-    moving = not many or total(head_pull) + total(tail_pull) > 0
-    head_sum, tail_sum = load_head(padding, node), load_tail(padding, node + HEAD)
-    head_other, tail_other = tiles.splat_head(ZERO), tiles.splat_tail(ZERO)
-    for j in range(features):
-        at = tile * features + j
-        head, tail = load_head(heads, at * HEAD), load_tail(tails, at * TAIL)
-        if moving:
-            x = staged[now ^ 1, j]
-            head, tail = head + head_pull * (x - head), tail + tail_pull * (x - tail)
-            store(heads, at * HEAD, head)
-            store(tails, at * TAIL, tail)
-        head_gap, tail_gap = staged[now, j] - head, staged[now, j] - tail
-        head_sum, tail_sum = head_sum + head_gap * head_gap, tail_sum + tail_gap * tail_gap
-        if many:
-            head_sum, head_other, tail_sum, tail_other = head_other, head_sum, tail_other, tail_sum
-    return head_sum + head_other, tail_sum + tail_other
