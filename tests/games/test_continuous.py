@@ -12,7 +12,11 @@ from lexcore.games.features import Trait, describe
 from lexcore.games.log import Outcome
 from tests.oracles.continuous import Gaussians, Prototypes
 
-KINDS = ["gaussian", "prototypes"]
+KINDS = {
+    "gaussian": {"concepts": "gaussian"},
+    "prototypes": {"concepts": "prototypes"},
+    "several words": {"concepts": "prototypes", "max_words": 4},
+}
 VARIANTS = {
     "plain": {},
     "unlike": {"blind": 2, "miscalibration": 0.05},
@@ -74,10 +78,10 @@ def test_a_well_understood_word_sheds_channels_as_in_the_oracle():
     assert_allclose(population.state()["vectors"][:, 1:], vectors, atol=1e-4)
 
 
-@pytest.mark.parametrize("concepts", KINDS)
-def test_a_stored_population_goes_on_as_an_unbroken_one(concepts):
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_stored_population_goes_on_as_an_unbroken_one(kind):
     changes = {"noise": 0.02, "blind": 1, "turnover": 1e-3, "fail_at": 1500, "change_at": 1700}
-    whole, first = (Population(concepts=concepts, agents=4, holdout=0.3, **changes) for _ in "ab")
+    whole, first = (Population(**KINDS[kind], agents=4, holdout=0.3, **changes) for _ in "ab")
     whole.play(2000)
     first.play(1000, stride=1)
     first.test(300)
@@ -89,13 +93,13 @@ def test_a_stored_population_goes_on_as_an_unbroken_one(concepts):
         assert_array_equal(second.state()[name], values, name)
 
 
-@pytest.mark.parametrize("concepts", KINDS)
-def test_words_fail_where_two_agents_sense_unrelated_things(concepts):
+@pytest.mark.parametrize("kind", KINDS)
+def test_words_fail_where_two_agents_sense_unrelated_things(kind):
     random = np.random.default_rng(0)
     scenes = Scenes.of(
         Scene(random.random((4, 3)), 0, random.random((4, 3)), 0) for _ in range(4000)
     )
-    population = Population(concepts=concepts, agents=2, channels=3)
+    population = Population(**KINDS[kind], agents=2, channels=3)
     population.replay(scenes)
     fresh = Scenes.of(
         Scene(random.random((4, 3)), 0, random.random((4, 3)), 0) for _ in range(2000)
@@ -103,31 +107,42 @@ def test_words_fail_where_two_agents_sense_unrelated_things(concepts):
     assert population.test(2000, fresh).success == pytest.approx(0.25, abs=0.05)
 
 
-@pytest.mark.parametrize("concepts", KINDS)
-def test_a_hearer_who_cannot_tell_two_objects_apart_fails(concepts):
-    population = Population(concepts=concepts, agents=2, channels=1)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_hearer_who_cannot_tell_two_objects_apart_fails(kind):
+    population = Population(**KINDS[kind], agents=2, channels=1)
     scenes = Scenes.of([Scene([[0.1], [0.9]], 0, [[0.5], [0.5]], 0)])
     assert population.play(500, scenes).success == 0
 
 
-@pytest.mark.parametrize("concepts", KINDS)
-def test_scenes_may_be_tiny_or_blank(concepts):
+@pytest.mark.parametrize("kind", KINDS)
+def test_scenes_may_be_tiny_or_blank(kind):
     alone, blank = [[0.3, 0.4]], [[np.nan, np.nan], [0.2, np.nan]]
     scenes = [Scene(alone, 0, alone, 0), Scene(alone, 0), Scene(blank, 0, blank, 0)]
-    population = Population(concepts=concepts, agents=2, channels=2)
+    population = Population(**KINDS[kind], agents=2, channels=2)
     ends = [Outcome.SUCCESS, Outcome.POINTING_LOST, Outcome.NO_DISTINCTION]
     population.play(300, Scenes.of(scenes))
     assert population.replay(Scenes.of(scenes)).records["outcome"].tolist() == ends
     assert pickle.loads(pickle.dumps(population)).lexicon() == population.lexicon()
 
 
-@pytest.mark.parametrize("concepts", KINDS)
-def test_a_full_lexicon_drops_the_word_that_has_lain_longest(concepts):
-    population = Population(concepts=concepts, agents=2, forms=3, shared_forms=False)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_full_lexicon_drops_the_word_that_has_lain_longest(kind):
+    population = Population(**KINDS[kind], agents=2, forms=3, shared_forms=False)
     population.play(3000)
     words = population.state()["words"]
     assert np.bincount(words[:, 0]).tolist() == [3, 3]
     assert words[:, 1].max() > 10
+
+
+@pytest.mark.parametrize("max_words", [1, 3])
+@pytest.mark.parametrize("shared_forms", [True, False])
+def test_prototypes_with_few_forms_speak_in_frozen_games_too(max_words, shared_forms):
+    changes = {"max_words": max_words, "shared_forms": shared_forms}
+    population = Population(concepts="prototypes", forms=4, context=10, **changes)
+    population.play(5000)
+    log = population.test(1000)
+    assert log.outcomes[Outcome.NO_WORD] == 0
+    assert log.outcomes[Outcome.MISMATCH] > 100
 
 
 def test_prototypes_stand_noise_where_trees_do_not():
@@ -175,10 +190,10 @@ def test_a_meaning_is_told_in_the_units_of_the_table():
     assert text == "alcohol about 12.5 % vol, low acidity"
 
 
-@pytest.mark.parametrize("concepts", KINDS)
-def test_a_word_means_the_values_of_its_topics(concepts):
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_word_means_the_values_of_its_topics(kind):
     world = [[0.3], [0.5], [0.7]]
-    population = Population(concepts=concepts, agents=2, context=3, world=world)
+    population = Population(**KINDS[kind], agents=2, context=3, world=world)
     population.play(3000)
     for story in (population.tell() for _ in range(20)):
         nearest = np.abs(np.ravel(world) - story.meant[0].value).argmin()

@@ -138,16 +138,27 @@ def unit(vector):
     return vector / np.sqrt(np.sum(vector**2) + 1e-20)
 
 
+def gradient(logits, points):
+    """Of the topic's log-likelihood under a softmax."""
+    suspicion = np.exp(logits - logits.max())
+    return points[0] - np.tensordot(suspicion / suspicion.sum(), points, 1)
+
+
+def move_trust(trust, vector, step, percept):
+    trust[:] = (trust + 0.05 * (vector * step).sum(axis=0)).clip(0, 2)
+    trust += max(1 - trust[~np.isnan(percept[0])].max(initial=0), 0)
+
+
 class RingAgent:
-    def __init__(self, agents, channels):
-        self.words, self.clock = {}, 0
+    def __init__(self, agents, channels, reach=2):
+        self.words, self.clock, self.reach = {}, 0, reach
         self.margin, self.spoken, self.failure = 0.5, 0, 0.5
         self.counts, self.means, self.spreads = np.outer([0, 0.5, 0.25], np.ones(channels))
         self.trust = np.full((agents, channels), 2.0)
 
     def points(self, percept):
         """(objects, 2, channels)."""
-        z = (percept - self.means) / (2 * self.spreads + 1e-5)
+        z = (percept - self.means) / (self.reach * self.spreads + 1e-5)
         return np.nan_to_num(np.stack([2 * z, 1 - z**2], axis=1) / (1 + z**2)[:, np.newaxis])
 
     def track(self, percept):
@@ -167,10 +178,8 @@ class RingAgent:
         word, points, gains = self.words[form], self.points(percept), trust.clip(max=1)
         self.failure += (1 - success - self.failure) / 2500
         scores = self.scores(form, points * gains)
-        suspicion = np.exp(2.8 / self.margin * (scores - scores.max()))
-        step = points[0] - np.tensordot(suspicion / suspicion.sum(), points, 1)
-        trust[:] = (trust + 0.05 * (word.vector * step).sum(axis=0)).clip(0, 2)
-        trust += max(1 - trust[~np.isnan(percept[0])].max(initial=0), 0)
+        step = gradient(2.8 / self.margin * scores, points)
+        move_trust(trust, word.vector, step, percept)
         rate = max(5 / (22 + word.uses), 0.002)
         moved = word.vector + rate * gains * step
         shrink = rate * 0.035 * np.clip(2 - 2 * self.failure / 0.005, 0, 1)

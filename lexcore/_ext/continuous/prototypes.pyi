@@ -1,3 +1,5 @@
 from lexcore._ext.engine import Concepts
 
+REACH: float
+
 class Prototypes(Concepts): ...

@@ -5,17 +5,19 @@ gaussians   agent, score in millionths, and for each channel: count, mean, sum o
 vectors     agent, each channel's first coordinate, each channel's second
 scales      agent, usual margin, games behind it, share of failures; counts, means and spreads
 trust       agent, partner, the trust in each channel
+evidence    agent, a word's mean gradient and its covariances, each laid out as in `vectors`
 
-`gaussians` and `vectors` have a row for each row of `words`.
+`gaussians`, `vectors` and `evidence` have a row for each row of `words`.
 """
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
+from lexcore._ext.continuous import phrases, prototypes
 from lexcore._ext.continuous.gaussian import Gaussians
-from lexcore._ext.continuous.prototypes import Prototypes
 from lexcore._ext.dialogue import Dialogue
 from lexcore._utils.arrays import Array, Floats
 from lexcore.games.concepts.kind import (
@@ -29,7 +31,6 @@ from lexcore.games.concepts.kind import (
 )
 from lexcore.games.features import Extent, Meaning, Trait, spell
 
-REACH = 2  # As in ring.pxd.
 SLIGHT = 0.001  # A channel with less of a word's weight is left out of its meaning.
 FAR, OPPOSITE = math.radians(80), math.radians(150)  # Round a ring, from the mean.
 
@@ -41,11 +42,14 @@ def _traits(values: Floats, weights: Floats, extents: Iterable[Extent]) -> Meani
     return tuple(sorted((t for t in traits if t.weight > SLIGHT), key=lambda t: -t.weight))
 
 
-def _prototype(cells: Sequence[float] | Array) -> Meaning:
-    """From (4, channels): the word's two coordinates, and its agent's means and spreads."""
+def _prototype(reach: float, cells: Sequence[float] | Array) -> Meaning:
+    """From (4, channels): the word's two coordinates, and its agent's means and spreads.
+
+    `reach` is the spreads from a channel's mean to a quarter of the way round its ring.
+    """
     first, second, means, spreads = np.array(cells, float).reshape(4, -1)
     angles = np.arctan2(first, second)
-    values = means + REACH * spreads * np.tan(angles / 2)
+    values = means + reach * spreads * np.tan(angles / 2)
     extents = map(_extent, angles.tolist(), values.tolist())
     return _traits(values.clip(0, 1), first**2 + second**2, extents)
 
@@ -58,7 +62,7 @@ def _extent(angle: float, value: float) -> Extent:
     return "about"
 
 
-def _prototype_lexicon(state: State, agent: int | None) -> list[Association]:
+def _prototype_lexicon(reach: float, state: State, agent: int | None) -> list[Association]:
     """A word's score is its agent's rate of success with it, as a hearer."""
     channels = state["world"].shape[1]
     scales = {int(row[0]): row[-2 * channels :] for row in rows_of(state, "scales", agent)}
@@ -66,7 +70,7 @@ def _prototype_lexicon(state: State, agent: int | None) -> list[Association]:
     return [
         Association(
             spell(word),
-            _prototype(np.append(vector[1:], scales[owner])),
+            _prototype(reach, np.append(vector[1:], scales[owner])),
             (successes + 1) / (uses + 2),
             uses,
             successes,
@@ -110,17 +114,29 @@ def _census(weights_of: Callable[[State], Floats]) -> Callable[[State], dict[str
     return census
 
 
+def _prototype_tables(channels: int) -> dict[str, Array]:
+    senses = no_rows(np.float32, vectors=1 + 2 * channels)
+    agents = no_rows(np.float32, scales=4 + 3 * channels, trust=2 + channels)
+    return no_rows(words=5) | senses | agents
+
+
 PROTOTYPES = Kind(
-    lambda settings, state: Dialogue(settings, state, Prototypes(settings, state)),
-    lambda channels: (
-        no_rows(words=5)
-        | no_rows(np.float32, vectors=1 + 2 * channels, scales=4 + 3 * channels, trust=2 + channels)
-    ),
+    lambda settings, state: Dialogue(settings, state, prototypes.Prototypes(settings, state)),
+    _prototype_tables,
     NOTHING_SAID,
-    _prototype_lexicon,
+    partial(_prototype_lexicon, prototypes.REACH),
     _census(_prototype_weights),
-    _prototype,
+    partial(_prototype, prototypes.REACH),
 )
+PHRASES = Kind(
+    lambda settings, state: Dialogue(settings, state, phrases.Phrases(settings, state)),
+    lambda channels: _prototype_tables(channels) | no_rows(np.float32, evidence=1 + 4 * channels),
+    NOTHING_SAID,
+    partial(_prototype_lexicon, phrases.REACH),
+    _census(_prototype_weights),
+    partial(_prototype, phrases.REACH),
+)
+"""Prototypes that say several words at once."""
 GAUSSIAN = Kind(
     lambda settings, state: Dialogue(settings, state, Gaussians(settings, state)),
     lambda channels: no_rows(words=5) | no_rows(np.float64, gaussians=2 + 4 * channels),

@@ -4,7 +4,7 @@ A kind is a row of `KINDS`, and one of `lexcore.games.rules.CONCEPTS`. If its ag
 it gives `Dialogue` a subclass of `Concepts`, which `ext/lexcore/_ext/engine.pxd` declares.
 """
 
-from lexcore.games.concepts.continuous import GAUSSIAN, PROTOTYPES
+from lexcore.games.concepts.continuous import GAUSSIAN, PHRASES, PROTOTYPES
 from lexcore.games.concepts.kind import Kind
 from lexcore.games.concepts.names import MINORITY, NAMES
 from lexcore.games.concepts.trees import TREES
@@ -16,4 +16,6 @@ KINDS = {"trees": TREES, "gaussian": GAUSSIAN, "prototypes": PROTOTYPES}
 def kind_of(settings: GameSettings) -> Kind:
     if settings.committed is not None:
         return MINORITY
+    if settings.concepts == "prototypes" and settings.max_words > 1:
+        return PHRASES
     return KINDS[settings.concepts or "trees"] if settings.game_type.sensing else NAMES

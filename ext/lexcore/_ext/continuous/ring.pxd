@@ -18,12 +18,12 @@ from lexcore._ext.continuous.lanes cimport *
 from lexcore._ext.rules cimport Row
 
 cdef enum:
-    REACH = 2  # Spreads from the mean to a quarter of the way round.
     PAIR = 2 * LANES  # Numbers in one band of an object or a word.
 
 cdef struct View:  # A percept, as one agent takes it in. The vectors are stores, as in lanes.pxd.
     size_t channels  # Set once,
-    size_t bands  # as is this.
+    size_t bands  # as are this,
+    float reach  # and the spreads from the mean to a quarter of the way round.
     size_t objects  # Counting the topic.
     int topic  # NONE if the agent does not know it.
     vector[float] values  # Bands × objects × LANES; NaN where there is none.
@@ -67,7 +67,7 @@ cdef inline wide place_on_rings(
     for band in range(view.bands):
         c = band * LANES
         for lane in range(LANES):
-            units[lane] = <float>REACH * spreads[c + lane] + <float>1e-5
+            units[lane] = view.reach * spreads[c + lane] + <float>1e-5
             gains[c + lane] = min(trust[c + lane], <float>1)
         for place in range(view.objects):
             for lane in range(LANES):
@@ -115,21 +115,10 @@ cdef inline wide find_margins(
     View& view, size_t blocks, Given words, Given points, Filled scores, Filled margins
 ) noexcept nogil:
     """For each word, the topic's score less its best rival's. `scores` is scratch."""
-    cdef size_t block, c, place, lane
-    cdef size_t objects = view.objects, topic = view.topic, channels = view.channels
+    cdef size_t block, place, lane, objects = view.objects, topic = view.topic
     cdef float[LANES] best
     for block in range(blocks):
-        # Each object's scores for this block, four channels at a time.
-        score(objects, 4, True, words, points, scores)
-        for c in range(4, channels, 4):
-            word, point = words + c * PAIR, points + c // LANES * objects * PAIR + c % LANES
-            if channels - c >= 4:
-                score(objects, 4, False, word, point, scores)
-            elif channels - c == 3:
-                score(objects, 3, False, word, point, scores)
-            else:
-                score(objects, 2, False, word, point, scores)
-        # The topic's, less the best of the others.
+        score_block(view, words, points, scores)
         fill(best, -INFINITY if objects > 1 else 0)
         for place in range(objects):
             if place != topic:
@@ -138,6 +127,20 @@ cdef inline wide find_margins(
         for lane in range(LANES):
             margins[lane] = scores[topic * LANES + lane] - best[lane]
         words, margins = words + block_size(view), margins + LANES
+
+
+cdef inline void score_block(View& view, Given words, Given points, Filled scores) noexcept nogil:
+    """Objects × LANES: each object's scores for one block of words, four channels at a time."""
+    cdef size_t c, objects = view.objects, channels = view.channels
+    score(objects, 4, True, words, points, scores)
+    for c in range(4, channels, 4):
+        word, point = words + c * PAIR, points + c // LANES * objects * PAIR + c % LANES
+        if channels - c >= 4:
+            score(objects, 4, False, word, point, scores)
+        elif channels - c == 3:
+            score(objects, 3, False, word, point, scores)
+        else:
+            score(objects, 2, False, word, point, scores)
 
 
 cdef inline void score(
@@ -252,6 +255,13 @@ cdef inline size_t kept_at(View& view, size_t slot) noexcept nogil:
 cdef inline size_t banded(size_t channel) noexcept nogil:
     """The place of a channel's first coordinate in a word."""
     return channel // LANES * PAIR + channel % LANES
+
+
+cdef inline const float* point_of(
+    View& view, const float* points, size_t place, size_t channel
+) noexcept nogil:
+    """An object's first coordinate on a channel. The second is LANES further on."""
+    return points + (channel // LANES * view.objects + place) * PAIR + channel % LANES
 
 
 cdef inline void fetch_word(View& view, Given words, int slot, Filled word) noexcept nogil:

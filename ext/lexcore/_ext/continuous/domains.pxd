@@ -1,0 +1,89 @@
+"""The arithmetic of a word's domain: the channels that covary with its main channel.
+
+A sense has two coordinates for each channel, in bands as in ring.pxd. So have a word's mean
+gradient and its covariances, which are those of the objects' points with its main channel.
+"""
+
+from libc.math cimport fabsf, sqrtf
+
+from lexcore._ext.continuous.lanes cimport *
+from lexcore._ext.continuous.ring cimport PAIR, View, point_of
+
+cdef struct DomainRule:
+    float unrelated  # A channel with this share of the greatest covariance is outside the domain,
+    float related  # and one with this share is wholly inside.
+    float outsider  # What an outside channel's gradient counts for, in choosing the main channel.
+
+
+cdef inline wide approach(
+    View& view, Given sample, Given gains, float rate, Filled means
+) noexcept nogil:
+    """Move a sense's running means toward a sample, on each channel as far as it is heeded."""
+    cdef size_t band, part, lane
+    cdef float mean
+    for band in range(view.bands):
+        for part in range(2):
+            for lane in range(LANES):
+                mean = means[lane] + rate * gains[lane] * (sample[lane] - means[lane])
+                # Once a sensor has failed, its means would decay to denormals, which are slow.
+                means[lane] = mean if fabsf(mean) > <float>1e-12 else <float>0
+            sample, means = sample + LANES, means + LANES
+        gains += LANES
+
+
+cdef inline wide find_domain(
+    View& view, DomainRule rule, Given gradient, Given covariances, Filled gates, Filled claims
+) noexcept nogil:
+    """For each channel: how far it is in the domain, from 0 to 1, and its claim to be the main one."""
+    cdef size_t c
+    cdef int greatest
+    find_lengths(view, covariances, gates)
+    find_lengths(view, gradient, claims)
+    find_greatest(view.channels, gates, &greatest)
+    cdef float unit = gates[greatest] + <float>1e-3  # Rounding errors alone make no domain.
+    for c in range(view.bands * LANES):
+        gates[c] = (gates[c] / unit - rule.unrelated) / (rule.related - rule.unrelated)
+        gates[c] = min(max(gates[c], <float>0), <float>1)
+        claims[c] *= rule.outsider + (<float>1 - rule.outsider) * gates[c]
+
+
+cdef inline void find_lengths(View& view, Given sense, Filled lengths) noexcept nogil:
+    """A sense's length on each channel."""
+    cdef size_t band, lane
+    cdef float first, second
+    for band in range(view.bands):
+        for lane in range(LANES):
+            first, second = sense[lane], sense[LANES + lane]
+            lengths[lane] = sqrtf(first * first + second * second)
+        sense, lengths = sense + PAIR, lengths + LANES
+
+
+cdef inline wide confine(View& view, Given gradient, Given gates, Filled sense) noexcept nogil:
+    """The gradient, times each channel's gate."""
+    cdef size_t band, lane
+    for band in range(view.bands):
+        for lane in range(LANES):
+            sense[lane] = gates[lane] * gradient[lane]
+            sense[LANES + lane] = gates[lane] * gradient[LANES + lane]
+        gradient, sense, gates = gradient + PAIR, sense + PAIR, gates + LANES
+
+
+cdef inline void centre_rivals(
+    View& view, size_t channel, float first, float second, float* shares
+) noexcept nogil:
+    """Each rival's score along a direction on one channel, less the rivals' mean. The topic's is 0.
+
+    Blending the objects by these shares gives a sample of their covariance with that score, times
+    the number of rivals less one.
+    """
+    cdef size_t place
+    cdef float total = 0, length = sqrtf(first * first + second * second + <float>1e-20)
+    first, second = first / length, second / length
+    for place in range(view.objects):
+        point = point_of(view, start(view.points), place, channel)
+        shares[place] = first * point[0] + second * point[LANES]
+        total += shares[place]
+    cdef float mean = (total - shares[view.topic]) / max(<int>view.objects - 1, 1)
+    for place in range(view.objects):
+        shares[place] -= mean
+    shares[view.topic] = 0

@@ -1,0 +1,226 @@
+"""Agents whose words are vectors over rings of values (see ring.pxd).
+
+This is all that does not depend on how many words are said: sensing, the pool of forms, attention
+to a partner's channels, pointing, and storage. prototypes.pyx and phrases.pyx add the speech.
+"""
+
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from lexcore._ext.continuous.lanes cimport *
+from lexcore._ext.continuous.ring cimport *
+from lexcore._ext.continuous.words cimport *
+from lexcore._ext.engine cimport *
+from lexcore._ext.rng cimport happens
+from lexcore._ext.rules cimport NONE
+
+import numpy as np
+
+cdef double YOUTH = 140  # Hearings for each form of the pool, in which only its first half is used.
+cdef float TROUBLE = 0.007  # After them, agents whose share of failures is above this take more,
+cdef double GROWTH = 400  # one in about so many games for each agent: each upsets all for a while.
+cdef float TRUST = 2.0  # In a partner's channel, at first and at most. Below 1 it is the gain.
+cdef float TRUST_RATE = 0.05
+
+
+cdef class RingAgents(Concepts):
+    def __init__(self, settings, state, float reach):
+        """`reach` is the spreads from a channel's mean to a quarter of the way round its ring."""
+        self.seen.reach = self.heard.reach = reach
+        self.channels = self.seen.channels = self.heard.channels = settings.channels
+        self.width = padded(self.channels)
+        self.seen.bands = self.heard.bands = self.width // LANES
+        self.pool, self.shared = settings.lexicon_size, settings.shared_forms
+        # Agents that have met other groups may bring more words than these settings allow for.
+        _, held = np.unique(state["words"][:, 0], return_counts=True)
+        self.room = held.max(initial=settings.lexicon_room)
+        self.invention, self.partners = settings.invention, settings.known_partners
+        allot(self.naive, self.width, TRUST)
+        allot(self.word, 2 * self.width, 0)
+        allot(self.step, 2 * self.width, 0)
+        self.agents.resize(settings.agents)
+        for agent in range(settings.agents):
+            self.be_born(agent)
+        for agent, group in enumerate(state["groups"].tolist()):
+            self.agents.at(agent).first_form = max(group, 0) * self.pool
+        self.restore(state)
+
+    cdef int be_born(self, int number) except -1 nogil:
+        cdef Agent* agent = &self.agents[number]
+        forget_all(agent.words)
+        agent.margin, agent.spoken, agent.failure = 0.5, 0, 0.5
+        allot(agent.vectors, padded(self.room) // LANES * block_size(self.seen), 0)
+        allot(agent.scales, 3 * self.width, 0)
+        scales = start(agent.scales)
+        for c in range(self.width):  # Until it has sensed anything: those of even values.
+            scales[self.width + c], scales[2 * self.width + c] = 0.5, 0.25
+        if self.partners:
+            allot(agent.trust, self.partners * self.width, TRUST)
+        for other in range(self.partners):
+            if not self.agents[other].trust.empty():
+                for c in range(self.channels):
+                    self.trust(&self.agents[other], number)[c] = TRUST
+
+    cdef int perceive(self, Turn& turn) except -1 nogil:
+        self.listening = False
+        self.meant.clear()
+        self.uncovered.clear()
+        make_room(self.seen, turn.seen.rows.size())
+        make_room(self.heard, turn.heard.rows.size())
+        seen = start(self.heard.values)
+        narrow(self.heard, turn.heard.rows.data(), seen)
+        if turn.seen.rows != turn.heard.rows:
+            seen = start(self.seen.values)
+            narrow(self.seen, turn.seen.rows.data(), seen)
+        self.take_in(self.seen, seen, turn.seen, turn.heard.agent)
+
+    cdef int64_t new_form(self, Turn& turn, Agent* speaker) noexcept nogil:
+        """A form for a speaker that lacks a word, or NONE if it may not coin one."""
+        cdef size_t half = (self.pool + 1) // 2
+        if self.shared:
+            return unused_form(speaker.words, speaker.first_form, half, turn.random)
+        if not happens(turn.random, self.invention):
+            return NONE
+        turn.coined[0] += 1
+        return turn.coined[0] - 1
+
+    cdef int64_t extra_form(self, Turn& turn, Agent* speaker) noexcept nogil:
+        """Now and then a form from the whole pool, for a speaker in trouble; otherwise NONE.
+
+        Few words are soonest agreed. Where they do not suffice, as under noise, more follow.
+        """
+        cdef bint needed = speaker.words.clock > YOUTH * self.pool and speaker.failure > TROUBLE
+        cdef double chance = 1 / (GROWTH * self.agents.size() * max(speaker.failure, TROUBLE))
+        if self.shared and needed and happens(turn.random, chance):
+            return unused_form(speaker.words, speaker.first_form, self.pool, turn.random)
+        return NONE
+
+    cdef int point(self) noexcept nogil:
+        """The place of the hearer's object with the best score for `word`, or NONE for a tie."""
+        parts, fits = start(self.heard.scratch), start(self.heard.fits)
+        quarters = parts + padded(self.heard.objects) * LANES
+        find_fits(self.heard, start(self.word), start(self.heard.heeded), parts, quarters, fits)
+        self.best_fit = highest(fits, self.heard.objects)
+        return sole_best(fits, self.heard.objects, self.best_fit)
+
+    cdef void find_step(self, Agent* hearer, size_t partner, float sharpness) noexcept nogil:
+        """After `point`, fill `step` with the gradient of the topic's log-likelihood.
+
+        Under a softmax of the scores, that is the topic, less the objects in the measure that the
+        hearer suspected them. The hearer's trust in its partner follows the same gradient.
+        """
+        cdef View* view = &self.heard
+        fits, word, step = start(view.fits), start(self.word), start(self.step)
+        suspect(view[0], sharpness, self.best_fit, fits)
+        blend(view[0], start(view.points), fits, step)
+        if self.partners:
+            move_trust(view[0], word, step, start(view.values), self.trust(hearer, partner))
+
+    cdef int portray(
+        self, Agent* agent, const float* word, vector[float]& cells
+    ) except -1 nogil:
+        """4 × channels: a sense's two coordinates, and the agent's means and spreads."""
+        cells.clear()
+        self.append_word(word, cells)
+        self.append(start(agent.scales) + self.width, 2, cells)
+
+    cdef int append_word(self, const float* word, vector[float]& cells) except -1 nogil:
+        for part in range(2):
+            for c in range(self.channels):
+                cells.push_back(word[banded(c) + part * LANES])
+
+    cdef int append(self, const float* rows, size_t count, vector[float]& cells) except -1 nogil:
+        """Add padded rows, without their padding."""
+        for row in range(count):
+            for c in range(self.channels):
+                cells.push_back(rows[row * self.width + c])
+
+    cdef void read_word(self, const float* cells, float* word) noexcept nogil:
+        """The reverse of `append_word`."""
+        for part in range(2):
+            for c in range(self.channels):
+                word[banded(c) + part * LANES] = cells[part * self.channels + c]
+
+    def story(self):
+        return {"meant": self.meant, "uncovered": self.uncovered}
+
+    def state(self):
+        cdef vector[int64_t] words
+        cdef vector[float] vectors, scales, trust
+        cdef size_t number, slot, partner, c
+        cdef Agent* agent
+        cdef float cell
+        for number in range(self.agents.size()):
+            agent = &self.agents[number]
+            list_words(agent.words, number, words)
+            for slot in range(agent.words.forms.size()):
+                fetch_word(self.seen, start(agent.vectors), slot, start(self.step))
+                vectors.push_back(number)
+                self.append_word(start(self.step), vectors)
+            for cell in (<float>number, agent.margin, agent.spoken, agent.failure):
+                scales.push_back(cell)
+            self.append(start(agent.scales), 3, scales)
+            for partner in range(self.partners):
+                trust.push_back(number)
+                trust.push_back(partner)
+                for c in range(self.channels):
+                    trust.push_back(self.trust(agent, partner)[c])
+        return {
+            "words": matrix(words, 5),
+            "vectors": floats(vectors, 1 + 2 * self.channels),
+            "scales": floats(scales, 4 + 3 * self.channels),
+            "trust": floats(trust, 2 + self.channels),
+        }
+
+    cdef restore(self, state):
+        cdef vector[int64_t] words = cells_of(state["words"])
+        cdef const float[:, ::1] vectors = np.ascontiguousarray(state["vectors"])
+        cdef const float[:, :] scales = state["scales"]
+        cdef const float[:, :] trust = state["trust"]
+        cdef size_t row, part, c, channels = self.channels
+        cdef Agent* agent
+        if words.size() != 5 * <size_t>vectors.shape[0]:
+            raise ValueError("its words and their senses do not fit")
+        for row in range(<size_t>vectors.shape[0]):
+            agent = &self.agents.at(words.at(5 * row))
+            slot = restore_word(agent.words, &words[5 * row])
+            self.read_word(&vectors[row, 1], start(self.word))
+            store_word(self.seen, start(agent.vectors), slot, start(self.word), 1)
+        for row in range(<size_t>scales.shape[0]):
+            agent = &self.agents.at(<size_t>scales[row, 0])
+            agent.margin = max(scales[row, 1], <float>1e-20)
+            agent.spoken, agent.failure = scales[row, 2], scales[row, 3]
+            for part in range(3):
+                for c in range(channels):
+                    value = scales[row, 4 + part * channels + c]
+                    start(agent.scales)[part * self.width + c] = value
+        for row in range(<size_t>trust.shape[0] if self.partners else 0):
+            agent = &self.agents.at(<size_t>trust[row, 0])
+            if not 0 <= trust[row, 1] < self.partners:
+                raise ValueError("an agent trusts a stranger")
+            for c in range(channels):
+                self.trust(agent, <size_t>trust[row, 1])[c] = trust[row, 2 + c]
+
+
+cdef inline wide move_trust(
+    View& view, Given word, Given step, Given values, Filled trust
+) noexcept nogil:
+    """A channel on which a partner's words mislead is heeded less with it. The best stays whole."""
+    cdef size_t band, lane, c, i
+    cdef float help, best = 0
+    for band in range(view.bands):
+        for lane in range(LANES):
+            c, i = band * LANES + lane, band * PAIR + lane
+            help = word[i] * step[i] + word[i + LANES] * step[i + LANES]
+            trust[c] = min(max(trust[c] + TRUST_RATE * help, <float>0), TRUST)
+    for c in range(view.channels):
+        value = values[(c // LANES * view.objects + view.topic) * LANES + c % LANES]
+        best = max(trust[c], best) if value == value else best
+        if best >= 1:
+            return
+    for c in range(view.channels):
+        trust[c] += 1 - best
+
+
+cdef object floats(vector[float]& cells, size_t columns):
+    return table(cells.data(), cells.size() // columns, columns, np.float32)
