@@ -10,7 +10,7 @@ from lexcore.games import protocol
 from lexcore.games.population import Population
 from lexcore.games.worlds import kinds_of
 
-MAX_OBJECTS = 20_000  # Contexts from a random sample of the objects are as random as any.
+SAMPLE = 5000  # Contexts from a random sample of the objects are as random as any.
 MAX_PAIRS = 10  # Of agents, where they lack different channels.
 WORTH_TELLING = 0.01  # The share of the games.
 
@@ -23,7 +23,8 @@ def twin_share(population: Population, testing: bool) -> float:
     """
     settings, state = population.settings, population.state()
     present = protocol.present(settings, state["roles"], population.games, testing)
-    world = state["world"][np.random.default_rng(0).permutation(present)[:MAX_OBJECTS]]
+    sample = np.random.default_rng(0).permutation(present)[: max(SAMPLE, settings.context)]
+    world = state["world"][sample]
     _, offsets = protocol.errors(settings, state["sensors"], population.games)
     working = ~np.isnan(offsets)
     if settings.game_type.talking:
