@@ -15,6 +15,7 @@ KINDS = {
     "gaussian": {"concepts": "gaussian", "objects": 12, "channels": 2, "context": 3},
     "prototypes": {"concepts": "prototypes", "objects": 12, "channels": 2, "context": 3},
 }
+KINDS["phrases"] = KINDS["prototypes"] | {"max_words": 3}
 SIZES = np.random.default_rng(0).random(9)
 every_kind = pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 
@@ -72,6 +73,14 @@ def test_comparing_groups_and_storing_them_change_no_later_game(kind):
     broken = copy.copy(broken)
     broken.play(500)
     assert same_state(broken, trained(1000, **settings))
+
+
+def test_prototypes_have_room_for_the_words_of_all_groups_that_they_meet():
+    agents = trained(20_000, concepts="prototypes", agents=8, groups=4, forms=30, contact_at=20_000)
+    agents.play(40_000)
+    assert len(agents.lexicon(0)) > 30
+    assert agents.compare_groups(2000)["between_success"] > 0.9
+    assert agents.group(0).lexicon(0) == agents.lexicon(0)
 
 
 def test_a_meeting_rule_is_set_aside_only_while_groups_are_compared():
@@ -147,9 +156,7 @@ def test_unlike_populations_are_not_merged(other, cause):
         Population(world=pd.DataFrame({"size": SIZES})).merge(Population(**other))
 
 
-@pytest.mark.parametrize(
-    "kind", [*KINDS.values(), KINDS["prototypes"] | {"max_words": 3}], ids=[*KINDS, "phrases"]
-)
+@every_kind
 def test_teachers_do_not_change_and_their_pupils_learn(kind, monkeypatch):
     from lexcore.games import generations
 

@@ -36,6 +36,7 @@ def test_a_kind_declares_all_that_it_stores(game, concepts):
     population.play(1000)
     state, kind = population.state(), population.kind
     common = {"random", "counters", "world", "referents", "links", "roles", "sensors"}
+    common |= {"groups", "handovers"}
     tables = kind.tables(population.settings.channels)
     assert state.keys() - common == {*tables, *kind.shared}
     for name, blank in tables.items():

@@ -31,6 +31,7 @@ CURVES = {
     "within_success": ("success within groups", "-."),
     "between_success": ("success between groups", "-."),
     "teacher_success": ("success with teachers", "--"),
+    "bosdis": ("compositionality (bosdis)", ":"),
 }
 
 
