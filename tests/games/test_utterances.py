@@ -9,6 +9,7 @@ import lexcore
 from lexcore import LexcoreError, Population
 from lexcore.games.attributes import attributes_of
 from lexcore.games.log import Log
+from lexcore.report.panels import panels_of
 
 VALUES = np.array(list(product(range(4), repeat=3)))
 CUBE = VALUES / 3
@@ -140,3 +141,13 @@ def test_a_measurement_is_cut_into_quarters():
     by_value = attributes_of(world)[world[:, 0].argsort(), 0].reshape(4, 25)
     assert (by_value == by_value[:, :1]).all()
     assert len(set(by_value[:, 0])) == 4
+
+
+def test_a_report_has_whole_utterances_and_no_uses_where_none_are_counted():
+    run = lexcore.play("guessing", world=CUBE, agents=2, holdout=0.1, games=5000)
+    tables = {panel.title: panel.table for panel in panels_of(run.conditions[0])}
+    said = Population.load(run).utterances(0).query("held_out")["utterance"].tolist()
+    assert [row[-1] for row in tables["Whole utterances"]] == ["Utterance", *said]
+    assert "Uses" in tables["The dictionary"][0]
+    naming = {panel.title: panel for panel in panels_of(lexcore.play("naming").conditions[0])}
+    assert naming["The dictionary"].table[0] == ("Word", "Meaning", "Agents")
