@@ -53,6 +53,8 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # It points to a large array of a user's game.
+            return
         with suppress(OSError):  # A full disk costs the next run its quick start, and no more.
             super().save_overload(signature, compiled)
             _prune(Path(self.cache_path), self._impl.source, self._impl.key)

@@ -37,7 +37,7 @@ def _own_game(words: Sequence[str]) -> tuple[App, Sequence[str]] | None:
     """A game of one's own has options of its own, so `play` hands it to a program made for it."""
     if len(words) < 2 or words[0] != "play" or words[1].startswith("-"):
         return None
-    from lexcore.games.own.game import is_own_game
+    from lexcore.games.own.names import is_own_game
 
     if not is_own_game(words[1]):
         return None

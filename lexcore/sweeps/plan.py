@@ -15,7 +15,8 @@ from lexcore._utils.own import Own
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import ROLES, Inputs, is_path
 from lexcore.experiments.registry import EXPERIMENTS, OWN_GAME, Experiment
-from lexcore.games.own.game import SHIPPED, class_of, find_game, is_own_game
+from lexcore.games.own.game import class_of, find_game
+from lexcore.games.own.names import SHIPPED, is_own_game
 from lexcore.io.output import PathLike
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import read_text

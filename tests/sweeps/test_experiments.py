@@ -130,6 +130,7 @@ def test_only_the_first_conditions_keep_arrays():
 @pytest.mark.parametrize("plan", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
 def test_examples(plan, drive):
     (copy := drive.with_name(plan.name)).write_bytes(plan.read_bytes())
+    drive.with_name("dialects.py").write_bytes((EXAMPLES / "dialects.py").read_bytes())
     result = lexcore.sweep(copy, trials=1)
     assert len(result.conditions) > 1
     assert "is highest with" in result.verdict[1]

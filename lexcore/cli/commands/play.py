@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 import lexcore
 from lexcore.cli.options import FLAT, Output, TrialOptions
 from lexcore.errors import LexcoreError
-from lexcore.games.own.game import SHIPPED, is_own_game
+from lexcore.games.own.names import SHIPPED, is_own_game
 from lexcore.games.settings import Game, GameSettings, PlayOptions
 from lexcore.io.settings import ReadSettings
 from lexcore.io.text import printable

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
@@ -13,7 +13,7 @@ from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.running import run_experiment
 from lexcore.games.groups import group_labels
 from lexcore.games.networks import Graph
-from lexcore.games.own import game as own_games
+from lexcore.games.own.names import is_own_game
 from lexcore.games.population import Population
 from lexcore.games.settings import GameSettings
 from lexcore.io.output import PathLike
@@ -22,11 +22,14 @@ from lexcore.parallel.ledger import Ledger, keeping
 from lexcore.result import Condition, Result
 from lexcore.settings import Option, Trials, configured
 
+if TYPE_CHECKING:
+    from lexcore.games.own.game import Game
+
 BRIEF_GAMES = 100_000  # A shorter trial spends much of its time outside the kernels.
 
 
 def play(
-    game: "GameSettings | own_games.Game | type[own_games.Game] | PathLike",
+    game: "GameSettings | Game | type[Game] | PathLike",
     trials: Trials | int | None = None,
     stage: Stage = Stage(),
     *,
@@ -68,7 +71,7 @@ def play(
     >>> play("naming", agents=5, games=1000, trials=3)["converged"].mean
     1.0
     """
-    if own_games.is_own_game(game):
+    if is_own_game(game):
         if world is not None or later is not None or stage.from_python:
             raise LexcoreError("this game makes its own world, so it takes only a graph")
         from lexcore.experiments.own.play import play_own  # It brings Numba.

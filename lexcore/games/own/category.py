@@ -35,8 +35,10 @@ class Agent:
 
     def discriminate(self, topic: float, other: float, world: Any) -> Any:
         """The topic's category. If it holds both stimuli, it is first cut midway between them."""
-        if self.category_of(topic) == self.category_of(other):
-            self.split((topic + other) / 2, world)
+        category = self.category_of(topic)
+        if category != self.category_of(other):
+            return category
+        self.split((topic + other) / 2, world)
         return self.category_of(topic)
 
     def split(self, cut: float, world: Any) -> None:
@@ -45,8 +47,9 @@ class Agent:
         self.categories += 1
         self.cuts[cell] = cut
         for piece in range(2 * cell + 1, len(self.owner)):
-            if self.owner[piece] == lower:
-                self.owner[piece] = upper
+            if self.owner[piece] != lower:
+                break
+            self.owner[piece] = upper
         if self.above[lower] != lower:
             self.above[upper] = self.above[lower]
         self.above[lower] = upper
@@ -116,7 +119,7 @@ class CategoryGame(Game):
         preferred = agents.words[:, 0, :used]  # Its shape is (agents, categories).
         borders = preferred != np.take_along_axis(preferred, agents.above[:, :used], axis=1)
         return {
-            "linguistic_categories": 1 + borders.sum(axis=1).mean(),
+            "linguistic_categories": 1 + np.count_nonzero(borders) / len(agents),
             "perceptual_categories": agents.categories.mean(),
             "chance_success": 1 / 2,  # Of a hearer who picks one of the two stimuli blindly.
         }

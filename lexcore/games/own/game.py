@@ -11,11 +11,10 @@ from typing import Any, Literal, Union, dataclass_transform, get_args, get_origi
 from lexcore._utils.own import Own, names_in
 from lexcore.errors import LexcoreError
 from lexcore.games.own.code import functions_of, refuse_unseeded
+from lexcore.games.own.names import SHIPPED
 from lexcore.games.settings import NetworkSettings
 from lexcore.settings import Settings, own_setting, setting
 
-SHIPPED = {"category": "lexcore.games.own.category:CategoryGame"}
-"""The games that come with lexcore and are written as users write theirs."""
 PLAIN_TYPES = (bool, int, float, str)
 RESERVED = (
     *("game", "trials", "seed", "jobs", "graph", "resume", "stage", "ledger"),
@@ -91,13 +90,6 @@ class Game(NetworkSettings):
     def total_games(self) -> int:
         """The number of the run's last game."""
         return self.games or self.agents * self.games_per_agent
-
-
-def is_own_game(given: object) -> bool:
-    """Whether this is a `Game`, or names one. Nothing is loaded to find out."""
-    if isinstance(given, str):
-        return given.strip() in SHIPPED or ":" in given or given.strip().endswith(".py")
-    return isinstance(given, Game | type | os.PathLike)
 
 
 def find_game(given: "str | os.PathLike[str] | type | Game", folder: Path = Path()) -> Own:

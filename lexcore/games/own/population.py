@@ -16,6 +16,7 @@ from numpy.random import SeedSequence
 from lexcore._utils.arrays import Array, Ints
 from lexcore._utils.own import loaded
 from lexcore._utils.progress import Watcher, unwatched
+from lexcore.condition import STEPS
 from lexcore.errors import LexcoreError
 from lexcore.games.networks import named_links
 from lexcore.games.own.chance import Random
@@ -35,7 +36,7 @@ METHODS = {
     "measures": (("agents",), ("world", "random")),
 }
 """For each method of a game: the parameters that it must have after `self`, and those it may."""
-RESERVED_MEASURES = ("game", "games", "step", "trial", "failed")
+RESERVED_MEASURES = (*STEPS, "games", "trial", "failed")
 
 
 class CompiledCodeError(Exception):
