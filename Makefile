@@ -6,7 +6,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 
-.PHONY: demo test test-slow lint bench clean
+.PHONY: demo test test-slow lint bench bench-publish bench-fine clean
+
+# A setting for some other processor would halve the speed of the peers that use BLAS.
+BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benchmarks -q
 
 demo: .venv/installed-base
 	$(BIN)/lexcore demo --force
@@ -26,7 +29,13 @@ lint: .venv/installed-test .venv/installed-lint
 	.ci/firmware
 
 bench: .venv/installed-bench
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benchmarks -q --benchmark-quiet
+	$(BENCH) -m published --benchmark-quiet
+
+bench-publish: .venv/installed-bench
+	$(BENCH) -m published --benchmark-quiet --publish
+
+bench-fine: .venv/installed-bench
+	$(BENCH) -m "not slow" --benchmark-autosave --benchmark-compare --benchmark-columns=min,median
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
@@ -35,8 +44,9 @@ bench: .venv/installed-bench
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# Asked by name, pip finds lexcore installed, so it adds the extra's packages and builds nothing.
 .venv/installed-%: .venv/installed-base
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet "lexcore[$*]"
 	touch $@
 
 clean:

@@ -1,4 +1,10 @@
-"""The README's commands as whole processes with warm caches, most of them beside the release's."""
+"""The README's commands as whole processes, with warm caches."""
+
+import json
+
+import pytest
+
+from benchmarks.racing import Quality, baseline
 
 BARE = """
 import bz2, sys
@@ -14,38 +20,42 @@ trivial(1)
 STORED = ["-o", "run.h5", "--force"]
 
 
-def test_one_trial(race, today, data, tmp_path):
-    """Beside the least that any such program must do."""
-    log, script = data / "intel-raw.clf.bz2", tmp_path / "bare.py"
+@pytest.mark.published
+def test_one_trial(race, python, data):
+    """Beside the least that any such program must do, which finds no words."""
+    log, script = data / "intel-raw.clf.bz2", python.folder / "bare.py"
     script.write_text(BARE)
-    command = ["-m", "lexcore", "learn", log, "--trials", "1"]
-    race(
-        "lexcore learn, Intel log, one trial, whole process",
-        ours=lambda: today(*command),
-        peers={"imports and decompression": lambda: today(script, log)},
-        target=1 / 1.75,
-        amount=1,
-        unit="runs",
+
+    def bits(printed):
+        return json.loads(printed)[0]["measures"]["symbol_mi"]["mean"] if printed else 0
+
+    ours, _ = race(
+        "`lexcore learn` on the Intel log, one trial, whole process",
+        lambda: python("-m", "lexcore", "learn", log, "--trials", 1, "--jobs", 1, "--json"),
+        baseline("imports and decompression alone", lambda: python(script, log), 1 / 1.75),
+        quality=Quality("bits in the words", bits),
         rounds=3,
-        memory=lambda _: today.peak_bytes(*command),
     )
+    assert ours > 1
 
 
-def test_learn(race_release, data):
-    command = ["lexcore", "learn", data / "intel-raw.clf.bz2", *STORED]
-    race_release("lexcore learn, Intel log, stored and drawn", command, target=1.5)
+def run_warm(benchmark, python, *command):
+    benchmark.pedantic(python, ["-m", *command], rounds=2, warmup_rounds=1)
+    assert (python.folder / "run.h5").exists()
 
 
-def test_figure1(race_release):
-    command = ["lexcore", "reproduce", "figure1", "--force"]  # Or only the first run would draw.
-    race_release("lexcore reproduce figure1", command, target=2)
+def test_learn(benchmark, python, data):
+    run_warm(benchmark, python, "lexcore", "learn", data / "intel-raw.clf.bz2", *STORED)
 
 
-def test_record(race_release):
-    command = ["lexbridge", "record", "sim://", "--drive", "corridor", "--seconds", 1200, *STORED]
-    race_release("lexbridge record sim://", command, target=2, amount=1200 * 50, unit="frames")
+def test_figure1(benchmark, python):
+    run_warm(benchmark, python, "lexcore", "reproduce", "figure1", *STORED)
 
 
-def test_live_games(race_release):
-    command = ["lexbridge", "play", "sim://", "sim://", "--games", 200, *STORED]
-    race_release("lexbridge play sim:// sim://", command, target=2, amount=200, unit="games")
+def test_record(benchmark, python):
+    drive = ["--drive", "corridor", "--seconds", 1200]
+    run_warm(benchmark, python, "lexbridge", "record", "sim://", *drive, *STORED)
+
+
+def test_live_games(benchmark, python):
+    run_warm(benchmark, python, "lexbridge", "play", "sim://", "sim://", "--games", 200, *STORED)

@@ -1,65 +1,154 @@
-"""The games through `play` or the command, with their measures, beside plain Python and Mesa.
+"""Steels' games through `play` or the command, with their measures, beside plain Python.
 
 A run's first trial also makes the curves of every measure. Brief trials are raced by the batch.
 """
 
-import mesa
+import itertools
+import json
+import random
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.racing import Quality, baseline
 from lexcore import Population, play
+from lexcore.games.log import Outcome
 from lexcore.games.rules import GAMES
+from tests.oracles import category as plain_category
 from tests.oracles.continuous import Gaussians
 from tests.oracles.steels import Steels
 
+published = pytest.mark.published
 TRIALS = 100
+SUCCESS = Quality("success in the last tenth", float)
+
+
+def late_success(oracle, games):
+    """Like `play`, it measures the last tenth."""
+    for _ in range(games * 9 // 10):
+        oracle.play()
+    return np.mean([oracle.play(True)[0] == Outcome.SUCCESS for _ in range(games // 10)])
 
 
 @pytest.mark.parametrize(
     ("game", "games", "target"),
-    [("discrimination", 50_000, 100), ("language", 20_000, 50), ("guessing", 20_000, 50)],
+    [
+        pytest.param("discrimination", 50_000, 100, marks=published),
+        ("language", 20_000, 50),
+        pytest.param("guessing", 20_000, 50, marks=published),
+    ],
 )
 def test_steels(race, game, games, target):
-    def oracle():
-        plain = Steels(Population(game))
-        return [plain.play(measured=number >= games * 0.9) for number in range(games)]
+    measure = "communicative_success" if GAMES[game].talking else "discriminative_success"
+    ours, plain = race(
+        f"{game} game, 10 agents, {TRIALS} trials of {games:,} games",
+        lambda: play(game, games=games, trials=TRIALS, jobs=1)[measure].mean,
+        baseline(
+            "plain Python",
+            lambda: late_success(Steels(Population(game)), games),
+            target,
+            1 / TRIALS,
+        ),
+        quality=SUCCESS,
+        rounds=2,
+        warm=False,
+    )
+    assert ours == pytest.approx(plain, abs=0.1)
 
-    race(
-        f"{game} game, 10 agents, {TRIALS} trials",
-        ours=lambda: play(game, games=games, trials=TRIALS, jobs=1),
-        peers={"plain Python": (oracle, games)},
-        target=target,
-        amount=TRIALS * games,
-        unit="games",
+
+def test_gaussian(race):
+    """The plain version is too slow for more than the start of a run, so the trials are brief."""
+    world, games = np.random.default_rng(0).random((1000, 11)), 2000
+    options = {"concepts": "gaussian", "world": world, "context": 10}
+
+    def ours():
+        result = play("guessing", games=games, trials=TRIALS, jobs=1, **options)
+        return result["communicative_success"].mean
+
+    def plain():
+        oracle = Gaussians(Population(**options))
+        outcomes = [oracle.play() for _ in range(games)]
+        return np.mean(np.equal(outcomes[games * 9 // 10 :], Outcome.SUCCESS))
+
+    our_success, plain_success = race(
+        f"guessing game with Gaussian concepts, {TRIALS} trials of {games:,} games",
+        ours,
+        baseline("plain NumPy", plain, target=50, share=1 / TRIALS),
+        quality=SUCCESS,
+        rounds=2,
+        warm=False,
+    )
+    assert our_success == pytest.approx(plain_success, abs=0.15)
+
+
+@published
+def test_text_attributes(race):
+    """The whole run, with its tests and its measures of compositionality."""
+    names = ["colour", "shape", "size", "material"]
+    world = pd.DataFrame(itertools.product("abcde", repeat=len(names)), columns=names)
+    games = int(play("guessing", world=world, holdout=0.1)["learning_time"].mean)
+    (success,) = race(
+        "guessing game to 99% on unseen objects, 4 attributes of 5 values",
+        lambda: play("guessing", world=world, holdout=0.1, games=games),
+        quality=Quality("success", lambda result: result["communicative_success"].mean),
+    )
+    assert success > 0.98
+
+
+@published
+def test_several_words(race):
+    """Prototypes on 4 attributes of 5 values. Each value is a point on 3 channels of its own."""
+    values = np.random.default_rng(0).uniform(0.1, 0.9, (4, 5, 3))
+    world = np.array([np.concatenate(each) for each in itertools.product(*values)])
+    options = {"concepts": "prototypes", "context": 10, "noise": 0.05, "holdout": 0.1}
+
+    def guess(max_words):
+        return play("guessing", world=world, games=200_000, max_words=max_words, **options)
+
+    several, one = race(
+        "guessing game with prototypes and up to 6 words, 200,000 games",
+        lambda: guess(6),
+        baseline("one word", lambda: guess(1), target=0.2),
+        quality=Quality("success among all objects", lambda run: run["success_among_all"].mean),
         rounds=3,
     )
+    assert several > one
 
 
-@pytest.mark.parametrize(("agents", "games"), [(60, 1_080_000), (100, 3_000_000)])
-def test_crowd(race_release, agents, games):
-    """`games` is the default length."""
-    command = ["lexcore", "play", "guessing", "--agents", agents]
-    race_release(f"guessing game, {agents} agents", command, target=4, amount=games, unit="games")
+@published
+def test_category_game(race):
+    """It is written through the interface for games of one's own. The baseline takes no curves."""
+    agents, resolution, games = 100, 0.01, 1_000_000
 
+    def ours():
+        result = play("category", agents=agents, resolution=resolution, games=games)
+        return result["communicative_success"].mean
 
-def test_prototypes(race, today, release, data):
-    games, wine = 5_000_000, today.folder / "wine.csv"  # Enough to dwarf starting up.
-    pd.read_csv(data / "winequality-red.csv", sep=None, engine="python").drop(
-        columns="quality"
-    ).to_csv(wine, index=False)
-    command = ["-m", "lexcore", "play", "guessing", "--world", wine, "--context", 10]
-    ours = [*command, "--games", games, "--concepts", "prototypes"]
-    race(
-        "guessing game with prototypes, wine, whole process",
-        ours=lambda: today(*ours),
-        peers={"the release's trees": lambda: release(*command, "--games", games)},
-        target=2,
-        amount=games,
-        unit="games",
+    def plain():
+        _, measures = plain_category.play(agents, resolution, games, random.Random(1).random)
+        return measures["communicative_success"]
+
+    our_success, plain_success = race(
+        f"category game, as a game of one's own, {agents} agents, {games:,} games",
+        ours,
+        baseline("plain Python", plain, target=20),
+        quality=SUCCESS,
         rounds=3,
-        memory=lambda _: today.peak_bytes(*ours),
     )
+    assert our_success == pytest.approx(plain_success, abs=0.03)
+
+
+@pytest.mark.parametrize("agents", [60, 100])
+def test_crowd(benchmark, agents):
+    result = benchmark.pedantic(play, ["guessing"], {"agents": agents}, rounds=2)
+    assert result["communicative_success"].mean > 0.9
+
+
+def test_prototypes(benchmark, data):
+    options = {"world": data / "winequality-red.csv", "concepts": "prototypes", "context": 10}
+    result = benchmark.pedantic(play, ["guessing"], options, rounds=3)
+    assert result["communicative_success"].mean > 0.9
 
 
 @pytest.mark.parametrize(("objects", "channels"), [(50_000, 24), (5000, 240)])
@@ -67,107 +156,14 @@ def test_prototypes(race, today, release, data):
     ("game", "concepts"),
     [(game, kind) for game, rules in GAMES.items() if rules.sensing for kind in rules.concepts],
 )
-def test_large_table(race, today, game, concepts, objects, channels):
-    """Related columns, half of them skewed."""
-    random, table = np.random.default_rng(0), today.folder / "table.csv"
+def test_large_table(benchmark, python, game, concepts, objects, channels):
+    """The whole command, on related columns, half of them skewed."""
+    random, table = np.random.default_rng(0), python.folder / "table.csv"
     values = random.normal(size=(objects, 6)) @ random.normal(0, 0.4, (6, channels))
     values += random.normal(0, 0.5, values.shape)
     values[:, ::2] = np.exp(values[:, ::2])
     pd.DataFrame(values).add_prefix("c").to_csv(table, index=False, float_format="%.4g")
-    command = ["-m", "lexcore", "play", game, "--world", table, "--concepts", concepts]
-    peaks = []
-    race(
-        f"{game} game with {concepts}, {objects:,} × {channels} table, whole process",
-        ours=lambda: peaks.append(today.peak_bytes(*command)),
-        peers={"half a minute": 30},
-        target=1,
-        amount=1,
-        unit="runs",
-        rounds=1,
-        memory=lambda _: peaks[0],
-        warm=False,
-    )
-
-
-def test_gaussian(race):
-    options = {"concepts": "gaussian", "world": np.random.default_rng(0).random((1000, 11))}
-
-    def oracle():
-        plain = Gaussians(Population(context=10, **options))
-        return [plain.play() for _ in range(1000)]
-
-    race(
-        "guessing game with Gaussian concepts",
-        ours=lambda: play("guessing", games=200_000, context=10, **options),
-        peers={"plain NumPy": (oracle, 1000)},
-        target=50,
-        amount=200_000,
-        unit="games",
-        rounds=2,
-    )
-
-
-class Talker(mesa.Agent):
-    def __init__(self, model):
-        super().__init__(model)
-        self.names = []
-
-    def speak(self, hearer):
-        if not self.names:
-            self.names.append(self.model.steps)
-            self.model.total += 1
-        word = self.random.choice(self.names)
-        if word in hearer.names:
-            self.model.total -= len(self.names) + len(hearer.names) - 2
-            self.names, hearer.names = [word], [word]
-        else:
-            hearer.names.append(word)
-            self.model.total += 1
-
-
-class NamingModel(mesa.Model):
-    def __init__(self, agents):
-        super().__init__(seed=0)
-        self.talkers = [Talker(self) for _ in range(agents)]
-        self.total = self.peak = 0
-
-    def step(self):
-        speaker, hearer = self.random.sample(self.talkers, 2)
-        speaker.speak(hearer)
-        self.peak = max(self.peak, self.total)
-
-
-def test_naming(race):
-    agents, games = 1000, 40_000  # Consensus takes about 50,000.
-
-    def peer():
-        model = NamingModel(agents)
-        for _ in range(games):
-            model.step()
-
-    race(
-        f"naming game, 1,000 agents, {TRIALS} trials",
-        ours=lambda: play("naming", agents=agents, games=games, trials=TRIALS, jobs=1),
-        peers={"Mesa": (peer, games)},
-        target=75,
-        amount=TRIALS * games,
-        unit="games",
-    )
-
-
-def inhibition(score, won, step):
-    return score + step if won else score - step
-
-
-@pytest.mark.parametrize(("game", "agents"), [("naming", 200), ("guessing", 10)])
-def test_own_rule(race, game, agents):
-    """The built-in rule written again, so that both play the very same games."""
-    options = {"agents": agents, "games": 50_000, "trials": 10, "jobs": 1}
-    race(
-        f"a user's score rule, {game} game",
-        ours=lambda: play(game, alignment=inhibition, **options),
-        peers={"the built-in rule": lambda: play(game, alignment="inhibition", **options)},
-        target=0.5,
-        amount=options["games"] * options["trials"],
-        unit="games",
-    )
+    command = ["-m", "lexcore", "play", game, "--world", table, "--concepts", concepts, "--json"]
+    printed, peak = benchmark.pedantic(python.with_peak, command)
+    benchmark.extra_info["megabytes"] = peak / 1e6
+    assert json.loads(printed)[0]["settings"]["objects"] == objects

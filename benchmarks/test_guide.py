@@ -1,29 +1,14 @@
-"""Told routes in the simulator, beside the time that two robots would need."""
+"""Told routes in the simulator, with a short lesson and the controls."""
 
 import pytest
 
 import lexcore
-from lexbridge.guiding.settings import GuidingSettings
-
-ROUTES, LESSON = 10, 100
 
 
-@pytest.mark.parametrize("follower", ["lidar", "sonar5"])
-def test_guide(race, follower):
-    def guide():
-        world = {"changes": 0} if follower == "sonar5" else {}
-        return lexcore.guide(
-            routes=ROUTES, lesson_metres=LESSON, follower=follower, jobs=1, **world
-        )
-
-    told = guide()
-    metres = 2 * LESSON + ROUTES * (told["route_metres"].mean + told["driven_metres"].mean)
-    race(
-        f"guide, lidar to {follower}, with a short lesson and the controls",
-        ours=guide,
-        peers={"robots, without controls": metres / GuidingSettings.speed},
-        target=None,
-        amount=ROUTES,
-        unit="routes",
-        rounds=3,
-    )
+@pytest.mark.parametrize(
+    "world", [{"follower": "lidar"}, {"follower": "sonar5", "changes": 0}], ids=["lidar", "sonar5"]
+)
+def test_guide(benchmark, world):
+    options = {"routes": 10, "lesson_metres": 100, "jobs": 1, **world}
+    told = benchmark.pedantic(lexcore.guide, kwargs=options, rounds=2)
+    assert told["driven_metres"].mean > 0

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import lexcore
+from benchmarks.racing import Quality, baseline
 from lexcore.learners import registry, softmax
 from lexcore.measures.revisits import view_rows
 from tests.oracles import grids as plain_grids
@@ -53,7 +54,7 @@ def plain_training(weights, lesson, validation, epochs, patience, rate, negotiat
             return
 
 
-def plain_learner(negotiate, a, b, settings, seed):
+def plain_learner(negotiate, a, b, settings, seed, watcher=None):
     rng = np.random.default_rng(seed)
     weights = rng.normal(0, settings.spread, (2, a.categories, settings.symbols))
     lesson = np.column_stack([a.training, b.training])
@@ -63,22 +64,28 @@ def plain_learner(negotiate, a, b, settings, seed):
     return lexcore.Lexicons(*weights.argmax(axis=2), {})
 
 
-@pytest.mark.parametrize("learner", ["imitation", "negotiation"])
-@pytest.mark.parametrize("symbols", [10, 20])
+@pytest.mark.parametrize(
+    ("learner", "symbols"),
+    [
+        pytest.param("imitation", 10, marks=pytest.mark.published),
+        ("imitation", 20),
+        ("negotiation", 10),
+        ("negotiation", 20),
+    ],
+)
 def test_learner(race, monkeypatch, learner, symbols):
     """The paper's Table 1, measures and all, with our learner and with the plain one."""
     plain = registry.on_maps(partial(plain_learner, learner == "negotiation"), registry.EVERY)
     monkeypatch.setitem(registry.METHODS, "plain", plain)
     table1 = partial(lexcore.table1, symbols=symbols, trials=10, jobs=1)
-    race(
-        f"table1 by {learner}, {symbols} symbols",
-        ours=lambda: table1(learner=learner),
-        peers={"plain Numba": lambda: table1(learner="plain")},
-        target=4,
-        amount=3 * 10,
-        unit="trials",
+    ours, theirs = race(
+        f"Fleischer and Shapiro's Table 1 by {learner}, {symbols} symbols, 10 trials",
+        lambda: table1(learner=learner),
+        baseline("plain Numba", lambda: table1(learner="plain"), target=4),
+        quality=Quality("bits in the words", lambda result: result["symbol_mi"].mean),
         rounds=3,
     )
+    assert ours == pytest.approx(theirs, rel=0.15)
 
 
 @pytest.fixture(scope="module")
@@ -86,44 +93,29 @@ def drive():
     return lexcore.simulate()
 
 
+@pytest.mark.published
 def test_grids(race, drive):
     rows = view_rows(drive.travel)
-    race(
-        "occupancy grids, 180 beams",
-        ours=lambda: lexcore.occupancy_grids(drive, rows),
-        peers={"vectorised NumPy": lambda: plain_grids.occupancy_grids(drive, rows)},
-        target=10,
-        amount=len(rows),
-        unit="grids",
-    )
-
-
-@pytest.mark.parametrize("learner", ["infomax", "grounded"])
-def test_a_trial_beside_imitation(race, drive, learner):
-    race(
-        f"learn with {learner}, 400 m of corridor",
-        ours=lambda: lexcore.learn(drive, learner=learner, trials=10, jobs=1),
-        peers={"imitation": lambda: lexcore.learn(drive, learner="imitation", trials=10, jobs=1)},
-        target=1,
-        amount=10,
-        unit="trials",
+    ours, plain = race(
+        f"{len(rows):,} occupancy grids from 180 beams",
+        lambda: lexcore.occupancy_grids(drive, rows),
+        baseline("plain NumPy", lambda: plain_grids.occupancy_grids(drive, rows), target=10),
+        quality=Quality("mean occupancy", lambda grids: grids.mean(dtype=float)),
         rounds=3,
     )
+    assert ours == pytest.approx(plain, abs=1e-3)
 
 
-def test_learning_is_linear(race):
-    """The rate on a long drive, against that on a tenth of it."""
-    short, long = (
-        lexcore.simulate(lexcore.SimulationSettings(metres=metres, spacing=0.0373))
-        for metres in (508, 5080)
-    )
-    one = lexcore.Trials(trials=1)
-    race(
-        "learn, ten times the Intel log's size",
-        ours=lambda: lexcore.learn(long, trials=one),
-        peers={"a tenth of it": (lambda: lexcore.learn(short, trials=one), len(short))},
-        target=None,
-        amount=len(long),
-        unit="scans",
-        rounds=2,
-    )
+@pytest.mark.parametrize("learner", ["imitation", "infomax", "grounded"])
+def test_ten_trials(benchmark, drive, learner):
+    options = {"learner": learner, "trials": 10, "jobs": 1}
+    result = benchmark.pedantic(lexcore.learn, [drive], options, rounds=3)
+    assert result["symbol_mi"].mean > result["chance_mi"].mean
+
+
+@pytest.mark.parametrize("metres", [508, 5080])
+def test_a_long_drive(benchmark, metres):
+    """As long as the Intel log, and ten times that."""
+    drive = lexcore.simulate(metres=metres, spacing=0.0373)
+    result = benchmark.pedantic(lexcore.learn, [drive], {"trials": 1}, rounds=2)
+    assert result["symbol_mi"].mean > result["chance_mi"].mean

@@ -1,17 +1,27 @@
+"""From users' files to arrays. Each reader's values are checked by their mean."""
+
 import bz2
 
+import numpy as np
 import pandas as pd
 import pytest
 from rosbags.highlevel import AnyReader
 
 import lexcore
+from benchmarks.racing import Quality, baseline, peer
 from tests.io.logs.bags import BagWriter
 from tests.oracles.carmen import read_lines
+
+published = pytest.mark.published
+NO_RETURN = 30  # Metres. A log writes a larger number for a beam that saw nothing.
+MEAN_RANGE = Quality(
+    "mean range in metres", lambda ranges: ranges[ranges < NO_RETURN].mean(dtype=float)
+)
 
 
 def split_and_float(path):
     with path.open() as lines:
-        return read_lines(lines)
+        return read_lines(lines)[0]
 
 
 def read_csv(path):
@@ -22,37 +32,38 @@ def read_csv(path):
         return pd.read_csv(path)
 
 
-@pytest.mark.parametrize("copies", [1, 10])
+@pytest.mark.parametrize("copies", [pytest.param(1, marks=published), 10])
 def test_carmen(race, data, tmp_path, copies):
     path = tmp_path / "intel.log"
     path.write_bytes(bz2.decompress((data / "intel-raw.clf.bz2").read_bytes()) * copies)
-    race(
-        "CARMEN text to arrays" + ", ten times the log" * (copies > 1),
-        ours=lambda: lexcore.read(path),
-        peers={"split and float": lambda: split_and_float(path)},
-        target=3,
-        amount=13631 * copies,
-        unit="scans",
+    ours, plain = race(
+        f"reading a CARMEN log of {13_631 * copies:,} scans",
+        lambda: lexcore.read(path).scans.ranges,
+        baseline("plain Python", lambda: split_and_float(path), target=3),
+        quality=MEAN_RANGE,
         rounds=5 if copies == 1 else 2,
     )
+    assert ours == pytest.approx(plain)
 
 
 @pytest.mark.parametrize("copies", [1, 20])
 def test_table(race, data, tmp_path, copies):
+    """lexcore also finds the layout, judges each column and takes the file's checksum."""
     header, rows = (data / "scitos-g5-sensor_readings_24.data").read_text().split("\n", 1)
     path = tmp_path / "sonars.csv"
     path.write_text(f"{header}\n{rows * copies}")
-    race(
-        "table to arrays" + ", twenty times the table" * (copies > 1),
-        ours=lambda: lexcore.read(path),
-        peers={"pandas.read_csv, told the layout": lambda: read_csv(path)},
-        target=0.7 if copies > 1 else None,
-        amount=5456 * copies,
-        unit="rows",
+    ours, theirs = race(
+        f"reading a table of {5456 * copies:,} rows",
+        lambda: lexcore.read(path),
+        peer("pandas", lambda: read_csv(path)),
+        quality=Quality("rows", len),
     )
+    assert ours == theirs
 
 
+@published
 def test_bag(race, data, tmp_path):
+    """The peer only decodes the messages. lexcore also joins scans, poses and mounts."""
     log = lexcore.read(data / "flirt-intel-lab-robotlaser1.log")
     with BagWriter(tmp_path, "mcap") as bag:
         bag.tf(0, "base_link", "laser", (0, 0, 0), topic="/tf_static")
@@ -62,13 +73,13 @@ def test_bag(race, data, tmp_path):
 
     def decode():
         with AnyReader([bag.path]) as reader:
-            return [reader.deserialize(raw, each.msgtype) for each, _, raw in reader.messages()]
+            decoded = [reader.deserialize(raw, each.msgtype) for each, _, raw in reader.messages()]
+        return np.array([each.ranges for each in decoded if hasattr(each, "ranges")])
 
-    race(
-        "ROS bag to arrays",
-        ours=lambda: lexcore.read(bag.path),
-        peers={"rosbags, decoding alone": decode},
-        target=None,
-        amount=len(log),
-        unit="scans",
+    ours, theirs = race(
+        f"reading a ROS bag of {len(log):,} scans",
+        lambda: lexcore.read(bag.path).scans.ranges,
+        peer("rosbags", decode),
+        quality=MEAN_RANGE,
     )
+    assert ours == pytest.approx(theirs)

@@ -1,8 +1,13 @@
+"""From a robot's bytes to a stored recording, beside the format that ROS 2 records in."""
+
 import os
 
 import pytest
+from mcap.reader import make_reader
 from mcap.writer import CompressionType, Writer
 
+import lexcore
+from benchmarks.racing import Quality, peer
 from lexbridge.link import Link
 from lexbridge.recorder.journal import Journal
 from lexbridge.recorder.recovery import finish
@@ -32,13 +37,15 @@ def journalled(tmp_path_factory):
     return path, frames
 
 
+@pytest.mark.published
 def test_journal_to_hdf5(race, journalled, tmp_path):
     """Ours also checks and decodes the frames, makes poses and scans, and reads the file back."""
     kept, frames = journalled
 
     def ours():
         (journal := tmp_path / "c.h5.journal").hardlink_to(kept)
-        assert finish(journal, tmp_path / "c.h5", force=True).frames == len(frames)
+        finish(journal, tmp_path / "c.h5", force=True)
+        return tmp_path / "c.h5"
 
     def mcap(**options):
         with (tmp_path / "c.mcap").open("wb") as file:
@@ -49,6 +56,22 @@ def test_journal_to_hdf5(race, journalled, tmp_path):
                 writer.add_message(channel, number * 20_000_000, frame, number * 20_000_000, number)
             writer.finish()
             os.fsync(file.fileno())
+        return tmp_path / "c.mcap"
 
-    peers = {"mcap": mcap, "mcap, uncompressed": lambda: mcap(compression=CompressionType.NONE)}
-    race("journal to HDF5", ours=ours, peers=peers, target=3, amount=len(frames), unit="frames")
+    def stored_frames(path):
+        if path.suffix == ".h5":
+            return len(lexcore.read(path))
+        with path.open("rb") as file:
+            return make_reader(file).get_summary().statistics.message_count
+
+    stored = race(
+        f"storing {FRAMES:,} frames of a robot",
+        ours,
+        peer("mcap", mcap, target=3),
+        peer("mcap, uncompressed", lambda: mcap(compression=CompressionType.NONE), target=3),
+        quality=Quality(
+            "share of the frames in the file", lambda at: stored_frames(at) / len(frames)
+        ),
+        rounds=3,
+    )
+    assert stored == [1, 1, 1]

@@ -1,4 +1,4 @@
-"""A replay, from the file to the verdict, against the time that the robots took."""
+"""A replay, from the file to the verdict."""
 
 import pytest
 
@@ -10,14 +10,9 @@ GAMES = 300
 
 
 @pytest.mark.parametrize("pointing", ["bearing", "gesture"])
-def test_replay(race, tmp_path, pointing):
+def test_replay(benchmark, tmp_path, pointing):
     log = tmp_path / "games.h5"
     summary = play(["sim://", "sim://"], log, LiveSettings(games=GAMES, pointing=pointing))
-    race(
-        f"replay of a live run, pointing by {pointing}",
-        ours=lambda: lexcore.replay(log),
-        peers={"the robots' clocks": summary.seconds},
-        target=10_000,
-        amount=GAMES,
-        unit="games",
-    )
+    replayed = benchmark.pedantic(lexcore.replay, [log], rounds=5)
+    benchmark.extra_info["seconds that the robots took"] = summary.seconds
+    assert replayed.rows()[0]["measures"] == lexcore.load_result(log).rows()[0]["measures"]

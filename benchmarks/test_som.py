@@ -1,5 +1,7 @@
 """The map beside its peers: flat maps, which all of them have, ten epochs, and their defaults."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from minisom import MiniSom
@@ -8,10 +10,18 @@ from sparse_som import BSom, Som
 from xpysom import XPySom
 
 import lexcore
+from benchmarks.baselines import som as plain_som
+from benchmarks.racing import Quality, baseline, peer
 from lexcore.measures.revisits import view_rows
 from tests.oracles import som as oracle
 
+published = pytest.mark.published
 EPOCHS, ROWS = 10, 5000
+SOURCES = {
+    "grids": "400 features",
+    "quarter_full": "400 features, a quarter not zero",
+    "noise": "8 features",
+}
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +33,16 @@ def grids(request):
         recording = lexcore.simulate(lexcore.SimulationSettings(metres=550))
     rows = view_rows(recording.travel)[:ROWS]
     return lexcore.occupancy_grids(recording, rows).reshape(len(rows), -1)
+
+
+@pytest.fixture(scope="module")
+def quarter_full():
+    """Grids of a simulated drive, which remember so much that most cells are seen free, or 0."""
+    recording = lexcore.simulate(metres=550)
+    rows = view_rows(recording.travel)[:ROWS]
+    grids = lexcore.occupancy_grids(recording, rows, width=2.3, memory=2.0).reshape(len(rows), -1)
+    assert 0.2 < np.mean(grids != 0) < 0.3
+    return grids
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +60,7 @@ def trainers(data, shape, method):
 
     def sparse_online(seed=0):
         som = Som(*size)
-        som.train(csr, tmax=EPOCHS * len(data))
+        som.train(csr, tmax=EPOCHS * data.shape[0])
         return som.codebook.copy()
 
     def sparse_batch(seed=0):
@@ -64,61 +84,66 @@ def trainers(data, shape, method):
     return {"lexcore": ours, "xpysom": xpysom, "sparse-som": sparse_batch}
 
 
-cases = pytest.mark.parametrize(
-    ("source", "shape", "method", "target"),
-    [
-        ("grids", (4, 5), "online", 5),
-        ("grids", (4, 5), "batch", 3),
-        ("grids", (20, 20), "online", 4),
-        ("grids", (20, 20), "batch", 2),
-        ("noise", (10, 10), "online", 8),
-    ],
-)
-
-
-@cases
-def test_training(race, request, source, shape, method, target):
-    data = request.getfixturevalue(source)
-    everyone = trainers(data, shape, method)
-    # The slower peers get fewer rows: their rate does not depend on the number.
-    few = trainers(data[:200], shape, method)
-    peers = {name: (train, EPOCHS * 200) for name, train in few.items() if name != "lexcore"}
-    rival = "sparse-som" if method == "online" else "xpysom"
-    race(
-        f"SOM {shape[0]}×{shape[1]}, {data.shape[1]} features, {method}",
-        ours=everyone["lexcore"],
-        peers=peers | {rival: everyone[rival]},
-        target=target,
-        amount=EPOCHS * len(data),
-        unit="rows",
-        rounds=3 if shape == (20, 20) else 10,
+def quantization_error(data):
+    """On a tenth of the rows, which is soon done."""
+    rows = data[::10].toarray() if sparse.issparse(data) else data[::10]
+    return Quality(
+        "quantization error (lower is better)",
+        lambda nodes: oracle.quantization_error(rows, nodes.reshape(-1, data.shape[1])),
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "shape", "method", "target", "plain_target"),
+    [
+        pytest.param("grids", (4, 5), "online", 5, 2, marks=published),
+        pytest.param("quarter_full", (4, 5), "online", 5, 2, marks=published),
+        pytest.param("grids", (4, 5), "batch", 4, 2, marks=published),
+        pytest.param("grids", (20, 20), "online", 4, 2, marks=published),
+        ("grids", (20, 20), "batch", 2, 2),
+        ("noise", (10, 10), "online", 8, None),
+    ],
+    ids=str,
+)
+def test_training(race, request, source, shape, method, target, plain_target):
+    """The peer is the fastest for the method. MiniSom is far slower."""
+    data = request.getfixturevalue(source)
+    everyone, plain = trainers(data, shape, method), getattr(plain_som, method)
+    rival = "sparse-som" if method == "online" else "xpysom"
+    ours, *others = race(
+        f"SOM {shape[0]}×{shape[1]}, {method}, {len(data):,} rows of {SOURCES[source]}",
+        everyone["lexcore"],
+        peer(rival, everyone[rival], target),
+        baseline("plain Numba", lambda: plain(data, *shape, EPOCHS, 0), plain_target),
+        quality=quantization_error(data),
+        rounds=2 if shape == (20, 20) else 10,
+    )
+    assert ours < 1.03 * min(others)
 
 
 def test_odd_input(race):
     data = np.random.default_rng(0).normal(1000, 1, (3001, 2 * 37))[:, ::2]
     everyone = trainers(data, (7, 9), "online")
-    race(
-        "SOM 7×9, 37 features, strided float64, online",
-        ours=everyone["lexcore"],
-        peers={"sparse-som": everyone["sparse-som"]},
-        target=2,
-        amount=EPOCHS * len(data),
-        unit="rows",
+    ours, theirs = race(
+        "SOM 7×9, online, 3,001 rows of 37 features, strided float64",
+        everyone["lexcore"],
+        peer("sparse-som", everyone["sparse-som"], target=2),
+        quality=quantization_error(data),
     )
+    assert ours < 1.03 * theirs
 
 
 def test_sparse_input(race):
     data = sparse.random(2000, 10_000, 0.002, "csr", np.float32, np.random.default_rng(0))
-    race(
-        "SOM 4×5, 10,000 features, 0.2% filled, online",
-        ours=lambda: lexcore.SOM(toroidal=False, n_jobs=1).fit(data),
-        peers={"sparse-som": lambda: Som(4, 5, data.shape[1]).train(data, tmax=EPOCHS * 2000)},
-        target=2,
-        amount=EPOCHS * 2000,
-        unit="rows",
+    everyone = trainers(data, (4, 5), "online")
+    ours, theirs = race(
+        "SOM 4×5, online, 2,000 rows of 10,000 features, 0.2% not zero",
+        everyone["lexcore"],
+        peer("sparse-som", everyone["sparse-som"], target=2),
+        quality=quantization_error(data),
         rounds=20,
     )
+    assert ours < 1.03 * theirs
 
 
 @pytest.mark.parametrize("copies", [1, 20])
@@ -126,48 +151,39 @@ def test_best_unit(race, grids, copies):
     """The baseline neither centres nor checks its input, and has its best size of chunk."""
     som, rows = lexcore.SOM(n_jobs=1).fit(grids), np.tile(grids, (copies, 1))
     nodes = som.cluster_centers_
+    exact = np.tile(oracle.distances(grids, nodes).argmin(axis=1), copies)
 
     def product(size):
         halves = (nodes * nodes).sum(axis=1) / 2
         chunks = (rows[start : start + size] for start in range(0, len(rows), size))
         return np.concatenate([(halves - chunk @ nodes.T).argmin(axis=1) for chunk in chunks])
 
-    assert (product(512) == som.predict(rows)).mean() > 0.999
-    peers = {f"NumPy, chunks of {n}": lambda n=n: product(n) for n in (256, 1024, 4096)}
-    race(
-        f"best unit, 4×5, {len(rows):,} rows",
-        ours=lambda: som.predict(rows),
-        peers=peers,
-        target=2,
-        amount=len(rows),
-        unit="rows",
+    ours, *_ = race(
+        f"the nearest of 20 nodes to {len(rows):,} rows of 400 features",
+        lambda: som.predict(rows),
+        *(baseline(f"NumPy by {n:,} rows", partial(product, n), 2) for n in (256, 1024, 4096)),
+        quality=Quality("share that is right", lambda found: np.mean(found == exact)),
         rounds=100 // copies,
     )
+    assert ours == 1
 
 
-def test_all_cores(race, grids):
-    data = np.tile(grids, (4, 1))
-
-    def fit(n_jobs):
-        return lambda: lexcore.SOM(20, 20, method="batch", n_jobs=n_jobs).fit(data)
-
-    race(
-        "SOM 20×20, batch, all cores",
-        ours=fit(None),
-        peers={"one thread": fit(1)},
-        target=None,
-        amount=EPOCHS * len(data),
-        unit="rows",
-        rounds=3,
-    )
+@pytest.mark.parametrize("n_jobs", [1, None])
+def test_batch_on_threads(benchmark, grids, n_jobs):
+    som, data = lexcore.SOM(20, 20, method="batch", n_jobs=n_jobs), np.tile(grids, (4, 1))
+    assert len(benchmark.pedantic(som.fit, [data], rounds=3).labels_) == len(data)
 
 
 @pytest.mark.slow
-@cases
-def test_quality(request, source, shape, method, target):
+@pytest.mark.parametrize(
+    ("source", "shape", "method"),
+    [
+        *(("grids", s, m) for m in ("online", "batch") for s in ((4, 5), (20, 20))),
+        ("noise", (10, 10), "online"),
+    ],
+)
+def test_quality(request, source, shape, method):
     """Prints the table of docs/som.md. No peer may be better by both errors."""
-    if request.config.option.markexpr != "slow":
-        pytest.skip("takes minutes: run with -m slow -s")
     data, errors = request.getfixturevalue(source), {}
     for name, train in trainers(data, shape, method).items():
         seeds = range(1 if shape == (20, 20) else 5)

@@ -72,7 +72,7 @@ def settled_games(population: Population, records: int) -> Log:
 
     `records` is how many such a run would look at. Where all say one word, a few tell as much.
     """
-    if population.settings.objects == 1 and population.census()["words"] == 1:
+    if records > RECENT and population.settings.objects == 1 and population.census()["words"] == 1:
         records = GAMES_AN_OBJECT
     # The chance level is drawn from recent utterances, so those from before must first pass.
     log = population.test(RECENT + records, stride=1, watcher=unwatched)

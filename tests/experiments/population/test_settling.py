@@ -85,6 +85,16 @@ def test_a_rule_that_pairs_agents_across_pieces_is_awaited():
     assert lexcore.play("naming", graph=graph, meeting=anyone, trials=20)["words"].mean == 1
 
 
+def test_groups_that_are_to_meet_are_awaited():
+    result = lexcore.play("naming", agents=20, groups=2, contact_at=5000)
+    assert 5000 < result["convergence_time"].mean <= played(result) < 7000
+
+
+def test_generations_play_all_their_games():
+    short, whole = (lexcore.play("naming", generations=3, stop_early=s) for s in (None, False))
+    np.testing.assert_equal(short.conditions[0].measures, whole.conditions[0].measures)
+
+
 def test_given_games_can_be_a_limit_and_traced_games_are_awaited(lexcore_cli):
     assert played(lexcore.play("naming", games=10**6, stop_early=True)) < 1000
     assert "NAMING GAME 900" in lexcore_cli("play", "naming", "--trace", 900).out
