@@ -13,6 +13,7 @@ from lexcore.experiments.robots.result import live_result
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.games.log import FIELDS, Outcome
 from lexcore.games.population import GROUP
+from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE, Scenes
 from lexcore.io.hdf5.live_games import LiveLog, Percept, Round, Rows, read_rows
 from lexcore.io.hdf5.results import read_result
@@ -40,10 +41,9 @@ def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Ro
 
 def checked(stored: LiveLog, file: h5py.File) -> Result:
     referee, path = Referee(stored.setup), file.filename
-    rules = referee.population.settings
-    if rules.noise and rules.concepts == "trees" and file.attrs["version"] == "0.1.0":
+    if reason := _outdated(referee.population.settings, file.attrs["version"]):
         result = read_result(file["run"])
-        unchecked = "These games cannot be checked, since their noise was drawn in an older way."
+        unchecked = f"These games cannot be checked, since {reason}."
         return replace(result, verdict=(unchecked, *result.verdict))
     first = referee.population.games
     rounds = list(perceived(referee, stored, file))
@@ -77,6 +77,15 @@ def checked(stored: LiveLog, file: h5py.File) -> Result:
         raise LexcoreError(f"the games of {path} replay, but its results do not: {fault}")
     same = f"All {len(scenes):,} games came out as they were played, recomputed from the samples."
     return replace(result, verdict=(same, *result.verdict))
+
+
+def _outdated(rules: GameSettings, version: str) -> str | None:
+    """Why games that this version of lexcore logged would now go differently, if they would."""
+    if rules.noise and rules.concepts == "trees" and version == "0.1.0":
+        return "their noise was drawn in an older way"
+    if rules.concepts == "gaussian" and version in ("0.1.0", "0.2.0"):
+        return "their Gaussian concepts were scored by older rules"
+    return None
 
 
 def _joined(rounds: Sequence[Round]) -> Iterator[Array]:

@@ -20,8 +20,9 @@ def test_a_replay_gives_the_stored_result(log, lexcore_cli, monkeypatch):
     assert lexcore_cli("replay", log, "--json").json == load_result(log).rows()
 
 
-def test_noisy_games_of_trees_are_checked_unless_their_noise_was_drawn_otherwise(bridge, path):
-    assert bridge(*TWO, "--games", 3, "--concepts", "trees", "--noise", 0.03).status == 0
+@pytest.mark.parametrize("concepts", ["trees", "gaussian"])
+def test_games_are_checked_unless_they_were_played_by_older_rules(bridge, path, concepts):
+    assert bridge(*TWO, "--games", 3, "--concepts", concepts, "--noise", 0.03).status == 0
     assert lexcore.replay(path).verdict[0].startswith("All 3 games came out")
     with h5py.File(path, "r+") as file:
         file.attrs["version"] = "0.1.0"
