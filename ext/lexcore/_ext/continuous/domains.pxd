@@ -34,7 +34,7 @@ cdef inline wide approach(
 cdef inline wide find_domain(
     View& view, DomainRule rule, Given gradient, Given covariances, Filled gates, Filled claims
 ) noexcept nogil:
-    """For each channel: how far it is in the domain, from 0 to 1, and its claim to be the main one."""
+    """For each channel: how far it is in the domain, from 0 to 1, and its claim to lead it."""
     cdef size_t c
     cdef int greatest
     find_lengths(view, covariances, gates)

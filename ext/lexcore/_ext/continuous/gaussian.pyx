@@ -3,14 +3,18 @@
 A word has a score and, on each channel, a mean, a deviation and a weight. An object's similarity is
 the weighted mean of exp(-|value - mean| / deviation), and a word's power is the topic's similarity
 less its best rival's.
+
+Most words of a settled population have either a score of 0 or weight on a single channel. So a
+word is compared with all objects at once, on its weighted channels alone, and words of score 0
+are looked at only when no other will do.
 """
 
 cimport cython
-from libc.math cimport exp, fabs, fabsf, isnan, sqrt
+from libc.math cimport NAN, exp, fabs, fabsf, isnan, sqrt
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from lexcore._ext.continuous.lanes cimport Filled, Given, decay, padded, wide
+from lexcore._ext.continuous.lanes cimport LANES, Bits, Filled, decay, fill, padded, wide
 from lexcore._ext.continuous.words cimport *
 from lexcore._ext.engine cimport *
 from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, WON, Event, Row
@@ -28,16 +32,27 @@ cdef struct Gaussian:  # One word on one channel.
     double squares  # and Welford's sum of squared differences.
     double counter  # The weight is sigmoid(counter / 2).
 
+cdef struct Term:  # A Gaussian in the form that similarities need.
+    float mean
+    float sharpness  # 1 / deviation.
+    float weight
+
 cdef struct Agent:
     Words words  # Their forms,
     vector[int64_t] scores  # their scores, from 0 to FULL_SCORE,
     vector[Gaussian] senses  # and their senses: slots × channels.
-    size_t stride  # Slots in each row of the next.
-    vector[float] rows  # The senses again, for speed: channels × (mean, 1 / deviation, weight).
+    vector[Term] terms  # The senses again, for speed: slots × channels.
+    vector[int] weighted  # Slots × channels. A word's row lists the channels that have weight,
+    vector[int] lengths  # and this says how many they are.
 
 cdef struct View:  # What one agent makes of its percept.
+    size_t channels
+    size_t objects
+    vector[float] values  # Channels × objects, padded to whole vectors; NaN where there is none.
     vector[char] working  # Whether any object has a value on each channel.
-    vector[float] powers  # Each word's.
+    size_t found  # How many words were found to have a positive power.
+    vector[int] candidates  # Their slots come first in this,
+    vector[float] powers  # and their powers in this.
 
 
 cdef inline double weight_of(Gaussian& sense) noexcept nogil:
@@ -46,11 +61,70 @@ cdef inline double weight_of(Gaussian& sense) noexcept nogil:
     return 1 if sense.counter > SATURATED else 1 / (1 + exp(-sense.counter / 2))
 
 
-cdef wide add_similarity(
-    size_t slots, float value, Given means, Given sharpness, Given weights, Filled totals
+cdef inline double hellinger_distance(Term a, Term b) noexcept nogil:
+    """Between two normal distributions: from 0 if they are the same, to 1."""
+    cdef double sharp_a = a.sharpness, sharp_b = b.sharpness
+    cdef double apart = (a.mean - b.mean) * sharp_a * sharp_b
+    cdef double both = sharp_a * sharp_a + sharp_b * sharp_b
+    cdef double overlap = sqrt(2 * sharp_a * sharp_b / both) * exp(-apart * apart / (4 * both))
+    return sqrt(max(1 - overlap, 0.0))
+
+
+cdef inline double likeness_on(Term a, double total_a, Term b, double total_b) noexcept nogil:
+    """One channel's part in the likeness of two words, given each word's total weight."""
+    cdef double weight_a = a.weight / total_a, weight_b = b.weight / total_b
+    cdef double share = (weight_a + weight_b) / 2 * (1 - fabs(weight_a - weight_b))
+    return share * (1 - hellinger_distance(a, b)) if share > 0 else 0
+
+
+cdef inline void compare(
+    Agent& agent, size_t slot, View& view, size_t first, float* similarities
 ) noexcept nogil:
-    for slot in range(slots):
-        totals[slot] += weights[slot] * decay(fabsf(value - means[slot]) * sharpness[slot])
+    """One word's similarity to LANES objects from `first` on, before its weights are normalised."""
+    cdef size_t i, lane, stride = padded(view.objects)
+    cdef const Term* terms = &agent.terms[slot * view.channels]
+    cdef const int* weighted = &agent.weighted[slot * view.channels]
+    cdef Term term
+    cdef float[LANES] sums
+    fill(sums, 0)
+    for i in range(<size_t>agent.lengths[slot]):
+        term = terms[weighted[i]]
+        values = &view.values[weighted[i] * stride + first]
+        for lane in range(LANES):
+            sums[lane] += term.weight * decay(fabsf(values[lane] - term.mean) * term.sharpness)
+    for lane in range(LANES):
+        similarities[lane] = sums[lane]
+
+
+cdef wide find_leads(
+    Agent& agent, View& view, int topic, const int* slots, size_t count, Filled leads
+) noexcept nogil:
+    """For each of these words, the topic's similarity less its best rival's, not yet normalised."""
+    cdef int block, lane, place, objects = view.objects
+    cdef float[LANES] similarities
+    cdef float own
+    cdef Bits similarity, best  # No similarity is negative, so their bits sort as they do.
+    for i in range(count):
+        own, best.whole = 0, 0
+        for block in range(<int>padded(objects) // LANES):
+            compare(agent, slots[i], view, block * LANES, similarities)
+            for lane in range(LANES):
+                place, similarity.real = block * LANES + lane, similarities[lane]
+                similarity.whole &= -<int>((place != topic) & (place < objects))
+                best.whole = max(similarity.whole, best.whole)
+            if block == topic // LANES:
+                own = similarities[topic % LANES]
+        leads[i] = own - best.real
+
+
+cdef inline float total_weight(Agent& agent, size_t slot, View& view) noexcept nogil:
+    """Of one word, on the working channels. It is never 0."""
+    cdef float total = 1e-20
+    for i in range(agent.lengths[slot]):
+        c = agent.weighted[slot * view.channels + i]
+        if view.working[c]:
+            total += agent.terms[slot * view.channels + c].weight
+    return total
 
 
 @cython.final
@@ -66,9 +140,7 @@ cdef class Gaussians(Concepts):
     cdef bint weighed  # Whether the hearer's powers are those of this game.
     cdef vector[double] meant  # The two senses; only in a game
     cdef vector[double] uncovered  # that is told.
-    cdef vector[float] totals  # Scratch: two values
-    cdef vector[float] rivals  # for each slot,
-    cdef vector[char] alone  # and one for each channel.
+    cdef vector[char] alone  # Scratch: one value for each channel.
 
     def __init__(self, settings, state):
         cdef vector[int64_t] words = cells_of(state["words"])
@@ -92,21 +164,27 @@ cdef class Gaussians(Concepts):
     cdef int be_born(self, int agent) except -1 nogil:
         cdef Agent newborn
         forget_all(newborn.words)
-        newborn.stride = 0
         self.agents[agent] = newborn
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
         self.weighed = False
         self.meant.clear()
         self.uncovered.clear()
-        self.find_working(self.seen, turn.seen)
-        return self.find_working(self.heard, turn.heard)
+        self.take_in(self.seen, turn.seen)
+        self.take_in(self.heard, turn.heard)
 
-    cdef int find_working(self, View& view, Percept& percept) except -1 nogil:
-        view.working.assign(self.channels, False)
-        for place in range(percept.rows.size()):
-            for c in range(self.channels):
-                view.working[c] |= not isnan(percept.rows[place][c])
+    cdef int take_in(self, View& view, Percept& percept) except -1 nogil:
+        cdef size_t c, place, stride = padded(percept.rows.size())
+        cdef bint working
+        view.channels, view.objects = self.channels, percept.rows.size()
+        view.values.resize(self.channels * stride, NAN)
+        view.working.resize(self.channels)
+        for c in range(self.channels):
+            working = False
+            for place in range(view.objects):
+                view.values[c * stride + place] = <float>percept.rows[place][c]
+                working |= not isnan(percept.rows[place][c])
+            view.working[c] = working
 
     cdef int speak(self, Turn& turn) except -1 nogil:
         turn.meant.clear()
@@ -138,10 +216,10 @@ cdef class Gaussians(Concepts):
             self.append(hearer, self.understood, self.uncovered)
         if self.understood == NONE:
             return UNKNOWN
-        self.fits.assign(turn.heard.rows.size(), 0)
-        for place in range(self.fits.size()):
-            self.compare(hearer, self.understood, 1, turn.heard.rows[place], &self.fits[place])
-        fits, objects = self.fits.data(), self.fits.size()
+        self.fits.resize(padded(self.heard.objects))
+        fits, objects = self.fits.data(), self.heard.objects
+        for block in range(self.fits.size() // LANES):
+            compare(hearer[0], self.understood, self.heard, block * LANES, fits + block * LANES)
         return sole_best(fits, objects, highest(fits, objects))
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
@@ -156,13 +234,13 @@ cdef class Gaussians(Concepts):
             self.rescore(turn, speaker, self.spoken, LOST)
         if outcome == SUCCESS:
             if not self.weighed:
-                self.weigh(self.heard, turn.heard)
+                self.weigh(self.heard, turn.heard, True)
             self.reward(turn, self.heard, turn.heard, self.understood)
         elif outcome == UNKNOWN_WORD:
             self.adopt(turn.heard, turn.said[0])
         elif outcome == MISMATCH:
             self.rescore(turn, hearer, self.understood, LOST)
-            for place in range(self.fits.size()):
+            for place in range(self.heard.objects):
                 total += self.fits[place]
             if total > 0:
                 self.shift(turn.heard, self.understood)
@@ -170,51 +248,41 @@ cdef class Gaussians(Concepts):
                 self.centre(turn.heard, self.understood)
         return outcome
 
-    cdef inline void compare(
-        self, Agent* agent, size_t first, size_t count, Row values, float* totals
-    ) noexcept nogil:
-        """Add one object's similarity to `count` words, before their weights are normalised."""
-        cdef size_t stride = agent.stride
-        for c in range(self.channels):
-            if not isnan(values[c]):
-                means = agent.rows.data() + 3 * c * stride + first
-                add_similarity(count, values[c], means, means + stride, means + 2 * stride, totals)
+    cdef int weigh(self, View& view, Percept& percept, bint scored) except -1 nogil:
+        """Find the candidates among the words that have a score or, if not `scored`, have none.
 
-    cdef int weigh(self, View& view, Percept& percept) except -1 nogil:
-        """Find each word's power."""
+        The lists are filtered without branches, which would often be mispredicted.
+        """
         cdef Agent* agent = &self.agents[percept.agent]
-        cdef size_t slot, c, slots = padded(agent.words.forms.size())
-        cdef int place
-        self.rivals.assign(slots, 0)
-        for place in range(<int>percept.rows.size()):
-            self.totals.assign(slots, 0)
-            self.compare(agent, 0, slots, percept.rows[place], self.totals.data())
-            if place == percept.topic:
-                view.powers = self.totals
-            else:
-                for slot in range(slots):
-                    self.rivals[slot] = max(self.totals[slot], self.rivals[slot])
-        self.totals.assign(slots, 1e-20)
-        for c in range(self.channels):
-            if view.working[c]:
-                for slot in range(slots):
-                    self.totals[slot] += agent.rows[(3 * c + 2) * agent.stride + slot]
-        for slot in range(slots):
-            view.powers[slot] = (view.powers[slot] - self.rivals[slot]) / self.totals[slot]
+        cdef size_t i, slot, words = agent.scores.size(), asked = 0, found = 0
+        view.candidates.resize(words)
+        view.powers.resize(words)
+        scores, slots, powers = agent.scores.data(), view.candidates.data(), view.powers.data()
+        for slot in range(words):
+            slots[asked] = slot
+            asked += (scores[slot] > 0) == scored
+        find_leads(agent[0], view, percept.topic, slots, asked, powers)
+        for i in range(asked):
+            slot, lead = slots[i], powers[i]
+            slots[found], powers[found] = slot, lead
+            found += lead > 0
+        for i in range(found):
+            powers[i] /= total_weight(agent[0], slots[i], view)
+        view.found = found
 
     cdef int choose(self, View& view, Percept& percept) except -2 nogil:
         """The best positive power × score or, among words of score 0, the best positive power."""
         cdef Agent* agent = &self.agents[percept.agent]
-        cdef int slot, best = NONE, spare = NONE
-        cdef double worth, most = 0, strongest = 0
-        self.weigh(view, percept)
-        for slot in range(<int>agent.scores.size()):
-            worth = <double>view.powers[slot] * agent.scores[slot]
+        cdef int best = NONE
+        cdef double worth, most = 0
+        self.weigh(view, percept, True)
+        if view.found == 0:
+            self.weigh(view, percept, False)
+        for i in range(view.found):
+            worth = <double>view.powers[i] * max(agent.scores[view.candidates[i]], 1)
             if worth > most:
-                best, most = slot, worth
-            if view.powers[slot] > strongest:
-                spare, strongest = slot, view.powers[slot]
-        return spare if best == NONE else best
+                best, most = view.candidates[i], worth
+        return best
 
     cdef int say(self, Turn& turn) except -1 nogil:
         cdef Agent* speaker = &self.agents[turn.seen.agent]
@@ -276,8 +344,9 @@ cdef class Gaussians(Concepts):
         self.shift(percept, winner)
         if not turn.rules.inhibits:
             return
-        for slot in range(<int>min(view.powers.size(), agent.scores.size())):
-            if view.powers[slot] > 0 and agent.scores[slot] and slot != winner:
+        for i in range(view.found):
+            slot = view.candidates[i]
+            if agent.scores[slot] and slot != winner:
                 loss = INHIBITION * FULL_SCORE * self.likeness(agent, view, slot, winner)
                 agent.scores[slot] = max(agent.scores[slot] - <int64_t>(loss + 0.5), 0)
 
@@ -291,42 +360,43 @@ cdef class Gaussians(Concepts):
 
     cdef double likeness(self, Agent* agent, View& view, size_t a, size_t b) noexcept nogil:
         """The sum of mean weight × (1 - difference of weights) × (1 - Hellinger distance)."""
-        cdef size_t c, stride = agent.stride
-        cdef double total_a = 1e-20, total_b = 1e-20, total = 0
-        cdef double weight_a, weight_b, sharp_a, sharp_b, apart, both, overlap
-        for c in range(self.channels):
-            total_a += view.working[c] * agent.rows[(3 * c + 2) * stride + a]
-            total_b += view.working[c] * agent.rows[(3 * c + 2) * stride + b]
-        for c in range(self.channels):
-            row = agent.rows.data() + 3 * c * stride
-            weight_a, weight_b = row[2 * stride + a] / total_a, row[2 * stride + b] / total_b
-            if view.working[c] and weight_a + weight_b > 0:
-                sharp_a, sharp_b = row[stride + a], row[stride + b]
-                apart = (row[a] - row[b]) * sharp_a * sharp_b
-                both = sharp_a * sharp_a + sharp_b * sharp_b
-                overlap = sqrt(2 * sharp_a * sharp_b / both) * exp(-apart * apart / (4 * both))
-                overlap = 1 - sqrt(max(1 - overlap, 0.0))
-                total += (weight_a + weight_b) / 2 * (1 - fabs(weight_a - weight_b)) * overlap
+        cdef const Term* terms_a = &agent.terms[a * self.channels]
+        cdef const Term* terms_b = &agent.terms[b * self.channels]
+        cdef double total_a = total_weight(agent[0], a, view)
+        cdef double total_b = total_weight(agent[0], b, view)
+        cdef double total = 0
+        # Each channel on which either has weight is taken once.
+        for i in range(agent.lengths[a]):
+            c = agent.weighted[a * self.channels + i]
+            if view.working[c]:
+                total += likeness_on(terms_a[c], total_a, terms_b[c], total_b)
+        for i in range(agent.lengths[b]):
+            c = agent.weighted[b * self.channels + i]
+            if view.working[c] and terms_a[c].weight == 0:
+                total += likeness_on(terms_a[c], total_a, terms_b[c], total_b)
         return total
 
     cdef int make_room(self, Agent* agent) except -1 nogil:
         """For as many senses as the agent has forms."""
-        cdef size_t slot, count = agent.words.forms.size()
+        cdef size_t count = agent.words.forms.size()
         agent.scores.resize(count)
+        agent.lengths.resize(count)
         agent.senses.resize(count * self.channels)
-        if count > agent.stride:
-            agent.stride = padded(count + count // 4)
-            agent.rows.assign(3 * self.channels * agent.stride, 0)
-            for slot in range(count - 1):
-                self.refresh(agent, slot)
+        agent.terms.resize(count * self.channels)
+        agent.weighted.resize(count * self.channels)
 
     cdef void refresh(self, Agent* agent, size_t slot) noexcept nogil:
-        cdef Gaussian* senses = &agent.senses[slot * self.channels]
+        """Bring a word's terms, and its list of weighted channels, up to date with its sense."""
+        cdef size_t c, first = slot * self.channels
+        cdef int length = 0
         for c in range(self.channels):
-            cell = &agent.rows[3 * c * agent.stride + slot]
-            cell[0] = <float>senses[c].mean
-            cell[agent.stride] = <float>sqrt(max(senses[c].count, 1.0) / senses[c].squares)
-            cell[2 * agent.stride] = <float>weight_of(senses[c])
+            sense, term = &agent.senses[first + c], &agent.terms[first + c]
+            term.mean = <float>sense.mean
+            term.sharpness = <float>sqrt(max(sense.count, 1.0) / sense.squares)
+            term.weight = <float>weight_of(sense[0])
+            agent.weighted[first + length] = c
+            length += term.weight > 0
+        agent.lengths[slot] = length
 
     cdef int append(self, Agent* agent, int slot, vector[double]& cells) except -1 nogil:
         """Add a word's sense, channels × 4, if there is a word."""

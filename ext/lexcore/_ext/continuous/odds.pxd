@@ -54,7 +54,7 @@ cdef inline wide weigh_words(
 
 
 cdef inline void apply_ratios(View& view, Given ratios, size_t slot, Filled odds) noexcept nogil:
-    """Multiply each rival's odds by one word's ratio. The bounds keep out overflow and denormals."""
+    """Multiply each rival's odds by one word's ratio. Bounds keep out overflow and denormals."""
     cdef size_t place
     ratios += slot // LANES * view.objects * LANES + slot % LANES
     for place in range(view.objects):
