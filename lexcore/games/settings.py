@@ -22,7 +22,8 @@ MAX_GENERATIONS = 10_000
 USUAL_BOTTLENECK = 1000  # Games for each pupil.
 USUAL_CONTACT = 0.5  # Share of the games, where only the time of contact is given.
 MINORITY_GAMES = 1000  # For each agent, in a run of default length.
-LONGEST_NAMING = 5_000_000_000  # A million agents who all meet agree in a third of this.
+LONGEST_NAMING = 1_000_000_000  # On a named network, or with committed agents.
+CROWD = 250_000  # Beyond so many agents who all meet, consensus comes later than agents^1.5 says.
 PROTOCOL_GAMES = 1_000_000  # As published for continuous concepts.
 USUAL_FORMS, MANY_FORMS = 144, 1024
 GAMES_AN_OBJECT = 50  # With fewer, the measures of information read far too low.
@@ -348,7 +349,8 @@ class GameSettings(PlayOptions):
         least = self.game_type.settling * agents
         if not self.game_type.sensing:
             least = max(least, 0 if self.committed is None else MINORITY_GAMES * agents)
-            laws = {"complete": 5 * agents**1.5, "ring": 2 * agents**3}
+            crowding = math.sqrt(max(agents / CROWD, 1))
+            laws = {"complete": 5 * agents**1.5 * crowding, "ring": 2 * agents**3}
             return objects * max(least, round(laws.get(self.network, 20 * agents**2)))
         if not self.game_type.talking:
             return least
@@ -390,7 +392,8 @@ class GameSettings(PlayOptions):
 
     def _usual_length(self) -> int:
         if not self.game_type.sensing:
-            return min(self.enough, LONGEST_NAMING)
+            all_meet = self.network == "complete" and self.committed is None
+            return self.enough if all_meet else min(self.enough, LONGEST_NAMING)
         kind = self.concept_type
         usual = PROTOCOL_GAMES if kind.continuous else self.agents * self.game_type.usual
         wanted = max(usual, self.enough, 10 * self.sample)
