@@ -121,23 +121,24 @@ def test_training(race, request, source, shape, method, target, plain_target):
     assert ours < 1.03 * min(others)
 
 
-def test_odd_input(race):
-    data = np.random.default_rng(0).normal(1000, 1, (3001, 2 * 37))[:, ::2]
-    everyone = trainers(data, (7, 9), "online")
-    ours, theirs = race(
-        "SOM 7×9, online, 3,001 rows of 37 features, strided float64",
-        everyone["lexcore"],
-        peer("sparse-som", everyone["sparse-som"], target=2),
-        quality=quantization_error(data),
-    )
-    assert ours < 1.03 * theirs
+def strided():
+    return np.random.default_rng(0).normal(1000, 1, (3001, 2 * 37))[:, ::2]
 
 
-def test_sparse_input(race):
-    data = sparse.random(2000, 10_000, 0.002, "csr", np.float32, np.random.default_rng(0))
-    everyone = trainers(data, (4, 5), "online")
+def thin():
+    return sparse.random(2000, 10_000, 0.002, "csr", np.float32, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("make", "shape", "form"),
+    [(strided, (7, 9), "strided float64"), (thin, (4, 5), "0.2% not zero")],
+    ids=["strided", "thin"],
+)
+def test_odd_input(race, make, shape, form):
+    data = make()
+    everyone, (rows, features) = trainers(data, shape, "online"), data.shape
     ours, theirs = race(
-        "SOM 4×5, online, 2,000 rows of 10,000 features, 0.2% not zero",
+        f"SOM {shape[0]}×{shape[1]}, online, {rows:,} rows of {features:,} features, {form}",
         everyone["lexcore"],
         peer("sparse-som", everyone["sparse-som"], target=2),
         quality=quantization_error(data),

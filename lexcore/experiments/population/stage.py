@@ -138,6 +138,7 @@ def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
         f"in the {settings.game} game": settings.game_type.unused,
         f"with {settings.concepts}": of_kind,
         "with one object": ("topic",) if settings.objects == 1 and stage.world is None else (),
+        "outside the naming game": ("stop_early",) if settings.game_type.sensing else (),
         "without noise": () if settings.noise else ("noise_spread",),
         "without fail_at": () if settings.fail_at else ("fail_agents", "fail_channels"),
         "with a given world": ("objects", "channels") if stage.world is not None else (),

@@ -100,6 +100,11 @@ def test_given_games_can_be_a_limit_and_traced_games_are_awaited(lexcore_cli):
     assert "NAMING GAME 900" in lexcore_cli("play", "naming", "--trace", 900).out
 
 
+def test_other_games_say_that_they_do_not_stop(lexcore_cli):
+    said = lexcore_cli("play", "guessing", "--games", 100, "--stop-early").err
+    assert "no effect outside the naming game: stop_early" in said
+
+
 def test_means_over_trials_include_those_that_have_stopped():
     plan = {"experiment": "naming", "trials": 12, "settings": {"agents": 50, "all_curves": True}}
     for result in (lexcore.play("naming", agents=50, trials=12), lexcore.sweep(plan)):
