@@ -2,6 +2,7 @@
 
 A kind is a row of `KINDS`, and one of `lexcore.games.rules.CONCEPTS`. If its agents have sensors,
 it gives `Dialogue` a subclass of `Concepts`, which `ext/lexcore/_ext/engine.pxd` declares.
+Prototypes that say several words are a kind of their own, which `max_words` picks.
 """
 
 from lexcore.games.concepts.continuous import GAUSSIAN, PHRASES, PROTOTYPES
