@@ -31,6 +31,13 @@ Json = Annotated[bool, Parameter(negative="", help="Print JSON, and nothing else
 Picture = Annotated[
     Path | None, Parameter(help="Draw into this .png, .svg or .pdf (default: beside the run).")
 ]
+RoutePicture = Annotated[
+    Path | None,
+    Parameter(
+        help="Draw the first route into this .png, .svg or .pdf, or animate it in this .gif "
+        "(default: a .png beside the run)."
+    ),
+]
 Reading = Annotated[ReadSettings, FLAT]
 TrialOptions = Annotated[Trials, FLAT]
 
@@ -92,16 +99,31 @@ class Output:
             self.show(result)
 
     def _draw(self, result: "Result", picture: Path | None) -> None:
-        if picture:
+        """Draw the result into the file `picture`, if there is one."""
+        if not picture:
+            return
+        if _is_gif(picture):
+            from lexcore.report.plots.route_animation import save_animation
+
+            save_animation(result.conditions[0], picture, self.force)
+        else:
             from lexcore.report.plots.style import picture_of, save_figure
 
             save_figure(picture_of(result), picture, self.force)
-            log.info("wrote %s", picture)
+        log.info("wrote %s", picture)
 
-    def picture_path(self, named: Path | None, fallback: str | None = None) -> Path | None:
-        """Where to draw: the file named, or beside the run, or in `fallback` for a human reader."""
+    def picture_path(
+        self, named: Path | None, fallback: str | None = None, *, can_animate: bool = False
+    ) -> Path | None:
+        """Where to draw: the file named, or beside the run, or in `fallback` for a human reader.
+
+        A command that tells routes `can_animate`, and so also takes the name of a GIF.
+        """
         if named:
-            check_picture(named, self.force)
+            if can_animate and _is_gif(named):
+                check_output(named, self.force)
+            else:
+                check_picture(named, self.force)
             check_distinct(self.output, named)
             return named
         if self.output:
@@ -118,6 +140,10 @@ class Output:
             log.warning("no picture: %s", obstacle)
             return None
         return path
+
+
+def _is_gif(path: Path) -> bool:
+    return path.suffix.lower() == ".gif"
 
 
 def command_line() -> str:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle
 from matplotlib.ticker import PercentFormatter
 
+from lexcore._utils.arrays import Floats
 from lexcore.experiments.guiding.outcomes import ARRIVED
 from lexcore.navigation.sentences import EIGHTH, TURNS
 from lexcore.report.plots.landmarks import CARD_METRES, SOLID, draw_landmark
@@ -102,40 +103,21 @@ def _lines(condition: Condition, number: int) -> int:
     return max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / IN_A_LINE), 1)
 
 
-def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
-    arrays, own = condition.arrays, f"told/{number}"
-    group = f"{own}/floor" if f"{own}/floor/free" in arrays else "floor"
+def draw_floor(axes: Axes, condition: Condition, number: int) -> None:
+    """Draw the floor around both tracks of route `number`, with its start and its goal's ring."""
+    arrays, route = condition.arrays, f"told/{number}"
+    group = f"{route}/floor" if f"{route}/floor/free" in arrays else "floor"
     free, cell, corner = (arrays[f"{group}/{name}"].values for name in ("free", "cell", "corner"))
-    led, driven, words, landmarks, places = (
-        arrays[f"{own}/{name}"].values
-        for name in ("leader", "follower", "words", "landmarks", "places")
-    )
+    led, driven = tracks_of(condition, number)
     far = corner + cell * np.array(free.shape)
     axes.imshow(
         free.T, ListedColormap([SOLID, "white"]), vmin=0, vmax=1, origin="lower",
         extent=(corner[0], far[0], corner[1], far[1]), interpolation="antialiased",
     )  # fmt: skip
-    if things := arrays.get(f"{own}/things"):
-        axes.add_collection(
-            PolyCollection(list(things.values), color=THINGS, linewidths=1), autolim=False
-        )
-    axes.plot(*led[:, :2].T, color=LEADER, linewidth=2.2, label=_named(condition, "leader"))
-    axes.plot(*driven[:, :2].T, color=FOLLOWER, linewidth=1.6, label=_named(condition, "follower"))
-    axes.plot(*led[0, :2], "s", color="black", label="start")
-    axes.plot(*driven[-1, :2], "o", color=FOLLOWER, markersize=8, markeredgecolor="white")
-    axes.add_patch(Circle(tuple(led[-1, :2]), ARRIVED, fill=False, color=LEADER, linestyle="--"))
-    axes.plot(*places.T, "o", color="white", markeredgecolor=LEADER, markersize=5)
-    box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": LEADER, "alpha": 0.9}
-    labels: dict[tuple[float, float], list[str]] = {}  # Several words may be about one place.
-    for word, (x, y) in zip(words[landmarks >= 0], places.tolist(), strict=True):
-        labels.setdefault((x, y), []).append(word)
-    for n, (place, said) in enumerate(labels.items()):
-        word, offset = " ".join(said), (-24, -19) if n % 2 else (24, 19)
-        axes.annotate(
-            word, place, offset, textcoords="offset points", ha="center", va="center", bbox=box,
-            fontsize=9, color=LEADER, arrowprops={"arrowstyle": "-", "color": LEADER},
-        )  # fmt: skip
-    both = np.vstack([led, driven])[:, :2]
+    axes.plot(*led[0], "s", color="black", label="start", zorder=3)
+    axes.add_patch(Circle(tuple(led[-1]), ARRIVED, fill=False, color=LEADER, linestyle="--"))
+
+    both = np.vstack([led, driven])
     low, high = both.min(axis=0) - MARGIN, both.max(axis=0) + MARGIN
     # Room to spare goes to where there is floor.
     half = np.maximum(high - low, (high - low)[::-1] * [WIDE, 1 / WIDE]) / 2
@@ -147,6 +129,44 @@ def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
     axes.margins(0)
     axes.autoscale()
     axes.spines[:].set_visible(False)
+
+
+def draw_furniture(axes: Axes, condition: Condition, number: int) -> None:
+    """Draw the furniture and the shut doors as the follower met them, if they are known."""
+    if things := condition.arrays.get(f"told/{number}/things"):
+        outlines = PolyCollection(list(things.values), color=THINGS, linewidths=1)
+        axes.add_collection(outlines, autolim=False)
+
+
+def tracks_of(condition: Condition, number: int) -> tuple[Floats, Floats]:
+    """The leader's and the follower's tracks on route `number`: (samples, 2) each, in metres."""
+    led, driven = (condition.arrays[f"told/{number}/{role}"] for role in ("leader", "follower"))
+    return led.values[:, :2], driven.values[:, :2]
+
+
+def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
+    """Draw both tracks on the floor, with each landmark word at the place that it describes."""
+    led, driven = tracks_of(condition, number)
+    words, landmarks, places = (
+        condition.arrays[f"told/{number}/{name}"].values
+        for name in ("words", "landmarks", "places")
+    )
+    axes.plot(*led.T, color=LEADER, linewidth=2.2, label=_named(condition, "leader"))
+    axes.plot(*driven.T, color=FOLLOWER, linewidth=1.6, label=_named(condition, "follower"))
+    axes.plot(*driven[-1], "o", color=FOLLOWER, markersize=8, markeredgecolor="white")
+    axes.plot(*places.T, "o", color="white", markeredgecolor=LEADER, markersize=5)
+    box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": LEADER, "alpha": 0.9}
+    labels: dict[tuple[float, float], list[str]] = {}  # Several words may be about one place.
+    for word, (x, y) in zip(words[landmarks >= 0], places.tolist(), strict=True):
+        labels.setdefault((x, y), []).append(word)
+    for n, (place, said) in enumerate(labels.items()):
+        offset = (-24, -19) if n % 2 else (24, 19)
+        axes.annotate(
+            " ".join(said), place, offset, textcoords="offset points", ha="center", va="center",
+            bbox=box, fontsize=9, color=LEADER, arrowprops={"arrowstyle": "-", "color": LEADER},
+        )  # fmt: skip
+    draw_furniture(axes, condition, number)
+    draw_floor(axes, condition, number)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
 
 

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from lexbridge.guiding.settings import GuidingSettings
 from lexbridge.virtual.settings import files_named
-from lexcore.cli.options import FLAT, Force, Json, Output, Picture, command_line
+from lexcore.cli.options import FLAT, Force, Json, Output, RoutePicture, command_line
 from lexcore.io.guard import spare_inputs
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def guide(
         Path | None, Parameter(help="Use the words of an earlier log, or finish its lesson.")
     ] = None,
     settings: Annotated[GuidingSettings, FLAT] = GuidingSettings(),
-    picture: Picture = None,
+    picture: RoutePicture = None,
     force: Force = False,
     json: Json = False,
 ) -> None:
@@ -33,7 +33,7 @@ def guide(
     import lexbridge.guiding.run
     from lexcore.io.hdf5.results import load_result
 
-    picture = Output(output=output, force=force, json=json).picture_path(picture)
+    picture = Output(output=output, force=force, json=json).picture_path(picture, can_animate=True)
     for each in (output, picture):
         spare_inputs(each, words, *files_named(leader, follower))
     summary = lexbridge.guiding.run.guide(

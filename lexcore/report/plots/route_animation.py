@@ -1,0 +1,110 @@
+"""A told route as an animated GIF: the leader drives, says the way, and the follower drives it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from lexcore._utils.arrays import Floats
+from lexcore.io.output import PathLike, replacing
+from lexcore.report.plots import told_routes
+from lexcore.report.plots.told_routes import FOLLOWER, LEADER
+from lexcore.result import Condition
+
+ROUTE = 0
+"""The number of the route that is shown. Every run keeps its first."""
+WORDS_IN_A_LINE = 10
+WIDTH_INCHES, FLOOR_INCHES, LINE_INCHES, CAPTION_INCHES = 8.0, 4.2, 0.3, 0.45
+FRAMES_A_DRIVE = 36
+DRIVE_FRAME_MS, WORD_FRAME_MS, PAUSE_MS = 100, 160, 1500
+
+
+class Frame(NamedTuple):
+    """One picture of the animation, and the milliseconds for which it is shown."""
+
+    image: Image.Image
+    milliseconds: int
+
+
+def save_animation(condition: Condition, path: PathLike, force: bool = False) -> None:
+    """Write the first told route of a run of `guide` as a GIF that repeats for ever."""
+    frames = list(_frames(condition))
+    # With one palette for all frames, the file holds only the pixels that change between them.
+    palette = frames[-1].image.quantize(128, Image.Quantize.MAXCOVERAGE)
+    images = [frame.image.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    durations = [frame.milliseconds for frame in frames]
+    with replacing(path, force) as temporary:
+        images[0].save(
+            temporary, save_all=True, append_images=images[1:], duration=durations, loop=0
+        )
+
+
+def _frames(condition: Condition) -> Iterator[Frame]:
+    """Draw the story step by step on one figure, and yield a frame after each step."""
+    words, landmarks, places = (
+        condition.arrays[f"told/{ROUTE}/{name}"].values for name in ("words", "landmarks", "places")
+    )
+    led, driven = told_routes.tracks_of(condition, ROUTE)
+    canvas, floor, sentence = _stage(lines=max(math.ceil(len(words) / WORDS_IN_A_LINE), 1))
+    told_routes.draw_floor(floor, condition, ROUTE)
+    canvas.draw()
+    floor.set_autoscale_on(False)
+
+    def frame(milliseconds: int) -> Frame:
+        """The figure as it now stands."""
+        canvas.draw()
+        return Frame(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"), milliseconds)
+
+    floor.set_title("1. The leader drives to a goal.", color=LEADER)
+    for _ in _drive(floor, led, LEADER):
+        yield frame(DRIVE_FRAME_MS)
+
+    floor.set_title("2. It says the way, in turns and in invented words for places.", color=LEADER)
+    places_to_come = iter(places)
+    for position, (word, landmark) in enumerate(zip(words, landmarks, strict=True)):
+        line, column = divmod(position, WORDS_IN_A_LINE)
+        text = sentence.text(column + 0.5, line + 0.5, word, ha="center", va="center")
+        if landmark >= 0:
+            text.set(color=LEADER, weight="bold", size=12)
+            floor.plot(*next(places_to_come), "o", color="white", markeredgecolor=LEADER)
+        yield frame(WORD_FRAME_MS)
+    yield frame(PAUSE_MS)
+
+    floor.set_title("3. The follower drives by those words alone.", color=FOLLOWER)
+    told_routes.draw_furniture(floor, condition, ROUTE)
+    for _ in _drive(floor, driven, FOLLOWER):
+        yield frame(DRIVE_FRAME_MS)
+
+    floor.set_title(told_routes.route_title(condition, ROUTE), color=FOLLOWER)
+    yield frame(2 * PAUSE_MS)
+
+
+def _stage(lines: int) -> tuple[FigureCanvasAgg, Axes, Axes]:
+    """An empty figure's canvas, its axes for the floor, and those for so many `lines` of words."""
+    sentence_inches = LINE_INCHES * (lines + 0.5)
+    height = CAPTION_INCHES + FLOOR_INCHES + sentence_inches
+    figure = Figure(figsize=(WIDTH_INCHES, height), dpi=100)
+    floor = figure.add_axes((0, sentence_inches / height, 1, FLOOR_INCHES / height))
+    sentence = figure.add_axes((0.02, 0, 0.96, sentence_inches / height))
+    sentence.set(xlim=(0, WORDS_IN_A_LINE), ylim=(lines + 0.25, -0.25))
+    sentence.set_axis_off()
+    return FigureCanvasAgg(figure), floor, sentence
+
+
+def _drive(floor: Axes, track: Floats, colour: str) -> Iterator[None]:
+    """Move a robot along its `track`, (samples, 2) in metres, and yield after each equal step."""
+    (trail,) = floor.plot([], [], color=colour, linewidth=2.2)
+    (robot,) = floor.plot([], [], "o", color=colour, markersize=11, markeredgecolor="white")
+    robot.set_zorder(4)
+    steps = np.linalg.norm(np.diff(track, axis=0, prepend=track[:1]), axis=1)
+    metres = np.cumsum(steps)
+    for reached in np.linspace(0, metres[-1], FRAMES_A_DRIVE):
+        so_far = track[metres <= reached]
+        trail.set_data(*so_far.T)
+        robot.set_data(*so_far[-1:].T)
+        yield
