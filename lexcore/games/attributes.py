@@ -24,7 +24,8 @@ def attributes_of(world: Floats) -> Ints:
     while channel < world.shape[1]:
         width = _one_hot_width(world[:, channel:])
         if width > 1:
-            classes = _numbered(world[:, channel : channel + width].argmax(axis=1))
+            code = world[:, channel : channel + width]
+            classes = _numbered(np.where(np.isnan(code[:, 0]), LACKING, code.argmax(axis=1)))
         else:
             classes = _numbered(_categories(world[:, channel]))
         if classes.any():
@@ -34,13 +35,19 @@ def attributes_of(world: Floats) -> Ints:
 
 
 def _one_hot_width(channels: Floats) -> int:
-    """How many of these channels, from the first, are a one-hot code; or else 1."""
-    taken = np.zeros(len(channels))
-    for width, values in enumerate(channels.T, 1):
-        taken += values
-        if not ((values == 0) | (values == 1)).all() or taken.max() > 1:
+    """How many of these channels, from the first, are a one-hot code; or else 1.
+
+    `channels` has shape (objects, channels). An object may lack all channels of the code.
+    """
+    lacking = np.isnan(channels[:, 0])
+    ones = np.zeros(np.count_nonzero(~lacking))
+    for width, column in enumerate(channels.T, 1):
+        values = column[~lacking]
+        ones += values
+        is_binary = ((values == 0) | (values == 1)).all() and np.isnan(column[lacking]).all()
+        if not is_binary or (ones > 1).any():
             break
-        if taken.all():
+        if ones.all():
             return width
     return 1
 
