@@ -13,7 +13,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
-from lexcore.games.settings import Network, NetworkSettings
+from lexcore.games.settings import USUAL_NEIGHBOURS, Network, NetworkSettings
 from lexcore.io.output import PathLike
 from lexcore.io.text import read_text
 
@@ -26,7 +26,6 @@ Graph: TypeAlias = "nx.Graph[Any]"
 
 MAX_BYTES = 1 << 28
 MAX_LINKS = 10_000_000  # Each direction counts.
-USUAL_NEIGHBOURS = {"ring": 2, "small-world": 4, "grid": 4}
 PARAMETERS = {
     "ring": ("neighbours",),
     "small-world": ("neighbours", "rewiring"),
@@ -158,6 +157,8 @@ def _from_edge_list(text: str) -> Graph:
     cells = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = [[cell.strip() for cell in row] for row in cells if any(row)]
     header, ends = _header_of(rows)
+    if header and len(rows) == 1:
+        raise ValueError(f"its one line, {lines[0]!r}, is a header; list the edges below it")
     rows = rows[1:] if header else rows
     is_square = len(rows) > 3 and all(len(row) >= len(rows) - 1 for row in rows)
     if is_square and {cell for row in rows[1:] for cell in row[1:]} <= {"0", "1"}:

@@ -10,6 +10,7 @@ from lexcore.games.rules import Game as Game
 from lexcore.settings import Settings, names_a_function, own_setting, setting
 
 Network = Literal["complete", "ring", "grid", "star", "small-world", "scale-free"]
+USUAL_NEIGHBOURS = {"ring": 2, "small-world": 4, "grid": 4}
 
 MAX_CHANNELS = 4096
 MAX_CONTEXT = 10_000
@@ -349,9 +350,7 @@ class GameSettings(PlayOptions):
         least = self.game_type.settling * agents
         if not self.game_type.sensing:
             least = max(least, 0 if self.committed is None else MINORITY_GAMES * agents)
-            crowding = math.sqrt(max(agents / CROWD, 1))
-            laws = {"complete": 5 * agents**1.5 * crowding, "ring": 2 * agents**3}
-            return objects * max(least, round(laws.get(self.network, 20 * agents**2)))
+            return objects * max(least, self._games_to_consensus())
         if not self.game_type.talking:
             return least
         if self.concept_type.continuous:
@@ -389,6 +388,36 @@ class GameSettings(PlayOptions):
     def generation_length(self) -> int:
         """The games of each generation after the first: all its lessons, then its own games."""
         return self.lessons + (self.peer_games or 0)
+
+    def _games_to_consensus(self) -> int:
+        """Games in which all agents agree on the name of one object, with room to spare."""
+        agents = self.agents
+        if self.network == "complete":
+            crowding = math.sqrt(max(agents / CROWD, 1))
+            return round(5 * agents**1.5 * crowding)
+        if self.network == "ring":
+            return 2 * agents**3
+        # The border between two names walks at random, so it crosses a stretch of n agents in
+        # about n² games for each agent.
+        stretch = min(self._longest_stretch(), agents)
+        return max(20 * agents**2, 2 * agents * stretch**2)
+
+    def _longest_stretch(self) -> int:
+        """The agents on a ring that is as slow to agree as this network, or 0 if it is compact.
+
+        The factors are fitted to trials.
+        """
+        agents = self.agents
+        if self.network == "grid" and self.grid_width:
+            width = min(self.grid_width, agents)
+            return 3 * max(width, agents // width)
+        if self.network == "small-world":
+            links_each = (self.neighbours or USUAL_NEIGHBOURS["small-world"]) // 2
+            shortcuts = agents * links_each * self.rewiring
+            # With one link for each agent, the network is nearly a tree, however it is rewired.
+            return agents if links_each == 1 else round(5 * agents / max(shortcuts, 1))
+        is_tree = self.network == "scale-free" and self.attachments == 1
+        return agents if is_tree else 0
 
     def _usual_length(self) -> int:
         if not self.game_type.sensing:

@@ -225,3 +225,9 @@ def test_a_named_network_takes_its_parameters(settings, degrees, links):
 def test_impossible_groups_and_networks_are_refused(settings, cause):
     with pytest.raises(LexcoreError, match=cause):
         Population(**settings)
+
+
+def test_a_graph_file_of_only_a_header_says_so(tmp_path):
+    (path := tmp_path / "pair.txt").write_text("sender receiver\n")
+    with pytest.raises(LexcoreError, match="'sender receiver', is a header"):
+        lexcore.play("naming", graph=path)

@@ -123,3 +123,11 @@ def test_a_stopped_run_goes_on_as_an_unbroken_one():
         a, b = (each.conditions[0].arrays[f"population/{name}"].values for each in (longer, whole))
         np.testing.assert_equal(a, b)
     assert played(resume(stopped)) < played(stopped) + 50
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"network": "small-world", "rewiring": 0.01}, {"network": "grid", "grid_width": 2}],
+)
+def test_the_default_length_leaves_a_stretched_network_time_to_agree(options):
+    assert lexcore.play("naming", agents=100, trials=5, jobs=1, **options)["converged"].mean == 1
