@@ -9,10 +9,11 @@ import numpy as np
 
 from lexcore._ext.engine import Outcome as Outcome
 from lexcore._utils.arrays import Array, Ints
-from lexcore.games.legend import Legend, Sets
+from lexcore.games.legend import Legend, Sets, members_of
 from lexcore.games.rules import GAMES, Game
 from lexcore.games.worlds import NONE
-from lexcore.measures.information import mutual_information
+from lexcore.measures.compositionality import padded
+from lexcore.measures.information import coded, mutual_information
 from lexcore.measures.semiotics import semiotic_measures
 
 if TYPE_CHECKING:
@@ -147,9 +148,13 @@ class Log:
         measures = {"distinctiveness": sense.precision, "parsimony": sense.economy}
         if not GAMES[self.game].talking:
             return measures
-        speech = semiotic_measures(topics := referents[said], words := words[said])
+        topics, words = referents[said], words[said]
+        speech = semiotic_measures(topics, words)
+        bits = _bits(words, topics)
+        if self.sets and self.legend and not self.legend.features:
+            bits = max(bits, _bits_of_first_words(words, topics, self.sets))
         return {
-            "word_referent_mi": _bits(words, topics),
+            "word_referent_mi": bits,
             **measures,
             "specificity": speech.precision,
             "consistency": speech.economy,
@@ -167,6 +172,27 @@ def _bits(words: Array, topics: Array) -> float:
     if not len(topics):
         return math.nan
     return 0.0 if (topics == topics[0]).all() else mutual_information(words, topics).above_chance
+
+
+def _bits_of_first_words(utterances: Array, topics: Array, sets: Sets) -> float:
+    """The most bits beyond chance that the first one, two or more words carry about the topic.
+
+    Long utterances seldom recur, so that a sample shows little of what they tell. Their first words
+    recur more often, and cannot tell more than the whole does, so this is a lower bound too.
+    `utterances` are labels, one for each of `topics`, and `sets` has the words behind them.
+    """
+    labels, places = np.unique(utterances, return_inverse=True)
+    words = padded([members_of(label, sets) for label in labels.tolist()])
+    beginnings = np.zeros(len(labels), np.int64)
+    most = 0.0
+    for column in words.T[:-1]:
+        codes, counts = coded(column)
+        beginnings, _ = coded(beginnings * len(counts) + codes)
+        bits = _bits(beginnings[places], topics)
+        if not bits > most:  # Longer beginnings are rarer still.
+            break
+        most = bits
+    return most
 
 
 def _mean(values: Array) -> float:

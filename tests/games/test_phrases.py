@@ -96,3 +96,13 @@ def test_words_without_their_evidence_are_refused():
     arrays["population/evidence"] = evidence._replace(values=evidence.values[1:])
     with pytest.raises(LexcoreError, match="damaged"):
         Population.from_arrays(population.settings.as_dict(), arrays)
+
+
+def test_long_utterances_show_their_bits_though_they_seldom_recur():
+    world = np.random.default_rng(0).random((400, 10))
+    population = Population(**SEVERAL, world=world, noise=0.03)
+    population.play(30_000)
+    log = population.test(20_000, stride=1)
+    assert log.measures()["word_referent_mi"] > 1.5
+    log.records["referent"] = np.random.default_rng(0).permutation(log.records["referent"])
+    assert abs(log.measures()["word_referent_mi"]) < 0.02
