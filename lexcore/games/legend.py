@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lexcore._utils.arrays import Floats, Ints
 from lexcore.games.concepts.scaling import Scaling
+from lexcore.games.features import spoken
 
 Sets = Mapping[int, Sequence[int]]
 """By its hash, the members of each set of several words or features."""
@@ -25,3 +26,9 @@ class Legend(NamedTuple):
 def members_of(label: int, sets: Sets) -> Sequence[int]:
     """A label is a set's only member, -1 for the empty set, or a hash below that."""
     return [label] if label >= 0 else sets.get(label, [])
+
+
+def utterances_of(labels: Ints, sets: Sets) -> list[str]:
+    """The words behind each label of a set of words, as text. It is empty for the empty set."""
+    texts = {label: spoken(members_of(label, sets)) for label in set(labels.tolist())}
+    return [texts[label] for label in labels.tolist()]

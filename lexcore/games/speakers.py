@@ -15,9 +15,8 @@ from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
 from lexcore.games import protocol
 from lexcore.games.attributes import attributes_of
-from lexcore.games.features import spoken
 from lexcore.games.groups import group_numbers
-from lexcore.games.legend import members_of
+from lexcore.games.legend import members_of, utterances_of
 from lexcore.games.players import Players, in_turn
 from lexcore.games.settings import MAX_CONTEXT
 from lexcore.games.worlds import NONE, kinds_of
@@ -268,9 +267,7 @@ class Speakers(Players):
 
     def _spelled(self, labels: Ints) -> list[str]:
         """The utterances that the engine has just labelled."""
-        sets = self._talking().take_sets()
-        texts = {label: spoken(members_of(label, sets)) for label in set(labels.tolist())}
-        return [texts[label] for label in labels.tolist()]
+        return utterances_of(labels, self._talking().take_sets())
 
 
 def _commonest(said: Ints) -> tuple[Ints, Floats]:

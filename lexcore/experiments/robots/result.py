@@ -12,6 +12,8 @@ from lexcore.experiments.population import play
 from lexcore.experiments.population.stage import Stage
 from lexcore.experiments.robots.scenes import Referee
 from lexcore.experiments.robots.settings import LiveSettings
+from lexcore.games.legend import utterances_of
+from lexcore.games.log import Log
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE, Scenes
 from lexcore.io.hdf5.live_games import LiveLog, Round, read_rows
@@ -31,9 +33,19 @@ def live_result(log: LiveLog, file: h5py.File) -> Result:
     referee = Referee(log.setup)
     script = [referee.scene(each) for each in log.rounds if each.topic != NONE]
     settings = replace(referee.settings, games=len(script))
-    stage = Stage(scenes=Scenes.of(script), script=script, start=log.setup.start)
+    scenes = Scenes.of(script)
+    stage = Stage(scenes=scenes, script=script, start=log.setup.start)
     result = play.play(settings.for_engine(), Trials(seed=log.setup.seed), stage)
-    return completed(result, "live", settings, first_turn(referee, log, file), log.rounds)
+    arrays = first_turn(referee, log, file)
+    if settings.game_type.talking:
+        arrays["utterances"] = _utterances(referee.population.replay(scenes))
+    return completed(result, "live", settings, arrays, log.rounds)
+
+
+def _utterances(games: Log) -> Quantity:
+    """The words of each game as text. The games' own records have only a hash for several."""
+    texts = utterances_of(games.records["expression"], games.sets)
+    return Quantity(np.array(texts, object), "text")
 
 
 def first_turn(referee: Referee, log: LiveLog, file: h5py.File) -> dict[str, Quantity]:

@@ -131,3 +131,11 @@ def test_recorded_panoramas_serve_many_more_games_and_agents(log, lexcore_cli):
     assert measures["true_success"] < 0.7
     assert measured("--pairs", ",")[0]["pairs"] == "light,infrared"
     assert "no gestures" in lexcore_cli("replay", log, "--pointing", "gesture").error
+
+
+def test_a_log_keeps_every_word_of_each_utterance(bridge, path):
+    assert bridge(*TWO, "--games", 8, "--max-words", 3).status == 0
+    utterances = load_result(path).conditions[0].arrays["utterances"].values
+    lengths = [len(each.split()) for each in utterances]
+    assert lengths == stored(path).games["length"].tolist()
+    assert max(lengths) > 1
