@@ -12,7 +12,7 @@ from enum import IntFlag
 import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Ints
-from lexcore.errors import LexcoreError
+from lexcore.errors import LexcoreError, OptionName
 from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import kinds_of
@@ -60,15 +60,24 @@ def _upper_half(world: Floats) -> Bools:
 
 def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> Ints:
     """The objects in play after so many games. There must be enough for a context."""
-    objects, which = np.arange(settings.objects or 0), "the world of"
+    objects = np.arange(settings.objects or 0)
+    held = Role.HELD if testing and settings.holdout and len(roles) else 0
     if len(roles):
-        gone = Role.EARLY if settings.change_at and games >= settings.change_at else Role.LATE
-        held = Role.HELD if testing and settings.holdout else 0
+        has_changed = settings.change_at and games >= settings.change_at
+        gone = Role.EARLY if has_changed else Role.LATE
         objects = np.flatnonzero(roles & (gone | Role.HELD | Role.COPY) == held)
-        which = "the distinct objects held out, which number" if held else "the objects in play,"
-    if settings.context > len(objects):
-        raise LexcoreError(f"a context of {settings.context} is larger than {which} {len(objects)}")
-    return objects
+    if settings.context <= len(objects):
+        return objects
+    too_large = f"a context of {settings.context} is larger than"
+    if held:
+        raise LexcoreError(
+            f"{too_large} the distinct objects held out, which number {len(objects)}: raise ",
+            OptionName("holdout"),
+            " or lower ",
+            OptionName("context"),
+        )
+    which = "the objects in play," if len(roles) else "the world of"
+    raise LexcoreError(f"{too_large} {which} {len(objects)}")
 
 
 def whole_world(

@@ -1,5 +1,6 @@
 """Worlds whose objects have attributes in words, such as shape and colour."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ import lexcore
 from lexcore import LexcoreError, Population
 from lexcore.experiments.population.play import resume
 from lexcore.experiments.population.twins import twin_share
+from lexcore.games.attributes import attributes_of
 
 WORDS = {
     "colour": ["red", "green", "blue", "white"],
@@ -156,3 +158,22 @@ def test_trees_name_unseen_combinations_with_a_word_for_each_value(attributes, v
     run = lexcore.play("guessing", 10, world=world, holdout=0.1)
     assert run["success_among_all"].mean >= 0.98
     assert run["bosdis"].mean >= 0.8
+
+
+def test_an_empty_cell_does_not_split_an_attribute():
+    table = TOYS.astype(object)
+    table.iloc[::7, 0] = None
+    attributes = attributes_of(Population(world=table).state()["world"])
+    assert (attributes.max(axis=0) + 1).tolist() == [5, 4, 3]
+
+
+def test_named_objects_keep_their_text(run):
+    header, first, *_ = lexcore.name(run, TOYS.assign(word="=toy")).rows()
+    assert header[4:] == ("colour", "shape", "size", "word_channel")
+    assert first[4:] == ("red", "box", "small", "'=toy")
+
+
+def test_the_verdict_explains_why_blind_agents_fail_among_all():
+    blind = lexcore.play("guessing", world=TOYS, holdout=0.2, blind=1, games=2000)
+    assert blind["success_among_all"].mean < 0.1
+    assert re.search(r"about (9\d|100)% have such a twin", str(blind))

@@ -1,5 +1,6 @@
 """A run of a user's own game, from its start or from a stored one."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,8 @@ from lexcore.parallel.grid import joined
 from lexcore.parallel.ledger import Ledger, keeping
 from lexcore.result import Condition, Result
 from lexcore.settings import Trials, configured
+
+log = logging.getLogger(__name__)
 
 BRIEF_GAMES = 1_000_000
 """A shorter trial spends much of its time in Python, on births and measures."""
@@ -41,8 +44,10 @@ def play_own(
     given = game.as_dict() if isinstance(game, Game) else {}
     settings, run = configured(class_of(found).of(given | {"game": found}), trials, options)
     if resume is not None:
-        if graph is not None or (run.trials or 1) > 1:
-            raise LexcoreError("a resumed run keeps its network, and has only its first trial")
+        if graph is not None:
+            raise LexcoreError("a resumed run keeps its network, so it takes no graph")
+        if (run.trials or 1) > 1:
+            raise LexcoreError("only the first trial's agents are stored, so only that one goes on")
         earlier = resume if isinstance(resume, Result) else load_result(resume)
         asked = given | options | ({"seed": run.seed} if run.seed else {})
         return _resumed(found, earlier, asked, ledger)
@@ -60,6 +65,8 @@ def _resumed(
 ) -> Result:
     """More games for the first trial's agents, just as if they had never stopped."""
     before, game_class = earlier.conditions[0], class_of(found)
+    if len(earlier.conditions) > 1:
+        raise LexcoreError("this is a sweep; to give it more games, run its plan again with more")
     if earlier.experiment != OWN_GAME or "state/played" not in before.arrays:
         raise LexcoreError("only a run of play with this game can be resumed, and this is none")
     if _class_name(before.settings["game"]) != _class_name(found):
@@ -77,6 +84,8 @@ def _resumed(
     games = played + (asked.get("games") or played)
     settings = game_class.among({**asked, **stored, "game": found, "games": games})
 
+    if before.trials > 1:
+        log.warning("only the first of the %d trials goes on: its agents are stored", before.trials)
     start = {name: quantity.values for name, quantity in before.arrays.items()}
     data, run = with_setup(Setup(start["state/links"], start)), Trials(seed=earlier.seed)
     with keeping(OWN_GAME, ledger) as ledger:

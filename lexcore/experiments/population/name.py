@@ -34,6 +34,8 @@ class ObjectNames(_Words):
 
     table = Recording()
     groups = 1
+    shows_labels = False
+    """Whether `rows` ends with the table's columns of text, which identify its objects."""
 
     def to_dataframe(self) -> "pd.DataFrame":
         """A row for each object, of each group: its word, then the table's own columns."""
@@ -43,6 +45,10 @@ class ObjectNames(_Words):
     def rows(self) -> Iterator[tuple[Value, ...]]:
         """As a table with its header. Meanings hold users' text."""
         columns = self._columns() | {"meaning": map(as_text, self.meaning)}
+        if self.shows_labels:
+            for name, texts in self.table.labels.items():
+                header = as_text(f"{name}_channel" if name in columns else name)
+                columns[str(header)] = map(as_text, texts.tolist() * self.groups)
         yield tuple(columns)
         yield from zip(*columns.values(), strict=True)
 
@@ -115,6 +121,7 @@ def name_objects(
     words, shares, meanings = zip(*(_words_of(each, objects) for each in speaking), strict=True)
     named = ObjectNames([*chain(*words)], np.concatenate(shares), [*chain(*meanings)])
     named.table, named.groups = recording, groups
+    named.shows_labels = bool(texts)
     return named
 
 

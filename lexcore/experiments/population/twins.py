@@ -15,11 +15,12 @@ MAX_PAIRS = 10  # Of agents, where they lack different channels.
 WORTH_TELLING = 0.01  # The share of the games.
 
 
-def twin_share(population: Population, testing: bool) -> float:
+def twin_share(population: Population, testing: bool, among_all: bool = False) -> float:
     """The share of the games in which the topic has a twin, to the speaker or to the hearer.
 
     Where they lack channels, a twin need only match on those that both have, since no word can
-    rest on the others.
+    rest on the others. With `testing` the games are about the objects held out, if there are any.
+    With `among_all` they show all objects in play, and not only a context.
     """
     settings, state = population.settings, population.state()
     present = protocol.present(settings, state["roles"], population.games, testing)
@@ -29,9 +30,8 @@ def twin_share(population: Population, testing: bool) -> float:
     working = ~np.isnan(offsets)
     if settings.game_type.talking:
         working &= np.roll(working, 1, axis=0)
-    shares = [
-        _share_with_twin(world[:, shared], settings.context) for shared in working[:MAX_PAIRS]
-    ]
+    shown = len(world) if among_all else settings.context
+    shares = [_share_with_twin(world[:, shared], shown) for shared in working[:MAX_PAIRS]]
     return float(np.mean(shares))
 
 
@@ -61,6 +61,11 @@ def twins_told(population: Population, share: float) -> Iterator[str]:
             f"the topic from another object, which equals it {cause}. No learning mends that."
             + (advice if population.scaling else "")
         )
+        lacks_channels = settings.blind or settings.fail_at
+        measured_among_all = settings.holdout and settings.game_type.talking
+        if lacks_channels and measured_among_all:
+            in_world = twin_share(population, testing=False, among_all=True)
+            yield f"Among all objects of the world, about {in_world:.0%} have such a twin."
     elif settings.holdout and twin_share(population, testing=False) >= WORTH_TELLING:
         yield (
             "Some objects cannot be told apart, since they are equal on every channel. In these "

@@ -63,6 +63,10 @@ def verdict(condition: Condition) -> Iterable[str]:
     if in_a_world:
         twins = twin_share(population, testing=True)
         yield from twins_told(population, twins)
+    has_text = population.scaling and population.scaling.categories
+    if has_text and settings.game_type.talking and not settings.holdout and not twins:
+        option = OptionName("holdout").both
+        yield f"To test unseen objects and to measure compositionality, give {option}."
     explained = twins > TWINS_EXPLAIN * (1 - success)
     if in_a_world and not explained:
         yield from _shortfall(condition, settings, played, success)

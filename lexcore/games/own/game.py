@@ -27,7 +27,7 @@ RESERVED = (
 @dataclass_transform(kw_only_default=True, frozen_default=True)
 @dataclass(frozen=True, kw_only=True)
 class Game(NetworkSettings):
-    """The base of a game of your own. `docs/own-games.md` is its manual.
+    """The base of a game of your own. `docs/how-to/own-games.md` is its manual.
 
     A subclass lists its settings with their defaults, and has these methods. Each takes only those
     of the parameters in square brackets that it names.
