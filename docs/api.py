@@ -19,8 +19,9 @@ PAGE = Path(__file__).with_suffix(".md")
 OPENING = """\
 # Python API
 
-Look up a name here, or with `help(lexcore.learn)`. [Python](python.md) shows how the parts fit
-together. The examples assume `import numpy as np`, `import lexcore` and `from lexcore import *`.
+Look up a name here, or with `help(lexcore.learn)`. The manual lists
+[the function for each command](reference/python.md). The examples below assume
+`import numpy as np`, `import lexcore` and `from lexcore import *`.
 
 `python docs/api.py` makes this page from the docstrings, so edit those.
 """

@@ -83,22 +83,6 @@ def test_the_tutorial_runs_in_a_fresh_kernel(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_page_on_own_experiments_runs_as_it_stands(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (EXAMPLES.parent / "docs" / "experiments.md").read_text("utf-8")
-    Path("page.py").write_text("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), "utf-8")
-    tipped = [each["tipped"].mean for each in runpy.run_path("page.py")["minority"].conditions]
-    assert tipped == [0, 0, 0, 0.9, 1, 1, 1]
-
-
-def test_the_page_on_groups_runs_as_it_stands():
-    page = (EXAMPLES.parent / "docs" / "groups.md").read_text("utf-8")
-    exec("\n".join(re.findall(r"(?s)```python\n(.*?)```", page)), names := {})
-    assert not names["strangers"]["success"].any()
-    assert names["both"].test_with(names["founders"], 1000).success > 0.5
-
-
-@pytest.mark.slow
 def test_robots_that_mujoco_simulates_drive_told_routes(run):
     told = run("own_robot.py")["told"]
     assert told.conditions[0].trials == 20

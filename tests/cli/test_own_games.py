@@ -191,7 +191,8 @@ def test_the_manuals_page_runs_in_a_notebook():
     import nbformat
     from nbclient import NotebookClient
 
-    cells = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/own-games.md").read_text("utf-8"))
+    page = (ROOT / "docs/how-to/own-games.md").read_text("utf-8")
+    cells = re.findall(r"(?s)```python\n(.*?)```", page)
     assert cells[0] == (ROOT / "examples" / "dialects.py").read_text("utf-8")
     cells += [cells[0].replace("habit[said]", "habit[said + 3]"), "lexcore.play(Dialects)"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
