@@ -1,13 +1,16 @@
-"""One agent while it learns: a few axes through its own features, and words along them.
+"""Regularised linear projections and k-means words, for one agent while it learns.
 
-An *axis* is a weighted sum of the agent's features, and a view's *point* is its value on each axis.
-With C the covariance of the features, the agent takes their *noise* to be
+A *view* is what the agent senses at one moment, and its *features* are the view itself and the
+outputs of a fixed random layer of tanh units. An *axis* is a weighted sum of the features, and a
+view's *point* is its value on each axis. With C the covariance of the features, the agent takes
+their *noise* to be
 
     N = a C_jitter + b C_drive + ridge,
 
 where C_jitter is the covariance of their change when the robot stands a little aside or askew, and
 C_drive that of their change over a few views of the drive. An axis w is *steady* if wᵀCw is large
-beside wᵀNw. Nothing here knows of a partner but the numbers that it is given.
+beside wᵀNw, as in slow feature analysis. Nothing here knows of a partner but the numbers that it is
+given.
 """
 
 from dataclasses import dataclass
@@ -30,19 +33,21 @@ TINY = 1e-6
 
 @dataclass(frozen=True)
 class AxesConfig:
-    jitter_weight: float = 2.5  # a, above.
-    drive_weight: float = 0.5  # b, above.
-    drive_views: int = 6  # Dense views over which that change is taken; of others, one.
-    long_drive_views: int = 2000  # Of more, every other is enough: neighbours are near copies.
-    noise_views: int = 700  # The most that both changes are taken from.
-    ridge: float = 0.45  # In variances of a standardised feature.
-    faithful_ridge: float = 0.6  # The same, for each input in a view, divided by the views.
-    unit_ridge_factor: float = 6.0  # The tanh units get so much more, so axes are nearly linear.
-    power_steps: int = 4  # Of the subspace iteration that finds the steadiest axes.
+    """The constants with which an agent fits its axes and its words."""
+
+    jitter_weight: float = 2.5  # a in the equation of the noise.
+    drive_weight: float = 0.5  # b in the equation of the noise.
+    drive_views: int = 6  # The lag of C_drive in a dense drive. In other data it is one view.
+    long_drive_views: int = 2000  # A longer drive is halved, since neighbours are near copies.
+    noise_views: int = 700  # The most views from which C_jitter and C_drive are estimated.
+    ridge: float = 0.45  # The ridge in the noise, in variances of a standardised feature.
+    copy_ridge: float = 0.6  # The ridge of `fit_ridge` is this × inputs / training views.
+    unit_ridge_factor: float = 6.0  # Multiplies the tanh units' ridge, so axes are nearly linear.
+    power_steps: int = 4  # Steps of the subspace iteration that finds the steadiest axes.
     weight_power: float = 1.6  # An axis is weighted by its share explained, to this power.
-    table_weight_power: float = 0.8  # A high power costs bits, and only helps on second visits.
+    table_weight_power: float = 0.8  # For tables: a high power only helps on second visits.
     views_a_word: int = 7  # No more words are coined than can have so many views each.
-    word_radius: float = 1.8  # A view's usual distance from its word, in a trained agent's units.
+    word_radius: float = 1.8  # A trained agent is scaled to this RMS distance from view to word.
 
 
 CONFIG = AxesConfig()
@@ -51,8 +56,9 @@ CONFIG = AxesConfig()
 class AxisLearner:
     """An agent while it learns. It knows its own views, and of its partner only what it hears.
 
-    With `mirrored`, its training views are followed by their mirror images. With `lasting`, the
-    trained agent holds on to a word along a drive.
+    `own` holds its views, of which it trains on those in `own.split.categories`. With `mirrored`,
+    these are followed by their mirror images. With `lasting`, the trained agent smooths its words
+    along a drive, so that they do not flicker.
     """
 
     def __init__(self, own: Experience, mirrored: bool, lasting: bool, rng: Generator) -> None:
@@ -70,7 +76,7 @@ class AxisLearner:
         features = self._features_of(views)
         self._ridges = np.ones(features.shape[1])
         self._ridges[self.inputs :] = CONFIG.unit_ridge_factor
-        noise = self._noise_of(own, chosen, features)
+        noise = self._noise_covariance(own, chosen, features)
 
         if mirrored:
             features = np.vstack([features, self._features_of(views[:, own.mirror])])
@@ -82,21 +88,21 @@ class AxisLearner:
         self._axes: Floats = np.empty((features.shape[1], 0))
         self._shares: Floats = np.empty(0)
         self.points: Floats32 = np.empty((len(features), 0), np.float32)
-        """(training views, axes)"""
+        """(training views, axes): the value of each training view on each of the present axes."""
 
     def choose_axes(self, count: int) -> None:
-        """Take its steadiest axes: the leading solutions w of C w = λ (C + N) w, the best first.
+        """Take the `count` steadiest axes: the leading solutions w of C w = λ (C + N) w.
 
-        They are uncorrelated, and have unit variance.
+        They come with the best first, are uncorrelated, and have unit variance.
         """
         whiten = self._steady_whitening
         axes = self._rng.standard_normal((len(whiten), count))
         for _ in range(CONFIG.power_steps):
             basis, _ = np.linalg.qr(whiten.T @ (self._covariance @ axes))
             axes = whiten @ basis
-        self._order(axes, axes.T @ self._covariance @ axes)
+        self._set_ordered_axes(axes, axes.T @ self._covariance @ axes)
 
-    def fit_steadily(self, targets: Floats32) -> None:
+    def fit_steady_axes(self, targets: Floats32) -> None:
         """Take the steady axes that best explain the (training views, axes) `targets`.
 
         This is the regression W = (C + N)⁻¹ Cov(features, targets), turned and scaled as
@@ -104,34 +110,38 @@ class AxisLearner:
         correlation analysis.
         """
         whitened = self._steady_whitening.T @ self._covariance_with(targets)
-        self._order(self._steady_whitening @ whitened, whitened.T @ whitened)
+        self._set_ordered_axes(self._steady_whitening @ whitened, whitened.T @ whitened)
 
-    def fit_faithfully(self, targets: Floats32) -> None:
-        """Copy the (training views, axes) `targets` as closely as it can, by ridge regression."""
-        whiten = self._faithful_whitening
-        self._take(whiten @ (whiten.T @ self._covariance_with(targets)))
+    def fit_ridge(self, targets: Floats32) -> None:
+        """Take the axes that copy the (training views, axes) `targets`, by ridge regression."""
+        whiten = self._ridge_whitening
+        self._set_axes(whiten @ (whiten.T @ self._covariance_with(targets)))
 
     def weigh_by_shares(self) -> None:
         """Shrink the axes that explain less, so that words are cut mostly along the others."""
-        self._weigh((self._shares / self._shares[0]) ** self._weight_power)
+        self._scale_axes((self._shares / self._shares[0]) ** self._weight_power)
 
     def weigh_by_steadiness(self) -> None:
         """Scale each axis by the ratio of its variance to its noise: for an agent on its own."""
         ratios = self._shares / np.maximum(1 - self._shares, TINY)
-        self._weigh(ratios / ratios[0])
+        self._scale_axes(ratios / ratios[0])
 
     def coin(self, symbols: int) -> Ints:
-        """Cut its points into words by k-means, and name each training view."""
+        """Cut the points into at most `symbols` words by k-means, and return each view's word."""
         clusters = kmeans(self.points, min(symbols, self._most_words), self._rng)
         said: Ints = self._rng.permutation(symbols)[clusters]
         self.adopt(said)
         return said
 
     def adopt(self, heard: Ints) -> None:
-        """Take each word to mean the mean point of the training views that it was said for."""
+        """Take each word to mean the mean point of the training views that it was said for.
+
+        `heard` has one word for each training view.
+        """
         self.words, self._prototypes = group_means(self.points, heard)
 
     def trained(self) -> Agent:
+        """Return the finished agent, which names new views with the present axes and words."""
         errors = self.points - self._prototypes[nearest_centres(self.points, self._prototypes)]
         radius = np.sqrt(np.mean(errors**2) * errors.shape[1] + TINY)
         scale = np.float32(CONFIG.word_radius / radius)
@@ -140,24 +150,34 @@ class AxisLearner:
         network = self._network._replace(readout=readout)
         return Agent(self._projection, prototypes, self.words, network)
 
-    def _order(self, axes: Floats, explained: Floats) -> None:
-        """Turn `axes` so that the (axes, axes) matrix `explained` is diagonal and falling."""
+    def _set_ordered_axes(self, axes: Floats, explained: Floats) -> None:
+        """Adopt the (features, axes) `axes`, rotated so that those which explain most come first.
+
+        `explained` is the (axes, axes) matrix of the variance that they explain. Its eigenvalues
+        are kept as `_shares`. The new axes are uncorrelated, and have unit variance.
+        """
         shares, rotation = np.linalg.eigh(explained)
         self._shares = np.maximum(shares[::-1], TINY)
         axes = axes @ rotation[:, ::-1]
         # This whitening is triangular, as in Gram-Schmidt, so it keeps the first axis first.
-        self._take(axes @ whitening(axes.T @ self._covariance @ axes, TINY))
+        self._set_axes(axes @ whitening(axes.T @ self._covariance @ axes, TINY))
 
-    def _take(self, axes: Floats) -> None:
+    def _set_axes(self, axes: Floats) -> None:
+        """Adopt the (features, axes) `axes`, and project the training views onto them."""
         self._axes = axes
         self.points = self._features @ axes.astype(np.float32)
 
-    def _weigh(self, weights: Floats) -> None:
+    def _scale_axes(self, weights: Floats) -> None:
+        """Multiply each axis, and the points along it, by its entry in the (axes,) `weights`."""
         self._axes = self._axes * weights
         self.points = self.points * weights.astype(np.float32)
 
-    def _noise_of(self, own: Experience, chosen: Ints, features: Floats32) -> Floats:
-        """N, from an even sample of the `chosen` views, whose `features` are given."""
+    def _noise_covariance(self, own: Experience, chosen: Ints, features: Floats32) -> Floats:
+        """Estimate N, the (features, features) covariance of the noise, from a sample of views.
+
+        `chosen` are the indices of the training views in `own.views`, and `features` is their
+        (chosen, features) matrix.
+        """
         sample = slice(None, None, len(chosen) // CONFIG.noise_views + 1)
         noise = np.diag(CONFIG.ridge * self._ridges)
         lag = CONFIG.drive_views if own.dense else 1
@@ -171,23 +191,30 @@ class AxisLearner:
         return noise
 
     @cached_property
-    def _faithful_whitening(self) -> Floats:
+    def _ridge_whitening(self) -> Floats:
+        """The (features, features) matrix W with W Wᵀ = (C + ridge)⁻¹, for `fit_ridge`."""
         inputs = min(self.inputs, len(self._ridges))
-        ridge = CONFIG.faithful_ridge * inputs / len(self._features)
+        ridge = CONFIG.copy_ridge * inputs / len(self._features)
         return whitening(self._covariance + np.diag(ridge * self._ridges), 0.0)
 
     def _covariance_with(self, targets: Floats32) -> Floats:
+        """Return the (features, axes) covariance with the (training views, axes) `targets`."""
         deviations = targets - targets.mean(axis=0)
         return np.asarray(self._features.T @ deviations / len(targets), np.float64)
 
     def _features_of(self, views: Array) -> Floats32:
+        """Standardise the (views, inputs) `views`, and return their (views, features) features."""
         return self._network.features(self._projection(views))
 
 
 def untrained_pair(
     a: Experience, b: Experience, seed: SeedSequence
 ) -> tuple[AxisLearner, AxisLearner]:
-    """They learn from mirror images if both can, and their words last if both keep one pace."""
+    """Make a learner for each of two agents, from that agent's own views.
+
+    They also learn from mirror images if both can. They smooth their words along a drive if the
+    views of both follow one another in the same unit, such as metres.
+    """
     mirrored = a.mirror is not None and b.mirror is not None
     lasting = a.pace == b.pace
     if a.dense and b.dense and len(a.split.categories) > CONFIG.long_drive_views:
@@ -197,11 +224,12 @@ def untrained_pair(
 
 
 def _every_other(own: Experience) -> Experience:
+    """Return `own` with only every second one of the views that it trains on."""
     return own._replace(split=own.split._replace(categories=own.split.categories[::2]))
 
 
 def _covariance(deviations: Floats32) -> Floats:
-    """(features, features), from (views, features), with no negative eigenvalue.
+    """Return the covariance of (views, features) `deviations`, with no negative eigenvalue.
 
     Single precision is twice as fast, but its rounding can make one where a few directions hold all
     the variance, as for a still sensor. So each variance is raised by the most that rounding takes.

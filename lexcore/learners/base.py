@@ -1,4 +1,9 @@
-"""What the learners are given, and what they leave."""
+"""What the learners are given, and the trained agents that they return.
+
+A *view* is what an agent senses at one moment, as a vector of features. An agent sorts views into
+*categories*, each of which has a *prototype*, its typical point. A *symbol*, or word, is a whole
+number that the agent says for a category.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -17,20 +22,21 @@ from lexcore.perception.nearest.search import nearest
 from lexcore.perception.projection import Projection
 
 KEPT_STEPS = np.unique((1.1 ** np.arange(150)).astype(np.int64)) - 1
-"""Of a learning curve. They are a tenth apart."""
+"""The steps at which a learning curve is stored. Each is about 10% later than the one before."""
 VIEWS_AT_ONCE = 512
-"""So few that their features stay in the processor's cache."""
+"""Views are named in batches so small that their features stay in the processor's cache."""
 
 Channel = Callable[[Ints], Ints]
 """From the symbols that one agent says, one for each view, to those that the other hears."""
 
 
 def faithful(said: Ints) -> Ints:
+    """Pass on the symbols unchanged: the `Channel` of agents who never mishear."""
     return said
 
 
 class Split(NamedTuple):
-    """Numbers of views: to form categories on, to learn words on, and to decide when to stop."""
+    """Indices of the views to form categories on, to learn words on, and to decide when to stop."""
 
     categories: Ints
     training: Ints
@@ -41,18 +47,20 @@ class Experience(NamedTuple):
     """What one agent has to learn from. The two agents' splits list the same moments."""
 
     views: Array
+    """(views, features)"""
     split: Split
     shaken: Floats32 | None = None
-    """The same places as another visit might show them."""
+    """(views, features): each view with the robot's pose jittered, as on another visit."""
     mirror: Ints | None = None
     """The order of the features in a view's mirror image."""
     unlike_units: bool = False
+    """Whether the features have different units, and so must be standardised."""
     pace: str = "row"
     """The unit by which one view follows another: "m", "s" or "row"."""
     bearings: Floats = np.empty(0)
     """Radians to the left of ahead, of each feature of a sectors view."""
     dense: bool = False
-    """Its views are of a drive, and so close together that neighbours are near copies."""
+    """Whether the views are of a drive, and so close together that neighbours are near copies."""
 
 
 class Perceptions(NamedTuple):
@@ -104,7 +112,7 @@ Learner = Callable[[Perceptions, Perceptions, LearnerSettings, SeedSequence], Le
 
 
 class WatchedLearner(Protocol):
-    """The same, which also tells a watcher of its progress."""
+    """A learner on fixed categories that also reports its progress to a watcher."""
 
     def __call__(
         self,
@@ -114,7 +122,8 @@ class WatchedLearner(Protocol):
         seed: SeedSequence,
         *,
         watcher: Watcher | None = None,
-    ) -> Lexicons: ...
+    ) -> Lexicons:
+        """Learn a symbol for each category of agents a and b, from their perceptions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,14 +132,20 @@ class Agent:
 
     projection: Projection
     prototypes: Floats32
+    """(categories, directions)"""
     words: Ints
+    """(categories,): the symbol of each category."""
     network: Network | None = None
-    """A grounded agent's, which lies between the projection and the prototypes."""
+    """Only a grounded agent has one. It lies between the projection and the prototypes."""
     borders: Floats32 | None = None
     """(directions, borders), for an agent with bins. Its prototypes are the numbers of the bins."""
 
     def perceive(self, views: Array, steps: Floats | None = None) -> Ints:
-        """With `steps`, the metres from each view's predecessor, a grounded agent's words last."""
+        """Return the category of each of the (views, features) `views`.
+
+        `steps` are the metres from each view's predecessor. With them, an agent that has a network
+        smooths its categories along the drive. Without them, each view is judged alone.
+        """
         if self.borders is not None:
             bins = np.sum(self.projection(views)[..., np.newaxis] > self.borders, axis=-1)
             return nearest_centres(bins.astype(np.float32), self.prototypes)
@@ -143,9 +158,11 @@ class Agent:
         return self.network.choose(points, self.prototypes, steps)
 
     def name(self, views: Array, steps: Floats | None = None) -> Ints:
+        """Return the word for each view. The arguments are those of `perceive`."""
         return self.words[self.perceive(views, steps)]
 
     def arrays(self, group: str) -> dict[str, Quantity]:
+        """Return the arrays that store this agent, under names such as "`group`/prototypes"."""
         parts = {"prototypes": self.prototypes, "words": self.words, **self.projection._asdict()}
         parts |= self.network._asdict() if self.network else {}
         if self.borders is not None:
@@ -154,26 +171,43 @@ class Agent:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Quantity], group: str) -> "Agent":
+        """Rebuild the agent that `arrays` stored under the prefix `group`."""
+
         def parts(*names: str) -> list[Array]:
+            """Return the values of the agent's arrays with these names."""
             return [arrays[f"{group}/{name}"].values for name in names]
 
-        network = Network(*parts(*Network._fields)) if f"{group}/hidden" in arrays else None
+        projection = Projection(*parts(*Projection._fields))
         prototypes, words = parts("prototypes", "words")
-        borders = parts("borders")[0] if f"{group}/borders" in arrays else None
-        return cls(Projection(*parts(*Projection._fields)), prototypes, words, network, borders)
+        network = borders = None
+        if f"{group}/hidden" in arrays:
+            network = Network(*parts(*Network._fields))
+        if f"{group}/borders" in arrays:
+            (borders,) = parts("borders")
+        return cls(projection, prototypes, words, network, borders)
 
 
 class AgentPair(NamedTuple):
+    """Two trained agents, and their learning curves by name."""
+
     a: Agent
     b: Agent
     curves: Mapping[str, Quantity]
 
 
 def by_step(curves: Mapping[str, Quantity]) -> dict[str, Array]:
-    """A learner's curves as a trial keeps them: at steps that all trials share, and at the last."""
-    given = {name: np.asarray(each.values, float) for name, each in curves.items()}
-    lines = {n: line for n, line in given.items() if line.ndim == 1 and n not in ("trial", "step")}
-    if not (length := max(map(len, lines.values()), default=0)):
+    """Thin a learner's curves to `KEPT_STEPS` and the last step, and return them as a table.
+
+    The table has a column "step", and one for each curve. A curve that ends early has NaN after
+    its end.
+    """
+    lines = {}
+    for name, curve in curves.items():
+        values = np.asarray(curve.values, float)
+        if values.ndim == 1 and name not in ("trial", "step"):
+            lines[name] = values
+    length = max(map(len, lines.values()), default=0)
+    if not length:
         return {}
     steps = np.append(KEPT_STEPS[length - 1 > KEPT_STEPS], length - 1)
     padded = {name: np.append(line, np.nan) for name, line in lines.items()}

@@ -1,4 +1,4 @@
-"""The control that never talks: a fixed rule, which needs to know where the range sensors point.
+"""Quantile binning: the control that never talks, but knows where the range sensors point.
 
 Each agent cuts its distances to the left, to the right and ahead at its own quantiles. A word is
 the number of the cell in that grid: with 20 symbols, one of 3 × 3 × 2.
@@ -16,9 +16,9 @@ from lexcore.learners.settings import LearnerSettings
 from lexcore.motion.poses import wrap
 from lexcore.perception.projection import Projection
 
-DIRECTIONS = np.radians([40, -40, 0])
+DIRECTIONS_RADIANS = np.radians([40, -40, 0])
 """Left, right and ahead. Of the angles tried, these gave the rule the most bits."""
-SPREAD = math.radians(6)
+SPREAD_RADIANS = math.radians(6)
 """A direction is the mean of its nearest sector and of those that lie up to this much further."""
 
 
@@ -29,13 +29,17 @@ def fit(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
+    """Give each agent bins from its own views. Nothing is random, and there is no progress."""
     counts = bin_counts(settings.symbols)
-    return AgentPair(_binned(a, counts), _binned(b, counts), {})
+    return AgentPair(_binned_agent(a, counts), _binned_agent(b, counts), {})
 
 
 def bin_counts(symbols: int) -> list[int]:
-    """The bins of each direction. These gain one in turn while there are symbols for all cells."""
-    counts = [1] * len(DIRECTIONS)
+    """Return how many bins each direction gets, so that the grid has at most `symbols` cells.
+
+    The directions gain one bin in turn, for as long as there is a symbol for each cell.
+    """
+    counts = [1] * len(DIRECTIONS_RADIANS)
     while True:
         more = counts.copy()
         more[counts.index(min(counts))] += 1
@@ -44,13 +48,15 @@ def bin_counts(symbols: int) -> list[int]:
         counts = more
 
 
-def _binned(own: Experience, counts: list[int]) -> Agent:
+def _binned_agent(own: Experience, counts: list[int]) -> Agent:
+    """Make an agent that cuts direction d into `counts[d]` bins, equally full of its own views."""
     if not len(own.bearings):
         raise LexcoreError(
             "bins needs sectors views, and so range sensors whose directions both agents know"
         )
-    apart = np.abs(wrap(np.subtract.outer(own.bearings, DIRECTIONS)))
-    within = apart <= apart.min(axis=0) + SPREAD
+    # Project a view onto the mean of the sectors that point in each direction.
+    apart = np.abs(wrap(np.subtract.outer(own.bearings, DIRECTIONS_RADIANS)))
+    within = apart <= apart.min(axis=0) + SPREAD_RADIANS
     means = (within / within.sum(axis=0)).astype(np.float32)
     projection = Projection(np.zeros(len(means), np.float32), means)
 

@@ -1,4 +1,8 @@
-"""The paper's agents: each sorts its views with a self-organizing map, then learns words."""
+"""Agents who sort their views with a self-organizing map, and then learn words for its nodes.
+
+This is the set-up of Fleischer and Shapiro, "Imitation is not enough for lexicon learning", section
+3.3. The categories are fixed before any word is said.
+"""
 
 from dataclasses import replace
 
@@ -28,25 +32,31 @@ def fit_on_maps(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
+    """Train a map on each agent's views, and then let `learner` give the maps' nodes words."""
     seed_a, seed_b, seed_of_words = seed.spawn(3)
     if settings.maps == "identical" and a.views is not b.views:
         raise LexcoreError("identical maps need identical views: add shared_views")
-    first = _mapped(a, settings, seed_a, watcher)
-    second = first if settings.maps == "identical" else _mapped(b, settings, seed_b, watcher)
-    first, second = _shuffled(first, seed_a), _shuffled(second, seed_b)
-    seen_a, seen_b = _sorted(first, a), _sorted(second, b)
+    first = second = _agent_with_map(a, settings, seed_a, watcher)
+    if settings.maps != "identical":
+        second = _agent_with_map(b, settings, seed_b, watcher)
+    first = _renumbered(first, seed_a)
+    second = _renumbered(second, seed_b)
+
+    seen_a = _perceptions(first, a)
+    seen_b = _perceptions(second, b)
     words = Lexicons(*learner(seen_a, seen_b, settings, seed_of_words, watcher=watcher))
-    return AgentPair(
-        _with_words(first, words.a, settings), _with_words(second, words.b, settings), words.curves
-    )
+    first = _with_words(first, words.a, settings)
+    second = _with_words(second, words.b, settings)
+    return AgentPair(first, second, words.curves)
 
 
-def _mapped(
+def _agent_with_map(
     own: Experience, settings: AgentSettings, seed: SeedSequence, watcher: Watcher | None
 ) -> Agent:
-    """An agent whose categories are the nodes of its map. It has no words."""
+    """Train a map on `own` views, and return a wordless agent whose categories are its nodes."""
     som = SOM(settings.map_rows, settings.map_columns, random_state=seed.spawn(1)[0], n_jobs=1)
-    views, projection = own.views[own.split.categories], UNCHANGED
+    views = own.views[own.split.categories]
+    projection = UNCHANGED
     if own.shaken is not None:
         projection = steady_directions(views, own.shaken[own.split.categories])
     elif own.unlike_units:
@@ -55,12 +65,16 @@ def _mapped(
     return Agent(projection, som.cluster_centers_, np.empty(0, np.int64))
 
 
-def _shuffled(agent: Agent, seed: SeedSequence) -> Agent:
-    """So that a category's number means nothing to the partner, even with identical maps."""
+def _renumbered(agent: Agent, seed: SeedSequence) -> Agent:
+    """Return the agent with its categories in a random order.
+
+    A category's number then means nothing to the partner, even if their maps are identical.
+    """
     return replace(agent, prototypes=np.random.default_rng(seed).permutation(agent.prototypes))
 
 
-def _sorted(agent: Agent, own: Experience) -> Perceptions:
+def _perceptions(agent: Agent, own: Experience) -> Perceptions:
+    """Sort the training and validation views of `own` into the agent's categories."""
     training = validation = agent.perceive(own.views[own.split.training])
     if not np.array_equal(own.split.validation, own.split.training):
         validation = agent.perceive(own.views[own.split.validation])
@@ -68,6 +82,7 @@ def _sorted(agent: Agent, own: Experience) -> Perceptions:
 
 
 def _with_words(agent: Agent, words: object, settings: AgentSettings) -> Agent:
+    """Return the agent with a learner's `words`, once they prove to be one symbol a category."""
     lexicon, count = np.asarray(words), len(agent.prototypes)
     if lexicon.shape != (count,) or not np.isin(lexicon, range(settings.symbols)).all():
         raise LexcoreError(

@@ -1,10 +1,14 @@
-"""Two agents agree on a few axes that both can sense, and then cut these into words.
+"""The grounded learner: two agents agree on axes that both can sense, and cut them into words.
+
+An *axis* is a weighted sum of an agent's features. It is *steady* if it differs much between
+places, and little between nearby views. The agents fit their axes by alternating regression, which
+approaches a regularised canonical correlation analysis:
 
 1. The agent with the smaller view takes its steadiest axes, and says them.
 2. Steady turns: the hearer answers with the steady axes of its own that best explain those heard.
    What only one agent senses cannot come back, so it fades. The axes are then weighted by how well
    they were explained.
-3. Faithful turns: the hearer copies the axes heard as closely as it can.
+3. Copying turns: the hearer copies the axes heard as closely as it can, by ridge regression.
 4. One agent cuts its axes into words by k-means, and names the views. The other takes its own mean
    for each word.
 
@@ -27,7 +31,7 @@ from lexcore.learners.kmeans import group_means, nearest_centres
 from lexcore.learners.settings import LearnerSettings
 
 STEADY_TURNS = 2
-FAITHFUL_TURNS = 4
+COPYING_TURNS = 4
 """Both are even, so that the agent who senses more copies the other's axes, and not the reverse."""
 REACH = 4.0
 """Standard deviations, on each side of an axis's mean, that the symbols cover."""
@@ -40,6 +44,7 @@ def fit(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
+    """Train two agents, each on its own views, and return them with their learning curve."""
     first, second = untrained_pair(a, b, seed)
     disagreement = converse(first, second, settings.symbols, watcher=watcher)
     curve = Quantity(disagreement, "share of the training views, by turn")
@@ -53,7 +58,7 @@ def converse(
     channel: Channel = faithful,
     watcher: Watcher | None = None,
 ) -> Floats:
-    """Give both agents their words. All that passes between them goes through `channel`.
+    """Give both agents up to `symbols` words. All that passes between them goes through `channel`.
 
     Returns a learning curve, which no agent sees: after each turn, the share of the training views
     that the agent who does not coin the words would have misnamed.
@@ -62,15 +67,15 @@ def converse(
     coiner.choose_axes(math.ceil(math.log2(symbols)) + 1)  # One for each bit, and a spare.
     speaker, hearer = coiner, other
     history = []
-    for turn, _ in progress.slices("turns", STEADY_TURNS + FAITHFUL_TURNS, 1, watcher):
+    for turn, _ in progress.slices("turns", STEADY_TURNS + COPYING_TURNS, 1, watcher):
         if turn == STEADY_TURNS:
             speaker.weigh_by_shares()
         heard = [channel(as_symbols(axis, symbols)) for axis in speaker.points.T]
         targets = as_values(np.column_stack(heard), symbols)
         if turn < STEADY_TURNS:
-            hearer.fit_steadily(targets)
+            hearer.fit_steady_axes(targets)
         else:
-            hearer.fit_faithfully(targets)
+            hearer.fit_ridge(targets)
         history.append(other.points)
         speaker, hearer = hearer, speaker
     said = coiner.coin(symbols)
@@ -79,7 +84,7 @@ def converse(
 
 
 def as_symbols(values: Floats32, symbols: int) -> Ints:
-    """A symbol for each of the (views,) `values`: the number of its step between ±`REACH`.
+    """Quantise the (views,) `values`, in standard deviations, to `symbols` steps within ±`REACH`.
 
     Each rounding error is carried into the next view, as in error diffusion. So the errors cancel,
     and the hearer's regression recovers differences that are far smaller than a step.
@@ -90,11 +95,14 @@ def as_symbols(values: Floats32, symbols: int) -> Ints:
 
 
 def as_values(heard: Ints, symbols: int) -> Floats32:
-    """The middle of each symbol's step."""
+    """Decode `heard` to standard deviations: each of the `symbols` means the middle of its step."""
     return np.asarray((heard + 0.5) / symbols * 2 * REACH - REACH, np.float32)
 
 
 def _misnamed(points: Floats32, said: Ints) -> float:
-    """The share of `points` that lie nearer to the mean of another word than to their own's."""
+    """Return the share of `points` that lie nearer to another word's mean than to their own's.
+
+    `points` is (views, axes), and `said` has the word of each view.
+    """
     words, means = group_means(points, said)
     return float(np.mean(words[nearest_centres(points, means)] != said))

@@ -1,12 +1,15 @@
-"""Two agents with fixed categories, who maximise the information that their symbols share.
+"""Information maximisation by coordinate ascent, for two agents with fixed categories.
+
+With Sa and Sb the symbols that the agents say for the same view, and H(Sa;Sb) their mutual
+information in bits, the objective is
 
     J = H(Sa;Sb) - PRICE * P(Sa != Sb)
 
-An agent that hears its partner's symbols can count (own perception, symbol heard), and so knows J
-exactly for every naming that it could choose. They take turns. One proposes a naming of the views.
-The other answers with the best naming that it finds, if that raises J, and is otherwise silent. J
-depends on the two namings alone, so each agent works it out for itself, and only symbols pass.
-There are finitely many namings, so they settle.
+A *naming* is one symbol for each training view. An agent that hears its partner's naming can count
+(own category, symbol heard), and so knows J exactly for every naming that it could choose. They
+take turns. One proposes a naming. The other answers with the best naming that it finds, if that
+raises J, and is otherwise silent. J depends on the two namings alone, so each agent works it out
+for itself, and only symbols pass. There are finitely many namings, so they settle.
 """
 
 import math
@@ -25,7 +28,7 @@ from lexcore.measures.information import entropy_of_counts
 
 PRICE = 2.0
 """Bits that the agents would give up to go from never agreeing to always agreeing."""
-MIN_GAIN = 1e-9
+MIN_GAIN_BITS = 1e-9
 
 
 def infomax(
@@ -35,6 +38,7 @@ def infomax(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> Lexicons:
+    """Learn a symbol for each category of agents a and b, so that J is at a local maximum."""
     first, second = (
         InfomaxAgent(own.training, own.categories, settings.symbols, np.random.default_rng(private))
         for own, private in zip((a, b), seed.spawn(2), strict=True)
@@ -45,7 +49,11 @@ def infomax(
 
 
 class InfomaxAgent:
-    """Knows its own perceptions of the views, and nothing of its partner but what it hears."""
+    """An agent that knows its own categories, and nothing of its partner but what it hears.
+
+    `perceptions` has the category of each training view. `categories` and `symbols` say how many of
+    each there are. `words` holds its symbol for each category, and `objective` the best J so far.
+    """
 
     def __init__(self, perceptions: Ints, categories: int, symbols: int, rng: Generator) -> None:
         self._perceptions = perceptions
@@ -53,12 +61,15 @@ class InfomaxAgent:
         self._symbols = symbols
         self._n_log_n = np.arange(len(perceptions) + 1.0)
         self._n_log_n[1:] *= np.log2(self._n_log_n[1:])
-        self.words = rng.permutation(symbols)[_share_out(self._occurrences, symbols)]
+        self.words = rng.permutation(symbols)[_balanced_words(self._occurrences, symbols)]
         self._tentative = self.words
         self.objective = -math.inf
 
     def proposals(self, watcher: Watcher | None = None) -> Iterator[Ints]:
-        """Its naming as it stands; then, for each crowded category, one with the rarest symbol."""
+        """Yield namings to try: the present one, then variants that use symbols more evenly.
+
+        Each variant moves one category from a crowded symbol to the rarest.
+        """
         self._tentative = self.words
         yield self._tentative[self._perceptions]
         for category, _ in progress.slices("proposals", len(self.words), 1, watcher):
@@ -70,20 +81,21 @@ class InfomaxAgent:
                 yield self._tentative[self._perceptions]
 
     def answer(self, heard: Ints) -> Ints | None:
-        """Adopt and say a naming to go with the one heard, if any raises J."""
+        """Adopt and return the best naming found to go with `heard`, or None if J stays."""
         words = self.words.copy()
-        objective = _respond(self._perceptions, heard, self._symbols, self._n_log_n, words)
-        if objective <= self.objective + MIN_GAIN:
+        objective = _best_response(self._perceptions, heard, self._symbols, self._n_log_n, words)
+        if objective <= self.objective + MIN_GAIN_BITS:
             return None
         self.words, self.objective = words, objective
         return words[self._perceptions]
 
     def accept(self, answer: Ints) -> None:
-        """Keep the proposal that was answered."""
-        self.words, said = self._tentative, self._tentative[self._perceptions]
-        own, other, joint = (
-            entropy_of_counts(np.bincount(x)) for x in (said, answer, said * self._symbols + answer)
-        )
+        """Keep the latest proposal, and work out J from the partner's `answer`, a symbol a view."""
+        self.words = self._tentative
+        said = self.words[self._perceptions]
+        own = entropy_of_counts(np.bincount(said))
+        other = entropy_of_counts(np.bincount(answer))
+        joint = entropy_of_counts(np.bincount(said * self._symbols + answer))
         objective = own + other - joint - PRICE * np.count_nonzero(said != answer) / len(said)
         self.objective = max(self.objective, objective)
 
@@ -91,21 +103,29 @@ class InfomaxAgent:
 def converse(
     a: InfomaxAgent, b: InfomaxAgent, channel: Channel = faithful, watcher: Watcher | None = None
 ) -> Iterator[float]:
-    """Take turns until no proposal helps. Yields J each time that the agents change their words."""
+    """Let the agents take turns until no proposal helps, and yield J in bits after each change.
+
+    All that one says reaches the other through `channel`.
+    """
     settled = False
     while not settled:
         settled = True
         for speaker, hearer in ((a, b), (b, a)):
             for proposal in speaker.proposals(watcher):
-                if (answer := hearer.answer(channel(proposal))) is not None:
+                answer = hearer.answer(channel(proposal))
+                if answer is not None:
                     speaker.accept(channel(answer))
                     settled = False
                     yield hearer.objective
 
 
 @kernel()
-def _share_out(occurrences: Ints, symbols: int) -> Ints:
-    """The commonest category first, each to the symbol that is least used so far."""
+def _balanced_words(occurrences: Ints, symbols: int) -> Ints:
+    """Return a symbol for each category, so that all `symbols` are used about equally often.
+
+    `occurrences` counts each category's views. The commonest category goes first, and each takes
+    the symbol that is least used so far.
+    """
     words = np.full(len(occurrences), -1)
     uses = np.zeros(symbols)
     waiting = occurrences.copy()
@@ -117,8 +137,15 @@ def _share_out(occurrences: Ints, symbols: int) -> Ints:
 
 
 @kernel()
-def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, words: Ints) -> float:
-    """Imitate, then move one category at a time to its best symbol. Sums are in bits × views."""
+def _best_response(
+    perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, words: Ints
+) -> float:
+    """Overwrite `words`, a symbol for each category, with a best response, and return J in bits.
+
+    `perceptions` and `heard` have each view's own category and the partner's symbol. `symbols` is
+    their number, and `n_log_n[n]` is n log2 n. The search starts by imitating, and then moves one
+    category at a time to its best symbol. The sums along the way are in bits × views.
+    """
     # Count which symbols were heard for each category.
     counts = np.zeros((len(words), symbols), np.int64)
     for view in range(len(heard)):
@@ -139,12 +166,14 @@ def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, word
     joint = np.zeros((symbols, symbols), np.int64)
     uses = np.zeros(symbols, np.int64)
 
-    def shift(category: int, sign: int) -> None:
+    def add_to_table(category: int, sign: int) -> None:
+        """Count a category's views under its present symbol (`sign` 1), or take them out (-1)."""
         for at in range(starts[category], starts[category + 1]):
             joint[words[category], met[at]] += sign * counts[category, met[at]]
             uses[words[category]] += sign * counts[category, met[at]]
 
-    def worth(category: int, word: int) -> float:
+    def contribution(category: int, word: int) -> float:
+        """Return what a category that is not in the table would add to J as `word`, × views."""
         gain, total = PRICE * counts[category, word], 0
         for at in range(starts[category], starts[category + 1]):
             count, before = counts[category, met[at]], joint[word, met[at]]
@@ -159,8 +188,8 @@ def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, word
     for category in range(len(words)):
         if starts[category] < starts[category + 1]:
             words[category] = counts[category].argmax()
-        objective += worth(category, words[category])
-        shift(category, 1)
+        objective += contribution(category, words[category])
+        add_to_table(category, 1)
 
     # Improve: move categories until no single move raises J.
     moved = True
@@ -169,13 +198,13 @@ def _respond(perceptions: Ints, heard: Ints, symbols: int, n_log_n: Floats, word
         for category in range(len(words)):
             if starts[category] == starts[category + 1]:
                 continue
-            shift(category, -1)
-            best = worth(category, words[category])
+            add_to_table(category, -1)
+            best = contribution(category, words[category])
             for word in range(symbols):
-                gain = worth(category, word) - best
+                gain = contribution(category, word) - best
                 if gain > 1e-6:
                     words[category], moved = word, True
                     best += gain
                     objective += gain
-            shift(category, 1)
+            add_to_table(category, 1)
     return float(objective / len(heard))

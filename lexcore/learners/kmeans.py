@@ -1,4 +1,7 @@
-"""Lloyd's k-means, for a few thousand points in a few dimensions."""
+"""Lloyd's k-means, for a few thousand points in a few dimensions.
+
+Each step assigns every point to its nearest centre, and moves every centre to its points' mean.
+"""
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +16,7 @@ POINTS_A_CLUSTER = 120
 
 
 def kmeans(points: Floats32, count: int, rng: Generator) -> Ints:
-    """The cluster of each of the (points, dimensions), from 0 to `count` - 1.
+    """Return the cluster, from 0 to `count` - 1, of each row of the (points, dimensions) array.
 
     It starts from random points that differ, so there are fewer clusters if few do.
     """
@@ -26,35 +29,46 @@ def kmeans(points: Floats32, count: int, rng: Generator) -> Ints:
 
 
 def nearest_centres(points: Floats32, centres: Floats32) -> Ints:
-    """In so few dimensions, `perception.nearest` would spend most of its time on getting ready."""
+    """Return, for each row of `points`, the index of the nearest row of `centres`.
+
+    In so few dimensions, `perception.nearest` would spend most of its time on getting ready.
+    """
     nearest = np.zeros(len(points), np.int64)
     best = np.full(len(points), -np.inf, np.float32)
     # The nearest centre c has the highest x·c - |c|² / 2.
-    _highest(centres @ points.T, (centres**2).sum(axis=1) / 2, best, nearest)
+    _argmax_by_column(centres @ points.T, (centres**2).sum(axis=1) / 2, best, nearest)
     return nearest
 
 
 def group_means(points: Floats32, groups: Ints) -> tuple[Ints, Floats32]:
-    """The rising numbers of the groups that have any points, and the mean of each one's."""
+    """Return the labels that occur in `groups`, in rising order, and the mean point of each.
+
+    `points` is (points, dimensions), and `groups` has a whole number from 0 for each point.
+    """
     counts = np.bincount(groups)
     used = np.flatnonzero(counts)
     sums = np.zeros((len(counts), points.shape[1]))
-    _add_up(points, groups, sums)
+    _sum_by_group(points, groups, sums)
     return used, (sums[used] / counts[used, np.newaxis]).astype(np.float32)
 
 
 @kernel()
-def _add_up(points: Floats32, groups: Ints, sums: Floats) -> None:
+def _sum_by_group(points: Floats32, groups: Ints, sums: Floats) -> None:
+    """Add each row of `points` to the row of `sums`, (groups, dimensions), that `groups` names."""
     for point, group in enumerate(groups):
         for dimension in range(points.shape[1]):
             sums[group, dimension] += points[point, dimension]
 
 
 @kernel()
-def _highest(scores: Floats32, handicaps: Floats32, best: Floats32, rows: Ints) -> None:
-    """For each column, the row with the highest score less its handicap. The first wins a tie."""
+def _argmax_by_column(scores: Floats32, offsets: Floats32, best: Floats32, rows: Ints) -> None:
+    """Find, for each column of `scores`, the row with the highest score less that row's offset.
+
+    `scores` is (centres, points), and `offsets` is (centres,). The winning rows are written to
+    `rows`, and their values to `best`, which must start at -inf. The first row wins a tie.
+    """
     for row in range(len(scores)):
         for column in range(len(rows)):
-            score = scores[row, column] - handicaps[row]
+            score = scores[row, column] - offsets[row]
             rows[column] = row if score > best[column] else rows[column]
             best[column] = max(score, best[column])

@@ -2,7 +2,7 @@
 
 The agents see as grounded agents do, and each clusters its views along its own steadiest axes.
 Agent a names the views once, and b gives each of its categories the word that goes best with it,
-no word twice. Talk moves no category.
+no word twice. That is a maximum-weight bipartite matching. Talk moves no category.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from lexcore.learners.base import AgentPair, Experience
 from lexcore.learners.settings import LearnerSettings
 
 AXES = 20
-"""With fewer, two agents who choose alone have fewer in common."""
+"""The axes that each agent clusters along. With fewer, the two would have too few in common."""
 
 
 def fit(
@@ -24,14 +24,17 @@ def fit(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
+    """Let each agent cluster its own views, and give b's clusters the best matching words of a."""
     from scipy.sparse import csgraph, csr_array  # scipy.optimize takes far longer to import.
 
     first, second = untrained_pair(a, b, seed)
     for own in (first, second):
         own.choose_axes(AXES)
         own.weigh_by_steadiness()
-    met = np.ones((settings.symbols, settings.symbols))  # A zero would forbid that pair.
-    np.add.at(met, (second.coin(settings.symbols), first.coin(settings.symbols)), 1)
-    _, words = csgraph.min_weight_full_bipartite_matching(csr_array(met), maximize=True)
+    together = np.ones((settings.symbols, settings.symbols))  # A zero would forbid that pair.
+    said_b = second.coin(settings.symbols)
+    said_a = first.coin(settings.symbols)
+    np.add.at(together, (said_b, said_a), 1)
+    _, words = csgraph.min_weight_full_bipartite_matching(csr_array(together), maximize=True)
     second.words = words[second.words]
     return AgentPair(first.trained(), second.trained(), {})

@@ -1,9 +1,13 @@
-"""How a grounded agent gets from a view to a word: a small fixed network, and words that last.
+"""How a grounded agent gets from a view to a word: random features, and smoothing with hysteresis.
 
 A view x, standardised, becomes the features [x, tanh(x W + b)], where W and b are random and stay
-so. A learned readout takes these to a few axes, in which each word is one point. With d(w)
-the distance to word w, the agent believes softmax(-d² / 2), faded over its recent travel. It keeps
-its word until it believes another clearly more.
+so. A learned readout takes these to a few axes, in which each word is one point, its prototype.
+With d the distances to the prototypes, and s the metres since the last view, the agent's belief in
+each word is an exponential moving average:
+
+    belief = f belief + (1 - f) softmax(-d² / 2),    where f = exp(-s / LASTING).
+
+It keeps its word until another's belief is higher by `MARGIN`.
 """
 
 import math
@@ -15,16 +19,23 @@ from numpy.random import Generator
 from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 
-UNITS, GAIN, BIAS = 64, 0.8, 1.0
-MAX_DIRECT, WIDE_UNITS = 512, 256
-"""A wider view is seen through its hidden units alone, which bounds the time to learn."""
-LASTING, MARGIN = 0.35, 0.05
-"""Metres over which a belief fades, and the lead that a new word needs."""
+UNITS = 64
+"""The number of hidden tanh units."""
+GAIN, BIAS = 0.8, 1.0
+"""The standard deviations of x W and of b."""
+MAX_DIRECT_INPUTS, WIDE_UNITS = 512, 256
+"""A view with more inputs is seen through `WIDE_UNITS` units alone, to bound the time to learn."""
+LASTING = 0.35
+"""Metres of travel over which a belief fades by a factor of e."""
+MARGIN = 0.05
+"""The lead in belief, a probability, that a new word needs."""
 TOO_FAR = 30.0
 """A word whose squared distance exceeds the least by so much has no odds worth working out."""
 
 
 class Network(NamedTuple):
+    """A fixed random hidden layer, a learned linear readout, and the constants of smoothing."""
+
     hidden: Floats32
     """(inputs + 1, units): W, and then b."""
     readout: Floats32
@@ -34,37 +45,53 @@ class Network(NamedTuple):
 
     @classmethod
     def untrained(cls, inputs: int, lasting: bool, rng: Generator) -> "Network":
-        units = UNITS if inputs <= MAX_DIRECT else WIDE_UNITS
+        """Draw a hidden layer for views of `inputs` features. The readout is still empty.
+
+        Without `lasting`, beliefs fade at once, so each view is named on its own.
+        """
+        units = UNITS if inputs <= MAX_DIRECT_INPUTS else WIDE_UNITS
         hidden = rng.standard_normal((inputs + 1, units), np.float32)
         hidden[:-1] *= GAIN / math.sqrt(inputs)
         hidden[-1] *= BIAS
-        return cls(
-            hidden, np.empty((0, 0), np.float32), np.array([LASTING if lasting else 1e-9, MARGIN])
-        )
+        fading_metres = LASTING if lasting else 1e-9
+        return cls(hidden, np.empty((0, 0), np.float32), np.array([fading_metres, MARGIN]))
 
     def features(self, views: Floats32) -> Floats32:
+        """Return the (views, features) features of the standardised (views, inputs) `views`."""
         units: Floats32 = views @ self.hidden[:-1]
         units += self.hidden[-1]
         np.tanh(units, out=units)
-        return np.hstack([views, units]) if views.shape[1] <= MAX_DIRECT else units
+        return np.hstack([views, units]) if views.shape[1] <= MAX_DIRECT_INPUTS else units
 
     def points(self, views: Floats32) -> Floats32:
+        """Return where the standardised (views, inputs) `views` lie, as (views, directions)."""
         return self.features(views) @ self.readout
 
     def choose(self, points: Floats32, prototypes: Floats32, steps: Floats) -> Ints:
-        """The prototype held at each point. `steps` are the metres from the one before."""
+        """Return the index of the prototype that the agent holds at each point of a drive.
+
+        `points` is (views, directions), and `prototypes` is (words, directions). `steps` has the
+        metres from each view's predecessor, and infinity where a drive starts.
+        """
         metres, margin = self.lasting
-        chosen, (beliefs, odds) = np.empty(len(points), np.int64), np.zeros((2, len(prototypes)))
-        _hold(points, prototypes.T.copy(), np.exp(-steps / metres), margin, beliefs, odds, chosen)
+        fading = np.exp(-steps / metres)
+        chosen = np.empty(len(points), np.int64)
+        beliefs, odds = np.zeros((2, len(prototypes)))
+        _choose_with_hysteresis(points, prototypes.T.copy(), fading, margin, beliefs, odds, chosen)
         return chosen
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _hold(
+def _choose_with_hysteresis(
     points: Floats32, prototypes: Floats32, fading: Floats, margin: float,
     beliefs: Floats, odds: Floats, chosen: Ints,
 ) -> None:  # fmt: skip
-    """Fills `chosen`. `prototypes` is (directions, words)."""
+    """Write to `chosen` the index of the prototype that is held at each view.
+
+    `points` is (views, directions), and `prototypes` is (directions, words). `fading` has, for each
+    view, the share of the earlier beliefs that is kept. `margin` is the lead in belief that a new
+    word needs. `beliefs`, which starts at 0, and `odds` are (words,) scratch arrays.
+    """
     count, held = prototypes.shape[1], 0
     for view in range(len(points)):
         # The odds of each word, from this view alone.

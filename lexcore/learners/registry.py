@@ -26,11 +26,14 @@ from lexcore.perception.views.settings import View
 from lexcore.settings import names_a_function, unknown
 
 EVERY = tuple(spec.name for spec in fields(AgentSettings))
-MAP = ("symbols", "map_rows", "map_columns", "maps")
-DESCENT = ("rate", "spread", "epochs", "patience")
+"""The names of all the learners' settings."""
+MAP_SETTINGS = ("symbols", "map_rows", "map_columns", "maps")
+DESCENT_SETTINGS = ("rate", "spread", "epochs", "patience")
 
 
 class Fit(Protocol):
+    """A learner that works on views, and so forms the agents' categories as well as their words."""
+
     def __call__(
         self,
         a: Experience,
@@ -39,14 +42,17 @@ class Fit(Protocol):
         seed: SeedSequence,
         *,
         watcher: Watcher | None = None,
-    ) -> AgentPair: ...
+    ) -> AgentPair:
+        """Train agents a and b, each on its own views."""
 
 
 class Method(NamedTuple):
+    """A learner: how it is trained, and what an experiment must know about it."""
+
     fit: Fit
     """Trains two agents, each on its own views."""
     on_categories: WatchedLearner
-    """The same, where the categories are given, as in the paper's simulations."""
+    """Learns words where the categories are given, as in the paper's simulations."""
     view: View | None
     """Its default for range scans that both agents share, if it has one of its own."""
     heeds: tuple[str, ...]
@@ -60,10 +66,16 @@ class Method(NamedTuple):
 
 
 def on_maps(learner: WatchedLearner, heeds: tuple[str, ...]) -> Method:
+    """Describe a learner of words for fixed categories, which self-organizing maps will supply.
+
+    `heeds` names the settings that make a difference to it.
+    """
     return Method(partial(fit_on_maps, learner), learner, "grid", heeds)
 
 
 def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
+    """Describe a learner that forms its own categories. `baselines` names those run beside it."""
+
     def on_categories(
         a: Perceptions,
         b: Perceptions,
@@ -71,7 +83,7 @@ def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
         seed: SeedSequence,
         watcher: Watcher | None = None,
     ) -> Lexicons:
-        """Each category is a view of its own, equally far from all others."""
+        """Run `fit` on given categories, by making each one a one-hot view."""
         views = np.eye(a.categories, dtype=np.float32)
         own_a, own_b = (
             Experience(views, Split(x.training, x.training, x.validation)) for x in (a, b)
@@ -84,9 +96,9 @@ def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
 
 DEFAULT = "grounded"
 METHODS = {
-    "imitation": on_maps(imitation, MAP + DESCENT),
-    "negotiation": on_maps(negotiation, MAP + DESCENT),
-    "infomax": on_maps(infomax, MAP),
+    "imitation": on_maps(imitation, MAP_SETTINGS + DESCENT_SETTINGS),
+    "negotiation": on_maps(negotiation, MAP_SETTINGS + DESCENT_SETTINGS),
+    "infomax": on_maps(infomax, MAP_SETTINGS),
     "matching": on_views(matching.fit),
     "bins": on_views(bins.fit)._replace(by_direction=True),
     "grounded": on_views(grounded.fit, baselines=("imitation", "matching", "bins")),
@@ -94,10 +106,14 @@ METHODS = {
 
 
 def method(name: str | None) -> Method:
-    """The learner of that name, or a user's own, which gets the paper's maps."""
+    """Return the learner of that name, the default for None, or a user's own function as one.
+
+    A user's learner gets its categories from self-organizing maps, as in the paper.
+    """
     if isinstance(name, Own) or names_a_function(name):
         own = loaded("learner", name)  # It takes no watcher.
         return on_maps(lambda a, b, settings, seed, watcher=None: own(a, b, settings, seed), EVERY)
-    if (name := name or DEFAULT) not in METHODS:
+    name = name or DEFAULT
+    if name not in METHODS:
         raise unknown("learner", name, METHODS)
     return METHODS[name]

@@ -8,6 +8,8 @@ from lexcore.settings import Settings, setting
 
 @dataclass(frozen=True, kw_only=True)
 class LearnerSettings(Settings):
+    """The settings of agents who learn words for categories that are given."""
+
     symbols: int = setting(20, "Symbols that the agents may use.", 1, 256)
     rate: float = setting(0.01, "Imitation, negotiation: the learning rate.", 1e-4, 0.1)
     spread: float = setting(0.15, "Imitation, negotiation: spread of the first weights.", 1e-3, 5)
@@ -19,7 +21,7 @@ class LearnerSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class AgentSettings(LearnerSettings):
-    """For agents who must also form their categories."""
+    """The settings of agents who must form their categories as well as learn words."""
 
     map_rows: int = setting(4, "Rows of each agent's self-organizing map.", 1, 64)
     map_columns: int = setting(5, "Columns of that map.", 1, 64)

@@ -1,4 +1,7 @@
-"""Imitation (3.1) and negotiation (4.1), from Fleischer and Shapiro.
+"""Imitation and negotiation: online gradient descent in two softmax networks.
+
+The source is Fleischer and Shapiro, "Imitation is not enough for lexicon learning", sections 3.1
+and 4.1. In a *game*, both agents see one view, and say the most likely symbol for its category.
 
 Each agent has a softmax network with no bias, and a 1-of-n input. So a game touches one row w of
 its weights, and a step of gradient descent on the cross-entropy toward the symbol t is
@@ -7,6 +10,11 @@ its weights, and a step of gradient descent on the cross-entropy toward the symb
 
 The kernels keep exp(w) in place of w. The step is then a product with the exponential of a small
 number, for which a short series is enough. Only t can overtake the most likely symbol.
+
+In imitation, t is the symbol that the partner said. In negotiation, agents who differ offer each
+other symbols that they seldom use. With P(s) its own rate of using symbol s in the last epoch, an
+agent's willingness to take an offer is r = log(P(said) / P(offer)). If either r is at least 0, the
+more willing agent accepts, and that offer is t for both.
 
 For speed one kernel plays both agents. Between their networks pass only the paper's messages: the
 symbol that each says and, in `_bargain`, its offers and its willingness to take the other's.
@@ -27,19 +35,22 @@ from lexcore.learners.base import Lexicons, Perceptions
 from lexcore.learners.settings import LearnerSettings
 
 NO_DEAL = cast("int", np.intp(-1))
-"""Numba would compile a function once more for a literal."""
+"""In place of a symbol: no offer, or no agreement. For a literal, Numba would compile twice."""
 
 
 class Softmax(NamedTuple):
+    """One agent's network, with a row for each category and a column for each symbol."""
+
     odds: Floats32
     """exp(w), a row for each category in a scale of its own, padded with zeros to whole vectors."""
     scales: Floats32
-    """What makes each row sum to 1."""
+    """(categories,): the factor that turns each row of `odds` into probabilities."""
     words: Ints
     """The most likely symbol of each row."""
 
     @classmethod
     def of(cls, weights: Floats) -> "Softmax":
+        """Make a network from its (categories, symbols) `weights`."""
         categories, symbols = weights.shape
         odds = aligned_zeros(categories, math.ceil(symbols / LANES) * LANES)
         odds[:, :symbols] = np.exp(weights)
@@ -53,7 +64,7 @@ def imitation(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> Lexicons:
-    """Each agent trains toward the symbol that the other said."""
+    """Learn words by imitation: each agent trains toward the symbol that the other said."""
     return _learn(a, b, settings, seed, negotiate=False, watcher=watcher)
 
 
@@ -64,7 +75,7 @@ def negotiation(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> Lexicons:
-    """Agents who differ bargain for a symbol that they seldom use, and both train toward that."""
+    """Learn words by negotiation: agents who differ both train toward a seldom used symbol."""
     return _learn(a, b, settings, seed, negotiate=True, watcher=watcher)
 
 
@@ -76,6 +87,7 @@ def _learn(
     negotiate: bool,
     watcher: Watcher | None,
 ) -> Lexicons:
+    """Train two random networks by imitation or, with `negotiate`, by negotiation."""
     own_a, own_b, shared = map(np.random.default_rng, seed.spawn(3))
     networks = tuple(
         Softmax.of(rng.normal(0, settings.spread, (agent.categories, settings.symbols)))
@@ -95,7 +107,11 @@ def train(
     negotiate: bool,
     watcher: Watcher | None = None,
 ) -> Ints:
-    """Train two networks in place until the paper's rules stop it. Gives each epoch's errors."""
+    """Train the `networks` of a and b in place, and return each epoch's count of errors.
+
+    An error is a validation view for which the agents say different symbols. Training stops at no
+    errors, after `settings.patience` epochs without fewer, or after `settings.epochs`.
+    """
     games = np.column_stack([a.training, b.training]).astype(np.int32)
     pairs, counts = np.unique(a.validation * b.categories + b.validation, return_counts=True)
     validation = np.column_stack([*np.divmod(pairs, b.categories), counts])
@@ -106,14 +122,15 @@ def train(
         ]
     )
     boosts = np.exp(settings.rate * np.eye(networks[0].odds.shape[1])).astype(np.float32)
-    rate, errors = np.float32(settings.rate), np.empty(settings.epochs, np.int64)
+    rate = np.float32(settings.rate)
+    errors = np.empty(settings.epochs, np.int64)
     deals = np.full((settings.symbols, settings.symbols, 3), -1) if negotiate else None
     at_once = 2**27 // (len(games) * len(boosts))
     for start, stop in progress.slices("epochs", settings.epochs, at_once, watcher):
-        last = _epochs(
+        best_epoch = int(errors[:start].argmin()) if start else 0
+        last = _train_epochs(
             networks[0], networks[1], games, validation, uses, uses.copy(), deals, errors,
-            start, stop, int(errors[:start].argmin()) if start else 0, settings.patience,
-            rate, boosts, rng,
+            start, stop, best_epoch, settings.patience, rate, boosts, rng,
         )  # fmt: skip
         if last < stop:
             return errors[: last + 1]
@@ -121,15 +138,24 @@ def train(
 
 
 @kernel()
-def _epochs(
+def _train_epochs(
     a: Softmax, b: Softmax, games: Ints, validation: Ints, uses: Ints, estimates: Ints,
     deals: Ints | None, errors: Ints, start: int, stop: int, best: int, patience: int,
     rate: np.float32, boosts: Floats32, rng: Generator,
 ) -> int:  # fmt: skip
-    """Gives the epoch after which training stops, or `stop` if it goes on.
+    """Train networks a and b in epochs `start` to `stop` - 1, and write their counts to `errors`.
 
-    For two symbols said, `deals` keeps what `_bargain` gave, and in which epoch. Without it the
-    agents imitate, and no bargaining is compiled.
+    Returns the epoch after which training ends, or `stop` if it goes on.
+
+        games        (views, 2): the two agents' categories of each training view; shuffled in place
+        validation   (pairs, 3): a's category, b's category, and the validation views with that pair
+        uses         (2, symbols): how often each agent has said each symbol in this epoch
+        estimates    (2, symbols): the same counts for the epoch before
+        deals        (symbols, symbols, 3): for two symbols said, the two results of `_bargain` and
+                     their epoch. With None the agents imitate, and no bargaining is compiled.
+        best         the epoch with the fewest errors so far
+        patience     the epochs without fewer errors after which training ends
+        rate, boosts the learning rate, and exp(rate × the identity matrix)
     """
     (odds_a, scales_a, words_a), (odds_b, scales_b, words_b) = a, b
     for epoch in range(start, stop):
@@ -162,8 +188,8 @@ def _epochs(
                 either, other = deals[said_a, said_b, 0], deals[said_a, said_b, 1]
                 target_a = target_b = other if either != other and rng.random() < 0.5 else either
             if target_a != NO_DEAL:
-                _descend(odds_a, scales_a, seen_a, target_a, rate, boosts)
-                _descend(odds_b, scales_b, seen_b, target_b, rate, boosts)
+                _gradient_step(odds_a, scales_a, seen_a, target_a, rate, boosts)
+                _gradient_step(odds_b, scales_b, seen_b, target_b, rate, boosts)
                 if odds_a[seen_a, target_a] > odds_a[seen_a, said_a]:
                     words_a[seen_a] = target_a
                 if odds_b[seen_b, target_b] > odds_b[seen_b, said_b]:
@@ -182,10 +208,14 @@ def _epochs(
 
 
 @kernel(forceinline=True)
-def _descend(
+def _gradient_step(
     odds: Floats32, scales: Floats32, row: int, target: int, rate: np.float32, boosts: Floats32
 ) -> None:
-    """Row t of `boosts` is exp(rate * [s == t])."""
+    """Move the category `row` of a network one step toward the symbol `target`, in place.
+
+    `odds` and `scales` are the fields of a `Softmax`, and `rate` is the learning rate. `boosts[t,
+    s]` is exp(rate * [s == t]). The factor exp(-rate * p) is a cubic Taylor series.
+    """
     width, one, sums = odds.shape[1], splat(np.float32(1)), splat(np.float32(0))
     half, sixth = splat(np.float32(1 / 2)), splat(np.float32(1 / 6))
     for symbol in range(0, width, LANES):
@@ -199,7 +229,11 @@ def _descend(
 
 @kernel()
 def _bargain(uses_a: Array, said_a: int, uses_b: Array, said_b: int) -> tuple[int, int]:
-    """Steps 3 to 7. Gives the winning proposal twice, or the two between which a coin decides."""
+    """Negotiate between agents who said different symbols (steps 3 to 7 of the paper's protocol).
+
+    `uses_a` and `uses_b` count how often each agent used each symbol in the last epoch. Returns the
+    winning offer twice, or the two offers between which a coin must decide, or `NO_DEAL` twice.
+    """
     offer_a, offer_b = _next_offer(uses_a, said_a, NO_DEAL), _next_offer(uses_b, said_b, NO_DEAL)
     while offer_a != NO_DEAL or offer_b != NO_DEAL:
         will_a, will_b = (
@@ -218,7 +252,11 @@ def _bargain(uses_a: Array, said_a: int, uses_b: Array, said_b: int) -> tuple[in
 
 @kernel()
 def _next_offer(uses: Array, said: int, after: int) -> int:
-    """Step 3's list has the symbols used no more than `said`: by use, then by number."""
+    """Return the symbol that an agent offers next, or `NO_DEAL` if it has none left.
+
+    `uses` counts its uses of each symbol. It offers those used no more than `said`, the rarest
+    first and then by number. `after` is its last offer, or `NO_DEAL` at the start.
+    """
     count = len(uses)
     floor = uses[after] * count + after if after >= 0 else -1
     offer, least = NO_DEAL, (uses[said] + 1) * count
@@ -230,7 +268,11 @@ def _next_offer(uses: Array, said: int, after: int) -> int:
 
 @kernel()
 def _willingness(uses: Array, said: int, offer: int) -> float:
-    """exp(r) of step 5. Two unused symbols are equally rare; one alone is infinitely rarer."""
+    """Return exp(r) = uses[said] / uses[offer]. From 1 up, the agent would accept `offer`.
+
+    `uses` counts its uses of each symbol. Two unused symbols are equally rare, and one alone is
+    infinitely rarer. No offer gives 0.
+    """
     if offer == NO_DEAL:
         return 0.0
     return 1.0 if uses[said] == uses[offer] else float(uses[said] / uses[offer])
