@@ -1,1 +1,1 @@
-"""How much a lexicon tells."""
+"""Measures of a lexicon: its information, its structure, and its use for finding places."""

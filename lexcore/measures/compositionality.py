@@ -31,7 +31,7 @@ MAX_PAIRS = 500_000  # All those of 1,000 objects. Of more, so many are drawn at
 
 
 class Compositionality(NamedTuple):
-    """NaN is a measure that is undefined, as all are where every object has the same utterance."""
+    """The three measures. One that is undefined is NaN, as when all utterances are the same."""
 
     topsim: float
     posdis: float
@@ -76,7 +76,7 @@ def compositionality(
 
 
 def padded(utterances: Sequence[Sequence[object]]) -> Ints:
-    """(utterances, longest): a number from 0 for each word, and BLANK after an utterance's end."""
+    """Return an (utterances, longest) array of word numbers from 0, padded with BLANK."""
     numbers: dict[object, int] = {}
     words = np.full((len(utterances), max(map(len, utterances))), BLANK)
     for row, utterance in zip(words, utterances, strict=True):
@@ -85,7 +85,11 @@ def padded(utterances: Sequence[Sequence[object]]) -> Ints:
 
 
 def compositionality_of(attributes: Ints, words: Ints, pairs: int = MAX_PAIRS) -> Compositionality:
-    """From attributes that are numbered from 0, and utterances as `padded` gives them."""
+    """Compute the three measures from (objects, attributes) categories that are numbered from 0.
+
+    `words` has the utterances as `padded` gives them. Topsim compares at most `pairs` pairs of
+    objects.
+    """
     objects, positions = np.nonzero(words != BLANK)
     said = words[objects, positions]
     posdis = _mean_gap(attributes, objects, positions, said)
@@ -96,6 +100,10 @@ def compositionality_of(attributes: Ints, words: Ints, pairs: int = MAX_PAIRS) -
 
 
 def _topsim(attributes: Ints, words: Ints, most_pairs: int) -> float:
+    """Return the topographic similarity, over all pairs of objects or `most_pairs` random ones.
+
+    `attributes` is (objects, attributes), and `words` is (objects, positions), padded with BLANK.
+    """
     objects = len(words)
     if objects * (objects - 1) // 2 <= most_pairs:
         one, other = np.triu_indices(objects, 1)
@@ -130,14 +138,17 @@ def _edit_distances(first: Ints, second: Ints) -> Ints:
 
 
 def _spearman(x: Ints, y: Floats) -> float:
-    """NaN if either is constant. SciPy's would add half a second of imports to every run."""
+    """Return Spearman's rank correlation of `x` and `y`, or NaN if either is constant.
+
+    SciPy's would add half a second of imports to every run.
+    """
     x_ranks, y_ranks = _centred_ranks(x), _centred_ranks(y)
     spread = math.sqrt((x_ranks**2).sum() * (y_ranks**2).sum())
     return float((x_ranks * y_ranks).sum() / spread) if spread else math.nan
 
 
 def _centred_ranks(values: Ints | Floats) -> Floats:
-    """Ranks less their mean. Equal values share the mean of their ranks."""
+    """Return each value's rank less the mean rank. Equal values share the mean of their ranks."""
     codes, counts = coded(values)
     return np.asarray((np.cumsum(counts) - counts / 2 - len(values) / 2)[codes])
 
@@ -157,17 +168,17 @@ def _mean_gap(attributes: Ints, objects: Ints, slots: Ints, symbols: Ints) -> fl
     slot_of[fillings] = slots
 
     def entropies_with(attribute: Ints) -> Floats:
-        """H(slot, attribute), for each slot."""
+        """Return the joint entropy in bits of each slot with `attribute`, which is (objects,)."""
         blank = np.bincount(attribute) - _crosstab(slots, attribute, objects)
         filled = _crosstab(fillings, attribute, objects)
         return np.asarray(
-            _surprisal(blank, total) + np.bincount(slot_of, _surprisal(filled, total))
+            _entropy_terms(blank, total) + np.bincount(slot_of, _entropy_terms(filled, total))
         )
 
     entropies = entropies_with(np.zeros(total, np.int64))
     information = np.array(
         [
-            entropies + _surprisal(np.bincount(attribute), total) - entropies_with(attribute)
+            entropies + _entropy_terms(np.bincount(attribute), total) - entropies_with(attribute)
             for attribute in attributes.T
         ]
     )
@@ -178,12 +189,15 @@ def _mean_gap(attributes: Ints, objects: Ints, slots: Ints, symbols: Ints) -> fl
 
 
 def _crosstab(labels: Ints, attribute: Ints, objects: Ints) -> Ints:
-    """(labels, values): how often each label goes with each value of its object's attribute."""
+    """Count how often each label goes with each value of an attribute, as (labels, values).
+
+    `labels[i]` belongs to object `objects[i]`, and `attribute` has each object's value.
+    """
     rows, columns = labels.max() + 1, attribute.max() + 1
     cells = labels * columns + attribute[objects]
     return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
 
 
-def _surprisal(counts: Ints, total: int) -> Floats:
-    """-sum p log2 p along the last axis, where p is a count's share of `total`."""
+def _entropy_terms(counts: Ints, total: int) -> Floats:
+    """Return -sum p log2 p in bits along the last axis, where p is a count's share of `total`."""
     return np.asarray((counts * np.log2(total / np.maximum(counts, 1))).sum(axis=-1) / total)

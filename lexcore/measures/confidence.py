@@ -16,26 +16,35 @@ LEVEL = 0.95
 
 
 class Interval(NamedTuple):
+    """A mean and its 95% confidence interval, in the unit of the values."""
+
     mean: float
     margin: float
     """Half the width; NaN with fewer than two values."""
 
     @classmethod
     def of(cls, values: Floats) -> "Interval":
+        """Return the interval for the mean of `values`, which has one number for each trial."""
         mean, sem = Estimate.of(values)
         freedom = np.count_nonzero(~np.isnan(values)) - 1
         return cls(mean, sem * float(stdtrit(freedom, (1 + LEVEL) / 2)))
 
     @property
     def excludes_zero(self) -> bool:
+        """Whether the whole interval lies on one side of 0."""
         return abs(self.mean) > self.margin
 
     def __str__(self) -> str:
+        """Return the mean and the margin as text, rounded as an `Estimate` is."""
         return str(Estimate(*self))
 
 
 def difference(values: Floats, baseline: Floats, paired: bool) -> Interval:
-    """Trial by trial if the trials share their seeds, and otherwise by Welch's method."""
+    """Return the interval for the mean of `values` less that of `baseline`, each one a trial.
+
+    If they are `paired`, because the trials share their seeds, the difference is taken trial by
+    trial. Otherwise it is by Welch's method.
+    """
     if paired and len(values) == len(baseline):
         return Interval.of(values - baseline)
     from scipy.stats import ttest_ind  # Slow to load, and most comparisons are paired.
@@ -47,12 +56,14 @@ def difference(values: Floats, baseline: Floats, paired: bool) -> Interval:
 
 
 def bands(table: Floats, yes_or_no: bool = True) -> tuple[Floats, Floats, Floats]:
-    """Mean, low and high for each column of (trials, points), within what the values allow.
+    """Return the mean and the interval's ends for each column of the (trials, points) `table`.
 
+    The ends stay above 0 if no value is negative, and then also below 1 if none is greater.
     Trials that only say yes or no get Wilson's interval, which has a width even if all agree.
     `yes_or_no` is false for a measure that may be anything, though these trials have only 0 or 1.
     """
-    known, counts = table[~np.isnan(table)], np.count_nonzero(~np.isnan(table), axis=0)
+    known = table[~np.isnan(table)]
+    counts = np.count_nonzero(~np.isnan(table), axis=0)
     mean, margin = np.array([Interval.of(column) for column in table.T]).T
     centre = mean
     if yes_or_no and len(table) > 1 and np.isin(known, (0, 1)).all():
@@ -65,11 +76,13 @@ def bands(table: Floats, yes_or_no: bool = True) -> tuple[Floats, Floats, Floats
 
 
 def exponent(sizes: Floats, table: Floats) -> Interval:
-    """The slope of log mean against log size, from (trials, sizes).
+    """Fit a power law, mean ∝ size^k, and return k: the slope of log mean against log size.
 
-    A trial has one seed at all sizes, so the interval comes from each trial's pull on the slope.
+    `table` is (trials, sizes). A trial has one seed at all `sizes`, so the interval comes from each
+    trial's influence on the slope (the delta method).
     """
-    centred, means = np.log(sizes) - np.log(sizes).mean(), np.nanmean(table, axis=0)
+    centred = np.log(sizes) - np.log(sizes).mean()
+    means = np.nanmean(table, axis=0)
     weights = centred / (centred @ centred)
-    pulls = np.nan_to_num(table / means - 1) * len(table) / (~np.isnan(table)).sum(axis=0)
-    return Interval(float(weights @ np.log(means)), Interval.of(pulls @ weights).margin)
+    influences = np.nan_to_num(table / means - 1) * len(table) / (~np.isnan(table)).sum(axis=0)
+    return Interval(float(weights @ np.log(means)), Interval.of(influences @ weights).margin)

@@ -16,15 +16,21 @@ from numpy.typing import ArrayLike
 from lexcore._utils.arrays import Array, Ints
 from lexcore.errors import LexcoreError
 
-ROTATIONS, LABELS_ROTATED = 32, 2**21
+ROTATIONS = 32
+"""The most rotations over which a chance level is averaged."""
+LABELS_ROTATED = 2**21
+"""A long sequence gets fewer rotations, so that about this many labels are counted in all."""
 
 
 class Information(NamedTuple):
+    """A mutual information and its chance level, both in bits."""
+
     bits: float
     chance: float
 
     @property
     def above_chance(self) -> float:
+        """The bits by which the information exceeds its chance level."""
         return self.bits - self.chance
 
 
@@ -49,6 +55,7 @@ def entropy(labels: ArrayLike) -> float:
 
 
 def entropy_of_counts(counts: Array) -> float:
+    """Return the entropy in bits of the distribution in which label n occurs `counts[n]` times."""
     shares = counts[counts > 0] / counts.sum()
     return float(abs((shares * np.log2(shares)).sum()))
 
@@ -91,19 +98,23 @@ def mutual_information(a: ArrayLike, b: ArrayLike, ordered: bool = False) -> Inf
 
 
 def _rotated_entropy(a: Ints, b: Ints) -> float:
-    """The mean entropy of a + b, over rotations of b. A long sequence needs only a few."""
+    """Return the mean joint entropy in bits of two sequences of labels, over rotations of `b`.
+
+    `a` is already multiplied by the number of b's labels, so that a + b identifies a pair.
+    """
     count = min(max(LABELS_ROTATED // len(a), 4), ROTATIONS)
     # Uneven steps, so that no period of the labels can hide between them.
     shifts = len(a) * (0.1 + 0.8 * (np.arange(count) * math.sqrt(2) % 1))
     # Each rotation gets labels of its own, so that all are counted at once.
-    twice, width = np.tile(b, 2), a.max() + b.max() + 1
+    twice = np.tile(b, 2)
+    width = a.max() + b.max() + 1
     starts = np.ceil(shifts).astype(int)
     joint = [a + twice[start : start + len(a)] + n * width for n, start in enumerate(starts)]
     return entropy(np.concatenate(joint)) - math.log2(count)
 
 
 def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
-    """A number for each label, and how often each number occurs."""
+    """Number the distinct labels from 0, and return each sample's number and each one's count."""
     if np.ndim(labels) != 1:
         raise LexcoreError(f"give a sequence of labels, not an array of shape {np.shape(labels)}")
     if isinstance(labels, np.ndarray) and _countable(labels):
@@ -118,7 +129,7 @@ def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
 
 
 def counted(labels: ArrayLike) -> Ints:
-    """How often each label occurs. Whole numbers are counted far sooner than they are coded."""
+    """Return how often each distinct label occurs. On whole numbers it is faster than `coded`."""
     if isinstance(labels, np.ndarray) and labels.dtype.kind == "i" and labels.ndim == 1:
         if not _countable(labels):
             return np.unique(labels, return_counts=True)[1]
@@ -134,11 +145,16 @@ def _countable(labels: Array) -> bool:
 
 
 def chance_information(counts_a: Ints, counts_b: Ints) -> float:
-    """The exact mean over all shuffles, under which each joint count is hypergeometric."""
+    """Return the expected mutual information in bits of two sequences, if one is shuffled.
+
+    `counts_a` and `counts_b` say how often each label occurs in each. The mean is exact: over all
+    shuffles, each joint count has a hypergeometric distribution.
+    """
     total = int(counts_a.sum())
     log_factorial = np.concatenate([[0.0], np.cumsum(np.log(np.arange(1, total + 1)))])
 
     def log_choose(n: Ints | int, k: Ints | int) -> Array:
+        """Return the natural logarithm of the binomial coefficient, n choose k."""
         return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
     # Labels that are equally frequent contribute equally, and a large lexicon has many such.
@@ -148,16 +164,21 @@ def chance_information(counts_a: Ints, counts_b: Ints) -> float:
     reach = 8 * np.sqrt(mean) + 12  # Joint counts further from their mean add less than 1e-12.
     lowest = np.maximum(np.maximum(a + b - total, 1), mean - reach).astype(np.int64)
     spans = np.minimum(np.minimum(a, b), mean + reach).astype(np.int64) - lowest + 1
+    # List each joint count that each pair of sizes can have, and weigh it by its probability.
     cell = np.repeat(np.arange(len(a)), spans)
     joint = lowest[cell] + np.arange(len(cell)) - (np.cumsum(spans) - spans)[cell]
     a, b = a[cell], b[cell]
-    odds = np.exp(log_choose(a, joint) + log_choose(total - a, b - joint) - log_choose(total, b))
+    probability = np.exp(
+        log_choose(a, joint) + log_choose(total - a, b - joint) - log_choose(total, b)
+    )
     repeats = np.outer(repeats_a, repeats_b).ravel()[cell]
-    return max(float(np.sum(repeats * odds * joint * np.log2(joint / mean[cell])) / total), 0.0)
+    return max(
+        float(np.sum(repeats * probability * joint * np.log2(joint / mean[cell])) / total), 0.0
+    )
 
 
 def _by_size(counts: Ints) -> tuple[Ints, Ints]:
-    """The counts that occur, other than zero, and how many labels have each."""
+    """Return the distinct values in `counts`, other than zero, and how many labels have each."""
     repeats = np.bincount(counts)
     sizes = repeats[1:].nonzero()[0] + 1
     return sizes, repeats[sizes]

@@ -1,4 +1,9 @@
-"""The paper's four measures of two agents' symbols, with their chance levels."""
+"""Fleischer and Shapiro's four measures of two agents' symbols, with their chance levels.
+
+They are the share of views on which the agents disagree, the mutual information of their
+categories, H(Ca;Cb), and of their symbols, H(Sa;Sb), and the number of symbols in use. The source
+is "Imitation is not enough for lexicon learning", section 3.2.
+"""
 
 import numpy as np
 
@@ -9,7 +14,11 @@ from lexcore.measures.information import coded, mutual_information
 def lexicon_measures(
     seen_a: Ints, said_a: Ints, seen_b: Ints, said_b: Ints, ordered: bool = False
 ) -> dict[str, float]:
-    """From what each agent perceived and said on the same test views."""
+    """Return the measures by name. Those that end in `_mi` are in bits.
+
+    `seen_a` and `said_a` are agent a's category and symbol for each test view, and likewise for b.
+    With `ordered`, the views follow a drive, so chance is found by rotation and not by shuffling.
+    """
     perceptions = mutual_information(seen_a, seen_b, ordered)
     symbols = mutual_information(said_a, said_b, ordered)
     return {
@@ -23,6 +32,11 @@ def lexicon_measures(
 
 
 def word_metres(said: Ints, steps: Floats) -> float:
-    """Metres for each change of word. `steps` are from the view before, or infinite."""
+    """Return the mean metres that a robot drives before its word changes.
+
+    `said` has each view's word. `steps` has the metres from the view before, and infinity where
+    a drive starts.
+    """
     driven = np.isfinite(steps[1:])
-    return float(steps[1:][driven].sum() / max(np.count_nonzero(np.diff(said)[driven]), 1))
+    changes = np.count_nonzero(np.diff(said)[driven])
+    return float(steps[1:][driven].sum() / max(changes, 1))

@@ -1,7 +1,7 @@
-"""Can one agent find a place from the other's words for the way there?
+"""Place recognition from a sequence of words: can one agent find where the other's route ends?
 
 A route is ten words, at 0.5 m steps back from its end. The hearer scores each place that it has
-passed by the odds that the words were said of the way there, and not by chance:
+passed by the log-likelihood ratio that the words were said of the way there, and not by chance:
 
     sum over steps k of  log(trust[k] * own[k] / usual[k] + 1 - trust[k])
 
@@ -19,33 +19,47 @@ from lexcore._utils.arrays import Bools, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.measures.revisits import ELSEWHERE, Pairs
 
-WORDS, STEP = 10, 0.5
+WORDS, STEP_METRES = 10, 0.5
+"""The words in a route, and the metres of travel between them."""
 MIN_PAIRED = 5
-ARRIVED = 1.0
-"""Metres from the true end."""
+"""So many of a route's views must show places that were visited twice."""
+ARRIVED_METRES = 1.0
+"""A pick this near to the true end is a success."""
 TRUST = 0.9 * 0.8 ** np.arange(WORDS)
+"""For each step back from the end, the probability that two ways to a place still coincide."""
 MAX_ROUTES = 2000
 """Of more, an evenly spaced sample is followed, since each is compared with the whole log."""
 SCORES_AT_ONCE = 2**20
 
 
 class Routes(NamedTuple):
+    """The routes in one drive that a speaker can tell, and the places that a hearer can pick."""
+
     steps: Ints
     """(views, 10): the views on the way to each view, the last first."""
     ends: Ints
     """The views at which routes end."""
     travel: Floats
+    """(views,): the metres driven up to each view."""
     places: Floats
+    """(views, 2): x and y in metres."""
 
     def follow(self, said: Ints, own: Ints, plain: bool = False) -> Ints:
-        """Where the hearer takes each route to end. `plain` only counts the words that match."""
+        """Return, for each route, the index of the view at which the hearer takes it to end.
+
+        `said` and `own` are the speaker's and the hearer's word for every view. With `plain`, a
+        place scores the number of words that match, in place of the likelihood ratio.
+        """
         symbols = max(said.max(), own.max()) + 1
         named = own == np.arange(symbols)[:, np.newaxis]
         heard = said[self.steps[self.ends]]
         if not plain:
+            # A word that repeats the one before tells less, so it gets a number of its own.
             heard = heard + symbols * (heard == np.roll(heard, 1, axis=1))
-        shares, odds = self._shares_nearby(named), self._odds(own, symbols)
-        picks, best = np.zeros(len(heard), np.int64), np.full(len(heard), -np.inf, np.float32)
+        shares = self._shares_nearby(named)
+        odds = self._trust_over_usual(own, symbols)
+        picks = np.zeros(len(heard), np.int64)
+        best = np.full(len(heard), -np.inf, np.float32)
         for part, allowed in self._candidates():
             ways = self.steps[part].T
             evidence = np.empty((WORDS, 2, symbols, ways.shape[1]), np.float32)
@@ -62,26 +76,38 @@ class Routes(NamedTuple):
         return picks
 
     def arrived(self, picks: Ints) -> Bools:
-        return np.asarray(np.hypot(*(self.places[picks] - self.places[self.ends]).T) <= ARRIVED)
+        """Return whether each route's pick, the index of a view, is within 1 m of its true end."""
+        return np.asarray(
+            np.hypot(*(self.places[picks] - self.places[self.ends]).T) <= ARRIVED_METRES
+        )
 
     def chance(self) -> float:
-        """The success of a hearer who picks any place that it may."""
+        """Return the share of routes that a hearer would get right by picking at random."""
         right, choices = np.zeros((2, len(self.ends)))
         for part, allowed in self._candidates():
             x, y = (np.subtract.outer(axis[self.ends], axis[part]) for axis in self.places.T)
-            right += np.count_nonzero((x * x + y * y <= ARRIVED**2) & allowed, axis=1)
+            right += np.count_nonzero((x * x + y * y <= ARRIVED_METRES**2) & allowed, axis=1)
             choices += np.count_nonzero(allowed, axis=1)
         return float(np.mean(right / choices))
 
     def _candidates(self) -> Iterator[tuple[slice, Bools]]:
-        """The views, a part at a time, and for each route those that are of another visit."""
-        now, size = self.travel[self.ends, np.newaxis], SCORES_AT_ONCE // max(len(self.ends), 256)
+        """Yield the views in slices, each with a (routes, slice) mask of those that may be picked.
+
+        A view may be picked if it is from another visit: over `ELSEWHERE` metres of travel from the
+        route's end.
+        """
+        now = self.travel[self.ends, np.newaxis]
+        size = SCORES_AT_ONCE // max(len(self.ends), 256)
         for start, stop in progress.slices("routes", len(self.travel), size):
             then = self.travel[start:stop]
             yield slice(start, stop), (then < now - ELSEWHERE) | (then > now + ELSEWHERE)
 
-    def _odds(self, own: Ints, symbols: int) -> Floats:
-        """trust / usual, as (step, whether the word repeats the one before, word, 1)."""
+    def _trust_over_usual(self, own: Ints, symbols: int) -> Floats:
+        """Return trust / usual of the module's equation. `own` is the hearer's word for each view.
+
+        The shape is (steps, 2, symbols, 1). The second axis is 1 for a word that repeats the one
+        before, and otherwise 0.
+        """
         common = (np.bincount(own, minlength=symbols) + 1) / len(own)
         repeats = np.mean(own == own[self.steps[:, 1]])
         usual = np.tile((1 - repeats) * common + [[0], [repeats]], (WORDS, 1, 1))
@@ -89,25 +115,38 @@ class Routes(NamedTuple):
         return np.asarray(TRUST / np.maximum(usual, 1 / len(own)).T).T[..., np.newaxis]
 
     def _shares_nearby(self, named: Bools) -> Floats32:
+        """Return each word's share of the views within half a step of each view.
+
+        `named` says whether each word was given to each view. It and the result are (words, views).
+        """
         totals = np.cumsum(np.pad(named, ((0, 0), (1, 0))), axis=1)
-        starts = np.searchsorted(self.travel, self.travel - STEP / 2)
-        stops = np.searchsorted(self.travel, self.travel + STEP / 2, side="right")
+        starts = np.searchsorted(self.travel, self.travel - STEP_METRES / 2)
+        stops = np.searchsorted(self.travel, self.travel + STEP_METRES / 2, side="right")
         return np.asarray((totals[:, stops] - totals[:, starts]) / (stops - starts), np.float32)
 
 
 def find_routes(poses: Floats, travel: Floats, stretch: Ints, pairs: Pairs) -> Routes:
-    """The ways to each pair's first view on which at least five of the ten views have a pair."""
-    wanted = travel[:, np.newaxis] - STEP * np.arange(WORDS)
+    """Find the routes that can be tested: those with at least five views that have a second visit.
+
+    `poses` is (views, 3) in metres and radians, and `travel` has the metres driven up to each view.
+    `stretch` numbers each view's unbroken stretch of driving, within which a route must lie.
+    `pairs` are the second visits, and routes end at their first views.
+    """
+    wanted = travel[:, np.newaxis] - STEP_METRES * np.arange(WORDS)
     steps = np.maximum(np.searchsorted(travel, wanted, side="right") - 1, 0)
     whole = (wanted[:, -1] >= travel[0]) & (stretch[steps[:, -1]] == stretch)
     paired = np.isin(steps[pairs.first], pairs.first).sum(axis=1)
     ends = pairs.first[whole[pairs.first] & (paired >= MIN_PAIRED)]
-    return Routes(steps, ends[:: len(ends) // (MAX_ROUTES + 1) + 1], travel, poses[:, :2])
+    stride = len(ends) // (MAX_ROUTES + 1) + 1
+    return Routes(steps, ends[::stride], travel, poses[:, :2])
 
 
 @kernel()
 def _add_evidence(evidence: Floats32, heard: Ints, scores: Floats32) -> None:
-    """`evidence` is (step, word, place), and `scores` is (route, place)."""
+    """Add to `scores`, (routes, places), the evidence of each route's words for each place.
+
+    `evidence` is (steps, words, places), and `heard` is (routes, steps): the word at each step.
+    """
     for route in range(len(heard)):
         for step in range(WORDS):
             word = heard[route, step]

@@ -3,7 +3,8 @@
     precision = 1 - H(referent | sign) / log n        economy = 1 - H(sign | referent) / log m
 
 for the n referents and m signs that occur. With meanings as the signs they are Vogt's
-distinctiveness and parsimony; with words, his specificity and consistency.
+distinctiveness and parsimony; with words, his specificity and consistency. A referent is the object
+that a game is about. The source is Vogt, "How mobile robots can self-organise a vocabulary".
 """
 
 import math
@@ -16,6 +17,8 @@ from lexcore.measures.information import coded, counted, entropy, entropy_of_cou
 
 
 class Pairing(NamedTuple):
+    """How nearly signs and referents pair up one to one. Both measures run from 0 to 1."""
+
     precision: float
     """1 if each sign stands for one referent."""
     economy: float
@@ -23,12 +26,14 @@ class Pairing(NamedTuple):
 
 
 def semiotic_measures(referents: Array, signs: Array) -> Pairing:
+    """Return precision and economy, from the referent and the sign of each game. NaN if none."""
     if not len(signs):
         return Pairing(math.nan, math.nan)
     if (referents == referents[0]).all():  # As in most naming games, whose trials are brief.
         counts = counted(signs)
         return Pairing(1.0, _certainty(entropy_of_counts(counts), len(counts)))
-    (referent, by_referent), (sign, by_sign) = coded(referents), coded(signs)
+    referent, by_referent = coded(referents)
+    sign, by_sign = coded(signs)
     joint = entropy(referent * len(by_sign) + sign)
     return Pairing(
         _certainty(joint - entropy_of_counts(by_sign), len(by_referent)),
@@ -36,8 +41,9 @@ def semiotic_measures(referents: Array, signs: Array) -> Pairing:
     )
 
 
-def _certainty(doubt: float, choices: int) -> float:
-    return 1 - doubt / math.log2(choices) if choices > 1 else 1.0
+def _certainty(conditional_bits: float, choices: int) -> float:
+    """Return 1 less a conditional entropy as a share of its maximum among so many `choices`."""
+    return 1 - conditional_bits / math.log2(choices) if choices > 1 else 1.0
 
 
 def agreement(holdings: Array, agents: int) -> float:

@@ -6,7 +6,7 @@ from lexcore._utils.arrays import Floats
 
 
 def threshold_step(tipped: Floats) -> int | None:
-    """The place in `tipped` at which half of the trials first tip, after one where fewer did.
+    """Return the first index at which `tipped` rises from below a half to a half or more, or None.
 
     `tipped` has the share of trials that tipped, for each size of the minority in rising order.
     """

@@ -10,12 +10,12 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Floats
 
-TRIED = np.radians(np.arange(-45, 45, 1.0))
+CANDIDATES_RADIANS = np.radians(np.arange(-45, 45, 1.0))
 """The directions among which the commonest is sought."""
-SHARPNESS = 12.0
+CONCENTRATION = 12.0
 """The concentration of the von Mises kernel with which each direction votes: about ±4°."""
-MOST_DOUBT = 1.2
-"""Nats. A mode with so many fewer votes than the first is left out."""
+MAX_COST_NATS = 1.2
+"""A mode is left out if the log of its votes is so far below that of the best."""
 
 
 def fourfold(directions: Array | float) -> Array:
@@ -24,34 +24,38 @@ def fourfold(directions: Array | float) -> Array:
 
 
 def mean_direction(directions: Floats, weights: Floats) -> float:
-    """Their weighted mean modulo a right angle, in radians within ±π/4."""
+    """Return the weighted mean of `directions` modulo a right angle, in radians within ±π/4."""
     return float(np.angle(weights @ fourfold(directions))) / 4
 
 
 def common_directions(
     directions: Floats, expected: float | None, error: float
 ) -> list[tuple[float, float]]:
-    """Their modes modulo a right angle, in radians within ±π/4, the commonest first.
+    """Find the modes of `directions` modulo a right angle, by kernel density estimation.
 
-    Those within `error` radians of `expected` are preferred. Each comes with the nats by which it
-    has fewer votes than the first.
+    All angles are in radians. Modes further than `error` from `expected`, if that is given, are
+    penalised. Returns (direction within ±π/4, cost) for each, the best first. The cost is in nats:
+    the log of the best mode's votes over this one's, with the penalties counted in.
     """
-    likeness = np.outer(fourfold(TRIED), fourfold(directions).conj()).real
-    votes = np.exp(SHARPNESS * (likeness - 1))
+    likeness = np.outer(fourfold(CANDIDATES_RADIANS), fourfold(directions).conj()).real
+    votes = np.exp(CONCENTRATION * (likeness - 1))
     totals = votes.sum(axis=1)
     modes = np.flatnonzero((totals >= np.roll(totals, 1)) & (totals >= np.roll(totals, -1)))
-    doubts = -np.log(totals[modes] + 1e-9)
+    costs = -np.log(totals[modes] + 1e-9)
     if expected is not None:
-        off = np.abs(np.angle(fourfold(TRIED[modes] - expected))) / 4
-        doubts += 10 * np.maximum(off / error - 1, 0) ** 2
-    doubts -= doubts.min()
+        off = np.abs(np.angle(fourfold(CANDIDATES_RADIANS[modes] - expected))) / 4
+        costs += 10 * np.maximum(off / error - 1, 0) ** 2
+    costs -= costs.min()
     return [
-        (mean_direction(directions, votes[modes[n]]), float(doubts[n]))
-        for n in np.argsort(doubts, kind="stable")
-        if doubts[n] < MOST_DOUBT
+        (mean_direction(directions, votes[modes[n]]), float(costs[n]))
+        for n in np.argsort(costs, kind="stable")
+        if costs[n] < MAX_COST_NATS
     ]
 
 
 def askew(direction: float, walls: float) -> float:
-    """The radians from the nearest of the walls' four directions to `direction`."""
+    """Return the signed angle from the nearest wall direction to `direction`, within ±π/4.
+
+    `walls` is any one of the walls' four directions. All angles are in radians.
+    """
     return math.remainder(direction - walls, math.pi / 2)

@@ -1,4 +1,8 @@
-"""Rigid motions of the plane, on arrays whose last axis is (x, y, theta)."""
+"""Rigid motions of the plane, SE(2), on arrays whose last axis is (x, y, theta).
+
+x and y are in metres, and theta in radians counter-clockwise. A pose is also a frame, in which x
+points ahead and y to the left.
+"""
 
 import math
 from typing import Any, cast
@@ -12,7 +16,10 @@ Pose = tuple[float, float, float]
 
 
 def beam_poses(beams: Array) -> Floats:
-    """Beams as poses on the robot, (beams, 3). A direction alone is a beam from its centre."""
+    """Return range beams as (beams, 3) poses on the robot.
+
+    `beams` has those poses already, or else (beams,) directions in radians from the robot's centre.
+    """
     beams = np.asarray(beams, np.float64)
     if beams.ndim == 1:
         return np.column_stack([np.zeros((len(beams), 2)), beams])
@@ -20,12 +27,15 @@ def beam_poses(beams: Array) -> Floats:
 
 
 def beam_rays(beams: Floats) -> Floats:
-    """Poses of beams, (..., 3), as rays: x, y and a unit vector, (..., 4)."""
+    """Turn (..., 3) poses of beams into (..., 4) rays: x, y, cos theta and sin theta."""
     return np.concatenate([beams[..., :2], np.cos(beams[..., 2:]), np.sin(beams[..., 2:])], axis=-1)
 
 
 def placed(frame: Pose, local: Pose) -> Pose:
-    """`compose`, for one pose in plain numbers."""
+    """Return the pose `local`, given relative to `frame`, in the coordinates that `frame` is in.
+
+    This is `compose` for one pose in plain numbers.
+    """
     x, y, heading = frame
     cos, sin = math.cos(heading), math.sin(heading)
     return (
@@ -36,44 +46,56 @@ def placed(frame: Pose, local: Pose) -> Pose:
 
 
 def wrap(angles: Array | float) -> Floats:
-    """The same directions, in [-pi, pi)."""
+    """Return `angles`, in radians, wrapped into [-pi, pi)."""
     return cast("Floats", (angles + np.pi) % (2 * np.pi) - np.pi)
 
 
 def compose(frame: Array, local: Array) -> Floats:
-    """Where `local`, which is given in `frame`, lies in the frame's own surroundings."""
-    (x, y, heading), (ahead, aside, turn) = _parts(frame), _parts(local)
+    """Return the poses `local`, given relative to `frame`, in the coordinates that `frame` is in.
+
+    The two arrays broadcast against each other. The heading is not wrapped.
+    """
+    x, y, heading = _components(frame)
+    ahead, aside, turn = _components(local)
     cos, sin = np.cos(heading), np.sin(heading)
-    return _joined(x + cos * ahead - sin * aside, y + sin * ahead + cos * aside, heading + turn)
+    return _stacked(x + cos * ahead - sin * aside, y + sin * ahead + cos * aside, heading + turn)
 
 
 def relative(frame: Array, pose: Array) -> Floats:
     """`pose` as seen from `frame`: the inverse of `compose`."""
-    (x, y, turn), (_, _, heading) = _parts(pose - frame), _parts(frame)
+    x, y, turn = _components(pose - frame)
+    _, _, heading = _components(frame)
     cos, sin = np.cos(heading), np.sin(heading)
-    return _joined(cos * x + sin * y, cos * y - sin * x, wrap(turn))
+    return _stacked(cos * x + sin * y, cos * y - sin * x, wrap(turn))
 
 
-def _parts(poses: Array) -> Any:
-    """x, y and theta. Those of one pose are plain numbers, whose arithmetic is far quicker."""
+def _components(poses: Array) -> Any:
+    """Split poses into x, y and theta. One pose gives plain numbers, which are far quicker."""
     return poses.tolist() if poses.ndim == 1 else (poses[..., 0], poses[..., 1], poses[..., 2])
 
 
-def _joined(x: Array, y: Array, theta: Array) -> Floats:
-    """On a single pose, `np.stack` would take longer than all the arithmetic."""
+def _stacked(x: Array, y: Array, theta: Array) -> Floats:
+    """Join x, y and theta into (..., 3) poses. On a single pose, `np.stack` would be far slower."""
     poses = np.empty((*x.shape, 3))
     poses[..., 0], poses[..., 1], poses[..., 2] = x, y, theta
     return poses
 
 
 def effort(poses: Floats, lever: float) -> Floats:
-    """How far a robot has moved up to each pose, with a radian counted as `lever` metres."""
+    """Return the cumulative motion up to each of the (rows, 3) `poses`, in metres.
+
+    Turning counts too: a radian is worth `lever` metres.
+    """
     x, y, turn = np.diff(poses, axis=0, prepend=poses[:1]).T
     return np.asarray(np.cumsum(np.hypot(np.hypot(x, y), lever * wrap(turn))))
 
 
 def pinned(poses: Floats, rows: Ints, pins: Floats) -> Floats:
-    """`poses`, bent so that those at the rising `rows` lie at `pins`. Small motions are kept."""
+    """Bend the path `poses`, (poses, 3), so that `poses[rows]` land on `pins`, (rows, 3).
+
+    `rows` are rising indices. A pose between two pins is placed relative to each, and the two
+    results are blended by how far the robot has moved. So small motions are kept.
+    """
     before = np.maximum(np.searchsorted(rows, np.arange(len(poses)), side="right") - 1, 0)
     after = np.minimum(before + 1, len(rows) - 1)
     early, late = (compose(pins[k], relative(poses[rows[k]], poses)) for k in (before, after))
@@ -86,12 +108,16 @@ def pinned(poses: Floats, rows: Ints, pins: Floats) -> Floats:
 
 
 def radius(poses: Floats) -> float:
-    """The RMS metres of a path from its middle."""
+    """Return the root mean square metres of the (rows, 3) `poses` from their centroid."""
     return float(np.sqrt(poses[:, :2].var(axis=0).sum()))
 
 
 def apart(poses: Floats, others: Floats) -> float:
-    """The RMS metres between two paths, once one is turned and shifted to fit the other best."""
+    """Return the root mean square distance in metres between two paths of (rows, 3) poses.
+
+    One is first turned and shifted to fit the other best (a rigid Procrustes alignment).
+    """
+    # As complex numbers about their centroid, the points are turned by one multiplication.
     first, second = ((path[:, :2] - path[:, :2].mean(axis=0)) @ [1, 1j] for path in (poses, others))
     turn = np.exp(1j * np.angle(np.vdot(first, second)))
     return float(np.sqrt(np.mean(np.abs(first * turn - second) ** 2)))
