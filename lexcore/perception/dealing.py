@@ -1,7 +1,11 @@
 """One recording, dealt out between two agents so that no reading reaches both.
 
 Agents who share a reading can agree about anything, noise included. Each part is a recording with
-all the rows, poses and labels of the whole.
+all the rows, poses and labels of the whole. There are three ways to deal:
+
+- "beams": each agent gets every other beam of a scanner.
+- "moments": the agents take each sensor's readings in turn, and each holds its latest one.
+- "columns": each agent gets every other column of a table.
 """
 
 from dataclasses import dataclass, replace
@@ -17,22 +21,31 @@ from lexcore.perception.views.settings import Deal
 from lexcore.recording import Recording, Scans
 from lexcore.robot import is_scanner
 
-LATER, SMOOTH = 8, 0.6
-"""A table is a stream if the next row differs less than this share of what a later one does."""
-RELATED = 1.5
-"""Its columns are related if they correlate so much better in step than out of step."""
-SAMPLE, MAX_COMPARED = 1000, 100
-"""Rows and columns that are looked at."""
-MAX_HELD = 100
-"""Rows. A value that lasts longer has been read again."""
+
+@dataclass(frozen=True)
+class DealingConfig:
+    """The thresholds that tell a stream of readings from a table of unrelated rows."""
+
+    later_rows: int = 8  # The change to the next row is compared with that over so many rows.
+    smooth_share: float = 0.6  # A column is smooth if the first is below this share of the second.
+    related_ratio: float = 1.5  # Related columns correlate so much better in step than out of it.
+    sampled_rows: int = 1000  # The most rows that are looked at.
+    compared_columns: int = 100  # The most columns that are looked at.
+    max_held_rows: int = 100  # A value that lasts longer has been read again.
+
+
+CONFIG = DealingConfig()
 
 
 @dataclass(frozen=True, eq=False)
 class Dealer:
+    """Splits the readings of `recording` between agents 0 and 1."""
+
     recording: Recording
 
     @cached_property
     def fitting_deal(self) -> Deal:
+        """The way to deal that suits this recording: "beams", "moments" or "columns"."""
         recording = self.recording
         if recording.scans is not None:
             # Without poses the robot may stand still, and all beams of a scan share its faults.
@@ -44,12 +57,19 @@ class Dealer:
         return "moments" if _is_stream(recording, list(self._sensors)) else "columns"
 
     def part(self, deal: Deal, agent: int, whole_shape: bool = False) -> Recording:
-        """What agent 0 or 1 gets. With `whole_shape`, no beam or column is left out."""
+        """Return the recording that `agent`, 0 or 1, gets from this way to deal.
+
+        With `whole_shape`, it keeps the number of beams and columns: the partner's beams are
+        replaced by its own neighbouring ones, and the partner's columns by zeros.
+        """
         ways = {"beams": self._beams, "moments": self._moments, "columns": self._columns}
         return ways[deal](agent, whole_shape)
 
     def _beams(self, agent: int, whole_shape: bool) -> Recording:
-        """Every other beam. The channels beside the scans are dealt out by moments."""
+        """Return the part with every other beam, for the arguments of `part`.
+
+        The channels beside the scans are dealt out by moments.
+        """
         scans = self.recording.scans
         if scans is None or (beams := scans.ranges.shape[1]) < 2:
             raise LexcoreError(f"{self.recording.name} has no beams to deal out")
@@ -59,14 +79,21 @@ class Dealer:
         return replace(self.recording, scans=scans, channels=self._channels_in_turn(agent))
 
     def _moments(self, agent: int, whole_shape: bool) -> Recording:
-        """Every other reading of each sensor, which keeps the shape in any case."""
-        if (scans := self.recording.scans) is not None:
+        """Return the part with every other reading of each sensor, for `agent` 0 or 1.
+
+        It has the whole shape in any case, so `whole_shape` makes no difference.
+        """
+        scans = self.recording.scans
+        if scans is not None:
             ranges = [_taken(beam, _latest_own(beam, agent)) for beam in scans.ranges.T]
             scans = replace(scans, ranges=np.column_stack(ranges))
         return replace(self.recording, scans=scans, channels=self._channels_in_turn(agent))
 
     def _columns(self, agent: int, whole_shape: bool) -> Recording:
-        """Every other column. One that only repeats another goes where that went."""
+        """Return the part with every other column, for the arguments of `part`.
+
+        A column that only repeats another goes to the same agent as that one.
+        """
         recording = self.recording
         if len(self._sensors) < 2:
             raise LexcoreError(
@@ -81,9 +108,13 @@ class Dealer:
         return replace(recording, scans=None, channels=channels)
 
     def _channels_in_turn(self, agent: int) -> dict[str, Quantity]:
-        """A column that repeats another changes hands when that does."""
+        """Return each channel with only every other reading, which is held until the agent's next.
+
+        `agent` is 0 or 1. A column that repeats another changes hands when that one does.
+        """
         original = {name: first for first, copies in self._sensors.items() for name in copies}
-        whole, channels = self.recording.channels, {}
+        whole = self.recording.channels
+        channels = {}
         for name, (values, unit) in whole.items():
             latest = _latest_own(whole[original.get(name, name)].values, agent)
             channels[name] = Quantity(_taken(values, latest), unit)
@@ -91,11 +122,16 @@ class Dealer:
 
     @cached_property
     def _sensors(self) -> dict[str, list[str]]:
-        """Each column that changes, with those that only repeat it."""
-        names, count = sensing_channels(self.recording), len(self.recording)
+        """For each distinct sensor, the name of its first column and the names of all its columns.
+
+        Columns that never change are left out.
+        """
+        names = sensing_channels(self.recording)
+        count = len(self.recording)
         copies: dict[str, list[str]] = {}
         if names and count:
-            sample = channel_rows(self.recording, np.arange(0, count, count // SAMPLE + 1), names)
+            rows = np.arange(0, count, count // CONFIG.sampled_rows + 1)
+            sample = channel_rows(self.recording, rows, names)
             for name, original in zip(names, originals(sample), strict=True):
                 if original >= 0:
                     copies.setdefault(names[original], []).append(name)
@@ -103,35 +139,45 @@ class Dealer:
 
 
 def _is_stream(recording: Recording, names: list[str]) -> bool:
-    """Whether the columns change gradually, and together. Unrelated drifts would share moments."""
-    start = np.arange(len(recording) - LATER)[:: len(recording) // SAMPLE + 1]
-    now, soon, later = (
-        channel_rows(recording, start + n, names[:MAX_COMPARED]) for n in (0, 1, LATER)
-    )
-    near, far = (np.nansum(np.abs(then - now), axis=0) for then in (soon, later))
-    if np.sum(near < SMOOTH * far) <= np.sum(far > 0) / 2:
+    """Return whether the columns called `names` change gradually from row to row, and together.
+
+    Columns that drift independently do not count: dealt by moments, they would still agree.
+    """
+    stride = len(recording) // CONFIG.sampled_rows + 1
+    start = np.arange(len(recording) - CONFIG.later_rows)[::stride]
+    compared = names[: CONFIG.compared_columns]
+    now = channel_rows(recording, start, compared)
+    soon = channel_rows(recording, start + 1, compared)
+    later = channel_rows(recording, start + CONFIG.later_rows, compared)
+    near = np.nansum(np.abs(soon - now), axis=0)
+    far = np.nansum(np.abs(later - now), axis=0)
+    if np.sum(near < CONFIG.smooth_share * far) <= np.sum(far > 0) / 2:
         return False
-    # The strongest tie between two columns, with one of them shifted by 0 or by some rows.
+    # The strongest correlation between two columns, with one of them shifted by 0 or by some rows.
     others = ~np.eye(len(far), dtype=bool)
     in_step, *out_of_step = (
         correlations(now, np.roll(now, int(len(start) * share), axis=0))[others].max()
         for share in np.arange(8) * np.sqrt(2) % 1
     )
-    return bool(in_step > RELATED * np.median(out_of_step))
+    return bool(in_step > CONFIG.related_ratio * np.median(out_of_step))
 
 
 def _latest_own(values: Array, agent: int) -> Ints:
-    """For each row, that of the agent's latest reading, or -1. A slow sensor repeats a reading."""
+    """Return, for each row, the row of the latest reading that `agent` (0 or 1) got, or -1.
+
+    `values` is one sensor's (rows,) column. A slow sensor repeats one reading over several rows.
+    """
     rows: Ints = np.arange(len(values))
     # A reading begins where the value changes, or has lasted twice as long as usual.
     changed = np.append(True, values[1:] != values[:-1])[: len(values)]
     changed[1:] &= ~(np.isnan(values[1:]) & np.isnan(values[:-1]))
     usual = np.median(np.diff(np.flatnonzero(changed), append=len(values))) if len(values) else 1
     age = rows - np.maximum.accumulate(rows * changed)
-    read = age % min(int(2 * usual), MAX_HELD) == 0
+    read = age % min(int(2 * usual), CONFIG.max_held_rows) == 0
     # The agents take the readings in turn.
     return np.maximum.accumulate(np.where(read & (np.cumsum(read) % 2 != agent), rows, -1))
 
 
 def _taken(values: Array, latest: Ints) -> Array:
+    """Return `values` at the rows `latest`, as floats, with NaN wherever that row is -1."""
     return np.where(latest < 0, np.nan, values[latest]).astype(np.result_type(values, np.float32))

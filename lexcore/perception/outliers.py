@@ -1,7 +1,8 @@
 """Values that must not decide a channel's scale: sensors' error codes, and values far out.
 
 Both are known by an empty gap between them and the rest. A long tail, as of prices, thins out
-gradually, and stays as it is.
+gradually, and stays as it is. A channel's *levels* are its distinct values in rising order, and a
+*pile* is a level that occurs several times.
 
 - An *error code* is a value beyond a gap on which readings pile up, such as 8190, 65535 or -1.
   It is no reading.
@@ -29,16 +30,18 @@ MAX_LISTED = 4
 
 @dataclass(frozen=True)
 class OutlierConfig:
+    """The thresholds by which error codes and far-out values are recognised."""
+
     neighbours: int = 10  # Different values beside a gap, which show the usual spacing there.
     min_pile: int = 3  # Readings of one code.
     max_codes: int = 4  # At each end.
     max_code_share: float = 0.25  # A commoner value is a state, as 0 V is "off", and is kept.
-    code_gap_spacings: float = 20.0  # The least gap before a code, in those usual spacings,
-    code_gap_spans: float = 0.1  # and as a share of the span of the rest.
+    code_gap_spacings: float = 20.0  # The least gap before a code, in those usual spacings.
+    code_gap_spans: float = 0.1  # The least gap before a code, as a share of the rest's span.
     tail_share: float = 0.1  # Of the rows, at each end. What lies between is the bulk.
-    far_gap_bulks: float = 4.0  # A gap this wide is far, as is one wider than all within it.
+    far_gap_bulks: float = 4.0  # A gap of so many widths of the bulk is always far.
     far_gap_steps: float = 5.0  # Counts such as 0, 1 and 3 have no gap: it takes so many steps.
-    margin_spans: float = 0.15  # How far beyond the rest a far-out value is put.
+    margin_spans: float = 0.15  # A far-out value is put this share of the rest's span beyond it.
     held_rows: int = 3  # For so long, a stream's last reading stands in for a code.
 
 
@@ -54,7 +57,7 @@ class Outliers(NamedTuple):
 
     @classmethod
     def of(cls, values: Array) -> "Outliers":
-        """`values`, of shape (rows,), are in the order of their rows, and may hold NaN."""
+        """Find the outliers of one channel. `values` is (rows,), in order, and may hold NaN."""
         levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
         levels = levels.astype(float)
         if len(levels) < 3:
@@ -65,34 +68,43 @@ class Outliers(NamedTuple):
         is_code = is_pile & (counts <= CONFIG.max_code_share * counts.sum())
         # A pile that is kept counts once, so that it can be far from the bulk.
         low, high = _limits(quarters[~is_code], np.where(is_pile, 1, counts)[~is_code])
-        low, high, codes = 4 * low, 4 * high, tuple(levels[is_code].tolist())
+        low, high = 4 * low, 4 * high
+        codes = tuple(levels[is_code].tolist())
         if low > -np.inf or high < np.inf:  # A state stays, and only what is far from it moves.
             readings = values[np.isfinite(values) & ~np.isin(values, codes)]
-            if _is_state(readings, below := readings < low):
+            below = readings < low
+            above = readings > high
+            if _is_state(readings, below):
                 low = cls.of(readings[below]).low
-            if _is_state(readings, above := readings > high):
+            if _is_state(readings, above):
                 high = cls.of(readings[above]).high
         return cls(low, high, codes)
 
     def tamed(self, values: Array) -> Floats:
-        """`values` with NaN for each code, and none beyond the limits."""
+        """Return `values` with NaN for each error code, and all others clipped to the limits."""
         clipped = np.clip(np.asarray(values, float), self.low, self.high)
         return np.where(np.isin(values, self.codes), np.nan, clipped)
 
 
 def _is_state(values: Array, is_far: Array) -> bool:
-    """Whether the far values are many and last for rows on end, as while a bumper is pressed."""
+    """Return whether the far values are many and last for rows on end, as a bumper's do.
+
+    `values` is a channel's (rows,) readings in order, and `is_far` marks the far ones.
+    """
     lasts = 2 * np.count_nonzero(is_far[1:] & is_far[:-1]) > np.count_nonzero(is_far)
     return bool(lasts) and len(np.unique(values[is_far])) > CONFIG.neighbours
 
 
 def _may_pile(counts: Ints) -> Array:
-    """Among few different values, as of a rating or a dose, each is a pile and none is a code."""
+    """Return which levels occur often enough to be error codes, from their `counts`.
+
+    Among few different values, as of a rating or a dose, all occur often and none is a code.
+    """
     return (counts >= CONFIG.min_pile) & (len(counts) > CONFIG.neighbours)
 
 
 def _top_piles(levels: Floats, counts: Ints) -> Array:
-    """Which of the rising `levels` are piles beyond a gap at the upper end.
+    """Return which `levels`, which occur `counts` times each, are piles beyond a gap at the top.
 
     Only a few values may lie beyond the gap, or else they are a cluster of true readings.
     """
@@ -110,17 +122,25 @@ def _top_piles(levels: Floats, counts: Ints) -> Array:
 
 
 def _negative_piles(levels: Floats, counts: Ints) -> Array:
-    """The few piles below zero where all else is above it, as -1 among distances."""
+    """Return which `levels` are a few piles below zero where all else is above it.
+
+    An example is -1 among distances. `counts` says how often each level occurs.
+    """
     is_negative = levels < 0
     are_piles = _may_pile(counts)[is_negative].all() and is_negative.sum() <= CONFIG.max_codes
     return is_negative & (are_piles and 0 not in levels)
 
 
 def _limits(levels: Floats, counts: Ints) -> tuple[float, float]:
-    """Just beyond the last of the rising `levels` before a far gap, on each side; or infinite."""
+    """Return the low and high limits to clip to: just beyond the last level before a far gap.
+
+    `counts` says how often each of the `levels` occurs. A side with no far gap has an infinite
+    limit.
+    """
     # The bulk holds most rows. Where most are alike, as on dry days, it must hold others too.
     counts = np.minimum(counts, math.ceil(CONFIG.tail_share * counts.sum()))
-    tail, middle = CONFIG.tail_share * counts.sum(), (len(levels) - 1) // 2
+    tail = CONFIG.tail_share * counts.sum()
+    middle = (len(levels) - 1) // 2
     first = min(int(np.searchsorted(np.cumsum(counts), tail, "right")), middle)
     from_top = min(int(np.searchsorted(np.cumsum(counts[::-1]), tail, "right")), middle)
     last = len(levels) - 1 - from_top
@@ -136,15 +156,22 @@ def _limits(levels: Floats, counts: Ints) -> tuple[float, float]:
 
 
 def _before_far_gap(levels: Floats, last: int, step: float) -> float:
-    """The last of the rising `levels` before a far gap. The bulk is `levels[: last + 1]`."""
-    gaps, spans = np.diff(levels[last:]), levels[last:-1] - levels[0]
+    """Return the last of the rising `levels` before a far gap, or the highest if there is none.
+
+    The bulk is `levels[: last + 1]`, and `step` is the median spacing of its levels.
+    """
+    gaps = np.diff(levels[last:])
+    spans = levels[last:-1] - levels[0]
     is_far = (gaps > spans) | (gaps / CONFIG.far_gap_bulks > levels[last] - levels[0])
     is_far &= gaps / CONFIG.far_gap_steps > step
     return float(levels[last + is_far.argmax()] if is_far.any() else levels[-1])
 
 
 def find_outliers(name: str, columns: Mapping[str, Array]) -> dict[str, Outliers]:
-    """Those of each column that has any, with a note for the user. `name` is the input's."""
+    """Return the outliers of each column that has any, by its title, and warn the user of them.
+
+    `name` is what the warnings call the file or table.
+    """
     found = {title: Outliers.of(values) for title, values in columns.items()}
     found = {title: each for title, each in found.items() if each != Outliers()}
     codes, far = {}, {}
@@ -153,21 +180,25 @@ def find_outliers(name: str, columns: Mapping[str, Array]) -> dict[str, Outliers
         is_code = np.isin(values, outliers.codes)
         codes[title] = values[is_code]
         far[title] = values[~is_code & ((values < outliers.low) | (values > outliers.high))]
-    if told := listed(codes):
+    if codes_text := listed(codes):
         log.warning(
             "%s: readings pile up far from the rest, as a sensor's error code does, "
             "and count as no reading: %s",
-            *(name, told),
+            name,
+            codes_text,
         )
-    if told := listed(far):
+    if far_text := listed(far):
         log.warning(
-            "%s: some values lie far out, and count as just beyond the rest: %s", name, told
+            "%s: some values lie far out, and count as just beyond the rest: %s", name, far_text
         )
     return found
 
 
 def listed(columns: Mapping[str, Array]) -> str:
-    """Such as "8190 in front (19 rows); 8190, 8191 in side (4 rows)"."""
+    """Describe some values of each column for a warning, or return "" if there are none.
+
+    An example is "8190 in front (19 rows); 8190, 8191 in side (4 rows)".
+    """
     parts = []
     for title, values in columns.items():
         if len(values):
@@ -183,7 +214,10 @@ def listed(columns: Mapping[str, Array]) -> str:
 
 
 def without_outliers(recordings: Sequence[Recording]) -> tuple[Recording, ...]:
-    """Recordings of the same sensors, tamed alike. `metadata["outliers"]` says how."""
+    """Return recordings of the same sensors with error codes removed and far-out values clipped.
+
+    The outliers are found in all of them together, and are noted in each `metadata["outliers"]`.
+    """
     names = dict.fromkeys(name for each in recordings for name in sensing_channels(each))
     pooled = {
         name: np.concatenate([r.channels[name].values for r in recordings if name in r.channels])
@@ -194,7 +228,7 @@ def without_outliers(recordings: Sequence[Recording]) -> tuple[Recording, ...]:
 
 
 def tamed(recording: Recording, found: Mapping[str, Outliers]) -> Recording:
-    """The recording without these outliers of its channels."""
+    """Return the recording without the outliers that were `found`, by the name of their channel."""
     if not found:
         return recording
     channels = dict(recording.channels)
@@ -206,12 +240,15 @@ def tamed(recording: Recording, found: Mapping[str, Outliers]) -> Recording:
 
 
 def _held(values: Floats, is_lost: Array) -> Floats:
-    """With the last reading in the rows that are lost, if that is a better guess than the median.
+    """Return `values` with the last reading in the rows marked `is_lost`, if they change gradually.
 
-    It is in a stream that changes gradually, but not in a table of unrelated objects.
+    In such a stream the last reading is a better guess than the median. In a table of unrelated
+    objects it is not, and `values` is returned as it is.
     """
-    rows, is_known = np.arange(len(values)), np.isfinite(values)
-    if len(known := values[is_known] / 4) < 2 or not is_lost.any():
+    rows = np.arange(len(values))
+    is_known = np.isfinite(values)
+    known = values[is_known] / 4  # So that no difference overflows.
+    if len(known) < 2 or not is_lost.any():
         return values
     if np.median(np.abs(np.diff(known))) >= np.median(np.abs(known - np.median(known))) / 2:
         return values
@@ -220,7 +257,7 @@ def _held(values: Floats, is_lost: Array) -> Floats:
 
 
 def packed(outliers: Sequence[Outliers]) -> Quantity:
-    """For a stored run: a row for each, with its two limits and its codes, padded with NaN."""
+    """Pack outliers for a file: a row for each channel, of its limits, its codes, and then NaN."""
     rows = np.full((len(outliers), 2 + max(len(each.codes) for each in outliers)), np.nan)
     for row, (low, high, codes) in zip(rows, outliers, strict=True):
         row[: 2 + len(codes)] = low, high, *codes
@@ -228,6 +265,6 @@ def packed(outliers: Sequence[Outliers]) -> Quantity:
 
 
 def unpacked(rows: Iterable[Floats]) -> list[Outliers]:
-    """The inverse of `packed`."""
+    """Rebuild each channel's `Outliers` from the rows that `packed` made."""
     lists = (row[~np.isnan(row)].tolist() for row in rows)
     return [Outliers(low, high, tuple(codes)) for low, high, *codes in lists]

@@ -1,4 +1,8 @@
-"""Linear maps that an agent learns from its own views, and sees all views through."""
+"""Linear maps that an agent learns from its own views, and sees all views through.
+
+A *view* is what the agent senses at one moment, as a vector of features. The maps are
+standardisation, and a generalised eigenproblem that maximises the ratio of signal to noise.
+"""
 
 from typing import NamedTuple
 
@@ -7,20 +11,25 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32
 
 DIRECTIONS = 20
+"""How many directions `steady_directions` keeps."""
 RIDGE = 0.5
 """Noise added in every direction, as a share of the mean noise, so that none seems free of it."""
 ROUNDING = 1e-13
 """A spread below this share of a feature's size is only rounding, as in the mean of a constant."""
-FARTHEST = 1e6
-"""Spreads from the mean. A wilder value counts as this, so that it fits single precision."""
+MAX_SIGMAS = 1e6
+"""A standardised value is clipped to this, so that it fits single precision."""
 
 
 class Projection(NamedTuple):
+    """The linear map from a view x to (x - offset) @ axes."""
+
     offset: Floats32
+    """(features,)"""
     axes: Floats32
     """(features, directions); or a scale for each feature; or empty, to change nothing."""
 
     def __call__(self, views: Array) -> Floats32:
+        """Project the (views, features) `views`. Where features are only scaled, NaN becomes 0."""
         if not self.axes.size:
             return views
         if self.axes.ndim == 2:
@@ -28,7 +37,7 @@ class Projection(NamedTuple):
         with np.errstate(over="ignore"):
             scaled = views - self.offset
             scaled *= self.axes
-        scaled.clip(-FARTHEST, FARTHEST, out=scaled)
+        scaled.clip(-MAX_SIGMAS, MAX_SIGMAS, out=scaled)
         single: Floats32 = scaled.astype(np.float32, copy=False)
         single[np.isnan(single)] = 0
         return single
@@ -38,7 +47,10 @@ UNCHANGED = Projection(np.empty(0, np.float32), np.empty(0, np.float32))
 
 
 def standardised(views: Array) -> Projection:
-    """Gives each feature the same spread. A missing value, NaN, becomes the feature's mean."""
+    """Fit the projection that gives each feature of (views, features) mean 0 and variance 1.
+
+    A missing value, NaN, is taken as the feature's mean. A constant feature becomes 0.
+    """
     # In units of a power of two near its size, a feature's squares neither overflow nor vanish.
     unit = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(views), initial=0))[1])
     values = views / unit.astype(np.result_type(views, np.float32))
@@ -54,30 +66,41 @@ def standardised(views: Array) -> Projection:
 
 
 def steady_directions(views: Floats32, shaken: Floats32) -> Projection:
-    """The directions that differ most between places, and least when the robot is shaken.
+    """Fit the directions that differ most between places, and least when the pose is jittered.
 
-    They are the leading solutions v of C v = λ N v, where C is the covariance of the views and N
-    that of their change under shaking. Along each, that change has unit variance.
+    `views` is (views, features), and `shaken` holds the same views from slightly different poses.
+    The directions are the leading solutions v of C v = λ N v, where C is the covariance of the
+    views and N that of their change under jitter. Along each, that change has unit variance.
     """
     offset = views.mean(axis=0)
-    signal, noise = covariance(views - offset), covariance(views - shaken)
+    signal = covariance(views - offset)
+    noise = covariance(views - shaken)
     whiten = whitening(noise, RIDGE * noise.trace() / len(noise) + 1e-12)
     _, directions = np.linalg.eigh(whiten.T @ signal @ whiten)
-    return Projection(offset, (whiten @ directions[:, : -DIRECTIONS - 1 : -1]).astype(np.float32))
+    leading = directions[:, : -DIRECTIONS - 1 : -1]  # The eigenvalues come in rising order.
+    return Projection(offset, (whiten @ leading).astype(np.float32))
 
 
 def covariance(deviations: Floats32) -> Floats:
+    """Return the (features, features) covariance of (views, features) deviations from a mean."""
     return (deviations.T @ deviations).astype(np.float64) / len(deviations)
 
 
 def whitening(noise: Floats, ridge: float) -> Floats:
-    """The axes along which a covariance, with `ridge` added in every direction, is the identity."""
+    """Return the matrix W with Wᵀ (noise + ridge I) W = I, for the covariance matrix `noise`.
+
+    W is upper triangular: the transposed inverse of the Cholesky factor.
+    """
     return _lower_inverse(np.linalg.cholesky(noise + ridge * np.eye(len(noise)))).T
 
 
 def _lower_inverse(lower: Array) -> Floats:
-    """By halves, since NumPy would treat a triangle as any matrix, and take three times as long."""
-    if (half := len(lower) // 2) < 20:
+    """Return the inverse of a lower triangular matrix, by inverting its two halves.
+
+    NumPy would treat it as any matrix, and take three times as long.
+    """
+    half = len(lower) // 2
+    if half < 20:
         return np.asarray(np.linalg.inv(lower))
     inverse = np.zeros_like(lower)
     inverse[:half, :half] = first = _lower_inverse(lower[:half, :half])

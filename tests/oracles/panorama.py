@@ -3,13 +3,19 @@
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from lexcore.perception.panorama.crossings import DIMMEST, LEAD, LIVELY, SMOOTHING, SURE
-from lexcore.perception.panorama.headings import ALIKE, DEEP, FAINT
+from lexcore.perception.panorama.crossings import (
+    LEAD_SHARE_OF_LIGHT,
+    LEAD_SHARE_OF_PEAK,
+    LEAD_SIGMAS,
+    MIN_RANGE_SIGMAS,
+    SMOOTHING_STEPS,
+)
+from lexcore.perception.panorama.headings import FAINT_SHARE, MAX_MISMATCH, MAX_SHARE_OF_MEAN
 
 
 def find_crossings(profile, noise):
     steps = len(profile)
-    smooth = gaussian_filter1d(profile, SMOOTHING, axis=0, mode="wrap")
+    smooth = gaussian_filter1d(profile, SMOOTHING_STEPS, axis=0, mode="wrap")
     signal = smooth - smooth.min(axis=0)
     lively = lively_pairs(smooth, noise)
     if not lively.any():
@@ -22,9 +28,11 @@ def find_crossings(profile, noise):
     weights = lively / both
     left, right = signal[..., 0] @ weights, signal[..., 1] @ weights
     lead = left - right
-    dark = max(SURE * np.linalg.norm(noise * weights), DIMMEST * np.abs(lead).max())
+    dark = max(
+        LEAD_SIGMAS * np.linalg.norm(noise * weights), LEAD_SHARE_OF_PEAK * np.abs(lead).max()
+    )
 
-    sure = np.flatnonzero(np.abs(lead) > dark + LEAD * (left + right))
+    sure = np.flatnonzero(np.abs(lead) > dark + LEAD_SHARE_OF_LIGHT * (left + right))
     following = np.roll(sure, -1)
     falling = (lead[sure] > 0) & (lead[following] < 0)
     last, first = sure[falling], following[falling]
@@ -36,7 +44,7 @@ def find_crossings(profile, noise):
 
 
 def lively_pairs(profile, noise):
-    return np.ptp(profile, axis=0).min(axis=1) > LIVELY * noise
+    return np.ptp(profile, axis=0).min(axis=1) > MIN_RANGE_SIGMAS * noise
 
 
 def noise_of(readings):
@@ -67,9 +75,11 @@ def repeat_of(profile, shortest, longest):
         return None
     products = np.array([np.vdot(view[:-lag], view[lag:]) for lag in lags])
     both = energy[steps - lags] + energy[-1] - energy[lags]
-    mismatch = 1 - 2 * products / (both + FAINT * energy[-1])
+    mismatch = 1 - 2 * products / (both + FAINT_SHARE * energy[-1])
     dips = 1 + np.flatnonzero((mismatch[1:-1] < mismatch[:-2]) & (mismatch[1:-1] <= mismatch[2:]))
-    if not len(dips) or (best := mismatch[dips].min()) > min(ALIKE, DEEP * mismatch.mean()):
+    if not len(dips) or (best := mismatch[dips].min()) > min(
+        MAX_MISMATCH, MAX_SHARE_OF_MEAN * mismatch.mean()
+    ):
         return None
     best_lag = lags[dips[mismatch[dips].argmin()]]
     good = lags[dips[mismatch[dips] < best + 0.02]]

@@ -1,4 +1,8 @@
-"""Any recording or table with left and right columns, as a stream, and cut into its turns."""
+"""Finds the whole turns on the spot in any recording or table with left and right columns.
+
+A *pair* is two sensors of one kind, such as light_left and light_right. A *stream* is their
+readings against heading, and a *panorama* is the objects that one turn shows.
+"""
 
 import logging
 import math
@@ -19,20 +23,23 @@ from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
 
-HEADINGS = ("heading", "theta", "yaw", "bearing", "compass", "angle")
-RATE = re.compile(r"(?i)rate|speed|vel|/s|per.?s")
-COUNTS = re.compile(r"(?<![a-z])(enc|tick|odo)|^(wheel_|motor_)?counts?$")
-SPEEDS = re.compile(r"motor|wheel|speed|pwm|effort|(?<![a-z])vel")
+HEADING_NAMES = ("heading", "theta", "yaw", "bearing", "compass", "angle")
+RATE_NAMES = re.compile(r"(?i)rate|speed|vel|/s|per.?s")
+ENCODER_NAMES = re.compile(r"(?<![a-z])(enc|tick|odo)|^(wheel_|motor_)?counts?$")
+SPEED_NAMES = re.compile(r"motor|wheel|speed|pwm|effort|(?<![a-z])vel")
 NEARLY_ROUND = 0.97
+"""The share of a circle that counts as a whole turn."""
 ONCE = objects.Reckoning(1.0, NEARLY_ROUND, NEARLY_ROUND, measured=True, astray=0.0)
-"""For a stream that is taken whole."""
-MAX_SEARCHED = 200_000
+"""How headings are trusted in a stream that is taken to be exactly one turn."""
+MAX_SEARCHED_ROWS = 200_000
 """Rows in which the length of a turn is looked for."""
-SPOT = 0.25
+SPOT_METRES = 0.25
 """Metres that a robot may move in a turn."""
 
 
 class Turn(NamedTuple):
+    """One whole turn on the spot: its readings, and the objects that they show."""
+
     stream: Stream
     panorama: Panorama
     spot: int
@@ -40,11 +47,14 @@ class Turn(NamedTuple):
 
 
 def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
+    """Return the names of the pairs to use: those `asked` for, between commas, or all that see."""
     if "robot" in recording.metadata:
         who = f"the robot of {recording.name}"
         return objects.usable_pairs(recording.metadata["robot"], asked, who)
     present = sorted(pairs_among(list(recording.channels)))
-    seeing = [name for name in present if not (COUNTS.search(name) or SPEEDS.search(name))]
+    seeing = [
+        name for name in present if not (ENCODER_NAMES.search(name) or SPEED_NAMES.search(name))
+    ]
     if present and (pairs := objects.chosen_pairs(asked, present) or seeing):
         return pairs
     raise LexcoreError(
@@ -54,7 +64,11 @@ def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
 
 
 def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) -> list[Turn]:
-    """Each whole turn that shows an object. A table's pairs are scaled to a highest value of 1."""
+    """Return each whole turn in the recording that shows an object to the named `pairs`.
+
+    With `resolve`, sources that have merged are told apart. Unless the recording is from a robot,
+    each pair is scaled to a highest value of 1.
+    """
     if len(recording) < FEWEST_ROWS:
         raise LexcoreError(f"{recording.name} has {len(recording)} rows: too few for a turn")
     readings = filled(_readings(recording, pairs))
@@ -65,7 +79,8 @@ def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) 
     headings = _headings(recording)
     steps = None
     if headings is None:
-        headings, steps = _guessed_headings(_progress(recording, times), readings, recording.name)
+        proxy = _heading_proxy(recording, times)
+        headings, steps = _guessed_headings(proxy, readings, recording.name)
     stream = Stream(times, headings, readings)
     poses = np.zeros((len(times), 3)) if recording.poses is None else recording.poses
     places = poses[:, 0] + 1j * poses[:, 1]
@@ -75,7 +90,8 @@ def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) 
         turns = max(turns, mirrored, key=lambda way: sum(t.panorama.levels.sum() for t in way))
     if not turns:
         raise LexcoreError(f"in {recording.name} the robot never turns a whole circle on the spot")
-    if not (showing := [turn for turn in turns if len(turn.panorama.bearings)]):
+    showing = [turn for turn in turns if len(turn.panorama.bearings)]
+    if not showing:
         raise LexcoreError(
             f"in {recording.name}, left and right never cross at anything bright "
             f"(pairs: {', '.join(pairs)})"
@@ -84,19 +100,28 @@ def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) 
 
 
 def _turns(stream: Stream, places: Array, steps: int | None, resolve: bool) -> list[Turn]:
+    """Return the stream's turns. With `steps`, it is one turn of so many steps of heading.
+
+    `places` has each row's position as x + iy, in metres. `resolve` tells merged sources apart.
+    """
     if steps:
         return [Turn(stream, panorama_of(stream, ONCE, steps, resolve), 0)]
-    return list(_cut(stream, places, resolve))
+    return list(_cut_into_turns(stream, places, resolve))
 
 
-def _cut(stream: Stream, places: Array, resolve: bool) -> Iterator[Turn]:
-    """`places` are complex numbers: x and y."""
+def _cut_into_turns(stream: Stream, places: Array, resolve: bool) -> Iterator[Turn]:
+    """Yield each whole turn that the robot makes without leaving its spot.
+
+    `places` has each row's position as x + iy, in metres. `resolve` tells merged sources apart.
+    """
 
     def first_past(angle: float) -> int:
-        """The first row that is turned that far from row `start` or off its spot, or the end."""
+        """Return the first row `angle` radians from row `start` or off its spot, else the end."""
         for at in range(start, len(places), 1024):
             turned = np.abs(stream.headings[at : at + 1024] - stream.headings[start]) >= angle
-            if (past := turned | (np.abs(places[at : at + 1024] - places[start]) > SPOT)).any():
+            moved = np.abs(places[at : at + 1024] - places[start]) > SPOT_METRES
+            past = turned | moved
+            if past.any():
                 return at + int(past.argmax())
         return len(places)
 
@@ -107,12 +132,14 @@ def _cut(stream: Stream, places: Array, resolve: bool) -> Iterator[Turn]:
         if np.abs(turn.headings - turn.headings[0]).max() < NEARLY_ROUND * math.tau:
             start, spot = stop, spot + 1
             continue
-        yield Turn(turn, panorama := panorama_of(turn, resolve=resolve), spot)
-        start = first_past(math.tau if math.isnan(panorama.circle) else abs(panorama.circle))
+        panorama = panorama_of(turn, resolve=resolve)
+        yield Turn(turn, panorama, spot)
+        circle = math.tau if math.isnan(panorama.circle) else abs(panorama.circle)
+        start = first_past(circle)
 
 
 def _readings(recording: Recording, pairs: Sequence[str]) -> Floats:
-    """(rows, pairs, 2), with NaN for a table's error codes and lone spikes.
+    """Return the named pairs as (rows, pairs, 2), with NaN for a table's error codes and spikes.
 
     A source that is far brighter than the rest is no spike, since it lasts for several rows.
     """
@@ -128,36 +155,47 @@ def _readings(recording: Recording, pairs: Sequence[str]) -> Floats:
         is_lost = is_spike | np.isin(values, outliers.codes)
         lost[f"{pairs[pair]}_{('left', 'right')[side]}"] = values[is_lost]
         values[is_lost] = np.nan
-    if told := listed(lost):
+    if lost_text := listed(lost):
         log.warning(
-            "%s: some values lie far out, and count as no reading: %s", recording.name, told
+            "%s: some values lie far out, and count as no reading: %s", recording.name, lost_text
         )
     return readings
 
 
 def _pair(recording: Recording, name: str) -> Floats:
+    """Return the columns `name`_left and `name`_right as a (rows, 2) array."""
     sides = [recording.channels[f"{name}_{side}"].values for side in ("left", "right")]
     return np.column_stack(sides).astype(float)
 
 
 def _heading_column(recording: Recording) -> str | None:
-    """The likeliest by its name, of those that change and are not a rate of turn."""
-    for word in HEADINGS:
+    """Return the name of the column that most likely holds headings, or None if none does.
+
+    It is chosen by its name, among those that change and are not a rate of turn.
+    """
+    for word in HEADING_NAMES:
         for name, (values, unit) in recording.channels.items():
-            named = re.search(f"(?i){word}(?![a-z])", name) and not RATE.search(f"{name} {unit}")
+            named = re.search(f"(?i){word}(?![a-z])", name) and not RATE_NAMES.search(
+                f"{name} {unit}"
+            )
             if named and len(np.unique(values[np.isfinite(values)])) > 1:
                 return name
     return None
 
 
 def _headings(recording: Recording) -> Floats | None:
-    """From poses, or from a column in degrees or radians."""
+    """Return each row's heading in unwrapped radians, or None if the recording does not tell.
+
+    They come from the poses, or else from a column in degrees or radians.
+    """
     if recording.poses is not None:
         return np.unwrap(recording.poses[:, 2])
-    if (name := _heading_column(recording)) is None:
+    name = _heading_column(recording)
+    if name is None:
         return None
     values, unit = recording.channels[name]
-    angles = values[known := np.isfinite(values)]
+    known = np.isfinite(values)
+    angles = values[known]
     said = f"{name} {unit}".lower()
     degrees = bool(re.search("deg|°", said))
     if not degrees and "rad" not in said and np.ptp(angles) > 2 * math.tau:
@@ -169,26 +207,34 @@ def _headings(recording: Recording) -> Floats | None:
     return np.interp(np.arange(len(values)), np.flatnonzero(known), unwrapped)
 
 
-def _progress(recording: Recording, times: Floats) -> Floats:
-    """Something that grows with the heading: from a column, the wheels, or else the time."""
+def _heading_proxy(recording: Recording, times: Floats) -> Floats:
+    """Return a number for each row that grows in step with the heading, in an unknown unit.
+
+    It comes from a column of headings, from the wheels, or else from the rows' `times`.
+    """
     if column := _heading_column(recording):
         return filled(recording.channels[column].values.astype(float))
-    for pattern in (COUNTS, SPEEDS):
+    for pattern in (ENCODER_NAMES, SPEED_NAMES):
         for name in filter(pattern.search, pairs_among(list(recording.channels))):
             left, right = filled(_pair(recording, name)).T
             turning = right - left
-            if pattern is SPEEDS:
+            if pattern is SPEED_NAMES:
                 turning = np.cumsum(turning * np.diff(times, prepend=times[0]))
             if np.ptp(turning):
                 return np.asarray(turning)
     return times if (np.diff(times) > 0).all() else np.arange(len(times), dtype=float)
 
 
-def _guessed_headings(progress: Floats, readings: Floats, name: str) -> tuple[Floats, int | None]:
-    """Scaled by where the stream repeats. If it never does, also the steps of its one turn."""
-    rows = len(progress)
-    places = (progress - progress.min()) / (np.ptp(progress) or 1) * (rows - 1)
-    profile = resample(places, readings, min(rows, MAX_SEARCHED))
+def _guessed_headings(proxy: Floats, readings: Floats, name: str) -> tuple[Floats, int | None]:
+    """Scale `proxy`, which grows with the heading, to radians, by where the `readings` repeat.
+
+    `readings` is (rows, pairs, 2), and `name` is the recording's, for notes. Returns each row's
+    heading, and None. If nothing repeats, all rows are one turn, and its number of steps is
+    returned in place of None.
+    """
+    rows = len(proxy)
+    places = (proxy - proxy.min()) / (np.ptp(proxy) or 1) * (rows - 1)
+    profile = resample(places, readings, min(rows, MAX_SEARCHED_ROWS))
     # A long stream drifts out of step with itself, so the search starts with a short part.
     for length in (len(profile) >> halvings for halvings in range(10, -1, -1)):
         if length >= STEPS // 2 or length == len(profile):

@@ -1,14 +1,21 @@
-"""Sources that lie within a lobe of each other, told apart by fitting the sensors' lobes.
+"""Sources that lie close together, told apart by a nonlinear least-squares fit of Gaussian lobes.
 
-Each source adds a bell to each sensor's readings. Every sensor's aim and width are fitted with the
-sources, by Levenberg and Marquardt's method, so nothing need be calibrated. Sources are added until
-only noise is left. If that never happens, the lobes are not bells, and the fit is not believed.
+A sensor's *lobe* is its response against the angle to a source, which is taken to be a Gaussian
+bell. At heading h, a sensor reads
 
-A guess is one vector: each sensor's width, aim and reading in the dark, and then each source's
-bearing and its height on each pair. Angles are in radians.
+    dark + sum over sources of  height (USUAL_WIDTH / width) exp(-(h ± aim - bearing)² / 2 width²)
+
+with + for a left sensor. Every sensor's aim and width are fitted with the sources, by the
+Levenberg-Marquardt method, so nothing need be calibrated. Sources are added until only noise is
+left. If that never happens, the lobes are not bells, and the fit is not used.
+
+A *guess* is the vector of all parameters: each sensor's width, aim and reading in the dark, and
+then each source's bearing and its height on each pair of sensors. Angles are in radians. A
+*residual* is the error of a reading, relative to its size.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,40 +23,47 @@ from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.jit import kernel
 
 WIDTH, AIM, DARK, TERMS = 0, 1, 2, 3
-"""A sensor's part of a guess."""
+"""The indices of a sensor's parameters within its part of a guess, and their number."""
 USUAL_WIDTH, USUAL_AIM = math.radians(13), math.radians(15)
-"""A bell's standard deviation, and how far a sensor looks to its own side."""
-BLENDED = 0.02
-"""If a pair's share of the light differs more between the sides, sources may have merged,"""
-SPILLED = 0.07
-"""but up to this much more is put down to neighbours."""
-ROWS = 72
-"""Of the profile, that are fitted."""
-FLOOR = 0.05
-"""Misfits are shares of the reading plus this share of the brightest."""
-EXPLAINED = 0.01
-"""A root mean square misfit that calls for no more sources,"""
-BELIEVED = 0.02
-"""and the most that is believed,"""
-NOISY, SMOOTH = 0.06, 0.4
-"""but for one up to the first, if neighbouring rows' misfits correlate less than the second."""
-GAIN = 0.85
-"""A further source must leave at most this share of the misfit."""
+"""In radians: a bell's standard deviation, and how far a sensor looks to its own side."""
+
+# These are plain numbers, since the kernels read them.
+BLENDED_SHARE = 0.02
+"""Sources may have merged if a pair's share of the light differs more between the sides."""
+SPILLED_SHARE = 0.07
+"""Up to this much more of a difference is put down to light from neighbouring sources."""
 STIFFNESS = 1000.0
-"""Aims and widths move little while the misfit is large, or they would stand in for a source."""
-CLOSEST = math.radians(5)
-"""Sources nearer to each other than this are one object,"""
-UNLIKE = 0.08
-"""as are those within a lobe whose shares of each pair differ by less than this."""
-FAINTEST = 0.03
-"""Of the brightest source."""
-MAX_ADDED, MAX_SOURCES, MAX_STEPS = 5, 16, 20
+"""Aims and widths move little while the residual is large, or they would stand in for a source."""
+MAX_STEPS = 20
+"""The most iterations of one fit."""
+
+
+@dataclass(frozen=True)
+class LobeConfig:
+    """The thresholds for adding sources to a fit, for trusting it, and for merging its sources."""
+
+    fitted_rows: int = 72  # About so many steps of a turn are fitted.
+    floor_share: float = 0.05  # Residuals are relative to the reading plus this share of the peak.
+    explained_rms: float = 0.01  # A smaller RMS residual calls for no more sources.
+    credible_rms: float = 0.02  # A fit with a smaller one is trusted.
+    noisy_rms: float = 0.06  # The same limit for a fit whose residuals are only noise.
+    noise_correlation: float = 0.4  # Residuals are noise if neighbouring rows correlate less.
+    gain_share: float = 0.85  # A further source must leave at most this share of the residual.
+    max_added_sources: int = 5
+    max_crossings: int = 16  # With more, nothing is fitted.
+    closest_radians: float = math.radians(5)  # Sources nearer to each other are one object.
+    alike_share: float = 0.08  # So are those in one lobe whose pairs' shares all differ by less.
+    faintest_share: float = 0.03  # A source below this share of the brightest is dropped.
+
+
+CONFIG = LobeConfig()
 
 
 @kernel()
 def blended(bearings: Floats, sides: Floats) -> bool:
-    """Whether any crossing seems to hold several sources. `sides` is (objects, pairs, 2).
+    """Return whether any of the objects found seems to hold several sources.
 
+    `bearings` is (objects,), and `sides` is (objects, pairs, 2): the left and right readings there.
     A lone source gives both sides the same mix, whatever the shape of their lobes. Unlike sources
     close together do not, since each side sees more of its own.
     """
@@ -65,35 +79,42 @@ def blended(bearings: Floats, sides: Floats) -> bool:
                     spilled += 2 * sides[other, pair, 0] * math.exp(-0.5 * off * off)
         for pair in range(sides.shape[1]):
             blend = abs(sides[at, pair, 0] / left - sides[at, pair, 1] / right)
-            if blend > BLENDED + min(spilled / left, SPILLED):
+            if blend > BLENDED_SHARE + min(spilled / left, SPILLED_SHARE):
                 return True
     return False
 
 
 def separate(signal: Floats, bearings: Floats, levels: Floats) -> tuple[Floats, Floats]:
-    """Better bearings and levels than the crossings', or the same if no bells fit.
+    """Fit lobes to one turn, and return the bearings and levels of all the sources found.
 
-    `signal` is (steps, pairs, 2), above its darkest and with the sums of the sides made equal.
-    `bearings` is (objects,), and `levels` is (objects, pairs).
+    `signal` is (steps, pairs, 2), above its darkest and with the sums of the sides made equal. The
+    fit starts from `bearings`, (objects,), and `levels`, (objects, pairs), which are each pair's
+    reading when it faces each object. They are returned unchanged if no bells fit.
     """
     steps, pairs, _ = signal.shape
-    if steps < ROWS or len(bearings) > MAX_SOURCES:
+    if steps < CONFIG.fitted_rows or len(bearings) > CONFIG.max_crossings:
         return bearings, levels
-    rows = np.arange(0, steps, steps // ROWS)
-    headings, seen = rows * (math.tau / steps), signal[rows].reshape(len(rows), -1)
+    rows = np.arange(0, steps, steps // CONFIG.fitted_rows)
+    headings = rows * (math.tau / steps)
+    seen = signal[rows].reshape(len(rows), -1)
     sensors = [USUAL_WIDTH, USUAL_AIM, 0] * (2 * pairs)
     guess = np.append(sensors, np.column_stack([bearings, 2 * levels]))
     fit = _Fit(headings, seen, guess, alike=True).completed()
-    if fit.added or not fit.believed():  # Sensors that differ look like further sources.
+    if fit.added or not fit.is_credible():  # Sensors that differ look like further sources.
         unlike = _Fit(headings, seen, guess, alike=False).completed()
         # Their freedom must gain as much as one source would have to.
-        better = unlike.misfit < fit.misfit * GAIN ** (1 + unlike.added - fit.added)
-        fit = unlike if better or not fit.believed() else fit
-    if not fit.believed():
+        better = unlike.residual < fit.residual * CONFIG.gain_share ** (
+            1 + unlike.added - fit.added
+        )
+        if better or not fit.is_credible():
+            fit = unlike
+    if not fit.is_credible():
         return bearings, levels
-    widths, aims = fit.sensors[:, WIDTH], fit.sensors[:, AIM] * ([1, -1] * pairs)
+    widths = fit.sensors[:, WIDTH]
+    aims = fit.sensors[:, AIM] * ([1, -1] * pairs)
     # Straight ahead is midway between the aims, and a level is the reading there.
-    ahead, sources = aims.mean(), fit.guess[fit.sensors.size :].reshape(-1, 1 + pairs)
+    ahead = aims.mean()
+    sources = fit.guess[fit.sensors.size :].reshape(-1, 1 + pairs)
     bells = np.exp(-0.5 * ((aims - ahead) / widths) ** 2) * USUAL_WIDTH / widths
     sources[:, 0] -= ahead
     sources[:, 1:] *= (bells[::2] + bells[1::2]) / 2
@@ -102,14 +123,21 @@ def separate(signal: Floats, bearings: Floats, levels: Floats) -> tuple[Floats, 
 
 
 def _distinct(sources: Floats, width: float) -> Floats:
-    """In rising order. Close bells of one mix are one source, seen in a lobe of odd shape."""
+    """Drop the faint sources, merge those that are one object, and sort the rest by bearing.
+
+    Each row of `sources` is a bearing and then a level for each pair. `width` is a lobe's standard
+    deviation in radians. Close bells of one mix are one source, seen in a lobe of odd shape.
+    """
     light = sources[:, 1:].sum(axis=1)
     kept: list[Floats] = []
-    for at in np.argsort(-light)[: np.count_nonzero(light > FAINTEST * light.max())]:
+    bright = np.count_nonzero(light > CONFIG.faintest_share * light.max())
+    for at in np.argsort(-light)[:bright]:
         for other in kept:
-            apart, brighter = math.remainder(sources[at, 0] - other[0], math.tau), other[1:].sum()
-            alike = np.abs(sources[at, 1:] / light[at] - other[1:] / brighter).max() < UNLIKE
-            if abs(apart) < (2.5 * width if alike else CLOSEST):
+            apart = math.remainder(sources[at, 0] - other[0], math.tau)
+            brighter = other[1:].sum()
+            difference = np.abs(sources[at, 1:] / light[at] - other[1:] / brighter).max()
+            reach = 2.5 * width if difference < CONFIG.alike_share else CONFIG.closest_radians
+            if abs(apart) < reach:
                 other[0] += apart * light[at] / (light[at] + brighter)
                 other[1:] += sources[at, 1:]
                 break
@@ -121,53 +149,73 @@ def _distinct(sources: Floats, width: float) -> Floats:
 
 
 class _Fit:
-    """The best guess near a first one. `seen` is (rows, sensors), with left and right by turns.
+    """One least-squares fit from the guess `first`. Its result is `guess`, with an RMS `residual`.
 
-    If the sensors are `alike`, all have the first one's width and aim.
+    `seen` is (rows, sensors), with left and right by turns, and `headings` has each row's radians.
+    If the sensors are `alike`, all have the first one's width and aim. `added` counts the sources
+    that have been added to the original guess.
     """
 
     def __init__(
         self, headings: Floats, seen: Floats, first: Floats, alike: bool, added: int = 0
     ) -> None:
         self.added = added
-        self._headings, self._seen, self._alike, size = headings, seen, alike, len(first)
-        self._misfits, floor = np.zeros(seen.shape), FLOOR * seen.max()
-        guesses, systems = np.array([first, first]), np.zeros((3, size, size + 1))
-        room = np.empty(size), np.empty(size, np.int64)
-        squares = _descend(headings, seen, floor, alike, guesses, self._misfits, systems, *room)
-        self.guess, self.misfit = guesses[0], math.sqrt(squares / seen.size)
+        self._headings = headings
+        self._seen = seen
+        self._alike = alike
+        self._residuals = np.zeros(seen.shape)
+        floor = CONFIG.floor_share * seen.max()
+        size = len(first)
+        guesses = np.array([first, first])
+        scratch = np.zeros((3, size, size + 1)), np.empty(size), np.empty(size, np.int64)
+        squares = _levenberg_marquardt(
+            headings, seen, floor, alike, guesses, self._residuals, *scratch
+        )
+        self.guess = guesses[0]
+        self.residual = math.sqrt(squares / seen.size)
         self.sensors = self.guess[: TERMS * seen.shape[1]].reshape(-1, TERMS)
         if alike:
             self.sensors[:, :DARK] = self.sensors[0, :DARK]
 
     def completed(self) -> "_Fit":
-        """With as many more sources as the misfit calls for."""
+        """Return the fit with sources added one by one, for as long as each clearly helps."""
         fit = self
-        while fit.added < MAX_ADDED and not (fit.misfit < EXPLAINED or fit._only_noise()):
-            if not (fuller := fit._with_another_source()).misfit < GAIN * fit.misfit:
+        while fit.added < CONFIG.max_added_sources:
+            if fit.residual < CONFIG.explained_rms or fit._only_noise():
+                break
+            fuller = fit._with_another_source()
+            if not fuller.residual < CONFIG.gain_share * fit.residual:
                 break
             fit = fuller
         return fit
 
-    def believed(self) -> bool:
-        """Sensors that look inward are those of a robot that turns the other way."""
+    def is_credible(self) -> bool:
+        """Return whether the fit explains the readings, with sensors that look outward.
+
+        Sensors that seem to look inward are those of a robot that turns the other way.
+        """
         outward = self.sensors[:, AIM].sum() > 0
-        return bool(outward) and (self.misfit < BELIEVED or self._only_noise())
+        return bool(outward) and (self.residual < CONFIG.credible_rms or self._only_noise())
 
     def _only_noise(self) -> bool:
-        """A missing source or a lobe of another shape leaves a smooth misfit; noise does not."""
-        if not self.misfit < NOISY:
+        """Return whether the residuals are small, and uncorrelated from one row to the next.
+
+        A missing source or a lobe of another shape leaves smooth residuals, and noise does not.
+        """
+        if not self.residual < CONFIG.noisy_rms:
             return False
-        misfits = self._misfits
-        return bool(np.vdot(misfits[1:], misfits[:-1]) < SMOOTH * np.vdot(misfits, misfits))
+        residuals = self._residuals
+        lagged = np.vdot(residuals[1:], residuals[:-1])
+        return bool(lagged < CONFIG.noise_correlation * np.vdot(residuals, residuals))
 
     def _with_another_source(self) -> "_Fit":
-        """It starts dim, where the sensors saw most that this guess leaves out."""
+        """Return a new fit with one more source, begun where most light is left unexplained."""
         count, sensors = self._seen.shape
         aims = self.sensors[:, AIM] * ([1, -1] * (sensors // 2))
         lags = np.rint(aims / self._headings[1]).astype(int)
         facing = (np.arange(count)[:, np.newaxis] - lags) % count, np.arange(sensors)
-        spare, seen = np.maximum(self._misfits[facing], 0), self._seen[facing]
+        spare = np.maximum(self._residuals[facing], 0)
+        seen = self._seen[facing]
         at = spare.sum(axis=1).argmax()
         heights = (spare[at] + 0.1) * seen[at]
         source = [self._headings[at], *(heights[::2] + heights[1::2]) / 2]
@@ -177,25 +225,30 @@ class _Fit:
 
 
 @kernel()
-def _descend(
+def _levenberg_marquardt(
     headings: Floats,
     seen: Floats,
     floor: float,
     alike: bool,
     guesses: Floats,
-    misfits: Floats,
+    residuals: Floats,
     systems: Floats,
     slopes: Floats,
     terms: Ints,
 ) -> float:
-    """Improves the first of two `guesses`, and gives its sum of squared `misfits`."""
+    """Improve `guesses[0]` in place, and return its sum of squared residuals.
+
+    `guesses` is (2, parameters), and both rows start as the first guess. `systems`, of shape (3,
+    parameters, parameters + 1), holds the best guess's normal equations, the latest guess's, and
+    room to solve them. The other arguments are passed on to `_linearise`.
+    """
     best, tried, size = guesses[0], guesses[1], len(terms)
     first, stride = TERMS * seen.shape[1], 1 + seen.shape[1] // 2
     least, damping = math.inf, 0.01
     for _ in range(MAX_STEPS):
         # Keep a step that helped, and be bolder; or else be more wary.
         system = systems[1]
-        squares = _linearise(headings, seen, floor, alike, tried, misfits, system, slopes, terms)
+        squares = _linearise(headings, seen, floor, alike, tried, residuals, system, slopes, terms)
         if squares < least:
             settled, least, damping = squares > 0.98 * least, squares, damping / 5
             for row in range(size):
@@ -210,7 +263,7 @@ def _descend(
         else:
             damping *= 10
         # Take the next from the best so far. No source gives less than no light.
-        _solve(systems[0], damping, systems[2], tried)
+        _solve_damped(systems[0], damping, systems[2], tried)
         for row in range(size):
             tried[row] += best[row]
             if row >= first and (row - first) % stride:
@@ -225,12 +278,18 @@ def _linearise(
     floor: float,
     alike: bool,
     guess: Floats,
-    misfits: Floats,
+    residuals: Floats,
     system: Floats,
     slopes: Floats,
     terms: Ints,
 ) -> float:
-    """Fills `misfits` and the upper half of the normal equations, and gives the sum of squares."""
+    """Fill `system` with the normal equations at `guess`, and return the sum of squared residuals.
+
+    `seen` is (rows, sensors), and `headings` has each row's radians. `residuals`, of the same
+    shape, is filled with (seen - predicted) / (seen + `floor`). With `alike`, all sensors have the
+    first one's lobe. `system` is (parameters, parameters + 1): the upper half of JᵀJ, and then Jᵀr.
+    `slopes` and `terms` are scratch arrays for one reading's derivatives and their indices.
+    """
     size, sensors, squares = len(guess), seen.shape[1], 0.0
     for row in range(size):
         for column in range(size + 1):
@@ -261,19 +320,23 @@ def _linearise(
             slopes[WIDTH], slopes[AIM], slopes[DARK] = by_width, left * by_aim, 1.0
             # Its part in the equations.
             weight = 1 / (seen[step, sensor] + floor)
-            misfit = misfits[step, sensor] = (seen[step, sensor] - reading) * weight
-            squares += misfit * misfit
+            residual = residuals[step, sensor] = (seen[step, sensor] - reading) * weight
+            squares += residual * residual
             for a in range(count):
                 slope, equation = slopes[a] * weight, system[terms[a]]
-                equation[size] += slope * misfit
+                equation[size] += slope * residual
                 for b in range(a, count):
                     equation[terms[b]] += slope * weight * slopes[b]
     return squares
 
 
 @kernel()
-def _solve(system: Floats, damping: float, work: Floats, step: Floats) -> None:
-    """By elimination, which needs no pivots: the damped matrix is positive definite."""
+def _solve_damped(system: Floats, damping: float, work: Floats, step: Floats) -> None:
+    """Solve (A + damping diag(A)) step = b by Gaussian elimination, and write the result to `step`.
+
+    `system` holds the upper half of the symmetric A, with b as its last column. `work` is a scratch
+    array of the same shape. No pivots are needed, since the damped matrix is positive definite.
+    """
     size = len(step)
     for row in range(size):
         for column in range(row, size + 1):

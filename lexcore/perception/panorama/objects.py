@@ -1,4 +1,9 @@
-"""A robot's panorama: the objects that it passed in one turn, with their bearings and values."""
+"""A robot's panorama: the objects that it passed in one turn, with their bearings and values.
+
+A *pair* is a left and a right sensor of one kind. A *reckoned* heading is the robot's own estimate
+from its wheels, which slip. The method follows Steels, "Constructing and sharing perceptual
+distinctions", section 4.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -17,9 +22,11 @@ from lexcore.settings import unknown
 Values = Literal["share", "log", "raw"]
 
 STEPS = 360
+"""The even steps of heading into which one turn is resampled."""
 FEWEST_ROWS = 12
+"""A turn with fewer samples shows nothing."""
 DECADES = 4
-"""Of brightness, between the values 0 and 1 on the logarithmic scale."""
+"""The powers of ten in brightness between the values 0 and 1 on the logarithmic scale."""
 FAR_SIGHTED = ("light", "infrared", "analog")
 """The kinds of sensor that can see a source across a room."""
 OWN_MOTION = ("encoder", "motor")
@@ -31,34 +38,42 @@ class Reckoning(NamedTuple):
     turn: float
     """Reckoned circles to turn, so that the view surely comes round again."""
     shortest: float
+    """The fewest reckoned circles that a true one may take."""
     longest: float
-    """The reckoned circles that a true one may take."""
+    """The most reckoned circles that a true one may take."""
     measured: bool
-    """The reckoning will do where the view gives no better."""
+    """Whether the reckoning will do where the view does not show that it has come round."""
     astray: float
     """Radians by which a robot may miss the heading that it turns to."""
 
 
 BY_ENCODERS = Reckoning(1.25, shortest=0.85, longest=1.17, measured=True, astray=math.radians(30))
 BY_EFFORT = Reckoning(3.0, shortest=0.5, longest=2.6, measured=False, astray=math.pi)
+"""For a robot without encoders, whose heading is reckoned from the commands to its motors."""
 
 
 class Stream(NamedTuple):
+    """The readings of a robot's pairs while it turns, with each row's time and heading."""
+
     times: Floats
+    """(rows,): seconds."""
     headings: Floats
     """(rows,): reckoned radians to the left, not wrapped."""
     readings: Floats
     """(rows, pairs, 2): left and right."""
 
     def part(self, start: int, stop: int) -> "Stream":
+        """Return the rows from `start` up to `stop`."""
         return Stream(*(column[start:stop] for column in self))
 
 
 class Panorama(NamedTuple):
+    """The objects that one turn showed, and the readings in which they were found."""
+
     bearings: Floats
     """(objects,): radians to the left of the heading at the start, rising from 0 to 2π."""
     levels: Floats
-    """(objects, pairs)."""
+    """(objects, pairs): each pair's reading when it faces the object, above its darkest."""
     circle: float
     """Reckoned radians in one true circle: negative to the right, and NaN if there was none."""
     profile: Floats
@@ -68,9 +83,11 @@ class Panorama(NamedTuple):
 def panorama_of(
     turn: Stream, reckoning: Reckoning = BY_ENCODERS, steps: int = STEPS, resolve: bool = False
 ) -> Panorama:
-    """From a stream that goes round once, either way, and preferably somewhat further.
+    """Find the objects in a stream that goes round once, either way, and preferably further.
 
-    With `resolve`, sources that have merged into one crossing are told apart.
+    `reckoning` says how far its headings are trusted, and `steps` into how many a circle is cut.
+    With `resolve`, sources that have merged into one crossing are told apart. A stream that is no
+    whole turn gives a panorama without objects.
     """
     pairs = turn.readings.shape[1]
     nothing = Panorama(np.empty(0), np.empty((0, pairs)), math.nan, np.zeros((steps, pairs, 2)))
@@ -100,14 +117,21 @@ def panorama_of(
 
 
 def load_kernels(resolve: bool) -> None:
-    """A first run compiles them for seconds, and robots that stream should not be kept waiting."""
+    """Compile the kernels on a made-up turn, so that a robot that streams is not kept waiting.
+
+    `resolve` includes those that tell merged sources apart.
+    """
     headings = np.linspace(0, BY_ENCODERS.turn * math.tau, STEPS)
     blended = np.cos(np.add.outer(headings, [[0.5, -0.5], [0.9, -0.1]]))
     panorama_of(Stream(headings, headings, blended), resolve=resolve)
 
 
 def values_of(levels: Floats, kind: Values) -> Floats:
-    """What the games see, from 0 to 1. Brightness depends on distance; a share of it does not."""
+    """Turn (objects, pairs) `levels` into the values that the games see, from 0 to 1.
+
+    "share" is each pair's share of an object's light, which does not depend on its distance. "log"
+    is a logarithmic scale, and "raw" only clips.
+    """
     if kind == "share":
         return np.asarray(levels / levels.sum(axis=1, keepdims=True))
     if kind == "log":
@@ -116,7 +140,7 @@ def values_of(levels: Floats, kind: Values) -> Floats:
 
 
 def chosen_pairs(asked: str | None, present: Sequence[str]) -> list[str]:
-    """The pairs in a list that a user typed."""
+    """Return the names that a user `asked` for between commas, and refuse any not `present`."""
     names = list(dict.fromkeys(filter(None, map(str.strip, (asked or "").split(",")))))
     for name in names:
         if name not in present:
@@ -125,7 +149,10 @@ def chosen_pairs(asked: str | None, present: Sequence[str]) -> list[str]:
 
 
 def usable_pairs(description: Mapping[str, Any], asked: str | None, who: str) -> list[str]:
-    """A robot's pairs that see sources: those that were asked for, or all."""
+    """Return the names of the pairs `asked` for between commas, or of all that can see sources.
+
+    `description` is the robot's account of its channels, and `who` is what an error calls it.
+    """
     kinds = {channel["name"]: channel["kind"] for channel in description["channels"]}
     present = [name for name in pairs_among(list(kinds)) if name not in OWN_MOTION]
     seeing = [name for name in present if kinds[f"{name}_left"] in FAR_SIGHTED]
@@ -138,7 +165,10 @@ def usable_pairs(description: Mapping[str, Any], asked: str | None, who: str) ->
 
 
 def common_pairs(robots: Mapping[str, Mapping[str, Any]], asked: str | None) -> list[str]:
-    """`robots` are descriptions, by what to call each in a message."""
+    """Return the names of the usable pairs that both robots have, or of those `asked` for.
+
+    `robots` holds their descriptions, under what a message should call each.
+    """
     own = [usable_pairs(description, asked, who) for who, description in robots.items()]
     if pairs := [name for name in own[0] if name in own[-1]]:
         return pairs
@@ -147,15 +177,23 @@ def common_pairs(robots: Mapping[str, Mapping[str, Any]], asked: str | None) -> 
 
 
 class Senses:
-    """Turns one robot's samples, (rows, channels) as it describes them, into a Stream."""
+    """Turns one robot's samples, (rows, channels) as it describes them, into a Stream.
+
+    `description` is the robot's account of its channels and wheels, and `pairs` names those to use.
+    """
 
     def __init__(self, description: Mapping[str, Any], pairs: Sequence[str]) -> None:
         self.names = [channel["name"] for channel in description["channels"]]
         self._pairs = [self._columns(name) for name in pairs]
-        self._wheels, self._odometer = description["wheels"], Odometer.of(description)
+        self._wheels = description["wheels"]
+        self._odometer = Odometer.of(description)
         self.reckoning = BY_ENCODERS if self._odometer else BY_EFFORT
 
     def stream(self, times: Floats, values: Floats) -> Stream:
+        """Return the stream for the (rows, channels) `values`, sampled at `times` in seconds.
+
+        The headings come from the encoders, or else from the commands to the motors.
+        """
         if self._odometer:
             rolled = filled(values[:, self._odometer.columns]) * self._odometer.metres_per_count
         else:
@@ -165,7 +203,9 @@ class Senses:
         return Stream(times, headings, values[:, self._pairs])
 
     def infrared(self, values: Floats) -> Floats:
+        """Return the sum of the two infrared sensors for each row of (rows, channels) `values`."""
         return np.asarray(filled(values[:, self._columns("infrared")]).sum(axis=1))
 
     def _columns(self, pair: str) -> list[int]:
+        """Return the indices in a sample of the left and the right channel of the named pair."""
         return [self.names.index(f"{pair}_left"), self.names.index(f"{pair}_right")]

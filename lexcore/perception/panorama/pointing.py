@@ -7,23 +7,32 @@ import numpy as np
 from lexcore._utils.arrays import Floats
 from lexcore.motion.poses import wrap
 
-DISTANCE = 5.0
+SOURCE_DISTANCE = 5.0
 """How far a source is taken to be from the speaker, in distances between the robots."""
-TOLERANCE = math.radians(50)
+TOLERANCE_RADIANS = math.radians(50)
+"""An object further than this from the direction pointed in is not taken for the topic."""
 BEAMS = 4
+"""The speaker's infrared beams, which are evenly spaced, as in Steels' experiment."""
 DARK_ROWS = 4
 """A gesture starts with at least this many rows before the beacon is lit."""
-BRIGHT = 10.0
+BRIGHT_SIGMAS = 10.0
 """Standard deviations by which a beam stands out."""
 
 
 def seen_by_partner(bearings: Floats | float) -> Floats:
-    """Where the partner must look for what lies at these bearings."""
-    return np.asarray(np.arctan2(-np.sin(bearings), 1 / DISTANCE - np.cos(bearings)))
+    """Convert the bearings of sources from one robot to their bearings from the robot it faces.
+
+    Both are in radians to the left of the other robot. Each source is taken to be at
+    `SOURCE_DISTANCE`.
+    """
+    return np.asarray(np.arctan2(-np.sin(bearings), 1 / SOURCE_DISTANCE - np.cos(bearings)))
 
 
-def nearest(bearings: Floats, wanted: Floats, tolerance: float = TOLERANCE) -> list[int]:
-    """For each wanted direction, the object that lies that way, or -1."""
+def nearest(bearings: Floats, wanted: Floats, tolerance: float = TOLERANCE_RADIANS) -> list[int]:
+    """Return, for each `wanted` direction, the index of the nearest of the objects' `bearings`.
+
+    It is -1 if none is within `tolerance`. All three are in radians.
+    """
     if not len(bearings):
         return [-1] * len(wanted)
     apart = np.abs(wrap(wanted[:, np.newaxis] - bearings))
@@ -32,7 +41,10 @@ def nearest(bearings: Floats, wanted: Floats, tolerance: float = TOLERANCE) -> l
 
 
 def uncrowded(bearings: Floats, gap: float) -> list[int]:
-    """The objects with no other within `gap` or, if there are none, those that have most room."""
+    """Return the indices of the `bearings` that have no other within `gap` radians.
+
+    If there are none, it returns those that have the most room.
+    """
     apart = np.abs(wrap(bearings[:, np.newaxis] - bearings))
     np.fill_diagonal(apart, math.inf)
     room = apart.min(axis=1, initial=math.inf)
@@ -41,7 +53,9 @@ def uncrowded(bearings: Floats, gap: float) -> list[int]:
 
 
 def read_gesture(infrared: Floats) -> float | None:
-    """How far the speaker turned, from the beams that swept over the hearer; None if none did.
+    """Return the radians that the speaker turned, or None if no beam swept over the hearer.
+
+    `infrared` has the hearer's reading for each row of the gesture.
 
     The speaker faces the hearer, lights four beams at right angles, and turns left to the topic.
     So each time that a beam leaves or arrives, it has turned another eighth of a circle.
@@ -49,9 +63,10 @@ def read_gesture(infrared: Floats) -> float | None:
     if len(infrared) <= DARK_ROWS:
         return None
     dark, peak = infrared[:DARK_ROWS], infrared.max()
-    if peak - dark.mean() <= BRIGHT * max(dark.std(), 0.02 * dark.mean()):
+    if peak - dark.mean() <= BRIGHT_SIGMAS * max(dark.std(), 0.02 * dark.mean()):
         return None
     level = (infrared - dark.mean()) / (peak - dark.mean())
+    # Readings near the threshold are left out, so that noise adds no edges.
     lit = level[np.abs(level - 0.4) > 0.1] > 0.4
     edges = np.count_nonzero(np.diff(lit)) - 1  # The first is the beacon coming on.
     return float(edges * math.pi / BEAMS)

@@ -59,20 +59,20 @@ def test_the_fit_ends_where_a_general_solver_does():
     degrees = np.arange(0.0, 360, 5)
     seen, headings = readings(degrees).reshape(-1, 4), np.radians(degrees)
 
-    def misfits(guess):
+    def residuals(guess):
         (width, aim, dark), sources = guess[:12].reshape(4, 3).T, guess[12:].reshape(-1, 3)
         looks = headings[:, np.newaxis] + aim * [1, -1, 1, -1]
         off = np.angle(np.exp(1j * np.subtract.outer(looks, sources[:, 0])))
         bells = np.exp(-0.5 * (off / width[:, np.newaxis]) ** 2) * sources[:, [1, 1, 2, 2]].T
         model = dark + bells.sum(axis=2) * lobes.USUAL_WIDTH / width
-        return ((seen - model) / (seen + lobes.FLOOR * seen.max())).ravel()
+        return ((seen - model) / (seen + lobes.CONFIG.floor_share * seen.max())).ravel()
 
     sources = np.column_stack([np.radians(BEARINGS + 3), np.full((5, 2), 0.1)])
     first = np.append([lobes.USUAL_WIDTH, lobes.USUAL_AIM, 0] * 4, sources)
     fit = lobes._Fit(headings, seen, first, alike=False)
-    assert fit.misfit == pytest.approx(np.sqrt(np.mean(misfits(fit.guess) ** 2)), rel=0.01)
-    best = np.sqrt(np.mean(least_squares(misfits, first).fun ** 2))
-    assert fit.misfit == pytest.approx(best, rel=0.03)
+    assert fit.residual == pytest.approx(np.sqrt(np.mean(residuals(fit.guess) ** 2)), rel=0.01)
+    best = np.sqrt(np.mean(least_squares(residuals, first).fun ** 2))
+    assert fit.residual == pytest.approx(best, rel=0.03)
 
 
 @pytest.mark.parametrize(
