@@ -5,7 +5,10 @@ from typing import Any
 
 
 def beside(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Any:
-    """One of theirs that has the name of one of ours ends in _channel."""
+    """Return a DataFrame with lexcore's columns, `ours`, and then the user's, `theirs`.
+
+    A user's column that has the name of one of ours gets the ending _channel.
+    """
     import pandas as pd
 
     renamed = {f"{name}_channel" if name in ours else name: each for name, each in theirs.items()}

@@ -1,7 +1,8 @@
 """A user's function as the value of a setting.
 
-It is text, so settings stay flat and a file stores only its name. Plain text is never imported,
-but by `Own.named`, which gets only what a user has typed. So opening a file runs no code.
+`Own` is a string that also holds the function, so settings stay flat and a file stores only the
+name. Only `Own.named` imports anything, and it gets only what a user has typed. So opening a file
+runs no code.
 """
 
 import dis
@@ -38,20 +39,28 @@ class Own(str):
     """The file that was loaded for that text."""
 
     def __new__(cls, name: str, function: Function, typed: bool = False) -> "Own":
+        """Make the string `name`, and attach the function and whether a user typed that name."""
         own = super().__new__(cls, name)
         own.function, own.typed = function, typed
         return own
 
     @classmethod
     def of(cls, function: Function, bare: bool = False) -> "Own":
-        """A `bare` name has no module."""
-        name, module = getattr(function, "__name__", "own"), _module_of(function)
-        found = module and getattr(module, name, None) is function
-        return cls(name if bare else f"{function.__module__ if found else 'own'}:{name}", function)
+        """Wrap a Python function under the name "module:function", or "function" if `bare`."""
+        name = getattr(function, "__name__", "own")
+        if bare:
+            return cls(name, function)
+        module = _module_of(function)
+        can_be_imported = module and getattr(module, name, None) is function
+        prefix = function.__module__ if can_be_imported else "own"
+        return cls(f"{prefix}:{name}", function)
 
     @classmethod
     def named(cls, text: str, folder: Path = Path()) -> "Own":
-        """From "module:function" or "file.py:function". A file in `folder` is read afresh."""
+        """Load the function that `text` names, as "module:function" or "file.py:function".
+
+        A file is looked for in `folder`, and is run afresh each time.
+        """
         module, _, name = text.strip().rpartition(":")
         names = names_in(module, folder, text)
         head, *rest = name.split(".")
@@ -63,6 +72,7 @@ class Own(str):
         return own
 
     def __call__(self, *arguments: Any) -> Any:
+        """Call the function. If it was named in text, its errors become one-line messages."""
         try:
             return self.function(*arguments)
         except Exception as error:
@@ -72,7 +82,7 @@ class Own(str):
             raise LexcoreError(f"{self} failed: {_one_line(error, file)}") from error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """With its code, unless that is installed: a cluster's workers share no disk."""
+        """Pickle the function with its code, unless it is installed: workers share no disk."""
         import cloudpickle
 
         with ExitStack() as stack:
@@ -83,17 +93,22 @@ class Own(str):
             return _restored, (str(self), cloudpickle.dumps(self.function), self.typed)
 
     def __deepcopy__(self, memo: object) -> "Own":
+        """Return this same object, so that copying settings does not pickle the function."""
         return self
 
     def checksum(self) -> str:
-        """Of its code, the functions, classes and values that it uses, but not where they stand."""
-        digest, parts = hashlib.sha256(), [self.function]
+        """Return a SHA-256 of the function's code, and of the functions and values that it uses.
+
+        File names and line numbers are left out, so moving the code does not change it.
+        """
+        digest = hashlib.sha256()
+        parts = [self.function]
         places: dict[int, int] = {}
         for part in parts:  # It grows as its members are opened.
             if id(part) in places:
                 text = f"part {places[id(part)]}"
             else:
-                text, inside = _opened(part)
+                text, inside = _description_and_parts(part)
                 if inside:
                     places[id(part)] = len(places)
                     parts += inside
@@ -102,9 +117,13 @@ class Own(str):
 
 
 def names_in(module: str, folder: Path, text: str) -> dict[str, Any]:
-    """Run a file in `folder`, or else import a module. Messages call it `text`."""
+    """Run the file `module` in `folder`, or else import that module, and return its global names.
+
+    `text` is what the user typed, for error messages.
+    """
     file = folder / (module if module.endswith(".py") else f"{module}.py")
-    sys.path.insert(0, first := str(file.parent.absolute()))
+    first = str(file.parent.absolute())
+    sys.path.insert(0, first)  # So that the file can import its neighbours.
     try:
         if file.is_file():
             names = runpy.run_path(str(file), run_name=file.stem)
@@ -126,7 +145,10 @@ def names_in(module: str, folder: Path, text: str) -> dict[str, Any]:
 
 
 def loaded(name: str, value: object) -> Own:
-    """The function that the setting `name` holds. A stored run has only its name."""
+    """Return `value`, the user's function in the setting `name`, or refuse if it is only a name.
+
+    The settings of a stored run hold only the name.
+    """
     if not isinstance(value, Own):
         raise LexcoreError(
             f"{name} is your function {value}, of which only the name is here, since a file never "
@@ -137,47 +159,60 @@ def loaded(name: str, value: object) -> Own:
 
 
 def is_users(thing: object) -> bool:
-    """Whether it is a plain function, and no library's."""
+    """Return whether `thing` is a plain Python function that no installed library defines."""
     return isinstance(thing, FunctionType) and not _is_installed(thing.__code__.co_filename)
 
 
 def used_by(function: Any) -> Iterator[tuple[Any, int]]:
-    """What a plain function takes from outside itself, and on which line."""
+    """Yield (value, line number) for each global or enclosed value that `function` reads.
+
+    The attributes that it reads from modules, such as `np.random`, are yielded too.
+    """
     scope = dict(function.__globals__)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # It is still empty.
             scope[name] = cell.cell_contents
-    for code in _codes(function):
+    for code in _code_objects(function):
         held = None
-        for step in _steps(code):
-            if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(held, ModuleType):
-                held = getattr(held, step.argval, None)
+        for instruction in _instructions(code):
+            if instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(held, ModuleType):
+                held = getattr(held, instruction.argval, None)
             else:
-                outer = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
-                held = scope.get(step.argval) if outer else None
+                outer = instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
+                held = scope.get(instruction.argval) if outer else None
             if held is not None:
-                yield held, (step.positions and step.positions.lineno) or code.co_firstlineno
+                yield (
+                    held,
+                    (instruction.positions and instruction.positions.lineno) or code.co_firstlineno,
+                )
 
 
 @lru_cache(1024)
-def _steps(code: CodeType) -> list[dis.Instruction]:
-    """Reading a game's code afresh for each call would take longer than many trials."""
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    """Return the bytecode of `code`. It is cached: reading it takes longer than many trials."""
     return list(dis.get_instructions(code))
 
 
-def _codes(function: Any) -> list[CodeType]:
+def _code_objects(function: Any) -> list[CodeType]:
+    """Return the code object of `function`, and those of all functions nested in it."""
     codes = [function.__code__]
     for code in codes:
         codes += [each for each in code.co_consts if isinstance(each, CodeType)]
     return codes
 
 
-def _opened(thing: Any) -> tuple[str, list[Any]]:
-    """A text that describes it, and the further things that decide what it does."""
+def _description_and_parts(thing: Any) -> tuple[str, list[Any]]:
+    """Return a text that describes `thing`, and the further objects that decide what it does.
+
+    `Own.checksum` hashes the text, and then treats each of those objects in the same way.
+    """
     if type(thing) in (bool, int, float, str):
         return repr(thing), []
     if is_users(thing):
-        codes = [(c.co_code, c.co_names, c.co_varnames, _text(c.co_consts)) for c in _codes(thing)]
+        codes = [
+            (c.co_code, c.co_names, c.co_varnames, _stable_text(c.co_consts))
+            for c in _code_objects(thing)
+        ]
         used = [value for value, _ in used_by(thing)]
         return repr(codes), [*used, thing.__defaults__, thing.__kwdefaults__]
     if is_users_class(thing):
@@ -185,22 +220,23 @@ def _opened(thing: Any) -> tuple[str, list[Any]]:
         return "class", [*thing.__bases__, members]
     if is_users_class(type(thing)):
         slots = [getattr(thing, name, None) for name in getattr(thing, "__slots__", ())]
-        return _text(thing), [type(thing), getattr(thing, "__dict__", None), *slots]
+        return _stable_text(thing), [type(thing), getattr(thing, "__dict__", None), *slots]
     if isinstance(thing, dict):
         return f"dict of {len(thing)}", [*thing, *thing.values()]
     if isinstance(thing, list | tuple):
         return f"sequence of {len(thing)}", list(thing)
     if isinstance(thing, ModuleType | type):
-        return _text(thing), []
+        return _stable_text(thing), []
     wrapped = [
         getattr(thing, name, None)
         for name in WRAPPED
         if hasattr(type(thing), name) or name in getattr(thing, "__dict__", ())
     ]
-    return _text(thing), wrapped
+    return _stable_text(thing), wrapped
 
 
 def is_users_class(thing: object) -> bool:
+    """Return whether `thing` is a class that no installed library defines."""
     if not isinstance(thing, type):
         return False
     module = _module_of(thing)
@@ -210,12 +246,12 @@ def is_users_class(thing: object) -> bool:
     return module is None or not _is_installed(getattr(module, "__file__", None))
 
 
-def _text(value: Any) -> str:
-    """The same in every process."""
+def _stable_text(value: Any) -> str:
+    """Return a text for `value` that covers all of its data, and is the same in every process."""
     if isinstance(value, CodeType | ModuleType):
         return ""
     if isinstance(value, tuple):  # Its own repr would shorten the arrays in it.
-        return repr([_text(each) for each in value])
+        return repr([_stable_text(each) for each in value])
     if isinstance(value, set | frozenset):
         return repr(sorted(map(repr, value)))
     if hasattr(value, "to_csv") and not isinstance(value, type):  # Its repr leaves rows out.
@@ -226,13 +262,17 @@ def _text(value: Any) -> str:
 
 
 def _module_of(function: object) -> ModuleType | None:
-    """None for a script, which cannot be imported by its name."""
+    """Return the module that defines `function`, or None for a script, which cannot be imported."""
     name = getattr(function, "__module__", None) or "__main__"
     return None if name.startswith(("__main__", "<")) else sys.modules.get(name)
 
 
 @cache
 def _is_installed(file: str | None) -> bool:
+    """Return whether the source `file` belongs to Python, to lexcore or to an installed package.
+
+    None, as for a built-in module, counts as installed.
+    """
     path = Path(file or sys.base_prefix)
     libraries = Path(dis.__file__).parent, Path(__file__).parents[1]
     among_packages = {"site-packages", "dist-packages"} & {*path.parts}
@@ -240,11 +280,12 @@ def _is_installed(file: str | None) -> bool:
 
 
 def _restored(name: str, pickled: bytes, typed: bool) -> Own:
+    """Rebuild an `Own` from what its `__reduce__` gave: its name, its function and its flag."""
     return Own(name, pickle.loads(pickled), typed)
 
 
 def _one_line(error: Exception, file: str) -> str:
-    """With the last line that it passed in the user's file."""
+    """Describe `error` in one line, with the last line that it passed in the user's `file`."""
     lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == file]
     where = f" (line {lines[-1]} of {Path(file).name})" if lines else ""
     return " ".join(f"{type(error).__name__}: {error}{where}".split())

@@ -36,7 +36,11 @@ def shown(watcher: Watcher | None = None) -> Iterator[Watcher]:
 def slices(
     task: str, total: int, size: int, watcher: Watcher | None = None
 ) -> Iterator[tuple[int, int]]:
-    """(start, stop) over `total` items. Choose `size` so that a slice takes well under a second."""
+    """Yield (start, stop) for each slice of `size` items out of `total`, and report the progress.
+
+    `task` is the name that the watcher is told. Choose `size` so that a slice takes well under a
+    second.
+    """
     size = max(size, 1)
     with shown(watcher) as tell:
         for start in range(0, total, size):
@@ -46,9 +50,13 @@ def slices(
 
 
 def part(watcher: Watcher, task: str, start: float, stop: float, total: float) -> Watcher:
-    """A watcher that reports its work as the stretch from `start` to `stop` of a longer task."""
+    """Return a watcher for one stage of a longer `task`, which has `total` units of work.
+
+    The stage's own progress reaches `watcher` as the stretch from `start` to `stop` of those units.
+    """
 
     def scaled(_: str, done: float, whole: float) -> None:
+        """Pass on that `done` of the stage's `whole` is finished, in the longer task's units."""
         watcher(task, start + (stop - start) * done / (whole or 1), total)
 
     return scaled
@@ -68,11 +76,13 @@ def deferring_ctrl_c(watcher: Watcher = unwatched) -> Iterator[Watcher]:
     pressed = False
 
     def press(*_: object) -> None:
+        """Note the first Ctrl-C, and let a second one interrupt at once."""
         nonlocal pressed
         pressed = True
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def stop_if_pressed(task: str, done: float, total: float) -> None:
+        """Raise a Ctrl-C that was held, or else pass the progress on to the watcher."""
         if pressed:
             raise KeyboardInterrupt
         watcher(task, done, total)

@@ -20,10 +20,11 @@ Answer = TypeVar("Answer")
 def in_background(
     work: Callable[[Watcher | None], Answer], jobs: int | None
 ) -> Iterator[Callable[[], Answer]]:
-    """Gives a stand-in for `work`, which waits for the answer and shows the progress meanwhile.
+    """Start `work` in a forked process, and give a function that waits for its answer.
 
-    If the process dies, the stand-in does the work itself. So it does if `jobs`, by default the
-    cores, leaves no room for one, or if this is no place to fork.
+    `work` takes a watcher of its progress, which is shown during the wait. The function does the
+    work itself if the process dies, if forking is unsafe here, or if `jobs`, the number of
+    processes allowed and by default the cores, is 1.
     """
     if (jobs or usable_cores()) == 1 or not may_fork():
         yield partial(work, None)
@@ -34,6 +35,7 @@ def in_background(
 
     @cache
     def wait() -> Answer:
+        """Show the process's progress until it answers. If it dies, do the work here."""
         with suppress(EOFError, OSError), progress.shown() as bar:
             while True:
                 match ours.recv():
@@ -54,6 +56,7 @@ def in_background(
 
 
 def _serve(work: Callable[[Watcher], object], pipe: Any) -> None:
+    """Run `work` in the forked process, and send its progress and its outcome down `pipe`."""
     part_from_parent()
     logging.disable(logging.INFO)
     # The parent meets any other error for itself, when it does the work again.

@@ -1,7 +1,8 @@
-"""Finished trials, appended to a file as they arrive.
+"""The journal: a file to which finished trials are appended, so that a killed run can resume.
 
 After a line that names the format, each line is a CRC-32 and JSON: first the fingerprint of the
 plan or command, then runs of trials. A torn or damaged line is passed over, and its trials rerun.
+The *fingerprint* holds all that decides the run's numbers, such as its settings and seed.
 """
 
 import base64
@@ -25,9 +26,11 @@ from lexcore.result import Condition
 
 FORMAT = b"lexcore sweep 1\n"
 SYNC_SECONDS = 1.0
+"""The least time between two flushes to the disk."""
 
 
 def journal_path(output: PathLike) -> Path:
+    """Return the path of the journal for a run that will be saved as `output`."""
     return Path(f"{os.fspath(output)}.trials")
 
 
@@ -40,6 +43,7 @@ class Checkpoint:
         self._removable = False
 
     def __enter__(self) -> Self:
+        """Open or create the journal and lock it, or refuse if another run holds it."""
         self._file = self.path.open("a+b")
         try:
             lock(self._file, "another run is writing to it")
@@ -52,6 +56,7 @@ class Checkpoint:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Close the journal, and delete it if it holds no trials that are still needed."""
         if self._removable and os.name == "posix":  # Before the lock is given up.
             self.path.unlink(missing_ok=True)
         with suppress(OSError):  # A full disk has been reported already.
@@ -60,35 +65,38 @@ class Checkpoint:
             self.path.unlink(missing_ok=True)
 
     def read(self) -> tuple[dict[str, Any], list[Finished]]:
-        """The fingerprint and the trials that are there."""
+        """Return the stored fingerprint and finished trials. Both are empty in a new journal."""
         self._file.seek(0)
         if not FORMAT.startswith(self._file.read(len(FORMAT))):
             raise LexcoreError(f"{self.path} is not the journal of a run; move it away")
-        records = filter(None, map(_parsed, self._file))
-        return next(records, {}), list(map(_decoded, records))
+        records = filter(None, map(_parse_line, self._file))
+        return next(records, {}), list(map(_from_record, records))
 
     def start(self, fingerprint: Mapping[str, Any]) -> None:
-        """Drop what is there."""
+        """Empty the journal, and begin it anew for the run with this `fingerprint`."""
         self._removable = True
         self._file.truncate(0)
-        self._write(FORMAT + _line(fingerprint))
+        self._write(FORMAT + _checked_line(fingerprint))
 
     def resume(self) -> None:
+        """Prepare to append to the trials that are already in the journal."""
         self._write(b"\n")  # It ends a torn line.
 
     def append(self, finished: Finished) -> None:
+        """Add some finished trials to the journal, as one line."""
         self._removable = False
-        self._write(_line(_encoded(finished)))
+        self._write(_checked_line(_to_record(finished)))
 
     def retire(self) -> None:
-        """Its trials are safe elsewhere."""
+        """Mark the journal for deletion when it is closed, since its trials are saved elsewhere."""
         self._removable = True
 
     def leave_to_parent(self) -> None:
-        """In a fork, whose copy of the file would hold the lock after the parent's death."""
+        """Close a fork's copy of the file, which would hold the lock if the parent died."""
         self._file.raw.close()
 
     def _write(self, data: bytes) -> None:
+        """Append `data`, and force it onto the disk if that was last done over a second ago."""
         try:
             self._file.write(data)
             self._file.flush()
@@ -99,44 +107,54 @@ class Checkpoint:
             raise LexcoreError(f"cannot write {self.path}: {error.strerror}") from error
 
 
-def _line(record: Mapping[str, Any]) -> bytes:
+def _checked_line(record: Mapping[str, Any]) -> bytes:
+    """Return `record` as one line of the journal: its CRC-32 in hex, a space, and its JSON."""
     text = json.dumps(record).encode()
     return b"%08x %s\n" % (zlib.crc32(text), text)
 
 
-def _parsed(line: bytes) -> Any:
+def _parse_line(line: bytes) -> Any:
+    """Return the record in one line of the journal, or None if its checksum does not match."""
     checksum, _, text = line.removesuffix(b"\n").partition(b" ")
     return json.loads(text) if text and checksum == b"%08x" % zlib.crc32(text) else None
 
 
-def _encoded(finished: Finished) -> dict[str, Any]:
+def _to_record(finished: Finished) -> dict[str, Any]:
+    """Convert finished trials to a dict that JSON can hold, with the arrays in base64."""
     first, part = finished
     return {
         "first": first,
         "measures": list(part.measures),
         "values": base64.b64encode(np.array(list(part.measures.values()), "<f8").data).decode(),
-        "arrays": {name: [_packed(values), unit] for name, (values, unit) in part.arrays.items()},
-        "curves": {name: _packed(values) for name, values in part.curves.items()},
+        "arrays": {
+            name: [_array_to_text(values), unit] for name, (values, unit) in part.arrays.items()
+        },
+        "curves": {name: _array_to_text(values) for name, values in part.curves.items()},
         "settings": dict(part.settings),
     }
 
 
-def _decoded(record: Mapping[str, Any]) -> Finished:
+def _from_record(record: Mapping[str, Any]) -> Finished:
+    """Rebuild the finished trials from a dict that `_to_record` made."""
     names = record["measures"]
     values = np.frombuffer(base64.b64decode(record["values"]), "<f8").reshape(len(names), -1)
     measures = dict(zip(names, values, strict=True))
-    arrays = {n: Quantity(_unpacked(text), unit) for n, (text, unit) in record["arrays"].items()}
-    curves = {name: _unpacked(text) for name, text in record.get("curves", {}).items()}
+    arrays = {
+        n: Quantity(_array_from_text(text), unit) for n, (text, unit) in record["arrays"].items()
+    }
+    curves = {name: _array_from_text(text) for name, text in record.get("curves", {}).items()}
     return Finished(
         record["first"], Condition(record.get("settings", {}), measures, arrays, curves)
     )
 
 
-def _unpacked(text: str) -> Array:
+def _array_from_text(text: str) -> Array:
+    """Decode an array from the base64 text of a NumPy .npy file."""
     return np.asarray(np.load(io.BytesIO(base64.b64decode(text))))
 
 
-def _packed(values: Array) -> str:
+def _array_to_text(values: Array) -> str:
+    """Encode an array as the base64 text of a NumPy .npy file, without any pickle."""
     values, file = np.asarray(values), io.BytesIO()
     np.save(file, values.astype(str) if values.dtype == object else values, allow_pickle=False)
     return base64.b64encode(file.getbuffer()).decode()

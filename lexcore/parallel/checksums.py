@@ -14,23 +14,26 @@ from lexcore.settings import Value
 
 
 def settings_checksum(labels: Sequence[Mapping[str, Value]]) -> str:
-    """With the code of the users' functions among them."""
+    """Return a SHA-256 of each condition's settings, `labels`, and of users' functions in them."""
     own = {id(v): v for label in labels for v in label.values() if isinstance(v, Own)}
     text = json.dumps([labels, *(each.checksum() for each in own.values())])
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def identity(source: Source) -> list[Any]:
-    """A file's content and how it was read. Its name does not matter."""
+    """Return what identifies an input file: its checksum and how it was read, but not its name."""
     return [source.sha256, dict(source.reading)]
 
 
 def data_checksum(functions: object) -> tuple[str, list[Source]]:
-    """Of all that trials are given, and the files that this came from."""
+    """Return a SHA-256 of the trial `functions` with their data, and that data's files."""
     sources: dict[tuple[str, str], Source] = {}
 
     class Hasher(pickle.Pickler):
+        """A pickler whose output is only hashed, and is the same in every process."""
+
         def persistent_id(self, thing: Any) -> object:
+            """Return a stable stand-in for `thing`, or None to pickle it as usual."""
             if isinstance(thing, Source):
                 sources[thing.role, thing.sha256] = thing
                 return identity(thing)

@@ -1,4 +1,4 @@
-"""Workers on a Dask cluster. They need lexcore, and no file."""
+"""Workers on a Dask cluster. They need lexcore installed, but no access to the input files."""
 
 import asyncio
 import logging
@@ -27,7 +27,10 @@ NOISY = ("distributed.batched", "distributed.client", "tornado.application", "as
 
 @contextmanager
 def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
-    """`scheduler` is an address, a Dask cluster, or a client, which is left open."""
+    """Send `grid` to a Dask cluster, and give `Workers` that run up to `jobs` batches at once.
+
+    `scheduler` is an address, a Dask cluster, or a client, which is left open.
+    """
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -53,16 +56,20 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
 
         @lru_cache(1)  # Workers come and go, and are counted once a second.
         def slots(second: int) -> int:
-            """Two for each thread, so that none waits for the network."""
-            if not (threads := sum(client.nthreads().values())):
+            """Return how many batches to keep under way: two a thread, so that none waits for work.
+
+            `second` is the clock's whole second, which serves only as the key of the cache.
+            """
+            threads = sum(client.nthreads().values())
+            if not threads:
                 say_once("waiting for the cluster's workers")
             return int(min(max(2 * threads, 1), jobs))
 
         def submit(numbers: range, seconds: float) -> Future[Batch]:
-            """Dask's own executor would drop an error in fetching the batch, and never finish."""
-            under_way.add(
-                task := client.submit(_run, __version__, held, numbers, seconds, pure=False)
-            )
+            """Have a worker run the trials with these `numbers`, for about `seconds` at most."""
+            task = client.submit(_run, __version__, held, numbers, seconds, pure=False)
+            under_way.add(task)
+            # Dask's own executor would drop an error in fetching the batch, and never finish.
             return asyncio.run_coroutine_threadsafe(_fetch(task), client.loop.asyncio_loop)
 
         try:
@@ -79,16 +86,21 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
 
 
 async def _fetch(task: Awaitable[Batch]) -> Batch:
+    """Wait for a Dask task's batch. As a coroutine, this can run on the client's event loop."""
     return await task
 
 
 def _if_possible(clean_up: Callable[[], object]) -> None:
-    """With a slow or lost scheduler it fails in many ways, and none of them spoils a result."""
+    """Call `clean_up`, and ignore its errors: a lost scheduler causes many, and none matters."""
     with suppress(Exception):
         clean_up()
 
 
 def _run(version: str, grid: Grid, numbers: range, seconds: float) -> Batch:
+    """On a worker, run the trials of `grid` with these `numbers`, for about `seconds` at most.
+
+    `version` is the sender's version of lexcore, which the worker's must equal.
+    """
     if version != __version__:
         raise LexcoreError(f"a worker has lexcore {__version__}, not {version}")
     one_blas_thread()  # For good: a worker's other threads may be in mid-trial.

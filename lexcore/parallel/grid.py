@@ -1,4 +1,8 @@
-"""What a worker is given. Trials are numbered through the grid, condition after condition."""
+"""The trials that a worker is given, and what it sends back.
+
+A *condition* is one combination of settings, and a *grid* is several conditions with the same
+number of trials each. Trials are numbered through the grid, condition after condition.
+"""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -27,31 +31,42 @@ class Finished(NamedTuple):
     """Trials of one condition that follow each other."""
 
     first: int
+    """The number in the grid of the first of them."""
     part: Condition
+    """Their measures, arrays and curves."""
 
 
 class Failed(NamedTuple):
+    """A trial that raised an error: its number in the grid, and the error in one line."""
+
     number: int
     cause: str
 
 
 class Batch(NamedTuple):
+    """What a worker sends back: the outcomes, how many trials it ran, and how long they took."""
+
     outcomes: list[Finished | Failed]
     trials: int
     seconds: float
 
 
 def trial_seed(seed: int, trial: int) -> SeedSequence:
-    """Trial n has this seed in every condition, so that comparisons are paired."""
+    """Return the seed of trial number `trial` within a condition, from the run's `seed`.
+
+    It is the same in every condition, so that comparisons are paired.
+    """
     return SeedSequence(seed, spawn_key=(trial,))
 
 
 def trial_number(seed: SeedSequence) -> int:
-    """The inverse of `trial_seed`."""
+    """Return the number within its condition of the trial that `trial_seed` gave this seed."""
     return int(seed.spawn_key[0])
 
 
 class Grid(NamedTuple):
+    """All that a worker needs to run any trial. `trials` is the number in each condition."""
+
     functions: tuple[TrialFunction, ...]
     """One for each condition. They share their data, also when pickled together."""
     trials: int
@@ -60,21 +75,30 @@ class Grid(NamedTuple):
     """The errors that fail one trial. Any other ends the run."""
 
     def run(self, numbers: range, seconds: float, watcher: Watcher = unwatched) -> Batch:
-        """Run trials until one ends after `seconds`, so that a slow one comes back at once."""
+        """Run the trials with these `numbers` in order, and return their outcomes.
+
+        It stops after the first trial that ends later than `seconds` from now, so that a slow one
+        comes back at once. The caller must send the rest again.
+        """
         _keep_freed_memory()
-        start, tried = time.perf_counter(), {}
+        start = time.perf_counter()
+        tried = {}
         for number in numbers:
             tried[number] = self._try(number, watcher)
             if time.perf_counter() - start > seconds:
                 break
+        # Neighbouring trials of one condition that all finished travel as one outcome.
         outcomes: list[Finished | Failed] = []
         for _, alike in groupby(tried.items(), lambda at: (at[0] // self.trials, type(at[1]))):
             at, results = zip(*alike, strict=True)
-            outcomes += results if isinstance(results[0], Failed) else [self._merge(at[0], results)]
+            if isinstance(results[0], Failed):
+                outcomes += results
+            else:
+                outcomes.append(self._merge(at[0], results))
         return Batch(outcomes, len(tried), time.perf_counter() - start)
 
     def _merge(self, first: int, trials: Sequence[Trial]) -> Finished:
-        """Trials of one condition, from number `first` on."""
+        """Join consecutive `trials` of one condition. `first` is the first one's number."""
         names = dict.fromkeys(name for each in trials for name in each.measures)
         measures = {n: np.array([t.measures.get(n, np.nan) for t in trials], float) for n in names}
         with_curves = max(MAX_CURVES // len(self.functions), 1)
@@ -86,6 +110,7 @@ class Grid(NamedTuple):
         return Finished(first, Condition({}, measures, trials[0].arrays, joined(curves)))
 
     def _try(self, number: int, watcher: Watcher) -> Trial | Failed:
+        """Run the trial with this number in the grid. A tolerated error gives `Failed`."""
         condition, trial = divmod(number, self.trials)
         keep = trial == 0 and condition < MAX_WITH_ARRAYS
         try:
@@ -96,7 +121,7 @@ class Grid(NamedTuple):
 
 
 def joined(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
-    """Several trials' curves, one below the other."""
+    """Stack tables of curves, each a dict of columns, into one. A missing column becomes NaN."""
     return {
         name: np.concatenate(
             [each[name] if name in each else each["trial"] * np.nan for each in tables]
@@ -106,7 +131,7 @@ def joined(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
 
 
 def _keep_freed_memory() -> None:
-    """glibc keeps freed memory up to twice the largest block so far, so show it a large one.
+    """Allocate and free 16 MiB, since glibc then keeps freed memory of up to twice that size.
 
     Otherwise each trial hands its arrays back to the system, and the next waits for new pages.
     """
@@ -114,4 +139,5 @@ def _keep_freed_memory() -> None:
 
 
 def _numbered(curves: Mapping[str, Array], trial: int) -> dict[str, Array]:
+    """Return one trial's table of curves with a column "trial" added, which holds its number."""
     return {"trial": np.full(len(next(iter(curves.values()))), trial), **curves}

@@ -2,6 +2,10 @@
 
 Each grid of trials is entered in a ledger. A command opens one with a journal beside its output,
 and passes it to the experiment. A call from Python opens its own.
+
+A *grid* is some conditions, each with the same number of trials, and its *tally* holds in memory
+those that have finished. The *journal* holds them on disk, after a *fingerprint* of all that
+decides the run's numbers.
 """
 
 import logging
@@ -52,7 +56,8 @@ class Ledger:
     """The grids that one call has begun, and their journal if it has an output.
 
     Use it in a `with` block, in which Ctrl-C raises `Interrupted`. A `watcher` is told of the
-    trials' progress, in place of a bar.
+    trials' progress, in place of a bar. `experiment` is the name that an interrupted result gets,
+    and `force` allows the output, and the journal of a different run, to be overwritten.
     """
 
     def __init__(
@@ -76,19 +81,23 @@ class Ledger:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        """Close the journal, and turn Ctrl-C into `Interrupted` if any trials have finished."""
         self._files.close()
         if error:
-            self._say_where()
-        if isinstance(error, KeyboardInterrupt) and (result := self.so_far()):
-            raise Interrupted(result) from None
+            self._log_how_to_resume()
+        if isinstance(error, KeyboardInterrupt):
+            result = self.so_far()
+            if result:
+                raise Interrupted(result) from None
 
     def enter(
         self, grid: Grid, labels: Labels, sources: Sequence[Source] | None = None
     ) -> tuple[Tally, Callable[[Finished], None]]:
-        """The grid's tally, filled from the journal, and the function that journals its trials.
+        """Begin a grid. Return its tally, filled from the journal, and a function to journal more.
 
-        A sweep gives its `sources`, which then stand for its data. It may run for days, so it stops
-        if its journal cannot be written, where a command goes on.
+        `labels` has each condition's settings. A sweep gives its input files as `sources`, which
+        then stand for its data. It may run for days, so it stops if its journal cannot be written,
+        where a command goes on.
         """
         if not self._grids:
             self._seed, self._sources = grid.seed, sources or ()
@@ -104,14 +113,14 @@ class Ledger:
         return tally, lambda new: self._append(Finished(new.first, replace(new.part, settings=key)))
 
     def so_far(self) -> Result | None:
-        """The trials that have finished, if any have and they are not saved yet."""
+        """Return the finished, unsaved trials as a partial result, or None if there are none."""
         if not any(tally.finished.any() for tally, _ in self._grids):
             return None
-        result = _unfinished(self._experiment, self._seed, self._grids)
+        result = _unfinished_result(self._experiment, self._seed, self._grids)
         return replace(result, inputs=tuple(self._sources))
 
     def save(self, result: Result) -> None:
-        """To the output, if there is one. A whole result takes the place of the journal."""
+        """Write `result` to the output, if there is one. A whole result replaces the journal."""
         with progress.deferring_ctrl_c():
             if self._output:
                 from lexcore.io.hdf5.results import save_result
@@ -123,12 +132,14 @@ class Ledger:
                 if self.journal:
                     self.journal.retire()
 
-    def _say_where(self) -> None:
+    def _log_how_to_resume(self) -> None:
+        """Tell the user which journal holds the finished trials, if there are any."""
         if self.journal and any(tally.finished.any() for tally, _ in self._grids):
-            count, path = _count(self._grids), self.journal.path
+            count, path = _progress_text(self._grids), self.journal.path
             log.warning("%s are in %s; run it again to resume", count, path)
 
     def _append(self, finished: Finished) -> None:
+        """Write trials to the journal. If that fails, a sweep stops, and any other run warns."""
         try:
             if self.journal:
                 self.journal.append(finished)
@@ -139,7 +150,12 @@ class Ledger:
             self.journal = None
 
     def _open_journal(self, output: PathLike, grid: Grid, labels: Labels) -> None:
-        """The first grid stands for the run. What later ones hold depends on what has run."""
+        """Open the journal beside `output`, and resume it if its fingerprint is this run's.
+
+        `grid` and its conditions' settings, `labels`, are the run's first. They stand for the whole
+        run, since later grids depend on what has run. Another run's trials are dropped only with
+        `force`. A single trial gets no journal.
+        """
         if self._needs_journal:
             data: dict[str, Any] = {"input files": list(map(identity, self._sources))}
         elif grid.trials == 1 == len(labels) and not journal_path(output).exists():
@@ -177,7 +193,10 @@ class Ledger:
 
 
 def keeping(experiment: str, ledger: Ledger | None) -> AbstractContextManager[Ledger]:
-    """The caller's ledger, which stays open, or else a new one without a journal."""
+    """Return a context that gives `ledger` and leaves it open, or a new one for that experiment.
+
+    A new one has no journal.
+    """
     return nullcontext(ledger) if ledger else Ledger(experiment)
 
 
@@ -194,10 +213,15 @@ def is_unfinished(output: PathLike) -> bool:
 def _set_aside(
     output: PathLike, fingerprint: Mapping[str, Any], trials: Sequence[Finished], force: bool
 ) -> None:
-    """Another version's trials would not be this one's. They become a run of their own."""
+    """Save the `trials` in another version's journal as a run of their own, beside `output`.
+
+    This version might give other numbers, so it cannot resume them. `fingerprint` is that
+    journal's. Without `force`, it only raises an error that says what to do.
+    """
     from lexcore.io.hdf5.results import save_result
 
-    path, count = Path(output).with_suffix(".earlier.h5"), fingerprint["number of trials"]
+    path = Path(output).with_suffix(".earlier.h5")
+    count = fingerprint["number of trials"]
     if not force:
         raise LexcoreError(
             f"{journal_path(output)} holds an unfinished run of another version of lexcore: finish "
@@ -212,26 +236,29 @@ def _set_aside(
     grids: list[tuple[Tally, Labels]] = []
     for parts in by_grid.values():
         conditions = max(each.first for each in parts) // count + 1
-        tally, before = Tally(conditions, count), sum(len(labels) for _, labels in grids)
+        tally = Tally(conditions, count)
+        before = sum(len(labels) for _, labels in grids)
         for first, part in parts:  # A journal lacks the settings that reports need to draw arrays.
             arrays = {f"earlier/{name}": values for name, values in part.arrays.items()}
             tally.add(Finished(first, replace(part, arrays=arrays)))
         grids.append((tally, [{"number": before + n} for n in range(conditions)]))
-    result = _unfinished("sweep", fingerprint["seed"], grids)
+    result = _unfinished_result("sweep", fingerprint["seed"], grids)
     save_result(replace(result, version=fingerprint[VERSION].partition(",")[0]), path)
     log.warning("the trials of another version of lexcore are saved as %s", path)
 
 
-def _unfinished(experiment: str, seed: int, grids: Sequence[tuple[Tally, Labels]]) -> Result:
+def _unfinished_result(experiment: str, seed: int, grids: Sequence[tuple[Tally, Labels]]) -> Result:
+    """Return a result that is marked as interrupted, with the finished trials of all `grids`."""
     return Result(
         experiment=experiment,
         conditions=tuple(each for tally, labels in grids for each in tally.so_far(labels)),
         seed=seed,
-        verdict=(f"Interrupted after {_count(grids)}. The figures are of those.",),
+        verdict=(f"Interrupted after {_progress_text(grids)}. The figures are of those.",),
         unfinished=True,
     )
 
 
-def _count(grids: Sequence[tuple[Tally, Labels]]) -> str:
+def _progress_text(grids: Sequence[tuple[Tally, Labels]]) -> str:
+    """Return how many trials of all `grids` have finished, as text such as "12 of 30 trials"."""
     done = sum(int(tally.finished.sum()) for tally, _ in grids)
     return f"{done:,} of {sum(tally.finished.size for tally, _ in grids):,} trials"

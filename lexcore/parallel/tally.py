@@ -1,4 +1,4 @@
-"""Trials as they come in, in any order, at eight bytes for each measure of each, and curves."""
+"""Collects trials as they come in, in any order. A measure takes eight bytes for each trial."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,16 @@ from lexcore.result import Condition
 from lexcore.settings import Value
 
 MAX_CAUSES = 10
-"""Of failure, for each condition. Further trials are marked as failed all the same."""
+"""The most causes of failure that a condition keeps. Further trials still count as failed."""
 
 
 class Tally:
+    """The outcomes so far of a grid of so many `conditions`, with so many `trials` each.
+
+    `finished` is a (conditions, trials) mask. Trials are numbered through the grid, condition after
+    condition.
+    """
+
     def __init__(self, conditions: int, trials: int) -> None:
         self.finished = np.zeros((conditions, trials), bool)
         self._measures: list[dict[str, Floats]] = [{} for _ in range(conditions)]
@@ -23,6 +29,7 @@ class Tally:
         self._causes: list[dict[str, int]] = [{} for _ in range(conditions)]
 
     def add(self, outcome: Finished | Failed) -> None:
+        """Record some finished trials, or the cause of one that failed."""
         trials = self.finished.shape[1]
         condition, trial = divmod(outcome[0], trials)
         if isinstance(outcome, Failed):
@@ -30,7 +37,8 @@ class Tally:
             if outcome.cause in causes or len(causes) < MAX_CAUSES:
                 causes[outcome.cause] = min(causes.get(outcome.cause, trial), trial)
             return
-        span, columns = slice(trial, trial + outcome.part.trials), self._measures[condition]
+        span = slice(trial, trial + outcome.part.trials)
+        columns = self._measures[condition]
         for name, values in outcome.part.measures.items():
             if name not in columns:
                 columns[name] = np.full(trials, math.nan)
@@ -41,16 +49,21 @@ class Tally:
         self.finished[condition, span] = True
 
     def missing(self) -> list[range]:
+        """Return the numbers of the trials that have not finished, as ranges."""
         edges = np.flatnonzero(np.diff(self.finished.ravel(), prepend=True, append=True))
         return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
     def causes(self, condition: int) -> list[tuple[int, str]]:
-        """Each cause of failure, after the first trial that it ended."""
+        """Return (first trial that it ended, message) for each cause of failure in a condition."""
         return sorted((trial, cause) for cause, trial in self._causes[condition].items())
 
     def conditions(self, labels: Sequence[Mapping[str, Value]]) -> tuple[Condition, ...]:
-        """A trial that failed has no measures, and `failed` marks it."""
-        conditions, all_finished = [], self.finished.all()
+        """Return every condition of an ended run. `labels` has each one's settings.
+
+        A trial that failed has NaN for its measures, and 1 in the added measure `failed`.
+        """
+        conditions = []
+        all_finished = self.finished.all()
         for number, label in enumerate(labels):
             measures, arrays = dict(self._measures[number]), dict(self._arrays[number])
             if not all_finished:
@@ -63,7 +76,11 @@ class Tally:
         return tuple(conditions)
 
     def so_far(self, labels: Sequence[Mapping[str, Value]]) -> list[Condition]:
-        """Up to each condition's last finished trial. Earlier ones that are not have NaN."""
+        """Return the conditions of an interrupted run, each up to its last finished trial.
+
+        `labels` has each one's settings. Unfinished trials before that one have NaN, and a
+        condition without any finished trial is left out.
+        """
         conditions = []
         for number in np.flatnonzero(self.finished.any(axis=1)).tolist():
             end = np.flatnonzero(self.finished[number])[-1] + 1
@@ -73,5 +90,6 @@ class Tally:
         return conditions
 
     def _curves_of(self, condition: int) -> dict[str, Array]:
+        """Return the curves of the condition with this index as one table, in order of trial."""
         parts = self._curves[condition]
         return joined([parts[first] for first in sorted(parts)])

@@ -20,11 +20,12 @@ from lexcore.result import Condition
 from lexcore.settings import Trials, Value
 
 BATCH_SECONDS = 0.1
+"""About how long a worker runs trials before it reports back."""
 MAX_BATCHES_A_SECOND = 200
-"""From all workers together, so that a large cluster does not swamp its scheduler."""
+"""The limit for all workers together, so that a large cluster does not swamp its scheduler."""
 MAX_IN_A_BATCH = 2000
 MIN_FORKED = 32
-"""Fewer brief trials are over before a fork has paid."""
+"""The fewest brief trials for which processes are forked. Fewer are over before that has paid."""
 DIED = "a worker process died, perhaps for want of memory"
 
 
@@ -39,9 +40,10 @@ def run_grid(
     """Run the trials that `tally` lacks. Every command's and sweep's trials come out here.
 
     Each goes to `listener` and into `tally` as it ends, so an interrupted run has all that were
-    finished. `pool` is `threads`, `processes` or `cluster`.
+    finished. `pool` is `threads`, `processes` or `cluster`, and runs up to `jobs` trials at once.
     """
-    if not (missing := tally.missing()):
+    missing = tally.missing()
+    if not missing:
         return
     jobs = min(jobs, sum(map(len, missing)))
     with (
@@ -55,18 +57,6 @@ def run_grid(
             tally.add(outcome)
 
 
-def run_trials(
-    function: TrialFunction,
-    settings: Mapping[str, Value],
-    run: Trials,
-    default_trials: int,
-    ledger: Ledger,
-    brief: bool = False,
-) -> Condition:
-    """All trials of one condition, as `run_conditions` runs them."""
-    return run_conditions([function], [settings], run, default_trials, ledger, brief)[0]
-
-
 def run_conditions(
     functions: Sequence[TrialFunction],
     settings: Sequence[Mapping[str, Value]],
@@ -75,17 +65,23 @@ def run_conditions(
     ledger: Ledger,
     brief: bool = False,
 ) -> list[Condition]:
-    """All trials of each condition. The first error ends them, and the ledger keeps them.
+    """Run all trials of each condition, and return the conditions with their measures.
+
+    Condition n runs `functions[n]`, and is labelled with `settings[n]`. Each has `run.trials`
+    trials, or else `default_trials`. The first error ends the run, and `ledger` keeps what has
+    finished.
 
     They run on threads, unless they are `brief`: such trials spend much of their time in Python,
     where threads would wait for each other. A user's function is never brief: it may hold a GPU.
     """
-    count, jobs = run.trials or default_trials, run.jobs or usable_cores()
+    count = run.trials or default_trials
+    jobs = run.jobs or usable_cores()
     grid = Grid(tuple(functions), count, run.seed)
     forks = brief and count * len(functions) >= MIN_FORKED and jobs > 1 and may_fork()
     tally, journal = ledger.enter(grid, settings)
 
     def note(outcome: Finished | Failed) -> None:
+        """Write finished trials to the journal, or end the run if a trial failed."""
         if isinstance(outcome, Failed):
             raise LexcoreError(outcome.cause)
         journal(outcome)
@@ -112,12 +108,17 @@ class _Sent(NamedTuple):
 def _dispatch(
     workers: Workers, waiting: deque[range], total: int, watcher: Watcher
 ) -> Iterator[Finished | Failed]:
-    """Tiny trials travel by the hundred, and slow ones singly.
+    """Send the `waiting` ranges of trial numbers to `workers`, and yield outcomes as they come.
+
+    `total` counts all of the grid's trials, for `watcher`. Tiny trials travel by the hundred, and
+    slow ones singly.
 
     One death breaks a whole pool. So its trials are tried again, with half as many at once after
     each death, and only one that ends a worker when it runs alone has failed.
     """
-    left, size, limit = sum(map(len, waiting)), 1, sys.maxsize
+    left = sum(map(len, waiting))
+    size = 1  # The trials that fit in a batch, by the speed of the latest.
+    limit = sys.maxsize  # The batches allowed at once. It falls when workers die.
     busy: dict[Future[Batch], _Sent] = {}
     while left:
         # Give each free worker a batch. They shrink toward the end, so that all end together.
@@ -126,7 +127,8 @@ def _dispatch(
         while waiting and len(busy) < slots:
             share = max(min(size, left // (2 * slots), MAX_IN_A_BATCH), 1)
             numbers = waiting.popleft()
-            waiting.extendleft(filter(None, [numbers[share:]]))
+            if numbers[share:]:
+                waiting.appendleft(numbers[share:])
             busy[workers.submit(numbers[:share], seconds)] = _Sent(numbers[:share], slots)
         watcher("trials", total - left, total)
 
@@ -141,8 +143,10 @@ def _dispatch(
                     limit = min(max(sent.slots // 2, 1), limit)
                     continue
                 outcomes, ran, took = [Failed(sent.numbers[0], DIED)], 1, seconds
-            waiting.extendleft(filter(None, [sent.numbers[ran:]]))
-            left, size = left - ran, int(ran * seconds / max(took, 1e-6))
+            if sent.numbers[ran:]:
+                waiting.appendleft(sent.numbers[ran:])
+            left -= ran
+            size = int(ran * seconds / max(took, 1e-6))
             if sent.slots <= limit:  # A batch from before the last death proves nothing.
                 limit = min(2 * limit, sys.maxsize)
             yield from outcomes

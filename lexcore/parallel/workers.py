@@ -28,6 +28,7 @@ from lexcore.parallel.grid import Batch, Grid
 FORKS = sys.platform == "linux"
 """A fork starts in milliseconds, and shares the data. Elsewhere, system libraries crash in it."""
 MAX_ON_WINDOWS = 61
+"""The most processes that Python allows in one pool on Windows."""
 CANNOT_START = 'no worker process could start; a script needs if __name__ == "__main__":'
 
 _grid: Grid  # A worker process's own, as is the lock.
@@ -35,7 +36,10 @@ _between_batches = threading.Lock()
 
 
 def may_fork() -> bool:
-    """A fork from another thread would inherit the locks of the calls that run beside it."""
+    """Return whether it is safe to fork here: on Linux, in the main thread, and not in a daemon.
+
+    A fork from another thread would inherit the locks of the calls that run beside it.
+    """
     main = threading.current_thread() is threading.main_thread()
     return FORKS and main and not multiprocessing.current_process().daemon
 
@@ -44,7 +48,7 @@ class Workers(NamedTuple):
     """An executor that holds the grid, so that a batch needs no more than its numbers."""
 
     submit: Callable[[range, float], Future[Batch]]
-    """Has a worker call `Grid.run`."""
+    """Has a worker run the trials with these numbers, for about so many seconds at most."""
     slots: Callable[[], int]
     """How many batches to keep under way."""
     death: type[Exception] = BrokenExecutor
@@ -53,14 +57,19 @@ class Workers(NamedTuple):
 
 @contextmanager
 def threads(grid: Grid, jobs: int) -> Iterator[Workers]:
-    """They start at no cost and take any function, but only kernels run side by side."""
+    """Give a pool of `jobs` threads that run the trials of `grid`, and stop them at the end.
+
+    Threads start at no cost and take any function, but only compiled kernels run side by side.
+    """
     cancelled = threading.Event()
 
     def stop_if_cancelled(*_: object) -> None:
+        """Watch a trial's progress, and end the trial once the pool is closing."""
         if cancelled.is_set():
             raise CancelledError
 
     def run(numbers: range, seconds: float) -> Batch:
+        """Run the trials with these `numbers` on this thread, for about `seconds` at most."""
         return grid.run(numbers, seconds, stop_if_cancelled)
 
     with ThreadPoolExecutor(jobs) as pool:
@@ -72,19 +81,21 @@ def threads(grid: Grid, jobs: int) -> Iterator[Workers]:
 
 @contextmanager
 def processes(grid: Grid, jobs: int, journal: Checkpoint | None = None) -> Iterator[Workers]:
-    """They share no GIL, and a trial that crashes does not take the run with it.
+    """Give a pool of `jobs` processes that run the trials of `grid`, and stop them at the end.
 
-    A fork inherits the run's open `journal`, and is given it only to close it.
+    They share no GIL, and a trial that crashes does not take the run with it. A fork inherits the
+    run's open `journal`, and is given it only to close it.
     """
     jobs = min(jobs, MAX_ON_WINDOWS) if os.name == "nt" else jobs
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
     dismissed, dismiss = context.Pipe(duplex=False)
     first = context.Lock()  # The first worker to start keeps it.
     given = (grid, dismissed, first, journal if FORKS else None)
-    new_pool = partial(ProcessPoolExecutor, jobs, context, _start, given)
+    new_pool = partial(ProcessPoolExecutor, jobs, context, _start_worker, given)
     pool = new_pool()
 
     def submit(numbers: range, seconds: float) -> Future[Batch]:
+        """Send trials to a process for about `seconds` at most. A broken pool is first replaced."""
         nonlocal pool
         try:
             return pool.submit(_run, numbers, seconds)
@@ -103,7 +114,12 @@ def processes(grid: Grid, jobs: int, journal: Checkpoint | None = None) -> Itera
             pool.shutdown()
 
 
-def _start(grid: Grid, dismissed: Any, first: Any, journal: Checkpoint | None) -> None:
+def _start_worker(grid: Grid, dismissed: Any, first: Any, journal: Checkpoint | None) -> None:
+    """Set up a new worker process to run the trials of `grid`.
+
+    `dismissed` is a pipe on which the parent tells it to end. `first` is a lock that the first
+    worker takes, which alone logs notes. `journal` is the inherited one, which it closes.
+    """
     global _grid
     _grid = grid
     _between_batches.acquire()
@@ -117,6 +133,7 @@ def _start(grid: Grid, dismissed: Any, first: Any, journal: Checkpoint | None) -
 
 
 def _run(numbers: range, seconds: float) -> Batch:
+    """In a worker process, run the trials with these `numbers`, for about `seconds` at most."""
     _between_batches.release()
     try:
         return _grid.run(numbers, seconds)
@@ -125,14 +142,17 @@ def _run(numbers: range, seconds: float) -> Batch:
 
 
 def _end_when_dismissed(dismissed: Any) -> None:
-    """Only in mid-batch: the pool would wait for ever on half an answer."""
+    """Wait for a message on the pipe `dismissed`, and then end this worker process.
+
+    It ends only while it runs a batch, since the pool would wait for ever on half an answer.
+    """
     dismissed.poll(None)
     _between_batches.acquire()
     os._exit(1)
 
 
 def part_from_parent() -> None:
-    """The first thing that a new process does."""
+    """Make a new child process ignore Ctrl-C, use its own streams, and end with its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # The parent's streams may be locked for good, by a live display's thread or a notebook's.
@@ -144,6 +164,7 @@ def part_from_parent() -> None:
 
 
 def _end_with_parent() -> None:
+    """Wait until the parent process has ended, and then end this one."""
     parent: Any = multiprocessing.parent_process()
     parent.join()
     os._exit(1)

@@ -1,4 +1,8 @@
-"""A sweep's plan: an experiment, its files, fixed settings, a grid of others, and the trials."""
+"""A sweep's plan: an experiment, its files, fixed settings, a grid of others, and the trials.
+
+The *grid* lists the values of each setting that varies. A *point* is one value for each of these,
+and gives one *condition* of the sweep.
+"""
 
 import difflib
 import math
@@ -34,20 +38,22 @@ DEFAULT = "default"
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """A plan whose form has been checked. `fixed` and `grid` are its [settings] and [grid]."""
+
     experiment: str
     row: Experiment
-    """That experiment's, with the settings of the user's own game if it is one."""
+    """The experiment's entry in the registry, with the settings of a user's game if it is one."""
     inputs: Inputs
     reading: ReadSettings
     fixed: Mapping[str, Any]
     grid: Mapping[str, Collection[Any]]
     run: Trials
     path: Path | None = None
-    """Of the TOML file, if it is from one."""
+    """The TOML file that the plan was read from, if any."""
 
     @property
     def trials(self) -> int:
-        """In each condition."""
+        """The number of trials in each condition."""
         return self.run.trials or self.row.trials
 
     @property
@@ -56,20 +62,21 @@ class SweepPlan:
         return str(self.row.defaults["game"]) if self.row.open_ended else self.experiment
 
     def points(self) -> Iterator[dict[str, Any]]:
-        """The values that the grid has in each condition. Its last setting changes fastest."""
+        """Yield the grid's values for each condition. Its last setting changes fastest."""
         return (dict(zip(self.grid, at, strict=True)) for at in product(*self.grid.values()))
 
     def settings(self, point: Mapping[str, Any]) -> Settings:
+        """Return the checked settings at one `point`, with files looked for beside the plan."""
         experiment = self.row
-        values = {**experiment.defaults, **_values({**self.fixed, **point})}
+        values = {**experiment.defaults, **_given_values({**self.fixed, **point})}
         for name in values.keys() & _file_settings(experiment.settings):
             if self.path and is_path(values[name]) and (self.path.parent / values[name]).is_file():
                 values[name] = str(self.path.parent / values[name])
         return experiment.settings.of(values)
 
     def label(self, settings: Settings, point: Mapping[str, Any]) -> dict[str, Value]:
-        """A condition's settings as they are stored: with files under the names in the plan."""
-        typed = _values({**self.fixed, **point})
+        """Return the `settings` at `point` as they are stored, with files named as in the plan."""
+        typed = _given_values({**self.fixed, **point})
         files = {name: typed[name] for name in typed.keys() & _file_settings(type(settings))}
         return {"experiment": self.experiment} | settings.as_dict() | files
 
@@ -84,13 +91,17 @@ class SweepPlan:
 
 
 def read_plan(plan: PathLike | Mapping[str, Any], **overrides: int | None) -> SweepPlan:
-    """`overrides` are trials, seed and jobs. A file's paths are relative to its folder."""
+    """Read and check a plan, from a TOML file or from a dict of the same shape.
+
+    `overrides` are trials, seed and jobs, which replace the plan's unless they are None. Paths in a
+    file are relative to its folder.
+    """
     if isinstance(plan, Mapping):
         parsed = _parse(plan, Path())
     else:
         text = read_text(Path(plan), MAX_BYTES, "a plan")
         with errors_in(str(plan)):
-            parsed = replace(_parse(_load(text), Path(plan).parent), path=Path(plan))
+            parsed = replace(_parse(_load_toml(text), Path(plan).parent), path=Path(plan))
     given = {name: value for name, value in overrides.items() if value is not None}
     parsed = replace(parsed, run=replace(parsed.run, **given))
     conditions = math.prod(map(len, parsed.grid.values()))
@@ -104,19 +115,21 @@ def read_plan(plan: PathLike | Mapping[str, Any], **overrides: int | None) -> Sw
 
 
 def describe(point: Mapping[str, Any]) -> str:
+    """Return a point of the grid as text for messages, such as "agents = 8, noise = 0.1"."""
     return ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
 @contextmanager
 def errors_in(where: str) -> Iterator[None]:
-    """Their messages begin with `where`."""
+    """Put `where` before the message of any `LexcoreError` that is raised in the block."""
     try:
         yield
     except LexcoreError as error:
         raise LexcoreError(f"{where}: " if where else "", error) from error
 
 
-def _load(text: str) -> dict[str, Any]:
+def _load_toml(text: str) -> dict[str, Any]:
+    """Parse a plan's TOML `text`. A mistake becomes a message that quotes its line."""
     if not text.strip():
         raise LexcoreError("the file is empty")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
@@ -133,9 +146,10 @@ def _load(text: str) -> dict[str, Any]:
 
 
 def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
+    """Check the plan in `document` and build it. Its files and functions are sought in `folder`."""
     # Sort what was written into the top, the fixed settings and the grid.
-    top = _keys(document)
-    keys = ["experiment", *ROLES, *_names(Trials), *TABLES]
+    top = _with_plain_keys(document)
+    keys = ["experiment", *ROLES, *_field_names(Trials), *TABLES]
     fixed, grid = (_table(top.pop(name, {}), name) for name in TABLES)
     if any(_is_list(table.get(n)) for table in (top, fixed, grid) for n in ("seed", "seeds")):
         raise LexcoreError("each trial has a seed of its own: write trials = N for a list of seeds")
@@ -144,13 +158,13 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
         for name in [name for name in table if name in keys and name not in TABLES]:
             if table is grid and _is_list(grid[name]):
                 raise LexcoreError(f"{name} cannot be varied; give it once, at the top of the plan")
-            _put(top, name, table.pop(name))
+            _put_once(top, name, table.pop(name))
 
     # Refuse what the experiment does not take, or not there.
     name, experiment = _experiment(top, keys, folder)
     del top["experiment"]
     about_reading = [key for role in experiment.takes for key in ROLES[role].reading]
-    settings = _names(experiment.settings) + about_reading
+    settings = _field_names(experiment.settings) + about_reading
     for key, value in top.items():
         if key in settings:
             raise LexcoreError(f"put {key} under [settings], or under [grid] to vary it")
@@ -165,24 +179,30 @@ def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
         raise LexcoreError(f"{key} cannot be varied; put it under [settings]")
     if experiment.open_ended and "game" in fixed | grid:
         raise LexcoreError("the plan's experiment is the game, so game is no setting here")
-    for game in filter(is_own_game, _ordered((fixed | grid).get("game", []))):
+    for game in filter(is_own_game, _as_list((fixed | grid).get("game", []))):
         raise LexcoreError(f"to sweep this game, write experiment = {game!r} at the top")
     if "game" in experiment.defaults and "game" in fixed | grid:
         raise LexcoreError('to choose or vary the game, write experiment = "play"')
 
     # Find the files, and import the user's functions.
-    reading = ReadSettings.of(_values({key: fixed.pop(key, None) for key in about_reading}))
+    reading = ReadSettings.of(_given_values({key: fixed.pop(key, None) for key in about_reading}))
     inputs = {role: _files(role, top.get(role, []), folder) for role in experiment.takes}
     fixed = with_functions(experiment.settings, fixed, folder)
-    grid = {key: _ordered(values) for key, values in grid.items()}
+    grid = {key: _as_list(values) for key, values in grid.items()}
     for key in grid.keys() & {s.name for s in fields(experiment.settings) if "own" in s.metadata}:
         each = (with_functions(experiment.settings, {key: v}, folder)[key] for v in grid[key])
         grid[key] = _with_distinct_names(list(each))
-    return SweepPlan(name, experiment, inputs, reading, fixed, grid, Trials.among(_values(top)))
+    return SweepPlan(
+        name, experiment, inputs, reading, fixed, grid, Trials.among(_given_values(top))
+    )
 
 
 def _experiment(top: Mapping[str, Any], keys: list[str], folder: Path) -> tuple[str, Experiment]:
-    """Its name and its row."""
+    """Return the name and the registry's entry of the experiment that a plan asks for.
+
+    `top` is the plan's top level, and `keys` are the names allowed there, for messages. A user's
+    game is looked for in `folder`.
+    """
     given: Any = top.get("experiment")
     if isinstance(given, str):
         name = given.strip().lower().removeprefix("play ").removeprefix("reproduce ")
@@ -204,9 +224,10 @@ def _experiment(top: Mapping[str, Any], keys: list[str], folder: Path) -> tuple[
 
 
 def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[str]) -> None:
+    """Refuse settings that are not `known`, are given twice, or have a list in the wrong table."""
     for name, value in [*fixed.items(), *grid.items()]:
         if name not in known:
-            strays = difflib.get_close_matches(name, _names(Trials), cutoff=0.8)
+            strays = difflib.get_close_matches(name, _field_names(Trials), cutoff=0.8)
             raise unknown("setting", name, known + strays)
         if name in fixed and name in grid:
             raise LexcoreError(f"{name} is under both [settings] and [grid]; keep one")
@@ -219,6 +240,7 @@ def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[
 
 
 def _files(role: str, given: Any, folder: Path) -> list[Any]:
+    """Return the inputs `given` for a `role`, such as "world", with paths put in `folder`."""
     files = list(given) if isinstance(given, list | tuple) else [given]
     for each in files:
         if is_path(each) and not str(each).isprintable():
@@ -232,27 +254,30 @@ def _files(role: str, given: Any, folder: Path) -> list[Any]:
 
 
 def _table(table: Any, name: str) -> dict[str, Any]:
+    """Return the plan's table called `name` with plain keys, or refuse it if it is no table."""
     if not isinstance(table, Mapping):
         raise LexcoreError(f"{name} must be one table, that begins with the line [{name}]")
-    return _keys(table)
+    return _with_plain_keys(table)
 
 
-def _keys(table: Mapping[str, Any]) -> dict[str, Any]:
+def _with_plain_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `table` with its keys spelt as settings are: "--Max-Words" becomes "max_words"."""
     plain: dict[str, Any] = {}
     for key, value in table.items():
         name = str(key).strip().lower().lstrip("-").replace("-", "_")
-        _put(plain, "inputs" if name == "input" else name, value)
+        _put_once(plain, "inputs" if name == "input" else name, value)
     return plain
 
 
-def _put(table: dict[str, Any], name: str, value: Any) -> None:
+def _put_once(table: dict[str, Any], name: str, value: Any) -> None:
+    """Set `table[name]` to `value`, or refuse if the name is there already."""
     if name in table:
         raise LexcoreError(f"{name} is given twice")
     table[name] = value
 
 
-def _values(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those left at their default, and with 1e6 as a whole number."""
+def _given_values(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `table` without the values "default", and with floats such as 1e6 as integers."""
     return {
         name: int(value) if isinstance(value, float) and value.is_integer() else value
         for name, value in table.items()
@@ -261,7 +286,7 @@ def _values(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _with_distinct_names(values: list[Any]) -> list[Any]:
-    """Functions that share a name, as lambdas do, get a number."""
+    """Return one setting's `values`, with a number after functions that share a name."""
     return [
         Own(f"{each}_{place + 1}", each.function)
         if isinstance(each, Own) and not each.typed and values.count(each) > 1
@@ -270,19 +295,23 @@ def _with_distinct_names(values: list[Any]) -> list[Any]:
     ]
 
 
-def _ordered(values: Any) -> Collection[Any]:
+def _as_list(values: Any) -> Collection[Any]:
+    """Return one setting's values in a fixed order. A single value becomes a list of one."""
     if isinstance(values, set | frozenset):  # Its order changes from one process to the next.
         return sorted(values, key=lambda value: (len(str(value)), str(value)))
     return values if _is_list(values) else [values]
 
 
 def _is_list(value: Any) -> bool:
+    """Return whether `value` is a collection of values, and not text or a table."""
     return isinstance(value, Collection) and not isinstance(value, str | Mapping)
 
 
 def _file_settings(settings: type[Settings]) -> list[str]:
+    """Return the names of the fields of a settings class that may name a file."""
     return [spec.name for spec in fields(settings) if "file" in spec.metadata]
 
 
-def _names(settings: type[Settings]) -> list[str]:
+def _field_names(settings: type[Settings]) -> list[str]:
+    """Return the names of all fields of a settings class."""
     return [spec.name for spec in fields(settings)]

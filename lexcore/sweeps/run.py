@@ -1,4 +1,4 @@
-"""From a plan to a result, by way of the journal."""
+"""Runs a sweep's plan. Trials are journalled as they finish, so that a stopped sweep resumes."""
 
 import logging
 from collections.abc import Mapping
@@ -27,12 +27,15 @@ log = logging.getLogger(__name__)
 
 
 class Prepared(NamedTuple):
+    """A sweep that is ready to run: its trials, and what describes each of its conditions."""
+
     grid: Grid
     labels: list[dict[str, Value]]
     """Each condition's settings, as they are stored."""
     names: list[str]
     """Each condition's place in the grid, for messages."""
     data: TrialData
+    """What the experiment has made of its input files."""
     given: list[Any]
     """What each condition's trials get of that data."""
 
@@ -82,7 +85,7 @@ def sweep(
 def run_plan(
     parsed: SweepPlan, output: PathLike | None, scheduler: Any, force: bool, command: str
 ) -> Result:
-    """As `sweep`, for a plan that has been read."""
+    """Run the plan `parsed`, and return its result. The other arguments are as in `sweep`."""
     if output is not None:
         if Path(output).exists():  # A large grid's files take a moment to list.
             spare_inputs(output, *parsed.files())
@@ -113,8 +116,13 @@ def run_plan(
 
 
 def _prepare(plan: SweepPlan) -> Prepared:
+    """Check each condition's settings, read the inputs, and bind both into the trial functions.
+
+    Conditions that turn out to have the same settings are kept only once.
+    """
     experiment = plan.row
-    points, asked = list(plan.points()), []
+    points = list(plan.points())
+    asked = []
     for point in points:  # All are checked before any file is read.
         with errors_in(describe(point)):
             asked.append(plan.settings(point))
@@ -141,11 +149,17 @@ def _prepare(plan: SweepPlan) -> Prepared:
 
 
 def _run(prepared: Prepared, ledger: Ledger, scheduler: Any, jobs: int | None) -> Tally:
+    """Run the trials that the ledger's journal lacks, and return the tally of all of them.
+
+    They run on the Dask `scheduler`, or in local processes if that is None. `jobs` is the most at
+    once, and None means as many as there is room for.
+    """
     grid = prepared.grid
     tally, journal = ledger.enter(grid, prepared.labels, prepared.data.sources)
     reported: set[str] = set()
 
     def note(outcome: Finished | Failed) -> None:
+        """Write finished trials to the journal, or warn of a new cause of failure."""
         if isinstance(outcome, Finished):
             journal(outcome)  # Failures are left out, so that a resumed sweep tries them again.
         elif outcome.cause not in reported and len(reported) < MAX_FAILURES:

@@ -12,7 +12,9 @@ from lexcore.result import Condition
 from lexcore.sweeps.plan import SweepPlan
 
 MAX_FAILURES = 5
+"""The most causes of failure that are spelt out."""
 MAX_OWN_MEASURES = 3
+"""The most measures of a user's own game that get a sentence."""
 ASIDES = ("failed", "chance_success")
 """These measures are no findings."""
 
@@ -20,9 +22,12 @@ ASIDES = ("failed", "chance_success")
 def verdict(
     plan: SweepPlan, conditions: Sequence[Condition], names: Sequence[str], tally: Tally
 ) -> Iterator[str]:
-    """`names` say where each condition lies in the grid."""
+    """Yield the sentences that sum up a finished sweep.
+
+    `names` say where each of the `conditions` lies in the grid, and `tally` which trials finished.
+    """
     count, trials = tally.finished.shape
-    yield f"A sweep of {plan.title}: {_some(count, 'condition')} of {_some(trials, 'trial')}."
+    yield f"A sweep of {plan.title}: {_counted(count, 'condition')} of {_counted(trials, 'trial')}."
     if failed := tally.finished.size - int(tally.finished.sum()):
         yield f"{failed:,} of {tally.finished.size:,} trials failed, and are left out of the means."
         yield from failures(names, tally)[:MAX_FAILURES]
@@ -33,11 +38,12 @@ def verdict(
     else:
         yield from _main_measure(plan.row.scores, conditions, names, tally)
     if list(plan.grid) == ["committed"]:
-        yield from _threshold(conditions)
+        yield from _tipping_threshold(conditions)
     yield from _changing_defaults(plan, conditions)
 
 
 def failures(names: Sequence[str], tally: Tally) -> list[str]:
+    """Return a sentence for each cause of failure in each condition, which `names` describe."""
     return [
         f"Trial {trial}{f' with {name}' if name else ''} failed: {message}"
         for number, name in enumerate(names)
@@ -51,7 +57,11 @@ def _main_measure(
     names: Sequence[str],
     tally: Tally,
 ) -> Iterator[str]:
-    """Of these scores, the first that most conditions have, and that has any value."""
+    """Yield sentences on one score: the first of `headlines` that most conditions have values for.
+
+    A headline is the name of a measure, perhaps with that of a chance level to subtract. `names`
+    describe the `conditions`, and `tally` says which trials finished.
+    """
     having = {
         headline: [n for n, each in enumerate(conditions) if each.measures.keys() >= {*headline}]
         for headline in headlines
@@ -60,11 +70,12 @@ def _main_measure(
         scores = {names[n]: _scores(conditions[n], *headline)[tally.finished[n]] for n in measured}
         if not all(np.isnan(values).all() for values in scores.values()):
             yield from _extremes(" less ".join(headline), scores)
-            yield from _gaps(headline[0], scores)
+            yield from _missing_values(headline[0], scores)
             return
 
 
 def _changing_defaults(plan: SweepPlan, conditions: Sequence[Condition]) -> Iterator[str]:
+    """Yield a warning if settings outside the grid differ, since their defaults follow it."""
     first = conditions[0].settings
     if following := [
         name
@@ -78,10 +89,15 @@ def _changing_defaults(plan: SweepPlan, conditions: Sequence[Condition]) -> Iter
 
 
 def _scores(condition: Condition, measure: str, chance: str | None = None) -> Floats:
+    """Return each trial's value of `measure`, less that of the measure `chance` if one is named."""
     return condition.measures[measure] - (condition.measures[chance] if chance else 0)
 
 
 def _extremes(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
+    """Yield a sentence on where the mean of `measure` is highest and lowest.
+
+    `scores` has each trial's value, under the description of its condition.
+    """
     known = {name: Estimate.of(each) for name, each in scores.items() if not np.isnan(each).all()}
     low, high = (end(known, key=lambda name: known[name].mean) for end in (min, max))
     if low != high:
@@ -95,7 +111,8 @@ def _extremes(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
         yield f"{measure} is {known[low]}{f' with {low}' if low else ''}."
 
 
-def _threshold(conditions: Sequence[Condition]) -> Iterator[str]:
+def _tipping_threshold(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Yield a sentence on the size of committed minority at which half of the trials first tip."""
     tipped = sorted(
         (float(each.settings["committed"] or 0), each["tipped"].mean)
         for each in conditions
@@ -109,16 +126,21 @@ def _threshold(conditions: Sequence[Condition]) -> Iterator[str]:
         )
 
 
-def _gaps(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
-    """The trials without a time to consensus are the slowest, so the means flatter."""
+def _missing_values(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
+    """Yield sentences on the trials that have no value of `measure`, which are NaN in `scores`.
+
+    `scores` has each trial's value, by condition. The trials without a time to consensus are the
+    slowest, so the means flatter.
+    """
     if lacking := sum(int(np.isnan(each).sum()) for each in scores.values()):
         have = "has" if lacking == 1 else "have"
         why = " (more games may give one)" if measure == "convergence_time" else ""
-        yield f"{_some(lacking, 'trial')} {have} no {measure}{why}; the means are of the rest."
+        yield f"{_counted(lacking, 'trial')} {have} no {measure}{why}; the means are of the rest."
     if empty := [name for name, each in scores.items() if np.isnan(each).all()]:
-        others = f", or in {_some(len(empty) - 1, 'other condition')}" if empty[1:] else ""
+        others = f", or in {_counted(len(empty) - 1, 'other condition')}" if empty[1:] else ""
         yield f"No trial has one with {empty[0]}{others}."
 
 
-def _some(count: int, thing: str) -> str:
+def _counted(count: int, thing: str) -> str:
+    """Return a count with its noun, such as "1 trial" or "2,000 trials"."""
     return f"{count:,} {thing}{'' if count == 1 else 's'}"

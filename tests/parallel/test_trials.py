@@ -53,7 +53,7 @@ def test_a_users_function_stays_in_its_process(forks):
         seen.append(seed)
         return Trial({"x": 1})
 
-    trials.run_trials(own, {}, Trials(trials=40, jobs=2), 1, Ledger("own"))
+    trials.run_conditions([own], [{}], Trials(trials=40, jobs=2), 1, Ledger("own"))
     assert len(seen) == 40
 
 
