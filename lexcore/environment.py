@@ -64,7 +64,7 @@ class Environment:
         return False
 
     def watch(self, role: Role, observation: Observation) -> None:
-        """Is called after each observation of a drive, so that the world can move on.
+        """Let the world move on. lexcore calls this after each observation of a drive.
 
         Parameters
         ----------

@@ -19,10 +19,12 @@ class OptionName:
     value: str | bool | None = None
 
     def __str__(self) -> str:
+        """Return the option as a Python keyword, such as "deal='beams'"."""
         return f"{self.name}={'...' if self.value is None else repr(self.value)}"
 
     @property
     def flag(self) -> str:
+        """The option as a command spells it, such as "--deal beams" or "--no-repair"."""
         name = self.name.replace("_", "-")
         if isinstance(self.value, str):
             return f"--{name} {shlex.quote(self.value)}"
@@ -30,7 +32,7 @@ class OptionName:
 
     @property
     def both(self) -> str:
-        """For a verdict, which is stored as text and then read in commands and in Python alike."""
+        """The option in both spellings, for stored text that is read in commands and in Python."""
         return f"{self.flag} (in Python, {self})"
 
 
@@ -38,6 +40,7 @@ class ReadOption(OptionName):
     """An option that every command takes, but in Python only `lexcore.read`."""
 
     def __str__(self) -> str:
+        """Return the option as a keyword inside a call of `read`."""
         return f"read(path, {super().__str__()})"
 
 
@@ -71,7 +74,10 @@ class LexcoreError(ValueError):
 
 
 def with_flags(part: object) -> object:
-    """An error, or any part of a message, as a command spells it. All other text stays as it is."""
+    """Return an error, or a part of a message, with its options spelt as a command's flags.
+
+    Anything that is neither an `OptionName` nor a `LexcoreError` is returned as it is.
+    """
     if isinstance(part, OptionName):
         return part.flag
     if isinstance(part, LexcoreError):

@@ -54,6 +54,7 @@ class RangeSensor:
     cone: float = 0.0
 
     def __post_init__(self) -> None:
+        """Refuse impossible values, and turn `beams` into (beams, 3) poses."""
         beams = beam_poses(self.beams)
         if beams.shape[1:] != (3,) or not len(beams) or not np.isfinite(beams).all():
             raise LexcoreError("give each beam's direction, or its x, y and direction, as numbers")
@@ -109,6 +110,7 @@ class RobotSpec:
     has_odometry: bool = True
 
     def __post_init__(self) -> None:
+        """Refuse a size or a speed that no robot has, as when it is given in the wrong unit."""
         for name in ("width", "max_speed", "max_turn_rate"):
             value = getattr(self, name)
             if not 0 < value < math.inf:

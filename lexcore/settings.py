@@ -64,7 +64,10 @@ def file_setting(default: T, help: str) -> T:
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> LexcoreError:
-    """The error for a name that is not one of `known`, with the nearest that is."""
+    """Return the error for a `name` that is not among the `known`, and suggest the nearest.
+
+    `what` is the kind of name, such as "setting" or "learner".
+    """
     names = list(known)
     nearest = (
         [each for each in names if each == _SYNONYMS.get(str(name))]
@@ -90,6 +93,7 @@ class Settings:
     """
 
     def __post_init__(self) -> None:
+        """Check each value against its field's type and range, and store it as a plain object."""
         for spec in fields(self):
             value = getattr(self, spec.name)
             if "own" in spec.metadata and callable(value):
@@ -172,18 +176,24 @@ def named_files(settings: Settings) -> dict[str, Path]:
 
 
 def names_a_function(value: object) -> bool:
+    """Return whether `value` is text of the form "module:function"."""
     return isinstance(value, str) and ":" in value
 
 
 def with_functions(
     settings: type[Settings], typed: Mapping[str, Any], folder: Path = Path()
 ) -> dict[str, Any]:
-    """Import the functions that these values name. Never give it what a stored file holds."""
+    """Return the values that a user `typed`, with each function that they name loaded as an `Own`.
+
+    `settings` is the class that says which fields take functions, and files are looked for in
+    `folder`. This runs code, so never give it what a stored file holds.
+    """
     values = dict(typed)
     for spec in fields(settings):
         if spec.name not in typed or "own" not in spec.metadata:
             continue
-        if callable(value := typed[spec.name]):
+        value = typed[spec.name]
+        if callable(value):
             values[spec.name] = _as_own(value, spec.type)
         elif names_a_function(value):
             values[spec.name] = Own.named(str(value), folder)
@@ -191,14 +201,18 @@ def with_functions(
 
 
 def as_typed(settings: S) -> S:
-    """Settings from the command line, with the functions that they name."""
+    """Return settings from the command line with the functions that they name loaded."""
     return replace(settings, **with_functions(type(settings), settings.as_dict()))
 
 
 def configured(
     settings: S, trials: Trials | int | None, options: Mapping[str, Option]
 ) -> tuple[S, Trials]:
-    """`options` are the keywords of a Python call: any fields of `settings` or of `Trials`."""
+    """Return `settings` and `trials` with the keywords of a Python call, `options`, applied.
+
+    Each keyword is a field of the one or the other. `trials` may also be just their number, or
+    None.
+    """
     run = trials if isinstance(trials, Trials) else Trials(trials=trials)
     own, shared = settings.as_dict(), run.as_dict()
     for name in options.keys() - own - shared.keys():
@@ -208,13 +222,19 @@ def configured(
 
 
 def _as_own(function: Callable[..., Any], kind: Any) -> Own:
-    """Where a setting has fixed choices, the colon in a stored name tells it from a slip."""
+    """Wrap a user's `function` as the value of a setting whose type is `kind`.
+
+    Where a setting has fixed choices, the name gets a colon, which tells it from a misspelt choice.
+    """
     free = (get_args(kind) or [kind])[0] is str
     return function if isinstance(function, Own) else Own.of(function, bare=free)
 
 
 def _built_in(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:
-    """The value of a setting that could have been a function, and is not."""
+    """Check, as `_checked` does, the value of a setting that could have been a function and is not.
+
+    The error message then also says that a function would do.
+    """
     if isinstance(value, list | tuple):
         raise LexcoreError(f"{name} takes one value; a sweep's grid compares several")
     try:
@@ -226,7 +246,10 @@ def _built_in(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> 
 
 
 def _checked(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:
-    """`value` as a plain Python object of type `kind`."""
+    """Return `value` as a plain Python object of type `kind`, or refuse it.
+
+    A number must lie within the inclusive `bounds`. `name` is the setting's, for the message.
+    """
     if get_origin(kind) in (Union, types.UnionType):
         return None if value is None else _checked(name, value, get_args(kind)[0], bounds)
     if get_origin(kind) is Literal:

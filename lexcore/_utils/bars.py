@@ -25,9 +25,7 @@ class Bar:
         self._place: _Cell | _Line | None = None
 
     def __call__(self, task: str, done: float, total: float) -> None:
-        """Show that `done` of the `total` items of `task` are finished; erase the
-        bar at the end.
-        """
+        """Show that `done` of the `total` items of `task` are finished, and erase at the end."""
         now = time.monotonic()
         if done >= total:
             self.erase()

@@ -18,6 +18,8 @@ from lexcore.settings import Settings, Trials, named_files
 
 
 class Role(NamedTuple):
+    """One kind of input, such as a partner's recording or a table of objects."""
+
     reading: tuple[str, ...] = ()
     """The fields of `ReadSettings` that say how its file is read."""
     decides: tuple[str, ...] = ()
@@ -51,20 +53,29 @@ class TrialData(NamedTuple):
 
 
 def nothing(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    """Return the `TrialData` of an experiment that takes no inputs. The arguments are unused."""
     return TrialData()
 
 
 def is_path(given: object) -> bool:
+    """Return whether an input is the path of a file, and not an object made in Python."""
     return isinstance(given, str | os.PathLike)
 
 
 def stand_in(name: str, content: object, role: str) -> Source:
-    """For what has no file, so that a resumed sweep notices a change."""
+    """Return a `Source` for an input that has no file, with a checksum of its pickled `content`.
+
+    A resumed sweep can then notice a change. `name` is what to call it, and `role` a key of
+    `ROLES`.
+    """
     return Source(name, hashlib.sha256(pickle.dumps(content)).hexdigest(), role)
 
 
 def sources_of(inputs: Inputs, reading: ReadSettings) -> tuple[Source, ...]:
-    """Of a sweep's recordings: each file's checksum, or else a stand-in."""
+    """Return a `Source`, with a checksum, for each of a sweep's recordings.
+
+    `reading` says how files are read. A recording that was made in Python gets a stand-in.
+    """
     from lexcore.io.read import as_recording, source_of
 
     chosen = {name: value for name, value in reading.as_dict().items() if value is not None}
@@ -83,13 +94,16 @@ def without_file(inputs: Inputs) -> tuple[str, ...]:
     """The roles of the recordings that were made in Python, and not read."""
 
     def has_file(each: object) -> bool:
+        """Return whether an input is a path, or a recording that was read from a file."""
         return is_path(each) or bool(isinstance(each, Recording) and each.source)
 
     return tuple(role for role, given in inputs.items() if not all(map(has_file, given)))
 
 
 def only_one(inputs: Inputs) -> Inputs:
-    if (count := len(inputs["inputs"])) > 1:
+    """Return `inputs` unchanged, or refuse them if the role "inputs" has more than one."""
+    count = len(inputs["inputs"])
+    if count > 1:
         raise LexcoreError(f"this experiment takes one input, not {count}")
     return inputs
 
@@ -108,7 +122,7 @@ def named_sources(conditions: Iterable[Settings]) -> list[Source]:
 
 
 def own_in(conditions: Iterable[Condition]) -> tuple[str, ...]:
-    """The settings that hold a function from Python, which no command could name."""
+    """Return the names of the settings that hold a Python function, which no command could name."""
     values = (pair for each in conditions for pair in each.settings.items())
     return tuple(dict.fromkeys(n for n, v in values if isinstance(v, Own) and not v.typed))
 
@@ -120,7 +134,10 @@ def result_of(
     verdict: Iterable[str] = (),
     recordings: Sequence[Recording] = (),
 ) -> Result:
-    """A result that says where it came from."""
+    """Assemble the `Result` of the named experiment, with the seed and the files that it came from.
+
+    `verdict` has its concluding sentences, and `recordings` are the inputs that it ran on.
+    """
     sources = tuple(each.source for each in recordings if each.source)
     conditions = tuple(conditions)
     lacking = ["inputs"] if len(sources) < len(recordings) else []

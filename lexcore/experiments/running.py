@@ -19,7 +19,11 @@ def run_experiment(
     ledger: Ledger,
     brief: bool = False,
 ) -> list[Condition]:
-    """A condition for each of the settings `asked`. `run_conditions` explains `brief`."""
+    """Run the experiment called `name`, and return a condition for each of the settings `asked`.
+
+    `data` supplies the trials' inputs, and `ledger` keeps the trials as they finish. `brief` trials
+    spend most of their time in Python, and so run in processes in place of threads.
+    """
     experiment = EXPERIMENTS[name]
     prepared = [data.prepare(settings) for settings in asked]
     functions = [partial(experiment.function("trial"), *each) for each in prepared]

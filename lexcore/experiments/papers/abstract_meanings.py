@@ -1,4 +1,11 @@
-"""The simulation of Fleischer and Shapiro (3.2): abstract meanings, perceived with errors."""
+"""The simulation of Fleischer and Shapiro, "Imitation is not enough", section 3.2.
+
+Two agents learn symbols for equally frequent abstract meanings, under one of three models of error:
+
+- none: both perceive every meaning correctly.
+- systematic: half of the time, a takes meaning #1 for #2, and b takes #3 for #2.
+- random: with probability 0.1, a takes any meaning for one of the others.
+"""
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
@@ -12,10 +19,14 @@ from lexcore.measures.lexicon import lexicon_measures
 from lexcore.result import Trial
 
 TRAINING, VALIDATION, TEST = 300, 300, 200
+"""The meanings drawn for each set. The test set's is from the caption of the paper's Table 1."""
 
 
 def perceive(meanings: Ints, settings: MeaningSettings, rng: Generator) -> tuple[Ints, Ints]:
-    """What agents a and b take each meaning for. The paper's meaning #1 is 0 here."""
+    """Return what agents a and b take each of the `meanings` for, under `settings.error`.
+
+    Meanings are numbered from 0, so the paper's #1 is 0 here.
+    """
     luck = rng.random((2, len(meanings)))
     if settings.error == "systematic":
         return (
@@ -35,7 +46,13 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    rng, count = np.random.default_rng(seed), settings.meanings
+    """Train two agents on random meanings, and return their measures on the test set.
+
+    `data` and `keep` are part of every trial's signature. This one has no data, and no arrays to
+    keep.
+    """
+    rng = np.random.default_rng(seed)
+    count = settings.meanings
     meanings = rng.integers(count, size=TRAINING + VALIDATION + TEST)
     # Each agent numbers its categories in its own way.
     seen_a, seen_b = (rng.permutation(count)[seen] for seen in perceive(meanings, settings, rng))

@@ -33,6 +33,7 @@ from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value, configured, with_functions
 
 MAP_METRES, LEXICON_METRES = 200, 110
+"""The travel on which the paper trains the self-organizing maps, and then the words."""
 MIN_LEXICON_VIEWS = 20
 
 
@@ -98,15 +99,20 @@ def figure1(
 def _simulate(
     each: list[MeaningSettings], trials: Trials, experiment: str, ledger: Ledger | None
 ) -> list[Condition]:
-    """Conditions that differ only in a spread that their learner ignores are run once."""
+    """Run the simulation of abstract meanings, and return a condition for `each` of the settings.
+
+    Conditions that differ only in a spread that their learner ignores are run once. `experiment` is
+    the name under which they run, and `ledger` keeps the finished trials.
+    """
     refuse_ignored(each)
     firsts: dict[object, int] = {}
-    twins = [
-        number
-        if "spread" in method(s.learner).heeds
-        else firsts.setdefault(replace(s, spread=MeaningSettings.spread), number)
-        for number, s in enumerate(each)
-    ]
+    twins = []  # For each condition, the index of the one that is run in its place.
+    for number, settings in enumerate(each):
+        if "spread" in method(settings.learner).heeds:
+            twins.append(number)
+        else:
+            without_spread = replace(settings, spread=MeaningSettings.spread)
+            twins.append(firsts.setdefault(without_spread, number))
     distinct = {number: each[number] for number in twins}
     functions = [partial(abstract_meanings.trial, s, None) for s in distinct.values()]
     labels = [s.as_dict() for s in distinct.values()]
@@ -142,7 +148,8 @@ def table2(
     """
     settings, trials = configured(settings, trials, options)
     given = [] if recording is None else [as_recording(recording)]
-    each = [settings := as_in_paper(settings)]
+    settings = as_in_paper(settings)
+    each = [settings]
     refuse_ignored(each)
     if "maps" in method(settings.learner).heeds and settings.shared_views:
         each = list(dict.fromkeys([settings, replace(settings, maps="identical")]))
@@ -154,7 +161,10 @@ def table2(
 
 
 def table2_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """The views of one recording or, if there is none, of a simulated drive."""
+    """Prepare the views for Table 2, from one recording or, if there is none, a simulated drive.
+
+    `reading` says how a file is read, and `seed` decides the simulated drive.
+    """
     from lexcore.sim.simulation import simulate  # It takes longer to import than table1 to run.
 
     if inputs["inputs"]:
@@ -171,7 +181,12 @@ def table2_trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    """Categories from the first 200 m, and words from the next 110 m, split at random."""
+    """Run one trial of the paper's robot experiment (section 3.3) on the two agents' views, `seen`.
+
+    The categories come from the first 200 m. The next 110 m are split at random: half to learn
+    words, and a quarter each to validate and to test. A shorter drive is cut in proportion. With
+    `keep`, the trained agents are returned as arrays too.
+    """
     travel = seen.a.along(lambda recording: recording.travel)
     whole = MAP_METRES + LEXICON_METRES
     marks = np.array([MAP_METRES, whole]) * min(travel[-1] / whole, 1)
@@ -181,7 +196,8 @@ def table2_trial(
     shuffled = np.random.default_rng(seed).permutation(np.arange(start, stop))
     validation, test, training = np.split(shuffled, [len(shuffled) // 4, len(shuffled) // 2])
     agents = train(seen, Split(np.arange(start), training, validation), settings, seed, watcher)
-    (a, b, curves), arrays = agents, stored_arrays(agents, agents, seen, test) if keep else {}
+    a, b, curves = agents
+    arrays = stored_arrays(agents, agents, seen, test) if keep else {}
     seen_a, seen_b = seen.perceived(a, b, test)
     measures = lexicon_measures(seen_a, a.words[seen_a], seen_b, b.words[seen_b])
     return Trial(measures, arrays, by_step(curves))

@@ -1,4 +1,8 @@
-"""The papers' tables with our results, beside the values that Fleischer and Shapiro report."""
+"""The papers' tables with our results, beside the values that Fleischer and Shapiro report.
+
+H(Ca;Cb) is the mutual information in bits of the two agents' categories, and H(Sa;Sb) that of their
+symbols. A *condition* holds the settings and the measures of a set of trials.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,6 +18,7 @@ Error = Literal["none", "systematic", "random"]
 AUTHORS = "Fleischer and Shapiro"
 ERRORS: tuple[Error, ...] = ("none", "systematic", "random")
 SIZES = (5, 10, 15, 20)
+"""The numbers of symbols in the paper's Figure 1."""
 TEST_MEANINGS = 200
 STANDARD_ERRORS = 3
 MARK = "≠"
@@ -31,7 +36,9 @@ TABLE1 = {
     "systematic": [(28.2, 1.8), (3.26, 0.01), (2.21, 0.05), (6.53, 0.18)],
     "random": [(18.2, 0.7), (2.53, 0.04), (1.93, 0.04), (6.40, 0.15)],
 }
+"""The paper's (mean, standard error) of each measure in `LABELS`. Disagreements are out of 200."""
 TABLE2 = [(26.3, 0.4), (2.20, 0.02), (1.38, 0.41), (3.13, 0.12)]
+"""The paper's (mean, standard error) for its robot. Disagreement is in per cent."""
 TABLE2_KEPT = {"own": "62%", "identical": "76%"}
 TABLE2_REASON = (
     "The paper's recording is not published, so these figures are for another robot in another "
@@ -50,6 +57,10 @@ REASONS: dict[tuple[Error, str], str] = {
 
 
 def table1_reasons(conditions: Sequence[Condition]) -> tuple[str, ...]:
+    """Return the known reason for each cell of our Table 1 that differs from the paper's.
+
+    `conditions` has one for each model of error, in the order of `ERRORS`.
+    """
     if conditions[0].settings["learner"] != "imitation":
         return ("The paper's values are for imitation.",)
     found = dict(zip(ERRORS, conditions, strict=True))
@@ -61,14 +72,21 @@ def table1_reasons(conditions: Sequence[Condition]) -> tuple[str, ...]:
 
 
 def differs(ours: Estimate, theirs: Estimate) -> bool:
-    """Never for a single trial, whose standard error is NaN."""
+    """Return whether two means differ by over three standard errors of their difference.
+
+    A single trial never does, since its standard error is NaN.
+    """
     return abs(ours.mean - theirs.mean) > STANDARD_ERRORS * math.hypot(ours.sem, theirs.sem)
 
 
 def _estimates(
     condition: Condition, paper: list[tuple[float, float]], out_of: int
 ) -> dict[str, tuple[Estimate, Estimate]]:
-    """Ours and the paper's, by measure. Disagreement is counted `out_of` so many."""
+    """Return our estimate and the paper's, for each measure in `LABELS`.
+
+    `paper` has the paper's (mean, standard error) in that order. Our share of disagreement is
+    scaled to a count `out_of` so many views, as the paper's is.
+    """
     scaled = {**condition.measures, "disagreement": condition.measures["disagreement"] * out_of}
     return {
         measure: (Estimate.of(scaled[measure]), Estimate(*value))
@@ -77,7 +95,11 @@ def _estimates(
 
 
 def _beside(condition: Condition, paper: list[tuple[float, float]], out_of: int) -> list[list[str]]:
-    """Rows of label, the paper's value and ours."""
+    """Return a table's rows for one condition: a label, the paper's value, and ours.
+
+    `paper` has the paper's (mean, standard error) for each measure in `LABELS`. Disagreement is
+    counted `out_of` so many views.
+    """
     rows = []
     for measure, (ours, theirs) in _estimates(condition, paper, out_of).items():
         label = f"{measure} in {out_of}" if measure == "disagreement" else LABELS[measure]
@@ -87,6 +109,7 @@ def _beside(condition: Condition, paper: list[tuple[float, float]], out_of: int)
 
 
 def table1(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Yield Table 1 as text, from a condition for each model of error, in the order of `ERRORS`."""
     rows = [["error", "", "paper", str(conditions[0].settings["learner"])]]
     for error, condition in zip(ERRORS, conditions, strict=True):
         for number, row in enumerate(_beside(condition, TABLE1[error], TEST_MEANINGS)):
@@ -95,6 +118,7 @@ def table1(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def table2(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Yield Table 2 as text, from the main condition and any control with identical maps."""
     main, *controls = conditions
     rows = [["", "paper", str(main.settings["learner"])], *_beside(main, TABLE2, 100)]
     rows.append(["kept of H(Ca;Cb)", TABLE2_KEPT["own"], _kept(main)])
@@ -107,7 +131,10 @@ def table2(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def _kept(condition: Condition) -> str:
-    """H(Ca;Cb) is a ceiling only for categories that were fixed before the words."""
+    """Return H(Sa;Sb) as a percentage of H(Ca;Cb), or "-" where that has no meaning.
+
+    H(Ca;Cb) is a ceiling only for categories that were fixed before the words.
+    """
     from lexcore.learners.registry import method
 
     fixed = "maps" in method(str(condition.settings["learner"])).heeds
@@ -116,7 +143,10 @@ def _kept(condition: Condition) -> str:
 
 
 def figure1(conditions: Sequence[Condition]) -> Iterator[str]:
-    """The paper prints no values for its figure, so ours stand beside what its text says of it."""
+    """Yield Figure 1 as text: for each spread of the first weights, bits by learner and symbols.
+
+    The paper prints no values for its figure, so ours stand beside what its text says of it.
+    """
     for spread in dict.fromkeys(each.settings["spread"] for each in conditions):
         found = {
             (str(each.settings["learner"]), each.settings["symbols"]): each
@@ -145,13 +175,17 @@ def figure1(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def other_learners(conditions: Sequence[Condition]) -> Iterator[str]:
-    """The command for Figure 1 runs the paper's two learners, and one more."""
+    """Yield a phrase for a run of Figure 1 whose learners no command could choose, or else nothing.
+
+    The command runs the paper's two learners, and at most one more.
+    """
     learners = {each.settings["learner"] for each in conditions}
     if not {"imitation", "negotiation"} <= learners or len(learners) > 3:
         yield "its choice of learners"
 
 
 def _ahead(imitation: Condition, negotiation: Condition) -> str:
+    """Return the learner whose symbols carry clearly more bits, "neither", or "-" for one trial."""
     first, second = imitation["symbol_mi"], negotiation["symbol_mi"]
     if imitation.trials == 1:
         return "-"
@@ -161,7 +195,7 @@ def _ahead(imitation: Condition, negotiation: Condition) -> str:
 
 
 def concepts(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Our implementation of each kind of concept, in each part of the protocol."""
+    """Yield a table for each measure: kinds of concept across, the protocol's parts down."""
     parts: dict[object, list[Condition]] = {}
     for each in conditions:
         parts.setdefault(each.settings["part"], []).append(each)

@@ -1,4 +1,8 @@
-"""The experiments behind Steels' Figures 1 to 3. The paper gives curves, and no numbers."""
+"""The experiments behind Figures 1 to 3 of Steels' paper, which gives curves and no numbers.
+
+The paper is "Constructing and sharing perceptual distinctions". One agent grows discrimination
+trees alone, and then a population plays language games with them.
+"""
 
 from dataclasses import replace
 
