@@ -183,7 +183,7 @@ def _bits_of_first_words(utterances: Array, topics: Array, sets: Sets) -> float:
     """
     labels, places = np.unique(utterances, return_inverse=True)
     words = padded([members_of(label, sets) for label in labels.tolist()])
-    beginnings = np.zeros(len(labels), np.int64)
+    beginnings: Ints = np.zeros(len(labels), np.int64)
     most = 0.0
     for column in words.T[:-1]:
         codes, counts = coded(column)

@@ -394,7 +394,7 @@ class GameSettings(PlayOptions):
         agents = self.agents
         if self.network == "complete":
             crowding = math.sqrt(max(agents / CROWD, 1))
-            return round(5 * agents**1.5 * crowding)
+            return round(5 * math.pow(agents, 1.5) * crowding)
         if self.network == "ring":
             return 2 * agents**3
         # The border between two names walks at random, so it crosses a stretch of n agents in

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from lexcore import LexcoreError, Population
+from lexcore.games.networks import read_graph
 
 KINDS = {
     "naming": {"settings": "naming", "objects": 3},
@@ -230,4 +231,4 @@ def test_impossible_groups_and_networks_are_refused(settings, cause):
 def test_a_graph_file_of_only_a_header_says_so(tmp_path):
     (path := tmp_path / "pair.txt").write_text("sender receiver\n")
     with pytest.raises(LexcoreError, match="'sender receiver', is a header"):
-        lexcore.play("naming", graph=path)
+        read_graph(path)
