@@ -76,8 +76,9 @@ def summary(thing: object) -> str:
 def members(thing: object) -> dict[str, object]:
     """A class's own public methods and properties that have a docstring."""
     bases = inspect.getmro(thing) if inspect.isclass(thing) else ()
-    halves = [base for base in bases[1:] if base.__name__ == "Players"]  # Of Population.
-    own = [name for each in (*halves, *bases[:1]) for name in vars(each)]
+    # Population is written in several parts, which are its base classes.
+    parts = bases if thing is lexcore.Population else bases[:1]
+    own = [name for part in reversed(parts) for name in vars(part)]
     found = {name: getattr(thing, name) for name in own if not name.startswith("_")}
     return {
         name: member
