@@ -18,6 +18,11 @@ MAX_OWN_MEASURES = 3
 ASIDES = ("failed", "chance_success")
 """These measures are no findings."""
 
+Score = tuple[str, ...]
+"""The name of a measure, perhaps with that of a chance level to subtract from it."""
+OVER_GENERATIONS: tuple[Score, ...] = (("communicative_success", "chance_success"), ("bosdis",))
+"""Where a language is handed down, these come first: whether it works, and how it is built."""
+
 
 def verdict(
     plan: SweepPlan, conditions: Sequence[Condition], names: Sequence[str], tally: Tally
@@ -31,12 +36,18 @@ def verdict(
     if failed := tally.finished.size - int(tally.finished.sum()):
         yield f"{failed:,} of {tally.finished.size:,} trials failed, and are left out of the means."
         yield from failures(names, tally)[:MAX_FAILURES]
-    if plan.row.open_ended:  # Only the user knows which of a game's own measures matters most.
-        measures = dict.fromkeys(name for each in conditions for name in each.measures)
-        for measure in [name for name in measures if name not in ASIDES][:MAX_OWN_MEASURES]:
-            yield from _main_measure([(measure,)], conditions, names, tally)
-    else:
-        yield from _main_measure(plan.row.scores, conditions, names, tally)
+    scores = _scores_to_tell(plan, conditions)
+    for score in scores:
+        values = {
+            names[n]: _scores(each, *score)[tally.finished[n]]
+            for n, each in enumerate(conditions)
+            if _has(each, score)
+        }
+        yield from _extremes(" less ".join(score), values)
+        yield from _missing_values(score[0], values)
+    told = [score[0] for score in scores]
+    others = [name for name in plan.row.headlines if name not in told]
+    yield from _partial_means(others, conditions, tally)
     if list(plan.grid) == ["committed"]:
         yield from _tipping_threshold(conditions)
     yield from _changing_defaults(plan, conditions)
@@ -51,27 +62,55 @@ def failures(names: Sequence[str], tally: Tally) -> list[str]:
     ]
 
 
-def _main_measure(
-    headlines: Sequence[tuple[str, ...]],
-    conditions: Sequence[Condition],
-    names: Sequence[str],
-    tally: Tally,
-) -> Iterator[str]:
-    """Yield sentences on one score: the first of `headlines` that most conditions have values for.
+def _scores_to_tell(plan: SweepPlan, conditions: Sequence[Condition]) -> list[Score]:
+    """Return the scores that get a sentence each, in order. All have a value in some trial.
 
-    A headline is the name of a measure, perhaps with that of a chance level to subtract. `names`
-    describe the `conditions`, and `tally` says which trials finished.
+    An experiment has one main score: the first of its own that most conditions have.
     """
-    having = {
-        headline: [n for n, each in enumerate(conditions) if each.measures.keys() >= {*headline}]
-        for headline in headlines
-    }
-    for headline, measured in sorted(having.items(), key=lambda pair: -len(pair[1])):
-        scores = {names[n]: _scores(conditions[n], *headline)[tally.finished[n]] for n in measured}
-        if not all(np.isnan(values).all() for values in scores.values()):
-            yield from _extremes(" less ".join(headline), scores)
-            yield from _missing_values(headline[0], scores)
-            return
+    measures = dict.fromkeys(name for each in conditions for name in each.measures)
+    if plan.row.open_ended:  # Only the user knows which of a game's own measures matters most.
+        own = [name for name in measures if name not in ASIDES][:MAX_OWN_MEASURES]
+        return _with_values([(name,) for name in own], conditions)
+    ranked = sorted(
+        _with_values(plan.row.scores, conditions),
+        key=lambda score: -sum(_has(each, score) for each in conditions),
+    )
+    if "teacher_success" not in measures:
+        return ranked[:1]
+    return list(dict.fromkeys(_with_values(OVER_GENERATIONS, conditions) + ranked[:1]))
+
+
+def _has(condition: Condition, score: Score) -> bool:
+    """Return whether `condition` has all the measures that `score` is made of."""
+    return all(name in condition.measures for name in score)
+
+
+def _with_values(scores: Sequence[Score], conditions: Sequence[Condition]) -> list[Score]:
+    """Return those of `scores` that have a value in at least one trial of any condition."""
+    return [
+        score
+        for score in scores
+        if any(_has(c, score) and not np.isnan(_scores(c, *score)).all() for c in conditions)
+    ]
+
+
+def _partial_means(
+    measures: Sequence[str], conditions: Sequence[Condition], tally: Tally
+) -> Iterator[str]:
+    """Yield a warning for each of `measures` whose means leave out some finished trials.
+
+    Such a mean flatters, as when only the languages that survived have a value. A condition in
+    which no trial has a value shows no mean, and so needs no warning.
+    """
+    for measure in measures:
+        lacking = 0
+        for condition, finished in zip(conditions, tally.finished, strict=True):
+            if measure in condition.measures:
+                is_missing = np.isnan(condition.measures[measure][finished])
+                if not is_missing.all():
+                    lacking += int(is_missing.sum())
+        if lacking:
+            yield f"The means of {measure} leave out {_counted(lacking, 'trial')} without a value."
 
 
 def _changing_defaults(plan: SweepPlan, conditions: Sequence[Condition]) -> Iterator[str]:
