@@ -36,13 +36,16 @@ KINDS = {
 
 
 def pair(name: str, kind: str, mount: "tuple[float, float, float] | None" = None) -> list[Channel]:
-    """NAME_left at `mount`, and NAME_right at its mirror image."""
+    """Return two channels of a `kind`: NAME_left at `mount`, NAME_right at its mirror image."""
     mirrored = (mount[0], -mount[1], -mount[2]) if mount else None
     return [Channel(name + "_left", kind, mount), Channel(name + "_right", kind, mirrored)]
 
 
 class Wheels:
-    """Metres, encoder counts for one turn of a wheel, and rough metres a second at full effort."""
+    """The wheels' `diameter` and the `track` between them, in metres.
+
+    `counts_per_turn` is an encoder's, and `top_speed` is rough metres a second at full effort.
+    """
 
     def __init__(
         self, diameter: float, track: float, counts_per_turn: "float | None", top_speed: float
@@ -109,10 +112,10 @@ class Board:
         return None
 
     def drive(self, left: int, right: int) -> None:
-        """Efforts in thousandths; positive is forward."""
+        """Set the motors' efforts, in thousandths of full. Positive is forward."""
 
     def motors_powered(self) -> bool:
-        """A board that cannot tell says that they are."""
+        """Return whether the motors have power. A board that cannot tell says that they do."""
         return True
 
     def beacon(self, on: bool) -> None:

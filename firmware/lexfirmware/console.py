@@ -7,7 +7,7 @@ import time
 from lexfirmware.loop import SerialLine
 from lexfirmware.pins import ESP32
 
-LONGEST_READ = 1024
+MAX_READ_BYTES = 1024
 TICK_US = 10_000 if ESP32 else 0  # An ESP32 that polls wakes only at its next tick.
 
 
@@ -24,11 +24,12 @@ class ReplLine(SerialLine):
         self._writable = select.poll()
         self._writable.register(self._output, select.POLLOUT)
         self._byte = bytearray(1)
-        self._received = bytearray(LONGEST_READ)
+        self._received = bytearray(MAX_READ_BYTES)
 
     def read(self) -> bytes:
+        """Return the bytes that have arrived, without waiting."""
         count = 0
-        while count < LONGEST_READ and _ready(self._readable, 0):
+        while count < MAX_READ_BYTES and _ready(self._readable, 0):
             if not self._input.readinto(self._byte):
                 raise EOFError("the console has closed")
             self._received[count] = self._byte[0]
@@ -36,14 +37,16 @@ class ReplLine(SerialLine):
         return bytes(self._received[:count]) if count else b""
 
     def write(self, data: "bytes | bytearray") -> int:
+        """Send `data` if the port has room, and return how many bytes were sent."""
         # Ready means room for one byte only, so this may still wait: hence the timer.
         return (self._output.write(data) or 0) if _ready(self._writable, 0) else 0
 
     def wake_for(self, stream: object) -> None:
+        """Let input on another `stream`, such as a socket, end a `wait` too."""
         self.waking.register(stream, select.POLLIN)
 
     def wait(self, microseconds: int) -> None:
-        """Sleep, but wake for a command."""
+        """Sleep for up to so many microseconds, but wake for a command."""
         if microseconds - TICK_US >= 1000:
             _ready(self.waking, (microseconds - TICK_US) // 1000)
         else:
@@ -51,6 +54,7 @@ class ReplLine(SerialLine):
 
 
 def _ready(poller: "select.poll", milliseconds: int) -> bool:
+    """Return whether any of the poller's streams is ready within so many milliseconds."""
     for _ in poller.ipoll(milliseconds):  # Unlike poll, this allocates nothing.
         return True
     return False

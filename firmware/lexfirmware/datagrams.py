@@ -26,7 +26,7 @@ _BLOCK_SIZE = 64
 
 
 class Signer:
-    """MicroPython has no hmac module, so this follows RFC 2104."""
+    """Signs and checks datagrams by HMAC-SHA256 (RFC 2104), which MicroPython lacks."""
 
     def __init__(self, key: bytes) -> None:
         block = key + bytes(_BLOCK_SIZE - len(key))
@@ -36,11 +36,16 @@ class Signer:
     def seal(
         self, kind: int, host: bytes, board: bytes, counter: int, ticks: int, payload: bytes = b""
     ) -> bytes:
+        """Return a signed datagram of this `kind`.
+
+        `host` and `board` are the session's nonces, `counter` numbers the sender's datagrams, and
+        `ticks` is the board's clock in microseconds.
+        """
         message = pack(HEADER, kind, host, board, counter, ticks) + payload
         return message + self._signature(message)
 
     def open(self, datagram: bytes) -> "tuple[int, bytes, bytes, int, int, bytes] | None":
-        """What `seal` was given, or None if the datagram was not sealed with this key."""
+        """Return (kind, host, board, counter, ticks, payload), or None for a wrong signature."""
         end = len(datagram) - SIGNATURE_SIZE
         if end < HEADER_SIZE:
             return None
@@ -54,6 +59,7 @@ class Signer:
         return kind, host, board, counter, ticks, datagram[HEADER_SIZE:end]
 
     def _signature(self, message: bytes) -> bytes:
+        """Return the first SIGNATURE_SIZE bytes of the message's HMAC."""
         inner = sha256(self._inner_pad)
         inner.update(message)
         outer: bytes = sha256(self._outer_pad + inner.digest()).digest()

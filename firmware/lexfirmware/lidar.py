@@ -17,7 +17,7 @@ UARTS = (1,) if ESP32 else (0, 1)  # An ESP32's first is its console.
 
 
 class UartLidar(Lidar):
-    """`spec` is what `lexbridge flash` makes of a pin map's [lidar] table."""
+    """A lidar wired as `spec` says, which `lexbridge flash` makes of a pin map's [lidar]."""
 
     def __init__(self, spec: "dict[str, Any]", pins: Pins) -> None:
         super().__init__(spec["facts"])
@@ -28,6 +28,7 @@ class UartLidar(Lidar):
         self._heard = time.ticks_ms()
 
     def start(self) -> None:
+        """Discard old bytes, switch its motor on, and tell it to scan."""
         if stale := self._uart.any():
             self._uart.read(stale)
         if self._motor is not None:
@@ -36,22 +37,25 @@ class UartLidar(Lidar):
         self._heard = time.ticks_ms()
 
     def stop(self) -> None:
+        """Tell it to stop, and switch its motor off."""
         self._uart.write(self._stop_command)
         if self._motor is not None:
             self._motor.value(0)
 
     def waiting(self) -> int:
+        """Return how many bytes are unread. A lidar that has long been silent is restarted."""
         if time.ticks_diff(time.ticks_ms(), self._heard) > RETRY_MS and self._start_command:
             self.start()
         return self._uart.any()
 
     def read_into(self, chunk: bytearray) -> None:
+        """Fill `chunk` with the lidar's bytes. That many must be waiting."""
         self._uart.readinto(chunk)
         self._heard = time.ticks_ms()
 
 
 def _open_uart(baud: int, tx: Pin, rx: Pin) -> UART:
-    """On a Pico, the pins decide which UART it must be."""
+    """Open the UART that can use these pins, at `baud` bit/s. On a Pico only one can."""
     for number in UARTS:
         try:
             return UART(number, baudrate=baud, tx=tx, rx=rx, rxbuf=BUFFER_BYTES)

@@ -36,7 +36,10 @@ class SerialLine:
 
 
 class Firmware:
-    """Making one is the board's start-up. `clock` gives microseconds, and may wrap at 2**30."""
+    """Runs a `board` for the host on `stream`. Making one is the board's start-up.
+
+    `clock` gives microseconds, and may wrap at 2**30. Times are masked to those 30 bits.
+    """
 
     def __init__(self, board: Board, stream: SerialLine, clock: "Callable[[], int]") -> None:
         self._board = board
@@ -52,12 +55,13 @@ class Firmware:
         self._unread = self._unsent = b""
         self._described = self._streaming = False
         self._run = self._rate = self._sequence = self._left = self._right = 0
+        # In microseconds: the latest read, the latest command, and the next sample.
         self._listened = self._heard = self._due = clock() & MASK
         self.halt()
         self._answer(0, wire.FRESH)
 
     def run(self, sleep_us: "Callable[[int], object]") -> None:
-        """Step for ever. Whatever ends that, Ctrl-C included, stops the motors."""
+        """Step for ever, calling `sleep_us` between steps. Whatever ends that stops the motors."""
         try:
             while True:
                 sleep_us(self.step())
@@ -70,7 +74,7 @@ class Firmware:
         now = self._listened = self._clock() & MASK
         received = self._stream.read()
         if received:
-            self._heard_since(listened, received)
+            self._handle_commands(listened, received)
             now = self._clock() & MASK
         self._guard_at(now)
         if self._unsent:
@@ -80,7 +84,7 @@ class Firmware:
             self._stream.flush()
             return LONGEST_WAIT_US
         if self._board.lidar:
-            self._pass_on(self._board.lidar)
+            self._forward_lidar(self._board.lidar)
             now = self._clock() & MASK
         if (now - self._due) & MASK <= HALF:
             self._send_sample(now)
@@ -106,10 +110,12 @@ class Firmware:
         self._streaming = False
 
     def _guard_at(self, now: int) -> None:
+        """Stop the motors if, at `now` microseconds, the last command is SILENCE_US old."""
         if (self._left or self._right) and (now - self._heard) & MASK >= wire.SILENCE_US:
             self._drive(0, 0)
 
     def _send_sample(self, now: int) -> None:
+        """Read the sensors, send a sample stamped `now` microseconds, and schedule the next."""
         values = self._values
         self._board.read(values)
         if self._board.has_motors:
@@ -122,7 +128,7 @@ class Firmware:
         start = self._due if (now - self._due) & MASK < 4 * period else now
         self._due = (start + period) & MASK
 
-    def _pass_on(self, lidar: Lidar) -> None:
+    def _forward_lidar(self, lidar: Lidar) -> None:
         """Send the lidar's whole chunks. While the line is full, they wait in its buffer."""
         for _ in range(MAX_CHUNKS):
             later = lidar.waiting() - wire.CHUNK_SIZE
@@ -135,13 +141,20 @@ class Firmware:
             self._chunk_number = (self._chunk_number + 1) & wire.CHUNK_MASK
 
     def _write(self, data: bytearray) -> None:
-        """Frames are finished once begun. One with no room is dropped: the host sees the gap."""
+        """Send a frame, and keep what does not fit for the next step.
+
+        While such a rest is waiting, new frames are dropped, and the host sees the gap.
+        """
         if not self._unsent:
             sent = self._stream.write(data)
             if sent < len(data):
                 self._unsent = bytes(data[sent:])
 
-    def _heard_since(self, earliest: int, received: bytes) -> None:
+    def _handle_commands(self, earliest: int, received: bytes) -> None:
+        """Obey and answer each whole command in `received`, and keep an unfinished one.
+
+        `earliest` is the microseconds at the previous read: the commands may be that old.
+        """
         lines = (self._unread + received).split(wire.COMMAND_MARK)
         unfinished = len(lines) > 1 and len(lines[-1]) < wire.COMMAND_DIGITS
         self._unread = wire.COMMAND_MARK + lines[-1] if unfinished else b""
@@ -154,11 +167,15 @@ class Firmware:
                     self._answer(command[0], self._obey(command[1], command[2], command[3]))
 
     def _answer(self, number: int, status: int) -> None:
+        """Reply to the command with this `number`, with a `status` from `wire`."""
         now = self._clock() & MASK
         self._write(self._reply.fill(self._run, self._rate, self._sequence, now, (number, status)))
 
     def _obey(self, command: int, first: int, second: int) -> int:
-        """A command that is repeated, because its reply was lost, changes nothing more."""
+        """Carry out a `wire` command with its two arguments, and return the reply's status.
+
+        A command that is repeated, because its reply was lost, changes nothing more.
+        """
         board = self._board
         if command == wire.DESCRIBE:
             self._describe()
@@ -184,6 +201,7 @@ class Firmware:
         return wire.OK
 
     def _start(self, run: int, rate: int) -> None:
+        """Begin the stream numbered `run`, at `rate` samples a second, unless it has begun."""
         if run != self._run:
             self._run, self._rate, self._sequence = run, rate, 0
             self._streaming = True
@@ -192,10 +210,12 @@ class Firmware:
             self._due = self._clock() & MASK
 
     def _drive(self, left: int, right: int) -> None:
+        """Set the motors' efforts, in thousandths of full, and remember them."""
         self._board.drive(left, right)
         self._left, self._right = left, right
 
     def _describe(self) -> None:
+        """Stop everything, and send the board's channels, wheels and parts as JSON."""
         self.halt()
         self._described = True
         self._run = self._sequence = 0

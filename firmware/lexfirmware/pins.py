@@ -9,23 +9,27 @@ PWM_HERTZ = 100  # At 1 kHz a small motor gets too little current in each pulse 
 
 
 class Pins:
+    """The pins that are in use. The `reserved` ones belong to a stock robot's own parts."""
+
     def __init__(self, reserved: "tuple[int | str, ...]" = ()) -> None:
         # A pin may have a number and names, but the board has only one object for it.
         self._taken = [Pin(name) for name in reserved]
         self._pwms: list[PWM] = []
 
     def input(self, name: "int | str", pull: "int | None" = None) -> Pin:
+        """Claim a pin as an input. `pull` is Pin.PULL_UP, Pin.PULL_DOWN or None."""
         pin = self.claim(name)
         pin.init(Pin.IN, pull)  # type: ignore[arg-type]  # None is no pull.
         return pin
 
     def output(self, name: "int | str") -> Pin:
+        """Claim a pin as an output, which starts low."""
         pin = self.claim(name)
         pin.init(Pin.OUT, value=0)
         return pin
 
     def pwm(self, name: "int | str") -> PWM:
-        """On a Pico, pins n and n + 16 have one output between them, and so one object."""
+        """Claim a pin as a PWM output with no duty. On a Pico, n and n + 16 cannot both be one."""
         pwm = PWM(self.output(name), freq=PWM_HERTZ, duty_u16=0)
         if pwm in self._pwms:
             raise ValueError("pin " + str(name) + " shares its PWM output with another motor pin")
@@ -33,6 +37,7 @@ class Pins:
         return pwm
 
     def claim(self, name: "int | str") -> Pin:
+        """Return the pin with this number or name. One that is unknown or taken is an error."""
         try:
             pin = Pin(name)
         except ValueError:

@@ -22,7 +22,10 @@ MAX_DATAGRAMS = 8  # That are read in one step, so that a flood cannot hold up t
 
 
 class Session:
-    """One host's conversation. Each end counts its datagrams, and accepts only rising counters."""
+    """One host's conversation, begun at `now` microseconds between the two ends' nonces.
+
+    Each end counts its datagrams, and accepts only rising counters.
+    """
 
     def __init__(self, host: bytes, board: bytes, now: int) -> None:
         self.host, self.board = host, board  # Their nonces.
@@ -33,7 +36,10 @@ class Session:
 
 
 class Radio(SerialLine):
-    """`socket` is a bound UDP socket that never waits, or None while there is no network."""
+    """A serial line made of datagrams signed with `key`. `clock` gives microseconds.
+
+    `socket` is a bound UDP socket that never waits, or None while there is no network.
+    """
 
     def __init__(self, key: bytes, clock: "Callable[[], int]") -> None:
         self.socket: Any = None
@@ -44,17 +50,21 @@ class Radio(SerialLine):
         self._unsent = b""
 
     def read(self) -> bytes:
+        """Return the commands in the datagrams that have arrived, without waiting."""
         commands = b""
         for _ in range(MAX_DATAGRAMS if self.socket else 0):
             try:
                 datagram, sender = self.socket.recvfrom(datagrams.MAX_SIZE)
             except OSError:  # None is waiting.
                 break
-            commands += self._take(datagram, sender)
+            commands += self._open_datagram(datagram, sender)
         return commands
 
     def write(self, data: "bytes | bytearray") -> int:
-        """A frame goes whole into one datagram. Only a long description is spread over several."""
+        """Gather bytes for the next datagram, and return how many were taken.
+
+        A frame goes whole into one datagram. Only a long description is spread over several.
+        """
         if len(self._unsent) + len(data) > datagrams.MAX_PAYLOAD:
             self.flush()
         taken = bytes(data[: datagrams.MAX_PAYLOAD])
@@ -62,6 +72,7 @@ class Radio(SerialLine):
         return len(taken)
 
     def flush(self) -> None:
+        """Send the gathered bytes, or a heartbeat if one is due. A silent host's session ends."""
         payload, self._unsent = self._unsent, b""
         session, now = self._session, self._clock() & MASK
         if not session:
@@ -76,8 +87,12 @@ class Radio(SerialLine):
             )
             self._send(sealed, session.address)
 
-    def _take(self, datagram: bytes, sender: object) -> bytes:
-        """The datagram's commands, if they are to be obeyed."""
+    def _open_datagram(self, datagram: bytes, sender: object) -> bytes:
+        """Return a datagram's commands if they are to be obeyed, or else no bytes.
+
+        A host outside the session, at the address `sender`, is offered or granted one, or told that
+        the robot is busy.
+        """
         opened = self._signer.open(datagram)
         if not opened or opened[0] != datagrams.COMMANDS:
             return b""
@@ -107,6 +122,7 @@ class Radio(SerialLine):
         return b""
 
     def _send(self, datagram: bytes, address: object) -> None:
+        """Send one datagram, if there is a network."""
         try:
             if self.socket:
                 self.socket.sendto(datagram, address)

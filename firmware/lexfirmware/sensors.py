@@ -14,22 +14,28 @@ _NO_PULSE, _ENDLESS_PULSE = -2, -1  # As from machine.time_pulse_us.
 
 
 class SensorDriver:
+    """The source of one channel's values."""
+
     def read(self) -> int:
+        """Return the sensor's raw integer, or MISSING or NO_ECHO."""
         raise NotImplementedError
 
 
 class Analog(SensorDriver):
+    """A voltage on one of the board's own analog pins."""
+
     def __init__(self, pin: Pin) -> None:
         self._adc = machine.ADC(pin)
         if ESP32:
             self._adc.atten(machine.ADC.ATTN_11DB)  # Or it saturates at one volt.
 
     def read(self) -> int:
+        """Return the voltage, from 0 to ANALOG_FULL."""
         return self._adc.read_u16()
 
 
 class Converter(SensorDriver):
-    """One input of an ADS1015 or ADS1115, for boards that are short of analog pins."""
+    """The input `number`, 0 to 3, of an ADS1015 or ADS1115 converter at an I2C `address`."""
 
     _RESULT, _CONFIGURATION = 0, 1
 
@@ -43,6 +49,7 @@ class Converter(SensorDriver):
             raise OSError("no ADS1015 answers at address " + hex(address) + ": check its wires")
 
     def read(self) -> int:
+        """Convert once, and return 0 to ANALOG_FULL for 0 to 3.3 V, or MISSING on a failure."""
         bus, word = self._bus, self._word
         try:
             bus.writeto_mem(self._address, self._CONFIGURATION, self._request)
@@ -58,16 +65,19 @@ class Converter(SensorDriver):
 
 
 class Inverted(SensorDriver):
+    """An analog sensor whose voltage falls as what it measures rises."""
+
     def __init__(self, sensor: SensorDriver) -> None:
         self._sensor = sensor
 
     def read(self) -> int:
+        """Return ANALOG_FULL less the sensor's value, or MISSING."""
         value = self._sensor.read()
         return value if value == MISSING else ANALOG_FULL - value
 
 
 class InterruptEncoder(SensorDriver):
-    """Counts every edge of both phases: upward when a leads b."""
+    """A quadrature encoder. Interrupts count every edge of both phases, upward when a leads b."""
 
     _STEPS = (0, -1, 1, 0, 1, 0, 0, -1, -1, 0, 0, 1, 0, 1, -1, 0)  # By old and new levels.
 
@@ -79,16 +89,18 @@ class InterruptEncoder(SensorDriver):
         b.irq(self._edge, EDGES, hard=True)
 
     def _edge(self, _: Pin) -> None:
+        """Count one step up or down. This interrupt is called when either pin changes."""
         levels = self._a.value() << 1 | self._b.value()
         self._count += self._STEPS[self._levels << 2 | levels]
         self._levels = levels
 
     def read(self) -> int:
+        """Return the net count of edges since the start."""
         return self._count
 
 
 class CounterEncoder(SensorDriver):
-    """The same with an ESP32's pulse counter: its interrupts come too late to count edges."""
+    """A quadrature encoder on an ESP32's pulse counter `unit`, as its interrupts come too late."""
 
     def __init__(self, unit: int, a: Pin, b: Pin) -> None:
         if not hasattr(machine, "Encoder"):
@@ -96,11 +108,12 @@ class CounterEncoder(SensorDriver):
         self._encoder = machine.Encoder(unit, a, b, phases=4)
 
     def read(self) -> int:
+        """Return the net count of edges since the start."""
         return int(self._encoder.value())
 
 
 class Sonar(SensorDriver):
-    """An HC-SR04, in millimetres. Between pings it repeats its latest reading.
+    """An HC-SR04 that measures up to `reach` metres. Between pings it repeats its reading.
 
     An echo takes up to 25 ms. Interrupts time it while the loop goes on, except on an ESP32, where
     they would come late, and when the last ping is too old to be of use.
@@ -122,6 +135,7 @@ class Sonar(SensorDriver):
             echo.irq(self._edge, EDGES, hard=True)
 
     def _edge(self, echo: Pin) -> None:
+        """Time the echo's pulse in microseconds. This interrupt is called at both its edges."""
         now = time.ticks_us()
         if echo.value():
             self._rose = now
@@ -130,11 +144,15 @@ class Sonar(SensorDriver):
             self._answered = True
 
     def age_ms(self) -> int:
-        """Since the latest ping."""
+        """Return the milliseconds since the latest ping."""
         age = time.ticks_diff(time.ticks_ms(), self._pinged)
         return age if age >= 0 else self.LOCKED_MS  # It has rested until the ticks wrapped.
 
     def read(self) -> int:
+        """Return the range in millimetres, NO_ECHO, or MISSING.
+
+        A stale reading is renewed first.
+        """
         if self.age_ms() >= self.STALE_MS:
             self.ping(wait=True)
         pulse = self._pulse_us
@@ -143,6 +161,7 @@ class Sonar(SensorDriver):
         return pulse * 343 // 2000 if 0 <= pulse <= self._longest_us else NO_ECHO
 
     def ping(self, wait: bool) -> None:
+        """Send a ping, unless it still listens for the last. With `wait`, time the echo here."""
         age, self._pinged = self.age_ms(), time.ticks_ms()
         if self._echo.value():  # Still listening for the last one.
             self._listening_ms = min(self._listening_ms + age, self.LOCKED_MS)

@@ -17,6 +17,7 @@ GUARD_MS = 25
 
 
 def make_board() -> Board:
+    """Read the stored configuration, and set up the kind of board that it names."""
     with open(CONFIGURATION) as file:
         configuration = json.load(file)
     if configuration["board"] == "xrp":
@@ -33,6 +34,7 @@ def make_board() -> Board:
 
 
 def main() -> None:
+    """Run the firmware on this board until Ctrl-C or an error."""
     # With a second REPL attached, as XRPCode's over Bluetooth, a write reports the fewer bytes
     # that either took. That one reports none, so a frame would be sent again for ever.
     second_repl = os.dupterm(None) if hasattr(os, "dupterm") else None
@@ -44,6 +46,7 @@ def main() -> None:
 
 
 def _line(console: ReplLine) -> SerialLine:
+    """Return the line to the host: the console, with the radio too if Wi-Fi has been set up."""
     if "wifi.json" not in os.listdir("lexfirmware"):
         return console
     from lexfirmware.wifi import CableOrRadio, Station
@@ -52,6 +55,7 @@ def _line(console: ReplLine) -> SerialLine:
 
 
 def _run(board: Board, console: ReplLine) -> None:
+    """Run the main loop, with a timer that stops the motors if the host falls silent."""
     line = _line(console)
     # The stubs keep ticks from being numbers; the loop masks every difference itself.
     firmware = Firmware(board, line, time.ticks_us)  # type: ignore[arg-type]

@@ -18,7 +18,7 @@ REJOIN_MS = 20_000
 
 
 class Station:
-    """Making one starts to join the network. `path` is the JSON that `lexbridge flash` wrote."""
+    """The board's Wi-Fi connection, set up by the JSON at `path`. Making one starts to join."""
 
     def __init__(self, path: str) -> None:
         with open(path) as file:
@@ -32,7 +32,7 @@ class Station:
         self._join()
 
     def address(self) -> "str | None":
-        """The board's IP address. While it has none, it tries again now and then."""
+        """Return the board's IP address, or None. Without one, it rejoins every REJOIN_MS."""
         if self._wlan.isconnected():
             self._tried = time.ticks_ms()
             return str(self._wlan.ifconfig()[0])
@@ -41,13 +41,14 @@ class Station:
         return None
 
     def wait_for_address(self, seconds: int) -> str:
-        """For `lexbridge flash`. It is empty if the network could not be joined."""
+        """Wait up to `seconds` for an IP address, and return it, or "" if there is none."""
         began = time.ticks_ms()
         while not self.address() and time.ticks_diff(time.ticks_ms(), began) < 1000 * seconds:
             time.sleep_us(20_000)
         return self.address() or ""
 
     def _join(self) -> None:
+        """Start to connect to the network, without waiting for the result."""
         self._tried = time.ticks_ms()
         try:
             self._wlan.disconnect()
@@ -57,7 +58,7 @@ class Station:
 
 
 class CableOrRadio(SerialLine):
-    """Frames go out the way that the latest command came in."""
+    """The console and Wi-Fi as one line. Frames go out the way the latest command came in."""
 
     def __init__(self, console: ReplLine, station: Station) -> None:
         self._console, self._station = console, station
@@ -68,6 +69,7 @@ class CableOrRadio(SerialLine):
         self._checked = time.ticks_ms()
 
     def read(self) -> bytes:
+        """Return the bytes that have come by either way, and note which way a command used."""
         if time.ticks_diff(time.ticks_ms(), self._checked) > CHECK_MS:
             self._follow_address()
         by_cable, by_radio = self._console.read(), self._radio.read()
@@ -78,19 +80,22 @@ class CableOrRadio(SerialLine):
         return by_cable + by_radio
 
     def write(self, data: "bytes | bytearray") -> int:
+        """Send bytes by the way that is in use, and return how many were taken."""
         return self._in_use.write(data)
 
     def flush(self) -> None:
+        """Send what the radio has gathered."""
         self._radio.flush()
 
     def close(self) -> None:
+        """Close the radio's socket, if it has one."""
         if self._radio.socket:
             self._console.waking.unregister(self._radio.socket)
             self._radio.socket.close()
             self._radio.socket = None
 
     def _follow_address(self) -> None:
-        """Listen at the board's address on this network alone, and anew when that changes."""
+        """Bind the radio's socket to the board's IP address, anew whenever that changes."""
         self._checked = time.ticks_ms()
         address = self._station.address()
         if not address or address == self._address:

@@ -66,7 +66,7 @@ COMMAND_DIGITS = 20
 
 
 class Frame:
-    """A buffer that is filled again and again, to spare the garbage collector.
+    """A frame of one `kind`, in a buffer that is reused to spare the garbage collector.
 
     `payload` is the format of what it carries, as for `struct`.
     """
@@ -81,6 +81,11 @@ class Frame:
     def fill(
         self, run: int, rate: int, sequence: int, ticks: int, payload: "Iterable[object]"
     ) -> bytearray:
+        """Pack a header, the `payload` values and a CRC-32 into the buffer, and return it.
+
+        `run` numbers the stream, and `sequence` its samples. `rate` is samples a second, and
+        `ticks` is the board's clock in microseconds.
+        """
         data, kind, size = self._data, self._kind, self._end - HEADER_SIZE
         pack_into(self._format, data, 0, SYNC, kind, run, size, rate, sequence, ticks, *payload)
         pack_into("<I", data, self._end, crc32(self._checked))
@@ -88,7 +93,10 @@ class Frame:
 
 
 def encode_description(text: bytes, rate: int, ticks: int) -> bytearray:
-    """All its frames, end to end. They belong to run 0."""
+    """Cut a robot's JSON `text` into frames of run 0, and return them end to end.
+
+    `rate`, in samples a second, and `ticks`, in microseconds, go in their headers.
+    """
     frames, check, count = bytearray(), crc32(text), (len(text) + PIECE_SIZE - 1) // PIECE_SIZE
     for number in range(count):
         piece = text[number * PIECE_SIZE : (number + 1) * PIECE_SIZE]
@@ -99,6 +107,7 @@ def encode_description(text: bytes, rate: int, ticks: int) -> bytearray:
 
 
 def encode_command(number: int, command: int, first: int = 0, second: int = 0) -> bytes:
+    """Return the line for a command and its two arguments. The reply will quote `number`."""
     body = pack(COMMAND, number, command, first, second)
     return COMMAND_MARK + hexlify(body + pack("<I", crc32(body))) + b"\r"
 

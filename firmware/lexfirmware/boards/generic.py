@@ -12,7 +12,10 @@ FULL_DUTY = 65535
 
 
 class Motor:
-    """A motor driver's channel, with two PWM inputs, or one and one or two direction inputs."""
+    """One motor's driver, wired as its pin map's table `spec` says.
+
+    It has two PWM inputs, or one PWM input and one or two direction inputs.
+    """
 
     def __init__(self, spec: "dict[str, Any]", pins: Pins) -> None:
         self._sign = -1 if spec["reverse"] else 1
@@ -28,6 +31,7 @@ class Motor:
             ]
 
     def drive(self, effort: int) -> None:
+        """Set the direction and the PWM duty for an `effort` from -1000 to 1000."""
         forward = effort * self._sign >= 0
         for pin, level in self._directions:
             pin.value(level == forward)
@@ -43,6 +47,8 @@ class Motor:
 
 
 class Generic(Mapped):
+    """A board whose motors and sensors are all in `configuration`, the checked pin map."""
+
     def __init__(self, configuration: "dict[str, Any]") -> None:
         pins, motors = Pins(), configuration["motors"]
         # Motors first, so that they are held still whatever fails later.
@@ -50,6 +56,7 @@ class Generic(Mapped):
         super().__init__(configuration, pins, [])
 
     def drive(self, left: int, right: int) -> None:
+        """Set the motors' efforts, in thousandths of full, if it has motors."""
         if self._motors:
             self._motors[0].drive(left)
             self._motors[1].drive(right)

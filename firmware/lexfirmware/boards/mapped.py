@@ -15,9 +15,9 @@ I2C_WAIT_US = 1000  # For a clock line that is stuck low. The default would hold
 
 
 class Mapped(Board):
-    """The `built_in` channels come first, and are a subclass's to read.
+    """A board with the parts in `configuration`, the JSON of a checked pin map.
 
-    `configuration` is the JSON that `lexbridge flash` makes of a pin map, and has checked.
+    The `built_in` channels come first, and are a subclass's to read.
     """
 
     def __init__(
@@ -43,13 +43,17 @@ class Mapped(Board):
         )
 
     def read(self, values: list[int]) -> None:
+        """Put each pin-mapped sensor's raw integer in `values`, after the built-in channels."""
         column = self._first
         for sensor in self._sensors:
             values[column] = sensor.read()
             column += 1
 
     def tend(self) -> "int | None":
-        """Ping the sonars that are due. An ESP32 waits for the echo, so it pings just one."""
+        """Ping the sonars that are due, and return the microseconds until the next is, if any.
+
+        An ESP32 waits for the echo, so it pings just one.
+        """
         sonars, period = self._sonars, sensors.Sonar.PERIOD_MS
         if not sonars:
             return None
@@ -60,10 +64,12 @@ class Mapped(Board):
         return 1000 * max(period - sonars[0].age_ms(), 0)
 
     def beacon(self, on: bool) -> None:
+        """Switch the infrared beacon, if there is one."""
         if self._beacon is not None:
             self._beacon.value(on)
 
     def _sensor(self, spec: "dict[str, Any]", pins: Pins) -> sensors.SensorDriver:
+        """Claim the pins in one sensor's table `spec`, and return that sensor's driver."""
         if spec["kind"] == "range":
             echo = pins.input(spec["echo"], Pin.PULL_DOWN)
             self._sonars.append(sensors.Sonar(pins.output(spec["trigger"]), echo, spec["reach"]))

@@ -19,6 +19,8 @@ USED_PINS = tuple(range(8, 24)) + (26,)  # Encoders, motors, infrared sensors an
 
 
 class Pololu3pi(Mapped):
+    """A 3pi+ with its own sensors, and any more that `configuration` adds."""
+
     def __init__(self, configuration: "dict[str, Any]") -> None:
         self._motors = Motors()
         self._encoders = Encoders()
@@ -31,6 +33,7 @@ class Pololu3pi(Mapped):
         super().__init__(configuration, Pins(USED_PINS), POLOLU_3PI_CHANNELS)
 
     def read(self, values: list[int]) -> None:
+        """Fill `values` with raw integers: encoders, bumpers, line sensors, then added ones."""
         values[0], values[1] = self._encoders.get_counts()
         column = 2
         for sensors in (self._bumpers, self._line):
@@ -40,5 +43,6 @@ class Pololu3pi(Mapped):
         super().read(values)
 
     def drive(self, left: int, right: int) -> None:
+        """Set the motors' efforts, in thousandths of full."""
         full = Motors.MAX_SPEED
         self._motors.set_speeds(left * full // FULL_EFFORT, right * full // FULL_EFFORT)

@@ -23,6 +23,8 @@ MOTOR_PINS = tuple(
 
 
 class Xrp(Mapped):
+    """An XRP with its own sensors, and any more that `configuration` adds."""
+
     def __init__(self, configuration: "dict[str, Any]") -> None:
         self._left = EncodedMotor.get_default_encoded_motor(1)
         self._right = EncodedMotor.get_default_encoded_motor(2)
@@ -37,6 +39,7 @@ class Xrp(Mapped):
         self._sonars.append(self._sonar)
 
     def read(self, values: list[int]) -> None:
+        """Fill `values` with raw integers: encoders, floor sensors, sonar, then added ones."""
         values[0] = self._left.get_position_counts()
         values[1] = self._right.get_position_counts()
         values[2] = int(self._floor.get_left() * ANALOG_FULL)
@@ -45,8 +48,10 @@ class Xrp(Mapped):
         values[4] = self._sonar.read()
 
     def drive(self, left: int, right: int) -> None:
+        """Set the motors' efforts, in thousandths of full."""
         self._left.set_effort(left / FULL_EFFORT)
         self._right.set_effort(right / FULL_EFFORT)
 
     def motors_powered(self) -> bool:
+        """Return whether the battery is connected and switched on."""
         return bool(self._controller.are_motors_powered())
