@@ -1,4 +1,12 @@
-"""What happens in a virtual robot in every frame: its wheels roll, and its sensors are read."""
+"""What happens in a virtual robot in every frame: its wheels roll, and its sensors are read.
+
+The robot is a differential drive. Each wheel's speed v follows its motor with a first-order lag,
+and the body follows the wheels:
+
+    v += (v_wanted - v) * (1 - exp(-seconds / lag))
+    forward = (v_left + v_right) / 2
+    turn = (v_right - v_left) / track
+"""
 
 cimport cython
 from libc.math cimport INFINITY, copysign, cos, exp, fabs, hypot, isnan, llrint, sin, sqrt
@@ -35,6 +43,7 @@ cdef class Normals:
         self.random = random
 
     cdef inline double draw(self) except? -1:
+        """Return the next number, and draw a new block when the last is used up."""
         if not self.left:
             self.block, self.left = self.random.standard_normal(BLOCK), BLOCK
         self.left -= 1
@@ -58,7 +67,10 @@ cdef class Slip:
         self.forward_bias, self.turn_bias = BIAS * drift * random.standard_normal(2)
 
     cpdef Pair added_to(self, double forward, double turn, double along, double around) noexcept:
-        """`along` and `around` are standard normal numbers."""
+        """Return a step of `forward` metres and `turn` radians with its slip added to both.
+
+        `along` and `around` are standard normal numbers, for the distance and for the turn.
+        """
         spread = self.drift * sqrt(hypot(forward, turn * self.radius))
         return (
             forward + forward * self.forward_bias + spread * along,
@@ -67,7 +79,11 @@ cdef class Slip:
 
 
 cdef class Chassis:
-    """`blocks(x, y)` says where it cannot go, and `random` decides its slip."""
+    """A simulated robot's motors, wheels and true `pose` (x, y, theta), in metres and radians.
+
+    `blocks(x, y)` says where it cannot go. `drift` is the standard deviation of its slip after a
+    metre, which `random` decides. `build` has the fields of the struct `Build`.
+    """
 
     cdef public (double, double, double) pose
     cdef readonly Pair rolled  # Metres that the left and right wheels have turned through,
@@ -87,25 +103,29 @@ cdef class Chassis:
 
     @cython.boundscheck(True)
     def count(self, list values, double per_metre):
-        """Sets the first two `values` to its encoders' counts."""
+        """Set the first two `values` to the encoders' counts, at `per_metre` counts a metre."""
         values[0] = llrint(self.rolled[0] * per_metre)
         values[1] = llrint(self.rolled[1] * per_metre)
 
     def count_afresh(self):
+        """Set both encoders back to zero."""
         self.rolled = 0.0, 0.0
 
     def drive(self, double left, double right):
-        """Efforts from -1 to 1."""
+        """Set the speeds that the wheels tend to, from the motors' efforts of -1 to 1."""
         self.wanted = (
-            self.useful(left) * self.build.left_speed, self.useful(right) * self.build.right_speed
+            self.past_dead_band(left) * self.build.left_speed,
+            self.past_dead_band(right) * self.build.right_speed,
         )
 
-    cdef inline double useful(self, double effort) noexcept:
+    cdef inline double past_dead_band(self, double effort) noexcept:
+        """Return the share of its top speed, -1 to 1, that an effort gives a wheel after friction.
+        """
         dead_band = self.build.dead_band
         return copysign(max(fabs(effort) - dead_band, 0.0) / (1 - dead_band), effort)
 
     def advance(self, double seconds):
-        """Move on by a time that is short enough for no wall to be jumped."""
+        """Move the wheels and the body on by `seconds`, which must be too short to jump a wall."""
         # The wheels follow their motors.
         cdef double left, right, to_left, to_right, forward, turn, x, y, theta
         left, right = self.speeds
@@ -138,9 +158,10 @@ cdef class Chassis:
 
 
 cdef class Digitiser:
-    """Makes raw integers, from 0 to `full`, of exact values. `noise` is a share of each.
+    """Turns exact readings into the noisy integers, from 0 to `full`, that a board would send.
 
-    Infinity becomes `no_echo`, and NaN `missing`.
+    `scales` has the value of one step for each sensor, and `noise` is a reading's standard
+    deviation as a share of it. Infinity becomes the code `no_echo`, and NaN the code `missing`.
     """
 
     cdef vector[double] scales
@@ -156,7 +177,7 @@ cdef class Digitiser:
 
     @cython.boundscheck(True)
     def fill(self, list values, Py_ssize_t column, exact):
-        """Sets `values` from that column on."""
+        """Write one raw integer for each `exact` reading into `values`, from that `column` on."""
         cdef double value, scale
         cdef Py_ssize_t sensor = 0
         for scale in self.scales:

@@ -1,4 +1,11 @@
-"""What comes back to a lidar and to a sonar from real walls. `lexcore.sim` explains both models."""
+"""What comes back to a lidar and to a sonar from real walls, by ray casting.
+
+A lidar's beam is lost beyond reach * cos(incidence) ** slant_power, with a shorter reach on dark
+walls. To a sonar a flat wall is a mirror (specular reflection), so it hears only walls that face
+it, corners, near edges, and sound that has bounced between walls.
+
+Places are metres on the floor plan, and (east, north) is the unit vector of a ray.
+"""
 
 from libc.math cimport INFINITY, M_PI, atan, cos, fabs, floor, hypot, sin, sqrt
 from libc.stdint cimport uint64_t
@@ -41,10 +48,12 @@ def sweep(
     double slant_power,
     float[:, ::1] ranges,
 ):
-    """Fill `ranges`, (rows, beams), with a spinning lidar's exact readings.
+    """Fill `ranges`, (rows, beams), with a spinning lidar's exact readings in metres.
 
-    In each row the robot is at `poses` (x, y, theta) and has `velocities` (forward, turn). Each of
-    the `beams` (x, y, direction on the robot) was taken `ages` seconds before.
+    In each row the robot is at `poses` (x, y, theta) and has `velocities` (metres and radians a
+    second). Each of the `beams` (x, y, direction on the robot) was taken `ages` seconds before. A
+    beam is lost, as infinity, beyond `reach` metres, and sooner on the share `dark_share` of the
+    walls that is dark. On a slanting wall its reach shrinks by cos(incidence) ** `slant_power`.
     """
     cdef Py_ssize_t count = beams.shape[0], row, beam
     cdef vector[double] hit_x = vector[double](count), hit_y = vector[double](count)
@@ -80,8 +89,9 @@ def sweep(
 
 
 cdef inline bint is_dark(double x, double y, double share) noexcept nogil:
-    """A fixed pattern, in which that share of the panels is dark."""
-    cdef uint64_t i = <uint64_t><long long>floor(x / PANEL), j = <uint64_t><long long>floor(y / PANEL)
+    """Return whether (x, y) is on a dark panel. A fixed hash makes that `share` of them dark."""
+    cdef uint64_t i = <uint64_t><long long>floor(x / PANEL)
+    cdef uint64_t j = <uint64_t><long long>floor(y / PANEL)
     cdef uint64_t mixed = (i * 0x9E3779B97F4A7C15ULL + j) * 0xBF58476D1CE4E5B9ULL
     mixed = (mixed ^ mixed >> 31) * 0x94D049BB133111EBULL
     return (mixed >> 40) < share * (1 << 24)
@@ -95,10 +105,11 @@ def ping(
     const unsigned char[:, :] hears_edges,
     float[:, ::1] ranges,
 ):
-    """Fill `ranges`, (rows, sonars), with the exact length of each sonar's first echo.
+    """Fill `ranges`, (rows, sonars), with the metres of each first echo, or infinity past `reach`.
 
     `sonars` is (rows, sonars, 3), each one's pose on the plan. A wall is heard if its normal is
-    within the sonar's critical angle of the axis. `hears_edges` is (rows, sonars).
+    within the sonar's critical angle, in radians, of the axis. `hears_edges`, (rows, sonars), says
+    which pings can hear the weak echo of an edge.
     """
     cdef Py_ssize_t row, n
     with nogil:
@@ -118,6 +129,11 @@ def ping(
 cdef double direct_echo(
     Grid& grid, double x, double y, double axis, double critical, double reach, bint hears_edges
 ) noexcept nogil:
+    """Return the metres to the nearest surface that echoes straight back, or infinity.
+
+    The sonar is at (x, y), looks along `axis` radians, and hears up to `reach` metres. A flat wall
+    must face it within `critical` radians. Edges count only if it `hears_edges`.
+    """
     cdef double nearest = INFINITY, widest_flat = critical - SQUARE_ON, off_axis, metres
     cdef int rays = <int>(max(widest_flat, MAIN_LOBE) / SOUND_STEP + 0.5), n
     cdef bint heard
@@ -142,7 +158,11 @@ cdef double direct_echo(
 
 
 cdef double bounced_echo(Grid& grid, double x, double y, double angle, double reach) noexcept nogil:
-    """The length of a way that is mirrored by flat walls, and comes back from a later surface."""
+    """Return the metres along a path that flat walls mirror until a later surface echoes it.
+
+    The path leaves (x, y) at `angle` radians. It is infinity if no echo comes within `reach`
+    metres.
+    """
     cdef double east = cos(angle), north = sin(angle), total = 0.0, metres, cosine
     cdef Surface surface
     cdef int bounce
@@ -165,14 +185,17 @@ cdef double bounced_echo(Grid& grid, double x, double y, double angle, double re
 
 
 cdef inline double facing(Surface& surface, double east, double north) noexcept nogil:
-    """The cosine of a ray's angle of incidence."""
+    """Return the cosine of the angle of incidence of the ray (east, north) on a flat surface."""
     return -(surface.normal_x * east + surface.normal_y * north)
 
 
 cdef Surface surface_at(
     Grid& grid, double x, double y, double east, double north, double metres
 ) noexcept nogil:
-    """The shape of what a ray meets after `metres`, judged by one more ray to either side."""
+    """Return the shape of what a ray from (x, y) meets after `metres`: flat, a corner or an edge.
+
+    It is judged by one more ray to either side.
+    """
     cdef double spread = min(atan(PATCH / metres), 20 * DEGREE)
     cdef double cosine = cos(spread), sine = sin(spread), far = 3 * metres + 1
     cdef double left = ray(
@@ -201,7 +224,10 @@ cdef Surface surface_at(
 cdef inline Surface flat_between(
     double left, double right, double cosine, double sine, double east, double north
 ) noexcept nogil:
-    """The wall through the hits of two rays that lie an equal angle to the left and the right."""
+    """Return the wall through the hits of two rays, which are `left` and `right` metres long.
+
+    They lie to either side of (east, north), at an angle with this `cosine` and `sine`.
+    """
     cdef double along = (left - right) * cosine, across = (left + right) * sine
     cdef double length = hypot(along, across) + 1e-12
     return Surface(

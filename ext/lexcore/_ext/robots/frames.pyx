@@ -49,7 +49,7 @@ for following in range(4):
 
 
 cdef uint32_t crc32(Bytes at, Bytes end) noexcept nogil:
-    """Four bytes at a time, as far as they go."""
+    """Return the CRC-32 of the bytes from `at` up to `end`, four at a time (slicing-by-4)."""
     cdef uint32_t word, crc = 0xFFFFFFFFU
     cdef int place
     while end - at >= 4:
@@ -66,7 +66,10 @@ cdef uint32_t crc32(Bytes at, Bytes end) noexcept nogil:
 cdef Bytes find_frames(
     Wire& wire, Bytes at, Bytes end, vector[Bytes]& frames, string& stray
 ) except NULL:
-    """Sorts bytes into whole `frames` and `stray` ones. Returns where the undecided start."""
+    """Sort the bytes from `at` up to `end` into the starts of whole `frames`, and `stray` bytes.
+
+    Returns where the bytes begin that may yet become a frame.
+    """
     cdef Bytes unfinished = end  # The first place since the last frame where one may be arriving.
     cdef Py_ssize_t size
     while at < end:
@@ -87,7 +90,10 @@ cdef Bytes find_frames(
 
 
 cdef void* memory_of(array) except? NULL:
-    """For as long as the array lives. A typed view would cost more than a few frames do."""
+    """Return a pointer to a NumPy array's data, which is valid for as long as the array lives.
+
+    A typed memoryview would cost more than decoding a few frames does.
+    """
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
     memory = view.buf
@@ -97,7 +103,10 @@ cdef void* memory_of(array) except? NULL:
 
 @cython.auto_pickle(True)
 cdef class FrameReader:
-    """`wire` is the module lexfirmware.wire, which the engine may not import."""
+    """Decodes a robot's bytes into samples, and counts its lost frames and resets.
+
+    `wire` is the module lexfirmware.wire, which is passed in because lexcore may not import it.
+    """
 
     cdef Wire wire
     cdef public vector[double] scales  # Of the channels. Without them, samples are passed over.
@@ -118,14 +127,16 @@ cdef class FrameReader:
 
     @property
     def seconds(self):
+        """The time of the latest sample, in seconds since the first."""
         return self.micros / 1e6
 
     def read(self, received, describe):
-        """The columns of the samples, a lidar's chunks, the replies, and the stray bytes.
+        """Decode more bytes into (the samples' columns, a lidar's chunks, replies, stray bytes).
 
-        A chunk is the row of the next sample, the seconds at which the board read it, and its
-        payload. A reply is its two numbers. Stray bytes are those that were no frame.
-        `describe` is given the payload of each piece of a description, and may set the `scales`.
+        The columns are times, values, gap and reset. A chunk is the row of the next sample, the
+        seconds at which the board read it, and its payload. A reply is a command's number and
+        status. Stray bytes are those that were no frame. `describe` is given the payload of each
+        piece of a description, and may set the `scales`.
         """
         cdef bytes data = self.tail + received
         cdef Bytes frame, start = data
@@ -147,6 +158,11 @@ cdef class FrameReader:
         return self.samples(described, chunks), chunks, replies, stray
 
     cdef tuple samples(self, vector[Bytes]& frames, list chunks):
+        """Return the samples among `frames` as arrays, and append a lidar's chunks to `chunks`.
+
+        The arrays are times in seconds, values of shape (rows, channels), and flags for gap and
+        reset.
+        """
         cdef Py_ssize_t row = 0, rows = 0, channels = self.scales.size()
         cdef Bytes frame
         for frame in frames:
@@ -155,7 +171,7 @@ cdef class FrameReader:
         times, values = <double*>memory_of(columns[0]), <double*>memory_of(columns[1])
         gap, reset = <char*>memory_of(columns[2]), <char*>memory_of(columns[3])
         for frame in frames:
-            if not self.follow(frame):
+            if not self.track_sequence(frame):
                 continue
             if self.is_chunk(frame):
                 payload = frame[PAYLOAD : PAYLOAD + self.wire.MAX_PAYLOAD]
@@ -163,7 +179,7 @@ cdef class FrameReader:
             elif self.is_sample(frame):
                 gap[row] = self.frames > 0 and (self.restarted or self.missed > 0)
                 reset[row] = self.frames > 0 and self.rebooted
-                self.count(frame)
+                self.advance_clock(frame)
                 times[row] = self.micros / 1e6
                 for channel in range(channels):
                     values[row * channels + channel] = self.value(frame, channel)
@@ -171,25 +187,33 @@ cdef class FrameReader:
         return columns if row == rows else tuple([column[:row] for column in columns])
 
     cdef inline bint is_sample(self, Bytes frame) noexcept:
+        """Return whether a frame is a sample with four bytes for each known channel."""
         return frame[KIND] == self.wire.SAMPLE and uint16_at(frame + SIZE) == 4 * self.scales.size()
 
     cdef inline bint is_chunk(self, Bytes frame) noexcept:
-        """Before the first sample since the board started, a chunk has no time, and is left out."""
+        """Return whether a frame is a whole chunk of a lidar's bytes that can be given a time.
+
+        Before the first sample since the board started, it cannot.
+        """
         is_whole = uint16_at(frame + SIZE) == self.wire.MAX_PAYLOAD
         return frame[KIND] == self.wire.LIDAR and is_whole and self.frames > 0 and not self.rebooted
 
     cdef inline double seconds_of(self, Bytes frame) noexcept:
-        """The time of a frame that follows the latest sample."""
+        """Return the seconds since the first sample of a frame that follows the latest one."""
         return (self.micros + ((uint32_at(frame + TICKS) - self.ticks) & self.wire.MASK)) / 1e6
 
     cdef inline double value(self, Bytes frame, Py_ssize_t channel) noexcept:
+        """Return one channel of a sample in its unit: NaN if missing, and infinity for no echo."""
         cdef int32_t raw = <int32_t>uint32_at(frame + PAYLOAD + 4 * channel)
         if raw == self.wire.MISSING:
             return NAN
         return INFINITY if raw == self.wire.NO_ECHO else raw * self.scales[channel]
 
-    cdef inline bint follow(self, Bytes frame) noexcept:
-        """Counts the resets and losses that a header shows. False for a frame from the past."""
+    cdef inline bint track_sequence(self, Bytes frame) noexcept:
+        """Count the resets and losses that a header shows.
+
+        Returns False for a frame from the past.
+        """
         cdef int64_t sequence = uint32_at(frame + SEQUENCE)
         if frame[RUN] != self.run:
             if frame[RUN] == 0:
@@ -204,8 +228,8 @@ cdef class FrameReader:
         self.expected = sequence
         return True
 
-    cdef inline void count(self, Bytes frame) noexcept:
-        """Moves the time on to that of a sample."""
+    cdef inline void advance_clock(self, Bytes frame) noexcept:
+        """Count a sample, and move the time on to it, allowing for wrapped ticks and resets."""
         cdef int64_t ticks = uint32_at(frame + TICKS), wrap = self.wire.MASK + 1
         cdef int64_t period = 1_000_000 // max(uint16_at(frame + RATE), 1U)
         cdef int64_t elapsed = (ticks - self.ticks) & self.wire.MASK

@@ -1,4 +1,11 @@
-"""What sensors with Gaussian lobes see of sources of light and infrared."""
+"""What sensors with Gaussian lobes see of sources of light and infrared.
+
+Of a source that is d metres away and a radians off its axis, a sensor gets the share
+
+    exp(-4 ln 2 (a / lobe)**2) / (1 + (d / HALF_BRIGHT)**2)
+
+where `lobe` is the full width at half the peak.
+"""
 
 from libc.math cimport M_PI, atan2, cos, exp, log, sin, sqrt
 from libcpp.vector cimport vector
@@ -30,10 +37,11 @@ cdef struct Sensor:
 
 
 cdef class LampSensors:
-    """A body's `sensors`, each a kind, a mount and a reach, with their `gains`.
+    """A body's `sensors`, each a kind, a mount and a reach, whose readings `gains` multiply.
 
-    Those that see neither band keep their value in `unlit`. `lobe` is radians, at half the peak.
-    Each of `sources` is an x, a y, its light and its infrared.
+    Those that see neither light nor infrared keep their value in `unlit`. `lobe` is a sensor's full
+    width in radians at half its peak. Each of `sources` is x and y in metres, then its power in
+    light and in infrared.
     """
 
     cdef vector[Source] sources
@@ -56,7 +64,10 @@ cdef class LampSensors:
             self.sources.push_back(source_of(source))
 
     def read(self, pose, list others):
-        """Their exact values, with the `others`' beacons beside the fixed sources."""
+        """Return each sensor's exact value with the body at `pose` (x, y, theta).
+
+        `others` lists other robots' beacons, each as x, y, light and infrared.
+        """
         cdef double x, y, theta
         cdef double[BANDS] seen
         cdef vector[Source] beacons
@@ -80,7 +91,8 @@ cdef class LampSensors:
     cdef void look(
         self, vector[Source]& sources, double x, double y, double angle, double* seen
     ) noexcept:
-        """Adds to what is `seen` of each band from there."""
+        """Add to `seen`, by band, what a sensor at (x, y) facing `angle` radians gets of `sources`.
+        """
         cosine, sine = cos(angle), sin(angle)
         for source in sources:
             east, north = source.x - x, source.y - y
@@ -94,6 +106,7 @@ cdef class LampSensors:
 
 
 cdef Source source_of(row) except *:
+    """Convert a sequence of x, y, light and infrared to a `Source`."""
     cdef Source source
     source.x, source.y, source.power[LIGHT], source.power[INFRARED] = row
     return source

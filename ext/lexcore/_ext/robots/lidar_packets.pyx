@@ -1,6 +1,9 @@
-"""The packets of spinning lidars. lexbridge.lidars.registry says what a parser returns.
+"""The packets of spinning lidars: LDROBOT's (LD) and SLAMTEC's RPLIDAR (RP).
 
-After a byte that starts no good packet, the search goes on from the very next one.
+A parser returns an array of shape (beams, 3), and the number of bytes that it has dealt with. Each
+row has degrees clockwise, metres (infinity for no return), and the offset in the bytes that was
+being sent when the beam was taken. After a byte that starts no good packet, the search goes on from
+the very next one.
 """
 
 from libc.math cimport INFINITY, fmod, lround
@@ -42,6 +45,7 @@ for byte in range(256):
 
 
 cdef inline unsigned char crc8(Bytes packet) noexcept nogil:
+    """Return the CRC-8 of an LDROBOT packet's bytes, up to its own checksum."""
     cdef unsigned char crc = 0
     for place in range(LD_CRC):
         crc = CRC_TABLE[crc ^ packet[place]]
@@ -49,12 +53,13 @@ cdef inline unsigned char crc8(Bytes packet) noexcept nogil:
 
 
 cdef inline int ld_span(Bytes packet) noexcept nogil:
-    """From the first beam to the last, in hundredths of a degree."""
+    """Return the angle from a packet's first beam to its last, in hundredths of a degree."""
     cdef int first = uint16_at(packet + LD_FIRST_ANGLE), last = uint16_at(packet + LD_LAST_ANGLE)
     return (last - first + 2 * LD_TURN) % LD_TURN
 
 
 cdef inline bint is_ld_packet(Bytes packet) noexcept nogil:
+    """Return whether an LDROBOT packet starts here, by its header, checksum and span."""
     if packet[0] != 0x54 or packet[1] != 0x2C:
         return False
     return crc8(packet) == packet[LD_CRC] and ld_span(packet) <= LD_WIDEST
@@ -86,7 +91,11 @@ def parse_ld19(bytes data):
 
 
 def encode_ld19(const double[:, ::1] beams, int degrees_per_second, long long milliseconds):
-    """The whole packets that rows of degrees clockwise and metres fill. For simulated lidars."""
+    """Return the LD19 packets that a simulated lidar sends for `beams`, as far as they fill one.
+
+    Each row of `beams` has degrees clockwise and metres. The rate of spin and the time stamp in
+    `milliseconds` go in every packet.
+    """
     cdef Py_ssize_t first, packets = beams.shape[0] // LD_BEAMS
     data = bytearray(packets * LD_SIZE)
     cdef unsigned char* packet = data
@@ -107,10 +116,12 @@ def encode_ld19(const double[:, ::1] beams, int degrees_per_second, long long mi
 
 
 cdef inline void put_uint16(unsigned char* at, long value) noexcept nogil:
+    """Write the low 16 bits of `value` at `at`, least significant byte first."""
     at[0], at[1] = value & 0xFF, value >> 8 & 0xFF
 
 
 cdef inline int rp_angle(Bytes node) noexcept nogil:
+    """Return the direction of an RPLIDAR's beam, in 64ths of a degree clockwise."""
     return uint16_at(node + RP_ANGLE) >> 1
 
 

@@ -1,7 +1,7 @@
 """What a beam or a disc meets on a floor plan, and among the things that stand on it.
 
 A beam walks from one cell boundary to the next (Amanatides and Woo, 1987), so its cost does not
-depend on the plan's size.
+depend on the plan's size. Places are metres on the plan, and (east, north) is a ray's unit vector.
 """
 
 from libc.math cimport INFINITY, fabs, floor, hypot, sqrt
@@ -36,14 +36,17 @@ cdef class Scenery:
 
 
 cdef inline double post_radius() noexcept nogil:
+    """Return the radius of the post that stands in a POST cell."""
     return 0.4  # In cells.
 
 
 cdef inline double leg_radius() noexcept nogil:
+    """Return the radius of a chair's leg."""
     return 0.02  # Metres.
 
 
 cdef inline int kind_at(Grid& grid, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    """Return what the cell [i, j] holds: FLOOR, WALL or POST. Outside the grid all is WALL."""
     if <size_t>i < <size_t>grid.width and <size_t>j < <size_t>grid.height:
         return grid.cells[i * grid.height + j]
     return WALL
@@ -68,6 +71,7 @@ cdef inline double ray(
 cdef inline double ray_to_plan(
     Grid& grid, double x, double y, double east, double north, double reach
 ) noexcept nogil:
+    """Return the metres from (x, y) to the first wall or post, or infinity past `reach` metres."""
     # In cells: the lengths between two boundaries of each kind, and to the first of each.
     x, y = x / grid.cell, y / grid.cell
     cdef Py_ssize_t i = <Py_ssize_t>floor(x), j = <Py_ssize_t>floor(y)
@@ -107,6 +111,7 @@ cdef inline double ray_to_disc(
 cdef inline double ray_to_thing(
     const Thing* thing, double x, double y, double east, double north
 ) noexcept nogil:
+    """Return the metres along a ray from (x, y) to a box, chair or person, or infinity."""
     if thing.shape == PERSON:
         return ray_to_disc(thing.x - x, thing.y - y, thing.half_length, east, north)
 

@@ -13,10 +13,12 @@ cdef enum:  # Where the fields of a record start.
 
 
 def split_records(bytes data, int64_t first, bint ended, vector[uint32_t] marks, uint32_t largest):
-    """The robot's bytes from `first` on, where notes start, and how much is dealt with.
+    """Split a stretch of a journal into (the robot's bytes, the notes' offsets, bytes used).
 
-    `marks` has that of the robot's bytes, and then those of notes. A byte that starts no record
-    counts as the robot's. A record that is cut off is left for later, unless the data have `ended`.
+    A record has a mark, its size, that size inverted, a time, and up to `largest` bytes of payload.
+    `marks` has the mark of the robot's bytes, and then the two of notes. The robot's bytes before
+    the offset `first` are left out. A byte that starts no record counts as the robot's. A record
+    that is cut off is left for later, unless the data have `ended`.
     """
     cdef const unsigned char* head = data
     cdef Py_ssize_t start, end, at = 0, length = len(data)

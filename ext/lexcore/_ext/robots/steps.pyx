@@ -40,7 +40,10 @@ cdef class LatestRanges:
         self.far, self.stale_seconds, self.oldest = far, stale_seconds, -INFINITY
 
     def update(self, double now, list ranges):
-        """NaN is no reading."""
+        """Store one range in metres for each direction, read at `now` seconds.
+
+        NaN is no reading.
+        """
         cdef double metres
         if len(ranges) != len(self.metres):
             raise ValueError("there must be one range for each direction")
@@ -51,10 +54,11 @@ cdef class LatestRanges:
                 self.metres[n], self.read_at[n] = min(metres, self.far), now
 
     cpdef bint is_fresh(self, size_t n):
+        """Return whether direction `n` had a reading within `stale_seconds` of the last update."""
         return n < self.read_at.size() and self.read_at[n] > self.oldest
 
     def least(self, list directions):
-        """The least range among some directions, or 0 if one of them is not fresh."""
+        """Return the least metres among these numbered directions, or 0 if one is not fresh."""
         cdef double nearest = self.far
         cdef size_t n
         for n in directions:

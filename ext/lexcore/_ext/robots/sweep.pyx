@@ -1,4 +1,4 @@
-"""A spinning lidar's latest turn, as it would look if all its beams were taken here and now.
+"""De-skewing: a spinning lidar's latest turn, as if all its beams were taken here and now.
 
 Such a lidar takes its beams one after another, at angles that differ from turn to turn, while the
 robot moves on. So each beam's end is placed in the odometry's frame, from the robot's pose at the
@@ -37,10 +37,11 @@ cdef struct Sight:  # An end as it is seen now.
 
 @cython.auto_pickle(True)
 cdef class Sweep:
-    """`x` and `y` are the lidar's place on the robot, in metres ahead and to the left.
+    """Collects a lidar's beams and the robot's poses, and draws de-skewed scans from them.
 
-    Readings below `nearest` metres are left out, and those beyond `reach` count as no return.
-    A beam is forgotten after `max_age` seconds.
+    `x` and `y` are the lidar's place on the robot, in metres ahead and to the left. Readings below
+    `nearest` metres are left out, and those beyond `reach` count as no return. A beam is forgotten
+    after `max_age` seconds.
     """
 
     cdef double x, y, nearest, reach, max_age
@@ -53,12 +54,13 @@ cdef class Sweep:
         self.nearest, self.reach, self.max_age = nearest, reach, max_age
 
     def clear(self):
+        """Forget all beams and poses."""
         self.poses.clear()
         self.waiting.clear()
         self.ends.clear()
 
     def add(self, const double[:, ::1] beams):
-        """Rows of radians counter-clockwise from ahead, metres and seconds, oldest first."""
+        """Queue `beams`, oldest first: rows of radians counter-clockwise, metres and seconds."""
         if self.waiting.size() > MAX_WAITING:
             self.waiting.clear()
         for row in range(beams.shape[0]):
@@ -66,7 +68,8 @@ cdef class Sweep:
                 self.waiting.push_back(Beam(beams[row, 2], beams[row, 0], beams[row, 1]))
 
     def move(self, double seconds, double x, double y, double heading):
-        """Take the robot's next pose, and place the beams that were taken up to its time."""
+        """Add the robot's pose, in metres and radians, and place the beams taken up to `seconds`.
+        """
         cdef size_t done = 0
         self.poses.push_back(Pose(seconds, x, y, heading))
         while done < self.waiting.size() and self.waiting[done].seconds <= seconds:
@@ -97,6 +100,8 @@ cdef class Sweep:
             newer = older
 
     cdef void forget_before(self, double seconds) noexcept:
+        """Drop the beams' ends from before the time `seconds`, and the poses that only they need.
+        """
         cdef size_t old = 0
         while old < self.ends.size() and self.ends[old].seconds < seconds:
             old += 1
@@ -105,13 +110,17 @@ cdef class Sweep:
             self.poses.erase(self.poses.begin())
 
     cdef End end_of(self, Beam beam) noexcept:
+        """Return where a beam ended in the odometry's frame, from the pose at the beam's time."""
         cdef Pose lidar = self.lidar_at(self.pose_at(beam.seconds))
         cdef double length = min(beam.metres, self.reach), direction = lidar.heading + beam.angle
         x, y = lidar.x + length * cos(direction), lidar.y + length * sin(direction)
         return End(beam.seconds, x, y, beam.metres <= self.reach)
 
     cdef Pose pose_at(self, double seconds) noexcept:
-        """Linearly between the two poses around that time, or the oldest if it is before all."""
+        """Return the robot's pose at `seconds`, interpolated linearly.
+
+        Before all, it is the oldest.
+        """
         cdef size_t later = self.poses.size() - 1
         while later > 0 and self.poses[later - 1].seconds >= seconds:
             later -= 1
@@ -127,7 +136,7 @@ cdef class Sweep:
         )
 
     cdef Pose lidar_at(self, Pose robot) noexcept:
-        """The lidar's place, with the robot's heading."""
+        """Return the lidar's place, with the robot's heading, when the robot has this pose."""
         cosine, sine = cos(robot.heading), sin(robot.heading)
         x = robot.x + cosine * self.x - sine * self.y
         y = robot.y + sine * self.x + cosine * self.y
@@ -135,6 +144,7 @@ cdef class Sweep:
 
 
 cdef inline Sight sight_of(End end, Pose lidar, Py_ssize_t beams) noexcept:
+    """Return the direction and range of a beam's end from `lidar`, in a scan of so many `beams`."""
     cdef double east = end.x - lidar.x, north = end.y - lidar.y
     cdef double bearing = remainder(atan2(north, east) - lidar.heading, 2 * M_PI)
     metres = sqrt(east * east + north * north) if end.is_echo else INFINITY
@@ -142,7 +152,11 @@ cdef inline Sight sight_of(End end, Pose lidar, Py_ssize_t beams) noexcept:
 
 
 cdef inline Py_ssize_t fill_between(Sight a, Sight b, float* scan, Py_ssize_t beams) noexcept:
-    """Give a range to each empty beam between two neighbours, and return how many that was."""
+    """Give a range to each NaN beam of `scan` between the neighbouring ends `a` and `b`.
+
+    Ranges are interpolated on one surface, and otherwise taken from the nearer end. `beams` is the
+    scan's length. Returns the number of beams filled.
+    """
     cdef double width = remainder(b.place - a.place, beams)
     if width < 0:
         a, b, width = b, a, -width
