@@ -6,37 +6,42 @@ from collections import deque
 
 log = logging.getLogger(__name__)
 
-LONGEST_LINE = 500
+MAX_LINE_BYTES = 500
 TRACEBACK = "Traceback (most recent call last):"
 
 _TEXT = re.compile(rb"[\t -~]*\Z")
 
 
 class Console:
-    """Makes lines of the bytes that were no frame, and logs those that look like text."""
+    """Splits the bytes that belong to no frame into lines, and logs those that look like text."""
 
     def __init__(self) -> None:
         self.lines: deque[str] = deque(maxlen=20)
         self.crash: str | None = None
-        """The last line of the latest traceback."""
+        """The last line of the latest traceback, which names the error."""
         self.at_prompt = False
+        """Whether MicroPython's prompt has been seen, which means that no program is running."""
         self._in_traceback = False
         self._unfinished = b""
 
     def feed(self, stray: bytes) -> None:
+        """Take in more `stray` bytes, which belong to no frame. An unfinished line is kept."""
         *lines, rest = (self._unfinished + stray).split(b"\n")
-        self._unfinished = rest[-LONGEST_LINE:]
+        self._unfinished = rest[-MAX_LINE_BYTES:]
         self.at_prompt |= rest.startswith(b">>> ")
         for line in lines:
-            self._take(line.rstrip(b"\r")[-LONGEST_LINE:])
+            self._read_line(line.rstrip(b"\r")[-MAX_LINE_BYTES:])
 
-    def _take(self, line: bytes) -> None:
+    def _read_line(self, line: bytes) -> None:
+        """Look for a traceback or a prompt in one whole line, and log the line if it is text."""
         if line.endswith(TRACEBACK.encode()):  # Half a frame may stand before it.
-            line, self._in_traceback = TRACEBACK.encode(), True
+            line = TRACEBACK.encode()
+            self._in_traceback = True
         elif self._in_traceback:
             line = re.sub(rb"[^ -~]", b"?", line)
             if not line.startswith(b" "):
-                self.crash, self._in_traceback = line.decode(), False
+                self.crash = line.decode()
+                self._in_traceback = False
         elif line.startswith(b">>> "):
             self.at_prompt = True
             return

@@ -18,10 +18,13 @@ from lexbridge.ports import close_gently, open_port
 from lexcore.errors import LexcoreError
 from lexfirmware import wire
 
-RETRY = 0.25  # Seconds, like the next two.
+RETRY_SECONDS = 0.25
+"""How long a command waits for its reply before it is sent again."""
 PATIENCE = 3.0
-BOOT_PATIENCE = 20.0  # Pololu's menu waits 6.7 s, and only then is the firmware compiled.
-READ_SIZE = 1 << 16
+"""Seconds for which a robot may leave a command unanswered, by default."""
+BOOT_PATIENCE = 20.0
+"""Seconds allowed for the handshake. Pololu's menu waits 6.7 s before the firmware is compiled."""
+READ_BYTES = 1 << 16
 
 LEAVE_RAW_REPL = b"\x02"
 LAUNCH = b"\rimport lexfirmware.start; lexfirmware.start.main()\r"
@@ -60,7 +63,11 @@ class BoardCrashError(LinkError):
 
 
 class Conversation:
-    """Making one shakes hands. `Link` explains the parameters."""
+    """Exchanges commands and replies with one robot. Making one does the handshake.
+
+    `port` is a device, a pyserial URL or an open port. `journal`, if given, is called with every
+    byte received. `patience` is the seconds for which a command may go unanswered.
+    """
 
     def __init__(self, port: str | serial.Serial, journal: Sink | None, patience: float) -> None:
         self.decoder = Decoder()
@@ -71,14 +78,14 @@ class Conversation:
         self._journal = journal
         self._patience = patience
         self._waiting: list[Samples] = []
-        self._statuses: dict[int, int] = {}
-        self._commands: dict[int, int] = {}
+        self._statuses: dict[int, int] = {}  # The reply to each command, by the command's number.
+        self._commands: dict[int, int] = {}  # The code of each command, by its number.
         self.powered = True
         self._number = 0
         self.efforts = (0, 0)
-        """The latest that were asked for, in thousandths."""
+        """The left and right motor efforts that were last asked for, in thousandths of full."""
         self._greeted = self._lost = False
-        self._spoke = (-math.inf, 0.0)  # By this clock, and by the robot's.
+        self._last_sent_at = (-math.inf, 0.0)  # Seconds by `clock`, and by the robot's samples.
         self._unanswered_since: float | None = None
         try:
             self.description = self._shake_hands()
@@ -91,7 +98,7 @@ class Conversation:
         known, launched = self.decoder.descriptions, False
         self.console.at_prompt, self.console.crash = False, None
         deadline = self.clock() + max(BOOT_PATIENCE, self._patience)
-        retry = RETRY
+        retry = RETRY_SECONDS
         while self.clock() < deadline:
             if self.console.at_prompt and not launched:
                 self.console.crash, launched = None, True
@@ -110,16 +117,21 @@ class Conversation:
             retry = min(2 * retry, self._patience / 3)  # A long description takes its time.
         crash = self.console.crash
         if crash and "no module named 'lexfirmware" not in crash:
-            raise self._broken(BoardCrashError, f"cannot start: {crash}")
+            raise self._break_off(BoardCrashError, f"cannot start: {crash}")
         state = "has no lexcore firmware" if crash else "does not answer"
-        raise self._broken(LinkLostError, f"{state}; switch it on, and run lexbridge flash")
+        raise self._break_off(LinkLostError, f"{state}; switch it on, and run lexbridge flash")
 
     def _command(self, what: str, command: int, first: int = 0, second: int = 0) -> None:
+        """Send a command again and again until the robot accepts it, or raise an error.
+
+        `command` is a code from `wire`, and `first` and `second` are its arguments. `what` is a
+        verb for the error message, as in "the robot refused to start".
+        """
         deadline = self.clock() + self._patience
         numbers = []
         while self.clock() < deadline:
             numbers.append(self._send(command, first, second))
-            again = self.clock() + RETRY * self._patience / PATIENCE
+            again = self.clock() + RETRY_SECONDS * self._patience / PATIENCE
             while self.clock() < again:
                 self._receive()
                 statuses = {self._statuses.get(number) for number in numbers}
@@ -127,36 +139,42 @@ class Conversation:
                     return
                 if wire.REFUSED in statuses:
                     raise LexcoreError(f"the robot on {self.name} refused to {what}")
-        raise self._broken(LinkLostError, "has stopped answering")
+        raise self._break_off(LinkLostError, "has stopped answering")
 
     def _send(self, command: int, first: int = 0, second: int = 0) -> int:
+        """Send a `wire` command with its two arguments once, and return its number, 1 to 255."""
         self._number = self._number % 255 + 1
         self._statuses.pop(self._number, None)
         self._commands[self._number] = command
-        self._spoke = (self.clock(), self.decoder.seconds)
+        self._last_sent_at = (self.clock(), self.decoder.seconds)
         if self._unanswered_since is None:
-            self._unanswered_since = self._spoke[0]
+            self._unanswered_since = self._last_sent_at[0]
         self._write(wire.encode_command(self._number, command, first, second))
         return self._number
 
     def _write(self, data: bytes) -> None:
+        """Write bytes to the port. A port that fails raises `LinkLostError`."""
         try:
             self.port.write(data)
         except OSError as error:
             raise self._unplugged(error) from error
 
     def _receive(self) -> None:
+        """Read the port once, and raise a `LinkError` if the board has been reset or crashed."""
         if self._read():
             self._greeted = False
-            raise self._broken(BoardResetError, "was reset; check its battery")
+            raise self._break_off(BoardResetError, "was reset; check its battery")
         if self.console.crash:
             self._greeted = False
-            raise self._broken(BoardCrashError, f"crashed: {self.console.crash}")
+            raise self._break_off(BoardCrashError, f"crashed: {self.console.crash}")
 
     def _read(self) -> bool:
-        """Take in what arrives. True if the board says that it has started afresh."""
+        """Read the port once, and store the samples, replies and text that have arrived.
+
+        Returns True if the board's latest reply says that it has just started up.
+        """
         try:
-            received = self.port.read(READ_SIZE)
+            received = self.port.read(READ_BYTES)
         except OSError as error:
             raise self._unplugged(error) from error
         if not received:
@@ -175,16 +193,21 @@ class Conversation:
             self._statuses[number] = status
             if self._commands.get(number) == wire.DRIVE:
                 self.powered = status != wire.UNPOWERED
-            if status == wire.UNPOWERED:  # Or the keep-alive would start it at the switch.
+            if status == wire.UNPOWERED:  # Or repeated efforts would start it when switched on.
                 self.efforts = (0, 0)
         return replies[-1][1] == wire.FRESH
 
     def _unplugged(self, error: OSError) -> LinkError:
+        """Close a port that has failed with `error`, and return the `LinkError` to raise."""
         with suppress(OSError):
             # While it is held, the board would come back under another name.
             close_gently(self.port)
-        return self._broken(LinkLostError, f"was disconnected ({error})")
+        return self._break_off(LinkLostError, f"was disconnected ({error})")
 
-    def _broken(self, kind: type[LinkError], what: str) -> LinkError:
+    def _break_off(self, kind: type[LinkError], what: str) -> LinkError:
+        """Mark the link as lost, zero the efforts, and return an error of the class `kind`.
+
+        `what` ends the error's sentence, as in "the robot on COM3 has stopped answering".
+        """
         self.efforts, self._lost = (0, 0), True
         return kind(f"the robot on {self.name} {what}")

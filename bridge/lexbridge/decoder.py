@@ -15,10 +15,10 @@ from lexfirmware import wire
 
 
 class Samples(NamedTuple):
-    """One row for each sample frame."""
+    """A batch of a robot's readings, with one row for each sample frame."""
 
     times: Floats
-    """Robot's seconds since the first sample. A reset, whose length it cannot know, is a period."""
+    """Seconds since the first sample, by the robot's clock. A reset counts as one period."""
     values: Floats
     """(rows, channels), in the channels' units. NaN: no reading. Infinity: no echo."""
     gap: Bools
@@ -33,11 +33,12 @@ class Samples(NamedTuple):
 
     @classmethod
     def none(cls, channels: int) -> "Samples":
+        """Return a batch with no rows, for a robot with this many channels."""
         return cls(np.empty(0), np.empty((0, channels)), np.empty(0, bool), np.empty(0, bool))
 
     @classmethod
     def join(cls, parts: Sequence["Samples"]) -> "Samples":
-        """One or more parts, end to end."""
+        """Concatenate one or more batches, in order, into one."""
         if len(parts) == 1:
             return parts[0]
         filled = [part for part in parts if len(part.times)] or [parts[-1]]
@@ -46,6 +47,8 @@ class Samples(NamedTuple):
 
 
 class Decoded(NamedTuple):
+    """All that `Decoder.feed` has found in a piece of a robot's bytes."""
+
     samples: Samples
     replies: list[tuple[int, int]]
     """Each is a command's number, and its status."""
@@ -109,13 +112,17 @@ class Decoder(FrameReader):
             The `samples`, as from `Link.poll`; the `replies`, each a command's number and its
             status; and the `stray` bytes that were no frame.
         """
-        columns, chunks, replies, stray = self.read(received, self._gather)
+        columns, chunks, replies, stray = self.read(received, self._add_description_piece)
         times, values, gap, reset = columns
         scans = self.scanner.scans(times, values, reset, chunks) if self.scanner else None
         return Decoded(Samples(times, values, gap, reset, scans), replies, stray)
 
-    def _gather(self, payload: bytes) -> None:
-        """Pieces of one text add up, whichever of its repeats they come from."""
+    def _add_description_piece(self, payload: bytes) -> None:
+        """Store the payload of a description frame, and parse the description once it is whole.
+
+        The robot sends its JSON in numbered pieces, and repeats it when asked. Pieces with the same
+        checksum belong to one text, whichever of the repeats they come from.
+        """
         if len(payload) < wire.PIECE_HEADER_SIZE:
             return
         check, count, number = struct.unpack_from(wire.PIECE, payload)
@@ -126,6 +133,7 @@ class Decoder(FrameReader):
             self._accept(Description.parse(b"".join(pieces[n] for n in sorted(pieces))))
 
     def _accept(self, description: Description) -> None:
+        """Decode samples by this description from now on. One that has changed is an error."""
         if self.description not in (None, description):
             raise LexcoreError("the robot now describes itself differently: is it another one?")
         self.description = description

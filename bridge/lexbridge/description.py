@@ -16,11 +16,17 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 class Model(BaseModel):
+    """A frozen record that refuses unknown keys, infinity and NaN."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Channel(Model):
-    """See `lexfirmware.board.Channel`."""
+    """One number in every sample. Its raw integer times `scale` is a value in `unit`.
+
+    `mount` is the sensor's pose on the robot: metres ahead, metres to the left, and radians
+    counter-clockwise from ahead. `reach` is a range sensor's limit in metres.
+    """
 
     name: Name
     kind: Name
@@ -31,7 +37,11 @@ class Channel(Model):
 
 
 class WheelGeometry(Model):
-    """See `lexfirmware.board.Wheels`."""
+    """The two driven wheels of a robot.
+
+    `diameter` and `track`, the distance between the wheels, are in metres. `counts_per_turn` is an
+    encoder's counts in one turn of its wheel. `top_speed` is metres a second at full effort.
+    """
 
     diameter: Positive
     track: Positive
@@ -40,13 +50,18 @@ class WheelGeometry(Model):
 
 
 def _known_lidar(model: str) -> str:
+    """Return the name of a lidar's model, or raise `ValueError` if there is no parser for it."""
     if model not in MODELS:
         raise ValueError(f"this lexbridge cannot read the lidar {model!r}")
     return model
 
 
 class Lidar(Model):
-    """See `lexfirmware.board.Lidar`."""
+    """A spinning lidar, whose readings count from `nearest` to `reach` metres.
+
+    `mount` is its pose on the robot: metres ahead, metres to the left, and the radians
+    counter-clockwise from ahead at which its own zero points.
+    """
 
     model: Annotated[str, AfterValidator(_known_lidar)]
     mount: tuple[float, float, float]
@@ -56,6 +71,8 @@ class Lidar(Model):
 
 
 class Description(Model):
+    """The sensors, wheels and abilities that a robot reports in the handshake."""
+
     protocol: int
     board: Annotated[str, Field(pattern=r"^[ -~]{1,64}$")]
     channels: Annotated[tuple[Channel, ...], Field(min_length=1, max_length=wire.MAX_CHANNELS)]
@@ -68,12 +85,14 @@ class Description(Model):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
+        """Refuse a description in which two channels have one name."""
         if len(set(self.names)) < len(self.names):
             raise ValueError("two channels have the same name")
         return self
 
     @classmethod
     def parse(cls, payload: bytes) -> Self:
+        """Check the JSON that a robot has sent, and return it as a description."""
         try:
             facts = json.loads(payload)
         except (ValueError, RecursionError):
@@ -90,17 +109,18 @@ class Description(Model):
 
     @property
     def names(self) -> list[str]:
-        """Of the channels, in the order of a sample's columns."""
+        """The channels' names, in the order of a sample's columns."""
         return [channel.name for channel in self.channels]
 
     @property
     def pairs(self) -> dict[str, tuple[int, int]]:
-        """For each NAME with NAME_left and NAME_right, their columns."""
+        """For each NAME with the channels NAME_left and NAME_right, the columns of those two."""
         at = self.names.index
         return {stem: (at(f"{stem}_left"), at(f"{stem}_right")) for stem in pairs_among(self.names)}
 
 
 def first_fault(error: ValidationError) -> str:
+    """Put pydantic's first complaint into one line, such as "wheels.track: this is missing"."""
     fault = error.errors()[0]
     place = ".".join(str(part) for part in fault["loc"] if part != "[key]")
     message = "this is missing" if fault["type"] == "missing" else fault["msg"]

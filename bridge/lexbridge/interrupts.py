@@ -13,7 +13,7 @@ class _StoppedError(Exception):
 
 
 class StopRequest:
-    """Whether the user has asked a run to end."""
+    """Records, in `made`, whether the user has asked a run to end."""
 
     def __init__(self) -> None:
         self.made = False
@@ -26,7 +26,7 @@ class StopRequest:
                 for name in ENDING_SIGNALS:
                     number = getattr(signal, name, None)
                     if number and signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
-                        before = signal.signal(number, self._hear)
+                        before = signal.signal(number, self._on_signal)
                         stack.callback(signal.signal, number, before)
             yield
 
@@ -35,7 +35,8 @@ class StopRequest:
         if self.made:
             raise _StoppedError
 
-    def _hear(self, *_: object) -> None:
+    def _on_signal(self, *_: object) -> None:
+        """Record the request at the first signal, and interrupt the program at the second."""
         if self.made:
             raise KeyboardInterrupt
         self.made = True

@@ -22,8 +22,9 @@ from lexcore.errors import LexcoreError
 from lexfirmware import wire
 
 DEFAULT_RATE = 50
-KEEP_ALIVE = 0.1
-"""Seconds."""
+"""Samples a second."""
+KEEP_ALIVE_SECONDS = 0.1
+"""The latest efforts are sent again this often, since the firmware stops its motors in silence."""
 NO_POWER = "has no power for its motors: switch it on, and check its batteries"
 
 
@@ -139,6 +140,7 @@ class Link(Conversation):
         Parameters
         ----------
         on : bool
+            True to light it, and False to put it out.
         """
         if not self.description.has_beacon:
             raise LexcoreError(f"the robot on {self.name} has no beacon")
@@ -155,16 +157,16 @@ class Link(Conversation):
             Those not yet taken, perhaps none: `times`, `gap` and `reset` of shape (rows,), and
             `values` of shape (rows, channels). With a lidar, `scans` has the shape (rows, 360).
         """
-        host_time, robot_time = self._spoke
+        host_time, robot_time = self._last_sent_at
         if (
-            self.clock() - host_time >= KEEP_ALIVE
-            or self.decoder.seconds - robot_time >= KEEP_ALIVE
+            self.clock() - host_time >= KEEP_ALIVE_SECONDS
+            or self.decoder.seconds - robot_time >= KEEP_ALIVE_SECONDS
         ):
             self._send(wire.DRIVE if self.description.has_motors else wire.PING, *self.efforts)
         self._receive()
         since = self._unanswered_since
         if since is not None and self.clock() - since > self._patience:
-            raise self._broken(LinkLostError, "has stopped answering")
+            raise self._break_off(LinkLostError, "has stopped answering")
         return self.take()
 
     def take(self) -> Samples:
@@ -181,7 +183,7 @@ class Link(Conversation):
             try:
                 open_gently(self.port)
             except OSError as error:
-                raise self._broken(LinkLostError, "is still unplugged") from error
+                raise self._break_off(LinkLostError, "is still unplugged") from error
         self._unanswered_since = None
         with suppress(BoardResetError):
             if self._greeted:
@@ -209,4 +211,5 @@ class Link(Conversation):
 
 
 def _thousandths(effort: float) -> int:
+    """Convert a motor's effort, clipped to -1..1, to the wire's integer from -1000 to 1000."""
     return round(clipped(effort, -1.0, 1.0) * wire.FULL_EFFORT)

@@ -20,17 +20,26 @@ REQUESTS = {
 
 
 class Owner(Environment):
-    """Nothing here knows where the robots truly are. `what` is the thing that needs the owner."""
+    """Asks the person at the terminal to put real robots where they are needed.
 
-    def __init__(self, terminal: Terminal, what: str) -> None:
-        self._terminal, self._what, self._has_warned = terminal, what, False
+    `purpose` names the option or task that needs a person, for the error if there is no terminal.
+    """
+
+    def __init__(self, terminal: Terminal, purpose: str) -> None:
+        self._terminal = terminal
+        self._purpose = purpose
+        self._has_warned = False
 
     def check_present(self) -> None:
         """Fail now if nobody can be asked, and not at the first request."""
         if not sys.stdin.isatty():
-            raise LexcoreError(f"{self._what} waits for a key, so it needs a terminal")
+            raise LexcoreError(f"{self._purpose} waits for a key, so it needs a terminal")
 
     def place(self, role: Role, random: Generator) -> Ready:
+        """Ask for the robot in `role`, or for "both", to be put down. `random` is not used.
+
+        Returns a function that is true once the person has pressed the key.
+        """
         if role == "leader" and not self._has_warned:
             self._has_warned = True
             log.warning(STAIRS)

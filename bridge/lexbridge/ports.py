@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 BAUD = 115_200
 READ_SECONDS = 0.02
 WRITE_SECONDS = 3.0
-"""pyserial counts a pause of this program against a write, even one that has succeeded."""
+"""A write's timeout. It is long, since pyserial counts a pause of this program against it."""
 WINDOWS = os.name == "nt"
 
 MAKERS = {
@@ -29,26 +29,33 @@ MAKERS = {
     0x1A86: "CH340 serial adapter, as on an ESP32",
     0x0403: "FTDI serial adapter, as on an ESP32",
 }
+"""The kind of board that each USB vendor number suggests."""
 
 # pyserial then finds NAME:// in lexbridge.protocol_NAME.
 serial.protocol_handler_packages.append("lexbridge")
 
 
 class BufferedPort(SerialBase):
-    """A pyserial port for a link that is no cable. A subclass has the four private methods."""
+    """A pyserial port for a link that is no cable, such as Wi-Fi or ROS.
+
+    A subclass supplies `_connect`, `_disconnect`, `_listen` and `_send`.
+    """
 
     def open(self) -> None:
+        """Connect to the robot, with an empty input buffer."""
         self._waiting = bytearray()
         self._connect()
         self.is_open = True
 
     def close(self) -> None:
-        was_open, self.is_open = self.is_open, False
+        """Disconnect from the robot, if the port is open."""
+        was_open = self.is_open
+        self.is_open = False
         if was_open:
             self._disconnect()
 
     def read(self, size: int = 1) -> bytes:
-        """Unlike a cable's port, it returns as soon as anything has come."""
+        """Return up to `size` bytes. Unlike a cable's port, it returns as soon as any have come."""
         if not self.in_waiting:
             self._listen(READ_SECONDS if self.timeout is None else self.timeout)
         data = bytes(self._waiting[:size])
@@ -56,6 +63,7 @@ class BufferedPort(SerialBase):
         return data
 
     def write(self, data: "ReadableBuffer") -> int:
+        """Send all of `data` to the robot, and return its length in bytes."""
         if not self.is_open:
             raise serial.PortNotOpenError
         self._send(sent := bytes(data))
@@ -63,12 +71,14 @@ class BufferedPort(SerialBase):
 
     @property
     def in_waiting(self) -> int:
+        """The number of bytes that have arrived and are not yet read."""
         if not self.is_open:
             raise serial.PortNotOpenError
         self._listen(0)
         return len(self._waiting)
 
     def reset_input_buffer(self) -> None:
+        """Discard the bytes that are not yet read."""
         self._waiting.clear()
 
     def _connect(self) -> None:
@@ -76,6 +86,7 @@ class BufferedPort(SerialBase):
         raise NotImplementedError
 
     def _disconnect(self) -> None:
+        """Release whatever `_connect` has opened."""
         raise NotImplementedError
 
     def _listen(self, seconds: float) -> None:
@@ -83,15 +94,18 @@ class BufferedPort(SerialBase):
         raise NotImplementedError
 
     def _send(self, data: bytes) -> None:
+        """Pass the host's bytes on to the robot."""
         raise NotImplementedError
 
     def _ignore(self) -> None:
-        """It has no baud rate and no modem signals."""
+        """Do nothing: this link has no output buffer, baud rate or modem signals to set."""
 
     reset_output_buffer = _reconfigure_port = _update_dtr_state = _update_rts_state = _ignore
 
 
 class ListedPort(NamedTuple):
+    """A serial port of this computer, with its device's name and its USB product's name."""
+
     device: str
     board: str | None
     """What its USB vendor suggests; None if that is no known maker of boards."""
@@ -126,14 +140,18 @@ def open_port(url: str) -> serial.Serial:
 
 
 def write_timeout(url: str, patience: float = 0.0) -> float | None:
-    """pyserial refuses to set one on a remote port."""
+    """Return the seconds that a write to the port at `url` may take: `patience` at least.
+
+    It is None for a remote port, on which pyserial refuses to set a timeout.
+    """
     return None if url.startswith("rfc2217:") else max(patience, WRITE_SECONDS)
 
 
 def open_gently(port: serial.Serial) -> None:
-    """A USB board sends only while DTR is set, and an ESP32 is reset by RTS without DTR.
+    """Open a port with its DTR and RTS signals set in an order that does not reset the board.
 
-    Unix changes both at once, but Windows would set RTS first, and clear it last.
+    A USB board sends only while DTR is set, and an ESP32 is reset by RTS without DTR. Unix changes
+    both at once, but Windows would set RTS first, and clear it last.
     """
     port.dtr = port.rts = not WINDOWS
     port.open()
@@ -143,7 +161,7 @@ def open_gently(port: serial.Serial) -> None:
 
 
 def close_gently(port: serial.Serial) -> None:
-    """See `open_gently`."""
+    """Close a port without resetting an ESP32, by clearing the RTS signal before DTR."""
     if WINDOWS:
         with suppress(OSError):  # It may have been unplugged.
             port.rts = False
@@ -152,6 +170,7 @@ def close_gently(port: serial.Serial) -> None:
 
 
 def _cause(error: Exception) -> str:
+    """Say why a port could not be opened, and what the user can do about it."""
     number = getattr(error, "errno", None)
     if number in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):  # On Windows.
         return "the port is busy; close the program that has it, such as Thonny or mpremote"

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 STRIDE = 0.05
-"""Robot's seconds that pass in the shortest read."""
-REOPENING = 0.25
+"""Seconds of the robot's time that pass in the shortest read."""
+REOPEN_SECONDS = 0.25
+"""The robot's time that passes in each attempt to open a port whose cable is out."""
 
 
 class Serial(SerialBase):
@@ -42,23 +43,27 @@ class Serial(SerialBase):
 
     def __init__(self, *args: Any, robot: VirtualRobot | None = None, **options: Any) -> None:
         self._read_until = 0.0
+        """The robot's time, in seconds, up to which this port has waited."""
         self._epoch: float | None = None
+        """The host's monotonic time at the robot's time zero. None unless it runs in real time."""
         if robot:
             self.robot = robot
             options = {"port": "sim://", "timeout": STRIDE} | options
         super().__init__(*args, **options)
 
     def open(self) -> None:
+        """Make the robot that the address describes, if there is none yet, and connect to it."""
         if not hasattr(self, "robot"):
             self.robot = alone(VirtualSettings.from_url(str(self.port)))
         if self.robot.settings.realtime and self._epoch is None:
             self.prefer_real_time()
         if not self.robot.cable.plugged:
-            self._pass(REOPENING)
+            self._advance(REOPEN_SECONDS)
             raise SerialException("the virtual cable is out")
         self.is_open = True
 
     def close(self) -> None:
+        """Close the port. The robot is kept, so that the port can be opened again."""
         self.is_open = False
 
     def prefer_real_time(self) -> None:
@@ -71,26 +76,34 @@ class Serial(SerialBase):
         return self.robot.scene.seconds
 
     def read(self, size: int = 1) -> bytes:
+        """Let the robot's time pass until `size` bytes have come or the timeout is up."""
         deadline = self._read_until + (math.inf if self.timeout is None else self.timeout)
         while self.in_waiting < size:
-            self._pass(STRIDE)
+            self._advance(STRIDE)
             if self._read_until >= deadline - 1e-9:
                 break
         return self._cable().receive(size)
 
     def write(self, data: "ReadableBuffer") -> int:
+        """Send all of `data` to the robot, and return its length in bytes."""
         self._cable().send(sent := bytes(data))
         return len(sent)
 
     @property
     def in_waiting(self) -> int:
+        """The number of bytes that have arrived and are not yet read."""
         return len(self._cable().waiting)
 
     def reset_input_buffer(self) -> None:
+        """Discard the bytes that are not yet read."""
         self.robot.cable.waiting.clear()
 
-    def _pass(self, seconds: float) -> None:
-        """Time that another port's read has let pass already is not waited for again."""
+    def _advance(self, seconds: float) -> None:
+        """Let `seconds` of the simulation pass, sleeping meanwhile if it runs in real time.
+
+        Robots in one scene share a clock, so time that another port's read has let pass already is
+        not waited for again.
+        """
         scene = self.robot.scene
         self._read_until += seconds
         if self._read_until < scene.seconds:
@@ -101,6 +114,7 @@ class Serial(SerialBase):
         scene.run_until(self._read_until)
 
     def _cable(self) -> Cable | Air:
+        """Return the robot's cable or radio link, or fail as a closed or unplugged port does."""
         if not self.is_open:
             raise PortNotOpenError
         if not (cable := self.robot.cable).plugged:

@@ -16,16 +16,17 @@ from lexbridge.wifi.keys import known_robots
 from lexfirmware import datagrams
 
 JOIN_SECONDS = 15.0
-"""For which a robot may stay silent at first. Joining a network takes it several seconds."""
+"""How long a robot may stay silent at first. Joining a network takes it several seconds."""
 BUSY_SECONDS = 2.0
-"""For which it may be busy with another host, which may just have left."""
+"""How long to wait for a robot that is busy with another host, which may just have left."""
 RETRY_SECONDS = 0.25
 
 
 class Serial(BufferedPort):
-    """Opening it starts a signed session with the robot."""
+    """The port of a robot on Wi-Fi. Opening it starts a signed session with the robot."""
 
     def _connect(self) -> None:
+        """Open a UDP socket to the robot that the address names, and start a session."""
         address, keys = _address_and_keys(str(self.port))
         self._channel = Channel(address, keys)
         try:
@@ -35,17 +36,24 @@ class Serial(BufferedPort):
             raise
 
     def _disconnect(self) -> None:
+        """Close the socket."""
         self._channel.socket.close()
 
     def _send(self, data: bytes) -> None:
+        """Send the host's commands in one signed datagram."""
         self._listen(0)  # After a pause, the robot's ticks that a command quotes would be stale.
         self._channel.send(data)
 
     def _listen(self, seconds: float) -> None:
+        """Wait up to `seconds` for datagrams, and add their payloads to the input buffer."""
         if select.select([self._channel.socket], [], [], seconds)[0]:
             self._waiting += self._channel.receive()
 
     def _start_session(self, host: str) -> None:
+        """Greet the robot until it grants a session.
+
+        `host` names it in the error if it never does.
+        """
         began = time.monotonic()
         greeted = began - RETRY_SECONDS
         while not self._channel.has_session:
@@ -65,7 +73,10 @@ class Serial(BufferedPort):
 
 
 def _address_and_keys(url: str) -> tuple[tuple[str, int], list[bytes]]:
-    """Where the name tells no robot, each key is tried: a robot answers only to its own."""
+    """Return the (host, UDP port) of a udp:// address, and the stored keys to sign with.
+
+    If the address names no known robot, all keys are tried: a robot answers only to its own.
+    """
     parts, robots = urlsplit(url), known_robots()
     host = parts.hostname
     if not host or parts.path.strip("/") or parts.query:

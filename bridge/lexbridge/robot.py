@@ -11,8 +11,8 @@ from lexcore.io.robot import ObservationReader, spec_of
 from lexcore.motion.odometry import advanced
 from lexcore.robot import SENSE_SECONDS, Observation, RobotSpec
 
-LONGEST_INTERVAL = 0.5
-"""Seconds. The motors do not run for longer without the host."""
+MAX_STEP_SECONDS = 0.5
+"""The most time that counts between two samples: the motors run no longer without the host."""
 STAIRS = "a robot that drives by itself cannot see stairs or the edge of a table: shut them off"
 
 
@@ -22,6 +22,7 @@ class LinkedRobot:
     Parameters
     ----------
     link : Link
+        The open link to the robot's board.
     spec : RobotSpec, optional
         In place of the one that follows from the board's description.
     watch : callable, optional
@@ -58,7 +59,7 @@ class LinkedRobot:
         self._watch, self._every_sample, self._min_change = watch, every_sample, min_change
         can_drive = link.description.wheels and link.description.has_motors
         self._controller = SpeedController(link.description) if can_drive else None
-        self._trimmed = None if link.description.holds_speed else self._controller
+        self._feedback_controller = None if link.description.holds_speed else self._controller
         """The controller, unless the robot holds its wheels' speeds by itself."""
         self._waiting: deque[Observation] = deque()
         self._efforts = self.velocity = (0.0, 0.0)
@@ -99,6 +100,11 @@ class LinkedRobot:
         self._reader = ObservationReader(self.link.description.model_dump())
 
     def _receive(self) -> None:
+        """Poll the link until samples come or `SENSE_SECONDS` pass, and queue them as observations.
+
+        With encoders, each observation also corrects the wheels' speed controller. Without them,
+        the pose is dead-reckoned from the commanded velocity.
+        """
         link, began = self.link, self.link.clock()
         while not (count := len((samples := link.poll()).times)):
             if link.clock() - began > SENSE_SECONDS - 1e-6:
@@ -112,20 +118,29 @@ class LinkedRobot:
                 time, values[row], None if scans is None else scans[row]
             )
             elapsed = time - self._latest.time
-            if elapsed > LONGEST_INTERVAL:
-                elapsed = LONGEST_INTERVAL
+            if elapsed > MAX_STEP_SECONDS:
+                elapsed = MAX_STEP_SECONDS
             if not self.spec.has_odometry:
                 forward, turn = self.velocity
                 pose = advanced(self._latest.odometry, forward * elapsed, turn * elapsed)
                 observation = observation._replace(odometry=pose)
-            elif self._trimmed and (rolled := self._reader.rolled) and elapsed < LONGEST_INTERVAL:
+            elif (
+                self._feedback_controller
+                and (rolled := self._reader.rolled)
+                and elapsed < MAX_STEP_SECONDS
+            ):
                 # After a longer interval, the efforts meanwhile are not known.
-                self._trimmed.adjust(rolled[0], rolled[1], elapsed, self._older(observation))
+                self._feedback_controller.adjust(
+                    rolled[0], rolled[1], elapsed, self._delayed_efforts(observation)
+                )
             self._latest = observation
             self._waiting.append(observation)
 
-    def _older(self, observation: Observation) -> Sequence[float] | None:
-        """The efforts in force at an observation, unless they are the latest that were sent."""
+    def _delayed_efforts(self, observation: Observation) -> Sequence[float] | None:
+        """Return the left and right efforts, -1 to 1, that were in force at an observation.
+
+        They are its last two channels. The result is None if they are the latest that were sent.
+        """
         channels, (left, right) = observation.channels, self.link.efforts
         if -0.5 < 1000 * channels[-2] - left < 0.5 and -0.5 < 1000 * channels[-1] - right < 0.5:
             return None
@@ -135,6 +150,9 @@ class LinkedRobot:
 def driven_robot(
     link: Link, speed: float, watch: Callable[[Samples], object] = lambda samples: None
 ) -> LinkedRobot:
-    """A robot that is driven at `speed` metres a second, or as near to it as its motors allow."""
+    """Return the link's robot, with its top speed limited to `speed` metres a second.
+
+    `watch` is called with each batch of samples as it arrives.
+    """
     spec = spec_of(link.description.model_dump())
     return LinkedRobot(link, replace(spec, max_speed=min(speed, spec.max_speed)), watch)

@@ -11,13 +11,15 @@ from lexcore.driving.keyboard import QUIT, Keys
 from lexcore.errors import LexcoreError
 
 ARROWS = {"A": "w", "B": "s", "D": "a", "C": "d"}
+"""The driving key for each arrow, by the last letter of the arrow's escape sequence."""
 WINDOWS_ARROWS = {"H": "w", "P": "s", "K": "a", "M": "d"}
 
 
 def console_keys(waiting: Callable[[], object], take: Callable[[], bytes]) -> str:
-    """Windows' `Keys`, from `kbhit` and `getch`. An arrow is two bytes.
+    """Return the keys typed at a Windows console since the last call, with arrows as w, a, s, d.
 
-    `kbhit` sees the second byte of `getch`, but not that of `getwch`.
+    `waiting` is `msvcrt.kbhit` and `take` is `msvcrt.getch`. An arrow is two bytes, and `kbhit`
+    sees the second byte of `getch`, but not that of `getwch`.
     """
     keys = ""
     while waiting():
@@ -27,6 +29,10 @@ def console_keys(waiting: Callable[[], object], take: Callable[[], bytes]) -> st
 
 @contextmanager
 def terminal_keys() -> Iterator[Keys]:
+    """Yield a function that returns the keys typed since its last call, without waiting.
+
+    Arrows come as w, a, s and d. The terminal's mode is restored when the block ends.
+    """
     if not sys.stdin.isatty():
         raise LexcoreError("driving by keyboard needs a terminal")
     if sys.platform == "win32":
@@ -38,24 +44,25 @@ def terminal_keys() -> Iterator[Keys]:
         import termios
         import tty
 
-        line = sys.stdin.fileno()
+        descriptor = sys.stdin.fileno()
 
         def typed() -> str:
-            if not select.select([line], [], [], 0)[0]:
+            """Return the keys that are waiting, or the quit key if the terminal has closed."""
+            if not select.select([descriptor], [], [], 0)[0]:
                 return ""
             keys = b""
             with suppress(OSError):
-                keys = os.read(line, 1024)
+                keys = os.read(descriptor, 1024)
             text = keys.decode(errors="replace") or QUIT  # The terminal has been closed.
             return re.sub(r"\x1b[\[O][\d;]*(.)", lambda key: ARROWS.get(key[1], " "), text)
 
-        before = termios.tcgetattr(line)
+        before = termios.tcgetattr(descriptor)
         try:
-            tty.setcbreak(line)
+            tty.setcbreak(descriptor)
             yield typed
         finally:
             with suppress(termios.error):  # The terminal may have been closed.
-                termios.tcsetattr(line, termios.TCSAFLUSH, before)
+                termios.tcsetattr(descriptor, termios.TCSAFLUSH, before)
 
 
 class Terminal:
@@ -66,4 +73,5 @@ class Terminal:
 
     @cached_property
     def keys(self) -> Keys:
+        """A function that returns the keys typed since its last call."""
         return self._stack.enter_context(terminal_keys())

@@ -1,4 +1,13 @@
-"""From a velocity to two motors' efforts: feed-forward, with integral control of each wheel."""
+"""From a velocity to two motors' efforts: feed-forward, with integral control of each wheel.
+
+An effort is a share of a motor's full power, from -1 to 1. For a wheel that is asked for the speed
+v and reaches v_top at full effort,
+
+    |effort| = |v| / v_top + trim
+    trim += INTEGRAL_GAIN * (metres asked for - metres rolled) / v_top
+
+The trim is the integral term. It is clipped, so that it cannot wind up.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +16,7 @@ from lexbridge.description import Description
 from lexcore._utils.numbers import clipped
 from lexcore.errors import LexcoreError
 
-GAIN = 3.0
+INTEGRAL_GAIN = 3.0
 """Effort gained each second by a wheel that is a whole top speed too slow."""
 MAX_TRIM = 0.35
 """The most effort that the integral term may add or take away."""
@@ -15,35 +24,36 @@ FRICTION = 0.08
 """The effort that is usually needed before a wheel turns at all."""
 MAX_EXTRA_SPEED = 0.2
 """Metres a second that the integral term may add, so that dead encoders do not race a robot."""
-DEAD_SECONDS = 1.0
+STALL_SECONDS = 1.0
 """A wheel that stands this long at the most trim has no power, or is held. Its trim is let go, so
 that it does not lurch when it is switched on or freed."""
 
 
 def check_drivable(description: Description) -> None:
+    """Raise a `LexcoreError` unless the robot describes both motors and wheels."""
     if not description.has_motors or not description.wheels:
         raise LexcoreError(f"{description.board} cannot drive: it describes no motors or no wheels")
 
 
 class _Wheel:
-    """Its trim, the integral term, is the effort needed beyond its share of the top speed."""
+    """The speed controller of one wheel, which does `top_speed` metres a second at full effort."""
 
     def __init__(self, top_speed: float) -> None:
         self._top_speed = top_speed
         self._most_trim = min(MAX_TRIM, FRICTION + MAX_EXTRA_SPEED / top_speed)
-        self._speed = self._trim = self._dead_for = 0.0
+        self._speed = self._trim = self._stalled_seconds = 0.0
 
     def effort(self, speed: float) -> float:
-        """From -1 to 1, for a speed in metres a second."""
+        """Remember `speed`, in metres a second, as the target, and return the effort for it."""
         self._speed = speed
         effort = abs(speed) / self._top_speed + self._trim
         return math.copysign(effort, speed) if speed and effort > 0 else 0.0
 
     def adjust(self, rolled: float, seconds: float, older_effort: float | None) -> None:
-        """Take in the metres that it has rolled in so many seconds.
+        """Update the trim, given that the wheel has `rolled` so many metres in so many `seconds`.
 
-        If the latest effort had not reached it by then, it is judged by the `older_effort` that
-        was in force. Or else a slow link would wind the trim up, and the wheel would race.
+        If the latest effort had not reached it by then, it is judged by the `older_effort` that was
+        in force. Or else a slow link would wind the trim up, and the wheel would race.
         """
         speed = self._speed
         if older_effort is not None:
@@ -53,17 +63,17 @@ class _Wheel:
             speed = math.copysign(share * self._top_speed, older_effort)
         asked = speed * seconds
         shortfall = math.copysign(1, asked) * (asked - rolled)
-        trim = self._trim + GAIN * shortfall / self._top_speed
+        trim = self._trim + INTEGRAL_GAIN * shortfall / self._top_speed
         if rolled:
-            self._dead_for = 0.0
+            self._stalled_seconds = 0.0
         elif trim > self._most_trim:
-            self._dead_for += seconds
-        most = FRICTION if self._dead_for > DEAD_SECONDS else self._most_trim
+            self._stalled_seconds += seconds
+        most = FRICTION if self._stalled_seconds > STALL_SECONDS else self._most_trim
         self._trim = clipped(trim, -MAX_TRIM, most)
 
 
 class SpeedController:
-    """With encoders, it makes up for friction and unequal motors."""
+    """Controls both wheels' speeds. With encoders, it makes up for friction and unequal motors."""
 
     def __init__(self, description: Description) -> None:
         assert description.wheels
@@ -71,6 +81,7 @@ class SpeedController:
         self.restart()
 
     def restart(self) -> None:
+        """Forget both wheels' targets and trims."""
         self._left, self._right = _Wheel(self._top_speed), _Wheel(self._top_speed)
 
     def adjust(
@@ -80,7 +91,7 @@ class SpeedController:
         seconds: float,
         older_efforts: Sequence[float] | None = None,
     ) -> None:
-        """Take in the metres that each wheel has rolled in so many seconds.
+        """Update the trims from the metres that the `left` and `right` wheels rolled in `seconds`.
 
         `older_efforts` are those that were in force meanwhile, if they were not the latest.
         """
@@ -89,6 +100,9 @@ class SpeedController:
         self._right.adjust(right, seconds, older_right)
 
     def efforts(self, forward: float, turn: float) -> tuple[float, float]:
-        """Of the left and the right motor, for metres and radians a second."""
-        around = turn * self._track / 2
-        return self._left.effort(forward - around), self._right.effort(forward + around)
+        """Return the left and right motors' efforts for a velocity.
+
+        `forward` is in metres a second, and `turn` in radians a second to the left.
+        """
+        spin_speed = turn * self._track / 2
+        return self._left.effort(forward - spin_speed), self._right.effort(forward + spin_speed)

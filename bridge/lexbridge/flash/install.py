@@ -54,7 +54,7 @@ SILENT_LIDAR = (
 )
 SLOW_CONSOLE = "an ESP32's serial console is too slow for a lidar: use it over Wi-Fi"
 TRY_OUT = f"from lexfirmware.start import make_board; make_board().read([0] * {MAX_CHANNELS})"
-"""Sets up the pins, and reads each sensor once. Nothing moves."""
+"""A statement for the board that sets up the pins and reads each sensor once. Nothing moves."""
 SOFT_RESET = b"\x04"
 ATTEMPTS = 3
 
@@ -68,10 +68,13 @@ def flash(
 ) -> Description:
     """Write and verify the firmware, restart the board, and return what it says of itself.
 
-    With `wifi`, the board gets a new key. Without, it keeps any network and key that it has.
+    `board` is "generic" or a stock robot's name, and `pins` is a pin map's TOML file. `patience` is
+    the seconds for which the board may stay silent. With `wifi`, the board gets a new key. Without,
+    it keeps any network and key that it has.
     """
     robot = configuration(board, pins)
-    files, known = firmware_files(robot), None
+    files = firmware_files(robot)
+    known = None
     with _raw_repl(port, patience) as device:
         _check_board(device, board)
         if board.startswith("3pi"):
@@ -80,7 +83,7 @@ def flash(
             known = network.new_robot(device, wifi)
             files[network.SETTINGS] = network.settings_file(wifi, known)
             remember(known)  # First, so that the board never has a key that is lost here.
-        _write(device, files)
+        _write_files(device, files)
         _try_out(device, patience)
         if wifi and known:
             known = known.model_copy(update={"address": network.join(device, wifi, patience)})
@@ -99,6 +102,10 @@ def flash(
 
 
 def _check_radio(robot: KnownRobot, wifi: network.Network, patience: float) -> None:
+    """Raise an error if the robot has not joined `wifi`, and warn if it cannot be reached there.
+
+    `patience` is the seconds for which it may leave a command unanswered.
+    """
     if not robot.address:
         raise LexcoreError(
             f"the robot works by cable, but could not join {wifi.ssid}: check the network's name "
@@ -116,6 +123,7 @@ def _check_radio(robot: KnownRobot, wifi: network.Network, patience: float) -> N
 
 
 def _check_stream(port: str, patience: float) -> Description:
+    """Check that the board sends a sample within `patience` seconds, and return its description."""
     with Link(port, patience=patience) as link:
         link.start()
         deadline = link.clock() + patience
@@ -127,8 +135,12 @@ def _check_stream(port: str, patience: float) -> Description:
 
 
 def _check_lidar(link: Link, patience: float) -> None:
-    """Only a warning, because a lidar often has no power until the robot is switched on."""
-    scanner, deadline = link.decoder.scanner, link.clock() + patience
+    """Warn if the robot has a lidar that gives no beam within `patience` seconds.
+
+    This is no error, because a lidar often has no power until the robot is switched on.
+    """
+    scanner = link.decoder.scanner
+    deadline = link.clock() + patience
     while scanner and not scanner.beams:
         if link.clock() > deadline:
             log.warning(SILENT_LIDAR)
@@ -137,7 +149,11 @@ def _check_lidar(link: Link, patience: float) -> None:
 
 
 def firmware_files(robot: dict[str, Any]) -> dict[str, bytes]:
-    """Contents by their path on the board. Source, unlike .mpy, suits every MicroPython."""
+    """Return the contents of each file to be written, by its path on the board.
+
+    `robot` is the board's configuration, which is stored as JSON. The firmware goes as source,
+    which, unlike compiled .mpy files, suits every version of MicroPython.
+    """
     folder = Path(lexfirmware.__file__).parent
     files = {
         path.relative_to(folder.parent).as_posix(): path.read_bytes()
@@ -149,6 +165,10 @@ def firmware_files(robot: dict[str, Any]) -> dict[str, bytes]:
 
 @contextmanager
 def _raw_repl(port: str, patience: float) -> Iterator[SerialTransport]:
+    """Open the board in its raw REPL, the mode in which MicroPython runs code that it is sent.
+
+    `patience` is the timeout in seconds. A failure in the block becomes a one-line `LexcoreError`.
+    """
     if port.startswith("sim:"):
         raise LexcoreError("a virtual robot has the firmware already")
     if port.startswith(("udp:", "ros:")):
@@ -160,7 +180,7 @@ def _raw_repl(port: str, patience: float) -> Iterator[SerialTransport]:
         raise LexcoreError(f"cannot open {port}: {error}") from error
     try:
         device.serial.write_timeout = write_timeout(port, patience)
-        _interrupt(device, patience)
+        _enter_raw_repl(device, patience)
         yield device
     except TransportExecError as error:
         raise LexcoreError(
@@ -175,8 +195,11 @@ def _raw_repl(port: str, patience: float) -> Iterator[SerialTransport]:
         device.serial.close()
 
 
-def _interrupt(device: SerialTransport, patience: float) -> None:
-    """A board that is still starting, or a program that catches Ctrl-C, needs more than one."""
+def _enter_raw_repl(device: SerialTransport, patience: float) -> None:
+    """Interrupt the board's program and enter the raw REPL, with `patience` seconds for each try.
+
+    A board that is still starting, or a program that catches Ctrl-C, needs more than one try.
+    """
     for _ in range(ATTEMPTS):
         with suppress(TransportError), redirect_stdout(io.StringIO()):
             device.enter_raw_repl(timeout_overall=patience)
@@ -188,6 +211,7 @@ def _interrupt(device: SerialTransport, patience: float) -> None:
 
 
 def _check_board(device: SerialTransport, board: str) -> None:
+    """Raise an error unless the device has MicroPython, and any library that this `board` needs."""
     device.exec("import os, sys")
     if (system := device.eval("sys.implementation.name")) != "micropython":
         raise LexcoreError(f"the board runs {system}; install MicroPython on it first")
@@ -202,22 +226,30 @@ def _check_board(device: SerialTransport, board: str) -> None:
             ) from error
 
 
-def _write(device: SerialTransport, files: dict[str, bytes]) -> None:
-    if _holds(device, MAIN, files[MAIN]):
+def _write_files(device: SerialTransport, files: dict[str, bytes]) -> None:
+    """Write and verify those of the `files`, contents by path, that the board does not have yet.
+
+    The firmware's main.py is removed first, and written under another name, so it cannot start yet.
+    """
+    if _has_file(device, MAIN, files[MAIN]):
         device.fs_rmfile(MAIN)
     for folder in sorted({path.rpartition("/")[0] for path in files} - {""}):
         if not device.fs_exists(folder):
             device.fs_mkdir(folder)
     for name, content in files.items():
         path = NEW_MAIN if name == MAIN else name
-        if not _holds(device, path, content):
+        if not _has_file(device, path, content):
             log.info("writing %s", name)
             device.fs_writefile(path, content, chunk_size=1024)
-            if not _holds(device, path, content):
+            if not _has_file(device, path, content):
                 raise LexcoreError(f"{name} did not reach the board intact; is its storage full?")
 
 
 def _try_out(device: SerialTransport, patience: float) -> None:
+    """Have the board set up its pins and read its sensors once, and raise an error if that fails.
+
+    It gets `patience` seconds beyond the time that a board takes to start.
+    """
     _, traceback = device.exec_raw(TRY_OUT, timeout=BOOT_PATIENCE + patience)
     if traceback:
         raise LexcoreError(
@@ -227,6 +259,7 @@ def _try_out(device: SerialTransport, patience: float) -> None:
 
 
 def _replace_main(device: SerialTransport) -> None:
+    """Move the firmware's main.py into place, keeping any other as main_backup.py or the like."""
     if device.fs_exists(MAIN):
         names = (f"main_backup{number if number > 1 else ''}.py" for number in itertools.count(1))
         backup = next(name for name in names if not device.fs_exists(name))
@@ -235,14 +268,17 @@ def _replace_main(device: SerialTransport) -> None:
     _rename(device, NEW_MAIN, MAIN)
 
 
-def _holds(device: SerialTransport, path: str, content: bytes) -> bool:
+def _has_file(device: SerialTransport, path: str, content: bytes) -> bool:
+    """Return whether the board's file at `path` has exactly this `content`, judged by SHA-256."""
     expected = hashlib.sha256(content).digest()
     return bool(device.fs_exists(path) and device.fs_hashfile(path, "sha256") == expected)
 
 
 def _rename(device: SerialTransport, old: str, new: str) -> None:
+    """Rename a file on the board."""
     device.exec(f"os.rename({old!r}, {new!r})")
 
 
 def _last_line(traceback: str) -> str:
+    """Return the last line of a traceback, which names the error."""
     return traceback.strip().rpartition("\n")[2]

@@ -29,6 +29,7 @@ class Network:
     port: int = datagrams.PORT
 
     def __post_init__(self) -> None:
+        """Refuse names, passphrases and ports that no network would accept."""
         if not 1 <= len(self.ssid.encode()) <= 32:
             raise LexcoreError("a Wi-Fi network's name has 1 to 32 bytes")
         if self.passphrase and not 8 <= len(self.passphrase.encode()) <= 64:
@@ -42,7 +43,11 @@ class Network:
 
 
 def new_robot(device: SerialTransport, network: Network) -> KnownRobot:
-    """A name and a new key for this board. It has no address yet."""
+    """Choose a name and a new key for the board, which has no address yet.
+
+    The name is the one in `network`, or else its earlier one, or else one made of its chip's
+    number.
+    """
     try:
         device.exec("import machine, network; network.WLAN")
     except TransportExecError:
@@ -60,7 +65,7 @@ def new_robot(device: SerialTransport, network: Network) -> KnownRobot:
 
 
 def settings_file(network: Network, robot: KnownRobot) -> bytes:
-    """What `lexfirmware.wifi.Station` reads."""
+    """Return the JSON file that tells the board its network, passphrase, name, port and key."""
     settings = {"network": network.ssid, "passphrase": network.passphrase}
     return json.dumps(
         settings | {"name": robot.name, "port": robot.port, "key": robot.key}, ensure_ascii=False
@@ -68,7 +73,10 @@ def settings_file(network: Network, robot: KnownRobot) -> bytes:
 
 
 def join(device: SerialTransport, network: Network, patience: float) -> str:
-    """Have the board join, and return its IP address: empty if it could not."""
+    """Have the board join the network, and return its IP address, which is empty if it could not.
+
+    `patience` is the seconds for which the board may be slow to answer, beyond JOIN_SECONDS.
+    """
     log.info("joining %s", network.ssid)
     statement = (
         "from lexfirmware.wifi import Station; "

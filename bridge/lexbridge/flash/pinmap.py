@@ -25,6 +25,7 @@ ENCODERS = {"encoder_left", "encoder_right"}
 
 
 def _pin(value: object) -> int | str:
+    """Return `value` if it is a GPIO number or a pin's name, and raise `ValueError` otherwise."""
     if isinstance(value, str) and value.isascii() and value.isidentifier() and len(value) <= 32:
         return value
     if type(value) is int and 0 <= value <= 99:
@@ -33,13 +34,14 @@ def _pin(value: object) -> int | str:
 
 
 def _name(name: str) -> str:
+    """Return `name` if a channel may have it, and raise `ValueError` otherwise."""
     if not re.fullmatch(NAME, name):
         raise ValueError("a name has up to 32 small letters, digits and _, a letter first")
     return name
 
 
 def _lidar_model(text: str) -> str:
-    """However it is spelled: "RPLIDAR A1" will do."""
+    """Return the standard name of a lidar's model, however it is spelled: "RPLIDAR A1" will do."""
     name = text.strip().lower().replace(" ", "-").replace("_", "-")
     wired = [known for known, model in MODELS.items() if model.baud]
     if name not in wired:
@@ -51,7 +53,10 @@ Pin = Annotated[int | str, PlainValidator(_pin)]
 
 
 def _metres(low: float, high: float) -> AfterValidator:
+    """Return a validator for a length from `low` to `high` metres, whose error names the unit."""
+
     def check(value: float) -> float:
+        """Return the length, or raise `ValueError` if it is out of range."""
         if not low <= value <= high:
             raise ValueError(f"{value:g} is not between {low:g} and {high:g}; the unit is metres")
         return value
@@ -60,11 +65,14 @@ def _metres(low: float, high: float) -> AfterValidator:
 
 
 class Table(pydantic.BaseModel):
+    """A TOML table of a pin map, with strict types and no unknown keys."""
+
     model_config = pydantic.ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
     def _keys_are_known(cls, table: object) -> object:
+        """Refuse anything but a table, and any key that is not one of this class's fields."""
         if not isinstance(table, dict):
             raise ValueError(f"expected a table of {', '.join(cls.model_fields)}")
         for key in table.keys() - cls.model_fields.keys():
@@ -73,6 +81,7 @@ class Table(pydantic.BaseModel):
 
     @property
     def pins(self) -> list[int | str]:
+        """The pins that this table itself uses."""
         keys: tuple[str, ...] = ("pin", "trigger", "echo", "a", "b", "sda", "scl", "pwm")
         keys += ("direction", "forward", "backward", "beacon", "rx", "tx", "motor")
         values = (getattr(self, key, None) for key in keys)
@@ -80,22 +89,28 @@ class Table(pydantic.BaseModel):
 
 
 class Mounted(Table):
+    """A sensor `x` metres ahead and `y` to the left, looking `degrees` counter-clockwise."""
+
     x: Annotated[float, _metres(-1, 1)] = 0.0
     y: Annotated[float, _metres(-1, 1)] = 0.0
     degrees: Annotated[float, Field(ge=-360, le=360)] | None = None
 
     @model_validator(mode="after")
     def _has_direction(self) -> Self:
+        """Refuse a position that is given without a direction."""
         if self.degrees is None and self.model_fields_set & {"x", "y"}:
             raise ValueError("x and y need degrees, the direction in which the sensor looks")
         return self
 
     def for_board(self) -> dict[str, Any]:
+        """Return the table as the firmware reads it, with any `mount` as x, y and radians."""
         mount = None if self.degrees is None else (self.x, self.y, math.radians(self.degrees))
         return self.model_dump(exclude={"x", "y", "degrees"}) | {"mount": mount}
 
 
 class AnalogSpec(Mounted):
+    """An analog sensor, on a `pin` of the board or on an `input` of an ADS1015 converter."""
+
     kind: Literal["light", "infrared", "reflectance", "analog"]
     pin: Pin | None = None
     input: Annotated[int, Field(ge=0, le=3)] | None = None
@@ -103,12 +118,15 @@ class AnalogSpec(Mounted):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
+        """Refuse a sensor that has both a pin and a converter's input, or neither."""
         if (self.pin is None) == (self.input is None):
             raise ValueError("give either a pin, or an input of the [ads1015]")
         return self
 
 
 class RangeSpec(Mounted):
+    """An HC-SR04 sonar, which measures up to `reach` metres."""
+
     kind: Literal["range"]
     trigger: Pin
     echo: Pin
@@ -117,15 +135,20 @@ class RangeSpec(Mounted):
 
 
 class EncoderSpec(Table):
+    """A wheel's quadrature encoder, with its two phases on the pins `a` and `b`."""
+
     kind: Literal["encoder"]
     a: Pin
     b: Pin
 
     def for_board(self) -> dict[str, Any]:
+        """Return the table as the firmware reads it. An encoder has no mount."""
         return self.model_dump() | {"mount": None}
 
 
 class LidarSpec(Mounted):
+    """A spinning lidar on a serial line. Within `nearest` metres it sees only the robot."""
+
     model: Annotated[str, AfterValidator(_lidar_model)]
     rx: Pin
     # Without a tx, MicroPython takes a default pin and holds it high, though a motor may be on it.
@@ -136,8 +159,9 @@ class LidarSpec(Mounted):
     nearest: Annotated[float, _metres(0, 1)] = 0.05
 
     def for_board(self) -> dict[str, Any]:
-        """The wiring and the commands for the board, and the `facts` that it tells the host."""
-        model, given = MODELS[self.model], super().for_board()
+        """Return the wiring and commands for the board, and the `facts` that it tells the host."""
+        model = MODELS[self.model]
+        given = super().for_board()
         facts = {key: given[key] for key in ("model", "mount", "upside_down", "nearest")}
         return {
             "facts": facts | {"reach": model.reach},
@@ -151,6 +175,8 @@ class LidarSpec(Mounted):
 
 
 class MotorSpec(Table):
+    """The pins of one motor's driver. `reverse` swaps the directions."""
+
     pwm: Pin | None = None
     direction: Pin | None = None
     forward: Pin | None = None
@@ -159,6 +185,7 @@ class MotorSpec(Table):
 
     @model_validator(mode="after")
     def _is_a_known_wiring(self) -> Self:
+        """Refuse any set of pins but the three ways in which motor drivers are wired."""
         wirings = ({"forward", "backward"}, {"pwm", "direction"}, {"pwm", "forward", "backward"})
         if self.model_fields_set - {"reverse"} not in wirings:
             raise ValueError("give forward and backward, with or without pwm; or pwm and direction")
@@ -166,11 +193,19 @@ class MotorSpec(Table):
 
 
 class MotorsSpec(Table):
+    """The drivers of the two wheels' motors."""
+
     left: MotorSpec
     right: MotorSpec
 
 
 class WheelSpec(Table):
+    """The wheels' `diameter` and the `track` between them, in metres.
+
+    `counts_per_turn` is an encoder's counts in one turn of its wheel, and `top_speed` is metres a
+    second at full effort.
+    """
+
     diameter: Annotated[float, _metres(0.005, 1)]
     track: Annotated[float, _metres(0.01, 2)]
     counts_per_turn: Annotated[float, Field(ge=1, le=1e6)] | None = None
@@ -178,6 +213,8 @@ class WheelSpec(Table):
 
 
 class ConverterSpec(Table):
+    """An ADS1015 analog-to-digital converter, with its I2C pins and address."""
+
     sda: Pin
     scl: Pin
     address: Annotated[int, Field(ge=0x48, le=0x4B)] = 0x48
@@ -192,6 +229,7 @@ KINDS: dict[str, type[SensorSpec]] = {
 
 
 def _sensor(table: object) -> SensorSpec:
+    """Check one sensor's table, and return it as the class that its `kind` selects."""
     if not isinstance(table, dict):
         raise ValueError('expected a table, as in { kind = "light", pin = 26 }')
     if "kind" not in table:
@@ -202,6 +240,8 @@ def _sensor(table: object) -> SensorSpec:
 
 
 class PinMap(Table):
+    """A whole pin map, with its sensors by the names of their channels."""
+
     sensors: dict[
         Annotated[str, AfterValidator(_name)], Annotated[SensorSpec, PlainValidator(_sensor)]
     ] = {}
@@ -213,12 +253,14 @@ class PinMap(Table):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
+        """Refuse a pin that is used twice, too many sonars, and parts that lack what they need."""
         motors = (self.motors.left, self.motors.right) if self.motors else ()
         extras = [part for part in (self.ads1015, self.lidar) if part]
         parts = (self, *self.sensors.values(), *motors, *extras)
         analog = [sensor for sensor in self.sensors.values() if isinstance(sensor, AnalogSpec)]
         inputs = [sensor.input for sensor in analog if sensor.pin is None]
-        for what, used in (("pin", [p for part in parts for p in part.pins]), ("input", inputs)):
+        pins = [pin for part in parts for pin in part.pins]
+        for what, used in (("pin", pins), ("input", inputs)):
             for name, uses in Counter(used).items():
                 if uses > 1:
                     raise ValueError(f"{what} {name} is used {uses} times")
@@ -235,14 +277,18 @@ class PinMap(Table):
 
 
 def configuration(board: str, path: Path | None = None) -> dict[str, Any]:
-    """What the firmware needs to know of a board, with the pin map at `path` if there is one."""
+    """Return the configuration that the firmware reads, for a "generic" or stock `board`.
+
+    The pin map at `path`, if there is one, is checked and added to what the board has built in.
+    """
     if board not in BOARDS:
         raise unknown("board", board, BOARDS)
     if path is None and board == "generic":
         raise LexcoreError("a generic board needs a pin map: give --pins FILE.toml")
     tables = _read(path) if path else {}
     built_in, wheels = STOCK.get(board, ([], None))
-    if wheels and isinstance(changes := tables.get("wheels", {}), dict):
+    changes = tables.get("wheels", {})
+    if wheels and isinstance(changes, dict):
         tables["wheels"] = vars(wheels) | changes
     try:
         pin_map = PinMap.model_validate(tables)
@@ -250,7 +296,8 @@ def configuration(board: str, path: Path | None = None) -> dict[str, Any]:
         raise LexcoreError(f"{path}: {first_fault(error)}") from None
 
     taken = {channel.name for channel in built_in} | {"motor_left", "motor_right"}
-    if clashes := sorted(taken & pin_map.sensors.keys()):
+    clashes = sorted(taken & pin_map.sensors.keys())
+    if clashes:
         raise LexcoreError(f"{path}: the board has its own channel {clashes[0]}; rename yours")
     if built_in and pin_map.motors:
         raise LexcoreError(f"{path}: the {board} has its own motors; remove [motors]")
@@ -260,7 +307,10 @@ def configuration(board: str, path: Path | None = None) -> dict[str, Any]:
         raise LexcoreError(f"{path}: a robot can have {MAX_CHANNELS} channels at most")
 
     # A pair's sides are read one straight after the other, and slow sensors last.
-    names = sorted(pin_map.sensors, key=lambda n: (pin_map.sensors[n].kind == "range", _stem(n), n))
+    names = sorted(
+        pin_map.sensors,
+        key=lambda name: (pin_map.sensors[name].kind == "range", _stem(name), name),
+    )
     sensors = [{"name": name} | pin_map.sensors[name].for_board() for name in names]
     lidar = pin_map.lidar.for_board() if pin_map.lidar else None
     parts = pin_map.model_dump(exclude={"sensors", "lidar"})
@@ -268,10 +318,12 @@ def configuration(board: str, path: Path | None = None) -> dict[str, Any]:
 
 
 def _stem(name: str) -> str:
+    """Return a channel's name without its "_left" or "_right"."""
     return name.removesuffix("_left").removesuffix("_right")
 
 
 def _read(path: Path) -> dict[str, Any]:
+    """Read a pin map's TOML file into dictionaries, which are not yet checked."""
     text = read_text(path, MAX_BYTES, "a pin map")
     try:
         return tomllib.loads(text)

@@ -20,15 +20,21 @@ from lexcore.sim.bodies import BODIES
 
 
 class Earlier(NamedTuple):
+    """What an earlier run has left: a `vocabulary`, or the drives of a partial `lesson`."""
+
     vocabulary: Vocabulary | None = None
     lesson: Lesson = Lesson()
     specs: Sequence[RobotSpec] = ()
-    """Of the robots that learned."""
+    """The sensors and sizes of the leader and the follower that learned."""
     is_simulated: bool = False
     """Whether those were the fast simulator's, which stand for any robots of their kind."""
 
     def check_alike(self, specs: Sequence[RobotSpec], names: Sequence[str]) -> None:
-        """Refuse robots whose sensors are not those of the robots that learned."""
+        """Refuse robots whose range sensors are not those of the robots that learned.
+
+        `specs` describes the present leader and follower, and `names` has their ports, for the
+        error.
+        """
         for then, now, name in zip(self.specs, specs, names, strict=False):
             assert then.sensor
             assert now.sensor
@@ -45,7 +51,7 @@ class Earlier(NamedTuple):
 
 
 def read_earlier(path: PathLike) -> Earlier:
-    """`path` is a log of `lexbridge guide`, or a result of `lexcore guide`."""
+    """Read the words or lesson in a log of `lexbridge guide` or a result of `lexcore guide`."""
     with opened(path) as file:
         if GROUP not in file:
             return _from_simulator(file, path)
@@ -58,6 +64,7 @@ def read_earlier(path: PathLike) -> Earlier:
 
 
 def _from_simulator(file: h5py.File, path: PathLike) -> Earlier:
+    """Read the words in an open result of `lexcore guide`. `path` names the file in errors."""
     condition = read_result(file["run"]).conditions[0] if "run" in file else None
     if not condition or f"{WORDS}commonest" not in condition.arrays:
         raise LexcoreError(f"{path} holds no words of lexbridge guide or of today's lexcore guide")
@@ -67,7 +74,8 @@ def _from_simulator(file: h5py.File, path: PathLike) -> Earlier:
     specs = []
     for role in ("leader", "follower"):
         name = str(condition.settings[role])
-        if not (kinds := [kind for body, kind in BODIES.items() if body == name]):
+        if name not in BODIES:
             raise LexcoreError(f"the words of {path} were learned by robots of your own")
-        specs.append(RobotSpec(name=name, sensor=RangeSensor(kinds[0].angles, kinds[0].reach)))
+        sensor = BODIES[name]
+        specs.append(RobotSpec(name=name, sensor=RangeSensor(sensor.angles, sensor.reach)))
     return Earlier(vocabulary, specs=specs, is_simulated=True)

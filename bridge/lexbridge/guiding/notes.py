@@ -18,13 +18,16 @@ PICTURES_BYTES = 32 << 20
 
 
 def note_arrays(journal: Journal, kind: str, arrays: Mapping[str, Quantity]) -> None:
-    """`kind` is "words", or "earlier" for the lesson that this one goes on from."""
+    """Write named arrays into the journal, in pieces.
+
+    `kind` is "words" for the vocabulary, or "earlier" for the lesson that this one goes on from.
+    """
     for piece in pieces_of(arrays):
         journal.note(guide=kind, text=piece)
 
 
 class RouteNotes:
-    """Gathers those notes again."""
+    """Collects a journal's notes about a lesson and told routes, and writes them into the log."""
 
     def __init__(self) -> None:
         self._opening: Mapping[str, Any] = {}
@@ -34,18 +37,21 @@ class RouteNotes:
 
     @property
     def robots(self) -> int:
+        """The number of robots that took part: 2, or 0 if the journal is not one of told routes."""
         return 2 if self._opening else 0
 
     @property
     def most_bytes(self) -> int:
+        """An upper bound on the bytes that `write` adds to the file."""
         return 2 * sum(map(len, self._texts.values())) + 4096 * len(self._routes) + PICTURES_BYTES
 
     @property
     def unusable(self) -> bool:
-        """Routes were told, but damage has taken their set-up or their words."""
+        """Whether routes were told whose set-up or words have been lost to damage."""
         return bool(self._routes) and not (self._opening and self._arrays("words"))
 
     def take(self, facts: Mapping[str, Any]) -> None:
+        """Store the `facts` of one note."""
         match facts[KEY]:
             case "setup":
                 self._opening = facts
@@ -57,7 +63,7 @@ class RouteNotes:
                 self._routes.append(LoggedRoute(**facts["told"]))
 
     def write(self, file: h5py.File) -> int:
-        """Beside the robots' recordings. Returns the routes kept."""
+        """Add the routes to a `file` that has the robots' recordings, and return their count."""
         from lexcore.experiments.guiding.logged import result_of_log
 
         words = self._arrays("words")
@@ -72,6 +78,7 @@ class RouteNotes:
         return len(log.routes)
 
     def _arrays(self, kind: str) -> dict[str, Quantity]:
+        """Return the arrays noted as "words" or as "earlier": none, if missing or damaged."""
         with suppress(ValueError):  # There were none, or a piece is lost.
             return arrays_from(self._texts[kind])
         return {}

@@ -38,6 +38,11 @@ HOW_TO_DRIVE = "hold the arrows or W A D to drive the leader; press Q at the goa
 
 
 class LinkedPair(RobotPair):
+    """A leader and a follower, in that order in `links` and `specs`, that learn and tell routes.
+
+    The `environment` puts them down, and the `terminal` has the keys if a person drives the leader.
+    """
+
     def __init__(
         self,
         links: Sequence[Link],
@@ -48,7 +53,7 @@ class LinkedPair(RobotPair):
         journal: Journal,
     ) -> None:
         self._robots = [
-            LinkedRobot(link, spec, lambda _, n=n: self._meanwhile(n), every_sample=True)  # type: ignore[misc]
+            LinkedRobot(link, spec, lambda _, n=n: self._keep_other_alive(n), every_sample=True)  # type: ignore[misc]
             for n, (link, spec) in enumerate(zip(links, specs, strict=True))
         ]
         names = [f"the robot on {link.name}" for link in links]
@@ -58,20 +63,28 @@ class LinkedPair(RobotPair):
         self._by_hand = False
 
     def learn(self, so_far: Lesson, seed: SeedSequence) -> Vocabulary:
-        """The lesson, which goes on from the drives of one that was cut short."""
+        """Drive the lesson, and return the words learned. `so_far` has any earlier run's drives."""
 
         def report(task: str, metres: float, total: float) -> None:
+            """Log how many of the lesson's `total` metres have been driven."""
             if metres < total:
                 log.info("lesson: %.0f of %g m", metres, total)
 
         def note(led: Drive, followed: Drive) -> None:
+            """Note the times at which each robot drove one route of the lesson."""
             self._journal.note(guide="lesson", spans=[led.span, followed.span])
 
         self._choose_driver(self._settings.lesson_drive)
         return self.lesson(self._settings.lesson_metres, seed, so_far, report, note)
 
     def route(self, number: int, vocabulary: Vocabulary, seed: SeedSequence) -> None:
+        """Have the leader drive and tell a route and the follower drive it, and note the outcome.
+
+        `number` counts the routes from 0.
+        """
+
         def announce(route: Route, sentence: Sentence) -> None:
+            """Log the route's length, and the sentence that tells it."""
             log.info('route %d, %.0f m: "%s"', number + 1, route.metres, text(sentence))
 
         self._choose_driver(self._settings.drive)
@@ -85,6 +98,7 @@ class LinkedPair(RobotPair):
         log.info("the follower %s", f'says "{hearer.says}"' if hearer.says else ending)
 
     def leading(self, calibration: Calibration, random: Generator) -> Behaviour:
+        """Return the behaviour that drives the leader: its own, or one that obeys the keyboard."""
         if not self._by_hand:
             return super().leading(calibration, random)
         port = self._robots[0].link.port
@@ -94,16 +108,22 @@ class LinkedPair(RobotPair):
         return Steered(self.leader.spec, calibration, self._terminal.keys)
 
     def drive(self, role: Role, robot: Robot, behaviour: Behaviour) -> Drive:
+        """Run one drive of the `robot` by a `behaviour`, with its odometry counted from zero."""
         assert isinstance(robot, LinkedRobot)
         robot.reset_odometry()
         return super().drive(role, robot, behaviour)
 
     def _choose_driver(self, driver: str) -> None:
+        """Set who drives the leader: "itself", or "keyboard", for which no route is too short."""
         self._by_hand = driver == "keyboard"
         self.least_metres = 0.0 if self._by_hand else self.usual_least_metres
 
-    def _meanwhile(self, active: int) -> None:
-        """While one robot is sensed, the other is kept alive, and its samples only journalled."""
+    def _keep_other_alive(self, active: int) -> None:
+        """Poll the idle robot while the `active` one (0 or 1) drives, so that its link stays up.
+
+        The idle robot's samples are only journalled. Ctrl-C and a loss of power are noticed here
+        too.
+        """
         self.stop.check()
         robot, other = self._robots[active], self._robots[1 - active]
         if any(robot.velocity):

@@ -24,8 +24,8 @@ from lexcore.experiments.guiding.protocol import check_fit
 from lexcore.io.guard import spare_inputs
 from lexcore.io.output import PathLike
 
-SONAR_CONE = 15.0
-"""Degrees that a real robot's range sensors are taken to cover."""
+SONAR_CONE_DEGREES = 15.0
+"""The width of beam that a real robot's range sensors are taken to have."""
 
 
 def guide(
@@ -47,6 +47,7 @@ def guide(
     output : str or Path
         The log to write, as HDF5.
     settings : GuidingSettings
+        The length of the lesson, the number of routes, and who drives.
     words : str or Path, optional
         An earlier log of these robots, whose words take the place of the lesson. If its lesson was
         cut short, this one goes on from there. It may also be a result of `lexcore.guide` for
@@ -79,6 +80,7 @@ def guide(
     settings = _with_symbols_of(earlier, settings)
 
     def run(journal: Journal, links: list[Link]) -> None:
+        """Connect to the robots, adding their links to `links`, and drive into the `journal`."""
         with ExitStack() as stack:
             # Connect, and refuse what cannot work before anything moves.
             terminal = Terminal(stack)
@@ -86,7 +88,7 @@ def guide(
             virtual = virtual_setup(urls, settings, settings.seed) if urls else None
             ports: list[Port] = [*virtual.ports] if virtual else [leader, follower]  # type: ignore[list-item]
             connect_all(ports, journal, links, stack)
-            cones = virtual.cones if virtual else [SONAR_CONE] * 2
+            cones = virtual.cones if virtual else [SONAR_CONE_DEGREES] * 2
             setup = {
                 "settings": settings.as_dict(),
                 "seed": settings.seed,
@@ -123,6 +125,7 @@ def guide(
 def _learn_and_tell(
     pair: LinkedPair, earlier: Earlier, settings: GuidingSettings, journal: Journal
 ) -> None:
+    """Hold the lesson, unless `earlier` has words already, and then tell each of the routes."""
     # A lesson that goes on must not drive the same routes again.
     lesson, routes = SeedSequence([settings.seed, round(earlier.lesson.metres * 10)]).spawn(2)
     if earlier.lesson.metres:
@@ -134,7 +137,10 @@ def _learn_and_tell(
 
 
 def _with_symbols_of(earlier: Earlier, settings: GuidingSettings) -> GuidingSettings:
-    """Words that have been learned keep their number."""
+    """Return the settings with `symbols` set to the number of words that `earlier` has, if any.
+
+    It is an error if the user has asked for another number.
+    """
     if not earlier.vocabulary:
         return settings
     symbols = len(earlier.vocabulary.lexicons[0].sides)

@@ -19,6 +19,8 @@ from lexcore.sim.settings import BuildingSettings
 
 
 class VirtualSetup(NamedTuple):
+    """The ports of a virtual leader and follower, and the environment that puts them down."""
+
     ports: list[Serial]
     cones: list[float]
     """Degrees that each robot's range beams cover."""
@@ -26,11 +28,16 @@ class VirtualSetup(NamedTuple):
 
 
 def virtual_setup(urls: Sequence[str], settings: GuidingSettings, seed: int) -> VirtualSetup:
-    """The building is ideal, and never changes, if both addresses say that they are ideal."""
+    """Put the leader and the follower, whose sim:// addresses are `urls`, into one building.
+
+    The building is ideal, and never changes, if both addresses say that they are ideal.
+    """
     robots = [VirtualSettings.from_url(url) for url in urls]
-    if len(plans := {each.plan for each in robots} - {VirtualSettings.plan}) > 1:
+    plans = {each.plan for each in robots} - {VirtualSettings.plan}
+    if len(plans) > 1:
         raise LexcoreError(f"the robots must be in one building, not {' and '.join(sorted(plans))}")
-    plan = load_plan(plans.pop() if plans else VirtualSettings.plan)
+    plan_name = plans.pop() if plans else VirtualSettings.plan
+    plan = load_plan(plan_name)
     site = Site(plan, (settings.width or RobotSpec.width) / 2)
     building = site.building()
     ports = virtual_ports(Scene(building), urls, seed)

@@ -13,32 +13,43 @@ from lexfirmware.wire import CHUNK_SIZE
 
 HEADER = struct.Struct("<4f")
 BEAMS = (CHUNK_SIZE - HEADER.size) // 2
-NO_RETURN, NO_READING = 0, 0xFFFF
+"""The number of beams in a packet, at two bytes each."""
+NO_RETURN = 0
+NO_READING = 0xFFFF
 BYTES_PER_SECOND = 1e7
 """Nominal, and so fast that the ages in the packets alone decide the beams' times."""
 
 
 def packet(degrees: Floats, metres: Floats, ages: Floats) -> bytes:
-    """Up to BEAMS beams, which are evenly spaced in direction and in time."""
+    """Pack up to BEAMS beams, evenly spaced in direction and in time, into one packet.
+
+    Each array has one value for each beam: its direction in `degrees` clockwise, its range in
+    `metres` (infinity for no return, NaN for no reading), and its age in seconds.
+    """
     millimetres = np.full(BEAMS, NO_READING, "<u2")
     known = np.where(np.isinf(metres), NO_RETURN, np.clip(metres * 1000, 1, NO_READING - 1))
     millimetres[: len(metres)] = np.nan_to_num(known, nan=NO_READING).round()
     steps = max(len(metres) - 1, 1)
-    turn, interval = (degrees[-1] - degrees[0]) / steps, (ages[0] - ages[-1]) / steps
-    return HEADER.pack(degrees[0], turn, ages[0], interval) + millimetres.tobytes()
+    step_degrees = (degrees[-1] - degrees[0]) / steps
+    step_seconds = (ages[0] - ages[-1]) / steps
+    return HEADER.pack(degrees[0], step_degrees, ages[0], step_seconds) + millimetres.tobytes()
 
 
 def parse_packets(data: bytes) -> tuple[Floats, int]:
-    """See `lexbridge.lidars.registry.Parser`. A frame's checksum has vouched for each packet."""
+    """Return the beams in the whole packets of `data`, and the number of bytes used.
+
+    The beams have the shape (beams, 3): degrees clockwise, metres, and the offset in `data` that
+    would have been arriving, at BYTES_PER_SECOND, when the beam was taken.
+    """
     used = len(data) - len(data) % CHUNK_SIZE
     found = [np.empty((0, 3))]
     for start in range(0, used, CHUNK_SIZE):
-        first, turn, age, interval = HEADER.unpack_from(data, start)
+        first, step_degrees, age, step_seconds = HEADER.unpack_from(data, start)
         millimetres = np.frombuffer(data, "<u2", BEAMS, start + HEADER.size)
-        if not np.isfinite([first, turn, age, interval]).all():
+        if not np.isfinite([first, step_degrees, age, step_seconds]).all():
             continue
         numbers = np.flatnonzero(millimetres != NO_READING)
         metres = np.where(millimetres == NO_RETURN, np.inf, millimetres / 1000)[numbers]
-        places = start + CHUNK_SIZE - (age - interval * numbers) * BYTES_PER_SECOND
-        found.append(np.column_stack([(first + turn * numbers) % 360, metres, places]))
+        offsets = start + CHUNK_SIZE - (age - step_seconds * numbers) * BYTES_PER_SECOND
+        found.append(np.column_stack([(first + step_degrees * numbers) % 360, metres, offsets]))
     return np.concatenate(found), used

@@ -18,13 +18,15 @@ it took the beam. That place gives the beam its time. Damaged bytes are passed o
 
 @dataclass(frozen=True, kw_only=True)
 class LidarModel:
+    """How to wire up, start and read one model of lidar."""
+
     parse: Parser
     baud: int | None
-    """None if no board can be wired to it."""
+    """The speed of its serial line, in bits a second. None if no board can be wired to it."""
     bytes_per_second: float
     """What it sends while it scans. A tenth too much or too little costs a beam's time 3 ms."""
     reach: float = 12.0
-    """Metres."""
+    """The greatest range that it measures, in metres."""
     max_age: float = 0.4
     """Seconds for which a beam counts: two turns of a slow lidar, to bridge a lost packet."""
     start: bytes = b""
@@ -33,13 +35,19 @@ class LidarModel:
 
 
 def _ldrobot(beams_per_second: int, reach: float = 12.0) -> LidarModel:
-    """LDROBOT's lidars send 12 beams in 47 bytes, from the moment that they have power."""
+    """Describe an LDROBOT lidar that sees `reach` metres.
+
+    It sends 12 beams in 47 bytes, unasked.
+    """
     rate = beams_per_second * 47 / 12
     return LidarModel(parse=parse_ld19, baud=230_400, bytes_per_second=rate, reach=reach)
 
 
 def _slamtec(beams_per_second: int, baud: int) -> LidarModel:
-    """SLAMTEC's lidars send a beam in 5 bytes, in their standard mode."""
+    """Describe a SLAMTEC lidar.
+
+    In its standard mode it sends a beam in 5 bytes, at `baud` bit/s.
+    """
     return LidarModel(
         parse=parse_rplidar,
         baud=baud,

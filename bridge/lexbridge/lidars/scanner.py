@@ -24,21 +24,28 @@ class BeamReader:
     def __init__(self, model: str) -> None:
         self._model = MODELS[model]
         self._unparsed = b""
-        self._expected: int | None = None
+        self._next_chunk_number: int | None = None
         self.lost_bytes = 0
-        """Those that the board passed on and that did not arrive."""
+        """How many of the lidar's bytes the board passed on that did not arrive."""
 
     def restart(self) -> None:
-        """The board was reset, so it numbers its chunks afresh."""
-        self._unparsed, self._expected = b"", None
+        """Forget the unparsed bytes and the chunks' numbering, because the board was reset."""
+        self._unparsed = b""
+        self._next_chunk_number = None
 
     def read(self, seconds: float, payload: bytes) -> Floats:
-        """Rows of degrees clockwise, metres and the robot's seconds, for a chunk read then."""
+        """Parse the `payload` of a chunk that the board read from the lidar at the time `seconds`.
+
+        Returns an array of shape (beams, 3): degrees clockwise, metres, and the robot's time in
+        seconds at which each beam was taken.
+        """
         number, later_bytes = CHUNK_HEADER.unpack_from(payload)
-        if self._expected is not None and number != self._expected:
-            self.lost_bytes += ((number - self._expected) & wire.CHUNK_MASK) * wire.CHUNK_SIZE
+        if self._next_chunk_number is not None and number != self._next_chunk_number:
+            self.lost_bytes += (
+                (number - self._next_chunk_number) & wire.CHUNK_MASK
+            ) * wire.CHUNK_SIZE
             self._unparsed = b""
-        self._expected = (number + 1) & wire.CHUNK_MASK
+        self._next_chunk_number = (number + 1) & wire.CHUNK_MASK
 
         data = self._unparsed + payload[CHUNK_HEADER.size :]
         beams, used = self._model.parse(data)
@@ -50,7 +57,9 @@ class BeamReader:
 
 
 class Scanner:
-    """Gives each sample of a robot with a lidar the latest whole turn, with its sweep undone.
+    """Gives each sample of a robot with a lidar the latest whole turn, de-skewed.
+
+    The robot moves while the lidar turns. De-skewing corrects each beam for that, by odometry.
 
     Attributes
     ----------
@@ -64,26 +73,32 @@ class Scanner:
         self._reader = BeamReader(lidar.model)
         # A sample at a time, so that scans are the same however the samples are batched.
         self._odometry = ObservationReader(description.model_dump())
-        x, y, self._zero = lidar.mount
+        x, y, self._zero_radians = lidar.mount
         self._radians_per_degree = np.radians(1.0 if lidar.upside_down else -1.0)
         self._sweep = Sweep(x, y, lidar.nearest, lidar.reach, MODELS[lidar.model].max_age)
         self.beams = 0
 
     @property
     def lost_bytes(self) -> int:
+        """How many of the lidar's bytes were lost between the board and the host."""
         return self._reader.lost_bytes
 
     def scans(
         self, times: Floats, values: Floats, reset: Bools, chunks: Sequence[Chunk]
     ) -> Floats32:
-        """Metres, of shape (rows, beams), for samples and the chunks that came among them."""
+        """Return one scan for each sample: ranges in metres, of shape (rows, LIDAR_BEAMS).
+
+        `times` is the samples' seconds, and `values`, of shape (rows, channels), has their
+        encoders' counts. `reset` marks the rows before which the board was reset. `chunks` are the
+        lidar's bytes that arrived among these samples.
+        """
         rows = len(times)
         scans = np.empty((rows, LIDAR_BEAMS), np.float32)
 
         taken = 0
         for row in range(rows + 1):  # Some chunks may follow the last sample.
             while taken < len(chunks) and chunks[taken][0] == row:
-                self._take(*chunks[taken][1:])
+                self._add_chunk(*chunks[taken][1:])
                 taken += 1
             if row < rows:
                 if reset[row]:
@@ -95,8 +110,9 @@ class Scanner:
                 self._sweep.draw(scans[row])
         return scans
 
-    def _take(self, seconds: float, payload: bytes) -> None:
+    def _add_chunk(self, seconds: float, payload: bytes) -> None:
+        """Add to the sweep the beams in a chunk's `payload`, which the board read at `seconds`."""
         beams = self._reader.read(seconds, payload)
-        beams[:, 0] = self._zero + self._radians_per_degree * beams[:, 0]
+        beams[:, 0] = self._zero_radians + self._radians_per_degree * beams[:, 0]
         self._sweep.add(beams)
         self.beams += len(beams)

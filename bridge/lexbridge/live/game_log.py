@@ -26,14 +26,21 @@ KEY = "live"
 
 
 def note_setup(journal: Journal, setup: Setup, command: str) -> None:
-    """In pieces, since a population may be larger than a note. The last note makes it count."""
+    """Write a match's set-up, and the `command` line that started it, into the journal.
+
+    The agents' arrays go in pieces, since they may be larger than a note. They count only once the
+    last note has been written.
+    """
     for piece in pieces_of(setup.start):
         journal.note(live="start", text=piece)
     journal.note(live="setup", command=command, setup=setup.facts())
 
 
 def note_commands(journal: Journal, commands: list[int]) -> None:
-    """Rows of COMMAND_COLUMNS, end to end. The list is emptied."""
+    """Write the commands sent to the robots into the journal, and empty the list.
+
+    `commands` is flat, with five integers for each: the robot, its row, the code and two arguments.
+    """
     if commands:
         journal.note(live="command", command=commands)
         commands.clear()
@@ -46,14 +53,18 @@ def note_round(
     records: Array,
     latest: Sequence[tuple[int, float]],
 ) -> None:
-    """`latest` has each robot's rows so far, and the time of the last: see `_Renumbering`."""
+    """Write the round with this `number`, and the `records` of its games, into the journal.
+
+    `latest` has a pair for each robot: its samples so far, and the last one's time in seconds.
+    These let the round find its samples even if damage to the journal loses earlier ones.
+    """
     percepts = [[part.tolist() for part in percept] for percept in round_.percepts]
     plain = round_._asdict() | {"truth": round_.truth.tolist(), "percepts": percepts}
     journal.note(live="round", number=number, round=plain, games=records.tolist(), latest=latest)
 
 
 class GameNotes:
-    """Gathers those notes again."""
+    """Collects a journal's notes about live games, and writes them into the HDF5 log."""
 
     def __init__(self) -> None:
         self._start = ""
@@ -64,57 +75,69 @@ class GameNotes:
 
     @property
     def robots(self) -> int:
-        """None played, if the journal is a plain recording's."""
+        """The number of robots that played. It is 0 if the journal is a plain recording's."""
         return len(self._opening["setup"]["robots"]) if self._opening else 0
 
     @property
     def unusable(self) -> bool:
-        """Rounds were played, but damage has taken their set-up."""
+        """Whether rounds were played whose set-up has been lost to damage."""
         return bool(self._rounds) and not self._opening
 
     @property
     def most_bytes(self) -> int:
+        """An upper bound on the bytes that `write` adds to the file."""
         return 32 * len(self._start) + 8 * len(self._commands) + 8192 * len(self._rounds)
 
     def take(self, facts: Mapping[str, Any]) -> None:
+        """Store the `facts` of one note. Rounds that follow a missing round are dropped."""
         match facts[KEY]:
             case "start":
                 self._start += facts["text"]
             case "setup":
                 with suppress(ValueError):  # A piece is lost.
-                    self._arrays, self._opening = arrays_from(self._start), facts
+                    self._arrays = arrays_from(self._start)
+                    self._opening = facts
             case "command":
                 self._commands += facts["command"]
             case "round" if facts["number"] == len(self._rounds):
                 self._rounds.append(facts)
 
     def write(self, file: h5py.File) -> int:
-        """Beside the robots' recordings. Returns the games kept."""
+        """Add the games to a `file` that has the robots' recordings, and return their count."""
         from lexcore.experiments.robots.result import live_result
         from lexcore.games.log import FIELDS
 
         start = self._arrays
         setup = Setup(**self._opening["setup"], start=start)
         marks = [facts["latest"] for facts in self._rounds if "latest" in facts]
-        rows = [
+        renumberings = [
             _Renumbering(file[robot_group(robot)]["times"][()], [each[robot] for each in marks])
             for robot in range(self.robots)
         ]
-        pairs, rounds, records = len(start["channel_names"].values), [], []
+        pairs = len(start["channel_names"].values)
+        rounds = []
+        records = []
         for facts in self._rounds:
-            round_ = _round(facts["round"], pairs)
+            round_ = _round_from_json(facts["round"], pairs)
+            # From the rows that were counted during play to the rows of the stored recordings.
             round_ = round_._replace(
-                turns=[kept(turn).tolist() for kept, turn in zip(rows, round_.turns, strict=True)],
-                gesture=rows[round_.speaker - 1](round_.gesture).tolist(),
+                turns=[
+                    renumber(turn).tolist()
+                    for renumber, turn in zip(renumberings, round_.turns, strict=True)
+                ],
+                gesture=renumberings[round_.speaker - 1](round_.gesture).tolist(),
             )
-            if any(round_.last_row(robot) > kept.count for robot, kept in enumerate(rows)):
+            if any(
+                round_.last_row(robot) > renumber.count
+                for robot, renumber in enumerate(renumberings)
+            ):
                 break  # A power cut can leave one journal shorter.
             rounds.append(round_)
             records += facts["games"]
         commands = np.array(self._commands, np.int64).reshape(-1, len(COMMAND_COLUMNS))
-        for robot, kept in enumerate(rows):
+        for robot, renumber in enumerate(renumberings):
             own = commands[:, 0] == robot
-            commands[own, 1] = kept(commands[own, 1])
+            commands[own, 1] = renumber(commands[own, 1])
         columns = np.array(records, np.int64).reshape(-1, len(FIELDS)).T
         log = LiveLog(setup, rounds, dict(zip(FIELDS, columns, strict=True)))
         write_live(file, log, commands)
@@ -125,23 +148,30 @@ class GameNotes:
 
 
 class _Renumbering:
-    """From a robot's rows as they were played to its rows as they are stored.
+    """Converts the numbers that a robot's samples had during play to their rows in the file.
 
-    They differ after frames that damage to the journal has cost. Each mark, a count of rows with
-    the time of the last, shows how many are missing by then.
+    They differ after frames that damage to the journal has cost. `times` is the seconds of the
+    stored samples. Each of the `marks` is a count of samples during play with the last one's time,
+    and so shows how many are missing by then.
     """
 
     def __init__(self, times: Array, marks: Sequence[Sequence[float]]) -> None:
         self.count = len(times)
-        rows, seconds = np.array([(0, -1.0), *(each for each in marks if each[1] <= times[-1])]).T
+        stored_marks = [mark for mark in marks if mark[1] <= times[-1]]
+        rows, seconds = np.array([(0, -1.0), *stored_marks]).T
         self._rows = rows.astype(np.int64)
         self._missing = self._rows - np.searchsorted(times, seconds, "right")
 
     def __call__(self, rows: Sequence[int] | Array) -> Array:
-        return np.asarray(rows - self._missing[np.searchsorted(self._rows, rows, "right") - 1])
+        latest_mark = np.searchsorted(self._rows, rows, "right") - 1
+        return np.asarray(rows - self._missing[latest_mark])
 
 
-def _round(plain: Mapping[str, Any], pairs: int) -> Round:
+def _round_from_json(plain: Mapping[str, Any], pairs: int) -> Round:
+    """Rebuild a round from its note.
+
+    `pairs` is the number of sensor pairs that describe an object.
+    """
     percepts = [
         Percept(np.array(bearings), np.reshape(values, (-1, pairs)), np.array(referents, np.int64))
         for bearings, values, referents in plain["percepts"]

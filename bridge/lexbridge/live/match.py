@@ -1,4 +1,8 @@
-"""The course of each game: turn, look, point, speak, and face each other again."""
+"""The course of each game between robots: turn, look, point, speak, and face each other again.
+
+Each robot turns once on the spot, and the sources of light that it sees are its objects. The
+speaker points at the topic by turning toward it with its infrared beacon on.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -22,15 +26,21 @@ from lexcore.games.worlds import NONE
 from lexcore.io.hdf5.live_games import Round
 from lexcore.perception.panorama.pointing import DARK_ROWS
 
-SETTLING = 0.2
-"""Seconds for a robot to come to rest, or for a beacon to be seen."""
-MAX_IN_VAIN = 5
-"""Turns in a row that show nothing, or gestures that are not seen."""
-MAX_PLACES_IN_VAIN = 100
-"""The same, where each is at a new place: from some places no source stands out."""
+SETTLING_SECONDS = 0.2
+"""The time for a robot to come to rest, or for a beacon to be seen."""
+MAX_FAILURES = 5
+"""So many turns in a row that show nothing, or gestures that are not seen, end the match."""
+MAX_FAILURES_AT_NEW_PLACES = 100
+"""The limit if the robots are moved after every round: from some places no source stands out."""
 
 
 class Match:
+    """Moves one or two robots through their games, and notes each round in the `journal`.
+
+    The `referee` turns their samples into objects and holds the agents. The `environment` puts the
+    robots down at new places.
+    """
+
     def __init__(
         self,
         links: Sequence[Link],
@@ -39,15 +49,18 @@ class Match:
         environment: Environment,
         journal: Journal,
     ) -> None:
-        self._rate, speed = settings.rate, math.radians(settings.turn_speed)
+        self._rate = settings.rate
+        speed = math.radians(settings.turn_speed)
         self._commands: list[int] = []
         self._players = [Player(link, n, speed, self._commands) for n, link in enumerate(links)]
-        self._referee, self._environment, self._journal = referee, environment, journal
+        self._referee = referee
+        self._environment = environment
+        self._journal = journal
         self._arena = environment.arena if isinstance(environment, VirtualArena) else None
         self._stop = StopRequest()
-        self._in_vain: dict[str, int] = {}
+        self._failures: dict[str, int] = {}
         self._turns: list[tuple[float, float]] = []
-        """Each robot's reckoned heading at the start of its latest turn, and the angle."""
+        """Each robot's heading by odometry before its latest look, and the turn, in radians."""
 
     def start(self, stack: ExitStack) -> None:
         """Wait for each robot's first sample. Both are stopped when `stack` is left."""
@@ -60,45 +73,56 @@ class Match:
                 player.poll()
 
     def run(self, games: int, move_every: int, show: Callable[[Story], None]) -> None:
-        """Until so many games are played. Ctrl-C drops the game under way, and ends the match."""
+        """Play so many `games`, and call `show` with each. Ctrl-C drops the game under way.
+
+        The robots are put somewhere new after every `move_every` rounds, or never if that is 0.
+        """
         played = rounds = 0
-        placed, most_in_vain = True, MAX_PLACES_IN_VAIN if move_every == 1 else MAX_IN_VAIN
+        placed = True
+        max_failures = MAX_FAILURES_AT_NEW_PLACES if move_every == 1 else MAX_FAILURES
         with self._stop.listening():
             if self._arena:  # Real robots have been put face to face by their owner.
                 self._arena.place()
             self._rest()
             while played < games:
                 # Look, point and speak.
-                round_ = self._look(placed, way=-1 if rounds % 2 else 1)
-                if gesturing := self._referee.wants_gesture(round_):
+                direction = -1 if rounds % 2 else 1
+                round_ = self._look(placed, direction)
+                gesturing = self._referee.wants_gesture(round_)
+                if gesturing:
                     round_ = self._gesture(round_)
                 records = np.empty(0, RECORD)
                 if round_.topic != NONE:
                     story = self._referee.population.tell(self._referee.scene(round_))
-                    records, played = story.log.records, played + 1
+                    records = story.log.records
+                    played += 1
                     show(story)
                 # Keep it, and only then complain.
                 latest = [(player.rows, player.motion.seconds) for player in self._players]
                 note_commands(self._journal, self._commands)
                 note_round(self._journal, rounds, round_, records, latest)
-                self._check(round_, gesturing, most_in_vain)
+                self._check_progress(round_, gesturing, max_failures)
                 # Face each other again, here or somewhere new.
                 rounds += 1
                 placed = move_every > 0 and rounds % move_every == 0 and played < games
                 if placed:
                     self._rest()
                     is_ready = self._environment.place("both", np.random.default_rng(rounds))
-                    self._until(is_ready or (lambda: True))
+                    self._poll_until(is_ready or (lambda: True))
                 else:
                     self._face()
                     self._rest()
 
-    def _look(self, placed: bool, way: int) -> Round:
-        """Turns go left and right by turns, so that a cable does not wind up."""
+    def _look(self, placed: bool, direction: int) -> Round:
+        """Turn each robot once on the spot, and return a round with the objects that they saw.
+
+        `placed` says that the robots have just been put down face to face. `direction` is 1 for
+        left and -1 for right: rounds alternate, so that a cable does not wind up.
+        """
         players = self._players
         truth = self._arena.bearings() if self._arena else np.empty((len(players), 0))
         self._turns = [
-            (player.motion.heading, way * math.tau * senses.reckoning.turn)
+            (player.motion.heading, direction * math.tau * senses.reckoning.turn)
             for player, senses in zip(players, self._referee.senses, strict=True)
         ]
         for player, (began, angle) in zip(players, self._turns, strict=True):
@@ -117,12 +141,17 @@ class Match:
         return round_
 
     def _gesture(self, round_: Round) -> Round:
-        speaker, hearer = self._players[round_.speaker], self._players[round_.speaker - 1]
+        """Have the speaker point at the topic while the hearer watches its beacon.
+
+        Returns the round with the object that the hearer takes to be meant.
+        """
+        speaker = self._players[round_.speaker]
+        hearer = self._players[round_.speaker - 1]
         self._face()
         self._rest()
         hearer.keep()
         dark = hearer.rows + DARK_ROWS
-        self._until(lambda: hearer.rows >= dark)
+        self._poll_until(lambda: hearer.rows >= dark)
         speaker.beacon(True)
         self._rest()
         bearing = float(round_.percepts[round_.speaker].bearings[round_.topic])
@@ -134,48 +163,62 @@ class Match:
         return self._referee.watch(round_._replace(gesture=span), samples)
 
     def _face(self) -> None:
+        """Turn each robot toward its partner, and wait until all have finished."""
         for robot, player in enumerate(self._players):
             player.turn_to(self._heading(robot, 0.0))
         self._finish_turning()
 
     def _heading(self, robot: int, bearing: float) -> float:
-        """What its wheels will reckon when it looks that far to the left of its partner."""
-        panorama, askew = self._referee.sightings[robot]
+        """Return the odometry's heading at which a robot looks `bearing` left of its partner.
+
+        Both angles are in radians. `circle`, what the odometry counted in one true turn, corrects
+        the wheels' error of scale. `start_bearing` is where that turn began, left of the partner.
+        """
+        panorama, start_bearing = self._referee.sightings[robot]
         circle = math.tau if math.isnan(panorama.circle) else abs(panorama.circle)
         began, angle = self._turns[robot]
-        return began + circle * (round(angle / circle) + (bearing - askew) / math.tau)
+        return began + circle * (round(angle / circle) + (bearing - start_bearing) / math.tau)
 
-    def _check(self, round_: Round, gesturing: bool, most: int) -> None:
+    def _check_progress(self, round_: Round, gesturing: bool, max_failures: int) -> None:
+        """Raise an error once `max_failures` rounds in a row have failed in the same way.
+
+        A robot may see no source, or, in a round that was `gesturing`, the gesture may be missed.
+        """
         for player, (panorama, _) in zip(self._players, self._referee.sightings, strict=True):
-            self._count(
+            self._count_failure(
                 not len(panorama.bearings),
-                most,
-                f"the robot on {player.link.name} saw no source in {most} turns: check that it "
-                "turns, that the sources are on, and with lexbridge monitor that left is left",
+                max_failures,
+                f"the robot on {player.link.name} saw no source in {max_failures} turns: check "
+                "that it turns, that the sources are on, and with lexbridge monitor that left is "
+                "left",
             )
         if gesturing:
-            self._count(
+            self._count_failure(
                 round_.pointed == NONE,
-                most,
+                max_failures,
                 f"the beams of the robot on {self._players[round_.speaker].link.name} were lost "
-                f"{most} times in a row: check its beacon, or set pointing to bearing",
+                f"{max_failures} times in a row: check its beacon, or set pointing to bearing",
             )
 
-    def _count(self, in_vain: bool, most: int, complaint: str) -> None:
-        self._in_vain[complaint] = self._in_vain.get(complaint, 0) + 1 if in_vain else 0
-        if self._in_vain[complaint] >= most:
+    def _count_failure(self, failed: bool, max_failures: int, complaint: str) -> None:
+        """Count the failures of one kind in a row, and raise its `complaint` at `max_failures`."""
+        self._failures[complaint] = self._failures.get(complaint, 0) + 1 if failed else 0
+        if self._failures[complaint] >= max_failures:
             raise LexcoreError(complaint)
 
     def _finish_turning(self) -> None:
+        """Wait until every robot has reached the heading that it was given."""
         for player in self._players:
-            self._until(player.has_turned)
+            self._poll_until(player.has_turned)
 
     def _rest(self) -> None:
+        """Let SETTLING_SECONDS pass on the first robot's clock."""
         motion = self._players[0].motion
-        rested = motion.seconds + SETTLING
-        self._until(lambda: motion.seconds >= rested)
+        rested = motion.seconds + SETTLING_SECONDS
+        self._poll_until(lambda: motion.seconds >= rested)
 
-    def _until(self, done: Callable[[], bool]) -> None:
+    def _poll_until(self, done: Callable[[], bool]) -> None:
+        """Keep all robots running until `done()` is true, or the user asks to stop."""
         while not done():
             self._stop.check()
             for player in self._players:

@@ -16,7 +16,7 @@ from lexcore.sim.settings import ArenaSettings
 
 Port = str | serial.Serial
 POLL_SECONDS = 0.1
-"""Between two looks at a virtual robot. Real ones are looked at more often, at no cost."""
+"""The time between two polls of a virtual robot. Real ones are polled more often, at no cost."""
 
 
 def virtual_urls(ports: Sequence[Port]) -> list[str]:
@@ -30,7 +30,10 @@ def virtual_urls(ports: Sequence[Port]) -> list[str]:
 
 
 def virtual_ports(scene: Scene, urls: Sequence[str], seed: int) -> list[Serial]:
-    """Adds a robot to `scene` for each address. `seed` varies them all."""
+    """Add a robot to `scene` for each sim:// address, and return their open ports.
+
+    `seed` is mixed into each robot's own seed.
+    """
     settings = map(VirtualSettings.from_url, urls)
     robots = [scene.add(replace(each, seed=each.seed ^ seed)) for each in settings]
     return [
@@ -40,7 +43,10 @@ def virtual_ports(scene: Scene, urls: Sequence[str], seed: int) -> list[Serial]:
 
 
 class VirtualArena(Environment):
-    """`visit` tells a later run's places from those of an earlier one with the same seed."""
+    """A simulated arena with one virtual robot, and its port, for each of the sim:// `urls`.
+
+    `visit` is a number that gives a resumed run other places than an earlier one with this `seed`.
+    """
 
     def __init__(self, urls: Sequence[str], settings: ArenaSettings, seed: int, visit: int) -> None:
         self.arena = Arena(settings, seed, visit)

@@ -30,13 +30,16 @@ from lexcore.sim.settings import ArenaSettings
 
 log = logging.getLogger(__name__)
 
-DEFAULT_GAMES, MAX_GAMES = 200, 100_000
+DEFAULT_GAMES = 200
+MAX_GAMES = 100_000
 WANDERING_GAMES = 50
 """After this many, robots that spin have wandered too far for their pointing to be trusted."""
 
 
 @dataclass(frozen=True)
 class _Plan:
+    """What a run starts from. `agents` is None unless it goes on from an earlier log."""
+
     settings: LiveSettings
     arena: ArenaSettings
     seed: int
@@ -65,6 +68,7 @@ def play(
     settings : LiveSettings
         The game and its rules.
     match : MatchSettings
+        How fast the robots turn and sample, and how often they are moved.
     arena : ArenaSettings
         For virtual robots, on "sim://".
     resume : str or Path, optional
@@ -87,7 +91,8 @@ def play(
     """
     if len(ports) not in (1, 2):
         raise LexcoreError(f"give the ports of one or two robots, not {len(ports)}")
-    urls, games = virtual_urls(ports), settings.games or DEFAULT_GAMES
+    urls = virtual_urls(ports)
+    games = settings.games or DEFAULT_GAMES
     if not urls and arena != ArenaSettings():
         raise LexcoreError("the arena's settings are for virtual robots, on sim://")
     if games > MAX_GAMES:
@@ -95,7 +100,7 @@ def play(
     plan = _Plan(settings, arena, match.seed or 0)
     if resume:
         spare_inputs(output, resume)
-        plan = _resumed(resume, plan, match.seed)
+        plan = _resumed_plan(resume, plan, match.seed)
     if len(ports) == 1 and plan.settings.game not in (None, "discrimination"):
         raise LexcoreError(f"the {plan.settings.game} game needs two robots; give a second port")
     move_every = match.move_every
@@ -103,6 +108,7 @@ def play(
         move_every = 1 if urls else _games_in_one_place(len(ports), games)
 
     def run(journal: Journal, links: list[Link]) -> None:
+        """Connect to the robots, adding their links to `links`, and play into the `journal`."""
         with ExitStack() as stack:
             visit = plan.agents.games if plan.agents else 0
             owner = Owner(Terminal(stack), "--move-every")
@@ -110,7 +116,7 @@ def play(
             if move_every and not virtual:
                 owner.check_present()
             connect_all(virtual.ports if virtual else ports, journal, links, stack)
-            setup = _setup(links, plan, virtual=bool(urls))
+            setup = _make_setup(links, plan, virtual=bool(urls))
             playing = Match(links, match, Referee(setup), virtual or owner, journal)
             playing.start(stack)
             note_setup(journal, setup, command)
@@ -121,7 +127,7 @@ def play(
 
 
 def _games_in_one_place(robots: int, games: int) -> int:
-    """For real robots. 0 is all of them."""
+    """Return after how many of the `games` real robots are put down again, or 0 for never."""
     if robots == 1 or games <= WANDERING_GAMES:
         return 0
     if sys.stdin.isatty():
@@ -136,7 +142,10 @@ def _games_in_one_place(robots: int, games: int) -> int:
 
 @contextmanager
 def _showing(games: int) -> Iterator[Callable[[Story], None]]:
-    """A function to give each game to. Off a terminal, nothing that draws is loaded."""
+    """Yield a function that shows each finished game on a scoreboard for so many `games`.
+
+    Without a terminal the function does nothing, and nothing that draws is imported.
+    """
     if sys.stderr.isatty():
         from lexbridge.live.scoreboard import Scoreboard
         from lexbridge.recorder.display import live_view
@@ -148,11 +157,17 @@ def _showing(games: int) -> Iterator[Callable[[Story], None]]:
         yield lambda story: None
 
 
-def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
+def _resumed_plan(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
+    """Return the plan that goes on from the log at `path`, with its agents and its rules.
+
+    `asked` is what the user has given now: it may change the pointing and the arena, but no other
+    rule. `seed` replaces the stored seed, unless it is None.
+    """
     with opened(path) as file:
         if "live" not in file:
             raise LexcoreError(f"{path} is not a log of lexbridge play")
-        setup, has_games = read_setup(file), "run" in file
+        setup = read_setup(file)
+        has_games = "run" in file
     settings = LiveSettings.stored(setup.settings)
     settings = replace(settings, pointing=asked.settings.pointing or settings.pointing)
     typed = replace(asked.settings, games=None).as_dict()
@@ -168,8 +183,11 @@ def _resumed(path: PathLike, asked: _Plan, seed: int | None) -> _Plan:
     return _Plan(settings, arena, setup.seed if seed is None else seed, agents)
 
 
-def _setup(links: Sequence[Link], plan: _Plan, virtual: bool) -> Setup:
-    """Settle the rules for these robots, or say what they lack. Nothing has moved yet."""
+def _make_setup(links: Sequence[Link], plan: _Plan, virtual: bool) -> Setup:
+    """Settle the rules and the agents for these robots, or raise an error that says what they lack.
+
+    `virtual` says whether they are simulated, in which case the arena's settings are stored too.
+    """
     robots = [link.description.model_dump() for link in links]
     named = {f"the robot on {link.name}": robot for link, robot in zip(links, robots, strict=True)}
     pairs = common_pairs(named, plan.settings.pairs)

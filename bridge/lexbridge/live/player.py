@@ -13,21 +13,22 @@ from lexcore.io.hdf5.live_games import Rows
 from lexfirmware import wire
 
 SILENT_SECONDS = 1.0
-"""Without a sample, after which the match ends."""
+"""The match ends if a robot sends no sample for this long."""
 SMALLEST_CHANGE = 0.01
-"""Of a motor's effort, that is worth a command and a row in the log."""
+"""The least change in a motor's effort, of 1, that is worth a command and a row in the log."""
 
 
 class Player:
-    """`number` is its place among the robots, and `speed` is radians a second.
+    """Drives one robot of a match.
 
-    It adds a row to `commands` for each one that acts.
+    `number` is its place among the robots, from 0, and it turns at `speed` radians a second. Each
+    command that it sends is appended to the shared list `commands`, as five integers.
     """
 
     def __init__(self, link: Link, number: int, speed: float, commands: list[int]) -> None:
         check_drivable(link.description)
         self.link = link
-        self.robot = LinkedRobot(link, watch=self._take, min_change=SMALLEST_CHANGE)
+        self.robot = LinkedRobot(link, watch=self._on_samples, min_change=SMALLEST_CHANGE)
         self._driver = Driver(self.robot, f"the robot on {link.name}", SILENT_SECONDS)
         self.motion = self._driver.motion
         self.rows = 0
@@ -37,37 +38,40 @@ class Player:
         self._turn: SteadyTurn | None = None
 
     def has_turned(self) -> bool:
+        """Return whether no turn is under way."""
         return not self._turn
 
     def start(self, rate: int) -> None:
+        """Start the robot's stream, at `rate` samples a second."""
         self.link.start(rate)
-        self._note(wire.START, 1, rate)
+        self._log_command(wire.START, 1, rate)
 
     def turn_to(self, heading: float) -> None:
-        """`heading` is in radians, as `motion` counts them. It turns while it is polled."""
+        """Begin a turn to `heading`, in radians as `motion` counts them. `poll` carries it out."""
         turn = SteadyTurn(self.motion, heading, self._speed)
         if turn.is_needed:
             self._turn = turn
 
     def beacon(self, on: bool) -> None:
+        """Switch the robot's infrared beacon on or off."""
         self.link.beacon(on)
-        self._note(wire.BEACON, int(on), 0)
+        self._log_command(wire.BEACON, int(on), 0)
 
     def keep(self) -> None:
-        """Begin to keep samples."""
+        """Begin to collect the robot's samples, for `kept` to return."""
         self._kept = []
 
     def kept(self) -> tuple[tuple[int, int], Rows]:
-        """Those since `keep`, and where they are in its recording."""
+        """Stop collecting, and return ((first row, end row), samples) for those since `keep`."""
         samples, self._kept = Samples.join(self._kept or []), None
         return (self.rows - len(samples.times), self.rows), Rows(samples.times, samples.values)
 
     def poll(self) -> None:
-        """Take in new samples, and go on with its turn."""
+        """Take in new samples, and go on with any turn. A stall or a loss of power is an error."""
         efforts = self.link.efforts
         self._driver.step(self._turn)
         if self.link.efforts != efforts:
-            self._note(wire.DRIVE, *self.link.efforts)
+            self._log_command(wire.DRIVE, *self.link.efforts)
         if not self._turn:
             return
         self.link.check_power()
@@ -80,16 +84,18 @@ class Player:
             self._turn = None
 
     def halt(self) -> None:
-        """At once, without waiting for an answer that may not come."""
+        """Stop the motors at once, without waiting for an answer that may not come."""
         self._turn = None
         with suppress(LinkError):
             self._driver.stop()
-            self._note(wire.DRIVE, 0, 0)
+            self._log_command(wire.DRIVE, 0, 0)
 
-    def _take(self, samples: Samples) -> None:
+    def _on_samples(self, samples: Samples) -> None:
+        """Count a batch of samples that has arrived, and collect it if `keep` asked for that."""
         self.rows += len(samples.times)
         if self._kept is not None:
             self._kept.append(samples)
 
-    def _note(self, command: int, first: int, second: int) -> None:
+    def _log_command(self, command: int, first: int, second: int) -> None:
+        """Append a `wire` command and its two arguments to the log, with the robot and its row."""
         self._commands += self._number, self.rows, command, first, second

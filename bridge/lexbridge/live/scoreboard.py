@@ -9,19 +9,27 @@ from rich.text import Text
 from lexcore.games.features import describe
 from lexcore.games.trace import ENDINGS, Story
 
-RECENT, SHOWN_GAMES, SHOWN_WORDS = 100, 6, 8
+RECENT_GAMES = 100
+"""The success rate and the table of words are taken over this many of the latest games."""
+SHOWN_GAMES = 6
+SHOWN_WORDS = 8
 
 
 class Scoreboard:
+    """Shows the progress of a match of so many `games`."""
+
     def __init__(self, games: int) -> None:
-        self._games, self._played = games, 0
-        self._recent: deque[Story] = deque(maxlen=RECENT)
+        self._games = games
+        self._played = 0
+        self._recent: deque[Story] = deque(maxlen=RECENT_GAMES)
 
     def add(self, story: Story) -> None:
+        """Count a game that has been played."""
         self._recent.append(story)
         self._played += 1
 
     def view(self) -> RenderableType:
+        """Lay out the success rate, the latest games, and the words most often understood."""
         recent = self._recent.copy()  # It is drawn from another thread.
         title = Text(f"{self._played:,} of {self._games:,} games", "bold")
         if recent:
@@ -33,8 +41,8 @@ class Scoreboard:
             who = " to ".join(f"a{agent}" for agent in (story.speaker, story.hearer) if agent >= 0)
             games.add_row(str(story.number), who, Text(" ".join(story.words), "bold"), ending)
         understood = [story for story in recent if story.success and story.words]
-        senses = {story.words: describe(story.meant, story.channel_names) for story in understood}
+        meanings = {story.words: describe(story.meant, story.channel_names) for story in understood}
         words = Table("words", "understood", "latest meaning", box=None, pad_edge=False)
         for said, count in Counter(story.words for story in understood).most_common(SHOWN_WORDS):
-            words.add_row(Text(" ".join(said), "bold"), str(count), Text(senses[said]))
+            words.add_row(Text(" ".join(said), "bold"), str(count), Text(meanings[said]))
         return Group(title, games, "", words if understood else "")

@@ -22,20 +22,23 @@ from lexbridge.recorder.scan_picture import picture, side_ranges
 from lexcore.io.robot import LIDAR_BEAMS, lidar_beams
 from lexcore.motion.odometry import Odometer
 
-REFRESH = 0.125
-"""Seconds."""
+REFRESH_SECONDS = 0.125
+"""The time between two redrawings of the display."""
 FORMATS = {"count": "{:,.0f}", "1": "{:.3f}"}
 
 
 class Gauges:
-    """What is shown. Samples are only gathered as they come, and summed up when it is time."""
+    """The figures shown for one robot. Samples are gathered as they come, and used by `update`."""
 
     def __init__(self, link: Link) -> None:
-        self._link, self._robot = link, link.description
+        self._link = link
+        self._robot = link.description
         self._odometer = Odometer.of(self._robot.model_dump())
         self._waiting: list[Samples] = []
-        self._marks: deque[tuple[float, int]] = deque(maxlen=8)
-        self._place = np.zeros((1, 2))
+        self._frame_counts: deque[tuple[float, int]] = deque(maxlen=8)
+        """The robot's seconds and its count of frames at the latest updates, which give the rate.
+        """
+        self._position = np.zeros((1, 2))
         self._values = [math.nan] * len(self._robot.channels)
         self._beams = lidar_beams(self._robot.lidar.mount) if self._robot.lidar else None
         self._scan = np.full(LIDAR_BEAMS, np.nan, np.float32)
@@ -43,37 +46,46 @@ class Gauges:
         self.updated = time.monotonic()
 
     def gather(self, samples: Samples) -> None:
+        """Keep a batch of samples for the next `update`."""
         if len(samples.times):
             self._waiting.append(samples)
 
     def update(self) -> None:
+        """Work out the latest values, the frame rate and the distance from the gathered samples."""
         if not self._waiting:
             return
-        samples, self._waiting = Samples.join(self._waiting), []
-        self.updated, self._values = time.monotonic(), samples.values[-1].tolist()
+        samples = Samples.join(self._waiting)
+        self._waiting = []
+        self.updated = time.monotonic()
+        self._values = samples.values[-1].tolist()
         if samples.scans is not None:
             self._scan = samples.scans[-1]
-        if not self._marks:
-            self._marks.append((samples.times[0], 1))
-        self._marks.append((samples.times[-1], self._link.decoder.frames))
-        (then, before), (now, frames) = self._marks[0], self._marks[-1]
+        if not self._frame_counts:
+            self._frame_counts.append((samples.times[0], 1))
+        self._frame_counts.append((samples.times[-1], self._link.decoder.frames))
+        (then, before) = self._frame_counts[0]
+        (now, frames) = self._frame_counts[-1]
         self._rate = (frames - before) / (now - then) if now > then else 0.0
         if self._odometer:
-            places = self._odometer.poses(samples.values, samples.reset)[:, :2]
-            steps = np.hypot(*np.diff(places, axis=0, prepend=self._place).T)
-            self._metres, self._place = self._metres + steps[~samples.gap].sum(), places[-1:]
+            positions = self._odometer.poses(samples.values, samples.reset)[:, :2]
+            steps = np.hypot(*np.diff(positions, axis=0, prepend=self._position).T)
+            self._metres += steps[~samples.gap].sum()
+            self._position = positions[-1:]
 
     def headline(self) -> str:
+        """Return the time, the frames, their rate, the losses and the distance as one line."""
         decoder = self._link.decoder
         stream = f"{decoder.seconds:,.1f} s, {decoder.frames:,} frames, {self._rate:,.1f} a second"
         distance = f", {self._metres:,.2f} m" if self._odometer else ""
         return f"{stream}, {decoder.lost_frames:,} lost{distance}"
 
     def line(self) -> str:
+        """Return the headline, followed by each channel as name=value."""
         values = [*zip(self._robot.names, self._values, strict=True), *self._sides().items()]
         return f"{self.headline()}: {' '.join(f'{name}={value:.6g}' for name, value in values)}"
 
     def table(self) -> RenderableType:
+        """Lay out the headline, a row with a bar for each channel, and any lidar's scan."""
         silence = time.monotonic() - self.updated
         state = f"  silent for {silence:.0f} s" if silence > 2 else ""
         title = Text.assemble((self._robot.board, "bold"), f"  {self.headline()}", (state, "red"))
@@ -83,18 +95,20 @@ class Gauges:
         for channel, value in zip(self._robot.channels, self._values, strict=True):
             full = channel.reach or (1.0 if channel.unit == "1" else None)
             bar = ProgressBar(full, abs(value), width=24) if full and math.isfinite(value) else ""
-            table.add_row(channel.name, Text(_reading(value, channel.unit)), bar)
+            table.add_row(channel.name, Text(_format_reading(value, channel.unit)), bar)
         if self._beams is None:
             return Group(title, table)
         for name, metres in self._sides().items():
-            table.add_row(name, Text(_reading(metres, "m")))
+            table.add_row(name, Text(_format_reading(metres, "m")))
         return Group(title, Columns([table, Text(picture(self._scan, self._beams))]))
 
     def _sides(self) -> dict[str, float]:
+        """Return any lidar's ranges in metres ahead, left, behind and right, by name."""
         return {} if self._beams is None else side_ranges(self._scan, self._beams)
 
 
-def _reading(value: float, unit: str) -> str:
+def _format_reading(value: float, unit: str) -> str:
+    """Write a value with its unit. Infinity is "no echo", and NaN is "no reading"."""
     if not math.isfinite(value):
         return "no echo" if value > 0 else "no reading"
     return FORMATS.get(unit, "{0:.3f} {1}").format(value, unit)
@@ -102,10 +116,12 @@ def _reading(value: float, unit: str) -> str:
 
 @contextmanager
 def printing(link: Link) -> Iterator[Callable[[Samples], None]]:
-    """A function to give samples to, which prints a line for each of the robot's seconds."""
-    gauges, printed = Gauges(link), 0
+    """Yield a function to give samples to, which prints a line for each of the robot's seconds."""
+    gauges = Gauges(link)
+    printed = 0
 
     def write(samples: Samples) -> None:
+        """Gather samples, and print a line if the robot's clock has begun a new second."""
         nonlocal printed
         gauges.gather(samples)
         if int(link.decoder.seconds) > printed:
@@ -118,12 +134,13 @@ def printing(link: Link) -> Iterator[Callable[[Samples], None]]:
 
 @contextmanager
 def drawing(link: Link) -> Iterator[Callable[[Samples], None]]:
-    """The same, for a table that keeps its place on a terminal."""
+    """Yield a function to give samples to, which keeps a table up to date on the terminal."""
     gauges = Gauges(link)
 
     def draw(samples: Samples) -> None:
+        """Gather samples, and update the figures if that is due."""
         gauges.gather(samples)
-        if time.monotonic() - gauges.updated > REFRESH:
+        if time.monotonic() - gauges.updated > REFRESH_SECONDS:
             gauges.update()
 
     with live_view(gauges.table):
@@ -133,9 +150,14 @@ def drawing(link: Link) -> Iterator[Callable[[Samples], None]]:
 
 @contextmanager
 def live_view(view: Callable[[], RenderableType]) -> Iterator[None]:
-    """Rich draws from a thread, so a slow terminal holds up no sample. Notes appear above."""
+    """Keep redrawing what `view()` returns on standard error, with log messages above it.
+
+    Rich draws from a thread, so a slow terminal holds up no sample.
+    """
     terminal = sys.stderr
-    live = Live(get_renderable=view, console=Console(file=terminal), refresh_per_second=1 / REFRESH)
+    live = Live(
+        get_renderable=view, console=Console(file=terminal), refresh_per_second=1 / REFRESH_SECONDS
+    )
     live.start()
     try:
         with ExitStack() as stack:

@@ -34,11 +34,12 @@ HEADER = struct.Struct("<IIId")
 MARKS = RECEIVED, NOTE, FORMAT_1_NOTE = 0x524A4CFE, 0x434A4CFE, 0x4E4A4CFE
 NOTE_HEADER = struct.Struct("<II")
 """The note's checksum and number, before its JSON."""
-COPY_DISTANCE = 4096
-"""Bytes from a note's end to its copy: a disk's sector."""
+COPY_DISTANCE_BYTES = 4096
+"""The distance from a note's end to its copy, which is a disk's sector."""
 MAX_BYTES = 1 << 20
-"""In one record."""
+"""The largest payload of one record."""
 BLOCK = 1 << 22
+"""The bytes of a journal that are read at a time."""
 SYNC_SECONDS = 1.0
 IN_USE = "its recorder is still running"
 
@@ -48,23 +49,26 @@ class JournalError(LexcoreError):
 
 
 class Note(NamedTuple):
+    """Something that the host noted, with its `time` in seconds since 1970."""
+
     time: float
     facts: dict[str, Any]
 
 
 class Block(NamedTuple):
-    """Some records. To place a note among the samples, put the decoder's `frames` in it."""
+    """A stretch of a journal: the bytes `received` from the robot, and the host's notes."""
 
     received: bytes
     notes: list[Note]
 
 
 def journal_of(output: PathLike) -> Path:
+    """Return the path of the journal from which the recording `output` is made."""
     return Path(f"{os.fspath(output)}{SUFFIX}")
 
 
 def partner_of(journal: Path) -> Path:
-    """Where two robots play, the second one's journal."""
+    """Return the path of the second robot's journal, given that of the first robot's."""
     return journal.with_name(f"{journal.name}2")
 
 
@@ -81,7 +85,7 @@ def is_in_use(journal: Path) -> bool:
 
 
 class Journal:
-    """A new journal. Each record is with the operating system before its method returns."""
+    """Writes a new journal. Each record is with the operating system before its method returns."""
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
@@ -106,23 +110,33 @@ class Journal:
         self._file.close()
 
     def received(self, data: bytes) -> None:
+        """Append bytes that came from the robot, and then any copies of notes that are due."""
         self._write(_record(RECEIVED, time.time(), data))
         while self._copies and self._copies[0][0] <= self._size:
             self._write(self._copies.popleft()[1])
 
     def note(self, **facts: Any) -> None:
-        when, text = time.time(), json.dumps(facts).encode()
+        """Append a note of the keyword arguments as JSON, and queue a copy to be written later."""
+        when = time.time()
+        text = json.dumps(facts).encode()
         check = _checksum(when, self._notes, text)
         record = _record(NOTE, when, NOTE_HEADER.pack(check, self._notes) + text)
         self._write(record)
         self._notes += 1
-        self._copies.append((self._size + COPY_DISTANCE, record))
+        self._copies.append((self._size + COPY_DISTANCE_BYTES, record))
 
     def note_robot(self, description: Description) -> None:
-        """Call this after the handshake. No frame can be read without it, so it needs a copy."""
+        """Note the robot's description and where the handshake ended, straight after it.
+
+        No frame can be read without the description, so it gets the protection of a note.
+        """
         self.note(robot=description.model_dump(), handshake_end=self._size)
 
     def _write(self, records: bytes) -> None:
+        """Append bytes to the file.
+
+        The first failure raises `JournalError`, and ends all writing.
+        """
         if self.failed:  # It is said once, so that the robot can still be stopped.
             return
         if not self._size:
@@ -136,7 +150,10 @@ class Journal:
             raise JournalError(f"cannot write {self.path}: {error.strerror}") from error
 
     def _sync(self) -> None:
-        """Against a power cut. It has a thread, because a slow disk must not hold up the port."""
+        """Force the file onto the disk every SYNC_SECONDS until it is closed, against a power cut.
+
+        This runs in a thread, because a slow disk must not hold up the port.
+        """
         closing = False
         while not closing:
             closing = self._closing.wait(SYNC_SECONDS)
@@ -145,34 +162,47 @@ class Journal:
 
 
 def _record(mark: int, when: float, payload: bytes) -> bytes:
-    if (size := len(payload)) > MAX_BYTES:
+    """Put a header before a payload.
+
+    `mark` is the kind of record, and `when` seconds since 1970.
+    """
+    size = len(payload)
+    if size > MAX_BYTES:
         raise LexcoreError(f"a journal's record is limited to {MAX_BYTES:,} bytes")
     return HEADER.pack(mark, size, size ^ 0xFFFFFFFF, when) + payload
 
 
 def _checksum(when: float, number: int, text: bytes) -> int:
-    """It covers the format's line, so a note shows its format even if that line is damaged."""
+    """Return the CRC-32 of a note: of its time `when`, its serial `number` and its JSON `text`.
+
+    It covers the format's line too, so a note shows its format even if that line is damaged.
+    """
     return zlib.crc32(FORMAT + struct.pack("<dI", when, number) + text)
 
 
 def read_journal(path: PathLike, first: int = 0, size: int | None = None) -> Generator[Block]:
-    """The journal in blocks of about `size` bytes. A last record that was cut off counts as it is.
+    """Yield the journal in blocks of about `size` bytes, including a last record that was cut off.
 
-    Bytes from the robot are passed over before the place `first` in the file.
+    Bytes from the robot are passed over before the offset `first` in the file.
     """
     with Path(path).open("rb") as file:
         lock(file, IN_USE)
         line = file.read(len(FORMAT))
         known = FORMAT.startswith(line) or line == FORMAT_1
-        notes, rest, ended, size = _Notes(), b"", False, size or BLOCK
+        notes = _Notes()
+        rest = b""
+        ended = False
+        size = size or BLOCK
         while not ended:
             place = file.tell() - len(rest)
-            data = rest + (more := file.read(size))
+            more = file.read(size)
+            data = rest + more
             ended = len(more) < size
             received, starts, used = split_records(data, first - place, ended, MARKS, MAX_BYTES)
             for start in starts:
                 notes.add(data, start)
-            if not (known := known or bool(notes.waiting)):
+            known = known or bool(notes.waiting)  # A note's checksum vouches for the format.
+            if not known:
                 raise LexcoreError(
                     f"{path} is not a journal that this version of lexbridge can read"
                 )
@@ -190,23 +220,29 @@ class _Notes:
         self.lost = self._next = 0
 
     def add(self, data: bytes, start: int) -> None:
+        """Store the note whose record is at offset `start` of `data`, if it is whole and new."""
         mark, size, _, when = HEADER.unpack_from(data, start)
         payload = data[start + HEADER.size : start + HEADER.size + size]
         if mark == FORMAT_1_NOTE:
             with suppress(ValueError):  # Cut off, or damaged.
                 self.waiting[self._next + len(self.waiting)] = Note(when, json.loads(payload))
         elif len(payload) > NOTE_HEADER.size:
-            (check, number), text = NOTE_HEADER.unpack_from(payload), payload[NOTE_HEADER.size :]
+            (check, number) = NOTE_HEADER.unpack_from(payload)
+            text = payload[NOTE_HEADER.size :]
             new = number >= self._next and number not in self.waiting
             if new and check == _checksum(when, number, text):
                 self.waiting[number] = Note(when, json.loads(text))
 
     def take(self, ended: bool) -> list[Note]:
-        """Until the journal has `ended`, the copy of a missing note may yet come."""
+        """Remove and return the notes that are next in order.
+
+        Until the journal has `ended`, those after a missing note wait, since its copy may yet come.
+        """
         taken = []
         for number in sorted(self.waiting):
             if number > self._next and not ended:
                 break
-            self.lost, self._next = self.lost + number - self._next, number + 1
+            self.lost += number - self._next
+            self._next = number + 1
             taken.append(self.waiting.pop(number))
         return taken

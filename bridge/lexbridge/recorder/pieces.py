@@ -8,17 +8,21 @@ import numpy as np
 from lexbridge.recorder.journal import MAX_BYTES
 from lexcore._utils.arrays import Quantity
 
-PIECE = MAX_BYTES // 8
+PIECE_CHARACTERS = MAX_BYTES // 8
 
 
 def pieces_of(arrays: Mapping[str, Quantity]) -> list[str]:
-    plain = {n: (v.tolist(), v.dtype.str, v.shape, unit) for n, (v, unit) in arrays.items()}
+    """Write named arrays and their units as JSON, and cut that text into pieces."""
+    plain = {
+        name: (values.tolist(), values.dtype.str, values.shape, unit)
+        for name, (values, unit) in arrays.items()
+    }
     text = json.dumps(plain)
-    return [text[at : at + PIECE] for at in range(0, len(text), PIECE)]
+    return [text[at : at + PIECE_CHARACTERS] for at in range(0, len(text), PIECE_CHARACTERS)]
 
 
 def arrays_from(text: str) -> dict[str, Quantity]:
-    """`text` is the pieces, joined. If one is lost, that is a `ValueError`."""
+    """Read the arrays back from their pieces, joined as `text`. A lost piece is a `ValueError`."""
     return {
         name: Quantity(np.array(values, dtype).reshape(shape), unit)
         for name, (values, dtype, shape, unit) in json.loads(text).items()

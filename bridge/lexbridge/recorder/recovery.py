@@ -35,16 +35,18 @@ CHECKED_ROWS = 1 << 17
 
 
 class Summary(NamedTuple):
+    """What a finished file holds. A gap is a place where the samples do not follow on."""
+
     path: Path
     frames: int
     lost_frames: int
     gaps: int
     seconds: float
     games: int | None = None
-    """Of a live log. Its `frames` and `seconds` are its first robot's; its losses are both's."""
+    """The games in a live log. Its frames and seconds are the first robot's, its losses both's."""
     partner_lost_frames: int | None = None
     routes: int | None = None
-    """Of a log of told routes, which counts its frames and losses as a live log does."""
+    """The routes in a log of told routes, which counts frames and losses as a live log does."""
 
     def __str__(self) -> str:
         games = "" if self.games is None else f"{_counted(self.games, 'game')}, "
@@ -59,13 +61,19 @@ class Summary(NamedTuple):
 
 
 def _counted(count: int, noun: str) -> str:
+    """Write a count with its noun, as in "1 gap" or "2 gaps"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def recover(path: PathLike, output: PathLike | None = None, force: bool = False) -> Summary:
-    """Finish the recording `path` (or that of the journal `path`), there or at `output`."""
+    """Make the HDF5 file from the journal that an interrupted run has left.
+
+    `path` names the recording or its journal. The file is written at `output`, by default where it
+    was meant to be, and `force` allows it to replace another.
+    """
     intended = Path(str(path).removesuffix(SUFFIX))
-    journal, output = journal_of(intended), Path(output or intended)
+    journal = journal_of(intended)
+    output = Path(output or intended)
     if not journal.is_file():
         finished = f": the recording {intended} is finished" if intended.is_file() else ""
         raise LexcoreError(f"there is no {journal}{finished}")
@@ -86,10 +94,12 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
     _check_room(output, journal, 0)
     with create(output, force, streamed=True) as file:
         # Only once the first robot's journal has been read is it known what else there is.
-        robots = [_Written(first, file, robot_group(0), output, journal)]
+        robots = [_WrittenRecording(first, file, robot_group(0), output, journal)]
         if first.games.robots > 1 or first.routes.robots:
             group = RECORDINGS[1] if first.routes.robots else robot_group(1)
-            robots.append(_Written(Transcript(partner_of(journal)), file, group, output, journal))
+            robots.append(
+                _WrittenRecording(Transcript(partner_of(journal)), file, group, output, journal)
+            )
         noted: dict[str, GameNotes | RouteNotes] = {"games": first.games, "routes": first.routes}
         for what, notes in noted.items():
             if notes.robots:
@@ -98,7 +108,8 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
     with h5py.File(output) as file:
         if not all(robot.reads_back(file) for robot in robots):
             raise LexcoreError(f"{output} did not read back as written; {journal} is kept")
-    if damaged := [what for what, notes in noted.items() if notes.unusable]:
+    damaged = [what for what, notes in noted.items() if notes.unusable]
+    if damaged:
         log.warning(
             "the %s' set-up is damaged, so %s has none; %s is kept", damaged[0], output, journal
         )
@@ -116,27 +127,35 @@ def finish(journal: Path, output: Path, force: bool = False) -> Summary:
     )
 
 
-class _Written:
-    """Making one writes its recording into `group`, and notes what that must read back as."""
+class _WrittenRecording:
+    """Writes one robot's `transcript` into a `group` of `file`, and keeps checksums of it.
+
+    `output` and `journal` are the paths that are named if the disk is full.
+    """
 
     def __init__(
         self, transcript: Transcript, file: h5py.File, group: str, output: Path, journal: Path
     ) -> None:
-        self._group, self.gaps = group, 0
+        self._group = group
+        self.gaps = 0
         self._checksums: dict[str, int] = defaultdict(int)
         pieces = (self._checked(piece, output, journal) for piece in transcript.pieces())
         write_recording(file.create_group(group), pieces)
-        self._frames, self.lost_frames = transcript.decoder.frames, transcript.decoder.lost_frames
+        self._frames = transcript.decoder.frames
+        self.lost_frames = transcript.decoder.lost_frames
 
     def reads_back(self, file: h5py.File) -> bool:
+        """Return whether the reopened `file` has all the frames and channel values written."""
         group = file[self._group]
         stored = {name: _checksum(group["channels"][name]) for name in self._checksums}
         return stored == self._checksums and len(group["times"]) == self._frames
 
     def _checked(self, piece: Recording, output: Path, journal: Path) -> Recording:
+        """Make sure that the disk has room for a piece, add it to the checksums, and return it."""
         # A row has a time, a pose and the like, each channel, and a scan.
         # Each dataset may also begin a chunk.
-        rows, channels = len(piece), len(piece.channels)
+        rows = len(piece)
+        channels = len(piece.channels)
         chunks = min(8 * rows, CHUNK_BYTES) * (channels + 8)
         scan_bytes = piece.scans.ranges.nbytes + CHUNK_BYTES if piece.scans else 0
         _check_room(output, journal, rows * (48 + 8 * channels) + scan_bytes + chunks)
@@ -147,14 +166,20 @@ class _Written:
 
 
 def _is_from(output: Path, started: str | None) -> bool:
-    """Whether the crash came after this file was written from the journal `started` then."""
+    """Return whether the file `output` was made from the journal with the timestamp `started`.
+
+    That happens if a crash came after the file was written, and before its journal was deleted.
+    """
     with suppress(LexcoreError, OSError), opened(output) as file:
         return bool(started) and f'"started": "{started}"' in file["recording"].attrs["metadata"]
     return False
 
 
 def _check_room(output: Path, journal: Path, size: int) -> None:
-    """HDF5 does not survive a full disk, so it must never meet one."""
+    """Raise an error that says how to recover `journal`, unless `output` can grow by `size` bytes.
+
+    HDF5 does not survive a full disk, so it must never meet one.
+    """
     size += SPARE_BYTES
     try:
         if shutil.disk_usage(output.parent).free < size:
@@ -169,10 +194,12 @@ def _check_room(output: Path, journal: Path, size: int) -> None:
 
 
 def rescue(journal: Path) -> str:
+    """Return the advice that tells a user with a full disk how to finish the recording."""
     return f"all that was recorded is safe: make room, then run lexbridge recover {journal}"
 
 
 def _checksum(rows: h5py.Dataset) -> int:
+    """Return the CRC-32 of a dataset's values, which are read a block at a time."""
     checksum = 0
     for start in range(0, len(rows), CHECKED_ROWS):
         checksum = zlib.crc32(rows[start : start + CHECKED_ROWS], checksum)

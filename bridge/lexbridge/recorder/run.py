@@ -37,6 +37,7 @@ def record(
     output : str or Path
         The HDF5 file to write.
     settings : SessionSettings
+        How long and how fast to sample, and what drives the robot.
     force : bool
         Whether to replace a file that exists.
 
@@ -55,6 +56,7 @@ def record(
     """
 
     def run(journal: Journal, links: list[Link]) -> None:
+        """Connect to the robot, adding its link to `links`, and record into the `journal`."""
         journal.note(session=settings.as_dict())
         with connect(port, journal) as link, _showing(link) as watch:
             links.append(link)
@@ -65,7 +67,7 @@ def record(
 
 @contextmanager
 def connect(port: str | serial.Serial, journal: Journal) -> Iterator[Link]:
-    """A link whose port, robot and every byte go into `journal`."""
+    """Open a link to the robot. Its port's name, description and bytes go into `journal`."""
     with Link(port, journal.received) as link:
         journal.note(port=link.name)
         journal.note_robot(link.description)
@@ -75,7 +77,10 @@ def connect(port: str | serial.Serial, journal: Journal) -> Iterator[Link]:
 def connect_all(
     ports: Sequence[str | serial.Serial], first: Journal, links: list[Link], stack: ExitStack
 ) -> None:
-    """Adds a link for each port. A second robot has a journal of its own."""
+    """Open a link to each of one or two ports, and append it to `links`. `stack` closes them.
+
+    The first robot's bytes go into the journal `first`, and a second robot gets its own.
+    """
     for number, port in enumerate(ports):
         journal = stack.enter_context(Journal(partner_of(first.path))) if number else first
         links.append(stack.enter_context(connect(port, journal)))
@@ -87,7 +92,11 @@ def connect_all(
 def journalled(
     run: Callable[[Journal, list[Link]], None], output: PathLike, force: bool
 ) -> Summary:
-    """Make `output` of what `run` journals, however it ends. It lists the links that it opens."""
+    """Call `run` with a new journal, and make the HDF5 file `output` from that, however it ends.
+
+    `run` is also given an empty list, to which it must append the links that it opens. `force`
+    allows an existing file to be replaced. An error of `run` is raised after the file is written.
+    """
     output, path = Path(output), journal_of(output)
     if path.exists():
         if is_in_use(path):
@@ -97,7 +106,8 @@ def journalled(
         raise LexcoreError(f"{path} is an unfinished recording: run lexbridge recover {output}")
     check_output(output, force)
     links: list[Link] = []
-    failure, journal = None, Journal(path)
+    failure = None
+    journal = Journal(path)
     try:
         with journal:
             journal.note(started=timestamp(time.time()))
@@ -109,21 +119,22 @@ def journalled(
     except (LexcoreError, OSError, KeyboardInterrupt) as error:
         failure = error
     finally:
-        if empty := not (links and links[0].decoder.frames):
+        empty = not (links and links[0].decoder.frames)
+        if empty:
             path.unlink()
             partner_of(path).unlink(missing_ok=True)
     if empty:
         raise failure or LexcoreError("no frame arrived, so there is no recording")
     if isinstance(failure, JournalError):
         raise LexcoreError(f"{failure}; {rescue(path)}")
-    summary = _finished(path, output, force)
+    summary = _finish_or_advise(path, output, force)
     if isinstance(failure, LexcoreError | OSError):
         raise LexcoreError(f"{failure}; wrote {summary}") from failure
     return summary
 
 
-def _finished(journal: Path, output: Path, force: bool) -> Summary:
-    """Whatever keeps the file from being made, the user is told how to get it."""
+def _finish_or_advise(journal: Path, output: Path, force: bool) -> Summary:
+    """Make the file `output` from a journal. If that is prevented, tell the user how to get it."""
     try:
         check_output(output, force)
     except LexcoreError as error:  # Another program took the name, or the folder, meanwhile.
@@ -146,7 +157,10 @@ def monitor(port: str | serial.Serial, settings: SessionSettings = SessionSettin
 
 
 def _showing(link: Link) -> AbstractContextManager[Callable[[Samples], None]]:
-    """Off a terminal nothing is shown, so nothing that draws is loaded."""
+    """Return a context that yields a function which shows each batch of the link's samples.
+
+    Without a terminal the function does nothing, and nothing that draws is imported.
+    """
     if not sys.stderr.isatty():
         return nullcontext(lambda samples: None)
     from lexbridge.recorder.display import drawing

@@ -11,21 +11,24 @@ HALF_ROWS = 10
 HALF_COLUMNS = 2 * HALF_ROWS
 """A character is about twice as tall as it is wide."""
 SIDES = {"ahead": 0, "left": 90, "behind": 180, "right": -90}
-"""Degrees."""
-SIDE_WIDTH = math.radians(5)
+"""The four main directions, in degrees counter-clockwise from ahead."""
+SIDE_HALF_WIDTH_RADIANS = math.radians(5)
 
 
 def picture(scan: Floats32, beams: Floats) -> str:
-    """The scan from above, with the robot in the middle and facing up.
+    """Draw a scan in characters, from above, with the robot in the middle and facing up.
 
-    `scan` is metres, of shape (beams,), and `beams` has their poses on the robot. The scale is the
-    whole number of metres that takes in nine tenths of the echoes.
+    `scan` is ranges in metres, of shape (beams,). `beams`, of shape (beams, 3), has each beam's x
+    and y in metres and its direction in radians on the robot. The scale is the whole number of
+    metres that takes in nine tenths of the echoes.
     """
     echoed = np.isfinite(scan)
     if not echoed.any():
         return "The lidar gives no scan. Check its power, its model, and that its TX goes to rx."
-    metres, (x, y, angle) = scan[echoed], beams[echoed].T
-    ahead, left = x + metres * np.cos(angle), y + metres * np.sin(angle)
+    metres = scan[echoed]
+    (x, y, angle) = beams[echoed].T
+    ahead = x + metres * np.cos(angle)
+    left = y + metres * np.sin(angle)
     radius = max(math.ceil(np.quantile(metres, 0.9)), 1)
 
     rows = np.round(HALF_ROWS * (1 - ahead / radius)).astype(int)
@@ -41,9 +44,12 @@ def picture(scan: Floats32, beams: Floats) -> str:
 
 
 def side_ranges(scan: Floats32, beams: Floats) -> dict[str, float]:
-    """The nearest reading in each of the four main directions, or NaN where there is none."""
+    """Return the least range in each of the four main directions, or NaN where there is none.
+
+    `scan` is ranges in metres. The third column of `beams` has their directions in radians.
+    """
     nearest = {}
     for side, degrees in SIDES.items():
-        facing = np.abs(wrap(beams[:, 2] - math.radians(degrees))) <= SIDE_WIDTH
+        facing = np.abs(wrap(beams[:, 2] - math.radians(degrees))) <= SIDE_HALF_WIDTH_RADIANS
         nearest[f"lidar_{side}"] = float(np.fmin.reduce(scan[facing]))
     return nearest

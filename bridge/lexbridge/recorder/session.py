@@ -28,18 +28,22 @@ from lexcore.driving.loop import STILL, Driver, SilenceError
 log = logging.getLogger(__name__)
 
 REOPEN_SECONDS = 0.25
-"""Between two tries to reach a robot that has gone away."""
+"""The time between two tries to reach a robot that has gone away."""
 MUTE_SECONDS = 10.0
-"""For which a robot may answer, and send no sample."""
+"""How long a robot may answer commands and yet send no sample."""
 MONOTONOUS = (
-    f"the robot has been driven for {monotony.SECONDS} s or more, and its senses have not changed: "
-    "check that it moves, and that its sensors are connected"
+    f"the robot has been driven for {monotony.CONFIG.steady_seconds} s or more, and its senses "
+    "have not changed: check that it moves, and that its sensors are connected"
 )
 HOW_TO_DRIVE = "hold the arrows or W A S D to drive; space stops, Q ends the recording"
 
 
 class Session:
-    """`watch` is given each batch of samples, and `note` each thing that befalls the robot."""
+    """Streams from one robot, and drives it if the settings say so.
+
+    `watch` is called with each batch of samples. `note` is called with the keywords `event` and
+    `frame` for each thing that befalls the robot, such as a lost link.
+    """
 
     def __init__(
         self,
@@ -51,12 +55,12 @@ class Session:
         self._link, self._settings, self._watch, self._note = link, settings, watch, note
         self._stop, self._powered = StopRequest(), True
         self._monotony = monotony.Monotony(link.description)
-        self._robot = driven_robot(link, settings.speed, self._take)
+        self._robot = driven_robot(link, settings.speed, self._on_samples)
         self._driver = Driver(self._robot, f"the robot on {link.name}", MUTE_SECONDS)
         self._behaviour: Corridor | Keyboard | None = None
 
     def run(self) -> None:
-        """Until the time is up, or Ctrl-C. The robot is left standing still."""
+        """Run until the time is up, or Ctrl-C. The robot is left standing still."""
         link, settings = self._link, self._settings
         if settings.seconds is None or settings.drive == "keyboard":
             getattr(link.port, "prefer_real_time", lambda: None)()
@@ -64,7 +68,7 @@ class Session:
             self._behaviour = self._chosen_behaviour(stack)
             stack.enter_context(self._stop.listening())
             link.start(settings.rate)
-            while not self._over():
+            while not self._is_over():
                 try:
                     if self._behaviour:
                         self._driver.step(self._behaviour)
@@ -84,11 +88,16 @@ class Session:
                 link.close()
             self._watch(link.take())
 
-    def _over(self) -> bool:
+    def _is_over(self) -> bool:
+        """Return whether the time is up, the user has asked to stop, or the driving has ended."""
         time_is_up = self._link.decoder.seconds >= (self._settings.seconds or math.inf)
         return time_is_up or self._stop.made or self._driver.finished
 
     def _chosen_behaviour(self, stack: ExitStack) -> Corridor | Keyboard | None:
+        """Prepare the robot, and return what will drive it, if anything.
+
+        `stack` frees the keyboard.
+        """
         if self._settings.drive == "none":
             return None
         check_drivable(self._link.description)
@@ -111,13 +120,17 @@ class Session:
                 raise SilenceError(f"the robot on {link.name} has stopped sending samples")
         self._watch(samples)
 
-    def _take(self, samples: Samples) -> None:
+    def _on_samples(self, samples: Samples) -> None:
+        """Pass a batch of samples to `watch`, and warn if driving does not change the readings."""
         self._watch(samples)
         if self._driver.motion.commanded != STILL and self._monotony.begins(samples):
             self._warn(MONOTONOUS)
 
     def _watch_power(self) -> None:
-        """Without power the behaviour is held at its start, where it can still be quit."""
+        """Report when the motors lose or regain power.
+
+        Without power the behaviour is held at its start, where it can still be quit.
+        """
         powered = self._link.powered
         if self._powered and not powered:
             self._warn(f"the robot on {self._link.name} {NO_POWER}")
@@ -128,16 +141,19 @@ class Session:
         self._powered = powered
 
     def _restart(self) -> None:
+        """Stop the robot, and make its controller and its behaviour begin afresh."""
         self._robot.restart()
         self._driver.stop()
         if self._behaviour:
             self._behaviour.restart()
 
     def _warn(self, event: str) -> None:
+        """Show a warning, and note it with the number of the present frame."""
         log.warning(event)
         self._note(event=event, frame=self._link.decoder.frames)
 
     def _await_return(self, error: LinkError) -> None:
+        """After the link's `error`, try to resume it for up to `settings.wait` seconds, or fail."""
         link, wait = self._link, self._settings.wait
         log.warning("%s; waiting up to %g s for it", error, wait)
         self._note(event=str(error), frame=link.decoder.frames)

@@ -20,7 +20,7 @@ from lexcore.recording import Recording
 
 MAX_EVENTS = 1000
 OPENING_BYTES = 1 << 14
-"""Of a journal: as a rule, they hold the notes that say what it is, and their copies."""
+"""The start of a journal, which as a rule holds the notes that say what it is, and their copies."""
 
 
 class Transcript:
@@ -29,17 +29,20 @@ class Transcript:
     def __init__(self, journal: Path) -> None:
         noted = first_note(journal, "robot")
         self.decoder = Decoder(Description.model_validate(noted["robot"]) if noted else None)
-        self.games, self.routes = game_log.GameNotes(), guiding.RouteNotes()
-        self._journal, self._handshake_end = journal, noted.get("handshake_end", 0)
+        self.games = game_log.GameNotes()
+        self.routes = guiding.RouteNotes()
+        self._journal = journal
+        self._handshake_end = noted.get("handshake_end", 0)
         self._facts: dict[str, Any] = {}
         self._events: list[dict[str, Any]] = []
         self._refusal: LexcoreError | None = None
 
     def pieces(self) -> Iterator[Recording]:
+        """Yield the journal's samples as consecutive recordings, and collect its notes."""
         assembler = None
-        for received, notes in self._records():
+        for received, notes in self._blocks():
             for note in notes:
-                self._take(note)
+                self._sort_note(note)
             for samples in self._decoded(received):
                 if self.decoder.frames and self.decoder.description:
                     robot = self.decoder.description.model_dump()
@@ -54,21 +57,24 @@ class Transcript:
             raise LexcoreError(f"{self._journal} holds no frames that can be read: {cause}")
 
     def _metadata(self, robot: dict[str, Any]) -> dict[str, Any]:
+        """Return the metadata so far: notes, losses, events and the `robot`'s description."""
         counts = {"lost_frames": self.decoder.lost_frames, "resets": self.decoder.resets}
         if self.decoder.scanner:
             counts["lost_lidar_bytes"] = self.decoder.scanner.lost_bytes
         return self._facts | counts | {"robot": robot, "events": self._events}
 
-    def _records(self) -> Iterator[Block]:
-        """The journal's bytes and notes, with a progress bar."""
-        done, size = 0, self._journal.stat().st_size
+    def _blocks(self) -> Iterator[Block]:
+        """Yield the journal's bytes and notes block by block, with a progress bar."""
+        done = 0
+        size = self._journal.stat().st_size
         with progress.shown() as bar:
             for block in read_journal(self._journal, self._handshake_end):
                 done += len(block.received)
                 bar("writing", done, size)
                 yield block
 
-    def _take(self, note: Note) -> None:
+    def _sort_note(self, note: Note) -> None:
+        """File a note with the games, the routes, the events or the recording's general facts."""
         if game_log.KEY in note.facts:
             self.games.take(note.facts)
         elif guiding.KEY in note.facts:
@@ -81,7 +87,11 @@ class Transcript:
             self._facts |= note.facts
 
     def _decoded(self, received: bytes) -> Iterator[Samples]:
-        """If another robot was plugged in, halving finds where; all before that is kept."""
+        """Yield the samples in the bytes `received`, up to any description that is refused.
+
+        That happens if another robot was plugged in. Bisection finds the place, so that all samples
+        before it are kept.
+        """
         if self._refusal:
             return
         description = self.decoder.description  # Frozen, and slow to copy.
@@ -90,7 +100,8 @@ class Transcript:
             yield self.decoder.feed(received).samples
         except LexcoreError as error:
             self.decoder = before
-            if half := len(received) // 2:
+            half = len(received) // 2
+            if half:
                 yield from self._decoded(received[:half])
                 yield from self._decoded(received[half:])
             else:
@@ -98,11 +109,12 @@ class Transcript:
 
 
 def timestamp(seconds: float) -> str:
+    """Write a time, given in seconds since 1970, in ISO 8601 and UTC."""
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def first_note(journal: Path, fact: str) -> dict[str, Any]:
-    """The facts of the first note that has this one, or none."""
+    """Return the facts of the journal's first note with the key `fact`, or an empty dictionary."""
     with closing(read_journal(journal, size=OPENING_BYTES)) as blocks:
         notes = (note.facts for block in blocks for note in block.notes)
         return next((facts for facts in notes if fact in facts), {})

@@ -23,13 +23,13 @@ STOP_REPEATS = 5
 DISCOVERY_SECONDS = 3.2
 """A ROS node announces itself every 3 s. Until then, a watchdog or a rival may be unknown."""
 QUIET_SECONDS = 0.7
-"""For which nobody else may send a command, before the proof."""
+"""Nobody else may send a command for this long before the test that the robot stops."""
 WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 @dataclass(frozen=True)
 class ProofConfig:
-    """Its seconds are the robot's own."""
+    """The thresholds of the test that a robot stops by itself. Seconds are the robot's own."""
 
     turn_rate: float = 0.3  # Radians a second.
     turning_radians: float = 0.1  # When it has turned this far, the commands cease.
@@ -44,7 +44,7 @@ PROOF = ProofConfig()
 
 
 class Base:
-    """Until `prove_that_it_stops` has passed, it publishes nothing."""
+    """Publishes velocities on `topic`, but only once `prove_that_it_stops` has passed."""
 
     def __init__(self, node: Node, topic: str, odometry: Odometry) -> None:
         self._node, self._topic, self._odometry = node, topic, odometry
@@ -54,6 +54,7 @@ class Base:
         self._published = -math.inf
 
     def steer(self, forward: float, turn: float) -> None:
+        """Set the velocity that `repeat` publishes, in metres and leftward radians a second."""
         if self._is_proven and (forward, turn) != self._velocity:
             self._velocity, self._stops_to_send = (forward, turn), STOP_REPEATS
             self._published = -math.inf
@@ -69,7 +70,7 @@ class Base:
             self._send(0.0, 0.0)
 
     def stop(self) -> None:
-        """Returns when the command has had time to arrive."""
+        """Publish a velocity of zero several times, and return when it has had time to arrive."""
         self._velocity = (0.0, 0.0)
         for _ in range(STOP_REPEATS if self._publish else 0):
             self._send(0.0, 0.0)
@@ -85,9 +86,9 @@ class Base:
         log.info("turning a little on the spot, to check that the robot stops by itself")
         try:
             self._start_turning()
-            self._pass(PROOF.stop_seconds)
+            self._listen_for(PROOF.stop_seconds)
             before = self._odometry.latest.turn
-            self._pass(PROOF.watch_seconds)
+            self._listen_for(PROOF.watch_seconds)
             turned_on = abs(self._odometry.latest.turn - before)
         finally:
             self.stop()
@@ -100,7 +101,10 @@ class Base:
         self._is_proven = True
 
     def _velocity_type(self) -> str:
-        """A robot that is sent the wrong one just stands there, so ask what it listens for."""
+        """Return the type of message that the robot listens for: TwistStamped or Twist.
+
+        A robot that is sent the wrong one just stands there.
+        """
         if not wait_for(self._node, lambda: self._node.subscribed_types(self._topic)):
             raise LexcoreError(
                 f"nothing listens on {self._topic}: start the robot, or add ?cmd_vel=TOPIC"
@@ -112,7 +116,10 @@ class Base:
         raise LexcoreError(f"{self._topic} takes {' or '.join(kinds)}, and not a Twist")
 
     def _check_that_nobody_else_drives(self, kind: str) -> None:
-        """Another program's zeros would stop the robot, and so pass the proof in its place."""
+        """Listen for messages of the type `kind` on the topic, and raise an error if any comes.
+
+        Another program's zeros would stop the robot, and so pass the proof in its place.
+        """
         heard: list[bytes] = []
         leave = self._node.listen(self._topic, kind, heard.append)
         # This also takes in any old odometry, which must have no part in the proof.
@@ -124,6 +131,7 @@ class Base:
             raise LexcoreError(f"another program is sending on {self._topic}; end it first")
 
     def _start_turning(self) -> None:
+        """Command a slow turn to the left until the odometry shows it, or raise an error."""
         start = self._odometry.latest
         while self._odometry.latest.turn - start.turn < PROOF.turning_radians:
             if self._odometry.latest.seconds - start.seconds > PROOF.start_seconds:
@@ -132,10 +140,10 @@ class Base:
                     "motors are on, and that it is off its dock"
                 )
             self._send(0.0, PROOF.turn_rate)
-            self._pass(REPEAT_SECONDS)
+            self._listen_for(REPEAT_SECONDS)
 
-    def _pass(self, seconds: float) -> None:
-        """Listen for so many of the robot's seconds."""
+    def _listen_for(self, seconds: float) -> None:
+        """Take in messages for so many of the robot's `seconds`. Silent odometry is an error."""
         latest, heard = self._odometry.latest, time.monotonic()
         end = latest.seconds + seconds
         while latest.seconds < end:
@@ -146,6 +154,7 @@ class Base:
                 raise LexcoreError("the robot's odometry has stopped coming")
 
     def _send(self, forward: float, turn: float) -> None:
+        """Publish one velocity: `forward` in metres a second, and `turn` in radians a second."""
         if self._publish:
             # The robot judges a command's age by its own clock, which may differ from this one.
             self._publish(forward, turn, self._odometry.stamp)

@@ -4,7 +4,9 @@ A LaserScan says that its first beam was taken first. But a lidar that spins clo
 TurtleBots' do, is published with its last beam first, and Gazebo takes all at one instant.
 """
 
+import math
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,37 +17,55 @@ from lexcore.motion.deskew import velocity_between
 from lexcore.motion.odometry import dead_reckon
 from lexcore.recording import Scans
 
-SCANS, BEAMS = 24, 180
-"""So many scans in a row are compared, each thinned to so many beams."""
-TURNING, MIN_TURNING_SCANS = np.radians(4), 8
-"""So many of them must have been taken while the robot turned by at least this."""
+
+@dataclass(frozen=True)
+class BeamOrderConfig:
+    """The evidence from which the order of the beams is decided."""
+
+    scans: int = 24  # This many scans in a row are compared,
+    beams: int = 180  # each thinned to this many beams.
+    min_turning_scans: int = 8  # This many must have been taken while the robot turned,
+    min_turn_radians: float = math.radians(4)  # by more than this since the scan before.
+
+
+CONFIG = BeamOrderConfig()
 
 
 class BeamOrder:
+    """Learns from one lidar's scans when, within a sweep, each beam is taken."""
+
     def __init__(self) -> None:
         self._ends: tuple[float, float] | None = None
         """When the first and the last beam are taken, as shares of the sweep, if known."""
-        self._seen: deque[tuple[Floats32, Floats, Progress]] = deque(maxlen=SCANS)
+        self._seen: deque[tuple[Floats32, Floats, Progress]] = deque(maxlen=CONFIG.scans)
 
     def shares(self, count: int) -> Floats:
-        """When each of so many beams was taken. While that is unknown, the middle serves."""
+        """Return when each of `count` beams is taken, as a share of the sweep from 0 to 1.
+
+        While the order is unknown, all are put in the middle.
+        """
         first, last = self._ends or (0.5, 0.5)
         return np.linspace(first, last, count)
 
     def watch(self, metres: Floats32, beams: Floats, progress: Progress, seconds: float) -> None:
-        """Take a scan, its beams' poses, the odometry at its stamp, and the length of its sweep."""
+        """Take in one scan, and decide the order once enough have been taken during turns.
+
+        `metres` is its ranges, and `beams`, of shape (beams, 3), their poses on the robot.
+        `progress` is the odometry at the scan's stamp, and `seconds` is how long its sweep took.
+        """
         if self._ends or not seconds:
             return
-        thinned = np.linspace(0, len(metres) - 1, BEAMS).round().astype(int)
+        thinned = np.linspace(0, len(metres) - 1, CONFIG.beams).round().astype(int)
         self._seen.append((metres[thinned], beams[thinned], progress))
         ranges, layouts, odometry = map(np.array, zip(*self._seen, strict=True))
         elapsed, forward, turn = np.diff(odometry, axis=0, prepend=odometry[:1]).T
-        if len(ranges) < SCANS or np.count_nonzero(np.abs(turn) > TURNING) < MIN_TURNING_SCANS:
+        turning_scans = np.count_nonzero(np.abs(turn) > CONFIG.min_turn_radians)
+        if len(ranges) < CONFIG.scans or turning_scans < CONFIG.min_turning_scans:
             return
 
         poses = dead_reckon(np.zeros(3), forward, turn)
         motions = np.zeros_like(poses)
         motions[:-1] = seconds * velocity_between(poses[:-1], poses[1:], elapsed[1:].clip(1e-3))
-        scans = Scans(ranges, layouts, np.arange(SCANS))
+        scans = Scans(ranges, layouts, np.arange(CONFIG.scans))
         ages = likeliest_ages("the robot's lidar", scans, poses, motions)
         self._ends = (-float(ages[0]), -float(ages[-1]))

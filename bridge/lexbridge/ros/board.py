@@ -7,6 +7,7 @@ journals, recovery and replays need to know nothing of ROS.
 import math
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,28 @@ from lexfirmware import wire
 from lexfirmware.board import Board, Lidar, Wheels, pair
 
 COUNTS_PER_METRE = 10_000
-LATEST_SCAN = 0.5
-"""Seconds. If the first scan is further than this from the odometry, its clock is another."""
-LAGGING_ODOMETRY = 0.1
-"""Seconds by which the latest odometry may be older than a scan that arrives."""
-LONGEST_TURN = 0.5
-"""Seconds. A scan that claims to have taken longer has no true timing."""
-USUAL_REACH = 12.0
+USUAL_REACH_METRES = 12.0
 KEPT_PACKETS = 1000
 
 
+@dataclass(frozen=True)
+class TimingConfig:
+    """How far the times in a LaserScan are believed."""
+
+    max_offset_seconds: float = 0.5  # A first scan further from the odometry has another clock.
+    max_odometry_lag_seconds: float = 0.1  # The odometry may be this much older than a new scan.
+    max_sweep_seconds: float = 0.5  # A scan that claims to have taken longer has no true timing.
+
+
+TIMING = TimingConfig()
+
+
 class ScanLidar(Lidar):
-    """The LaserScans of a lidar whose 4×4 `mount` on the robot is known. `first` is one of them."""
+    """Turns a ROS lidar's LaserScan messages into the packets that the firmware passes on.
+
+    `first` is one such message, and `mount` is the lidar's 4×4 pose on the robot. `clock` gives the
+    firmware's time in seconds.
+    """
 
     def __init__(
         self, first: Any, mount: Floats, odometry: Odometry, clock: Callable[[], float]
@@ -45,28 +56,31 @@ class ScanLidar(Lidar):
             "model": "laserscan",
             "mount": self._mount.tolist(),
             "upside_down": bool(mount[2, 2] < 0),
-            "reach": round(reach, 3) if 0 < reach < math.inf else USUAL_REACH,
+            "reach": round(reach, 3) if 0 < reach < math.inf else USUAL_REACH_METRES,
             "nearest": 0.0,  # Each scan has its own range_min.
         }
         super().__init__(facts)
-        self._odometry, self._clock = odometry, clock
+        self._odometry = odometry
+        self._clock = clock
         self._order = BeamOrder()
         self._shares_clock: bool | None = None
         self._pieces: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=KEPT_PACKETS)
 
     def add(self, scan: Any) -> None:
+        """Give each beam of a LaserScan its time, and queue the beams in packets, oldest first."""
         count = len(scan.ranges)
         if not 1 < count <= MAX_BEAMS:
             return
         step = scan.angle_increment or (scan.angle_max - scan.angle_min) / (count - 1)
         angles = scan.angle_min + step * np.arange(count)
-        (metres,) = readings = np.array([scan.ranges], np.float32)
+        readings = np.array([scan.ranges], np.float32)
         mark_ros_readings(readings, np.array([scan.range_min]), np.array([scan.range_max]))
+        metres = readings[0]
         if not np.isfinite(angles).all():
             return
 
         began, seconds = self._timing(scan)
-        self._order.watch(metres, self._beams(angles), self._odometry.at(began), seconds)
+        self._order.watch(metres, self._beam_poses(angles), self._odometry.at(began), seconds)
         times = began + seconds * self._order.shares(count)
         oldest_first = np.argsort(times, kind="stable")
         for start in range(0, count, laser_scan.BEAMS):
@@ -74,38 +88,45 @@ class ScanLidar(Lidar):
             self._pieces.append((-np.degrees(angles[beams]), metres[beams], times[beams]))
 
     def _timing(self, scan: Any) -> tuple[float, float]:
-        """When the scan began, on the odometry's clock, and the seconds that it took."""
+        """Return when a scan began, in seconds on the odometry's clock, and how long it took."""
         seconds = abs(scan.time_increment) * len(scan.ranges)
-        if not seconds < LONGEST_TURN:
+        if not seconds < TIMING.max_sweep_seconds:
             seconds = 0.0
         began = self._odometry.seconds_of(stamp_of(scan))
         # Some drivers stamp the end of the sweep, but no beam was taken after its scan arrived.
         age = self._odometry.latest.seconds - (began + seconds)
         if self._shares_clock is None:
-            self._shares_clock = abs(age) < LATEST_SCAN
-        if age < -LAGGING_ODOMETRY or not self._shares_clock:
+            self._shares_clock = abs(age) < TIMING.max_offset_seconds
+        if age < -TIMING.max_odometry_lag_seconds or not self._shares_clock:
             began += age
         return began, seconds
 
-    def _beams(self, angles: Floats) -> Floats:
-        """Their poses on the robot."""
+    def _beam_poses(self, angles: Floats) -> Floats:
+        """Return the beams' poses on the robot, (beams, 3), from their radians in the scan."""
         beams = np.tile(self._mount, (len(angles), 1))
         beams[:, 2] += -angles if self.facts["upside_down"] else angles
         return beams
 
     def start(self) -> None:
+        """Forget the packets that are queued."""
         self._pieces.clear()
 
     def waiting(self) -> int:
+        """Return the bytes that can be read now: those of one packet, or none."""
         return wire.CHUNK_SIZE if self._pieces else 0
 
     def read_into(self, chunk: bytearray) -> None:
+        """Fill `chunk` with the oldest packet, with its beams' ages as they are now."""
         degrees, metres, times = self._pieces.popleft()
         chunk[:] = laser_scan.packet(degrees, metres, self._clock() - times)
 
 
 class RosBoard(Board):
-    """`clock` gives the time at which to read the odometry, and `steer` is told each velocity."""
+    """Presents a ROS robot as a board with two encoders, two motors and a lidar.
+
+    `clock` gives the seconds at which to read the odometry. `steer` is called with each velocity,
+    as metres a second forward and radians a second to the left.
+    """
 
     def __init__(
         self,
@@ -121,13 +142,17 @@ class RosBoard(Board):
         wheels = Wheels(1 / math.pi, self._track, COUNTS_PER_METRE, self._top_speed)
         super().__init__("ROS 2", pair("encoder", "encoder"), wheels, has_motors=True, lidar=lidar)
         self.holds_speed = True
-        self._odometry, self._clock, self._steer = odometry, clock, steer
+        self._odometry = odometry
+        self._clock = clock
+        self._steer = steer
 
     def read(self, values: list[int]) -> None:
+        """Set the first two `values` to the left and right counts that the odometry implies."""
         _, forward, turn = self._odometry.at(self._clock())
         values[0] = round((forward - turn * self._track / 2) * COUNTS_PER_METRE)
         values[1] = round((forward + turn * self._track / 2) * COUNTS_PER_METRE)
 
     def drive(self, left: int, right: int) -> None:
+        """Convert two motors' efforts, in thousandths of full, to a velocity for `steer`."""
         speed = self._top_speed / wire.FULL_EFFORT
         self._steer((left + right) / 2 * speed, (right - left) * speed / self._track)

@@ -12,11 +12,12 @@ from typing import Any
 
 from lexcore.errors import LexcoreError
 
-TWIST, TWIST_STAMPED = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
-QUEUE = 200
+TWIST = "geometry_msgs/msg/Twist"
+TWIST_STAMPED = "geometry_msgs/msg/TwistStamped"
+QUEUED_MESSAGES = 200
 """Messages of one topic that are kept while the host is busy."""
-LONGEST_SPIN = 0.25
-"""Seconds, so that a flood of messages cannot hold up the host."""
+MAX_SPIN_SECONDS = 0.25
+"""The most time spent on waiting messages, so that a flood cannot hold up the host."""
 NO_ROS = (
     "ros:// needs ROS 2 Jazzy or later, whose rclpy does not load ({}). Install ROS "
     "(docs.ros.org), run source /opt/ros/jazzy/setup.bash, and install lexcore in an environment "
@@ -25,6 +26,8 @@ NO_ROS = (
 
 
 class Node:
+    """A ROS 2 node with a context of its own. Making one joins the ROS network."""
+
     def __init__(self) -> None:
         try:
             import rclpy
@@ -54,21 +57,26 @@ class Node:
 
     @property
     def age(self) -> float:
+        """The seconds since the node was made."""
         return time.monotonic() - self._made
 
     def close(self) -> None:
+        """Leave the ROS network."""
         self._executor.shutdown()
         self._node.destroy_node()
         self._context.try_shutdown()
 
     def topics(self) -> list[str]:
+        """Return the names of all topics that have been discovered, sorted."""
         return sorted(name for name, _ in self._node.get_topic_names_and_types())
 
     def published_type(self, topic: str) -> str | None:
+        """Return the type of message that is published on a topic, or None if nobody publishes."""
         publishers = self._node.get_publishers_info_by_topic(topic)
         return publishers[0].topic_type if publishers else None
 
     def subscribed_types(self, topic: str) -> set[str]:
+        """Return the types of message that a topic's subscribers expect."""
         return {each.topic_type for each in self._node.get_subscriptions_info_by_topic(topic)}
 
     def listen(
@@ -79,41 +87,47 @@ class Node:
         decode_as: str | None = None,
         latched: bool = False,
     ) -> Callable[[], object]:
-        """Give `take` each message of the type `kind`. The function that is returned ends that.
+        """Call `take` with each message of the type `kind`, and return a function that ends that.
 
-        A `latched` topic, such as tf_static, also gives what was published earlier.
+        Messages are decoded as the type `decode_as`, or given as raw bytes if that is None. A
+        `latched` topic, such as tf_static, also gives what was published earlier.
         """
         from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
         def hear(data: bytes) -> None:
+            """Count a message, and pass it to `take`."""
             self._messages += 1
             take(self._decode(data, decode_as) if decode_as else data)
 
         # Sensors publish best-effort, and a reliable reader would hear nothing of them.
-        quality = QoSProfile(depth=QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
+        quality = QoSProfile(depth=QUEUED_MESSAGES, reliability=ReliabilityPolicy.BEST_EFFORT)
         if latched:
-            quality = QoSProfile(depth=QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        subscription = self._node.create_subscription(_class(kind), topic, hear, quality, raw=True)
+            quality = QoSProfile(depth=QUEUED_MESSAGES, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        subscription = self._node.create_subscription(
+            _message_class(kind), topic, hear, quality, raw=True
+        )
         return lambda: self._node.destroy_subscription(subscription)
 
     def velocity_publisher(self, topic: str, kind: str) -> Callable[[float, float, int], None]:
-        """A function that publishes metres and radians a second, with a stamp in nanoseconds."""
-        message_class = _class(kind)
+        """Return a function that publishes velocities on `topic`, as the message type `kind`."""
+        message_class = _message_class(kind)
         publisher = self._node.create_publisher(message_class, topic, 1)
 
         def publish(forward: float, turn: float, stamp: int) -> None:
+            """Publish metres and radians a second, with a time `stamp` in nanoseconds."""
             twist = message = message_class()
             if kind == TWIST_STAMPED:
                 message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
                 twist = message.twist
-            twist.linear.x, twist.angular.z = float(forward), float(turn)
+            twist.linear.x = float(forward)
+            twist.angular.z = float(turn)
             publisher.publish(message)
 
         return publish
 
     def spin(self, seconds: float) -> None:
-        """Wait up to so long for a message, and take all that have come."""
-        deadline = time.monotonic() + seconds + LONGEST_SPIN
+        """Wait up to `seconds` for a message, and hand all that have come to their listeners."""
+        deadline = time.monotonic() + seconds + MAX_SPIN_SECONDS
         idle_spins = 0
         # After one message of each topic, rclpy has an idle spin even if more are waiting.
         while idle_spins < 2 and time.monotonic() < deadline:
@@ -123,7 +137,7 @@ class Node:
             seconds = 0
 
 
-def _class(kind: str) -> Any:
+def _message_class(kind: str) -> Any:
     """The Python class of a type such as "nav_msgs/msg/Odometry"."""
     module, _, name = kind.rpartition("/")
     try:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +11,25 @@ from lexcore.io.logs.scans import flat_poses
 from lexcore.io.logs.tf import SECOND, frame_name, stamp_of
 from lexcore.motion.poses import relative
 
-LONGEST_PAUSE = 60.0
-"""Seconds. If the stamps leap by more, or go back, the robot's clock has been set."""
-USUAL_INTERVAL = 0.05
-"""Seconds that are then taken to have passed."""
-FASTEST, LEEWAY = 3.0, 0.2
-"""Metres a second, and metres. A longer step is no motion: the odometry has been reset."""
-KEPT = 1000
+KEPT_MESSAGES = 1000
+
+
+@dataclass(frozen=True)
+class JumpConfig:
+    """The limits beyond which a robot's clock or its odometry is taken to have been reset."""
+
+    max_pause_seconds: float = 60.0  # If the stamps leap by more, the clock has been set.
+    max_late_seconds: float = 0.5  # So it has if they go back by more than this.
+    usual_interval_seconds: float = 0.05  # This much time is then taken to have passed.
+    max_metres_per_second: float = 3.0  # A faster step is no motion, but a reset,
+    leeway_metres: float = 0.2  # if it exceeds that speed's distance by this much.
+
+
+JUMPS = JumpConfig()
 
 
 class Progress(NamedTuple):
-    """All are counted from the first message."""
+    """The time that has passed, and how far the robot has moved, since its first message."""
 
     seconds: float
     forward: float
@@ -30,44 +39,55 @@ class Progress(NamedTuple):
 
 
 class Odometry:
+    """The recent history of a robot's odometry messages, each as a `Progress`."""
+
     def __init__(self) -> None:
-        self.history: deque[Progress] = deque(maxlen=KEPT)
+        self.history: deque[Progress] = deque(maxlen=KEPT_MESSAGES)
         self.frame = ""
-        """The robot's own, whose pose the messages give."""
+        """The name of the robot's own coordinate frame, whose pose the messages give."""
         self.stamp = 0
-        """The latest message's, in nanoseconds."""
+        """The latest message's time stamp, in nanoseconds."""
         self._pose = np.zeros(3)
 
     @property
     def latest(self) -> Progress:
+        """The progress at the newest message."""
         return self.history[-1]
 
     def add(self, message: Any) -> None:
-        stamp, pose = stamp_of(message), flat_poses(message.pose[np.newaxis])[0]
+        """Add the step since the last Odometry message. Repeated and late messages are dropped."""
+        stamp = stamp_of(message)
+        pose = flat_poses(message.pose[np.newaxis])[0]
         if stamp == self.stamp or not np.isfinite(pose).all():
             return
         progress = Progress(0.0, 0.0, 0.0)
         if self.history:
             elapsed = (stamp - self.stamp) / SECOND
-            if -USUAL_INTERVAL * 10 < elapsed < 0:  # It was overtaken on the way.
+            if -JUMPS.max_late_seconds < elapsed < 0:  # It was overtaken on the way.
                 return
-            if not 0 < elapsed < LONGEST_PAUSE:
-                elapsed = USUAL_INTERVAL
+            if not 0 < elapsed < JUMPS.max_pause_seconds:
+                elapsed = JUMPS.usual_interval_seconds
             ahead, aside, turn = relative(self._pose, pose).tolist()
             forward = ahead * math.cos(turn / 2) + aside * math.sin(turn / 2)
-            if math.hypot(ahead, aside) > LEEWAY + FASTEST * elapsed:
+            longest_step = JUMPS.leeway_metres + JUMPS.max_metres_per_second * elapsed
+            if math.hypot(ahead, aside) > longest_step:
                 forward = turn = 0.0
             seconds, driven, turned = self.latest
             progress = Progress(seconds + elapsed, driven + forward, turned + turn)
         self.history.append(progress)
-        self.stamp, self._pose, self.frame = stamp, pose, frame_name(message.child)
+        self.stamp = stamp
+        self._pose = pose
+        self.frame = frame_name(message.child)
 
     def seconds_of(self, stamp: int) -> float:
-        """The time of another message of the robot's."""
+        """Convert a message's `stamp`, in nanoseconds, to seconds since the first odometry."""
         return self.latest.seconds + (stamp - self.stamp) / SECOND
 
     def around(self, seconds: float) -> tuple[Progress, Progress]:
-        """The messages before and after a time. Beyond those that are kept, one twice."""
+        """Return the progress at the messages just before and after the time `seconds`.
+
+        For a time outside the history, both are the nearest message.
+        """
         after = self.latest
         for before in reversed(self.history):
             if before.seconds <= seconds:
@@ -76,9 +96,11 @@ class Odometry:
         return before, after
 
     def at(self, seconds: float) -> Progress:
+        """Return the progress at the time `seconds`, interpolated linearly between two messages."""
         before, after = self.around(seconds)
         if before is after:
             return before
         share = (seconds - before.seconds) / (after.seconds - before.seconds)
         forward = before.forward + share * (after.forward - before.forward)
-        return Progress(seconds, forward, before.turn + share * (after.turn - before.turn))
+        turn = before.turn + share * (after.turn - before.turn)
+        return Progress(seconds, forward, turn)

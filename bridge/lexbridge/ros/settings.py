@@ -15,7 +15,10 @@ Topic = Annotated[str, Field(pattern=f"^/?{_NAME}$")]
 
 
 class RosSettings(BaseModel):
-    """ROS does not tell a robot's size or speed. The defaults are safe for every TurtleBot."""
+    """A ROS robot's topics, and its size and speed, which ROS does not tell.
+
+    The defaults are safe for every TurtleBot.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -30,9 +33,10 @@ class RosSettings(BaseModel):
 
     @classmethod
     def from_url(cls, url: str) -> Self:
-        """`url` is ros://NAMESPACE?NAME=VALUE&NAME=VALUE."""
+        """Read and check the settings in an address, ros://NAMESPACE?NAME=VALUE&NAME=VALUE."""
         parts = urlsplit(url)
-        namespace, options = (parts.netloc + parts.path).strip("/"), dict(parse_qsl(parts.query))
+        namespace = (parts.netloc + parts.path).strip("/")
+        options = dict(parse_qsl(parts.query))
         if namespace and not re.fullmatch(_NAME, namespace):
             raise LexcoreError(f"{url}: {namespace!r} is not the name of a ROS namespace")
         known = [name for name in cls.model_fields if name != "namespace"]
@@ -44,7 +48,10 @@ class RosSettings(BaseModel):
             raise LexcoreError(f"{url}: {first_fault(error)}") from None
 
     def topic(self, name: str) -> str:
-        """The whole name of a topic. One that begins with a slash is whole already."""
+        """Return a topic's name within the namespace.
+
+        One that begins with a slash is kept as it is.
+        """
         if name.startswith("/"):
             return name
         return f"/{self.namespace}/{name}" if self.namespace else f"/{name}"

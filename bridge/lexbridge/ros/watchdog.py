@@ -20,7 +20,7 @@ TYPES = {"geometry_msgs/msg/TwistStamped": TwistStamped, "geometry_msgs/msg/Twis
 
 
 def robots_type(node: Any, topic: str) -> Any:
-    """The type of message that the robot listens for, once it has started."""
+    """Wait until the robot subscribes to `topic`, and return its class of message."""
     while True:
         for subscriber in node.get_subscriptions_info_by_topic(topic):
             if subscriber.topic_type in TYPES:
@@ -29,21 +29,23 @@ def robots_type(node: Any, topic: str) -> Any:
 
 
 def watch(node: Any, topic: str) -> None:
+    """For ever, publish a velocity of zero whenever commands to move have ceased on `topic`."""
     message_class = robots_type(node, topic)
     publisher = node.create_publisher(message_class, topic, 1)
-    moving_since: float | None = None
+    last_move_command: float | None = None
 
     def hear(message: Any) -> None:
-        nonlocal moving_since
+        """Note the time of a command to move, or forget it at a command to stand still."""
+        nonlocal last_move_command
         is_still = getattr(message, "twist", message) == Twist()
-        moving_since = None if is_still else time.monotonic()
+        last_move_command = None if is_still else time.monotonic()
 
     node.create_subscription(message_class, topic, hear, 10)
     print(f"watching {topic}", flush=True)
     while True:
         rclpy.spin_once(node, timeout_sec=0.02)
         # This repeats until the zero has come round to `hear`.
-        if moving_since is not None and time.monotonic() - moving_since > SILENCE_SECONDS:
+        if last_move_command is not None and time.monotonic() - last_move_command > SILENCE_SECONDS:
             stop = message_class()
             if message_class is TwistStamped:
                 stop.header.stamp = node.get_clock().now().to_msg()

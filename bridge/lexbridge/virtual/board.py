@@ -24,7 +24,7 @@ class Kit(NamedTuple):
     wheels: Wheels
     has_beacon: bool = False
     cone: float = 0.0
-    """Radians. A range sensor reads the least range within its cone."""
+    """The width, in radians, of the cone within which a range sensor reads the least range."""
     lost: float = 0.0
     """The share of its pings that get no echo."""
     has_sonars: bool = False
@@ -32,7 +32,8 @@ class Kit(NamedTuple):
     has_lidar: bool = False
 
 
-def _ranges(name: str, angle: float) -> list[Channel]:
+def _range_pair(name: str, angle: float) -> list[Channel]:
+    """Return range channels NAME_left and NAME_right, looking `angle` radians to either side."""
     channels = pair(name, "range", (0.08 * math.cos(angle), 0.08 * math.sin(angle), angle))
     for channel in channels:
         channel.reach = 4.0
@@ -44,8 +45,8 @@ FULL = Kit(
     [
         *pair("encoder", "encoder"),
         Channel("range_front", "range", (0.08, 0.0, 0.0), reach=4.0),
-        *_ranges("range_diagonal", math.pi / 4),
-        *_ranges("range_side", math.pi / 2),
+        *_range_pair("range_diagonal", math.pi / 4),
+        *_range_pair("range_side", math.pi / 2),
         *pair("light", "light", (0.08, 0.02, math.radians(15))),
         *pair("infrared", "infrared", (0.08, 0.02, math.radians(15))),
     ],
@@ -55,6 +56,7 @@ FULL = Kit(
 
 
 def _with_sonars(name: str, sonars: SensorType) -> Kit:
+    """Return a kit with encoders, and a sonar on the robot's rim for each angle of `sonars`."""
     channels = pair("encoder", "encoder")
     for number, angle in enumerate(sonars.angles.tolist(), 1):
         mount = (0.08 * math.cos(angle), 0.08 * math.sin(angle), angle)
@@ -68,7 +70,10 @@ KITS["lidar"] = Kit("lidar", pair("encoder", "encoder"), FULL.wheels, has_lidar=
 
 
 class VirtualBoard(Board):
-    """`seconds` is the robot's clock."""
+    """A board whose motors drive a simulated `body`, and whose `kit` senses the `world`.
+
+    `random` decides the sensors' noise, and `seconds` is the robot's clock.
+    """
 
     def __init__(
         self,
@@ -99,6 +104,7 @@ class VirtualBoard(Board):
         self._digitiser = digitiser(sensing, settings.noise, random)
 
     def read(self, values: list[int]) -> None:
+        """Set `values` to each channel's raw integer, with noise, from where the body is now."""
         if self._encoders:
             self._body.count(values, self._counts_per_metre)
         self._digitiser.fill(values, self._encoders, self._sense())
@@ -106,16 +112,21 @@ class VirtualBoard(Board):
             self._sonars.read(values)
 
     def drive(self, left: int, right: int) -> None:
+        """Set the two motors' efforts, given in thousandths of full."""
         self._body.drive(left / wire.FULL_EFFORT, right / wire.FULL_EFFORT)
 
     def beacon(self, on: bool) -> None:
+        """Switch the body's infrared beacon on or off."""
         self._body.beacon = on
 
 
 def _with_cones(
     kit: Kit, body: Body, world: World, sensors: list[Sensor], random: np.random.Generator
 ) -> Callable[[], list[float]]:
-    """Like `World.senses`, with a cone of rays for each range sensor, and lost pings."""
+    """Return a function that reads the `sensors`, with a cone of rays for each range sensor.
+
+    A range is the least of its rays, and is lost with the probability `kit.lost`.
+    """
     rays: list[Sensor] = []
     starts = []
     for sensor in sensors:
@@ -127,6 +138,7 @@ def _with_cones(
     lost = np.array([kit.lost if sensor.kind == "range" else 0.0 for sensor in sensors])
 
     def ping() -> list[float]:
+        """Return one exact value for each sensor. A lost echo is infinity."""
         readings = np.minimum.reduceat(sense(), starts)
         readings[random.random(len(lost)) < lost] = math.inf
         return list(readings.tolist())
@@ -135,8 +147,12 @@ def _with_cones(
 
 
 def _sensor(channel: Channel) -> Sensor:
-    """Stock robots give no mounts for their bumpers and floor sensors, so they get one here."""
+    """Return the simulator's sensor for one of the firmware's channels.
+
+    Stock robots give no mounts for their bumpers and floor sensors, so they get one here.
+    """
     stem, _, place = channel.name.rpartition("_")
+    # Steps to the left of the middle. A row of five line sensors is numbered from the left.
     side = 3 - int(place) if place.isdigit() else {"left": 1, "right": -1}.get(place, 0)
     if stem == "bump":
         return Sensor("bump", (0.035, 0.035 * side, 0.0), 0.0)

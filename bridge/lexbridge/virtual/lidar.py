@@ -22,7 +22,8 @@ from lexfirmware.board import Lidar
 
 LD19 = BODIES["lidar"]
 SECTORS = 5
-PACKET_BEAMS, PACKET_BYTES = 12, 47
+PACKET_BEAMS = 12
+PACKET_BYTES = 47
 BYTES_PER_SECOND = MODELS["ld19"].bytes_per_second
 BEAMS_PER_SECOND = BYTES_PER_SECOND / PACKET_BYTES * PACKET_BEAMS
 SECTOR_BEAMS = len(LD19.angles) // SECTORS
@@ -30,7 +31,10 @@ DEGREES_PER_SECOND = round(360 * BEAMS_PER_SECOND / len(LD19.angles))
 
 
 class VirtualLidar(Lidar):
-    """`seconds` is the robot's clock. The robot does not know how crooked the lidar is."""
+    """A simulated LD19 lidar on a `body` in a `building`. `seconds` is the robot's clock.
+
+    `faults` may mount it crookedly, and the robot is not told of that.
+    """
 
     def __init__(
         self,
@@ -42,7 +46,10 @@ class VirtualLidar(Lidar):
     ) -> None:
         facts = {"model": "ld19", "mount": (0.0, 0.0, 0.0), "reach": LD19.reach, "nearest": 0.02}
         super().__init__(facts | {"upside_down": False})
-        self._body, self._building, self._random, self._seconds = body, building, random, seconds
+        self._body = body
+        self._building = building
+        self._random = random
+        self._seconds = seconds
         faults = replace(faults, lidar_sweep=SECTOR_BEAMS / BEAMS_PER_SECOND)
         mounting = int(random.integers(2**63))  # All sectors draw the same crooked mount from this.
         clockwise = np.split(LD19.angles, SECTORS)[::-1]
@@ -54,12 +61,14 @@ class VirtualLidar(Lidar):
         self.start()
 
     def start(self) -> None:
+        """Begin a new turn now, and forget the bytes that are not yet read."""
         self._began = self._seconds()
         self._sectors_read = self._bytes_read = 0
         self._unpacked = np.empty((0, 2))  # Degrees and metres of beams that fill no packet yet.
         self._packets = bytearray()
 
     def waiting(self) -> int:
+        """Simulate the sectors that have begun, and return the bytes sent but not yet read."""
         beams_taken = (self._seconds() - self._began) * BEAMS_PER_SECOND
         while self._sectors_read * SECTOR_BEAMS <= beams_taken:
             self._read_sector()
@@ -68,16 +77,19 @@ class VirtualLidar(Lidar):
         return max(sent - self._bytes_read, 0)
 
     def read_into(self, chunk: bytearray) -> None:
+        """Fill `chunk` with the oldest bytes that are not yet read."""
         chunk[:] = self._packets[: len(chunk)]
         del self._packets[: len(chunk)]
         self._bytes_read += len(chunk)
 
     def _read_sector(self) -> None:
+        """Simulate the next fifth of a turn, with noise, and append its beams as packets."""
         number = self._sectors_read % SECTORS
         self._sectors_read += 1
         ends = self._began + (self._sectors_read * SECTOR_BEAMS - 1) / BEAMS_PER_SECOND
-        (forward, turn), ahead = self._body.velocity, ends - self._seconds()
-        pose = advanced(self._body.pose, forward * ahead, turn * ahead)
+        forward, turn = self._body.velocity
+        seconds_left = ends - self._seconds()
+        pose = advanced(self._body.pose, forward * seconds_left, turn * seconds_left)
         (ranges,) = self._sectors[number].read(
             self._building.scenery, np.array([pose]), np.array([[forward, turn]]), self._random
         )
@@ -86,6 +98,7 @@ class VirtualLidar(Lidar):
         kept = len(self._unpacked)
         beams = np.empty((kept + SECTOR_BEAMS, 2))
         beams[:kept] = self._unpacked
-        beams[kept:, 0], beams[kept:, 1] = self._degrees[number], ranges[::-1]
+        beams[kept:, 0] = self._degrees[number]
+        beams[kept:, 1] = ranges[::-1]
         self._packets += encode_ld19(beams, DEGREES_PER_SECOND, round(1000 * ends))
         self._unpacked = beams[len(beams) - len(beams) % PACKET_BEAMS :]

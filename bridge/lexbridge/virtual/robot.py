@@ -17,7 +17,7 @@ from lexcore.sim.wheels import Wheels
 from lexfirmware.loop import LONGEST_WAIT_US, Firmware, SerialLine
 from lexfirmware.wire import MASK
 
-BUFFER = 1 << 16
+BUFFER_BYTES = 1 << 16
 BANNER = b"lexcore virtual robot\r\n"
 CRASH = (
     b"Traceback (most recent call last):\r\n"
@@ -27,59 +27,78 @@ CRASH = (
 
 
 class Cable(SerialLine):
-    """The serial line. The firmware has `read` and `write`, and the host `send` and `receive`."""
+    """A simulated serial line, which damages the share `damage` of the robot's bytes.
+
+    The firmware uses `read` and `write`, and the host `send` and `receive`.
+    """
 
     def __init__(self, damage: float, random: np.random.Generator) -> None:
         self.plugged = True
         self.waiting = bytearray()
         """What the host has yet to receive."""
         self._commands = b""
-        self._damage, self._random = damage, random
+        self._damage = damage
+        self._random = random
 
     def read(self) -> bytes:
-        commands, self._commands = self._commands, b""
+        """Return the host's commands that the firmware has not read yet."""
+        commands = self._commands
+        self._commands = b""
         return commands
 
     def write(self, data: bytes | bytearray) -> int:
-        waiting, size = self.waiting, len(data)
-        if len(waiting) + size > BUFFER:
-            size = max(BUFFER - len(waiting), 0)
+        """Take as many of the firmware's bytes as there is room for, and return their count."""
+        waiting = self.waiting
+        size = len(data)
+        if len(waiting) + size > BUFFER_BYTES:
+            size = max(BUFFER_BYTES - len(waiting), 0)
             data = data[:size]
         if self.plugged:
             waiting += self._damaged(data) if self._damage else data
         return size
 
     def send(self, data: bytes) -> None:
+        """Pass the host's commands to the firmware, if the cable is plugged in."""
         if self.plugged:
             self._commands += data
 
     def receive(self, size: int) -> bytes:
+        """Remove and return up to `size` of the robot's bytes."""
         data = bytes(self.waiting[:size])
         del self.waiting[:size]
         return data
 
     def restart(self) -> None:
+        """Send the banner that a board prints when it starts."""
         self.write(BANNER)
 
     def plug(self, plugged: bool) -> None:
+        """Plug the cable in, or pull it out. Either loses the bytes that were waiting."""
         self.plugged = plugged
         self.waiting.clear()
 
     def _damaged(self, data: bytes | bytearray) -> bytearray:
+        """Return a copy in which random bytes have a bit flipped, are dropped, or are doubled."""
         damaged = bytearray(data)
         for at in np.flatnonzero(self._random.random(len(data)) < self._damage)[::-1]:
             flipped = data[at] ^ 1 << int(self._random.integers(8))
-            damaged[at : at + 1] = ([flipped], [], [data[at]] * 2)[self._random.integers(3)]
+            replacements = [[flipped], [], [data[at]] * 2]
+            damaged[at : at + 1] = replacements[self._random.integers(3)]
         return damaged
 
 
 class VirtualRobot:
-    """Made by `Scene.add`. `body` is the simulator's truth, which never goes over the cable."""
+    """The firmware, a simulated board and body, and a cable, as `Scene.add` makes them.
+
+    `body` is the simulator's truth, which never goes over the cable.
+    """
 
     def __init__(self, scene: "Scene", settings: VirtualSettings, kit: Kit) -> None:
         seed = [settings.seed, len(scene.robots)]
+        # Each source of chance has its own generator. `workshop` draws the wheels' fixed errors.
         motors, sensors, line, workshop = np.random.default_rng(seed).spawn(4)
-        self.scene, self.settings = scene, settings
+        self.scene = scene
+        self.settings = settings
         wheels = Wheels.drawn(kit.wheels.track, settings, workshop)
         wheels = wheels._replace(track=wheels.track / (1 - settings.scrub))
         self.body = Body(
@@ -89,7 +108,8 @@ class VirtualRobot:
         if settings.udp or settings.udp_loss or settings.udp_delay:
             self.cable = Air(settings.udp_loss, settings.udp_delay, line, self._seconds)
         self.board = VirtualBoard(kit, self.body, scene.world, settings, sensors, self._seconds)
-        self._now, self._uptime = round(scene.seconds * 1e6), 0
+        self._now_micros = round(scene.seconds * 1e6)
+        self._uptime_micros = 0
         if kit.has_lidar:
             if not isinstance(scene.world, Building):
                 raise LexcoreError("a virtual lidar needs a floor plan, and the arena has none")
@@ -110,35 +130,40 @@ class VirtualRobot:
 
     def reset(self) -> None:
         """Start the board afresh: its ticks and encoders count from zero."""
-        self._uptime = 0
+        self._uptime_micros = 0
         self.body.count_afresh()
         self.cable.restart()
         self._firmware = Firmware(self.board, self.cable, self._ticks)
 
     def crash(self) -> None:
+        """End the firmware with a traceback, as an error in a sensor's driver would."""
         if self._firmware:
             self._firmware.halt()
         self._firmware = None
         self.cable.write(CRASH)
 
     def jam(self) -> None:
+        """Block the wheels from now on."""
         self.body.jammed = True
 
     def run_until(self, microseconds: int) -> None:
-        while self._now < microseconds:
-            if self._faults and self._now >= self._faults[0][0]:
+        """Step the firmware and the body, with any faults due, up to this time of the scene."""
+        while self._now_micros < microseconds:
+            if self._faults and self._now_micros >= self._faults[0][0]:
                 _, fault = self._faults.pop(0)
                 fault()
             wait = self._firmware.step() if self._firmware else LONGEST_WAIT_US
             self.body.advance(wait / 1e6)
-            self._now += wait
-            self._uptime = (self._uptime + wait) & MASK
+            self._now_micros += wait
+            self._uptime_micros = (self._uptime_micros + wait) & MASK
 
     def _seconds(self) -> float:
-        return self._now / 1e6
+        """Return the robot's time, in seconds since the scene began."""
+        return self._now_micros / 1e6
 
     def _ticks(self) -> int:
-        return self._uptime
+        """Return the board's clock: microseconds since its last reset, wrapping at 2**30."""
+        return self._uptime_micros
 
 
 class Scene:
@@ -147,6 +172,7 @@ class Scene:
     Parameters
     ----------
     world : World
+        The building or the arena in which the robots move.
 
     Examples
     --------
@@ -172,6 +198,7 @@ class Scene:
         Parameters
         ----------
         settings : VirtualSettings
+            The robot's sensors, noise and faults.
         kit : Kit, optional
             Takes the place of the sensors that the settings name.
 
@@ -205,5 +232,5 @@ class Scene:
 
 
 def alone(settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:
-    """A robot by itself on its floor plan."""
+    """Return a robot by itself on the floor plan that its settings name, with any other `kit`."""
     return Scene(Building(load_plan(settings.plan))).add(settings, kit)

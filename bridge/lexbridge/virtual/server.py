@@ -11,15 +11,15 @@ from functools import partial
 from lexbridge.virtual.robot import VirtualRobot
 from lexcore.errors import LexcoreError
 
-TICK = 0.005
-LEAD = 0.15
-"""Out of real time, the robot's seconds that pass at each command. So it waits for a slow host."""
+TICK_SECONDS = 0.005
+SECONDS_PER_COMMAND = 0.15
+"""The robot's time that passes at each command, outside real time. So it waits for a slow host."""
 
 Announce = Callable[[str], object]
 
 
 def serve_pty(robot: VirtualRobot, announce: Announce) -> None:
-    """Serve for ever. `announce` is given the device's name."""
+    """Serve the robot on a pseudo-terminal for ever. `announce` is given the device's name."""
     with _pty() as (ours, name):
         announce(name)
         relay = _Relay(robot)
@@ -28,12 +28,16 @@ def serve_pty(robot: VirtualRobot, announce: Announce) -> None:
 
 
 def serve_tcp(robot: VirtualRobot, port: int, announce: Announce) -> None:
-    """Serve one host after another, for ever. A pulled cable hangs up on the host."""
+    """Serve the robot to one host after another on a loopback TCP `port`, for ever.
+
+    Port 0 is any free one, and `announce` is given the address. A pulled cable hangs up on the
+    host.
+    """
     with socket.create_server(("127.0.0.1", port)) as server:
         announce(f"socket://127.0.0.1:{server.getsockname()[1]}")
         relay = _Relay(robot)
         while True:
-            while not select.select([server], [], [], TICK)[0]:
+            while not select.select([server], [], [], TICK_SECONDS)[0]:
                 relay.keep_time()
                 robot.cable.waiting.clear()
             with server.accept()[0] as host, suppress(ConnectionError):
@@ -44,38 +48,50 @@ def serve_tcp(robot: VirtualRobot, port: int, announce: Announce) -> None:
 
 
 class _Relay:
+    """Carries bytes between a host's connection and a robot's cable, and keeps the robot's time."""
+
     def __init__(self, robot: VirtualRobot) -> None:
-        self._cable, self._scene = robot.cable, robot.scene
+        self._cable = robot.cable
+        self._scene = robot.scene
         self._realtime = robot.settings.realtime is not False
-        self._then = time.monotonic()
+        self._last_timed = time.monotonic()
 
     def step(
         self, line: int, read: Callable[[int], bytes], write: Callable[[bytearray], int]
     ) -> None:
-        ready = select.select([line], [], [], TICK)[0]
+        """Wait a tick for commands and pass them on, and send the host the robot's bytes.
+
+        `line` is the connection's file descriptor, and `read` and `write` act on it.
+        """
+        ready = select.select([line], [], [], TICK_SECONDS)[0]
         self.keep_time()
         if ready:
-            if not (commands := read(4096)):
+            commands = read(4096)
+            if not commands:
                 raise ConnectionResetError
             self._cable.send(commands)
-            self._pass(0.0 if self._realtime else LEAD)
+            self._advance(0.0 if self._realtime else SECONDS_PER_COMMAND)
         if self._cable.waiting:
             with suppress(BlockingIOError):
                 self._cable.receive(write(self._cable.waiting))
 
     def keep_time(self) -> None:
-        then, self._then = self._then, time.monotonic()
+        """Advance the robot by the real time since the last call, or by a tick while unplugged."""
+        previous = self._last_timed
+        self._last_timed = time.monotonic()
         if self._realtime:
-            self._pass(self._then - then)
+            self._advance(self._last_timed - previous)
         elif not self._cable.plugged:  # No command can come.
-            self._pass(TICK)
+            self._advance(TICK_SECONDS)
 
-    def _pass(self, seconds: float) -> None:
+    def _advance(self, seconds: float) -> None:
+        """Let so many seconds of the simulation pass."""
         self._scene.run_until(self._scene.seconds + seconds)
 
 
 @contextmanager
 def _pty() -> Iterator[tuple[int, str]]:
+    """Open a pseudo-terminal, and yield our end's file descriptor and the other end's name."""
     if not hasattr(os, "openpty"):
         raise LexcoreError("this system has no pseudo-terminals: use --tcp 0")
     import tty

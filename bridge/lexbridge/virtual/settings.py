@@ -80,6 +80,7 @@ def files_named(*ports: str) -> list[Path]:
 
 
 def _value(text: str) -> object:
+    """Read the value of an address's option as JSON, or else as text. An empty one is True."""
     try:
         return json.loads(text.lower() or "true")
     except ValueError:

@@ -15,18 +15,24 @@ from lexfirmware import wire
 from lexfirmware.board import ANALOG_FULL, Channel
 
 PING_SECONDS = 0.06
-"""Between two pings of a sonar, as in the firmware."""
+"""The time between two pings of a sonar, as in the firmware."""
 
 
 def digitiser(channels: Iterable[Channel], noise: float, random: np.random.Generator) -> Digitiser:
-    """What makes these channels' raw integers of exact values. `noise` is a share of each."""
+    """Return a `Digitiser`, which turns exact values into these channels' raw integers.
+
+    `noise` is the standard deviation of a reading, as a share of it.
+    """
     scales = [channel.scale for channel in channels]
     codes = {"full": ANALOG_FULL, "no_echo": wire.NO_ECHO, "missing": wire.MISSING}
     return Digitiser(scales, noise, random, **codes)
 
 
 class VirtualSonars:
-    """`channels` are the sonars', by their columns. They miss the share `lost` of their echoes."""
+    """The sonars of a `body` in a `building`, which miss the share `lost` of their echoes.
+
+    `channels` has each sonar's channel by its column in a sample. `seconds` is the robot's clock.
+    """
 
     def __init__(
         self,
@@ -38,24 +44,31 @@ class VirtualSonars:
         random: np.random.Generator,
         seconds: Callable[[], float],
     ) -> None:
-        self._columns, self._lost = list(channels), lost
-        self._body, self._building, self._random, self._seconds = body, building, random, seconds
+        self._columns = list(channels)
+        self._lost = lost
+        self._body = body
+        self._building = building
+        self._random = random
+        self._seconds = seconds
         mounts = np.array([channel.mount for channel in channels.values()])
         self._reach = min(channel.reach or 4.0 for channel in channels.values())
         self._sonars = Sonars(RangeSensor(mounts, self._reach), settings, random)
         self._digitiser = digitiser(channels.values(), settings.noise, random)
-        self._readings, self._pinged = [0] * len(channels), -math.inf
+        self._readings = [0] * len(channels)
+        self._pinged = -math.inf
 
     def read(self, values: list[int]) -> None:
-        """Put the latest readings in their columns of `values`."""
+        """Ping if that is due, and put the latest raw readings in their columns of `values`."""
         if self._seconds() - self._pinged > PING_SECONDS - 1e-3:
             self._ping()
         for column, reading in zip(self._columns, self._readings, strict=True):
             values[column] = reading
 
     def _ping(self) -> None:
+        """Simulate all sonars from the body's present pose, and store their raw readings."""
         self._pinged = self._seconds()
-        pose, velocity = np.array([self._body.pose]), np.array([self._body.velocity])
+        pose = np.array([self._body.pose])
+        velocity = np.array([self._body.velocity])
         (ranges,) = self._sonars.read(self._building.scenery, pose, velocity, self._random)
         is_lost = self._random.random(len(ranges)) < self._lost
         ranges[is_lost | (ranges > self._reach)] = math.inf  # Crosstalk may come too late.

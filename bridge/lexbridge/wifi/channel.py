@@ -12,13 +12,17 @@ from contextlib import suppress
 from lexfirmware import datagrams
 
 BUFFER_BYTES = 1 << 20
-"""For the datagrams that come while the host is busy."""
+"""The size of the socket's buffer, which holds the datagrams that come while the host is busy."""
 MAX_DATAGRAMS = 4096
-"""That are read at once, so that a flood cannot hold up the host."""
+"""The most that are read at once, so that a flood cannot hold up the host."""
 
 
 class Channel:
-    """To the robot at an IP address and port, which has one of the `keys`."""
+    """A signed UDP link to the robot at `address`, a host and port, which has one of the `keys`.
+
+    A session is named by two nonces, random numbers of which each end draws one. The robot offers
+    its nonce, and the host opens the session by quoting it.
+    """
 
     def __init__(self, address: tuple[str, int], keys: Sequence[bytes]) -> None:
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -41,6 +45,7 @@ class Channel:
         self._ticks = 0  # The board's latest, which each command must quote.
 
     def send(self, commands: bytes) -> None:
+        """Send `commands` in a datagram, once for each key that may be the robot's."""
         self._sent += 1
         header = (datagrams.COMMANDS, self._nonce, self._board_nonce, self._sent, self._ticks)
         for signer in self._signers:
@@ -48,7 +53,7 @@ class Channel:
                 self.socket.send(signer.seal(*header, commands))
 
     def receive(self) -> bytes:
-        """The robot's bytes that have arrived."""
+        """Return the bytes of the robot's frames that have arrived, without waiting."""
         payloads = []
         for _ in range(MAX_DATAGRAMS):
             try:
@@ -57,10 +62,14 @@ class Channel:
                 break
             except OSError:  # The system reports that an earlier datagram found nobody.
                 continue
-            payloads.append(self._take(datagram))
+            payloads.append(self._open_datagram(datagram))
         return b"".join(payloads)
 
-    def _take(self, datagram: bytes) -> bytes:
+    def _open_datagram(self, datagram: bytes) -> bytes:
+        """Return a datagram's payload if it is signed, of this session and new, or else no bytes.
+
+        An offer of a session, or word that the robot is busy, is dealt with here.
+        """
         for signer in self._signers:
             if opened := signer.open(datagram):
                 break
@@ -80,7 +89,11 @@ class Channel:
         return b""
 
     def _accept_offer(self, board_nonce: bytes, ticks: int) -> None:
-        """An offer counts only if it answers a datagram that was sent since the last one."""
+        """Take up the session that the robot offers, by sending back its nonce and its `ticks`.
+
+        `ticks` is the robot's clock in microseconds. The next offer counts only if it answers a
+        datagram that is sent from now on.
+        """
         if board_nonce != self._board_nonce:
             self._board_nonce, self._received = board_nonce, 0
         self._ticks, self._sent_by_offer = ticks, self._sent

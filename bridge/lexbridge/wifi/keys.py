@@ -15,10 +15,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from lexcore.errors import LexcoreError
 
 ROBOT_NAME = r"^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$"
-"""It is the robot's host name too."""
+"""The pattern of a robot's name, which is its host name too."""
 
 
 class KnownRobot(BaseModel):
+    """What this computer stores about a robot on Wi-Fi, including the `key` that signs commands."""
+
     model_config = ConfigDict(frozen=True)
 
     name: Annotated[str, Field(pattern=ROBOT_NAME)]
@@ -31,11 +33,13 @@ class KnownRobot(BaseModel):
 
 
 def folder() -> Path:
+    """Return the folder in which the robots' files are kept."""
     usual = platformdirs.user_config_path("lexcore", appauthor=False) / "robots"
     return Path(os.environ.get("LEXBRIDGE_ROBOTS") or usual)
 
 
 def known_robots() -> list[KnownRobot]:
+    """Read the files of all robots that have been set up for Wi-Fi."""
     return [_read(path) for path in sorted(folder().glob("*.json"))]
 
 
@@ -52,6 +56,7 @@ def remember(robot: KnownRobot) -> None:
 
 
 def _read(path: Path) -> KnownRobot:
+    """Read one robot's file. It is refused if it is damaged, or if other users can read it."""
     if sys.platform != "win32" and path.stat().st_mode & 0o077:
         raise LexcoreError(f"other users can read the robot's key in {path}: run chmod 600 on it")
     try:

@@ -1,4 +1,4 @@
-"""Whole runs through the firmware and the wire. docs/live.md has the figures for five seeds."""
+"""Whole runs through the firmware and the wire. docs/methods/live.md has five seeds' figures."""
 
 import numpy as np
 import pytest
