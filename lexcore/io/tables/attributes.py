@@ -10,13 +10,17 @@ from lexcore.io.settings import ReadSettings
 from lexcore.recording import Recording
 
 ATTRIBUTES = "attributes"
-"""The key of that list."""
+"""The key under which a recording's metadata lists them."""
 MIN_FILLED = 0.5  # The least share of the rows that have a value of an attribute.
 MAX_UNIQUE = 0.9  # An attribute has fewer different values than this share of those rows.
 
 
 def text_attributes(table: Recording) -> list[str]:
-    """The labels that were named as columns or, in a table that has nothing else, any."""
+    """Return the titles of the table's columns of text that serve as attributes.
+
+    They are those that the user named. If there are none, and no numbers either, they are those
+    that look like attributes, or failing that all.
+    """
     named = [title for title in table.metadata.get(ATTRIBUTES, ()) if title in table.labels]
     if named or table.channels:
         return named
@@ -30,9 +34,11 @@ def chosen_attributes(
     settings: ReadSettings,
     known: Collection[str] = (),
 ) -> dict[str, list[str]]:
-    """The metadata for the `chosen` columns, and those `known` to a stored run.
+    """Return the metadata that lists which `labels`, or columns of text, are attributes.
 
-    A * passes over names and remarks.
+    `chosen` are the titles that `settings.columns` matches, and `known` those that a stored run
+    used. A title that only a * matches must also look like an attribute. With none, the dict is
+    empty.
     """
     typed = [part.strip() for part in (settings.columns or "").split(",")]
     titles = [
@@ -44,6 +50,9 @@ def chosen_attributes(
 
 
 def may_be_attribute(cells: Array) -> bool:
-    """False for remarks, which few rows have, and for names or codes, which hardly recur."""
+    """Return whether a column of text is mostly filled, with values that recur.
+
+    Remarks fill few rows, and names or codes hardly recur.
+    """
     filled = list(filter(None, cells.tolist()))
     return len(filled) >= MIN_FILLED * len(cells) and len(set(filled)) < MAX_UNIQUE * len(filled)

@@ -18,10 +18,15 @@ from lexcore.errors import LexcoreError
 log = logging.getLogger(__name__)
 
 Mark = Literal["point", "comma"]
+"""A decimal mark."""
 Columns = dict[str, Quantity]
-"""Text has the unit "text"; numbers have the unit that the file gives, or an empty one."""
+"""A table's columns by their titles, each with values of shape (rows,) and a unit.
 
-MAX_COLUMNS, MAX_CELLS = 20_000, 1 << 27
+Text has the unit "text"; numbers have the unit that the file gives, or an empty one.
+"""
+
+MAX_COLUMNS = 20_000
+MAX_CELLS = 1 << 27
 MAX_TYPOS = 10
 """With more different words than this among its numbers, a column holds codes, as of invoices."""
 TRUTHS = {"true": 1.0, "false": 0.0, "wahr": 1.0, "falsch": 0.0, "vrai": 1.0, "faux": 0.0}
@@ -45,6 +50,7 @@ _WRAPPING = re.compile(r"(array|tensor)\(('\w',)?|np\.\w+|dtype=\w+|[][(){},;|']
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
+    """Refuse a table with too many columns or cells. `name` is its file's, for the message."""
     if columns > MAX_COLUMNS:
         raise LexcoreError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
     if rows * columns > MAX_CELLS:
@@ -52,15 +58,20 @@ def check_size(name: str, rows: int, columns: int) -> None:
 
 
 def is_empty(cell: str) -> bool:
+    """Return whether a cell is blank or stands for no value, as "NA", "-" and "inf" do."""
     return bool(_NO_VALUE.fullmatch(cell.strip()))
 
 
 def is_truth(cell: str) -> bool:
+    """Return whether a cell says true or false, in English, German or French."""
     return cell.lower() in TRUTHS
 
 
 def readings(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark that makes it a number."""
+    """Return the cell's value under each decimal mark that makes it a number.
+
+    "1,234" gives {"point": 1234.0, "comma": 1.234}, and text gives an empty dict.
+    """
     cell = unicodedata.normalize("NFKC", cell).strip().translate(_TYPOGRAPHY)
     if cell.endswith((")", "-")):
         cell = _ACCOUNTANTS_MINUS.sub(r"-\1\2", cell)
@@ -69,7 +80,10 @@ def readings(cell: str) -> dict[str, float]:
 
 
 def number(cell: str, mark: Mark) -> float | None:
-    """NaN for no value, and None for text. `mark` settles only what the cell leaves open."""
+    """Return a cell's number, NaN if it has no value, or None if it is text.
+
+    `mark` is the table's decimal mark. It settles only what the cell leaves open.
+    """
     if values := readings(cell):
         return values.get(mark, next(iter(values.values())))
     if not is_empty(cell):
@@ -78,7 +92,10 @@ def number(cell: str, mark: Mark) -> float | None:
 
 
 def array(cell: str) -> list[float] | None:
-    """The numbers of "[1, 2]", "1 2" and the like, up to any "..." that cuts them short."""
+    """Return the numbers in a cell such as "[1, 2]" or "1 2", or None if it is no array.
+
+    If "..." cuts the array short, only the numbers before that are returned.
+    """
     parts = _WRAPPING.sub(" ", cell.partition("...")[0]).split()
     try:
         values = [math.nan if part in ("None", "null") else float(part) for part in parts]
@@ -88,57 +105,72 @@ def array(cell: str) -> list[float] | None:
 
 
 def without_unit(cell: str) -> tuple[str, str]:
-    """The "1.5" and "m" of "1.5 m"."""
+    """Split "1.5 m" into "1.5" and "m". Any other kind of cell comes back whole, with no unit."""
     match = _WITH_UNIT.fullmatch(cell.strip())
     return (match[2], match[1] + match[3]) if match else (cell, "")
 
 
 def is_number(cell: str) -> bool:
+    """Return whether a cell is a number under either decimal mark, with or without a unit."""
     return bool(_PLAIN.fullmatch(cell) or readings(without_unit(cell)[0]))
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> tuple[Mark, str | None]:
-    """The mark that the cells show, and a cell such as "1,234" if they leave it in doubt."""
+    """Return the decimal mark that `cells` show, and a cell that leaves it in doubt, or None.
+
+    "1,234" is such a cell. `separator` is the table's: a semicolon speaks for decimal commas.
+    """
     cells = list(cells)
-    has_commas = "," in (text := "\n".join(cells))
+    text = "\n".join(cells)
+    has_commas = "," in text
     if not has_commas and not re.search(r"\.\d{3}\.\d{3}$", text, re.MULTILINE):
         return "point", None
     values = {cell: readings(without_unit(cell)[0]) for cell in cells}
-    shown = {mark for each in values.values() if len(each) == 1 for mark in each}
+    proven_marks = {mark for each in values.values() if len(each) == 1 for mark in each}
     open_cells = [cell for cell, each in values.items() if len(set(each.values())) == 2]
-    if len(shown) == 1:
-        return "comma" if "comma" in shown else "point", None
+    if len(proven_marks) == 1:
+        return "comma" if "comma" in proven_marks else "point", None
     if not has_commas:
         return "point", None
     with_comma = [cell for cell in open_cells if "," in cell]
-    if separator == ";" and not shown and with_comma and with_comma == open_cells:
+    if separator == ";" and not proven_marks and with_comma and with_comma == open_cells:
         return "comma", None
-    return "point", next(iter(open_cells if shown else with_comma), None)
+    doubtful = open_cells if proven_marks else with_comma
+    return "point", next(iter(doubtful), None)
 
 
 def some_of(column: Array) -> list[str]:
-    """Different cells that hold something, from the start and from all over a column of text."""
+    """Return a sample of a text column's distinct, filled cells, from its start and all over."""
     some = [*islice(filter(None, column), 20), *column[:: len(column) // 200 + 1]]
     return [cell for cell in dict.fromkeys(some) if not is_empty(cell)]
 
 
 def converted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -> Columns:
-    """The column as numbers, as a column for each place in its arrays, or else as text."""
+    """Convert a column to numbers, to a column for each place in its arrays, or else keep its text.
+
+    `column` has the cells, and `lines` the line of the file that each is on. `name` is the file's
+    name, `title` the column's, and `mark` the decimal mark. A few words among numbers are refused.
+    """
     if column.dtype != object or mark == "point":
         with suppress(ValueError):
             return {title: Quantity(np.asarray(pd.to_numeric(column), float), "")}
-    place, text = f"{name}, column {title!r}", {title: Quantity(column, "text")}
+    place = f"{name}, column {title!r}"
+    text = {title: Quantity(column, "text")}
     some = some_of(column)
-    numbers, arrays = sum(map(is_number, some)), sum(array(cell) is not None for cell in some)
+    numbers = sum(map(is_number, some))
+    arrays = sum(array(cell) is not None for cell in some)
     if numbers < len(some) < 2 * arrays:
         return {f"{title}[{at}]": each for at, each in enumerate(_spread(place, column, lines))}
     if some and not numbers:
         return text
+
+    # A unit in the cells is taken off only if all of them have the same.
     bare = {cell: without_unit(cell) for cell in {*column}}
     units = {unit for cell, (_, unit) in bare.items() if not is_empty(cell)}
     unit = units.pop() if len(units) == 1 else ""
     values = {cell: number(bare[cell][0] if unit else cell, mark) for cell in bare}
-    if not (words := [at for at, cell in enumerate(column) if values[cell] is None]):
+    words = [at for at, cell in enumerate(column) if values[cell] is None]
+    if not words:
         return {title: Quantity(np.array([*map(values.get, column)], float), unit)}
 
     # A few words among numbers are typing errors. With many, the numbers are codes.
@@ -153,6 +185,10 @@ def converted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -> 
 
 
 def _spread(place: str, column: Array, lines: Ints) -> list[Quantity]:
+    """Spread a column of cells such as "[1, 2]" into a column of numbers for each index.
+
+    For messages, `place` names the file and the column, and `lines` has each cell's line.
+    """
     rows = [array(cell) or [] for cell in column]
     for line, cell, row in zip(lines, column, rows, strict=True):
         if not (row or is_empty(cell.strip("[]()"))):
@@ -163,7 +199,8 @@ def _spread(place: str, column: Array, lines: Ints) -> list[Quantity]:
 
 
 def padded(name: str, rows: list[list[float]]) -> list[Quantity]:
-    """The columns of rows of unequal length, filled up with NaN."""
-    check_size(name, len(rows), width := max(map(len, rows)))
+    """Turn rows of unequal length into columns, filled up with NaN. `name` is for messages."""
+    width = max(map(len, rows))
+    check_size(name, len(rows), width)
     table = np.array([row + [np.nan] * (width - len(row)) for row in rows])
     return [Quantity(column, "") for column in table.T]

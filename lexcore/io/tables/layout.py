@@ -1,4 +1,9 @@
-"""Where the table is in a file of text: its separator, its header, and its first row."""
+"""Where the table is in a file of text: its separator, its header, and its first row.
+
+The layout is judged from a sample of the file's first rows. In this file, `data` is the whole file
+as UTF-8, `name` is the file's name for messages, `separators` has one character for each separator
+that may be tried, and a `width` is a number of columns.
+"""
 
 import io
 import re
@@ -13,37 +18,83 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lexcore._utils.arrays import Array
+from lexcore._utils.arrays import Array, Bools, Ints
 from lexcore.errors import LexcoreError
 from lexcore.io.tables.cells import array, check_size, is_empty, is_number, is_truth, number
 from lexcore.io.tables.text_layout import are_numbered_words, text_table_start
 
 NO_KNOWN_KIND = "is not a format that lexcore reads"
 SEPARATORS = "\t;|, "
-SAMPLE_ROWS, SAMPLE_BYTES = 300, 1 << 20
-TOP_ROWS = 10
+SAMPLE_ROWS = 300  # The layout is judged from at most so many rows,
+SAMPLE_BYTES = 1 << 20  # which must lie within so many bytes.
+TOP_ROWS = 10  # Where the last rows are sampled, the header is looked for in so many first ones.
 
 
 class Row(NamedTuple):
+    """One row of a table: the line of the file on which it begins, from 1, and its cells."""
+
     line: int
     cells: list[str]
 
 
 class Layout(NamedTuple):
+    """How a file of text holds its table. A `separator` of " " stands for any white space."""
+
     separator: str
     width: int
     header: list[str]
-    """Empty if there is none."""
+    """The columns' names. It is empty if the file gives none."""
     units: list[str]
+    """The cells of a row of units below the header. It is empty if there is no such row."""
     rows: list[Row]
     """The first rows of data."""
     text_columns: set[int]
+    """The indices of the columns that hold text rather than numbers."""
+
+
+class _CellCounts(NamedTuple):
+    """How many cells of each kind the sampled rows have. Each field has shape (rows,)."""
+
+    numbers: Ints
+    """Numbers in the columns that mostly hold numbers."""
+    texts: Ints
+    """Cells of text in those same columns."""
+    filled: Ints
+    """Cells that are not empty, in any column."""
+
+    def only_numbers(self) -> Bools:
+        """Return, for each row, whether its numeric columns hold numbers and no text."""
+        return np.asarray((self.texts == 0) & (self.numbers > 0))
+
+    def usual_numbers(self) -> int:
+        """Return the median count of numbers among the rows that have any."""
+        return int(median_low(self.numbers[self.numbers > 0]))
+
+    def first_row_of_numbers(self) -> int:
+        """Return the index of the first row that is mostly numbers, or else of the fullest."""
+        is_data = self.only_numbers() & (2 * self.numbers > self.usual_numbers())
+        return int(is_data.argmax() if is_data.any() else self.numbers.argmax())
+
+    def rows_of_words(self, body_start: int, allowed: list[bool]) -> list[int]:
+        """List the rows above the index `body_start` that have enough words to be its header.
+
+        `allowed` says, for each row, whether it may be considered at all.
+        """
+        filled = self.filled
+        has_words = (self.texts > 0) | ((self.numbers == 0) & (filled > 1))
+        is_wide = 2 * filled > filled[body_start]
+        # Too few names make a header only right above the rows, and not among a board's greetings.
+        above = filled[body_start - 1]
+        fits = (filled >= filled[body_start]) | (above > 1) | (filled == above)
+        may_be_header = has_words & is_wide & fits & np.array(allowed)
+        return np.flatnonzero(may_be_header[:body_start]).tolist()
 
 
 def rows_of(text: str, separator: str, line: int = 1) -> Iterator[Row]:
-    """The rows that hold anything, with the lines on which they begin. The first is `line`.
+    """Yield the rows of `text` that hold anything, split at `separator`, with their line numbers.
 
-    pandas makes all rows equally long. So it gets each cell as a line, and each line end as a cell.
+    `line` is the number of the text's first line. pandas would make all rows equally long, so it is
+    given each cell as a line, and each line end as a cell.
     """
     end = f"{separator}\n{separator}"
     text = text.replace("\t", " ") if separator == " " else text
@@ -59,19 +110,24 @@ def rows_of(text: str, separator: str, line: int = 1) -> Iterator[Row]:
     )["cell"].tolist()
     start = 0
     for _ in range(cells.count("\n")):
-        row = cells[start : (stop := cells.index("\n", start))]
-        breaks = "".join(row).count("\n")
-        row = [*map(str.strip, [cell.replace(end, "\n") for cell in row] if breaks else row)]
+        stop = cells.index("\n", start)
+        row = cells[start:stop]
+        breaks = "".join(row).count("\n")  # Line ends within quoted cells.
+        if breaks:
+            row = [cell.replace(end, "\n") for cell in row]
+        row = list(map(str.strip, row))
         if any(row) and row != ['"']:
             yield Row(line, row)
-        line, start = line + 1 + breaks, stop + 1
+        line += 1 + breaks
+        start = stop + 1
 
 
 def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
-    """Judged from the first rows or, if those have no numbers, from the top and the last rows.
+    """Find the separator, header and first rows of the table in `data`, or refuse the file.
 
-    A sensor may give no value for long, while it warms up or looks for satellites. Failing both,
-    the table may be all text.
+    The first rows decide. If they have no numbers, the top and the last rows do, since a sensor may
+    give no value while it warms up or looks for satellites. Failing both, the table may be all
+    text.
     """
     try:
         layout = _layout_of_start(name, data, separators)
@@ -87,77 +143,97 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
             return text_layout
         raise
     # Split at their spaces, values such as "size 2" look like a column of numbers.
-    text = layout.separator == " " and _layout_of_text(name, data, separators.replace(" ", ""))
-    if text and are_numbered_words(text.header, [row.cells for row in text.rows]):
-        return text
+    if layout.separator == " ":
+        text = _layout_of_text(name, data, separators.replace(" ", ""))
+        if text and are_numbered_words(text.header, [row.cells for row in text.rows]):
+            return text
     return layout
 
 
 def _layout_of_start(name: str, data: bytes, separators: str) -> Layout:
-    """The body is where columns of numbers are, whatever is above."""
-    separator, sample = _split(name, data, separators)
+    """Find the layout of a table of numbers from the file's first rows, or refuse the file.
+
+    The body is where the columns of numbers begin. The rows above it may hold a title, an
+    instrument's settings, the header and a row of units.
+    """
+    separator, sample = _choose_separator(name, data, separators)
     width = _usual_width(sample)
     check_size(name, 1, width)
     _refuse_tagged_lines(name, sample, separator)
-    kinds = np.array([[*map(_kind, r.cells), *["empty"] * width][:width] for r in sample], "U6")
+
+    # The kind of each cell, (rows, width), and for each row its counts in the numeric columns.
+    padded = [[*map(_kind, row.cells), *["empty"] * width][:width] for row in sample]
+    kinds = np.array(padded, "U6")
     has_numbers = (kinds == "number").any(axis=1).mean() > 0.2
     kinds[kinds == "packed"] = "text" if has_numbers else "number"
     numeric = _numeric_columns(sample, kinds)
-    numbers, texts = ((kinds[:, numeric] == kind).sum(axis=1) for kind in ("number", "text"))
-    if not numeric.any() or 4 * np.count_nonzero(numbers) < len(sample) - 20:
+    number_counts = (kinds[:, numeric] == "number").sum(axis=1)
+    text_counts = (kinds[:, numeric] == "text").sum(axis=1)
+    if not numeric.any() or 4 * np.count_nonzero(number_counts) < len(sample) - 20:
         raise LexcoreError(
             f"{name} {NO_KNOWN_KIND}: it has no rows of numbers, nor several columns of text in "
             "which values recur"
         )
 
-    # The body begins with the first row that is mostly numbers. Rows of words above may head it.
-    plain = (texts == 0) & (numbers > 0)
-    usual = median_low(numbers[numbers > 0])
-    solid = plain & (2 * numbers > usual)
-    above = int(solid.argmax() if solid.any() else numbers.argmax())
-    filled = (kinds != "empty").sum(axis=1)
-    if width == 2 and above == 1 and kinds[0].tolist() == ["empty", "text"]:
-        filled[0] = 2  # pandas gives its index no name.
-    wordy = (texts > 0) | ((numbers == 0) & (filled > 1))
-    wordy &= [_could_be_names(row.cells, width, separator) for row in sample] & (
-        2 * filled > filled[above]
-    )
-    # Too few names make a header only right above the rows, and not among a board's greetings.
-    wordy &= (filled >= filled[above]) | (filled[above - 1] > 1) | (filled == filled[above - 1])
-    headers = np.flatnonzero(wordy[:above]).tolist()
-    if not headers and _numbers_are_names(sample[above:], numeric):
-        headers, above = [above], above + 1
-    elif headers == [above - 1] and _is_data(sample[above - 1].cells):
-        headers, above = [], above - 1
-    elif headers[-2:] == [above - 2, above - 1] and texts[above - 2] >= usual:
-        # Below a whole row of names, one that is mostly numbers has only a stray word.
-        headers = headers[:-1] if numbers[above - 1] > texts[above - 1] else headers
+    counts = _CellCounts(number_counts, text_counts, (kinds != "empty").sum(axis=1))
+    body_start = counts.first_row_of_numbers()
+    if width == 2 and body_start == 1 and kinds[0].tolist() == ["empty", "text"]:
+        counts.filled[0] = 2  # pandas gives its index no name.
+    could_be_names = [_could_be_names(row.cells, width, separator) for row in sample]
+    headers = counts.rows_of_words(body_start, could_be_names)
 
-    # The header is the fullest of them: if several are, the first after any rows of an instrument's
-    # settings or blank lines. A row between it and the data holds the units.
+    # A header may hold numbers, and a row of data a stray word.
+    above = body_start - 1
+    if not headers and _numbers_are_names(sample[body_start:], numeric):
+        headers = [body_start]
+        body_start += 1
+    elif headers == [above] and _is_data(sample[above].cells):
+        headers = []
+        body_start -= 1
+    elif headers[-2:] == [above - 1, above]:
+        is_below_names = counts.texts[above - 1] >= counts.usual_numbers()
+        if is_below_names and counts.numbers[above] > counts.texts[above]:
+            headers.pop()
+
     if headers:
-        after_settings = np.where(numbers, 0, np.cumsum(numbers > 0) - 1).clip(min=0)
-        at = max(
-            headers, key=lambda at: (filled[at], after_settings[at], sample[at].line - at, -at)
-        )
-        holds_data = (numbers > 0) | ((texts == 0) & (filled > 0))
-        first = next(row for row in range(at + 1, len(sample)) if holds_data[row] or row >= above)
-        header, units = _names(sample, at, first, width)
+        header_row = _best_header(headers, sample, counts)
+        holds_data = (counts.numbers > 0) | ((counts.texts == 0) & (counts.filled > 0))
+        below = range(header_row + 1, len(sample))
+        first = next(row for row in below if holds_data[row] or row >= body_start)
+        header, units = _header_and_units(sample, header_row, first, width)
     else:
-        first = next((at for at in range(above) if plain[at] and filled[at] > 1), above)
+        holds_data = counts.only_numbers() & (counts.filled > 1)
+        first = next((row for row in range(body_start) if holds_data[row]), body_start)
         header, units = [], []
-    labels = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
-    return Layout(separator, max(width, len(header)), header, units, sample[first:], labels)
+    text_columns = set(np.flatnonzero((kinds[first:] == "text").any(axis=0) & ~numeric).tolist())
+    return Layout(separator, max(width, len(header)), header, units, sample[first:], text_columns)
+
+
+def _best_header(headers: list[int], sample: list[Row], counts: _CellCounts) -> int:
+    """Return the fullest of the candidate `headers`, which are indices into `sample`.
+
+    Among equals, it is the first after any rows of an instrument's settings or blank lines.
+    """
+    numeric_rows_above = np.cumsum(counts.numbers > 0)
+    after_settings = np.where(counts.numbers, 0, numeric_rows_above - 1).clip(min=0)
+    return max(
+        headers, key=lambda at: (counts.filled[at], after_settings[at], sample[at].line - at, -at)
+    )
 
 
 def _layout_of_text(name: str, data: bytes, separators: str) -> Layout | None:
-    """By the first separator that gives a table, if the file's first rows have no numbers."""
+    """Find the layout of a table that is all text, or return None if there is no such table.
+
+    The first separator that gives a table is taken. Fewer than a quarter of its rows may hold a
+    number.
+    """
     start = data[:SAMPLE_BYTES].decode(errors="replace")
     for separator in (mark for mark in separators if mark in start):
         sample = list(islice(rows_of(start, separator), SAMPLE_ROWS))
         if not sample:
             continue
-        check_size(name, 1, width := _usual_width(sample))
+        width = _usual_width(sample)
+        check_size(name, 1, width)
         if found := text_table_start([row.cells for row in sample], width):
             first, has_header = found
             body = sample[first + has_header :]
@@ -167,19 +243,25 @@ def _layout_of_text(name: str, data: bytes, separators: str) -> Layout | None:
     return None
 
 
-def _split(name: str, data: bytes, separators: str) -> tuple[str, list[Row]]:
-    """The separator that gives equal rows, or else the most numbers, and the first rows."""
+def _choose_separator(name: str, data: bytes, separators: str) -> tuple[str, list[Row]]:
+    """Choose the separator that gives equal rows or most numbers, and return it and the sample."""
     is_narrow = data.count(b"\n", 0, SAMPLE_BYTES // 16) > SAMPLE_ROWS
     start = data[: SAMPLE_BYTES // 16 if is_narrow else SAMPLE_BYTES].decode(errors="replace")
 
     @cache
     def sample(separator: str) -> list[Row]:
+        """Return the file's first rows, split at `separator`."""
         if not (rows := list(islice(rows_of(start, separator), SAMPLE_ROWS))):
             raise LexcoreError(f"{name} is empty")
         return rows
 
     @cache
     def merit(separator: str) -> tuple[bool, bool, int, float, int]:
+        """Score a separator, for `max`. The first item is whether it gives a table at all.
+
+        Then come whether all rows are equally long, the count and the share of numbers in the last
+        ten rows, and minus the count of uneven rows that begin with a number.
+        """
         rows = sample(separator)
         kinds = Counter(_kind(cell) for row in rows[-10:] for cell in row.cells if cell)
         arrays = (array(cell) for row in rows[-10:] for cell in row.cells if cell.endswith("]"))
@@ -191,11 +273,14 @@ def _split(name: str, data: bytes, separators: str) -> tuple[str, list[Row]]:
 
     # Tabs may only line cells up. A separator that is absent stands for a single column.
     present = [mark for mark in separators if mark in start or (mark == " " and "\t" in start)]
-    best = max(present if any(merit(mark)[0] for mark in present) else ["\t", *present], key=merit)
+    gives_table = any(merit(mark)[0] for mark in present)
+    candidates = present if gives_table else ["\t", *present]
+    best = max(candidates, key=merit)
     return best, sample(best)
 
 
 def _usual_width(rows: list[Row]) -> int:
+    """Return the commonest number of cells in the later half of `rows`, past any preamble."""
     widths = [len(row.cells) for row in rows]
     late, overall = Counter(widths[len(rows) // 2 :]), Counter(widths)
     return max(late, key=lambda width: (late[width], overall[width], width))
@@ -203,9 +288,10 @@ def _usual_width(rows: list[Row]) -> int:
 
 @lru_cache(1 << 13)
 def _kind(cell: str) -> str:
-    """A "packed" cell holds several numbers or named ones, and may be a row that was not split.
+    """Classify a cell as "number", "packed", "empty" or "text".
 
-    It counts as a number only in a table that has no plain ones. So do True and False.
+    A packed cell holds True or False, several numbers or a named one, and may be a row that was not
+    split. It counts as a number only in a table that has no plain ones.
     """
     if is_number(cell) or (cell.endswith(("]", ")")) and array(cell)):
         return "number"
@@ -215,7 +301,11 @@ def _kind(cell: str) -> str:
 
 
 def _refuse_tagged_lines(name: str, sample: list[Row], separator: str) -> None:
-    """In a log, a word early in each line says which fields follow. They are no table's columns."""
+    """Raise an error if the `sample` of rows is from a log with several kinds of line.
+
+    In such a log, a word early in each line, its tag, says which fields follow. They are no table's
+    columns.
+    """
     rows = [cells for _, cells in sample if any(_kind(cell) == "number" for cell in cells[:9])]
     tags = [next((cell for cell in cells[:5] if _kind(cell) == "text"), "") for cells in rows]
     shapes = Counter((tag, len(cells)) for tag, cells in zip(tags, rows, strict=True) if tag)
@@ -231,7 +321,11 @@ def _refuse_tagged_lines(name: str, sample: list[Row], separator: str) -> None:
 
 
 def _numeric_columns(sample: list[Row], kinds: Array) -> Array:
-    """Those that hold mostly numbers, and no word that recurs among them as a category does."""
+    """Return, for each column, whether it holds numbers: booleans of shape (columns,).
+
+    `kinds` is (rows, columns), and says "number", "text" or "empty" for each cell of `sample`. A
+    column in which a word recurs holds categories, unless that would leave no numeric column.
+    """
     body = np.flatnonzero((kinds == "number").any(axis=1))
     late = kinds[body[-100:]]
     numeric: Array = (late == "number").sum(axis=0) > (late == "text").sum(axis=0)
@@ -243,14 +337,20 @@ def _numeric_columns(sample: list[Row], kinds: Array) -> Array:
 
 
 def _could_be_names(cells: list[str], width: int, separator: str) -> bool:
-    """Split at spaces, any title has many cells, so there the count must fit."""
+    """Return whether a row's `cells` could be the header of a table of `width` columns.
+
+    Split at spaces, any title has many cells, so there the count must fit.
+    """
     names = len(cells) - (cells[0] in ("#", "%"))
     is_arff = cells[0].lower().startswith("@attribute")
     return not is_arff and (separator != " " or width - 1 <= names <= width)
 
 
 def _is_data(cells: list[str]) -> bool:
-    """Fractions or many numbers, in no order, are data with a stray word among them, not names."""
+    """Return whether a row that looks like a header is really data, with a stray word in it.
+
+    It is if most of its cells are fractions, or many numbers, that neither rise nor fall.
+    """
     numbers = [cell for cell in cells if is_number(cell)]
     numbers = numbers if len(numbers) >= 6 else [cell for cell in numbers if "." in cell]
     values = [value for cell in numbers if (value := number(cell, "point")) is not None]
@@ -258,10 +358,17 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _numbers_are_names(rows: list[Row], numeric: Array) -> bool:
-    """Whether the first row is pandas' 0, 1, 2..., or years or wavelengths, unlike those below."""
-    named = list(filter(None, top := rows[0].cells))
+    """Return whether the first of `rows` is a header, although it holds numbers.
+
+    It is if it has pandas' 0, 1, 2..., or years or wavelengths that are unlike the rows below.
+    `numeric` has a boolean for each column, which says whether it holds numbers.
+    """
+    top = rows[0].cells
+    named = list(filter(None, top))
     if rows[1:] and named == [str(at) for at in range(max(len(named), 2))]:
         return not top[0] or len(top) > 3 or not all(map(str.isdigit, rows[1].cells))
+    # Compare the first row with those below, in up to 30 rows of 50 columns. Names run one way,
+    # and are either the only evenly spaced row or far outside their columns' ranges.
     columns = np.flatnonzero(numeric)[:: np.count_nonzero(numeric) // 50 + 1].tolist()
     whole = [row.cells for row in rows[:30] if len(row.cells) > columns[-1]]
     if len(whole) < 10 or whole[0] is not top:
@@ -280,24 +387,33 @@ def _numbers_are_names(rows: list[Row], numeric: Array) -> bool:
     return bool(apart and (len(names) >= 3 or are_years))
 
 
-def _names(sample: list[Row], at: int, first: int, width: int) -> tuple[list[str], list[str]]:
-    """The header at row `at`, and the units below it. A second row tells like names apart."""
-    header = [*sample[at].cells]
+def _header_and_units(
+    sample: list[Row], header_row: int, first_data_row: int, width: int
+) -> tuple[list[str], list[str]]:
+    """Return the columns' names and the cells of the row of units, which may be empty.
+
+    `header_row` and `first_data_row` are indices into `sample`. If some names are alike, the header
+    has two rows, which are joined, and there are no units.
+    """
+    header = [*sample[header_row].cells]
     if header[0][:1] in ("#", "%") and (len(header[0]) > 1 or len(header) > width):
         header[:1] = header[0][1:].strip().splitlines()
-    below = sample[at + 1].cells if first > at + 1 else []
+    below = sample[header_row + 1].cells if first_data_row > header_row + 1 else []
     named = list(filter(None, header))
-    if len(set(named)) < len(named) and (below or at):
-        top, bottom = (header, below) if below else (sample[at - 1].cells, header)
+    if len(set(named)) < len(named) and (below or header_row):
+        top, bottom = (header, below) if below else (sample[header_row - 1].cells, header)
         spread: Iterator[str] = accumulate(top, lambda last, cell: cell or last)
         return [" ".join(pair).strip() for pair in zip_longest(spread, bottom, fillvalue="")], []
-    if len(header) == width - 1 and _has_row_names(sample[first:]):
+    if len(header) == width - 1 and _has_row_names(sample[first_data_row:]):
         header.insert(0, "")
     return header, below
 
 
 def _has_row_names(rows: list[Row]) -> bool:
-    """R puts no name above the first column, if that names or counts the rows."""
+    """Return whether the first column of these rows of data names or counts them.
+
+    R writes no name above such a column, so that its header is one cell short.
+    """
     names = [row.cells[0] for row in rows[:20]]
     start = int(names[0][:18]) if names[0].isdecimal() else 0
     counts = len(names) > 1 and names == [str(start + at) for at in range(len(names))]

@@ -12,14 +12,17 @@ _SIDES |= dict.fromkeys(["right", "r", "rgt", "rechts", "droite", "derecha", "de
 
 
 def words(name: str) -> list[str]:
-    """The words of "leftIR_2": left, ir and 2."""
+    """Split a name into lower-case words and numbers: "leftIR_2" gives left, ir and 2."""
     name = unicodedata.normalize("NFKC", name)
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
     return re.findall(r"[^\W\d_]+|\d+", name.lower())
 
 
 def distinct(header: list[str], width: int) -> list[str]:
-    """A tidy name for each column, and no two alike."""
+    """Return `width` tidy names for the columns under `header`, no two alike.
+
+    A missing name becomes "column 3" or the like, and a second "x" becomes "x (2)".
+    """
     tidy = [" ".join(unicodedata.normalize("NFC", name).split()) for name in header]
     names = [name or f"column {at}" for at, name in enumerate(tidy + [""] * width, 1)][:width]
     seen: Counter[str] = Counter()
@@ -32,16 +35,21 @@ def distinct(header: list[str], width: int) -> list[str]:
 
 
 def named(typed: str | None, names: Collection[str], seen: set[str] | None = None) -> set[str]:
-    """The columns that an option lists. An array's name stands for all of its parts.
+    """Return those of the column `names` that an option's text, such as "a,b*", lists.
 
-    With `seen`, a name may be another input's: it is not refused, and `seen` gains this one's.
+    `typed` is that text, or None. An array's name stands for all of its parts. A name that fits no
+    column is refused, unless `seen` is given: then it may be another input's, and `seen` gains this
+    input's names for a later check.
     """
     aliases = paired(names) if typed else {}
     if seen is not None:
         seen.update(aliases, aliases.values())
     found: set[str] = set()
-    for part in [typed] if typed and typed in names else (typed or "").split(","):
-        pattern = re.escape(part := " ".join(part.split())).replace(r"\*", ".*") + r"(\[\d+\])?"
+    is_one_name = typed and typed in names  # A name may itself hold a comma.
+    parts = [typed or ""] if is_one_name else (typed or "").split(",")
+    for part in parts:
+        part = " ".join(part.split())
+        pattern = re.escape(part).replace(r"\*", ".*") + r"(\[\d+\])?"
         fits = {name for name in aliases if re.fullmatch(pattern, name) or aliases[name] == part}
         if part and not fits and seen is None:
             raise unknown("column", part, sorted(names))
@@ -50,7 +58,10 @@ def named(typed: str | None, names: Collection[str], seen: set[str] | None = Non
 
 
 def paired(names: Collection[str]) -> dict[str, str]:
-    """What each name becomes: a left and right pair NAME_left and NAME_right, any other itself."""
+    """Map each column's name to its new one: NAME_left and NAME_right for a pair, else itself.
+
+    "leftIR" and "rightIR" become "ir_left" and "ir_right", unless those names are taken.
+    """
     sides: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name in names:
         for stem, side in _sides(name):
@@ -67,7 +78,10 @@ def paired(names: Collection[str]) -> dict[str, str]:
 
 
 def _sides(name: str) -> list[tuple[str, str]]:
-    """Each way of reading `name` as a stem and a side. A unit in brackets is not of the stem."""
+    """Return each way of reading `name` as a stem and a side, such as ("ir", "left").
+
+    A unit in brackets is no part of the stem.
+    """
     bare = re.sub(r"\s*[(\[][^()\[\]]*[)\]]$", "", name)
     for text in (bare, name, re.sub(r"(?i)^(left|right)|(left|right)$", r" \g<0> ", bare)):
         parts = words(text)

@@ -1,4 +1,8 @@
-"""Which columns only count or keep time. Their values decide, and a name settles close cases."""
+"""Which of a table's columns only count or keep time, and their times in seconds.
+
+A column's values decide, and its name settles close cases. In this file, `values` are one column's
+numbers, of shape (rows,), and a step is the difference between two successive ones.
+"""
 
 import logging
 import re
@@ -14,14 +18,19 @@ from lexcore.io.tables.names import words
 log = logging.getLogger(__name__)
 
 Role = Literal["sensor", "time", "count", "likely sensor", "likely count", "ambiguous"]
+"""What a column is. An ambiguous one is called T or t, and may be a time or a temperature."""
 
 MIN_ROWS = 8
 """Rows from which even steps are no accident."""
+EVEN_SHARE = 0.9
+"""A column is evenly spaced if this share of its steps are about the usual one."""
+# The seconds in each unit of time.
 _SECONDS = dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0)
 _SECONDS |= dict.fromkeys(["ms", "millis", "msec", "milliseconds"], 1e-3)
 _SECONDS |= dict.fromkeys(["us", "μs", "usec", "micros", "microseconds"], 1e-6)
 _SECONDS |= dict.fromkeys(["ns", "nsec", "nsecs", "nanosec", "nanoseconds"], 1e-9)
 _SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+# Patterns for single words of a column's name.
 _TIME = r"ts?|\w*(time|stamp)s?|date|elapsed|clock|zeit|ti?emp[so]|sec(ond)?s?|ms|milli\w+|micros"
 _COUNT = (
     r"no|nr|num|number|n|i|seq\w*|frame|step|sample|object|item|tick|record|counter|trial|run"
@@ -35,8 +44,10 @@ _MEASURED = (
 _MOTION = r"heading|theta|yaw|bearing|compass|angle|enc(oder)?s?|left|right|wheel|motor|odo\w*"
 _AMOUNT = r"(n|no|num|number) (of .*|\w+s)|(reaction|response|echo|lap) time.*"
 """Names that have a count's or a clock's word in them, but are of something measured."""
+# The values at which counters start again from zero.
 _WRAP_AT = (2**8, 10**3, 2**16, 10**6, 10**9, 2**32)
 _YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})[ T]*"
+# How written times may begin, each with the replacement that makes it ISO 8601.
 _TO_ISO = (
     (r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[-/_ T]*", r"\1-\2-\3 "),
     (_YEAR_LAST, r"\3-\2-\1 "),
@@ -48,43 +59,61 @@ _TO_ISO = (
 
 
 def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
-    """`name` is empty where the file gives none."""
+    """Judge whether a column of numbers is a sensor, a time or a mere count.
+
+    `name` is its title and `unit` its unit, each empty where the file gives none. `values` may hold
+    NaN. `is_first` says whether it is the table's first column, where clocks usually are.
+    """
     if len(values) > 2000 and "id" not in words(name) and _wanders(values[:1000]):
         return "sensor"
-    if not len(values := values[np.isfinite(values)].clip(-1e100, 1e100)):
+    values = values[np.isfinite(values)].clip(-1e100, 1e100)
+    if not len(values):
         return "sensor"
     name = "time" if name == "X_Value" else name  # As LabVIEW calls it.
     parts = ["amount"] if re.fullmatch(_AMOUNT, " ".join(words(name))) else words(name)
-    is_whole, is_long = bool((values == np.floor(values)).all()), len(values) >= MIN_ROWS
+    is_whole = bool((values == np.floor(values)).all())
+    is_long = len(values) >= MIN_ROWS
     steps = _unwrapped_steps(values) if is_whole else np.diff(values)
     is_unique = is_whole and len(np.unique(values)) == len(values) > 1
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    runs = down <= up / 10 or (is_long and not up)
-    is_even, is_epoch = is_long and _evenness(steps) >= 0.9, bool(_epoch_unit(values))
+    rise_count = np.count_nonzero(steps > 0)
+    fall_count = np.count_nonzero(steps < 0)
+    runs_one_way = fall_count <= rise_count / 10 or (is_long and not rise_count)
+    is_even = is_long and _evenness(steps) >= EVEN_SHARE
+    is_epoch = bool(_epoch_unit(values))
 
     def says(pattern: str) -> list[bool]:
+        """Return, for each word of the column's name, whether it matches `pattern`."""
         return [bool(re.fullmatch(pattern, part)) for part in parts] or [False]
 
     # A name is believed only where the values bear it out.
-    may_be_temperature = name == "T" or (name == "t" and 2 * up < len(steps) and values.max() < 120)
+    may_be_temperature = name == "T" or (
+        name == "t" and 2 * rise_count < len(steps) and values.max() < 120
+    )
     if may_be_temperature and is_long and not (0 <= values[0] <= np.median(steps) or is_epoch):
-        return "ambiguous" if is_even else "likely sensor" if runs and up else "sensor"
+        if is_even:
+            return "ambiguous"
+        return "likely sensor" if runs_one_way and rise_count else "sensor"
     is_plain = all(says("|".join([_TIME, *_SECONDS, "in|unix|epoch|utc"])))
     is_timed = (any(says(_TIME)) and (is_plain or not any(says("ts?")))) or unit in _SECONDS
-    if is_timed and runs and ((is_long and up + down > 0) or (is_plain and any(says(_TIME)))):
+    has_changed = is_long and rise_count + fall_count > 0
+    is_called_time = is_plain and any(says(_TIME))
+    if is_timed and runs_one_way and (has_changed or is_called_time):
         return "time"
     has_unit = unit or re.search(r"[(\[]\D+[)\]]$", name)
     is_measured = any(says(_MEASURED)) or (has_unit and not _SECONDS.keys() & {unit, *parts})
     if is_epoch and (is_timed or (is_long and not is_measured)):
-        return "time" if runs else "count" if is_timed else "likely count"
+        if runs_one_way:
+            return "time"
+        return "count" if is_timed else "likely count"
     if is_whole and "id" in parts[:1] + parts[-1:]:
-        return "count" if is_unique or runs else "likely count"
+        return "count" if is_unique or runs_one_way else "likely count"
     if is_unique and re.fullmatch(r"#|row|(row )?i(nde|d)x|unnamed 0", " ".join(parts) or name):
         return "count"
-    counts = is_whole and any(says(_COUNT)) and not is_measured and 0 < up >= 2 * down
+    mostly_rises = rise_count > 0 and rise_count >= 2 * fall_count
+    counts = is_whole and any(says(_COUNT)) and not is_measured and mostly_rises
     if any(says(_MOTION)) and (not counts or any(says("tick|step"))):
         return "sensor"
-    if counts and (np.median(steps[steps > 0]) == 1 or (not down and all(says(_COUNT)))):
+    if counts and (np.median(steps[steps > 0]) == 1 or (not fall_count and all(says(_COUNT)))):
         return "count"
     if not is_long:
         return "sensor"
@@ -95,41 +124,57 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
         return "likely count" if is_measured else "count"
     if is_even:
         return "likely sensor" if is_measured else "likely count"
-    if is_measured or not runs or len(steps) < 2 * MIN_ROWS or up < MIN_ROWS / 2:
+    if is_measured or not runs_one_way or len(steps) < 2 * MIN_ROWS or rise_count < MIN_ROWS / 2:
         return "sensor"
-    if up >= 0.9 * len(steps):
+    if rise_count >= 0.9 * len(steps):
         ticks = (is_whole and _evenness(steps) >= 0.5) or (not name and (is_whole or is_first))
         return "likely count" if ticks else "likely sensor"
-    rises = np.flatnonzero(steps)
-    if down <= up / 50 and values[0] in (0, 1) and np.mean(steps[rises] == 1) >= 0.9:
-        return "likely count"
-    in_stairs = min(_evenness(steps[rises]), _evenness(np.diff(rises), slack=1)) >= 0.9
-    return "likely count" if in_stairs else "sensor"
+    return "likely count" if _climbs_in_stairs(values[0], steps) else "sensor"
+
+
+def _climbs_in_stairs(first: float, steps: Floats) -> bool:
+    """Return whether a column rests and rises as the number of a trial or a coarse clock does.
+
+    `first` is its first value. It must count by ones from 0 or 1, or rise evenly at even intervals.
+    """
+    changes = np.flatnonzero(steps)
+    hardly_falls = np.count_nonzero(steps < 0) <= np.count_nonzero(steps > 0) / 50
+    if hardly_falls and first in (0, 1) and np.mean(steps[changes] == 1) >= 0.9:
+        return True
+    return min(_evenness(steps[changes]), _evenness(np.diff(changes), slack=1)) >= EVEN_SHARE
 
 
 def _evenness(steps: Array, slack: float = 0) -> float:
-    """The share of steps that are about the usual one."""
+    """Return the share of `steps` that are near their median, or 0 if the median is 0.
+
+    Near is within a quarter of the median, or within `slack`, which is in the steps' own unit.
+    """
     usual = np.median(steps)
     return float(usual and np.mean(np.abs(steps - usual) <= max(abs(usual) / 4, slack)))
 
 
 def _unwrapped_steps(values: Floats) -> Floats:
-    """The steps of a counter that starts again at its top, if that makes them even."""
-    steps, top = np.diff(values), next((top for top in _WRAP_AT if values.max() < top), 0)
+    """Return a column's steps, with a counter's overflows undone if that makes them even."""
+    steps = np.diff(values)
+    top = next((top for top in _WRAP_AT if values.max() < top), 0)
     unwrapped = np.where(steps < -top / 2, steps + top, steps)
-    return unwrapped if len(steps) >= MIN_ROWS and _evenness(unwrapped) >= 0.9 else steps
+    return unwrapped if len(steps) >= MIN_ROWS and _evenness(unwrapped) >= EVEN_SHARE else steps
 
 
 def is_fraction_of(whole: Floats, part: Floats) -> bool:
-    """Whether `part` starts again just when `whole` goes up, as nanoseconds do beside seconds."""
+    """Return whether the column `part` starts again just when the column `whole` goes up by one.
+
+    Nanoseconds do so beside seconds. Only the first 999 rows are looked at.
+    """
     carries, steps = np.diff(np.clip([whole[:999], part[:999]], -1e100, 1e100))
     fits = np.where(carries == 1, steps < 0, (carries == 0) & (steps > 0))
     return bool(len(fits) > 2 * MIN_ROWS and fits.all() and 1 < carries.sum() < len(fits))
 
 
 def _wanders(values: Floats) -> bool:
-    """A quick look at a long column: whether it rises and falls as no count or clock does."""
-    is_whole = ((values := values.clip(-1e100, 1e100)) == np.floor(values)).all()
+    """Return whether the start of a long column rises and falls as no count or clock does."""
+    values = values.clip(-1e100, 1e100)
+    is_whole = (values == np.floor(values)).all()
     steps = _unwrapped_steps(values) if is_whole else np.diff(values)
     fewer, more = sorted(np.count_nonzero(way * steps > 0) for way in (1, -1))
     may_count = is_whole and (more >= 2 * fewer or len(np.unique(values)) == len(values))
@@ -137,13 +182,19 @@ def _wanders(values: Floats) -> bool:
 
 
 def _epoch_unit(values: Floats) -> float | None:
-    """The unit in which all values are times since 1970, between 2001 and 2039."""
+    """Return the unit, in seconds, in which all values are Unix times between 2001 and 2039.
+
+    It is 1e-3 for milliseconds, and None if no unit makes them so.
+    """
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return next((u for u in (1, 1e-3, 1e-6, 1e-9) if low * u > 1e9 and high * u < 2.2e9), None)
 
 
 def as_seconds(name: str, values: Floats) -> Floats:
-    """By the unit in `name`, unless the values show theirs. Blanks are filled from either side."""
+    """Convert a column of times to seconds, and interpolate over its blanks.
+
+    The unit is the one in the column's `name`, unless the values show theirs.
+    """
     known = np.flatnonzero(np.isfinite(values))
     said = next((_SECONDS[word] for word in words(name) if word in _SECONDS), None)
     is_dated = "date" in words(name) or 0 < np.ptp(values[known]) < len(known) * 9e-4
@@ -154,8 +205,13 @@ def as_seconds(name: str, values: Floats) -> Floats:
 
 
 def _unit_by_steps(name: str, values: Floats) -> float:
-    """Seconds, unless rows would then be days apart, and not by whole hours as a calendar's are."""
-    step = abs(float(np.median(np.diff(values.clip(-1e100, 1e100))))) if len(values) > 1 else 0
+    """Guess the unit, in seconds, of a column of times whose `name` gives none.
+
+    It is 1, unless rows would then be days apart, and not by whole hours as a calendar's are.
+    """
+    if len(values) < 2:
+        return 1.0
+    step = abs(float(np.median(np.diff(values.clip(-1e100, 1e100)))))
     if step < 1e5 or step % 3600 == 0:
         return 1.0
     unit = "microseconds" if step < 2e6 else "nanoseconds"
@@ -168,8 +224,13 @@ def _unit_by_steps(name: str, values: Floats) -> float:
 
 
 def written_times(cells: Array) -> Floats | None:
-    """Dates and times of day as seconds, if they run one way. NaN where a cell is empty."""
-    first, found = next(filter(None, cells), ""), []
+    """Convert a text column of dates or times of day to seconds since 1970, NaN where empty.
+
+    Returns None unless the cells are times that mostly run one way. If they can be read with either
+    the day or the month first, the reading that spans less time is taken.
+    """
+    first = next(filter(None, cells), "")
+    found = []
     for pattern, iso in (each for each in _TO_ISO if re.match(each[0], first)):
         texts = pd.Series(cells, dtype=object).str.replace(f"^{pattern}", iso, regex=True)
         texts = texts.str.replace(r"(:\d\d:\d\d)[,:]", r"\1.", regex=True).str.rstrip(" UTC")

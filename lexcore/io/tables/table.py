@@ -1,9 +1,14 @@
-"""A table as a Recording: each column becomes a channel, a label, the time, or part of a scan."""
+"""A table as a Recording: each column becomes a channel, a label, the time, or part of a scan.
+
+A channel is a sensor's column of numbers, and a label is a column of text. `Columns` maps each
+title to its values, of shape (rows,), and its unit, which is "text" for text.
+"""
 
 import logging
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -22,6 +27,7 @@ from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
 
+# For each doubtful role, the warning, and the option that overrules the guess.
 DOUBTS: dict[Role, tuple[str, ReadOption]] = {
     "likely count": (
         "%s: left out %s, which may only count or keep time; %s keeps it",
@@ -35,11 +41,13 @@ DOUBTS: dict[Role, tuple[str, ReadOption]] = {
 
 
 def read_table(path: Path, settings: ReadSettings) -> Columns:
-    """The columns of a file of any kind that holds a table."""
-    name, data = path.name, compressed.whole(path, containers.MAX_BYTES)
+    """Read the columns of a table in any format: a workbook, Parquet, NumPy, JSON or text."""
+    name = path.name
+    data = compressed.whole(path, containers.MAX_BYTES)
     if data.startswith(containers.MAGIC):
         return containers.read_binary(name, data, settings)
-    if b"\r" in (data := as_utf8(data).strip(b"\0")):  # Serial lines and SD cards leave zeros.
+    data = as_utf8(data).strip(b"\0")  # Serial lines and SD cards leave zeros.
+    if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (at := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, at) + 1
@@ -52,45 +60,48 @@ def read_table(path: Path, settings: ReadSettings) -> Columns:
 
 
 def as_table(
-    name: str, held: Columns, settings: ReadSettings, seen: set[str] | None, known: Collection[str]
+    name: str,
+    as_read: Columns,
+    settings: ReadSettings,
+    seen: set[str] | None,
+    known: Collection[str],
 ) -> Recording:
-    """Channels come in their order and unscaled. `seen` and `known` are as in `as_recording`."""
-    held = ros_exports.in_time_order(serial_monitor.labelled_cells(name, held))
-    held = tidying.without_sums(name, tidying.with_truths_as_numbers(held))
+    """Sort the columns `as_read` into a Recording's channels, labels, times and scans.
+
+    Channels keep their order and are not scaled. `name` is the file's, for messages. `known` are
+    the channels of a stored run: columns of those names are channels, and keep the names. If
+    several inputs share the settings, the set `seen` gains this table's titles, and a column that
+    the settings name may be missing here.
+    """
+    as_read = ros_exports.in_time_order(serial_monitor.labelled_cells(name, as_read))
+    as_read = tidying.without_sums(name, tidying.with_truths_as_numbers(as_read))
     as_known = dict(zip(names.distinct([*known], len(known)), known, strict=True))
-    columns = ros_exports.with_stamps(held) | {key: held[key] for key in as_known if key in held}
+    columns = ros_exports.with_stamps(as_read)
+    columns |= {key: as_read[key] for key in as_known if key in as_read}
 
     # The user or a stored run may name the sensors. Scans aside, other columns go by their values.
-    chosen = names.named(settings.columns, columns | held, seen)
-    ignored = names.named(settings.ignore, columns | held, seen)
+    chosen = names.named(settings.columns, columns | as_read, seen)
+    ignored = names.named(settings.ignore, columns | as_read, seen)
     aliases = names.paired(columns if known else ())
-    sure = chosen | {key for key in aliases if key in as_known or aliases[key] in as_known}
-    columns = tidying.with_one_date(ros_exports.with_ranges(columns), kept=sure - ignored)
-    if not sure:
+    named_sensors = chosen | {key for key in aliases if key in as_known or aliases[key] in as_known}
+    columns = tidying.with_one_date(ros_exports.with_ranges(columns), kept=named_sensors - ignored)
+    if not named_sensors:
         columns = table_scans.with_plain_fields(columns)
         columns = lidar_dumps.as_laser_scans(name, columns, ignored, settings)
     used = {title: column for title, column in columns.items() if title not in ignored}
     numeric = [title for title, column in used.items() if column.unit != "text"]
-    beams, of_scans = table_scans.scan_columns(name, [] if sure else numeric, settings.scan_topic)
-    others = {title: column for title, column in columns.items() if title not in of_scans}
+    may_be_beams = [] if named_sensors else numeric
+    beams, scan_titles = table_scans.scan_columns(name, may_be_beams, settings.scan_topic)
+    others = {title: column for title, column in columns.items() if title not in scan_titles}
     wanted = [title for title in used if title in chosen or not chosen]
-    role, clocks = _roles(others, sure - ignored)
+    role, clocks = _roles(others, named_sensors - ignored)
 
     def having(*kinds: Role) -> Columns:
+        """Return the wanted columns whose role is one of `kinds`."""
         return {key: used[key] for key in wanted if role.get(key) in kinds}
 
-    for title in () if sure else having("ambiguous"):
-        raise LexcoreError(
-            f"{name}: {title} is ambiguous: it rises evenly, and may be the time or a "
-            "temperature; ",
-            ReadOption("ignore", title),
-            " makes it the time, and ",
-            ReadOption("columns", "*"),
-            " a sensor",
-        )
-    for doubt in () if sure else filter(having, DOUBTS):
-        note, option = DOUBTS[doubt]
-        log.warning(note, name, _listed(having(doubt)), option)
+    if not named_sensors:
+        _report_doubts(name, {kind: list(having(kind)) for kind in get_args(Role)})
 
     # The parts of the recording.
     clock, times = _best_clock(clocks, ignored)
@@ -102,7 +113,8 @@ def as_table(
     texts = {title: each.values for title, each in labels.items()}
     # Beside counts alone, a column of names is more likely a mistake than a world.
     has_attributes = any(
-        title in sure or not numeric or may_be_attribute(cells) for title, cells in texts.items()
+        title in named_sensors or not numeric or may_be_attribute(cells)
+        for title, cells in texts.items()
     )
     if not (channels or beams or has_attributes):
         hint = [f" ({_listed(numeric)}); ", ReadOption("columns"), " names the sensors"]
@@ -114,21 +126,58 @@ def as_table(
     channels = {titles[key]: _finite(each) for key, each in channels.items()}
     metadata = {"format": "table", **chosen_attributes(texts, chosen, settings, known)}
     table = Recording(times=times, channels=channels, labels=texts, metadata=metadata)
-    table = table_scans.with_scans(name, table, used, beams) if beams else table
-    told = {"scans": [f"{table.scans.ranges.shape[1]} beams"] if table.scans else []}
-    attributes = [] if table.scans else text_attributes(table)
-    told |= {"channels": [*table.channels], "text attributes": attributes}
-    told |= {"labels": [title for title in texts if title not in attributes]}
-    told |= {"time": clock, "left out": left_out}
-    parts = "; ".join(f"{kind}: {_listed(each)}" for kind, each in told.items() if each)
-    log.info("%s: %s rows; %s", name, f"{len(table):,}", parts)
+    if beams:
+        table = table_scans.with_scans(name, table, used, beams)
+    _log_parts(name, table, list(texts), clock, left_out)
     return table
 
 
+def _report_doubts(name: str, titles: dict[Role, list[str]]) -> None:
+    """Refuse an ambiguous column, and warn of those whose role is only likely.
+
+    `titles` lists the columns that have each role, and `name` is their file's.
+    """
+    if titles["ambiguous"]:
+        title = titles["ambiguous"][0]
+        raise LexcoreError(
+            f"{name}: {title} is ambiguous: it rises evenly, and may be the time or a "
+            "temperature; ",
+            ReadOption("ignore", title),
+            " makes it the time, and ",
+            ReadOption("columns", "*"),
+            " a sensor",
+        )
+    for role, (note, option) in DOUBTS.items():
+        if titles[role]:
+            log.warning(note, name, _listed(titles[role]), option)
+
+
+def _log_parts(
+    name: str, table: Recording, texts: list[str], clock: list[str], left_out: list[str]
+) -> None:
+    """Tell the user what became of each column of the file `name`. The lists hold titles."""
+    attributes = [] if table.scans else text_attributes(table)
+    titles = {
+        "scans": [f"{table.scans.ranges.shape[1]} beams"] if table.scans else [],
+        "channels": list(table.channels),
+        "text attributes": attributes,
+        "labels": [title for title in texts if title not in attributes],
+        "time": clock,
+        "left out": left_out,
+    }
+    parts = "; ".join(f"{kind}: {_listed(each)}" for kind, each in titles.items() if each)
+    log.info("%s: %s rows; %s", name, f"{len(table):,}", parts)
+
+
 def _roles(columns: Columns, sensors: set[str]) -> tuple[dict[str, Role], Columns]:
-    """The role of each column of numbers, and all columns that could give the time."""
+    """Return the role of each column of numbers, and all columns that could give the time.
+
+    The titles in `sensors` are sensors whatever their values. Clocks, empty columns and the headers
+    of ROS messages get no role.
+    """
     role: dict[str, Role] = {}
-    clocks, before = {}, None
+    clocks = {}
+    previous_values = None
     for at, (title, (values, unit)) in enumerate(columns.items()):
         if unit == "text":
             if (seconds := roles.written_times(values)) is not None:
@@ -137,19 +186,25 @@ def _roles(columns: Columns, sensors: set[str]) -> tuple[dict[str, Role], Column
             given = "" if re.fullmatch(r"column \d+", title) else title
             if title in sensors:
                 role[title] = "sensor"
-            elif before is not None and roles.is_fraction_of(before, values):
+            elif previous_values is not None and roles.is_fraction_of(previous_values, values):
                 role[title] = "count"
             elif (found := roles.role_of(given, unit, values, at == 0)) == "time":
                 clocks[title] = Quantity(values, unit)
             elif not ros_exports.is_about_message(title, values):
                 role[title] = found
-        before = None if unit == "text" else values
+        previous_values = None if unit == "text" else values
     ambiguous = {title: columns[title] for title in role if role[title] == "ambiguous"}
-    return role | dict.fromkeys(ambiguous if clocks else (), "sensor"), clocks or ambiguous
+    if clocks:  # Beside a true clock, a column called T is a temperature.
+        return role | dict.fromkeys(ambiguous, "sensor"), clocks
+    return role, ambiguous
 
 
 def _best_clock(clocks: Columns, ignored: set[str]) -> tuple[list[str], Floats | None]:
-    """The title, if any, of the first of those that tick most often; and its seconds."""
+    """Choose the column that gives the time: return its title in a list, and its seconds.
+
+    It is the first of the `clocks` that tick most often, and one of the `ignored` titles only if
+    there is no other. With no clocks, the result is ([], None).
+    """
     if not clocks:
         return [], None
     ticks = {title: np.count_nonzero(np.diff(each.values)) for title, each in clocks.items()}
@@ -159,12 +214,15 @@ def _best_clock(clocks: Columns, ignored: set[str]) -> tuple[list[str], Floats |
 
 
 def _finite(column: Quantity) -> Quantity:
+    """Return a column as a channel: with NaN for infinity, and the unit "1" if it has none."""
     endless = np.isinf(column.values)
     values = np.where(endless, np.nan, column.values) if endless.any() else column.values
     return Quantity(values, column.unit or "1")
 
 
 def _listed(titles: Iterable[str]) -> str:
-    if len(some := list(titles)) > 30:
+    """Join titles with commas for a message, and shorten a list of more than thirty."""
+    some = list(titles)
+    if len(some) > 30:
         return f"{', '.join(some[:10])} ... {some[-1]} ({len(some):,} in all)"
     return ", ".join(some)

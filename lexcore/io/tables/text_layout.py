@@ -13,9 +13,9 @@ Cells = Sequence[str]
 
 
 def text_table_start(rows: Sequence[Cells], width: int) -> tuple[int, bool] | None:
-    """The row at which a table of `width` columns of text begins, and whether that is a header.
+    """Return the index of the row at which a table of text begins, and whether that is a header.
 
-    None if the rows are no such table.
+    `width` is the table's number of columns. Returns None if the rows are no such table.
     """
     whole = [cells for cells in rows if len(cells) == width]
     filled = [sum(map(bool, cells)) for cells in whole]
@@ -36,12 +36,13 @@ def text_table_start(rows: Sequence[Cells], width: int) -> tuple[int, bool] | No
 
 
 def are_numbered_words(header: Cells, rows: Sequence[Cells]) -> bool:
-    """Whether cells such as "size 2" are values under a header, and not readings as "temp 21" is.
+    """Return whether cells such as "size 2" are values, and not readings as "temp 21" is.
 
     Readings name themselves, so their first row looks like the others. They also have fractions.
     """
 
     def without_digits(cells: Cells) -> list[str]:
+        """Return the cells with their digits and minus signs removed."""
         return [re.sub(r"[\d-]", "", cell) for cell in cells]
 
     if not header or without_digits(header) == without_digits(rows[0]):

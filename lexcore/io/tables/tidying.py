@@ -1,4 +1,7 @@
-"""What is mended in a table of any format: truth values, rows of sums, and dates in pieces."""
+"""What is mended in a table of any format: truth values, rows of sums, and dates in pieces.
+
+`Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text.
+"""
 
 import logging
 import math
@@ -15,10 +18,10 @@ log = logging.getLogger(__name__)
 
 LAST_ROWS = 5
 """A row of sums is looked for among so many rows at the end, since statistics may follow it."""
-MIN_SUMMED = 4
+MIN_SUMMED_VALUES = 4
 """Values, other than 0, from which a sum is no accident."""
-MAX_COMPARED = 12
-"""Columns."""
+MAX_COMPARED_COLUMNS = 12
+"""A row of sums is recognised by at most so many columns."""
 ROUNDING = 1e-3
 """The share by which a sum of fractions may be off, as they are shown rounded."""
 
@@ -34,16 +37,17 @@ _CALENDAR = {
 """Each piece of a date, with its names and its largest value."""
 _PIECE = re.compile("(?i)" + "|".join(f"(?P<{key}>{each[0]})" for key, each in _CALENDAR.items()))
 _OF_THE_DATE = re.compile(r"(?i)day.?(of.?(year|week)|number)|week.?(day|number)?|do[yw]|quarter")
-_PERIODS = {"hour": 86400, "minute": 3600}
+_PERIOD_SECONDS = {"hour": 86400, "minute": 3600}
 """Seconds after which a time starts again, if this is its largest piece."""
 
 
 def with_truths_as_numbers(columns: Columns) -> Columns:
-    """With 1 and 0 in each column of True and False, as a bumper's."""
+    """Return the table with 1 and 0 in each column of True and False, such as a bumper's."""
     return {title: _truths(column) for title, column in columns.items()}
 
 
 def _truths(column: Quantity) -> Quantity:
+    """Convert a column of true and false to 1 and 0, NaN where empty. Any other stays as it is."""
     if column.unit != "text":
         return column
     first = next((cell for cell in column.values if not is_empty(cell)), "")
@@ -54,11 +58,15 @@ def _truths(column: Quantity) -> Quantity:
 
 
 def without_sums(name: str, columns: Columns) -> Columns:
-    """Without a row at either end that sums the others, whatever its label, and those after it."""
-    numeric = [values for values, unit in columns.values() if unit != "text"][:MAX_COMPARED]
-    if not numeric or (rows := len(numeric[0])) <= MIN_SUMMED:
+    """Return the table without a row at either end that sums the others, whatever its label.
+
+    The rows below a closing sum are dropped too. `name` is the file's, for messages.
+    """
+    numeric = [values for values, unit in columns.values() if unit != "text"][:MAX_COMPARED_COLUMNS]
+    rows = len(numeric[0]) if numeric else 0
+    if rows <= MIN_SUMMED_VALUES:
         return columns
-    last_rows = range(max(rows - LAST_ROWS, MIN_SUMMED), rows)
+    last_rows = range(max(rows - LAST_ROWS, MIN_SUMMED_VALUES), rows)
     stop = next((at for at in last_rows if _is_sum(numeric, at, slice(at))), rows)
     start = int(_is_sum(numeric, 0, slice(1, stop)))
     if start:
@@ -69,7 +77,10 @@ def without_sums(name: str, columns: Columns) -> Columns:
 
 
 def _is_sum(columns: list[Floats], row: int, others: slice) -> bool:
-    """Whether at least half of the numbers in `row` are their columns' sums over `others`."""
+    """Return whether at least half of the columns hold, at index `row`, their sum over `others`.
+
+    `others` is a slice of rows. Columns that have no number at `row` do not count.
+    """
     filled = [values for values in columns if math.isfinite(values[row])]
     misses = 0
     for values in filled:
@@ -80,18 +91,19 @@ def _is_sum(columns: list[Floats], row: int, others: slice) -> bool:
 
 
 def _sums_to(parts: Floats, total: float) -> bool:
+    """Return whether enough nonzero `parts` add up to `total`, allowing for rounded fractions."""
     if np.fmax.reduce(np.abs(parts[:100])) >= abs(total):  # A quick look settles most columns.
         return False
     parts = parts[np.abs(parts) > 0]
     with np.errstate(all="ignore"):
         slack = ROUNDING * abs(total) if (parts % 1).any() else 0
-        return len(parts) >= MIN_SUMMED and bool(abs(parts.sum() - total) <= slack)
+        return len(parts) >= MIN_SUMMED_VALUES and bool(abs(parts.sum() - total) <= slack)
 
 
 def with_one_date(columns: Columns, kept: set[str]) -> Columns:
-    """With columns such as year, month, day and hour as one time, if that runs forward.
+    """Join columns such as year, month, day and hour into one of seconds, if that runs forward.
 
-    The columns that are `kept` are sensors, whatever their names.
+    The titles in `kept` are sensors, whatever their names, and stay as they are.
     """
     titles = {}
     for match in filter(None, map(_PIECE.fullmatch, columns)):
@@ -111,17 +123,20 @@ def with_one_date(columns: Columns, kept: set[str]) -> Columns:
     used = {titles[piece] for piece in pieces}
     used |= {title for title in columns.keys() - kept if _OF_THE_DATE.fullmatch(title)}
     others = {title: column for title, column in columns.items() if title not in used}
-    return {
-        f"time ({', '.join(titles[piece] for piece in pieces)})": Quantity(seconds, "s")
-    } | others
+    time_title = f"time ({', '.join(titles[piece] for piece in pieces)})"
+    return {time_title: Quantity(seconds, "s")} | others
 
 
 def _seconds(pieces: dict[str, Array]) -> Floats:
-    """Since 1970, or NaN for a date that does not exist. Without a year, it is a leap year."""
+    """Return each row's seconds since 1970, or NaN for a date that does not exist.
+
+    `pieces` maps "year", "month" and so on to their columns, largest first. Without a year, a leap
+    year is assumed.
+    """
     frame = pd.DataFrame({"year": 2004, "month": 1, "day": 1} | pieces)
     frame.loc[frame["year"] < 100, "year"] += 2000
     since = pd.to_datetime(frame, errors="coerce") - pd.Timestamp(0)
     seconds: Floats = since.dt.total_seconds().to_numpy(copy=True)
-    if period := _PERIODS.get(next(iter(pieces))):
+    if period := _PERIOD_SECONDS.get(next(iter(pieces))):
         seconds[1:] += period * np.cumsum(np.diff(seconds) < -0.9 * period)
     return seconds
