@@ -1,4 +1,9 @@
-"""CARMEN logs: which lines to trust, which pose is the robot's, and what "no return" is."""
+"""CARMEN logs: which lines to trust, which pose is the robot's, and what "no return" is.
+
+CARMEN is the Carnegie Mellon Robot Navigation Toolkit. Its logs are text with a message on each
+line, which begins with a tag such as FLASER or ROBOTLASER1. A pose is (x, y, theta), in metres and
+radians.
+"""
 
 import logging
 import re
@@ -25,26 +30,35 @@ MOUNT_TOLERANCE = 0.02
 
 
 def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
+    """Read a CARMEN log, which may be compressed, as a Recording with a row for each laser scan.
+
+    `settings.scan_topic` may name the tag of the lines to read.
+    """
     path = Path(path)
     with compressed.blocks(path, MAX_BYTES) as blocks:
         from lexcore.io.logs import carmen_lines  # Numba loads while the log is being unpacked.
 
         texts = as_utf8_blocks(blocks)
         head = next(texts, b"")
-        found, open_line = carmen_lines.read_lasers(str(path), chain([head], texts))
+        found, unfinished_line = carmen_lines.read_lasers(str(path), chain([head], texts))
     counts = {tag: sum(map(len, found[tag].rows)) for tag in carmen_lines.TAGS if tag in found}
     tag = _chosen_tag(path, counts, settings.scan_topic)
-    rows, readings = np.concatenate(found[tag].rows), found[tag].readings
+    rows = np.concatenate(found[tag].rows)
+    readings = found[tag].readings
     found.clear()
-    kept = _sound(path, tag, rows, open_line)
-    ranges, rows = scans.table(str(path), readings, rows["beams"], kept), rows[kept]
+    kept = _undamaged_lines(path, tag, rows, unfinished_line)
+    ranges = scans.table(str(path), readings, rows["beams"], kept)
+    rows = rows[kept]
     times = rows["time"] if np.isfinite(rows["time"]).all() else None
     no_return = scans.mark_no_return(ranges)
-    if not tag.startswith("ROBOT"):
-        said = _said_of_laser(head.decode(errors="replace"), "front" if tag == "FLASER" else "rear")
+    if not tag.startswith("ROBOT"):  # FLASER and RLASER lines do not state their angles.
+        side = "front" if tag == "FLASER" else "rear"
+        parameters = _laser_parameters(head.decode(errors="replace"), side)
         for beams in np.unique(rows["beams"]).tolist():
             alike = rows["beams"] == beams
-            rows["start"][alike], rows["step"][alike] = np.radians(_fan(beams, **said))
+            rows["start"][alike], rows["step"][alike] = np.radians(
+                _beam_angles(beams, **parameters)
+            )
     poses, mount = _robot_poses(path, rows["laser"], rows["robot"])
     fans = np.column_stack([np.tile(mount, (len(rows), 1)), rows["step"]])
     fans[:, 2] += rows["start"]
@@ -58,7 +72,11 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
 
 
 def _chosen_tag(path: Path, counts: dict[str, int], wanted: str | None) -> str:
-    """One tag, since a log may hold the same scans both ways. The front laser comes first."""
+    """Choose the one tag whose lines are read, since a log may hold the same scans under two.
+
+    `counts` has the number of lines of each tag, in order of preference. `wanted` is the user's
+    choice, if any. Otherwise the front laser comes first.
+    """
     if not counts:
         raise LexcoreError(
             f"{path} has no laser scans: no FLASER or ROBOTLASER1 line (RAWLASER has no pose)"
@@ -80,25 +98,32 @@ def _chosen_tag(path: Path, counts: dict[str, int], wanted: str | None) -> str:
     return tag
 
 
-def _sound(path: Path, tag: str, rows: Array, open_line: int | None) -> Bools:
-    """Which lines are undamaged. A lost or added field shows in the count of those that follow."""
+def _undamaged_lines(path: Path, tag: str, rows: Array, unfinished_line: int | None) -> Bools:
+    """Return, for each line with this `tag`, whether it is undamaged and holds readings.
+
+    `rows` has a `carmen_lines.ROW` record for each line. A lost or added field shows in the number
+    of fields after the poses. `unfinished_line` is the number of the file's last line if that lacks
+    its newline. Damaged lines are reported, and a log in which most are damaged is refused.
+    """
     standard = 8 if tag.startswith("ROBOT") else 3
-    votes = np.bincount(rows["after"][rows["sound"]], minlength=standard + 1)
+    tail_counts = np.bincount(rows["after"][rows["sound"]], minlength=standard + 1)
     # Some loggers write another tail, but then they do so on nearly every line.
-    usual = votes.argmax() if votes.max() > 2 + 9 * votes[standard] else standard
+    usual = tail_counts.argmax() if tail_counts.max() > 2 + 9 * tail_counts[standard] else standard
     sound = rows["sound"] & (rows["after"] == usual)
     sound &= rows["early"] == (rows["early"].mean() > 0.5)
     if not usual:
-        sound &= rows["line"] != open_line
+        sound &= rows["line"] != unfinished_line
     damaged = rows["line"][~sound].tolist()
     if not sound.any() or len(damaged) > sound.sum() + 1:
         raise LexcoreError(
             f"{path}: line {damaged[0]} is not a whole {tag} message "
             f"({len(damaged):,} of its {len(rows):,} such lines are damaged or cut off)"
         )
-    if open_line and (open_line in damaged[-1:] or open_line != rows["line"][-1]):
-        log.warning("%s ends within line %d, as if cut off; read up to there", path.name, open_line)
-        damaged = [line for line in damaged if line != open_line]
+    if unfinished_line and (unfinished_line in damaged[-1:] or unfinished_line != rows["line"][-1]):
+        log.warning(
+            "%s ends within line %d, as if cut off; read up to there", path.name, unfinished_line
+        )
+        damaged = [line for line in damaged if line != unfinished_line]
     if damaged:
         listed = ", ".join(f"line {line}" for line in damaged[:10])
         more = f" and {len(damaged) - 10:,} more" if len(damaged) > 10 else ""
@@ -109,32 +134,41 @@ def _sound(path: Path, tag: str, rows: Array, open_line: int | None) -> Bools:
     return kept
 
 
-def _said_of_laser(head: str, side: str) -> dict[str, float]:
-    """The `fov` and `resolution` that PARAM lines give, in degrees."""
+def _laser_parameters(head: str, side: str) -> dict[str, float]:
+    """Return whichever of `fov` and `resolution` the log's PARAM lines give, in degrees.
+
+    `head` is the start of the log's text, and `side` is the laser: "front" or "rear".
+    """
     laser = f"(?:{side}_laser|laser{1 if side == 'front' else 2})"
     lines = re.findall(rf"PARAM[ \t]+laser_{laser}_(fov|resolution)[ \t]+(\d*\.?\d+)", head)
-    said = {key: float(value) for key, value in lines if 0 < float(value) <= 360}
-    if said.get("fov", 360) < 6.3:  # Some versions want radians.
-        said["fov"] = round(float(np.degrees(said["fov"])), 1)
-    return said
+    parameters = {key: float(value) for key, value in lines if 0 < float(value) <= 360}
+    if parameters.get("fov", 360) < 6.3:  # Some versions want radians.
+        parameters["fov"] = round(float(np.degrees(parameters["fov"])), 1)
+    return parameters
 
 
-def _fan(beams: int, fov: float = 0, resolution: float = 0) -> tuple[float, float]:
-    """The first beam's angle and the step, in degrees. Some lasers leave out their last beam."""
+def _beam_angles(beams: int, fov: float = 0, resolution: float = 0) -> tuple[float, float]:
+    """Return the first beam's angle and the step between beams, in degrees, for `beams` beams.
+
+    `fov` is the field of view and `resolution` the step that the log states, in degrees, or 0 where
+    it states none. Some lasers leave out their last beam.
+    """
     if beams in (400, 401) and (not fov or (fov, resolution) == (180, 0.25)):
         fov = 100  # At 0.25°, a SICK laser sees no more, whatever it is asked for.
     elif not fov and resolution and beams not in (180, 181, 360, 361):
         fov = resolution * (beams // 2 * 2)
     fov = fov if 0 < fov <= 360 else 180
     lacks_last = fov / beams in (resolution, 0.25, 0.5, 1)
-    return -fov / 2, fov / (beams if lacks_last else max(beams - 1, 1))
+    intervals = beams if lacks_last else max(beams - 1, 1)
+    return -fov / 2, fov / intervals
 
 
 def _robot_poses(path: Path, laser: Floats, robot: Floats) -> tuple[Floats, Floats]:
-    """The robot's poses, and the laser's mounting on it.
+    """Return the robot's poses, (scans, 3), and the laser's pose on the robot, (3,).
 
-    If the laser seems to wander over the robot, SLAM has corrected its pose and left the other as
-    raw odometry. A pose that never changes while the other does was not logged.
+    `laser` and `robot` are the two poses that each line gives, each (scans, 3). If the laser seems
+    to wander over the robot, SLAM has corrected its pose and left the other as raw odometry. A pose
+    that never changes while the other does was not logged.
     """
     mounts = relative(robot, laser)
     middle = mounts[len(mounts) // 2, 2]

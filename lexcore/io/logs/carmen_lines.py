@@ -20,58 +20,66 @@ from lexcore.io.compressed import MB
 from lexcore.io.logs import scans
 from lexcore.io.logs.carmen_tokens import Lines, gather, tokenize
 
-LONGEST_LINE = MB
+MAX_LINE_BYTES = MB
 TAGS = ("ROBOTLASER1", "FLASER", "ROBOTLASER0", "ROBOTLASER2", "RLASER")
 """In order of preference. The last two are the rear laser."""
 ROW = np.dtype(
     [
-        ("line", np.int64),
-        ("sound", np.bool_),
+        ("line", np.int64),  # The line's number in the file, from 1.
+        ("sound", np.bool_),  # Whether its counts fit and its fields are numbers.
         ("early", np.bool_),  # Whether remission_mode is left out.
-        ("beams", np.int64),
+        ("beams", np.int64),  # The number of readings.
         ("after", np.int64),  # The number of fields after the poses.
-        ("start", np.float64),
-        ("step", np.float64),
-        ("laser", np.float64, 3),
-        ("robot", np.float64, 3),
-        ("time", np.float64),
+        ("start", np.float64),  # The first beam's angle, in radians.
+        ("step", np.float64),  # The radians between beams.
+        ("laser", np.float64, 3),  # The laser's x and y in metres, and theta in radians.
+        ("robot", np.float64, 3),  # The robot's, likewise.
+        ("time", np.float64),  # In seconds.
     ]
 )
 
 
 @dataclass
 class Laser:
-    """All lines with one tag."""
+    """All lines with one tag. `rows` has an array of ROW records for each block of the file."""
 
     rows: list[Array] = field(default_factory=list)
     readings: bytearray = field(default_factory=bytearray)
-    """Each row's `beams` readings, end to end as float32."""
+    """Each row's `beams` readings in metres, end to end as float32."""
 
 
 def read_lasers(name: str, blocks: Iterable[bytes]) -> tuple[dict[str, Laser], int | None]:
-    """The lines of each tag, and the number of the last line if it lacks its newline."""
+    """Parse the laser lines in a log's successive `blocks` of text. `name` is for messages.
+
+    Returns the lines of each tag, and the number of the last line if it lacks its newline, or else
+    None.
+    """
     found: dict[str, Laser] = defaultdict(Laser)
-    done, open_ended = 0, False
+    lines_read = 0
+    open_ended = False
     for text, open_ended in _whole_lines(blocks):  # noqa: B007
         codes = np.frombuffer(text, np.uint8)
         lines = tokenize(codes)
-        if lines.longest > LONGEST_LINE:
-            number = done + np.argmax([*map(len, bytes(text).split(b"\n"))])
+        if lines.longest > MAX_LINE_BYTES:
+            number = lines_read + np.argmax([*map(len, bytes(text).split(b"\n"))])
             raise LexcoreError(
-                f"{name}: line {number + 1} is longer than the limit of {LONGEST_LINE // MB} MB"
+                f"{name}: line {number + 1} is longer than the limit of {MAX_LINE_BYTES // MB} MB"
             )
         starts = codes.take(lines.offsets[:, np.newaxis] + np.arange(12), mode="clip")
         for tag in TAGS:
             spelt = (starts[:, : len(tag)] == list(tag.encode())).all(axis=1)
             chosen = np.flatnonzero(spelt & (starts[:, len(tag)] <= ord(" ")))
             if len(chosen):
-                _add(found[tag], name, tag, lines, chosen, done)
-        done += lines.total
-    return found, done if open_ended else None
+                _add_lines(found[tag], name, tag, lines, chosen, lines_read)
+        lines_read += lines.total
+    return found, lines_read if open_ended else None
 
 
 def _whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes | memoryview, bool]]:
-    """Text that ends with a newline, and whether that newline had to be added."""
+    """Regroup blocks of bytes into whole lines: yield each text, and whether it was unfinished.
+
+    Each text ends with a newline, which is added to an unfinished last line.
+    """
     rest = b""
     for block in blocks:
         text = rest + block
@@ -80,36 +88,48 @@ def _whole_lines(blocks: Iterable[bytes]) -> Iterator[tuple[bytes | memoryview, 
         end = text.rfind(b"\n") + 1
         yield memoryview(text)[:end], False
         rest = text[end:]
-        if len(rest) > LONGEST_LINE:
+        if len(rest) > MAX_LINE_BYTES:
             break
     if rest:
         yield rest + b"\n", True
 
 
-def _add(laser: Laser, name: str, tag: str, lines: Lines, chosen: Ints, done: int) -> None:
-    """Add the `chosen` lines to `laser`."""
+def _add_lines(
+    laser: Laser, name: str, tag: str, lines: Lines, chosen: Ints, lines_before: int
+) -> None:
+    """Parse the `chosen` lines of one block, which all have this `tag`, and append them to `laser`.
+
+    `chosen` holds indices into `lines`, and `lines_before` is the number of lines in earlier
+    blocks. `name` is the file's, for messages.
+    """
     first, stop = lines.first[chosen], lines.first[chosen + 1]
 
     def value(at: Ints) -> Floats:
+        """Return each line's field at `at`, an index into `lines.values`; NaN outside the line."""
         return np.where((first <= at) & (at < stop), lines.values.take(at, mode="clip"), np.nan)
 
     def count(at: Ints) -> tuple[Ints, Bools]:
+        """Read each line's field at `at` as a count: return it, or 0, and whether it is valid."""
         number = value(at)
         whole = (number >= 0) & (number < stop - at) & (number == np.floor(number))
         return np.where(whole, number, 0).astype(np.int64), whole
 
     rows = np.zeros(len(chosen), ROW)
-    rows["line"] = done + lines.numbers[chosen] + 1
+    rows["line"] = lines_before + lines.numbers[chosen] + 1
     has_header = tag.startswith("ROBOT")
     if has_header:
+        # A line is of an early version if its counts add up without remission_mode.
         end = first + 7 + count(first + 6)[0]
-        rows["early"] = (end > first + 10) & (end + 1 + count(end)[0] + 14 == stop) & count(end)[1]
+        remissions, counted = count(end)
+        rows["early"] = (end > first + 10) & (end + 1 + remissions + 14 == stop) & counted
+    # `readings` and `poses` are the indices at which those fields begin in each line.
     readings = first + (8 - rows["early"] if has_header else 1)
     beams, sound = count(readings - 1)
     poses: Array = readings + beams
     if has_header:
         remissions, counted = count(poses)
-        poses, sound = poses + 1 + remissions, sound & counted
+        poses = poses + 1 + remissions
+        sound &= counted
         rows["start"], rows["step"] = value(first + 1), value(first + 3)
     both = np.column_stack([value(poses + index) for index in range(6)])
     rows["laser"], rows["robot"] = both[:, :3], both[:, 3:]

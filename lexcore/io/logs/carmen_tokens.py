@@ -1,4 +1,7 @@
-"""The laser lines of a CARMEN log as numbers."""
+"""The laser lines of a CARMEN log as numbers, parsed by Numba kernels from an array of bytes.
+
+A line is a tag, such as FLASER, and then fields that white space separates.
+"""
 
 from typing import NamedTuple
 
@@ -7,6 +10,7 @@ import numpy as np
 from lexcore._utils.arrays import Array, Bools, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 
+# ASCII codes. 9 to 13 are white space too. Setting the bit LOWER_CASE makes a capital small.
 NEWLINE, SPACE, PLUS, MINUS, POINT, ZERO, LOWER_CASE = 10, 32, 43, 45, 46, 48, 32
 F, R, E = ord("F"), ord("R"), ord("e")
 INF, NAN = int.from_bytes(b"inf"), int.from_bytes(b"nan")
@@ -19,19 +23,20 @@ class Lines(NamedTuple):
     """The lines that begin with F or R. Line i has the fields `values[first[i]:first[i + 1]]`."""
 
     values: Floats
-    """Infinity for "inf" and "nan"; NaN for any other word."""
+    """Every field after a tag. "inf" and "nan" are infinity, and any other word is NaN."""
     first: Ints
     offsets: Ints
     """Where each line's tag begins in the text."""
     numbers: Ints
-    """Counted from 0 in the text."""
+    """Each line's number in the text, from 0."""
     total: int
-    """Lines of all kinds."""
+    """The number of lines of all kinds."""
     longest: int
+    """The length of the longest line of any kind, in bytes."""
 
 
 def tokenize(text: Array) -> Lines:
-    """`text` is bytes, and ends with a newline."""
+    """Parse the lines that may be a laser's. `text` is a uint8 array that ends with a newline."""
     values = np.empty(len(text) // 2 + 1)
     first, offsets, numbers = np.empty((3, len(text) // SHORTEST_TAG + 2), np.int64)
     kept, total, longest = _tokenize(text, POWERS, values, first, offsets, numbers)
@@ -40,7 +45,11 @@ def tokenize(text: Array) -> Lines:
 
 @kernel()
 def gather(values: Floats, starts: Ints, counts: Ints, nearest: float) -> tuple[Floats32, Bools]:
-    """Runs of values end to end, with infinity below `nearest`; and which runs hold no NaN."""
+    """Copy each scan's ranges out of `values`, end to end, and say which scans hold no NaN.
+
+    Scan i has `counts[i]` ranges, in metres, from the index `starts[i]` on. A range below `nearest`
+    metres becomes infinity, which means no return.
+    """
     ranges, numeric = np.empty(counts.sum(), np.float32), np.empty(len(starts), np.bool_)
     done = 0
     for run in range(len(starts)):
@@ -57,6 +66,12 @@ def gather(values: Floats, starts: Ints, counts: Ints, nearest: float) -> tuple[
 def _tokenize(
     text: Array, powers: Floats, values: Floats, first: Ints, offsets: Ints, numbers: Ints
 ) -> tuple[int, int, int]:
+    """Parse each line of `text` whose tag begins with F or R into the four output arrays.
+
+    `values`, `first`, `offsets` and `numbers` are filled as the fields of `Lines`, and `powers[n]`
+    is 10 to the n. Returns the number of lines kept, the number of all lines, and the longest
+    line's length in bytes.
+    """
     at = count = longest = ONE - ONE
     kept = total = 0
     while at < len(text):
@@ -88,7 +103,11 @@ def _tokenize(
 
 @kernel(forceinline=True)
 def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint64]:
-    """The field at `at`, and where it ends. Up to 15 digits round exactly as `float` does."""
+    """Parse the field at the index `at` of `text`: return its value, and the index after it.
+
+    "inf" and "nan" give infinity, and any other word NaN. `powers[n]` is 10 to the n. Up to 15
+    digits round exactly as `float` does.
+    """
     # The sign, and the digits on both sides of the point.
     sign = -1.0 if text[at] == MINUS else 1.0
     if text[at] == MINUS or text[at] == PLUS:

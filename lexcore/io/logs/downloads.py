@@ -12,11 +12,13 @@ from lexcore.io.output import PathLike, replacing
 from lexcore.io.read import source_of
 from lexcore.settings import unknown
 
-TIMEOUT = 30
-"""Seconds that a server may stay silent."""
+TIMEOUT_SECONDS = 30
+"""How long a server may stay silent."""
 
 
 class PublicLog(NamedTuple):
+    """An entry of the catalogue: a log's file name, description, authors, address and checksum."""
+
     file: str
     about: str
     credit: str
@@ -26,12 +28,13 @@ class PublicLog(NamedTuple):
 
 
 def catalogue() -> dict[str, PublicLog]:
+    """Return the public logs that lexcore can download, by their short names."""
     text = files("lexcore.datasets").joinpath("catalogue.toml").read_text("utf-8")
     return {name: PublicLog(**entry) for name, entry in tomllib.loads(text).items()}
 
 
 def public_log(name: str) -> PublicLog:
-    """The entry with this name, or with this file name."""
+    """Return the catalogue's entry with this short name or file name, or refuse the name."""
     logs = catalogue()
     for key, entry in logs.items():
         if name in (key, entry.file, entry.file.partition(".")[0]):
@@ -40,9 +43,10 @@ def public_log(name: str) -> PublicLog:
 
 
 def fetch(name: str, path: PathLike = ".", mirror: str | None = None, force: bool = False) -> Path:
-    """Download a public log to a file or into a folder, unless it is already there.
+    """Download the public log `name`, unless it is already there, and return the file's path.
 
-    `mirror` is the address of another folder that holds the publisher's files.
+    `path` is the file to write, or its folder. `mirror` is the address of another folder that holds
+    the publisher's files. `force` allows a different file at `path` to be replaced.
     """
     import pooch
 
@@ -53,7 +57,9 @@ def fetch(name: str, path: PathLike = ".", mirror: str | None = None, force: boo
     url = f"{mirror.rstrip('/')}/{entry.url.rpartition('/')[2]}" if mirror else entry.url
     with replacing(path, force) as temporary, progress.shown() as bar:
         try:
-            pooch.HTTPDownloader(progressbar=_Progress(bar), timeout=TIMEOUT)(url, temporary, None)
+            pooch.HTTPDownloader(progressbar=_Progress(bar), timeout=TIMEOUT_SECONDS)(
+                url, temporary, None
+            )
         except OSError as error:
             raise LexcoreError(f"could not download {url}: {_root_cause(error)}") from error
         if source_of(temporary).sha256 != entry.sha256:
@@ -62,21 +68,24 @@ def fetch(name: str, path: PathLike = ".", mirror: str | None = None, force: boo
 
 
 def _root_cause(error: BaseException) -> BaseException:
+    """Return the first exception in the chain that led to `error`."""
     return _root_cause(error.__context__) if error.__context__ else error
 
 
 class _Progress:
-    """What pooch asks of a progress bar."""
+    """A progress bar with the methods that pooch calls. pooch sets `total`, in bytes."""
 
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
         self.total = self.done = 0
 
     def update(self, size: int) -> None:
+        """Report that `size` more bytes have arrived."""
         self.done += size
         self._watcher("downloading", self.done, self.total)
 
     def reset(self) -> None:
+        """Count the bytes from zero again."""
         self.done = 0
 
     close = reset

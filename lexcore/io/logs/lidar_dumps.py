@@ -3,6 +3,10 @@
 Such a dump seldom says that it is one, so its values must: walls are straight only if the
 readings are ranges, and are given their true angles. A dump becomes the columns that a ROS
 LaserScan has, in metres and radians, and is then read as one.
+
+In this file, `columns` maps each title of the table to its values, of shape (rows,), and its unit.
+`numeric` are those of them that hold numbers and are not ignored. `name` is the file's name, for
+messages.
 """
 
 import logging
@@ -32,19 +36,28 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,5})(\D*)")
 
 @dataclass(frozen=True)
 class DumpConfig:
-    min_sweep_readings: int = 20  # In a row for each reading,
-    min_sweep_degrees: float = 80.0  # which must span so much.
+    """The thresholds by which a table is recognised as a lidar's dump, and its unit guessed."""
+
+    # A dump with a row for each reading.
+    min_sweep_readings: int = 20
+    min_sweep_degrees: float = 80.0
     max_row_columns: int = 10
-    min_line_beams: int = 60  # On a line, unless the user says that it is a scan.
+    phases: int = 8  # A scan's first angle is rounded to 1 / phases of the step between beams.
+
+    # A dump with a scan on each line.
+    min_line_beams: int = 60  # It may have fewer if the user says that it holds scans.
     max_extra_columns: int = 8  # Such as a time, before or after a line's beams.
-    chord_degrees: float = 15.0  # Two such chords in a row are straight,
-    bend_degrees: float = 4.0  # if their directions differ by less than this.
-    room_straightness: float = 0.3  # The share of straight chords in a bare room,
-    cluttered_straightness: float = 0.12  # and in a cluttered one, which also has edges:
-    edge_share: float = 0.003  # so many of the beams differ from the next by over a quarter.
-    max_metres: float = 22.0  # The median echo is below this if they are metres,
-    max_centimetres: float = 700.0  # and below this if they are centimetres.
-    phases: int = 8  # A scan's first angle is rounded to this part of a step.
+
+    # Walls. Two successive chords of a scan's outline are straight if they bend little.
+    chord_degrees: float = 15.0
+    bend_degrees: float = 4.0
+    room_straightness: float = 0.3  # The least share of straight chords in a bare room.
+    cluttered_straightness: float = 0.12  # The least share in a room that has edges.
+    edge_share: float = 0.003  # It has if this share of beams differ from the next by a quarter.
+
+    # The unit.
+    max_metres: float = 22.0  # The median echo is below this if ranges are in metres,
+    max_centimetres: float = 700.0  # and below this if they are in centimetres.
 
 
 CONFIG = DumpConfig()
@@ -53,7 +66,10 @@ CONFIG = DumpConfig()
 def as_laser_scans(
     name: str, columns: Columns, ignored: set[str], settings: ReadSettings
 ) -> Columns:
-    """The columns of a LaserScan, if these are a lidar's dump; else the same columns."""
+    """Return the columns of a ROS LaserScan if the table is a lidar's dump, or else `columns`.
+
+    `ignored` are the titles that the user has excluded.
+    """
     if any(title.endswith("angle_min") for title in columns):
         return columns
     numeric = {t: each for t, each in columns.items() if each.unit != "text" and t not in ignored}
@@ -66,12 +82,17 @@ def as_laser_scans(
 
 
 def _unrolled(columns: Columns, numeric: Columns) -> tuple[Columns, Columns]:
-    """Both, with a row for each reading, if each row has a list of angles and one of distances."""
+    """Return `columns` and `numeric` with a row for each reading, if rows hold lists of readings.
+
+    Such lists are columns like angle[0], angle[1] and distance[0], distance[1]. Any other table is
+    returned as it is.
+    """
     lists: dict[str, list[Array]] = defaultdict(list)
     for title in numeric:
         if title.endswith("]"):
             lists[title.rpartition("[")[0]].append(numeric[title].values)
-    if len(lengths := {len(each) for each in lists.values()}) != 1 or len(lists) < 2:
+    lengths = {len(each) for each in lists.values()}
+    if len(lengths) != 1 or len(lists) < 2:
         return columns, numeric
     if not any(re.fullmatch(_ANGLE, stem) for stem in lists):
         return columns, numeric
@@ -85,16 +106,20 @@ def _unrolled(columns: Columns, numeric: Columns) -> tuple[Columns, Columns]:
 def _from_readings(
     name: str, columns: Columns, numeric: Columns, settings: ReadSettings
 ) -> Columns | None:
-    """From a row for each reading, with its angle and its distance."""
+    """Convert a dump with an angle and a distance in each row to a LaserScan's columns.
+
+    The result has a row for each scan. It is None if the table is no such dump.
+    """
     if not 2 <= len(numeric) <= CONFIG.max_row_columns:
         return None
     for angle, distance, is_named in _candidate_pairs(numeric):
         angles = numeric[angle].values
-        if not _creeps(angles[:1000]):
+        if not _moves_in_small_steps(angles[:1000]):
             continue
         in_radians = bool(np.abs(angles[np.isfinite(angles)]).max() < 7)
         degrees = np.degrees(angles) if in_radians else angles
-        if (swept := _swept(degrees)) is None:
+        swept = _split_into_scans(degrees)
+        if swept is None:
             continue
         scan_of, step = swept
         rows = np.flatnonzero(np.isfinite(degrees))
@@ -104,31 +129,31 @@ def _from_readings(
         if not (is_named or _shows_walls(ranges, step * ranges.shape[1])):
             continue
         is_circle = step * ranges.shape[1] > 300
-        scale, way = _conventions(
+        scale, direction = _unit_and_direction(
             name, ranges, distance, numeric[distance].unit, is_circle and not in_radians, settings
         )
-        found = _scan_columns(ranges * scale, way * first, way * step)
+        found = _scan_columns(ranges * scale, direction * first, direction * step)
         if is_circle:  # A lidar spins on without a pause, so each sweep lasts until the next.
             found["sweep_share"] = Quantity(np.ones(len(ranges)), "")
         others = {title: each for title, each in columns.items() if title not in (angle, distance)}
-        return _of_whole_scans(others, rows[np.flatnonzero(np.diff(scan_of, prepend=-1))]) | found
+        first_rows = rows[np.flatnonzero(np.diff(scan_of, prepend=-1))]
+        return _of_whole_scans(others, first_rows) | found
     return None
 
 
 def _candidate_pairs(numeric: Columns) -> list[tuple[str, str, bool]]:
-    """Titles that may be of the angle and the distance, and whether their names say so."""
+    """List the titles that may be the angle's and the distance's, and whether names say so."""
     angles = [title for title in numeric if re.fullmatch(_ANGLE, " ".join(words(title)))]
     distances = [title for title in numeric if re.fullmatch(_DISTANCE, " ".join(words(title)))]
-    if len(distances) == 1 and not any(
-        title.lower().endswith(("left", "right")) for title in numeric
-    ):
+    has_sides = any(title.lower().endswith(("left", "right")) for title in numeric)
+    if len(distances) == 1 and not has_sides:
         return [(angle, distances[0], True) for angle in angles if angle != distances[0]]
     unnamed = [title for title in numeric if re.fullmatch(r"(column )?\d+", title)]
     return [(angle, other, False) for angle in unnamed for other in unnamed if other != angle]
 
 
-def _creeps(angles: Floats) -> bool:
-    """A quick look: whether a column changes in small steps, as the angle of a sweep does."""
+def _moves_in_small_steps(angles: Floats) -> bool:
+    """Return whether a column of degrees or radians moves in small steps, as a sweep's does."""
     angles = angles[np.abs(angles) <= 365]
     if len(angles) < 2 * CONFIG.min_sweep_readings:
         return False
@@ -136,17 +161,19 @@ def _creeps(angles: Floats) -> bool:
     return bool(is_small.mean() > 0.5)
 
 
-def _swept(degrees: Floats) -> tuple[Ints, float] | None:
-    """The number of the scan for each finite angle, and the usual step; None if they do not sweep.
+def _split_into_scans(degrees: Floats) -> tuple[Ints, float] | None:
+    """Split a column of angles into scans, or return None if they do not sweep.
 
-    A lidar's angle wraps round at the end of each scan. A servo's turns back, or flies back.
+    Returns the number of the scan for each finite angle, and the usual step in degrees. A lidar's
+    angle wraps round at the end of each scan. A servo's turns back, or flies back.
     """
     degrees = degrees[np.isfinite(degrees)]
     if np.abs(degrees).max() > 365:
         return None
     steps = np.diff(degrees)
     moves = np.abs(steps[steps != 0])
-    usual, span = float(np.median(moves)), float(np.ptp(degrees))
+    usual = float(np.median(moves))
+    span = float(np.ptp(degrees))
     if span < CONFIG.min_sweep_degrees or usual < 360 / scans.MAX_BEAMS:
         return None
     ends = _wraps(steps, span)
@@ -165,9 +192,10 @@ def _swept(degrees: Floats) -> tuple[Ints, float] | None:
 
 
 def _wraps(steps: Floats, span: float) -> Array:
-    """For each step, whether the angle starts again with it.
+    """Return, for each step between successive angles, whether a new turn begins with it.
 
-    Beside the seam, an angle may hop back over it and forth again. That ends no further scan.
+    `steps` and `span`, the whole range of the angles, are in degrees. Beside the seam, an angle may
+    hop back over it and forth again. That ends no further scan.
     """
     against = -np.sign(np.median(steps[steps != 0])) * steps
     turns = np.cumsum((against > span / 2).astype(int) - (against < -0.9 * span))
@@ -177,10 +205,13 @@ def _wraps(steps: Floats, span: float) -> Array:
 def _on_a_grid(
     name: str, scan_of: Ints, degrees: Floats, distances: Floats, step: float
 ) -> tuple[Floats, Floats]:
-    """The ranges (scans, beams) at angles `step` apart, and the first of those in each scan.
+    """Put single readings on beams `step` degrees apart: return the ranges and each first angle.
 
-    A lidar's readings begin at another angle in each turn, so each scan's grid is shifted to fit.
+    `scan_of`, `degrees` and `distances` give each reading's scan, angle and range. The ranges are
+    (scans, beams), in the unit of `distances`, and the first angles (scans,), in degrees. A lidar's
+    readings begin at another angle in each turn, so each scan's grid is shifted to fit.
     """
+    # The circular mean of the readings' fractional places on the grid is each scan's shift.
     places = (degrees - degrees.min()) / step
     turns = np.exp(2j * np.pi * places)
     mean = np.bincount(scan_of, turns.real) + 1j * np.bincount(scan_of, turns.imag)
@@ -194,7 +225,10 @@ def _on_a_grid(
 
 
 def _of_whole_scans(columns: Columns, starts: Ints) -> Columns:
-    """Any times and poses, at each scan's first row. The rest, as a quality, is of one reading."""
+    """Return the columns of times and poses, at the rows `starts`, where the scans begin.
+
+    Other columns, such as a quality, describe a single reading, and are dropped.
+    """
     return {
         title: Quantity(values[starts], unit)
         for title, (values, unit) in columns.items()
@@ -207,10 +241,14 @@ def _of_whole_scans(columns: Columns, starts: Ints) -> Columns:
 def _from_lines(
     name: str, columns: Columns, numeric: Columns, settings: ReadSettings
 ) -> Columns | None:
-    """From a scan on each line, in columns that are numbered or have no names."""
+    """Convert a dump with a scan on each line to a LaserScan's columns, or return None.
+
+    The beams are columns that are numbered or have no names. Unless the user gives the field of
+    view, it is the usual one that makes the walls straightest.
+    """
     titles = _beam_titles(numeric)
-    is_told = settings.field_of_view is not None
-    if len(titles) < (2 if is_told else CONFIG.min_line_beams):
+    is_span_given = settings.field_of_view is not None
+    if len(titles) < (2 if is_span_given else CONFIG.min_line_beams):
         return None
     low, high = min(titles), max(titles)
     if high - low >= min(2 * len(titles), scans.MAX_BEAMS):
@@ -220,27 +258,34 @@ def _from_lines(
     beams = [numeric[titles[at]].values if at in titles else blank for at in range(low, high + 1)]
     sample = np.column_stack([values[:: rows // 50 + 1] for values in beams])
     fan = settings.field_of_view or max(FANS, key=lambda fan: _straightness(sample, fan))
-    if not (is_told or _shows_walls(sample, fan)):
+    if not (is_span_given or _shows_walls(sample, fan)):
         if len(beams) in (180, 181, 360, 361, 720) and not titles[low].startswith("ranges"):
             hint = "%s: read its %d columns as separate sensors; if each line is a scan, give %s"
             log.info(hint, name, len(beams), ReadOption("field_of_view"))
         return None
-    if not is_told:
+    if not is_span_given:
         note = "%s: its lines look like scans over %g°; %s gives another span, and %s sensors"
         log.warning(note, name, fan, ReadOption("field_of_view"), ReadOption("columns", "*"))
     unit = numeric[titles[low]].unit
-    scale, way = _conventions(
-        name, sample, titles[low], unit, None if fan > 300 else False, settings
-    )
+    clockwise = None if fan > 300 else False
+    scale, direction = _unit_and_direction(name, sample, titles[low], unit, clockwise, settings)
     # A circle's first beam points ahead, and a fan's middle one.
-    first, step = (0.0, 360 / len(beams)) if fan == 360 else (-fan / 2, fan / (len(beams) - 1))
+    if fan == 360:
+        first, step = 0.0, 360 / len(beams)
+    else:
+        first, step = -fan / 2, fan / (len(beams) - 1)
     taken = set(titles.values())
     others = {title: each for title, each in columns.items() if title not in taken}
-    return others | _scan_columns(np.column_stack(beams) * scale, way * first, way * step)
+    return others | _scan_columns(
+        np.column_stack(beams) * scale, direction * first, direction * step
+    )
 
 
 def _beam_titles(numeric: Columns) -> dict[int, str]:
-    """The longest series of numbered columns, by their numbers, without any clock at its ends."""
+    """Return the titles of the longest series of numbered columns, by their numbers.
+
+    Any clock or counter at either end of the series is left out.
+    """
     series: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for match in filter(None, map(_NUMBERED.fullmatch, numeric)):
         series[match[1], match[3]][int(match[2])] = match[0]
@@ -259,14 +304,17 @@ def _beam_titles(numeric: Columns) -> dict[int, str]:
 
 
 def _is_no_beam(values: Floats, neighbour: Floats) -> bool:
-    """Whether a column counts or keeps time, and not just follows the beam beside it."""
+    """Return whether a column's `values` count or keep time, unlike the `neighbour` column's."""
     if roles.role_of("", "", values, is_first=True) == "sensor":
         return False
     return bool(np.mean(np.isclose(values, neighbour, rtol=0.2)) < 0.5)
 
 
 def _shows_walls(ranges: Floats, fan: float) -> bool:
-    """Whether scans (scans, beams) over `fan` degrees are of a building. Spectra are not."""
+    """Return whether `ranges`, (scans, beams) over `fan` degrees, show a building's straight walls.
+
+    Their unit does not matter. Other wide tables, such as spectra, show none.
+    """
     ranges = ranges[:: len(ranges) // 50 + 1]
     if np.mean(ranges < 0) > 0.2:
         return False
@@ -281,7 +329,10 @@ def _shows_walls(ranges: Floats, fan: float) -> bool:
 
 
 def _straightness(ranges: Floats, fan: float) -> float:
-    """The share of the scans' outlines that runs straight, if each spans `fan` degrees."""
+    """Return the share, from 0 to 1, of the scans' outlines that runs straight.
+
+    `ranges` is (scans, beams), in any unit, and each scan is taken to span `fan` degrees.
+    """
     step = np.radians(fan) / ranges.shape[1]
     stride = max(round(np.radians(CONFIG.chord_degrees) / step), 1)
     echoes = np.where((ranges > 0) & (ranges < 1e6), ranges, np.nan)
@@ -292,35 +343,45 @@ def _straightness(ranges: Floats, fan: float) -> float:
     return float(straight.sum() / max(np.isfinite(bends).sum(), bends.size / 4, 1))
 
 
-def _conventions(
+def _unit_and_direction(
     name: str, ranges: Floats, title: str, unit: str, clockwise: bool | None, settings: ReadSettings
 ) -> tuple[float, int]:
-    """The metres of the dump's unit, and -1 if its angles run clockwise or else 1.
+    """Return the metres in the dump's unit, and -1 if its angles run clockwise or else 1.
 
-    What neither the user nor the file tells is guessed, with a warning. Hobby lidars that go all
-    round count `clockwise`. Where that is None, they are known by not counting in metres.
+    `ranges` are the readings, and `title` and `unit` their column's. What neither `settings` nor
+    the file tells is guessed, with a warning. `clockwise` is the guess for the direction. If it is
+    None, a lidar that does not count in metres is taken for a hobby lidar, which runs clockwise.
     """
     clues = [settings.range_unit, unit, *words(title)]
-    said = next((clue for clue in clues if clue in METRES), None)
-    if said is None:
+    range_unit = next((clue for clue in clues if clue in METRES), None)
+    if range_unit is None:
         echoes = ranges[(ranges > 0) & (ranges < np.inf)]
         usual = np.median(echoes) if len(echoes) else 0
-        said = (
-            "m" if usual < CONFIG.max_metres else "cm" if usual < CONFIG.max_centimetres else "mm"
-        )
+        if usual < CONFIG.max_metres:
+            range_unit = "m"
+        elif usual < CONFIG.max_centimetres:
+            range_unit = "cm"
+        else:
+            range_unit = "mm"
         note = "%s gives no unit; taking its ranges as %s, which %s changes"
-        log.warning(note, name, said, ReadOption("range_unit"))
-    if (order := settings.beam_order) is None:
-        clockwise = said != "m" if clockwise is None else clockwise
+        log.warning(note, name, range_unit, ReadOption("range_unit"))
+    order = settings.beam_order
+    if order is None:
+        if clockwise is None:
+            clockwise = range_unit != "m"
         order = "clockwise" if clockwise else "counterclockwise"
         other = "counterclockwise" if clockwise else "clockwise"
         note = "%s: taking its beams to run %s; if its map is mirrored, give %s"
         log.warning(note, name, order, ReadOption("beam_order", other))
-    return METRES[said], -1 if order == "clockwise" else 1
+    return METRES[range_unit], -1 if order == "clockwise" else 1
 
 
 def _scan_columns(metres: Floats, first: Floats | float, step: float) -> Columns:
-    """`first` and `step` are degrees, counterclockwise."""
+    """Return a LaserScan's columns, angle_min, angle_increment and ranges[i], for these scans.
+
+    `metres` is (scans, beams). `first` is the first beam's angle, in all scans or in each, and
+    `step` the angle between beams. Both are degrees counterclockwise, and become radians.
+    """
     fields = {"angle_min": np.radians(first), "angle_increment": np.radians(step)}
     found = {title: Quantity(np.full(len(metres), each), "") for title, each in fields.items()}
     return found | {f"ranges[{at}]": Quantity(beam, "") for at, beam in enumerate(metres.T)}

@@ -1,4 +1,8 @@
-"""ROS messages saved as a table: by `rostopic echo -p`, `ros2 topic echo --csv` or PlotJuggler."""
+"""ROS messages saved as a table: by `rostopic echo -p`, `ros2 topic echo --csv` or PlotJuggler.
+
+`Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text. A
+`name` is that of the file being read, for messages.
+"""
 
 import logging
 import re
@@ -20,12 +24,15 @@ SCAN_FIELDS = (
     *("range_min", "range_max"),
 )
 _RANGE_FIELDS = ("radiation_type", "field_of_view", "min_range", "max_range", "range", "variance")
+# The groups: two numbers of the header, ROS 1's third, the seven SCAN_FIELDS, and the readings.
 _SCAN_LINE = re.compile(rb"(\d+),(\d+)(,\d+)?,[^,\n]*((?:,-?\d+\.?[\de.+-]*){7}),(.+)")
 _ABOUT_MESSAGE = re.compile(
     r"(?i)(.*[./_ ])?(header[./_ ](seq|stamp.*)|(\w+_)?covariance[._\[/]?[\d;]+\]?|layout[./].*)"
 )
 _SPECIFICATION = re.compile(rf"(.*[./_])?({'|'.join(SCAN_FIELDS + _RANGE_FIELDS[:4])})")
+# The seconds in each unit that a stamp's fraction may have.
 _FRACTIONS = {"nsec": 1e-9, "nsecs": 1e-9, "nanosec": 1e-9, "usec": 1e-6, "usecs": 1e-6}
+# Words in the title of a column that says which sensor wrote each row.
 _SENDERS = {"frame", "topic", "sensor", "sonar", "channel", "source", "device", "column"}
 MAX_SENDERS = 64
 HELD_INTERVALS = 5
@@ -33,7 +40,11 @@ HELD_INTERVALS = 5
 
 
 def read_echoed_scans(name: str, data: bytes) -> Columns | None:
-    """LaserScans, one to a line. The lines are as long as the scans, whatever a header says."""
+    """Read text with a ROS LaserScan on each line as columns, or return None for other text.
+
+    The columns are the time in seconds, the SCAN_FIELDS and ranges[i]. The lines are as long as the
+    scans, whatever a header says.
+    """
     start = data[: 1 << 18]
     if re.search(rb"(?m)\A(?:.*\n){0,5}header: *\n +(seq|stamp):", start):
         raise LexcoreError(
@@ -48,22 +59,34 @@ def read_echoed_scans(name: str, data: bytes) -> Columns | None:
     if lines[-1].count(b",") < lines[-2:][0].count(b","):
         lines.pop()  # The echo was stopped within it.
     matches = [match for match in map(_SCAN_LINE.match, lines) if match]
-    found = [(match, scan) for match in matches if (scan := _scan_of(match))]
+    parsed = [(match, _scan_of(match)) for match in matches]
+    found = [(match, scan) for match, scan in parsed if scan]
     if not found:
         return None
     if lost := sum(line[:1].isdigit() for line in lines) - len(found):
         log.warning("%s: left out %d lines that are not whole scans", name, lost)
     if b"..." in first[5]:
         log.warning("%s: its scans are cut short; save them with --full-length", name)
-    times = [int(m[1]) / 1e9 if m[3] else int(m[1]) + int(m[2]) / 1e9 for m, _ in found]
+    times = [_seconds_of(match) for match, _ in found]
     table = padded(name, [scan for _, scan in found])
     titles = [*SCAN_FIELDS, *(f"ranges[{at}]" for at in range(len(table) - len(SCAN_FIELDS)))]
     columns = dict(zip(titles, table, strict=True))
     return {"time": Quantity(np.array(times), "s")} | columns
 
 
+def _seconds_of(line: re.Match[bytes]) -> float:
+    """Return the time of a line that matched _SCAN_LINE, in seconds."""
+    if line[3]:  # ROS 1 begins with the nanoseconds, and ROS 2 with seconds and nanoseconds.
+        return int(line[1]) / 1e9
+    return int(line[1]) + int(line[2]) / 1e9
+
+
 def _scan_of(line: re.Match[bytes], strictly: bool = False) -> list[float] | None:
-    """The seven fields and the ranges. As many intensities may follow, with nothing between."""
+    """Return the seven SCAN_FIELDS and then the ranges of a line that matched _SCAN_LINE.
+
+    As many intensities may follow the ranges, and are dropped. Returns None if the fields are not
+    numbers or, with `strictly`, if the angles do not fit the number of ranges.
+    """
     readings, cut, _ = line[5].partition(b",...")
     try:
         fields = list(map(float, line[4][1:].split(b",")))
@@ -79,7 +102,10 @@ def _scan_of(line: re.Match[bytes], strictly: bool = False) -> list[float] | Non
 
 
 def in_time_order(columns: Columns) -> Columns:
-    """With the topics taking turns, where each has a block of rows, as Foxglove writes them."""
+    """Sort the rows of a Foxglove export, which has a block of rows for each topic, by time.
+
+    Any other table is returned as it is.
+    """
     if not {"receive time", "topic", "value"} <= columns.keys():
         return columns
     order = np.argsort(columns["receive time"].values, kind="stable")
@@ -87,8 +113,12 @@ def in_time_order(columns: Columns) -> Columns:
 
 
 def with_stamps(columns: Columns) -> Columns:
-    """With seconds and their fractions as one column, and names for what ROS 2 leaves unnamed."""
-    titles, parts = list(columns), list(columns.values())
+    """Join each stamp's columns of seconds and of their fractions into one, in seconds.
+
+    The columns that `ros2 topic echo --csv` leaves unnamed get the names of their fields.
+    """
+    titles = list(columns)
+    parts = list(columns.values())
     if titles[:3] == ["column 1", "column 2", "column 3"] and _is_header(*parts[:3]):
         is_range = (
             len(titles) in (8, 9) and parts[3].unit != "text" and {*parts[3].values} <= {0, 1}
@@ -108,7 +138,7 @@ def with_stamps(columns: Columns) -> Columns:
 
 
 def _is_header(seconds: Quantity, nanoseconds: Quantity, frame: Quantity) -> bool:
-    """Whether three unnamed columns are a ROS 2 message's stamp and frame, which may be empty."""
+    """Return whether three unnamed columns are a ROS 2 message's stamp and frame, if it has one."""
     if (
         "text" in (seconds.unit, nanoseconds.unit)
         or (seconds.values != seconds.values.round()).any()
@@ -121,11 +151,13 @@ def _is_header(seconds: Quantity, nanoseconds: Quantity, frame: Quantity) -> boo
 
 
 def with_ranges(columns: Columns) -> Columns:
-    """With each Range message's readings as in a bag, and without its variance."""
+    """Return the table with the readings of any ROS Range messages cleaned, in metres.
+
+    No return becomes the sensor's max_range, and an invalid reading NaN. The variance is dropped.
+    """
     found = dict(columns)
-    for stem in [
-        title.removesuffix("max_range") for title in columns if title.endswith("max_range")
-    ]:
+    stems = [title.removesuffix("max_range") for title in columns if title.endswith("max_range")]
+    for stem in stems:
         fields = [columns.get(stem + field) for field in ("range", "min_range", "max_range")]
         numbers = [each.values for each in fields if each and each.unit != "text"]
         if len(numbers) < 3 or not is_about_message(f"{stem}max_range", numbers[2]):
@@ -141,16 +173,21 @@ def with_ranges(columns: Columns) -> Columns:
 
 
 def is_about_message(title: str, values: Floats) -> bool:
-    """Whether the column is a message's header, or a sensor's specification that hardly varies."""
+    """Return whether a column describes the message or its sensor, and is no reading.
+
+    Headers and covariances do, and so does a specification, such as range_max, that hardly varies.
+    """
     if _SPECIFICATION.fullmatch(title):
         return len(np.unique(values)) <= min(3, len(values) // 2)
     return bool(_ABOUT_MESSAGE.fullmatch(title))
 
 
 def joined(name: str, channels: Columns, others: Columns) -> Columns:
-    """Where topics take turns to write a row, each row with the latest reading of every topic.
+    """Where topics take turns to write a row, fill each row with every topic's latest reading.
 
-    Topics have columns of their own, or share them while one of the `others` names the sender.
+    `channels` are the sensors' columns, and are returned as they are if they do not take turns.
+    Topics have columns of their own, or share them while one of the `others`, the table's labels
+    and counts, names the sender.
     """
     for title, (senders, _) in others.items():
         if not _SENDERS & {*words(title)}:
@@ -160,9 +197,8 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
         changes = np.count_nonzero(senders[1:] != senders[:-1])
         # A ROS topic may be much slower than the rest. Other senders could be mere labels.
         are_topics = all(sender.startswith("/") for sender in names)
-        take_turns = len(names) > 1 and changes > (
-            4 * len(names) if are_topics else 0.7 * len(senders)
-        )
+        min_changes = 4 * len(names) if are_topics else 0.7 * len(senders)
+        take_turns = len(names) > 1 and changes > min_changes
         if take_turns and len(names) <= min(MAX_SENDERS, len(senders) / 4):
             channels = {
                 f"{sender} {key}": Quantity(np.where(senders == sender, values, np.nan), unit)
@@ -170,6 +206,8 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
                 for key, (values, unit) in channels.items()
             }
             break
+
+    # A column is sparse if most of its readings are followed by rows without one.
     written = {key: np.flatnonzero(~np.isnan(each.values)) for key, each in channels.items()}
     pauses = {key: np.diff(rows) for key, rows in written.items() if len(rows)}
     sparse = [each for each in pauses.values() if len(each) > 2 and np.mean(each > 1) > 0.5]
@@ -191,7 +229,10 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
 
 
 def held(values: Floats, rows: int | None = None) -> Floats:
-    """Each value stands for up to `rows` more rows, and the first for as many before it."""
+    """Fill a column's NaN with the last value before, for up to `rows` rows or without limit.
+
+    The first value likewise fills the rows before it.
+    """
     filled: Floats = (
         pd.Series(values).ffill(limit=rows).bfill(limit=rows, limit_area="outside").to_numpy()
     )

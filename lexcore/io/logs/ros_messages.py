@@ -30,8 +30,9 @@ ECHOES, RANGE = "sensor_msgs/msg/MultiEchoLaserScan", "sensor_msgs/msg/Range"
 ODOMETRY = "nav_msgs/msg/Odometry"
 POSES = ("geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped")
 TF, OLD_TF = "tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"
-_MESSAGE, _RECORD_HEAD = struct.Struct("<BQH4xQ8x"), 9
+_MESSAGE = struct.Struct("<BQH4xQ8x")
 """An MCAP record's opcode and length and, if it is a message, its channel and arrival."""
+_RECORD_HEAD_BYTES = 9
 ENCODINGS = ("ros1", "cdr")
 _POSE = "float64[7] pose"
 _FAN = (
@@ -62,7 +63,11 @@ A pose is x, y, z and a quaternion.
 
 @cache
 def decoder(is_ros1: bool) -> Callable[[bytes, str], Any]:
-    """A function from a message's bytes and the name of its type to the flattened message."""
+    """Return a function that decodes a message from its bytes and the name of its type.
+
+    It reads ROS 1's encoding if `is_ros1`, and otherwise ROS 2's CDR. Messages get the fields in
+    _FIELDS.
+    """
     store = get_typestore(Stores.EMPTY)
     header = "uint32 seq, uint32 sec" if is_ros1 else "int32 sec"
     for name, fields in _FIELDS.items():
@@ -72,6 +77,8 @@ def decoder(is_ros1: bool) -> Callable[[bytes, str], Any]:
 
 
 class Topic(NamedTuple):
+    """A bag's topic: its name, its messages' type and encoding, and how many messages it has."""
+
     name: str
     type: str
     encoding: str
@@ -79,28 +86,33 @@ class Topic(NamedTuple):
 
 
 Raw = Iterator[tuple[Topic, int, bytes]]
+"""Undecoded messages: each one's topic, time of arrival in nanoseconds, and bytes."""
 
 
 class _RosbagsPart:
     """A ROS 1 bag, or a ROS 2 bag in SQLite or compressed by its recorder."""
 
     def __init__(self, reader: Any) -> None:
-        self._reader, encoding = reader, "ros1" if isinstance(reader, rosbag1.Reader) else "cdr"
+        """List the topics of an open `reader` of the rosbags library, by their connections' ids."""
+        self._reader = reader
+        encoding = "ros1" if isinstance(reader, rosbag1.Reader) else "cdr"
         self.topics = {
             each.id: Topic(each.topic, each.msgtype, encoding, each.msgcount)
             for each in reader.connections
         }
 
     def raw(self, wanted: Collection[int]) -> Raw:
+        """Yield the undecoded messages of the `wanted` topic ids, in order of arrival."""
         connections = [each for each in self._reader.connections if each.id in wanted]
         for connection, arrival, data in self._reader.messages(connections):
             yield self.topics[connection.id], arrival, data
 
 
 class _McapPart:
-    """Read from end to end, since each of an MCAP file's indexes may be left out."""
+    """One MCAP file of a bag. It is read from end to end, since any index may be left out."""
 
     def __init__(self, path: Path) -> None:
+        """List the file's topics by their ids: from its summary, or else by reading it through."""
         self._path = path
         with path.open("rb") as file:
             summary = SeekingReader(file).get_summary()
@@ -123,6 +135,7 @@ class _McapPart:
         }
 
     def raw(self, wanted: Collection[int]) -> Raw:
+        """Return the undecoded messages of the `wanted` topic ids, in order of arrival."""
         found: list[tuple[Topic, int, bytes]] = []
         with self._path.open("rb") as file:
             for record in StreamReader(file, emit_chunks=True).records:
@@ -133,47 +146,63 @@ class _McapPart:
         return iter(sorted(found, key=itemgetter(1)))
 
     def _in_chunk(self, chunk: records.Chunk, wanted: Collection[int]) -> Raw:
-        """The library would make an object of every message, and copy each camera image."""
+        """Yield the undecoded messages in one `chunk` of the file whose topics' ids are `wanted`.
+
+        The mcap library would make an object of every message, and copy each camera image.
+        """
         stream, size = get_chunk_data_stream(chunk, validate_crc=True)
-        data, at = stream.read(size), 0
+        data = stream.read(size)
+        at = 0
         while at + _MESSAGE.size <= size:
             opcode, length, channel, arrival = _MESSAGE.unpack_from(data, at)
-            start, at = at + _MESSAGE.size, at + _RECORD_HEAD + length
+            start = at + _MESSAGE.size
+            at += _RECORD_HEAD_BYTES + length
             if opcode == Opcode.MESSAGE and channel in wanted:
                 yield self.topics[channel], arrival, data[start:at]
 
 
 class Bag:
-    """These messages have hardly changed, so a bag needs no definitions of its own."""
+    """An open bag, whose `parts` are its files in order.
+
+    The standard messages have hardly changed, so the bag's own definitions of them are not needed.
+    """
 
     def __init__(self, path: Path, parts: list[_RosbagsPart | _McapPart]) -> None:
-        self.path, self._parts = path, parts
+        self.path = path
+        self._parts = parts
         self._topics = sorted(t for part in parts for t in part.topics.values() if t.messages)
 
     def topics(self, *types: str) -> list[str]:
-        """The topics that hold messages of these types."""
+        """Return the names of the readable topics that hold messages of any of these `types`."""
         fitting = (each for each in self._topics if each.type in types and _is_read(each))
         return list(dict.fromkeys(each.name for each in fitting))
 
     def listing(self) -> str:
-        """Every topic with its type, for a refusal."""
-        told = []
+        """Return a line that lists every topic with its type, for an error message."""
+        entries = []
         for name, kind, encoding, _ in self._topics:
             odd = "" if encoding in ENCODINGS else f" as {encoding}, which is not read"
-            told.append(f"{name} ({kind.replace('/msg/', '/')}{odd})")
-        return ", ".join(dict.fromkeys(told)) or "no messages"
+            entries.append(f"{name} ({kind.replace('/msg/', '/')}{odd})")
+        return ", ".join(dict.fromkeys(entries)) or "no messages"
 
     def messages(self, names: Collection[str]) -> Iterator[tuple[str, int, Any]]:
-        """Topic, time of arrival in nanoseconds, and message, in order of arrival."""
-        done, total = 0, sum(t.messages for t in self._topics if t.name in names and _is_read(t))
-        with _failures(self.path), progress.shown() as bar:
+        """Yield the topic, arrival in nanoseconds and decoded message, for the topics in `names`.
+
+        Messages come in order of arrival.
+        """
+        done = 0
+        total = sum(t.messages for t in self._topics if t.name in names and _is_read(t))
+        with _explaining_errors(self.path), progress.shown() as bar:
             for part in self._parts:
                 wanted = {key for key, t in part.topics.items() if t.name in names and _is_read(t)}
-                for (name, kind, encoding, _), arrival, data in part.raw(wanted) if wanted else ():
+                if not wanted:
+                    continue
+                for (name, kind, encoding, _), arrival, data in part.raw(wanted):
                     if kind == RANGE and encoding == "cdr" and _has_variance(data):
                         kind = _NEWER_RANGE
                     yield name, arrival, decoder(encoding == "ros1")(data, kind)
-                    if (done := done + 1) % 2000 == 0:
+                    done += 1
+                    if done % 2000 == 0:
                         bar("reading", done, total)
         if done < total:
             log.warning(
@@ -183,24 +212,29 @@ class Bag:
 
 
 def _is_read(topic: Topic) -> bool:
+    """Return whether lexcore can decode the topic's type and encoding."""
     return topic.type in _FIELDS and topic.encoding in ENCODINGS
 
 
 def _has_variance(data: bytes) -> bool:
-    """Later versions of ROS 2 end a Range with one more number. The frame's name comes before."""
+    """Return whether the bytes of a ROS 2 Range message end with a variance, as in later versions.
+
+    Only the length tells, after allowing for the frame's name and its padding.
+    """
     letters = int.from_bytes(data[12:16], "little" if data[1] else "big")
     return len(data) >= 16 + (letters + 4) // 4 * 4 + 20
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[Bag]:
+    """Open a ROS 1 bag, or a ROS 2 bag's folder or one of its files, for a `with` block."""
     with ExitStack() as stack:
         parts: list[_RosbagsPart | _McapPart] = []
         for part in _parts(path):
             start = compressed.head(part, 16) if part.is_file() else b""
             _check_format(part, start)
             _check_written(part)
-            with _failures(part):
+            with _explaining_errors(part):
                 if start.startswith(b"\x89MCAP"):
                     parts.append(_McapPart(part))
                     continue
@@ -210,7 +244,10 @@ def opened(path: Path) -> Iterator[Bag]:
 
 
 def _parts(path: Path) -> list[Path]:
-    """A recorder that was killed leaves its files without a metadata.yaml."""
+    """Return the files of the bag at `path` in order, or just its folder if rosbags must read that.
+
+    A recorder that was killed leaves its files without a metadata.yaml.
+    """
     if path.name == "metadata.yaml" or path.suffix == ".zstd":
         if not (path.parent / "metadata.yaml").exists():
             raise LexcoreError(f"{path} is compressed, and its metadata.yaml is gone; run unzstd")
@@ -219,9 +256,11 @@ def _parts(path: Path) -> list[Path]:
         return [path]
     parts = [part for part in path.iterdir() if part.suffix in (".db3", ".mcap")]
     if (path / "metadata.yaml").exists():
-        said = decode((path / "metadata.yaml").read_bytes())
-        listed = {Path(name).name for name in re.findall(r"(?m)^ *- (?!path:)(.+\.mcap) *$", said)}
-        is_packed = re.search(r"(?i)compression_mode: *\W?(file|message)", said)
+        metadata = decode((path / "metadata.yaml").read_bytes())
+        listed = {
+            Path(name).name for name in re.findall(r"(?m)^ *- (?!path:)(.+\.mcap) *$", metadata)
+        }
+        is_packed = re.search(r"(?i)compression_mode: *\W?(file|message)", metadata)
         if is_packed or not listed or not listed <= {part.name for part in parts}:
             return [path]
         parts = [part for part in parts if part.name in listed]
@@ -231,13 +270,17 @@ def _parts(path: Path) -> list[Path]:
 
 
 def _check_format(path: Path, start: bytes) -> None:
-    """`start` is that of the unpacked file, or empty for a folder."""
+    """Refuse a bag's file that is compressed, of an old format, or SQLite under another ending.
+
+    `start` is the first bytes of the file after unpacking, or empty for a folder.
+    """
     if not start:
         return
     with path.open("rb") as file:
         if file.read(len(start)) != start:
             raise LexcoreError(f"{path} is a bag in a compressed file; unpack it first")
-    if (old := re.match(rb"#ROS\w+ V(\d\.\d)", start)) and old[1] != b"2.0":
+    old = re.match(rb"#ROS\w+ V(\d\.\d)", start)
+    if old and old[1] != b"2.0":
         raise LexcoreError(
             f"{path} is a bag of the old format {old[1].decode()}; rosbag fix makes a new one"
         )
@@ -246,7 +289,7 @@ def _check_format(path: Path, start: bytes) -> None:
 
 
 def _check_written(path: Path) -> None:
-    """rosbags would silently pass over messages that are still in SQLite's write-ahead log."""
+    """Warn if a bag's last messages are still in SQLite's write-ahead log, which rosbags skips."""
     for wal in path.glob("*.db3-wal") if path.is_dir() else [Path(f"{path}-wal")]:
         if wal.is_file() and wal.stat().st_size:
             log.warning(
@@ -257,14 +300,18 @@ def _check_written(path: Path) -> None:
 
 
 @contextmanager
-def _failures(path: Path) -> Iterator[None]:
-    """On a damaged bag, rosbags raises errors of any kind, and bare AssertionErrors among them."""
+def _explaining_errors(path: Path) -> Iterator[None]:
+    """Turn any error from reading the bag at `path`, within a `with` block, into one clear line.
+
+    On a damaged bag, rosbags raises errors of any kind, and bare AssertionErrors among them.
+    """
     try:
         yield
     except (LexcoreError, PermissionError, MemoryError):
         raise
     except Exception as error:
-        if "database" in str(error) and (sign := re.search(r"[#?]|%[\da-fA-F]{2}", str(path))):
+        sign = re.search(r"[#?]|%[\da-fA-F]{2}", str(path))
+        if sign and "database" in str(error):
             raise LexcoreError(
                 f"{path}: rosbags cannot open a path with {sign[0]} in it; rename it"
             ) from error

@@ -1,4 +1,10 @@
-"""A bag's range sensors as scans: one laser, or a set of sonars and infrared rangers."""
+"""A bag's range sensors as scans: one laser, or a set of sonars and infrared rangers.
+
+A moment is a row of two times in nanoseconds: a message's stamp, and its arrival at the recorder.
+In this file, `tree` holds the bag's tf transforms between frames, and `body` is the name of the
+robot's own frame. `places` are the body's poses in the fixed frame, as matrices of shape (moments,
+4, 4), or None if the bag has no poses. A `name` is the bag's, for messages.
+"""
 
 import logging
 from array import array
@@ -17,7 +23,9 @@ from lexcore.recording import Scans
 log = logging.getLogger(__name__)
 
 BODY_FRAMES = ("base_link", "base_footprint")
-NOTED_TILT, MAX_TILT = 10, 30
+NOTED_TILT = 10
+"""Degrees of tilt from which the user is warned."""
+MAX_TILT = 30
 """Degrees. A sensor that looks further up or down does not see a floor plan."""
 MAX_TILTED_SHARE = 0.1
 """The share of scans that may be tilted further, as while a robot is lifted."""
@@ -28,8 +36,10 @@ Ranger = tuple[str, str]
 
 
 class Sensed(NamedTuple):
+    """What a bag's sensor gave: its scans, and a channel in metres for each sonar or ranger."""
+
     rows: Ints
-    """The moments whose scans could be placed."""
+    """The indices of the moments whose scans could be placed."""
     scans: Scans | None
     channels: dict[str, Quantity]
 
@@ -41,10 +51,13 @@ class Laser:
         self.name = name
         self.frames: list[str] = []
         self.sweep_seconds = array("d")
-        self._readings, self._counts = bytearray(), array("q")
-        self._moments, self._numbers = array("q"), array("d")
+        self._readings = bytearray()  # All ranges, end to end as float32.
+        self._counts = array("q")  # The number of beams in each scan.
+        self._moments = array("q")  # Each scan's stamp and arrival.
+        self._numbers = array("d")  # Each scan's first angle, step, range_min and range_max.
 
     def add(self, _topic: str, arrival: int, scan: Any) -> None:
+        """Keep one `scan` message, unless it has no beams. Its `arrival` is in nanoseconds."""
         ranges = scan.ranges if hasattr(scan, "ranges") else _nearest_echoes(scan)
         if beams := len(ranges):
             scans.check_size(self.name, len(self.frames) + 1, beams)
@@ -57,27 +70,36 @@ class Laser:
             self.sweep_seconds.append(scan.time_increment * beams)
 
     def moments(self) -> Ints:
+        """Return each scan's stamp and arrival, in nanoseconds: shape (scans, 2)."""
         return np.array(self._moments).reshape(-1, 2)
 
     def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
-        """`places` has the body's 4×4 matrix in the fixed frame, at each of the moments."""
-        moments, frames = self.moments(), np.array(self.frames)
+        """Return the scans that have a pose and are level, with their beams placed on the robot."""
+        moments = self.moments()
+        frames = np.array(self.frames)
         mounts = np.empty((len(frames), 4, 4))
         for frame in dict.fromkeys(self.frames):
             own = frames == frame
             mounts[own] = _mounts(self.name, "laser", tree, frame, body, moments[own])
-        upright = (mounts if places is None else places @ mounts)[:, 2, 2]
+        in_world = mounts if places is None else places @ mounts
+        upright = in_world[:, 2, 2]  # The cosine of the laser's tilt.
         start, step, low, high = np.array(self._numbers).reshape(-1, 4).T
         known = _placed(self.name, np.isfinite(upright + start + step))
         known &= self._level(np.degrees(np.arccos(np.abs(upright).clip(max=1))))
-        mount, side = _from_above(mounts, places), np.sign(upright)  # Upside down, it mirrors.
+        mount = _from_above(mounts, places)
+        side = np.sign(upright)  # Upside down, a laser's angles are mirrored.
         fans = np.column_stack([mount[:, :2], mount[:, 2] + side * start, side * step])
         ranges = scans.table(self.name, self._readings, np.array(self._counts), known)
         scans.mark_ros_readings(ranges, low[known], high[known])
         return Sensed(np.flatnonzero(known), scans.fanned(self.name, ranges, fans[known]), {})
 
     def _level(self, tilts: Floats) -> Bools:
-        steep, most = tilts > MAX_TILT, np.nanmax(tilts)
+        """Return which scans are level enough to keep, given their `tilts` in degrees.
+
+        A laser that is often tilted too far is refused.
+        """
+        steep = tilts > MAX_TILT
+        most = np.nanmax(tilts)
         if steep.sum() > MAX_TILTED_SHARE * np.isfinite(tilts).sum():
             raise LexcoreError(
                 f"{self.name}: the laser is tilted by up to {most:.0f}°, so its scans are no "
@@ -93,7 +115,7 @@ class Laser:
 
 
 class Rangers:
-    """Range messages. Each topic, and each frame that shares a topic, is a beam."""
+    """The Range messages of sonars and infrared rangers. Each topic and frame is one beam."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -101,21 +123,27 @@ class Rangers:
         self._numbers: dict[Ranger, array[float]] = defaultdict(lambda: array("d"))
 
     def add(self, topic: str, arrival: int, message: Any) -> None:
+        """Keep one Range `message` from `topic`. Its `arrival` is in nanoseconds."""
         beam = topic, frame_name(message.frame)
         self._moments[beam].extend((stamp_of(message), arrival))
         self._numbers[beam].extend((message.range, message.low, message.high))
 
     @property
     def frames(self) -> list[str]:
+        """The frame of each ranger, in the order of their topics."""
         return [frame for _, frame in sorted(self._moments)]
 
     def moments(self) -> Ints:
-        """A row for each reading of the busiest beam."""
+        """Return the stamps and arrivals of the busiest ranger, in nanoseconds: (readings, 2)."""
         beams = [self._moments[beam] for beam in sorted(self._moments)]
         return np.array(max(beams, key=len)).reshape(-1, 2)
 
     def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
-        """As `Laser.read`. Each ranger is a channel, named after its topic; if placed, a beam."""
+        """Return the rangers' readings at each of the moments that has a pose.
+
+        Each ranger is a channel, named after its topic. If tf places it on the robot, it is also a
+        beam of the scans.
+        """
         moments = self.moments()
         scans.check_size(self.name, len(moments), len(self._moments))
         rangers, layouts = self._level_rangers(tree, body, places)
@@ -126,12 +154,11 @@ class Rangers:
         ranges = {ranger: self._ranges(ranger, moments[rows, 1]) for ranger in rangers}
         topics = [topic for topic, _ in rangers]
         names = [frame if topics.count(topic) > 1 else topic.strip("/") for topic, frame in rangers]
-        channels = {
-            name: Quantity(scans.within_reach(ranges[ranger], self._numbers[ranger][-1]), "m")
-            for name, ranger in zip(
-                paired(distinct(names, len(names))).values(), rangers, strict=True
-            )
-        }
+        titles = paired(distinct(names, len(names))).values()
+        channels = {}
+        for title, ranger in zip(titles, rangers, strict=True):
+            max_range = self._numbers[ranger][-1]
+            channels[title] = Quantity(scans.within_reach(ranges[ranger], max_range), "m")
         if not layouts:
             return Sensed(rows, None, channels)
         stacked = np.stack([*layouts.values()], axis=1)[rows]
@@ -143,11 +170,15 @@ class Rangers:
     def _level_rangers(
         self, tree: Tree, body: str, places: Floats | None
     ) -> tuple[list[Ranger], dict[Ranger, Floats]]:
-        """Those that look neither up nor down, and where they are on the robot, if tf tells.
+        """Return the rangers that look neither up nor down, and the poses of those that tf places.
 
-        To take several as facing ahead would merge them into one direction.
+        The poses are (moments, 3), on the robot, in metres and radians. Only a lone ranger is
+        assumed to face ahead: to assume that of several would merge them into one direction.
         """
-        moments, frames, rangers, layouts = self.moments(), self.frames, [], {}
+        moments = self.moments()
+        frames = self.frames
+        rangers = []
+        layouts = {}
         for topic, frame in sorted(self._moments):
             if frames[1:] and (frames.count(frame) > 1 or not _is_mounted(tree, frame, body)):
                 rangers.append((topic, frame))
@@ -165,7 +196,10 @@ class Rangers:
         return rangers, layouts
 
     def _ranges(self, beam: Ranger, arrivals: Ints) -> Floats32:
-        """The beam's nearest reading to each arrival; NaN where it has fallen silent."""
+        """Return one ranger's metres at each of the `arrivals`, which are in nanoseconds.
+
+        Each is its reading that arrived nearest in time, or NaN where the ranger has fallen silent.
+        """
         ranges = scans.ranger_readings(*np.array(self._numbers[beam]).reshape(-1, 3).T)
         own = np.array(self._moments[beam])[1::2]
         nearest = np.searchsorted(own[:-1] + np.diff(own) // 2, arrivals)
@@ -174,17 +208,22 @@ class Rangers:
 
 
 def _nearest_echoes(scan: Any) -> Floats:
-    """Each beam's nearest echo. With none, it has no reading."""
+    """Return the metres of each beam's nearest valid echo in a multi-echo scan, or else NaN."""
     low = max(scan.range_min, scans.NEAREST)
     each = (beam.echoes.tolist() or [np.nan] for beam in scan.beams)
     return np.array([min((e for e in echoes if e >= low), default=echoes[0]) for echoes in each])
 
 
 def _is_mounted(tree: Tree, frame: str, body: str) -> bool:
+    """Return whether tf tells where the sensor's `frame` is on the robot."""
     return tree.joins(frame, body) and (frame in tree.frames or frame.endswith(BODY_FRAMES))
 
 
 def _mounts(name: str, what: str, tree: Tree, frame: str, body: str, moments: Ints) -> Floats:
+    """Return the pose of a sensor's `frame` on the robot at each moment: shape (moments, 4, 4).
+
+    Without tf, it is taken as central and facing ahead. The warning calls it `what`, as in "laser".
+    """
     if _is_mounted(tree, frame, body):
         return tree.place(frame, body, moments)
     log.warning(
@@ -194,7 +233,10 @@ def _mounts(name: str, what: str, tree: Tree, frame: str, body: str, moments: In
 
 
 def _from_above(mounts: Floats, places: Floats | None) -> Floats:
-    """The sensor's pose on the robot, with y to the left even where the body's z points down."""
+    """Flatten a sensor's `mounts`, (moments, 4, 4), to x, y and theta on the robot: (moments, 3).
+
+    These are metres and radians, with y to the left even where the body's z points down.
+    """
     mount = planar(mounts)
     if places is not None:
         mount[:, 1:] *= np.sign(places[:, 2:3, 2])
@@ -203,6 +245,10 @@ def _from_above(mounts: Floats, places: Floats | None) -> Floats:
 
 
 def _placed(name: str, known: Bools) -> Bools:
+    """Return `known`, which says which scans have a pose, after warning of those that have none.
+
+    If no scan has one, the bag is refused.
+    """
     if not known.any():
         raise LexcoreError(f"{name}: no scan falls in the time for which there are poses")
     if lost := np.count_nonzero(~known):

@@ -1,4 +1,9 @@
-"""ROS bags: what a laser or sonars sensed, the robot's poses at those moments, and the mounting."""
+"""ROS bags: what a laser or sonars sensed, the robot's poses at those moments, and the mounting.
+
+In this file, a `tree` holds the bag's tf transforms between frames, and `body` is the name of the
+robot's own frame. A moment is a row of two times in nanoseconds: a message's stamp, and its arrival
+at the recorder.
+"""
 
 import logging
 from importlib.util import find_spec
@@ -23,10 +28,15 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 OVERTURNED = np.diag([1.0, -1, -1, 1])
+"""A half turn about x, which makes a z axis that points down point up."""
 
 
 def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recording:
-    """`path` is a .bag, .db3 or .mcap file, or a ROS 2 bag's folder."""
+    """Read a ROS bag as a Recording, with a row for each scan that could be given a pose.
+
+    `path` is a .bag, .db3 or .mcap file, or a ROS 2 bag's folder. `settings` may choose the scans'
+    topic and the source of the poses.
+    """
     path = Path(path)
     if not (find_spec("rosbags") and find_spec("mcap")):
         raise LexcoreError(f"reading {path} as a ROS bag needs pip install 'lexcore[ros]'")
@@ -34,46 +44,53 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
 
     # One pass through the messages of the chosen topics.
     with ros.opened(path) as bag:
-        lasers, rangers = bag.topics(ros.SCAN) + bag.topics(ros.ECHOES), bag.topics(ros.RANGE)
-        sensed = _sensor_topics(bag, bag.topics(ros.SCAN), lasers, rangers, settings.scan_topic)
-        sensor = Laser(path.name) if sensed[0] in lasers else Rangers(path.name)
+        lasers = bag.topics(ros.SCAN) + bag.topics(ros.ECHOES)
+        rangers = bag.topics(ros.RANGE)
+        sensor_topics = _sensor_topics(
+            bag, bag.topics(ros.SCAN), lasers, rangers, settings.scan_topic
+        )
+        sensor = Laser(path.name) if sensor_topics[0] in lasers else Rangers(path.name)
         pose_topics = bag.topics(ros.ODOMETRY, *ros.POSES)
         if settings.pose_source:
             pose_topic = _named(pose_topics, settings.pose_source)
         else:
             pose_topic = _only(path, bag.topics(ros.ODOMETRY), "odometry", "pose_source")
-        links = _tf_topics(bag.topics(ros.TF, ros.OLD_TF), sensed[0])
-        track, tree, child, world = Track(f"on {pose_topic}"), Tree(), "", ""
+        tf_topics = _tf_topics(bag.topics(ros.TF, ros.OLD_TF), sensor_topics[0])
+        track = Track(f"on {pose_topic}")
+        tree = Tree()
+        child = world = ""  # The pose topic gives the pose of the frame `child` in `world`.
         # Without poses, one topic's clock serves for all, so that their times can be compared.
-        first = pose_topic or (lasers + rangers)[0]
+        clock_topic = pose_topic or (lasers + rangers)[0]
         stamps = []
-        for topic, arrival, message in bag.messages({*sensed, first, *links}):
-            if topic == first and not pose_topic:
+        for topic, arrival, message in bag.messages({*sensor_topics, clock_topic, *tf_topics}):
+            if topic == clock_topic and not pose_topic:
                 stamps.append((tf.stamp_of(message), arrival))
-            if topic in sensed:
+            if topic in sensor_topics:
                 sensor.add(topic, arrival, message)
             elif topic == pose_topic:
                 track.add(arrival, message)
                 child, world = getattr(message, "child", ""), message.frame
-            elif topic in links:
+            elif topic in tf_topics:
                 tree.add(topic, arrival, message)
     if not sensor.frames:
-        raise LexcoreError(f"{path}: the scans on {', '.join(sensed)} hold no readings")
+        raise LexcoreError(f"{path}: the scans on {', '.join(sensor_topics)} hold no readings")
 
     # The pose of the body at each scan.
-    moments, child = sensor.moments(), frame_name(child)
+    moments = sensor.moments()
+    child = frame_name(child)
     clock = track.moments if pose_topic else np.array(stamps)
-    body = _body(tree, sensor.frames[0], child)
+    body = _body_frame(tree, sensor.frames[0], child)
     source, places = None, None
     if settings.pose_source != "none":
         source = pose_topic or _fixed_frame(path, tree, body, settings.pose_source, pose_topics)
     if source:
         places = track.at(moments) if pose_topic else tree.place(body, source, moments)
-        places = _of_body(places, tree, body, child, world or source, moments)
-        if not pose_topic and (movers := list(filter(tree.travels, tree.between(body, source)))):
-            clock = max((tree.track(frame).moments for frame in sorted(movers)), key=len)
-        told = source if pose_topic else f"tf ({source} to {body})"
-        log.info("%s: scans from %s, poses from %s", path.name, ", ".join(sensed), told)
+        places = _body_poses(places, tree, body, child, world or source, moments)
+        if not pose_topic:
+            movers = sorted(filter(tree.travels, tree.between(body, source)))
+            clock = max((tree.track(frame).moments for frame in movers), key=len, default=clock)
+        described = source if pose_topic else f"tf ({source} to {body})"
+        log.info("%s: scans from %s, poses from %s", path.name, ", ".join(sensor_topics), described)
     elif settings.pose_source != "none":
         lacking = f"{path.name} has no odometry, on a topic or in tf, and so no poses"
         if pose_topics:
@@ -84,7 +101,8 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
 
     # The scans that could be placed.
     rows, sensed_scans, channels = sensor.read(tree, body, places)
-    times, poses = _times(path, clock, moments)[rows], None
+    times = _times(path, clock, moments)[rows]
+    poses = None
     gaps = np.flatnonzero(np.diff(rows) > 1) + 1
     if places is not None:
         poses = tf.planar(places[rows])
@@ -92,7 +110,7 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
         if isinstance(sensor, Laser) and sensed_scans:
             shares = sweeps.sweep_shares(np.array(sensor.sweep_seconds)[rows], times)
             sensed_scans = sweeps.unswept(path.name, sensed_scans, poses, gaps, shares)
-    metadata = {"format": "ROS bag", "laser": ",".join(sensed), "pose_source": source}
+    metadata = {"format": "ROS bag", "laser": ",".join(sensor_topics), "pose_source": source}
     return Recording(
         times=times,
         poses=poses,
@@ -103,33 +121,48 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
     )
 
 
-def _of_body(
+def _body_poses(
     places: Floats, tree: Tree, body: str, child: str, world: str, moments: Ints
 ) -> Floats:
-    """From the 4×4 poses of the frame `child` in `world` to those of `body`, with z up."""
+    """Turn the poses of the frame `child` in the frame `world` into those of `body`, with z up.
+
+    `places` and the result are matrices of shape (moments, 4, 4).
+    """
     if tree.joins(body, child) and not any(map(tree.travels, tree.between(body, child))):
         places = places @ tree.place(body, child, moments)
     return OVERTURNED @ places if world.lower().endswith("ned") else places  # North, east and down.
 
 
 def _times(path: Path, clock: Ints, moments: Ints) -> Floats:
-    """The scans' stamps in seconds, unless those are missing or not of the bag's main `clock`."""
+    """Return the time of each scan in seconds, from the scans' `moments`, (scans, 2).
+
+    It is the scan's stamp, unless that is missing or from another clock than the bag's main topic,
+    whose moments are `clock`. Then it is found from the scan's arrival.
+    """
     is_stamped = len(clock) and clock[:, 0].any()
-    if behind := is_stamped and tf.skew(clock, moments):
+    behind = tf.skew(clock, moments) if is_stamped else 0.0
+    if behind:
         log.warning(
             "%s: the scans' clock is %.1f s %s the robot's; going by times of arrival",
             *(path.name, abs(behind), "behind" if behind > 0 else "ahead of"),
         )
     if moments[:, 0].all() and not behind:
         return moments[:, 0] / SECOND
-    return (tf.on_clock_of(clock, moments) if is_stamped else moments[:, 1]) / SECOND
+    if is_stamped:
+        return tf.on_clock_of(clock, moments) / SECOND
+    return moments[:, 1] / SECOND
 
 
 def _named(topics: list[str], name: str) -> str | None:
+    """Return the topic that has this `name`, with or without outer slashes, or None."""
     return next((topic for topic in topics if topic.strip("/") == name.strip("/")), None)
 
 
 def _only(path: Path, topics: list[str], what: str, option: str) -> str | None:
+    """Return the only one of `topics`, or None if there is none. Several are refused.
+
+    The error says `what` kind of topic they are, and which `option` chooses one.
+    """
     if len(topics) > 1:
         listed = ", ".join(topics)
         raise LexcoreError(
@@ -141,7 +174,11 @@ def _only(path: Path, topics: list[str], what: str, option: str) -> str | None:
 def _sensor_topics(
     bag: "Bag", plain: list[str], lasers: list[str], rangers: list[str], wanted: str | None
 ) -> list[str]:
-    """One of the `lasers`, of which the `plain` ones come first, or any number of `rangers`."""
+    """Choose the topics to read scans from: one of the `lasers`, or any number of `rangers`.
+
+    `wanted` is the user's choice: a topic, or rangers' topics or prefixes with commas between.
+    Without it, the `plain` LaserScan topics come before other lasers, and lasers before rangers.
+    """
     if not wanted:
         laser = _only(bag.path, plain or lasers, "LaserScan", "scan_topic")
         if not (laser or rangers):
@@ -149,7 +186,8 @@ def _sensor_topics(
                 f"{bag.path} has no LaserScan, MultiEchoLaserScan or Range topic; "
                 f"it has {bag.listing()}"
             )
-        if laser and (others := [topic for topic in lasers + rangers if topic != laser]):
+        others = [topic for topic in lasers + rangers if topic != laser]
+        if laser and others:
             log.info(
                 "%s: read %s, not %s (see %s)",
                 bag.path.name,
@@ -171,9 +209,10 @@ def _sensor_topics(
 
 
 def _tf_topics(topics: list[str], scan_topic: str) -> list[str]:
-    """Robots that share a bag have like frames, each in the tf of its own namespace.
+    """Return those of the bag's tf `topics` that belong to the robot that publishes `scan_topic`.
 
-    Other names, such as /tf_old, hold transforms that were remapped to be out of use.
+    Robots that share a bag have like frames, each in the tf of its own namespace. Other names, such
+    as /tf_old, hold transforms that were remapped to be out of use.
     """
     used = [topic for topic in topics if topic.split("/")[-1] in ("tf", "tf_static")]
     spaces = {topic: topic.lstrip("/").rpartition("tf")[0] for topic in used}
@@ -181,29 +220,35 @@ def _tf_topics(topics: list[str], scan_topic: str) -> list[str]:
     return own if any(spaces[topic] for topic in own) else used
 
 
-def _body(tree: Tree, laser: str, child: str) -> str:
-    """The robot's own frame: by its usual name, or else the last that the laser is fixed to.
+def _body_frame(tree: Tree, laser: str, child: str) -> str:
+    """Return the robot's own frame: by its usual name, or else the last that the laser is fixed to.
 
-    `child` is the frame whose pose the odometry gives. It can be a sensor's, facing any way.
+    `laser` is the sensor's frame. `child` is the frame whose pose the odometry gives, or empty. It
+    can be a sensor's, facing any way.
     """
-    line = tree.ancestry(laser)
-    told = [child] if child and tree.joins(laser, child) else []
-    near = line if line[1:] else tree.frames
+    ancestry = tree.ancestry(laser)
+    odometry_frames = [child] if child and tree.joins(laser, child) else []
+    near = ancestry if ancestry[1:] else tree.frames
     sways = any(map(tree.moves, tree.between(laser, child)))
-    named = (
-        frame for frame in (near + told if sways else told + near) if frame.endswith(BODY_FRAMES)
+    candidates = near + odometry_frames if sways else odometry_frames + near
+    named = (frame for frame in candidates if frame.endswith(BODY_FRAMES))
+    return next(named, None) or next(
+        chain(odometry_frames, filter(tree.moves, ancestry)), ancestry[-1]
     )
-    return next(named, None) or next(chain(told, filter(tree.moves, line)), line[-1])
 
 
 def _fixed_frame(
     path: Path, tree: Tree, body: str, wanted: str | None, topics: list[str]
 ) -> str | None:
-    """The nearest frame in which the robot travels. That is odom, which never jumps as map does."""
-    line = tree.ancestry(body)
-    movers = [*filter(tree.travels, line), *filter(tree.moves, line)]
-    moving = line.index(movers[0]) if movers else len(line)
-    above = line[moving + 1 :] or [frame for frame in line[1:] if "odom" in frame]
+    """Return the tf frame in which to take the robot's poses, or None if there is none.
+
+    It is the user's `wanted` frame, or else the nearest in which the robot travels. That is usually
+    odom, which never jumps as map does. `topics` are the bag's topics of poses, for the error.
+    """
+    ancestry = tree.ancestry(body)
+    movers = [*filter(tree.travels, ancestry), *filter(tree.moves, ancestry)]
+    moving = ancestry.index(movers[0]) if movers else len(ancestry)
+    above = ancestry[moving + 1 :] or [frame for frame in ancestry[1:] if "odom" in frame]
     if wanted and frame_name(wanted) in above:
         return frame_name(wanted)
     if wanted and (wanted.strip("/") != "tf" or not above):

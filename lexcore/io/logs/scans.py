@@ -1,6 +1,12 @@
-"""What logs and bags share: scans that fan out from a laser, and poses that may jump."""
+"""What logs and bags share: scans that fan out from a laser, and poses that may jump.
+
+Ranges are in metres, in arrays of shape (scans, beams). Infinity means "no return": the beam met
+nothing. NaN means no reading. Poses are rows of (x, y, theta), in metres and radians. A `name` is
+that of the file being read, for messages.
+"""
 
 import logging
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,27 +17,40 @@ from lexcore.recording import Scans
 
 log = logging.getLogger(__name__)
 
-MAX_BEAMS = 1 << 14
-MAX_READINGS = 1 << 30
-MAX_LAYOUT_BEAMS = 1 << 25
-SICK_CEILINGS = np.array([8.191, 16.383, 32.767, 81.91])
-CEILING_WIDTH = 0.0012
-"""A SICK laser has nine codes at the top of its range, which span this share of it."""
-SHORTEST_REACH = 4.0
-"""Metres. Readings that pile up any nearer are taken for a wall."""
-STRAYS = 10
-"""So many readings may lie above the code for no return."""
-SHORTEST_JUMP, SHORTEST_RESET, LONGEST_HOP = 1.0, 0.3, 5.0
-"""Metres. A hop is one of the many long steps of a log that is written only now and then."""
-NEARBY = 10
-"""Steps, before and after, with which a long one is compared."""
-LONGEST_PAUSE = 600.0
-"""Seconds. After a longer one, a far pose is another drive's."""
+MAX_BEAMS = 1 << 14  # In one scan.
+MAX_READINGS = 1 << 30  # In all scans together.
+MAX_LAYOUT_BEAMS = 1 << 25  # In all different sets of beam angles together.
 NEAREST = 0.02
 """Metres. Lasers write their error codes, and 0 for no return, below this."""
 
 
+@dataclass(frozen=True)
+class NoReturnConfig:
+    """How the reading that a log writes for "no return" is told from a wall."""
+
+    sick_ceilings_metres: tuple[float, ...] = (8.191, 16.383, 32.767, 81.91)  # SICK's top readings.
+    code_share: float = 0.0012  # A SICK laser's nine codes span this share of the top of its range.
+    min_reach_metres: float = 4.0  # Readings that pile up any nearer are taken for a wall.
+    stray_readings: int = 10  # So many readings may lie above the code for no return.
+
+
+@dataclass(frozen=True)
+class JumpConfig:
+    """How a jump of the pose is told from travel."""
+
+    min_jump_metres: float = 1.0
+    min_reset_metres: float = 0.3  # A step back to the origin needs only this to be a jump.
+    max_hop_metres: float = 5.0  # A hop is one of many long steps, in a log written now and then.
+    nearby_steps: int = 10  # A long step is compared with so many before and after it.
+    max_pause_seconds: float = 600.0  # After a longer pause, a far pose is another drive's.
+
+
+NO_RETURN = NoReturnConfig()
+JUMP = JumpConfig()
+
+
 def check_size(name: str, scans: int, beams: int) -> None:
+    """Refuse a file whose `scans` scans of `beams` beams each are over the limits of size."""
     if beams > MAX_BEAMS:
         raise LexcoreError(f"{name} has a scan of {beams:,} beams; the limit is {MAX_BEAMS:,}")
     if scans * beams > MAX_READINGS:
@@ -39,16 +58,20 @@ def check_size(name: str, scans: int, beams: int) -> None:
 
 
 def table(name: str, readings: bytearray, counts: Ints, kept: Bools) -> Floats32:
-    """A row for each kept scan, padded with NaN. `readings` holds all scans end to end as float32.
+    """Return the ranges of the kept scans, (kept scans, beams), with short scans padded with NaN.
 
-    If the scans are equally long, the table takes over that memory.
+    `readings` holds all scans end to end as float32. `counts` has each scan's number of readings,
+    and `kept` whether it is wanted. If the scans are equally long, the result takes over that
+    memory.
     """
-    flat, rows = np.frombuffer(readings, np.float32), np.flatnonzero(kept)
+    flat = np.frombuffer(readings, np.float32)
+    rows = np.flatnonzero(kept)
     beams = int(counts[rows].max())
     check_size(name, len(rows), beams)
     in_place = (counts[rows] == beams).all()
     room = flat[: len(rows) * beams] if in_place else np.full(len(rows) * beams, np.nan, np.float32)
-    ranges, starts = room.reshape(-1, beams), np.cumsum(counts) - counts
+    ranges = room.reshape(-1, beams)
+    starts = np.cumsum(counts) - counts
     if not (in_place and len(room) == len(flat)):
         for target, start, count in zip(ranges, starts[rows], counts[rows], strict=True):
             target[:count] = flat[start : start + count]
@@ -56,14 +79,18 @@ def table(name: str, readings: bytearray, counts: Ints, kept: Bools) -> Floats32
 
 
 def mark_no_return(ranges: Floats32) -> float | None:
-    """Turn the log's own spelling of "no return" into infinity, and say what it was.
+    """Replace the log's own code for "no return" with infinity, in place, and return the code.
 
-    Headers do not tell. It is the largest reading, or the largest but for a few strays.
+    Headers do not tell it. It is the largest reading, or the largest but for a few strays, in
+    metres. Returns None if the log has no such code.
     """
     parts = np.array_split(ranges, ranges.size // 2**18 + 1)
-    for rank in (1, STRAYS):
+    for rank in (1, NO_RETURN.stray_readings):
         top = _largest(np.concatenate([_largest(part, rank) for part in parts]), rank)
-        if len(top) and (low := _ceiling(parts, float(top[0]))):
+        if not len(top):
+            continue
+        low = _ceiling(parts, float(top[0]))
+        if low:
             for part in parts:
                 part[part >= low] = np.inf
             return round(float(top[0]), 3)
@@ -71,32 +98,43 @@ def mark_no_return(ranges: Floats32) -> float | None:
 
 
 def _largest(readings: Floats32, count: int) -> Floats32:
-    """The `count` largest that are finite, rising."""
+    """Return the `count` largest finite readings, in rising order."""
     finite = readings[readings < np.inf]
-    return finite.max(keepdims=True) if count == 1 and len(finite) else np.sort(finite)[-count:]
+    is_single = count == 1 and len(finite) > 0  # Then there is no need to sort.
+    return finite.max(keepdims=True) if is_single else np.sort(finite)[-count:]
 
 
 def _ceiling(parts: list[Floats32], top: float) -> float | None:
-    """Where the codes begin, if `top` is one of SICK's, or many beams pile up as on no wall."""
-    if (np.abs(top / SICK_CEILINGS - 1) < CEILING_WIDTH).any():
-        return top * (1 - CEILING_WIDTH)
-    for low in (top * (1 - CEILING_WIDTH), top * (1 - 4 * CEILING_WIDTH)):
+    """Return the metres from which readings mean no return, or None if `top` is a true echo.
+
+    `top` is the largest reading, in metres, and `parts` are the ranges in blocks of scans. It is a
+    code if it is one of SICK's, or if many beams pile up there as they would on no wall.
+    """
+    if (np.abs(top / np.array(NO_RETURN.sick_ceilings_metres) - 1) < NO_RETURN.code_share).any():
+        return top * (1 - NO_RETURN.code_share)
+    for low in (top * (1 - NO_RETURN.code_share), top * (1 - 4 * NO_RETURN.code_share)):
         pile = sum(((part >= low) & (part <= top)).sum(axis=0) for part in parts)
         below = sum(np.count_nonzero((part >= 0.98 * top) & (part < low)) for part in parts)
-        if top >= SHORTEST_REACH and np.count_nonzero(pile) >= 5 and np.sum(pile) > 2 * below:
+        if (
+            top >= NO_RETURN.min_reach_metres
+            and np.count_nonzero(pile) >= 5
+            and np.sum(pile) > 2 * below
+        ):
             return low
     return None
 
 
 def mark_ros_readings(ranges: Floats32, low: Array, high: Array) -> None:
-    """No return becomes infinity, and an invalid reading or one from too near NaN (REP 117).
+    """Mark ROS ranges in place: no return becomes infinity, and an invalid or too near one NaN.
 
-    `low` and `high` are each scan's range_min and range_max, or NaN. Drivers from before REP 117
-    write no return as 0, as range_max or more, or as a code of their own.
+    `low` and `high`, (scans,), are each scan's range_min and range_max in metres, or NaN. ROS's
+    convention is REP 117. Drivers from before it write no return as 0, as range_max or more, or as
+    a code of their own.
     """
     low, high = (each.astype(np.float32)[:, np.newaxis] for each in (low, high))
     high[~(high > 0)] = np.inf
-    nearest, top = np.minimum(NEAREST, high / 100), _first_code(ranges, high)
+    nearest = np.minimum(NEAREST, high / 100)
+    top = _first_code(ranges, high)
     pieces = (
         np.array_split(each, ranges.size // 2**16 + 1) for each in (ranges, low, top, nearest)
     )
@@ -109,7 +147,10 @@ def mark_ros_readings(ranges: Floats32, low: Array, high: Array) -> None:
 
 
 def ranger_readings(values: Floats, low: Floats, high: Floats) -> Floats32:
-    """One sonar's or infrared ranger's messages, marked as by `mark_ros_readings`."""
+    """Return one sonar's or infrared ranger's ranges, infinite for no return and NaN if invalid.
+
+    `values`, `low` and `high` are each message's range, min_range and max_range, in metres.
+    """
     # A ranger with a fixed distance says only whether something is within it.
     is_hit = (low == high) & (high > 0) & (values == -np.inf)
     ranges = np.where(is_hit, high, values).astype(np.float32)
@@ -120,13 +161,20 @@ def ranger_readings(values: Floats, low: Floats, high: Floats) -> Floats32:
 
 
 def within_reach(ranges: Array, reach: Floats | float) -> Floats:
-    """A channel has no infinity, so no return is the ranger's max_range, if it gives one."""
+    """Return `ranges` for a channel, which has no infinity: no return becomes `reach`.
+
+    `reach` is the ranger's max_range in metres. Where it gives none, no return becomes NaN.
+    """
     farthest = np.where((reach > 0) & (reach < np.inf), reach, np.nan)
     return np.where(np.isinf(ranges), farthest, ranges.astype(float))
 
 
 def _first_code(ranges: Floats32, high: Floats32) -> Floats32:
-    """For each scan, the least reading that means no return."""
+    """Return, for each scan, the least reading that means no return: metres, shape (scans, 1).
+
+    `high`, (scans, 1), is each scan's range_max. Some drivers' code lies just below it, and shows
+    as a pile of readings there.
+    """
     some = slice(None, None, ranges.size // 2**16 + 1)
     with np.errstate(invalid="ignore"):
         shares = ranges[some] / high[some]
@@ -149,7 +197,11 @@ def _first_code(ranges: Floats32, high: Floats32) -> Floats32:
 
 
 def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
-    """Scans whose rows of `fans` hold the laser's x and y, the first beam's angle, and the step."""
+    """Return `ranges` as Scans whose beams fan out at even angles from a laser.
+
+    `fans` is (scans, 4): the laser's x and y on the robot in metres, then the first beam's angle
+    and the step between beams in radians. Scans with the same fan share a layout.
+    """
     changes = np.concatenate([[True], (fans[1:] != fans[:-1]).any(axis=1)])
     distinct, which = np.unique(fans[changes], axis=0, return_inverse=True)
     beams = ranges.shape[1]
@@ -164,7 +216,7 @@ def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
 
 
 def exact(angles: Floats) -> Floats:
-    """Angles in [-pi, pi), with those that were meant as twentieths of a degree made exactly so.
+    """Wrap radians into [-pi, pi), and snap those very near a twentieth of a degree onto it.
 
     A beam straight ahead runs along the edge of a grid's cells, where float32's error picks a side.
     """
@@ -175,46 +227,60 @@ def exact(angles: Floats) -> Floats:
 
 
 def flat_poses(poses: Floats) -> Floats:
-    """x, y and theta, from rows that begin with x and y and end with a quaternion."""
+    """Return planar poses, (rows, 3), from rows that begin with x and y and end with a quaternion.
+
+    The quaternion's order is x, y, z, w.
+    """
     x, y, z, w = poses[:, -4:].T
     heading = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
     return np.column_stack([poses[:, :2], heading])
 
 
 def leaps(poses: Floats, times: Floats | None) -> Bools:
-    """For each step, whether the pose leaps, as when odometry is reset or two logs are joined.
+    """Return, for each step from one pose to the next, whether it is a jump and not travel.
 
-    A long step is no leap where the log is sparse, or if there was time to drive it.
+    The result has shape (rows - 1,), and `times` are the poses' in seconds, if known. Poses jump
+    when odometry is reset or two logs are joined. A long step is no jump where the log is sparse,
+    or if there was time to drive it.
     """
-    steps, turns = np.hypot(*np.diff(poses[:, :2], axis=0).T), np.abs(wrap(np.diff(poses[:, 2])))
+    steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
+    turns = np.abs(wrap(np.diff(poses[:, 2])))
     moving = steps > 0.001
-    usual_step, usual_turn = (
-        np.quantile(each[each > 0.001], 0.9, method="lower") if (each > 0.001).any() else 0
-        for each in (steps, turns)
-    )
+    usual_step = _usual_motion(steps)
+    usual_turn = _usual_motion(turns)
     at_zero = np.hypot(*poses[1:, :2].T) <= usual_step + 0.01
     at_zero &= np.abs(wrap(poses[1:, 2])) <= usual_turn + 0.01
-    far = steps > max(SHORTEST_JUMP, 10 * usual_step)
+    far = steps > max(JUMP.min_jump_metres, 10 * usual_step)
     resets = at_zero & (
-        (steps > max(SHORTEST_RESET, 3 * usual_step)) | (turns > max(1, 5 * usual_turn))
+        (steps > max(JUMP.min_reset_metres, 3 * usual_step)) | (turns > max(1, 5 * usual_turn))
     )
-    if np.count_nonzero(hops := far & (steps < LONGEST_HOP)) >= NEARBY:
-        far &= ~hops | (steps[hops].sum() < steps[~far].sum())  # Else it goes in hops, and rests.
+    hops = far & (steps < JUMP.max_hop_metres)
+    if np.count_nonzero(hops) >= JUMP.nearby_steps:
+        # Unless the robot covers more ground in other steps, it goes in hops and rests.
+        far &= ~hops | (steps[hops].sum() < steps[~far].sum())
     for at in np.flatnonzero(far):  # Among others as long, a step is the pace of its stretch.
-        around = steps[max(at - NEARBY, 0) : at + NEARBY + 1]
+        around = steps[max(at - JUMP.nearby_steps, 0) : at + JUMP.nearby_steps + 1]
         far[at] = np.count_nonzero(around > steps[at] / 3) <= 3
     if times is not None and (far | resets).any():
         pauses = np.diff(times)
-        driving = moving & ~far & ~resets & (np.abs(pauses) < LONGEST_PAUSE)
-        if (seconds := pauses[driving].sum()) > 0:
+        driving = moving & ~far & ~resets & (np.abs(pauses) < JUMP.max_pause_seconds)
+        seconds = pauses[driving].sum()
+        if seconds > 0:
             reach = 3 * pauses * steps[driving].sum() / seconds
-            far &= (steps > reach) | (pauses > LONGEST_PAUSE)
+            far &= (steps > reach) | (pauses > JUMP.max_pause_seconds)
     return np.asarray(far | resets)
 
 
+def _usual_motion(sizes: Floats) -> float:
+    """Return the 90th percentile of step `sizes`, in metres or radians, leaving out standstill."""
+    moving = sizes[sizes > 0.001]
+    return float(np.quantile(moving, 0.9, method="lower")) if len(moving) else 0.0
+
+
 def jumps(name: str, poses: Floats, times: Floats | None) -> Ints:
-    """The rows that a leap leads to."""
-    if len(rows := np.flatnonzero(leaps(poses, times))):
+    """Return the rows whose pose is reached by a jump, and warn of them. `times` are in seconds."""
+    rows = np.flatnonzero(leaps(poses, times))
+    if len(rows):
         metres = np.hypot(*(poses[rows[0] + 1, :2] - poses[rows[0], :2]))
         log.warning(
             "%s: the pose jumps %.0f m at scan %d (%d such jumps); a jump is a gap, not travel",

@@ -1,4 +1,8 @@
-"""What a board prints to a serial monitor: stamped lines, brackets, and `left: 1, right: 3`."""
+"""What a board prints to a serial monitor: stamped lines, brackets, and `left: 1, right: 3`.
+
+In this file, `data` is the whole file as UTF-8, and `name` is the file's name for messages.
+`Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text.
+"""
 
 import logging
 import re
@@ -20,7 +24,8 @@ SAMPLE_BYTES = 1 << 14
 _CLOCK = r"(?:\d{4}[-/]\d\d[-/]\d\d[ T])?\d\d?:\d\d:\d\d(?:[.:,]\d+)?"
 _TIME = rf"(?:[A-Z][a-z]{{2}} [ \d]\d )?({_CLOCK})"  # Perhaps after "May 01".
 _COMMA_ROW = r"(?!-[01]\d[03]0,)(?=.*(?:\.|, |,.*,))[-\d.]+(?:[,;] ?[-\d.]+)+\s*$"
-"""Not a time zone and further cells, nor one number with a decimal comma."""
+"""A row of numbers: not a time zone and further cells, nor one number with a decimal comma."""
+# The time that a monitor or a logger puts before a line. The group that matches is the time.
 _STAMP = re.compile(
     rf"(?:\[ ?[A-Z]+\] )?\[({_CLOCK}|\s*\d+\.\d+)(?:, [\d.]+)?\](?: \[[\w./]+\])?:? "  # Also ROS's.
     rf"|\[(?:\w{{3}}|\d+) {_TIME}(?: \d{{4}})?\] "  # After a weekday, or a count of days.
@@ -36,6 +41,7 @@ _LABEL = r"(?<!\w)[^\W\d][\w./()\[\]%° -]{0,40}?"
 _UNIT = (
     r"%|[°*]\w?|(?:m/s[\^²]?2?|rad/s|[ckm]?m|[mk]?[VAWg]|[mu]?s|[hk]?Pa|lu?x|[CF]|deg\w*|in\w*)\b"
 )
+# The groups: a label, if any; then a time of day, or a number and its unit, or a word.
 _FIELD = re.compile(
     rf"""(?:({_LABEL})["']? *[:=][\s"'\[(]*+|(?<![\w.]))"""
     rf"""(?:({_CLOCK})|({_NUMBER}) ?(?:({_UNIT})(?! *[:=]))?|(?(1)(\w++)(?!["']? *[:=])|(?!)))"""
@@ -53,38 +59,46 @@ _ARRAY = re.compile(rf"[\[(] *{_NUMBER}(?:[ ,;]+{_NUMBER})+ *[\])]")
 
 
 def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
-    """The columns of any text. A plain table has none of these habits, and passes as it is."""
+    """Read text as a table, after removing a terminal's colours, banners, stamps and brackets.
+
+    A plain table has none of these, and passes as it is. The stamps become the column "monitor
+    time". `mark` is the decimal mark, if the user named one.
+    """
     if b"\x1b[" in data[:SAMPLE_BYTES]:
         data = re.sub(rb"\x1b\[[\d;]*m", b"", data)  # A terminal's colours.
     if _BANNER.search(data[:2000] + data[-2000:]):
         data = _BANNER.sub(b"", data)
     start = list(filter(str.strip, data[:SAMPLE_BYTES].decode(errors="replace").split("\n")))
-    sample, stamps = start[len(start) // 2 :][:15], None
-    if _mostly(_STAMP, sample) and not re.match(
-        r"\D*\t", start[0]
-    ):  # Else a header names the time.
+    sample = start[len(start) // 2 :][:15]
+    stamps = None
+    # Under a header with tabs, the time is an ordinary column.
+    if _mostly(_STAMP, sample) and not re.match(r"\D*\t", start[0]):
         stamps, data = _split_stamps(data)
         sample = [_ANY_STAMP.sub("", line, count=1) for line in sample]
     if 3 * sum(map(_is_labelled, sample)) > len(sample) and not _is_headed(start[0], sample):
-        text = re.sub(r"(?<=\d),(?=\d)", ".", data.decode()) if mark == "comma" else data.decode()
-        columns, lines = _labelled(name, text.split("\n"))
+        text = data.decode()
+        if mark == "comma":
+            text = re.sub(r"(?<=\d),(?=\d)", ".", text)
+        columns, lines = _read_labelled(name, text.split("\n"))
     else:
         columns, lines = read_columns(name, _as_rows(data, sample), mark)
     if stamps is None:
         return columns
-    if ":" in "".join(times := stamps[lines - 1]):
+    times = stamps[lines - 1]
+    if ":" in "".join(times):
         return {"monitor time": Quantity(times, "text")} | columns
     seconds = np.where(times == "", "nan", times).astype(float)
     return {"monitor time": Quantity(seconds, "s")} | columns
 
 
 def _mostly(pattern: re.Pattern[str], lines: list[str]) -> bool:
+    """Return whether `pattern` matches over half of the `lines`. Long lines lose their middles."""
     ends = (line[:500] + line[500:][-9:] for line in lines)
     return 2 * sum(bool(pattern.match(line)) for line in ends) > len(lines)
 
 
 def _split_stamps(data: bytes) -> tuple[Array, bytes]:
-    """Each line's time as text, which is empty where it has none; and the lines without them."""
+    """Return each line's stamp as text, empty where it has none, and `data` without the stamps."""
     stamps, lines = [], []
     for line in data.decode().split("\n"):
         stamp = _ANY_STAMP.match(line)
@@ -95,7 +109,10 @@ def _split_stamps(data: bytes) -> tuple[Array, bytes]:
 
 
 def _as_rows(data: bytes, sample: list[str]) -> bytes:
-    """Without brackets around a row or a semicolon after it, and with an array as one cell."""
+    """Strip brackets around each row or a semicolon after it, or else quote arrays as single cells.
+
+    `sample` holds some of the file's lines, which show what is needed.
+    """
     if _mostly(_BRACKETED, sample):
         data = re.sub(rb"[\])] +[\[(]", b", ", data)
         return re.sub(rb"(?m)^b'|(\\[rn])*'$|[][()<>]", b"", data)
@@ -107,8 +124,10 @@ def _as_rows(data: bytes, sample: list[str]) -> bytes:
 
 
 def _is_headed(first: str, lines: list[str]) -> bool:
-    """Whether the first line names the cells of `lines`, and not all of those name themselves."""
-    for mark in () if re.search(r"[:=]", first) else {*",;\t"} & {*first}:
+    """Return whether the line `first` is a header for `lines`, whose cells are not all labelled."""
+    if re.search(r"[:=]", first):
+        return False
+    for mark in {*",;\t"} & {*first}:
         header, *rows = (row.cells for row in rows_of("\n".join([first, *lines[:-1]]), mark))
         if {*map(len, rows)} == {len(header)} and not all(map(_is_labelled, rows[0])):
             return True
@@ -116,40 +135,61 @@ def _is_headed(first: str, lines: list[str]) -> bool:
 
 
 def _is_labelled(line: str) -> bool:
-    """Whether numbers have names, from the line's start or after a time or tags."""
+    """Return whether a line begins with a named number, as "left: 1", after any time or tags."""
     lead = r"^([\d.]+[\s,;]+|\[\w+\] *|(\w+: ?)+(?=[^\W\d]\w*[:=])|\[(?=\{))"
     return bool(_LABELLED.match(re.sub(lead, "", line[:200])))
 
 
 def _fields(line: str) -> Iterator[tuple[str, float | str, str]]:
-    """Name, value and unit. Further numbers after a name count on from it."""
-    label, count = "", 0
+    """Yield the name, value and unit of each field in a line such as "acc: 1 2, range: 3 cm".
+
+    Further numbers after a name count on from it: here they are "acc" and "acc 2".
+    """
+    label = ""
+    count = 0
     for named, clock, number, unit, word in _FIELD.findall(line):
-        label, count = (named.strip(" -"), 1) if named else (label, count + 1)
+        if named:
+            label = named.strip(" -")
+            count = 0
+        count += 1
         key = f"{label or 'column'} {count}" if count > 1 or not label else label
         yield key, float(number) if number else clock or word, unit
 
 
 def _named_fields(line: str) -> dict[str, tuple[float | str, str]]:
-    """Value and unit by name. In "Gyro X: 1, Y: 2" the Y is the gyro's, and like names differ."""
-    if not (fields := list(_fields(line)) if ":" in line or "=" in line else []):
+    """Return the value and unit of each field in a line, under distinct names.
+
+    In "Gyro X: 1, Y: 2" the Y is named "Gyro Y". A line without ":" or "=" has no fields.
+    """
+    fields = list(_fields(line)) if ":" in line or "=" in line else []
+    if not fields:
         return {}
     tag = re.match(r"\s*(?!INFO|DEBUG)(\w+): *\w+ ?[:=]", line)
-    group = tag[1] if tag else fields[0][0].rpartition(" ")[0] if fields[1:] else ""
+    group = ""
+    if tag:
+        group = tag[1]
+    elif len(fields) > 1:
+        group = fields[0][0].rpartition(" ")[0]
     keys = [f"{group} {key}" if len(key) == 1 and group.isalpha() else key for key, *_ in fields]
-    keys = keys if len({*keys}) == len(keys) else distinct(keys, len(keys))
+    if len({*keys}) < len(keys):
+        keys = distinct(keys, len(keys))
     return {key: field[1:] for key, field in zip(keys, fields, strict=True)}
 
 
-def _labelled(name: str, lines: list[str]) -> tuple[Columns, Ints]:
-    """The columns, and each row's first line. The next row begins when a name comes again."""
+def _read_labelled(name: str, lines: list[str]) -> tuple[Columns, Ints]:
+    """Read lines such as "left: 1, right: 3": return the columns, and each row's first line number.
+
+    A row may span several lines, and the next begins when a name comes again. Rare names are
+    dropped.
+    """
     found = list(map(_named_fields, lines))
     counts = Counter(key for fields in found for key in fields)
     rare = min(max(counts.values()) / 4, 3)
     kept = [key for key, count in counts.items() if count > rare]
     units = {key: unit for fields in found for key, (_, unit) in fields.items() if unit}
     rows: list[dict[str, float | str]] = []
-    starts, used = [], 0
+    starts = []
+    used_lines = 0
     for number, fields in enumerate(found, 1):
         row = {key: value for key, (value, _) in fields.items() if counts[key] > rare}
         if row and (not rows or row.keys() & rows[-1].keys()):
@@ -157,12 +197,12 @@ def _labelled(name: str, lines: list[str]) -> tuple[Columns, Ints]:
             starts.append(number)
         if row:
             rows[-1] |= row
-            used += 1
+            used_lines += 1
     if len(rows) == 1 and sum(key.endswith(" (3)") for key in kept) > 1:
         raise LexcoreError(
             f"{name}: line {starts[0]} holds many records, but is not JSON; give each its own line"
         )
-    if others := sum(map(bool, map(str.strip, lines))) - used:
+    if others := sum(map(bool, map(str.strip, lines))) - used_lines:
         log.info("%s: left out %d lines that name no regular reading", name, others)
     check_size(name, len(rows), len(kept))
     columns = {}
@@ -177,13 +217,14 @@ def _labelled(name: str, lines: list[str]) -> tuple[Columns, Ints]:
 
 
 def _numbers_by_name(cell: str) -> dict[str, float]:
+    """Return the numbers in a cell such as "x: 1, y: 2", under distinct names."""
     found = [(key, value) for key, value, _ in _fields(cell) if isinstance(value, float)]
     keys = distinct([key for key, _ in found], len(found))
     return {key: value for key, (_, value) in zip(keys, found, strict=True)}
 
 
 def labelled_cells(name: str, columns: Columns) -> Columns:
-    """With a column for each name, where a column's cells are like "x: 1, y: 2"."""
+    """Spread each column whose cells are like "x: 1, y: 2" into the columns TITLE.x and TITLE.y."""
     spread = {}
     for title, column in columns.items():
         some = [cell for cell in column.values[:50] if cell] if column.unit == "text" else []

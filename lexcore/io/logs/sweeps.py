@@ -1,6 +1,13 @@
-"""Logged scans with each beam where it was when it was taken, as the robot moved on."""
+"""Motion compensation (deskewing) of logged laser scans.
+
+A laser takes its beams one after another, in a sweep, while the robot moves on. Assuming a constant
+velocity between scans, beam i of n is taken i / n of the way through the sweep's motion, and is
+placed there. A beam's age is -i / n: how long before the scan's stamp it was taken, in sweeps.
+Poses and motions are (x, y, theta), in metres and radians.
+"""
 
 import logging
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -15,17 +22,33 @@ log = logging.getLogger(__name__)
 
 ROUNDING = np.array([0.02, 0.02, np.radians(0.5)])
 """The motion in a sweep is rounded to these metres and radians, so that scans share layouts."""
-PAIRS, ROWS_APART, POINTS = 12, 6, 120
-"""So many pairs of scans, so far apart, are compared by so many points each."""
 HEADING_ERRORS = np.radians(np.arange(-12, 12.1, 1))
-MAX_MISS = 0.15
-"""Metres from which a point counts as seen in only one of two scans."""
-CLEARLY_BETTER = 0.9
+"""The errors of odometry, in radians, that are tried when two scans are compared."""
+
+
+@dataclass(frozen=True)
+class BeamOrderConfig:
+    """How scans of a turning robot are compared, to find the order in which beams were taken."""
+
+    min_turn_degrees: float = 2.0  # With less turning in every sweep, the stated order stands.
+    pairs: int = 12  # At most so many pairs of scans are compared,
+    rows_apart: int = 6  # which are so far apart,
+    points: int = 120  # by at most so many points each.
+    max_miss_metres: float = 0.15  # From here on, a point counts as seen in only one of the scans.
+    clearly_better_ratio: float = 0.9  # Another order must shrink the distances to this share.
+
+
+CONFIG = BeamOrderConfig()
 
 
 def sweep_shares(seconds: Floats, times: Floats | None) -> Floats:
-    """Each sweep's `seconds` as a share of the usual time between scans; 0 if that cannot be."""
-    period = np.median(np.diff(times)) if times is not None and len(times) > 1 else 0
+    """Return each sweep's duration, given in `seconds`, as a share of the usual time between scans.
+
+    `times` are the scans' stamps, in seconds. The share is 0 where it is unknown or implausible.
+    """
+    period = 0.0
+    if times is not None and len(times) > 1:
+        period = float(np.median(np.diff(times)))
     if not period > 0:
         return np.zeros(len(seconds))
     shares = np.abs(seconds) / period
@@ -33,10 +56,11 @@ def sweep_shares(seconds: Floats, times: Floats | None) -> Floats:
 
 
 def unswept(name: str, scans: Scans, poses: Floats, gaps: Ints, shares: Floats) -> Scans:
-    """`scans` with a layout of beams for each motion during a sweep. The ranges stay as they are.
+    """Return `scans` with each beam placed where the moving robot took it. The ranges stay.
 
-    `poses` are the robot's at each scan's first beam. `shares` are the parts of the time up to
-    the next scan that each sweep took.
+    `poses`, (scans, 3), are the robot's at each scan's first beam. `gaps` are the rows that do not
+    continue from the row before. `shares`, (scans,), are the parts of the time up to the next scan
+    that each sweep took. `name` is the file's, for messages.
     """
     motions = np.zeros_like(poses)
     motions[:-1] = velocity_between(poses[:-1], poses[1:], 1.0) * shares[:-1, np.newaxis]
@@ -56,41 +80,48 @@ def unswept(name: str, scans: Scans, poses: Floats, gaps: Ints, shares: Floats) 
 
 
 def likeliest_ages(name: str, scans: Scans, poses: Floats, motions: Floats) -> Floats:
-    """Each beam's age at the scan's stamp, in sweeps.
+    """Return each beam's age at the scan's stamp, in sweeps from 0 down to -1: shape (beams,).
 
-    Some drivers list the last beam first, and some simulators state a sweep that they do not make.
-    So the stated order stands unless another makes a turning robot's scans fit clearly better.
+    `poses` and `motions`, each (scans, 3), are the robot's pose at each scan and its motion during
+    the sweep. Some drivers list the last beam first, and some simulators state a sweep that they do
+    not make. So the stated order stands unless another makes a turning robot's scans fit clearly
+    better.
     """
     stated = np.linspace(0, -1, scans.ranges.shape[1], endpoint=False)
     turning = np.flatnonzero(np.abs(motions[:, 2]) > np.abs(motions[:, 2]).max() / 2)
-    turning = turning[turning >= ROWS_APART]
-    if not len(turning) or np.abs(motions[:, 2]).max() < np.radians(2):
+    turning = turning[turning >= CONFIG.rows_apart]
+    if not len(turning) or np.abs(motions[:, 2]).max() < np.radians(CONFIG.min_turn_degrees):
         return stated
-    rows = turning[:: len(turning) // PAIRS + 1]
+    rows = turning[:: len(turning) // CONFIG.pairs + 1]
     options = {"": stated, "from the last beam on": stated[::-1], "at one instant": 0 * stated}
     misses = {
-        told: sum(_miss(scans, poses, motions, ages, row) for row in rows)
-        for told, ages in options.items()
+        order: sum(_mismatch_metres(scans, poses, motions, ages, row) for row in rows)
+        for order, ages in options.items()
     }
-    best = min(misses, key=lambda told: misses[told])
-    if misses[best] >= CLEARLY_BETTER * misses[""]:
+    best = min(misses, key=lambda order: misses[order])
+    if misses[best] >= CONFIG.clearly_better_ratio * misses[""]:
         return stated
     log.info("%s: its walls show that each scan was taken %s", name, best)
     return options[best]
 
 
-def _miss(scans: Scans, poses: Floats, motions: Floats, ages: Floats, row: int) -> float:
-    """The mean metres from a scan's points to an earlier scan's, at the heading that fits best."""
+def _mismatch_metres(scans: Scans, poses: Floats, motions: Floats, ages: Floats, row: int) -> float:
+    """Return the mean metres from the points of the scan at `row` to those of an earlier scan.
+
+    Both are deskewed with the beams' `ages`, (beams,), and the sweeps' `motions`, (scans, 3). They
+    are aligned by the robot's `poses`, (scans, 3), and the heading error that fits best.
+    """
     clouds = []
-    for at in (row - ROWS_APART, row):
+    for at in (row - CONFIG.rows_apart, row):
         points = deskewed_points(
             scans.layouts[scans.layout[at]], scans.ranges[at], ages, motions[at]
         )
         clouds.append(points[(np.abs(points) < 1e6).all(axis=1)])
-    earlier, later = clouds[0], clouds[1][:: len(clouds[1]) // POINTS + 1]
+    earlier, later = clouds
+    later = later[:: len(later) // CONFIG.points + 1]
     if not (len(earlier) and len(later)):
         return 0.0
-    x, y, turn = relative(poses[row - ROWS_APART], poses[row])
+    x, y, turn = relative(poses[row - CONFIG.rows_apart], poses[row])
     moved = np.outer(np.exp(1j * (turn + HEADING_ERRORS)), later @ [1, 1j]) + complex(x, y)
     distances, _ = KDTree(earlier).query(np.stack([moved.real, moved.imag], axis=-1))
-    return float(np.minimum(distances, MAX_MISS).mean(axis=1).min())
+    return float(np.minimum(distances, CONFIG.max_miss_metres).mean(axis=1).min())

@@ -1,4 +1,9 @@
-"""The columns of a table that hold ROS LaserScans, as scans, with any poses beside them."""
+"""The columns of a table that hold ROS LaserScans, as scans, with any poses beside them.
+
+`Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text. A
+laser's columns share a prefix, its stem, as in scan.ranges[0] and scan.angle_min. `beams` maps the
+number of each beam to its column's title. A `name` is the file's, for messages.
+"""
 
 import logging
 import re
@@ -25,7 +30,7 @@ _BEAM = re.compile(r"(.*?)ranges[._\[/]?(\d+)\]?", re.IGNORECASE)
 
 
 def with_plain_fields(columns: Columns) -> Columns:
-    """With each field of a scan named as ROS names it, where a file has "Angle Min" or the like."""
+    """Rename the columns of a scan's fields as ROS names them: "Angle Min" becomes angle_min."""
     stems = {beam[1] for beam in map(_BEAM.fullmatch, columns) if beam}
     plain = {tuple(words(stem + field)): stem + field for stem in stems for field in SCAN_FIELDS}
     if not plain:
@@ -36,7 +41,10 @@ def with_plain_fields(columns: Columns) -> Columns:
 def scan_columns(
     name: str, titles: Collection[str], wanted: str | None
 ) -> tuple[dict[int, str], set[str]]:
-    """One laser's columns by their beams' numbers, and all columns that belong to any scan."""
+    """Find the scans among a table's `titles`: return one laser's beams, and all scans' titles.
+
+    Both are empty if there are no scans. Among several lasers, `wanted` must give the stem of one.
+    """
     lasers: dict[str, dict[int, str]] = defaultdict(dict)
     for beam in filter(None, map(_BEAM.fullmatch, titles)):
         lasers[beam[1]][int(beam[2])] = beam[0]
@@ -54,11 +62,16 @@ def scan_columns(
     starts = tuple(stem + field for stem in lasers for field in ("intensities", "beams", *FIELDS))
     parts = {title for title in titles if title.startswith(starts)}
     parts |= {title for beams in lasers.values() for title in beams.values()}
-    return lasers[chosen[0]] if chosen else {}, parts
+    if not chosen:
+        return {}, parts
+    return lasers[chosen[0]], parts
 
 
 def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, str]) -> Recording:
-    """The rows of `table` that hold a scan, with that scan, and with poses if it has them."""
+    """Return the rows of `table` that hold a scan, with that scan, and with poses if it has them.
+
+    `table` is the Recording made of the table's other columns, and `columns` are all of them.
+    """
     stem = _BEAM.findall(beams[min(beams)])[0][0]
     blank = Quantity(np.full(len(columns[beams[min(beams)]].values), np.nan), "")
     fields = [columns.get(stem + field, blank) for field in FIELDS]
@@ -69,7 +82,8 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
     rows = np.flatnonzero(~np.isnan(ranges).all(axis=1))
     if not len(rows):
         raise LexcoreError(f"{name}: its scans hold no readings")
-    ranges, count = ranges[rows], ranges.shape[1]
+    ranges = ranges[rows]
+    count = ranges.shape[1]
     start, end, step, time_step, _, low, high, shares = numbers[:, rows]
     scans.mark_ros_readings(ranges, low, high)
 
@@ -89,7 +103,8 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
         log.warning(
             "%s gives no angles; taking its %d beams to span 180° (see %s)", name, count, option
         )
-        start, step = np.full(len(rows), -np.pi / 2), np.full(len(rows), np.pi / (count - 1))
+        start = np.full(len(rows), -np.pi / 2)
+        step = np.full(len(rows), np.pi / (count - 1))
     found = scans.fanned(name, ranges, np.column_stack([np.zeros((len(rows), 2)), start, step]))
 
     # The robot's motion.
@@ -114,7 +129,10 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
 
 
 def _stated_beams(start: Floats, end: Floats, step: Floats) -> int:
-    """How many beams the angles call for, or 0 if they do not tell."""
+    """Return how many beams the scans' angles call for, or 0 if they do not tell.
+
+    The arguments are each row's angle_min, angle_max and angle_increment, in radians.
+    """
     with np.errstate(all="ignore"):
         counts = np.abs((end - start) / step) + 1
     counts = counts[counts <= scans.MAX_BEAMS]
@@ -122,9 +140,10 @@ def _stated_beams(start: Floats, end: Floats, step: Floats) -> int:
 
 
 def _placed_by_number(name: str, columns: Columns, beams: dict[int, str], stated: int) -> Floats32:
-    """(rows, beams), with NaN for a beam that has no column.
+    """Gather the beams' columns into ranges in metres, (rows, beams), NaN where a beam has none.
 
-    PlotJuggler leaves out the beams that never had a finite value, and cuts arrays at 500.
+    `stated` is the number of beams that the angles call for, or 0. PlotJuggler leaves out the beams
+    that never had a finite value, and cuts arrays at 500.
     """
     counts_from_one = min(beams) == 1 and stated in (0, max(beams))
     count = max(beams) + 1 - counts_from_one
@@ -145,7 +164,11 @@ def _placed_by_number(name: str, columns: Columns, beams: dict[int, str], stated
 
 
 def _poses(name: str, table: Recording, columns: Columns) -> tuple[Floats | None, list[str]]:
-    """A pose for each row, from a ROS pose or from x, y and theta; and the columns used."""
+    """Return a pose for each row, (rows, 3), and the titles of the columns used; or (None, []).
+
+    Poses are in metres and radians, from a ROS pose or from x, y and theta. Rows without one are
+    interpolated, by the times of `table` if those rise.
+    """
     options = [["pose[0]", "pose[1]", "pose[2]"], ["x", "y", "theta"], ["x", "y", "yaw"]]
     for stem, mark in re.findall(r"(?m)^(.*)position(.)x$", "\n".join(columns)):
         fields = ("position x", "position y", *(f"orientation {axis}" for axis in "xyzw"))
@@ -161,9 +184,12 @@ def _poses(name: str, table: Recording, columns: Columns) -> tuple[Floats | None
     if not found or "pose[3]" in columns:
         return None, []
     values = np.column_stack([columns[title].values for title in found[0]])
-    if not (known := np.isfinite(values).all(axis=1)).any():
+    known = np.isfinite(values).all(axis=1)
+    if not known.any():
         return None, []
-    x, y, theta = (values[known] if len(found[0]) == 3 else scans.flat_poses(values[known])).T
+    has_quaternion = len(found[0]) > 3
+    planar = scans.flat_poses(values[known]) if has_quaternion else values[known]
+    x, y, theta = planar.T
     is_timed = table.times is not None and (np.diff(table.times) > 0).all()
     along = np.asarray(table.times if is_timed else np.arange(len(values)))
     parts = [np.interp(along, along[known], part) for part in (x, y, np.unwrap(theta))]

@@ -1,6 +1,11 @@
 """Where one ROS frame lies in another at the moment of each scan.
 
+This follows ROS's tf: frames form a tree, in which each has a track of poses in its parent. Between
+two messages, positions and quaternions are interpolated linearly.
+
 A moment is a row of two times in nanoseconds: a message's stamp, and its arrival at the recorder.
+Arrays of moments have shape (rows, 2). A pose is x, y and z in metres and a quaternion (x, y, z,
+w), or else a 4×4 homogeneous matrix.
 """
 
 from array import array
@@ -15,56 +20,68 @@ from lexcore.errors import LexcoreError, ReadOption
 from lexcore.io.logs.scans import flat_poses, leaps
 
 SECOND = 10**9
-LATENCY = SECOND // 2
+"""In nanoseconds."""
+MAX_LATENCY_NS = SECOND // 2
 """Stamps that seem to be later or earlier than this come from another clock."""
-FLIP = 0.1
+MIN_FLIP = 0.1
 """Metres or radians from which a pose that goes to and fro is no noise."""
-SWAY = 0.3
-"""Metres by which one part of a robot may shift on another."""
+MAX_SWAY_METRES = 0.3
+"""How far one part of a robot may shift on another."""
 
 
 def stamp_of(message: Any) -> int:
+    """Return the time in a message's header, in nanoseconds."""
     return int(message.sec * SECOND + message.nanosec)
 
 
 def frame_name(text: str) -> str:
-    """ROS 1 lets a frame's name begin with a slash, and means the same frame."""
+    """Return a frame's name without the leading slash that ROS 1 allows."""
     return text.lstrip("/")
 
 
 class Track:
-    """The poses of one frame in another, as they arrived."""
+    """The poses of one frame in another, as they arrived. `name` describes it in messages."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._moments, self._poses = array("q"), array("d")
+        self._moments = array("q")
+        self._poses = array("d")
 
     def add(self, arrival: int, message: Any) -> None:
+        """Keep the pose in a `message`, whose `arrival` is in nanoseconds."""
         self._moments.extend((stamp_of(message), arrival))
         self._poses.fromlist(message.pose.tolist())
 
     @cached_property
     def _known(self) -> tuple[Ints, Floats]:
+        """The moments, (rows, 2), and poses, (rows, 7), of the messages whose pose is finite."""
         poses = np.array(self._poses).reshape(-1, 7)
         finite = (np.abs(poses) < 1e12).all(axis=1)
         return np.array(self._moments).reshape(-1, 2)[finite], poses[finite]
 
     @property
     def moments(self) -> Ints:
+        """The stamp and arrival of each finite pose, in nanoseconds: shape (rows, 2)."""
         return self._known[0]
 
     @property
     def moves(self) -> bool:
+        """Whether the pose ever changes."""
         poses = self._known[1]
         return bool((poses != poses[:1]).any())
 
     @property
     def travels(self) -> bool:
+        """Whether the frame ever leaves its first place by more than a part of a robot may sway."""
         places = self._known[1][:, :2]
-        return bool((np.abs(places - places[:1]) > SWAY).any())
+        return bool((np.abs(places - places[:1]) > MAX_SWAY_METRES).any())
 
     def at(self, moments: Ints, latched: bool = False) -> Floats:
-        """A 4×4 matrix for each moment; NaN where the track does not tell."""
+        """Return the pose at each of the `moments`: (moments, 4, 4), NaN where the track has none.
+
+        A `latched` track, from /tf_static, has its last pose at all times. Otherwise poses are
+        interpolated by stamps if those can be trusted, and else by times of arrival.
+        """
         own, poses = self._known
         if not len(poses):
             return np.full((len(moments), 4, 4), np.nan)
@@ -92,7 +109,7 @@ class Track:
 
 
 class Tree:
-    """The frames of /tf and /tf_static."""
+    """The frames of /tf and /tf_static, each with the track of its poses in its parent."""
 
     def __init__(self) -> None:
         self._links: dict[tuple[str, str], Track] = {}
@@ -100,8 +117,11 @@ class Tree:
         self._parents: dict[str, str] = {}
 
     def add(self, topic: str, arrival: int, message: Any) -> None:
+        """Keep the transforms in a tf `message` from `topic`. Its `arrival` is in nanoseconds."""
         for each in message.transforms:
-            link = child, parent = frame_name(each.child), frame_name(each.frame)
+            child = frame_name(each.child)
+            parent = frame_name(each.frame)
+            link = child, parent
             if link not in self._links:
                 self._links[link] = Track(f"of {child} in {parent}")
                 self._parents.setdefault(child, parent)
@@ -111,14 +131,15 @@ class Tree:
 
     @property
     def frames(self) -> list[str]:
-        """Those that have a parent."""
+        """The names of the frames that have a parent."""
         return list(self._parents)
 
     def ancestry(self, frame: str) -> list[str]:
-        """`frame`, its parent, and so on up to the root."""
-        line = {frame: None}
-        while (frame := self._parents.get(frame, frame)) not in line:
+        """Return `frame`, its parent, and so on up to the root."""
+        line: dict[str, None] = {}
+        while frame not in line:  # This ends at the root, or where a faulty tree has a loop.
             line[frame] = None
+            frame = self._parents.get(frame, frame)
         return list(line)
 
     def moves(self, frame: str) -> bool:
@@ -131,26 +152,35 @@ class Tree:
         return self.moves(frame) and self.track(frame).travels
 
     def track(self, frame: str) -> Track:
-        """Of `frame` in its parent."""
+        """Return the track of the poses of `frame` in its parent."""
         return self._links[frame, self._parents[frame]]
 
     def between(self, frame: str, other: str) -> set[str]:
-        """The frames whose links to their parents lead from the one to the other."""
+        """Return the frames whose links to their parents form the path from `frame` to `other`."""
         return set(self.ancestry(frame)) ^ set(self.ancestry(other))
 
     def joins(self, frame: str, other: str) -> bool:
+        """Return whether a chain of transforms connects the two frames."""
         return not set(self.ancestry(frame)).isdisjoint(self.ancestry(other))
 
     def place(self, frame: str, within: str, moments: Ints) -> Floats:
-        """As `Track.at`, for any two frames that the tree joins."""
+        """Return the pose of `frame` in the frame `within` at each moment: (moments, 4, 4).
+
+        It is NaN where a transform is unknown. The tree must join the two frames.
+        """
         up, down = self.ancestry(frame), self.ancestry(within)
         shared = next(each for each in up if each in down)
         inner, outer = (self._chain(line[: line.index(shared)], moments) for line in (up, down))
+        # This is inverse(outer) @ inner, for rigid transforms.
         inner[:, :3, 3] -= outer[:, :3, 3]
         inner[:, :3] = outer[:, :3, :3].mT @ inner[:, :3]
         return inner
 
     def _chain(self, frames: list[str], moments: Ints) -> Floats:
+        """Return the pose of the first of `frames` in the parent of the last: (moments, 4, 4).
+
+        Each of the frames is the child of the next. With none, the result is the identity.
+        """
         matrices = np.tile(np.eye(4), (len(moments), 1, 1))
         for frame in frames:
             link = frame, self._parents[frame]
@@ -159,28 +189,32 @@ class Tree:
 
 
 def planar(matrices: Floats) -> Floats:
-    """x, y and theta, as seen from above."""
+    """Flatten `matrices`, (rows, 4, 4), to x and y in metres and theta in radians: (rows, 3)."""
     heading = np.arctan2(matrices[:, 1, 0], matrices[:, 0, 0])
     return np.column_stack([matrices[:, 0, 3], matrices[:, 1, 3], heading])
 
 
 def on_clock_of(own: Ints, moments: Ints) -> Floats:
-    """The nanoseconds that the clock which stamped `own` showed when `moments` arrived."""
+    """Return the nanoseconds that another topic's clock showed when each of `moments` arrived.
+
+    `own` are the moments of that topic, which give the lag of its stamps behind their arrivals.
+    """
     lags = np.interp(moments[:, 1], own[:, 1], own[:, 1] - own[:, 0])
     return np.asarray(moments[:, 1] - lags)
 
 
 def skew(own: Ints, moments: Ints) -> float:
-    """Seconds by which the clock of `moments` is behind that of `own`; 0 if it may be the same.
+    """Return the seconds by which the stamps of `moments` lag those of `own`; 0 for the same clock.
 
-    The recorder's one clock shows it, if both topics arrived side by side.
+    Each holds one topic's moments. The recorder's one clock shows the lag, if both topics arrived
+    side by side.
     """
     within = moments[(own[0, 1] <= moments[:, 1]) & (moments[:, 1] <= own[-1, 1])]
     if len(within) < max(len(moments) / 2, 3) or not (own[:, 0].any() and moments[:, 0].any()):
         return 0
     low, behind, high = np.quantile(on_clock_of(own, within) - within[:, 0], [0.25, 0.5, 0.75])
     is_steady = high - low < abs(behind) / 2
-    if not is_steady or abs(behind) <= max(LATENCY, np.median(np.diff(own[:, 0]))):
+    if not is_steady or abs(behind) <= max(MAX_LATENCY_NS, np.median(np.diff(own[:, 0]))):
         return 0
     # A pose that is computed from a scan comes late, but bears its stamp to the nanosecond.
     is_uneven = np.ptp(np.quantile(np.diff(within[:, 0]), [0.25, 0.75])) > SECOND / 10**5
@@ -188,18 +222,25 @@ def skew(own: Ints, moments: Ints) -> float:
 
 
 def _goes_to_and_fro(flat: Floats) -> bool:
-    """Whether nearly each of the longest steps undoes the one before, as no robot's do."""
+    """Return whether nearly each of the longest steps undoes the one before, as no robot's do.
+
+    `flat` has the poses in order as x, y and theta, in metres and radians: shape (rows, 3).
+    """
     steps = np.diff([*flat[:, :2].T, np.cos(flat[:, 2]), np.sin(flat[:, 2])]).T
     lengths = np.linalg.norm(steps, axis=1)
-    if np.count_nonzero(lengths > FLIP) < 10:
+    if np.count_nonzero(lengths > MIN_FLIP) < 10:
         return False
-    long = lengths > max(FLIP, np.sort(lengths)[-10] / 2)
+    long = lengths > max(MIN_FLIP, np.sort(lengths)[-10] / 2)
     ways = steps[long] / lengths[long, np.newaxis]
     return bool(np.mean((ways[1:] * ways[:-1]).sum(axis=1) < -0.7) > 0.85)
 
 
 def _stamps_serve(own: Ints, wanted: Ints) -> bool:
-    """Stamps can be all zero, start again, or come from the clock of another computer."""
+    """Return whether a track's `own` stamps can be used to look up the `wanted` stamps.
+
+    Both are in nanoseconds. Stamps can be all zero, start again, or come from the clock of another
+    computer.
+    """
     steps = np.diff(own)
     covered = (own.min() <= wanted) & (wanted <= own.max())
     overlap = min(own.max(), wanted.max()) - max(own.min(), wanted.min())
@@ -208,18 +249,29 @@ def _stamps_serve(own: Ints, wanted: Ints) -> bool:
 
 
 def _same_stamp(own: Ints, moments: Ints) -> tuple[Ints, Ints]:
-    """The moments for which a pose has the very stamp, and those poses. Arrival settles a tie."""
+    """Match `moments` with a track's `own` moments that have the very same stamp.
+
+    Returns the indices of the matched moments, and for each its index in `own`. Among equal stamps,
+    the nearest arrival wins.
+    """
     stamps, ranks = np.unique(own[:, 0], return_inverse=True)
     rank = np.searchsorted(stamps, moments[:, 0]).clip(max=len(stamps) - 1)
     matched = np.flatnonzero((stamps[rank] == moments[:, 0]) & (moments[:, 0] > 0))
-    keys, start = np.sort(ranks * len(own) + np.arange(len(own))), rank[matched] * len(own)
+    # One sorted key orders the track by stamp and then by row, so that one search finds both.
+    keys = np.sort(ranks * len(own) + np.arange(len(own)))
+    start = rank[matched] * len(own)
     midway = own[:-1, 1] + np.diff(own[:, 1]) // 2
     at = np.searchsorted(keys, start + np.searchsorted(midway, moments[matched, 1]))
-    return matched, keys[np.minimum(at, np.searchsorted(keys, start + len(own)) - 1)] % len(own)
+    last = np.searchsorted(keys, start + len(own)) - 1
+    return matched, keys[np.minimum(at, last)] % len(own)
 
 
 def _interpolated(times: Ints, poses: Floats, flat: Floats, wanted: Ints) -> Floats:
-    """NaN beyond the track's ends, within a leap, and within a silence that hides a move."""
+    """Interpolate a track's `poses`, (rows, 7), from its rising `times` to the `wanted` times.
+
+    Times are in nanoseconds, and `flat` has the same poses as x, y and theta. The result, (wanted,
+    7), is NaN beyond the track's ends, within a jump, and within a silence that hides a move.
+    """
     after = np.searchsorted(times, wanted).clip(1, len(times) - 1)
     span = times[after] - times[after - 1]
     share = ((wanted - times[after - 1]) / np.maximum(span, 1)).clip(0, 1)[:, np.newaxis]
@@ -236,7 +288,10 @@ def _interpolated(times: Ints, poses: Floats, flat: Floats, wanted: Ints) -> Flo
 
 
 def _matrices(poses: Floats) -> Array:
-    """From rows of x, y, z and a quaternion. One that was left all zero turns nothing."""
+    """Convert rows of x, y, z and a quaternion, (rows, 7), to matrices of shape (rows, 4, 4).
+
+    A quaternion that was left all zero turns nothing.
+    """
     turns = np.where(np.square(poses[:, 3:]).any(axis=1, keepdims=True), poses[:, 3:], [0, 0, 0, 1])
     matrices = np.tile(np.eye(4), (len(poses), 1, 1))
     known = np.isfinite(turns).all(axis=1)
