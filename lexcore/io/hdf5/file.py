@@ -24,9 +24,11 @@ IN_USE = ("unable to lock file", "already open for write")
 
 @contextmanager
 def create(path: PathLike, force: bool = False, streamed: bool = False) -> Iterator[h5py.File]:
-    """The file is built in memory, since HDF5 can crash the process when a write fails.
+    """Give a `with` block a new HDF5 file, which appears at `path`, with a checksum, at its end.
 
-    A `streamed` file goes straight to the disk, and its caller must see that there is room.
+    `force` allows an existing file to be replaced. The file is built in memory, since HDF5 can
+    crash the process when a write fails. A `streamed` file goes straight to the disk, and its
+    caller must see that there is room.
     """
     image = io.BytesIO()
     with replacing(path, force) as temporary:
@@ -41,7 +43,10 @@ def create(path: PathLike, force: bool = False, streamed: bool = False) -> Itera
 
 @contextmanager
 def opened(path: PathLike) -> Iterator[h5py.File]:
-    """A lexcore file of a format that this version knows, checked for damage."""
+    """Open a lexcore file for a `with` block, after checking its format and for damage.
+
+    The errors that reading a damaged file raises within the block become one clear line.
+    """
     Path(path).open("rb").close()  # Python names a missing or forbidden file better than HDF5 does.
     try:
         with h5py.File(path, "r") as file:
@@ -62,6 +67,7 @@ def opened(path: PathLike) -> Iterator[h5py.File]:
 
 
 def _check(file: h5py.File, path: Path) -> None:
+    """Refuse the open `file`, at `path`, if it is damaged, not lexcore's, or of a newer format."""
     intact = is_intact(path)
     if intact is False:
         raise LexcoreError(f"{path} is damaged: its bytes do not match its checksum")
@@ -69,7 +75,8 @@ def _check(file: h5py.File, path: Path) -> None:
         raise LexcoreError(f"{path} is damaged: its texts cannot be read")
     if file.attrs.get("format") != "lexcore":
         raise LexcoreError(f"{path} is an HDF5 file, but lexcore did not write it")
-    if (version := file.attrs["format_version"]) > FORMAT_VERSION:
+    version = file.attrs["format_version"]
+    if version > FORMAT_VERSION:
         raise LexcoreError(
             f"{path} has format version {version}, and this lexcore reads up to "
             f"{FORMAT_VERSION}: upgrade lexcore"
@@ -79,6 +86,10 @@ def _check(file: h5py.File, path: Path) -> None:
 
 
 def write_array(group: h5py.Group, name: str, quantity: Quantity, **options: Any) -> h5py.Dataset:
+    """Store an array with its unit as the dataset `name` of `group`, and return the dataset.
+
+    `options` go to h5py's `create_dataset`.
+    """
     values = np.asarray(quantity.values)
     if values.dtype.kind in "UOT":
         values = values.astype(h5py.string_dtype())
@@ -91,17 +102,19 @@ def write_array(group: h5py.Group, name: str, quantity: Quantity, **options: Any
 
 
 def read_array(dataset: h5py.Dataset) -> Quantity:
+    """Return a dataset's values and unit, with any text decoded."""
     readable = dataset.asstr() if h5py.check_string_dtype(dataset.dtype) else dataset
     return Quantity(np.asarray(readable[()]), dataset.attrs["unit"])
 
 
 def write_arrays(group: h5py.Group, arrays: Mapping[str, Quantity]) -> None:
+    """Store each array, with its unit, under its name. A name with slashes makes subgroups."""
     for name, quantity in arrays.items():
         write_array(group, name, quantity)
 
 
 def read_arrays(group: h5py.Group) -> dict[str, Quantity]:
-    """Every dataset below `group`, by its path from there."""
+    """Return the values and unit of every dataset below `group`, by its path from there."""
     paths: list[str] = []
     group.visit(paths.append)
     members = {path: group[path] for path in paths}

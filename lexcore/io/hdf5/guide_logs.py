@@ -13,40 +13,43 @@ from lexcore.io.hdf5.recordings import escaped
 
 GROUP = "guide"
 RECORDINGS = ("recording", "guide/follower")
-"""The leader's and the follower's."""
+"""The HDF5 groups of the leader's and the follower's recordings."""
 
 
 class LoggedRoute(NamedTuple):
     """One route. Its fields are the keys of its JSON in the file."""
 
     led: Sequence[float]
-    """The times of the first and the last of the leader's samples."""
+    """The times of the first and the last of the leader's samples, in seconds."""
     followed: Sequence[float]
+    """The times of the first and the last of the follower's samples, in seconds."""
     sentence: Sequence[tuple[float, Sequence[int]]]
-    """A turn and landmarks for each leg."""
+    """For each leg, its turn in eighths of a circle to the left, and its landmarks' words."""
     landmark_rows: Sequence[int]
     """Which of the leader's samples, from the first of this drive, each landmark names."""
     says: str | None
-    """None if the follower stalled or touched something first."""
+    """What the follower said of its drive, or None if it stalled or touched something first."""
     reckoned: Sequence[float]
-    """The pose at which the follower believed that it had stopped."""
+    """Where the follower believed that it had stopped: x and y in metres, and theta in radians."""
     measures: Mapping[str, float | None]
 
 
 class GuideLog(NamedTuple):
+    """All that the log of a lesson and its told routes holds, but for the robots' recordings."""
+
     setup: Mapping[str, Any]
     """The `settings`, the `seed`, the descriptions of the `robots`, and their `cones`."""
     lessons: Sequence[Sequence[Sequence[float]]]
     """For each follow-me drive, the leader's and the follower's first and last times."""
     words: Mapping[str, Quantity]
-    """Both agents. It is empty if the lesson was not finished."""
+    """The arrays that both agents learnt. It is empty if the lesson was not finished."""
     routes: Sequence[LoggedRoute]
     earlier: Mapping[str, Quantity] = {}
     """What the drives of earlier logs had given the lesson, if this one went on from them."""
 
 
 def write_guide(file: h5py.File, log: GuideLog) -> None:
-    """All but the robots' recordings."""
+    """Store `log` in the file's group "guide". The robots' recordings are written separately."""
     group = file.require_group(GROUP)
     routes = [json.dumps(each._asdict()) for each in log.routes]
     write_array(group, "setup", Quantity(np.array([json.dumps(log.setup)]), "JSON"))
@@ -58,6 +61,7 @@ def write_guide(file: h5py.File, log: GuideLog) -> None:
 
 
 def read_guide(file: h5py.File) -> GuideLog:
+    """Read the log in the file's group "guide", without the robots' recordings."""
     group = file[GROUP]
     return GuideLog(
         json.loads(group["setup"][0]),
@@ -71,7 +75,12 @@ def read_guide(file: h5py.File) -> GuideLog:
 def read_drive(
     file: h5py.File, log: GuideLog, robot: int, span: Sequence[float]
 ) -> tuple[Floats, Floats, Floats32]:
-    """The times, channels and scans, in rows from the first time in `span` to the last."""
+    """Return one robot's times, channels and scans for a stretch of its recording.
+
+    `robot` is 0 for the leader and 1 for the follower. `span` has the first and the last time, in
+    seconds, and both are included. The results are seconds, (rows,); the channels in the order of
+    the robot's description, (rows, channels); and ranges in metres, (rows, beams).
+    """
     group = file[RECORDINGS[robot]]
     times = group["times"][()]
     rows = slice(np.searchsorted(times, span[0]), np.searchsorted(times, span[1], "right"))

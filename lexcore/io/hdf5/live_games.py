@@ -1,4 +1,7 @@
-"""The log of games between robots: what was sensed, perceived, commanded and played."""
+"""The log of games between robots: what was sensed, perceived, commanded and played.
+
+The two robots are numbered 0 and 1. A row is the index of a sample in a robot's recording.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -17,12 +20,12 @@ COMMAND_COLUMNS = ("robot", "row", "command", "first", "second")
 
 
 class Percept(NamedTuple):
-    """One robot's objects."""
+    """The objects that one robot perceived as it turned on the spot."""
 
     bearings: Floats
     """Radians to the left of its partner."""
     values: Floats
-    """(objects, pairs)."""
+    """What each pair of sensors measured of each object: shape (objects, pairs)."""
     referents: Ints
     """Which source each truly is, or -1."""
 
@@ -38,26 +41,31 @@ class Round(NamedTuple):
     """(robots, sources): bearings from each robot's heading at the start, if a simulator knows."""
     percepts: Sequence[Percept] = ()
     speaker: int = 0
-    """A robot."""
+    """The number of the robot that spoke."""
     topic: int = -1
+    """The index of the speaker's object that the game was about, or -1 if there was no game."""
     pointed: int = -1
+    """The index of the hearer's object that it took the speaker to point at, or -1."""
     gesture: Sequence[int] = (0, 0)
     """The hearer's rows while it watched the speaker point."""
 
     def last_row(self, robot: int) -> int:
-        """How much of that robot's recording the round needs."""
+        """Return the number of rows of that robot's recording up to the end of this round."""
         return max(self.turns[robot][1], 0 if robot == self.speaker else self.gesture[1])
 
 
 class Rows(NamedTuple):
-    """A robot's samples."""
+    """Successive samples of one robot, with their `times` in seconds."""
 
     times: Floats
     values: Floats
     """(rows, channels), in the order of its description."""
 
     def part(self, span: Sequence[int], first: int = 0) -> "Rows":
-        """`first` is the number of the first of these rows in its recording."""
+        """Return the samples from row `span[0]` of the recording up to but not including `span[1]`.
+
+        `first` is the row of the recording at which these samples begin.
+        """
         rows = slice(max(span[0] - first, 0), max(span[1] - first, 0))
         return Rows(self.times[rows], self.values[rows])
 
@@ -69,16 +77,19 @@ class Setup:
     settings: Mapping[str, Any]
     seed: int
     robots: Sequence[Mapping[str, Any]]
-    """Their descriptions."""
+    """What each robot's board said about itself."""
     arena: Mapping[str, Any] | None
     start: Mapping[str, Quantity]
-    """The agents' arrays."""
+    """The agents' arrays before the first game."""
 
     def facts(self) -> dict[str, Any]:
+        """Return the fields that are stored as JSON, which are all but `start`."""
         return {name: value for name, value in vars(self).items() if name != "start"}
 
 
 class LiveLog(NamedTuple):
+    """All that the log of games between robots holds, but for their recordings and commands."""
+
     setup: Setup
     rounds: Sequence[Round]
     games: Mapping[str, Array]
@@ -86,11 +97,15 @@ class LiveLog(NamedTuple):
 
 
 def robot_group(robot: int) -> str:
+    """Return the path of the HDF5 group that holds the recording of robot 0 or 1."""
     return "live/partner" if robot else "recording"
 
 
 def write_live(file: h5py.File, log: LiveLog, commands: Ints) -> None:
-    """All but the robots' recordings."""
+    """Store `log` in the file's group "live". The robots' recordings are written separately.
+
+    `commands` has a row for each command sent to a robot, with the columns in COMMAND_COLUMNS.
+    """
     setup, rounds = log.setup, log.rounds
     group = file.require_group("live")
     write_array(group, "setup", Quantity(np.array([json.dumps(setup.facts())]), "JSON"))
@@ -112,14 +127,18 @@ def write_live(file: h5py.File, log: LiveLog, commands: Ints) -> None:
 
 
 def read_setup(file: h5py.File) -> Setup:
+    """Read only the settings, seed, robots and starting agents of a log of games."""
     return Setup(**json.loads(file["live/setup"][0]), start=read_arrays(file["live/start"]))
 
 
 def read_live(file: h5py.File) -> LiveLog:
-    group, rounds = file["live"], []
+    """Read a log's setup, rounds and games, without the robots' recordings."""
+    group = file["live"]
+    rounds = []
     if "rounds" in group:
         columns = {name: dataset[()] for name, dataset in group["rounds"].items()}
-        counts, truth = columns.pop("objects"), columns.pop("truth")
+        counts = columns.pop("objects")  # (rounds, robots). The objects are stored end to end.
+        truth = columns.pop("truth")
         seen = [group["percepts"][name][()] for name in Percept._fields]
         ends = np.append(0, np.cumsum(counts)).tolist()
         percepts = iter(Percept(*(part[a:b] for part in seen)) for a, b in pairwise(ends))
@@ -137,7 +156,9 @@ def read_live(file: h5py.File) -> LiveLog:
 
 
 def read_rows(file: h5py.File, robot: int, span: Sequence[int]) -> Rows:
-    group, (start, stop) = file[robot_group(robot)], span
+    """Read the samples of robot 0 or 1, from row `span[0]` up to but not including `span[1]`."""
+    group = file[robot_group(robot)]
+    start, stop = span
     channels = json.loads(group.attrs["metadata"])["robot"]["channels"]
     times = group["times"][start:stop]
     values = np.empty((len(times), len(channels)), order="F")

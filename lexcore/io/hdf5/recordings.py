@@ -39,6 +39,7 @@ def save_recording(recording: Recording, path: PathLike, force: bool = False) ->
 
 
 def load_recording(path: PathLike) -> Recording:
+    """Read the recording in one of lexcore's HDF5 files, or refuse a file that has none."""
     with opened(path) as file:
         if "recording" not in file:
             raise LexcoreError(f"{path} holds results, not a recording")
@@ -46,9 +47,10 @@ def load_recording(path: PathLike) -> Recording:
 
 
 def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
-    """Join `pieces`, which have the same parts and layouts. The last one's metadata is kept.
+    """Write `pieces` one after another into an empty `group`, as one recording.
 
-    A piece counts its gaps from its own first row: 0 says that it does not continue the one before.
+    The pieces have the same parts and beam layouts, and the last one's metadata is kept. A piece
+    counts its gaps from its own first row: 0 says that it does not continue the one before.
     """
     channels = group.create_group("channels", track_order=True)
     labels = group.create_group("labels", track_order=True)
@@ -78,6 +80,7 @@ def write_recording(group: h5py.Group, pieces: Iterable[Recording]) -> None:
 
 
 def read_recording(group: h5py.Group) -> Recording:
+    """Read the whole recording that an HDF5 `group` holds."""
     parts = ("times", "poses", "corrected_poses", "true_poses", "gaps")
     scans = group.get("scans")
     return Recording(
@@ -90,13 +93,14 @@ def read_recording(group: h5py.Group) -> Recording:
 
 
 def recording_facts(group: h5py.Group) -> dict[str, Any]:
-    """The recording's summary and metadata, without reading its scans or channels."""
-    light = {name: group[name][()] for name in ("times", "poses", "gaps") if name in group}
+    """Return the summary and metadata of the recording in `group`, without reading its readings."""
+    small_parts = {name: group[name][()] for name in ("times", "poses", "gaps") if name in group}
     columns = [*group["channels"].values(), *group["labels"].values()]
     columns += [group[name] for name in ("scans/ranges", "true_poses") if name in group]
+    # A stand-in for each channel and label, which has the right length and takes no memory.
     blank = Quantity(np.broadcast_to(0.0, max(map(len, columns), default=0)), "1")
     outline = Recording(
-        **light,
+        **small_parts,
         channels=dict.fromkeys(map(unquote, group["channels"]), blank),
         labels=dict.fromkeys(map(unquote, group["labels"]), blank.values),
     )
@@ -109,7 +113,7 @@ def recording_facts(group: h5py.Group) -> dict[str, Any]:
 
 
 def append(group: h5py.Group, name: str, rows: Quantity) -> None:
-    """Add rows to a dataset, which is made on first use."""
+    """Add `rows` to the end of the dataset `name` in `group`, which is made on first use."""
     values = rows.values
     if name in group:
         dataset = group[name]
@@ -124,5 +128,5 @@ def append(group: h5py.Group, name: str, rows: Quantity) -> None:
 
 
 def escaped(name: str) -> str:
-    """Users name channels, and HDF5 would read "km/h" or "." as a path."""
+    """Percent-encode a channel's name, since HDF5 would read "km/h" or "." as a path."""
     return quote(name, safe=" ()[]").replace(".", "%2E")

@@ -1,4 +1,4 @@
-"""A Result in HDF5."""
+"""A Result in HDF5. A condition is one combination of settings, with all of its trials."""
 
 import json
 from dataclasses import replace
@@ -64,9 +64,11 @@ def load_result(path: PathLike) -> Result:
 
 
 def write_result(group: h5py.Group, result: Result) -> None:
-    """Each measure is one column over the trials of all conditions, beside their `condition`.
+    """Write `result` into an empty HDF5 `group`.
 
-    So is each curve, over the points of all trials, beside their `curve_condition`.
+    Each measure is one column over the trials of all conditions, and the column `condition` says
+    whose each trial is. Each curve is one column over the points of all trials, beside
+    `curve_condition`.
     """
     conditions = result.conditions
     group.attrs.update(
@@ -104,18 +106,27 @@ def write_result(group: h5py.Group, result: Result) -> None:
 
 
 def read_result(group: h5py.Group) -> Result:
+    """Read the Result in an HDF5 `group`, and split its columns into their conditions again."""
     descriptions = [json.loads(text) for text in group["conditions"][()]]
-    starts = np.searchsorted(group["condition"][()], np.arange(len(descriptions) + 1))
+    trial_starts = np.searchsorted(group["condition"][()], np.arange(len(descriptions) + 1))
     columns = {name: dataset[()] for name, dataset in group.get("measures", {}).items()}
     arrays = {int(n): hdf5.read_arrays(kept) for n, kept in group.get("arrays", {}).items()}
     curves = hdf5.read_arrays(group["curves"]) if "curves" in group else {}
-    firsts = np.searchsorted(group.get("curve_condition", [0])[:], range(len(descriptions) + 1))
+    point_starts = np.searchsorted(
+        group.get("curve_condition", [0])[:], range(len(descriptions) + 1)
+    )
     conditions = tuple(
         Condition(
             description["settings"],
-            {name: columns[name][starts[n] : starts[n + 1]] for name in description["measures"]},
+            {
+                name: columns[name][trial_starts[n] : trial_starts[n + 1]]
+                for name in description["measures"]
+            },
             arrays.get(n, {}),
-            {c: curves[c].values[firsts[n] : firsts[n + 1]] for c in description.get("curves", ())},
+            {
+                c: curves[c].values[point_starts[n] : point_starts[n + 1]]
+                for c in description.get("curves", ())
+            },
         )
         for n, description in enumerate(descriptions)
     )
@@ -130,14 +141,23 @@ def read_result(group: h5py.Group) -> Result:
         version=group.attrs["version"],
         unfinished=bool(group.attrs.get("unfinished")),
     )
-    return result if "from_python" in group.attrs or not conditions else _from_format_1(result)
+    is_format_1 = "from_python" not in group.attrs
+    if is_format_1 and conditions:
+        return _from_format_1(result)
+    return result
 
 
 def _from_format_1(result: Result) -> Result:
-    """It did not store its inputs' roles or what came from Python, so they are inferred here."""
-    first, inputs = result.conditions[0], result.inputs
-    settings, counters = first.settings, first.arrays.get("population/counters")
-    own = {
+    """Return a result from a file of format 1 with what that format did not store inferred.
+
+    That is the role of each input, which parts were Python objects, and that the agents shared
+    views.
+    """
+    first = result.conditions[0]
+    inputs = result.inputs
+    settings = first.settings
+    counters = first.arrays.get("population/counters")
+    came_from_python = {
         "inputs": result.experiment in ("learn", "routes") and not inputs,
         "perception": settings.get("view") == "own",
         "learner": settings.get("learner") not in FORMAT_1_LEARNERS,
@@ -146,19 +166,25 @@ def _from_format_1(result: Result) -> Result:
         graphs = ("graph", ".graphml", ".gml", ".gexf")
         roles = ("graph" if each.name.lower().endswith(graphs) else "world" for each in inputs)
         inputs = tuple(each._replace(role=role) for each, role in zip(inputs, roles, strict=True))
-        own["scenes"] = "same_object" in first.measures
-        own["population"] = counters is not None and counters.values[1] != settings["games"]
-        own["world or graph, if it had one"] = not (result.command or result.swept)
+        came_from_python["scenes"] = "same_object" in first.measures
+        came_from_python["population"] = (
+            counters is not None and counters.values[1] != settings["games"]
+        )
+        came_from_python["world or graph, if it had one"] = not (result.command or result.swept)
     if "view" in settings:  # Its agents always had the very same views.
         shared = (
             replace(c, settings={**c.settings, "shared_views": True}) for c in result.conditions
         )
         result = replace(result, conditions=tuple(shared))
-    return replace(result, inputs=inputs, from_python=tuple(role for role in own if own[role]))
+    return replace(
+        result,
+        inputs=inputs,
+        from_python=tuple(role for role in came_from_python if came_from_python[role]),
+    )
 
 
 def result_facts(group: h5py.Group) -> dict[str, Any]:
-    """What was run, and how much of it, without reading its measures or arrays."""
+    """Return what the run in `group` was, and its size, without reading its measures or arrays."""
     return {
         "experiment": group.attrs["experiment"],
         "conditions": len(group["conditions"]),

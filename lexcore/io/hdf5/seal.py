@@ -5,54 +5,66 @@ it, and HDF5 cuts it off a file that it has changed. So an edit made with h5py i
 """
 
 import mmap
+import os
 import struct
 import zlib
 from pathlib import Path
 from typing import BinaryIO
 
 SUPERBLOCK = struct.Struct("<8xB2xB16xQ")
-"""Its version, the flags of a writer that has the file open, and the file's end."""
+"""The superblock's version, the flags of a writer that has the file open, and the file's end."""
 SEALED_SUPERBLOCK = 3
 SEAL = struct.Struct("<I")
-BLOCK = 1 << 18
+BLOCK_BYTES = 1 << 18
 
 HEAP_MARK = b"GCOL\x01\0\0\0"
 HEAP = struct.Struct("<8xQ")
+"""The head of a global heap, where HDF5 keeps texts: HEAP_MARK, and the heap's size in bytes."""
 HEAP_OBJECT = struct.Struct("<H6xQ")
-"""Its number, which is 0 for free space, and its size."""
+"""The head of an object in a heap: its number, which is 0 for free space, and its size in bytes."""
 
 
 def seal(file: BinaryIO) -> None:
-    """Append the seal to a finished HDF5 file."""
-    file.write(SEAL.pack(_checksum(file, file.seek(0, 2))))
+    """Append the CRC-32 of all its bytes to a finished HDF5 file, which is open for update."""
+    size = file.seek(0, os.SEEK_END)
+    file.write(SEAL.pack(_checksum(file, size)))
 
 
 def is_intact(path: Path) -> bool | None:
     """Whether a file that HDF5 can open matches its seal. None if it has no seal."""
     with path.open("rb") as file:
         version, writing, end = SUPERBLOCK.unpack(file.read(SUPERBLOCK.size))
-        if version != SEALED_SUPERBLOCK or writing or file.seek(0, 2) <= end:
+        size = file.seek(0, os.SEEK_END)
+        if version != SEALED_SUPERBLOCK or writing or size <= end:
             return None
         return SEAL.pack(_checksum(file, end)) == file.read(SEAL.size)
 
 
 def has_endless_heap(path: Path) -> bool:
-    """HDF5 walks a heap of texts by the sizes in it, and never gets past a step of zero."""
+    """Return whether the file has a damaged heap of texts, on which HDF5 would hang.
+
+    HDF5 walks a heap by the sizes in it, and never gets past a step of zero.
+    """
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        start = -1
-        while 0 <= (start := data.find(HEAP_MARK, start + 1)) <= len(data) - HEAP.size:
-            at, end = start + HEAP.size, start + HEAP.unpack_from(data, start)[0]
+        start = data.find(HEAP_MARK)
+        while 0 <= start <= len(data) - HEAP.size:
+            at = start + HEAP.size
+            end = start + HEAP.unpack_from(data, start)[0]
             while at + HEAP_OBJECT.size <= min(end, len(data)):
                 number, size = HEAP_OBJECT.unpack_from(data, at)
-                if not (step := HEAP_OBJECT.size + size + -size % 8 if number else size):
+                # An object is padded to 8 bytes. The size of free space includes its head.
+                step = HEAP_OBJECT.size + size + -size % 8 if number else size
+                if not step:
                     return True
                 at += step
+            start = data.find(HEAP_MARK, start + 1)
     return False
 
 
 def _checksum(file: BinaryIO, size: int) -> int:
+    """Return the CRC-32 of the file's first `size` bytes, and leave its position after them."""
     file.seek(0)
     checksum = 0
-    for start in range(0, size, BLOCK):
-        checksum = zlib.crc32(file.read(min(BLOCK, size - start)), checksum)
+    for start in range(0, size, BLOCK_BYTES):
+        checksum = zlib.crc32(file.read(min(BLOCK_BYTES, size - start)), checksum)
     return checksum
