@@ -17,7 +17,7 @@ from lexcore.motion.poses import beam_poses
 
 
 class Source(NamedTuple):
-    """The file that something was read from."""
+    """The file that something was read from: its name, and the SHA-256 checksum of its bytes."""
 
     name: str
     sha256: str
@@ -56,6 +56,7 @@ class Scans:
     layout: Ints
 
     def __post_init__(self) -> None:
+        """Convert the fields to arrays, and refuse shapes that do not fit together."""
         _cast(self, ranges=np.float32, layouts=np.float64, layout=np.int32)
         if self.ranges.ndim != 2 or self.layouts.shape[1:] != (self.ranges.shape[1], 3):
             raise LexcoreError(
@@ -136,20 +137,24 @@ class Recording:
     source: Source | None = None
 
     def __post_init__(self) -> None:
+        """Convert the parts to arrays, and refuse unequal lengths, bad poses or bad gaps."""
         _cast(self, times=np.float64, poses=np.float64, true_poses=np.float64, gaps=np.int64)
         _cast(self, corrected_poses=np.float64)
         for poses in (self.poses, self.corrected_poses, self.true_poses):
             if poses is not None and not (poses.shape[1:] == (3,) and np.isfinite(poses).all()):
                 raise LexcoreError("poses must be rows of three finite numbers: x, y, theta")
-        if len(lengths := {len(column) for column in self._columns()}) > 1:
+        lengths = {len(column) for column in self._columns()}
+        if len(lengths) > 1:
             raise LexcoreError(f"the parts of a recording differ in length: {sorted(lengths)}")
         if (np.diff(self.gaps, prepend=-1, append=len(self)) <= 0).any():
             raise LexcoreError("gaps must be rising row numbers within the recording")
 
     def __len__(self) -> int:
+        """Return the number of rows."""
         return max((len(column) for column in self._columns()), default=0)
 
     def __repr__(self) -> str:
+        """Show the figures of `summary`."""
         return f"Recording({', '.join(f'{k}={v!r}' for k, v in self.summary().items())})"
 
     @property
@@ -179,7 +184,8 @@ class Recording:
         """
         if self.poses is None:
             raise LexcoreError(f"{self.name} has no poses")
-        steps = np.hypot(*np.diff(self.poses[:, :2], axis=0, prepend=self.poses[:1, :2]).T)
+        moves = np.diff(self.poses[:, :2], axis=0, prepend=self.poses[:1, :2])
+        steps = np.hypot(*moves.T)
         steps[self.gaps] = 0
         return np.asarray(np.cumsum(steps))
 
@@ -219,6 +225,7 @@ class Recording:
         return {name: each.values for name, each in self.channels.items()} | dict(self.labels)
 
     def _columns(self) -> list[Array]:
+        """Return every array of the recording that has one entry for each row."""
         ranges = self.scans.ranges if self.scans else None
         poses = (self.poses, self.corrected_poses, self.true_poses)
         parts = (self.times, *poses, ranges, *self.labels.values())
@@ -227,6 +234,11 @@ class Recording:
 
 
 def _cast(frozen: object, **dtypes: type) -> None:
+    """Make fields of a `frozen` dataclass contiguous arrays, in place, unless they are None.
+
+    Each keyword names a field, and gives its NumPy type.
+    """
     for name, dtype in dtypes.items():
-        if (values := getattr(frozen, name)) is not None:
+        values = getattr(frozen, name)
+        if values is not None:
             object.__setattr__(frozen, name, np.ascontiguousarray(values, dtype))

@@ -19,20 +19,20 @@ log = logging.getLogger(__name__)
 
 MB = 1 << 20
 BLOCK_BYTES = 2 * MB
-BLOCKS_AHEAD = 12
+BLOCKS_AHEAD = 12  # The second thread unpacks so many blocks before they are asked for.
 MAX_EXPANSION = 200
 """Past FREE_BYTES, a file may unpack to this many times its size. Real logs reach about 10."""
 FREE_BYTES = 256 * MB
 
 
 def head(path: Path, size: int = MB // 4) -> bytes:
-    """The start of what the file holds."""
+    """Return up to `size` bytes from the start of the file, unpacked if it is compressed."""
     with path.open("rb") as file:
         return _Unpacked(path, file).take(size)
 
 
 def whole(path: Path, most_bytes: int) -> bytes:
-    """All that the file holds."""
+    """Return all of the file's bytes, unpacked. More than `most_bytes` of them are refused."""
     with path.open("rb") as file:
         is_plain = _Unpacked(path, file).unpacked is file
     if is_plain and path.stat().st_size <= most_bytes:
@@ -43,13 +43,18 @@ def whole(path: Path, most_bytes: int) -> bytes:
 
 @contextmanager
 def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
-    """What the file holds. A second thread unpacks it from now on, while the caller works."""
+    """Give a `with` block an iterator over the file's unpacked bytes, in blocks.
+
+    A second thread unpacks from now on, while the caller works. More than `most_bytes` unpacked
+    bytes are refused.
+    """
     size = path.stat().st_size
     too_large = LexcoreError(f"{path} is too large: the limit is {most_bytes // MB:,} MB of text")
     if size > most_bytes:
         raise too_large
 
     def in_order() -> Iterator[bytes]:
+        """Yield each block as it is ready, while checking the limits and showing the progress."""
         total = 0
         while block := ahead.popleft().result():
             ahead.append(unpacker.submit(stream.take, BLOCK_BYTES))
@@ -77,8 +82,11 @@ def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
 
 
 class _Unpacked:
+    """An open file's content: unpacked if its first bytes show gzip, bzip2 or xz, else as it is."""
+
     def __init__(self, path: Path, file: io.BufferedReader) -> None:
-        self.path, self.cut = path, False
+        self.path = path
+        self.cut = False  # Whether the compressed data has turned out to be cut off.
         magic = file.peek(6)
         self.unpacked: io.BufferedIOBase = file
         if magic.startswith(b"\x1f\x8b"):
@@ -89,10 +97,13 @@ class _Unpacked:
             self.unpacked = lzma.LZMAFile(_LargeReads(file))  # type: ignore[arg-type]  # noqa: SIM115
 
     def take(self, size: int) -> bytes:
-        """Up to `size` bytes. Unlike `read`, it keeps what came before a cut."""
+        """Return up to `size` more bytes. Unlike `read`, this keeps what came before a cut."""
         pieces = []
         try:
-            while size and not self.cut and (piece := self.unpacked.read1(size)):
+            while size and not self.cut:
+                piece = self.unpacked.read1(size)
+                if not piece:
+                    break
                 pieces.append(piece)
                 size -= len(piece)
         except EOFError:
@@ -109,4 +120,5 @@ class _LargeReads:
         self.file = file
 
     def read(self, _size: int) -> bytes:
+        """Return the file's next megabyte, whatever size the decompressor asks for."""
         return self.file.read(MB)

@@ -1,4 +1,8 @@
-"""Tables that a library unpacks: workbooks, Parquet, NumPy's files and JSON."""
+"""Tables that a library unpacks: workbooks, Parquet, NumPy's files and JSON.
+
+Each reader returns `Columns`, which maps each title to its values, of shape (rows,), and its unit.
+The unit is "text" for text. A `name` is that of the file being read, for messages.
+"""
 
 import csv
 import io
@@ -27,6 +31,7 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 512 * MB
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY")
+"""The first bytes of a zip archive (.xlsx or .npz), and of an .xls, a Parquet and an .npy file."""
 _RECORDS = re.compile(rb'[\s\[]*\{\s*"')
 _COMMENT = re.compile(rb"(?m)^[ \t]*(//.*|/\*(?s:.{0,2000}?)\*/)")
 _LIST_OF_RECORDS = re.compile(rb'\[\s*\{\s*"')
@@ -34,14 +39,19 @@ _NEXT_DOCUMENT = re.compile(r"[^,\s]")
 
 
 def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
-    """`data` begins with one of MAGIC."""
-    stream, what = io.BytesIO(data), "a workbook"
+    """Read the bytes of a workbook, a Parquet file or a NumPy file as columns.
+
+    `data` begins with one of MAGIC. `settings` may name a workbook's sheet and decimal mark.
+    """
+    stream = io.BytesIO(data)
+    what = "a workbook"
     try:
         if data.startswith(b"PAR1"):
             what = "a Parquet file"
             from pyarrow.parquet import read_metadata
 
-            check_size(name, (held := read_metadata(stream)).num_rows, held.num_columns)
+            metadata = read_metadata(stream)
+            check_size(name, metadata.num_rows, metadata.num_columns)
             return _frame_columns(name, pd.read_parquet(stream))
         parts = zipfile.ZipFile(stream).infolist() if data.startswith(b"PK") else []
         if sum(part.file_size for part in parts) > MAX_BYTES:
@@ -68,14 +78,18 @@ def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
 
 
 def _from_rows(name: str, rows: list[list[Any]], settings: ReadSettings) -> Columns:
-    """Rows may have a title, units and totals around them, just as in text."""
+    """Read rows of cells as columns. As in text, a title, units and totals may surround them."""
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     return read_columns(name, text.getvalue().encode(), settings.decimal)[0]
 
 
 def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
-    """The arrays that have a row for each moment, and single numbers, which hold for all rows."""
+    """Turn named NumPy arrays into columns: a two-dimensional one becomes NAME[0], NAME[1]...
+
+    The length that holds the most values is the number of rows, and arrays of other lengths are
+    left out. A single number holds for all rows.
+    """
     arrays = {
         field or key: array[field] if field else array
         for key, array in arrays.items()
@@ -84,7 +98,8 @@ def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
     sizes: Counter[int] = Counter()
     for array in arrays.values():
         sizes[len(array) if array.ndim else 1] += array.size
-    rows, found = sizes.most_common(1)[0][0], {}
+    rows = sizes.most_common(1)[0][0]
+    found = {}
     for key, array in arrays.items():
         if array.ndim and len(array) != rows:
             log.warning(
@@ -100,20 +115,24 @@ def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
 
 
 def read_frame(frame: Any) -> Columns:
-    """Of a user's DataFrame."""
+    """Return the columns of a user's pandas DataFrame, which must have different names."""
     if len(set(map(str, frame.columns))) < len(frame.columns):
         raise LexcoreError("the columns of ready-made views must have different names")
     return _frame_columns("the DataFrame", frame)
 
 
 def _frame_columns(name: str, frame: Any) -> Columns:
-    """The index is a column only if it has a name."""
+    """Convert a pandas DataFrame to columns, with durations in seconds.
+
+    The index is a column only if it has a name.
+    """
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     if frame.empty:
         raise LexcoreError(f"{name} has no rows of data")
     check_size(name, *frame.shape)
-    columns, rows = {}, np.arange(1, len(frame) + 1)
+    columns = {}
+    rows = np.arange(1, len(frame) + 1)
     titles = distinct(list(map(str, frame.columns)), frame.shape[1])
     for title, (_, column) in zip(titles, frame.items(), strict=True):
         if column.dtype.kind == "m":
@@ -127,22 +146,31 @@ def _frame_columns(name: str, frame: Any) -> Columns:
 
 
 def _text(cell: Any) -> str:
+    """Return a DataFrame's cell as text, with bytes decoded and an array written as a list."""
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     return str(cell.tolist() if isinstance(cell, np.ndarray) else cell).strip()
 
 
 def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
-    """Records, columns or rows, in one document or one to a line. None if `data` is other text."""
-    if not re.match(rb"\s*[\[{]", data := _without_preamble(data)):
+    """Read UTF-8 JSON as columns, or return None if `data` is other text.
+
+    It may hold records, columns or rows, in one document or in one on each line.
+    """
+    data = _without_preamble(data)
+    if not re.match(rb"\s*[\[{]", data):
         return None
-    text, documents, at = data.decode().strip(), [], 0
+    text = data.decode().strip()
+    documents = []
+    at = 0
     try:
         while at < len(text):
             document, at = json.JSONDecoder().raw_decode(text, at)
             documents.append(document)
-            at = following.start() if (following := _NEXT_DOCUMENT.search(text, at)) else len(text)
-        return _json_columns(name, documents if documents[1:] else documents[0], settings)
+            following = _NEXT_DOCUMENT.search(text, at)
+            at = following.start() if following else len(text)
+        parsed = documents if len(documents) > 1 else documents[0]
+        return _json_columns(name, parsed, settings)
     except json.JSONDecodeError as error:
         if not _RECORDS.match(data):
             return None
@@ -152,7 +180,7 @@ def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
 
 
 def _without_preamble(data: bytes) -> bytes:
-    """Without comments, or a title or `var rows =` around the file's one list of records."""
+    """Return JSON without comments, or without a title or `var rows =` around its records."""
     if re.match(rb"\s*([\[{]|//|/\*)", data):
         if b"//" in data or b"/*" in data:
             return _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), data)
@@ -160,23 +188,31 @@ def _without_preamble(data: bytes) -> bytes:
     start = _LIST_OF_RECORDS.search(data[:2000])
     if start and re.search(rb"\][^\d\]]*$", data[-200:]):
         with suppress(ValueError, RecursionError):
-            json.loads(records := data[start.start() : data.rfind(b"]") + 1])
+            records = data[start.start() : data.rfind(b"]") + 1]
+            json.loads(records)
             return records
     return data
 
 
-def _json_columns(name: str, held: Any, settings: ReadSettings) -> Columns:
-    if isinstance(held, list) and all(isinstance(row, dict) for row in held):
-        check_size(name, len(held), len({key for row in held for key in row}))
-        return _frame_columns(name, pd.json_normalize(held))
-    if isinstance(held, list):
-        rows = [row if isinstance(row, list) else [row] for row in held]
-        check_size(name, len(rows), width := max(map(len, rows)))
+def _json_columns(name: str, parsed: Any, settings: ReadSettings) -> Columns:
+    """Find the table in `parsed`, a list or dict from JSON, and return its columns.
+
+    It may be a list of records or of rows, a dict of columns or of records, or one of those within
+    a dict.
+    """
+    if isinstance(parsed, list) and all(isinstance(row, dict) for row in parsed):
+        check_size(name, len(parsed), len({key for row in parsed for key in row}))
+        return _frame_columns(name, pd.json_normalize(parsed))
+    if isinstance(parsed, list):
+        rows = [row if isinstance(row, list) else [row] for row in parsed]
+        width = max(map(len, rows))
+        check_size(name, len(rows), width)
         return _from_rows(name, [row + [""] * (width - len(row)) for row in rows], settings)
-    if isinstance(held.get("columns"), list) and isinstance(held.get("data"), list):
-        return _json_columns(name, [held["columns"], *held["data"]], settings)
-    lists = {key: each for key, each in held.items() if isinstance(each, list) and each}
-    if records := [key for key, each in lists.items() if isinstance(each[0], dict)]:
+    if isinstance(parsed.get("columns"), list) and isinstance(parsed.get("data"), list):
+        return _json_columns(name, [parsed["columns"], *parsed["data"]], settings)
+    lists = {key: each for key, each in parsed.items() if isinstance(each, list) and each}
+    records = [key for key, each in lists.items() if isinstance(each[0], dict)]
+    if records:
         chosen = max(records, key=lambda key: len(lists[key]))
         if len(lists) > 1:
             log.warning("%s: read only the records under %r", name, chosen)
@@ -185,11 +221,11 @@ def _json_columns(name: str, held: Any, settings: ReadSettings) -> Columns:
         return _array_columns(
             name, {key: pd.Series(each).to_numpy() for key, each in lists.items()}
         )
-    if not held or not all(isinstance(each, dict) for each in held.values()):
-        inner = [each for each in held.values() if isinstance(each, dict)]
+    if not parsed or not all(isinstance(each, dict) for each in parsed.values()):
+        inner = [each for each in parsed.values() if isinstance(each, dict)]
         if len(inner) != 1:
             raise LexcoreError(f"{name} {NO_KNOWN_KIND}: it is JSON, but holds no list of records")
         return _json_columns(name, inner[0], settings)
-    if all(key.isdigit() for each in held.values() for key in each):  # As pandas writes columns.
-        return _frame_columns(name, pd.DataFrame(held))
-    return _json_columns(name, [{"key": key} | each for key, each in held.items()], settings)
+    if all(key.isdigit() for each in parsed.values() for key in each):  # As pandas writes columns.
+        return _frame_columns(name, pd.DataFrame(parsed))
+    return _json_columns(name, [{"key": key} | each for key, each in parsed.items()], settings)

@@ -11,7 +11,8 @@ PathLike = str | os.PathLike[str]
 
 def spare_inputs(output: PathLike | None, *inputs: PathLike | None) -> None:
     """Refuse an `output` that is one of the `inputs` under any name, or is a part of one."""
-    if output is None or (identity := _identity(output)) is None:
+    identity = None if output is None else _identity(output)
+    if identity is None:
         return
     for each in filter(None, inputs):
         if identity in map(_identity, files_of(Path(each))):
@@ -19,7 +20,7 @@ def spare_inputs(output: PathLike | None, *inputs: PathLike | None) -> None:
 
 
 def files_of(path: Path) -> list[Path]:
-    """All that is read for this input: a bag's folder is read whole, and a ROS map has an image."""
+    """List the files that are read for an input: all of a bag's folder, or a map and its image."""
     from lexcore.io import ros_maps
 
     if path.is_dir():
@@ -33,7 +34,11 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _identity(path: PathLike) -> tuple[int, int | str] | None:
-    """The same for all of a file's names. Some network drives give no file numbers."""
+    """Return a key that all names of one file share, or None if there is no such file.
+
+    It is the device and the file's number, or its real path on a network drive that gives no
+    numbers.
+    """
     try:
         status = os.stat(path)  # noqa: PTH116
     except OSError:

@@ -11,7 +11,11 @@ from lexcore.io.settings import ReadSettings
 
 
 def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, Any]:
-    """Figures that JSON can hold. Of an HDF5 file, only the small datasets are loaded."""
+    """Summarise a recording or a stored run in a dict that JSON can hold, for `lexcore info`.
+
+    `settings` are the choices for reading the file. Of an HDF5 file, only the small datasets are
+    loaded.
+    """
     if kind_of(Path(path)) != "hdf5" or settings.columns or settings.ignore:
         recording = read(path, settings)
         return recording.summary() | dict(recording.metadata)
@@ -34,11 +38,16 @@ def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, 
 def convert(
     source: PathLike, target: PathLike, settings: ReadSettings = ReadSettings(), force: bool = False
 ) -> None:
-    """Any recording to HDF5, or a run's results to CSV, as the target's ending says."""
+    """Write the recording in `source` to an .h5 `target`, or a stored run's results to a .csv one.
+
+    `settings` are the choices for reading the source. `force` allows an existing target to be
+    replaced.
+    """
     from lexcore.io import tidy_csv
     from lexcore.io.hdf5 import recordings, results
 
-    source, target = Path(source), Path(target)
+    source = Path(source)
+    target = Path(target)
     ending = target.suffix.lower()
     if ending not in (".h5", ".hdf5", ".csv"):
         raise LexcoreError(f"cannot write {target}: end it in .h5 (a recording) or .csv (a run)")

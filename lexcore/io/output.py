@@ -18,7 +18,10 @@ READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 def check_output(path: PathLike, force: bool = False) -> None:
-    """Call this before long work, so that the work is not lost for want of a place to put it."""
+    """Raise an error unless a file can be written at `path`. `force` allows one that exists.
+
+    Call this before long work, so that the work is not lost for want of a place to put it.
+    """
     path = Path(path)
     if path.is_dir():
         raise LexcoreError(f"{path} is a folder; name a file")
@@ -38,23 +41,31 @@ def check_output(path: PathLike, force: bool = False) -> None:
 
 
 def check_picture(path: PathLike, force: bool = False) -> None:
+    """Raise an error unless a PNG, SVG or PDF can be written at `path`, over a file if `force`."""
     if Path(path).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise LexcoreError(f"cannot draw into {path}: end its name in .png, .svg or .pdf")
     check_output(path, force)
 
 
 def check_distinct(*outputs: PathLike | None) -> None:
-    """No output of a command may replace another. Some disks do not tell capitals apart."""
+    """Refuse two of a command's `outputs` that name one file. Any that are None are skipped.
+
+    Case is ignored, since some disks do not tell capitals apart.
+    """
     names: set[tuple[Path, str]] = set()
     for path in map(Path, filter(None, outputs)):
-        if (name := (path.parent.resolve(), path.name.casefold())) in names:
+        name = (path.parent.resolve(), path.name.casefold())
+        if name in names:
             raise LexcoreError(f"{path} is named for two outputs; give each a name of its own")
         names.add(name)
 
 
 @contextmanager
 def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
-    """A temporary name beside `path`, with the same ending, that becomes `path` on success."""
+    """Give a `with` block a temporary path to write, which becomes `path` if the block succeeds.
+
+    It lies beside `path`, and has the same ending. `force` allows an existing file to be replaced.
+    """
     path = Path(path)
     check_output(path, force)
     temporary = _temporary_beside(path)
@@ -76,11 +87,15 @@ def replacing(path: PathLike, force: bool = False) -> Iterator[Path]:
 
 
 def _temporary_beside(path: Path) -> Path:
+    """Return a random hidden name in the folder of `path`, with the same ending."""
     return path.with_name(f".{secrets.token_hex(4)}.{path.name}")
 
 
 def lock(file: BinaryIO, why_in_use: str) -> None:
-    """Keep other writers from a journal until it is closed, or its process dies."""
+    """Lock an open `file` against other writers, until it is closed or its process dies.
+
+    If another process has locked it, an error is raised that ends with the text `why_in_use`.
+    """
     if sys.platform != "win32":  # There, a file that is open cannot be deleted in any case.
         import fcntl
 

@@ -74,6 +74,11 @@ def read(path: PathLike, settings: ReadSettings = ReadSettings(), **options: Any
 def _read_file(
     path: Path, settings: ReadSettings, seen: set[str] | None, known: Collection[str]
 ) -> Recording:
+    """Read a file with the reader for its kind, and note its name and checksum as the source.
+
+    `known` are the channels of a stored run, which a table's columns of those names become. The set
+    `seen`, if given, gains the file's column names, for a check over several inputs.
+    """
     kind = kind_of(path)
     with source_meanwhile(path) as source:
         match kind:
@@ -103,7 +108,7 @@ def as_recording(
     seen: set[str] | None = None,
     known: Collection[str] = (),
 ) -> Recording:
-    """Any input as a Recording.
+    """Return any input as a Recording: a path, a DataFrame, or an array of (rows, channels).
 
     Inputs that share `columns` and `ignore` share a set `seen`, for `check_columns`. `known` are
     the channels of a stored run. A table's columns of those names are channels, and keep the names.
@@ -131,27 +136,39 @@ def as_recording(
 
 
 def check_columns(settings: ReadSettings, seen: set[str]) -> None:
-    """Refuse a name that none of the inputs had."""
-    for typed in (settings.columns, settings.ignore) if seen else ():
-        named(typed, seen)
+    """Refuse a name in `settings.columns` or `settings.ignore` that none of the inputs had.
+
+    `seen` holds the column names of all inputs. If it is empty, nothing is checked.
+    """
+    if seen:
+        named(settings.columns, seen)
+        named(settings.ignore, seen)
 
 
-def _chosen_channels(held: Recording, settings: ReadSettings, seen: set[str] | None) -> Recording:
-    names = [*held.channels, *held.labels]
+def _chosen_channels(
+    recording: Recording, settings: ReadSettings, seen: set[str] | None
+) -> Recording:
+    """Return `recording` with the channels and labels that `settings.columns` and `ignore` leave.
+
+    If the set `seen` is given, it gains this recording's names, and the settings may name columns
+    that only another input has.
+    """
+    names = [*recording.channels, *recording.labels]
     if not (names and (settings.columns or settings.ignore)):
-        return held
+        return recording
     ignored = named(settings.ignore, names, seen)
     wanted = (named(settings.columns, names, seen) or {*names}) - ignored
-    channels = {name: each for name, each in held.channels.items() if name in wanted}
-    labels = {name: each for name, each in held.labels.items() if name not in ignored}
-    metadata = dict(held.metadata)
+    channels = {name: each for name, each in recording.channels.items() if name in wanted}
+    labels = {name: each for name, each in recording.labels.items() if name not in ignored}
+    metadata = dict(recording.metadata)
     if settings.columns:
         metadata.pop(ATTRIBUTES, None)
         metadata |= chosen_attributes(labels, named(settings.columns, names, seen), settings)
-    return replace(held, channels=channels, labels=labels, metadata=metadata)
+    return replace(recording, channels=channels, labels=labels, metadata=metadata)
 
 
 def kind_of(path: Path) -> Kind:
+    """Tell from its first bytes which reader a file needs. A folder is taken for a ROS 2 bag."""
     if path.is_dir():
         return "bag"
     if path.exists() and not path.is_file():
@@ -169,17 +186,24 @@ def kind_of(path: Path) -> Kind:
 
 @contextmanager
 def source_meanwhile(path: Path) -> Iterator[Callable[[], Source]]:
-    """Gives a stand-in for `source_of`, whose work a second thread does during the block."""
+    """Give a `with` block a function that returns the file's name and checksum, as a Source.
+
+    Unless the file is very large, a second thread computes the checksum while the block runs.
+    """
     with ThreadPoolExecutor(1) as beside:
         is_small = path.is_file() and path.stat().st_size <= MAX_HASHED_BESIDE
-        yield beside.submit(source_of, path).result if is_small else partial(source_of, path)
+        if is_small:
+            yield beside.submit(source_of, path).result
+        else:
+            yield partial(source_of, path)
 
 
 def source_of(path: Path) -> Source:
-    """The file's name and checksum. A folder's is over its files, in the order of their names."""
+    """Return a file's name and SHA-256 checksum. A folder's covers its files, sorted by name."""
     digest = hashlib.sha256()
     block = memoryview(bytearray(compressed.BLOCK_BYTES))  # Large, as each waits for the GIL.
-    for each in sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]:
+    files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+    for each in files:
         with each.open("rb") as file:
             while size := file.readinto(block):
                 digest.update(block[:size])

@@ -1,7 +1,8 @@
 """From a board's decoded samples to a Recording or to observations.
 
 Encoders become poses, and range sensors scans. A board's description is the JSON that it
-sends about itself, which its recordings keep.
+sends about itself, which its recordings keep. A mount is a sensor's pose on the robot: x and y in
+metres, and theta in radians.
 """
 
 import math
@@ -27,7 +28,7 @@ STEERING_RESERVE = 0.2
 
 
 def range_columns(description: Description) -> list[int]:
-    """The channels that are range sensors with a known mount."""
+    """Return the indices of the board's channels that are range sensors with a known mount."""
     channels = enumerate(description["channels"])
     return [n for n, channel in channels if channel["kind"] == "range" and channel["mount"]]
 
@@ -45,7 +46,7 @@ def lidar_beams(mount: Sequence[float]) -> Floats:
 
 
 def range_sensor(description: Description, cone: float = 0.0) -> RangeSensor | None:
-    """The robot's lidar, or else its sonars, whose beams are `cone` radians wide."""
+    """Return the robot's lidar, or else its sonars with beams `cone` radians wide, or else None."""
     if lidar := description.get("lidar"):
         return RangeSensor(lidar_beams(lidar["mount"]), lidar["reach"])
     sonars = [description["channels"][column] for column in range_columns(description)]
@@ -56,14 +57,22 @@ def range_sensor(description: Description, cone: float = 0.0) -> RangeSensor | N
 
 
 def spec_of(description: Description, cone: float = 0.0) -> RobotSpec:
-    """What a board says of its robot. `cone` is the width of its range beams, in radians."""
-    channels, wheels, usual = description["channels"], description["wheels"], RobotSpec()
+    """Return the size, speed and sensors of the robot that a board describes.
+
+    `cone` is the width of its sonars' beams, in radians.
+    """
+    usual = RobotSpec()
+    width = usual.width
+    max_speed = usual.max_speed
+    if wheels := description["wheels"]:
+        width = max(width, wheels["track"] / TRACK_SHARE)
+        max_speed = (1 - STEERING_RESERVE) * wheels["top_speed"]
     return RobotSpec(
         name=description["board"],
-        width=max(usual.width, wheels["track"] / TRACK_SHARE) if wheels else usual.width,
-        max_speed=(1 - STEERING_RESERVE) * wheels["top_speed"] if wheels else usual.max_speed,
+        width=width,
+        max_speed=max_speed,
         sensor=range_sensor(description, cone),
-        channels=tuple(channel["name"] for channel in channels),
+        channels=tuple(channel["name"] for channel in description["channels"]),
         has_odometry=Odometer.of(description) is not None,
     )
 
@@ -80,13 +89,15 @@ class ObservationReader:
         self._left_count = self._right_count = math.nan
 
     def restart(self) -> None:
-        """The encoders may count from a new zero."""
+        """Forget the encoders' last counts, since they may now count from a new zero."""
         self._left_count = self._right_count = math.nan
 
     def read(self, time: float, values: Floats, scan: Floats32 | None = None) -> Observation:
-        """`values` has one number for each channel, and a lidar's `scan` one for each beam.
+        """Advance the pose by the encoders' counts in one sample, and return the observation.
 
-        A scan's sweep has been undone already, so its beams have no ages.
+        `time` is in seconds. `values` has one number for each of the board's channels, and a
+        lidar's `scan` the metres of each beam. A scan's sweep has been undone already, so its beams
+        have no ages.
         """
         channels = values.tolist()
         if odometer := self._odometer:
@@ -96,7 +107,8 @@ class ObservationReader:
             right = (right_count - self._right_count) * odometer.metres_per_count
             self.rolled = None
             if math.isfinite(left + right):
-                self.rolled, turn = (left, right), (right - left) / odometer.track
+                self.rolled = (left, right)
+                turn = (right - left) / odometer.track
                 self._pose = advanced(self._pose, (left + right) / 2, turn)
             if math.isfinite(left_count + right_count):  # The next makes up for a missing count.
                 self._left_count, self._right_count = left_count, right_count
@@ -105,12 +117,13 @@ class ObservationReader:
 
 
 def pairs_among(names: Sequence[str]) -> list[str]:
+    """Return each stem for which `names` has both STEM_left and STEM_right."""
     stems = [name.removesuffix("_left") for name in names if name.endswith("_left")]
     return [stem for stem in stems if f"{stem}_right" in names]
 
 
 class Assembler:
-    """Makes the pieces of one recording, as `write_recording` takes them."""
+    """Turns batches of a board's samples into successive pieces of one Recording."""
 
     def __init__(self, description: Description) -> None:
         self._channels = description["channels"]
@@ -121,9 +134,12 @@ class Assembler:
     def piece(
         self, times: Floats, values: Floats, gap: Bools, reset: Bools, scans: Floats32 | None = None
     ) -> Recording:
-        """`values` is (rows, channels). After a `reset`, the encoders count from a new zero.
+        """Return the next batch of samples as a Recording, with poses that go on from the last.
 
-        A robot with a lidar gives its `scans`, (rows, beams). Its sonars are then channels only.
+        `times` is (rows,), in seconds, and `values` is (rows, channels). `gap` marks the rows that
+        do not continue from the one before, and `reset` those from which the encoders count from a
+        new zero. A robot with a lidar gives its `scans`, (rows, beams), in metres. Its sonars are
+        then channels only.
         """
         ranges = values[:, self._range_columns] if scans is None else scans
         return Recording(

@@ -14,20 +14,26 @@ from lexcore.io.text import read_text
 OCCUPIED, UNKNOWN, FREE = 0, 205, 254
 """The kinds of cell of every map in lexcore: the greys that ROS writes."""
 SUFFIXES = (".yaml", ".yml")
-MAX_BYTES = 1 << 16
+MAX_BYTES = 1 << 16  # Of the YAML file.
 MAX_PIXELS = 8192**2
 
 
 class Occupancy(NamedTuple):
+    """An occupancy grid: a floor divided into square cells, and where it lies in the world."""
+
     cells: Array
     """OCCUPIED, UNKNOWN or FREE, indexed [x, y]."""
     cell: float
-    """Metres."""
+    """The side of a cell, in metres."""
     origin: tuple[float, float, float]
-    """The pose of the lower left corner."""
+    """The pose of the lower left corner: x and y in metres, and the yaw in radians."""
 
 
 def check_ros_map(path: PathLike, force: bool = False) -> None:
+    """Raise an error unless the YAML file `path` and a .pgm image beside it can be written.
+
+    `force` allows files that exist.
+    """
     if Path(path).suffix.lower() not in SUFFIXES:
         raise LexcoreError(f"cannot write a ROS map into {path}: end its name in .yaml")
     check_output(path, force)
@@ -35,6 +41,7 @@ def check_ros_map(path: PathLike, force: bool = False) -> None:
 
 
 def write_ros_map(grid: Occupancy, path: PathLike, force: bool = False) -> None:
+    """Write `grid` as the YAML file `path` and a .pgm image beside it, over old ones if `force`."""
     import yaml
     from PIL import Image
 
@@ -48,9 +55,11 @@ def write_ros_map(grid: Occupancy, path: PathLike, force: bool = False) -> None:
 
 
 def read_ros_map(path: Path) -> Occupancy:
+    """Read a ROS map's YAML file and the image that it names as an occupancy grid."""
     fields = _fields(path)
 
     def number(name: str, text: object, low: float, high: float) -> float:
+        """Parse the `text` of the field `name`, or refuse it unless it is from `low` to `high`."""
         try:
             if isinstance(text, str) and low <= float(text) <= high:
                 return float(text)
@@ -61,7 +70,8 @@ def read_ros_map(path: Path) -> Occupancy:
     cell = number("resolution", fields["resolution"], 0.001, 10)
     free = number("free_thresh", fields.get("free_thresh", "0.196"), 0, 1)
     occupied = number("occupied_thresh", fields.get("occupied_thresh", "0.65"), free, 1)
-    if not isinstance(origin := fields.get("origin", ["0"] * 3), list) or len(origin) != 3:
+    origin = fields.get("origin", ["0"] * 3)
+    if not isinstance(origin, list) or len(origin) != 3:
         raise LexcoreError(f"{path}: origin must be [x, y, yaw]")
     # Some map savers write the yaw of an unturned map as nan.
     yaw = 0.0 if origin[2] in ("nan", "-nan") else number("yaw", origin[2], -math.tau, math.tau)
@@ -73,13 +83,15 @@ def read_ros_map(path: Path) -> Occupancy:
     if mode not in ("trinary", "scale", "raw"):
         raise LexcoreError(f"{path}: mode must be trinary, scale or raw")
 
+    # The probability that each of the 256 greys is occupied, and from that its kind of cell.
     greys = np.arange(256)
     darkness = greys / 255 if negate in ("1", "true") else 1 - greys / 255
     if mode == "raw":
         darkness = np.where(greys <= 100, greys / 100, np.nan)
     else:
         # ROS 2 saves unknown cells in this grey, with a threshold by which they would be free.
-        darkness[UNKNOWN] = np.nan if darkness[UNKNOWN] < 0.5 else darkness[UNKNOWN]
+        if darkness[UNKNOWN] < 0.5:
+            darkness[UNKNOWN] = np.nan
     kinds = np.select([darkness > occupied, darkness < free], [OCCUPIED, FREE], UNKNOWN)
     grey, opaque = _pixels(image_of(path))
     cells = np.where(opaque, kinds.astype(np.uint8)[grey], np.uint8(UNKNOWN))
@@ -87,7 +99,10 @@ def read_ros_map(path: Path) -> Occupancy:
 
 
 def _fields(path: Path) -> dict[str, Any]:
-    """Every value as text, so that 5e-2 is a number and an image called 1.0 is not."""
+    """Return the fields of a ROS map's YAML file, which must give `image` and `resolution`.
+
+    Every value stays text, so that 5e-2 can be read as a number and an image called 1.0 as a name.
+    """
     import yaml
 
     text = read_text(path, MAX_BYTES, "a ROS map's YAML").replace("\xa0", " ")
@@ -102,26 +117,27 @@ def _fields(path: Path) -> dict[str, Any]:
 
 
 def image_of(path: Path) -> Path:
-    """The image that a ROS map's YAML names."""
+    """Return the path of the image that the ROS map's YAML file at `path` names."""
     name: str = _fields(path)["image"]
     # ROS 1 stores the path that the image had on the robot.
     places = (path.parent / name, path.parent / PureWindowsPath(name).name)
-    if not (found := next((place for place in places if place.is_file()), None)):
-        raise LexcoreError(f"{path} names the image {name}, which is not there")
-    return found
+    for place in places:
+        if place.is_file():
+            return place
+    raise LexcoreError(f"{path} names the image {name}, which is not there")
 
 
-def _pixels(found: Path) -> tuple[Array, Array]:
-    """The image's grey, and where it is opaque."""
+def _pixels(path: Path) -> tuple[Array, Array]:
+    """Return an image file's greys from 0 to 255, (height, width), and where it is opaque."""
     from PIL import Image
 
     try:
-        with Image.open(found, formats=["PPM", "PNG", "BMP", "JPEG", "TIFF"]) as image:
+        with Image.open(path, formats=["PPM", "PNG", "BMP", "JPEG", "TIFF"]) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError(f"the limit is {MAX_PIXELS:,} pixels")
             if image.mode.startswith("I"):
                 return (np.asarray(image) >> 8).astype(np.uint8), np.array(True)
             pixels = np.asarray(image.convert("LA"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise LexcoreError(f"cannot read the map's image {found}: {error}") from None
+        raise LexcoreError(f"cannot read the map's image {path}: {error}") from None
     return pixels[..., 0], pixels[..., 1] == 255

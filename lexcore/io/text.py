@@ -15,42 +15,54 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def decode(data: bytes) -> str:
+    """Decode `data` in the encoding that it seems to have, and replace any invalid bytes."""
     return data.decode(_encoding(data), "replace")
 
 
 def as_utf8(data: bytes) -> bytes:
-    """For a parser that takes bytes."""
+    """Return text in any of the ENCODINGS as UTF-8, for a parser that takes bytes."""
     return data if _is_ascii(data) else decode(data).encode()
 
 
 def as_utf8_blocks(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """For a log, which may not fit in memory, and whose data is all ASCII. Its start decides."""
-    start = (first := next(blocks, b""))[:START_BYTES]
+    """Convert a log's successive `blocks` to UTF-8, since the whole may not fit in memory.
+
+    The log's start decides its encoding. That is enough, as the data in a log is all ASCII.
+    """
+    first = next(blocks, b"")
+    start = first[:START_BYTES]
     if _is_ascii(start):
         return chain([first], blocks)
     return map(str.encode, codecs.iterdecode(chain([first], blocks), _encoding(start), "replace"))
 
 
 def printable(text: str) -> str:
-    """With the codes that steer a terminal spelt out. Line ends and tabs stay."""
+    """Return `text` with the codes that steer a terminal spelt out. Line ends and tabs stay."""
     return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
 
 
 def read_text(path: Path, max_bytes: int, what: str) -> str:
-    """A small file that a person typed. `what` it is goes into the error, as in "a pin map"."""
+    """Read and decode a small file that a person typed, and refuse one of over `max_bytes`.
+
+    `what` names the kind of file in that error, as in "a pin map".
+    """
     with path.open("rb") as file:
-        if len(data := file.read(max_bytes + 1)) > max_bytes:
-            raise LexcoreError(f"{path} is too long: {what} has at most {max_bytes:,} bytes")
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise LexcoreError(f"{path} is too long: {what} has at most {max_bytes:,} bytes")
     return decode(data)
 
 
 def _is_ascii(data: bytes) -> bool:
-    """Large files mostly are, and then need no copy. UTF-16 has zero bytes."""
+    """Return whether `data` is plain ASCII, and so needs no decoding. UTF-16 has zero bytes."""
     return data.isascii() and b"\0" not in data
 
 
 def _encoding(data: bytes) -> str:
-    """What is no text at all has none, and its reader then names the line at fault."""
+    """Guess the name of the encoding of `data`, among ENCODINGS.
+
+    What is no text at all counts as UTF-8, and its reader then names the line at fault.
+    """
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)

@@ -11,6 +11,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def save_csv(result: Result, path: PathLike, force: bool = False) -> None:
+    """Write `result` to a CSV file with a row for each trial, over an existing file if `force`.
+
+    The columns are the settings, the trial's number and the measures. A missing value is empty.
+    """
     settings = list(dict.fromkeys(name for each in result.conditions for name in each.settings))
     measures = list(dict.fromkeys(name for each in result.conditions for name in each.measures))
     # A setting and a measure may share a name, and a column needs its own.
@@ -28,7 +32,7 @@ def save_csv(result: Result, path: PathLike, force: bool = False) -> None:
 
 
 def as_text(value: Value) -> Value:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """Return a cell's value, with an apostrophe before text that a spreadsheet might run."""
     if isinstance(value, str) and (
         value.lstrip().startswith(_FORMULA_STARTS) or value[:1].isspace()
     ):

@@ -20,22 +20,28 @@ _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 class Sheet(NamedTuple):
+    """The filled rows of one sheet, and whether the workbook hides it."""
+
     rows: Rows
     is_hidden: bool
 
 
 def read_sheet(name: str, stream: IO[bytes], wanted: str | None) -> list[list[Any]]:
-    """The rows of the `wanted` sheet, or of the fullest visible one. A blank row has no cells."""
+    """Return the rows of cells of the `wanted` sheet, or else of the fullest visible one.
+
+    `stream` holds the .xls or .xlsx file, and `name` is for messages. Rows are equally long, but a
+    blank row has no cells.
+    """
     sheets = {}
     with pd.ExcelFile(stream) as workbook:
+        read_one = _xls if workbook.engine == "xlrd" else _xlsx
         for title in workbook.sheet_names:
-            sheets[title] = (
-                _xls(workbook, title) if workbook.engine == "xlrd" else _xlsx(workbook, title)
-            )
+            sheets[title] = read_one(workbook, title)
     if wanted and wanted not in sheets:
         raise unknown("sheet", wanted, sheets)
     rows = sheets[wanted or _fullest(name, sheets)].rows
-    height, width = max(rows, default=0) + 1, max(map(len, rows.values()), default=0)
+    height = max(rows, default=0) + 1
+    width = max(map(len, rows.values()), default=0)
     if height * width > MAX_CELLS:
         raise LexcoreError(
             f"{name} reaches to row {height:,} and column {width:,}, which is over the limit of "
@@ -46,6 +52,10 @@ def read_sheet(name: str, stream: IO[bytes], wanted: str | None) -> list[list[An
 
 
 def _fullest(name: str, sheets: dict[str, Sheet]) -> str:
+    """Return the title of the sheet with the most filled cells, preferring visible sheets.
+
+    A warning names the file, `name`, and any other sheets that hold something.
+    """
     sizes = {
         title: sum(len(row) - row.count("") for row in sheet.rows.values())
         for title, sheet in sheets.items()
@@ -53,23 +63,31 @@ def _fullest(name: str, sheets: dict[str, Sheet]) -> str:
     chosen = max(
         sizes, key=lambda title: (sizes[title] and not sheets[title].is_hidden, sizes[title])
     )
-    if others := [title for title in sizes if sizes[title] and title != chosen]:
-        told = " or ".join(others)
+    others = [title for title in sizes if sizes[title] and title != chosen]
+    if others:
+        listed = " or ".join(others)
         log.warning(
-            "%s: read the sheet %s, not %s (see %s)", name, chosen, told, ReadOption("sheet")
+            "%s: read the sheet %s, not %s (see %s)", name, chosen, listed, ReadOption("sheet")
         )
     return chosen
 
 
 def _xls(workbook: Any, title: str) -> Sheet:
-    """A sheet in the format of Excel 97, which is too small for a far cell to cost much."""
+    """Read the sheet `title` of a pandas ExcelFile in the format of Excel 97.
+
+    That format is too small for a far cell to cost much.
+    """
     frame = pd.read_excel(workbook, title, header=None, dtype=object, keep_default_na=False)
     is_hidden = bool(workbook.book.sheet_by_name(title).visibility)
     return Sheet(_filled(frame.fillna("").to_numpy().tolist()), is_hidden)
 
 
 def _xlsx(workbook: Any, title: str) -> Sheet:
-    """pandas would fill in the whole rectangle up to the farthest cell, even to a blank one."""
+    """Read the sheet `title` of a pandas ExcelFile in the .xlsx format, with merged cells filled.
+
+    This uses openpyxl itself: pandas would fill in the whole rectangle up to the farthest cell,
+    even to a blank one.
+    """
     from openpyxl.utils import range_boundaries
 
     sheet = workbook.book[title]
@@ -84,6 +102,7 @@ def _xlsx(workbook: Any, title: str) -> Sheet:
 
 
 def _filled(rows: Iterable[Sequence[Any]]) -> Rows:
+    """Return the rows that hold anything, by their numbers from 0, without trailing blank cells."""
     found = {}
     for at, row in enumerate(rows):
         end = len(row)
@@ -95,8 +114,13 @@ def _filled(rows: Iterable[Sequence[Any]]) -> Rows:
 
 
 def _fill_down(rows: Rows, column: int, top: int, stop: int) -> None:
-    """Give a merged cell's value to each row of data that it spans: each with a number."""
-    if len(first := rows.get(top, [])) <= column:
+    """Copy a merged cell's value, in place, into each row that it spans and that has a number.
+
+    The cell is in `column`, and spans the rows from `top` up to but not including `stop`, all
+    counted from 0.
+    """
+    first = rows.get(top, [])
+    if len(first) <= column:
         return
     for at in range(top + 1, stop):
         row = rows.get(at, [])
