@@ -1,6 +1,7 @@
 """What any experiment gives, so that storage, tables, sweeps and reports are written once."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from lexcore.condition import Condition as Condition
 from lexcore.condition import Estimate
 from lexcore.condition import Trial as Trial
 from lexcore.errors import LexcoreError
+from lexcore.plotting.tables import format_table as format_table
+from lexcore.plotting.tables import labelled_rows, notes
 from lexcore.recording import Source
 
 if TYPE_CHECKING:
@@ -149,32 +152,30 @@ class Result:
         return [varied + names, *rows]
 
     def __repr__(self) -> str:
-        return "\n\n".join([format_table(self._fitted_table()), *self.verdict])
+        """The verdict, then a table of the measures, and then notes that explain the table."""
+        table = format_table(labelled_rows(self.conditions, self.varied(), self._measures()))
+        footnotes = "\n".join(notes(self.conditions, self._measures()))
+        return "\n\n".join(filter(None, [*self.verdict, table, footnotes]))
 
     def _repr_html_(self) -> str:
+        """What a notebook shows: the verdict, the table and its notes, as HTML."""
         import html
 
         import pandas as pd
 
-        rows = pd.DataFrame(self._fitted_table())
+        def paragraphs(lines: Iterable[str]) -> str:
+            return "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+
+        rows = pd.DataFrame(labelled_rows(self.conditions, self.varied(), self._measures()))
         table: str = rows.to_html(index=False, header=False, max_rows=MAX_SHOWN, border=0)
-        lines = [*self.verdict, "± is one standard error."]
-        return table + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+        footnotes = notes(self.conditions, self._measures())
+        return paragraphs(self.verdict) + table + paragraphs(footnotes)
 
     def _measures(self) -> list[str]:
+        """The names of the measures that any condition has, in their order."""
         return list(dict.fromkeys(name for each in self.conditions for name in each.measures))
-
-    def _fitted_table(self) -> list[list[str]]:
-        """Turned, a wide table fits a terminal or a notebook's cell."""
-        rows = self.table()
-        wide = len(rows[0]) >= len(rows)
-        return [list(column) for column in zip(*rows, strict=True)] if wide else rows
-
-
-def format_table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _plain(estimate: Estimate) -> dict[str, float | None]:
+    """An estimate as JSON can hold it, with None in place of NaN."""
     return {key: None if math.isnan(value) else value for key, value in estimate._asdict().items()}

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -54,10 +55,40 @@ def test_the_dataframe_has_a_row_for_each_trial_and_loses_no_column(result):
 
 def test_printing_shows_what_varies_and_no_arrays(result):
     assert result.varied() == ["learner", "rate"]
-    assert repr(result).splitlines()[0].split() == ["learner", "<b>", "infomax"]
+    verdict, table, _ = repr(result).split("\n\n")
+    assert verdict == "a < b"
+    assert table.splitlines()[0].split() == ["learner", "<b>", "infomax"]
     assert repr(result.conditions[0]) == (
         "Condition(3 trials, symbol_mi=1.50 ± 0.50, symbols=4.00 ± 0.58, 1 arrays)"
     )
+
+
+def printed_cells(*conditions):
+    table = repr(Result(experiment="new", conditions=conditions, seed=0)).split("\n\n")[0]
+    return [re.split(r"\s{2,}", line.strip()) for line in table.splitlines()]
+
+
+def test_figures_are_labelled_in_words_and_only_known_shares_are_percentages():
+    halves = np.array([0.25, 0.75])
+    names = ("communicative_success", "chance_success", "symbol_mi", "my_success")
+    assert printed_cells(Condition({}, dict.fromkeys(names, halves)))[1:] == [
+        ["Communicative success", "50.0% ± 25.0%", "communicative_success"],
+        ["Communicative success, by chance", "50.0% ± 25.0%", "chance_success"],
+        ["Information in words (bits)", "0.500 ± 0.250", "symbol_mi"],
+        ["my_success", "0.500 ± 0.250", "my_success"],
+    ]
+
+
+def test_a_sweep_gets_a_row_for_each_condition_under_labels_and_keys():
+    conditions = [Condition({"n": n}, {"converged": np.array([n / 4])}) for n in (1, 2, 4)]
+    assert printed_cells(*conditions) == [
+        ["Consensus"],
+        ["reached"],
+        ["n", "converged"],
+        ["1", "25%"],
+        ["2", "50%"],
+        ["4", "100%"],
+    ]
 
 
 def test_a_notebook_gets_text_as_text(result):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from lexcore.cli.terminal import wrapped
 from lexcore.errors import LexcoreError
 from lexcore.io.guard import spare_inputs
 from lexcore.io.output import PathLike, check_distinct, check_output, check_picture
@@ -26,8 +27,12 @@ log = logging.getLogger(__name__)
 FLAT = Parameter(name="*")
 """Makes each field of a settings class an option of its own."""
 
-Force = Annotated[bool, Parameter(negative="", help="Overwrite files that exist.")]
-Json = Annotated[bool, Parameter(negative="", help="Print JSON, and nothing else.")]
+Force = Annotated[
+    bool, Parameter(negative="", show_default=False, help="Overwrite files that exist.")
+]
+Json = Annotated[
+    bool, Parameter(negative="", show_default=False, help="Print JSON, and nothing else.")
+]
 Picture = Annotated[
     Path | None, Parameter(help="Draw into this .png, .svg or .pdf (default: beside the run).")
 ]
@@ -84,9 +89,12 @@ class Output:
         """Print a result, and draw it as its experiment's row says."""
         from lexcore.experiments.registry import beside_paper
 
-        tables = beside_paper(result)
-        text = "\n\n".join([*tables, *result.verdict]) if tables else result
-        print(json.dumps(result.rows()) if self.json else text)
+        if self.json:
+            print(json.dumps(result.rows()))
+        else:
+            verdict = [wrapped(paragraph) for paragraph in result.verdict]
+            figures = beside_paper(result) or [str(replace(result, verdict=()))]
+            print("\n\n".join([*verdict, *figures]))
         self._draw(result, picture)
 
     def _store_and_show(self, result: "Result", ledger: "Ledger") -> None:

@@ -7,40 +7,69 @@ import io
 import logging
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from types import ModuleType
-from typing import NoReturn, TextIO, cast
+from typing import Any, NoReturn, TextIO, cast
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Group
 
 from lexcore import __version__
 from lexcore._utils import bars
+from lexcore.cli.help import BySubject, Command, with_example
 from lexcore.errors import LexcoreError, with_flags
 from lexcore.io.text import printable
 
 Reroute = Callable[[Sequence[str]], tuple[App, Sequence[str]] | None]
 """From a command's words to another program and the words for it, if they are for another."""
 
+MAX_LINE = 100
+"""Characters in a line of prose, however wide the terminal is."""
 OBJECTS_PER_COLLECTION = 200_000
 """At Python's own rate, looking for cycles takes a third of a short command's time."""
 
 
-def program(package: ModuleType, commands: Mapping[str, tuple[str, str]]) -> App:
-    """`commands` maps a name to its "module:function" in `cli.commands`, and its summary."""
+def program(package: ModuleType, commands: Mapping[str, Command], example: str) -> App:
+    """The program of a `package`, with its `commands` by name, and an `example` for its help."""
     app = App(
         name=package.__name__,
-        help=package.__doc__,
+        help=with_example(package.__doc__ or "", example),
         help_format="plaintext",
         version=__version__,
         suppress_keyboard_interrupt=False,
     )
-    for order, (name, (target, summary)) in enumerate(commands.items()):
+    subjects = dict.fromkeys(command.subject for command in commands.values())
+    groups = {subject: Group(subject, sort_key=order) for order, subject in enumerate(subjects)}
+    for order, (name, command) in enumerate(commands.items()):
+        layout: dict[str, Any] = {}
+        if command.options:
+            layout["help_formatter"] = BySubject(command.options)
         app.command(
-            f"{package.__name__}.cli.commands.{target}", name=name, help=summary, sort_key=order
+            f"{package.__name__}.cli.commands.{command.target}",
+            name=name,
+            help=with_example(command.summary, command.example),
+            group=groups[command.subject],
+            sort_key=order,
+            **layout,
         )
+    about = Group("About", sort_key=len(groups))
+    app["--help"].group = about
+    app["--version"].group = about
     return app
+
+
+def wrapped(text: str) -> str:
+    """Prose with its lines broken between words to fit the terminal. For a pipe it is unchanged."""
+    if not sys.stdout.isatty():
+        return text
+    width = min(shutil.get_terminal_size().columns, MAX_LINE)
+    return "\n".join(
+        textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False)
+        for line in text.splitlines()
+    )
 
 
 def run(

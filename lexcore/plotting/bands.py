@@ -13,10 +13,10 @@ from lexcore._utils.arrays import Array, Floats
 from lexcore.condition import STEPS, Condition
 from lexcore.measures.confidence import Interval, bands, exponent
 from lexcore.measures.tipping import threshold_step
-from lexcore.plotting.entries import Entry, by_trial, heading, spoken
+from lexcore.plotting.entries import Entry, by_trial, spoken
 from lexcore.plotting.events import mark_events
-from lexcore.plotting.figures import count_along, fitted
-from lexcore.plotting.glossary import may_be_yes_or_no, term
+from lexcore.plotting.figures import as_percentages, count_along, fitted
+from lexcore.plotting.glossary import heading, is_share, may_be_yes_or_no, term
 from lexcore.settings import Value
 
 Lines = Mapping[str, Sequence[Entry]]
@@ -251,6 +251,8 @@ def _draw_names(axes: Axes, names: Sequence[str]) -> None:
 
 def _finish(axes: Axes, measure: str, trials: Sequence[int], below: bool = False) -> None:
     axes.set_ylabel(heading(measure), parse_math=False)
+    if is_share(measure) and axes.get_yscale() == "linear":
+        as_percentages(axes.yaxis)
     axes.spines[["top", "right"]].set_visible(False)
     count = " to ".join(f"{n:,}" for n in sorted({min(trials), max(trials)}))
     note = "One trial" if count == "1" else f"Means of {count} trials, with 95% confidence"

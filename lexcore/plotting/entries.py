@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from lexcore._utils.arrays import Floats
-from lexcore.condition import Condition, unit_of
+from lexcore.condition import Condition
 from lexcore.measures.confidence import Interval, difference
 from lexcore.plotting.glossary import term
 from lexcore.settings import Value
@@ -92,14 +92,6 @@ def by_trial(entries: Sequence[Entry], measure: str) -> Floats:
     for column, each in zip(table.T, entries, strict=True):
         column[: len(each.values(measure))] = each.values(measure)
     return table
-
-
-def unit(measure: str) -> str:
-    return {"1": "", "game": "", "bit": "bits"}.get(unit_of(measure), unit_of(measure))
-
-
-def heading(measure: str) -> str:
-    return f"{term(measure).label} ({unit(measure)})" if unit(measure) else term(measure).label
 
 
 def phrase(name: str, value: Value) -> str:

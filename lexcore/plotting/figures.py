@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
@@ -32,6 +33,11 @@ def count_along(axes: Axes, what: str) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def as_percentages(axis: Axis) -> None:
+    """Label an axis of shares, from 0 to 1, in percent."""
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
 
 
 def fitted(name: str, most: int) -> str:

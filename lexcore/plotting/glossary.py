@@ -1,15 +1,25 @@
-"""What each measure means, and what it would be by chance."""
+"""The labels and explanations that the terminal, the plots and the report share.
 
+There is an entry for each measure, with its chance level, for each learner, and for the terms
+that those entries use.
+"""
+
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from lexcore.condition import Condition, Estimate, unit_of
 
 
 class Term(NamedTuple):
+    """How a measure is labelled and explained."""
+
     label: str
     meaning: str
     by_chance: str = ""
-    """The chance level in words, where no measure holds it."""
+    """What its chance level is, in words."""
     chance: str = ""
-    """The measure that holds the chance level."""
+    """The measure that holds the chance level, if one does."""
 
 
 SUBTRACTED = "0, since chance has been subtracted"
@@ -27,17 +37,72 @@ YES_OR_NO = (
     "failed",
 )
 """The endings of the measures that are 0 or 1 in any one trial."""
+SHARES = (
+    *YES_OR_NO,
+    *("success", "agreement", "among_all", "coherence", "same_object", "converted", "conflict"),
+    *("route_chance", "discriminative_chance", "between_chance", "sources_found", "false_sources"),
+)
+"""The endings of the measures that are shares of a whole, and so are shown as percentages."""
+CANNOT_TELL = "tell what the words carry"
+"""A phrase in every verdict that withholds judgement on a learner, in stored runs too."""
+
+LEARNERS = {
+    "grounded": "By talking, the agents find what both can sense, and divide that into words.",
+    "imitation": "Each agent sorts its views on a self-organizing map, and learns to say what the "
+    "other says (Fleischer and Shapiro).",
+    "negotiation": "Each agent sorts its views on a self-organizing map, and they bargain for "
+    "words that they seldom use (Fleischer and Shapiro).",
+    "infomax": "Each agent sorts its views on a self-organizing map, and they take turns at making "
+    "their words more informative.",
+    "matching": "A control. Each agent clusters its views alone, and the clusters are paired once.",
+    "bins": "A control that never talks: a fixed rule on the distances left, ahead and right.",
+}
+
+BASICS = {
+    "Agent": "A simulated speaker and hearer, with its own sensors and its own words.",
+    "Trial": "One run of an experiment, with random numbers of its own. Of told routes, one route.",
+    "Condition": "One choice of settings, with all its trials.",
+    "Chance level": "What a measure would be if the words had nothing to do with what is sensed.",
+    "Bit": "The unit of information. One bit tells 2 equally likely things apart, and three 8.",
+}
+"""Terms that any run may use."""
+BY_MEASURE = {
+    "disagreement": {
+        "View": "What one agent senses at one place, or of one row of a table.",
+        "Learner": "The method by which two agents, a and b, arrive at their words for views.",
+        "Test view": "A view that was held out: the agents were not trained on it.",
+    },
+    "communicative_success": {
+        "Game": "One exchange, in which a speaker names an object and a hearer tries to follow.",
+        "Topic": "The object that the speaker talks about.",
+        "Expression": "The word or words that the speaker says in one game; also utterance.",
+        "Frozen game": "A game that only tests the agents, who learn nothing from it.",
+    },
+    "discriminative_success": {
+        "Channel": "One thing that agents can sense of an object, such as its brightness.",
+        "Feature": "A range of one channel's values. A tree of features halves the range again and "
+        "again.",
+    },
+    "arrived": {
+        "Leader and follower": "The leader drives to a goal and says the way. The follower starts "
+        "where the leader did, and drives by that sentence alone.",
+        "Landmark word": "A word that the robots invented for how a place looks on one side.",
+        "Leg": "A stretch of a route between two turns.",
+        "Control": "The same route driven again with something in place of the landmark words.",
+    },
+}
+"""Terms of one kind of experiment, under a measure that all runs of that kind have."""
 
 TERMS = {
     "symbol_mi": Term(
         "Information in words",
-        "H(Sa;Sb): what one agent's word for a test view tells of the other's. The estimate is "
-        "biased upward, so only the part above chance counts.",
+        "What one agent's word for a test view tells of the other's: their mutual information, "
+        "H(Sa;Sb). The estimate is biased upward, so only the part above chance counts.",
         "The same figure with one agent's words moved along the drive, or shuffled",
         "chance_mi",
     ),
     "decoy_bits": Term(
-        "Information with a decoy",
+        "Information with the partner out of step",
         "The bits above chance of agents who learn with the partner out of step: reversed in time "
         "or shifted, whichever does better. Words that only follow the time keep their bits.",
         SUBTRACTED,
@@ -49,7 +114,7 @@ TERMS = {
         "1 - 1/n for n equally common words",
     ),
     "symbols_used": Term("Words in use", "The words that either agent said on the test views."),
-    "word_metres": Term("Metres a word", "The travel for each change of agent a's word."),
+    "word_metres": Term("Travel for each word", "The travel for each change of agent a's word."),
     "label_mi": Term(
         "Information about the labels",
         "What agent a's word for a test view tells of the input's label, which no agent saw.",
@@ -58,7 +123,7 @@ TERMS = {
     ),
     "perception_mi": Term(
         "Information in categories",
-        "H(Ca;Cb): what one agent's category for a view tells of the other's. Words that name "
+        "What one agent's category for a view tells of the other's, H(Ca;Cb). Words that name "
         "these categories cannot carry more.",
         "The same figure with one agent's categories moved along the drive, or shuffled",
         "perception_chance_mi",
@@ -68,7 +133,9 @@ TERMS = {
         "What agent a's word for a place tells of agent b's word on another visit, less chance.",
         SUBTRACTED,
     ),
-    "chance_bits": Term("Subtracted as chance", "The same, with the visits paired out of step."),
+    "chance_bits": Term(
+        "Subtracted as chance", "The information on revisits, with the visits paired out of step."
+    ),
     "revisit_agreement": Term(
         "Agreement on revisits",
         "The share of revisits on which agent b says the word that agent a said on the other.",
@@ -98,24 +165,39 @@ TERMS = {
     ),
     "shuffled_arrived": Term(
         "Arrived, words shuffled",
-        "The same routes and turns, with each landmark word swapped for another of the vocabulary.",
+        "A control: the same routes and turns, with each landmark word swapped for another.",
     ),
     "constant_arrived": Term(
         "Arrived, one constant word",
-        "The same routes and turns, with its side's commonest word in place of each landmark.",
+        "A control: the same routes and turns, with one word for all landmarks on the same side.",
     ),
     "distance_arrived": Term(
         "Arrived, told distances",
-        "The same routes and turns, with each leg's length, to 0.2 m, in place of its landmarks.",
+        "A control: the same routes and turns, with each leg's length in place of its landmarks.",
     ),
-    "collided": Term("Collided", "The share of told routes on which the follower hit something."),
-    "gave_up": Term("Gave up", "The share on which it said that it was lost."),
-    "wrong_place": Term("Wrong place", 'The share on which it said "here" over 1 m from the goal.'),
-    "message_words": Term("Words a route", "The turn words and landmark words of a sentence."),
-    "message_bits": Term("Message", "Its words, times the logarithm of the vocabulary's size."),
-    "route_metres": Term("Route", "The metres that the leader drove to the goal."),
-    "driven_metres": Term("Driven", "The metres that the follower drove, searching included."),
-    "miss_metres": Term("Miss", "The metres from where the follower stopped to the goal."),
+    "collided": Term(
+        "Touched something", "The share of told routes on which the follower hit something."
+    ),
+    "gave_up": Term(
+        "Said it was lost", "The share of told routes on which the follower said that it was lost."
+    ),
+    "wrong_place": Term(
+        "Stopped in the wrong place",
+        'The share of told routes on which the follower said "here" over 1 m from the goal.',
+    ),
+    "message_words": Term(
+        "Words in a sentence", "The turn words and landmark words of a sentence."
+    ),
+    "message_bits": Term(
+        "Size of a sentence", "A sentence's words, times the logarithm of the vocabulary's size."
+    ),
+    "route_metres": Term("Driven by the leader", "The metres that the leader drove to the goal."),
+    "driven_metres": Term(
+        "Driven by the follower", "The metres that the follower drove, searching included."
+    ),
+    "miss_metres": Term(
+        "Distance left to the goal", "The metres from where the follower stopped to the goal."
+    ),
     "discriminative_success": Term(
         "Discriminative success",
         "The share of games in which the speaker had features that set the topic apart.",
@@ -155,7 +237,7 @@ TERMS = {
         "chance_bosdis",
     ),
     "channels_per_word": Term(
-        "Channels a word", "The channels that a word rests on: n for equal weights on n."
+        "Channels for each word", "The channels that a word rests on: n for equal weights on n."
     ),
     "communicative_success": Term(
         "Communicative success",
@@ -197,9 +279,11 @@ TERMS = {
     "perceptual_categories": Term(
         "Perceptual categories", "The intervals into which an agent has cut the line of stimuli."
     ),
-    "words": Term("Words", "The words that any agent knows at the end."),
-    "meanings_per_word": Term("Meanings a word", "The senses that an agent has for each word."),
-    "features": Term("Features an agent", "The nodes in an agent's trees, without the roots."),
+    "words": Term("Words known", "The words that any agent knows at the end."),
+    "meanings_per_word": Term(
+        "Meanings of each word", "The senses that an agent has for each word."
+    ),
+    "features": Term("Features of each agent", "The nodes in an agent's trees, without the roots."),
     "tree_agreement": Term(
         "Agreement between trees",
         "Of the distinctions that either of two agents makes, the share that both make.",
@@ -208,9 +292,10 @@ TERMS = {
     "parsimony": Term("Parsimony", "1 if each object has one meaning.", UNEVEN),
     "specificity": Term("Specificity", "1 if each expression stands for one object.", UNEVEN),
     "consistency": Term("Consistency", "1 if each object has one expression.", UNEVEN),
-    "expression_length": Term("Words an expression", "The mean length of what was said."),
+    "expression_length": Term("Words in an expression", "The mean length of what was said."),
     "bounded_games": Term(
-        "Bounded games", "Games in which a search reached its limit, and settled for a good set."
+        "Games with a search cut short",
+        "Games in which a search reached its limit, and settled for a good set.",
     ),
     "same_object": Term(
         "Pointing understood",
@@ -236,28 +321,90 @@ TERMS = {
     "converted": Term("Share converted", "Of the other agents, those that hold only that name."),
     "names_held": Term("Names held", "The names that the agents know, summed over them."),
     "trusted": Term("Map trusted", "1 if the map passed its own checks, and 0 if not."),
-    "path_metres": Term("Path", "The metres driven, by the corrected poses."),
-    "moved_metres": Term("Drift", "RMS metres between the odometry and the corrected poses."),
-    "error_metres": Term("Error", "RMS metres between the corrected poses and the simulator's."),
-    "uncertainty_metres": Term("Uncertainty", "The map's own estimate of its RMS error."),
+    "path_metres": Term("Length of the path", "The metres driven, by the corrected poses."),
+    "moved_metres": Term(
+        "Drift corrected", "RMS metres between the odometry and the corrected poses."
+    ),
+    "error_metres": Term(
+        "True error of the poses", "RMS metres between the corrected poses and the simulator's."
+    ),
+    "uncertainty_metres": Term(
+        "Estimated error of the poses", "The map's own estimate of its RMS error."
+    ),
     "wall_conflict": Term("Walls in conflict", "The share of walls that other visits saw through."),
-    "worst_wall_conflict": Term("Worst conflict", "That share, in the worst 10 m of travel."),
+    "worst_wall_conflict": Term(
+        "Walls in conflict, at worst", "The share of walls in conflict in the worst 10 m of travel."
+    ),
     "failed": Term("Failed trials", "The share of a sweep's trials that ended in an error."),
     "peak_words": Term("Most words held", "The peak of the names known, summed over the agents."),
+}
+TERMS |= {
+    each.chance: Term(f"{each.label}, by chance", f"{each.by_chance}.")
+    for each in reversed(TERMS.values())  # A chance level is named after the first that has it.
+    if each.chance
 }
 
 
 def term(measure: str) -> Term:
-    """A measure that the glossary lacks goes by its own name."""
-    if measure.startswith(SECOND_HALF) and (whole := TERMS.get(measure.removeprefix(SECOND_HALF))):
-        return whole._replace(
-            label=f"{whole.label}, second half",
-            meaning=f"{whole.label}, within the half of the travel that was not trained on.",
-            chance=whole.chance and SECOND_HALF + whole.chance,
-        )
-    return TERMS.get(measure, Term(measure, ""))
+    """The label and explanation of a measure. One that the glossary lacks goes by its own name."""
+    whole = TERMS.get(measure.removeprefix(SECOND_HALF))
+    if not whole:
+        return Term(measure, "")
+    if not measure.startswith(SECOND_HALF):
+        return whole
+    return whole._replace(
+        label=f"{whole.label}, second half",
+        meaning=f"{whole.label}, within the half of the travel that was not trained on.",
+        chance=whole.chance and SECOND_HALF + whole.chance,
+    )
+
+
+def unit(measure: str) -> str:
+    """The unit that a measure's heading shows. Counts and shares have none."""
+    stored = unit_of(measure)
+    return {"1": "", "game": "", "bit": "bits"}.get(stored, stored)
+
+
+def heading(measure: str) -> str:
+    """A measure's label, followed by its unit if it has one."""
+    label = term(measure).label
+    return f"{label} ({unit(measure)})" if unit(measure) else label
+
+
+def is_share(measure: str) -> bool:
+    """Whether a measure is known to be a share of a whole. A user's own is never taken for one."""
+    return measure.removeprefix(SECOND_HALF) in TERMS and measure.endswith(SHARES)
 
 
 def may_be_yes_or_no(measure: str) -> bool:
-    """Of a user's own measure, only its values can tell."""
+    """Whether a measure may be 0 or 1 in each trial. Of a user's own, only its values can tell."""
     return measure not in TERMS or measure.endswith(YES_OR_NO)
+
+
+def written(measure: str, value: tuple[float, float]) -> str:
+    """A measure's (mean, margin) as text, with shares as percentages. A NaN margin is left out."""
+    mean, margin = value
+    if math.isnan(mean) or not is_share(measure):
+        return str(Estimate(mean, margin))
+    if not margin > 0:
+        return percent(mean)
+    return f"{mean:z.1%} ± {margin:.1%}"
+
+
+def percent(share: float) -> str:
+    """A share as a percentage, with one decimal place unless that is zero: 98.5%, but 100%."""
+    return f"{share:z.1%}".replace(".0%", "%")
+
+
+def learners_in(conditions: Iterable[Condition]) -> dict[str, str]:
+    """The explanation of each built-in learner that these conditions use, by its name."""
+    names = (str(each.settings.get("learner")) for each in conditions)
+    return {name: LEARNERS[name] for name in names if name in LEARNERS}
+
+
+def terms_for(measures: Iterable[str]) -> dict[str, str]:
+    """The explanation of each term that a reader of these measures needs, by the term."""
+    terms = dict(BASICS)
+    for measure in measures:
+        terms |= BY_MEASURE.get(measure, {})
+    return terms

@@ -15,14 +15,13 @@ from matplotlib.figure import Figure
 
 from lexcore import __version__
 from lexcore._utils import progress
-from lexcore.condition import Estimate
 from lexcore.errors import LexcoreError
 from lexcore.games.population import Population
 from lexcore.io.hdf5.results import load_result
 from lexcore.io.output import PathLike, check_output, check_picture, replacing
 from lexcore.parallel.checkpoint import journal_path
-from lexcore.plotting.entries import heading, spoken
-from lexcore.plotting.glossary import term
+from lexcore.plotting.entries import spoken
+from lexcore.plotting.glossary import heading, term, terms_for, written
 from lexcore.report.plots.style import Plot, data_url, save_figure
 from lexcore.report.sections import Section, comparisons_of
 from lexcore.result import Result
@@ -72,15 +71,18 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        templates.filters.update(heading=heading, spoken=spoken, term=term, number=_number)
+        templates.filters.update(heading=heading, spoken=spoken, term=term)
+        templates.globals.update(written=written, nan=float("nan"))
         templates.filters["around_commands"] = re.compile("`(lexcore [^`]+)`").split
         with style.context(LOOK):
             templates.globals["urls"] = dict(self._drawn())
+        measures = dict.fromkeys(name for each in self._sections for name in each.measures)
         return templates.get_template("page.html").render(
             title=self.title,
             sections=self._sections,
             comparisons=self._comparisons,
-            measures=dict.fromkeys(name for each in self._sections for name in each.measures),
+            measures=measures,
+            terms=terms_for(measures),
             max_rows=MAX_ROWS,
             max_failures=MAX_FAILURES,
             version=__version__,
@@ -183,7 +185,3 @@ def _stored(path: PathLike) -> Result:
     if not Path(path).exists() and journal_path(path).exists():
         raise LexcoreError(f"{path} is a run that has not finished; its command resumes it")
     return load_result(path)
-
-
-def _number(value: float) -> str:
-    return str(Estimate(value, float("nan")))

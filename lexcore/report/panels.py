@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.plotting.events import mark_events
-from lexcore.plotting.figures import count_along, fitted
+from lexcore.plotting.figures import as_percentages, count_along, fitted
 from lexcore.plotting.glossary import term
 from lexcore.report.plots import floor, games
 from lexcore.report.plots.places import dictionary, route_map, words
@@ -58,11 +58,13 @@ def _curves(condition: Condition) -> Panel:
     for name, (values, unit) in condition.arrays.items():
         if name.startswith("curves/") and values.ndim == 1 and len(values):
             what, _, step = unit.partition(", by ")
-            title = f"Learning curve: {name.removeprefix('curves/')}"
+            title = f"Learning curve: {term(name.removeprefix('curves/')).label}"
             if (values == values[0]).all():
                 notes.append(f"{title} stayed at {values[0]:.3g} ({unit}).")
             else:
                 figure = _curve(np.arange(len(values)), values, step or "step", what, (6, 2.1))
+                if what == "share":
+                    as_percentages(figure.axes[0].yaxis)
                 plots.append(Plot(title, figure))
     return Panel(note=" ".join(notes), plots=tuple(plots))
 
@@ -186,7 +188,10 @@ def _senses(condition: Condition) -> Panel:
 def _stories(condition: Condition) -> Panel:
     stories = condition.arrays["stories"].values
     chosen = np.linspace(0, len(stories) - 1, min(len(stories), MAX_STORIES), dtype=int)
-    return Panel("Sample games", texts=tuple(stories[chosen])) if len(chosen) else Panel()
+    if not len(chosen):
+        return Panel()
+    note = "Here a0 is agent 0 and o3 is object 3. What an agent says stands in round brackets."
+    return Panel("Sample games", note, texts=tuple(stories[chosen]))
 
 
 SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
@@ -238,5 +243,6 @@ def _draw_endings(axes: Axes, condition: Condition) -> None:
     axes.stackplot(played, shares.T, labels=labels, colors=shades)
     mark_events(axes, condition, played)
     axes.set(ylabel="share", ylim=(0, 1), xmargin=0)
+    as_percentages(axes.yaxis)
     count_along(axes, f"{step}s")
     legend_below(axes)

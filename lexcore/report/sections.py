@@ -5,7 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from lexcore.experiments.registry import beside_paper, experiment_of
-from lexcore.plotting.entries import Entry, entries_of, heading, independent_settings, measures_of
+from lexcore.plotting.entries import Entry, entries_of, independent_settings, measures_of
+from lexcore.plotting.glossary import CANNOT_TELL, heading, learners_in, written
 from lexcore.report.command import repeat
 from lexcore.report.panels import panels_of
 from lexcore.report.plots.comparisons import interval_plot, setting_plots
@@ -17,37 +18,61 @@ from lexcore.settings import Value
 MAX_COLUMNS = 6
 """A run of more conditions is shown as a grid."""
 MAX_PICTURED = 4
+"""The conditions of one run that get a closer look."""
 MAX_COMPARED = 40
+"""The conditions in one plot of intervals."""
 MAX_HEADLINES = 3
+"""The main measures of a run, which get large figures and plots."""
 
 
 class Section:
-    """One run's part of the page."""
+    """One run's part of the page, under the given `name`. The templates read its attributes."""
 
     def __init__(self, name: str, result: Result) -> None:
-        row, entries = experiment_of(result), entries_of(result)
-        self.name, self.result, self.entries, self.repeat = name, result, entries, repeat(result)
-        self.paper, self.beside_paper = row.paper, "\n\n".join(beside_paper(result))
-        self.measures = measures_of(entries, row.headlines)
-        main = [each for each in self.measures if each in row.headlines] or self.measures
-        self.headlines = main = main[: MAX_OWN_MEASURES if row.open_ended else MAX_HEADLINES]
-        is_grid = len(entries) > MAX_COLUMNS or result.swept
-        self.grid = grid = independent_settings(result) if is_grid else []
-        """The settings that it spans, if the run is one."""
-        self.verdict = result.verdict or ([_extremes(entries, main[0])] if grid and main else [])
-        if row.chart:
-            self.plots = [Plot(row.chart, picture_of(result))]
-        elif grid:
-            self.plots = [plot for each in main for plot in setting_plots(entries, each, grid)]
+        experiment = experiment_of(result)
+        self.name = name
+        self.result = result
+        self.entries = entries_of(result)
+        self.repeat = repeat(result)
+        self.paper = experiment.paper
+        self.beside_paper = "\n\n".join(beside_paper(result))
+        self.learners = learners_in(result.conditions)
+        self.in_doubt = any(CANNOT_TELL in opening for opening in result.verdict[:1])
+        """Whether the verdict is "cannot tell". Figures in bits would then only mislead."""
+
+        self.measures = measures_of(self.entries, experiment.headlines)
+        main = [each for each in self.measures if each in experiment.headlines] or self.measures
+        most = MAX_OWN_MEASURES if experiment.open_ended else MAX_HEADLINES
+        self.headlines = [] if self.in_doubt else main[:most]
+
+        is_grid = len(self.entries) > MAX_COLUMNS or result.swept
+        self.grid = independent_settings(result) if is_grid else []
+        """The settings that the run spans, if it is shown as a grid."""
+        self.verdict = result.verdict
+        if not self.verdict and self.grid and self.headlines:
+            self.verdict = (_extremes(self.entries, self.headlines[0]),)
+
+        if experiment.chart:
+            self.plots = [Plot(experiment.chart, picture_of(result))]
         else:
-            compared = main if 1 < len(entries) <= MAX_COMPARED else []
-            self.plots = [interval_plot(entries, each) for each in compared]
-        if row.open_ended:
+            self.plots = list(self._headline_plots())
+        if experiment.open_ended:
             self.curves = every_curve(result)
         else:
-            self.curves = [] if row.chart else curve_plots(result)
-        shown = ((entry, panels) for entry in entries if (panels := panels_of(entry.condition)))
-        self.pictured = list(islice(shown, 1 if grid else MAX_PICTURED))
+            self.curves = [] if experiment.chart else curve_plots(result)
+
+        # Panels are slow to draw, so only those that are shown are made.
+        with_panels = ((entry, panels_of(entry.condition)) for entry in self.entries)
+        shown = ((entry, panels) for entry, panels in with_panels if panels)
+        self.pictured = list(islice(shown, 1 if self.grid else MAX_PICTURED))
+
+    def _headline_plots(self) -> Iterator[Plot]:
+        """Each main measure against the settings of a grid, or else condition by condition."""
+        for measure in self.headlines:
+            if self.grid:
+                yield from setting_plots(self.entries, measure, self.grid)
+            elif 1 < len(self.entries) <= MAX_COMPARED:
+                yield interval_plot(self.entries, measure)
 
     @property
     def trials(self) -> int:
@@ -106,9 +131,11 @@ def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
 
 
 def _extremes(entries: Sequence[Entry], measure: str) -> str:
+    """A sentence that names the conditions with the lowest and the highest mean of a measure."""
     known = [each for each in entries if each.has(measure)]
-    low, high = (end(known, key=lambda each: each.interval(measure).mean) for end in (min, max))
+    low = min(known, key=lambda each: each.interval(measure).mean)
+    high = max(known, key=lambda each: each.interval(measure).mean)
     return (
-        f"{heading(measure)}: from {low.condition[measure]} with {low.label}, "
-        f"to {high.condition[measure]} with {high.label}."
+        f"{heading(measure)}: from {written(measure, low.condition[measure])} with {low.label}, "
+        f"to {written(measure, high.condition[measure])} with {high.label}."
     )

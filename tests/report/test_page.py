@@ -165,15 +165,35 @@ def test_mistakes_get_one_line_and_cost_no_file(runs, drive_file, lexcore_cli, t
     assert sorted(tmp_path.iterdir()) == [page, run]
 
 
-def test_the_demo_ends_by_naming_its_page(lexcore_cli, tmp_path):
-    outcome = lexcore_cli("demo", "-o", tmp_path, "--trials", 1)
-    assert outcome.out.endswith(f"{tmp_path / 'report.html'}\n")
+def test_the_demo_tells_the_story_of_its_run_and_ends_by_naming_its_page(lexcore_cli, tmp_path):
+    story = lexcore_cli("demo", "-o", tmp_path, "--trials", 2).out
+    assert story.endswith(f"{tmp_path / 'report.html'}\n")
+    told = lexcore.load_result(tmp_path / "guide.h5")
+    assert f"goal on {told['arrived'].mean:.0%} of 2 routes." in story.splitlines()[0]
+    assert f"goal on {told['shuffled_arrived'].mean:.0%} of the routes." in story
+    assert " ".join(told.conditions[0].arrays["told/0/words"].values) in story
+    assert "Nothing in lexcore has yet run on a physical robot." in story
     text = (tmp_path / "report.html").read_text("utf-8")
-    for run in ("run.h5", "routes.h5"):
-        assert lexcore.load_result(tmp_path / run).verdict[0] in text
-    assert lexcore.load_result(tmp_path / "guide.h5").verdict[-1] in outcome.out
+    assert told.verdict[0] in text
     assert "Route 1," in text
     assert "exists" in lexcore_cli("demo", "-o", tmp_path).error
+
+
+def test_the_page_explains_its_learners_and_terms_and_shows_shares_as_percentages(soup, runs):
+    assert "infomax: Each agent sorts" in soup.select_one("#verdict article").get_text()
+    assert {"View", "Topic", "Bit"} <= {each.get_text() for each in soup.select("#glossary dt")}
+    tile = soup.select_one(".tiles div:has(a[href='#measure-disagreement']) dd")
+    assert tile.get_text().split()[0] == f"{runs['learn']['disagreement'].mean:.1%}"
+
+
+def test_no_bits_stand_under_a_verdict_of_cannot_tell():
+    rows = np.random.default_rng(0).random((600, 3))
+    copied = lexcore.learn(rows, partner=rows.copy(), learner="infomax", trials=1)
+    assert "cannot tell" in copied.verdict[0]
+    page = parsed(lexcore.report_page(copied, copied))
+    assert "bits" not in page.select_one("#verdict").get_text()
+    assert not page.select("#across")
+    assert page.select_one("#run-1 details:not([open]) a[href='#measure-symbol_mi']")
 
 
 def test_an_unfinished_sweep_is_named_as_one(lexcore_cli, tmp_path):

@@ -1,25 +1,26 @@
-"""lexcore demo"""
+"""lexcore demo: one robot tells another the way, in words that they have invented."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 import lexcore
-from lexcore._utils.progress import Watcher
 from lexcore.cli.options import Force, Json, TrialOptions, command_line
+from lexcore.cli.terminal import wrapped
 from lexcore.io.output import check_output
 from lexcore.settings import Trials
 
+if TYPE_CHECKING:
+    from lexcore.condition import Condition
+
 Folder = Annotated[Path, Parameter(alias="-o", help="The folder to fill.")]
 
-FILES = ("corridor.h5", "run.h5", "routes.h5", "guide.h5", "report.html")
-TRIALS = 4
-"""Enough for intervals, and few enough for a first look."""
-ROUTES_A_TRIAL = 5
+ROUTES = 20
 LESSON_METRES = 500
 
 
@@ -30,39 +31,63 @@ def demo(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Two unlike robots find words for an office, and two cheap ones drive routes by words."""
-    from lexcore.parallel.background import in_background
-    from lexcore.parallel.ledger import Ledger
-
-    def stored(result: lexcore.Result, path: Path) -> lexcore.Result:
-        lexcore.save_result(result := replace(result, command=command_line()), path, force)
-        return result
-
+    """Tell and drive some routes in a simulated office, store the run, and write its report."""
     output.mkdir(parents=True, exist_ok=True)
-    corridor, words, ways, told, page = paths = [output / name for name in FILES]
-    for path in paths:
-        check_output(path, force)
-    count = trials.trials or TRIALS
-    trials, routes = (replace(trials, trials=n) for n in (count, ROUTES_A_TRIAL * count))
-    lexcore.save_recording(lexcore.simulate(seed=trials.seed), corridor, force)
+    run_file, page_file = output / "guide.h5", output / "report.html"
+    check_output(run_file, force)
+    check_output(page_file, force)
 
-    def guide(watcher: Watcher | None) -> lexcore.Result:
-        with Ledger("guide", watcher=watcher) as ledger:
-            return lexcore.guide(trials=routes, lesson_metres=LESSON_METRES, ledger=ledger)
+    routes = replace(trials, trials=trials.trials or ROUTES)
+    result = lexcore.guide(trials=routes, lesson_metres=LESSON_METRES)
+    result = replace(result, command=command_line())
+    lexcore.save_result(result, run_file, force)
+    title = "One robot tells another the way, in words that they invented"
+    lexcore.report_page({"Told routes": result}, title=title).save(page_file, force)
 
-    # Guiding has kernels of its own, so on a first run both halves compile at the same time.
-    with in_background(guide, trials.jobs) as guided:
-        recording = lexcore.read(corridor)
-        learned = stored(lexcore.learn(recording, partner_body="sonar5", trials=trials), words)
-        followed = stored(lexcore.routes(learned, recording, trials), ways)
-        driven = stored(guided(), told)
-    runs = {
-        "Words for places": learned,
-        "Second visits": followed,
-        "Routes told and driven": driven,
-    }
-    title = "A laser robot and a sonar robot find words for an office"
-    lexcore.report_page(runs, title=title).save(page, force)
-    said = [str(learned), *followed.verdict, *driven.verdict]
-    print(dumps(learned.rows()) if json else "\n\n".join(said))
-    print(f"\nOpen the report in a browser: {page}", file=sys.stderr if json else sys.stdout)
+    if json:
+        print(dumps(result.rows()))
+    else:
+        print(wrapped("\n\n".join(_story(result.conditions[0]))))
+    last_line = f"\nTo see the routes and the words, open this page in a browser: {page_file}"
+    print(last_line, file=sys.stderr if json else sys.stdout)
+
+
+def _story(told: "Condition") -> Iterator[str]:
+    """Paragraphs that explain the demo's told routes to someone who knows nothing of lexcore."""
+    from lexcore.experiments.guiding import outcomes
+    from lexcore.plotting.glossary import percent
+
+    def share(measure: str) -> str:
+        return percent(told[measure].mean)
+
+    yield (
+        "Two simulated robots invented words for places, and one then told the other the way in "
+        f"those words. The second robot reached the goal on {share('arrived')} of "
+        f"{told.trials:,} route{'' if told.trials == 1 else 's'}."
+    )
+    yield (
+        f"1. They invent words. One robot, the leader, drives {LESSON_METRES} m through an office, "
+        "and the other, the follower, drives the same ways. Each has a lidar, which is a spinning "
+        "laser that measures distances. The leader makes up words for how places look, and the "
+        "follower learns what each word looks like to itself."
+    )
+    yield (
+        f"2. The leader tells a route. It drives to a new goal, {told['route_metres'].mean:.0f} m "
+        f"on average, and says the way in about {told['message_words'].mean:.0f} words. The words "
+        "for turns are built in, and all the others are invented. Its first sentence was:"
+    )
+    yield f"    {outcomes.first_sentence(told)}"
+    yield (
+        "3. The follower drives by that sentence alone. It starts where the leader did, with no "
+        "map, after some furniture has been moved. It has reached the goal if it says "
+        f'"here" within {outcomes.ARRIVED:g} m of it, and has touched nothing on the way. '
+        f"{outcomes.failures(told)}"
+    ).strip()
+    yield (
+        "4. Was it the words? To find out, lexcore repeats each route with the true turns, but "
+        "with each invented word swapped for another. The follower then reached the goal on "
+        f"{share('shuffled_arrived')} of the routes. Words are not the only way to tell a route: "
+        "when it was given measured distances in their place, it reached the goal on "
+        f"{share('distance_arrived')}."
+    )
+    yield "All of this is simulated. Nothing in lexcore has yet run on a physical robot."

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import lexcore
-from lexcore.cli.options import Force
+from lexcore.cli.options import Force, Output
 from lexcore.errors import LexcoreError
 from lexcore.games.settings import USUAL_CONTACT
 from lexcore.io.guard import spare_inputs
@@ -44,7 +44,7 @@ def merge(
     result = both.to_result()
     lexcore.save_result(result, output, force)
     log.info("wrote %s", output)
-    print(result)
+    Output().show(result)
 
 
 def _population_in(path: Path) -> "lexcore.Population":

@@ -1,12 +1,14 @@
 """lexcore play, for a game whose options are known only once its file has been read."""
 
 import inspect
+import shlex
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
+from lexcore.cli.help import NETWORK, RUNNING, THE_REST, BySubject, with_example
 from lexcore.cli.options import Output, TrialOptions
 from lexcore.experiments.registry import OWN_GAME
 from lexcore.games.own.game import BASE_SETTINGS, class_of, find_game
@@ -58,9 +60,11 @@ def program_for(name: str) -> App:
     options = [_option(spec) for spec in specs if spec.name != "game"]
     vars(play)["__signature__"] = inspect.Signature([*options, *common])
     play.__annotations__ |= {option.name: option.annotation for option in options}
+    about = inspect.cleandoc(game_class.__doc__ or "")
     app = App(
         name=f"lexcore play {name}",
-        help=inspect.cleandoc(game_class.__doc__ or ""),
+        help=with_example(about, f"lexcore play {shlex.quote(name)} --trials 10 -o run.h5"),
+        help_formatter=BySubject({"The game": THE_REST, **NETWORK, **RUNNING}),
         help_format="plaintext",
         version_flags=(),
         suppress_keyboard_interrupt=False,

@@ -41,8 +41,8 @@ def play(
     Parameters
     ----------
     game
-        discrimination, language, guessing or naming, whose options are below; or category, or the
-        FILE.py of a game of your own, whose options `lexcore play GAME --help` lists.
+        discrimination, language, guessing or naming, whose options are below.
+        For category, or your own FILE.py, `lexcore play GAME --help` lists the options.
     world
         A table with a row for each object, in place of a generated world.
     later

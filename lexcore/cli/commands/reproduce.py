@@ -1,12 +1,23 @@
 """lexcore reproduce"""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from cyclopts import App, Parameter
 
 import lexcore
 from lexcore.cli.commands.learn import Input
+from lexcore.cli.help import (
+    LEARNING,
+    MAIN,
+    READING,
+    RUNNING,
+    THE_REST,
+    BySubject,
+    Subjects,
+    with_example,
+)
 from lexcore.cli.options import FLAT, Output, Picture, Reading, TrialOptions
 from lexcore.experiments.places.settings import LearnSettings, MeaningSettings
 from lexcore.games.settings import ProtocolSettings
@@ -17,14 +28,36 @@ from lexcore.settings import Trials, as_typed, named_files
 if TYPE_CHECKING:
     from lexcore.parallel.ledger import Ledger
 
-app = App(name="reproduce", help="The papers' tables and figures, beside their own values.")
+Function = TypeVar("Function", bound=Callable[..., None])
+FEW_OPTIONS = {MAIN: THE_REST, **RUNNING}
+
+app = App(
+    name="reproduce",
+    help=with_example(
+        "Repeat the papers' experiments, and show their values beside ours.",
+        "lexcore reproduce table1",
+    ),
+)
 
 
-@app.command(name="table1")
+def _experiment(
+    summary: str, example: str, options: Subjects = FEW_OPTIONS
+) -> Callable[[Function], Function]:
+    """A decorator that adds a command to `reproduce`. `example` is what follows `reproduce`."""
+    text = with_example(summary, f"lexcore reproduce {example}")
+    return app.command(name=example.split()[0], help=text, help_formatter=BySubject(options))
+
+
+@_experiment(
+    "Fleischer and Shapiro's Table 1: words for ten meanings, under errors of perception.",
+    "table1 --trials 100",
+)
 def table1(
     *,
     learner: Annotated[str, Parameter(help="How the agents learn.")] = "imitation",
-    spread: Annotated[float, Parameter(help="Of the first weights.")] = LearnerSettings.spread,
+    spread: Annotated[
+        float, Parameter(help="Spread of the first weights.")
+    ] = LearnerSettings.spread,
     trials: TrialOptions = Trials(),
     output: Output = Output(),
 ) -> None:
@@ -37,7 +70,11 @@ def table1(
     )
 
 
-@app.command(name="table2")
+@_experiment(
+    "Fleischer and Shapiro's Table 2: words for what a robot sees, in a log or in the simulator.",
+    "table2 corridor.h5",
+    {MAIN: "learner symbols trials output", **LEARNING},
+)
 def table2(
     input: Input | None = None,
     /,
@@ -47,7 +84,7 @@ def table2(
     trials: TrialOptions = Trials(),
     output: Output = Output(),
 ) -> None:
-    """Their robot experiment, on a log or else on a simulated drive."""
+    """Fleischer and Shapiro's robot experiment, on a log or else on a simulated drive."""
     settings = as_typed(settings)
 
     def run(ledger: "Ledger") -> lexcore.Result:
@@ -57,7 +94,10 @@ def table2(
     output.run("table2", run, [input, *named_files(settings).values()])
 
 
-@app.command(name="figure1")
+@_experiment(
+    "Fleischer and Shapiro's Figure 1: information against the number of words.",
+    "figure1 --picture figure1.png",
+)
 def figure1(
     *,
     learner: str = "infomax",
@@ -66,14 +106,14 @@ def figure1(
     output: Output = Output(),
     picture: Picture = None,
 ) -> None:
-    """Their Figure 1: information against the number of symbols.
+    """Fleischer and Shapiro's Figure 1: information against the number of symbols.
 
     Parameters
     ----------
     learner
-        Beside the paper's two.
+        The learner to show beside the paper's two.
     spread
-        Of the first weights; may be repeated.
+        Spread of the first weights; may be repeated.
     """
     picture = output.picture_path(picture, "figure1.png")
     settings = as_typed(MeaningSettings(learner=learner))
@@ -86,7 +126,10 @@ def figure1(
     )
 
 
-@app.command(name="steels")
+@_experiment(
+    "Steels' Figures 1 to 3: how trees of features grow, and games come to succeed.",
+    "steels --picture steels.png",
+)
 def steels(
     *, trials: TrialOptions = Trials(), output: Output = Output(), picture: Picture = None
 ) -> None:
@@ -95,7 +138,11 @@ def steels(
     output.run("steels", lambda ledger: lexcore.steels(trials, ledger=ledger), [], picture)
 
 
-@app.command(name="concepts")
+@_experiment(
+    "The published tests of continuous concepts, for trees, Gaussians and prototypes.",
+    "concepts wines.csv --ignore quality",
+    {MAIN: "agents context holdout games", **READING, **RUNNING},
+)
 def concepts(
     table: Annotated[Path, Parameter(help="A table with a row for each object.")],
     /,

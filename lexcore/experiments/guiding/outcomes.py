@@ -15,6 +15,7 @@ from lexcore.navigation.grid import CELL, SIDE, Grid
 from lexcore.navigation.lesson import Vocabulary
 from lexcore.navigation.sentences import Sentence
 from lexcore.navigation.speaker import Utterance
+from lexcore.plotting.glossary import percent
 from lexcore.result import Condition
 
 ARRIVED = 1.0
@@ -105,32 +106,54 @@ def word_arrays(vocabulary: Vocabulary) -> dict[str, Quantity]:
 
 
 def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
-    def share(measure: str) -> str:
-        return f"{condition[measure].mean:.1%}"
+    """Paragraphs that say how the routes ended, and what the controls show about the words.
 
-    settings, count = condition.settings, condition.trials
-    yield (
-        f"The leader ({settings['leader']}) told the follower ({settings['follower']}) {count:,} "
-        f"route{'' if count == 1 else 's'}{f' in {plan}' if plan else ''}: on average "
-        f"{condition['route_metres'].mean:.0f} m, in {condition['message_words'].mean:.1f} words. "
-        f'The first was "{" ".join(condition.arrays["told/0/words"].values)}".'
-    )
+    `plan` is the name of the simulated building, if there is one.
+    """
+
+    def share(measure: str) -> str:
+        return percent(condition[measure].mean)
+
+    routes = f"{condition.trials:,} route{'' if condition.trials == 1 else 's'}"
     if math.isnan(condition["arrived"].mean):
+        said_here = percent(1 - condition["gave_up"].mean)
         yield (
-            f'The follower said "{HERE}" on {1 - condition["gave_up"].mean:.1%}. By their own '
-            f"reckoning it stopped {condition['miss_metres'].mean:.1f} m from the goal, on "
-            "average. Whether it truly arrived, only you could see."
+            f'The follower said "{HERE}" on {said_here} of {routes}. By the robots\' own reckoning '
+            f"it stopped {condition['miss_metres'].mean:.1f} m from the goal, on average. Whether "
+            "it truly arrived, only you could see."
         )
-        return
-    wrong = 1 - sum(condition[name].mean for name in ("arrived", "collided", "gave_up"))
-    yield (
-        f"The follower arrived within {ARRIVED:g} m on {share('arrived')}, said that it was lost "
-        f"on {share('gave_up')}, stopped in the wrong place on {abs(wrong):.1%}, and touched "
-        f"something on {share('collided')}."
-    )
+    else:
+        yield (
+            f"The follower arrived within {ARRIVED:g} m of the goal on {share('arrived')} of "
+            f"{routes}. {failures(condition)}"
+        ).strip()
     if "shuffled_arrived" in condition.measures:
         yield (
-            f"With the landmark words shuffled it arrived on {share('shuffled_arrived')}, and with "
-            f"one constant word on {share('constant_arrived')}. Told distances in place of words, "
-            f"it arrived on {share('distance_arrived')}."
+            f"With the words for landmarks shuffled, it arrived on {share('shuffled_arrived')}, "
+            f"and with one constant word on {share('constant_arrived')}. When it was told "
+            f"distances in place of those words, it arrived on {share('distance_arrived')}."
         )
+    where = f" in {plan}" if plan else ""
+    yield (
+        f"The leader ({condition.settings['leader']}) drove {condition['route_metres'].mean:.0f} m"
+        f"{where} on average, and told the follower ({condition.settings['follower']}) the way in "
+        f"{condition['message_words'].mean:.1f} words. Its first sentence was "
+        f'"{first_sentence(condition)}".'
+    )
+
+
+def failures(condition: Condition) -> str:
+    """A sentence on the ways in which the follower failed, or nothing if it always arrived."""
+    arrived, touched, lost = (condition[name].mean for name in ("arrived", "collided", "gave_up"))
+    shares = {
+        "said that it was lost": lost,
+        "stopped in the wrong place": round(1 - arrived - touched - lost, 9),
+        "touched something": touched,
+    }
+    ways = [f"{way} on {percent(share)}" for way, share in shares.items() if share > 0]
+    return f"It {', and '.join(ways)}." if ways else ""
+
+
+def first_sentence(condition: Condition) -> str:
+    """What the leader said for the first route of a run."""
+    return " ".join(condition.arrays["told/0/words"].values)

@@ -9,28 +9,41 @@ from lexcore.experiments.places.partners.bodies import Drives
 from lexcore.measures.information import entropy_of_counts
 from lexcore.perception.stillness import never_moved
 from lexcore.perception.views.kinds import rigs_differ
+from lexcore.plotting.glossary import CANNOT_TELL
 from lexcore.result import Condition
 
-NOISE_BITS, COLLAPSED_BITS = 0.2, 0.5
+NOISE_BITS = 0.2
+"""Fewer bits above chance than this count as no information."""
+COLLAPSED_BITS = 0.5
+"""With fewer bits above chance than this, a lexicon has collapsed to nearly one word."""
 DECOY_SHARE = 0.5
-"""Words earn no verdict if a decoy gets this share of their bits."""
+"""Words earn no verdict if a decoy, whose partner is out of step, gets this share of their bits."""
 MIN_HELD_OUT = 40
-"""Two views for each of twenty words."""
+"""The fewest test views to judge by: two for each of twenty words."""
 DEALT = {
-    "beams": "the beams were dealt out, the even ones to a and the odd ones to b",
-    "moments": "the moments were dealt out, so that the agents took turns at each sensor. Whatever "
-    "lasts from one to the next counts, a sensor's own drift included",
-    "columns": "the columns were dealt out, every other one to each",
+    "beams": "Agent a had the even beams, and agent b the odd ones.",
+    "moments": "The agents took turns at each sensor. Whatever lasts from one moment to the next "
+    "therefore counts, a sensor's own drift included.",
+    "columns": "Each agent had every other column.",
 }
+"""How one input was divided between the agents, by the setting `deal`."""
+BODIES = {
+    "sonar5": "five simulated sonars",
+    "sonar16": "sixteen simulated sonars",
+    "unlabelled": "five simulated sonars at unknown angles",
+    "short": "a scanner of short reach",
+}
+"""Agent b's sensor in words, by the setting `partner_body`."""
+SEPARATE = "No reading reached both agents."
 STILL = "The robot never moved, so no word here stands for a place."
 BINS = (
-    "bins is a fixed rule on each agent's distances to the left, ahead and to the right, with no "
-    "talk. Shorter words score more bits, so compare learners whose words last equally long."
+    "Words that change more often along the way score more bits, so compare learners whose words "
+    "last equally long."
 )
 
 
 def verdict_on(conditions: Sequence[Condition], drives: Drives) -> list[str]:
-    """A line for each learner, and then remarks on the whole run."""
+    """A paragraph on each learner's condition, and then remarks on the run and its `drives`."""
     if drives.partner is not None and drives.pairing.copied:
         lines = [_copy(condition, *drives.pairing.copied) for condition in conditions]
     else:
@@ -46,100 +59,114 @@ def verdict_on(conditions: Sequence[Condition], drives: Drives) -> list[str]:
     return [*lines, _about_sensors(conditions[0], drives)]
 
 
+def _with_learner(condition: Condition) -> str:
+    """The words with which a sentence about one learner opens."""
+    return f"With the {condition.settings['learner']} learner,"
+
+
 def _judge(condition: Condition, decoy_bits: float) -> str:
+    """What one learner's words carry. `decoy_bits` is the best score of any decoy in the run."""
     if doubt := too_few(condition):
         return doubt
-    name, used = condition.settings["learner"], condition["symbols_used"].mean
-    agree = f"agree on {1 - condition['disagreement'].mean:.0%} of held-out views"
+    opening, used = _with_learner(condition), condition["symbols_used"].mean
+    agree = f"agree on {1 - condition['disagreement'].mean:.0%} of the views kept for testing"
     if condition.settings["shared_views"]:
-        return f"{name}: the agents use {used:.0f} words, and {agree}."
+        return f"{opening} the agents use {used:.0f} words, and {agree}."
     above_chance = _above_chance(condition)
     bits = max(above_chance.mean(), 0)
     if bits < NOISE_BITS:
-        third = "clocks that disagree" if condition.settings["partner_view"] else "a still robot"
+        cause = "clocks that disagree" if condition.settings["partner_view"] else "a still robot"
         return (
-            f"{name}: the words carry no information ({bits:.2f} bits above chance). The agents "
-            f"found nothing that both sense, as with noise or {third}."
+            f"{opening} the words carry no information ({bits:.2f} bits above chance). The agents "
+            f"found nothing that both sense, as happens with noise or {cause}."
         )
     if _decoy_does_as_well(condition, decoy_bits):
         return _out_of_step(condition)
     if bits < COLLAPSED_BITS:
         return (
-            f"{name}: the words carry little, only {bits:.2f} bits above chance. The agents use "
-            f"{used:.0f}, and {agree}."
+            f"{opening} the words carry little, only {bits:.2f} bits above chance. The agents use "
+            f"{used:.0f} words, and {agree}."
         )
-    told = f"{name}: {used:.0f} words carry {bits:.2f} bits above chance, and the agents {agree}."
+    text = f"{opening} {used:.0f} words carry {bits:.2f} bits above chance, and the agents {agree}."
     if "word_metres" in condition.measures:
-        told += f" A word lasts {condition['word_metres'].mean:.1f} m."
-    if collapsed := np.count_nonzero(above_chance < COLLAPSED_BITS):
-        told += f" The lexicon collapsed in {collapsed} of {condition.trials} trials."
-    return told
+        text += f" A word lasts for {condition['word_metres'].mean:.1f} m of travel."
+    collapsed = np.count_nonzero(above_chance < COLLAPSED_BITS)
+    if collapsed:
+        text += f" The lexicon collapsed in {collapsed} of {condition.trials} trials."
+    return text
 
 
 def _above_chance(condition: Condition) -> Floats:
-    """Each trial's bits."""
+    """For each trial, the bits by which the words' mutual information exceeds its chance level."""
     return condition.measures["symbol_mi"] - condition.measures["chance_mi"]
 
 
 def _decoy_does_as_well(condition: Condition, decoy_bits: float) -> bool:
+    """Whether the words seem to carry something, but a decoy's `decoy_bits` come close to it."""
     bits = _above_chance(condition).mean()
     return bool(bits >= NOISE_BITS and decoy_bits >= DECOY_SHARE * bits)
 
 
 def _out_of_step(condition: Condition) -> str:
-    told = (
-        f"{condition.settings['learner']}: cannot tell what the words carry. With the partner out "
-        "of step, agents do about as well (see decoy_bits), so each may only be following the "
-        "time, as with a drift or a cycle."
+    """The verdict on a learner whose agents do about as well with their inputs out of step."""
+    text = (
+        f"{_with_learner(condition)} lexcore cannot {CANNOT_TELL}. Agents do about as well with "
+        "the partner out of step, so each may only be following the time, as with a drift or a "
+        "cycle."
     )
     if condition.settings["deal"] == "columns":
-        told += " If the rows are separate objects that were sorted, shuffle them."
-    return told
+        text += " If the rows are separate objects that were sorted, shuffle them."
+    return text
 
 
 def _copy(condition: Condition, original: str, copy: str) -> str:
+    """The verdict if the partner's channel named `copy` only repeats the input's `original`."""
     return (
-        f"{condition.settings['learner']}: cannot tell what the words carry. The partner is a "
+        f"{_with_learner(condition)} lexcore cannot {CANNOT_TELL}. The partner is a "
         f"copy: its {copy!r} rises and falls just as the input's {original!r} does, so the agents "
         "would agree about noise. Drop what both have, or give one input alone."
     )
 
 
 def too_few(condition: Condition) -> str | None:
-    name = condition.settings["learner"]
+    """The verdict if too few views were held out to judge by, and otherwise None."""
     held_out = int(np.count_nonzero(condition.arrays["views/test"].values))
     if held_out >= MIN_HELD_OUT:
         return None
     if not held_out:
         return (
-            f"{name}: the words carry no information that can be tested (0 bits). The readings "
-            "hardly change, or only repeat themselves."
+            f"{_with_learner(condition)} the words carry no information that can be tested "
+            "(0 bits). The readings hardly change, or only repeat themselves."
         )
     return (
-        f"{name}: only {held_out} views were held out, too few to tell what the words carry. "
-        f"That takes {MIN_HELD_OUT}."
+        f"{_with_learner(condition)} only {held_out} views were kept for testing, too few to "
+        f"{CANNOT_TELL}. That takes {MIN_HELD_OUT}."
     )
 
 
 def _about_labels(condition: Condition) -> Iterator[str]:
+    """A sentence on what the words tell of the input's column of labels, if it has one."""
     arrays = condition.arrays
     if "label_mi" in condition.measures:
         bits = max(condition["label_mi"].mean - condition["label_chance_mi"].mean, 0)
         yield (
-            f"Agent a's {condition.settings['learner']} words tell {bits:.2f} bits above chance "
+            f"{_with_learner(condition)} agent a's words tell {bits:.2f} bits above chance "
             f"about {arrays['label/name'].values[0]!r}, which no agent saw, and which holds "
-            f"{entropy_of_counts(arrays['label/counts'].values):.2f}."
+            f"{entropy_of_counts(arrays['label/counts'].values):.2f} bits."
         )
 
 
 def _about_sensors(condition: Condition, drives: Drives) -> str:
-    told, rigs = two_bodies(condition, drives), condition.arrays["rigs"].values
+    """What each agent sensed, with a warning if the pooled inputs have unlike range sensors."""
+    text = two_bodies(condition, drives)
+    rigs = condition.arrays["rigs"].values
     if rigs_differ(rigs, rigs[0]).any():
-        told += " The inputs' range sensors differ, so a word may only tell which it was."
-    return told
+        text += " The inputs' range sensors differ, so a word may only tell which it was."
+    return text
 
 
 def two_bodies(condition: Condition, drives: Drives) -> str:
+    """Sentences on what each of the two agents sensed, and whether any reading reached both."""
     settings = condition.settings
     if settings["shared_views"]:
         return (
@@ -148,14 +175,14 @@ def two_bodies(condition: Condition, drives: Drives) -> str:
         )
     if drives.partner is not None:
         topic = f" ({settings['partner_topic']})" if settings["partner_topic"] else ""
-        told = f"Agent a sensed {drives.recordings[0].name}, and b {drives.partner.name}{topic}."
+        text = f"Agent a sensed {drives.recordings[0].name}, and b {drives.partner.name}{topic}."
         if rows := condition.arrays.get("views/partner_row"):
-            told += f" These are two drives, so {len(rows.values):,} views were paired by place."
-        return told
+            text += f" These are two drives, so {len(rows.values):,} views were paired by place."
+        return text
     if body := settings["partner_body"]:
-        sensor = f"a {body} sensor"
-        if body == "unlabelled":
-            sensor = "five sonars at unknown angles,"
-        how = f"a had the even beams, and b {sensor} made from the odd ones"
-        return f"No reading reached both agents: {how}."
-    return f"No reading reached both agents: {DEALT[str(settings['deal'])]}."
+        sensor = BODIES.get(str(body), f"a {body} sensor")
+        return (
+            f"{SEPARATE} Agent a used half of the laser's beams, and agent b {sensor}, computed "
+            "from the other half."
+        )
+    return f"{SEPARATE} {DEALT[str(settings['deal'])]}"

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lexcore.plotting.bands import draw_against, levels_of, numeric
-from lexcore.plotting.entries import Entry, heading, phrase
-from lexcore.plotting.figures import fitted
-from lexcore.plotting.glossary import term
+from lexcore.plotting.entries import Entry, phrase
+from lexcore.plotting.figures import as_percentages, fitted
+from lexcore.plotting.glossary import heading, is_share, term
 from lexcore.report.plots.style import INK, Plot, new_figure
 
 WIDTH = 3.7
@@ -35,6 +35,8 @@ def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
     axes.update_datalim([(0, 0)])
     axes.set(yticks=[], ylim=(len(entries) - 0.55, -0.6))
     axes.locator_params("x", nbins=5)
+    if is_share(measure):
+        as_percentages(axes.xaxis)
     axes.spines[["left", "top", "right"]].set_visible(False)
     return Plot(heading(measure), figure)
 

@@ -15,7 +15,7 @@ from lexcore.games.features import Feature, Trait, describe, spell
 from lexcore.games.population import GroupDefinition, Population
 from lexcore.games.settings import GameSettings
 from lexcore.plotting.events import mark_events
-from lexcore.plotting.figures import count_along, fitted
+from lexcore.plotting.figures import as_percentages, count_along, fitted
 from lexcore.report.plots.style import colours, legend_below, new_figure
 from lexcore.result import Condition
 
@@ -208,6 +208,7 @@ def concepts_figure(*conditions: Condition) -> Figure:
         mark_events(axes, kinds[0], kinds[0].arrays["curves/games"].values)
         axes.set_title(str(part), fontsize="medium")
         axes.set(ylim=(0, 1.02), ylabel="success on objects held out")
+        as_percentages(axes.yaxis)
         count_along(axes, "games")
         axes.label_outer()
     for axes in panels.flat[len(parts) :]:
@@ -225,5 +226,6 @@ def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Seq
 
 def _finish(axes: Axes, label: str, step: str) -> None:
     axes.set(ylabel=label, ylim=(-0.02, 1.02))
+    as_percentages(axes.yaxis)
     count_along(axes, f"{step}s")
     legend_below(axes)

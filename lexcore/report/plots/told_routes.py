@@ -9,11 +9,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle
-from matplotlib.ticker import PercentFormatter
 
 from lexcore._utils.arrays import Floats
 from lexcore.experiments.guiding.outcomes import ARRIVED
 from lexcore.navigation.sentences import EIGHTH, TURNS
+from lexcore.plotting.figures import as_percentages
+from lexcore.plotting.glossary import percent
 from lexcore.report.plots.landmarks import CARD_METRES, SOLID, draw_landmark
 from lexcore.report.plots.style import INK, Plot, new_figure
 from lexcore.result import Condition
@@ -73,10 +74,11 @@ def draw_controls(axes: Axes, condition: Condition) -> None:
     shares = [condition[name].mean for name in CONTROLS]
     axes.barh(range(len(shares)), shares, 0.4, color=[FOLLOWER, "0.55", "0.55", "0.55"])
     for row, (label, share) in enumerate(zip(CONTROLS.values(), shares, strict=True)):
-        axes.text(0.01, row - 0.27, f"{label}: {share:.0%}", fontweight="normal" if row else "bold")
+        weight = "normal" if row else "bold"
+        axes.text(0.01, row - 0.27, f"{label}: {percent(share)}", fontweight=weight)
     axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.7), yticks=[], xticks=[0, 0.5, 1])
     axes.set_title(f"arrivals, of {condition.trials:,} routes", loc="left", fontsize=11)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    as_percentages(axes.xaxis)
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -2,10 +2,12 @@ import math
 
 import numpy as np
 import pytest
+from PIL import Image, ImageSequence
 
 import lexcore
 from lexcore import LexcoreError
 from lexcore.experiments.guiding.outcomes import Attempt
+from lexcore.report.plots.route_animation import save_animation
 from lexcore.report.plots.told_routes import shown_routes
 
 BRIEF = {"lesson_metres": 250, "plan": "laboratory", "shortest": 10, "longest": 20}
@@ -43,6 +45,18 @@ def test_the_routes_on_show_are_those_that_were_scored(told):
         )
         words = condition.arrays[f"told/{number}/words"].values
         assert len(words) == condition.measures["message_words"][number]
+
+
+def test_an_animation_shows_the_leader_and_only_then_the_follower(told, tmp_path):
+    save_animation(told.conditions[0], path := tmp_path / "route.gif")
+    assert path.stat().st_size < 600_000
+    with Image.open(path) as animation:
+        frames = [
+            np.asarray(each.convert("RGB"), int) for each in ImageSequence.Iterator(animation)
+        ]
+    orange = [np.count_nonzero(frame[..., 0] - frame[..., 2] > 150) for frame in frames]
+    assert not any(orange[: len(frames) // 2])
+    assert 0 < orange[-20] < orange[-2]
 
 
 def test_a_report_shows_failures_too(tmp_path):

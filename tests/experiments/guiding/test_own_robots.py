@@ -46,7 +46,7 @@ def test_nobody_arrives_or_fails_to_where_nobody_knows_the_truth(robots):
     told = lexcore.guide(robots=robots, environment=Carrier(robots), **BRIEF)
     assert math.isnan(told["arrived"].mean)
     assert "shuffled_arrived" not in told.conditions[0].measures
-    assert "only you could see" in told.verdict[-1]
+    assert "only you could see" in told.verdict[0]
 
 
 def test_mistakes_are_named(robots):

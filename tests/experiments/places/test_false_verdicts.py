@@ -62,7 +62,9 @@ def test_two_clocks_agree_but_so_does_a_decoy(kind):
     result = lexcore.learn(a, partner=b, learner="grounded", trials=3)
     assert result["symbol_mi"].mean - result["chance_mi"].mean > 0.3
     assert result["decoy_bits"].mean > 0.3
-    assert re.match("grounded: cannot tell .* out of step", result.verdict[0])
+    assert re.match(
+        "With the grounded learner, lexcore cannot tell .* out of step", result.verdict[0]
+    )
 
 
 @pytest.mark.slow
@@ -152,12 +154,18 @@ def still_lidar(drive, noise):
 @pytest.mark.parametrize("noise", [0.0002, 0.002, 0.02])
 def test_a_lidar_that_stands_still_has_nothing_to_say(drive, noise):
     result = lexcore.learn(still_lidar(drive, noise), trials=3)
-    assert re.match("The robot never moved.* grounded: .* no information", result.verdict[0])
+    assert re.match(
+        "The robot never moved.* grounded learner, .* no information", result.verdict[0]
+    )
 
 
 def test_a_lidar_without_odometry_that_moves_is_not_called_still(drive):
     moving = Recording(times=drive.times, scans=drive.scans)
-    assert lexcore.learn(moving, learner="bins", trials=1).verdict[0].startswith("bins: 18 words")
+    assert (
+        lexcore.learn(moving, learner="bins", trials=1)
+        .verdict[0]
+        .startswith("With the bins learner, 18 words")
+    )
 
 
 def test_odometry_that_never_moved_is_named_as_the_cause(drive):

@@ -1,7 +1,6 @@
 """lexbridge play"""
 
 import logging
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from cyclopts import Parameter
 
 from lexbridge.cli.commands.record import Port
 from lexbridge.live.settings import MatchSettings
-from lexcore.cli.options import FLAT, Force, Json, command_line
+from lexcore.cli.options import FLAT, Force, Json, Output, command_line
 from lexcore.experiments.robots.settings import LiveSettings
 from lexcore.sim.settings import ArenaSettings
 
@@ -41,7 +40,6 @@ def play(
     )
     log.info("wrote %s", summary)
     if summary.games:
-        result = load_result(output)
-        print(dumps(result.rows()) if json else result)
+        Output(json=json).show(load_result(output))
     elif json:
         print("[]")

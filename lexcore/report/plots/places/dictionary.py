@@ -104,8 +104,8 @@ def _heading(condition: Condition, entry: int) -> str:
     arrays = condition.arrays
     word, share = (arrays[f"dictionary/{part}"].values[entry] for part in ("word", "share"))
     if not (agreed := arrays.get("dictionary/agreement")) or np.isnan(agreed.values[entry]):
-        return f"{word} · said {share:.0%}"
-    return f"{word} · said {share:.0%} · agreed {agreed.values[entry]:.0%}"
+        return f"word {word} · said {share:.0%}"
+    return f"word {word} · said {share:.0%} · agreed {agreed.values[entry]:.0%}"
 
 
 def _gloss(condition: Condition, entry: int) -> str:

@@ -1,0 +1,74 @@
+"""A run's measures as a table for people to read: labelled in words, with shares as percentages."""
+
+import textwrap
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from lexcore.condition import Condition
+from lexcore.plotting.glossary import heading, learners_in, unit, written
+
+Rows = list[list[str]]
+
+KEY = "Key in JSON"
+"""The heading of the measures' own names, by which programs and the manual know them."""
+MIN_COLUMN = 12
+"""Characters. A label above a column is broken into lines of at least this width."""
+
+
+def labelled_rows(
+    conditions: Sequence[Condition], settings: Sequence[str], measures: Sequence[str]
+) -> Rows:
+    """The cells of a table of the named `settings` and `measures` in each of the `conditions`.
+
+    Each measure has a row. If there are more conditions than that, as in a sweep, the table is
+    turned, and each condition has a row.
+    """
+    setting_rows = [
+        [name, *(str(each.settings.get(name, "-")) for each in conditions)] for name in settings
+    ]
+    values = {name: [_value(each, name) for each in conditions] for name in measures}
+    if len(conditions) >= len(settings) + len(measures):
+        return _turned(setting_rows, values)
+
+    header = [[*row, ""] for row in setting_rows]
+    if not header:
+        header = [["Measure", *["Value"] * len(conditions), ""]]
+    header[-1][-1] = KEY
+    return header + [[heading(name), *cells, name] for name, cells in values.items()]
+
+
+def notes(conditions: Sequence[Condition], measures: Sequence[str]) -> list[str]:
+    """Sentences for the foot of that table, which explain its signs, its units and its learners."""
+    sentences = []
+    if any("±" in _value(each, name) for each in conditions for name in measures):
+        sentences.append("Figures are means over the trials, and ± is one standard error.")
+    if any(unit(name) == "bits" for name in measures):
+        sentences.append("One bit tells 2 equally likely things apart, two bits 4, and three 8.")
+    return sentences + [f"{name}: {how}" for name, how in learners_in(conditions).items()]
+
+
+def format_table(rows: Rows) -> str:
+    """Rows of cells as lines of text, with the columns aligned at the left."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _value(condition: Condition, measure: str) -> str:
+    """A measure's mean with its standard error, or a dash if the condition lacks it."""
+    if measure not in condition.measures:
+        return "-"
+    return written(measure, condition[measure])
+
+
+def _turned(setting_rows: Rows, values: dict[str, list[str]]) -> Rows:
+    """A column for each setting and measure. A measure's label stands above its key."""
+    columns = list(setting_rows)
+    for name, cells in values.items():
+        label_lines = []
+        if heading(name) != name:
+            width = max(MIN_COLUMN, len(name), *map(len, cells))
+            label_lines = textwrap.wrap(heading(name), width, break_long_words=False)
+        columns.append([*label_lines, name, *cells])
+    # Labels differ in height, so the columns are aligned at the bottom.
+    from_below = zip_longest(*map(reversed, columns), fillvalue="")
+    return [list(row) for row in from_below][::-1]
