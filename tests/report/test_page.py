@@ -188,7 +188,7 @@ def test_the_page_explains_its_learners_and_terms_and_shows_shares_as_percentage
 
 def test_no_bits_stand_under_a_verdict_of_cannot_tell():
     rows = np.random.default_rng(0).random((600, 3))
-    copied = lexcore.learn(rows, partner=rows.copy(), learner="infomax", trials=1)
+    copied = lexcore.learn(rows, partner=(2 * rows + 1).round(2), learner="infomax", trials=1)
     assert "cannot tell" in copied.verdict[0]
     page = parsed(lexcore.report_page(copied, copied))
     assert "bits" not in page.select_one("#verdict").get_text()

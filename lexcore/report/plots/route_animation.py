@@ -1,12 +1,13 @@
 """A told route as an animated GIF: the leader drives, says the way, and the follower drives it."""
 
+import io
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -33,7 +34,8 @@ class Frame(NamedTuple):
 
 def save_animation(condition: Condition, path: PathLike, force: bool = False) -> None:
     """Write the first told route of a run of `guide` as a GIF that repeats for ever."""
-    frames = list(_frames(condition))
+    with style.context("default"):  # A user's own style might crop each frame differently.
+        frames = list(_frames(condition))
     # With one palette for all frames, the file holds only the pixels that change between them.
     palette = frames[-1].image.quantize(128, Image.Quantize.MAXCOVERAGE)
     images = [frame.image.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
@@ -50,15 +52,17 @@ def _frames(condition: Condition) -> Iterator[Frame]:
         condition.arrays[f"told/{ROUTE}/{name}"].values for name in ("words", "landmarks", "places")
     )
     led, driven = told_routes.tracks_of(condition, ROUTE)
-    canvas, floor, sentence = _stage(lines=max(math.ceil(len(words) / WORDS_IN_A_LINE), 1))
+    figure, floor, sentence = _stage(lines=max(math.ceil(len(words) / WORDS_IN_A_LINE), 1))
     told_routes.draw_floor(floor, condition, ROUTE)
-    canvas.draw()
+    figure.draw_without_rendering()  # This settles the floor's limits, which then stay.
     floor.set_autoscale_on(False)
 
     def frame(milliseconds: int) -> Frame:
         """The figure as it now stands."""
-        canvas.draw()
-        return Frame(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"), milliseconds)
+        pixels = io.BytesIO()
+        figure.savefig(pixels, format="rgba", dpi="figure")
+        image = Image.frombytes("RGBA", figure.canvas.get_width_height(), pixels.getvalue())
+        return Frame(image.convert("RGB"), milliseconds)
 
     floor.set_title("1. The leader drives to a goal.", color=LEADER)
     for _ in _drive(floor, led, LEADER):
@@ -84,16 +88,16 @@ def _frames(condition: Condition) -> Iterator[Frame]:
     yield frame(2 * PAUSE_MS)
 
 
-def _stage(lines: int) -> tuple[FigureCanvasAgg, Axes, Axes]:
-    """An empty figure's canvas, its axes for the floor, and those for so many `lines` of words."""
+def _stage(lines: int) -> tuple[Figure, Axes, Axes]:
+    """An empty figure, its axes for the floor, and its axes for so many `lines` of words."""
     sentence_inches = LINE_INCHES * (lines + 0.5)
-    height = CAPTION_INCHES + FLOOR_INCHES + sentence_inches
+    height = round(CAPTION_INCHES + FLOOR_INCHES + sentence_inches, 2)
     figure = Figure(figsize=(WIDTH_INCHES, height), dpi=100)
     floor = figure.add_axes((0, sentence_inches / height, 1, FLOOR_INCHES / height))
     sentence = figure.add_axes((0.02, 0, 0.96, sentence_inches / height))
     sentence.set(xlim=(0, WORDS_IN_A_LINE), ylim=(lines + 0.25, -0.25))
     sentence.set_axis_off()
-    return FigureCanvasAgg(figure), floor, sentence
+    return figure, floor, sentence
 
 
 def _drive(floor: Axes, track: Floats, colour: str) -> Iterator[None]:
