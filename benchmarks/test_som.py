@@ -184,7 +184,7 @@ def test_batch_on_threads(benchmark, grids, n_jobs):
     ],
 )
 def test_quality(request, source, shape, method):
-    """Prints the table of docs/som.md. No peer may be better by both errors."""
+    """Prints the table of docs/methods/som.md. No peer may be better by both errors."""
     data, errors = request.getfixturevalue(source), {}
     for name, train in trainers(data, shape, method).items():
         seeds = range(1 if shape == (20, 20) else 5)

@@ -8,12 +8,12 @@ from scipy.spatial import KDTree
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
-from lexcore.mapping.loops import MIN_POINTS, NEARBY, NODE_STEP, RIVAL
+from lexcore.mapping.loops import LOOPS
 from lexcore.mapping.mapper import Mapper
-from lexcore.mapping.matching import COARSE, match, same, search
+from lexcore.mapping.matching import VOTE_CELL_METRES, match, same, search
 from lexcore.mapping.surfaces import gather, thinned
 from lexcore.mapping.track import CELL, Track, spaced
-from lexcore.mapping.trust import MEETING, MIN_ALIKE
+from lexcore.mapping.trust import TRUST
 from lexcore.motion.poses import compose, pinned, relative
 
 SAME_START = 2.0
@@ -53,9 +53,12 @@ def _start(cloud: Floats, reference: Floats) -> Floats | None:
         return points[np.hypot(points[:, 0], points[:, 1]) < radius]
 
     near, loose, found = [within(each, RADII[0]) for each in (cloud, reference)], np.ones(3), []
-    if min(map(len, near)) < MIN_POINTS:
+    if min(map(len, near)) < LOOPS.min_points:
         return None
-    few, few_of_reference = thinned(cloud, 2 * COARSE), thinned(reference, 2 * COARSE)
+    few, few_of_reference = (
+        thinned(cloud, 2 * VOTE_CELL_METRES),
+        thinned(reference, 2 * VOTE_CELL_METRES),
+    )
     for pose, *_ in search(near[0], near[1], np.zeros(3), SAME_START, math.pi):
         for radius in RADII[1:]:
             pose, fit, *_ = match(within(few, radius), reference, pose, loose)
@@ -64,16 +67,18 @@ def _start(cloud: Floats, reference: Floats) -> Floats | None:
             (fit, pose) if fit > back.fit else (back.fit, relative(back.pose, np.zeros(3)))
         )
     fit, pose = max(found, key=lambda each: each[0])
-    rivalled = any(other > RIVAL * fit and not same(pose, there) for other, there in found)
+    rivalled = any(
+        other > LOOPS.rival_fit_share * fit and not same(pose, there) for other, there in found
+    )
     return None if fit < MIN_FIT or rivalled else pose
 
 
 def _bent(track: Track, path: Floats, fixed: Track, fixed_path: Floats) -> Floats | None:
     """`path`, moved a little wherever it meets the fixed one, so that their walls agree there."""
-    keys = spaced(track.poses, NODE_STEP, np.empty(0, np.int64))
+    keys = spaced(track.poses, LOOPS.node_step_metres, np.empty(0, np.int64))
     poses, anchors = path[track.rows[keys]], fixed_path[fixed.rows]
     distances, nearest = KDTree(anchors[:, :2]).query(poses[:, :2])
-    meetings, alike = np.flatnonzero(np.asarray(distances) < MEETING), 0
+    meetings, alike = np.flatnonzero(np.asarray(distances) < TRUST.meeting_metres), 0
     for start, stop in progress.slices("joining maps", len(meetings), 64):
         for node in meetings[start:stop]:
             other = int(np.asarray(nearest)[node])
@@ -81,8 +86,13 @@ def _bent(track: Track, path: Floats, fixed: Track, fixed_path: Floats) -> Float
                 track.around(keys[node], track.span),
                 relative(anchors[other], poses[node]),
             )
-            found = match(cloud, fixed.around(other, fixed.span + NEARBY), guess, np.full(3, 0.05))
-            if found.fit >= MIN_ALIKE and same(found.pose, guess):
+            found = match(
+                cloud,
+                fixed.around(other, fixed.span + LOOPS.nearby_metres),
+                guess,
+                np.full(3, 0.05),
+            )
+            if found.fit >= TRUST.min_alike_fit and same(found.pose, guess):
                 poses[node], alike = compose(anchors[other], found.pose), alike + 1
     return (
         pinned(path, track.rows[keys], poses) if alike > MIN_SHARE_ALIKE * len(meetings) else None

@@ -107,7 +107,11 @@ def _checked(
 
 def _as_logged(recording: Recording, scans: Scans, track: Track) -> Correction | None:
     """Poses that SLAM has corrected already are kept, if their revisits prove them right."""
-    if (logged := recording.poses) is None or not (again := revisits(track, logged)).prove():
+    logged = recording.poses
+    if logged is None:
+        return None
+    again = revisits(track, logged, until_doubt=True)
+    if not again.prove():
         return None
     walls = conflict(scans, track, logged)
     return None if walls.doubt() else Correction(logged, None, walls, again, math.nan, track)

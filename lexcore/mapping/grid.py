@@ -21,6 +21,9 @@ REACH = 12.0
 SOLID = 0.3
 """The share of the scans that reach a cell which must end in it. Passers-by get fewer."""
 BORDER = 4
+"""Unknown cells around a drawn map."""
+HIT, CLEAR, STAMP = range(3)
+"""The places of a cell's tallies."""
 
 
 class Counts(NamedTuple):
@@ -32,8 +35,11 @@ class Counts(NamedTuple):
     cell: float
 
     def at(self, places: Floats) -> tuple[Ints, Ints]:
-        cells = np.clip((places - self.corner) // self.cell, 0, np.array(self.hit.shape) - 1)
-        x, y = cells.astype(np.intp).T
+        """Return `hit` and `clear` at (places, 2) in metres. Outside, the nearest cell counts."""
+        x, y = (
+            ((metres - start) / self.cell).clip(0, cells - 1).astype(np.intp)
+            for metres, start, cells in zip(places.T, self.corner, self.hit.shape, strict=True)
+        )
         return self.hit[x, y], self.clear[x, y]
 
 
@@ -61,52 +67,68 @@ def count(
     for start, stop in progress.slices("drawing walls", len(visits) - 1, at_once):
         some = visits[start : stop + 1]
         _count(scans.ranges, rays, scans.layout, places, rows, some, cell, margin, reach, tallies)
-    return Counts(tallies[..., 0], tallies[..., 1], corner, cell)
+    return Counts(tallies[..., HIT], tallies[..., CLEAR], corner, cell)
 
 
 @kernel()
 def _count(
-    ranges: Floats32,
-    rays: Floats,
-    layout: Ints,
-    poses: Floats,
-    rows: Ints,
-    visits: Ints,
-    cell: float,
-    margin: int,
-    reach: float,
-    tallies: Array,
-) -> None:
-    """A cell's tallies are: hit, clear, and the last visit to count it. So hits are cast first."""
+    ranges: Floats32, rays: Floats, layout: Ints, poses: Floats, rows: Ints, visits: Ints,
+    cell: float, margin: int, reach: float, tallies: Array,
+) -> None:  # fmt: skip
+    """Cast the beams of some visits into `tallies`, (x, y, 3). See `count` for the arguments.
+
+    A cell's tallies are its hits, its clears, and a stamp of the last visit that counted it. A
+    visit counts a cell only once, so its hits are cast first. `rays[layout[row], beam]` is a beam's
+    start and unit direction on the robot, and `poses` are measured from the grid's corner.
+    """
+    per_metre = 1 / cell
     for visit in range(len(visits) - 1):
         stamp = visits[visit] + 1
         for clearing in range(2):
             for row in rows[visits[visit] : visits[visit + 1]]:
                 cos, sin = math.cos(poses[row, 2]), math.sin(poses[row, 2])
+                beams, marked = rays[layout[row]], (-1, -1)
                 for beam in range(ranges.shape[1]):
                     metres = ranges[row, beam]
                     if not (metres > 0 and metres < math.inf):
                         continue
                     # Where the beam starts, in cells, and which way it points.
-                    ray = rays[layout[row], beam]
-                    x = (poses[row, 0] + cos * ray[0] - sin * ray[1]) / cell
-                    y = (poses[row, 1] + sin * ray[0] + cos * ray[1]) / cell
-                    east, north = cos * ray[2] - sin * ray[3], sin * ray[2] + cos * ray[3]
+                    x = (poses[row, 0] + cos * beams[beam, 0] - sin * beams[beam, 1]) * per_metre
+                    y = (poses[row, 1] + sin * beams[beam, 0] + cos * beams[beam, 1]) * per_metre
+                    east = cos * beams[beam, 2] - sin * beams[beam, 3]
+                    north = sin * beams[beam, 2] + cos * beams[beam, 3]
                     if clearing:
-                        for step in range(int(min(metres, reach) / cell)):
-                            _tally(tallies, int(x + step * east), int(y + step * north), 1, stamp)
+                        _clear(tallies, x, y, east, north, int(min(metres, reach) / cell), stamp)
                     elif metres < reach:
                         i, j = int(x + metres / cell * east), int(y + metres / cell * north)
-                        for column in range(i - margin, i + margin + 1):
-                            for line in range(j - margin, j + margin + 1):
-                                _tally(tallies, column, line, 0, stamp)
+                        if (i, j) != marked:  # Neighbouring beams often end in one cell.
+                            marked = (i, j)
+                            for column in range(i - margin, i + margin + 1):
+                                for line in range(j - margin, j + margin + 1):
+                                    _tally(tallies, column, line, HIT, stamp)
+
+
+@kernel(forceinline=True)
+def _clear(
+    tallies: Array, x: float, y: float, east: float, north: float, steps: int, stamp: int
+) -> None:
+    """Count a clear at each of `steps` steps of one cell, from (x, y) along (east, north).
+
+    It steps in fixed point, with 32 bits for the fraction of a cell, to spare rounding each place.
+    """
+    i, j = int(x * 2.0**32), int(y * 2.0**32)
+    step_i, step_j = int(east * 2.0**32), int(north * 2.0**32)
+    for _ in range(steps):
+        _tally(tallies, i >> 32, j >> 32, CLEAR, stamp)
+        i, j = i + step_i, j + step_j
 
 
 @kernel(forceinline=True)
 def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
+    """Count a `HIT` or a `CLEAR` in cell (i, j), unless the visit `stamp` has counted that cell."""
     x, y = np.uintp(i), np.uintp(j)
-    tallies[x, y, kind] += tallies[x, y, 2] != stamp
-    tallies[x, y, 2] = stamp
+    tallies[x, y, kind] += tallies[x, y, STAMP] != stamp
+    tallies[x, y, STAMP] = stamp
 
 
 def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:

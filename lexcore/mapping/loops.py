@@ -1,13 +1,17 @@
-"""Closing loops: a place that is seen again ties two far parts of a track together.
+"""Loop closure: a place that is seen again ties two far parts of a track together.
 
-Nodes about a metre apart are taken in order. Beside the best estimate of each pose go a few others
-that the measurements would allow as well. Their scatter says how widely to search for an earlier
-visit, and in the end how far off the whole may be.
+This is pose-graph SLAM (Lu and Milios, 1997). Nodes about a metre apart are taken in order. The
+track joins each to the one before, and a scan match may join it to an earlier visit.
+
+The uncertainty is sampled, as in an ensemble Kalman filter: beside the best estimate of each pose
+go a few others that the measurements would allow as well. Their scatter says how widely to search
+for an earlier visit, and in the end how far off the whole may be. A pose is x, y and a heading.
 """
 
 import functools
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,41 +24,48 @@ from lexcore.mapping.track import Track, spaced
 from lexcore.motion.pose_graph import Edge, solve
 from lexcore.motion.poses import apart, compose, pinned, relative
 
-NODE_STEP = 1.2
-"""Metres, as are the next four."""
-NEARBY = 3.0
-ELSEWHERE = 10.0
-SURE = 0.25
-WIDEST = 12.0
-SAMPLES = 24
-WIDEST_TURN = 0.8
-VOTERS = 120
-CANDIDATES = 64
-CONFIRMING = 6
-"""Nodes within which a second match must agree with a searched one."""
-MIN_POINTS = 20
-MIN_FIT = 0.4
-REPEATING_FIT = 0.6
-"""A node that matches an earlier one so well is not matched to by later ones."""
-RIVAL = 0.85
-"""A searched match is ambiguous if another reaches this share of its fit."""
+
+@dataclass(frozen=True)
+class LoopConfig:
+    """The thresholds of loop closure. A fit is the share of one cloud that lies on another."""
+
+    node_step_metres: float = 1.2  # Of travel between nodes.
+    nearby_metres: float = 3.0  # A node is matched to earlier ones within this distance,
+    elsewhere_metres: float = 10.0  # if so much travel lies between them.
+    sure_metres: float = 0.25  # With less scatter between two nodes, a match needs no search.
+    max_search_metres: float = 12.0
+    max_search_radians: float = 0.8  # Unless the track was lost between the two nodes.
+    samples: int = 24  # Estimates of each pose beside the best.
+    voters: int = 120  # Points that vote in a search.
+    candidates: int = 64  # So many of the nearest earlier nodes are considered.
+    confirming_nodes: int = 6  # Within so many, a second match must agree with a searched one.
+    min_points: int = 20  # A cloud with fewer is not matched.
+    min_fit: float = 0.4
+    repeating_fit: float = 0.6  # A node that fits an earlier one so well is no landmark itself.
+    rival_fit_share: float = 0.85  # A match is ambiguous if another has this share of its fit.
+    compass_error_radians: float = 0.03  # Of a heading that the walls' direction gives.
+    surprise_deviations: float = 5.0  # A match so far outside the scatter may be false.
+
+
+LOOPS = LoopConfig()
 LOOP_ERROR = np.diag([0.015, 0.015, 0.004]) ** 2
-"""What even a perfect match may be off by, for each metre of the clouds' span."""
-COMPASS_ERROR = 0.03
-SURPRISE = 5.0
-"""Standard deviations from where a node is thought to lie."""
+"""The covariance that even a perfect match has, for clouds that span a metre of travel."""
 LEAST_SCATTER = np.diag([0.05, 0.05, 0.02]) ** 2
+"""A covariance that is added to the scatter, so that no small miss counts as a surprise."""
+IDENTITY = np.eye(3)
 
 
 class Closed(NamedTuple):
+    """A path whose loops have been closed."""
+
     path: Floats
-    """(rows, 3)"""
+    """(rows, 3): a pose for every row of the recording."""
     scatter: float
     """RMS metres by which the path may be off, if no match was false."""
 
 
 def close_loops(track: Track, watcher: Watcher | None = None) -> Iterator[Closed]:
-    """The path by all matches; and then, if some were surprising, the path without such.
+    """Yield the path by all matches; and then, if some were surprising, the path without those.
 
     A match far outside the scatter shows that the track has slipped, or else is of another room
     that looks just the same. Only the finished maps can tell which.
@@ -66,24 +77,34 @@ def close_loops(track: Track, watcher: Watcher | None = None) -> Iterator[Closed
 
 
 class _Graph:
+    """The pose graph of a track. One that is `wary` drops matches far outside the scatter."""
+
     def __init__(self, track: Track, wary: bool) -> None:
-        self.track, self._wary, self.surprised = track, wary, False
-        self.keys = spaced(track.poses, NODE_STEP, np.flatnonzero(np.diff(track.piece)) + 1)
-        self._estimates = np.tile(track.poses[0], (len(self.keys), 1 + SAMPLES, 1))
-        """(nodes, 1 + samples, 3): the best estimate, and then the others."""
+        self.track = track
+        self._wary = wary
+        self.surprised = False
+        """Whether a match has lain far outside the scatter."""
+        losses = np.flatnonzero(np.diff(track.piece)) + 1
+        self.keys = spaced(track.poses, LOOPS.node_step_metres, losses)
+        """(nodes,): the keyframe of each node."""
+        self._estimates = np.tile(track.poses[0], (len(self.keys), 1 + LOOPS.samples, 1))
+        """(nodes, 1 + samples, 3): the best estimate of each pose, and then the others."""
         self._travel, self._piece = track.travel[self.keys], track.piece[self.keys]
         self._landmark = np.ones(len(self.keys), bool)
-        """Later visits are matched to these. One that repeats another is left out."""
+        """Later visits are matched to these nodes. One that repeats another is left out."""
         self._edges: list[Edge] = []
         self._unconfirmed: list[tuple[int, Floats]] = []
+        """Recent nodes, each with the pose at which a search found it."""
         self._due, self._settled = math.inf, 0
         """The node at which the graph is next solved, and that at which it last was."""
         self._random = np.random.default_rng(0)
         self._reference = functools.lru_cache(256)(
-            lambda node: track.around(int(self.keys[node]), track.span + NEARBY)
+            lambda node: track.around(int(self.keys[node]), track.span + LOOPS.nearby_metres)
         )
+        """Gives the cloud around a node, to which later visits are matched."""
 
     def closed(self, watcher: Watcher | None) -> Closed:
+        """Build the graph node by node, solve it, and bend the track's path to fit."""
         for start, stop in progress.slices("closing loops", len(self.keys), 16, watcher):
             for node in range(max(start, 1), stop):
                 self._extend(node)
@@ -96,64 +117,81 @@ class _Graph:
         )
 
     def _extend(self, node: int) -> None:
-        """Add a node by the track alone."""
+        """Join a node to the one before by the track, and to the walls' direction if known."""
         first, last = self.keys[node - 1 : node + 1]
-        poses = self.track.poses
+        poses, between = self.track.poses, slice(first + 1, last + 1)
         step = relative(poses[first], poses[last])
-        covariance = _chained(
-            poses[first + 1 : last + 1], self.track.covariances[first + 1 : last + 1]
-        )
+        covariance = _chained(poses[between], self.track.covariances[between])
         information = np.asarray(np.linalg.inv(covariance), np.float64)
         self._edges.append(Edge(node - 1, node, step, information, False))
-        self._estimates[node] = compose(
-            self._estimates[node - 1], compose(step, self._draw(covariance))
-        )
+        steps = compose(step, self._draw(covariance))
+        self._estimates[node] = compose(self._estimates[node - 1], steps)
         if self.track.oriented is not None and self.track.oriented[last]:
-            information = np.diag([0, 0, COMPASS_ERROR**-2])
+            information = np.diag([0, 0, LOOPS.compass_error_radians**-2])
             self._add(Edge(0, node, relative(poses[0], poses[last]), information, True))
 
     def _revisit(self, node: int) -> None:
-        """Match a node to the nearest earlier visit, and to the nearest that is hard to place."""
-        earlier = np.searchsorted(self._travel, self._travel[node] - ELSEWHERE)
-        before_loss = np.searchsorted(self._piece, self._piece[node])
+        """Match a node to earlier visits of its place, and solve the graph if that is due."""
+        earlier = self._travel.searchsorted(self._travel[node] - LOOPS.elsewhere_metres)
+        before_loss = self._piece.searchsorted(self._piece[node])
         old = np.flatnonzero(self._landmark[: max(earlier, before_loss)])
-        cloud = self.track.around(self.keys[node], self.track.span)
-        if len(cloud) >= MIN_POINTS:
-            for other in self._candidates(node, old):
-                self._compare(node, other, cloud)
+        if others := self._candidates(node, old):
+            cloud = self.track.around(self.keys[node], self.track.span)
+            if len(cloud) >= LOOPS.min_points:
+                for other in others:
+                    self._compare(node, other, cloud)
         if node >= self._due:
             self._settle(node)
 
     def _settle(self, node: int) -> None:
-        """Spread the errors over all the nodes so far."""
+        """Solve the graph up to `node`, which spreads the errors over all of its poses."""
         if self._edges:
-            best, errors = solve(self._estimates[: node + 1, 0], self._edges, self._random, SAMPLES)
-            self._estimates[: node + 1] = best[:, np.newaxis]
-            self._estimates[: node + 1, 1:] += errors
+            estimates = self._estimates[: node + 1]
+            best, errors = solve(estimates[:, 0], self._edges, self._random, LOOPS.samples)
+            estimates[:] = best[:, np.newaxis]
+            estimates[:, 1:] += errors
         self._due, self._settled = math.inf, node
 
     def _candidates(self, node: int, old: Ints) -> list[int]:
-        distances = np.hypot(*(self._estimates[old, 0, :2] - self._estimates[node, 0, :2]).T)
-        old = old[np.argsort(distances)[: min(np.count_nonzero(distances < WIDEST), CANDIDATES)]]
-        seen = relative(self._estimates[node], self._estimates[old])[..., :2]
-        doubt = np.sqrt(((seen - seen[:, :1]) ** 2).sum(axis=2).mean(axis=1))
+        """Of the `old` nodes near `node`, choose the nearest sure one and the nearest unsure one.
+
+        One is sure if the estimates agree on where it lies, as seen from `node`.
+        """
+        own = self._estimates[node]
+        distances = np.hypot(*(self._estimates[old, 0, :2] - own[0, :2]).T)
+        count = min(np.count_nonzero(distances < LOOPS.max_search_metres), LOOPS.candidates)
+        old = old[distances.argsort()[:count]]
+
         # Which is nearest depends on the estimate, so the nodes take the estimates in turn.
-        distances = np.hypot(*seen[:, node % SAMPLES].T)
-        near = distances < NEARBY
-        groups = (near & (doubt < SURE), near & (doubt >= SURE))
-        return [int(old[group][distances[group].argmin()]) for group in groups if group.any()]
+        sample = node % LOOPS.samples
+        distances = np.hypot(*(self._estimates[old, sample, :2] - own[sample, :2]).T)
+        is_near = distances < LOOPS.nearby_metres
+        near = old[is_near][distances[is_near].argsort(kind="stable")]
+        if not len(near):
+            return []
+
+        seen = relative(own, self._estimates[near])
+        misses = (seen - seen[:, :1])[..., :2]
+        variances = np.einsum("nsk,nsk->n", misses, misses) / len(own)
+        is_sure = variances < LOOPS.sure_metres**2
+        return [*near[is_sure][:1].tolist(), *near[~is_sure][:1].tolist()]
 
     def _compare(self, node: int, other: int, cloud: Floats) -> None:
-        # Match from the best estimate if that is sure. Otherwise, search as widely as they scatter.
+        """Match the `cloud` of `node` to the earlier node `other`, and join the two if it fits."""
         seen = relative(self._estimates[other], self._estimates[node])
         spread = np.sqrt(_scatter(seen).diagonal())
-        metres, reference = math.hypot(*spread[:2]), self._reference(other)
-        found = match(cloud, reference, seen[0], spread + 0.2) if metres < SURE else None
-        if not (found and found.fit >= MIN_FIT and same(found.pose, seen[0])):
-            widest_turn = WIDEST_TURN if self._piece[node] == self._piece[other] else math.pi
-            window = min(1 + 3 * metres, WIDEST), min(0.1 + 3 * spread[2], widest_turn)
-            found = self._confirmed(node, other, search(cloud, reference, seen[0], *window, VOTERS))
-            if found and _deviations(seen, found.pose) > SURPRISE:
+        metres, reference = math.hypot(spread[0], spread[1]), self._reference(other)
+        is_sure = metres < LOOPS.sure_metres
+
+        # Match from the best estimate if that is sure. Otherwise, search as widely as they scatter.
+        found = match(cloud, reference, seen[0], spread + 0.2) if is_sure else None
+        if not (found and found.fit >= LOOPS.min_fit and same(found.pose, seen[0])):
+            was_lost = self._piece[node] != self._piece[other]
+            radians = min(0.1 + 3 * spread[2], math.pi if was_lost else LOOPS.max_search_radians)
+            reach = min(1 + 3 * metres, LOOPS.max_search_metres)
+            matches = search(cloud, reference, seen[0], reach, radians, LOOPS.voters)
+            found = self._confirmed(node, other, matches)
+            if found and _deviations(seen, found.pose) > LOOPS.surprise_deviations:
                 self.surprised = True
                 found = None if self._wary else found
         if not found:
@@ -161,21 +199,27 @@ class _Graph:
 
         # Tie the two nodes together.
         error = LOOP_ERROR * self.track.span**2
-        information = np.linalg.solve(np.eye(3) + found.information @ error, found.information)
+        information = np.linalg.solve(IDENTITY + found.information @ error, found.information)
         self._add(Edge(other, node, found.pose, information, True))
-        if found.firm and math.hypot(*found.pose[:2]) < NODE_STEP and found.fit > REPEATING_FIT:
+        is_close = math.hypot(found.pose[0], found.pose[1]) < LOOPS.node_step_metres
+        if found.firm and is_close and found.fit > LOOPS.repeating_fit:
             self._landmark[node] = False
-        if metres >= SURE or math.dist(found.pose[:2], seen[0, :2]) > PARTNER_METRES / 2:
+        if not is_sure or math.dist(found.pose[:2], seen[0, :2]) > PARTNER_METRES / 2:
             # Solving takes longer as the graph grows, so it is done ever more rarely.
             self._due = min(self._due, self._settled + node // 30)
 
     def _confirmed(self, node: int, other: int, matches: list[Match]) -> Match | None:
-        """The best match, if it has no rival and one of the last few nodes has found the same."""
+        """Return the best of a search's matches, if it has no rival and a recent node agrees.
+
+        The `matches` place `node` in the frame of the node `other`, and the best comes first.
+        """
         best, *rivals = matches
-        if best.fit < MIN_FIT or not best.firm or any(m.fit > RIVAL * best.fit for m in rivals):
+        is_rivalled = any(rival.fit > LOOPS.rival_fit_share * best.fit for rival in rivals)
+        if best.fit < LOOPS.min_fit or not best.firm or is_rivalled:
             return None
         pose, tracked = compose(self._estimates[other, 0], best.pose), self.track.poses
-        self._unconfirmed = [each for each in self._unconfirmed if each[0] >= node - CONFIRMING]
+        oldest = node - LOOPS.confirming_nodes
+        self._unconfirmed = [each for each in self._unconfirmed if each[0] >= oldest]
         for before, then in self._unconfirmed:
             since = relative(tracked[self.keys[before]], tracked[self.keys[node]])
             if before < node and same(compose(then, since), pose):
@@ -185,43 +229,41 @@ class _Graph:
         return None
 
     def _add(self, edge: Edge) -> None:
-        """Keep an edge, and move its newer node as a Kalman filter would."""
+        """Keep an edge, and move the estimates of its newer node as a Kalman filter would."""
         self._edges.append(edge)
         seen = relative(self._estimates[edge.first], self._estimates[edge.second])
         misses = relative(seen, edge.pose)
         # A confirmed match may lie far outside the scatter, if the track has slipped unnoticed.
-        prior = _scatter(seen) + 1e-8 * np.eye(3)
+        prior = _scatter(seen) + 1e-8 * IDENTITY
         if edge.information[0, 0] and not same(edge.pose, seen[0]):
-            prior += np.eye(3)
+            prior += IDENTITY
         covariance = np.linalg.inv(np.linalg.inv(prior) + edge.information)
         gain = covariance @ edge.information
-        noise = self._draw(gain @ covariance + 1e-10 * np.eye(3))
-        self._estimates[edge.second] = compose(
-            self._estimates[edge.second], misses @ gain.T + noise
-        )
+        moves = misses @ gain.T + self._draw(gain @ covariance + 1e-10 * IDENTITY)
+        self._estimates[edge.second] = compose(self._estimates[edge.second], moves)
 
     def _draw(self, covariance: Floats) -> Floats:
-        """An error for each estimate, and none for the best."""
+        """Draw an error with this `covariance` for each estimate but the best: (1 + samples, 3)."""
         values, vectors = np.linalg.eigh(covariance)
-        errors = self._random.standard_normal((1 + SAMPLES, 3)) * np.sqrt(np.abs(values))
+        errors = self._random.standard_normal((1 + LOOPS.samples, 3)) * np.sqrt(np.abs(values))
         errors[0] = 0
         return np.asarray(errors @ vectors.T)
 
 
 def _scatter(estimates: Floats) -> Floats:
-    """The covariance of some estimates of one pose about the best, in its frame."""
+    """Return the covariance of one pose's estimates, (1 + samples, 3), as seen from the first."""
     errors = relative(estimates[0], estimates[1:])
-    return errors.T @ errors / SAMPLES
+    return errors.T @ errors / LOOPS.samples
 
 
 def _deviations(estimates: Floats, pose: Floats) -> float:
-    """How far `pose` lies from the best of some estimates, in units of the others' scatter."""
+    """Return the Mahalanobis distance of `pose` from the first estimate, by the others' scatter."""
     miss = relative(estimates[0], pose)
     return math.sqrt(miss @ np.linalg.solve(_scatter(estimates) + LEAST_SCATTER, miss))
 
 
 def _chained(poses: Floats, covariances: Floats) -> Floats:
-    """The covariance at the last of `poses`, in its frame, from that of the step to each."""
+    """Return the covariance at the last of `poses`, in its frame, from that of the step to each."""
     x, y, turn = relative(poses[-1], poses).T
     cos, sin, zero = np.cos(turn), np.sin(turn), np.zeros(len(poses))
     carried = np.array([[cos, -sin, y], [sin, cos, -x], [zero, zero, zero + 1]])

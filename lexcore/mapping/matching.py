@@ -1,7 +1,18 @@
-"""Where one cloud lies in another: from a good guess by `match`, and from a poor one by `search`.
+"""Scan matching: the pose at which one cloud of surface points lies on another.
 
-`match` is point-to-line ICP (Censi, 2008) with a shrinking robust kernel. In `search`, every two
-points that face alike vote for the shift that would join them, at each of many turns.
+A cloud is an array (points, 4): x and y in metres, and the unit normal of the surface there.
+A pose is an array of x, y and a heading in radians.
+
+`match` starts from a good guess. It is point-to-line ICP (Censi, 2008). Each point p gets as its
+partner the nearest point q of the reference that faces the same way, and Gauss-Newton minimises
+
+    Σ e² / (1 + e² / s²),    e = n_q · (R p + t - q),
+
+over the rotation R and the shift t, where n_q is the partner's normal. This is the Geman-McClure
+loss, whose scale s shrinks with each iteration.
+
+`search` starts from a poor guess, with a Hough transform: at each of many turns, every two points
+that face the same way vote for the shift that would join them. It then matches from the peaks.
 """
 
 import math
@@ -15,39 +26,44 @@ from lexcore._utils.jit import kernel
 from lexcore.mapping.surfaces import thinned
 from lexcore.motion.poses import wrap
 
-PARTNER_METRES = 0.4
-"""Within which a point finds its partner."""
-SAME_PARTNERS = 0.03
-"""Metres that a cloud may move before its points look for new partners."""
-FIRST_SCALE, ON_SURFACE = 0.3, 0.08
-"""Metres across the robust kernel, at first and at last."""
-POINT_ERROR = 0.05
-SETTLED = 0.002
-ALIKE, ALIKE_TO_VOTE = 0.75, 0.85
-"""The least cosine between the normals of partners."""
-BUCKETS = 64
+# Numba compiles these into the kernels, so they are plain constants. First those of ICP.
+PARTNER_METRES = 0.4  # A point looks for its partner within this distance.
+KEEP_PARTNERS_METRES = 0.03  # A cloud may move this far before its points get new partners.
+MIN_PARTNER_COSINE = 0.75  # Of the angle between the normals of partners.
+FIRST_SCALE_METRES = 0.3  # The scale of the robust loss in the first iteration.
+LAST_SCALE_METRES = 0.08  # Its least scale. A point this near to a surface lies on it.
+POINT_ERROR_METRES = 0.05  # The standard deviation of a point's distance from its surface.
+SETTLED_METRES = 0.002  # The iterations end with a step shorter than this.
 MAX_ITERATIONS = 25
-COARSE, TURN_STEP = 0.25, 0.04
-"""Metres and radians between the poses that are voted on."""
-PEAKS = 6
-DIRECTIONS = 6
-MIN_HOLD = 1.0
-"""Points' worth of surface that must face along a direction, to fix a position along it."""
+BUCKETS = 64  # Squares along a side of the grid in which partners are looked up.
+DIRECTIONS = 6  # Normals are sorted into so many in a half turn, to tell which are rare.
+MIN_HOLD = 1.0  # Points' worth of surface that must face a direction, to fix a position along it.
+
+# Those of the Hough transform.
+VOTE_CELL_METRES = 0.25  # Between the shifts that are voted on.
+VOTE_TURN_RADIANS = 0.04  # Between the turns that are voted on.
+MIN_VOTE_COSINE = 0.85  # Of the angle between the normals of two points that vote.
+PEAKS = 6  # So many of the poses with most votes are matched from.
 
 
 class Match(NamedTuple):
+    """Where a cloud lies in a reference cloud, and how well."""
+
     pose: Floats
-    """Of the cloud's frame, in the reference's."""
+    """The pose of the cloud's frame, in the reference's frame."""
     fit: float
     """The share of the cloud that lies on the reference. Rare directions count more."""
     information: Floats
-    """(3, 3), in the cloud's frame. It has none along a featureless corridor."""
+    """(3, 3): the pose's inverse covariance, in the cloud's frame. Zero along a bare corridor."""
     firm: bool
     """Whether the surfaces fix the position in both directions."""
 
 
 def match(cloud: Floats, reference: Floats, guess: Floats, spread: Floats) -> Match:
-    """The best pose near `guess`, whose standard deviations are `spread`."""
+    """Match `cloud` to `reference` by ICP, starting from the pose `guess`.
+
+    `spread` holds the standard deviations of the guess: metres ahead, metres aside, and radians.
+    """
     return _matcher(cloud, reference)(guess, spread)
 
 
@@ -59,53 +75,65 @@ def search(
     radians: float,
     most_voters: int = 400,
 ) -> list[Match]:
-    """Distinct matches within so many `metres` and `radians` of `guess`, the best first."""
+    """Find distinct matches within so many `metres` and `radians` of `guess`, the best first.
+
+    At most `most_voters` of the cloud's points vote.
+    """
     # Vote for each turn and shift.
-    voters, targets = thinned(cloud, COARSE), thinned(reference, COARSE)
+    voters = thinned(cloud, VOTE_CELL_METRES)
     voters = voters[:: len(voters) // most_voters + 1].copy()
-    steps, half = math.ceil(min(radians, math.pi) / TURN_STEP), math.ceil(metres / COARSE)
-    turns = guess[2] + TURN_STEP * np.arange(-steps, steps + 1)
+    targets = thinned(reference, VOTE_CELL_METRES)
+    steps = math.ceil(min(radians, math.pi) / VOTE_TURN_RADIANS)
+    turns = guess[2] + VOTE_TURN_RADIANS * np.arange(-steps, steps + 1)
+    half = math.ceil(metres / VOTE_CELL_METRES)
+    corner = guess[:2] - half * VOTE_CELL_METRES
     votes = np.zeros((len(turns), 2 * half + 2, 2 * half + 2), np.float32)
-    corner, last_voter = guess[:2] - half * COARSE, np.full(votes.shape[1:], -1, np.int32)
+    last_voter = np.full(votes.shape[1:], -1, np.int32)
     _vote(voters, _rarity(voters), targets, turns, corner, last_voter, votes)
 
-    # Match from each of the highest peaks.
-    match_from, found = _matcher(cloud, reference), []
+    # Match from each of the highest peaks, and blank out its surroundings.
+    match_from = _matcher(cloud, reference)
+    found = []
     for _ in range(PEAKS):
         turn, i, j = map(int, np.unravel_index(votes.argmax(), votes.shape))
-        start = np.array([corner[0] + i * COARSE, corner[1] + j * COARSE, turns[turn]])
         votes[max(turn - 4, 0) : turn + 5, max(i - 2, 0) : i + 3, max(j - 2, 0) : j + 3] = -1
-        found.append(match_from(start, np.ones(3)))
+        x, y = corner[0] + i * VOTE_CELL_METRES, corner[1] + j * VOTE_CELL_METRES
+        found.append(match_from(np.array([x, y, turns[turn]]), np.ones(3)))
     found.sort(key=lambda each: -each.fit)
     return [m for n, m in enumerate(found) if not any(same(m.pose, o.pose) for o in found[:n])]
 
 
 def same(pose: Floats, other: Floats) -> bool:
     """Whether two poses are as near as two matches of one place would be."""
-    return math.dist(pose[:2], other[:2]) < PARTNER_METRES and bool(
-        abs(wrap(pose[2] - other[2])) < 0.1
-    )
+    if math.hypot(pose[0] - other[0], pose[1] - other[1]) >= PARTNER_METRES:
+        return False
+    return bool(abs(wrap(pose[2] - other[2])) < 0.1)
 
 
 def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Match]:
-    """Two clouds, made ready to be matched from any guess."""
-    weights, partners = _rarity(cloud), np.empty(len(cloud), np.int64)
+    """Prepare two clouds once, and return a function (guess, spread) that matches them."""
+    weights = _rarity(cloud)
+    partners = np.empty(len(cloud), np.int64)
     heads, following = np.empty(BUCKETS**2, np.int32), np.empty(len(reference), np.int32)
     _fill_buckets(reference, heads, following)
 
     def match_from(guess: Floats, spread: Floats) -> Match:
-        pose, system, information = guess.copy(), np.empty((3, 4)), np.empty((3, 3))
+        pose = guess.copy()
+        system, information = np.empty((3, 4)), np.zeros((3, 3))
         fit, firm = _match(
             cloud, weights, reference, heads, following, spread, partners, system, pose, information
         )
-        return Match(pose, fit, information / POINT_ERROR**2, firm)
+        return Match(pose, fit, information, firm)
 
     return match_from
 
 
 @kernel()
 def _rarity(cloud: Floats) -> Floats:
-    """Weights that sum to 1. A corridor's few door frames say more than its long walls do."""
+    """Weigh each point by how rare the direction of its normal is. The weights sum to 1.
+
+    A corridor's few door frames say more about a position than its long walls do.
+    """
     sectors, counts = np.empty(len(cloud), np.int64), np.zeros(DIRECTIONS)
     for n in range(len(cloud)):
         sectors[n] = round(math.atan2(cloud[n, 3], cloud[n, 2]) / math.pi * DIRECTIONS) % DIRECTIONS
@@ -124,63 +152,143 @@ def _match(
     cloud: Floats, weights: Floats, reference: Floats, heads: Ints, following: Ints,
     spread: Floats, partners: Ints, system: Floats, pose: Floats, information: Floats,
 ) -> tuple[float, bool]:  # fmt: skip
-    """Moves `pose`, and fills `information`. Gives the fit, and `firm`."""
+    """Run ICP: move `pose` from the guess to the match, and fill the zeroed `information`.
+
+    Returns `Match.fit` and `Match.firm`. `weights` are the points' shares in the fit, `heads` and
+    `following` index the reference (see `_fill_buckets`), and `spread` is as in `match`.
+    `partners`, (points,), and `system`, (3, 4), are room to work in.
+    """
     guess_x, guess_y, guess_turn = pose[0], pose[1], pose[2]
-    scale, fit, moved = FIRST_SCALE, 0.0, math.inf
+    scale, moved = FIRST_SCALE_METRES, math.inf
+    frame, last_scale = (0.0, 0.0, 1.0, 0.0), scale
     for _ in range(MAX_ITERATIONS):
-        # The guess pulls weakly. All is in the cloud's frame.
-        cos, sin, fit = math.cos(pose[2]), math.sin(pose[2]), 0.0
+        cos, sin = math.cos(pose[2]), math.sin(pose[2])
+        frame, last_scale = (pose[0], pose[1], cos, sin), scale
+        if moved > KEEP_PARTNERS_METRES:
+            for n in range(len(cloud)):
+                partners[n] = _partner(reference, heads, following, _placed(cloud, n, frame))
+
+        # The guess pulls weakly, and each point is pulled onto its partner's surface.
         east, north = pose[0] - guess_x, pose[1] - guess_y
         off = (cos * east + sin * north, cos * north - sin * east, pose[2] - guess_turn)
         for i in range(3):
             for j in range(3):
-                system[i, j] = information[i, j] = 0.0
-            system[i, i] = (POINT_ERROR / spread[i]) ** 2
+                system[i, j] = 0.0
+            system[i, i] = (POINT_ERROR_METRES / spread[i]) ** 2
             system[i, 3] = -system[i, i] * off[i]
+        _add_points(system, cloud, reference, partners, frame, scale)
 
-        # Each point is pulled onto the surface of its partner.
-        for n in range(len(cloud)):
-            own_x, own_y, own_nx, own_ny = cloud[n, 0], cloud[n, 1], cloud[n, 2], cloud[n, 3]
-            x, y = pose[0] + cos * own_x - sin * own_y, pose[1] + sin * own_x + cos * own_y
-            facing_x, facing_y = cos * own_nx - sin * own_ny, sin * own_nx + cos * own_ny
-            if moved > SAME_PARTNERS:
-                partners[n] = _partner(reference, heads, following, x, y, facing_x, facing_y)
-            other = partners[n]
-            if other < 0:
-                continue
-            nx, ny = reference[other, 2], reference[other, 3]
-            error = nx * (x - reference[other, 0]) + ny * (y - reference[other, 1])
-            nx, ny = cos * nx + sin * ny, cos * ny - sin * nx
-            slope = (nx, ny, own_x * ny - own_y * nx)
-            own_slope = (own_nx, own_ny, own_x * own_ny - own_y * own_nx)
-            weight = 1 / (1 + (error / scale) ** 2) ** 2
-            fit += weights[n] / (1 + (error / ON_SURFACE) ** 4)
-            for i in range(3):
-                system[i, 3] -= weight * slope[i] * error
-                for j in range(3):
-                    system[i, j] += weight * slope[i] * slope[j]
-                    # Noise in a normal would pass for a feature, if it were squared.
-                    both = slope[i] * own_slope[j] + slope[j] * own_slope[i]
-                    information[i, j] += weight * both / 2
-
-        # Take the step, and narrow the robust kernel.
+        # Take the step, and narrow the robust loss.
         ahead, aside, turn = _solved(system)
         pose[0] += cos * ahead - sin * aside
         pose[1] += sin * ahead + cos * aside
         pose[2] += turn
         step = abs(ahead) + abs(aside) + 3 * abs(turn)
-        moved = step if moved > SAME_PARTNERS else moved + step
-        if scale == ON_SURFACE and step < SETTLED:
+        moved = step if moved > KEEP_PARTNERS_METRES else moved + step
+        if scale == LAST_SCALE_METRES and step < SETTLED_METRES:
             break
-        scale = max(0.6 * scale, ON_SURFACE)
+        scale = max(0.6 * scale, LAST_SCALE_METRES)
+
+    fit = _judge(information, cloud, weights, reference, partners, frame, last_scale)
     firm = _keep_guess_where_loose(pose, guess_x, guess_y, information)
     _keep_positive(information)
+    for i in range(3):
+        for j in range(3):
+            information[i, j] /= POINT_ERROR_METRES**2
     return fit, firm
+
+
+Frame = tuple[float, float, float, float]
+"""A pose as x, y, and the cosine and sine of its heading."""
+Point = tuple[float, float, float, float]
+"""A row of a cloud: x, y and the unit normal."""
+Triple = tuple[float, float, float]
+
+
+@kernel(forceinline=True)
+def _placed(cloud: Floats, n: int, frame: Frame) -> Point:
+    """Return point `n` of a cloud that lies at `frame`, in the reference's frame."""
+    x, y, cos, sin = frame
+    return (
+        x + cos * cloud[n, 0] - sin * cloud[n, 1],
+        y + sin * cloud[n, 0] + cos * cloud[n, 1],
+        cos * cloud[n, 2] - sin * cloud[n, 3],
+        sin * cloud[n, 2] + cos * cloud[n, 3],
+    )
+
+
+@kernel(forceinline=True)
+def _residual(
+    cloud: Floats, n: int, reference: Floats, partner: int, frame: Frame, scale: float
+) -> tuple[float, float, Triple]:
+    """Return how many metres point `n` lies off its partner's surface, its weight and its slope.
+
+    The weight is that of the robust loss at `scale` metres. The slope says how the distance grows
+    as the cloud, which lies at `frame`, moves ahead, moves aside and turns.
+    """
+    x, y, _, _ = _placed(cloud, n, frame)
+    _, _, cos, sin = frame
+    nx, ny = reference[partner, 2], reference[partner, 3]
+    error = nx * (x - reference[partner, 0]) + ny * (y - reference[partner, 1])
+    weight = 1 / (1 + (error / scale) ** 2) ** 2
+    nx, ny = cos * nx + sin * ny, cos * ny - sin * nx
+    return error, weight, (nx, ny, cloud[n, 0] * ny - cloud[n, 1] * nx)
+
+
+@kernel(forceinline=True)
+def _add_points(
+    system: Floats, cloud: Floats, reference: Floats, partners: Ints, frame: Frame, scale: float
+) -> None:
+    """Add each point that has a partner to the normal equations `system`, (3, 4): [JᵀWJ | -JᵀWe].
+
+    The sums are kept in plain numbers, which stay in the processor's registers.
+    """
+    xx, xy, xt, xe = system[0, 0], system[0, 1], system[0, 2], system[0, 3]
+    yx, yy, yt, ye = system[1, 0], system[1, 1], system[1, 2], system[1, 3]
+    tx, ty, tt, te = system[2, 0], system[2, 1], system[2, 2], system[2, 3]
+    for n in range(len(cloud)):
+        if partners[n] >= 0:
+            error, weight, (x, y, t) = _residual(cloud, n, reference, partners[n], frame, scale)
+            wx, wy, wt = weight * x, weight * y, weight * t
+            xx, xy, xt, xe = xx + wx * x, xy + wx * y, xt + wx * t, xe - wx * error
+            yx, yy, yt, ye = yx + wy * x, yy + wy * y, yt + wy * t, ye - wy * error
+            tx, ty, tt, te = tx + wt * x, ty + wt * y, tt + wt * t, te - wt * error
+    system[0, 0], system[0, 1], system[0, 2], system[0, 3] = xx, xy, xt, xe
+    system[1, 0], system[1, 1], system[1, 2], system[1, 3] = yx, yy, yt, ye
+    system[2, 0], system[2, 1], system[2, 2], system[2, 3] = tx, ty, tt, te
+
+
+@kernel(forceinline=True)
+def _judge(
+    information: Floats, cloud: Floats, weights: Floats, reference: Floats, partners: Ints,
+    frame: Frame, scale: float,
+) -> float:  # fmt: skip
+    """Return the fit of a cloud at `frame`, and add its points' JᵀWJ to `information`, (3, 3).
+
+    One J is taken from each cloud's normals: noise in a normal would pass for a feature, if it
+    were squared.
+    """
+    fit = 0.0
+    for n in range(len(cloud)):
+        if partners[n] >= 0:
+            error, weight, slope = _residual(cloud, n, reference, partners[n], frame, scale)
+            fit += weights[n] / (1 + (error / LAST_SCALE_METRES) ** 4)
+            x, y, nx, ny = cloud[n, 0], cloud[n, 1], cloud[n, 2], cloud[n, 3]
+            own_slope = (nx, ny, x * ny - y * nx)
+            for i in range(3):
+                for j in range(3):
+                    both = slope[i] * own_slope[j] + slope[j] * own_slope[i]
+                    information[i, j] += weight * both / 2
+    return fit
 
 
 @kernel(forceinline=True)
 def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, info: Floats) -> bool:
-    """Along a featureless corridor, undo the slide and drop the information. True if none."""
+    """Return whether the information matrix `info` fixes the position in both directions.
+
+    If not, as in a featureless corridor, move `pose` back to the guess along the loose direction,
+    and take that direction out of `info`.
+    """
     # The direction in which the position is held least.
     angle = math.atan2(2 * info[0, 1], info[0, 0] - info[1, 1]) / 2 + math.pi / 2
     x, y = math.cos(angle), math.sin(angle)
@@ -202,7 +310,10 @@ def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, info: 
 
 @kernel(forceinline=True)
 def _keep_positive(info: Floats) -> None:
-    """Made of two clouds' normals, it can tie the turn to the position more than any data could."""
+    """Make the information matrix `info` positive semidefinite, by loosening turn from position.
+
+    Being made of two clouds' normals, it can tie the two more tightly than any data could.
+    """
     xx, xy, yy, x, y = info[0, 0] + 1e-6, info[0, 1], info[1, 1] + 1e-6, info[0, 2], info[1, 2]
     tied = (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
     info[2, 2] = max(info[2, 2], 0.0)
@@ -213,8 +324,11 @@ def _keep_positive(info: Floats) -> None:
 
 
 @kernel(forceinline=True)
-def _solved(system: Floats) -> tuple[float, float, float]:
-    """Gauss-Jordan on (3, 4), which is positive definite and so needs no pivoting."""
+def _solved(system: Floats) -> Triple:
+    """Solve the equations `system`, (3, 4), in place by Gauss-Jordan, and return the solution.
+
+    They are positive definite, and so need no pivoting.
+    """
     for i in range(3):
         for j in range(3):
             factor = system[j, i] / system[i, i] if j != i else 0.0
@@ -225,7 +339,10 @@ def _solved(system: Floats) -> tuple[float, float, float]:
 
 @kernel()
 def _fill_buckets(cloud: Floats, heads: Ints, following: Ints) -> None:
-    """A linked list of the points in each square of a grid that wraps around. -1 ends it."""
+    """Index a cloud by a grid that wraps around, with a linked list of the points in each square.
+
+    `heads` gets the first point of each square, and `following` the one after each. -1 ends a list.
+    """
     for bucket in range(len(heads)):
         heads[bucket] = -1
     for n in range(len(cloud)):
@@ -235,21 +352,28 @@ def _fill_buckets(cloud: Floats, heads: Ints, following: Ints) -> None:
 
 
 @kernel(forceinline=True)
-def _partner(
-    cloud: Floats, heads: Ints, following: Ints, x: float, y: float, nx: float, ny: float
-) -> int:
-    """The nearest point within reach that faces alike, or -1."""
+def _partner(cloud: Floats, heads: Ints, following: Ints, point: Point) -> int:
+    """Return the number of the cloud's nearest point that faces as `point` does, or -1 if too far.
+
+    `heads` and `following` index the cloud, as `_fill_buckets` leaves them.
+    """
+    x, y, nx, ny = point
     best, least = -1, PARTNER_METRES**2
     column, row = math.floor(x / PARTNER_METRES), math.floor(y / PARTNER_METRES)
     west, south = x - column * PARTNER_METRES, y - row * PARTNER_METRES
     # Its own square comes first, after which most of the others are too far to hold a nearer one.
     for i, gap_x in ((column, 0.0), (column - 1, west), (column + 1, PARTNER_METRES - west)):
+        if gap_x**2 >= least:
+            continue
         for j, gap_y in ((row, 0.0), (row - 1, south), (row + 1, PARTNER_METRES - south)):
             n = heads[i % BUCKETS * BUCKETS + j % BUCKETS] if gap_x**2 + gap_y**2 < least else -1
             while n >= 0:
                 square = (cloud[n, 0] - x) ** 2 + (cloud[n, 1] - y) ** 2
-                if square < least and cloud[n, 2] * nx + cloud[n, 3] * ny > ALIKE:
-                    best, least = n, square
+                # The processor could not predict a branch here, so there is none.
+                alike = cloud[n, 2] * nx + cloud[n, 3] * ny > MIN_PARTNER_COSINE
+                square += (not alike) * PARTNER_METRES
+                best = n if square < least else best
+                least = min(least, square)
                 n = following[n]
     return best
 
@@ -259,21 +383,34 @@ def _vote(
     voters: Floats, weights: Floats, targets: Floats, turns: Floats, corner: Floats,
     last_voter: Ints, votes: Floats32,
 ) -> None:  # fmt: skip
-    """A voter adds its weight once to each shift from `corner` that puts it near a target."""
+    """Add each voter's weight, once, to every pose that puts it near a target that faces alike.
+
+    `voters` and `targets` are clouds. `votes[t, i, j]` is for the turn `turns[t]` and a shift of
+    (i, j) cells from `corner`. `last_voter[i, j]`, at first -1, marks who last voted for a shift.
+    """
     side = votes.shape[1]
-    for t in range(len(turns)):
-        cos, sin = math.cos(turns[t]), math.sin(turns[t])
-        for n in range(len(voters)):
-            x = corner[0] + cos * voters[n, 0] - sin * voters[n, 1]
-            y = corner[1] + sin * voters[n, 0] + cos * voters[n, 1]
-            nx = cos * voters[n, 2] - sin * voters[n, 3]
-            ny = sin * voters[n, 2] + cos * voters[n, 3]
-            for m in range(len(targets)):
-                u, v = (targets[m, 0] - x) * (1 / COARSE), (targets[m, 1] - y) * (1 / COARSE)
+    half = (side - 1) * VOTE_CELL_METRES / 2
+    distances, reachable = np.empty(len(targets)), np.empty(len(targets), np.int64)
+    for m in range(len(targets)):
+        east, north = targets[m, 0] - corner[0] - half, targets[m, 1] - corner[1] - half
+        distances[m] = math.sqrt(east**2 + north**2)
+    for n in range(len(voters)):
+        # However it turns, a voter stays on a ring around the middle of the shifts.
+        radius, count = math.sqrt(voters[n, 0] ** 2 + voters[n, 1] ** 2), 0
+        for m in range(len(targets)):
+            reachable[count] = m
+            count += abs(distances[m] - radius) < 1.42 * half
+        for t in range(len(turns)):
+            frame = (corner[0], corner[1], math.cos(turns[t]), math.sin(turns[t]))
+            x, y, nx, ny = _placed(voters, n, frame)
+            for k in range(count):
+                m = reachable[k]
+                u = (targets[m, 0] - x) * (1 / VOTE_CELL_METRES)
+                v = (targets[m, 1] - y) * (1 / VOTE_CELL_METRES)
                 inside = (u >= 0) & (u < side - 1) & (v >= 0) & (v < side - 1)
-                if inside & (targets[m, 2] * nx + targets[m, 3] * ny > ALIKE_TO_VOTE):
+                if inside & (targets[m, 2] * nx + targets[m, 3] * ny > MIN_VOTE_COSINE):
                     for i in range(int(u), int(u) + 2):
                         for j in range(int(v), int(v) + 2):
-                            if last_voter[i, j] != t * len(voters) + n:
-                                last_voter[i, j] = t * len(voters) + n
-                                votes[t, i, j] += weights[n]
+                            is_new = last_voter[i, j] != t * len(voters) + n
+                            last_voter[i, j] = t * len(voters) + n
+                            votes[t, i, j] += is_new * weights[n]

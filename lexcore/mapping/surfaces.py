@@ -144,38 +144,55 @@ def _line(spots: Floats, low: int, high: int) -> tuple[float, float, float]:
 
 @kernel()
 def gather(points: Floats, starts: Ints, poses: Floats, frame: Floats, cell: float) -> Floats:
-    """Clouds as one, seen from `frame`. Points that share a cell and face alike become their mean.
+    """Join several clouds into one, as seen from the pose `frame`, and thin it by a voxel filter.
 
-    Cloud n is `points[starts[n]:starts[n + 1]]`, in the frame `poses[n]`.
+    Cloud n is `points[starts[n]:starts[n + 1]]`, in the frame of the pose `poses[n]`. Points that
+    face alike and share a square of `cell` metres become their mean.
     """
-    total, size = starts[-1] - starts[0], 16
-    while size < 2 * total:
-        size *= 2
-    slots, keys = np.full(size, -1, np.int32), np.empty(total, np.int64)
-    sums, count = np.zeros((total, 5)), 0
+    # Move the points into the one frame. Each quarter of the directions has cells of its own.
+    total = starts[-1] - starts[0]
+    placed, keys = np.empty((total, 4)), np.empty(total, np.int64)
     ahead, aside = math.cos(frame[2]), math.sin(frame[2])
     for n in range(len(poses)):
         east, north = poses[n, 0] - frame[0], poses[n, 1] - frame[1]
         at_x, at_y = ahead * east + aside * north, ahead * north - aside * east
         cos, sin = math.cos(poses[n, 2] - frame[2]), math.sin(poses[n, 2] - frame[2])
-        for p in range(starts[n], starts[n + 1]):
-            x = at_x + cos * points[p, 0] - sin * points[p, 1]
-            y = at_y + sin * points[p, 0] + cos * points[p, 1]
-            normal_x = cos * points[p, 2] - sin * points[p, 3]
-            normal_y = sin * points[p, 2] + cos * points[p, 3]
-            # Find its cell in a hash table. Each quarter of the directions has cells of its own.
+        own, done = points[starts[n] : starts[n + 1]], starts[n] - starts[0]
+        for p in range(len(own)):
+            x = at_x + cos * own[p, 0] - sin * own[p, 1]
+            y = at_y + sin * own[p, 0] + cos * own[p, 1]
+            normal_x = cos * own[p, 2] - sin * own[p, 3]
+            normal_y = sin * own[p, 2] + cos * own[p, 3]
             side = 2 * (normal_x > normal_y) + (normal_x > -normal_y)
-            key = (math.floor(x / cell) * 1_000_003 + math.floor(y / cell)) * 4 + side
-            slot = (key * 2_654_435_761 >> 12) & (size - 1)
-            while slots[slot] >= 0 and keys[slots[slot]] != key:
-                slot = (slot + 1) & (size - 1)
-            if slots[slot] < 0:
-                slots[slot], keys[count] = count, key
-                count += 1
-            for column, value in enumerate((x, y, normal_x, normal_y, 1.0)):
-                sums[slots[slot], column] += value
+            row = np.uintp(done + p)
+            keys[row] = (math.floor(x / cell) * 1_000_003 + math.floor(y / cell)) * 4 + side
+            placed[row, 0], placed[row, 1] = x, y
+            placed[row, 2], placed[row, 3] = normal_x, normal_y
+
+    # Number the cells by a hash table. Number 0 marks an empty slot.
+    size = 16
+    while size < 2 * total:
+        size *= 2
+    slots, cell_keys = np.zeros(size, np.uint32), np.zeros(total + 1, np.int64)
+    cells, count = np.empty(total, np.uint32), 0
+    for p in range(total):
+        slot = np.uintp((keys[p] * 2_654_435_761 >> 12) & (size - 1))
+        while (slots[slot] > 0) & (cell_keys[slots[slot]] != keys[p]):
+            slot = np.uintp((np.intp(slot) + 1) & (size - 1))
+        # The processor could not predict whether a cell is new, so this has no branch.
+        is_new = slots[slot] == 0
+        count += is_new
+        slots[slot] += is_new * count
+        cells[p] = slots[slot]
+        cell_keys[cells[p]] = keys[p]
+
     # Take each cell's mean.
-    cloud = np.empty((count, 4))
+    sums = np.zeros((count + 1, 5))
+    for p in range(total):
+        for column in range(4):
+            sums[cells[p], column] += placed[p, column]
+        sums[cells[p], 4] += 1
+    cloud, sums = np.empty((count, 4)), sums[1:]
     for n in range(count):
         length = math.sqrt(sums[n, 2] ** 2 + sums[n, 3] ** 2)
         cloud[n, 0], cloud[n, 1] = sums[n, 0] / sums[n, 4], sums[n, 1] / sums[n, 4]
@@ -184,4 +201,5 @@ def gather(points: Floats, starts: Ints, poses: Floats, frame: Floats, cell: flo
 
 
 def thinned(cloud: Floats, cell: float) -> Floats:
+    """Return the cloud with one mean point for all that face alike in a square of `cell` metres."""
     return gather(cloud, np.array([0, len(cloud)]), np.zeros((1, 3)), np.zeros(3), cell)

@@ -61,8 +61,9 @@ class Track:
 
     def around(self, key: int, metres: float) -> Floats:
         """All that was seen within so much travel of a keyframe, in its frame."""
-        low, high = np.searchsorted(self.travel, self.travel[key] + np.array([-metres, metres]))
-        first, last = np.searchsorted(self.piece, self.piece[key] + np.arange(2))
+        travel, piece = self.travel[key], self.piece[key]
+        low, high = self.travel.searchsorted([travel - metres, travel + metres])
+        first, last = self.piece.searchsorted([piece, piece + 1])
         low, high = max(low, first), min(high, last)
         starts, poses = self.starts[low : high + 1], self.poses[low:high]
         return gather(self.points, starts, poses, self.poses[key], CELL)

@@ -6,50 +6,57 @@ seen twice, no such conflict can show, so the map must also be held together by 
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from lexcore._utils.arrays import Bools, Floats
+from lexcore._utils.arrays import Array, Bools, Floats
 from lexcore.mapping.grid import count, spaced_rows
-from lexcore.mapping.loops import ELSEWHERE, MIN_POINTS, NEARBY, NODE_STEP
+from lexcore.mapping.loops import LOOPS
 from lexcore.mapping.matching import match, same
 from lexcore.mapping.surfaces import is_dense_scanner
 from lexcore.mapping.track import Track, leaps, spaced
-from lexcore.motion.poses import compose, effort, radius, relative, wrap
+from lexcore.motion.poses import effort, radius, relative, wrap
 from lexcore.recording import Scans
 
-VISIT = 5.0
-"""Metres, as are the next six."""
-MEETING = 0.8
-EXACT = 0.08
-REACH = 6.0
-CELL = 0.1
-MAX_BLIND = 20.0
-MAX_UNCERTAINTY = 0.5
-MAX_BEND = 0.03
-"""A large building may be off by this share of the path's RMS radius."""
-MARGIN = 2
-"""Cells by which two visits may differ about a wall."""
-DIRECTIONS = 12
-"""Walls are sorted into so many in a half turn, and a sonar faces those within one such step."""
-MAX_CONFLICT = 0.05
-MAX_LOCAL_CONFLICT = 0.15
-MAX_COMPARED = 150
-MIN_ALIKE = 0.25
-"""The least fit of two visits to one place."""
-MAX_UNLIKE = 0.08
-MIN_PROOFS = 10
-STILL = 0.02
-"""Metres within which odometry says that the robot stands."""
-MIN_STANDING = 10
-"""Rows. Odometry that comes more slowly than the scans stands for fewer."""
-MAX_UNCOUNTED = 0.03
-"""The share of the rows in which it may move all the same, as when it is picked up at the end."""
-MAX_ASKEW = 20.0
-"""Degrees between the ways that the robot drives by its scans and by its odometry."""
+
+@dataclass(frozen=True)
+class TrustConfig:
+    """The thresholds of the checks on a map."""
+
+    # Walls that other visits saw through.
+    visit_metres: float = 5.0  # The scans along so much travel count as one visit.
+    reach_metres: float = 6.0  # Beams are followed this far.
+    cell_metres: float = 0.1
+    margin_cells: int = 2  # Two visits may differ by so much about a wall.
+    directions: int = 12  # Of walls, in a half turn. A sonar faces those within one such step.
+    max_conflict: float = 0.05  # The share of all wall points,
+    max_local_conflict: float = 0.15  # and of those that two visits in a row saw.
+
+    # Places at which the path meets itself.
+    meeting_metres: float = 0.8  # Two poses this near are at one place.
+    exact_metres: float = 0.08  # A match this near to the path's own pose bears it out.
+    max_compared: int = 150  # Of more places, a sample is taken.
+    min_alike_fit: float = 0.25  # The least share of one visit's cloud that lies on the other's.
+    max_unlike_share: float = 0.08
+    min_exact_places: int = 10  # Logged poses are kept if so many matches bear them out,
+    min_exact_share: float = 0.7  # and this share of them all.
+
+    # What holds the map together.
+    max_blind_metres: float = 20.0  # Of travel along which no surface fixed the position.
+    max_bend_metres: float = 0.5  # The path's shape may be off by so much (RMS),
+    max_bend_share: float = 0.03  # or in a large building by this share of its RMS radius.
+
+    # Odometry that the scans contradict.
+    still_metres: float = 0.02  # Within this, the odometry says that the robot stands.
+    min_standing_rows: int = 10  # Odometry that comes more slowly than the scans stands for fewer.
+    max_uncounted_share: float = 0.03  # Of the rows, as when the robot is picked up at the end.
+    max_askew_degrees: float = 20.0  # Between its ways by the scans and by the odometry.
+
+
+TRUST = TrustConfig()
 
 
 class Conflict(NamedTuple):
@@ -57,12 +64,13 @@ class Conflict(NamedTuple):
 
     overall: float
     worst: float
-    """Within 10 m of travel."""
+    """The largest share within 10 m of travel."""
     row: int
-    """Where that was."""
+    """The recording's row at which the share was worst."""
 
     def doubt(self) -> str | None:
-        if self.overall <= MAX_CONFLICT and self.worst <= MAX_LOCAL_CONFLICT:
+        """Return a reason to distrust the map if the shares are too large, or else None."""
+        if self.overall <= TRUST.max_conflict and self.worst <= TRUST.max_local_conflict:
             return None
         return (
             f"its walls do not line up: other visits saw through {self.overall:.0%} of them, and "
@@ -71,46 +79,55 @@ class Conflict(NamedTuple):
 
 
 def conflict(scans: Scans, track: Track, path: Floats) -> Conflict:
-    """How far the walls of `track` contradict the scans, if the robot drove along `path`."""
-    visit = (effort(path, 0.1) // VISIT).astype(np.intp)
-    near = np.hypot(*track.points[:, :2].T) < REACH - 1
-    seen_at = track.rows.repeat(np.diff(track.starts))[near]
-    if not len(seen_at):
+    """Measure how far the walls of `track` contradict the scans, if the robot drove along `path`.
+
+    `path` has a pose for every row of `scans`.
+    """
+    visit = (effort(path, 0.1) // TRUST.visit_metres).astype(np.intp)
+    near = track.points[:, 0] ** 2 + track.points[:, 1] ** 2 < (TRUST.reach_metres - 1) ** 2
+    keys = np.arange(len(track.rows)).repeat(np.diff(track.starts))[near]
+    if not len(keys):
         return Conflict(0.0, 0.0, 0)
-    x, y, normal_x, normal_y = track.points[near].T
-    walls = compose(path[seen_at], np.column_stack([x, y, np.arctan2(normal_y, normal_x)]))
+
+    # Place the wall points and their normals. As complex numbers, they are turned by multiplying.
+    points, normals = track.points.compress(near, axis=0).view(complex).T
+    x, y, heading = path[track.rows].T
+    turns = np.exp(1j * heading)[keys]
+    places = (x + 1j * y)[keys] + turns * points
+    walls = places.view(float).reshape(-1, 2)
 
     # Count the visits that hit each wall point, and those that saw through it.
     rows = spaced_rows(scans, track.path)
     starts = np.append(np.flatnonzero(np.diff(visit[rows], prepend=-1)), len(rows))
     hit, clear = np.zeros((2, len(walls)), np.int64)
-    for witnesses, points in _witnesses(scans, path, walls[:, 2]):
-        counts = count(witnesses, path, rows, starts, CELL, MARGIN, REACH)
-        hit[points], clear[points] = counts.at(walls[points, :2])
+    grid = TRUST.cell_metres, TRUST.margin_cells, TRUST.reach_metres
+    for witnesses, faced in _witnesses(scans, path, turns * normals):
+        hit[faced], clear[faced] = count(witnesses, path, rows, starts, *grid).at(walls[faced])
 
+    # Sum over each two visits in a row.
     others = np.maximum(hit - 1, 0) + clear
-    through, checked = (
-        np.convolve(np.bincount(visit[seen_at], each), [1, 1])
-        for each in (clear / np.maximum(others, 1), others > 0)
-    )
+    seen_in = visit[track.rows][keys]
+    through = np.convolve(np.bincount(seen_in, clear / np.maximum(others, 1)), [1, 1])
+    checked = np.convolve(np.bincount(seen_in, others > 0), [1, 1])
     # A stretch with few points says little, so each is given some that agree.
-    local = through / (checked + 0.5 * len(seen_at) / len(checked))
+    local = through / (checked + 0.5 * len(keys) / len(checked))
     row = min(int(np.searchsorted(visit, local.argmax())), len(path) - 1)
     return Conflict(float(through.sum() / max(checked.sum(), 1)), float(local.max()), row)
 
 
-def _witnesses(scans: Scans, path: Floats, normals: Floats) -> Iterator[tuple[Scans, Bools]]:
-    """Sets of readings, each with the wall points on which it can testify.
+def _witnesses(scans: Scans, path: Floats, normals: Array) -> Iterator[tuple[Scans, Bools | slice]]:
+    """Yield sets of readings, each with an index of the wall points on which it can testify.
 
-    Sound glances off a wall that it meets at a slant, and so seems to pass through it. A sonar's
-    reading therefore says something only of the walls that it faces.
+    `normals` holds the unit normal x + iy of each wall point. Sound glances off a wall that it
+    meets at a slant, and so seems to pass through it. A sonar's reading therefore says something
+    only of the walls that it faces.
     """
     if is_dense_scanner(scans):
-        yield scans, np.ones(len(normals), bool)
+        yield scans, slice(None)
         return
     beams = path[:, 2:] + scans.layouts[scans.layout, :, 2]
-    step = math.pi / DIRECTIONS
-    nearest = np.round(normals / step) % DIRECTIONS
+    step = math.pi / TRUST.directions
+    nearest = np.round(np.angle(normals) / step) % TRUST.directions
     for n in np.unique(nearest):
         is_facing = np.abs(np.sin(beams - n * step)) < math.sin(step)
         yield replace(scans, ranges=np.where(is_facing, scans.ranges, np.nan)), nearest == n
@@ -126,42 +143,53 @@ class Revisits(NamedTuple):
     """Those at which the match is firm, and just where the path has it."""
 
     def doubt(self) -> str | None:
-        if self.places - self.alike <= 3 + MAX_UNLIKE * self.places:
+        """Return a reason to distrust the map if too many places differ twice, or else None."""
+        if self.places - self.alike <= 3 + TRUST.max_unlike_share * self.places:
             return None
         unlike = 1 - self.alike / self.places
         return f"{unlike:.0%} of the places where its path meets itself do not look the same twice"
 
     def prove(self) -> bool:
         """Whether the path needs no correction."""
-        return self.exact >= max(MIN_PROOFS, 0.7 * self.places) and not self.doubt()
+        needed = max(TRUST.min_exact_places, TRUST.min_exact_share * self.places)
+        return self.exact >= needed and not self.doubt()
 
 
-def revisits(track: Track, path: Floats) -> Revisits:
-    keys = spaced(track.poses, NODE_STEP, np.empty(0, np.int64))
+def revisits(track: Track, path: Floats, until_doubt: bool = False) -> Revisits:
+    """Compare the surfaces of `track` wherever `path`, a pose for every row, meets itself.
+
+    `until_doubt` ends the count as soon as there is sure to be a doubt.
+    """
+    keys = spaced(track.poses, LOOPS.node_step_metres, np.empty(0, np.int64))
     poses, travel = path[track.rows[keys]], track.travel[keys]
-    distances, others = KDTree(poses[:, :2]).query(poses[:, :2], 12, distance_upper_bound=MEETING)
+    tree = KDTree(poses[:, :2])
+    distances, others = tree.query(poses[:, :2], 12, distance_upper_bound=TRUST.meeting_metres)
     others = np.where(np.isfinite(distances), others, np.arange(len(keys))[:, np.newaxis])
-    again = np.abs(travel[others] - travel[:, np.newaxis]) > ELSEWHERE
+    again = np.abs(travel[others] - travel[:, np.newaxis]) > LOOPS.elsewhere_metres
     nodes = np.flatnonzero(again.any(axis=1))
-    nodes = nodes[:: len(nodes) // MAX_COMPARED + 1]
-    alike = exact = 0
+    nodes = nodes[:: len(nodes) // TRUST.max_compared + 1]
+    alike, exact = len(nodes), 0
     for node in nodes:
         other = others[node, again[node].argmax()]
         cloud = track.around(keys[node], track.span)
-        reference = track.around(keys[other], track.span + NEARBY)
+        reference = track.around(keys[other], track.span + LOOPS.nearby_metres)
         guess = relative(poses[other], poses[node])
         found = match(cloud, reference, guess, np.full(3, 0.2))
-        unseen = min(len(cloud), len(reference)) < MIN_POINTS
-        if unseen or (found.fit >= MIN_ALIKE and same(found.pose, guess)):
-            alike += 1
-            exact += found.firm and math.dist(found.pose[:2], guess[:2]) < EXACT
+        unseen = min(len(cloud), len(reference)) < LOOPS.min_points
+        if unseen or (found.fit >= TRUST.min_alike_fit and same(found.pose, guess)):
+            exact += found.firm and math.dist(found.pose[:2], guess[:2]) < TRUST.exact_metres
+        else:
+            alike -= 1
+        if until_doubt and Revisits(len(nodes), alike, exact).doubt():
+            break
     return Revisits(len(nodes), alike, exact)
 
 
 def blindness(track: Track) -> str | None:
-    if len(track.points) < MIN_POINTS:
+    """Return a doubt if the sensors saw too little to fix the position, or else None."""
+    if len(track.points) < LOOPS.min_points:
         return "its sensors traced too few walls"
-    if track.blind <= MAX_BLIND:
+    if track.blind <= TRUST.max_blind_metres:
         return None
     return (
         "for a long way the sensors saw nothing that tells how far the robot drove, as in a "
@@ -170,20 +198,22 @@ def blindness(track: Track) -> str | None:
 
 
 def uncounted_motion(scans: Scans, odometry: Floats | None) -> str | None:
-    """Keyframes are spaced by the odometry, so no other check sees what happens while it stands.
+    """Return a doubt if the readings show motion while the odometry stands still, or else None.
 
+    Keyframes are spaced by the odometry, so no other check sees what happens while it stands.
     A passer-by changes a few readings for a moment. A robot that moves keeps changing many.
     """
     if odometry is None:
         return None
-    lag, moved = max(len(odometry) // 100, MIN_STANDING), effort(odometry, 1.0)
+    lag = max(len(odometry) // 100, TRUST.min_standing_rows)
     rows = np.arange(lag, len(odometry), lag // 10)
     now, before = scans.ranges[rows], scans.ranges[rows - lag]
     echoes = np.isfinite(now) & np.isfinite(before)
     changed = echoes & (np.maximum(now, before) > 1.1 * np.minimum(now, before) + 0.05)
     many = 3 * changed.sum(axis=1) > np.maximum(echoes.sum(axis=1), 3)
-    moving = rows[many & (moved[rows] - moved[rows - lag] < STILL)]
-    if len(moving) <= MAX_UNCOUNTED * len(rows):
+    moved = effort(odometry, 1.0)
+    moving = rows[many & (moved[rows] - moved[rows - lag] < TRUST.still_metres)]
+    if len(moving) <= TRUST.max_uncounted_share * len(rows):
         return None
     return (
         f"its readings keep changing while its odometry stands still, as near scan "
@@ -192,14 +222,23 @@ def uncounted_motion(scans: Scans, odometry: Floats | None) -> str | None:
 
 
 def leaping(odometry: Floats | None) -> str | None:
-    """To a few sensors most corridors look alike, so they would be found again in a wrong one."""
-    if odometry is None or not len(rows := leaps(odometry, lever=2.0)):
+    """Return a doubt if the odometry of a robot without a laser leaps, or else None.
+
+    To a few sensors most corridors look alike, so they would be found again in a wrong one.
+    """
+    if odometry is None:
+        return None
+    rows = leaps(odometry, lever=2.0)
+    if not len(rows):
         return None
     return f"its odometry leaps at scan {rows[0] + 1:,}, and only a laser can find its place again"
 
 
 def mirroring(track: Track, odometry: Floats | None) -> str | None:
-    """A laser that is read backwards gives a map that fits in every way, of a mirrored building."""
+    """Return a doubt if the track turns against the odometry, or else None.
+
+    A laser that is read backwards gives a map that fits in every way, of a mirrored building.
+    """
     if odometry is None:
         return None
     seen, counted = (wrap(np.diff(poses[:, 2])) for poses in (track.poses, odometry[track.rows]))
@@ -212,7 +251,10 @@ def mirroring(track: Track, odometry: Floats | None) -> str | None:
 
 
 def crabbing(track: Track, odometry: Floats | None) -> str | None:
-    """A laser that is turned on the robot gives true walls, but poses that face the wrong way."""
+    """Return a doubt if the track's steps point another way than the odometry's, or else None.
+
+    A laser that is turned on the robot gives true walls, but poses that face the wrong way.
+    """
     if odometry is None:
         return None
     seen, counted = (
@@ -222,7 +264,7 @@ def crabbing(track: Track, odometry: Floats | None) -> str | None:
     is_driven = np.maximum(np.abs(seen), np.abs(counted)) < 1  # Longer steps are leaps.
     turned = np.vdot(counted[is_driven], seen[is_driven])
     degrees = math.degrees(np.angle(turned))
-    if np.abs(counted[is_driven]).sum() < 1 or abs(degrees) <= MAX_ASKEW:
+    if np.abs(counted[is_driven]).sum() < 1 or abs(degrees) <= TRUST.max_askew_degrees:
         return None
     way = "backwards" if abs(degrees) > 135 else "sideways"
     return (
@@ -232,8 +274,8 @@ def crabbing(track: Track, odometry: Floats | None) -> str | None:
 
 
 def looseness(track: Track, path: Floats, bend: float) -> str | None:
-    """`bend` is the RMS metres by which the path's shape may be off."""
-    if bend <= max(MAX_UNCERTAINTY, MAX_BEND * radius(path)):
+    """Return a doubt if `bend`, the RMS metres by which the path may be misshapen, is too large."""
+    if bend <= max(TRUST.max_bend_metres, TRUST.max_bend_share * radius(path)):
         return None
     if track.piece[-1]:
         return f"the track was lost at scan {track.rows[np.argmax(track.piece > 0)] + 1:,}"
