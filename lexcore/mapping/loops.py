@@ -40,6 +40,7 @@ class LoopConfig:
     candidates: int = 64  # So many of the nearest earlier nodes are considered.
     confirming_nodes: int = 6  # Within so many, a second match must agree with a searched one.
     min_points: int = 20  # A cloud with fewer is not matched.
+    max_points: int = 300  # Of a cloud with more, an even sample is matched.
     min_fit: float = 0.4
     repeating_fit: float = 0.6  # A node that fits an earlier one so well is no landmark itself.
     rival_fit_share: float = 0.85  # A match is ambiguous if another has this share of its fit.
@@ -137,6 +138,7 @@ class _Graph:
         old = np.flatnonzero(self._landmark[: max(earlier, before_loss)])
         if others := self._candidates(node, old):
             cloud = self.track.around(self.keys[node], self.track.span)
+            cloud = cloud[:: len(cloud) // LOOPS.max_points + 1].copy()
             if len(cloud) >= LOOPS.min_points:
                 for other in others:
                     self._compare(node, other, cloud)
