@@ -162,7 +162,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         data="guiding.guide:trial_data",
         trial="guiding.guide:trial",
         command="guide {shared}",
-        headlines=("arrived", "distance_arrived", "message_words"),
+        headlines=("arrived", "shuffled_arrived", "distance_arrived"),
         scores=(("arrived",),),
     ),
     "guided": _TOLD,

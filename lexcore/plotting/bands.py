@@ -262,6 +262,8 @@ def _finish(axes: Axes, measure: str, trials: Sequence[int], below: bool = False
         crowded = len(labels) > MAX_INSIDE
         place: Look = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2)}
         place["ncols"] = 1 if max(map(len, labels)) > MAX_HALF_WIDTH else 2
-        legend = axes.legend(fontsize="small", frameon=False, **(place if crowded or below else {}))
+        if not (crowded or below):
+            place = {"frameon": True}  # Among the data, a bare key would pass for a data point.
+        legend = axes.legend(fontsize="small", **{"frameon": False} | place)
         for text in legend.get_texts():
             text.set_parse_math(False)

@@ -63,7 +63,7 @@ def _curves(condition: Condition) -> Panel:
                 notes.append(f"{title} stayed at {values[0]:.3g} ({unit}).")
             else:
                 figure = _curve(np.arange(len(values)), values, step or "step", what, (6, 2.1))
-                if what == "share":
+                if what.startswith("share"):
                     as_percentages(figure.axes[0].yaxis)
                 plots.append(Plot(title, figure))
     return Panel(note=" ".join(notes), plots=tuple(plots))
@@ -97,7 +97,8 @@ def _places(condition: Condition) -> Panel:
         plots.append(Plot("The dictionary, continued" if first else "The dictionary", sheet))
     plots[0] = plots[0]._replace(
         caption=f"{dictionary.view_caption(condition)}. A card shows agent a's view, b's if it has "
-        "its own, and where the word is said. Agreement is from views that were held out."
+        "its own, and where the word is said. The number in brackets stands for the word in files. "
+        "Agreement is from views that were held out."
     )
     words.draw_path((path := new_figure(9.6, 5.6)).subplots(), condition)
     whose = "Agent a's words, in the dictionary's colours"
@@ -143,7 +144,8 @@ def _lexicon(condition: Condition) -> Panel:
         "The dictionary",
         f"The best-shared words, {MAX_DEFINITIONS} at most, among the first hundred agents. "
         "Each has the sense that is strongest in the most agents or, if it is continuous, that of "
-        "the agent who uses it most.",
+        "the agent who uses it most. A sense such as [(s2 0.5-1)] means that channel s2 lies "
+        "between 0.5 and 1.",
         table=(
             tuple(map(str.capitalize, columns)),
             *(tuple(getattr(row, name) for name in columns) for row in rows),

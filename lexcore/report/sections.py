@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from lexcore.experiments.registry import beside_paper, experiment_of
+from lexcore.games.networks import idle_parameters
+from lexcore.games.settings import Network
 from lexcore.plotting.entries import Entry, entries_of, independent_settings, measures_of
 from lexcore.plotting.glossary import CANNOT_TELL, heading, learners_in, written
 from lexcore.report.command import repeat
@@ -12,7 +14,7 @@ from lexcore.report.panels import panels_of
 from lexcore.report.plots.comparisons import interval_plot, setting_plots
 from lexcore.report.plots.curves import MAX_OWN_MEASURES, curve_plots, every_curve
 from lexcore.report.plots.style import Plot, picture_of
-from lexcore.result import Result
+from lexcore.result import Condition, Result
 from lexcore.settings import Value
 
 MAX_COLUMNS = 6
@@ -80,11 +82,13 @@ class Section:
 
     @property
     def settings(self) -> dict[str, list[Value]]:
-        """The values that each setting takes. One that is never set is left out."""
+        """The values that each setting takes. Those that are unset or idle are left out."""
         taken: dict[str, dict[Value, None]] = {}
         for condition in self.result.conditions:
+            idle = _idle_settings(condition)
             for name, value in condition.settings.items():
-                taken.setdefault(name, {})[value] = None
+                if name not in idle:
+                    taken.setdefault(name, {})[value] = None
         return {name: list(values) for name, values in taken.items() if list(values) != [None]}
 
     @property
@@ -128,6 +132,12 @@ def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
         ][:MAX_COMPARED]
         if len(rivals) > 1:
             yield Comparison(measure, entries, interval_plot(entries, measure))
+
+
+def _idle_settings(condition: Condition) -> set[str]:
+    """The parameters of the kinds of network that a condition of games does not use."""
+    network: Any = condition.settings.get("network")
+    return set(idle_parameters(network)) if network in get_args(Network) else set()
 
 
 def _extremes(entries: Sequence[Entry], measure: str) -> str:

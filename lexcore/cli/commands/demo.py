@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, Parameter(alias="-o", help="The folder to fill.")]
 
-ROUTES = 20
+ROUTES = 10
+"""Few enough for a first look. Each is driven four times: by the words, and by three controls."""
 LESSON_METRES = 500
+"""How far the robots drive to learn their words."""
 
 
 def demo(

@@ -42,7 +42,11 @@ def curves_figure(*conditions: Condition) -> Figure:
     rows = max(math.ceil(len(measures) / columns), 1)
     figure = new_figure(4.4 * columns, 3.4 * rows)
     for place, measure in enumerate(measures, 1):
-        plot(result, measure, against="game", ax=figure.add_subplot(rows, columns, place))
+        axes = figure.add_subplot(rows, columns, place)
+        chance = entries_of(result)[0].chance(measure)
+        if not math.isnan(chance):
+            axes.axhline(chance, color="0.5", linestyle="--", label="chance, at the end")
+        plot(result, measure, against="game", ax=axes)
     return figure
 
 

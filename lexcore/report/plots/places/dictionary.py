@@ -12,6 +12,7 @@ from matplotlib.figure import Figure, SubFigure
 
 from lexcore._utils.arrays import Array, Floats
 from lexcore.experiments.places.settings import LearnSettings, own_arrays
+from lexcore.games.features import spell
 from lexcore.perception.views.settings import ViewSettings
 from lexcore.plotting.figures import fitted
 from lexcore.report.plots.style import Colour, colours
@@ -90,7 +91,7 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     axes.add_collection(LineCollection(bars, colors=[shade for _, shade in shown], linewidths=3))
     write = partial(axes.text, parse_math=False)
     for entry, (left, bottom) in zip(entries, corners, strict=True):
-        write(left, bottom + 1.13, _heading(condition, entry), fontsize=8.5, fontweight="bold")
+        write(left, bottom + 1.13, _heading(condition, entry), fontsize=8, fontweight="bold")
         write(left, bottom - 0.04, _gloss(condition, entry), fontsize=7, va="top")
     axes.set(xlim=(-0.1, across * COLUMNS - 0.1), ylim=(0.2 - down * (rows[-1] + 1), 0.35))
     axes.set_aspect("equal")
@@ -101,11 +102,14 @@ def _agents(condition: Condition) -> range:
 
 
 def _heading(condition: Condition, entry: int) -> str:
+    """The line above the card of a dictionary's `entry`: its word, its use and its agreement."""
     arrays = condition.arrays
     word, share = (arrays[f"dictionary/{part}"].values[entry] for part in ("word", "share"))
-    if not (agreed := arrays.get("dictionary/agreement")) or np.isnan(agreed.values[entry]):
-        return f"word {word} · said {share:.0%}"
-    return f"word {word} · said {share:.0%} · agreed {agreed.values[entry]:.0%}"
+    text = f"{spell(int(word))} ({word}) · said {share:.0%}"
+    agreement = arrays.get("dictionary/agreement")
+    if not agreement or np.isnan(agreement.values[entry]):
+        return text
+    return f"{text} · agreed {agreement.values[entry]:.0%}"
 
 
 def _gloss(condition: Condition, entry: int) -> str:

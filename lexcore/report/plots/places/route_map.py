@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from lexcore._utils.arrays import Bools, Floats, Ints
+from lexcore.games.features import spell
 from lexcore.report.plots.style import colours, draw_walls, new_figure
 from lexcore.result import Condition
 
@@ -106,7 +107,7 @@ def _draw_words(axes: Axes, said: Ints, own: Ints) -> None:
     axes.imshow([[palette[word] for word in row] for row in (said, own)], alpha=0.55)
     for line, row in enumerate((said, own)):
         for step, word in enumerate(row):
-            axes.text(step, line, str(word), ha="center", va="center")
+            axes.text(step, line, spell(int(word)), ha="center", va="center", fontsize=8)
     axes.set_yticks([0, 1], ["a said", "b's words"])
     axes.set_xticks([0, len(said) - 1], ["4.5 m before", "the end"])
     axes.spines[:].set_visible(False)

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from lexcore.games.features import spell
 from lexcore.report.plots.places.dictionary import (
     CARDS,
     draw_dictionary,
@@ -58,7 +59,8 @@ def draw_path(axes: Axes, condition: Condition) -> None:
         rows = arrays["views/row"].values[first]
         axes.scatter(rows, words, c=shades, marker="|", rasterized=True)
         axes.set(xlabel="row", ylabel="word")
-        axes.set_yticks(sorted(palette)[:: len(palette) // MAX_TICKS + 1])
+        ticks = sorted(palette)[:: len(palette) // MAX_TICKS + 1]
+        axes.set_yticks(ticks, [spell(word) for word in ticks])
     axes.spines[["top", "right"]].set_visible(False)
 
 
