@@ -22,17 +22,23 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats) -> "Estimate":
+        """The mean and standard error of `values`, one for each trial, leaving out NaN."""
         known = values[~np.isnan(values)]
         mean = float(known.mean()) if len(known) else math.nan
         sem = float(known.std(ddof=1) / math.sqrt(len(known))) if len(known) > 1 else math.nan
         return cls(mean, sem)
 
     def __str__(self) -> str:
+        """Short text such as "2.50 ± 0.12", with fewer decimals for larger means."""
         if math.isnan(self.mean):
             return "-"
         if self.mean.is_integer() and not self.sem > 0:
             return f"{self.mean:,.0f}"
-        digits = 0 if abs(self.mean) >= 1000 else 2 if abs(self.mean) >= 1 else 3
+        digits = 3
+        if abs(self.mean) >= 1000:
+            digits = 0
+        elif abs(self.mean) >= 1:
+            digits = 2
         error = "" if math.isnan(self.sem) else f" ± {self.sem:,.{digits}f}"
         return f"{self.mean:,.{digits}f}{error}"
 
@@ -83,10 +89,14 @@ class Condition:
 
     @property
     def trials(self) -> int:
+        """The number of trials, counting those in which a measure has no value."""
         return max(map(len, self.measures.values()), default=0)
 
     def all_curves(self) -> Mapping[str, Array]:
-        """`curves`. A lone trial, or a run of format 1, has fuller ones among its arrays."""
+        """The fullest curves at hand, as columns in the form of `curves`.
+
+        A lone trial, or a run stored in format 1, has fuller ones among its `arrays`.
+        """
         if "curves/games" not in self.arrays or (self.curves and self.trials > 1):
             return self.curves
         names = sorted(name for name in self.arrays if name.startswith("curves/"))
@@ -96,6 +106,6 @@ class Condition:
 
 
 def unit_of(measure: str) -> str:
-    """A measure's name ends in its unit, or it is a count or a share."""
+    """The unit that the ending of a measure's name gives, or "1" for a count or a share."""
     endings = {"_mi": "bit", "_bits": "bit", "_time": "game", "metres": "m", "seconds": "s"}
     return next((unit for ending, unit in endings.items() if measure.endswith(ending)), "1")

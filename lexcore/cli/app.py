@@ -169,7 +169,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _own_game(words: Sequence[str]) -> tuple[App, Sequence[str]] | None:
-    """A game of one's own has options of its own, so `play` hands it to a program made for it."""
+    """For `play` with a user's own game: a program with that game's options, and its words.
+
+    `words` are those of the command line. For any other command it returns None.
+    """
     if len(words) < 2 or words[0] != "play" or words[1].startswith("-"):
         return None
     from lexcore.games.own.names import is_own_game

@@ -50,6 +50,8 @@ TrialOptions = Annotated[Trials, FLAT]
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Output:
+    """The options that say where a result goes, with the steps that store, print and draw it."""
+
     output: Annotated[Path | None, Parameter(alias="-o", help="Store the run here (.h5).")] = None
     force: Force = False
     json: Json = False
@@ -67,9 +69,11 @@ class Output:
         inputs: Sequence[PathLike | None],
         picture: Path | None = None,
     ) -> None:
-        """Run an experiment, then store, print and draw its result. No output replaces an input.
+        """Run an experiment, then store, print and draw its result.
 
-        Its trials go to a journal as they end, and Ctrl-C stores and prints the finished ones.
+        `name` is the experiment's row in the registry, and `experiment` runs it, given the journal
+        to which trials go as they end. Ctrl-C stores and prints the finished ones. No output may
+        replace any of the `inputs`.
         """
         from lexcore.parallel.ledger import Ledger
 
@@ -86,7 +90,7 @@ class Output:
         self._draw(result, picture)
 
     def show(self, result: "Result", picture: Path | None = None) -> None:
-        """Print a result, and draw it as its experiment's row says."""
+        """Print a result's verdict and figures, or its JSON, and draw it into any `picture`."""
         from lexcore.experiments.registry import beside_paper
 
         if self.json:
@@ -98,7 +102,7 @@ class Output:
         self._draw(result, picture)
 
     def _store_and_show(self, result: "Result", ledger: "Ledger") -> None:
-        """Neither is lost if the other fails."""
+        """Store a result through its `ledger`, and print it even if storing fails."""
         try:
             ledger.save(replace(result, command=command_line()))
             if self.output:
@@ -151,10 +155,12 @@ class Output:
 
 
 def _is_gif(path: Path) -> bool:
+    """Whether a file's name ends in .gif, in capitals or not."""
     return path.suffix.lower() == ".gif"
 
 
 def command_line() -> str:
+    """The command that started this process, quoted as a shell would need it."""
     program = Path(sys.argv[0])
     name = program.parent.name if program.stem == "__main__" else program.name
     return shlex.join([name, *sys.argv[1:]])

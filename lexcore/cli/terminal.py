@@ -103,12 +103,16 @@ def run(
 
 
 def exit_slowly_for(typed: Iterable[object]) -> None:
-    """If any of these names a user's code: a quick exit would not close that code's files."""
+    """Undo the quick exit if any `typed` word names a user's code, as MODULE:FUNCTION or FILE.py.
+
+    The quick exit skips collecting garbage, and so would not close that code's files.
+    """
     if any(re.fullmatch(r".+(:[\w.]+|\.py)", str(each).strip()) for each in typed):
         atexit.unregister(gc.freeze)
 
 
 def _call(app: App, arguments: Sequence[str] | None) -> None:
+    """Parse the `arguments`, and run the command that they name with its output made printable."""
     command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
     is_help = command.__module__.startswith("cyclopts")  # Its colours are control codes too.
     out = sys.stdout if is_help else cast(TextIO, _PrintableStream(sys.stdout))
@@ -117,12 +121,13 @@ def _call(app: App, arguments: Sequence[str] | None) -> None:
 
 
 def _fail(app: App, message: str, status: int) -> NoReturn:
+    """Print `message` as one line on standard error, and exit with the code `status`."""
     print(f"{app.name[0]}: {printable(' '.join(message.split()))}", file=sys.stderr)
     sys.exit(status)
 
 
 class _PrintableStream:
-    """Spells out the control characters in whatever a command prints."""
+    """A text stream that spells out the control characters in whatever is written to it."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -136,7 +141,7 @@ class _PrintableStream:
 
 
 class _Note(logging.Formatter):
-    """Spells options as flags, and spells out control characters."""
+    """Formats a log message for the terminal, with options as flags and control codes spelt out."""
 
     def format(self, record: logging.LogRecord) -> str:
         if isinstance(record.args, tuple):
@@ -148,6 +153,7 @@ class _Note(logging.Formatter):
 
 @contextmanager
 def _notes() -> Iterator[None]:
+    """While it lasts, both packages' log messages go to standard error."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Note())
     loggers = [logging.getLogger("lexcore"), logging.getLogger("lexbridge")]

@@ -23,6 +23,11 @@ OWN_GAME = "game"
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
+    """What commands, sweeps and reports need to know of one kind of experiment.
+
+    Functions are given as "module:function", so that each is imported only when it is needed.
+    """
+
     settings: type[Settings] = Settings
     defaults: Mapping[str, Value] = field(default_factory=dict)
     """Where they differ from those of `settings`."""
@@ -58,7 +63,7 @@ class Experiment:
     """Whether the user's code adds settings and measures, of which a stored run alone can tell."""
 
     def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
-        """Its `check`, `data`, `trial` or `picture`."""
+        """Import the function in the field `part`: "check", "data", "trial" or "picture"."""
         return resolve_name(f"{package}.{getattr(self, part)}")  # type: ignore[no-any-return]
 
 
@@ -194,8 +199,14 @@ EXPERIMENTS |= {g: replace(EXPERIMENTS["play"], defaults={"game": g}) for g in g
 
 
 def experiment_of(result: Result) -> Experiment:
-    """A sweep has only the headlines of what it swept, and an experiment without a row has all."""
-    rows = [EXPERIMENTS[result.swept]] if result.swept in EXPERIMENTS else EXPERIMENTS.values()
+    """The registry's row for a result, adjusted to what that result holds.
+
+    A sweep gets only the headlines of the experiment that it swept. An experiment without a row
+    gets the headlines of all.
+    """
+    rows = list(EXPERIMENTS.values())
+    if result.swept in EXPERIMENTS:
+        rows = [EXPERIMENTS[result.swept]]
     headlines = tuple(name for row in rows for name in row.headlines)
     row = EXPERIMENTS.get(result.experiment, Experiment(headlines=headlines))
     if row.open_ended or result.swept == OWN_GAME:

@@ -46,7 +46,11 @@ MAX_HALF_WIDTH = 40
 
 
 def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None, along: str) -> Fits:
-    """`along` is one of `STEPS`. Curves that lack it are drawn along the one that they have."""
+    """Draw each line's mean curve of a measure, with its 95% band. Nothing is fitted.
+
+    `along` is "game", "step" or "generation"; curves that lack it use the one that they have. `log`
+    makes the x axis logarithmic, as steps of learning are unless it is False.
+    """
     counts, steps, played = [], set(), []
     for (label, entries), look in zip(lines.items(), _looks(), strict=False):
         for condition in (e.condition for e in entries if measure in e.condition.all_curves()):
@@ -73,16 +77,20 @@ def draw_curves(axes: Axes, lines: Lines, measure: str, log: bool | None, along:
 def draw_against(
     axes: Axes, lines: Lines, measure: str, setting: str, log: bool | None, below: bool = False
 ) -> Fits:
-    """A hollow marker is a mean of only some trials. It flatters, so no fit uses it.
+    """Draw each line's final means of a measure against a setting, and return any fits by line.
 
-    A line's conditions with one value of the setting are averaged. `below` places the legend.
+    A line's conditions with one value of the setting are averaged. A hollow marker is a mean of
+    only some trials, which flatters, so no fit uses it. `log` asks for log-log axes and a power
+    law, and None leaves that to the data. `below` puts the legend below the axes.
     """
     everyone = [each for entries in lines.values() for each in entries if each.has(measure)]
-    levels, means = levels_of(everyone, setting), [e.interval(measure).mean for e in everyone]
+    levels = levels_of(everyone, setting)
+    means = [e.interval(measure).mean for e in everyone]
     ordered = numeric(levels)
     places: dict[Any, Any] = {level: level if ordered else n for n, level in enumerate(levels)}
     positive = ordered and places[levels[0]] > 0 and min(means) > 0
-    fitting = positive and (setting in SIZES and max(means) > 1 if log is None else log)
+    is_count_against_size = setting in SIZES and max(means) > 1
+    fitting = positive and (is_count_against_size if log is None else log)
     fits, lacking = {}, False
     for number, ((label, entries), look) in enumerate(zip(lines.items(), _looks(), strict=False)):
         at: dict[Any, list[Entry]] = {}
@@ -92,7 +100,8 @@ def draw_against(
         if not len(x):
             continue
         points = [at[place] for place in x]
-        mean, low, high = bands(table := pooled(points, measure), may_be_yes_or_no(measure))
+        table = pooled(points, measure)
+        mean, low, high = bands(table, may_be_yes_or_no(measure))
         whole = np.array([all(_is_whole(e, measure) for e in point) for point in points])
         lacking |= not whole.all()
 
@@ -127,6 +136,7 @@ def draw_against(
 
 
 def draw_conditions(axes: Axes, lines: Lines, measure: str) -> Fits:
+    """Draw each condition's mean of a measure and its 95% interval, above the line's name."""
     named = [(label, each) for label, entries in lines.items() for each in entries]
     table = by_trial([each for _, each in named], measure)
     mean, low, high = bands(table, may_be_yes_or_no(measure))
@@ -139,21 +149,27 @@ def draw_conditions(axes: Axes, lines: Lines, measure: str) -> Fits:
 
 
 def pooled(points: Points, measure: str) -> Floats:
-    """(trials, points): means over conditions. They share seeds, so only trials are independent."""
+    """A measure's mean over each point's conditions, trial by trial: shape (trials, points).
+
+    The conditions share their seeds, so only the trials are independent.
+    """
     table = by_trial([each for point in points for each in point], measure)
     starts = np.cumsum([0, *map(len, points[:-1])])
-    sums = np.add.reduceat(np.where(known := np.isfinite(table), table, 0), starts, axis=1)
+    known = np.isfinite(table)
+    sums = np.add.reduceat(np.where(known, table, 0), starts, axis=1)
     counts = np.add.reduceat(known, starts, axis=1, dtype=int)
     means: Floats = sums / np.where(counts, counts, np.nan)
     return means
 
 
 def levels_of(entries: Sequence[Entry], name: str) -> list[Value]:
+    """The distinct values that the setting `name` takes, in rising order if they are numbers."""
     levels = list(dict.fromkeys(each.condition.settings.get(name) for each in entries))
     return sorted(levels, key=lambda level: float(level or 0)) if numeric(levels) else levels
 
 
 def numeric(levels: Sequence[Value]) -> bool:
+    """Whether all of a setting's values are finite numbers. True and False do not count."""
     return all(
         isinstance(level, int | float) and not isinstance(level, bool) and math.isfinite(level)
         for level in levels
@@ -161,10 +177,12 @@ def numeric(levels: Sequence[Value]) -> bool:
 
 
 def _is_whole(entry: Entry, measure: str) -> bool:
+    """Whether every trial of a condition has a value of the measure."""
     return entry.known(measure) >= max(entry.condition.trials, 1)
 
 
 def _mark_chance(axes: Axes, x: Any, points: Points, measure: str, colour: str) -> None:
+    """Draw a cross at the measure's chance level for each of the `points`, which lie at `x`."""
     chances = [Interval.of(column).mean for column in pooled(points, term(measure).chance).T]
     if not np.isnan(chances).all():
         named = "chance" in axes.get_legend_handles_labels()[1]
@@ -172,7 +190,7 @@ def _mark_chance(axes: Axes, x: Any, points: Points, measure: str, colour: str) 
 
 
 def _mark_published(axes: Axes, setting: str, entries: Sequence[Entry]) -> None:
-    """Where some of the conditions are those for which it was published."""
+    """Mark the published tipping point, if any condition plays the game that it is for."""
     as_published = {"alignment": "minimal", "network": "complete"}.items()
     if setting == "committed" and any(
         as_published <= e.condition.settings.items() for e in entries
@@ -182,12 +200,17 @@ def _mark_published(axes: Axes, setting: str, entries: Sequence[Entry]) -> None:
 
 
 def _looks() -> Iterator[Look]:
+    """An endless series of line styles, each with a colour, dashes and a marker."""
     for colour, dashes, marker in zip(*map(cycle, (COLOURS, DASHES, MARKERS)), strict=False):
         yield {"color": colour, "linestyle": dashes, "marker": marker, "markersize": 4}
 
 
 def _on_one_axis(condition: Condition, measure: str, along: str) -> tuple[str, Floats, Floats]:
-    """(trials, points), at the longest trial's points. A learner that stopped keeps its value."""
+    """All trials' curves of a measure, interpolated to the points of the longest trial.
+
+    Returns what the x axis counts (`along`, if the curves have it), the x values, and a table of
+    shape (trials, points). A trial that stopped early keeps its last value.
+    """
     curves = condition.all_curves()
     step = next(name for name in (along, *STEPS) if name in curves)
     starts = np.flatnonzero(np.diff(curves["trial"])) + 1
@@ -199,6 +222,10 @@ def _on_one_axis(condition: Condition, measure: str, along: str) -> tuple[str, F
 def _draw_power_law(
     axes: Axes, x: Floats, table: Floats, whole: Array, look: Look
 ) -> tuple[Interval, str]:
+    """Fit and draw mean = c x^k. Returns the exponent k with its interval, and words for it.
+
+    `table` has shape (trials, points), and only the points where `whole` is true are fitted.
+    """
     fit = exponent(x[whole], table[:, whole])
     centre = np.log(np.nanmean(table[:, whole], axis=0)).mean() - fit.mean * np.log(x[whole]).mean()
     axes.plot(x, np.exp(centre) * x**fit.mean, look["linestyle"], color=look["color"], lw=1)
@@ -208,7 +235,11 @@ def _draw_power_law(
 def _draw_threshold(
     axes: Axes, x: Floats, shares: Floats, after: int, look: Look
 ) -> tuple[Interval, str]:
-    """Where the shares reach a half, which is between the point `after` and the one before."""
+    """Mark the x at which the `shares` of tipped trials reach a half, by interpolation.
+
+    It lies between the point numbered `after` and the one before. Returns it, with the distance
+    between those points as its margin, and words for a legend.
+    """
     low, high = around = x[after - 1 : after + 1]
     half = float(np.interp(0.5, shares[after - 1 : after + 1], around))
     axes.axvline(half, color=look["color"], linestyle=look["linestyle"], linewidth=0.8)
@@ -217,14 +248,16 @@ def _draw_threshold(
 
 
 def _spans_far(levels: Sequence[Value]) -> bool:
-    """Whether they are numbers that span a wide range in widening steps."""
+    """Whether a setting's values span a wide range in widening steps, and so suit a log axis."""
     if not numeric(levels):
         return False
-    steps = np.diff(x := np.array(levels, float))
+    x = np.array(levels, float)
+    steps = np.diff(x)
     return bool(x[0] > 0 and x[-1] >= LOGARITHMIC_SPAN * x[0] and steps[-1] > 2 * steps[0])
 
 
 def _draw_scale(axes: Axes, setting: str, levels: Sequence[Value], log: bool) -> None:
+    """Label the x axis for a setting with these values, and make it logarithmic if `log`."""
     names = [fitted(spoken(level).removeprefix("own:"), 20) for level in levels]
     if not numeric(levels):
         _draw_names(axes, names)
@@ -242,7 +275,7 @@ def _draw_scale(axes: Axes, setting: str, levels: Sequence[Value], log: bool) ->
 
 
 def _draw_names(axes: Axes, names: Sequence[str]) -> None:
-    """At 0, 1, 2 and so on."""
+    """Write `names` along the x axis at 0, 1, 2 and so on, leaving some out if they are many."""
     shown = slice(None, None, math.ceil(len(names) / MAX_NAMES))
     slant: Look = {"rotation": 30, "ha": "right"} if len("".join(names[shown])) > 36 else {}
     axes.set_xticks(range(len(names))[shown], names[shown], parse_math=False, **slant)
@@ -250,6 +283,10 @@ def _draw_names(axes: Axes, names: Sequence[str]) -> None:
 
 
 def _finish(axes: Axes, measure: str, trials: Sequence[int], below: bool = False) -> None:
+    """Add the measure's label, the legend, and a note of the conditions' numbers of `trials`.
+
+    The legend goes below the axes if `below`, or if it is long.
+    """
     axes.set_ylabel(heading(measure), parse_math=False)
     if is_share(measure) and axes.get_yscale() == "linear":
         as_percentages(axes.yaxis)

@@ -28,33 +28,41 @@ class Run(Protocol):
 
 
 class Entry(NamedTuple):
+    """One condition of a run, with its short name and the seed of that run."""
+
     label: str
     condition: Condition
     seed: int
 
     def values(self, measure: str) -> Floats:
+        """A measure's value in each trial, or an empty array if the condition lacks the measure."""
         return self.condition.measures.get(measure, np.empty(0))
 
     def has(self, measure: str) -> bool:
+        """Whether any trial has a value of the measure."""
         return not np.isnan(self.values(measure)).all()
 
     def interval(self, measure: str) -> Interval:
+        """A measure's mean over the trials, with its 95% confidence interval."""
         return Interval.of(self.values(measure))
 
     def chance(self, measure: str) -> float:
+        """The mean of a measure's chance level, or NaN if it has none."""
         return self.interval(term(measure).chance).mean
 
     def minus(self, baseline: "Entry", measure: str) -> Interval:
+        """This condition's mean less that of `baseline`. Trials are paired if the seeds agree."""
         return difference(
             self.values(measure), baseline.values(measure), self.seed == baseline.seed
         )
 
     def known(self, measure: str) -> int:
-        """The trials in which the measure has a value."""
+        """The number of trials in which the measure has a value."""
         return int(np.count_nonzero(~np.isnan(self.values(measure))))
 
 
 def entries_of(result: Run) -> list[Entry]:
+    """An entry for each condition of a run, named by the settings that set it apart."""
     names = independent_settings(result)
     labels = [
         ", ".join(phrase(name, each.settings.get(name)) for name in names)
@@ -66,7 +74,10 @@ def entries_of(result: Run) -> list[Entry]:
 
 
 def independent_settings(result: Run, first: str | None = None) -> list[str]:
-    """The varied settings, less those that merely follow from earlier ones, or from `first`."""
+    """The names of the varied settings, less those whose values follow from earlier ones.
+
+    The setting named `first` is considered before all others.
+    """
     names: list[str] = []
     groups = 1
     for name in sorted(
@@ -79,7 +90,7 @@ def independent_settings(result: Run, first: str | None = None) -> list[str]:
 
 
 def measures_of(entries: Sequence[Entry], headlines: Sequence[str]) -> list[str]:
-    """Those with any value, headlines first. Chance levels go beside their measures, not here."""
+    """The measures that have any value, with the `headlines` first and no chance levels."""
     names = dict.fromkeys(name for each in entries for name in each.condition.measures)
     chances = {term(name).chance for name in names}
     ordered = dict.fromkeys([*(name for name in headlines if name in names), *names])
@@ -87,7 +98,7 @@ def measures_of(entries: Sequence[Entry], headlines: Sequence[str]) -> list[str]
 
 
 def by_trial(entries: Sequence[Entry], measure: str) -> Floats:
-    """(trials, conditions), with NaN where there is no value."""
+    """A measure as a table of shape (trials, conditions), with NaN where there is no value."""
     table = np.full((max(each.condition.trials for each in entries), len(entries)), np.nan)
     for column, each in zip(table.T, entries, strict=True):
         column[: len(each.values(measure))] = each.values(measure)
@@ -95,10 +106,12 @@ def by_trial(entries: Sequence[Entry], measure: str) -> Floats:
 
 
 def phrase(name: str, value: Value) -> str:
+    """A setting as part of a label: "agents 10", but just "infomax" for a learner."""
     return spoken(value) if name in SELF_EXPLAINING else f"{name} {spoken(value)}"
 
 
 def spoken(value: Value) -> str:
+    """A setting's value as a reader sees it, with "on", "off" and "unset" for True, False, None."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, float):

@@ -18,7 +18,10 @@ that only the runs which it can affect have."""
 
 
 def mark_events(axes: Axes, condition: Condition, points: Array, until: float = math.inf) -> None:
-    """`points` are those of its curves: games or generations. A legend gets each event once."""
+    """Draw an upright line at each event of a condition, up to the x value `until`.
+
+    `points` are the x values of its curves: games or generations. A legend gets each event once.
+    """
     for setting, (event, dashes, measure) in EVENTS.items():
         game = int(condition.settings.get(setting) or 0)
         if not game or measure not in condition.measures:
@@ -32,7 +35,7 @@ def mark_events(axes: Axes, condition: Condition, points: Array, until: float = 
 
 
 def _place_of(game: int, condition: Condition, points: Array) -> float:
-    """Where a game lies on the axis, or NaN if it is not in this run."""
+    """The x value of a `game` on curves whose x values are `points`, or NaN if it is outside."""
     if condition.settings.get("generations"):
         games = condition.all_curves()["game"][: len(points)]
         return float(np.interp(game, games, points, math.nan, math.nan))

@@ -13,22 +13,25 @@ PRINT_DPI = 300
 
 
 class NotebookFigure(Figure):
-    """Jupyter draws a plain figure only once pyplot has been used."""
+    """A figure that shows itself in Jupyter, which draws a plain one only after pyplot is used."""
 
     def _repr_png_(self) -> bytes:
-        Figure.savefig(self, file := io.BytesIO(), format="png")
+        file = io.BytesIO()
+        Figure.savefig(self, file, format="png")
         return file.getvalue()
 
 
 class PaperFigure(NotebookFigure):
+    """A figure whose saved files suit a publisher."""
+
     def savefig(self, fname: Any, **options: Any) -> None:
-        """Sharp enough to print, and without the Type 3 fonts that publishers refuse."""
+        """Save it sharp enough to print, and without the Type 3 fonts that publishers refuse."""
         with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42, "savefig.dpi": PRINT_DPI}):
             super().savefig(fname, **options)
 
 
 def count_along(axes: Axes, what: str) -> None:
-    """An open frame, whose x axis counts games or epochs."""
+    """Give the axes an open frame, and an x axis of whole numbers that is labelled `what`."""
     axes.set_xlabel(what, parse_math=False)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -41,6 +44,6 @@ def as_percentages(axis: Axis) -> None:
 
 
 def fitted(name: str, most: int) -> str:
-    """A user's name on one line of at most so many characters, all of which can be drawn."""
+    """A user's name on one line of at most `most` printable characters, cut in the middle."""
     text = "".join(each if each.isprintable() else " " for each in name)
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"

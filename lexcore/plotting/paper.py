@@ -116,6 +116,10 @@ def _usual_axis(
     curves: Sequence[str],
     final: Sequence[str],
 ) -> str:
+    """The default x axis: "game", "generation", the name of a setting, or "condition".
+
+    `curves` names the measures that have curves, and `final` those that have final values.
+    """
     levels = {name: levels_of(entries, name) for run in runs for name in independent_settings(run)}
     counts = {name: len(values) for name, values in levels.items() if numeric(values)}
     finest = max(counts, key=lambda name: counts[name], default="")
@@ -126,10 +130,12 @@ def _usual_axis(
 
 
 def _have_generations(entries: Sequence[Entry]) -> bool:
+    """Whether the curves of every condition run along generations."""
     return all("generation" in each.condition.all_curves() for each in entries)
 
 
 def _check_curve(measure: str, curves: Sequence[str], entries: Sequence[Entry]) -> None:
+    """Refuse a measure that is not among those with `curves`, and say why it has none."""
     if measure in curves:
         return
     if any({f"curves/{measure}", "curves/games"} <= e.condition.arrays.keys() for e in entries):
@@ -140,7 +146,7 @@ def _check_curve(measure: str, curves: Sequence[str], entries: Sequence[Entry]) 
 
 
 def _lines(runs: Mapping[Any, Run], against: str | None) -> dict[str, list[Entry]]:
-    """By their names. A line joins the conditions that differ only along the axis."""
+    """The lines of a plot, by name. Each joins conditions that differ only in `against`."""
     lines: dict[str, list[Entry]] = {}
     for name, run in runs.items():
         others = [each for each in independent_settings(run, against) if each != against]

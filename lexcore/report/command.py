@@ -30,6 +30,8 @@ WITHOUT_MODULE = ("learner", "perception", "partner_perception")
 
 
 class Repeat(NamedTuple):
+    """How to repeat a run: the lines to type, and any remark on them."""
+
     command: str
     note: str = ""
     plan: str = ""
@@ -37,6 +39,7 @@ class Repeat(NamedTuple):
 
 
 def repeat(result: Result) -> Repeat:
+    """The command that made a result or, for a run from Python, one rebuilt from its settings."""
     row = EXPERIMENTS.get(result.swept, experiment_of(result))
     # A floor plan's file is named by its setting, and has no role of its own in a command.
     result = replace(result, inputs=tuple(each for each in result.inputs if each.role in ROLES))
@@ -46,7 +49,11 @@ def repeat(result: Result) -> Repeat:
         return Repeat(result.command, "", plan)
     if not (result.conditions and row.command):
         return Repeat("", "This run was made in Python, with the settings above.")
-    command, beyond = ("sweep plan.toml -o sweep.h5", []) if plan else _command(result, row)
+    beyond: list[str] = []
+    if plan:
+        command = "sweep plan.toml -o sweep.h5"
+    else:
+        command, beyond = _command(result, row)
     note = REBUILT
     if f"{MODULE}:" in command + plan:
         note += f" For {MODULE}, write the file that holds your function."
@@ -57,11 +64,15 @@ def repeat(result: Result) -> Repeat:
 
 
 def _with_modules(result: Result) -> Result:
-    """Functions from Python, as a command names them. They are then no longer Python's alone."""
+    """A copy of the result in which functions given in Python are named as MODULE:function.
+
+    A command can give those, so they are taken out of `from_python`.
+    """
     own = {n for n in result.from_python if any(c.settings.get(n) for c in result.conditions)}
     varied = result.varied()
 
     def typed(name: str, value: Value) -> Value:
+        """The value of the setting `name`, as it would be typed in a command."""
         module, _, function = str(value).rpartition(":")
         built_in = value is None or (name in varied and _is_learner(value))
         if module == "own" or (not module and name in WITHOUT_MODULE and not built_in):
@@ -77,14 +88,20 @@ def _with_modules(result: Result) -> Result:
 
 
 def _is_learner(name: Value) -> bool:
+    """Whether `name` is that of a built-in learner."""
     from lexcore.learners.registry import METHODS  # It brings Numba, which few pages need.
 
     return name in METHODS
 
 
 def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
-    """Its lines, between NULs, and the choices that it cannot make."""
-    settings, blanks = [c.settings for c in result.conditions], re.findall(r"\w+", row.command)
+    """Fill in the template of the experiment's `row` for a result.
+
+    Returns the command, with NUL characters between its lines, and the choices of the run that the
+    command cannot make.
+    """
+    settings = [each.settings for each in result.conditions]
+    blanks = re.findall(r"\w+", row.command)
     first = {name: value for name, value in _changed(result, row).items() if name not in blanks}
     # As a baseline, `bins` takes views of its own, whatever the command asks for.
     asked = [c for c in result.conditions[1:] if c.settings.get("learner") != "bins"]
@@ -99,17 +116,20 @@ def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
         "first": _options(first),
         "shared": _options(shared),
         "last": settings[-1],
-        "each": {n: " ".join({_options({n: s.get(n)}): 0 for s in settings}) for n in settings[0]},
+        "each": {name: " ".join(_each_option(result, name)) for name in settings[0]},
     }
     values = {name: shlex.quote(str(value)) for name, value in settings[0].items()}
     command = row.command.replace("\n", "\0").format(**values | filled)
-    beyond = [] if {"first", "shared"} & {*blanks} else [f"{n} = {v}" for n, v in shared.items()]
+    beyond = []
+    if "first" not in blanks and "shared" not in blanks:  # The command takes no further settings.
+        beyond = [f"{name} = {value}" for name, value in shared.items()]
     if row.seeded:
         command += f" --trials {result.conditions[0].trials} --seed {result.seed}"
     return command, [*beyond, *row.beyond_command(result.conditions)]
 
 
 def _plan(result: Result, row: Experiment) -> str:
+    """The TOML plan of a sweep, rebuilt from its result. `row` is the swept experiment's."""
     first = result.conditions[0].settings
     top: dict[str, object] = {"experiment": first["game"] if row.open_ended else result.swept}
     for role in row.takes:
@@ -119,19 +139,32 @@ def _plan(result: Result, row: Experiment) -> str:
     varied = result.varied()
     fixed = {n: v for n, v in _changed(result, row).items() if n not in varied} | _reading(result)
     grid = {
-        n: list({DEFAULT if (v := c.settings[n]) is None else v: 0 for c in result.conditions})
-        for n in independent_settings(result)
+        name: [DEFAULT if value is None else value for value in _values_of(result, name)]
+        for name in independent_settings(result)
     }
-    return "\n\n".join(
-        header + "\n".join(f"{n} = {json.dumps(v, ensure_ascii=False)}" for n, v in table.items())
-        for header, table in (("", top), ("[settings]\n", fixed), ("[grid]\n", grid))
-        if table
-    )
+    tables = []
+    for header, table in (("", top), ("[settings]\n", fixed), ("[grid]\n", grid)):
+        # JSON writes numbers, strings and lists just as TOML does.
+        lines = [f"{name} = {json.dumps(table[name], ensure_ascii=False)}" for name in table]
+        if lines:
+            tables.append(header + "\n".join(lines))
+    return "\n\n".join(tables)
+
+
+def _values_of(result: Result, name: str) -> list[Value]:
+    """The distinct values of the setting `name`, in the order of the conditions."""
+    return list(dict.fromkeys(each.settings.get(name) for each in result.conditions))
+
+
+def _each_option(result: Result, name: str) -> list[str]:
+    """A command-line option for each distinct value of the setting `name`."""
+    return [_options({name: value}) for value in _values_of(result, name)]
 
 
 def _changed(result: Result, row: Experiment) -> dict[str, Value]:
     """The first condition's settings, less the defaults and those that an input decides."""
-    values, defaults = result.conditions[0].settings, row.settings.of(row.defaults).as_dict()
+    values = result.conditions[0].settings
+    defaults = row.settings.of(row.defaults).as_dict()
     if row.open_ended:  # The defaults are in the user's file, which may have changed since.
         idle = ("experiment", "game", *idle_parameters(values["network"]))  # type: ignore[arg-type]
         defaults = {name: None for name in values if name not in idle}
@@ -140,10 +173,12 @@ def _changed(result: Result, row: Experiment) -> dict[str, Value]:
 
 
 def _reading(result: Result) -> dict[str, Value]:
+    """The options with which a run's input files were read, by name."""
     return {n: v for s in result.inputs for n, v in s.reading.items() if n in ROLES[s.role].reading}
 
 
 def _options(values: Mapping[str, Value]) -> str:
+    """Settings as command-line options: {"max_words": 2} gives "--max-words 2"."""
     words = []
     for name, value in values.items():
         flag = name.replace("_", "-")

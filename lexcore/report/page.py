@@ -36,7 +36,7 @@ Given = Run | Population
 
 
 class Page:
-    """A report. It shows itself in a notebook."""
+    """A report on `runs`, which are given by name. It shows itself in a notebook."""
 
     def __init__(self, runs: Mapping[str, Result], title: str) -> None:
         self.title = title
@@ -49,11 +49,12 @@ class Page:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        """In the order of the page, by names that suit files."""
+        """The Matplotlib figures in the order of the page, by names that suit files."""
         return {name: plot.figure for name, plot in self._plots.items()}
 
     @cached_property
     def _plots(self) -> dict[str, Plot]:
+        """Every plot with its title, by a numbered name such as "01-learn-the-dictionary"."""
         titled = [(f"all {each.plot.title}", each.plot) for each in self._comparisons]
         for each in self._sections:
             titled += [(f"{each.name} {of} {plot.title}", plot) for of, plot in each.all_plots()]
@@ -64,6 +65,7 @@ class Page:
 
     @cached_property
     def html(self) -> str:
+        """The whole page as text, with its figures embedded."""
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader("lexcore.report"),
             autoescape=True,
@@ -89,6 +91,7 @@ class Page:
         )
 
     def save(self, path: PathLike, force: bool = False) -> None:
+        """Write the page to an .html file. An existing file is replaced only with `force`."""
         check_page(path, force)
         with replacing(path, force) as temporary:
             temporary.write_text(self.html, "utf-8", "replace")
@@ -96,7 +99,10 @@ class Page:
     def save_figures(
         self, folder: PathLike, format: Literal["svg", "pdf", "png"] = "svg", force: bool = False
     ) -> list[Path]:
-        """A file for each figure, with its title. If any is in the way, none is written."""
+        """Write each figure with its title into `folder`, and return the files' paths.
+
+        Without `force`, none is written if any of the files exists.
+        """
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = [Path(folder, f"{name}.{format}") for name in self.figures]
         for path in paths:
@@ -111,12 +117,14 @@ class Page:
         return f"Page({self.title!r}, runs={len(self._sections)}, figures={len(self.figures)})"
 
     def _repr_html_(self) -> str:
+        """The page in a sandboxed frame, for a notebook."""
         # Without a base of its own, the page's links would lead to the notebook's address.
         page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
         frame = "width: 100%; height: 80vh; border: 0"
         return f'<iframe sandbox style="{frame}" srcdoc="{html.escape(page)}"></iframe>'
 
     def _drawn(self) -> Iterator[tuple[Figure, str]]:
+        """Each figure with its image as a data URL, while a progress bar is shown."""
         with progress.shown() as bar:
             for done, figure in enumerate(self.figures.values(), 1):
                 yield figure, data_url(figure)
@@ -160,13 +168,17 @@ def report_page(*runs: Given | Sequence[Given] | Mapping[Any, Given], title: str
 
 
 def check_page(path: PathLike, force: bool = False) -> None:
-    """A slip of the hand must not put a page in the place of a run."""
+    """Refuse a path that exists without `force`, or that is no .html file and so may be a run."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise LexcoreError(f"cannot write a page to {path}: end its name in .html")
     check_output(path, force)
 
 
 def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
+    """Flatten any nesting of lists and mappings into pairs of a name and a run.
+
+    A run takes its mapping's key as its name, and otherwise `name`, which may be empty.
+    """
     if isinstance(runs, Result | str | os.PathLike):
         yield name, runs
     elif isinstance(runs, Population):
@@ -182,6 +194,7 @@ def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
 
 
 def _stored(path: PathLike) -> Result:
+    """Load the run in a file. If only its journal exists, say that it has not finished."""
     if not Path(path).exists() and journal_path(path).exists():
         raise LexcoreError(f"{path} is a run that has not finished; its command resumes it")
     return load_result(path)

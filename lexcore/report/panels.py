@@ -43,6 +43,7 @@ class Panel(NamedTuple):
 
 
 def panels_of(condition: Condition) -> list[Panel]:
+    """The panels for which a condition has the arrays, in the order of the page."""
     found = (
         show(condition)
         for start, show in SHOWN_FOR.items()
@@ -52,6 +53,7 @@ def panels_of(condition: Condition) -> list[Panel]:
 
 
 def _curves(condition: Condition) -> Panel:
+    """The first trial's curves. One that never moves becomes a sentence."""
     if "curves/games" in condition.arrays:
         return Panel(plots=tuple(_game_curves(condition)))
     plots, notes = [], []
@@ -70,7 +72,9 @@ def _curves(condition: Condition) -> Panel:
 
 
 def _game_curves(condition: Condition) -> Iterator[Plot]:
-    arrays, (played, step) = condition.arrays, games.points_of(condition)
+    """Plots along the games: success, how games ended, rival words and the language's size."""
+    arrays = condition.arrays
+    played, step = games.points_of(condition)
     if len(played) < 3:
         return
     yield Plot("Failure and success", _drawn(games.draw_success, condition))
@@ -81,14 +85,17 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
         yield Plot("Words competing for one meaning", rivals)
     if size := next((n for n in ("words", "features") if f"curves/{n}" in arrays), None):
         figure = _curve(played, arrays[f"curves/{size}"].values, f"{step}s", size, (4.8, 3.4))
-        mark_events(axes := figure.axes[0], condition, played)
+        axes = figure.axes[0]
+        mark_events(axes, condition, played)
         if axes.get_legend_handles_labels()[1]:
             legend_below(axes)
         yield Plot(term(size).label, figure)
 
 
 def _places(condition: Condition) -> Panel:
-    plots, count = [], len(condition.arrays["dictionary/word"].values)
+    """A dictionary of words for places, on as many sheets as it needs, and the path by word."""
+    plots = []
+    count = len(condition.arrays["dictionary/word"].values)
     for first in range(0, count, dictionary.CARDS):
         rows = math.ceil(min(count - first, dictionary.CARDS) / dictionary.COLUMNS)
         sheet = new_figure(9.6, 0.2 + 1.2 * rows)
@@ -100,34 +107,39 @@ def _places(condition: Condition) -> Panel:
         "its own, and where the word is said. The number in brackets stands for the word in files. "
         "Agreement is from views that were held out."
     )
-    words.draw_path((path := new_figure(9.6, 5.6)).subplots(), condition)
-    whose = "Agent a's words, in the dictionary's colours"
-    whose += (
-        ", for the first recording." if condition.arrays["views/recording"].values.any() else "."
-    )
+    path = new_figure(9.6, 5.6)
+    words.draw_path(path.subplots(), condition)
+    several_recordings = condition.arrays["views/recording"].values.any()
+    which = ", for the first recording" if several_recordings else ""
+    whose = f"Agent a's words, in the dictionary's colours{which}."
     return Panel(plots=(*plots, Plot(words.path_title(condition), path, whose)))
 
 
 def _route(condition: Condition) -> Panel:
+    """Where the routes of `lexcore routes` were found and missed, and one of them from close by."""
     plots = [Plot("Where routes end", _drawn(route_map.draw_ends, condition, height=4))]
     if route_map.usual_route(condition):
-        route_map.draw_route(close := new_figure(4.8, 4), condition)
+        close = new_figure(4.8, 4)
+        route_map.draw_route(close, condition)
         plots.append(Plot("One route, and its words", close, route_map.route_caption(condition)))
     return Panel(plots=tuple(plots))
 
 
 def _told(condition: Condition) -> Panel:
+    """The told routes that were kept, and the share of arrivals beside its controls."""
     from lexcore.report.plots.told_routes import plots_of
 
     return Panel(plots=tuple(plots_of(condition)))
 
 
 def _map(condition: Condition) -> Panel:
+    """The map of a recording, with the robot's path."""
     caption = "Black is wall, white is free floor, and grey was never seen."
     return Panel(plots=(Plot("The map", floor.map_figure(condition), caption),))
 
 
 def _streams(condition: Condition) -> Panel:
+    """A robot's paired sensors during one turn on the spot."""
     from lexcore.report.plots.sensor_traces import streams_figure
 
     caption = "Where a left and a right sensor cross, the robot faces an object."
@@ -135,6 +147,7 @@ def _streams(condition: Condition) -> Panel:
 
 
 def _lexicon(condition: Condition) -> Panel:
+    """A table of a population's best-shared words, with their meanings."""
     if not (rows := games.dictionary(condition, MAX_DEFINITIONS)):
         return Panel()
     # The naming game counts no uses.
@@ -154,6 +167,7 @@ def _lexicon(condition: Condition) -> Panel:
 
 
 def _utterances(condition: Condition) -> Panel:
+    """A table of what one agent says for objects that were held out, if those were tested."""
     if "success_among_all" not in condition.measures:
         return Panel()
     table = games.population_of(condition).utterances(0, most=MAX_UTTERANCES)
@@ -168,10 +182,13 @@ def _utterances(condition: Condition) -> Panel:
 
 
 def _trees(condition: Condition) -> Panel:
-    population, plots = games.population_of(_with_short_names(condition)), []
+    """The discrimination trees of a few agents."""
+    population = games.population_of(_with_short_names(condition))
+    plots = []
     for agent in games.shown_agents(population):
         figure = new_figure(3.7, 1 + 0.4 * min(population.settings.channels, games.MAX_CHANNELS))
-        games.draw_trees(axes := figure.subplots(), population, agent)
+        axes = figure.subplots()
+        games.draw_trees(axes, population, agent)
         plots.append(Plot(f"Trees of {axes.get_title()}", figure))
         axes.set_title("")
     note = "Each channel's root is at the left. A split halves a range, and use thickens a branch."
@@ -179,15 +196,18 @@ def _trees(condition: Condition) -> Panel:
 
 
 def _senses(condition: Condition) -> Panel:
+    """What one agent's commonest words mean, where concepts are continuous."""
     population = games.population_of(condition)
     figure = new_figure(9.6, 1.6 + 0.25 * min(population.settings.channels, games.MAX_ROWS))
-    games.draw_senses(axes := figure.subplots(), population)
+    axes = figure.subplots()
+    games.draw_senses(axes, population)
     caption = f"{axes.get_title()}."
     axes.set_title("")
     return Panel(plots=(Plot("What the words mean", figure, caption),))
 
 
 def _stories(condition: Condition) -> Panel:
+    """A few games, evenly spread over those that were kept, each told line by line."""
     stories = condition.arrays["stories"].values
     chosen = np.linspace(0, len(stories) - 1, min(len(stories), MAX_STORIES), dtype=int)
     if not len(chosen):
@@ -213,6 +233,7 @@ SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
 
 
 def _with_short_names(condition: Condition) -> Condition:
+    """A copy of a condition whose channels' names are cut short enough for a plot."""
     names = [fitted(name, games.NAME_LENGTH) for name in condition.arrays["channel_names"].values]
     short = Quantity(np.array(names, object), "text")
     return replace(condition, arrays={**condition.arrays, "channel_names": short})
@@ -221,12 +242,14 @@ def _with_short_names(condition: Condition) -> Condition:
 def _drawn(
     draw: Callable[[Axes, Condition], None], condition: Condition, height: float = 3.4
 ) -> Figure:
+    """A figure of half the page's width and `height` inches, into which `draw` has drawn."""
     figure = new_figure(4.8, height)
     draw(figure.subplots(), condition)
     return figure
 
 
 def _curve(x: Array, y: Array, across: str, up: str, size: tuple[float, float]) -> Figure:
+    """A figure of `y` against `x`, with the labels `across` and `up`, of `size` in inches."""
     figure = new_figure(*size)
     axes = figure.subplots()
     axes.plot(x, y, color=INK, marker="." if len(x) < 30 else "")
@@ -237,6 +260,7 @@ def _curve(x: Array, y: Array, across: str, up: str, size: tuple[float, float]) 
 
 
 def _draw_endings(axes: Axes, condition: Condition) -> None:
+    """Draw the share of each way in which a game can end, stacked, along the games."""
     counts = condition.arrays["outcomes"].values
     seen = counts.any(axis=0)
     shares = counts[:, seen] / counts.sum(axis=1, keepdims=True).clip(1)

@@ -78,6 +78,7 @@ class Section:
 
     @property
     def trials(self) -> int:
+        """The number of trials in all conditions together."""
         return sum(each.trials for each in self.result.conditions)
 
     @property
@@ -89,11 +90,13 @@ class Section:
             for name, value in condition.settings.items():
                 if name not in idle:
                     taken.setdefault(name, {})[value] = None
+        if any(source.role == "graph" for source in self.result.inputs):
+            taken.pop("network", None)  # The file took its place.
         return {name: list(values) for name, values in taken.items() if list(values) != [None]}
 
     @property
     def failures(self) -> list[tuple[object, ...]]:
-        """Rows of a condition's label, a trial and a cause."""
+        """A row for each cause of failed trials: the condition's label, a trial, and the cause."""
         found: list[tuple[object, ...]] = []
         for label, condition, _ in self.entries:
             if "failures/cause" in condition.arrays:
@@ -102,10 +105,11 @@ class Section:
         return found
 
     def first_with(self, measure: str) -> Entry:
+        """The first condition that has any value of the measure."""
         return next(each for each in self.entries if each.has(measure))
 
     def all_plots(self) -> Iterator[tuple[str, Plot]]:
-        """Each with the label of the condition that it shows, if it shows just one."""
+        """Every plot of the section, after the label of its condition or "" if it shows several."""
         yield from (("", plot) for plot in [*self.plots, *self.curves])
         for entry, shown in self.pictured:
             yield from ((entry.label, plot) for panel in shown for plot in panel.plots)
@@ -120,7 +124,7 @@ class Comparison(NamedTuple):
 
 
 def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
-    """The headline measures that several runs have. Grids are too large to list."""
+    """A comparison for each main measure that several runs share. Grids are too large for it."""
     listed = [each for each in sections if not each.grid]
     for measure in dict.fromkeys(name for each in listed for name in each.headlines):
         rivals = [each for each in listed if measure in each.headlines]

@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 import lexcore
 from lexcore._utils.arrays import Quantity
 from lexcore.experiments.robots.replay import replay
+from lexcore.games.features import spell
 from lexcore.plotting.glossary import term
 from lexcore.report.plots.places.words import draw_dictionary
 from lexcore.report.plots.style import new_figure
@@ -184,6 +185,20 @@ def test_the_page_explains_its_learners_and_terms_and_shows_shares_as_percentage
     assert {"View", "Topic", "Bit"} <= {each.get_text() for each in soup.select("#glossary dt")}
     tile = soup.select_one(".tiles div:has(a[href='#measure-disagreement']) dd")
     assert tile.get_text().split()[0] == f"{runs['learn']['disagreement'].mean:.1%}"
+
+
+def test_a_word_for_a_place_is_spelt_in_syllables_beside_its_number(runs):
+    condition = runs["learn"].conditions[0]
+    draw_dictionary(figure := new_figure(5, 5), condition)
+    headings = {text.get_text().split(" · ")[0] for text in figure.axes[0].texts}
+    words = condition.arrays["dictionary/word"].values.tolist()
+    assert {f"{spell(word)} ({word})" for word in words} <= headings
+
+
+def test_the_parameters_of_other_networks_are_not_listed(soup):
+    listed = {each.get_text() for each in soup.select("#run-3 .settings dt")}
+    assert "network" in listed
+    assert not {"rewiring", "attachments", "torus"} & listed
 
 
 def test_no_bits_stand_under_a_verdict_of_cannot_tell():

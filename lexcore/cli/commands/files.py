@@ -82,7 +82,7 @@ def fetch(
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
-    """A fact a line. What has parts of its own is indented below its name."""
+    """A line for each of a file's `facts`. One that has parts is indented below its name."""
     width = max((len(_shown(name)) for name in facts), default=0)
     for key, value in facts.items():
         name = _shown(key).replace("_", " ")
@@ -98,12 +98,13 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
 
 
 def _first(items: list[Any], most: int) -> list[str]:
+    """The first `most` of the items as text, followed by a count of any others."""
     more = [f"and {len(items) - most:,} more (see --json)"] if len(items) > most else []
     return [*map(_shown, items[:most]), *more]
 
 
 def _shown(value: Any) -> str:
-    """On one line, and without control codes: names come from users' files."""
+    """Any value as one short line of text. Control codes in users' names are spelt out."""
     if isinstance(value, dict):
         return ", ".join(f"{_shown(key)} {_shown(each)}" for key, each in value.items()) or "-"
     if isinstance(value, list):

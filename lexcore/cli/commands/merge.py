@@ -48,6 +48,7 @@ def merge(
 
 
 def _population_in(path: Path) -> "lexcore.Population":
+    """The agents of the first trial of a stored run of `play`. Other runs are refused."""
     run = lexcore.load_result(path)
     if run.experiment != "play" or "scenes" in run.from_python:
         raise LexcoreError(f"{path} is not a run of play in a world, so it cannot be merged")

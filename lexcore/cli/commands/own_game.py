@@ -74,6 +74,7 @@ def program_for(name: str) -> App:
 
 
 def _option(spec: "Field[Any]") -> inspect.Parameter:
+    """The keyword parameter, with its line of help, for one field of a game's settings."""
     kind = Annotated[spec.type, Parameter(help=spec.metadata["help"])]  # type: ignore[name-defined]
     return inspect.Parameter(
         spec.name, inspect.Parameter.KEYWORD_ONLY, default=spec.default, annotation=kind

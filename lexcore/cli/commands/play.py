@@ -88,18 +88,21 @@ def play(
     own = with_functions(GameSettings, own)
 
     def go_on(stored: Path, ledger: Ledger) -> lexcore.Result:
+        """Play further games with the agents of the run in the file `stored`."""
         earlier = lexcore.load_result(stored)
         if earlier.conditions[0].settings.get("game") != game:
             raise LexcoreError(f"{stored} does not hold a run of the {game} game")
         return experiment.resume(earlier, options.games, traced, ledger, **own)
 
     def begin(ledger: Ledger) -> lexcore.Result:
+        """Play with new agents, in the world and on the network that the options give."""
         reading = ReadSettings(decimal=decimal, columns=columns, ignore=ignore, sheet=sheet)
         stage = staged(world, graph, reading, later=later)._replace(trace=traced)
         settings = GameSettings.of(options.as_dict() | {"game": game} | own)
         return experiment.play(settings, trials, stage, ledger=ledger)
 
     def play_and_tell(ledger: Ledger) -> lexcore.Result:
+        """Begin or resume the run, and print the games that --trace asks for."""
         result = go_on(resume, ledger) if resume else begin(ledger)
         for story in result.conditions[0].arrays["stories"].values if traced else ():
             print(printable(story), end="\n\n", file=sys.stderr if output.json else sys.stdout)
@@ -111,6 +114,7 @@ def play(
 
 
 def _numbers(ranges: str, most: int) -> list[int]:
+    """The numbers in text such as "1-3,878". Each range is cut to `most` + 1, to bound memory."""
     numbers: list[int] = []
     for part in filter(str.strip, ranges.split(",")):
         match = re.fullmatch(r"\s*(\d{1,16})(?:-(\d{1,16}))?\s*", part)

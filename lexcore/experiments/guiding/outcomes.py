@@ -27,7 +27,7 @@ SHOWN = 3
 
 
 class Attempt(NamedTuple):
-    """A follower's drive."""
+    """How one drive of the follower went: its track, its last words, and whether it touched."""
 
     track: Floats
     says: str | None
@@ -37,13 +37,18 @@ class Attempt(NamedTuple):
 
     @property
     def arrived(self) -> bool:
+        """Whether it said "here" near enough to the goal, and had touched nothing."""
         return self.says == HERE and not self.touched and self.miss <= ARRIVED
 
 
 def measures(
     metres: float, driven: Attempt, sentence: Sentence, symbols: int, is_known: bool
 ) -> dict[str, float]:
-    """Of a route of so many `metres`. Unless the truth `is_known`, nobody can tell an arrival."""
+    """The measures of one told route, on which the leader drove `metres`.
+
+    `symbols` is the number of landmark words that the robots have. `is_known` says whether the
+    robots' true poses are known; without them, the measures that need them are NaN.
+    """
     said_here = driven.says == HERE and not driven.touched
     return {
         "arrived": float(driven.arrived) if is_known else math.nan,
@@ -59,7 +64,10 @@ def measures(
 
 
 def worth_showing(measured: Mapping[str, Floats]) -> list[int]:
-    """The first few arrivals and the first few failures, in order. So route 0 is always one."""
+    """The numbers of the first few arrivals and failures, given each measure's value by route.
+
+    They are in rising order, and route 0 is always among them.
+    """
     failed = (measured["arrived"] == 0) | (measured["gave_up"] == 1) | (measured["collided"] == 1)
     return sorted(n for kind in (failed, ~failed) for n in np.flatnonzero(kind)[:SHOWN].tolist())
 
@@ -67,7 +75,10 @@ def worth_showing(measured: Mapping[str, Floats]) -> list[int]:
 def route_arrays(
     number: int, led: Floats, driven: Attempt, utterance: Utterance
 ) -> dict[str, Quantity]:
-    """`led` has a pose for each of the leader's samples."""
+    """The arrays from which route `number` is drawn, by their names in a result.
+
+    `led` is the leader's track, of shape (samples, 3): x and y in metres, and heading in radians.
+    """
     sentence, rows = utterance
     said = sentences.tokens(sentence)
     ending = "touched something" if driven.touched else driven.says or LOST
@@ -85,6 +96,11 @@ def route_arrays(
 def floor_arrays(
     group: str, free: Bools, cell: float, corner: tuple[float, float]
 ) -> dict[str, Quantity]:
+    """The arrays from which a floor is drawn, with names that begin with `group`.
+
+    `free` is true for each cell of open floor, and is indexed [x, y]. `cell` is a cell's side and
+    `corner` the position of the grid's lower left corner, in metres.
+    """
     return {
         f"{group}/free": Quantity(free.astype(np.uint8), "1"),
         f"{group}/cell": Quantity(np.array([cell]), "m"),
@@ -93,7 +109,7 @@ def floor_arrays(
 
 
 def seen_floor_arrays(group: str, grid: Grid) -> dict[str, Quantity]:
-    """The part of a robot's own grid that has any floor."""
+    """The `floor_arrays` of the part of a robot's own occupancy grid that has any floor."""
     free = grid.log_odds < 0
     x, y = (np.append(np.flatnonzero(free.any(axis)), SIDE // 2) for axis in (1, 0))
     corner = ((x.min() - SIDE // 2) * CELL, (y.min() - SIDE // 2) * CELL)

@@ -51,7 +51,7 @@ def curves_figure(*conditions: Condition) -> Figure:
 
 
 def _with_curves(result: Result) -> list[str]:
-    """The first measures that have a curve. Chance levels are left out."""
+    """The names of the first few measures that have a curve, without the chance levels."""
     names = measures_of(entries_of(result), ())
     curves = [each.curves for each in result.conditions]
     drawable = [n for n in names if any(np.isfinite(c.get(n, np.nan)).any() for c in curves)]
@@ -59,6 +59,7 @@ def _with_curves(result: Result) -> list[str]:
 
 
 def _curve_plot(result: Result, measure: str, step: str = "game") -> Plot:
+    """A measure's mean curve in each condition, along `step`: "game" or "generation"."""
     figure = new_figure(*SIZE)
     plot(result, measure, against=step, ax=figure.subplots())
     return Plot(f"{term(measure).label}, along the {step}s", figure)

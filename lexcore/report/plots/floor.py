@@ -26,6 +26,7 @@ def map_figure(condition: Condition) -> Figure:
 
 
 def draw_map(axes: Axes, condition: Condition) -> None:
+    """Draw a run's occupancy grid, in metres, with the robot's corrected path over it."""
     cells, cell, origin, path = (
         condition.arrays[f"map/{name}"].values for name in ("cells", "cell", "origin", "path")
     )

@@ -36,11 +36,12 @@ CURVES = {
 
 
 def population_of(condition: Condition) -> Population:
+    """The agents at the end of a condition's first trial."""
     return Population.from_arrays(condition.settings, condition.arrays)
 
 
 def dictionary(condition: Condition, most: int = 100) -> list[Definition | GroupDefinition]:
-    """The words that are best shared."""
+    """The `most` words that are best shared in the first trial, each with its meaning."""
     return population_of(condition).dictionary()[:most]
 
 
@@ -97,6 +98,7 @@ def points_of(condition: Condition) -> tuple[Array, str]:
 
 
 def draw_success(axes: Axes, condition: Condition) -> None:
+    """Draw the first trial's curves of success, failure and agreement, with any events."""
     points, step = points_of(condition)
     for colour, (name, (label, style)) in zip(colours(len(CURVES)), CURVES.items(), strict=True):
         curve = condition.arrays.get(f"curves/{name}")
@@ -108,6 +110,7 @@ def draw_success(axes: Axes, condition: Condition) -> None:
 
 
 def draw_competition(axes: Axes, condition: Condition) -> None:
+    """Draw, for one meaning, the share of its mentions that each rival word gets over time."""
     points, step = points_of(condition)
     (meaning,), words, shares = (
         condition.arrays[f"competition/{name}"].values for name in ("meaning", "words", "shares")
@@ -128,11 +131,15 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
 
 
 def draw_trees(axes: Axes, population: Population, agent: int) -> None:
-    """Roots are at the left, as in the paper. A branch lies at its values, and use thickens it."""
+    """Draw one agent's discrimination trees, a row for each channel, with roots at the left.
+
+    A branch lies at the height of its range of values, and is thicker the more it is used.
+    """
     names = population.channel_names[:MAX_CHANNELS]
     uses = {f: count for f, count in population.features(agent).items() if f.channel < len(names)}
 
     def point(feature: Feature) -> tuple[float, float]:
+        """Where a feature's node is drawn: its depth, and its height in its channel's row."""
         return feature.depth, feature.channel + 0.5 - (feature.low + feature.high) / 2
 
     branches = [(point(Feature(f.channel, f.depth - 1, f.place // 2)), point(f)) for f in uses]
@@ -159,7 +166,7 @@ def draw_trees(axes: Axes, population: Population, agent: int) -> None:
 
 
 def draw_senses(axes: Axes, population: Population) -> None:
-    """Agent 0's commonest words. A dot's area is a channel's weight, and its colour the value."""
+    """Draw agent 0's commonest words. A dot's area is a channel's weight, its colour the value."""
     used = sorted(population.lexicon(0), key=lambda each: -each.uses)[:MAX_WORDS]
     senses = {
         each.word: [trait for trait in each.meaning if isinstance(trait, Trait)]
@@ -219,12 +226,14 @@ def concepts_figure(*conditions: Condition) -> Figure:
 
 
 def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Sequence[int]) -> None:
+    """Draw the trees of the `agents` with these numbers side by side."""
     panels = figure.subplots(1, len(agents), sharex=True, sharey=True, squeeze=False)[0]
     for axes, agent in zip(panels, agents, strict=True):
         draw_trees(axes, population, agent)
 
 
 def _finish(axes: Axes, label: str, step: str) -> None:
+    """Label a y axis of shares with `label`, and an x axis of `step`s, and add the legend."""
     axes.set(ylabel=label, ylim=(-0.02, 1.02))
     as_percentages(axes.yaxis)
     count_along(axes, f"{step}s")

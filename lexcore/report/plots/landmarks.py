@@ -24,9 +24,14 @@ Rectangle = tuple[float, float, float, float]
 def draw_landmark(
     axes: Axes, arrays: Mapping[str, Quantity], robot: int, word: int, corner: Array, colour: str
 ) -> None:
-    """In the unit square at `corner`, for the leader (0) or the follower (1) of a result."""
+    """Draw what a landmark `word` looks like to the leader (`robot` 0) or the follower (1).
+
+    `arrays` are those of a run of `guide`. The picture fills the unit square whose lower left
+    corner is `corner`, and the robot is a triangle of `colour`.
+    """
 
     def placed(points: Sequence[tuple[float, float]]) -> Array:
+        """Points in metres from the robot, as coordinates within the picture's square."""
         shares = (np.array(points) + np.array([CARD_METRES / 2, BEHIND])) / CARD_METRES
         return np.asarray(corner + shares.clip(0, 1))
 
@@ -53,7 +58,11 @@ def draw_landmark(
 
 
 def _one_side(centre: Array, side: int) -> tuple[list[Rectangle], float | None]:
-    """A word's floor, and the metres ahead of any wall that ends it."""
+    """The floor that a word describes, and the metres ahead of any wall that ends it.
+
+    `centre` is the word's typical view, and `side` says which part of that view the word is about.
+    A wall behind the robot has a negative distance.
+    """
     values = centre[views.STARTS[side] : views.STARTS[side + 1]]
     if np.isnan(values).all():
         return [], None
@@ -68,7 +77,10 @@ def _one_side(centre: Array, side: int) -> tuple[list[Rectangle], float | None]:
 
 
 def _whole_view(view: Array) -> tuple[list[Rectangle], float | None]:
-    """The same for a word in a file of format 2, which is about both sides and the way ahead."""
+    """The floor and the metres to the wall ahead, for a word in a file of format 2.
+
+    Such a `view` holds log(1 + metres) for each strip on the left, each on the right, and ahead.
+    """
     if np.isnan(view).any():
         return [], None
     metres, strips = np.expm1(view).tolist(), len(FORMAT_2_EDGES)

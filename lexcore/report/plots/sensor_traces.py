@@ -10,6 +10,7 @@ MAX_PAIRS, MAX_NAMED = 6, 20
 
 
 def streams_figure(condition: Condition) -> Figure:
+    """A panel for each pair of sensors over one turn, above a panel of the angle turned."""
     times, headings, readings, pairs, crossings, objects = (
         condition.arrays[f"streams/{name}"].values
         for name in ("times", "headings", "readings", "pairs", "crossings", "objects")

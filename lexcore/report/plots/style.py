@@ -40,7 +40,7 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def laid_out(figure: Figure) -> Figure:
-    """With its layout fixed, which spares `savefig` a dry run of all the drawing."""
+    """Fix a figure's layout and return it, which spares `savefig` a dry run of the drawing."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
@@ -63,12 +63,14 @@ def colours(count: int) -> list[Colour]:
 
 
 def legend_below(axes: Axes) -> None:
+    """Put the legend below the axes, in as many columns as its labels allow."""
     columns = 2 if max(map(len, axes.get_legend_handles_labels()[1]), default=0) > 8 else 6
     legend = axes.legend(fontsize="small", frameon=False, ncols=columns, loc="upper center")
     legend.set_bbox_to_anchor((0.5, -0.16))
 
 
 def draw_walls(axes: Axes, condition: Condition) -> None:
+    """Draw a dot at each point of a wall that the robot saw, if the condition has them."""
     if "walls" in condition.arrays:
         x, y = condition.arrays["walls"].values.T
         axes.plot(
@@ -77,7 +79,7 @@ def draw_walls(axes: Axes, condition: Condition) -> None:
 
 
 def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str = "") -> None:
-    """A `title` is what a page says above the figure, and the file would lack."""
+    """Write a figure to a .png, .svg or .pdf file, with any `title` above it."""
     check_picture(path, force)
     above = figure.text(0.5, 1, fitted(title, 100), ha="center", va="bottom", parse_math=False)
     above.set_in_layout(False)
@@ -93,7 +95,7 @@ def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str 
 
 
 def data_url(figure: Figure) -> str:
-    """For an <img>, in which nothing can run. Lines stay vectors; pictures are smaller as WebP."""
+    """A figure as a data URL for an <img>: SVG if it has only lines, and otherwise WebP."""
     file = io.BytesIO()
     if any(
         axes.images or any(a.get_rasterized() for a in axes.get_children()) for axes in figure.axes

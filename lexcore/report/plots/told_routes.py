@@ -41,13 +41,14 @@ CAPTION = (
 
 
 def shown_routes(condition: Condition) -> list[int]:
+    """The numbers of the routes whose tracks and sentences the run has kept, counting from 0."""
     return sorted(
         {int(name.split("/")[1]) for name in condition.arrays if name.startswith("told/")}
     )
 
 
 def guide_figure(condition: Condition) -> Figure:
-    """The first route, beside the outcome of all."""
+    """A figure of a run's first route, beside bars for the arrivals on all of its routes."""
     figure = new_figure(12, 5.5 + LINE_INCHES * _lines(condition, 0))
     if "shuffled_arrived" not in condition.measures:
         draw_route(figure, condition, 0)
@@ -62,7 +63,8 @@ def guide_figure(condition: Condition) -> Figure:
 def plots_of(condition: Condition) -> Iterator[Plot]:
     """For a report: the controls, if there are any, and each route that was kept."""
     if "shuffled_arrived" in condition.measures:
-        draw_controls((bars := new_figure(6, 2.8)).subplots(), condition)
+        bars = new_figure(6, 2.8)
+        draw_controls(bars.subplots(), condition)
         yield Plot("Words beside their controls", bars)
     for number in shown_routes(condition):
         figure = new_figure(9.6, 4.9 + LINE_INCHES * _lines(condition, number))
@@ -71,6 +73,7 @@ def plots_of(condition: Condition) -> Iterator[Plot]:
 
 
 def draw_controls(axes: Axes, condition: Condition) -> None:
+    """Draw a bar for the share of arrivals by words, and one for each control."""
     shares = [condition[name].mean for name in CONTROLS]
     axes.barh(range(len(shares)), shares, 0.4, color=[FOLLOWER, "0.55", "0.55", "0.55"])
     for row, (label, share) in enumerate(zip(CONTROLS.values(), shares, strict=True)):
@@ -83,6 +86,7 @@ def draw_controls(axes: Axes, condition: Condition) -> None:
 
 
 def route_title(condition: Condition, number: int) -> str:
+    """One line on how route `number` ended. Routes count from 0 here, and from 1 in the text."""
     ending = condition.arrays[f"told/{number}/ending"].values[0]
     metres, miss = (condition.measures[name][number] for name in ("route_metres", "miss_metres"))
     ending = ending if ending.startswith("touched") else f'said "{ending}"'
@@ -94,6 +98,7 @@ def route_title(condition: Condition, number: int) -> str:
 def draw_route(
     figure: Figure | SubFigure, condition: Condition, number: int, titled: bool = True
 ) -> None:
+    """Draw route `number` on the floor, above its sentence with a picture of each word."""
     floor, strip = figure.subplots(2, height_ratios=[5.2, 2.1 * _lines(condition, number)])
     _draw_tracks(floor, condition, number)
     _draw_sentence(strip, condition, number)
@@ -102,6 +107,7 @@ def draw_route(
 
 
 def _lines(condition: Condition, number: int) -> int:
+    """The number of lines that the sentence of route `number` takes."""
     return max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / IN_A_LINE), 1)
 
 
@@ -173,11 +179,15 @@ def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
 
 
 def _named(condition: Condition, role: str) -> str:
+    """A `role`, "leader" or "follower", followed by that robot's sensor if it is known."""
     return f"{role} ({body})" if (body := condition.settings.get(role)) else role
 
 
 def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
-    """All words share one axes, as in the dictionary."""
+    """Draw a route's words: an arrow for each turn, and both robots' pictures of each landmark.
+
+    All share one axes, since an axes for each picture would be slow.
+    """
     words, landmarks = (
         condition.arrays[f"told/{number}/{name}"].values for name in ("words", "landmarks")
     )

@@ -76,7 +76,10 @@ def flash(
 
 
 def _passphrase(network: str) -> str:
-    """It is no option, because other users can see a command line, and shells keep it."""
+    """Ask for the passphrase of a Wi-Fi network, or read it from standard input.
+
+    It is not an option, because other users can see a command line, and shells keep it.
+    """
     if sys.stdin.isatty():
         return getpass(f"Passphrase of {network} (none for an open network): ")
     return sys.stdin.readline().rstrip("\r\n")

@@ -41,13 +41,14 @@ class _Pictures(NamedTuple):
 
 
 def word_colours(condition: Condition) -> dict[int, Colour]:
-    """The words in use, the commonest first."""
+    """A colour for each word in use, by the word's number, with the commonest first."""
     words, shares = (condition.arrays[f"dictionary/{part}"].values for part in ("word", "share"))
     ranked = words[np.argsort(-shares, kind="stable")].tolist()
     return dict(zip(ranked, colours(len(ranked)), strict=True))
 
 
 def view_caption(condition: Condition) -> str:
+    """A sentence that says how to read the cards' pictures, for this run's kinds of view."""
     settings, told = LearnSettings.among(condition.settings), []
     for agent in _agents(condition):
         view = settings.of_agent(agent)
@@ -98,6 +99,7 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
 
 
 def _agents(condition: Condition) -> range:
+    """The agents with pictures of their own: 0 for a, and 1 for b if its views differ."""
     return range(2 if "partner/dictionary/view" in condition.arrays else 1)
 
 
@@ -129,6 +131,7 @@ def _gloss(condition: Condition, entry: int) -> str:
 
 
 def _distances(ranges: Array) -> str:
+    """Three `ranges` in metres, to the left, ahead and to the right, in words. NaN is left out."""
     told = {
         side: "open" if np.isinf(far) else f"{far:.1f} m"
         for side, far in zip(("left", "ahead", "right"), ranges, strict=True)
@@ -138,13 +141,14 @@ def _distances(ranges: Array) -> str:
 
 
 def _extremes(levels: Array, names: Sequence[str]) -> str:
+    """The two channels whose `levels`, in standard deviations, are furthest from 0, in words."""
     strongest = [n for n in np.argsort(-np.abs(levels))[:2] if abs(levels[n]) > 0.5]
     told = [f"{fitted(names[n], 14)} {'high' if levels[n] > 0 else 'low'}" for n in strongest]
     return ", ".join(told) or "all near their means"
 
 
 def _draw_sectors(axes: Axes, pictures: _Pictures) -> None:
-    """A laser's sectors join into one floor; a sonar has a wedge of its own."""
+    """Draw views of ranges as white floor with black walls, a wedge for each direction."""
     views, corners, _, bearings, width = pictures
     # The two edges of each sector, and how far each runs before it leaves the picture.
     apart = np.diff(bearings, prepend=-np.inf, append=np.inf)
@@ -169,7 +173,7 @@ def _draw_sectors(axes: Axes, pictures: _Pictures) -> None:
 
 
 def _limits(views: Array) -> tuple[float, float]:
-    """The ends of the scale. A word for a rare bump must not wash out all the others."""
+    """The low and high ends of one scale for all `views`, which no rare extreme may stretch."""
     views = np.nan_to_num(views)
     peaks = np.abs(views).reshape(len(views), -1).max(axis=1)
     reach = float(min(peaks.max(), 2 * np.median(peaks) or math.inf) or 1)
@@ -177,12 +181,13 @@ def _limits(views: Array) -> tuple[float, float]:
 
 
 def _draw_images(axes: Axes, pictures: _Pictures, **look: Any) -> None:
+    """Draw each view as an image in its square. `look` goes to Matplotlib's `imshow`."""
     for view, (left, bottom) in zip(pictures.views, pictures.corners, strict=True):
         axes.imshow(view, extent=(left, left + 1, bottom, bottom + 1), **look)
 
 
 def _draw_numbers(axes: Axes, pictures: _Pictures) -> None:
-    """A table of numbers in red and blue, and any other shape as bars."""
+    """Draw each view as a table in red and blue or, if it is not a table, as bars."""
     low, high = pictures.limits
     if pictures.views.ndim == 3:
         _draw_images(axes, pictures, cmap="RdBu_r", vmin=-max(-low, high), vmax=max(-low, high))
@@ -196,7 +201,7 @@ def _draw_numbers(axes: Axes, pictures: _Pictures) -> None:
 def _draw_places(
     axes: Axes, condition: Condition, shown: list[tuple[int, Colour]], corners: Array
 ) -> None:
-    """The first recording's path, with the places where a said the word."""
+    """Draw a small map at each of the `corners`, with dots where agent a said that card's word."""
     first = condition.arrays["views/recording"].values == 0
     places, said = (condition.arrays[f"views/{n}"].values[first] for n in ("pose", "word_a"))
     low, high = places[:, :2].min(axis=0), places[:, :2].max(axis=0)
@@ -209,6 +214,8 @@ def _draw_places(
 
 
 class _Drawing(NamedTuple):
+    """How one kind of view is drawn, and the words that explain the picture."""
+
     caption: str
     draw: Callable[[Axes, _Pictures], None] = _draw_numbers
 
@@ -226,4 +233,5 @@ DRAWINGS = {
 
 
 def _drawing_of(view: ViewSettings) -> _Drawing:
+    """How views with these settings are drawn. Kinds without a drawing of their own get bars."""
     return DRAWINGS.get(str(view.view), _Drawing("a bar for each column"))

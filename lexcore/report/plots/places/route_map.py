@@ -15,13 +15,14 @@ TOLD, TAKEN = "#d1495b", "#00798c"
 
 
 class Route(NamedTuple):
-    """Numbers of views, from the route's start to its end."""
+    """The numbers of the views along the way that a `told` and the way `taken` by b, in order."""
 
     told: Ints
     taken: Ints
 
 
 def route_figure(condition: Condition, *baselines: Condition) -> Figure:
+    """Where the first condition's routes end, beside one route. `baselines` are not drawn."""
     figure = new_figure(11, 5.4)
     whole, close = figure.subfigures(1, 2, width_ratios=[1.4, 1], squeeze=False)[0]
     draw_ends(whole.subplots(), condition)
@@ -41,6 +42,7 @@ def usual_route(condition: Condition) -> Route | None:
 
 
 def route_caption(condition: Condition) -> str:
+    """Sentences on how many of the first trial's routes were found, and how the usual one ends."""
     if not (route := usual_route(condition)):
         return "No way was driven twice for long enough to give a route."
     places, arrived = _places(condition), _arrived(condition)
@@ -54,7 +56,8 @@ def route_caption(condition: Condition) -> str:
 def draw_ends(axes: Axes, condition: Condition) -> None:
     """The path that was held out, and where routes were found and missed."""
     places, arrived = _places(condition), _arrived(condition)
-    _draw_ways(axes, condition, route := usual_route(condition))
+    route = usual_route(condition)
+    _draw_ways(axes, condition, route)
     axes.set_aspect("equal", "datalim")
     if route:
         ends = places[condition.arrays["routes/told"].values[:, 0]]
@@ -77,14 +80,17 @@ def draw_route(figure: Figure | SubFigure, condition: Condition) -> None:
 
 
 def _places(condition: Condition) -> Floats:
+    """Where each view lies: shape (views, 2), in metres."""
     return condition.arrays["views/place"].values
 
 
 def _arrived(condition: Condition) -> Bools:
+    """For each route, whether the hearer found its end to within 1 m."""
     return condition.arrays["routes/arrived"].values
 
 
 def _draw_ways(axes: Axes, condition: Condition, route: Route | None) -> None:
+    """Draw the walls and the path that was held out, and both ways of any `route` over them."""
     places, stretch = _places(condition), condition.arrays.get("views/stretch")
     breaks = np.flatnonzero(np.diff(stretch.values)) + 1 if stretch else np.empty(0, int)
     draw_walls(axes, condition)
@@ -102,6 +108,7 @@ def _draw_ways(axes: Axes, condition: Condition, route: Route | None) -> None:
 
 
 def _draw_words(axes: Axes, said: Ints, own: Ints) -> None:
+    """Draw two rows of words along a route: those that a `said`, and b's `own` on its way."""
     words = np.unique([said, own]).tolist()
     palette = dict(zip(words, colours(len(words)), strict=True))
     axes.imshow([[palette[word] for word in row] for row in (said, own)], alpha=0.55)

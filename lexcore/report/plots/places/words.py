@@ -19,6 +19,7 @@ MAX_TICKS = 30
 
 
 def words_figure(condition: Condition, *baselines: Condition) -> Figure:
+    """The first condition's path beside its dictionary. The `baselines` are not drawn."""
     figure = new_figure(15, 6.6)
     halves = figure.add_gridspec(1, 2, width_ratios=[1, 1.6])
     path, dictionary = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
@@ -35,7 +36,10 @@ def words_figure(condition: Condition, *baselines: Condition) -> Figure:
 
 
 def draw_path(axes: Axes, condition: Condition) -> None:
-    """Of several recordings, the first. Without poses, the words in the order of the rows."""
+    """Draw the first recording's path, coloured by agent a's word for each view.
+
+    For an input without poses, it draws the word for each row.
+    """
     arrays, palette = condition.arrays, word_colours(condition)
     first = arrays["views/recording"].values == 0
     words = arrays["views/word_a"].values[first]
@@ -65,5 +69,6 @@ def draw_path(axes: Axes, condition: Condition) -> None:
 
 
 def path_title(condition: Condition) -> str:
+    """The title for what `draw_path` draws of this condition."""
     posed = "views/pose" in condition.arrays
     return "The path, coloured by word" if posed else "The word for each row"
