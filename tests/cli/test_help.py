@@ -18,7 +18,10 @@ PAGES = [
 
 def options_by_box(page):
     boxes = re.findall(r"[╭┌]─ (.+?) ─(.*?)[╰└]", page, re.DOTALL)
-    return {title: re.findall(r"^│ [* ]{0,3}(--[\w-]+)", box, re.MULTILINE) for title, box in boxes}
+    return {
+        title: re.findall(r"^│ [* ]{0,3}(--(?!no-)[\w-]+)", box, re.MULTILINE)
+        for title, box in boxes
+    }
 
 
 @pytest.mark.parametrize(("program", "name"), PAGES)
