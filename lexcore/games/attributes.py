@@ -18,7 +18,10 @@ LACKING = -1.0  # A missing value is a category of its own.
 
 
 def attributes_of(world: Floats) -> Ints:
-    """(objects, attributes), with each attribute's values numbered from 0."""
+    """Each object's value of each attribute, numbered from 0, of shape (objects, attributes).
+
+    `world` has shape (objects, channels), with NaN where an object lacks a channel.
+    """
     distinct: dict[bytes, Ints] = {}
     channel = 0
     while channel < world.shape[1]:
@@ -62,6 +65,6 @@ def _categories(values: Floats) -> Floats:
 
 
 def _numbered(labels: Floats | Ints) -> Ints:
-    """In the order of first appearance, so that equal classes get equal numbers."""
+    """Number the labels from 0 by first appearance, so that equal classes get equal numbers."""
     _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
     return np.asarray(firsts.argsort().argsort()[codes])

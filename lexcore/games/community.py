@@ -21,6 +21,8 @@ GROUP_TEST_GAMES = 10_000
 
 
 class Community(Speakers):
+    """The methods of a `Population` for groups, generations and merging."""
+
     @property
     def group_numbers(self) -> Ints:
         """Each agent's group, from 0. Among several groups, one with nobody to talk to has -1."""

@@ -8,16 +8,17 @@ from lexcore.games.concepts.scaling import Scaling
 
 # Few consonants, so that the agents do not chance on insults, or on "none".
 SYLLABLES = [consonant + vowel for consonant in "bdlmstvz" for vowel in "aeiou"]
-PATH_BITS = 24
+PATH_BITS = 24  # Of a feature's number, for its place among the nodes of its depth.
 TOLD_WEIGHT, TOLD_TRAITS = 0.8, 4  # A description ends at this share of the weight, or this length.
 
 
 def spell(word: int) -> str:
-    """The nth word that was coined. No two are alike, and neighbours look unrelated."""
+    """Spell the word with this number. No two are alike, and neighbours look unrelated."""
     syllables = 2
-    while word >= (words := len(SYLLABLES) ** syllables):
-        word -= words
+    while word >= len(SYLLABLES) ** syllables:  # The shorter spellings are used up first.
+        word -= len(SYLLABLES) ** syllables
         syllables += 1
+    words = len(SYLLABLES) ** syllables
     word = (word * 1_000_003 + 1255) % words  # A prime factor makes this a permutation.
     return "".join(
         SYLLABLES[word // len(SYLLABLES) ** n % len(SYLLABLES)] for n in range(syllables)
@@ -39,17 +40,21 @@ class Feature(NamedTuple):
 
     @classmethod
     def of(cls, code: int) -> "Feature":
+        """The feature with the compiled games' code, channel << 32 | depth << 24 | place."""
         return cls(code >> 32, code >> PATH_BITS & 0xFF, code & (1 << PATH_BITS) - 1)
 
     @property
     def low(self) -> float:
+        """The lower end of its range, from 0 to 1."""
         return self.place / (1 << self.depth)
 
     @property
     def high(self) -> float:
+        """The upper end of its range, from 0 to 1."""
         return (self.place + 1) / (1 << self.depth)
 
     def halves(self) -> tuple["Feature", "Feature"]:
+        """The two features that a split of this one makes, with the lower first."""
         lower = Feature(self.channel, self.depth + 1, 2 * self.place)
         return lower, lower._replace(place=lower.place + 1)
 
@@ -73,14 +78,15 @@ Meaning = tuple[Feature, ...] | tuple[Trait, ...]
 
 
 def meaning_of(codes: Iterable[int]) -> Meaning:
+    """The set of tree features that the compiled games know by these numbers."""
     return tuple(map(Feature.of, codes))
 
 
 def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = None) -> str:
-    """In the table's own words and units, if there is a scaling.
+    """A meaning as text, with these `names` for the channels, and in any `scaling`'s units.
 
-    Features are in the paper's notation, with a range of values for the name of a node. Of traits,
-    the heaviest are told.
+    Features are in Steels' notation, with a range of values for the name of a node. Of traits, the
+    heaviest are told.
     """
     traits = [each for each in meaning if isinstance(each, Trait)]
     if not traits:
@@ -104,6 +110,7 @@ def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = N
 
 
 def _feature_text(feature: Feature, names: Sequence[str], scaling: Scaling | None) -> str:
+    """A feature as its channel's name and its range, or as a text attribute and its value."""
     channel, low, high = feature.channel, feature.low, feature.high
     if scaling is None:
         return f"{names[channel]} {low:.8g}-{high:.8g}"
@@ -122,6 +129,7 @@ def _values_meant(traits: Sequence[Trait], scaling: Scaling) -> str:
 
 
 def _phrase(trait: Trait, name: str, scaling: Scaling | None) -> str:
+    """A trait on the channel of this `name` as text, such as "low pH" or "pH about 3.2"."""
     if trait.extent != "about":
         return f"{trait.extent} {name}"
     value = scaling.text(trait.channel, trait.value, 0.02) if scaling else f"{trait.value:.2f}"

@@ -25,12 +25,12 @@ def classroom_settings(settings: GameSettings, bottleneck: int | None) -> GameSe
 
 
 def newborns_like(kind: Kind, teachers: State) -> State:
-    """As many agents, with the same sensors, who know nothing."""
+    """The state of as many agents as the `teachers`, with their sensors, who know nothing."""
     return {**teachers, **kind.tables(teachers["world"].shape[1])}
 
 
 def classroom(kind: Kind, teachers: State, pupils: State) -> State:
-    """The teachers, then the pupils, with a link from each teacher to its pupil."""
+    """One state of the teachers and then the pupils, with a link from each to its pupil."""
     both = states.side_by_side(kind, teachers, pupils)
     groups = np.tile(teachers["groups"], 2)
     return {**both, "links": _one_to_one(teachers["counters"][0]), "groups": groups}
@@ -54,4 +54,5 @@ def graduates(kind: Kind, taught: State, teachers: State) -> State:
 
 
 def _one_to_one(agents: int) -> Ints:
+    """Links as rows of (speaker, hearer), from each agent n to agent `agents` + n."""
     return np.column_stack([np.arange(agents), agents + np.arange(agents)])

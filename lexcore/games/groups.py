@@ -23,7 +23,11 @@ ONE_GROUP = np.empty(0, np.int64)
 
 
 def divided(settings: GameSettings, graph: "Graph | None", seed: int) -> tuple[Ints, Ints]:
-    """The links and the groups of a new population. No link joins two groups."""
+    """The links and the group labels of a new population. No link joins two groups.
+
+    Links are rows of (speaker, hearer), from the `graph` or else from the settings' named network,
+    which `seed` draws.
+    """
     if graph is not None:
         return _on_graph(settings, graph)
     agents, count = settings.agents, settings.groups
@@ -41,7 +45,10 @@ def divided(settings: GameSettings, graph: "Graph | None", seed: int) -> tuple[I
 
 
 def _on_graph(settings: GameSettings, graph: Graph) -> tuple[Ints, Ints]:
-    """A graph's pieces are the groups. Of a graph in one piece, each group gets a copy."""
+    """The links and the group labels of agents who live on a graph.
+
+    A graph's pieces are the groups. Of a graph in one piece, each group gets a copy.
+    """
     links, pieces, count = links_of(graph), pieces_of(graph, settings), settings.groups
     if count == 1 or count == len(group_labels(pieces)):
         return links, pieces
@@ -58,7 +65,10 @@ def _on_graph(settings: GameSettings, graph: Graph) -> tuple[Ints, Ints]:
 
 
 def pieces_of(graph: Graph, settings: GameSettings) -> Ints:
-    """The groups that a graph makes: its connected components, whichever way its edges lead."""
+    """A group label for each node: its connected component, whichever way the edges lead.
+
+    The result is empty if there are not two such groups.
+    """
     import networkx as nx
 
     components = nx.connected_components(graph.to_undirected(as_view=True))
@@ -70,7 +80,10 @@ def pieces_of(graph: Graph, settings: GameSettings) -> Ints:
 
 
 def joined_links(parts: list[Ints], sizes: list[int]) -> Ints:
-    """Networks of so many agents, side by side. A part without links is one where all meet all."""
+    """The links of several networks side by side, whose agents are numbered on in turn.
+
+    `parts[i]` has rows of (speaker, hearer) among `sizes[i]` agents. Without rows, all meet all.
+    """
     links, first = [], 0
     for part, size in zip(parts, sizes, strict=True):
         links.append(first + (part if len(part) else all_pairs(size)))

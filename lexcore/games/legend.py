@@ -24,7 +24,10 @@ class Legend(NamedTuple):
 
 
 def members_of(label: int, sets: Sets) -> Sequence[int]:
-    """A label is a set's only member, -1 for the empty set, or a hash below that."""
+    """The words or features of the set that has this label.
+
+    A label is a set's only member, -1 for the empty set, or a hash below that, which `sets` has.
+    """
     return [label] if label >= 0 else sets.get(label, [])
 
 

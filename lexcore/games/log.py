@@ -139,6 +139,7 @@ class Log:
         }
 
     def _information(self) -> dict[str, float]:
+        """The measures of how topics, meanings and words go together, from the records."""
         referents, meanings, words = (
             self.records[n].copy() for n in ("referent", "meaning", "expression")
         )
@@ -163,12 +164,12 @@ class Log:
 
 
 def _where(mask: Array) -> Array | slice:
-    """An index that copies nothing if it takes all."""
+    """An index for the places where `mask` is true. It copies nothing if it takes all."""
     return slice(None) if mask.all() else mask
 
 
 def _bits(words: Array, topics: Array) -> float:
-    """Beyond chance. Where the topic is always the same, there is nothing to tell."""
+    """The mutual information of each game's word and topic, in bits, less its chance level."""
     if not len(topics):
         return math.nan
     return 0.0 if (topics == topics[0]).all() else mutual_information(words, topics).above_chance
@@ -196,4 +197,5 @@ def _bits_of_first_words(utterances: Array, topics: Array, sets: Sets) -> float:
 
 
 def _mean(values: Array) -> float:
+    """The mean, or NaN without a warning if there are no values."""
     return float(values.sum() / len(values)) if len(values) else math.nan

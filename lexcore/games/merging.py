@@ -27,9 +27,13 @@ OF_EACH = ("agents", "objects", "groups", "games", "contact", "contact_at", "gen
 
 
 def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
-    """The state and the settings of both. `Population.merge` explains them."""
+    """The state and the settings of one population in which these two are separate groups.
+
+    The first one's rules hold. The two are not changed.
+    """
     check_alike(first, second)
-    kind, settings = first.kind, replace(first.settings, generations=None, games=None)
+    kind = first.kind
+    settings = replace(first.settings, generations=None, games=None)
     if not settings.game_type.talking:
         raise LexcoreError(f"the {settings.game} game has no words, so no groups to merge")
     if settings.committed is not None or second.settings.committed is not None:
@@ -37,7 +41,7 @@ def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
     ours, theirs = first.state(), dict(second.state())
 
     # Move the second's groups, and so its pools of forms, and its words past the first's.
-    words = next(iter(kind.tables(settings.channels)))
+    words = kind.word_table
     our_groups, their_groups = _labels(ours), _labels(theirs)
     _, our_games, our_coined, *_ = ours["counters"].tolist()
     _, their_games, their_coined, *_ = theirs["counters"].tolist()
@@ -85,7 +89,7 @@ def check_alike(first: Players, second: Players) -> None:
 
 
 def _make_up(population: Players) -> dict[str, object]:
-    """What shapes an agent's tables, or says what their numbers stand for."""
+    """By name, all that must be equal in two populations for their agents to play together."""
     settings = population.settings
     make_up: dict[str, object] = {"game": settings.game, "concepts": settings.concepts}
     if not settings.game_type.sensing:
@@ -101,18 +105,18 @@ def _make_up(population: Players) -> dict[str, object]:
 
 
 def _scales(population: Players) -> dict[str, str]:
-    """As text, in which NaN equals NaN."""
+    """The arrays that scale a population's table, as text, in which NaN equals NaN."""
     arrays = population.scaling.arrays() if population.scaling else {}
     return {name: str(each.values.tolist()) for name, each in arrays.items()}
 
 
 def _labels(state: State) -> Ints:
-    """Each agent's group, even where all are one."""
+    """Each agent's group label, which is 0 where the state has only one group."""
     return state["groups"] if len(state["groups"]) else np.zeros(state["counters"][0], np.int64)
 
 
 def _links(state: State) -> Ints:
-    """Who can talk to whom, even where all of a group meet all."""
+    """The state's rows of (speaker, hearer), listed even where all of a group meet all."""
     if len(state["links"]):
         return state["links"]
     pairs, labels = all_pairs(state["counters"][0]), _labels(state)
@@ -134,4 +138,5 @@ def _in_both_worlds(ours: State, theirs: State) -> State:
 
 
 def _fingerprints(world: Floats) -> list[bytes]:
+    """Each object's values as bytes, which are equal for equal objects, NaN included."""
     return [row.tobytes() for row in np.nan_to_num(world, nan=NONE)]

@@ -40,7 +40,10 @@ _ENDS = (
 
 
 def links_of(graph: Graph) -> Ints:
-    """Agent n is the graph's nth node. A directed edge leads from the speaker to the hearer."""
+    """A graph's edges as sorted rows of (speaker, hearer), in which agent n is its nth node.
+
+    A directed edge leads from the speaker to the hearer, and any other leads both ways.
+    """
     number = {node: n for n, node in enumerate(graph)}
     links = [(number[a], number[b]) for a, near in graph.adjacency() for b in near if a != b]
     if not links:
@@ -96,7 +99,7 @@ def idle_parameters(network: Network) -> tuple[str, ...]:
 
 
 def _grid(settings: NetworkSettings) -> Graph:
-    """The agents fill rows from the left, so the last row may be short."""
+    """The settings' grid. Agents fill its rows from the left, so the last may be short."""
     import networkx as nx
 
     agents, neighbours = settings.agents, settings.neighbours or USUAL_NEIGHBOURS["grid"]
@@ -121,6 +124,7 @@ def _grid(settings: NetworkSettings) -> Graph:
 
 
 def _check_size(agents: int, neighbours: int) -> None:
+    """Refuse a network of so many agents, with so many neighbours each, if it is too large."""
     if agents * neighbours > MAX_LINKS:
         raise LexcoreError(f"agents × neighbours may be at most {MAX_LINKS:,}")
 
@@ -146,7 +150,10 @@ def read_graph(path: PathLike) -> Graph:
 
 
 def _from_edge_list(text: str) -> Graph:
-    """Two names on a line, and anything after them. Only a column `Type` can direct the edges."""
+    """Parse an edge list, which has two names on a line, and anything after them.
+
+    Each edge leads both ways, unless a column `Type` says that it is directed.
+    """
     import networkx as nx
 
     lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in "#%"]
@@ -176,7 +183,10 @@ def _from_edge_list(text: str) -> Graph:
 
 
 def _header_of(rows: list[list[str]]) -> tuple[list[str], list[int]]:
-    """The first row if it names the columns, and the columns of an edge's start and end."""
+    """An edge list's header, and the numbers of the columns of an edge's start and end.
+
+    The header is the first of the `rows` in lower case, or empty if that row is an edge.
+    """
     if not rows:
         return [], [0, 1]
     header = [re.sub(r"[\W_]", "", cell.lower()) for cell in rows[0]]

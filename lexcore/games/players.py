@@ -1,4 +1,9 @@
-"""The half of a `Population` that makes the agents and has them play."""
+"""The part of a `Population` that makes the agents and has them play.
+
+The games themselves run in a compiled engine, which is built from a state: the plain arrays that
+`lexcore.games.state` describes. A game is frozen if nobody learns from it. `Speakers`, `Community`
+and `Population` build on this class in turn.
+"""
 
 import math
 import numbers
@@ -35,8 +40,8 @@ from lexcore.games.trace import Story
 from lexcore.games.worlds import NONE, Scene, Scenes
 from lexcore.settings import Option, with_functions
 
-SAMPLE = 10_000
-SLICE_SECONDS = 0.05
+SAMPLE = 10_000  # Games of a call that get a record, by default.
+SLICE_SECONDS = 0.05  # Of games in compiled code, between which Ctrl-C is heard.
 CHANGEABLE = (
     *(*OWN, "score_step", "noise", "turnover", "invention", "repair", "refine", "any_sense"),
     *("hypotheses", "forget", "search_limit", "games", "stop_early", "all_curves"),
@@ -54,7 +59,10 @@ S = TypeVar("S", bound="Players")
 def in_turn(
     method: Callable[Concatenate[S, P], T],
 ) -> Callable[Concatenate[S, P], T]:
-    """Games run without the GIL, so a second thread must wait until they are over."""
+    """Decorate a method so that only one thread at a time can be inside the population.
+
+    Games run without the GIL, so a second thread must wait until they are over.
+    """
 
     @wraps(method)
     def locked(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -65,6 +73,8 @@ def in_turn(
 
 
 class Players:
+    """Agents, their world and their compiled engine. `Population` describes the arguments."""
+
     def __init__(
         self,
         settings: Game | Rules = "guessing",
@@ -83,10 +93,13 @@ class Players:
         typed = with_functions(GameSettings, changes)
         complete, state = first_state(settings, typed, world, later, graph, seed, scaling)
         channels = complete.channels
-        names = [f"s{n}" for n in range(channels)] if channel_names is None else channel_names
-        if len(names) != channels:
-            raise LexcoreError(f"there are {len(names)} names for {channels} channels")
-        self.channel_names, self.scaling, self._lock = tuple(names), scaling, threading.RLock()
+        if channel_names is None:
+            channel_names = [f"s{n}" for n in range(channels)]
+        if len(channel_names) != channels:
+            raise LexcoreError(f"there are {len(channel_names)} names for {channels} channels")
+        self.channel_names = tuple(channel_names)
+        self.scaling = scaling
+        self._lock = threading.RLock()
         self._become(state, complete)
 
     def __len__(self) -> int:
@@ -94,7 +107,7 @@ class Players:
 
     @property
     def settings(self) -> GameSettings:
-        """Assign new ones to change the rules from the next game on."""
+        """The agents' settings. Assign new ones to change the rules from the next game on."""
         return self._settings
 
     @settings.setter
@@ -117,7 +130,7 @@ class Players:
 
     @property
     def games(self) -> int:
-        """How many have been played."""
+        """The number of games played so far. Frozen games do not count."""
         return self._engine.games
 
     @property
@@ -189,7 +202,8 @@ class Players:
         >>> agents.test(1000).measures()["communicative_success"] > 0.95, agents.games
         (True, 20000)
         """
-        stride, engine = _stride(games, stride), self._engine
+        stride = _stride(games, stride)
+        engine = self._engine
         self._prepare(scenes, shuffled=True, testing=True)
         if contact is not None:
             self._pair_groups(contact)
@@ -269,7 +283,7 @@ class Players:
         return self._given | self._engine.state()
 
     def watch(self, marks: Ints, halt_from: int | None = None) -> None:
-        """Begin curves, with a point after each of these games. The games do not slow down.
+        """Begin curves, with a point after each game whose number is in `marks`, which must rise.
 
         From game `halt_from` on, `play` halts at a point where no name can change any more.
         """
@@ -281,9 +295,13 @@ class Players:
         return self._engine.halted
 
     def watched(self) -> dict[str, Array]:
-        """Those curves. A success is the share of the games since the point before."""
+        """The curves that `watch` began, by name, each with a value for each point so far.
+
+        A success is the share of the games since the point before.
+        """
         games, success, discrimination, names, converted = self._engine.curves().T
-        game, curves = self.settings.game_type, {"game": games.astype(np.int64)}
+        game = self.settings.game_type
+        curves = {"game": games.astype(np.int64)}
         if game.talking:
             curves["communicative_success"] = success
         if game.sensing:
@@ -295,6 +313,10 @@ class Players:
         return curves
 
     def _become(self, state: State, settings: GameSettings | None = None) -> None:
+        """Build a new engine from `state`, with these `settings` or else the present ones.
+
+        The numbers of agents, objects, channels and groups are taken from the state.
+        """
         settings = settings or self.settings
         objects, channels = state["world"].shape
         if not objects:
@@ -306,13 +328,14 @@ class Players:
         nominal = np.array(list(self.scaling.categories if self.scaling else ()), np.int64)
         self._engine = kind_of(settings).engine(settings, {**state, "nominal": nominal})
         self._settings = settings
-        self._referents, self._adopted = state["referents"], False
-        self._latest: Log | None = None
+        self._referents = state["referents"]
+        self._adopted = False  # Whether the engine has the users' own rules.
+        self._latest: Log | None = None  # Of the last call that recorded several games.
         self._given = {name: state[name] for name in GIVEN}
-        self._arranged: object = None
+        self._arranged: object = None  # What `_arrange` last set the engine up for.
 
     def _like(self, state: State, settings: GameSettings) -> Self:
-        """Other agents, with these ones' names and units for the channels."""
+        """A new population in this `state`, with the same names and units for the channels."""
         other = type(self).__new__(type(self))
         other.channel_names, other.scaling = self.channel_names, self.scaling
         other._lock = threading.RLock()
@@ -320,7 +343,10 @@ class Players:
         return other
 
     def _pair_groups(self, contact: float) -> None:
-        """Until the next call to play or test, the groups alone decide who meets whom."""
+        """Make the share `contact` of the next call's games be between groups.
+
+        A meeting rule of the user's is set aside until the call after that.
+        """
         if not 0 <= contact <= 1:
             raise LexcoreError(f"contact must be between 0 and 1, not {contact}")
         if contact and self.settings.groups == 1:
@@ -339,6 +365,12 @@ class Players:
         telling: bool = False,
         watcher: Watcher | None = None,
     ) -> Log:
+        """Play so many games with learning, and return their log.
+
+        Games whose number is a multiple of `stride` get a record. Any `scenes` are drawn at random
+        if `shuffled`, and otherwise played in order. With `telling`, the engine plays one game and
+        keeps its story. Events such as failing sensors take effect on the way.
+        """
         self._prepare(scenes, shuffled, telling=telling)
         first = self.games
         planned = self.settings.events.values()
@@ -353,6 +385,11 @@ class Players:
     def _prepare(
         self, scenes: Scenes | None, shuffled: bool, telling: bool = False, testing: bool = False
     ) -> None:
+        """Make the engine ready for games on these `scenes` or, given None, in the world.
+
+        Scenes are drawn at random if `shuffled`. With `telling`, the engine keeps each game's
+        story. With `testing`, the games are about the objects held out, if there are any.
+        """
         if scenes is not None:
             self._check(scenes)
         if not self._adopted:  # Only now, so that agents can be read without their rules.
@@ -364,10 +401,14 @@ class Players:
             self._engine.stage(scenes, shuffled, telling)
 
     def _arrange(self, scenes: Scenes | None, testing: bool) -> None:
-        """Give the engine the contact, the objects in play and the sensors, after these games."""
+        """Give the engine the contact, the objects in play and the sensors that hold by now.
+
+        With `testing`, the objects in play are those held out, if there are any.
+        """
         settings, roles = self.settings, self._given["roles"]
         self._engine.set_contact(settings.contact_after(self.games))
-        wanted = scenes is None, testing, [self.games >= at for at in settings.events.values()]
+        events_passed = [self.games >= at for at in settings.events.values()]
+        wanted = scenes is None, testing, events_passed
         if isinstance(self._engine, Dialogue) and wanted != self._arranged:
             if scenes is not None and len(roles):
                 raise LexcoreError("holdout and change_at apply to a world, and not to scenes")
@@ -377,22 +418,23 @@ class Players:
             self._arranged = wanted
 
     def _log(self, scenes: Scenes | None) -> Log:
+        """Take the games since the last call out of the engine. They were on `scenes`, if any."""
         outcomes, bounded, records = self._engine.take_log()
-        games, legend = records.view(RECORD).ravel(), self._legend(scenes)
+        games = records.view(RECORD).ravel()
         sets = self._engine.take_sets() if isinstance(self._engine, Dialogue) else {}
-        log = Log(self.settings.game, outcomes, bounded, games, legend, sets)
-        self._latest = log if len(records) > 1 else self._latest
+        log = Log(self.settings.game, outcomes, bounded, games, self._legend(scenes), sets)
+        if len(records) > 1:
+            self._latest = log
         return log
 
     def _legend(self, scenes: Scenes | None = None) -> Legend:
-        world, features = (
-            None if scenes else self._given["world"],
-            self.settings.concepts == "trees",
-        )
+        """What the numbers in a log stand for. Games on `scenes` have no world to refer to."""
+        world = None if scenes else self._given["world"]
+        features = self.settings.concepts == "trees"
         return Legend(self.channel_names, self.scaling, features, world, self._referents)
 
     def _check(self, scenes: Scenes) -> None:
-        """The compiled games trust that the scenes fit these agents."""
+        """Refuse scenes that do not fit these agents, since the compiled games trust them."""
         self._sensing(scenes)
         if self.settings.topic != "random":
             raise LexcoreError("a scene has its topic, so a rule for the topic cannot apply")
@@ -401,6 +443,7 @@ class Players:
             raise LexcoreError("a scene must name two different agents, or none")
 
     def _sensing(self, scenes: Scenes | None) -> Dialogue:
+        """The engine, after a check that the agents have sensors for any `scenes`' channels."""
         if not isinstance(self._engine, Dialogue):
             raise LexcoreError(f"the {self.settings.game} game has no percepts")
         if scenes and (channels := scenes.values.shape[1]) != self.settings.channels:
@@ -410,12 +453,14 @@ class Players:
         return self._engine
 
     def _agent(self, agent: int) -> int:
+        """Return this agent's number, or refuse it if there is no such agent."""
         if not 0 <= agent < len(self):
             raise LexcoreError(f"there is no agent {agent}: they are numbered 0 to {len(self) - 1}")
         return agent
 
 
 def _stride(games: int, stride: int | None) -> int:
+    """The games from one record to the next: as given, or so that about `SAMPLE` get one."""
     stride = max(games // SAMPLE, 1) if stride is None else stride
     if not isinstance(games + stride, numbers.Integral) or games < 0 or stride < 1:
         raise LexcoreError(f"games and stride must be counts, not {games} and {stride}")
@@ -425,13 +470,19 @@ def _stride(games: int, stride: int | None) -> int:
 def _slices(
     start: int, end: int, games: int, watcher: Watcher | None = None
 ) -> Iterator[tuple[int, int]]:
-    """(start, stop), paced by the clock, since a game costs more as the agents know more."""
+    """Cut the games from `start` to `end` into (start, stop) ranges of about `SLICE_SECONDS`.
+
+    The caller plays each range before it asks for the next, which is sized by how long that took.
+    Between ranges, `watcher` is told the progress out of `games` in all.
+    """
     size = 1
     with progress.shown(watcher) as tell:
         while start < end:
             tell("games", start, games)
-            began, stop = time.perf_counter(), min(start + size, end)
+            began = time.perf_counter()
+            stop = min(start + size, end)
             yield start, stop
             growth = SLICE_SECONDS / max(time.perf_counter() - began, SLICE_SECONDS / 16)
-            start, size = stop, math.ceil(size * growth)
+            start = stop
+            size = math.ceil(size * growth)
         tell("games", end, games)

@@ -29,8 +29,8 @@ from lexcore.settings import Option, Value, with_functions
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_SETS = 10_000
-GROUP = "population/"
+MAX_SETS = 10_000  # That `distinctive_sets` returns.
+GROUP = "population/"  # The start of the names of a state's arrays in a stored run.
 GROUPS_TOLD = 20  # In a dictionary.
 
 
@@ -147,7 +147,7 @@ class Population(Community):
         from lexcore.games.tables.frames import lexicon_frame
 
         state = self.state()
-        agents = state[next(iter(self.kind.tables(self.settings.channels)))][:, AGENT].tolist()
+        agents = state[self.kind.word_table][:, AGENT].tolist()
         frame = lexicon_frame(self.settings, agents, self.kind.lexicon(state, None), self._legend())
         if self.settings.groups > 1:
             frame.insert(1, "group", self.group_numbers[frame["agent"].to_numpy(int)])
@@ -306,7 +306,8 @@ class Population(Community):
         if not state:
             raise LexcoreError("this run holds no population of Steels' games")
         population = cls.__new__(cls)
-        population._settings, population._lock = GameSettings.among(settings), threading.RLock()
+        population._settings = GameSettings.among(settings)
+        population._lock = threading.RLock()
         try:
             population.channel_names = tuple(map(str, arrays["channel_names"].values))
             population.scaling = Scaling.among(arrays, len(population.channel_names))
@@ -358,7 +359,12 @@ class Population(Community):
 
 
 def _kept(present: ArrayLike, remove: Iterable[int], what: str) -> Bools:
+    """A flag for each number in `present`: whether it is not among those to `remove`.
+
+    A number that is not present is refused, as no such `what`: "agent" or "object".
+    """
     leaving = np.array(list(remove))
-    if len(strangers := np.setdiff1d(leaving, present)):
+    strangers = np.setdiff1d(leaving, present)
+    if len(strangers):
         raise LexcoreError(f"there is no {what} {strangers[0]}")
     return ~np.isin(present, leaving)

@@ -17,10 +17,12 @@ from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import kinds_of
 
-OFFSET, NOISE, FAILS = range(3)
+OFFSET, NOISE, FAILS = range(3)  # Along the second axis of `sensors`.
 
 
 class Role(IntFlag):
+    """When an object is in play. An object with no flag always is, except in tests."""
+
     HELD = 1
     """Kept back for tests."""
     COPY = 2
@@ -32,10 +34,15 @@ class Role(IntFlag):
 
 
 def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> Ints:
-    """The last `later` objects of `world` are the world after the change."""
+    """Each object's `Role`, or an empty array if the settings neither hold out nor change any.
+
+    The last `later` rows of `world` are the world after the change. If there are none, the world is
+    cut in two. `seed` decides which objects are held out.
+    """
     if not (settings.game_type.sensing and (settings.holdout or settings.change_at)):
         return np.empty(0, np.int64)
-    roles, late = np.zeros(len(world), np.int64), np.zeros(len(world), bool)
+    roles = np.zeros(len(world), np.int64)
+    late = np.zeros(len(world), bool)
     if settings.change_at:
         late = np.arange(len(world)) >= len(world) - later if later else _upper_half(world)
         roles |= np.where(late, Role.LATE, Role.EARLY)
@@ -43,6 +50,7 @@ def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> In
         distinct, kinds = kinds_of(world)
         ranks = np.random.default_rng(seed).permutation(len(distinct))
         held = ranks[kinds] < round(settings.holdout * len(distinct))
+        # Of equal objects, the first in each half of the world is held out. The rest are copies.
         first = np.zeros(len(world), bool)
         first[np.unique(2 * kinds + late, return_index=True)[1]] = True
         roles[held] |= np.where(first, Role.HELD, Role.COPY)[held]
@@ -50,7 +58,7 @@ def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> In
 
 
 def _upper_half(world: Floats) -> Bools:
-    """Along the direction in which the standardised objects differ most."""
+    """Flag the objects above the median of the standardised world's first principal component."""
     known = np.ma.masked_invalid(world)
     standard = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
     direction = np.linalg.eigh(standard.T @ standard)[1][:, -1]
@@ -59,7 +67,10 @@ def _upper_half(world: Floats) -> Bools:
 
 
 def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> Ints:
-    """The objects in play after so many games. There must be enough for a context."""
+    """The rows of the world that are in play after so many `games`.
+
+    With `testing`, they are those held out, if any are. Too few for a context are refused.
+    """
     objects = np.arange(settings.objects or 0)
     held = Role.HELD if testing and settings.holdout and len(roles) else 0
     if len(roles):
@@ -83,7 +94,7 @@ def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> I
 def whole_world(
     settings: GameSettings, world: Floats, roles: Ints, games: int, most: int
 ) -> tuple[Ints, Bools]:
-    """The distinct objects of the world after so many games, and whether each is held out.
+    """The rows of the distinct objects after so many `games`, and whether each is held out.
 
     Of more than `most`, a sample is taken, in which up to half are held out.
     """
@@ -101,7 +112,10 @@ def whole_world(
 def sensors_of(
     settings: GameSettings, agents: int, seed: int, scaling: Scaling | None = None
 ) -> Floats:
-    """The channels that `scaling` has for one text attribute are one sensor."""
+    """Draw the sensors of so many agents, of shape (agents, 3, channels), as described above.
+
+    The channels that `scaling` has for one text attribute are one sensor.
+    """
     columns = scaling.columns() if scaling else np.arange(settings.channels)
     channels = int(columns.max()) + 1
     unlike = settings.blind or settings.miscalibration or settings.noise_spread or settings.fail_at
@@ -114,7 +128,9 @@ def sensors_of(
             f"agents cannot lack {settings.blind + failing} of {channels} channels: "
             "they need at least one"
         )
-    sensors, random = np.empty((agents, 3, channels)), np.random.default_rng(seed)
+    sensors = np.empty((agents, 3, channels))
+    random = np.random.default_rng(seed)
+    # Each agent ranks its channels at random. It lacks the last ones, and the first ones may fail.
     order = random.random((agents, channels)).argsort(axis=1)
     offsets = settings.miscalibration * random.standard_normal((agents, channels))
     stricken = random.permutation(agents) + random.random() < settings.fail_agents * agents
@@ -125,8 +141,13 @@ def sensors_of(
 
 
 def errors(settings: GameSettings, sensors: Floats, games: int) -> tuple[Floats, Floats]:
-    """Each sensor's noise and offset after so many games. One row may stand for all agents."""
+    """Each sensor's standard deviation of noise and its offset, after so many `games`.
+
+    Both are shares of the channel's range, of shape (agents, channels), or (1, channels) if all
+    agents are alike. An offset is NaN where the sensor is lacking or has failed.
+    """
     if not len(sensors):
         return np.full((1, settings.channels), settings.noise), np.zeros((1, settings.channels))
-    failed = sensors[:, FAILS] > 0 if settings.fail_at and games >= settings.fail_at else False
+    has_struck = settings.fail_at is not None and games >= settings.fail_at
+    failed = (sensors[:, FAILS] > 0) & has_struck
     return settings.noise * sensors[:, NOISE], np.where(failed, np.nan, sensors[:, OFFSET])

@@ -283,10 +283,9 @@ class GameSettings(PlayOptions):
             raise LexcoreError(f"the {self.game} game has no sensors, so it takes no noise")
         objects = self.objects or 0
         each, what = (self.channels, "channels") if game.sensing else (objects, "objects")
-        # During lessons, two generations are alive.
-        alive, who = (
-            (2 * self.agents, "2 × agents") if self.generations else (self.agents, "agents")
-        )
+        alive, who = self.agents, "agents"
+        if self.generations:  # During lessons, two generations are alive.
+            alive, who = 2 * self.agents, "2 × agents"
         if alive * each > MAX_TREES:
             raise LexcoreError(f"{who} × {what} may be at most {MAX_TREES:,}")
         if objects * self.channels > MAX_VALUES:
@@ -313,16 +312,16 @@ class GameSettings(PlayOptions):
 
     @property
     def lexicon_room(self) -> int:
-        """As `lexicon_size`, but prototypes that meet other groups have room for their words too.
+        """The slots for words in an agent: `lexicon_size`, times the groups that it may meet.
 
-        Otherwise the forms of three groups would keep pushing each other out.
+        Only prototypes get more, since the forms of three groups would keep pushing each other out.
         """
         meeting = self.concepts == "prototypes" and self.contact_after(self.contact_at or 0)
         return self.lexicon_size * (min(self.groups, MAX_LANGUAGES) if meeting else 1)
 
     @property
     def known_partners(self) -> int:
-        """Those whom an agent with prototypes tells apart: all or, in a crowd, none."""
+        """How many partners an agent with prototypes tells apart: all, or in a crowd none."""
         few = self.agents <= MAX_PARTNERS and self.agents**2 * self.channels <= MAX_TRUST
         return self.agents if self.attention and few else 0
 
@@ -349,7 +348,8 @@ class GameSettings(PlayOptions):
         agents, objects = self.agents, self.objects or 1
         least = self.game_type.settling * agents
         if not self.game_type.sensing:
-            least = max(least, 0 if self.committed is None else MINORITY_GAMES * agents)
+            if self.committed is not None:
+                least = max(least, MINORITY_GAMES * agents)
             return objects * max(least, self._games_to_consensus())
         if not self.game_type.talking:
             return least
@@ -361,7 +361,7 @@ class GameSettings(PlayOptions):
 
     @property
     def sample(self) -> int:
-        """Games of the last tenth that the measures of information should have."""
+        """The number of games that the measures of information need, for this many objects."""
         return GAMES_AN_OBJECT * min(self.objects or 1, 10_000)
 
     @property
@@ -420,6 +420,7 @@ class GameSettings(PlayOptions):
         return agents if is_tree else 0
 
     def _usual_length(self) -> int:
+        """The games of a run whose length is not given: `enough`, within the limits of cost."""
         if not self.game_type.sensing:
             all_meet = self.network == "complete" and self.committed is None
             return self.enough if all_meet else min(self.enough, LONGEST_NAMING)

@@ -32,7 +32,7 @@ MAX_UTTERANCES = 1_000_000  # Rows of the table of utterances.
 
 
 class Effort(NamedTuple):
-    """What the measures may cost. A question is a topic, shown among all objects."""
+    """Bounds on the cost of the measures. A question is a topic, shown among all objects."""
 
     fewest_questions: int = 200
     most_questions: int = 1000
@@ -46,6 +46,8 @@ EFFORT = Effort()
 
 
 class Speakers(Players):
+    """The methods of a `Population` that ask frozen agents, who learn nothing, to speak."""
+
     @in_turn
     def name(self, objects: Floats) -> tuple[list[str], Floats]:
         """The population's word for each object: what is most often said of it.
@@ -95,8 +97,9 @@ class Speakers(Players):
             speakers = self._spread(min(EFFORT.speakers, len(self)))
             distinct, kinds = kinds_of(objects)
             said = self._describe(objects[distinct], speakers, self._whole_world()[1])
-            whole, agreed = (each[kinds] for each in _commonest(said))
-            labels, shares = np.where(agreed, whole, labels), np.where(agreed, agreed, shares)
+            descriptions, agreement = (each[kinds] for each in _commonest(said))
+            labels = np.where(agreement > 0, descriptions, labels)
+            shares = np.where(agreement > 0, agreement, shares)
         unknown = np.isnan(objects).all(axis=1)
         labels[unknown], shares[unknown] = NONE, 0
         return self._spelled(labels), shares
@@ -194,7 +197,11 @@ class Speakers(Players):
     def _success_among(
         self, objects: Ints, topics: Ints, games: int, watcher: Watcher
     ) -> dict[str, float]:
-        """Frozen games among `objects`, about each of `topics` in turn, which are places in it."""
+        """The share of frozen games won among all `objects`, and its chance level.
+
+        `objects` are rows of the world, and `topics` are places in `objects`. So many `games` are
+        played, about each topic in turn.
+        """
         engine = self._talking()
         self._prepare(None, shuffled=True)  # Users' rules may say who meets whom.
         asked = np.resize(np.random.default_rng(0).permutation(topics), games)
@@ -213,7 +220,11 @@ class Speakers(Players):
     def _compositionality(
         self, world: Floats, objects: Ints, held: Bools, questions: int, watcher: Watcher
     ) -> dict[str, float]:
-        """Means over a few speakers. For chance, their utterances are dealt out at random."""
+        """topsim, posdis and bosdis with their chance levels, as means over a few speakers.
+
+        `objects` are rows of `world`, and `held` flags those held out, which are not asked about.
+        At most `questions` utterances are asked for. For chance, they are dealt out at random.
+        """
         random = np.random.default_rng(0)
         topics = random.permutation(np.flatnonzero(~held))[:questions]
         speakers = self._spread(min(questions // len(topics), EFFORT.speakers, len(self)))
@@ -236,21 +247,26 @@ class Speakers(Players):
     def _describe(
         self, topics: Floats, speakers: Ints, objects: Ints, watcher: Watcher | None = None
     ) -> Ints:
-        """(topics, speakers): the label of what sets each topic apart from all `objects`."""
-        engine, size = self._talking(), self._at_once(objects) // len(speakers)
+        """What each of the `speakers` says to set each topic apart from all `objects`.
+
+        `topics` has shape (topics, channels), and `objects` are rows of the world. The result has
+        shape (topics, speakers), and holds a label for each utterance, which `_spelled` reads.
+        """
+        engine = self._talking()
+        size = self._at_once(objects) // len(speakers)
         labels = np.empty((len(topics), len(speakers)), np.int64)
         for start, stop in progress.slices("describing", len(topics), size, watcher):
             labels[start:stop] = engine.describe(topics[start:stop], speakers, objects)
         return labels
 
     def _whole_world(self) -> tuple[Floats, Ints, Bools]:
-        """The world's values, its distinct objects, and which of those are held out."""
+        """The world's values, the rows of its distinct objects, and which of those are held out."""
         world = self.state()["world"] if self.settings.object_turnover else self._given["world"]
         roles = self._given["roles"]
         return world, *protocol.whole_world(self.settings, world, roles, self.games, MAX_CONTEXT)
 
     def _talking(self) -> Dialogue:
-        """The engine, with the agents' sensors as they are now."""
+        """The engine, with the sensors as they are now. A game without words is refused."""
         engine = self._sensing(None)
         if not self.settings.game_type.talking:
             raise LexcoreError(f"the {self.settings.game} game has no words")
@@ -258,15 +274,15 @@ class Speakers(Players):
         return engine
 
     def _spread(self, count: int) -> Ints:
-        """So many agents, evenly spaced."""
+        """The numbers of `count` agents, evenly spaced over the population."""
         return np.arange(count) * len(self) // count
 
     def _at_once(self, objects: Ints) -> int:
-        """The questions among these objects that make one slice of work."""
+        """How many topics, each shown among these objects, make one step of a progress bar."""
         return VALUES_AT_ONCE // (len(objects) * self.settings.channels)
 
     def _spelled(self, labels: Ints) -> list[str]:
-        """The utterances that the engine has just labelled."""
+        """The text of each utterance that the engine has just given one of these labels."""
         return utterances_of(labels, self._talking().take_sets())
 
 

@@ -1,8 +1,9 @@
 """A population as plain arrays: what is stored, inspected, and edited when members come and go.
 
-random, counters    the generator; agents, games, words coined, utterances, objects so far
-world, referents    each object's values, and its lasting number
-links               speaker, hearer
+random              the state of the games' generator
+counters            the agents, then the games, words coined, utterances and objects so far
+world, referents    each object's values, (objects, channels), and its lasting number
+links               rows of (speaker, hearer); empty if all meet all
 groups              each agent's group, or -1 if it has no neighbour; empty if there is one group
 handovers           the games after which each later generation took over
 recent              the last utterances, from which the chance level is drawn
@@ -22,7 +23,8 @@ from lexcore.games.groups import with_newcomers
 from lexcore.games.worlds import NONE, checked_values
 from lexcore.measures.information import counted
 
-PARTNER = 1
+PARTNER = 1  # The second column of the table `trust`, which is an agent too.
+OBJECT = 3  # The column of the naming game's table `names` that has the object's row.
 MAX_GROUP = 1 << 40  # Times the size of a pool of forms, this is still a word's number.
 
 
@@ -37,6 +39,11 @@ def no_protocol(channels: int) -> State:
 
 
 def newborn(kind: Kind, agents: int, world: Floats, links: Ints, random: int) -> State:
+    """The state of so many agents who know nothing, and have played no game.
+
+    `world` has shape (objects, channels), `links` has rows of (speaker, hearer), and `random` is
+    the 64-bit state of the games' generator.
+    """
     return {
         **kind.tables(world.shape[1]),
         **kind.shared,
@@ -50,7 +57,10 @@ def newborn(kind: Kind, agents: int, world: Floats, links: Ints, random: int) ->
 
 
 def check(kind: Kind, state: State) -> None:
-    """Stored arrays must not lead the compiled games astray. They check the trees themselves."""
+    """Raise ValueError if a stored state's arrays do not fit together.
+
+    The compiled games trust these arrays. They check only the trees themselves.
+    """
     agents, links = state["counters"][0], state["links"]
     world = checked_values(state["world"], "the world")
     blank = newborn(kind, agents, world, np.empty((0, 2), np.int64), 0)
@@ -73,15 +83,19 @@ def check(kind: Kind, state: State) -> None:
 
 
 def with_agents(kind: Kind, state: State, kept: Bools, added: int, sensors: Floats) -> State:
-    """The kept agents close ranks, and newborns with these `sensors` follow them."""
+    """The state with only the `kept` agents, renumbered in order, and then `added` newborns.
+
+    `kept` has a flag for each agent, and `sensors` a row for each newborn. Newborns get no links.
+    """
     numbers = np.cumsum(kept) - 1
     changed = {"counters": np.array([kept.sum() + added, *state["counters"][1:]])}
     for name in kind.tables(state["world"].shape[1]):
         columns = _agent_columns(name)
         agents = state[name][:, columns].astype(np.int64)
         staying = kept[agents].all(axis=1)
-        changed[name] = rows = state[name][staying]
+        rows = state[name][staying]
         rows[:, columns] = numbers[agents[staying]]
+        changed[name] = rows
     if len(state["sensors"]):
         changed["sensors"] = np.concatenate([state["sensors"][kept], sensors])
     if len(state["groups"]):
@@ -109,11 +123,12 @@ def side_by_side(kind: Kind, first: State, second: State) -> State:
 
 
 def _agent_columns(table: str) -> list[int]:
+    """The columns of the table of this name that hold agents' numbers."""
     return [AGENT, PARTNER] if table == "trust" else [AGENT]
 
 
 def _sensors(state: State) -> Floats:
-    """A row for each agent, even where all are alike."""
+    """The state's sensors, of shape (agents, 3, channels), even where it leaves them out."""
     if len(state["sensors"]):
         return state["sensors"]
     sensors = np.zeros((state["counters"][0], *state["sensors"].shape[1:]))
@@ -122,6 +137,10 @@ def _sensors(state: State) -> Floats:
 
 
 def with_objects(state: State, kept: Bools, added: Floats) -> State:
+    """The state with only the `kept` objects, and then the `added` ones under new numbers.
+
+    `kept` has a flag for each object, and `added` has shape (new objects, channels).
+    """
     *counters, first = state["counters"]
     changed = {
         "counters": np.array([*counters, first + len(added)]),
@@ -131,16 +150,19 @@ def with_objects(state: State, kept: Bools, added: Floats) -> State:
     if len(state["roles"]):
         changed["roles"] = np.append(state["roles"][kept], np.zeros(len(added), np.int64))
     if "names" in state:
-        changed["names"] = rows = state["names"][kept[state["names"][:, 3]]]
-        rows[:, 3] = (np.cumsum(kept) - 1)[rows[:, 3]]
+        names = state["names"][kept[state["names"][:, OBJECT]]]
+        new_rows = np.cumsum(kept) - 1
+        names[:, OBJECT] = new_rows[names[:, OBJECT]]
+        changed["names"] = names
     return {**state, **changed}
 
 
 def word_census(kind: Kind, state: State) -> dict[str, float]:
-    """The distinct words that anyone knows, and the senses of each word that an agent knows."""
-    rows = state[next(iter(kind.tables(state["world"].shape[1])))]
+    """Count the distinct words that anyone knows, and the mean senses of an agent's word."""
+    rows = state[kind.word_table]
     agents, words = rows[:, AGENT], rows[:, WORD].copy()
     # An agent's senses of one word are neighbours.
-    known = len(rows) - np.count_nonzero((agents[1:] == agents[:-1]) & (words[1:] == words[:-1]))
+    is_further_sense = (agents[1:] == agents[:-1]) & (words[1:] == words[:-1])
+    known = len(rows) - np.count_nonzero(is_further_sense)
     senses = len(rows) / int(known) if known else math.nan
     return {"words": len(counted(words)), "meanings_per_word": senses}

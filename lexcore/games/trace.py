@@ -21,7 +21,10 @@ ENDINGS = {
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Story:
-    """Objects are the world's referents or, in a scene, rows of each agent's own percept."""
+    """The course of one game, which prints as Steels' paper tells one.
+
+    Objects are the world's referents or, in a scene, rows of each agent's own percept.
+    """
 
     log: Log
     """Of this one game. Join logs to measure several."""
@@ -44,23 +47,27 @@ class Story:
 
     @property
     def number(self) -> int:
+        """The game's number, from 1."""
         return self._field("game")
 
     @property
     def speaker(self) -> int:
+        """The speaker's number, from 0."""
         return self._field("speaker")
 
     @property
     def hearer(self) -> int:
-        """-1 in a discrimination game."""
+        """The hearer's number, from 0, or -1 in a discrimination game."""
         return self._field("hearer")
 
     @property
     def outcome(self) -> Outcome:
+        """How the game ended."""
         return Outcome(self._field("outcome"))
 
     @property
     def success(self) -> bool:
+        """Whether the game succeeded."""
         return self.outcome == Outcome.SUCCESS
 
     def __repr__(self) -> str:
@@ -74,7 +81,7 @@ class Story:
         talking, sensing = GAMES[game].talking, GAMES[game].sensing
         guessed = self.guess is not None and not GAMES[game].points_first
         others = " ".join(f"o{each}" for each in self.context if each != self.topic)
-        lines = [
+        lines = [  # Each is printed only if its condition holds.
             (True, f"{game.upper()} GAME {self.number}"),
             (True, f"{'Speaker' if talking else 'Agent'}: {speaker}"),
             (talking, f"Hearer: {hearer}"),
@@ -92,4 +99,5 @@ class Story:
         return "\n".join(line for applies, line in lines if applies)
 
     def _field(self, name: str) -> int:
+        """The field of this name in the game's record."""
         return int(self.log.records[name][0])

@@ -19,6 +19,10 @@ NONE = -1
 
 
 def checked_values(values: ArrayLike, what: str, channels: int | None = None) -> Floats:
+    """`values` as an array of shape (objects, channels), from 0 to 1 or NaN, or else an error.
+
+    The error calls them `what`. If `channels` is given, they must have so many.
+    """
     try:
         array = np.ascontiguousarray(values, np.float64)
     except (TypeError, ValueError) as error:
@@ -39,14 +43,20 @@ def checked_values(values: ArrayLike, what: str, channels: int | None = None) ->
 
 
 def kinds_of(world: Floats) -> tuple[Ints, Ints]:
-    """The first object of each kind, and each object's kind. A kind has just the same values."""
+    """Sort the objects of `world` into kinds, whose members have just the same values.
+
+    Returns the row of the first object of each kind, and each object's kind, from 0.
+    """
     comparable = np.nan_to_num(world, nan=-1) if world.shape[1] else np.zeros((len(world), 1))
     _, firsts, kinds = np.unique(comparable, axis=0, return_index=True, return_inverse=True)
     return firsts, kinds.ravel()
 
 
 def random_world(objects: int, channels: int, missing: float, seed: int) -> Floats:
-    """Uniform values. Each object keeps at least one channel."""
+    """Uniform values from 0 to 1, of shape (objects, channels).
+
+    Each is NaN with the chance `missing`, but each object keeps at least one channel.
+    """
     random = np.random.default_rng(seed)
     world = random.random((objects, channels))
     if missing:
@@ -146,11 +156,12 @@ class Scenes:
 
     @cached_property
     def last_agent(self) -> int:
+        """The highest number of an agent that any scene names, or -1 if none does."""
         return int(self.sides[:, :, 3].max())
 
     @cached_property
     def paired(self) -> bool:
-        # Whether each scene names two different agents, or none.
+        """Whether each scene names two different agents, or none."""
         speakers, hearers = self.sides[:, :, 3].T
         two = (hearers != NONE) & (hearers != speakers)
         return bool(np.where(speakers == NONE, hearers == NONE, two).all())

@@ -63,7 +63,11 @@ def play_own(
 def _resumed(
     found: Own, earlier: Result, asked: Mapping[str, Any], ledger: Ledger | None
 ) -> Result:
-    """More games for the first trial's agents, just as if they had never stopped."""
+    """Play more games with the first trial's agents of `earlier`, as if they had never stopped.
+
+    `found` is the game as it is now. `asked` are the settings given, of which only `games` may
+    differ from the stored ones.
+    """
     before, game_class = earlier.conditions[0], class_of(found)
     if len(earlier.conditions) > 1:
         raise LexcoreError("this is a sweep; to give it more games, run its plan again with more")
@@ -101,11 +105,12 @@ def _resumed(
 
 
 def _class_name(game: object) -> str:
-    """A game keeps this part of its name when its file is moved, or run as a script."""
+    """The class in a game's name, such as "file.py:Class". It stays when the file is moved."""
     return str(game).rpartition(":")[2]
 
 
 def _verdict(condition: Condition) -> Iterator[str]:
+    """Sentences on the size of the run and on its success, beside chance if the game gives that."""
     settings = condition.settings
     name = _class_name(settings["game"])
     yield f"{settings['agents']:,} agents played {settings['games']:,} games of {name}."

@@ -35,6 +35,7 @@ class Setup(NamedTuple):
     """The arrays of a stored population to go on with."""
 
     def population(self, game: Game, seed: SeedSequence) -> OwnPopulation:
+        """The agents of one trial: newborns drawn from `seed`, or the stored ones."""
         population = OwnPopulation(game, seed, self.links)
         if self.start is not None:
             population.restore(self.start)
@@ -44,7 +45,10 @@ class Setup(NamedTuple):
 def trial(
     game: Game, setup: Setup, seed: SeedSequence, keep: bool, watcher: Watcher = progress.unwatched
 ) -> Trial:
-    """The measures at the end, the success in the last tenth, and with `keep` the agents too."""
+    """Play one trial, and return its measures and curves, and with `keep` its agents too.
+
+    The success is that of the last tenth, and the other measures are taken at the end.
+    """
     population = setup.population(game, seed)
     try:
         return _played(population, keep, watcher)
@@ -58,6 +62,7 @@ def trial(
 
 
 def _played(population: OwnPopulation, keep: bool, watcher: Watcher) -> Trial:
+    """Play the rest of the run's games, and measure along the way. `keep` stores the agents."""
     game, first = population.game, population.games
     end = game.total_games
     tail_start = max(end * 9 // 10, first)  # A resumed run has the last tenth of an unbroken one.
@@ -83,12 +88,19 @@ def _played(population: OwnPopulation, keep: bool, watcher: Watcher) -> Trial:
 
 
 def _success_between(start: int, stop: int, successes: Mapping[int, float]) -> dict[str, float]:
-    """`successes` are running totals, by game. A game that reports none has no such measure."""
+    """The mean success from game `start` to `stop`, or nothing if the game reports none.
+
+    `successes` has the running total after each of those games.
+    """
     share = (successes[stop] - successes[start]) / (stop - start)
     return {} if math.isnan(share) else {SUCCESS: share}
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    """What the trials of a run are given: the links of any graph among the `inputs`.
+
+    `reading` and `seed` are not needed here, but every experiment is offered them.
+    """
     (given,) = inputs["graph"] or [None]
     stage = staged(graph=given)
     if stage.graph is None:
@@ -99,10 +111,14 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
 
 
 def with_setup(setup: Setup, graph_size: int | None = None) -> TrialData:
-    """Each condition gets this setup, and its settings with the size and length of its run."""
+    """What the trials of a run with this setup are given. `graph_size` is any graph's nodes.
+
+    Each condition gets the setup, and its settings with the size and length of its run.
+    """
     warn_once = cache(logging.getLogger(__name__).warning)
 
     def prepare(game: Game) -> tuple[Game, Setup]:
+        """Warn of idle settings, fill in the agents and the games, and compile the game."""
         reason, idle = f"on a {game.network} network", idle_parameters(game.network)
         if graph_size:
             reason, idle = "with a given graph", ("agents", "network", *idle_parameters("complete"))

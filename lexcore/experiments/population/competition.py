@@ -13,7 +13,10 @@ RIVALS = 12
 
 
 def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
-    """For the meaning that was most fought over, the share of each word at each point."""
+    """For the meaning that was most fought over, the share of each word in each of the `logs`.
+
+    The arrays are the meaning, its commonest words, and their shares, of shape (logs, words).
+    """
     said = [_single_words(log.records) for log in logs]
     everything = np.concatenate(said, axis=1)
     if not everything.size:
@@ -21,6 +24,7 @@ def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
     meanings, counts = np.unique(everything[0], return_counts=True)
 
     def contested(meaning: int) -> int:
+        """The uses of this meaning by other words than its commonest."""
         uses = np.unique(_words_for(meaning, everything), return_counts=True)[1]
         return int(uses.sum() - uses.max())
 
@@ -36,14 +40,16 @@ def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
 
 
 def _single_words(records: Array) -> Array:
-    """(2, games): the meaning and the word, where there was one of each."""
+    """The meaning and the word of each game that had just one of each, of shape (2, games)."""
     single = (records["length"] == 1) & (records["meaning"] > NONE)
     return np.array([records["meaning"][single], records["expression"][single]])
 
 
 def _words_for(meaning: int, pairs: Array) -> Array:
+    """The words that were said for a meaning, among `pairs` as `_single_words` gives them."""
     return np.asarray(pairs[1][pairs[0] == meaning])
 
 
 def _shares(words: Array, said: Array) -> Floats:
+    """The share that each of the `words` has among those `said`, or NaN if none was said."""
     return np.asarray((words[:, np.newaxis] == said).sum(axis=1) / (len(said) or math.nan))

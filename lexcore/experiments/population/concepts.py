@@ -78,6 +78,7 @@ def concepts(
 
 
 def _parts(base: GameSettings) -> dict[str, dict[str, Value]]:
+    """The parts of the protocol by name, each with the settings in which it differs from `base`."""
     midway = max(base.length // 2, 1)
     lacking: dict[str, dict[str, Value]] = {
         "each lacks one channel": {"blind": 1},
@@ -95,6 +96,7 @@ def _parts(base: GameSettings) -> dict[str, dict[str, Value]]:
 
 
 def _too_few(conditions: Sequence[Condition]) -> Iterator[str]:
+    """A sentence on the kinds of concept that had too few games, if there are any."""
     needs: dict[str | None, int] = {}
     for each in conditions:
         settings = GameSettings.among(each.settings)
@@ -109,6 +111,7 @@ def _too_few(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def _verdict(conditions: Sequence[Condition]) -> Iterator[str]:
+    """Sentences on each kind's success in the clean part and in its worst, beside chance."""
     for kind in CONCEPTS:
         own = [each for each in conditions if each.settings["concepts"] == kind]
         worst = min(own, key=lambda each: each["communicative_success"].mean)

@@ -46,20 +46,24 @@ class GroupTests:
         self.points: list[dict[str, float]] = []
 
     def run(self, is_last: bool) -> None:
-        """The last point gives the run's measures, so it gets more games."""
+        """Add a point for the agents as they are now. The last point gets more frozen games."""
         if is_last:
             self.points.append(self._population.compare_groups(scenes=self._scenes))
         else:
             self.points.append(self._population.compare_groups(POINT_GAMES, self._scenes))
 
     def curves(self) -> dict[str, Array]:
+        """The measures in `CURVES`, each with a value for each point so far."""
         return {name: np.array([point[name] for point in self.points]) for name in CURVES}
 
 
 def idle_settings(
     settings: GameSettings, graph: "Graph | None", resumed: bool
 ) -> dict[str, tuple[str, ...]]:
-    """The settings of networks, groups and generations that have no effect, by the reason."""
+    """The settings of networks, groups and generations that have no effect, by the reason.
+
+    A reason completes the phrase "no effect", as "with one group" does.
+    """
     idle: dict[str, tuple[str, ...]] = {}
     groups = settings.groups
     if graph is not None:
@@ -75,7 +79,7 @@ def idle_settings(
 
 
 def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
-    """Whether the groups have one language or several."""
+    """Sentences on whether the groups have one language or several, if there are groups."""
     if "between_success" not in condition.measures:
         return
     games = condition.arrays["curves/games"].values
@@ -105,7 +109,7 @@ def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
 
 
 def _before_contact(condition: Condition, settings: GameSettings) -> str:
-    """The success between groups at the point where they met, if the curves have it."""
+    """A remark in brackets on the success between groups when they met, or else ""."""
     at_contact = condition.curves["game"] == settings.contact_at
     if not at_contact.any():
         return ""

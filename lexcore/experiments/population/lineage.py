@@ -33,7 +33,10 @@ class Generation(NamedTuple):
 def measured(
     population: Population, teachers: Population | None, scenes: Scenes | None
 ) -> Generation:
-    """From frozen games, on the objects held out if there are any. Founders have no teachers."""
+    """Measure the present generation by frozen games, on the objects held out if there are any.
+
+    `teachers` is the generation before, or None for the founders.
+    """
     settings = population.settings
     games = min(max(FEWEST_TESTS, settings.sample), MOST_TESTS)
     tests = population.test(games, scenes, stride=1, watcher=progress.unwatched)
@@ -52,7 +55,10 @@ def measured(
 def descendants(
     population: Population, count: int, scenes: Scenes | None, watcher: Watcher
 ) -> Iterator[Generation]:
-    """Replace the agents `count` times. Each generation has its lessons, then its own games."""
+    """Replace the agents `count` times, and yield the measures of each new generation.
+
+    Each has its lessons, and then its own games.
+    """
     settings = population.settings
     lessons, life = settings.lessons, settings.generation_length
     for born in range(0, count * life, life):
@@ -65,7 +71,7 @@ def descendants(
 
 
 def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
-    """What became of the language, from the first generation of this run to its last."""
+    """Sentences on what became of the language, from this run's first generation to its last."""
     generations = condition.curves["generation"]
     first, last = int(generations.min()), int(generations.max())
     held_out = " on objects held out" if settings.holdout and settings.game_type.sensing else ""

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class _Words(NamedTuple):
+    """For each object: its name, the share of the speakers who say that, and its meaning."""
+
     word: list[str]
     share: Floats
     meaning: list[str]
@@ -43,7 +45,7 @@ class ObjectNames(_Words):
         return beside(self._columns(), own)
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
-        """As a table with its header. Meanings hold users' text."""
+        """The header, and then a row for each object. Users' text is made safe for spreadsheets."""
         columns = self._columns() | {"meaning": map(as_text, self.meaning)}
         if self.shows_labels:
             for name, texts in self.table.labels.items():
@@ -53,6 +55,7 @@ class ObjectNames(_Words):
         yield from zip(*columns.values(), strict=True)
 
     def _columns(self) -> dict[str, Any]:
+        """The columns of the names by their headers, without those of the table."""
         groups, objects = np.indices((self.groups, len(self.word) // self.groups)).reshape(2, -1)
         columns = {"object": objects.tolist(), **self._asdict(), "share": self.share.tolist()}
         return {"group": groups.tolist(), **columns} if self.groups > 1 else columns
@@ -69,20 +72,21 @@ class Utterances:
         return self._table.copy()
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
-        """As a table with its header. Both hold users' text."""
+        """The header, and then the table's rows. Users' text is made safe for spreadsheets."""
         cells = self._table.astype(object).where(self._table.notna(), None)
         for row in (cells.columns, *cells.itertuples(index=False)):
             yield tuple(map(as_text, row))
 
 
 def is_population(run: Result) -> bool:
+    """Whether a run holds the agents of one of the built-in games."""
     return any("population/counters" in each.arrays for each in run.conditions[:1])
 
 
 def name_objects(
     run: Result, table: Input | None, reading: ReadSettings = ReadSettings(), **idle: object
 ) -> ObjectNames | Utterances:
-    """From the agents of the run's first trial. Columns are found by their names.
+    """Name each row of `table` by the agents of the run's first trial. Columns go by name.
 
     Without a table, each agent describes each object of the run's own world.
     `idle` are the options of `name` that only a run of `learn` takes.
@@ -105,7 +109,8 @@ def name_objects(
     columns = column_names(names, scaling)
     recording = as_recording(table, reading, known=columns)
     if isinstance(table, np.ndarray) and len(recording.channels) == len(names) and not texts:
-        names = tuple(columns := list(recording.channels))
+        columns = list(recording.channels)  # An array's columns go by their order.
+        names = tuple(columns)
     present = {*recording.channels, *(texts.keys() & recording.labels)}
     if lacking := [column for column in columns if column not in present]:
         raise LexcoreError(
@@ -126,7 +131,7 @@ def name_objects(
 
 
 def _words_of(population: Population, objects: Floats) -> _Words:
-    """Each name's meaning is that of its words in turn, as the dictionary has them."""
+    """Name the scaled `objects`, (objects, channels), with the dictionary's sense of each word."""
     words, shares = population.name(objects)
     meanings = {each.word: each.meaning for each in population.dictionary()}
     # A continuous meaning has no brackets round it, and has commas of its own.
@@ -138,7 +143,11 @@ def _words_of(population: Population, objects: Floats) -> _Words:
 def _lost_scaling(
     run: Result, population: Population, table: Recording, values: Floats
 ) -> Scaling | None:
-    """Format 1 has none for a table, but that same table gives it again. Other worlds need none."""
+    """The scaling for a run that has none stored, or None if its world needs none.
+
+    Format 1 did not store a table's scaling, but the `values` of that same `table` give it again.
+    Other values, which seem to need one, are refused.
+    """
     scaling = Scaling.of(values, ["1"] * values.shape[1])
     if np.array_equal(scaling.apply(values), population.state()["world"], equal_nan=True):
         return scaling

@@ -91,7 +91,7 @@ def play(
 
 
 def as_played(condition: Condition, settings: GameSettings) -> Condition:
-    """With its settings, and in them the sizes and the length that its trials really had."""
+    """The condition with these settings, and in them the sizes and length that it really had."""
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
     groups = max(len(group_labels(condition.arrays["population/groups"].values)), 1)
@@ -106,7 +106,7 @@ def resume(
     ledger: Ledger | None = None,
     **own: Any,
 ) -> Result:
-    """More games for the first trial's agents, just as if they had never stopped.
+    """Play more games with the first trial's agents, just as if they had never stopped.
 
     `own` are settings that change from here on. Among them, `generations` counts further ones. By
     default, a run of generations gets as many again; given `games`, its last generation plays on.

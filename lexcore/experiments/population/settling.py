@@ -26,7 +26,7 @@ STEPS_IN_ALL = 50  # and at most the limit divided by this.
 
 
 def with_length(settings: GameSettings) -> GameSettings:
-    """With the number of games filled in, and whether that is only a limit."""
+    """The settings with the number of games filled in, and whether that is only a limit."""
     stop_early = True if settings.stops_early else settings.stop_early
     return replace(settings, games=settings.length, stop_early=stop_early)
 
@@ -62,7 +62,7 @@ def open_ended_points(limit: int, inventories: int) -> Ints:
 
 
 def _round_number(most: int) -> int:
-    """The largest of 1, 2, 5, 10, 20, 50 and so on that is at most this."""
+    """The largest of 1, 2, 5, 10, 20, 50 and so on that is no more than `most`."""
     power: int = 10 ** (len(str(most)) - 1)
     return max(digit * power for digit in (1, 2, 5) if digit * power <= most)
 

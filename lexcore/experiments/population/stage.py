@@ -75,6 +75,7 @@ class Stage(NamedTuple):
     scaling: Scaling | None = None
 
     def newborns(self, settings: GameSettings, seed: int | SeedSequence = 0) -> Population:
+        """A population on this stage that has played no game yet."""
         return Population(
             settings,
             world=self.world,
@@ -87,7 +88,7 @@ class Stage(NamedTuple):
 
     @property
     def from_python(self) -> tuple[str, ...]:
-        """The roles of the parts that no file holds."""
+        """The names of the parts, such as "world", that were given in Python and not as files."""
         parts = {
             "world": self.world,
             "later": self.later,
@@ -120,7 +121,7 @@ def staged(
 
 
 def expected(settings: GameSettings, stage: Stage) -> GameSettings:
-    """With the length of the run, and the sizes that a world, a graph or scenes decide."""
+    """The settings with the run's length, and the sizes that the stage's parts decide."""
     if stage.scenes is not None and stage.start is None:
         settings = replace(settings, channels=stage.scenes.values.shape[1])
     if stage.world is not None or stage.graph is not None:
@@ -150,7 +151,10 @@ def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
 
 
 def _unreached(settings: GameSettings, stage: Stage) -> Iterator[str]:
-    """An event past the end is no mistake, since a resumed run may meet it."""
+    """Notes on the events, such as failing sensors, that are set for after the run's end.
+
+    That is no mistake, since a resumed run may meet them.
+    """
     if events := settings.events:
         first = 0
         if stage.start:
@@ -167,6 +171,10 @@ def _unreached(settings: GameSettings, stage: Stage) -> Iterator[str]:
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    """What a sweep's trials are given: the stage made of its world, later world and graph.
+
+    Parts that come from Python get a stand-in for a file's checksum. `seed` is not needed here.
+    """
     (world,), (graph,) = inputs["world"] or [None], inputs["graph"] or [None]
     (later,) = inputs.get("later") or [None]
     stage = staged(world, graph, reading, later=later)
@@ -183,10 +191,14 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
 
 
 def on_stage(stage: Stage) -> TrialData:
-    """Each condition gets this stage, and its settings with the sizes and length of its run."""
+    """What the trials of a run on this stage are given.
+
+    Each condition gets the stage, and its settings with the sizes and the length of its run.
+    """
     warn_once = cache(logging.getLogger(__name__).warning)
 
     def prepare(settings: GameSettings) -> tuple[GameSettings, Stage]:
+        """Warn of idle settings, compile any own rules, and fill in the sizes and the length."""
         for note in unused(settings, stage):
             warn_once(note)
         own_rules(settings)  # Any mistake shows before the first trial, and forks inherit the code.

@@ -38,15 +38,23 @@ def trial(
     keep: bool,
     watcher: Watcher = progress.unwatched,
 ) -> Trial:
-    """With `keep`, it also gives a curve of every measure, the agents, and some games' stories."""
+    """Play one population's games, and return its measures and its curves of success.
+
+    `data` is the stage that they are played on, or None for a generated world. With `keep`, the
+    trial also has a curve of every measure, the agents, and some games' stories.
+    """
     stage = data or Stage()
     population = _population(settings, stage, seed)
     if settings.generations:
         return _trial_of_generations(population, stage, keep, watcher)
     settings, first = population.settings, population.games
-    games, detailed = settings.length, keep or settings.all_curves
-    tail_start, end, marks = first + games * 9 // 10, first + games, first + curve_points(games)
-    if (halt_from := settling.first_halt(settings, stage.trace)) is not None:
+    games = settings.length
+    detailed = keep or settings.all_curves  # Whether each point of the curves has every measure.
+    tail_start = first + games * 9 // 10  # The last tenth is the one that is measured.
+    end = first + games
+    marks = first + curve_points(games)
+    halt_from = settling.first_halt(settings, stage.trace)
+    if halt_from is not None:
         marks = first + settling.open_ended_points(games, len(population) * (settings.objects or 1))
     marks = contact.with_contact_points(marks, settings, first)
     comparing = contact.can_compare(population, stage.scenes) and not stage.script
@@ -71,11 +79,15 @@ def trial(
         else:
             stride = (stop - start) // POINT_RECORDS
         stretch = progress.part(watcher, "games", start - first, stop - first, games)
-        if script := stage.script[start - first : stop - first]:
+        script = stage.script[start - first : stop - first]
+        if script:
             log = _recite(population, script, traced, stories, stretch)
         else:
             log = _advance(population, stage.scenes, stop, max(stride, 1), traced, stories, stretch)
-        (tail if start >= tail_start else early).append(log)
+        if start >= tail_start:
+            tail.append(log)
+        else:
+            early.append(log)
         if tests:
             tests.run(progress.part(watcher, "games", stop - first, stop - first, games))
         if groups:
@@ -122,9 +134,10 @@ def trial(
 def _trial_of_generations(
     population: Population, stage: Stage, keep: bool, watcher: Watcher
 ) -> Trial:
-    """Curves have a point for each generation, and the measures are those of the last.
+    """Play a chain of generations. The curves have a point for each, and the last is measured.
 
-    The founders play the run's games. Agents that were stored are already such a generation.
+    The founders play the run's games. Agents that were stored are already such a generation. With
+    `keep`, the trial also has the last agents, and the stories of some of the founders' games.
     """
     settings, first = population.settings, population.games
     founding = settings.length if stage.start is None else 0
@@ -157,6 +170,10 @@ def _trial_of_generations(
 def _arrays(
     population: Population, logs: list[Log], curves: dict[str, Array], stories: list[str]
 ) -> dict[str, Quantity]:
+    """The arrays that a run stores of its first trial: agents, curves, outcomes and stories.
+
+    `logs` has the games of each point of the `curves`.
+    """
     arrays = population.arrays()
     if not population.settings.concept_type.continuous:  # There, no two words have one meaning.
         arrays |= competition(logs)
@@ -168,21 +185,30 @@ def _arrays(
 
 
 def _in_training(curves: dict[str, Array]) -> dict[str, Array]:
-    """Where objects are held out, the plain names are for games on those."""
+    """Of the engine's curves, only the success, renamed as `training_success`.
+
+    Where objects are held out, the plain names are for games on those.
+    """
     success = curves.get("communicative_success", curves["discriminative_success"])
     return {"game": curves["game"], "training_success": success}
 
 
 class _Tests:
-    """Frozen games on the objects held out: a few at each point, and many at the end."""
+    """Frozen games on the objects held out: a few at each point, and many after game `end`.
+
+    Without `keep`, earlier points are tested only until `learning_time` is known.
+    """
 
     def __init__(self, population: Population, stage: Stage, end: int, keep: bool) -> None:
-        self._population, self._end, self._keep = population, end, keep
+        self._population = population
+        self._end = end
+        self._keep = keep
         self.logs: list[Log] = []
         known = (stage.start or {}).get("learning_time")  # From before a run was resumed.
         self.learning_time: float = known.values.item() if known else math.nan
 
     def run(self, watcher: Watcher) -> None:
+        """Test the agents as they are now, if that is needed, and add the games to `logs`."""
         population, settings = self._population, self._population.settings
         learning = math.isnan(self.learning_time)
         if population.games == self._end:
@@ -197,7 +223,10 @@ class _Tests:
 
 @lru_cache(64)
 def curve_points(games: int) -> Ints:
-    """Evenly spaced, and closer toward the start, where most happens."""
+    """The games after which a run of so many `games` gets a point on its curves.
+
+    They are evenly spaced, and closer toward the start, where most happens.
+    """
     points = min(POINTS, math.ceil(games / 20))
     even = {games * point // points for point in range(1, points)}
     early = {games // points >> n for n in range(1, (games // points // 10).bit_length())}
@@ -205,12 +234,17 @@ def curve_points(games: int) -> Ints:
 
 
 def _population(settings: GameSettings, stage: Stage, seed: SeedSequence) -> Population:
+    """The stage's stored agents or, if it has none, newborns drawn from `seed`."""
     if stage.start is not None:
         return Population.from_arrays(settings.as_dict(), stage.start)
     return stage.newborns(settings, seed)
 
 
 def _traced(asked: Sequence[int], first: int, end: int) -> set[int]:
+    """The numbers of the games to tell, after game `first` and up to `end`.
+
+    They are those `asked` for or, by default, five from the start to the end.
+    """
     if len(asked) > MAX_TRACED:
         raise LexcoreError(f"at most {MAX_TRACED:,} games can be traced")
     if outside := [number for number in asked if not first < number <= end]:
@@ -227,7 +261,10 @@ def _advance(
     stories: list[str],
     watcher: Watcher,
 ) -> Log:
-    """Play up to game `stop`, and add the stories of the traced games on the way."""
+    """Play up to game `stop`, and return the log, with a record of every `stride`th game.
+
+    The story of each game whose number is in `traced` is appended to `stories`.
+    """
     logs = []
     for number in sorted(n for n in traced if population.games < n <= stop):
         before = number - 1 - population.games
@@ -246,8 +283,12 @@ def _recite(
     stories: list[str],
     watcher: Watcher,
 ) -> Log:
-    """Play each scene in turn, and add the stories of the traced games on the way."""
-    logs, numbered = [], enumerate(script, population.games + 1)
+    """Play each scene of `script` in turn, and return the log.
+
+    The story of each game whose number is in `traced` is appended to `stories`.
+    """
+    logs = []
+    numbered = enumerate(script, population.games + 1)
     for telling, stretch in groupby(numbered, lambda game: game[0] in traced):
         scenes = [scene for _, scene in stretch]
         if telling:
@@ -260,4 +301,5 @@ def _recite(
 
 
 def _measures(population: Population, log: Log, stage: Stage) -> dict[str, float]:
+    """The measures of the games in `log`, and of what the agents know now."""
     return log.measures() | (log.truth() if stage.scenes else {}) | population.census()

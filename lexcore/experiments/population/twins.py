@@ -36,7 +36,11 @@ def twin_share(population: Population, testing: bool, among_all: bool = False) -
 
 
 def _share_with_twin(world: Floats, context: int) -> float:
-    """One less the chance that each of the topic's fellows, drawn in turn, is no copy of it."""
+    """The chance that a random topic has a copy among a random context of so many objects.
+
+    `world` has shape (objects, channels). The chance is one less that of each other object of the
+    context, drawn in turn, being no copy.
+    """
     objects = len(world)
     _, kinds = kinds_of(world)
     copies, sets = np.unique(np.bincount(kinds), return_counts=True)
@@ -46,7 +50,10 @@ def _share_with_twin(world: Floats, context: int) -> float:
 
 
 def twins_told(population: Population, share: float) -> Iterator[str]:
-    """Sentences for a verdict. `share` is that of the games which were measured."""
+    """Sentences for a verdict on objects that cannot be told apart, if there are enough.
+
+    `share` is that of the measured games in which the topic had a twin.
+    """
     settings = population.settings
     if share >= WORTH_TELLING:
         if settings.blind or settings.fail_at:

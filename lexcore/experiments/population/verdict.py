@@ -24,6 +24,7 @@ BEYOND_CHANCE = 0.02  # A smaller lead over the chance level is none.
 
 
 def verdict(condition: Condition) -> Iterable[str]:
+    """The sentences that explain a run's measures, and any shortfall in them."""
     settings = GameSettings.among(condition.settings)
     mean = {name: condition[name].mean for name in condition.measures}
     played = int(condition.arrays["curves/games"].values[-1])
@@ -42,7 +43,8 @@ def verdict(condition: Condition) -> Iterable[str]:
     if not settings.game_type.sensing:
         yield from _consensus(condition, settings, mean, played)
         return
-    success, in_a_world = mean["discriminative_success"], "same_object" not in mean
+    success = mean["discriminative_success"]
+    in_a_world = "same_object" not in mean  # Only games on scenes have that measure.
     if settings.holdout:
         yield "The figures are from games on objects that were held out, with learning frozen."
     yield from _discrimination(settings, mean)
@@ -59,7 +61,8 @@ def verdict(condition: Condition) -> Iterable[str]:
             if in_a_world and measured < GAMES_AN_OBJECT * (settings.objects or 1):
                 yield "That reads low: it rests on few games for each object."
     yield from _utterances(settings, mean)
-    population, twins = Population.from_arrays(condition.settings, condition.arrays), 0.0
+    population = Population.from_arrays(condition.settings, condition.arrays)
+    twins = 0.0  # The share of the games in which the topic has a twin.
     if in_a_world:
         twins = twin_share(population, testing=True)
         yield from twins_told(population, twins)
@@ -83,7 +86,10 @@ def verdict(condition: Condition) -> Iterable[str]:
 
 
 def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
-    """Noise tells any two objects apart, so under noise the figure never stands alone."""
+    """Sentences on how often agents singled out the topic. `mean` has each measure's mean.
+
+    Noise tells any two objects apart, so under noise the figure never stands alone.
+    """
     success = mean["discriminative_success"]
     when = "Agents" if settings.holdout else "In the last tenth of the games, agents"
     found = f"{when} singled out the topic in {success:.1%}"
@@ -97,6 +103,7 @@ def _discrimination(settings: GameSettings, mean: Mapping[str, float]) -> Iterab
 
 
 def _utterances(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
+    """Sentences on success among all objects and on compositionality, if they were measured."""
     if "success_among_all" not in mean:
         return
     among = "all objects" if (settings.objects or 0) <= MAX_CONTEXT else f"{MAX_CONTEXT:,} objects"
@@ -115,11 +122,13 @@ def _utterances(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[s
 
 
 def _edges_hurt(settings: GameSettings) -> bool:
+    """Whether trees have noisy or unlike sensors, in a game that allows other concepts."""
     unlike = settings.noise or settings.miscalibration or settings.blind or settings.fail_at
     return bool(unlike) and settings.concepts == "trees" and len(settings.game_type.concepts) > 1
 
 
 def _words(population: Population, settings: GameSettings) -> Iterable[str]:
+    """Sentences on the commonest words of continuous concepts, and on any pool of forms."""
     if words := sorted(population.group(0).dictionary(), key=lambda each: -each.uses)[:TOLD_WORDS]:
         whose = " of group 0" if settings.groups > 1 else ""
         yield f"The commonest words{whose}: {'; '.join(f'{w.word} ({w.meaning})' for w in words)}."
@@ -132,6 +141,7 @@ def _words(population: Population, settings: GameSettings) -> Iterable[str]:
 
 
 def cut_short(settings: GameSettings, played: int, success: float) -> bool:
+    """Whether a poor `success` (0 to 1) came after fewer games `played` than such a run needs."""
     goal = MASTERED if settings.concept_type.continuous else SETTLED
     return success < goal and played < settings.enough
 
@@ -139,6 +149,7 @@ def cut_short(settings: GameSettings, played: int, success: float) -> bool:
 def _shortfall(
     condition: Condition, settings: GameSettings, played: int, success: float
 ) -> Iterable[str]:
+    """Sentences on why `success` (0 to 1) is low, if it is: too few games, or how most failed."""
     if cut_short(settings, played, success):
         yield (
             f"{played:,} games are too few to judge by: a run of this size needs about "
@@ -160,7 +171,7 @@ def _shortfall(
 
 
 def _late_gain(condition: Condition, settings: GameSettings, played: int) -> float:
-    """From the middle of the run to its last fifth."""
+    """By how much success (0 to 1) rose from the middle of the games `played` to the last fifth."""
     name = "communicative_success" if settings.game_type.talking else "discriminative_success"
     success = condition.arrays[f"curves/{name}"].values
     share = condition.arrays["curves/games"].values / played
@@ -169,6 +180,7 @@ def _late_gain(condition: Condition, settings: GameSettings, played: int) -> flo
 
 
 def _tipping(settings: GameSettings, mean: Mapping[str, float], played: int) -> str:
+    """A sentence on whether committed agents won the rest over in the games `played`."""
     who = f"{round((settings.committed or 0) * settings.agents):,} committed agents"
     if not mean["tipped"]:
         return (
@@ -185,6 +197,7 @@ def _tipping(settings: GameSettings, mean: Mapping[str, float], played: int) -> 
 def _consensus(
     condition: Condition, settings: GameSettings, mean: Mapping[str, float], played: int
 ) -> Iterable[str]:
+    """Sentences on when a naming game's agents agreed, or why not in the games `played`."""
     if mean["converged"]:
         yield f"All agents agreed on their names after {mean['convergence_time']:,.0f} games."
     if mean["converged"] == 1:

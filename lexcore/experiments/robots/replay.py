@@ -36,7 +36,10 @@ Given = Mapping[str, Value]
 
 
 class Meeting(NamedTuple):
-    """Two percepts by their numbers, and an object of each."""
+    """One possible game: the speaker's percept and topic, and the hearer's and what it took for it.
+
+    `seen` and `heard` are places in a list of percepts. `topic` and `pointed` are objects of those.
+    """
 
     seen: int
     topic: int
@@ -116,6 +119,7 @@ def replay(
 
 
 def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
+    """Check a log of `lexbridge guide`. Its settings cannot be changed, so none may be `given`."""
     from lexcore.experiments.guiding import logged
 
     if changed := given.keys() - {"jobs"}:
@@ -124,7 +128,7 @@ def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
 
 
 def _changed(stored: LiveLog, given: Given) -> LiveSettings:
-    """The log's rules, with those that are given."""
+    """The settings for new games: those of the log, with the `given` ones in their place."""
     setup, robots = stored.setup, len(stored.setup.robots)
     rules = LiveSettings.stored(setup.settings).as_dict()
     rules["games"] = len(stored.games["game"]) or None
@@ -146,6 +150,7 @@ def _changed(stored: LiveLog, given: Given) -> LiveSettings:
 
 
 def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
+    """The scenes for new games, from all panoramas of a live log, under the `given` settings."""
     setup, settings = stored.setup, _changed(stored, given)
     seeing = {name: getattr(settings, name) for name in ("pairs", "values", "resolve")}
     referee = Referee(replace(setup, settings=dict(setup.settings) | seeing))
@@ -162,19 +167,24 @@ def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
 
 
 def _on_stream(recording: Recording, given: Given, ledger: Ledger | None) -> Result:
-    """Each turn is one robot's panorama, and the next on that spot is its partner's."""
+    """Play games on a recording of one robot that turns on the spot, under the `given` settings.
+
+    Each turn is one robot's panorama, and the next on that spot is its partner's.
+    """
     settings = LiveSettings.among(given)
     if settings.pointing == "gesture":
         raise LexcoreError(
             f"{recording.name} holds no gestures; use ", OptionName("pointing", "bearing")
         )
-    settings = settings.settled(2, pairs := sensing_pairs(recording, settings.pairs))
+    pairs = sensing_pairs(recording, settings.pairs)
+    settings = settings.settled(2, pairs)
     turns = turns_of(recording, pairs, settings.resolve)
     percepts = [
         Percept(bearings, values_of(levels, settings.values or "share"), np.full(len(levels), NONE))
         for _, (bearings, levels, *_), _ in turns
     ]
-    count, objects = len(turns), np.mean([len(each.bearings) for each in percepts])
+    count = len(turns)
+    objects = np.mean([len(each.bearings) for each in percepts])
     found = f"Turns: {count:,}, with {objects:.1f} objects each, on the pairs {', '.join(pairs)}."
     partners = [(n, n + 1) for n in range(count - 1) if turns[n].spot == turns[n + 1].spot]
     if not partners and settings.game_type.talking:
@@ -194,7 +204,11 @@ def _pointed(
     rules: LiveSettings,
     facing: bool,
 ) -> list[Meeting]:
-    """Every topic of every speaker, with its bearing relayed."""
+    """A meeting for every topic of every speaker, in which the hearer is told the bearing.
+
+    `partners` are the places of a speaker's and a hearer's percept. If the two were `facing` each
+    other, the bearing is turned round.
+    """
     meetings = []
     for seen, heard in partners:
         bearings = percepts[seen].bearings
@@ -204,7 +218,10 @@ def _pointed(
 
 
 def _gestured(number: int, before: Round, now: Round) -> Iterator[Meeting]:
-    """The object that the speaker turned to, if it is still seen."""
+    """The meeting of round `number`, about the object that the speaker turned to, if still seen.
+
+    `before` is the round as it was logged, and `now` as the present settings perceive it.
+    """
     if before.topic != NONE:
         aim = before.percepts[before.speaker].bearings[[before.topic]]
         if (topic := nearest(now.percepts[before.speaker].bearings, aim)[0]) != NONE:
@@ -213,14 +230,17 @@ def _gestured(number: int, before: Round, now: Round) -> Iterator[Meeting]:
 
 
 def _partner(percept: int) -> int:
-    """The other of a round's two percepts."""
+    """The place of the other of a round's two percepts, which are listed side by side."""
     return percept ^ 1
 
 
 def _scenes(
     percepts: Sequence[Percept], meetings: Sequence[Meeting], rules: LiveSettings, sources: int = 0
 ) -> Scenes:
-    """Each percept is there twice, as a speaker's and as a hearer's, whose referents differ."""
+    """Pack the meetings as scenes. `sources` is the number of true sources, or 0 if unknown.
+
+    Each percept is there twice, as a speaker's and as a hearer's, whose referents differ.
+    """
     if not meetings:
         raise LexcoreError(f"the robots saw no object on the pairs {rules.pairs}")
     counts = np.array([len(each.bearings) for each in percepts])
@@ -239,6 +259,7 @@ def _scenes(
 
 
 def _played(material: Material, trials: Trials, ledger: Ledger | None) -> Result:
+    """Play the trials on the material's scenes, and return them as the Result of a replay."""
     settings, scenes, streams, rounds = material
     stage = Stage(scenes=scenes, channel_names=settings.pair_names)
     result = play.play(settings.for_engine(), trials, stage, ledger=ledger)

@@ -24,12 +24,16 @@ from lexcore.settings import Trials
 NEED_HEARER = {"same_object", "true_success"}
 NEED_TRUTH = {"word_referent_mi", "distinctiveness", "parsimony", "specificity", "consistency"}
 OWN_RULES = ("pointing", "pairs", "values", "resolve", "topic_gap")
-MAX_DRAWN, MAX_LAPS = 5000, 6
-MIN_MEASURED = 50
+MAX_DRAWN = 5000  # Samples of a turn that are kept for its plot.
+MAX_LAPS = 6  # Of a turn, in which its crossings are marked.
+MIN_MEASURED = 50  # Games. Fewer are too few to judge by.
 
 
 def live_result(log: LiveLog, file: h5py.File) -> Result:
-    """The log's games, played again from its percepts. The file gives the first turn's samples."""
+    """The Result of a log's games, which are played again from its percepts.
+
+    `file` is the open log, which gives the samples of the first turn.
+    """
     referee = Referee(log.setup)
     script = [referee.scene(each) for each in log.rounds if each.topic != NONE]
     settings = replace(referee.settings, games=len(script))
@@ -49,6 +53,7 @@ def _utterances(games: Log) -> Quantity:
 
 
 def first_turn(referee: Referee, log: LiveLog, file: h5py.File) -> dict[str, Quantity]:
+    """The arrays for a plot of the first robot's first turn on the spot, from the log's `file`."""
     turn = referee.senses[0].stream(*read_rows(file, 0, log.rounds[0].turns[0]))
     return stream_arrays(turn, referee.panorama(0, turn), referee.settings.pair_names)
 
@@ -56,7 +61,11 @@ def first_turn(referee: Referee, log: LiveLog, file: h5py.File) -> dict[str, Qua
 def stream_arrays(
     turn: Stream, panorama: Panorama, pairs: Sequence[str], clock: str = "s"
 ) -> dict[str, Quantity]:
-    """One turn and the times of its crossings: what the paper's Figure 4 shows."""
+    """The arrays for a plot of one turn on the spot and its crossings, as in Steels' Figure 4.
+
+    A crossing is where a pair's left and right sensors read the same, and marks an object of the
+    `panorama`. `pairs` are the names of the sensors' pairs, and `clock` is the unit of time.
+    """
     circle = math.tau if math.isnan(panorama.circle) else panorama.circle
     way = math.copysign(1, circle)
     # A crossing is passed once in each lap.
@@ -83,8 +92,13 @@ def completed(
     streams: Mapping[str, Quantity],
     rounds: Sequence[Round] = (),
 ) -> Result:
-    """A result of `play`, with what only robots have, and without what they cannot know."""
-    played, sight = result.conditions[0], _sight(rounds)
+    """A result of `play`, with what only robots have, and without what they cannot know.
+
+    It is renamed as `experiment`, and gains the arrays in `streams`. Measures that need the true
+    sources stay only if a simulator noted those in the `rounds`.
+    """
+    played = result.conditions[0]
+    sight = _sight(rounds)
     unknown = set() if sight else NEED_TRUTH | NEED_HEARER
     if not settings.game_type.talking:
         unknown |= NEED_HEARER
@@ -104,16 +118,22 @@ def completed(
 
 
 def _sight(rounds: Sequence[Round]) -> dict[str, float]:
-    """Against the simulator's truth, over all panoramas. A source found twice is once false."""
+    """The share of the true sources that were found, and of the objects seen that were false.
+
+    Only a simulator knows the truth; without it the result is empty. A source that was found twice
+    is once false.
+    """
     sources = sum(each.truth.size for each in rounds)
     if not sources:
         return {}
     seen = [percept.referents.tolist() for each in rounds for percept in each.percepts]
-    found, objects = sum(len(set(each) - {NONE}) for each in seen), sum(map(len, seen))
+    found = sum(len(set(each) - {NONE}) for each in seen)
+    objects = sum(map(len, seen))
     return {"sources_found": found / sources, "false_sources": 1 - found / max(objects, 1)}
 
 
 def _verdict(condition: Condition) -> Iterable[str]:
+    """Sentences on what the robots saw and where pointing led, if the truth is known."""
     mean = {name: condition[name].mean for name in condition.measures}
     if "sources_found" in mean:
         yield (
@@ -131,6 +151,7 @@ def _verdict(condition: Condition) -> Iterable[str]:
 
 
 def _basis(condition: Condition) -> str:
+    """A sentence on how many games the success rests on."""
     games = GameSettings.among(condition.settings).length
     measured = math.ceil(games / 10)
     doubt = ": too few to judge by" if measured < MIN_MEASURED else ""

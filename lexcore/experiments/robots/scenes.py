@@ -22,17 +22,23 @@ from lexcore.perception.panorama.objects import (
 )
 from lexcore.perception.panorama.pointing import nearest, read_gesture, seen_by_partner, uncrowded
 
-SAME_SOURCE = math.radians(10)
+SAME_SOURCE = math.radians(10)  # An object this near a true source's bearing is that source.
 
 
 class Sighting(NamedTuple):
+    """What one robot saw in one turn on the spot."""
+
     panorama: Panorama
     askew: float
     """Radians to the left of its partner at which the robot began to turn."""
 
 
 class Referee:
-    """Give it the rounds in order. Of the speaker's percept, the hearer gets only the pointing."""
+    """Turns the robots' samples into the scene of each game. Give it the rounds in order.
+
+    In a round, each robot turns on the spot once, and one game is played. Of the speaker's percept,
+    the hearer gets only the pointing.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self.settings = LiveSettings.stored(setup.settings)
@@ -46,7 +52,10 @@ class Referee:
         load_kernels(self.settings.resolve)
 
     def look(self, round_: Round, turns: Sequence[Rows]) -> Round:
-        """Add each robot's percept and the speaker's topic, and point unless that is by gesture."""
+        """The round with each robot's percept, the speaker and its topic filled in.
+
+        `turns` has each robot's samples. Unless pointing is by gesture, `pointed` is filled in too.
+        """
         if round_.placed:
             self._landmarks.clear()
         self.sightings = [self._sighting(robot, rows) for robot, rows in enumerate(turns)]
@@ -56,7 +65,8 @@ class Referee:
         for_speaker, for_topic, for_hearer = random.random(3).tolist()
         speaker = int(for_speaker * len(percepts))
         seen, heard = percepts[speaker].bearings, percepts[speaker - 1].bearings
-        topic, pointed = _pick(for_topic, topics_among(seen, self.settings)), NONE
+        topic = _pick(for_topic, topics_among(seen, self.settings))
+        pointed = NONE
         if topic != NONE and self.talking:
             if self.settings.pointing == "bearing":
                 (pointed,) = nearest(heard, seen_by_partner(seen[[topic]]))
@@ -66,13 +76,15 @@ class Referee:
 
     @property
     def talking(self) -> bool:
+        """Whether the games have a hearer."""
         return self.settings.game_type.talking
 
     def wants_gesture(self, round_: Round) -> bool:
+        """Whether the speaker must now point at its topic by a gesture."""
         return self.settings.gestures and round_.topic != NONE
 
     def watch(self, round_: Round, rows: Rows) -> Round:
-        """Add what the hearer makes of the gesture, from its own samples."""
+        """The round with the object that the hearer reads from a gesture in its samples `rows`."""
         hearer = round_.speaker - 1
         turned = read_gesture(self.senses[hearer].infrared(rows.values))
         if turned is None:
@@ -81,7 +93,7 @@ class Referee:
         return round_._replace(pointed=pointed)
 
     def scene(self, round_: Round) -> Scene:
-        """Where there is an agent for each robot, it stays in that robot."""
+        """The game of a round that has a topic. With one agent a robot, each stays in its own."""
         seen, heard = round_.percepts[round_.speaker], round_.percepts[round_.speaker - 1]
         embodied = self.settings.agents == len(self.senses)
         referents = as_topics(seen.referents, round_.truth.shape[1])
@@ -97,10 +109,14 @@ class Referee:
         )
 
     def panorama(self, robot: int, turn: Stream) -> Panorama:
+        """The objects that the robot of this number, from 0, finds in one turn on the spot."""
         return panorama_of(turn, self.senses[robot].reckoning, resolve=self.settings.resolve)
 
     def _sighting(self, robot: int, rows: Rows) -> Sighting:
-        """A robot that stays in place finds its partner again by its first panorama there."""
+        """A robot's panorama from the samples of one turn, and how far askew it began.
+
+        A robot that stays in place finds its partner again by its first panorama there.
+        """
         senses = self.senses[robot]
         panorama = self.panorama(robot, senses.stream(*rows))
         if not len(panorama.bearings):
@@ -113,6 +129,10 @@ class Referee:
         return Sighting(panorama, askew or 0.0)
 
     def _percept(self, sighting: Sighting, truth: Floats) -> Percept:
+        """The objects of a sighting, with bearings in radians from the partner's direction.
+
+        `truth` has the bearings of the true sources, if known, and gives each object's referent.
+        """
         bearings, levels, *_ = sighting.panorama
         return Percept(
             (bearings + sighting.askew) % math.tau,
@@ -122,12 +142,15 @@ class Referee:
 
 
 def topics_among(bearings: Floats, settings: LiveSettings) -> list[int]:
-    """The objects that a speaker chooses from. It goes by its own bearings alone."""
+    """The places of the objects that a speaker may choose, which have no other close by.
+
+    It goes by its own `bearings` alone, which are in radians.
+    """
     return uncrowded(bearings, math.radians(settings.topic_gap or 0))
 
 
 def as_topics(referents: Ints, sources: int) -> Ints:
-    """Where the sources are known, a false object is one more referent, which no hearer has.
+    """The referents of a speaker's objects, with false ones as number `sources`, if that is known.
 
     So a game about it counts as a miss, where one about an unknown referent would be left out.
     """
@@ -135,4 +158,5 @@ def as_topics(referents: Ints, sources: int) -> Ints:
 
 
 def _pick(draw: float, objects: Sequence[int]) -> int:
+    """One of the objects, by a random `draw` from 0 up to 1, or NONE if there are none."""
     return objects[int(draw * len(objects))] if objects else NONE

@@ -100,21 +100,26 @@ class LiveSettings(Rules):
 
     @property
     def game_type(self) -> GameType:
+        """The game's row in `lexcore.games.rules.GAMES`."""
         return GAMES[self.game or "guessing"]
 
     @property
     def gestures(self) -> bool:
+        """Whether speakers point at their topics by a gesture."""
         return self.pointing == "gesture" and self.game_type.talking
 
     @property
     def pair_names(self) -> list[str]:
+        """The names of the pairs of sensors, which are the agents' channels."""
         return (self.pairs or "").split(",")
 
     def for_engine(self) -> GameSettings:
+        """The settings of a `Population` that plays these games."""
         return GameSettings.among(self.as_dict() | {"objects": 1, "channels": len(self.pair_names)})
 
 
 def _as_change(spec: Field[Any]) -> tuple[str, Any, Any]:
+    """The name, type and field of a setting that may also be None, which is its new default."""
     text = re.sub(r" \(default: .*\)", "", spec.metadata["help"])
     return spec.name, spec.type | None, setting(None, text, *spec.metadata["range"])  # type: ignore[operator]
 

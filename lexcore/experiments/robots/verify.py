@@ -25,6 +25,7 @@ ROUNDING = 1e-9
 
 
 def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Round]:
+    """The log's rounds, with the percepts, topics and pointing worked out anew from its samples."""
     for start, stop in progress.slices("panoramas", len(stored.rounds), ROUNDS_AT_ONCE):
         rounds = stored.rounds[start:stop]
         firsts = [row for row, _ in rounds[0].turns]
@@ -40,6 +41,7 @@ def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Ro
 
 
 def checked(stored: LiveLog, file: h5py.File) -> Result:
+    """The Result of a live log, recomputed from its samples. Any difference is an error."""
     referee, path = Referee(stored.setup), file.filename
     if reason := _outdated(referee.population.settings, file.attrs["version"]):
         result = read_result(file["run"])
@@ -89,13 +91,14 @@ def _outdated(rules: GameSettings, version: str) -> str | None:
 
 
 def _joined(rounds: Sequence[Round]) -> Iterator[Array]:
-    """All percepts in a few arrays, which are far quicker to compare than each by itself."""
+    """All percepts of the rounds in a few arrays, which are far quicker to compare."""
     percepts = [percept for each in rounds for percept in each.percepts]
     yield np.array([len(percept.bearings) for percept in percepts])
     yield from map(np.concatenate, zip(*percepts, strict=True))
 
 
 def _percept_fault(before: Round, now: Round) -> str | None:
+    """How a round's recomputed percepts differ from the logged ones, or None if they do not."""
     for robot, (then, seen) in enumerate(zip(before.percepts, now.percepts, strict=True), 1):
         if len(then.bearings) != len(seen.bearings):
             return f"robot {robot} saw {len(then.bearings)} objects, and now {len(seen.bearings)}"
@@ -106,6 +109,7 @@ def _percept_fault(before: Round, now: Round) -> str | None:
 
 
 def _choice_fault(before: Round, now: Round) -> str | None:
+    """How a round's recomputed speaker, topic or pointing differs, or None if they do not."""
     for name in ("speaker", "topic", "pointed"):
         if (old := getattr(before, name)) != (new := getattr(now, name)):
             return f"its {name} was {old}, and is now {new}"
@@ -113,6 +117,10 @@ def _choice_fault(before: Round, now: Round) -> str | None:
 
 
 def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[int, str]]:
+    """For each game that differs, its place from 0 and its first difference, in words.
+
+    `games` are the log's columns, and `records` are those of the games played again.
+    """
     names = ["outcome", *(name for name in FIELDS if name != "outcome")]
     if (records["hearer"] == NONE).all():
         names.remove("chance")  # Logs of format 1 have none for games without a hearer.
@@ -128,6 +136,7 @@ def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[i
 
 
 def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
+    """Each difference between the stored and the recomputed agents and measures, in words."""
     for name, (values, _) in now.arrays.items():
         stored = name.startswith(GROUP) and (name in before.arrays or len(values))
         if stored and not _alike(before.arrays[name].values, values):
@@ -138,6 +147,7 @@ def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
 
 
 def _alike(old: Array, new: Array) -> bool:
+    """Whether two arrays are equal, or within `ROUNDING` if they hold fractions."""
     if old.shape != new.shape or new.dtype.kind != "f":
         return np.array_equal(old, new)
     return np.allclose(old, new, rtol=0, atol=ROUNDING, equal_nan=True)

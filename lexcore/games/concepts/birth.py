@@ -33,7 +33,12 @@ def first_state(
     seed: int | SeedSequence,
     scaling: Scaling | None,
 ) -> tuple[GameSettings, State]:
-    """The settings have the sizes of the world and of the graph."""
+    """The full settings and the state of a population that has played no game.
+
+    `given` is a game's name or settings, and `options` change those. `world` and `later` are arrays
+    of shape (objects, channels) or None. They and the `graph` decide the sizes in the settings.
+    `scaling` tells which channels belong to one text attribute.
+    """
     changes = dict(options)
     if not isinstance(seed, SeedSequence):
         seed = SeedSequence(Trials(seed=seed).seed)
@@ -47,7 +52,8 @@ def first_state(
     newcomers = 0
     if values is not None:
         if later is not None:
-            newcomers = len(later := checked_values(later, "the later world", values.shape[1]))
+            later = checked_values(later, "the later world", values.shape[1])
+            newcomers = len(later)
             values = np.concatenate([values, later])
         changes["objects"], changes["channels"] = values.shape
     if graph is not None:
@@ -87,10 +93,10 @@ def first_state(
         for games, testing in product((0, settings.change_at or 0), (True, False)):
             protocol.present(settings, roles, games, testing)
     sensors = protocol.sensors_of(settings, settings.agents, for_sensors, scaling)
-    drawn = {"roles": roles, "sensors": sensors}
     state = {
         **states.newborn(kind_of(settings), settings.agents, values, links, for_games),
-        **drawn,
+        "roles": roles,
+        "sensors": sensors,
         "groups": groups,
     }
     if settings.committed is None:

@@ -36,16 +36,21 @@ FAR, OPPOSITE = math.radians(80), math.radians(150)  # Round a ring, from the me
 
 
 def _traits(values: Floats, weights: Floats, extents: Iterable[Extent]) -> Meaning:
-    """Heaviest first."""
+    """A meaning from each channel's value, weight and extent, with the heaviest channel first.
+
+    The weights are scaled to a sum of 1, and slight ones are left out.
+    """
     shares = (weights / (weights.sum() or 1)).tolist()
     traits = map(Trait, range(len(shares)), values.tolist(), shares, extents)
     return tuple(sorted((t for t in traits if t.weight > SLIGHT), key=lambda t: -t.weight))
 
 
 def _prototype(reach: float, cells: Sequence[float] | Array) -> Meaning:
-    """From (4, channels): the word's two coordinates, and its agent's means and spreads.
+    """The meaning of a prototype, from `cells` that flatten an array of shape (4, channels).
 
-    `reach` is the spreads from a channel's mean to a quarter of the way round its ring.
+    Its rows are the word's two coordinates on each channel's ring, and its agent's means and
+    spreads. On a ring, the angle stands for a value and the squared length for a weight. `reach` is
+    the number of spreads from a channel's mean to a quarter of the way round.
     """
     first, second, means, spreads = np.array(cells, float).reshape(4, -1)
     angles = np.arctan2(first, second)
@@ -55,6 +60,7 @@ def _prototype(reach: float, cells: Sequence[float] | Array) -> Meaning:
 
 
 def _extent(angle: float, value: float) -> Extent:
+    """How to tell a channel's `value` (0 to 1), whose `angle` from the mean is in radians."""
     if abs(angle) > OPPOSITE:
         return "extreme"
     if abs(angle) > FAR or not 0 <= value <= 1:
@@ -63,7 +69,11 @@ def _extent(angle: float, value: float) -> Extent:
 
 
 def _prototype_lexicon(reach: float, state: State, agent: int | None) -> list[Association]:
-    """A word's score is its agent's rate of success with it, as a hearer."""
+    """The words of one agent with prototypes or, given None, of all.
+
+    A word's score is its agent's rate of success with it, as a hearer. `reach` is as for
+    `_prototype`.
+    """
     channels = state["world"].shape[1]
     scales = {int(row[0]): row[-2 * channels :] for row in rows_of(state, "scales", agent)}
     words, vectors = rows_of(state, "words", agent).tolist(), rows_of(state, "vectors", agent)
@@ -80,23 +90,29 @@ def _prototype_lexicon(reach: float, state: State, agent: int | None) -> list[As
 
 
 def _prototype_weights(state: State) -> Floats:
+    """Each word's weight on each channel, of shape (rows of `words`, channels)."""
     first, second = np.split(state["vectors"][:, 1:], 2, axis=1)
     return np.asarray(first**2 + second**2)
 
 
 def _sigmoid_weights(senses: Floats) -> Floats:
-    """From (..., channels × 4)."""
+    """The weights of Gaussian words, sigmoid(counter / 2), or 0 on a channel never seen.
+
+    `senses` has shape (..., channels × 4), and the result (..., channels).
+    """
     counts, counters = senses[..., 0::4], senses[..., 3::4]
     return np.where(counts > 0, (1 + np.tanh(counters / 4)) / 2, 0)
 
 
 def _gaussian(cells: Sequence[float] | Array) -> Meaning:
+    """The meaning of a Gaussian word, from each channel's count, mean, squares and counter."""
     senses = np.array(cells, float)
     extents: list[Extent] = ["about"] * (len(senses) // 4)
     return _traits(senses[1::4], _sigmoid_weights(senses), extents)
 
 
 def _gaussian_lexicon(state: State, agent: int | None) -> list[Association]:
+    """The words of one agent with Gaussian concepts or, given None, of all."""
     words, senses = rows_of(state, "words", agent).tolist(), rows_of(state, "gaussians", agent)
     return [
         Association(spell(word), _gaussian(sense[2:]), float(sense[1]) / FULL_SCORE, uses, wins)
@@ -105,8 +121,10 @@ def _gaussian_lexicon(state: State, agent: int | None) -> list[Association]:
 
 
 def _census(weights_of: Callable[[State], Floats]) -> Callable[[State], dict[str, float]]:
+    """Make a kind's census from the function that gives its weights, (words, channels)."""
+
     def census(state: State) -> dict[str, float]:
-        """A word with equal weights on n channels has n. Each word counts by its uses."""
+        """The channels that a word weighs, as a mean by uses. n equal weights count as n."""
         weights, uses = weights_of(state), state["words"][:, 2]
         channels = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1).clip(1e-30)
         return {"channels_per_word": float((channels * uses).sum() / (uses.sum() or math.nan))}
@@ -115,6 +133,7 @@ def _census(weights_of: Callable[[State], Floats]) -> Callable[[State], dict[str
 
 
 def _prototype_tables(channels: int) -> dict[str, Array]:
+    """The tables of agents with prototypes, without any rows."""
     senses = no_rows(np.float32, vectors=1 + 2 * channels)
     agents = no_rows(np.float32, scales=4 + 3 * channels, trust=2 + channels)
     return no_rows(words=5) | senses | agents

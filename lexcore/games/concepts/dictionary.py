@@ -17,6 +17,8 @@ ASKED = 100  # Agents. More would take long, and say the same.
 
 
 class Definition(NamedTuple):
+    """One word of a population's dictionary."""
+
     word: str
     meaning: str
     """The strongest sense of the most agents. A continuous one is that of its busiest user."""
@@ -31,7 +33,7 @@ Sense = tuple[str, Meaning | int, int, int]
 
 
 def dictionary_of(population: "Players") -> list[Definition]:
-    """The best-shared words first."""
+    """A definition of each word of the first `ASKED` agents, with the best shared first."""
     senses_of = _single_senses if population.settings.concept_type.continuous else _strongest_senses
     senses = senses_of(population.kind, population.state(), min(ASKED, len(population)))
     names, scaling = population.channel_names, population.scaling
@@ -44,6 +46,10 @@ def dictionary_of(population: "Players") -> list[Definition]:
 
 
 def _strongest_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
+    """Each pair of a word and a meaning that is its strongest in one of the first `agents`.
+
+    It comes with the number of such agents, and with their uses of it.
+    """
     uses: dict[tuple[str, Meaning | int], list[int]] = defaultdict(list)
     for agent in range(agents):
         lexicon = sorted(kind.lexicon(state, agent), key=lambda each: -each.score)
@@ -53,6 +59,10 @@ def _strongest_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
 
 
 def _single_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
+    """Each word of the first `agents`, for concepts in which a word has only one sense.
+
+    It comes with the meaning that its busiest user has, its number of holders, and their uses.
+    """
     rows = state["words"][state["words"][:, AGENT] < agents]
     order = np.argsort(-rows[:, USES], kind="stable")
     _, firsts, words = np.unique(rows[order, WORD], return_index=True, return_inverse=True)

@@ -11,12 +11,15 @@ from lexcore.games.features import Meaning
 from lexcore.games.settings import GameSettings
 
 State = Mapping[str, Array]
-AGENT, WORD = 0, 1
-FULL_SCORE = 1_000_000
+"""A population as named arrays, which `lexcore.games.state` describes."""
+AGENT, WORD = 0, 1  # The first two columns of a table of words.
+FULL_SCORE = 1_000_000  # A score of 1, as the compiled games count it.
 NOTHING_SAID = {"recent": np.empty((0, 2), np.int64)}
 
 
 class Association(NamedTuple):
+    """One sense that an agent has for a word, with a score from 0 to 1."""
+
     word: str
     meaning: Meaning | int
     """Features, traits or, in the naming game, an object."""
@@ -42,11 +45,18 @@ class Kind(NamedTuple):
     meaning: Callable[[Any], Meaning]
     """From a meaning in the engine's own numbers, as its stories have them."""
 
+    @property
+    def word_table(self) -> str:
+        """The name of its first table, which has a row (agent, word, ...) for each sense."""
+        return next(iter(self.tables(1)))
+
 
 def rows_of(state: State, table: str, agent: int | None) -> Array:
+    """The rows of the state's `table` that belong to one agent or, given None, all rows."""
     rows = state.get(table, np.empty((0, 1)))
     return rows if agent is None else rows[rows[:, AGENT] == agent]
 
 
 def no_rows(dtype: type[np.generic] = np.int64, **columns: int) -> dict[str, Array]:
+    """Tables without rows. Each keyword is a table's name, and gives its number of columns."""
     return {name: np.empty((0, count), dtype) for name, count in columns.items()}

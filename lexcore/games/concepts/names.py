@@ -14,12 +14,13 @@ from lexcore.games.concepts.kind import FULL_SCORE, Association, Kind, State, no
 from lexcore.games.features import meaning_of, spell
 from lexcore.games.worlds import NONE
 
-RECENT = 200
+RECENT = 200  # Utterances from which the chance level is drawn, as in engine.pxd.
 COMMITTED = FULL_SCORE + 1  # As in naming.pyx.
-SCORE = 2
+SCORE = 2  # The column of `names`.
 
 
 def _lexicon(state: State, agent: int | None) -> list[Association]:
+    """The names that one agent holds or, given None, that all hold."""
     return [
         Association(spell(word), int(state["referents"][place]), min(score / FULL_SCORE, 1.0))
         for _, word, score, place in rows_of(state, "names", agent).tolist()
@@ -27,26 +28,35 @@ def _lexicon(state: State, agent: int | None) -> list[Association]:
 
 
 def _census(state: State) -> dict[str, float]:
+    """The game of the first consensus, or NaN, and the most names that were ever held."""
     peak, converged = state["milestones"].tolist()
     return {"convergence_time": math.nan if converged == NONE else converged, "peak_words": peak}
 
 
 def _minority_census(state: State) -> dict[str, float]:
-    """Committed agents never change, so a consensus can only be on their name."""
+    """Whether and at which game committed agents tipped the rest, and the most names held.
+
+    Committed agents never change, so a consensus can only be on their name.
+    """
     census = _census(state)
-    agreed, firm = census.pop("convergence_time"), (state["names"][:, SCORE] == COMMITTED).any()
-    tipped = firm and not math.isnan(agreed)
+    agreed = census.pop("convergence_time")
+    any_committed = (state["names"][:, SCORE] == COMMITTED).any()
+    tipped = any_committed and not math.isnan(agreed)
     return {"tipped": float(tipped), "tipping_time": agreed if tipped else math.nan, **census}
 
 
 def with_minority(state: State, share: float, seed: int) -> State:
-    """Newborns who all hold one name for each object, but for a random few, who hold another."""
+    """The state with one old name for each object in all agents but a committed few.
+
+    Those are a random `share` of the agents, drawn from `seed`, and hold a new name for good.
+    """
     agents, games, _, *counts = state["counters"].tolist()
     if share and not round(share * agents):
         raise LexcoreError(f"a committed share of {share:g} is not one of {agents:,} agents")
     objects = len(state["referents"])
     agent, place = np.divmod(np.arange(agents * objects), objects)
     firm = np.random.default_rng(seed).permutation(agents)[agent] < round(share * agents)
+    # Object n has the old name 2n, and the new name 2n + 1.
     names = np.column_stack([agent, 2 * place + firm, np.where(firm, COMMITTED, FULL_SCORE), place])
     return {**state, "names": names, "counters": np.array([agents, games, 2 * objects, *counts])}
 

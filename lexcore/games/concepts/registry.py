@@ -15,6 +15,7 @@ KINDS = {"trees": TREES, "gaussian": GAUSSIAN, "prototypes": PROTOTYPES}
 
 
 def kind_of(settings: GameSettings) -> Kind:
+    """The kind of concept that agents with these settings have."""
     if settings.committed is not None:
         return MINORITY
     if settings.concepts == "prototypes" and settings.max_words > 1:

@@ -28,17 +28,21 @@ class Scaling(NamedTuple):
     def of(
         cls, values: Floats, units: Sequence[str], outliers: Sequence[Outliers] = ()
     ) -> "Scaling":
-        """The one that stretches each column of `values`, without its `outliers`, over 0..1."""
+        """The scaling that stretches each column of `values`, without its `outliers`, over 0..1.
+
+        `values` has shape (objects, channels), and each channel has one of the `units`.
+        """
         values = _tamed(values, outliers)
         low, high = (end.reduce(values, initial=np.nan) for end in (np.fmin, np.fmax))
         return cls(low, high, units, outliers)
 
     @classmethod
     def unchanged(cls, channels: int) -> "Scaling":
+        """The scaling of so many channels that already run from 0 to 1."""
         return cls(np.zeros(channels), np.ones(channels), ["1"] * channels)
 
     def with_categories(self, categories: Sequence[Category]) -> "Scaling":
-        """With a further channel for each of these, whose 0 and 1 stay as they are."""
+        """A copy with a further channel for each category, whose 0 and 1 stay as they are."""
         added = Scaling.unchanged(len(categories))
         return Scaling(
             np.concatenate([self.low, added.low]),
@@ -64,11 +68,14 @@ class Scaling(NamedTuple):
         return found
 
     def restore(self, values: Any, channel: int | slice = slice(None)) -> Any:
-        """Scaled values in their own units."""
+        """Turn values from 0 to 1 back into the table's units, on one `channel` or on all."""
         return self.low[channel] * (1 - values) + self.high[channel] * values
 
     def apply(self, values: Floats) -> Floats:
-        """NaN stays NaN, as an error code becomes, and a channel that never changed is 0.5."""
+        """Scale `values`, of shape (objects, channels), from the table's units to 0..1.
+
+        NaN stays NaN, and an error code becomes it. A channel that never changed becomes 0.5.
+        """
         values = _tamed(values, self.outliers)
         span = self.high / 2 - self.low / 2  # In halves, so that none overflows.
         scaled = (values / 2 - self.low / 2) / np.where(span > 0, span, np.inf)
@@ -84,6 +91,7 @@ class Scaling(NamedTuple):
         return f"{number:z.10g}" if unit in ("", "1") else f"{number:z.10g} {unit}"
 
     def arrays(self) -> dict[str, Quantity]:
+        """The scaling as named arrays to store with a run. `among` reads them back."""
         arrays = {
             f"{GROUP}low": Quantity(self.low, "as in units"),
             f"{GROUP}high": Quantity(self.high, "as in units"),
@@ -99,7 +107,7 @@ class Scaling(NamedTuple):
 
     @classmethod
     def among(cls, arrays: Mapping[str, Quantity], channels: int) -> "Scaling | None":
-        """The one in a run's arrays, if its world was a table."""
+        """The scaling in a run's stored arrays, or None if its world was no table."""
         if f"{GROUP}low" not in arrays:
             return None
         names = ("low", "high", "units")

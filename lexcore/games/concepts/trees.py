@@ -31,6 +31,7 @@ def features_of(state: State, agent: int) -> dict[Feature, int]:
 
 
 def _lexicon(state: State, agent: int | None) -> list[Association]:
+    """The senses of one agent's words or, given None, of all agents' words."""
     features = iter(rows_of(state, "features", agent)[:, 1].tolist())
     return [
         Association(
@@ -44,6 +45,7 @@ def _lexicon(state: State, agent: int | None) -> list[Association]:
 
 
 def _census(state: State) -> dict[str, float]:
+    """The mean number of features in an agent, and how far the agents' trees agree."""
     agents, splits = int(state["counters"][0]), state["splits"][:, 1]
     return {"features": 2 * len(splits) / agents, "tree_agreement": agreement(splits, agents)}
 

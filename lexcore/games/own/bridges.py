@@ -27,6 +27,8 @@ RANDOM, WHOLE, REAL = Random("Random"), types.int64, types.float64
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _uniform(_: Any, random: Any) -> Any:
+    """A compiled call of the engine's generator, which gives a number from 0 up to 1."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kind = ir.FunctionType(ir.DoubleType(), [arguments[0].type]).as_pointer()
         address = context.get_constant(types.uintp, UNIFORM)
@@ -37,11 +39,13 @@ def _uniform(_: Any, random: Any) -> Any:
 
 @overload_method(Random, "random")
 def _random(random):  # type: ignore[no-untyped-def]
+    """Give Numba the code of `random.random()`."""
     return lambda random: _uniform(random)
 
 
 @overload_method(Random, "integers")
 def _integers(random, low, high=None):  # type: ignore[no-untyped-def]
+    """Give Numba the code of `random.integers(n)` and `random.integers(low, high)`."""
     if high is None or isinstance(high, types.NoneType | types.Omitted):
         return lambda random, low, high=None: int(_uniform(random) * low)
     return lambda random, low, high=None: low + int(_uniform(random) * (high - low))
@@ -56,9 +60,8 @@ def picker(places: Sequence[int]) -> Any:
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             members = [builder.extract_value(arguments[0], place) for place in places]
-            context.nrt.incref(
-                builder, picked, made := context.make_tuple(builder, picked, members)
-            )
+            made = context.make_tuple(builder, picked, members)
+            context.nrt.incref(builder, picked, made)
             return made
 
         return picked(facts), generate
@@ -67,7 +70,13 @@ def picker(places: Sequence[int]) -> Any:
 
 
 def _alignment(rule: Any, pick: Any) -> Any:
+    """Wrap a compiled `rule` as the C function that gives a new score, or NaN after an error.
+
+    `pick` chooses, among the facts on offer, those that the rule takes.
+    """
+
     def rescore(event: int, score: float, uses: int, wins: int, step: float, random: Any) -> Any:
+        """The new score, 0 to 1, of a word that has just won, lost or been outdone."""
         facts = score, event == WON, event == LOST, event == OUTDONE, uses, wins, step, random
         try:
             return rule(*pick(facts))
@@ -78,7 +87,13 @@ def _alignment(rule: Any, pick: Any) -> Any:
 
 
 def _topic(rule: Any, pick: Any) -> Any:
+    """Wrap a compiled `rule` as the C function that gives the topic's place, or FAILED.
+
+    `pick` chooses, among the facts on offer, those that the rule takes.
+    """
+
     def choose(values: Any, objects: int, channels: int, pair: Any, game: int, random: Any) -> Any:
+        """The topic's row among `values`, (objects, channels). `pair` is the two agents."""
         facts = carray(values, (objects, channels)), objects, pair[0], pair[1], game, random
         try:
             return rule(*pick(facts))
@@ -90,7 +105,13 @@ def _topic(rule: Any, pick: Any) -> Any:
 
 
 def _meeting(rule: Any, pick: Any) -> Any:
+    """Wrap a compiled `rule` as the C function that overwrites the pair of speaker and hearer.
+
+    `pick` chooses the facts that the rule takes. After an error, the speaker is FAILED.
+    """
+
     def meet(pair: Any, agents: int, game: int, random: Any) -> None:
+        """Overwrite the speaker and the hearer in `pair` with those that the rule gives."""
         facts = pair[0], pair[1], agents, game, random
         try:
             pair[0], pair[1] = rule(*pick(facts))
@@ -101,11 +122,14 @@ def _meeting(rule: Any, pick: Any) -> Any:
 
 
 def _is_pair(kind: Any) -> bool:
+    """Whether this Numba type is a tuple of two whole numbers."""
     whole = isinstance(kind, types.BaseTuple) and [isinstance(n, types.Integer) for n in kind]
     return bool(whole == [True, True])
 
 
 class Offer(NamedTuple):
+    """What one kind of rule may be given, what it must return, and how the engine calls it."""
+
     facts: dict[str, Any]
     """Their names and types."""
     returns: str

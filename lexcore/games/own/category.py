@@ -30,6 +30,7 @@ class Agent:
         self.words = np.zeros((room, cells), word_type)  # The first is the preferred word.
 
     def category_of(self, stimulus: float) -> Any:
+        """The number of the category that holds a stimulus from 0 up to 1."""
         cell = int(stimulus * len(self.cuts))
         return self.owner[2 * cell + (stimulus >= self.cuts[cell])]
 
@@ -42,7 +43,7 @@ class Agent:
         return self.category_of(topic)
 
     def split(self, cut: float, world: Any) -> None:
-        """Each half inherits all the words, and gets a new one, which it prefers."""
+        """Cut a category in two. Each half inherits all the words, and prefers a new one."""
         lower, upper, cell = self.category_of(cut), self.categories, int(cut * len(self.cuts))
         self.categories += 1
         self.cuts[cell] = cut
@@ -59,23 +60,27 @@ class Agent:
         self.coin(upper, world)
 
     def coin(self, category: int, world: Any) -> None:
+        """Give a category a word that nobody has yet, as its preferred one."""
         world.words_coined += 1
         self.add(category, self.words[0, category])  # The old favourite moves to the end.
         self.words[0, category] = world.words_coined
 
     def holds(self, category: int, word: int) -> bool:
+        """Whether the word is among those of the category."""
         for slot in range(self.known[category]):  # noqa: SIM110
             if self.words[slot, category] == word:
                 return True
         return False
 
     def add(self, category: int, word: int) -> None:
+        """Add a word after those that the category has."""
         if self.known[category] == len(self.words):
             raise ValueError("a category has no room for another word; raise room")
         self.words[self.known[category], category] = word
         self.known[category] += 1
 
     def keep_only(self, category: int, word: int) -> None:
+        """Make this word the category's only one."""
         self.words[0, category] = word
         self.known[category] = 1
 
@@ -89,14 +94,17 @@ class CategoryGame(Game):
     room: int | None = setting(None, "Words a category can hold (default: ample).", 2, 10**5)
 
     def make_world(self) -> dict[str, int]:
+        """The count of all words so far, by which each new word gets its own number."""
         return {"words_coined": 0}
 
     def newborn(self) -> Agent:
+        """An agent with one category, and no word."""
         cells = int(2 / self.resolution) + 1  # Cuts are at least half the resolution apart.
         room = self.room or 80 + int(4 * self.agents**0.5)
         return Agent(cells, room, np.min_scalar_type(2 * cells * self.agents))
 
     def interact(self, speaker: Agent, hearer: Agent, world: Any, random: Any) -> bool:
+        """Play one game, and return whether the hearer found the topic."""
         topic, other = random.random(), random.random()
         while abs(topic - other) < self.resolution:
             topic, other = random.random(), random.random()
@@ -115,6 +123,7 @@ class CategoryGame(Game):
         return True
 
     def measures(self, agents: Any) -> dict[str, float]:
+        """The mean numbers of categories in an agent, and the chance level of success."""
         used = agents.categories.max()
         preferred = agents.words[:, 0, :used]  # Its shape is (agents, categories).
         borders = preferred != np.take_along_axis(preferred, agents.above[:, :used], axis=1)

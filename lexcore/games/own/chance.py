@@ -40,10 +40,11 @@ class Random:
         return first + int(self.random() * count)
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A number from `low` up to, but not including, `high`."""
         return low + (high - low) * self.random()
 
     def normal(self, loc: float = 0.0, scale: float = 1.0) -> float:
-        """By the Box-Muller transform."""
+        """A normal number with mean `loc` and deviation `scale`, by the Box-Muller transform."""
         if scale < 0:
             raise ValueError("the scale is negative")
         radius = math.sqrt(-2 * math.log(1 - self.random()))
@@ -68,13 +69,14 @@ class Random:
 
 
 def size(choices: Any) -> int:
-    """As in NumPy's `choice`, a whole number n stands for the choices 0 to n - 1."""
+    """The number of choices in an array. A whole number n stands for the choices 0 to n - 1."""
     if isinstance(choices, (int, np.int64, np.int32)):
         return int(choices)
     return len(choices)
 
 
 def member(choices: Any, index: int) -> Any:
+    """The choice at `index` in an array, or the index itself if `choices` is a whole number."""
     if isinstance(choices, (int, np.int64, np.int32)):
         return index
     return choices[index]

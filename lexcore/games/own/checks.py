@@ -51,6 +51,7 @@ class CheckedCompiler(CompilerBase):  # type: ignore[misc]
     """Numba's usual pipeline, with the two passes."""
 
     def define_pipelines(self) -> list[Any]:
+        """Numba's passes for compiling without Python, with ours put in among them."""
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(AddGuards, LiteralUnroll)
         passes.add_pass_after(RefuseUnsafe, NopythonTypeInference)
@@ -58,6 +59,7 @@ class CheckedCompiler(CompilerBase):  # type: ignore[misc]
         return [passes]
 
     def compile_extra(self, function: Any) -> Any:
+        """Compile a function. If that fails, mark the reason and the user's line with «»."""
         try:
             return super().compile_extra(function)
         except Exception as error:  # Numba's errors have no common base.
@@ -69,12 +71,15 @@ class CheckedCompiler(CompilerBase):  # type: ignore[misc]
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class AddGuards(FunctionPass):  # type: ignore[misc]
+    """Inserts checks for bad arithmetic, unset variables and endless loops, before typing."""
+
     _name = "lexcore_add_guards"
 
     def __init__(self) -> None:
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
+        """Add the guards to the function in Numba's `state`. True means that it was changed."""
         code = state.func_ir
         _guard_arithmetic(code)
         _guard_unset_variables(code.blocks)
@@ -86,12 +91,15 @@ class AddGuards(FunctionPass):  # type: ignore[misc]
 
 @register_pass(mutates_CFG=False, analysis_only=True)
 class RefuseUnsafe(FunctionPass):  # type: ignore[misc]
+    """Refuses typed code that would silently do something else than in Python."""
+
     _name = "lexcore_refuse_unsafe"
 
     def __init__(self) -> None:
         super().__init__()
 
     def run_pass(self, state: Any) -> bool:
+        """Raise the first objection to the function in Numba's `state`. It is never changed."""
         for block in state.func_ir.blocks.values():
             for statement in block.body:
                 for objection in _objections(statement, state.func_ir, state.typemap):
@@ -100,7 +108,10 @@ class RefuseUnsafe(FunctionPass):  # type: ignore[misc]
 
 
 def _located(error: Exception, function: Any) -> LexcoreError:
-    """The refusal. Where Numba itself stumbled and names no line, its frames still know it."""
+    """A one-line refusal of the user's `function` for Numba's `error`, with the line at fault.
+
+    Where Numba itself stumbled and names no line, the frames of its traceback still know it.
+    """
     workers = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
     places = (getattr(each, "loc", None) for each in workers)
     locations = [each for each in places if isinstance(each, ir.Loc)]
@@ -108,7 +119,10 @@ def _located(error: Exception, function: Any) -> LexcoreError:
 
 
 def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
-    """Why this statement would not do what it does in Python."""
+    """The reasons why a statement of Numba's IR would not do what it does in Python.
+
+    `code` is the IR of its function, and `kinds` has each variable's type by name.
+    """
     step = statement.value if isinstance(statement, ir.Assign) else statement
     operation = getattr(step, "op", None) if isinstance(step, ir.Expr) else None
     if isinstance(step, ir.SetAttr) and isinstance(owner := kinds[step.target.name], ObjectType):
@@ -135,6 +149,10 @@ def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
 
 
 def _objections_to_setting(step: Any, owner: ObjectType, code: Any, kinds: Any) -> Iterator[str]:
+    """The reasons why the IR statement `step` may not set an attribute of an `owner`.
+
+    `code` is the IR of its function, and `kinds` has each variable's type by name.
+    """
     name, given = step.attr, kinds[step.value.name]
     held = owner.kinds.get(name)
     if owner.frozen:
@@ -152,15 +170,18 @@ def _objections_to_setting(step: Any, owner: ObjectType, code: Any, kinds: Any) 
 
 
 def _holds_whole(kind: Any) -> bool:
+    """Whether this Numba type is a whole number or a bool, or an array of them."""
     return isinstance(getattr(kind, "dtype", kind), types.Integer | types.Boolean)
 
 
 def _holds_fractions(kind: Any) -> bool:
+    """Whether this Numba type is a float, or an array of floats."""
     kind = getattr(kind, "type", kind)  # A value that may be None has its type there.
     return isinstance(getattr(kind, "dtype", kind), types.Float)
 
 
 def _guard_arithmetic(code: Any) -> None:
+    """Add checks to a function's IR for negative powers, unfitting shapes, NaN and infinity."""
     for block in code.blocks.values():
         body = []
         for statement in block.body:
@@ -184,7 +205,7 @@ def _guard_arithmetic(code: Any) -> None:
 
 
 def _callee(code: Any, call: Any) -> Any:
-    """The function that is called, if it is a global or a module's."""
+    """The function that an IR `call` calls, if it is a global or a module's; else None."""
     source = guard(code.get_definition, call.func)
     if isinstance(source, ir.Global | ir.FreeVar):
         return source.value
@@ -214,7 +235,10 @@ def _guard_unset_variables(blocks: Any) -> None:
 
 
 def _live_at_entry(blocks: Any) -> set[str]:
-    """By liveness analysis. Numba's own leaves out the variables that have no value yet."""
+    """The variables that some path through a function's IR `blocks` reads before it sets them.
+
+    This is liveness analysis. Numba's own leaves out the variables that have no value yet.
+    """
     reads, writes = compute_use_defs(blocks)
     live = {label: set(names) for label, names in reads.items()}
     growing = True
@@ -229,7 +253,7 @@ def _live_at_entry(blocks: Any) -> set[str]:
 
 
 def _guard_endless_loops(blocks: Any) -> None:
-    """Count the turns of each `while` loop. A `for` loop ends by itself."""
+    """Make each `while` loop in a function's IR fail after `MAX_TURNS`. A `for` ends by itself."""
     entry = blocks[min(blocks)]
     for header in (blocks[label] for label in compute_cfg_from_blocks(blocks).loops()):
         if any(header.find_exprs("iternext")):
@@ -261,14 +285,17 @@ def _guard(statement: Any, message: str, fault: Fault, *values: Any) -> list[Any
 
 
 def _is_true(builder: Any, kinds: Any, values: Any) -> Any:
+    """A `Fault` that holds if the first value, a flag, is set."""
     return values[0]
 
 
 def _too_many(builder: Any, kinds: Any, values: Any) -> Any:
+    """A `Fault` that holds if the first value, a count of turns, is above `MAX_TURNS`."""
     return builder.icmp_signed(">", values[0], values[0].type(MAX_TURNS))
 
 
 def _not_finite(builder: Any, kinds: Any, values: Any) -> Any:
+    """A `Fault` that holds if the first value is a float that is NaN or infinite."""
     if not isinstance(kinds[0], types.Float):
         return None
     difference = builder.fsub(values[0], values[0])  # It is NaN for NaN and for infinity.
@@ -276,13 +303,14 @@ def _not_finite(builder: Any, kinds: Any, values: Any) -> Any:
 
 
 def _negative_power(builder: Any, kinds: Any, values: Any) -> Any:
+    """A `Fault` that holds if a whole number is raised to a negative whole power."""
     if not (all(isinstance(kind, types.Integer) for kind in kinds) and kinds[1].signed):
         return None
     return builder.icmp_signed("<", values[1], values[1].type(0))
 
 
 def _shapes_differ(builder: Any, kinds: Any, values: Any) -> Any:
-    """Whether the second array cannot be broadcast to the shape of the first."""
+    """A `Fault` that holds if the second array cannot be broadcast to the shape of the first."""
     if not all(isinstance(kind, types.Array) for kind in kinds):
         return None
     shapes = []
@@ -298,10 +326,12 @@ def _shapes_differ(builder: Any, kinds: Any, values: Any) -> Any:
 
 
 def _assign(variable: Any, constant: Any) -> Any:
+    """An IR statement that sets the variable to a constant."""
     return ir.Assign(
         ir.Const(constant, variable.loc, use_literal_type=False), variable, variable.loc
     )
 
 
 def _where(statement: Any) -> str:
+    """The user's line from which an IR statement came, in words."""
     return place(statement.loc.filename, statement.loc.line)

@@ -18,7 +18,7 @@ BASES = ("lexcore.settings", "lexcore.games.own.game", "dataclasses", "reprlib")
 
 
 def helper_of(function: FunctionType, value: Any) -> FunctionType | None:
-    """`value` as a plain function, if it is the user's own or stands beside `function`."""
+    """`value` as a plain function, if it is the user's own or in `function`'s module; else None."""
     plain = getattr(value, "py_func", value)  # The user may have handed it to Numba already.
     if not isinstance(plain, FunctionType):
         return None
@@ -43,6 +43,7 @@ def functions_of(classes: Iterable[type]) -> list[FunctionType]:
 
 
 def refuse_unseeded(function: FunctionType) -> None:
+    """Refuse a function that uses `np.random` or `random`, which no trial's seed decides."""
     for value, line in used_by(function):
         owner = value if isinstance(value, ModuleType) else getattr(value, "__self__", value)
         if UNSEEDED.match(getattr(owner, "__module__", None) or getattr(owner, "__name__", "")):
@@ -53,7 +54,7 @@ def refuse_unseeded(function: FunctionType) -> None:
 
 
 def parameters_of(function: FunctionType) -> list[str]:
-    """Those that it must be given. One with a default keeps it."""
+    """The names of the function's parameters that have no default. One with `*` is refused."""
     parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
     if any(each.kind > each.POSITIONAL_OR_KEYWORD for each in parameters):
         raise LexcoreError(f"list its parameters plainly, without * ({place_of(function)})")
@@ -66,6 +67,7 @@ def place_of(function: FunctionType, line: int | None = None) -> str:
 
 
 def place(file: str, line: int) -> str:
+    """A line of a source file in words, with its text, for a message."""
     name = "its cell" if "ipykernel" in file or "ipython" in file else Path(file).name
     linecache.checkcache(file)  # The user may have edited the file since it was last shown.
     source = linecache.getline(file, line).strip()
@@ -73,6 +75,7 @@ def place(file: str, line: int) -> str:
 
 
 def _methods(owner: type) -> Iterator[FunctionType]:
+    """The functions behind the methods and properties that the user wrote for this class."""
     for member in members_of(owner).values():
         function = getattr(member, "fget", None) or getattr(member, "__func__", member)
         is_written = isinstance(function, FunctionType) and not _is_generated(function)
@@ -86,6 +89,7 @@ def _is_generated(function: FunctionType) -> bool:
 
 
 def _called_by(function: FunctionType) -> Iterator[Any]:
+    """The user's functions and classes that this function refers to."""
     for value, _ in used_by(function):
         if helper := helper_of(function, value):
             yield helper

@@ -45,9 +45,14 @@ ADVICE = {
 
 
 def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
-    """It has the rule's `address` for as long as it is kept. The game lacks some facts."""
+    """Compile a user's `rule` for the `setting` "alignment", "topic" or "meeting".
+
+    The result is a C function, whose `address` is valid for as long as the rule is kept. `lacking`
+    are the parameters that this game cannot give a rule.
+    """
     made = vars(rule).setdefault("compiled", {})
-    if (key := (setting, tuple(lacking))) not in made:
+    key = (setting, tuple(lacking))
+    if key not in made:
         function = getattr(rule.function, "py_func", rule.function)
         if not isinstance(function, FunctionType):
             kind = type(function).__name__
@@ -62,6 +67,7 @@ def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
 
 @lru_cache(256)
 def _compiled(setting: str, lacking: Collection[str], function: FunctionType, _: str) -> Any:
+    """Check and compile a rule as `compiled` says. The last argument only keys the cache."""
     offer, taken = OFFERS[setting], parameters_of(function)
     facts = [name for name in offer.facts if name not in lacking]
     for name in taken:
@@ -106,7 +112,10 @@ def jitted(function: FunctionType, made: dict[FunctionType, Any], jit: Jit) -> A
 def refusal(
     error: Exception, functions: list[FunctionType], line: int | None = None
 ) -> LexcoreError:
-    """Numba's first reason, at the first of the user's lines that it names, or else at `line`."""
+    """A one-line error from Numba's `error` in compiling one of the user's `functions`.
+
+    It has Numba's first reason, at the first of the user's lines that it names, or else at `line`.
+    """
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     files = {Path(each.__code__.co_filename).name: each for each in functions}
     places = [(Path(file).name, int(line)) for file, line in PLACE.findall(text)]

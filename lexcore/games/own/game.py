@@ -122,6 +122,7 @@ def class_of(game: Own) -> type[Game]:
 
 
 def _only_game_in(file: str, folder: Path) -> Own:
+    """Run a Python `file`, found from `folder`, and return the one game that it must define."""
     names = names_in(file, folder, file)
     games = {
         each.__name__: each
@@ -140,7 +141,7 @@ def _only_game_in(file: str, folder: Path) -> Own:
 
 
 def _looks_like_setting(name: str, value: object) -> bool:
-    """`rate = 0.1` is a setting without its type. `RATE = 0.1` is a constant."""
+    """Whether a class attribute is a setting without a type, like `rate = 0.1` but not `RATE`."""
     is_public = name.islower() and not name.startswith("_")
     return is_public and isinstance(value, (*PLAIN_TYPES, Field))
 
@@ -174,6 +175,7 @@ def _as_field(game_class: type[Game], name: str, kind: Any) -> Any:
 
 
 def _is_plain(kind: Any) -> bool:
+    """Whether a setting may have this type: a plain one or a Literal, or either `| None`."""
     if get_origin(kind) in (Union, UnionType):
         first, *others = get_args(kind)
         return _is_plain(first) and others == [NoneType]
@@ -181,6 +183,7 @@ def _is_plain(kind: Any) -> bool:
 
 
 def _restored(values: dict[str, Any]) -> Game:
+    """Unpickle a game from its settings, among which `game` carries the class."""
     return class_of(values["game"])(**values)
 
 

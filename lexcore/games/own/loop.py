@@ -58,9 +58,10 @@ class Tables(NamedTuple):
 
 @kernel(forceinline=True)
 def meet(random: Any, agents: int, talkers: Ints, starts: Ints, listeners: Ints) -> tuple[int, int]:
-    """A random speaker, and a random one of its neighbours. Without `talkers`, all meet all.
+    """Draw a speaker among so many `agents`, and one of its neighbours as the hearer.
 
-    Agent `talkers[i]` is heard by `listeners[starts[i]:starts[i + 1]]`.
+    Agent `talkers[i]` is heard by `listeners[starts[i]:starts[i + 1]]`. If `talkers` is empty, all
+    meet all.
     """
     if len(talkers) == 0:
         speaker, other = random.integers(agents), random.integers(agents - 1)
@@ -70,7 +71,11 @@ def meet(random: Any, agents: int, talkers: Ints, starts: Ints, listeners: Ints)
 
 
 def _loop_around(interact: Any, pick: Any, finders: list[Any]) -> Any:
-    """The loop for one game. `pick` chooses among `FACTS`, and each table has its `finder`."""
+    """Make the function `play_games` around a user's compiled `interact`.
+
+    `pick` chooses the `FACTS` that it takes. `finders` has a function for each of the `Tables`,
+    which finds an object in that table's memory.
+    """
     settings_at, agent_at, world_at, random_at = finders
 
     def play_games(
@@ -91,12 +96,13 @@ def _loop_around(interact: Any, pick: Any, finders: list[Any]) -> Any:
 
 
 def _score(success: Any) -> float:
-    """Only its compiled form is used. A game that returns nothing makes the total NaN."""
+    """In compiled code, what `interact` returned as a float from 0 to 1, or NaN for None."""
     raise NotImplementedError
 
 
 @numba.extending.overload(_score)
 def _compiled_score(success):  # type: ignore[no-untyped-def]
+    """Give Numba the code of `_score` for this type of `success`."""
     if isinstance(success, types.NoneType):
         return lambda success: float("nan")
 
@@ -128,7 +134,7 @@ def compiled_loop(
 
 
 def _checksum(game: Own, tables: Tables) -> list[str]:
-    """Of all code that can run in a game. It is worked out once for each loading of the game."""
+    """Fingerprints of all code that can run in a game, worked out once for each loading of it."""
     owners = tuple(table.owner for table in tables[:3])
     known = vars(game).setdefault("checksums", {})
     if owners not in known:
@@ -146,12 +152,18 @@ def _checksum(game: Own, tables: Tables) -> list[str]:
 def _compile(
     key: str, tables: Tables, facts: list[str], constants: Mapping[str, Any]
 ) -> Callable[..., float]:
+    """Load `play_games` from the cache under `key`, or compile it. Faulty code is refused.
+
+    The other arguments are as for `compiled_loop`.
+    """
     made: dict[FunctionType, Any] = {}
 
     def jit(function: FunctionType) -> Any:
+        """Hand a function to Numba with our checks, under a name that is this game's alone."""
         return numba.njit(_renamed(function, key), **OPTIONS)
 
     def prepared(function: FunctionType) -> Any:
+        """A copy of a user's method in which its helper functions are compiled too."""
         return jitted(function, made, jit).py_func
 
     settings = object_type(tables.settings, prepared, OPTIONS, constants, frozen=True)
@@ -185,7 +197,7 @@ def _compile(
 
 
 def _renamed(function: FunctionType, key: str) -> FunctionType:
-    """Under a name that no other game's function has, in a module that every process has.
+    """Give the function a name that ends in `key`, in a module that every process has.
 
     Machine code from the cache is linked by name, and loading it imports its functions' modules.
     """

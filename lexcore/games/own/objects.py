@@ -36,7 +36,10 @@ class Unset(NamedTuple):
 
 
 class ObjectType(types.Type):  # type: ignore[misc]
-    """Each class of the user's gets a subclass, since Numba looks methods up by class."""
+    """The Numba type of a user's object, with these attributes, which are fixed if `frozen`.
+
+    Each class of the user's gets a subclass, since Numba looks methods up by class.
+    """
 
     def __init__(self, name: str, attributes: tuple[Attribute, ...], frozen: bool) -> None:
         super().__init__(name)
@@ -54,6 +57,8 @@ class ObjectType(types.Type):  # type: ignore[misc]
 
 
 class _Pointers(models.StructModel):  # type: ignore[misc]
+    """How compiled code holds an object: as pointers to its record and to its table's layout."""
+
     def __init__(self, manager: Any, kind: ObjectType) -> None:
         members = [("record", types.CPointer(types.uint8)), ("layout", types.CPointer(types.int64))]
         super().__init__(manager, kind, members)
@@ -76,6 +81,8 @@ def object_type(
     kind: ObjectType = subclass(table.owner.__name__, table.attributes, frozen)
 
     def typing_of(function: FunctionType) -> Callable[..., FunctionType]:
+        """The overload through which Numba gets this method's code, when it is first called."""
+
         def implementation(*arguments: Any, **keywords: Any) -> FunctionType:
             return prepared(function)
 
@@ -118,14 +125,18 @@ def finder(kind: ObjectType) -> Any:
 
 @infer_getattr
 class _Attributes(AttributeTemplate):  # type: ignore[misc]
+    """Tells Numba's type inference the type of each attribute of an object."""
+
     key = ObjectType
 
     def generic_resolve(self, kind: ObjectType, name: str) -> Any:
+        """The Numba type of attribute `name`, or None if the object has no such attribute."""
         return kind.kinds.get(name)
 
 
 @lower_getattr_generic(ObjectType)  # type: ignore[untyped-decorator]
 def _get(context: Any, builder: Any, kind: ObjectType, value: Any, name: str) -> Any:
+    """Emit the LLVM code that reads attribute `name` of the object `value`: a number or a view."""
     held = kind.kinds[name]
     address, shape = _locate(context, builder, kind, value, name)
     if not shape:
@@ -143,6 +154,7 @@ def _get(context: Any, builder: Any, kind: ObjectType, value: Any, name: str) ->
 
 @lower_setattr_generic(ObjectType)  # type: ignore[untyped-decorator]
 def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    """Emit the LLVM code that sets attribute `name`. `arguments` are the object and the value."""
     kind, given = signature.args
     if name not in kind.kinds:
         raise TypingError(f"{name} belongs to the class, and cannot be set")
@@ -155,7 +167,10 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
 def _locate(
     context: Any, builder: Any, kind: ObjectType, value: Any, name: str
 ) -> tuple[Any, list[Any]]:
-    """An attribute's address and its shape, which is empty for a number."""
+    """Emit code for the address and the shape of attribute `name` of the object `value`.
+
+    The shape is a list of LLVM values, which is empty for a number.
+    """
     pointers, held = context.make_helper(builder, kind, value), kind.kinds[name]
     entries = []
     for step in range(1 + getattr(held, "ndim", 0)):
@@ -170,6 +185,7 @@ def _locate(
 
 
 def _giving(value: Any) -> Any:
+    """A getter for Numba that returns this constant, or an optional number for an `Unset`."""
     if not isinstance(value, Unset):
         return lambda self: value
     # Numba types both branches of `if self.x is not None`, so this None must pass for a number.
@@ -178,4 +194,5 @@ def _giving(value: Any) -> Any:
 
 
 def _without_self(function: Any) -> Any:
+    """Wrap a static method, so that Numba can call it as a method of the object."""
     return lambda self, *arguments: function(*arguments)

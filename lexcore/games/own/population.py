@@ -95,6 +95,7 @@ class OwnPopulation:
         return int(self._played[0])
 
     def play_until(self, stop: int, watcher: Watcher = unwatched) -> None:
+        """Play until `stop` games have been played in all. `watcher` is told the progress."""
         while self.games < stop:
             watcher("games", self.games, stop)
             end, start = min(self.games + self._slice, stop), time.perf_counter()
@@ -122,7 +123,7 @@ class OwnPopulation:
             )
 
     def measures(self) -> dict[str, float]:
-        """The user's measures. They cannot change the agents, nor the games that follow."""
+        """Call the user's `measures`, which cannot change the agents nor the games that follow."""
         found = self._call(
             "measures",
             Agents(self._tables.agents),
@@ -162,7 +163,7 @@ class OwnPopulation:
         self._connect(stored["state/links"])
 
     def _connect(self, links: Ints) -> None:
-        """Hold the links as `meet` takes them. Compiled code trusts them, so they are checked."""
+        """Check rows of (speaker, hearer), and make them the network of the compiled games."""
         links = np.asarray(links, np.int64).reshape(-1, 2)
         outside = (links < 0) | (links >= self.game.agents)
         if outside.any() or (np.diff(links[:, 0]) < 0).any():
@@ -174,7 +175,11 @@ class OwnPopulation:
     def _call(
         self, method: str, *arguments: Any, during: str = "", usual: Any = None, **offered: Any
     ) -> Any:
-        """Call a method of the game with the facts that it names. Without it, give `usual`."""
+        """Call a method of the game with the `arguments`, and those `offered` that it names.
+
+        If the game lacks the method, return `usual`. An error says that `during` or the method
+        failed.
+        """
         if method not in self._facts:
             return usual
         with _one_line_errors(type(self.game), during or method):
@@ -182,7 +187,10 @@ class OwnPopulation:
 
 
 def _facts_of(game_class: type[Game]) -> dict[str, list[str]]:
-    """For each method that the game has, the facts that it names. Mistakes in them are refused."""
+    """For each method that the game has, the optional parameters that it names, in order.
+
+    A parameter that lexcore does not offer is refused.
+    """
     facts = {}
     for method, (required, offered) in METHODS.items():
         if (function := inspect.getattr_static(game_class, method, None)) is None:
@@ -206,7 +214,7 @@ def _facts_of(game_class: type[Game]) -> dict[str, list[str]]:
 
 
 def _settings_table(game: Game) -> tuple[Table, dict[str, Any]]:
-    """The settings that compiled code can read: the numbers as a table, and the rest."""
+    """The settings that compiled code can read: the numbers as a table, and the rest by name."""
     hidden = {*BASE_SETTINGS} - {"agents", "games", "games_per_agent"}
     values = {name: value for name, value in game.as_dict().items() if name not in hidden}
     numeric = {name: value for name, value in values.items() if isinstance(value, int | float)}
@@ -221,7 +229,7 @@ def _settings_table(game: Game) -> tuple[Table, dict[str, Any]]:
 
 @contextmanager
 def _one_line_errors(game_class: type[Game], during: str) -> Iterator[None]:
-    """An error in the user's code becomes one line, with the last of their lines that it passed."""
+    """Turn an error in the user's code into one line: that `during` failed, and where."""
     try:
         yield
     except (LexcoreError, MemoryError):
@@ -235,6 +243,7 @@ def _one_line_errors(game_class: type[Game], during: str) -> Iterator[None]:
 
 
 def _checked_name(name: object) -> str:
+    """Return the name of a user's measure, or refuse one that cannot be stored."""
     if not (isinstance(name, str) and re.fullmatch(r"\w+", name)):
         raise LexcoreError(f"a measure's name has only letters, digits and _, unlike {name!r}")
     if name in RESERVED_MEASURES:
@@ -243,6 +252,7 @@ def _checked_name(name: object) -> str:
 
 
 def _checked_number(name: object, value: Any) -> float:
+    """The value of the user's measure of this `name` as a float. All but one number is refused."""
     if value is None:
         return math.nan
     if not isinstance(value, numbers.Real | np.bool_):

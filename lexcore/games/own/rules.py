@@ -13,7 +13,8 @@ NEED_SENSES = ("uses", "wins", "context")
 
 def own_rules(settings: GameSettings) -> dict[str, tuple[str, Any]]:
     """By setting, each rule's name and machine code, as the engine adopts them."""
-    rules = {n: loaded(n, v) for n in OWN if names_a_function(v := getattr(settings, n))}
+    values = {name: getattr(settings, name) for name in OWN}
+    rules = {name: loaded(name, value) for name, value in values.items() if names_a_function(value)}
     if not rules:
         return {}
     from lexcore.games.own.compiler import compiled

@@ -58,6 +58,7 @@ class Table(NamedTuple):
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:
+        """The name, type and number of dimensions of each field of the records."""
         dtype = self.records.dtype
         return tuple(Attribute(n, dtype[n].base.name, dtype[n].ndim) for n in dtype.names or ())
 
@@ -77,12 +78,13 @@ class Table(NamedTuple):
         return raw, np.array(layout, np.int64)
 
     def read_only(self) -> "Table":
+        """A view of the same records through which they cannot be changed."""
         records = self.records.view()
         records.flags.writeable = False
         return Table(self.owner, records)
 
     def object(self, number: int) -> Any:
-        """One of them as an object of the user's class. Its arrays are views, and not copies."""
+        """The record of this `number` as an object of the user's class, whose arrays are views."""
         made = self.owner.__new__(self.owner)  # type: ignore[call-overload]
         for name, column in self.columns().items():
             value = column[number].item() if column.ndim == 1 else column[number]
@@ -113,11 +115,12 @@ class Agents(Sequence[Any]):
 
 
 def _class_of(thing: object) -> type:
+    """The class of an agent or a world. A dict counts as a plain object with attributes."""
     return SimpleNamespace if isinstance(thing, Mapping) else type(thing)
 
 
 def _attributes(thing: Any, what: str) -> dict[str, Array]:
-    """Its attributes, each as an array. A number has no dimensions."""
+    """An object's attributes, or a dict's items, each as an array. Errors call it `what`."""
     if isinstance(thing, Mapping):
         values = dict(thing)
     elif hasattr(thing, "__dict__") and not isinstance(thing, type):
@@ -132,6 +135,7 @@ def _attributes(thing: Any, what: str) -> dict[str, Array]:
 
 
 def _as_array(name: object, value: object, what: str) -> Array:
+    """The `value` of the attribute `name` as an array of numbers. Errors call its owner `what`."""
     if not (isinstance(name, str) and name.isidentifier()):
         raise LexcoreError(f"{what} has the key {name!r}, which cannot name an attribute")
     if isinstance(value, bool | int | float | np.generic | np.ndarray):
@@ -145,6 +149,7 @@ def _as_array(name: object, value: object, what: str) -> Array:
 
 
 def _check_alike(name: str, value: Array, first: Array) -> None:
+    """Refuse an agent's attribute whose shape or type does not fit that of the `first` agent."""
     if value.shape != first.shape:
         raise LexcoreError(
             f"{name} must have one shape in all agents, not {first.shape} and {value.shape}"
@@ -156,6 +161,7 @@ def _check_alike(name: str, value: Array, first: Array) -> None:
 
 
 def _described(value: object) -> str:
+    """The type of a value, in words for a message."""
     if isinstance(value, np.ndarray):
         return f"an array of {value.dtype}"
     return "None" if value is None else f"of type {type(value).__name__}"

@@ -29,6 +29,7 @@ class Category(NamedTuple):
 
     @property
     def channel_name(self) -> str:
+        """The name of the channel that stands for this value, such as "colour=red"."""
         return f"{self.column}={self.value}"
 
 
@@ -46,7 +47,10 @@ def categories_of(tables: Sequence[Recording], column: str) -> list[Category]:
 
 
 def one_hot(table: Recording, column: str, values: Sequence[str]) -> Floats:
-    """(rows, values): 1 for a row's own value and 0 for the others, or NaN if it has none."""
+    """A table's `column` of text as channels, of shape (rows, values).
+
+    A row has 1 for its own value and 0 for the other `values`, or NaN if its cell is empty.
+    """
     places = {value: place for place, value in enumerate(values)}
     cells = _values(table, column)
     codes = np.array([places.get(cell, -1) for cell in cells])
@@ -61,7 +65,7 @@ def one_hot(table: Recording, column: str, values: Sequence[str]) -> Floats:
 
 
 def as_texts(channels: Floats, values: Iterable[str]) -> Array:
-    """The inverse of `one_hot`, with None where a row has none of the values."""
+    """Each row's value, from `channels` of shape (rows, values), or None where it has none."""
     chosen = np.column_stack([channels > 0.5, np.ones(len(channels), bool)]).argmax(axis=1)
     return np.asarray(np.array([*values, None], object)[chosen])
 

@@ -25,7 +25,10 @@ SENSE = ["agent", "word", "sense", "score", "uses", "successes", "meaning", "cha
 def lexicon_frame(
     settings: GameSettings, agents: Sequence[int], lexicon: Sequence[Association], legend: Legend
 ) -> pd.DataFrame:
-    """`agents` hold the associations of `lexicon`, one each."""
+    """A table of what agents know, with a row for each channel of each sense of a word.
+
+    `agents[i]` holds the association `lexicon[i]`. The naming game has a row for each name.
+    """
     names, pairs = legend.channel_names, zip(agents, lexicon, strict=True)
     if not settings.game_type.sensing:
         held = [(agent, each.word, each.meaning, each.score) for agent, each in pairs]
@@ -43,6 +46,10 @@ def lexicon_frame(
 
 
 def _parts(meaning: Meaning, scaling: Scaling) -> Iterator[tuple[Any, ...]]:
+    """For each part of a meaning, its channel and two numbers in the table's units.
+
+    They are a feature's low and high ends, or a trait's value and its unitless weight.
+    """
     for part in meaning:
         channel = part.channel
         if isinstance(part, Feature):
@@ -52,7 +59,10 @@ def _parts(meaning: Meaning, scaling: Scaling) -> Iterator[tuple[Any, ...]]:
 
 
 def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> pd.DataFrame:
-    """A row for each of a log's records."""
+    """A table with a row for each of a log's `records`, and its words and meanings as text.
+
+    `sets` has the members behind each hash. With a `legend`, the topic's own values are added.
+    """
     endings = [outcome.name.lower() for outcome in Outcome]
     columns = {
         "game": records["game"],
@@ -80,9 +90,10 @@ def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> 
 def utterance_frame(
     speakers: Mapping[str, Ints], objects: Ints, held: Bools, said: Sequence[str], legend: Legend
 ) -> pd.DataFrame:
-    """`said` runs through the `objects`, which are rows of the world, for each speaker in turn.
+    """A table with a row for each speaker and object: the utterance, and the object's values.
 
-    `speakers` has the columns that identify them, such as "agent".
+    `objects` are rows of the world, and `held` flags those held out. `said` runs through them for
+    each speaker in turn. `speakers` has the columns that identify those, such as "agent".
     """
     turns = len(speakers["agent"])
     referents = np.tile(legend.referents[objects], turns)
@@ -110,6 +121,7 @@ def _own_values(referents: Ints, legend: Legend) -> dict[str, Array]:
 
 
 def counts_or_missing(numbers: Array) -> Any:
+    """Whole numbers as a pandas column, in which NONE (-1) is a missing value."""
     return pd.arrays.IntegerArray(numbers.astype(np.int64), numbers == NONE)
 
 

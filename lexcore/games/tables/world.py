@@ -26,6 +26,8 @@ SAMPLE_ROWS = 5000  # That show whether most objects are alike.
 
 
 class ScaledWorld(NamedTuple):
+    """A world and any later one, of shape (objects, channels), and how they were scaled."""
+
     world: Floats
     later: Floats | None
     channel_names: list[str]
@@ -33,7 +35,10 @@ class ScaledWorld(NamedTuple):
 
     @classmethod
     def of(cls, tables: Sequence[Recording]) -> "ScaledWorld":
-        """The world has the columns of both tables, and an object lacks those of the other."""
+        """Scale the table of a first world, and any table of a later one, together to 0..1.
+
+        The world has the columns of both tables, and an object lacks those of the other.
+        """
         for table in tables:
             if not (table.channels or table.labels):
                 raise LexcoreError(f"{table.name} has no columns of numbers or of text")
@@ -61,7 +66,10 @@ class ScaledWorld(NamedTuple):
 
 
 def _check_size(name: str, objects: int, channels: int, categories: Sequence[Category]) -> None:
-    """Each value of a text attribute takes a channel."""
+    """Refuse a table, called `name`, whose text attributes give no channels or too many.
+
+    Each of the `categories`, which are the attributes' values, is one of the `channels`.
+    """
     if not channels:
         raise LexcoreError(f"{name} has no values in its columns of text")
     if categories and (channels > MAX_CHANNELS or objects * channels > MAX_VALUES):
@@ -75,7 +83,7 @@ def _check_size(name: str, objects: int, channels: int, categories: Sequence[Cat
 
 
 def _warn_of_unsensed_text(table: Recording, world: Floats, sensed: Collection[str]) -> None:
-    """Where most objects are alike to the agents, and differ in labels that could be attributes."""
+    """Warn if most objects of `world` are alike, and differ in text that is not `sensed`."""
     unsensed = [column for column in table.labels if column not in sensed]
     sample = world[:SAMPLE_ROWS]
     if not unsensed or 2 * len(kinds_of(sample)[0]) > len(sample):
@@ -89,11 +97,12 @@ def _warn_of_unsensed_text(table: Recording, world: Floats, sensed: Collection[s
 
 
 def is_table(world: object) -> bool:
+    """Whether a world is given as a file, a Recording or a DataFrame, and not as an array."""
     return isinstance(world, str | os.PathLike | Recording) or hasattr(world, "columns")
 
 
 def read_tables(world: Any, later: Any, reading: ReadSettings = ReadSettings()) -> list[Recording]:
-    """The first world, and any later one. Arrays give none."""
+    """Read the tables of the first `world` and of any `later` one. Arrays give an empty list."""
     given = [each for each in (world, later) if each is not None]
     if not any(map(is_table, given)):
         return []
@@ -110,9 +119,10 @@ def read_tables(world: Any, later: Any, reading: ReadSettings = ReadSettings()) 
 def columns_of(
     tables: Sequence[Recording], names: Sequence[str], scaling: Scaling | None = None
 ) -> Floats:
-    """(rows of all tables, names), with NaN where a table has no finite value.
+    """The columns with these `names`, of shape (rows of all tables, names), in their own units.
 
-    The channels that `scaling` has for text attributes are filled from the tables' text.
+    NaN stands where a table has no finite value. The channels that `scaling` has for text
+    attributes are filled from the tables' text.
     """
     texts = scaling.text_columns() if scaling else {}
     parts = [np.full((len(table), len(names)), np.nan) for table in tables]
