@@ -19,14 +19,21 @@ import numpy as np
 
 @cache
 def normal_quantiles():
-    """Evenly spaced in probability. Drawing from this table is ten times as fast as Box-Muller."""
+    """A table of the standard normal distribution's quantiles, evenly spaced in probability.
+
+    Drawing noise from it is ten times as fast as Box-Muller.
+    """
     shares = (np.arange(1 << QUANTILE_BITS) + 0.5) / (1 << QUANTILE_BITS)
     return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
 
 
 @cython.final
 cdef class Dialogue(Society):
-    """Games on contexts drawn from a world, or on scenes. The steps are those of section 3.1."""
+    """Games on contexts drawn from a world, or on recorded scenes.
+
+    The numbered steps are those of Steels, "Constructing and Sharing Perceptual Distinctions",
+    section 3.1. A game is frozen if nobody learns from it.
+    """
 
     cdef readonly Concepts concepts  # All that goes on inside the agents.
     cdef Turn turn  # The game in progress.
@@ -65,7 +72,11 @@ cdef class Dialogue(Society):
                 raise ValueError("a recent utterance is missing")
 
     def arrange(self, present, noise, offsets):
-        """Set the world's objects that are in play, and the sensors: (1 or agents, channels)."""
+        """Set the rows of the world that are in play, and each sensor's noise and offset.
+
+        `noise` (standard deviations) and `offsets` have shape (agents, channels), or one row for
+        all.
+        """
         self.present = cells_of(present)
         self.sensors.stride = self.sensors.channels if len(noise) > 1 else 0
         self.sensors.noise = values_of(noise if noise.any() else noise[:0])
@@ -74,22 +85,28 @@ cdef class Dialogue(Society):
             self.sensors.quantiles = values_of(normal_quantiles())
 
     def freeze(self):
+        """Until `thaw`, games teach nothing, and leave no mark on the recent utterances."""
         super().freeze()
         self.thawed["recent"] = self.recent
 
     def thaw(self):
+        """Go on from where `freeze` was called, as if the frozen games had not been played."""
         super().thaw()
         self.recent = self.thawed["recent"]
         self.drawn_in.assign(self.drawn_in.size(), NONE)
 
     def stage(self, scenes, bint shuffled, bint telling):
-        """Set where the next games are played: on `Scenes` or, given None, in the world."""
+        """Set where the next games are played: on `Scenes` or, given None, in the world.
+
+        Scenes are drawn at random if `shuffled`. With `telling`, a game keeps what `story` needs.
+        """
         self.staged, self.shuffled, self.turn.telling = scenes is not None, shuffled, telling
         self.scene = NONE
         if self.staged:
             self.values, self.truths, self.sides = scenes.values, scenes.referents, scenes.sides
 
     cdef int game(self, bint measured) except -1 nogil:
+        """Play one game, and return its Outcome. If it is `measured`, fill in its record, `now`."""
         cdef int outcome
         # Steps 1 and 2: two agents, what each senses, and the topic.
         if self.staged:
@@ -120,7 +137,7 @@ cdef class Dialogue(Society):
         return outcome
 
     cdef inline int draw_context(self) except -1 nogil:
-        """Distinct objects of the world, which both agents sense."""
+        """Draw the two agents, a context of distinct objects that both sense, and its topic."""
         cdef int place, drawn, channel, objects = self.context.size()
         if not self.frozen and happens(&self.random, self.object_turnover):
             place = self.new_object()
@@ -144,6 +161,7 @@ cdef class Dialogue(Society):
             self.sense(self.turn.heard, &self.random)
 
     cdef int show_scene(self) except -1 nogil:
+        """Take the next scene, or a random one, and let each agent sense its side of it."""
         self.scene = below(&self.random, self.sides.shape[0]) if self.shuffled else self.scene + 1
         cdef const int64_t* side = &self.sides[self.scene, 0, 0]
         self.cast(side[3], side[7])
@@ -151,6 +169,7 @@ cdef class Dialogue(Society):
         return self.show(self.turn.heard, side + 4) if self.talking else 0
 
     cdef inline int show(self, Percept& percept, const int64_t* side) except -1 nogil:
+        """Fill a percept from one `side` of a scene: its first row, objects, topic and agent."""
         percept.topic = side[2]
         percept.rows.resize(side[1])
         for place in range(side[1]):
@@ -158,7 +177,7 @@ cdef class Dialogue(Society):
         return self.sense(percept, &self.random)
 
     cdef inline int cast(self, int speaker, int hearer) except -1 nogil:
-        """The two agents, after any turnover. Given no speaker, the rules pick both."""
+        """Set the two agents, after any turnover. If `speaker` is NONE, the rules pick both."""
         if not self.frozen and happens(&self.random, self.turnover):
             self.concepts.be_born(below(&self.random, self.network.agents))
         if speaker == NONE:
@@ -168,7 +187,7 @@ cdef class Dialogue(Society):
         self.turn.seen.agent, self.turn.heard.agent = self.now.speaker, self.now.hearer
 
     cdef inline int sense(self, Percept& percept, uint64_t* random) except -1 nogil:
-        """Turn true values into the agent's own."""
+        """Replace the percept's true values by those that its agent's sensors give."""
         cdef size_t place, channels = self.sensors.channels
         if not (self.sensors.noise.empty() and self.sensors.offsets.empty()):
             percept.noisy.resize(percept.rows.size() * channels)
@@ -178,6 +197,7 @@ cdef class Dialogue(Society):
                 percept.rows[place] = values
 
     cdef inline int hear(self) except -1 nogil:
+        """Let the hearer interpret the words that were said, and return the game's Outcome."""
         cdef int reading = self.concepts.interpret(self.turn, self.turn.said)
         self.guess = NONE if reading == UNKNOWN else reading
         said = &self.turn.said  # With "=", Cython would make a copy of it first.
@@ -217,6 +237,7 @@ cdef class Dialogue(Society):
         self.turn.bounded = bounded
 
     cdef int record(self) except -1 nogil:
+        """Fill in the game's record, `now`, with its topic, guess, meaning and words."""
         self.now.referent = self.referent(0, self.turn.seen.topic)
         self.now.pointed = self.referent(1, self.turn.heard.topic) if self.staged else NONE
         self.now.guessed = self.referent(1, self.guess)
@@ -238,7 +259,7 @@ cdef class Dialogue(Society):
         return sets
 
     cdef int64_t referent(self, int side, int place) noexcept nogil:
-        """What an object of the speaker (side 0) or of the hearer truly is."""
+        """The referent of the object at `place` in the speaker's (side 0) or hearer's percept."""
         if place == NONE:
             return NONE
         if self.staged:
@@ -291,7 +312,10 @@ cdef class Dialogue(Society):
         return result
 
     cdef int64_t soliloquise(self, Turn& turn, int speaker, uint64_t random) except? NONE nogil:
-        """The label of what is said of the first object, to no partner. Nothing is learned."""
+        """The label of what `speaker` says of the first object in `turn`, with no partner.
+
+        `random` seeds the noise of its sensors. Nothing is learned.
+        """
         turn.rules, turn.telling, turn.seen.topic, turn.heard.topic = &self.rules, False, 0, NONE
         turn.seen.agent = turn.heard.agent = speaker
         self.sense(turn.seen, &random)
@@ -347,11 +371,13 @@ cdef class Dialogue(Society):
         return told | self.concepts.story()
 
     def state(self):
+        """All that is needed to go on, as the named arrays that lexcore.games.state describes."""
         recent = [(place, word) for place in range(RECENT) for word in self.recent[place]]
         own = {"world": np.array(self.world), "recent": np.array(recent, np.int64).reshape(-1, 2)}
         return super().state() | own | self.concepts.state()
 
     def outline(self):
+        """Only the part of `state` that a census of words and concepts needs, which is quicker."""
         return Society.state(self) | self.concepts.outline()
 
 
@@ -385,6 +411,7 @@ cdef inline uint64_t digest_of(Row values, size_t channels) noexcept nogil:
 
 
 cdef vector[double] values_of(array) except *:
+    """A copy of a NumPy array of floats, flattened into a C++ vector."""
     cdef const double[::1] flat = array.ravel()
     cdef vector[double] values
     if flat.shape[0]:

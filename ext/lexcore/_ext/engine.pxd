@@ -100,22 +100,26 @@ cdef class Society:
         self.stretch[outcome] += games
 
     cdef inline int meet(self) except -1 nogil:
-        """Fill in the speaker and the hearer."""
+        """Draw the speaker and the hearer of this game into `now`."""
         self.rules.meet(&self.now.speaker, &self.network, &self.random)
         return self.ask_meeting() if self.rules.own_meet else 0
 
     cdef inline int choose_topic(self, Row* rows, int objects, int channels) except -1 nogil:
+        """The place of the topic among so many `objects`, by the built-in rule or the user's."""
         if self.rules.own_topic:
             return self.ask_topic(rows, objects, channels)
         return self.rules.choose_topic(rows, objects, &self.random)
 
     cdef inline int aside(self, int purpose, uint64_t count) noexcept nogil:
-        """A draw for a measure. It leaves the generator alone, so measuring changes no game."""
+        """A random number below `count` for a measure. Each `purpose` gets a different one.
+
+        It leaves the generator alone, so measuring changes no game.
+        """
         cdef uint64_t state = mix(self.random + purpose)
         return below(&state, count)
 
     cdef inline int recalled(self) noexcept nogil:
-        """The place of one of the recent utterances."""
+        """The place of a random one of the recent utterances, for the chance level."""
         return self.aside(1, min(self.utterances, <int64_t>RECENT))
 
 

@@ -6,14 +6,10 @@ So names take 32 bits and lie in whole blocks, which are searched with vector in
 
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t
 
+from lexcore._ext.prefetch cimport prefetch
+
 cdef extern from *:
     """
-    #if defined(__GNUC__)
-    #define LEXCORE_PREFETCH(address) __builtin_prefetch(address)
-    #else
-    #define LEXCORE_PREFETCH(address) ((void)(address))
-    #endif
-
     #if defined(__SSE2__) || defined(_M_X64)
     #include <emmintrin.h>
     static inline int lexcore_in_block(const uint32_t* block, uint32_t word) {
@@ -35,8 +31,6 @@ cdef extern from *:
     # Not zero if the word is among the 16 of an aligned block. Compilers make worse code of the
     # plain loop, with which a game takes a third longer.
     int in_block "lexcore_in_block"(const uint32_t* block, uint32_t word) noexcept nogil
-    # A hint to the processor that this memory will soon be read.
-    void prefetch "LEXCORE_PREFETCH"(const void* address) noexcept nogil
 
 ctypedef uint32_t Word  # Its number, in the order of coining. UINT32_MAX fills empty places.
 
@@ -52,21 +46,24 @@ cdef struct Inventory:
 
 
 cdef inline int room(const Inventory* held) noexcept nogil:
+    """The number of names that the inventory has room for."""
     return BLOCK << held.size
 
 
 cdef inline int32_t* scores(const Inventory* held) noexcept nogil:
-    """One for each name, up to FULL_SCORE. Only where the store is `scored`."""
+    """The scores of the names, up to FULL_SCORE. They exist only if the game scores names."""
     return <int32_t*>(held.words + room(held))
 
 
 cdef inline void blank(Word* places, int count) noexcept nogil:
+    """Mark `count` places for names as empty."""
     cdef int place
     for place in range(count):
         places[place] = UINT32_MAX
 
 
 cdef inline bint knows(const Inventory* held, Word word) noexcept nogil:
+    """Whether the inventory holds this word."""
     cdef const Word* block = held.words
     cdef const Word* end = held.words + held.count
     cdef int found = 0
@@ -78,14 +75,14 @@ cdef inline bint knows(const Inventory* held, Word word) noexcept nogil:
 
 
 cdef inline void prefetch_names(const Inventory* held) noexcept nogil:
-    """With the place for one more."""
+    """Ask the processor to load the inventory's names, and the place for one more."""
     cdef int block
     for block in range(held.count // BLOCK + 1):
         prefetch(held.words + block * BLOCK)
 
 
 cdef inline int best_place(const Inventory* held) noexcept nogil:
-    """Of the oldest name among those with the highest score."""
+    """The place of the oldest name among those with the highest score."""
     cdef const int32_t* score = scores(held)
     cdef int place, best = 0
     for place in range(1, held.count):

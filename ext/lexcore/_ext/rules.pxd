@@ -83,7 +83,7 @@ cdef inline int divide(Network& network, Rulebook& rules, groups) except -1:
 
 
 cdef inline Rulebook rulebook(settings, bint networked):
-    """The rules that some GameSettings ask for."""
+    """The rules that some GameSettings ask for. `networked` says that not all agents meet."""
     cdef Rulebook rules
     memset(&rules, 0, sizeof(rules))
     rules.meet, rules.choose_topic = any_two, first_drawn
@@ -105,16 +105,19 @@ cdef inline Rulebook rulebook(settings, bint networked):
 
 
 cdef inline void alone(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
+    """Draw one agent into `pair`, with NONE as its hearer, for the discrimination game."""
     pair[0], pair[1] = below(random, network.agents), NONE
 
 
 cdef inline void any_two(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
+    """Draw a speaker and a different hearer into `pair`, from the whole population."""
     cdef int speaker = below(random, network.agents)
     cdef int other = below(random, network.agents - 1)
     pair[0], pair[1] = speaker, other + (other >= speaker)
 
 
 cdef inline void neighbours(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
+    """Draw into `pair` a speaker that has neighbours, and one of those as the hearer."""
     cdef int talker = below(random, network.talkers.size())
     cdef int first = network.starts[talker]
     pair[0] = network.talkers[talker]
@@ -122,7 +125,7 @@ cdef inline void neighbours(int64_t* pair, Network* network, uint64_t* random) n
 
 
 cdef inline void in_groups(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
-    """With the chance `contact`, any two agents of different groups. Otherwise, two of one group."""
+    """Draw into `pair` two agents of different groups, with the chance `contact`, or of one."""
     cdef bint between = happens(random, network.contact)
     if not between and not network.talkers.empty():
         neighbours(pair, network, random)
@@ -139,38 +142,45 @@ cdef inline void in_groups(int64_t* pair, Network* network, uint64_t* random) no
 
 
 cdef inline void next_lesson(int64_t* pair, Network* network, uint64_t* random) noexcept nogil:
-    """The talkers speak in turn, each to its first listener, so that all hear equally much."""
+    """Put the next teacher and its pupil into `pair`. Turns go round, so all hear as much."""
     cdef int talker = network.lessons % network.talkers.size()
     network.lessons += 1
     pair[0], pair[1] = network.talkers[talker], network.listeners[network.starts[talker]]
 
 
 cdef inline int first_drawn(Row* rows, int objects, uint64_t* random) noexcept nogil:
-    """A context is drawn in random order, so its first object is a random one."""
+    """Choose place 0 as the topic: a context is drawn in random order, so that is random."""
 
 
 cdef inline int any_object(Row* rows, int objects, uint64_t* random) noexcept nogil:
+    """Choose a random one of so many `objects` as the topic."""
     return below(random, objects)
 
 
 cdef inline int64_t success_rate(
     Event event, int64_t score, int64_t uses, int64_t wins, Rulebook* rules
 ) noexcept nogil:
-    """Laplace's rule of succession, which never reaches 0."""
+    """The new score, (wins + 1) / (uses + 2) of FULL_SCORE: Laplace's rule. It is never 0."""
     return <int64_t>((wins + 1.0) / (uses + 2.0) * (FULL_SCORE - 1)) + 1
 
 
 cdef inline int64_t lateral_inhibition(
     Event event, int64_t score, int64_t uses, int64_t wins, Rulebook* rules
 ) noexcept nogil:
+    """The new score: one step higher after a win, up to FULL_SCORE, and else one step lower."""
     return min(score + rules.step, <int64_t>FULL_SCORE) if event == WON else score - rules.step
 
 
 cdef inline int64_t by_own_rule(
     Event event, int64_t score, int64_t uses, int64_t wins, Rulebook* rules
 ) noexcept nogil:
+    """The new score, 0 to FULL_SCORE, by the user's rule, which works in scores from 0 to 1.
+
+    If the rule fails, the score stays, and the first such fault is noted for the loop to report.
+    """
     cdef double full = FULL_SCORE
-    cdef double new = rules.own_rescore(event, score / full, uses, wins, rules.step / full, rules.random)
+    cdef double step = rules.step / full
+    cdef double new = rules.own_rescore(event, score / full, uses, wins, step, rules.random)
     if not isnan(new):
         return <int64_t>(min(max(new, 0.0), 1.0) * full + 0.5)
     if not rules.fault.happened:

@@ -19,7 +19,7 @@ cdef struct Sensors:
 
 
 cdef inline double clipped(double value) noexcept nogil:
-    """Within 0 to 1. NaN stays."""
+    """The value, limited to the range from 0 to 1. NaN stays NaN."""
     value = 0.0 if value < 0 else value
     return 1.0 if value > 1 else value
 
@@ -27,7 +27,7 @@ cdef inline double clipped(double value) noexcept nogil:
 cdef inline void read(
     Sensors& sensors, int agent, Row truth, double* values, uint64_t* random
 ) noexcept nogil:
-    """One object, as an agent senses it."""
+    """Write into `values` what an agent senses of the object `truth`, one for each channel."""
     cdef size_t channel, first = agent * sensors.stride
     cdef uint64_t bits = 0
     cdef double error

@@ -18,7 +18,7 @@ cdef struct DomainRule:
 cdef inline wide approach(
     View& view, Given sample, Given gains, float rate, Filled means
 ) noexcept nogil:
-    """Move a sense's running means toward a sample, on each channel as far as it is heeded."""
+    """Move a sense's running `means` toward a `sample`, by `rate` × each channel's gain."""
     cdef size_t band, part, lane
     cdef float mean
     for band in range(view.bands):
@@ -34,7 +34,10 @@ cdef inline wide approach(
 cdef inline wide find_domain(
     View& view, DomainRule rule, Given gradient, Given covariances, Filled gates, Filled claims
 ) noexcept nogil:
-    """For each channel: how far it is in the domain, from 0 to 1, and its claim to lead it."""
+    """Write each channel's gate, which is how far it is in the domain, from 0 to 1.
+
+    Its claim to be the main channel is written too: its gradient's length, less outside the domain.
+    """
     cdef size_t c
     cdef int greatest
     find_lengths(view, covariances, gates)
@@ -48,7 +51,7 @@ cdef inline wide find_domain(
 
 
 cdef inline void find_lengths(View& view, Given sense, Filled lengths) noexcept nogil:
-    """A sense's length on each channel."""
+    """Write into `lengths` the length of a sense's two coordinates on each channel."""
     cdef size_t band, lane
     cdef float first, second
     for band in range(view.bands):
@@ -59,7 +62,7 @@ cdef inline void find_lengths(View& view, Given sense, Filled lengths) noexcept 
 
 
 cdef inline wide confine(View& view, Given gradient, Given gates, Filled sense) noexcept nogil:
-    """The gradient, times each channel's gate."""
+    """Write into `sense` the `gradient`, times each channel's gate."""
     cdef size_t band, lane
     for band in range(view.bands):
         for lane in range(LANES):
@@ -71,10 +74,10 @@ cdef inline wide confine(View& view, Given gradient, Given gates, Filled sense) 
 cdef inline void centre_rivals(
     View& view, size_t channel, float first, float second, float* shares
 ) noexcept nogil:
-    """Each rival's score along a direction on one channel, less the rivals' mean. The topic's is 0.
+    """Write into `shares` each rival's score along (first, second) on a channel, less their mean.
 
-    Blending the objects by these shares gives a sample of their covariance with that score, times
-    the number of rivals less one.
+    The topic's share is 0. Blending the objects by these shares gives a sample of their covariance
+    with that score, times the number of rivals less one.
     """
     cdef size_t place
     cdef float total = 0, length = sqrtf(first * first + second * second + <float>1e-20)

@@ -56,13 +56,14 @@ cdef struct View:  # What one agent makes of its percept.
 
 
 cdef inline double weight_of(Gaussian& sense) noexcept nogil:
+    """A channel's weight in a word, sigmoid(counter / 2), or 0 if the word never saw it."""
     if sense.count == 0 or sense.counter < -SATURATED:
         return 0
     return 1 if sense.counter > SATURATED else 1 / (1 + exp(-sense.counter / 2))
 
 
 cdef inline double hellinger_distance(Term a, Term b) noexcept nogil:
-    """Between two normal distributions: from 0 if they are the same, to 1."""
+    """The Hellinger distance of two normal distributions: from 0 if they are the same, to 1."""
     cdef double sharp_a = a.sharpness, sharp_b = b.sharpness
     cdef double apart = (a.mean - b.mean) * sharp_a * sharp_b
     cdef double both = sharp_a * sharp_a + sharp_b * sharp_b
@@ -80,7 +81,10 @@ cdef inline double likeness_on(Term a, double total_a, Term b, double total_b) n
 cdef inline void compare(
     Agent& agent, size_t slot, View& view, size_t first, float* similarities
 ) noexcept nogil:
-    """One word's similarity to LANES objects from `first` on, before its weights are normalised."""
+    """Write the `similarities` of LANES objects, from `first` on, to the word in `slot`.
+
+    The word's weights are not yet normalised.
+    """
     cdef size_t i, lane, stride = padded(view.objects)
     cdef const Term* terms = &agent.terms[slot * view.channels]
     cdef const int* weighted = &agent.weighted[slot * view.channels]
@@ -99,7 +103,10 @@ cdef inline void compare(
 cdef wide find_leads(
     Agent& agent, View& view, int topic, const int* slots, size_t count, Filled leads
 ) noexcept nogil:
-    """For each of these words, the topic's similarity less its best rival's, not yet normalised."""
+    """Write into `leads` the topic's similarity less its best rival's, for the words in `slots`.
+
+    There are `count` of them, and their weights are not yet normalised.
+    """
     cdef int block, lane, place, objects = view.objects
     cdef float[LANES] similarities
     cdef float own
@@ -118,7 +125,7 @@ cdef wide find_leads(
 
 
 cdef inline float total_weight(Agent& agent, size_t slot, View& view) noexcept nogil:
-    """Of one word, on the working channels. It is never 0."""
+    """The sum of the weights of the word in `slot`, on the working channels. It is never 0."""
     cdef float total = 1e-20
     for i in range(agent.lengths[slot]):
         c = agent.weighted[slot * view.channels + i]
@@ -129,6 +136,8 @@ cdef inline float total_weight(Agent& agent, size_t slot, View& view) noexcept n
 
 @cython.final
 cdef class Gaussians(Concepts):
+    """All agents' Gaussian words, and the steps of a game in which they take part."""
+
     cdef vector[Agent] agents  # The population.
     cdef size_t channels  # Of each agent.
     cdef size_t room  # Words that an agent can hold.
@@ -162,11 +171,13 @@ cdef class Gaussians(Concepts):
             self.refresh(agent, slot)
 
     cdef int be_born(self, int agent) except -1 nogil:
+        """Replace this agent by one with no words."""
         cdef Agent newborn
         forget_all(newborn.words)
         self.agents[agent] = newborn
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
+        """Begin a game: take in the speaker's and the hearer's values."""
         self.weighed = False
         self.meant.clear()
         self.uncovered.clear()
@@ -174,6 +185,7 @@ cdef class Gaussians(Concepts):
         self.take_in(self.heard, turn.heard)
 
     cdef int take_in(self, View& view, Percept& percept) except -1 nogil:
+        """Copy a percept's values into the `view`, channel by channel, and note which work."""
         cdef size_t c, place, stride = padded(percept.rows.size())
         cdef bint working
         view.channels, view.objects = self.channels, percept.rows.size()
@@ -187,6 +199,7 @@ cdef class Gaussians(Concepts):
             view.working[c] = working
 
     cdef int speak(self, Turn& turn) except -1 nogil:
+        """Say the best word that has a positive power, and return the Outcome so far."""
         turn.meant.clear()
         self.spoken = self.choose(self.seen, turn.seen)
         if self.spoken != NONE:
@@ -194,6 +207,7 @@ cdef class Gaussians(Concepts):
         return NO_DISTINCTION if has_twin(turn.seen, self.channels) else NO_WORD
 
     cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
+        """Let a speaker that lacks a word coin one and say it. Returns the new Outcome."""
         if outcome == NO_DISTINCTION:
             return outcome
         turn.invented = turn.coined[0]
@@ -202,6 +216,7 @@ cdef class Gaussians(Concepts):
         return self.say(turn)
 
     cdef int agrees(self, Turn& turn) except -1 nogil:
+        """Whether the hearer would have said the same word for the topic."""
         cdef int slot = self.choose(self.heard, turn.heard)
         self.weighed = True
         if slot == NONE or turn.said.empty():
@@ -209,6 +224,7 @@ cdef class Gaussians(Concepts):
         return self.agents[turn.heard.agent].words.forms[slot] == turn.said[0]
 
     cdef int interpret(self, Turn& turn, vector[int64_t]& words) except -3 nogil:
+        """The place of the object most similar to the one word, NONE for a tie, or UNKNOWN."""
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         self.understood = slot_of(hearer.words, words[0])
         if turn.telling:
@@ -223,6 +239,7 @@ cdef class Gaussians(Concepts):
         return sole_best(fits, objects, highest(fits, objects))
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
+        """Change both agents' scores and words after a game, and return its `outcome` as it was."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef float total = 0
@@ -249,7 +266,7 @@ cdef class Gaussians(Concepts):
         return outcome
 
     cdef int weigh(self, View& view, Percept& percept, bint scored) except -1 nogil:
-        """Find the candidates among the words that have a score or, if not `scored`, have none.
+        """List in `view` the words of positive power, among those with a score or else without one.
 
         The lists are filtered without branches, which would often be mispredicted.
         """
@@ -271,7 +288,10 @@ cdef class Gaussians(Concepts):
         view.found = found
 
     cdef int choose(self, View& view, Percept& percept) except -2 nogil:
-        """The best positive power × score or, among words of score 0, the best positive power."""
+        """The slot of the word with the best positive power × score, or NONE.
+
+        Only if there is none do words of score 0 compete, by their power alone.
+        """
         cdef Agent* agent = &self.agents[percept.agent]
         cdef int best = NONE
         cdef double worth, most = 0
@@ -285,6 +305,7 @@ cdef class Gaussians(Concepts):
         return best
 
     cdef int say(self, Turn& turn) except -1 nogil:
+        """Utter the speaker's word in the slot `spoken`, and return SUCCESS."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         say_word(speaker.words, self.spoken, turn)
         if turn.telling:
@@ -292,7 +313,7 @@ cdef class Gaussians(Concepts):
         return SUCCESS
 
     cdef int adopt(self, Percept& percept, int64_t form) except -1 nogil:
-        """Invention and adoption are alike. Returns the word's slot."""
+        """Give the percept's agent a new word around the topic, and return its slot."""
         cdef Agent* agent = &self.agents[percept.agent]
         cdef int slot = admit(agent.words, form, self.room)
         self.make_room(agent)
@@ -337,7 +358,10 @@ cdef class Gaussians(Concepts):
         self.refresh(agent, slot)
 
     cdef void reward(self, Turn& turn, View& view, Percept& percept, int winner) noexcept nogil:
-        """The word gains and shifts. Others that would have done lose, by their likeness to it."""
+        """Raise the score of the word in the slot `winner`, and shift it toward the topic.
+
+        The other candidates in the `view` lose score, by their likeness to it.
+        """
         cdef Agent* agent = &self.agents[percept.agent]
         cdef double loss
         self.rescore(turn, agent, winner, WON)
@@ -351,6 +375,7 @@ cdef class Gaussians(Concepts):
                 agent.scores[slot] = max(agent.scores[slot] - <int64_t>(loss + 0.5), 0)
 
     cdef void rescore(self, Turn& turn, Agent* agent, int slot, Event event) noexcept nogil:
+        """Count a use of the word in `slot`, and move its score by the rules after this `event`."""
         cdef Usage* usage = &agent.words.usages[slot]
         count_use(agent.words, slot, event == WON)
         score = turn.rules.rescore(
@@ -359,7 +384,11 @@ cdef class Gaussians(Concepts):
         agent.scores[slot] = max(score, 0)
 
     cdef double likeness(self, Agent* agent, View& view, size_t a, size_t b) noexcept nogil:
-        """The sum of mean weight × (1 - difference of weights) × (1 - Hellinger distance)."""
+        """How alike the agent's words in slots `a` and `b` are, from 0 to 1.
+
+        It is the sum over channels of mean weight × (1 - difference of weights) × (1 - Hellinger
+        distance).
+        """
         cdef const Term* terms_a = &agent.terms[a * self.channels]
         cdef const Term* terms_b = &agent.terms[b * self.channels]
         cdef double total_a = total_weight(agent[0], a, view)
@@ -377,7 +406,7 @@ cdef class Gaussians(Concepts):
         return total
 
     cdef int make_room(self, Agent* agent) except -1 nogil:
-        """For as many senses as the agent has forms."""
+        """Grow the agent's arrays, so that they hold a sense for each of its forms."""
         cdef size_t count = agent.words.forms.size()
         agent.scores.resize(count)
         agent.lengths.resize(count)
@@ -399,16 +428,18 @@ cdef class Gaussians(Concepts):
         agent.lengths[slot] = length
 
     cdef int append(self, Agent* agent, int slot, vector[double]& cells) except -1 nogil:
-        """Add a word's sense, channels × 4, if there is a word."""
+        """Append the sense in `slot`, channels × 4, to `cells`, unless the slot is NONE."""
         cdef const double* first
         if slot != NONE:
             first = <const double*>&agent.senses[slot * self.channels]
             cells.insert(cells.end(), first, first + 4 * self.channels)
 
     def story(self):
+        """For a game that is told, the senses that the speaker and the hearer have for the word."""
         return {"meant": self.meant, "uncovered": self.uncovered}
 
     def state(self):
+        """All agents' words, as the tables that lexcore.games.concepts.continuous describes."""
         cdef vector[int64_t] words
         cdef vector[double] senses
         cdef int number, slot

@@ -30,6 +30,7 @@ cdef union Bits:
 
 
 cdef inline size_t padded(size_t count) noexcept nogil:
+    """`count`, rounded up to a multiple of LANES."""
     return (count + LANES - 1) // LANES * LANES
 
 
@@ -39,11 +40,15 @@ cdef inline int allot(vector[float]& store, size_t count, float value) except -1
 
 
 cdef inline float* start(vector[float]& store) noexcept nogil:
-    """The first whole cache line. A vector that straddles two takes twice as long to load."""
+    """Where a store's values begin: at its first whole cache line, of 64 bytes.
+
+    A vector that straddles two lines takes twice as long to load.
+    """
     return <float*>((<uintptr_t>store.data() + 63) & ~<uintptr_t>63)
 
 
 cdef inline void fill(float* lanes, float value) noexcept nogil:
+    """Set LANES floats to this value."""
     cdef size_t lane
     for lane in range(LANES):
         lanes[lane] = value
@@ -57,7 +62,10 @@ cdef inline int32_t rank(float x) noexcept nogil:
 
 
 cdef inline wide find_greatest(int count, Given values, int* place) noexcept nogil:
-    """The first of the greatest, in an array that is padded to whole vectors."""
+    """Write into `place` the index of the first of the greatest among `count` values.
+
+    The array must be padded to a multiple of LANES.
+    """
     cdef int32_t i, length = padded(count)
     cdef int64_t key, greatest = INT64_MIN
     for i in range(length):  # A key sorts by value, and then by place.

@@ -17,7 +17,7 @@ cdef inline float ratio_of(float nats) noexcept nogil:
 cdef inline wide find_ratios(
     View& view, size_t blocks, Given words, Given points, float sharpness, Filled ratios
 ) noexcept nogil:
-    """Blocks × objects × LANES: each word's ratio for each object."""
+    """Write into `ratios`, blocks × objects × LANES, each word's factor on each object's odds."""
     cdef size_t block, place, lane, objects = view.objects
     cdef float[LANES] topic
     for block in range(blocks):
@@ -35,9 +35,10 @@ cdef inline wide weigh_words(
     View& view, size_t blocks, Given ratios, Given odds, Given efforts, float safe_odds,
     Filled left, Filled worths
 ) noexcept nogil:
-    """For each word, the total odds that would be left if it were added, and its worth.
+    """For each word, write the total odds `left` if it were added, and its worth to the speaker.
 
-    Odds far below `safe_odds` are all as good, so among such words the least effort wins.
+    The worth is -(left + `safe_odds`) × effort. So odds far below `safe_odds` are all as good, and
+    among such words the least effort wins.
     """
     cdef size_t block, place, lane
     cdef float[LANES] totals
@@ -54,7 +55,10 @@ cdef inline wide weigh_words(
 
 
 cdef inline void apply_ratios(View& view, Given ratios, size_t slot, Filled odds) noexcept nogil:
-    """Multiply each rival's odds by one word's ratio. Bounds keep out overflow and denormals."""
+    """Multiply each rival's `odds` by the ratio of the word in `slot`. The topic's stay 0.
+
+    Bounds keep out overflow and denormals.
+    """
     cdef size_t place
     ratios += slot // LANES * view.objects * LANES + slot % LANES
     for place in range(view.objects):

@@ -60,6 +60,8 @@ cdef struct Evidence:  # What one agent has gathered about its words, by slot.
 
 @cython.final
 cdef class Phrases(RingAgents):
+    """Agents with prototypes, who say up to `max_words` words in each game."""
+
     cdef vector[Evidence] evidence  # Each agent's.
     cdef size_t max_words  # In an utterance.
     cdef vector[float] odds  # Of each object against the topic, given the words chosen so far.
@@ -85,13 +87,17 @@ cdef class Phrases(RingAgents):
         self.restore_evidence(state["words"], np.ascontiguousarray(state["evidence"]))
 
     cdef int be_born(self, int number) except -1 nogil:
+        """Replace the agent of this `number` by one with no words and no evidence."""
         cdef Evidence* evidence = &self.evidence[number]
         allot(evidence.efforts, padded(self.room), 1)
         evidence.means.clear()
         return RingAgents.be_born(self, number)
 
     cdef int speak(self, Turn& turn) except -1 nogil:
-        """If its words do not single the topic out, the best attempt is left in `turn.said`."""
+        """Say the words that best single out the topic, and return the Outcome so far.
+
+        If they do not suffice, the best attempt is still left in `turn.said`.
+        """
         cdef float odds = self.compose(turn.seen.agent, self.seen, turn.said)
         cdef bint lacking = odds > BAD_ODDS or turn.said.empty()
         cdef bint hopeless = lacking and has_twin(turn.seen, self.channels)
@@ -103,7 +109,10 @@ cdef class Phrases(RingAgents):
         return NO_WORD if lacking else SUCCESS
 
     cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
-        """Coin a word for what the others left unsaid. In a full utterance, it replaces one."""
+        """Perhaps coin a word for what the others left unsaid. Returns the `outcome` as it was.
+
+        In an utterance that is full, the new word replaces one.
+        """
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         if outcome == NO_DISTINCTION:
             return outcome
@@ -120,13 +129,17 @@ cdef class Phrases(RingAgents):
         return outcome
 
     cdef int agrees(self, Turn& turn) except -1 nogil:
+        """Whether the hearer would have said just the same words for the topic."""
         self.listen(turn)
         self.compose(turn.heard.agent, self.heard, self.own)
         sort(self.own.begin(), self.own.end())
         return not turn.said.empty() and self.own == turn.said
 
     cdef int interpret(self, Turn& turn, vector[int64_t]& words) except -3 nogil:
-        """The hearer goes by the words that it knows."""
+        """The place of the object with the best sum of scores for the words that the hearer knows.
+
+        It is NONE for a tie, and UNKNOWN if the hearer knows none of them.
+        """
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef int known = self.add_senses(hearer, words, start(self.word))
         self.uncovered.clear()
@@ -137,7 +150,10 @@ cdef class Phrases(RingAgents):
         return place if known else UNKNOWN
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
-        """Only the hearer learns. Every word that it heard, known or not, gets the same step."""
+        """Let the hearer give each word that it heard, known or not, the same step.
+
+        The speaker learns nothing. Returns the `outcome` as it was.
+        """
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef int slot
         if outcome == SUCCESS or outcome == MISMATCH or outcome == UNKNOWN_WORD:
@@ -154,7 +170,10 @@ cdef class Phrases(RingAgents):
         return outcome
 
     cdef float compose(self, int number, View& view, vector[int64_t]& forms) except -1 nogil:
-        """Choose an agent's words for the topic, best first. Returns the odds that are left."""
+        """Put into `forms` the words that agent `number` would say for the topic, best first.
+
+        Returns the total odds against the topic that are left.
+        """
         cdef Agent* agent = &self.agents[number]
         cdef size_t count = agent.words.forms.size(), blocks = padded(count) // LANES
         cdef float total = view.objects - 1
@@ -183,7 +202,7 @@ cdef class Phrases(RingAgents):
         return total
 
     cdef int say(self, Turn& turn) except -1 nogil:
-        """The order of the words carries nothing. Each has one sense, and stands for it."""
+        """Sort the words said, whose order carries nothing, and make them the meaning too."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         sort(turn.said.begin(), turn.said.end())
         turn.meant.assign(turn.said.begin(), turn.said.end())
@@ -191,7 +210,7 @@ cdef class Phrases(RingAgents):
             self.portray(speaker, start(self.step), self.meant)
 
     cdef int add_senses(self, Agent* agent, vector[int64_t]& forms, float* total) noexcept nogil:
-        """The sum of the vectors of those words that the agent knows. Returns their number."""
+        """Sum into `total` the vectors of the `forms` that the agent knows; return how many."""
         cdef int slot, known = 0
         sense = start(self.sense)
         memset(total, 0, 2 * self.width * sizeof(float))
@@ -205,11 +224,11 @@ cdef class Phrases(RingAgents):
         return known
 
     cdef inline float* means_of(self, int number, size_t slot) noexcept nogil:
-        """A word's mean gradient. Its covariances follow, 2 × width further on."""
+        """The mean gradient of agent `number`'s word in `slot`. Its covariances follow it."""
         return self.evidence[number].means.data() + slot * 4 * self.width
 
     cdef int adopt(self, int number, int64_t form) except -1 nogil:
-        """Give a form a slot, with no evidence yet. Returns the slot."""
+        """Give agent `number` a word of this form, with no evidence yet, and return its slot."""
         cdef Words* words = &self.agents[number].words
         cdef int slot = admit(words[0], form, self.room)
         self.evidence[number].means.resize(words.forms.size() * 4 * self.width)
@@ -218,7 +237,7 @@ cdef class Phrases(RingAgents):
         return slot
 
     cdef int coin(self, int number, int64_t form) except -1 nogil:
-        """A new word is the topic's value on a single channel."""
+        """Give agent `number` a new word, which is the topic's value on a single channel."""
         cdef size_t channel = self.most_telling_channel()
         cdef int slot = self.adopt(number, form)
         gradient = self.means_of(number, slot)
@@ -272,11 +291,12 @@ cdef class Phrases(RingAgents):
         approach(view[0], sense, start(view.gains), rate, covariances)
 
     cdef inline void keep_word(self, int number, int slot, const float* sense) noexcept nogil:
+        """Store `sense`, scaled to length 1, as agent `number`'s word in this slot."""
         vectors = start(self.agents[number].vectors)
         store_word(self.seen, vectors, slot, sense, 1 / length_of(self.seen, sense))
 
     cdef inline void set_effort(self, int number, int slot) noexcept nogil:
-        """(1 + times heard) ** (-1 / 16), so that the commoner of two synonyms wins.
+        """Set a word's effort to (1 + times heard) ** (-1 / 16), so that the commoner synonym wins.
 
         Square roots give the same bits on every processor, which `pow` does not promise.
         """
@@ -285,6 +305,7 @@ cdef class Phrases(RingAgents):
         start(self.evidence[number].efforts)[slot] = <float>1 / habit
 
     def state(self):
+        """All agents, as the tables that lexcore.games.concepts.continuous describes."""
         cdef vector[float] rows
         cdef size_t number, slot
         for number in range(self.agents.size()):
@@ -295,10 +316,14 @@ cdef class Phrases(RingAgents):
         return RingAgents.state(self) | {"evidence": floats(rows, 1 + 4 * self.channels)}
 
     def outline(self):
+        """The tables that a census needs, which are all but the evidence."""
         return RingAgents.state(self)
 
     cdef restore_evidence(self, const int64_t[:, :] words, const float[:, ::1] rows):
-        """`rows` has one for each row of `words`, which have been given their slots in order."""
+        """Restore each word's evidence from `rows`, which match the stored table `words`.
+
+        Those words must have been given their slots, in order.
+        """
         cdef size_t row, number, slot, size = 4 * self.width
         if rows.shape[0] != words.shape[0]:
             raise ValueError("its words and their evidence do not fit")

@@ -28,6 +28,8 @@ cdef float TOLERANCE = 0.005  # while the agent's share of failures is well belo
 
 @cython.final
 cdef class Prototypes(RingAgents):
+    """Agents with prototypes, who say one word in each game."""
+
     cdef int spoken  # The slot of the speaker's best word, or NONE,
     cdef float margin  # and its margin.
     cdef int understood  # The slot of the word that the hearer last interpreted, or NONE.
@@ -38,7 +40,10 @@ cdef class Prototypes(RingAgents):
         allot(self.margins, padded(self.room), 0)
 
     cdef int speak(self, Turn& turn) except -1 nogil:
-        """If no word singles the topic out, the least bad one is left in `turn.said`."""
+        """Say the word with the widest margin, and return the Outcome so far.
+
+        If no word singles the topic out, the least bad one is left in `turn.said`.
+        """
         turn.meant.clear()
         self.spoken = self.choose(&self.agents[turn.seen.agent], self.seen, &self.margin)
         if self.margin > 0:
@@ -50,7 +55,10 @@ cdef class Prototypes(RingAgents):
         return NO_WORD
 
     cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
-        """Coin a word or else say the least bad one, which draws it toward the gap."""
+        """Let a speaker that failed with this `outcome` coin a word, or say its least bad one.
+
+        Saying that one draws it toward the gap. Returns the new Outcome.
+        """
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         if outcome == NO_DISTINCTION:
             return outcome
@@ -60,6 +68,7 @@ cdef class Prototypes(RingAgents):
         return outcome if self.spoken == NONE else self.say(turn)
 
     cdef int agrees(self, Turn& turn) except -1 nogil:
+        """Whether the hearer would have said the same word for the topic."""
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef float margin
         self.listen(turn)
@@ -67,6 +76,7 @@ cdef class Prototypes(RingAgents):
         return slot != NONE and not turn.said.empty() and hearer.words.forms[slot] == turn.said[0]
 
     cdef int interpret(self, Turn& turn, vector[int64_t]& words) except -3 nogil:
+        """The place of the object that fits the one word best, NONE for a tie, or UNKNOWN."""
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         self.understood = slot_of(hearer.words, words[0])
         if turn.telling:
@@ -77,7 +87,10 @@ cdef class Prototypes(RingAgents):
         return UNKNOWN if self.understood == NONE else self.point()
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
-        """Only the hearer changes a word, and refines its scales."""
+        """Let the hearer adopt or move the word, and refine its scales. Returns the `outcome`.
+
+        The speaker only updates its usual margin, and after a mismatch may take up a further form.
+        """
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         if self.margin > 0 and not turn.rules.teaching:
@@ -97,7 +110,7 @@ cdef class Prototypes(RingAgents):
         return outcome
 
     cdef int choose(self, Agent* agent, View& view, float* margin) except -2 nogil:
-        """The slot of the word with the widest margin, or NONE."""
+        """Return the slot of the word with the widest margin, or NONE, and write its `margin`."""
         cdef size_t count = agent.words.forms.size()
         cdef int best
         find_margins(
@@ -109,6 +122,7 @@ cdef class Prototypes(RingAgents):
         return best if count else NONE
 
     cdef int say(self, Turn& turn) except -1 nogil:
+        """Utter the speaker's word in the slot `spoken`, and return SUCCESS."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         say_word(speaker.words, self.spoken, turn)
         if turn.telling:
@@ -116,7 +130,7 @@ cdef class Prototypes(RingAgents):
         return SUCCESS
 
     cdef int adopt(self, Agent* agent, int64_t form, View& view) except -1 nogil:
-        """A new word is the topic less the mean of the other objects. Returns its slot."""
+        """Add a word that is the topic less the other objects' mean, and return its slot."""
         cdef int slot = admit(agent.words, form, self.room)
         shares = start(view.fits)
         for place in range(view.objects):
@@ -127,6 +141,7 @@ cdef class Prototypes(RingAgents):
         return slot
 
     cdef void align(self, Agent* hearer, size_t partner) noexcept nogil:
+        """Move the word that the hearer has just interpreted up the topic's log-likelihood."""
         cdef View* view = &self.heard
         cdef float rate = max(PACE / (DELAY + hearer.words.usages[self.understood].uses), SLOWEST)
         cdef float thrift = THRIFT * min(max(2 - 2 * hearer.failure / TOLERANCE, 0.0), 1.0)
@@ -137,11 +152,12 @@ cdef class Prototypes(RingAgents):
         self.keep_word(hearer, self.understood)
 
     cdef inline void keep_word(self, Agent* agent, int slot) noexcept nogil:
+        """Store `self.word`, scaled to length 1, in this slot of the agent."""
         word = start(self.word)
         store_word(self.seen, start(agent.vectors), slot, word, 1 / length_of(self.seen, word))
 
     cdef int tell(self, Agent* agent, int slot, vector[float]& cells) except -1 nogil:
-        """Portray a word for the story, if there is a word."""
+        """Fill `cells` with the word in `slot` for a story, or leave them empty if it is NONE."""
         cells.clear()
         if slot != NONE:
             fetch_word(self.seen, start(agent.vectors), slot, start(self.step))

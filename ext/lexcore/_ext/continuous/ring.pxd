@@ -35,6 +35,7 @@ cdef struct View:  # A percept, as one agent takes it in. The vectors are stores
 
 
 cdef inline int make_room(View& view, size_t objects) except -1 nogil:
+    """Set the view's number of objects, and grow its arrays to hold so many."""
     view.objects = objects
     if view.values.size() < (view.bands * objects + 1) * LANES:
         allot(view.values, view.bands * objects * LANES, NAN)
@@ -46,6 +47,7 @@ cdef inline int make_room(View& view, size_t objects) except -1 nogil:
 
 
 cdef inline wide narrow(View& view, const Row* rows, Filled values) noexcept nogil:
+    """Copy the objects' `rows` of doubles into `values`, as floats in bands, padded with NaN."""
     cdef size_t band, place, lane
     cdef int left = view.channels
     for band in range(view.bands):
@@ -61,6 +63,10 @@ cdef inline wide place_on_rings(
     View& view, Given values, Given means, Given spreads, Given trust,
     Filled gains, Filled points, Filled heeded
 ) noexcept nogil:
+    """Turn the view's `values` into `points` on the rings, given each channel's mean and spread.
+
+    `gains` becomes each channel's `trust`, capped at 1, and `heeded` the points times the gains.
+    """
     cdef size_t band, place, lane, c
     cdef float[LANES] units
     cdef float offset, share, first, second
@@ -85,7 +91,10 @@ cdef inline wide place_on_rings(
 cdef inline wide track_scales(
     View& view, Given values, float horizon, Filled counts, Filled means, Filled spreads
 ) noexcept nogil:
-    """Each channel's running mean and mean absolute deviation, over about `horizon` values."""
+    """Update each channel's count, running mean and mean absolute deviation with the `values`.
+
+    The running figures are over about `horizon` values.
+    """
     cdef size_t band, place, lane, objects = view.objects
     cdef float[LANES] found, sums
     cdef float offset
@@ -114,7 +123,10 @@ cdef inline wide track_scales(
 cdef inline wide find_margins(
     View& view, size_t blocks, Given words, Given points, Filled scores, Filled margins
 ) noexcept nogil:
-    """For each word, the topic's score less its best rival's. `scores` is scratch."""
+    """Write into `margins` each word's score for the topic, less that for its best rival.
+
+    `words` holds so many `blocks` of LANES words, and `scores` is scratch.
+    """
     cdef size_t block, place, lane, objects = view.objects, topic = view.topic
     cdef float[LANES] best
     for block in range(blocks):
@@ -130,7 +142,7 @@ cdef inline wide find_margins(
 
 
 cdef inline void score_block(View& view, Given words, Given points, Filled scores) noexcept nogil:
-    """Objects × LANES: each object's scores for one block of words, four channels at a time."""
+    """Write into `scores`, objects × LANES, the dot products of `points` with a block of words."""
     cdef size_t c, objects = view.objects, channels = view.channels
     score(objects, 4, True, words, points, scores)
     for c in range(4, channels, 4):
@@ -146,7 +158,10 @@ cdef inline void score_block(View& view, Given words, Given points, Filled score
 cdef inline void score(
     size_t objects, int channels, bint afresh, Given words, Given points, Filled scores
 ) noexcept nogil:
-    """Over two to four channels. Given constants, the compiler leaves out the tests."""
+    """Add the next two to four `channels` of the dot products to `scores`, or begin `afresh`.
+
+    Given constants for those two arguments, the compiler leaves out the tests.
+    """
     cdef size_t place, lane
     cdef float total
     for place in range(objects):
@@ -161,13 +176,17 @@ cdef inline void score(
 
 
 cdef inline float product(const float* point, const float* word, size_t c) noexcept nogil:
+    """The dot product of an object's point and a word, on channel `c` of their present band."""
     return point[c] * word[c * PAIR] + point[LANES + c] * word[c * PAIR + LANES]
 
 
 cdef inline wide find_fits(
     View& view, Given word, Given points, Filled parts, Filled quarters, Filled fits
 ) noexcept nogil:
-    """Each object's score for one word, summed as in `find_margins`. The others are scratch."""
+    """Write into `fits` each object's dot product with one `word`.
+
+    The sums run in the order of `find_margins`. `parts` and `quarters` are scratch.
+    """
     cdef size_t band, place, lane, i, objects = view.objects
     cdef float total
     for band in range(view.bands):
@@ -185,7 +204,11 @@ cdef inline wide find_fits(
 
 
 cdef inline wide suspect(View& view, float sharpness, float best, Filled fits) noexcept nogil:
-    """From each object's score to its share in a step: 1 for the topic, less its softmax."""
+    """Turn each object's score in `fits` into the gradient of the topic's log-likelihood by it.
+
+    That is 1 for the topic and 0 for a rival, less the softmax of `sharpness` × the scores. `best`
+    is the highest score, which keeps the exponentials in range.
+    """
     cdef int place, objects = view.objects, topic = view.topic, length = padded(objects)
     cdef float total = 0
     for place in range(length):
@@ -197,7 +220,7 @@ cdef inline wide suspect(View& view, float sharpness, float best, Filled fits) n
 
 
 cdef inline wide blend(View& view, Given points, Given shares, Filled total) noexcept nogil:
-    """The sum of the objects, each times its share."""
+    """Write into `total` the sum of the objects' `points`, each times its one of the `shares`."""
     cdef size_t band, place, lane
     cdef float[LANES] first, second
     for band in range(view.bands):
@@ -216,7 +239,7 @@ cdef inline wide blend(View& view, Given points, Given shares, Filled total) noe
 cdef inline wide move_word(
     View& view, Given step, Given gains, float rate, float shrink, Filled word
 ) noexcept nogil:
-    """Take a step, and then shorten the word on each channel by `shrink`."""
+    """Add `rate` × `gains` × `step` to the `word`, then shorten it on each channel by `shrink`."""
     cdef size_t band, lane
     cdef float first, second, kept
     for band in range(view.bands):
@@ -230,6 +253,7 @@ cdef inline wide move_word(
 
 
 cdef inline float length_of(View& view, const float* word) noexcept nogil:
+    """A word's Euclidean length, which is never quite 0."""
     cdef float total = 0
     cdef size_t band, c
     for band in range(view.bands):
@@ -240,10 +264,12 @@ cdef inline float length_of(View& view, const float* word) noexcept nogil:
 
 
 cdef inline size_t channels_in(View& view, size_t band) noexcept nogil:
+    """The number of real channels in a band. The last band may have fewer than LANES."""
     return min(view.channels - band * LANES, <size_t>LANES)
 
 
 cdef inline size_t block_size(View& view) noexcept nogil:
+    """The floats in one block of LANES words."""
     return (view.channels + 3) // 4 * 4 * PAIR
 
 
@@ -265,6 +291,7 @@ cdef inline const float* point_of(
 
 
 cdef inline void fetch_word(View& view, Given words, int slot, Filled word) noexcept nogil:
+    """Copy the word in `slot` out of an agent's blocks of `words`, into the bands of `word`."""
     cdef size_t band, c
     words += kept_at(view, slot)
     for band in range(view.bands):
@@ -276,6 +303,7 @@ cdef inline void fetch_word(View& view, Given words, int slot, Filled word) noex
 cdef inline void store_word(
     View& view, Filled words, int slot, Given word, float factor
 ) noexcept nogil:
+    """Copy `word`, times `factor`, from its bands into `slot` of an agent's blocks of `words`."""
     cdef size_t band, c
     words += kept_at(view, slot)
     for band in range(view.bands):

@@ -55,10 +55,11 @@ cdef class RingAgents(Concepts):
     cdef restore(self, state)
 
     cdef inline float* trust(self, Agent* agent, size_t partner) noexcept nogil:
+        """The agent's trust in each channel, when it talks with this partner."""
         return start(agent.trust) + partner * self.width if self.partners else start(self.naive)
 
     cdef inline void listen(self, Turn& turn) noexcept nogil:
-        """The hearer takes in its percept only when it must, while its word is on the way."""
+        """Place the hearer's objects on its rings, unless that has been done in this game."""
         if not self.listening:
             self.take_in(self.heard, start(self.heard.values), turn.heard, turn.seen.agent)
             self.listening = True
@@ -66,6 +67,7 @@ cdef class RingAgents(Concepts):
     cdef inline void take_in(
         self, View& view, const float* values, Percept& percept, size_t partner
     ) noexcept nogil:
+        """Place a percept's `values` on its agent's rings, heeded as with this `partner`."""
         cdef Agent* agent = &self.agents[percept.agent]
         cdef const float* means = start(agent.scales) + self.width
         view.topic = percept.topic

@@ -24,6 +24,8 @@ cdef float TRUST_RATE = 0.05
 
 
 cdef class RingAgents(Concepts):
+    """All agents' words, scales and trust, and the steps that both ways of speaking share."""
+
     def __init__(self, settings, state, float reach):
         """`reach` is the spreads from a channel's mean to a quarter of the way round its ring."""
         self.seen.reach = self.heard.reach = reach
@@ -46,6 +48,7 @@ cdef class RingAgents(Concepts):
         self.restore(state)
 
     cdef int be_born(self, int number) except -1 nogil:
+        """Replace the agent of this `number` by one with no words, whom all others trust anew."""
         cdef Agent* agent = &self.agents[number]
         forget_all(agent.words)
         agent.margin, agent.spoken, agent.failure = 0.5, 0, 0.5
@@ -62,6 +65,7 @@ cdef class RingAgents(Concepts):
                     self.trust(&self.agents[other], number)[c] = TRUST
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
+        """Begin a game: copy both agents' values, and place the speaker's on its rings."""
         self.listening = False
         self.meant.clear()
         self.uncovered.clear()
@@ -119,32 +123,35 @@ cdef class RingAgents(Concepts):
     cdef int portray(
         self, Agent* agent, const float* word, vector[float]& cells
     ) except -1 nogil:
-        """4 × channels: a sense's two coordinates, and the agent's means and spreads."""
+        """Fill `cells`, 4 × channels, with a word's two coordinates, then means and spreads."""
         cells.clear()
         self.append_word(word, cells)
         self.append(start(agent.scales) + self.width, 2, cells)
 
     cdef int append_word(self, const float* word, vector[float]& cells) except -1 nogil:
+        """Append a word to `cells`: each channel's first coordinate, and then each one's second."""
         for part in range(2):
             for c in range(self.channels):
                 cells.push_back(word[banded(c) + part * LANES])
 
     cdef int append(self, const float* rows, size_t count, vector[float]& cells) except -1 nogil:
-        """Add padded rows, without their padding."""
+        """Append to `cells` so many `rows` of a value for each channel, without their padding."""
         for row in range(count):
             for c in range(self.channels):
                 cells.push_back(rows[row * self.width + c])
 
     cdef void read_word(self, const float* cells, float* word) noexcept nogil:
-        """The reverse of `append_word`."""
+        """Fill a word's bands from `cells`, which are in the order of `append_word`."""
         for part in range(2):
             for c in range(self.channels):
                 word[banded(c) + part * LANES] = cells[part * self.channels + c]
 
     def story(self):
+        """For a game that is told, what was meant and understood, as `portray` gives them."""
         return {"meant": self.meant, "uncovered": self.uncovered}
 
     def state(self):
+        """All agents, as the tables that lexcore.games.concepts.continuous describes."""
         cdef vector[int64_t] words
         cdef vector[float] vectors, scales, trust
         cdef size_t number, slot, partner, c
@@ -173,6 +180,7 @@ cdef class RingAgents(Concepts):
         }
 
     cdef restore(self, state):
+        """Give newborn agents the words, scales and trust in the tables that `state` gave."""
         cdef vector[int64_t] words = cells_of(state["words"])
         cdef const float[:, ::1] vectors = np.ascontiguousarray(state["vectors"])
         cdef const float[:, :] scales = state["scales"]
@@ -205,7 +213,11 @@ cdef class RingAgents(Concepts):
 cdef inline wide move_trust(
     View& view, Given word, Given step, Given values, Filled trust
 ) noexcept nogil:
-    """A channel on which a partner's words mislead is heeded less with it. The best stays whole."""
+    """Change an agent's `trust` in each channel by how far the `word` agrees with the `step` there.
+
+    So a channel on which a partner's words mislead is heeded less. Of the channels on which the
+    topic has `values`, the most trusted stays fully heeded.
+    """
     cdef size_t band, lane, c, i
     cdef float help, best = 0
     for band in range(view.bands):
@@ -223,4 +235,5 @@ cdef inline wide move_trust(
 
 
 cdef object floats(vector[float]& cells, size_t columns):
+    """The flat `cells` as a NumPy table of float32, with so many columns."""
     return table(cells.data(), cells.size() // columns, columns, np.float32)

@@ -25,6 +25,7 @@ cdef struct Words:  # A word's place in these lists is its slot.
 
 
 cdef inline void forget_all(Words& words) noexcept nogil:
+    """Empty the list of words, as for a newborn."""
     words.forms.clear()
     words.usages.clear()
     words.clock = 0
@@ -32,12 +33,13 @@ cdef inline void forget_all(Words& words) noexcept nogil:
 
 
 cdef inline int say_word(Words& words, int slot, Turn& turn) except -1 nogil:
-    """A word has one sense, so it stands for the meaning too."""
+    """Make the word in `slot` the game's utterance. It has one sense, so it is the meaning too."""
     turn.said.assign(1, words.forms[slot])
     turn.meant.assign(1, words.forms[slot])
 
 
 cdef inline int slot_of(Words& words, int64_t form) noexcept nogil:
+    """The slot of the word with this form, or NONE if the agent does not know it."""
     cdef size_t slot = words.hints[form & (HINTS - 1)]
     if slot < words.forms.size() and words.forms[slot] == form:
         return slot
@@ -51,7 +53,10 @@ cdef inline int slot_of(Words& words, int64_t form) noexcept nogil:
 cdef inline int64_t unused_form(
     Words& words, int64_t first, size_t pool, uint64_t* random
 ) noexcept nogil:
-    """One of the `pool` forms from `first` on, or NONE if the agent already has that many words."""
+    """Draw a form that the agent lacks, from the `pool` forms that begin at `first`.
+
+    The result is NONE if the agent already has that many words.
+    """
     cdef int64_t form
     while words.forms.size() < pool:
         form = first + below(random, pool)
@@ -61,7 +66,7 @@ cdef inline int64_t unused_form(
 
 
 cdef inline int admit(Words& words, int64_t form, size_t room) except -1 nogil:
-    """A new word's slot. If there is no room, it takes that of the word that has lain longest."""
+    """Give a new word a slot, and return it. If `room` is used up, the longest unused word goes."""
     cdef size_t other, slot = words.forms.size()
     if slot < room:
         words.forms.resize(slot + 1)
@@ -77,6 +82,7 @@ cdef inline int admit(Words& words, int64_t form, size_t room) except -1 nogil:
 
 
 cdef inline void count_use(Words& words, int slot, bint success) noexcept nogil:
+    """Count a game that the agent has learned from with the word in `slot`."""
     words.clock += 1
     words.usages[slot].uses += 1
     words.usages[slot].successes += success
@@ -84,7 +90,7 @@ cdef inline void count_use(Words& words, int slot, bint success) noexcept nogil:
 
 
 cdef inline int list_words(Words& words, int agent, vector[int64_t]& rows) except -1 nogil:
-    """Rows of (agent, word, uses, successes, last)."""
+    """Append to the flat table `rows` one of (agent, word, uses, successes, last) for each word."""
     for slot in range(words.forms.size()):
         rows.push_back(agent)
         rows.push_back(words.forms[slot])
@@ -94,7 +100,7 @@ cdef inline int list_words(Words& words, int agent, vector[int64_t]& rows) excep
 
 
 cdef inline int restore_word(Words& words, const int64_t* row) except -1 nogil:
-    """From one of those rows. Returns its slot."""
+    """Add the word in a stored `row` of (agent, word, uses, successes, last). Returns its slot."""
     words.forms.push_back(row[1])
     words.usages.push_back(Usage(row[2], row[3], row[4]))
     words.clock = max(words.clock, row[4])
@@ -102,6 +108,7 @@ cdef inline int restore_word(Words& words, const int64_t* row) except -1 nogil:
 
 
 cdef inline float highest(const float* scores, int count) noexcept nogil:
+    """The greatest of `count` scores."""
     cdef float best = -INFINITY
     for place in range(count):
         best = max(scores[place], best)
@@ -109,7 +116,7 @@ cdef inline float highest(const float* scores, int count) noexcept nogil:
 
 
 cdef inline int sole_best(const float* scores, int count, float best) noexcept nogil:
-    """The place of the score that is `best`, or NONE for a tie."""
+    """The place of the one score among `count` that equals `best`, or NONE for a tie."""
     cdef int place, found = NONE
     for place in range(count):
         if scores[place] == best:

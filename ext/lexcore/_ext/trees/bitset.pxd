@@ -1,10 +1,11 @@
-"""A set of objects is a mask of `width` 64-bit blocks."""
+"""Sets of objects as bitsets. A mask has `width` 64-bit blocks, and bit n is object n."""
 
 from libc.stdint cimport uint64_t
 from libcpp.vector cimport vector
 
 
 cdef inline uint64_t* room(vector[uint64_t]& masks, size_t end) except NULL nogil:
+    """Grow `masks` to more than `end` blocks if need be, and return its first block."""
     if masks.size() <= end:
         masks.resize(2 * end + 1)
     return masks.data()
@@ -13,7 +14,7 @@ cdef inline uint64_t* room(vector[uint64_t]& masks, size_t end) except NULL nogi
 cdef inline bint intersect(
     uint64_t* result, const uint64_t* a, const uint64_t* b, int width
 ) noexcept nogil:
-    """True if any object is in both."""
+    """Write the objects that are in both masks into `result`, and return whether there are any."""
     cdef uint64_t any_left = 0
     if width == 1:
         result[0] = a[0] & b[0]
@@ -25,6 +26,7 @@ cdef inline bint intersect(
 
 
 cdef inline int members(const uint64_t* mask, int width) noexcept nogil:
+    """The number of objects in the mask, by the usual parallel count of bits."""
     cdef int block, count = 0
     cdef uint64_t bits
     for block in range(width):
@@ -35,6 +37,7 @@ cdef inline int members(const uint64_t* mask, int width) noexcept nogil:
 
 
 cdef inline int only_member(const uint64_t* mask) noexcept nogil:
+    """The number of the one object in a mask that holds just one."""
     cdef int block = 0
     while not mask[block]:
         block += 1

@@ -1,6 +1,14 @@
 """Steels' kind of concept: discrimination trees, and words for sets of their features.
 
-The steps and cases are those of the paper's section 3.1.
+The source is Steels, "Constructing and Sharing Perceptual Distinctions", section 3.1. A set of the
+topic's features is distinctive if no other object has them all. The speaker finds such a set (step
+3) and words for it (step 4), which the hearer interprets (step 5). A game ends in a case:
+
+1     an agent has no distinctive set, and grows a tree
+2     the speaker has no word, and may coin one
+3     the hearer does not know a word, and adopts it
+4(a)  the hearer finds the topic, and the scores rise
+4(b)  the hearer knows the words but does not find the topic
 """
 
 cimport cython
@@ -28,6 +36,8 @@ cdef struct Agent:
 
 @cython.final
 cdef class TreeConcepts(Concepts):
+    """All agents' trees and lexicons, and the steps of a game in which they take part."""
+
     cdef vector[Agent] agents  # The population.
     cdef int channels  # Trees in each agent.
     cdef int max_depth  # The most splits from a root to a leaf.
@@ -69,6 +79,7 @@ cdef class TreeConcepts(Concepts):
         self.restore_entries(cells_of(state["entries"]), cells_of(state["features"][:, 1]))
 
     cdef int be_born(self, int agent) except -1 nogil:
+        """Replace this agent by one with unsplit trees and no words."""
         cdef Lexicon no_words
         self.agents[agent].trees.clear()
         self.agents[agent].trees.resize(self.channels)
@@ -76,6 +87,7 @@ cdef class TreeConcepts(Concepts):
         self.agents[agent].age = 0
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
+        """Begin a game: turn the speaker's and the hearer's values into binary digits."""
         self.search.bounded = &turn.bounded
         self.uncovered.clear()
         self.expected.clear()
@@ -87,7 +99,10 @@ cdef class TreeConcepts(Concepts):
             digitise(self.heard, turn.heard)
 
     cdef int speak(self, Turn& turn) except -1 nogil:
-        """Steps 3 and 4: a distinctive set that can be said, or else the best of all."""
+        """Find words for a distinctive set (steps 3 and 4), and return the Outcome so far.
+
+        Without such words, the best distinctive set is left in `turn.meant`.
+        """
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         if turn.heard.agent != NONE and self.cover(speaker, self.seen, self.entries, turn.said):
             unite(speaker.lexicon, self.entries, turn.meant)
@@ -98,7 +113,10 @@ cdef class TreeConcepts(Concepts):
         return SUCCESS if turn.heard.agent == NONE else NO_WORD
 
     cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
-        """Cases 1 and 2. A new word waits for a later game."""
+        """Let a speaker that failed with this `outcome` grow a tree or coin a word (cases 1, 2).
+
+        A new word waits for a later game, so the outcome is returned as it was.
+        """
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         if outcome == NO_DISTINCTION:
             grow(speaker.trees, self.seen, self.max_depth, speaker.age, turn.random)
@@ -107,6 +125,7 @@ cdef class TreeConcepts(Concepts):
         return outcome
 
     cdef int agrees(self, Turn& turn) except -1 nogil:
+        """Whether the hearer would have said the same words for the topic."""
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         if turn.telling:
             best_set(self.search, hearer.trees, self.heard, self.expected)
@@ -115,6 +134,7 @@ cdef class TreeConcepts(Concepts):
         return self.spare == turn.said
 
     cdef int interpret(self, Turn& turn, vector[int64_t]& words) except -3 nogil:
+        """The place of the object that the hearer takes the words to mean, NONE or UNKNOWN."""
         cdef Agent* hearer = &self.agents[turn.heard.agent]
         cdef bint pointing = turn.rules.points_first and self.heard.topic != NONE
         uncover(self.reading, hearer.lexicon, words, self.heard, pointing)
@@ -123,6 +143,7 @@ cdef class TreeConcepts(Concepts):
         return self.reading.referent
 
     cdef int learn(self, Turn& turn, int outcome) except -1 nogil:
+        """Let both agents learn from a game with this `outcome`, and return its final Outcome."""
         cdef Agent* speaker = &self.agents[turn.seen.agent]
         if not turn.rules.teaching:  # A teacher is frozen.
             use(speaker.trees, turn.meant, speaker.age)
@@ -135,7 +156,7 @@ cdef class TreeConcepts(Concepts):
         return outcome
 
     cdef int align(self, Turn& turn, Agent* speaker, Agent* hearer, int outcome) except -1 nogil:
-        """What both learn once the hearer knows the topic."""
+        """Change scores, senses and trees once the hearer knows the topic; return the Outcome."""
         cdef bint spoke = not turn.said.empty()
         cdef int depth
         if outcome == SUCCESS:  # Case 4(a).
@@ -161,7 +182,10 @@ cdef class TreeConcepts(Concepts):
     cdef int cover(
         self, Agent* agent, Context& context, vector[int64_t]& entries, vector[int64_t]& words
     ) except -1 nogil:
-        """The fewest and best words whose meanings single out the topic; returns how many."""
+        """Find the agent's fewest and best words that single out the topic, and return how many.
+
+        Their places in its lexicon are put into `entries`, and their forms into `words`.
+        """
         cdef int alone = NONE
         sift(self.shortlist, agent.lexicon, context)
         if not self.any_sense and <int64_t>self.shortlist.count <= self.search.limit:
@@ -180,7 +204,7 @@ cdef class TreeConcepts(Concepts):
         return words.size()
 
     cdef int invent(self, Turn& turn, Agent* speaker) except -1 nogil:
-        """Case 2: a new word for the part of the set that known words do not cover."""
+        """Coin a word for the part of the set that known words do not cover (case 2)."""
         cdef vector[int64_t] covered, rest, meant = turn.meant
         cdef Entry* entry
         cdef int item
@@ -200,6 +224,7 @@ cdef class TreeConcepts(Concepts):
         return suppose(speaker.lexicon, turn.invented, rest, turn.rules)
 
     cdef int reward(self, Turn& turn, Lexicon& lexicon, vector[int64_t]& used) except -1 nogil:
+        """Raise the scores of the entries `used` in a success, and perhaps lower their rivals'."""
         for i in range(used.size()):
             rescore(lexicon, used[i], WON, turn.rules)
             if turn.rules.inhibits:
@@ -207,7 +232,7 @@ cdef class TreeConcepts(Concepts):
         return drop_spent(lexicon)
 
     cdef int blame(self, Turn& turn, Lexicon& speakers, Lexicon& hearers) except -1 nogil:
-        """A failure counts against what was said, and the hearer's senses that the topic belies."""
+        """After a failure, weaken what was said, and the hearer's senses that miss the topic."""
         cdef int place
         for i in range(turn.said.size()):
             if not turn.rules.teaching:
@@ -262,7 +287,7 @@ cdef class TreeConcepts(Concepts):
                 suppose(lexicon, doubtful[i], self.features, turn.rules)
 
     cdef inline int grow_older(self, Agent* agent) except -1 nogil:
-        """Every `forget` games, idle distinctions go, and with them the meanings that need them."""
+        """Count a game for the agent. Every `forget` games, idle splits and their meanings go."""
         agent.age += 1
         if self.forget and agent.age % self.forget == 0:
             prune(agent.trees, self.channels, agent.age - self.forget)
@@ -272,6 +297,7 @@ cdef class TreeConcepts(Concepts):
                     drop(agent.lexicon, i)
 
     def story(self):
+        """For a game that is told, the hearer's own best set, and the features that it read."""
         return {"expected": self.expected, "uncovered": self.uncovered}
 
     def distinctive_sets(self, int agent, vector[vector[double]] rows, int topic, int wanted):
@@ -290,6 +316,7 @@ cdef class TreeConcepts(Concepts):
         return sets
 
     def state(self):
+        """All trees and lexicons, as the tables that lexcore.games.concepts.trees describes."""
         cdef vector[int64_t] ages, entries, features
         cdef int number
         for number in range(<int>self.agents.size()):
@@ -304,7 +331,7 @@ cdef class TreeConcepts(Concepts):
         }
 
     def outline(self):
-        """Of each entry, only the agent and the word."""
+        """The tables that a census needs: the splits, and each entry's agent and word."""
         cdef vector[int64_t] words
         for number in range(self.agents.size()):
             for owner in range(self.agents[number].lexicon.words.size()):
@@ -316,6 +343,7 @@ cdef class TreeConcepts(Concepts):
         return {"splits": self.splits(), "entries": rows[:, :2].repeat(rows[:, 2], axis=0)}
 
     cdef splits(self):
+        """The table of all splits: agent, feature, age when last needed, uses of each half."""
         cdef vector[int64_t] rows
         cdef int agent, channel
         for agent in range(<int>self.agents.size()):
@@ -325,10 +353,12 @@ cdef class TreeConcepts(Concepts):
         return matrix(rows, 5)
 
     cdef restore_splits(self, vector[int64_t] cells):
+        """Grow the trees from the flattened table that `splits` gave."""
         for start in range(0, cells.size(), 5):
             restore_split(self.agents.at(cells[start]).trees, self.channels, &cells[start])
 
     cdef restore_entries(self, vector[int64_t] cells, vector[int64_t] features):
+        """Fill the lexicons from the flattened table of entries, and their `features` in turn."""
         cdef size_t start, taken = 0
         cdef vector[int64_t] meaning
         cdef int place
@@ -351,7 +381,7 @@ cdef class TreeConcepts(Concepts):
 cdef int list_entries(
     Lexicon& lexicon, int agent, vector[int64_t]& entries, vector[int64_t]& features
 ) except -1:
-    """Rows of the two tables, by word, then by age."""
+    """Append an agent's lexicon to the flat tables `entries` and `features`, by word and age."""
     cdef Listing words
     cdef int place
     cdef int64_t cell
@@ -370,6 +400,7 @@ cdef int list_entries(
 
 
 cdef int restore_split(Trees& trees, int channels, const int64_t* row) except -1:
+    """Make the split in a stored `row`: agent, feature, age when needed, uses of each half."""
     cdef int node = NONE
     if is_feature(row[1], channels, BITS - 1):
         node = find_node(trees, row[1])

@@ -32,27 +32,32 @@ cdef struct Context:
 
 
 cdef inline Feature feature_of(int64_t channel, int64_t depth, int64_t path) noexcept nogil:
+    """The feature at the end of a `path` of `depth` binary digits down a channel's tree."""
     return channel << 32 | depth << BITS | path
 
 
 cdef inline int channel_of(Feature feature) noexcept nogil:
+    """The channel on whose tree the feature lies."""
     return feature >> 32
 
 
 cdef inline int depth_of(Feature feature) noexcept nogil:
+    """The number of splits from its tree's root to the feature."""
     return (feature >> BITS) & 0xFF
 
 
 cdef inline int path_of(Feature feature) noexcept nogil:
+    """The feature's place among the nodes of its depth, from the left."""
     return feature & ((1 << BITS) - 1)
 
 
 cdef inline bint is_feature(Feature feature, int channels, int max_depth) noexcept nogil:
+    """Whether a stored number could be a feature of trees of this number and depth."""
     return 0 <= channel_of(feature) < channels and depth_of(feature) <= max_depth
 
 
 cdef inline int frame(Context& context, Percept& percept) except -1 nogil:
-    """Take the percept's size and topic, but not yet its values."""
+    """Take the percept's number of objects and its topic into `context`, but not its values."""
     cdef int place, objects = percept.rows.size(), topic = percept.topic
     if objects == context.objects and topic == context.topic:
         return 0
@@ -67,6 +72,7 @@ cdef inline int frame(Context& context, Percept& percept) except -1 nogil:
 
 
 cdef inline int digitise(Context& context, Percept& percept) except -1 nogil:
+    """Take the percept into `context`, with each value from 0 to 1 as BITS binary digits."""
     cdef size_t place, channel, channels = context.channels
     cdef double value
     frame(context, percept)
@@ -85,21 +91,23 @@ cdef inline int digitise(Context& context, Percept& percept) except -1 nogil:
 
 
 cdef inline int deepest(Context& context, int channel, int max_depth) noexcept nogil:
-    """The depth to which a channel's tree may grow."""
+    """The depth to which a channel's tree may grow: 1 if it is nominal, or else `max_depth`."""
     return 1 if not context.nominal.empty() and context.nominal[channel] else max_depth
 
 
 cdef inline int32_t topic_value(Context& context, int channel) noexcept nogil:
+    """The topic's value on a channel, as BITS binary digits, or NONE if it has none."""
     return context.cells[<size_t>context.topic * context.channels + channel]
 
 
 cdef inline bint topic_has(Context& context, Feature feature) noexcept nogil:
+    """Whether the topic's value lies in the feature's range."""
     cdef int32_t value = topic_value(context, channel_of(feature))
     return value >> (BITS - depth_of(feature)) == path_of(feature)
 
 
 cdef inline int find_differences(Context& context) except -1 nogil:
-    """By channel, the digits in which the topic differs from the object most like it there.
+    """Note, by channel, the digits in which the topic differs from the object most like it.
 
     A feature of the topic is distinctive alone if its path reaches such a digit.
     """
@@ -116,7 +124,7 @@ cdef inline int find_differences(Context& context) except -1 nogil:
 
 
 cdef inline uint64_t holders(Context& context, Feature feature, int block) noexcept nogil:
-    """One block of the mask of the objects that have `feature`."""
+    """The mask of the objects that have `feature`, for the 64 objects of this `block`."""
     cdef int shift = BITS - depth_of(feature), path = path_of(feature)
     cdef int place = min(context.objects, 64 * block + 64)
     cdef const int32_t* column = context.cells.data() + channel_of(feature)

@@ -1,7 +1,10 @@
-"""An agent's lexicon: a relation between words and feature sets.
+"""An agent's lexicon: a relation between words and meanings, which are sets of features.
 
-In a crowd it has thousands of entries, and most games add or drop some. So an entry keeps its place
-for life, and is found through its word or its meaning. No result depends on the places.
+An entry ties one word to one meaning, with a score, and is a sense of that word. A word's number is
+its form. A `place` is an index into the entries, and an `owner` one into the words.
+
+In a crowd a lexicon has thousands of entries, and most games add or drop some. So an entry keeps
+its place for life, and is found through its word or its meaning. No result depends on the places.
 """
 
 from cython.operator cimport dereference
@@ -11,20 +14,10 @@ from libcpp.pair cimport pair
 from libcpp.unordered_map cimport unordered_map
 from libcpp.vector cimport vector
 
+from lexcore._ext.prefetch cimport prefetch
 from lexcore._ext.rng cimport mix
 from lexcore._ext.rules cimport FULL_SCORE, NONE, OUTDONE, WON, Event, Rulebook
 from lexcore._ext.trees.features cimport *
-
-cdef extern from *:
-    """
-    #ifdef __GNUC__
-    #define LEXCORE_PREFETCH(address) __builtin_prefetch(address)
-    #else
-    #define LEXCORE_PREFETCH(address) ((void)0)
-    #endif
-    """
-    # A crowd's lexicons outgrow the nearer caches. This asks for memory that will soon be needed.
-    void prefetch "LEXCORE_PREFETCH" (const void* address) noexcept nogil
 
 ctypedef pair[int64_t, int] Listed  # A word and a place, which sort by the word.
 ctypedef vector[Listed] Listing
@@ -62,7 +55,7 @@ cdef struct Lexicon:
 
 
 cdef inline Word* find_word(Lexicon& lexicon, int64_t form) noexcept nogil:
-    """NULL if the agent does not know it."""
+    """The word with this form, or NULL if the agent does not know it."""
     if lexicon.words.empty():
         return NULL
     cdef int* hint = &lexicon.hints[form & (lexicon.hints.size() - 1)]
@@ -76,16 +69,19 @@ cdef inline Word* find_word(Lexicon& lexicon, int64_t form) noexcept nogil:
 
 
 cdef inline int64_t form_of(Lexicon& lexicon, int place) noexcept nogil:
+    """The form of the word to which the entry at `place` belongs."""
     return lexicon.words[lexicon.entries[place].owner].form
 
 
 cdef inline bint means(Entry& entry, Feature head, vector[int64_t]& meaning) noexcept nogil:
+    """Whether the entry has just this `meaning`, whose first feature is `head`."""
     if entry.head != head or entry.meaning.size() != meaning.size():
         return False
     return meaning.size() == 1 or entry.meaning == meaning
 
 
 cdef inline uint64_t digest_of(Entry& entry) noexcept nogil:
+    """A hash of the entry's meaning."""
     cdef uint64_t digest = entry.head
     for i in range(1, entry.meaning.size()):
         digest = mix(digest) + entry.meaning[i]
@@ -93,7 +89,7 @@ cdef inline uint64_t digest_of(Entry& entry) noexcept nogil:
 
 
 cdef inline int64_t cost_of(Entry& entry) noexcept nogil:
-    """By score, then features, then depth."""
+    """The cost of saying an entry, which ranks by high score, then few features, then depth."""
     cdef int64_t cost = (<int64_t>(FULL_SCORE - entry.score) << 28) + depth_of(entry.head)
     for i in range(1, entry.meaning.size()):
         cost += depth_of(entry.meaning[i])
@@ -101,7 +97,7 @@ cdef inline int64_t cost_of(Entry& entry) noexcept nogil:
 
 
 cdef inline bint fits(Entry& entry, Context& context) noexcept nogil:
-    """Whether the meaning is true of the topic."""
+    """Whether the entry's meaning is true of the topic."""
     if not topic_has(context, entry.head):
         return False
     for i in range(1, entry.meaning.size()):
@@ -111,7 +107,7 @@ cdef inline bint fits(Entry& entry, Context& context) noexcept nogil:
 
 
 cdef inline uint64_t instances(Context& context, Entry& entry, int block) noexcept nogil:
-    """One block of the mask of the objects of which the meaning is true."""
+    """The mask of the objects of which the entry is true, for the 64 objects of this `block`."""
     cdef uint64_t mask = holders(context, entry.head, block)
     for i in range(1, entry.meaning.size()):
         mask &= holders(context, entry.meaning[i], block)
@@ -119,12 +115,13 @@ cdef inline uint64_t instances(Context& context, Entry& entry, int block) noexce
 
 
 cdef inline void select(Context& context, Entry& entry, uint64_t* mask) noexcept nogil:
+    """Write into `mask` all the objects of which the entry's meaning is true."""
     for block in range(context.width):
         mask[block] = instances(context, entry, block)
 
 
 cdef inline int strongest_fitting(Lexicon& lexicon, Word* word, Context& context) noexcept nogil:
-    """The word's best entry among those that are true of the topic, or NONE."""
+    """The place of the word's best entry that is true of the topic, or NONE. `word` may be NULL."""
     cdef int place, best = NONE, score = 0
     if word:
         for place in word.senses:
@@ -134,6 +131,7 @@ cdef inline int strongest_fitting(Lexicon& lexicon, Word* word, Context& context
 
 
 cdef inline void promote(Lexicon& lexicon, int place) noexcept nogil:
+    """Note the entry at `place` as its word's strongest sense."""
     cdef Entry* entry = &lexicon.entries[place]
     lexicon.words[entry.owner].best = place
     cdef Feature head = entry.head
@@ -144,7 +142,7 @@ cdef inline void promote(Lexicon& lexicon, int place) noexcept nogil:
 
 
 cdef inline void elect(Lexicon& lexicon, int owner) noexcept nogil:
-    """Find a word's strongest sense."""
+    """Find the strongest sense of the word at `owner` anew, and note it."""
     cdef int place, best = lexicon.words[owner].senses.front()
     cdef int32_t score = lexicon.entries[best].score
     for place in lexicon.words[owner].senses:
@@ -154,6 +152,10 @@ cdef inline void elect(Lexicon& lexicon, int owner) noexcept nogil:
 
 
 cdef inline int set_score(Lexicon& lexicon, int place, int32_t score) except -1 nogil:
+    """Set an entry's score, and keep its word's strongest sense up to date.
+
+    At 0 or less, the entry is listed for `drop_spent`.
+    """
     cdef Entry* entry = &lexicon.entries[place]
     cdef int32_t before = entry.score
     cdef int best = lexicon.words[entry.owner].best
@@ -167,7 +169,7 @@ cdef inline int set_score(Lexicon& lexicon, int place, int32_t score) except -1 
 
 
 cdef inline int rescore(Lexicon& lexicon, int place, Event event, Rulebook* rules) except -1 nogil:
-    """Count a use, if it was one, and move the score by the rules."""
+    """Move an entry's score by the rules after this `event`, and count a use if it was one."""
     cdef Entry* entry = &lexicon.entries[place]
     entry.uses += event != OUTDONE
     entry.successes += event == WON
@@ -178,7 +180,7 @@ cdef inline int rescore(Lexicon& lexicon, int place, Event event, Rulebook* rule
 cdef inline int enter(
     Lexicon& lexicon, int64_t form, vector[int64_t]& meaning, int32_t score
 ) except -1 nogil:
-    """Give a word a new sense, and return its place."""
+    """Give the word of this `form`, known or new, a further sense, and return the entry's place."""
     cdef int place = lexicon.entries.size()
     if lexicon.vacant.empty():
         lexicon.entries.resize(place + 1)
@@ -203,6 +205,7 @@ cdef inline int enter(
 
 
 cdef inline Word* add_word(Lexicon& lexicon, int64_t form) except NULL nogil:
+    """Add a word of this form, with no sense yet, and return it."""
     lexicon.owners[form] = lexicon.words.size()
     lexicon.words.resize(lexicon.words.size() + 1)
     lexicon.leads.resize(lexicon.words.size())
@@ -215,7 +218,7 @@ cdef inline Word* add_word(Lexicon& lexicon, int64_t form) except NULL nogil:
 cdef inline int suppose(
     Lexicon& lexicon, int64_t form, vector[int64_t]& meaning, Rulebook* rules
 ) except -1 nogil:
-    """The word may have this meaning. A hypothesis that comes up again gains strength."""
+    """Enter a meaning for a word at half the full score or, if it has that sense, strengthen it."""
     cdef Word* word = find_word(lexicon, form)
     cdef int place
     if word:
@@ -228,7 +231,7 @@ cdef inline int suppose(
 
 
 cdef inline int inhibit(Lexicon& lexicon, int winner, Rulebook* rules) except -1 nogil:
-    """Weaken the word's other meanings, and then the meaning's other words."""
+    """Weaken the rivals of the entry `winner`: its word's other senses, then its synonyms."""
     cdef Entry* entry = &lexicon.entries[winner]
     cdef Listing* alike = entry.alike
     cdef int place
@@ -242,6 +245,7 @@ cdef inline int inhibit(Lexicon& lexicon, int winner, Rulebook* rules) except -1
 
 
 cdef inline int drop_spent(Lexicon& lexicon) except -1 nogil:
+    """Remove the entries whose scores have fallen to 0."""
     cdef int place
     for place in lexicon.spent:
         if lexicon.entries[place].score <= 0 and lexicon.entries[place].owner != NONE:
@@ -250,6 +254,7 @@ cdef inline int drop_spent(Lexicon& lexicon) except -1 nogil:
 
 
 cdef inline int drop(Lexicon& lexicon, int place) except -1 nogil:
+    """Remove the entry at `place`, and its word too if that has no other sense."""
     cdef Entry* entry = &lexicon.entries[place]
     cdef Word* word = &lexicon.words[entry.owner]
     cdef Listing* alike = entry.alike
@@ -266,7 +271,7 @@ cdef inline int drop(Lexicon& lexicon, int place) except -1 nogil:
 
 
 cdef inline void forget_word(Lexicon& lexicon, int owner) noexcept nogil:
-    """The last word takes its place."""
+    """Remove the word at `owner`, which has no senses left. The last word takes its place."""
     cdef Word* word = &lexicon.words[owner]
     cdef Word* last = &lexicon.words.back()
     cdef int place
@@ -283,7 +288,7 @@ cdef inline void forget_word(Lexicon& lexicon, int owner) noexcept nogil:
 cdef inline int unite(
     Lexicon& lexicon, vector[int64_t]& places, vector[int64_t]& features
 ) except -1 nogil:
-    """The sorted union of the meanings of some entries."""
+    """Put into `features` the sorted union of the meanings of the entries at these `places`."""
     features.clear()
     for i in range(places.size()):
         include_feature(features, lexicon.entries[places[i]].head)
@@ -292,6 +297,7 @@ cdef inline int unite(
 
 
 cdef inline int include_feature(vector[int64_t]& features, Feature feature) except -1 nogil:
+    """Insert a feature into a sorted list, unless it is there already."""
     cdef size_t place = features.size()
     while place and features[place - 1] >= feature:
         place -= 1

@@ -1,4 +1,9 @@
-"""An agent's discrimination trees, in one flat array. Node c is the root of channel c."""
+"""An agent's discrimination trees (Steels), in one flat array. Node c is channel c's root.
+
+A node is a feature: a range of a channel's values, which a split cuts in halves. A set of the
+topic's features is distinctive if no other object has them all. An agent's age is the number of
+games that it has played.
+"""
 
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
@@ -17,12 +22,13 @@ ctypedef vector[Node] Trees
 
 
 cdef inline int split(Trees& trees, int node) except -1 nogil:
+    """Give the leaf `node` two children, for the lower and the upper half of its range."""
     trees[node].lower = trees.size()
     trees.resize(trees.size() + 2)
 
 
 cdef inline int find_node(Trees& trees, Feature feature) noexcept nogil:
-    """NONE if the trees do not make this distinction."""
+    """The index of the feature's node, or NONE if the trees do not make this distinction."""
     cdef int digit, node = channel_of(feature)
     for digit in range(depth_of(feature) - 1, -1, -1):
         if not trees[node].lower:
@@ -32,6 +38,7 @@ cdef inline int find_node(Trees& trees, Feature feature) noexcept nogil:
 
 
 cdef inline bint can_sense(Trees& trees, vector[int64_t]& meaning) noexcept nogil:
+    """Whether the trees have a node for every feature of the meaning."""
     for i in range(meaning.size()):
         if find_node(trees, meaning[i]) == NONE:
             return False
@@ -39,7 +46,7 @@ cdef inline bint can_sense(Trees& trees, vector[int64_t]& meaning) noexcept nogi
 
 
 cdef inline int visit(Trees& trees, Feature feature, int64_t age) noexcept nogil:
-    """The node of a feature that exists. The splits above it are marked as needed."""
+    """The node of a feature that exists. The splits above it are marked as needed at `age`."""
     cdef int digit, node = channel_of(feature)
     for digit in range(depth_of(feature) - 1, -1, -1):
         trees[node].needed = age
@@ -48,11 +55,13 @@ cdef inline int visit(Trees& trees, Feature feature, int64_t age) noexcept nogil
 
 
 cdef inline void use(Trees& trees, vector[int64_t]& features, int64_t age) noexcept nogil:
+    """Count one use of each feature, and mark the splits above it as needed at `age`."""
     for i in range(features.size()):
         trees[visit(trees, features[i], age)].uses += 1
 
 
 cdef inline Feature leaf_of(Trees& trees, int channel, int32_t value) noexcept nogil:
+    """The deepest feature on a channel's tree that holds `value`, of BITS binary digits."""
     cdef int node = channel, depth = 0
     while trees[node].lower:
         depth += 1
@@ -79,7 +88,7 @@ cdef inline int grow(
 
 
 cdef inline int prune(Trees& trees, int channels, int64_t since) except -1 nogil:
-    """Undo the splits that have not been needed since that age."""
+    """Undo the splits that have not been needed since the age `since`."""
     cdef Trees kept
     cdef size_t node = 0
     cdef int lower
@@ -98,7 +107,11 @@ cdef inline int prune(Trees& trees, int channels, int64_t since) except -1 nogil
 cdef inline int list_splits(
     Trees& trees, int node, Feature feature, int agent, vector[int64_t]& rows
 ) except -1 nogil:
-    """Rows of (agent, feature that is split, needed, uses of each half), parents first."""
+    """Append a row to `rows` for each split from `node`, which is `feature`, downward.
+
+    A row is (agent, feature that is split, age when last needed, uses of each half). Parents come
+    before their children.
+    """
     cdef int half, lower = trees[node].lower
     if not lower:
         return 0
@@ -113,7 +126,7 @@ cdef inline int list_splits(
 
 
 cdef inline int64_t price(int depth, int64_t uses) noexcept nogil:
-    """By the paper's criteria: least depth, then most use."""
+    """The cost of a feature, by Steels' criteria: the least depth wins, and then the most uses."""
     return (<int64_t>depth << 46) - uses
 
 
@@ -140,7 +153,7 @@ cdef inline Feature best_feature(Trees& trees, Context& context) except -2 nogil
 
 
 cdef inline int offer_features(Search& search, Trees& trees, Context& context) except -1 nogil:
-    """The topic's features, each at its price."""
+    """Make each of the topic's features an item of the `search` for distinctive sets."""
     cdef int channel, node, depth, block
     cdef int32_t value
     cdef Feature feature
@@ -160,7 +173,7 @@ cdef inline int offer_features(Search& search, Trees& trees, Context& context) e
 cdef inline int best_set(
     Search& search, Trees& trees, Context& context, vector[int64_t]& features
 ) except -1 nogil:
-    """Put the best distinctive set, if there is one, in `features`; returns its size."""
+    """Put the best distinctive set, if there is one, in `features`, and return its size."""
     cdef Feature alone = best_feature(trees, context)
     features.clear()
     if alone != NONE:

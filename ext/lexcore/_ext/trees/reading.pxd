@@ -31,7 +31,10 @@ cdef struct Reading:
 cdef inline int uncover(
     Reading& reading, Lexicon& lexicon, vector[int64_t]& words, Context& context, bint pointing
 ) except -1 nogil:
-    """With `pointing`, only meanings that are true of the topic are tried."""
+    """Find the best reading of the `words`, and leave it and its object in `reading`.
+
+    With `pointing`, only meanings that are true of the topic are tried.
+    """
     cdef size_t i, end, width = context.width
     cdef int place
     cdef Word* word
@@ -62,6 +65,10 @@ cdef inline int uncover(
 
 
 cdef inline int try_senses(Reading& reading, int word, int64_t score) except -1 nogil:
+    """Try each sense of word number `word` and of those after it, by branch and bound.
+
+    `score` is the total of the senses chosen so far. The best reading of one object is kept.
+    """
     cdef int option, width = reading.width
     cdef uint64_t* left = &reading.left[word * width]
     cdef int64_t hope = score + <int64_t>FULL_SCORE * (<int>reading.ends.size() - word - 1)

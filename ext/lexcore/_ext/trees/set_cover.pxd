@@ -1,7 +1,10 @@
 """The search for the smallest distinctive sets, of features or of words.
 
 It is a set cover: each item is true of the topic and of some other objects, and a set is
-distinctive if no other has all its items. Sets come cheapest first, then in their items' order.
+distinctive if no other object has all its items. Sets of objects are bit masks of `width` blocks.
+
+The search is branch and bound with iterative deepening: sets of one item, then of two, and so on.
+Sets come cheapest first, then in their items' order.
 """
 
 from libc.stdint cimport int64_t, uint64_t
@@ -31,6 +34,7 @@ cdef struct Search:
 
 
 cdef inline void clear_items(Search& search, int width) noexcept nogil:
+    """Withdraw all items, for a new search among masks of `width` blocks."""
     search.width, search.items = width, 0
 
 
@@ -52,7 +56,7 @@ cdef inline const uint64_t* holds(Search& search, size_t item) noexcept nogil:
 
 
 cdef inline bint possible(Search& search, const uint64_t* others) noexcept nogil:
-    """Whether all items together rule out `others`."""
+    """Whether all items together rule out every object in the mask `others`."""
     cdef int block, item
     cdef uint64_t left
     for block in range(search.width):
@@ -65,7 +69,10 @@ cdef inline bint possible(Search& search, const uint64_t* others) noexcept nogil
 
 
 cdef inline int find_sets(Search& search, const uint64_t* others, int wanted) except -1 nogil:
-    """Keep the best `wanted` sets of the smallest size; returns how many there are."""
+    """Keep the best `wanted` of the smallest sets that rule out `others`, and return how many.
+
+    If the search reaches its limit without any, a greedy set takes their place.
+    """
     search.found, search.size, search.wanted, search.work = 0, 0, wanted, 0
     if not possible(search, others):
         return 0
@@ -80,12 +87,14 @@ cdef inline int find_sets(Search& search, const uint64_t* others, int wanted) ex
 
 
 cdef inline int take_set(Search& search, int rank, vector[int64_t]& labels) except -1 nogil:
+    """Put into `labels` those of the items in the set of this `rank`, where 0 is the best."""
     labels.clear()
     for i in range(search.size):
         labels.push_back(search.labels[search.sets[rank * search.size + i]])
 
 
 cdef inline int begin(Search& search, const uint64_t* others, int size) except -1 nogil:
+    """Make room to search for sets of `size` items, with all of `others` still to rule out."""
     search.size = size
     intersect(room(search.left, (size + 1) * search.width), others, others, search.width)
     if <int>search.chosen.size() < size:
@@ -98,10 +107,12 @@ cdef inline int begin(Search& search, const uint64_t* others, int size) except -
 
 
 cdef inline bint too_dear(Search& search, int64_t total) noexcept nogil:
+    """Whether a set that costs `total` would be worse than all of a full list of sets kept."""
     return search.found == search.wanted and total > search.totals[search.found - 1]
 
 
 cdef inline void descend(Search& search, int level, int64_t total) noexcept nogil:
+    """Try each way to fill the set from position `level` on. Its items so far cost `total`."""
     cdef int item, block = 0, width = search.width
     cdef uint64_t* left = &search.left[level * width]
     cdef uint64_t first
@@ -131,7 +142,7 @@ cdef inline void descend(Search& search, int level, int64_t total) noexcept nogi
 
 
 cdef inline void keep(Search& search, int64_t total) noexcept nogil:
-    """Put the chosen set in its place among those found."""
+    """Put the chosen set, which costs `total`, in its place among those found."""
     cdef int i, size = search.size, rank = search.found
     for i in range(size):
         search.candidate[i] = search.chosen[i]
@@ -149,6 +160,7 @@ cdef inline void keep(Search& search, int64_t total) noexcept nogil:
 
 
 cdef inline bint beats(Search& search, int64_t total, int rank) noexcept nogil:
+    """Whether the candidate set, which costs `total`, comes before the kept set of this `rank`."""
     if total != search.totals[rank]:
         return total < search.totals[rank]
     for i in range(search.size):
@@ -158,7 +170,10 @@ cdef inline bint beats(Search& search, int64_t total, int rank) noexcept nogil:
 
 
 cdef inline int be_greedy(Search& search, const uint64_t* others) except -1 nogil:
-    """A distinctive set that may not be the smallest: each item rules out the most it can."""
+    """Keep one set that rules out `others`, adding each time the item that rules out most.
+
+    It may not be the smallest.
+    """
     cdef int item, best, count, fewest = 1, size = 0, width = search.width
     cdef uint64_t* left
     begin(search, others, search.items)

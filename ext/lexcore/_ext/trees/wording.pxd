@@ -1,4 +1,8 @@
-"""The words that a speaker could use for the topic."""
+"""The words that a speaker with trees could use for the topic.
+
+A word's `lead` sums up its strongest sense, whose first feature is its head. A meaning is
+distinctive if it is true of the topic and of no other object.
+"""
 
 from libc.stdint cimport INT64_MAX, int64_t
 from libcpp.algorithm cimport sort
@@ -17,7 +21,10 @@ cdef struct Shortlist:
 
 
 cdef inline int sift(Shortlist& shortlist, Lexicon& lexicon, Context& context) except -1 nogil:
-    """Whether a word fits cannot be foreseen, so this has no branches."""
+    """Shortlist the words whose strongest sense has a head that is true of the topic.
+
+    Whether a word fits cannot be foreseen, so the loop has no branches.
+    """
     cdef size_t owner, count = 0, words = lexicon.leads.size()
     if shortlist.owners.size() < words:
         shortlist.owners.resize(2 * words)
@@ -31,7 +38,10 @@ cdef inline int sift(Shortlist& shortlist, Lexicon& lexicon, Context& context) e
 
 
 cdef inline int best_word(Shortlist& shortlist, Lexicon& lexicon, Context& context) except -2 nogil:
-    """The best entry that is distinctive alone, or NONE. Most games need no further search."""
+    """The place of the cheapest shortlisted entry that is distinctive alone, or NONE.
+
+    Most games need no further search.
+    """
     cdef int64_t least = INT64_MAX
     cdef int owner, best = NONE
     cdef size_t i, count = 0
@@ -58,6 +68,7 @@ cdef inline int best_word(Shortlist& shortlist, Lexicon& lexicon, Context& conte
 
 
 cdef inline bint is_distinctive(Context& context, Entry& entry) noexcept nogil:
+    """Whether the entry's meaning is true of the topic and of no other object."""
     if not fits(entry, context):
         return False
     for block in range(context.width):
@@ -69,7 +80,10 @@ cdef inline bint is_distinctive(Context& context, Entry& entry) noexcept nogil:
 cdef inline int offer_words(
     Search& search, Shortlist& shortlist, Lexicon& lexicon, Context& context, bint any_sense
 ) except -1 nogil:
-    """Those shortlisted that fit the topic; with `any_sense`, each word's strongest that does."""
+    """Make each shortlisted word that is true of the topic an item of the `search` for a set.
+
+    With `any_sense`, every word is offered, in the strongest of its senses that is true of it.
+    """
     cdef Word* word
     cdef int place
     shortlist.offers.clear()
