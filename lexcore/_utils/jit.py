@@ -25,6 +25,7 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
     message = COMPILING
 
     def on_start(self, compilation: Any) -> None:
+        """Log the message when Numba first starts to compile one of our kernels."""
         if not self.told and compilation.data["dispatcher"].__module__.startswith("lex"):
             self.told = True
             logging.getLogger(__name__).info(self.message)
@@ -42,11 +43,11 @@ if hasattr(os, "register_at_fork"):
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile on first use, cache on disk and release the GIL. `options` go to `numba.njit`.
+    """Make a decorator that compiles on first use, caches on disk and releases the GIL.
 
-    With `forceinline`, the function is only a part of the kernels that call it. It is spared a
-    cache, a wrapper for calls from Python, and the counting of references, which can cost more than
-    its work. So it may neither make an array nor return one.
+    `options` go to `numba.njit`. With `forceinline`, the function is only a part of the kernels
+    that call it. It is spared a cache, a wrapper for calls from Python, and the counting of
+    references, which can cost more than its work. So it may neither make an array nor return one.
     """
     # Numba would take `fastmath` from whichever kernel happened to call this one first.
     options = {"error_model": "numpy", "fastmath": False} | options

@@ -23,6 +23,8 @@ IMPORT = re.compile(r"\n *(?:import (lex[\w.]+)|from (lex[\w.]+) import (\([^)]*
 
 
 class _KeyedNames(CompileResultCacheImpl):  # type: ignore[misc]
+    """Puts the key of a kernel's sources into the names of its cache files."""
+
     def __init__(self, function: Any) -> None:
         self.source = Path(inspect.getfile(function))
         self.key = key_of(self.source)
@@ -33,17 +35,21 @@ class _KeyedNames(CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
-    """Making one raises RuntimeError if no folder can be written to."""
+    """One kernel's cache on disk. Making it raises RuntimeError if no folder can be written to."""
 
     _impl_class = _KeyedNames
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """Numba would add a closure's values. A kernel that has any has their key in its name."""
+        """Identify compiled code by its argument types and the processor.
+
+        Numba would add a closure's values. A kernel that has any has their key in its name.
+        """
         return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all of its compiler, which takes longer than many commands.
+        """Load the code for these argument types, or return None if the cache lacks it.
 
+        Numba would first import all of its compiler, which takes longer than many commands.
         Finished code needs only the runtime, and the symbols that `hashing` adds.
         """
         from numba.cpython import hashing  # noqa: F401
@@ -53,6 +59,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Store newly compiled code, and delete that of older sources."""
         if compiled.library.has_dynamic_globals:  # It points to a large array of a user's game.
             return
         with suppress(OSError):  # A full disk costs the next run its quick start, and no more.
@@ -71,7 +78,7 @@ def keep_newest(kernels: Any, pattern: str, count: int) -> None:
 
 @cache
 def _prune(folder: Path, source: Path, key: str) -> None:
-    """Delete this module's kernels under other keys, and those of neighbours that are gone."""
+    """In `folder`, delete the kernels of `source` under other keys, and those of lost modules."""
     for path in folder.glob("*.nb[ic]"):
         module, *parts = path.name.split(".")
         if key not in parts if module == source.stem else not source.with_stem(module).exists():
@@ -80,11 +87,13 @@ def _prune(folder: Path, source: Path, key: str) -> None:
 
 @cache
 def key_of(source: Path) -> str:
+    """Return a short hash of a source file and of all that it imports from our packages."""
     digests = sorted(_read(path)[0] for path in reachable(source))
     return hashlib.sha256(b"".join(digests)).hexdigest()[:12]
 
 
 def reachable(source: Path) -> set[Path]:
+    """Return a source file with all files of our packages that it imports, directly or not."""
     found, waiting = {source}, [source]
     while waiting:
         new = _read(waiting.pop())[1] - found
@@ -95,14 +104,14 @@ def reachable(source: Path) -> set[Path]:
 
 @cache
 def _read(source: Path) -> tuple[bytes, frozenset[Path]]:
-    """A file's digest, and the files of our packages that it imports."""
+    """Return a file's digest, and the files of our packages that it imports."""
     content = source.read_bytes()
     files = map(_file_of, _imported(content.decode(errors="replace")))
     return hashlib.sha256(content).digest(), frozenset(filter(None, files))
 
 
 def _imported(text: str) -> Iterator[str]:
-    """Dotted names, of modules or of what is in them."""
+    """Yield the dotted names, of modules or their parts, that `text` imports from our packages."""
     for whole, module, names in IMPORT.findall("\n" + text):
         yield whole or module
         yield from (f"{module}.{name}" for name in re.findall(r"\w+", names))
@@ -110,6 +119,7 @@ def _imported(text: str) -> Iterator[str]:
 
 @cache
 def _file_of(name: str) -> Path | None:
+    """Return the source file of a dotted name, or None if it is no module of our packages."""
     package, *parts = name.split(".")
     if package not in PACKAGES:
         return None
@@ -119,6 +129,7 @@ def _file_of(name: str) -> Path | None:
 
 @cache
 def _folder_of(package: str) -> Path:
+    """Return the folder in which a package is installed, without importing it."""
     spec = find_spec(package)
     assert spec
     return Path(str(spec.origin)).parent

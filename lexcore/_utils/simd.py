@@ -38,6 +38,8 @@ def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
 
 
 class Vector(types.Type):  # type: ignore[misc]
+    """Numba's type for a vector of `lanes` numbers of one `dtype`."""
+
     def __init__(self, dtype: Any, lanes: int = LANES) -> None:
         self.dtype, self.lanes = dtype, lanes
         super().__init__(f"Vector({dtype}, {lanes})")
@@ -45,32 +47,38 @@ class Vector(types.Type):  # type: ignore[misc]
 
 @register_model(Vector)
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
+    """Tells Numba to hold a `Vector` as an LLVM vector."""
+
     def __init__(self, manager: Any, kind: Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
 
 
 def _instruction(typer: Callable[..., Any]) -> Any:
-    """`intrinsic`, with a type for mypy."""
+    """Make an intrinsic of `typer`, which maps argument types to a signature and a code emitter."""
     return intrinsic(typer)
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+    """Emit a pointer, to the LLVM type `kind`, at the flat offset `args[1]` of array `args[0]`."""
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), kind.as_pointer())
 
 
 def _shuffle(builder: Any, vector: Any, lanes: Iterable[int], more: Any = None) -> Any:
+    """Emit a vector of the chosen `lanes` of `vector`, whose numbering goes on into `more`."""
     picked = list(lanes)
     return builder.shuffle_vector(vector, more or vector, ir.VectorType(_INT, len(picked))(picked))
 
 
 def _repeat(builder: Any, number: Any, lanes: int) -> Any:
+    """Emit a vector that has `number` in each of so many `lanes`."""
     blank = ir.VectorType(number.type, lanes)(ir.Undefined)
     return _shuffle(builder, builder.insert_element(blank, number, _INT(0)), [0] * lanes)
 
 
 def _join(builder: Any, vectors: list[Any]) -> Any:
+    """Emit one vector of `vectors` end to end. They are alike, and a power of two in number."""
     while len(vectors) > 1:
         pairs = zip(vectors[::2], vectors[1::2], strict=True)
         vectors = [_shuffle(builder, a, range(2 * a.type.count), b) for a, b in pairs]
@@ -78,6 +86,7 @@ def _join(builder: Any, vectors: list[Any]) -> Any:
 
 
 def _call(builder: Any, name: str, returned: Any, *args: Any) -> Any:
+    """Emit a call to the LLVM function `name`, whose result has the type `returned`."""
     kind = ir.FunctionType(returned, [each.type for each in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
@@ -164,7 +173,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 @_instruction
 def single(_: Any, vector: Any) -> Any:
-    """`vector` as float32."""
+    """Convert a vector of int32 or float64 to float32."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         convert = builder.sitofp if vector.dtype == types.int32 else builder.fptrunc
@@ -175,7 +184,7 @@ def single(_: Any, vector: Any) -> Any:
 
 @_instruction
 def paired(_: Any, vector: Any) -> Any:
-    """Float32 within ±2¹⁵, rounded to 16 bits, with two neighbours in each lane of int32."""
+    """Round a float32 vector within ±2¹⁵ to 16 bits, with two neighbours in each lane of int32."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         # Adding 1.5 · 2²³ leaves the nearest whole number in a float's lower half.
@@ -188,13 +197,14 @@ def paired(_: Any, vector: Any) -> Any:
 
 
 def _add_neighbours(builder: Any, vector: Any) -> Any:
+    """Emit a vector of half the length, with the sums of lanes 0 and 1, 2 and 3, and so on."""
     add = builder.add if vector.type.element == _INT else builder.fadd
     return add(*(_shuffle(builder, vector, range(k, vector.type.count, 2)) for k in (0, 1)))
 
 
 @_instruction
 def add_products(_: Any, sums: Any, a: Any, b: Any) -> Any:
-    """`sums` plus, in each lane, the dot product of two pairs: twice the work of a float's."""
+    """Add to each lane of `sums` the dot product of that lane's 16-bit pairs in `a` and `b`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         short, long = (ir.VectorType(each, 2 * sums.lanes) for each in (_SHORT, _INT))
@@ -221,6 +231,8 @@ def summer(lanes: int) -> Any:
 
 @_instruction
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """In each lane, take `then` where a < b, and `otherwise` elsewhere."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", *args[:2]), *args[2:])
 
@@ -229,12 +241,13 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 @_instruction
 def minimum(_: Any, a: Any, b: Any) -> Any:
+    """In each lane, take the lesser of two vectors; `b` where either is NaN."""
     return a(a, a), lambda context, builder, signature, args: _lesser(builder, *args)
 
 
 @_instruction
 def find(_: Any, vector: Any, number: Any) -> Any:
-    """The first lane that holds `number`, or -1."""
+    """Return the first lane of `vector` that holds `number`, or -1."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         same = builder.fcmp_ordered("==", args[0], _repeat(builder, args[1], vector.lanes))
@@ -246,6 +259,8 @@ def find(_: Any, vector: Any, number: Any) -> Any:
 
 
 def _across(combine: Combine) -> Any:
+    """Make an intrinsic that reduces a vector's lanes to one number, two at a time by `combine`."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         (vector,) = args
         step = lanes = vector.type.count
@@ -261,16 +276,23 @@ def _across(combine: Combine) -> Any:
 
 
 def _arithmetic(name: str) -> Combine:
-    """`contract` lets LLVM fuse a product into a sum, and keeps the meaning of NaN."""
+    """Make an emitter of LLVM's operation `name`, such as fadd, on two vectors.
+
+    `contract` lets LLVM fuse a product into a sum, and keeps the meaning of NaN.
+    """
     return lambda builder, a, b: getattr(builder, name)(a, b, flags=["contract"])
 
 
 def _lesser(builder: Any, a: Any, b: Any) -> Any:
+    """Emit the lesser of two vectors in each lane; `b` where either is NaN."""
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
 def _bind(symbol: Any, combine: Combine) -> None:
-    """An `overload` would be compiled as a function of its own for each type of vector."""
+    """Let the operator `symbol` work on vectors in kernels, with the code that `combine` emits.
+
+    An `overload` would be compiled as a function of its own for each type of vector.
+    """
 
     def typer(a: Any, b: Any) -> Any:
         vector = a if isinstance(a, Vector) else b

@@ -21,11 +21,12 @@ SAME_START = 2.0
 RADII = (10.0, 20.0, 40.0, math.inf)
 """The walls near the start are matched first, since a small turn moves far ones a long way."""
 MIN_FIT = 0.35
+"""The share of one drive's walls that must lie on the other's."""
 MIN_SHARE_ALIKE = 0.8
 
 
 def on_one_map(first: Mapper, second: Mapper) -> tuple[Floats, Floats]:
-    """The corrected poses of both, each (rows, 3), in the frame of the first one's.
+    """Return the corrected poses of both drives, each (rows, 3), in the frame of the first one's.
 
     It is an error if either map cannot be trusted, or if their walls do not fit in just one way.
     """
@@ -43,16 +44,23 @@ def on_one_map(first: Mapper, second: Mapper) -> tuple[Floats, Floats]:
 
 
 def _walls(track: Track, path: Floats) -> Floats:
+    """Return one cloud of all that a track saw along `path`, in the frame of its first pose."""
     return gather(track.points, track.starts, path[track.rows], path[0], 2 * CELL)
 
 
 def _start(cloud: Floats, reference: Floats) -> Floats | None:
-    """Where the frame of `cloud` lies. Either drive may have covered only a part of the other."""
+    """Find the pose of the frame of `cloud` in that of `reference`; None unless just one fits.
+
+    Either drive may have covered only a part of the other.
+    """
 
     def within(points: Floats, radius: float) -> Floats:
+        """Return the points within `radius` metres of the drive's start."""
         return points[np.hypot(points[:, 0], points[:, 1]) < radius]
 
-    near, loose, found = [within(each, RADII[0]) for each in (cloud, reference)], np.ones(3), []
+    near = [within(each, RADII[0]) for each in (cloud, reference)]
+    loose = np.ones(3)
+    found = []
     if min(map(len, near)) < LOOPS.min_points:
         return None
     few, few_of_reference = (
@@ -74,7 +82,11 @@ def _start(cloud: Floats, reference: Floats) -> Floats | None:
 
 
 def _bent(track: Track, path: Floats, fixed: Track, fixed_path: Floats) -> Floats | None:
-    """`path`, moved a little wherever it meets the fixed one, so that their walls agree there."""
+    """Move `path` a little wherever it meets `fixed_path`, so that their walls agree there.
+
+    The paths, each (rows, 3), belong to `track` and `fixed`. Returns None if too many of the
+    meetings do not look alike.
+    """
     keys = spaced(track.poses, LOOPS.node_step_metres, np.empty(0, np.int64))
     poses, anchors = path[track.rows[keys]], fixed_path[fixed.rows]
     distances, nearest = KDTree(anchors[:, :2]).query(poses[:, :2])

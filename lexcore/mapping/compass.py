@@ -15,6 +15,7 @@ from lexcore.mapping.track import Track
 from lexcore.motion.poses import pinned, wrap
 
 BINS = 180
+"""Of the histogram, in a right angle."""
 BIN = math.pi / 2 / BINS
 BLUR = 3.0
 """Bins: the standard deviation of a surface's direction."""
@@ -23,7 +24,7 @@ EVIDENCE = 2.0
 
 
 def straightened(track: Track, known: float) -> Track:
-    """The same track, with its headings corrected by the walls.
+    """Return the same track, with its headings corrected by the walls.
 
     A heading counts as given by the walls if its standard deviation is below `known` radians.
     """
@@ -35,7 +36,7 @@ def straightened(track: Track, known: float) -> Track:
 
 
 def steered(poses: Floats, turns: Floats) -> Floats:
-    """The path that the same steps make, with `turns` added to the headings."""
+    """Return the path that the steps of `poses`, (n, 3), make with `turns` added to headings."""
     steps = np.diff(poses[:, :2] @ [1, 1j]) * np.exp(1j * turns[1:])
     places = poses[0, :2] @ [1, 1j] + np.append(0, np.cumsum(steps))
     return np.column_stack([places.real, places.imag, wrap(poses[:, 2] + turns)])
@@ -43,7 +44,11 @@ def steered(poses: Floats, turns: Floats) -> Floats:
 
 @kernel()
 def _heading_errors(directions: Floats, starts: Ints, slips: Floats) -> tuple[Floats, Floats]:
-    """What to add to each keyframe's heading, and its variance. `slips` are the steps'."""
+    """Estimate the radians to add to each keyframe's heading, and their variance.
+
+    The normals that keyframe k saw point in `directions[starts[k]:starts[k + 1]]`, in radians.
+    `slips[k]` is the variance of the turn to it. A Rauch-Tung-Striebel smoother follows the filter.
+    """
     turns, variances = np.zeros(len(slips)), np.zeros(len(slips))
     seen, total = np.zeros(BINS), 1.0
     turn, variance = 0.0, 1e-6

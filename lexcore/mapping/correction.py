@@ -1,4 +1,8 @@
-"""A recording's poses, corrected and checked."""
+"""Correcting a recording's poses: follow the scans, close the loops, and check the result.
+
+A map is made in one way after another, until one passes the checks cleanly. A doubt is a phrase
+that tells the user why a map cannot be trusted.
+"""
 
 import math
 from collections.abc import Iterator
@@ -25,10 +29,12 @@ from lexcore.recording import Recording, Scans
 
 MIN_SENSORS = 5
 MAX_NOISE = 0.12
+"""A reading's standard deviation, as a share of its range."""
 MAX_METRES = 100_000
 MAX_COORDINATE = 1e9
 DRIFTS = (0.015, 0.04)
-"""How bad the odometry of a robot with few sensors is taken to be, at first and then if need be."""
+"""The error after a metre, in metres and radians, that the odometry of a robot with few sensors is
+taken to have: at first, and then if need be."""
 COMPASS_DOUBTS = (0.025, 0.04)
 """Radians within which the walls must give a heading for it to be used, at first and then if need
 be. The second helps where sonars hear few walls, and misleads where walls are curved."""
@@ -37,12 +43,15 @@ LASER_CLEAN, SONAR_CLEAN = 0.03, 0.09
 LASER_OPTIMISM, SONAR_OPTIMISM = 1.4, 2.0
 """Errors are about so many times what they would be if all measurements erred independently."""
 MIN_ERROR = 0.05
+"""RMS metres by which even the best map may be off."""
 SCALE_ERROR = 0.03
 """The share by which a sonar map's scale may be off: sound is faster in warm air, and a drive may
 not show the wheels' size. All visits agree on it, so it is no ground for doubt."""
 
 
 class Correction(NamedTuple):
+    """A recording's corrected poses, with the results of the checks on them."""
+
     poses: Floats
     """(rows, 3). The first is the odometry's."""
     doubt: str | None
@@ -55,13 +64,13 @@ class Correction(NamedTuple):
 
 
 def correct(recording: Recording, watcher: Watcher | None = None) -> Correction:
-    """The best map that the scans and the odometry give."""
+    """Return the best map that a recording's scans and odometry give."""
     attempts = _attempts(recording, mappable_scans(recording), watcher)
     return min(attempts, key=lambda each: (bool(each.doubt), each.conflict.worst))
 
 
 def _attempts(recording: Recording, scans: Scans, watcher: Watcher | None) -> Iterator[Correction]:
-    """One after another, until one is good enough."""
+    """Yield one map of the recording after another, until one is good enough."""
     fault = trust.uncounted_motion(scans, recording.poses)
     if not is_dense_scanner(scans):
         fault = fault or trust.leaping(recording.poses)
@@ -78,7 +87,8 @@ def _attempts(recording: Recording, scans: Scans, watcher: Watcher | None) -> It
         clean = SONAR_CLEAN
     for track in tracks:
         for closed in islice(close_loops(track, watcher), closings):
-            yield (found := _checked(recording, scans, track, closed, fault))
+            found = _checked(recording, scans, track, closed, fault)
+            yield found
             if fault or (not found.doubt and found.conflict.worst < clean):
                 return
 
@@ -86,7 +96,10 @@ def _attempts(recording: Recording, scans: Scans, watcher: Watcher | None) -> It
 def _checked(
     recording: Recording, scans: Scans, track: Track, closed: Closed, fault: str | None
 ) -> Correction:
-    """`fault` is a doubt about the odometry, which comes before all others."""
+    """Run all checks on the path `closed`, which was made from `track`.
+
+    `fault` is a doubt about the odometry, which comes before all others.
+    """
     path, scatter = closed
     optimism, stretch = SONAR_OPTIMISM, SCALE_ERROR
     if is_dense_scanner(scans):
@@ -106,7 +119,7 @@ def _checked(
 
 
 def _as_logged(recording: Recording, scans: Scans, track: Track) -> Correction | None:
-    """Poses that SLAM has corrected already are kept, if their revisits prove them right."""
+    """Return the logged poses if their revisits prove them right, as after SLAM; or else None."""
     logged = recording.poses
     if logged is None:
         return None
@@ -118,7 +131,7 @@ def _as_logged(recording: Recording, scans: Scans, track: Track) -> Correction |
 
 
 def plain_track(recording: Recording, scans: Scans, watcher: Watcher | None = None) -> Track:
-    """A laser's track by its matches, or that of sonars by the odometry as it stands."""
+    """Follow a laser by matching its scans, or sonars by the odometry as it stands."""
     if is_dense_scanner(scans) or recording.poses is None:
         return follow_laser(recording, scans, watcher)
     return follow_sonars(recording.poses, scans, recording.gaps, DRIFTS[0], watcher)
@@ -127,7 +140,10 @@ def plain_track(recording: Recording, scans: Scans, watcher: Watcher | None = No
 def _sonar_tracks(
     plain: Track, scans: Scans, gaps: Ints, watcher: Watcher | None
 ) -> Iterator[Track]:
-    """Ways to follow the robot. The first suit square walls, and the others any building."""
+    """Yield ways to follow a robot with sonars. The first suit square walls, the rest any.
+
+    `plain` follows the odometry as it stands, and `gaps` are the rows that follow a break.
+    """
     mended = calibrated(plain, scans)
     steady = follow_sonars(mended, scans, gaps, DRIFTS[0], watcher)
     for known in COMPASS_DOUBTS:
@@ -140,10 +156,12 @@ def _sonar_tracks(
 
 
 def mappable_scans(recording: Recording) -> Scans:
+    """Return the recording's scans, or raise an error that says why they cannot be mapped."""
     cannot, scans = f"{recording.name} cannot be mapped", recording.scans
     if scans is None or not len(recording):
         raise LexcoreError(f"{cannot}: it has no range scans")
-    if (sensors := ((scans.ranges > 0) & (scans.ranges < np.inf)).any(axis=0).sum()) < MIN_SENSORS:
+    sensors = ((scans.ranges > 0) & (scans.ranges < np.inf)).any(axis=0).sum()
+    if sensors < MIN_SENSORS:
         raise LexcoreError(
             f"{cannot}: that takes {MIN_SENSORS} range sensors that see walls, and it has {sensors}"
         )

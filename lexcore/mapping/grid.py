@@ -1,4 +1,8 @@
-"""A grid of the floor, which counts how often each cell was hit and how often seen through."""
+"""An occupancy grid by counting: how often each cell was hit by a beam, and how often seen through.
+
+A visit is a run of scans, which together count each cell at most once. A cell is a wall if hits /
+(hits + clears) is above `SOLID`.
+"""
 
 import math
 from typing import NamedTuple
@@ -27,6 +31,8 @@ HIT, CLEAR, STAMP = range(3)
 
 
 class Counts(NamedTuple):
+    """The tallies of a grid, whose lower left `corner` and `cell` size are in metres."""
+
     hit: Ints
     """[x, y]: the visits that found a surface in the cell, or within the margin."""
     clear: Ints
@@ -44,7 +50,7 @@ class Counts(NamedTuple):
 
 
 def spaced_rows(scans: Scans, poses: Floats) -> Ints:
-    """Enough rows to show all walls. A robot that stands still does not outvote the rest."""
+    """Choose enough rows to show all walls, so that a long stop does not outvote the rest."""
     return spaced(
         poses, KEY_STEP if is_dense_scanner(scans) else KEY_STEP / 5, np.empty(0, np.int64)
     )
@@ -53,9 +59,11 @@ def spaced_rows(scans: Scans, poses: Floats) -> Ints:
 def count(
     scans: Scans, poses: Floats, rows: Ints, visits: Ints, cell: float, margin: int, reach: float
 ) -> Counts:
-    """Cast the scans `rows`. `visits` says where in `rows` each visit starts, and the last ends.
+    """Cast the scans `rows` from their `poses`, (all rows, 3), into a grid of `cell` metres.
 
-    A beam that met nothing may be a lost ping or a dark wall, so it clears nothing.
+    `visits` says where in `rows` each visit starts, and where the last ends. A hit also counts in
+    the `margin` cells around it, and beams are followed for `reach` metres. A beam that met nothing
+    may be a lost ping or a dark wall, so it clears nothing.
     """
     border = reach + np.abs(scans.layouts[..., :2]).max() * 2
     low, high = poses[rows, :2].min(axis=0) - border, poses[rows, :2].max(axis=0) + border
@@ -132,7 +140,7 @@ def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
 
 
 def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
-    """The walls and the free floor, as scans show them from known poses."""
+    """Draw the walls and the free floor that the scans show from `poses`, in cells of `cell` m."""
     rows = spaced_rows(scans, poses)
     hit, clear, corner, cell = count(scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH)
     cells = np.where(clear > 0, np.uint8(FREE), np.uint8(UNKNOWN))
@@ -145,6 +153,6 @@ def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
 
 
 def _span(known: Array) -> slice:
-    """From the first that is true to the last; or just the first of all, if none is."""
+    """Return the slice from the first true value to the last, or the first place if none is."""
     where = np.flatnonzero(known)
     return slice(where[0], where[-1] + 1) if len(where) else slice(0, 1)

@@ -21,6 +21,7 @@ class Mapper:
         self._correction: Correction | None = None
 
     def correction(self, watcher: Watcher | None = None) -> "Correction":
+        """Return the recording's corrected poses and their checks. Only the first call maps it."""
         from lexcore.mapping.correction import correct
 
         if self._correction is None:
@@ -28,7 +29,7 @@ class Mapper:
         return self._correction
 
     def trusted_poses(self, watcher: Watcher | None = None) -> Floats:
-        """Its stored corrected poses, or else the map's. It is an error if that has a doubt."""
+        """Return (rows, 3) corrected poses: those stored, or the map's if it can be trusted."""
         if self.recording.corrected_poses is not None:
             return self.recording.corrected_poses
         found = self.correction(watcher)
@@ -37,7 +38,7 @@ class Mapper:
         return found.poses
 
     def track(self) -> "Track":
-        """The surfaces that it saw. One that was stored with corrected poses needs no new map."""
+        """Return the surfaces that the robot saw. Stored corrected poses need no new map."""
         from lexcore.mapping.correction import mappable_scans, plain_track
 
         if self.recording.corrected_poses is None:
@@ -47,4 +48,5 @@ class Mapper:
 
 
 def untrusted(recording: Recording, doubt: str | None) -> LexcoreError:
+    """Make the error for a recording whose map cannot be trusted, for the reason `doubt`."""
     return LexcoreError(f"the map of {recording.name} cannot be trusted: {doubt}")

@@ -105,9 +105,8 @@ def search(
 
 def same(pose: Floats, other: Floats) -> bool:
     """Whether two poses are as near as two matches of one place would be."""
-    if math.hypot(pose[0] - other[0], pose[1] - other[1]) >= PARTNER_METRES:
-        return False
-    return bool(abs(wrap(pose[2] - other[2])) < 0.1)
+    metres = math.hypot(pose[0] - other[0], pose[1] - other[1])
+    return metres < PARTNER_METRES and bool(abs(wrap(pose[2] - other[2])) < 0.1)
 
 
 def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Match]:

@@ -13,15 +13,21 @@ from lexcore.motion.poses import beam_rays, compose, effort, relative
 from lexcore.recording import Scans
 
 SPAN = 3.0
+"""Metres of travel before and after a keyframe whose traces together show its place."""
 CONES = np.radians([0, 4, 8, 12, 16])
 """Half the width of a beam. No recording says it, so each of these is tried."""
 SAMPLE_KEYS = 600
+"""The cones are tried on the drive up to this keyframe."""
 
 
 def follow_sonars(
     odometry: Floats, scans: Scans, gaps: Ints, drift: float, watcher: Watcher | None = None
 ) -> Track:
-    """`drift` is the odometry's error after a metre, in metres and in radians."""
+    """Make a track that follows `odometry`, (rows, 3), with the walls that the sonars traced.
+
+    `gaps` are the rows that follow a break. `drift` is the odometry's error after a metre, in
+    metres and in radians.
+    """
     rows = spaced(odometry, KEY_STEP, gaps)
     sample = slice(rows[:SAMPLE_KEYS][-1] + 1)
     noise = noise_of(scans)
@@ -43,7 +49,11 @@ def follow_sonars(
 
 
 def _longest_blind(normals: Floats, travel: Floats, rows: Ints) -> float:
-    """The longest travel in which the surfaces of every few metres all run one way."""
+    """Return the most metres of travel in which the surfaces of every few metres all run one way.
+
+    Each surface point has a direction in `normals`, in radians, and was seen at one of `rows`.
+    `travel` has the metres driven up to every row.
+    """
     stretch, count = (travel[rows] // SPAN).astype(np.intp), int(travel[-1] // SPAN) + 1
     along = np.hypot(*(np.bincount(stretch, f(2 * normals), count) for f in (np.cos, np.sin)))
     points = np.bincount(stretch, minlength=count)
@@ -54,7 +64,10 @@ def _longest_blind(normals: Floats, travel: Floats, rows: Ints) -> float:
 def _traces(
     poses: Floats, scans: Scans, noise: float, cone: float, watcher: Watcher | None = None
 ) -> tuple[Floats, Ints]:
-    """One cloud of all sensors, in the order of the rows, and the row of each point."""
+    """Return one cloud of what all sensors traced from `poses`, in order, and each point's row.
+
+    `noise` is a reading's error as a share of its range, and `cone` half a beam's width in radians.
+    """
     parts = []
     for beam, _ in progress.slices("tracing walls", scans.ranges.shape[1], 1, watcher):
         rays = beam_rays(compose(poses, scans.layouts[scans.layout[: len(poses)], beam]))
@@ -65,5 +78,8 @@ def _traces(
 
 
 def _blur(cloud: Floats, rows: Ints) -> int:
-    """The cells that walls fill: fewest if all sensors put each wall in one place."""
+    """Count the cells that a cloud fills, which are fewest if all sensors agree on each wall.
+
+    `rows` has an entry for each point. The cloud is counted in short runs, in which drift is small.
+    """
     return sum(len(thinned(part, CELL)) for part in np.array_split(cloud, len(rows) // 150 + 1))

@@ -14,29 +14,28 @@ from lexcore.motion.poses import wrap
 from lexcore.recording import Scans
 from lexcore.robot import is_scanner
 
-FARTHEST = 50.0
-"""Metres, as are the next four."""
-MERGED = 0.035
-"""Readings this near to their mean are one point, and more where there is noise."""
-NEIGHBOURHOOD = 0.22
-WIDEST_GAP = 1.5
-APPROACH = 0.3
-WIDEST_STEP = math.radians(5.05)
-"""Between neighbouring beams. A sparser scanner maps better when each beam is followed alone."""
-MIN_NOISE = 0.002
+# Numba compiles these into the kernels, so they are plain constants.
+MAX_RANGE_METRES = 50.0
+MERGE_METRES = 0.035  # Readings this near to their mean are one point; more so where noisy.
+NEIGHBOUR_METRES = 0.22  # A point's normal is fitted to those within this distance.
+MAX_GAP_METRES = 1.5  # Between a laser's points on a wall that it sees at a slant.
+APPROACH_METRES = 0.3  # A sensor whose range to one spot changes by this has driven straight at it.
+MAX_BEAM_STEP_RADIANS = math.radians(5.05)  # A sparser scanner maps better beam by beam.
+MIN_NOISE = 0.002  # As a share of the range.
 GRAZING = math.cos(math.radians(68))
-"""A sonar's trace that runs along its beam is no wall: the cone's edge is sliding along one."""
+"""The least cosine between a sonar's beam and a wall's normal. A trace that runs along the beam is
+no wall: the cone's edge is sliding along one."""
 
 
 def is_dense_scanner(scans: Scans) -> bool:
     """Whether it is a scanner whose beams lie so close that one scan can be matched to another."""
     if not is_scanner(scans.ranges.shape[1]):
         return False
-    return bool(np.median(np.abs(wrap(np.diff(scans.layouts[..., 2])))) <= WIDEST_STEP)
+    return bool(np.median(np.abs(wrap(np.diff(scans.layouts[..., 2])))) <= MAX_BEAM_STEP_RADIANS)
 
 
 def noise_of(scans: Scans) -> float:
-    """A reading's standard deviation as a share of it, from its neighbours in a trace."""
+    """Estimate a reading's standard deviation, as a share of its range, from its neighbours."""
     if is_dense_scanner(scans):
         traces = list(scans.ranges[:: len(scans.ranges) // 200 + 1])
     else:  # Between its pings a sonar repeats its reading, which says nothing of its noise.
@@ -52,10 +51,12 @@ def noise_of(scans: Scans) -> float:
 def trace(
     rays: Floats, ranges: Floats32, noise: float, moving: bool, cone: float
 ) -> tuple[Floats, Ints]:
-    """The cloud that readings in a row trace, and the number of a reading for each point.
+    """Return the cloud that a run of readings traces, and the number of a reading for each point.
 
-    `moving` says that they are one sensor's, over time. Its echo comes from the nearest point of a
-    surface within `cone` radians of its axis.
+    `rays`, (readings, 4), holds the start and unit direction of each beam, and `ranges` its metres.
+    `noise` is a reading's standard deviation as a share of its range. `moving` says that the
+    readings are one sensor's over time, and not one scan's. An echo comes from the nearest point of
+    a surface within `cone` radians of the beam's axis.
     """
     spots, readings = _merged(rays, ranges, noise)
     cloud, kept, count = np.empty((len(spots), 4)), np.empty(len(spots), np.int64), 0
@@ -63,7 +64,7 @@ def trace(
         x, y, metres, approach = spots[n, 0], spots[n, 1], spots[n, 2], spots[n, 3]
         east, north = rays[readings[n], 2], rays[readings[n], 3]
         # Fit a line to the neighbours, which may be far apart on a wall that is seen at a slant.
-        radius = NEIGHBOURHOOD + 10 * noise * metres
+        radius = NEIGHBOUR_METRES + 10 * noise * metres
         low = high = n
         while low > max(n - 6, 0) and _between(spots, low - 1, n) < radius:
             low -= 1
@@ -72,14 +73,14 @@ def trace(
         sparse = high - low < 2
         if sparse and 0 < n < len(spots) - 1:
             wide = max(_between(spots, n - 1, n), _between(spots, n + 1, n))
-            if wide < WIDEST_GAP and not moving and _line(spots, n - 1, n + 1)[2] < 0.015:
+            if wide < MAX_GAP_METRES and not moving and _line(spots, n - 1, n + 1)[2] < 0.015:
                 low, high, sparse = n - 1, n + 1, False
         normal_x, normal_y, roughness = _line(spots, low, high)
         facing = normal_x * east + normal_y * north
         if facing > 0:
             normal_x, normal_y = -normal_x, -normal_y
         # Keep what is a surface. A spot at which a sensor has driven straight is taken to face it.
-        if moving and approach > APPROACH:
+        if moving and approach > APPROACH_METRES:
             normal_x, normal_y = -east, -north
         elif low == high or (
             moving and (sparse or abs(facing) < GRAZING or roughness > 0.01 + noise * metres)
@@ -99,15 +100,19 @@ def trace(
 
 @kernel()
 def _merged(rays: Floats, ranges: Floats32, noise: float) -> tuple[Floats, Ints]:
-    """For each run of hits on one spot: x, y, range, change of range; and its middle reading."""
+    """Merge each run of readings that hit one spot. The arguments are as for `trace`.
+
+    Returns the spots, (spots, 4): x, y, mean range and change of range, in metres; and the number
+    of each one's middle reading.
+    """
     spots, readings = np.empty((len(ranges), 4)), np.empty(len(ranges), np.int64)
     last, size, first = -1, 0, 0
     for n in range(len(ranges)):
         metres = ranges[n]
-        if not 0 < metres < FARTHEST:
+        if not 0 < metres < MAX_RANGE_METRES:
             continue
         x, y = rays[n, 0] + metres * rays[n, 2], rays[n, 1] + metres * rays[n, 3]
-        near = MERGED + 2 * noise * metres
+        near = MERGE_METRES + 2 * noise * metres
         if last < 0 or (x - spots[last, 0]) ** 2 + (y - spots[last, 1]) ** 2 > near * near:
             last, size, first = last + 1, 0, n
             spots[last, 0] = spots[last, 1] = spots[last, 2] = 0.0
@@ -122,13 +127,17 @@ def _merged(rays: Floats, ranges: Floats32, noise: float) -> tuple[Floats, Ints]
 
 @kernel(forceinline=True)
 def _between(spots: Floats, one: int, other: int) -> float:
+    """Return the metres between two of the `spots`, whose first columns are x and y."""
     x, y = spots[one, 0] - spots[other, 0], spots[one, 1] - spots[other, 1]
     return math.sqrt(x * x + y * y)
 
 
 @kernel(forceinline=True)
 def _line(spots: Floats, low: int, high: int) -> tuple[float, float, float]:
-    """The normal of the best line through the spots from `low` to `high`, and their RMS from it."""
+    """Fit a line to the spots from `low` to `high`, both included, by total least squares.
+
+    Returns the x and y of its unit normal, and the spots' RMS metres from it.
+    """
     x = y = xx = xy = yy = 0.0
     share = 1 / (high + 1 - low)
     for n in range(low, high + 1):

@@ -1,4 +1,8 @@
-"""A drive as a chain of keyframes: right over a few metres, and drifting over many."""
+"""A track: a drive as a chain of keyframes, which is right over a few metres and drifts over many.
+
+A keyframe is a row of the recording, with a pose (x, y, heading) and a cloud of the surfaces seen
+from there. A cloud is an array (points, 4) of x, y and a unit normal. Units are metres and radians.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,10 +27,12 @@ LOST = np.diag([1.5, 1.5, 1.0]) ** 2
 
 @dataclass(frozen=True, eq=False)
 class Track:
+    """A drive's keyframes, before any loop is closed."""
+
     path: Floats
     """(rows, 3): a pose for every row of the recording."""
     rows: Ints
-    """(keyframes,)"""
+    """(keyframes,): the recording's row of each keyframe."""
     points: Floats
     """The keyframes' clouds, end to end, each in its own frame."""
     starts: Ints
@@ -42,10 +48,12 @@ class Track:
 
     @cached_property
     def poses(self) -> Floats:
+        """(keyframes, 3): the pose of each keyframe."""
         return self.path[self.rows]
 
     @cached_property
     def travel(self) -> Floats:
+        """(keyframes,): the metres driven up to each keyframe, with a little added for turns."""
         return effort(self.poses, 0.1)
 
     @property
@@ -56,11 +64,11 @@ class Track:
 
     @cached_property
     def piece(self) -> Ints:
-        """For each keyframe, how often the track has been lost."""
+        """(keyframes,): how often the track has been lost before each keyframe."""
         return np.cumsum(self.covariances[:, 2, 2] >= LOST[2, 2])
 
     def around(self, key: int, metres: float) -> Floats:
-        """All that was seen within so much travel of a keyframe, in its frame."""
+        """Return a cloud, in keyframe `key`'s frame, of all seen within `metres` of travel."""
         travel, piece = self.travel[key], self.piece[key]
         low, high = self.travel.searchsorted([travel - metres, travel + metres])
         first, last = self.piece.searchsorted([piece, piece + 1])
@@ -70,11 +78,18 @@ class Track:
 
 
 def leaps(odometry: Floats, lever: float) -> Ints:
-    """The rows that lie too far from the one before to have been driven to, as after a reset."""
+    """Return the rows that lie too far from the one before to have been driven to, as on a reset.
+
+    `odometry` is (rows, 3), and a radian of turning counts as `lever` metres.
+    """
     return np.flatnonzero(np.diff(effort(odometry, lever)) > LONGEST_STEP) + 1
 
 
 def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
-    """The numbers of poses about `step` apart, with both ends and both sides of each break."""
+    """Choose the numbers of poses about `step` metres apart.
+
+    They include the first and the last, and both sides of each of `breaks`, the poses that follow a
+    gap.
+    """
     regular = np.flatnonzero(np.diff(effort(poses, LEVER) // step, prepend=-1))
     return np.unique(np.concatenate([regular, breaks, breaks[breaks > 0] - 1, [len(poses) - 1]]))

@@ -29,6 +29,8 @@ TURN_ERRORS = np.linspace(-0.2, 0.2, 41)
 
 @dataclass(frozen=True)
 class CalibrationConfig:
+    """The thresholds by which the wheels' errors are found."""
+
     min_drive_metres: float = 4.0  # A shorter drive shows none of the errors.
     stretch_metres: float = 15.0  # The walls along so much travel should agree in direction.
     nearby_keyframes: int = 25  # The walls seen from so many give the direction at one place.

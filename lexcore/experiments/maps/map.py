@@ -129,6 +129,7 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
+    """Measure a recording's map and, with `keep`, draw its walls. It does not use `seed`."""
     recording, found = mapper.recording, mapper.correction(watcher)
     measures = {
         "trusted": float(not found.doubt),
@@ -155,6 +156,7 @@ def trial(
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    """Map the one input of a sweep, for all of its conditions."""
     if len(given := inputs["inputs"]) != 1:
         raise LexcoreError('this experiment takes one recording: write inputs = "FILE" at the top')
     mapper = Mapper(as_recording(given[0], reading))
@@ -164,6 +166,10 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
 
 
 def _verdict(recording: Recording, doubt: str | None, kept: bool, condition: Condition) -> str:
+    """Say whether a map can be trusted, and how far off the odometry was.
+
+    `doubt` is why it cannot be, and `kept` says that the logged poses needed no correction.
+    """
     if doubt:
         return f"The map cannot be trusted: {doubt}. Nothing will be scored on it."
     if kept:

@@ -55,6 +55,7 @@ class ViewSet:
 
     @classmethod
     def of(cls, recordings: Sequence[Recording], viewer: Viewer) -> "ViewSet":
+        """Make a viewer's views of the recordings, or raise an error if they give too few."""
         rows = tuple(map(viewer.rows, recordings))
         _refuse_short(recordings, count := sum(map(len, rows)))
         viewer = viewer.fitted(recordings[0])
@@ -71,16 +72,16 @@ class ViewSet:
         )
 
     def along(self, column: Callable[[Recording], Array]) -> Array:
-        """A column of the recordings, at each view."""
+        """Return each view's value in the array that `column` takes from its recording."""
         pairs = zip(self.recordings, self.rows, strict=True)
         return _pooled([column(recording)[rows] for recording, rows in pairs])
 
     def origins(self) -> tuple[Ints, Ints]:
-        """For each view, the number of its recording, and its row there."""
+        """Return for each view the number of its recording, and its row there."""
         return np.repeat(np.arange(len(self.rows)), list(map(len, self.rows))), _pooled(self.rows)
 
     def experience(self, chosen: Ints, split: Split) -> Experience:
-        """`split` counts among the `chosen` views."""
+        """Bundle the views for a learner. `split` holds places in `chosen`, which numbers views."""
         viewer, own = self.viewer, Split(*(chosen[part] for part in split))
         return Experience(
             self.views,
@@ -94,6 +95,7 @@ class ViewSet:
         )
 
     def perceived(self, agent: Agent, chosen: Ints) -> Ints:
+        """Return the category in which a trained agent puts each of the `chosen` views."""
         if not agent.network:
             return agent.perceive(self.views[chosen])
         # Its words last, so it also passes the views on the way to each.
@@ -103,6 +105,8 @@ class ViewSet:
 
 
 class Label(NamedTuple):
+    """A column of text with a few classes, with which the words are compared."""
+
     name: str
     classes: Array
     codes: Ints
@@ -111,6 +115,8 @@ class Label(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PairedViews:
+    """Both agents' views, and which of them belong together."""
+
     a: ViewSet
     b: ViewSet
     pairs: Pairs
@@ -121,13 +127,14 @@ class PairedViews:
     """If they were paired by place: for each pair, the first that lies in the same square."""
 
     def experiences(self, split: Split) -> tuple[Experience, Experience]:
-        """`split` counts among the pairs."""
+        """Bundle each agent's views for a learner. `split` holds numbers of pairs."""
         first, second = self.pairs
         return self.a.experience(first, split), self.b.experience(second, split)
 
     def perceived(
         self, a: Agent, b: Agent, chosen: Ints | slice = slice(None)
     ) -> tuple[Ints, Ints]:
+        """Return the category that each trained agent perceives, in each of the `chosen` pairs."""
         first, second = self.pairs
         return self.a.perceived(a, first[chosen]), self.b.perceived(b, second[chosen])
 
@@ -152,11 +159,12 @@ class PairedViews:
 
     @property
     def nbytes(self) -> int:
+        """The bytes of memory that the views take."""
         return sum(x.views.nbytes + np.asarray(x.shaken).nbytes for x in {self.a, self.b})
 
 
 def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
-    """From complete settings to their views. Conditions that see alike share them."""
+    """Make a function from complete settings to views. Conditions that see alike share them."""
     _refuse_repeats(drives.recordings)
     made = cache(partial(_paired_views, drives))
     no_learner = AgentSettings().as_dict() | {"learner": None}
@@ -164,6 +172,7 @@ def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
 
 
 def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
+    """Make both agents' views under complete settings, pair them, and mark the repeats."""
     viewers = [viewer_for(settings.of_agent(n), settings.perception_of(n)) for n in (0, 1)]
     a = ViewSet.of([sensed(each, settings, 0) for each in drives.dealers], viewers[0])
     every = np.arange(len(a.views))
@@ -190,7 +199,11 @@ def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
 
 
 def _with_partner(a: ViewSet, b: ViewSet, pairing: Pairing) -> tuple[Pairs, Ints | None]:
-    """Each of a's views with the one that b held then, or had there. One of b's counts once."""
+    """Pair each of a's views with the one that b had at that moment, or at that place.
+
+    Each of b's is used at most once. If they were paired by place, the second result has for each
+    pair the first that lies in the same square of floor.
+    """
     (own,), (other,), (at,), (partner_at,) = a.recordings, b.recordings, a.rows, b.rows
     rows, poses = pairing.rows, pairing.poses
     if poses:
@@ -209,10 +222,12 @@ def _with_partner(a: ViewSet, b: ViewSet, pairing: Pairing) -> tuple[Pairs, Ints
 
 
 def _pooled(parts: Sequence[Array]) -> Array:
+    """Join arrays end to end, without copying a single one."""
     return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
 def _refuse_short(recordings: Sequence[Recording], count: int) -> None:
+    """Raise an error if the recordings' `count` views are too few to train and test on."""
     # Of a scene that never changes, more scans would tell no more, so it gets its verdict at once.
     is_settled = len(recordings) == 1 and MIN_STILL_VIEWS <= count < MIN_VIEWS
     if count < MIN_VIEWS and not (is_settled and sees_no_change(recordings[0])):
@@ -226,7 +241,11 @@ def _refuse_short(recordings: Sequence[Recording], count: int) -> None:
 
 
 def _refuse_repeats(recordings: Sequence[Recording]) -> None:
-    """By their readings, so that a log, its conversion and a part of it are one input."""
+    """Raise an error if one recording repeats much of an earlier one.
+
+    They are compared by their readings, so that a log, its conversion and a part of it are one
+    input.
+    """
     earlier = np.empty(0, np.uint64)
     for each in recordings if len(recordings) > 1 else ():
         sums = np.unique(row_checksums(each, np.arange(len(each))))

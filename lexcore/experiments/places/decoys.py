@@ -18,7 +18,7 @@ SHIFT_SHARES = (0.1, 0.25)
 
 
 def decoys(seen: PairedViews, rng: Generator) -> tuple[PairedViews, PairedViews]:
-    """The partner reversed in time, which keeps drifts, and shifted, which keeps cycles.
+    """Return the views with the partner reversed, which keeps drifts, and shifted, for cycles.
 
     The shift does not wrap round, since the jump would spoil a cycle. The views that are left
     without a partner are in neither training nor test.

@@ -81,7 +81,7 @@ def learn(
 
 
 def learn_from(drives: Drives, settings: LearnSettings, trials: Trials, ledger: Ledger) -> Result:
-    """As `learn`, for recordings that have been read."""
+    """Run `learn` on recordings that have been read. Finished trials go to `ledger`."""
     each = [settings]
     if not settings.learner:
         each += baselines(complete(settings, drives), settings, drives)
@@ -98,6 +98,7 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
+    """Train two agents on some stretches and test them on the rest. `keep` stores them too."""
     split, test = hold_out(seen, settings, np.random.default_rng(seed))
     agents = tested = train(seen, split, settings, seed, watcher)
     measures, curves = evaluate(agents, seen, test), by_step(agents.curves)
@@ -112,7 +113,7 @@ def trial(
 def decoy_bits(
     seen: PairedViews, settings: LearnSettings, seed: SeedSequence, watcher: Watcher | None
 ) -> float:
-    """The bits above chance of the better decoy: agents who train and are tested out of step."""
+    """Return the bits above chance of the better decoy: agents whose views are out of step."""
     if len(seen.fresh) < MIN_VIEWS:
         return 0.0
     rng = np.random.default_rng(seed.spawn(1)[0])
@@ -126,8 +127,9 @@ def decoy_bits(
 
 
 def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tuple[Split, Ints]:
-    """Whole stretches, since neighbouring views are near copies. Half are for training.
+    """Split the pairs of views, and return the numbers of those to learn from and to test on.
 
+    Whole stretches go together, since neighbouring views are near copies. Half are for training.
     With shared views the rest is for validation and for the test, as in the paper. Two bodies are
     tested on all of it, because words that last need much travel to stand out from chance.
     """
@@ -140,6 +142,7 @@ def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tupl
 def _deal_stretches(
     seen: PairedViews, settings: LearnSettings, rng: Generator
 ) -> tuple[Split, Ints]:
+    """Cut the pairs that are no repeats into stretches, and deal them as `hold_out` says."""
     fresh = seen.fresh
     order = np.arange(len(fresh))
     if seen.places is not None:  # Whole places, or b's test views would be its lesson's neighbours.
@@ -152,6 +155,7 @@ def _deal_stretches(
 
 
 def evaluate(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str, float]:
+    """Measure, by name, how two trained agents do on the pairs of views numbered `test`."""
     a, b, _ = agents
     if not len(test):
         one_word = np.zeros(1, np.int64)

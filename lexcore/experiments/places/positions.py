@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def known_poses(recording: Recording) -> Floats | None:
-    """The best that it holds: a simulator's truth, corrected poses, or else the odometry."""
+    """Return a recording's best poses: a simulator's truth, corrected ones, or the odometry."""
     held = (recording.true_poses, recording.corrected_poses, recording.poses)
     return next((poses for poses in held if poses is not None), None)
 
@@ -28,7 +28,7 @@ class Positions(Mapper):
     """Waits for the poses of a map that is being made in the background."""
 
     def scored(self) -> Floats:
-        """Poses that revisits may be scored on. It is an error if no map can be trusted."""
+        """Return poses that revisits may be scored on: the true ones, or a trusted map's."""
         truth = self.recording.true_poses
         return self.trusted_poses() if truth is None else truth
 
@@ -58,12 +58,16 @@ class Positions(Mapper):
 
 
 def _lacks_map(recording: Recording) -> bool:
+    """Whether the recording has scans to map, and neither true nor corrected poses yet."""
     known = recording.true_poses is not None or recording.corrected_poses is not None
     return recording.scans is not None and not known
 
 
 class Deferred(Mapping[str, Quantity]):
-    """Arrays, of which `names` are made when first asked for. A printed run needs no map."""
+    """Arrays by name: those `ready`, and those called `names`, which `make` gives when needed.
+
+    So a run that is only printed needs no map.
+    """
 
     def __init__(
         self,
@@ -75,6 +79,7 @@ class Deferred(Mapping[str, Quantity]):
 
     @cached_property
     def _all(self) -> dict[str, Quantity]:
+        """All of the arrays, including the deferred ones."""
         return {**self._ready, **self._make()}
 
     def __getitem__(self, name: str) -> Quantity:

@@ -40,6 +40,8 @@ ROWS_AT_ONCE, MAX_SLICES = 20_000, 32
 
 
 class _Words(NamedTuple):
+    """The two arrays of `Names`, which as a subclass can also hold the recording."""
+
     a: Ints
     b: Ints
 
@@ -73,7 +75,7 @@ def name(
     *,
     partner: Input | None = None,
 ) -> Names:
-    """The half of `lexcore.name` for runs of `learn`."""
+    """Give both agents' words for each row, from a run of `learn`. See `lexcore.name`."""
     run = run if isinstance(run, Result) else load_result(run)
     condition = learned(run, learner)
     own = with_functions(LearnSettings, own_options(perception, None))
@@ -90,6 +92,11 @@ def name(
 def _both(
     condition: Condition, settings: LearnSettings, first: Recording | None, second: Recording | None
 ) -> tuple[Ints, Ints]:
+    """Return a's and b's word for each row of `first`, or of `second` if that is None.
+
+    `first` is a's recording and `second` the partner's. An agent who sensed nothing gets
+    `UNPAIRED`.
+    """
     if first is None:
         if second is None:
             raise LexcoreError("give a recording to name")
@@ -112,7 +119,10 @@ def _words(
     number: int,
     own: bool = False,
 ) -> Ints:
-    """Agent 0's or 1's word for every row. Of its `own` recording, no partner's body is made."""
+    """Return the word of agent `number`, 0 or 1, for every row of the recording.
+
+    `own` says that the recording is of that agent's own body, so that none is simulated from it.
+    """
     arrays = own_arrays(condition, number)
     agent = Agent.from_arrays(condition.arrays, f"agents/{'ab'[number]}")
     viewer = replace(
@@ -151,7 +161,7 @@ def _words(
 
 
 def _channels(condition: Condition, agent: int = 0) -> list[str]:
-    """Those of that agent's recording, which without a partner is both agents'."""
+    """Return the channels that the recording of agent 0 or 1 needs: without a partner, all."""
     agents = [agent] if condition.settings.get("partner_view") else [0, 1]
     return list(
         dict.fromkeys(n for each in agents for n in own_arrays(condition, each)["channels"])
@@ -159,7 +169,10 @@ def _channels(condition: Condition, agent: int = 0) -> list[str]:
 
 
 def _refuse_wider(condition: Condition, given: object, recording: Recording | None) -> None:
-    """An array's columns have no names by which to notice that they are others."""
+    """Raise an error if the input was `given` as an array with more columns than the run had.
+
+    An array's columns have no names by which to notice that they are others.
+    """
     known = _channels(condition)
     if isinstance(given, np.ndarray) and recording and len(recording.channels) > len(known) > 0:
         raise LexcoreError(
@@ -170,7 +183,10 @@ def _refuse_wider(condition: Condition, given: object, recording: Recording | No
 def read_for(
     run: Run, given: Input | None, partner: Input | None, reading: ReadSettings = ReadSettings()
 ) -> tuple[Recording | None, Recording | None]:
-    """Both agents' recordings. A partner that was a topic of a bag is that topic again."""
+    """Read a's recording and the partner's, as the run needs them. Either may be None.
+
+    A partner that was a topic of a bag is that topic again.
+    """
     condition = learned(run)
     topic = LearnSettings.among(condition.settings).partner_topic
     if partner is None and topic and is_path(given):
@@ -186,7 +202,7 @@ def read_for(
 
 
 def learned(run: Run, learner: str | None = None) -> Condition:
-    """The condition of `run` that holds `learner`'s trained agents."""
+    """Return the condition of `run` that holds `learner`'s trained agents; by default the first."""
     run = run if isinstance(run, Result) else load_result(run)
     trained = [each for each in run.conditions if "agents/a/prototypes" in each.arrays]
     if not trained:
@@ -198,7 +214,7 @@ def learned(run: Run, learner: str | None = None) -> Condition:
 
 
 def csv_lines(recording: Recording, names: Names) -> list[str]:
-    """A row for each scan, in file order. Cells without a pose or a word are empty."""
+    """Return CSV lines: a header and one for each scan. Cells without a pose or word are empty."""
     places = [",,,"] * len(recording)
     if recording.poses is not None:
         table = np.column_stack([recording.travel, recording.poses]).tolist()

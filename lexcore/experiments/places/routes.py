@@ -59,6 +59,7 @@ class Revisits:
 
     @property
     def nbytes(self) -> int:
+        """The bytes of memory that the views take."""
         return self.seen.nbytes
 
 
@@ -108,7 +109,7 @@ def routes(
 
 
 def _settings_of(run: Run, partner: object, options: Mapping[str, Option]) -> LearnSettings:
-    """A run's settings. A call that says how the agents get their readings overrules the run."""
+    """Return a run's settings. A call that says how the agents get their readings wins."""
     stored = LearnSettings.among(learned(run).settings)
     if partner is not None or LearnSettings.among(options).ways_to_two_bodies():
         return replace(stored, deal=None, partner_body=None, shared_views=False)
@@ -118,6 +119,7 @@ def _settings_of(run: Run, partner: object, options: Mapping[str, Option]) -> Le
 
 
 def _with_baselines(first: LearnSettings, drives: Drives) -> list[LearnSettings]:
+    """Return the complete settings `first`, followed by those of its learner's baselines."""
     each = [first]
     for beside in baselines(first, first, drives):
         each.append(beside)
@@ -128,11 +130,12 @@ def _with_baselines(first: LearnSettings, drives: Drives) -> list[LearnSettings]
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    """Prepare the views and revisits for a sweep of `routes` over one input."""
     return of_inputs(only_one(inputs), reading, seed, with_revisits)
 
 
 def with_revisits(drives: Drives) -> TrialData:
-    """Each condition gets complete settings, and its views with the revisits among them."""
+    """Make the step that gives each condition complete settings, and views with their revisits."""
     views, find = of_drives(drives), revisit_finder(drives)
 
     def prepare(settings: LearnSettings) -> tuple[Settings, Revisits]:
@@ -143,7 +146,10 @@ def with_revisits(drives: Drives) -> TrialData:
 
 
 def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
-    """Refuses a recording whose poses cannot show revisits, before any view is made."""
+    """Make a function that holds out some paired views, and finds the revisits among them.
+
+    It refuses a recording whose poses cannot show revisits, before any view is made.
+    """
     (recording,) = drives.recordings
     poses = drives.positions[0].scored()
     travel = (replace(recording, poses=poses) if recording.poses is None else recording).travel
@@ -168,9 +174,10 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
 
 
 def _hold_out(poses: Floats, travel: Floats) -> tuple[Bools, Pairs]:
-    """The views to test on, and the revisits among them.
+    """Choose the views to test on, and return them as a mask, with the revisits among them.
 
     They are the second half of the travel; or, as for two laps, the places that were reached last.
+    `poses` and `travel`, in metres, have an entry for each view.
     """
     reached = first_visits(poses)
     late, new = travel > travel[-1] / 2, reached > np.median(reached)
@@ -181,6 +188,7 @@ def _hold_out(poses: Floats, travel: Floats) -> tuple[Bools, Pairs]:
 
 
 def _refuse_few(recording: Recording, pairs: Pairs, where: str) -> None:
+    """Raise an error if there are too few `pairs` of revisits. `where` goes into its message."""
     if len(pairs.first) < MIN_PAIRS:
         raise LexcoreError(
             f"{recording.name} has too few revisits{where}: {len(pairs.first)} pairs of views "
@@ -195,6 +203,7 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
+    """Train two agents, and test them on held-out revisits and routes. `keep` stores arrays too."""
     a, b, curves = train(found.seen, Split(*[found.training] * 3), settings, seed, watcher)
     seen_a, seen_b = found.seen.perceived(a, b, found.unseen)
     said, heard, ways = a.words[seen_a], b.words[seen_b], found.routes
@@ -230,10 +239,12 @@ def trial(
 
 
 def _share(flags: Bools) -> float:
+    """Return the share of `flags` that are true, or NaN if there are none."""
     return float(flags.mean()) if len(flags) else math.nan
 
 
 def _verdict(condition: Condition) -> str:
+    """Say in two sentences how one learner's words did on revisits and on routes."""
     means = {name: condition[name].mean for name in condition.measures}
     told = "No way was driven twice for long enough to give a route."
     if means["routes"] >= MIN_ROUTES:

@@ -27,7 +27,11 @@ WALL_HITS, WALL_BEAMS, MAX_WALL_SCANS = 3, 45, 4000
 def stored_arrays(
     agents: AgentPair, tested: AgentPair, seen: PairedViews, test: Ints
 ) -> dict[str, Quantity]:
-    """The `agents` are those `tested`, or others who have learned from the test views too."""
+    """Collect the arrays that a run stores of one trial, by name.
+
+    `tested` are the agents who were tested on the pairs of views numbered `test`. The stored
+    `agents` are the same, or others who have learned from the test views too.
+    """
     (a, b, curves), (first, second) = agents, seen.pairs
     seen_a, seen_b = seen.perceived(a, b)
     said, heard = a.words[seen_a], b.words[seen_b]
@@ -63,6 +67,7 @@ def stored_arrays(
 
 
 def _label_arrays(label: Label, said: Ints, words: Ints) -> dict[str, Quantity]:
+    """Count how often each of `words` went with each class. `said` is a's word for each pair."""
     met = np.zeros((len(words), len(label.classes)), np.int64)
     np.add.at(met, (np.searchsorted(words, said), label.codes), 1)
     return {
@@ -76,7 +81,10 @@ def _label_arrays(label: Label, said: Ints, words: Ints) -> dict[str, Quantity]:
 def _own_arrays(
     own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints
 ) -> dict[str, Quantity]:
-    """One agent's sensors, and what each word looks like to it."""
+    """Collect the arrays on one agent's sensors, and on what each of `words` looks like to it.
+
+    `perceived` is its category for each of its `chosen` views.
+    """
     arrays = {
         "rigs": Quantity(np.array(list(map(own.viewer.rig, own.recordings))), "1"),
         "channels": Quantity(np.array(own.viewer.channels, object), "text"),
@@ -91,7 +99,10 @@ def _own_arrays(
 
 
 def _agreement(tested: AgentPair, seen: PairedViews, test: Ints, said: Ints, words: Ints) -> Floats:
-    """How often the tested agents agree on the held-out views of each word; NaN without any."""
+    """Return for each of `words` how often the tested agents agree on its held-out views.
+
+    `said` has the word for each of the pairs numbered `test`. A word without any gets NaN.
+    """
     if not len(test):
         return np.full(len(words), np.nan)
     seen_a, seen_b = seen.perceived(tested.a, tested.b, test)
@@ -104,7 +115,10 @@ def _agreement(tested: AgentPair, seen: PairedViews, test: Ints, said: Ints, wor
 def on_a_map(
     condition: Condition, seen: PairedViews, maps: Callable[[], list[Recording]]
 ) -> Condition:
-    """Its path and walls by the poses of `maps`, which is called only if they are ever wanted."""
+    """Return the condition with its path and walls placed by the corrected poses of `maps()`.
+
+    `maps` is called only if those arrays are ever wanted.
+    """
     if "views/row" not in condition.arrays:  # Its first trial failed, or kept no arrays.
         return condition
     arrays = Deferred(condition.arrays, ("views/pose", "walls"), lambda: _placed(seen, maps()))
@@ -112,6 +126,7 @@ def on_a_map(
 
 
 def _placed(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Quantity]:
+    """Return the arrays of the views' poses and of the walls; none if a recording has no poses."""
     paths = [path for each in recordings if (path := known_poses(each)) is not None]
     if len(paths) < len(recordings):
         return {}
@@ -121,7 +136,10 @@ def _placed(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Qua
 
 
 def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
-    """Where the beams of the finer sensor often ended, in the first recording."""
+    """Return the array of points, in metres, at which the finer sensor's beams often ended.
+
+    `poses` has one for each pair of views. Only the first recording is drawn.
+    """
     own, chosen = seen.a, seen.pairs.first
     # A partner that was paired by place stood a little elsewhere, so its walls would be blurred.
     if _beams(seen.b) >= _beams(own) and (seen.places is None or not _beams(own)):
@@ -145,11 +163,12 @@ def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
 
 
 def _beams(own: ViewSet) -> int:
+    """Return the number of beams of an agent's range sensor, or 0 if it has none."""
     return scans.ranges.shape[1] if (scans := own.recordings[0].scans) else 0
 
 
 def _sides(recording: Recording, rows: Ints) -> Array:
-    """Metres to the nearest thing on the left, ahead and on the right; NaN where no beam looks."""
+    """Return (rows, 3): metres to the nearest thing left, ahead and right; NaN if no beam looks."""
     assert recording.scans
     bearings = bearings_of(recording.scans)
     nearest = bearings[np.abs(np.subtract.outer(SIDES, bearings)).argmin(axis=1)]
@@ -160,7 +179,10 @@ def _sides(recording: Recording, rows: Ints) -> Array:
 
 
 def _typical(own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints) -> Quantity:
-    """What each word looks like to an agent; NaN for one that it never says."""
+    """Return a typical view for each of `words`; NaN for one that the agent never says.
+
+    `perceived` is its category for each of its `chosen` views.
+    """
     said = agent.words[perceived]
     known = np.isin(words, said)
     # A word's categories can be unlike, and their mean a blur, so its commonest stands for it.
@@ -173,18 +195,20 @@ def _typical(own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: I
 
 
 def _mean_views(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
+    """Return the mean view of each group of view numbers in `members`. Channels are scaled."""
     scale = agent.projection if own.viewer.channels else np.asarray
     means = [scale(own.views[each]).mean(axis=0) for each in members]
     return Quantity(np.reshape(means, (-1, *own.shape)), "1")
 
 
 def _median_ranges(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
+    """Return each sector's median range in metres, for each group of view numbers in `members`."""
     medians = [np.median(own.views[each], axis=0) for each in members]
     return Quantity(ranges_of(np.reshape(medians, (-1, *own.shape))), "m")
 
 
 def _finer_places(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
-    """The mean of a few views of each group, drawn again with cells small enough to show doors."""
+    """Average a few views of each group in `members`, drawn again with cells that show doors."""
     few = np.array(
         [each[np.arange(PICTURE_VIEWS) * len(each) // PICTURE_VIEWS] for each in members], np.int64
     ).reshape(-1, PICTURE_VIEWS)

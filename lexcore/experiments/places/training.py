@@ -26,7 +26,7 @@ TWIN_METRES, TWIN_VIEWS = 200, 600
 
 
 def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> dict[str, Option]:
-    """A call's `perception` and `learner`, as settings."""
+    """Turn a call's `perception` and `learner` arguments into settings, by name."""
     if isinstance(perception, tuple) and not (len(perception) == 2 and all(perception)):
         raise LexcoreError("give one perception for both agents, or a pair with one for each")
     first, second = perception if isinstance(perception, tuple) else (perception, None)
@@ -92,6 +92,7 @@ def _twin_lasers(drives: Drives, settings: LearnSettings) -> bool:
 
 
 def _sees_far(recording: Recording) -> bool:
+    """Whether the recording has poses, and a laser with many beams of which most echo."""
     if recording.poses is None or recording.scans is None:
         return False
     sample = recording.scans.ranges[:: len(recording) // 200 + 1]
@@ -99,7 +100,7 @@ def _sees_far(recording: Recording) -> bool:
 
 
 def as_in_paper(settings: LearnSettings) -> LearnSettings:
-    """Imitation on shared views, where nothing else was asked for."""
+    """Fill in imitation on shared views, as in the paper, where nothing else was asked for."""
     shared = settings.shared_views or not settings.ways_to_two_bodies()
     return replace(settings, learner=settings.learner or "imitation", shared_views=shared)
 
@@ -111,11 +112,12 @@ def train(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
+    """Train two agents by the settings' learner, on the pairs of views that `split` numbers."""
     return method(settings.learner).fit(*seen.experiences(split), settings, seed, watcher=watcher)
 
 
 def refuse_ignored(conditions: Sequence[LearnSettings | MeaningSettings]) -> None:
-    """A setting that was changed must matter to at least one of a run's learners."""
+    """Raise an error if a setting was changed that none of the run's learners uses."""
     names = dict.fromkeys(each.learner or DEFAULT for each in conditions)
     idle = set(EVERY).difference(*(method(name).heeds for name in names))
     for each in conditions:

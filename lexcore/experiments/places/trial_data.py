@@ -18,7 +18,7 @@ MAX_VIEW_BYTES = 2 * 10**9
 
 
 def of_drives(drives: Drives) -> TrialData:
-    """Each condition gets complete settings and its views, and after its trials a map."""
+    """Make the steps that give each condition complete settings and views, and later a map."""
     views = view_maker(drives)
 
     def prepare(settings: LearnSettings) -> tuple[LearnSettings, PairedViews]:
@@ -37,7 +37,10 @@ def of_inputs(
     seed: int,
     data_of: Callable[[Drives], TrialData] = of_drives,
 ) -> TrialData:
-    """For a sweep. Its conditions may differ in the partner's topic, and so in what is read."""
+    """Make the steps that prepare a sweep's conditions, by `data_of` the recordings.
+
+    The conditions may differ in the partner's topic, and so in what is read.
+    """
     if not inputs["inputs"]:
         raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
     (partner,) = inputs.get("partner") or [None]

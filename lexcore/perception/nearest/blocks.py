@@ -60,20 +60,27 @@ class RowBlocks:
         return bool(matrix.has_canonical_format and not filled and 1e-30 < largest < 1e30)
 
     def block(self, rows: slice | Ints, dtype: type | None = None) -> Array:
-        """Always read-only and contiguous, so that Numba compiles once for each precision."""
+        """Return some rows as a dense array, (rows, features).
+
+        It is always read-only and contiguous, so that Numba compiles once for each precision.
+        """
         values = self.values[rows].toarray() if self.sparse else self.values[rows]
         block: Array = np.ascontiguousarray(values, dtype or self.dtype).view()
         block.flags.writeable = False
         return block
 
     def converted(self) -> "RowBlocks":
-        """For many passes: dense data is converted once, and sparse data stays sparse."""
+        """Prepare for many passes: dense data is converted once, and sparse data stays sparse."""
         return self if self.sparse else RowBlocks(self.block(slice(None)), self.name)
 
     def map(
         self, work: Callable[[slice, Array], T], cost: int, n_jobs: int | None
     ) -> Iterator[tuple[slice, T]]:
-        """`work` on each block, at `cost` multiplications a row. Results come in order."""
+        """Call `work(part, rows)` on each block in `n_jobs` threads; yield (part, result) in order.
+
+        `part` is the block's slice of the rows. `cost`, in multiplications a row, sets the blocks'
+        size.
+        """
         size = max(BLOCK_WORK // cost, 16)
         if self.sparse or self.values.dtype != self.dtype or not self.values.flags.c_contiguous:
             size = min(size, BLOCK_VALUES // self.features + 1)
@@ -100,7 +107,7 @@ class RowBlocks:
         return low, high
 
     def fault(self, row: int) -> LexcoreError:
-        """The error for a row from which no distance can be measured."""
+        """Make the error for a row from which no distance can be measured."""
         values = self.block(slice(row, row + 1))[0].astype(float)
         column = np.abs(values).argmax()
         found = "NaN" if np.isnan(values[column]) else f"{values[column]:g}"
@@ -112,7 +119,10 @@ class RowBlocks:
 
 @kernel()
 def _widen(rows: Array, largest: float, low: Floats, high: Floats) -> int:
-    """Returns the number of rows done: it stops at one with an unusable value."""
+    """Widen each feature's bounds `low` and `high` to hold `rows`, and return how many were done.
+
+    It stops at a row with a value that is NaN, or larger in size than `largest`.
+    """
     for row in range(len(rows)):
         usable: Any = True
         for j in range(len(low)):
@@ -126,7 +136,7 @@ def _widen(rows: Array, largest: float, low: Floats, high: Floats) -> int:
 
 
 def _threads(n_jobs: int | None) -> int:
-    """As in scikit-learn, -1 is all cores and -2 all but one."""
+    """Return the number of threads. As in scikit-learn, -1 is all cores and -2 all but one."""
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     return max(usable_cores() + 1 + (n_jobs or -1), 1)

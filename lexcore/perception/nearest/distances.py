@@ -28,11 +28,12 @@ SHORT = np.float32(2**-8)
 
 
 def distances(search: Search) -> Array:
-    """(rows, prototypes), good to about six digits."""
+    """Return (rows, prototypes): all distances of a search, good to about six digits."""
     samples, nodes = search.samples, search.nodes
     heads, tails = Tiles.of(nodes, search.scaling)
 
     def work(part: slice, rows: Array, out: Array) -> None:
+        """Write the distances of a block of `rows`, the samples' slice `part`, into `out`."""
         staged = aligned_zeros(AT_ONCE, len(search.scaling.centre))
         squares, lengths = aligned_zeros(AT_ONCE, len(heads) * TILE), aligned_zeros(AT_ONCE)
         done = _all(rows, nodes, *search.scaling, heads, tails, staged, lengths, squares, out)
@@ -43,9 +44,10 @@ def distances(search: Search) -> Array:
 
 
 def least_distances(search: Search) -> Floats:
-    """(rows,): to the nearest prototype, in double precision."""
+    """Return (rows,): each row's distance to its nearest prototype, in double precision."""
 
     def work(part: slice, rows: Array, out: Floats) -> None:
+        """Write the least distances of a block of `rows`, the samples' slice `part`, into `out`."""
         winners = np.empty((len(rows), 1), np.intp)
         search.rank(part, rows, winners)
         _least(rows, search.nodes, float(search.scaling.scale), winners, out)
@@ -55,6 +57,10 @@ def least_distances(search: Search) -> Floats:
 
 @kernel()
 def _least(rows: Array, nodes: Floats, scale: float, winners: Ints, out: Floats) -> None:
+    """Write each row's distance to the node `winners[row, 0]` into `out`.
+
+    Differences are multiplied by `scale` on the way, so that their squares do not overflow.
+    """
     for row in range(len(rows)):
         out[row] = math.sqrt(exact_square(rows, row, nodes, winners[row, 0], scale)) / scale
 
@@ -64,7 +70,12 @@ def _all(
     rows: Array, nodes: Floats, centre: Array, scale: float, heads: Floats32, tails: Floats32,
     staged: Floats32, lengths: Floats32, squares: Floats32, out: Array,
 ) -> int:  # fmt: skip
-    """Returns the number of rows done: it stops at one that has no finite distance."""
+    """Fill `out`, (rows, nodes), with distances, and return the number of rows done.
+
+    It stops at a row that has no finite distance. `heads` and `tails` are `nodes` in tiles, as
+    (value - `centre`) · `scale`. `staged`, `lengths` and `squares` are room for a few scaled rows,
+    their squared lengths and their squared distances.
+    """
     unit = 1 / np.float64(scale)
     for first in range(0, len(rows), AT_ONCE):
         count = AT_ONCE if first + AT_ONCE < len(rows) else len(rows) - first
@@ -91,7 +102,11 @@ def _squares(
     staged: Floats32, slot: int, heads: Floats32, tails: Floats32, tile: int, squares: Floats32,
     rows: Array, coming: int,
 ) -> None:  # fmt: skip
-    """From two staged rows to one tile. Meanwhile fetches two rows from `coming`."""
+    """Write the squared distances from rows `slot` and `slot + 1` of `staged` to one tile's nodes.
+
+    They go to the same rows of `squares`. Meanwhile, two of `rows` are fetched into the cache, from
+    number `coming` on.
+    """
     features, to = rows.shape[1], slot * squares.shape[1] + tile * TILE
     x_heads = y_heads = splat_head(ZERO)
     x_tails = y_tails = splat_tail(ZERO)

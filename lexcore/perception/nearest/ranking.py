@@ -32,7 +32,7 @@ _load_node, _row_sums = simd.loader([*range(PAIRS)] * GROUP), simd.summer(GROUP)
 
 
 class Ranking:
-    """`nodes`, rounded."""
+    """Holds `nodes`, (nodes, features), rounded to 16 bits, and ranks them for any rows."""
 
     def __init__(self, nodes: Floats, scaling: Scaling) -> None:
         self.nodes, self.scaling = nodes, scaling
@@ -42,7 +42,10 @@ class Ranking:
         self.longest = _round_nodes(nodes, centre, scale, self.weights)
 
     def rank(self, rows: Array, out: Ints) -> int:
-        """Fills `out`, of (rows, ranks). Stops at a row with no distance; says how many it did."""
+        """Fill `out`, (rows, ranks), with each row's nearest nodes, and return the rows done.
+
+        It stops at a row that has no finite distance.
+        """
         centre, scale = self.scaling
         scores = aligned_zeros(len(self.weights[0]) * GROUP + 3, GROUP)
         return _rank(
@@ -51,13 +54,17 @@ class Ranking:
         )  # fmt: skip
 
     def _room(self, groups: int, members: int) -> Rounded:
+        """Allocate integers for so many `groups` of vectors, and lengths for so many `members`."""
         integers = aligned_zeros(groups, self.steps, GROUP, PAIRS, dtype=np.int32)
         return integers, np.zeros(members, np.float32), np.zeros(members, np.float32)
 
 
 @kernel()
 def _round_nodes(nodes: Floats, centre: Floats, scale: float, weights: Rounded) -> Any:
-    """Overwrites `centre`. Returns the greatest length, or 1, below which squares may underflow."""
+    """Round (`nodes` - `centre`) · `scale` into `weights`. It overwrites `centre`.
+
+    Returns the greatest length of a scaled node, but at least 1, below which squares may underflow.
+    """
     for j in range(len(centre)):
         centre[j] *= scale
     rounding.round_rows((nodes, centre, scale), 0, weights, 0, 2)
@@ -72,7 +79,13 @@ def _rank(
     rows: Array, centre: Array, scale: float, rounded: Rounded,
     nodes: Floats, weights: Rounded, longest: float, scores: Floats32, out: Ints,
 ) -> int:  # fmt: skip
-    """Overwrites `centre`. `scores` is (nodes, GROUP), and its last three lines hold a summary."""
+    """Fill `out`, (rows, ranks), with each row's nearest nodes, and return the rows done.
+
+    Rows are compared as (value - `centre`) · `scale`, and `centre` is overwritten. `weights` are
+    the rounded `nodes`, and `longest` is their greatest length. `rounded` is room for two groups of
+    rows. `scores`, (nodes + 3, GROUP), is room for a group's scores and, in its last three lines,
+    their summary.
+    """
     for j in range(len(centre)):
         centre[j] *= scale
     source, (_, lengths, squares) = (rows, centre, scale), rounded
@@ -111,7 +124,10 @@ def _rank(
 
 @kernel(forceinline=True)
 def _guessed_well(guess: Any, squares: Floats32) -> Any:
-    """A guess that is too short overflows, and one that is far too long leaves many doubts."""
+    """Whether `guess` suits as the length of all rows whose squared lengths are `squares`.
+
+    A guess that is too short overflows, and one that is far too long leaves many doubts.
+    """
     well: Any = True
     for slot in range(GROUP):
         share = squares[slot] / (guess * guess)
@@ -124,7 +140,12 @@ def _score(
     rounded: Rounded, member: int, weights: Rounded, node: int, scores: Floats32,
     source: Source, coming: int, guess: Any,
 ) -> None:  # fmt: skip
-    """A group of rows against a band of nodes. The first bands each round one of the next group."""
+    """Write to `scores` those of a group of rows for the band of nodes from `node` on.
+
+    The group starts at `member` of `rounded`, and `weights` are the rounded nodes. The first bands
+    also each round some of the next group, which starts at row `coming` of `source`, as if each row
+    had the length `guess`.
+    """
     (integers, lengths, squares), (nodes, node_lengths, node_squares) = rounded, weights
     rows, row, spare = source[0], coming + node, GROUP - member + node
     a = b = c = d = _splat_rows(np.int32(0))
@@ -152,7 +173,11 @@ def _score(
 
 @kernel(forceinline=True)
 def _summarise(scores: Floats32, count: int, lengths: Floats32, error: Any) -> None:
-    """For each row: the best of `count` nodes, its score, and its lead less `error` · |x|."""
+    """Sum up the scores of `count` nodes for a group of rows, in the last three lines of `scores`.
+
+    These get each row's best node, its score, and its lead over the second less `error` times the
+    row's length.
+    """
     best = second = _splat_group(INFINITY)
     winners = numbers = _splat_group(ZERO)
     for node in range(count):
@@ -167,7 +192,11 @@ def _summarise(scores: Floats32, count: int, lengths: Floats32, error: Any) -> N
 
 @kernel(forceinline=True)
 def _limit(best: float, length: float, longest: float, coarseness: float, drift: float) -> Any:
-    """The highest score that the nearest node can have."""
+    """Return the highest rounded score that the truly nearest node can have.
+
+    `best` is the least score, `length` the row's length and `longest` the longest node's. Two
+    scores together are off by less than `coarseness` · |x| · |w| + `drift` · |w|².
+    """
     x: Any = np.float64(length)
     limit = best + (coarseness * x + drift * longest) * longest + TINY
     # That node is no farther from the row than the best one, which bounds its length too.
@@ -180,7 +209,11 @@ def _settle(
     rows: Array, row: int, nodes: Floats, scale: float,
     scores: Floats32, slot: int, limit: float, taken: int,
 ) -> int:  # fmt: skip
-    """The nearest node that does not score above `limit`, or -1. An overflow rules out none."""
+    """Return the node exactly nearest to `rows[row]`, of those that do not score above `limit`.
+
+    The row's scores are column `slot` of `scores`, and one that overflowed rules out no node. The
+    node `taken` is left out. Returns -1 if no distance is finite. `scale` keeps squares in range.
+    """
     winner, shortest = -1, math.inf
     for node in range(len(nodes)):
         if not scores[node, slot] > limit and node != taken:

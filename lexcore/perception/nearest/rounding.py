@@ -36,6 +36,7 @@ _load_lengths = simd.loader([row for row in range(BAND) for _ in range(SPAN)])
 
 @kernel(forceinline=True)
 def offset(integers: Ints, member: int, step: int) -> int:
+    """Return the flat offset in `integers` of one step of the row or node `member`."""
     steps: int = integers.shape[1]
     return ((member // GROUP * steps + step) * GROUP + member % GROUP) * PAIRS
 
@@ -44,7 +45,11 @@ def offset(integers: Ints, member: int, step: int) -> int:
 def round_step(
     source: Source, row: int, step: int, factors: Any, integers: Ints, member: int
 ) -> Any:
-    """One step of the band of rows from `row`. Returns the squares of their places."""
+    """Round the features of one `step`, for the band of rows from `row` on.
+
+    Their scaled values are stretched by `factors`, and stored in `integers` from `member` on.
+    Returns the squares of the scaled values, as a vector.
+    """
     rows, origin, scale = source
     scaled = _load_band(rows, row, step * SPAN) * scale
     places = simd.single(scaled - _load_centre(origin, step * SPAN))
@@ -54,9 +59,10 @@ def round_step(
 
 @kernel(forceinline=True)
 def round_rows(source: Source, first: int, rounded: Rounded, member: int, passes: int) -> None:
-    """A pass rounds the rows from `first` by their squares, and measures those.
+    """Round the rows of `source` from `first` on, into `rounded` from `member` on.
 
-    So it takes two passes if the squares are not yet known.
+    A pass stretches each row by the squared length that `rounded` holds, and measures that anew. So
+    it takes two `passes` if the lengths are not yet known.
     """
     integers, lengths, squares = rounded
     for _ in range(passes):

@@ -25,20 +25,27 @@ class Scaling(NamedTuple):
 
     @classmethod
     def around(cls, centre: Array, reach: float) -> Self:
-        """For values up to about `reach` from `centre`."""
+        """Make a scaling for values up to about `reach` from `centre`."""
         dtype, power = centre.dtype.type, 36 - math.frexp(reach)[1]
         return cls(centre, dtype(2.0 ** min(max(power, -POWERS[dtype]), POWERS[dtype])))
 
 
 def centre_of(points: Floats, dtype: type) -> tuple[Array, float]:
-    """Their mean, and a reach for a `Scaling`, which is not finite if a point is not."""
+    """Return the mean of `points`, (points, features), and a reach for `Scaling.around`.
+
+    The mean has the type `dtype`, and is padded with zeros. The reach is not finite if a point is
+    not.
+    """
     centre = np.zeros(-(-points.shape[1] // LANES) * LANES, dtype)
     return centre, _centre(points, np.zeros(points.shape[1]), centre)
 
 
 @kernel(fastmath={"reassoc"})
 def _centre(points: Floats, sums: Floats, centre: Array) -> float:
-    """Finds the mean. Returns a bound on the distance from it or, if they coincide, their size."""
+    """Write the mean of `points` into `centre`, with the zeros `sums` as room to work in.
+
+    Returns a bound on their distance from it or, if they coincide, their size.
+    """
     reach = size = 0.0
     for point in range(len(points)):
         for j in range(len(sums)):
@@ -53,7 +60,7 @@ def _centre(points: Floats, sums: Floats, centre: Array) -> float:
 
 @kernel(forceinline=True, fastmath={"reassoc"})
 def exact_square(rows: Array, row: int, nodes: Floats, node: int, scale: float) -> float:
-    """The scaled squared distance, from the original values in double precision."""
+    """Return the squared distance of a row from a node, times `scale`², in double precision."""
     square = 0.0
     for j in range(rows.shape[1]):
         gap = (rows[row, j] - nodes[node, j]) * scale

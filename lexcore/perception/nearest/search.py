@@ -41,7 +41,10 @@ def nearest(rows: Any, prototypes: Any, *, n_jobs: int | None = None) -> Ints:
 
 
 def labels(samples: RowBlocks, prototypes: Any, n_jobs: int | None) -> Ints:
-    """As `nearest`. For thin samples, SciPy's product in double precision is quicker."""
+    """Return the number of the nearest prototype to each of `samples`, using `n_jobs` threads.
+
+    For a sparse matrix that is nearly all zeros, SciPy's product in double precision is quicker.
+    """
     if samples.thin:
         across = np.ascontiguousarray(_fitting(prototypes, samples).block(slice(None)).T, float)
         halves = np.einsum("jk,jk->k", across, across) / 2
@@ -67,17 +70,17 @@ class Search:
         self._ranking = Ranking(self.nodes, self.scaling)
 
     def ranked(self, ranks: int) -> Ints:
-        """(rows, ranks): each row's nearest prototype and, for two ranks, its next nearest."""
+        """Return (rows, ranks): each row's nearest prototype and, for two ranks, its second."""
         return self.fill(np.empty((self.samples.count, ranks), np.intp), self.rank)
 
     def rank(self, part: slice, rows: Array, out: Ints) -> None:
-        """As `ranked`, for one block of the samples."""
+        """Fill `out`, (rows, ranks), with the nearest prototypes to the samples' block `part`."""
         done = self._ranking.rank(rows, out)
         if done < len(rows):
             raise self.samples.fault(part.start + done)
 
     def fill(self, out: Array, work: Callable[[slice, Array, Array], None]) -> Array:
-        """Has `work` write each block's share of `out`."""
+        """Call `work(part, rows, out[part])` on each block of the samples, and return `out`."""
         blocks = self.samples.map(
             lambda part, rows: work(part, rows, out[part]), self.cost, self.n_jobs
         )
@@ -88,6 +91,7 @@ class Search:
 
 
 def _fitting(prototypes: Any, samples: RowBlocks) -> RowBlocks:
+    """Wrap `prototypes` for the kernels, after checking their number and their features."""
     given = RowBlocks(prototypes, "the prototypes")
     if not 1 <= given.count <= MAX_PROTOTYPES:
         raise LexcoreError(f"give 1 to {MAX_PROTOTYPES:,} prototypes, not {given.count:,}")

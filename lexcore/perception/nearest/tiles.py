@@ -25,6 +25,8 @@ _load_features = simd.block_loader(1, LANES)
 
 
 class Tiles(NamedTuple):
+    """Scaled nodes, in tiles of 24."""
+
     heads: Floats32
     """(tiles, features, HEAD)"""
     tails: Floats32
@@ -32,7 +34,7 @@ class Tiles(NamedTuple):
 
     @classmethod
     def of(cls, nodes: Floats, scaling: Scaling) -> Self:
-        """The last tile is filled up with zeros."""
+        """Scale `nodes`, (nodes, features), into tiles. The last is padded with zeros."""
         count, features = -(-len(nodes) // TILE), nodes.shape[1]
         places = np.zeros((count * TILE, features), np.float32)
         places[: len(nodes)] = (nodes - scaling.centre[:features]) * scaling.scale + NUDGE
@@ -42,6 +44,7 @@ class Tiles(NamedTuple):
         return cls(heads, tails)
 
     def nodes(self, count: int, scaling: Scaling) -> Floats:
+        """Return the first `count` nodes, (count, features), with `scaling` undone."""
         features = self.heads.shape[1]
         places = np.hstack([part.swapaxes(1, 2) for part in self]).reshape(-1, features)[:count]
         return np.asarray(
@@ -51,7 +54,7 @@ class Tiles(NamedTuple):
 
 @kernel(forceinline=True)
 def stage(rows: Array, row: int, centre: Array, scale: float, staged: Floats32, slot: int) -> Any:
-    """Puts a row's place into `staged[slot]`, which is as long as `centre`. Returns its square."""
+    """Put (`rows[row]` - `centre`) · `scale` into `staged[slot]`, and return its squared length."""
     squares = simd.splat(ZERO)
     for j in range(0, len(centre), LANES):
         place = simd.single((_load_features(rows, row, j) - simd.load(centre, j)) * scale) + NUDGE
@@ -62,7 +65,10 @@ def stage(rows: Array, row: int, centre: Array, scale: float, staged: Floats32, 
 
 @kernel(forceinline=True)
 def first_place(scores: Array, score: float) -> int:
-    """Where `scores`, in tiles, first holds `score`. An early exit would be mispredicted."""
+    """Return the first index at which `scores`, of whole tiles, holds `score`.
+
+    It reads them all, since the processor could not predict an early exit.
+    """
     place = 0
     for head in range(len(scores) - TILE, -1, -TILE):
         in_tail = simd.find(load_tail(scores, head + HEAD), score)

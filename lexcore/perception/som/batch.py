@@ -23,7 +23,11 @@ def train_batch(
     n_jobs: int | None,
     watcher: Watcher = progress.unwatched,
 ) -> Floats:
-    """One epoch for each of `radii`."""
+    """Train `nodes`, (nodes, features), for one epoch at each of `radii`, and return them.
+
+    A radius is the standard deviation of the neighbourhood, in steps on the lattice. `n_jobs`
+    threads search for the nearest nodes.
+    """
     nodes, origin = nodes.copy(), nodes[0]
     sums, half, blurred = np.zeros((3, lattice.rows, lattice.columns, samples.features + 1))
     owners = np.full(samples.count, -1)
@@ -31,6 +35,7 @@ def train_batch(
         search = Search(samples, nodes, n_jobs)
 
         def find(part: slice, rows: Array, search: Search = search) -> tuple[Array, Ints]:
+            """Return a block of rows with the nearest node to each, (rows, 1)."""
             winners = np.empty((len(rows), 1), np.intp)
             search.rank(part, rows, winners)
             return rows, winners
@@ -48,7 +53,11 @@ def train_batch(
 
 @kernel()
 def _move(rows: Array, winners: Ints, owners: Ints, origin: Floats, sums: Floats) -> None:
-    """Hands each row from its owner's sum, if it has one, to its winner's. Counts come last."""
+    """Move each row from the sum of its last node, `owners[row]` or -1, to that of its winner.
+
+    `sums` is (nodes, features + 1): the rows less `origin`, and then their count. `winners` is
+    (rows, 1), and `owners` is brought up to date.
+    """
     for row in range(len(rows)):
         for node, sign in ((owners[row], -1.0), (winners[row, 0], 1.0)):
             if node >= 0 and owners[row] != winners[row, 0]:
@@ -60,7 +69,10 @@ def _move(rows: Array, winners: Ints, owners: Ints, origin: Floats, sums: Floats
 
 @kernel(fastmath={"contract"})
 def _blur(pulls: Floats, values: Floats, out: Floats) -> None:
-    """Along the middle axis."""
+    """Convolve `values`, (lines, side, depth), along its middle axis, into `out`.
+
+    `pulls` has a weight for each offset from 1 - side to side - 1.
+    """
     lines, side, depth = values.shape
     for line in range(lines):
         for to in range(side):
@@ -75,7 +87,10 @@ def _blur(pulls: Floats, values: Floats, out: Floats) -> None:
 
 @kernel()
 def _average(sums: Floats, origin: Floats, nodes: Floats) -> None:
-    """A node that nothing pulls stays where it is."""
+    """Set each of `nodes` to its weighted mean of the rows. One that nothing pulls stays.
+
+    `sums` is (nodes, features + 1): the weighted rows less `origin`, and then the total weight.
+    """
     for node in range(len(nodes)):
         weight = sums[node, len(origin)]
         if weight > 0:

@@ -321,10 +321,12 @@ class SOM:
         )
 
     def _check_fitted(self) -> None:
+        """Raise an error if `fit` has not been called."""
         if not hasattr(self, "_lattice"):
             raise LexcoreError("this map is not fitted yet: call fit first")
 
     def _samples(self, data: Any) -> RowBlocks:
+        """Wrap `data` for the kernels, after checking that its columns are those of the fit."""
         self._check_fitted()
         for given, fitted in zip(_column_names(data), self._names, strict=False):
             if given != fitted:
@@ -333,12 +335,14 @@ class SOM:
 
 
 def _filled(samples: RowBlocks) -> RowBlocks:
+    """Return `samples`, or raise an error if they have no rows."""
     if not samples.count:
         raise LexcoreError("the data has no rows")
     return samples
 
 
 def _generator(seed: Any) -> np.random.Generator:
+    """Make a random generator from `random_state`, or say why that is no seed."""
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):
@@ -348,4 +352,5 @@ def _generator(seed: Any) -> np.random.Generator:
 
 
 def _column_names(data: Any) -> list[str]:
+    """Return the names of a DataFrame's columns that are text; none for an array."""
     return [name for name in getattr(data, "columns", ()) if isinstance(name, str)]

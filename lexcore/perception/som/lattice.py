@@ -11,18 +11,22 @@ FAINTEST = 1e-3
 
 
 class Lattice(NamedTuple):
+    """The rectangle of a map's nodes. If it is `toroidal`, opposite edges meet."""
+
     rows: int
     columns: int
     toroidal: bool
 
     @property
     def size(self) -> int:
+        """The number of nodes."""
         return self.rows * self.columns
 
     def pulls(self, radii: Floats) -> tuple[Floats, Floats]:
-        """The Gaussian neighbourhood, as a factor for rows and one for columns.
+        """Return the Gaussian neighbourhood, as a factor for rows and one for columns.
 
-        Each has a row for each radius, over the offsets from 1 - side to side - 1.
+        `radii` are standard deviations in steps on the lattice. Each factor has a row for each
+        radius, over the offsets from 1 - side to side - 1.
         """
 
         def along(side: int) -> Floats:
@@ -33,13 +37,13 @@ class Lattice(NamedTuple):
         return along(self.rows), along(self.columns)
 
     def adjacent(self, first: Ints, second: Ints) -> Bools:
-        """Whether nodes touch, by a side or a corner."""
+        """For pairs of node numbers, say whether the nodes touch by a side or a corner."""
         down = self._steps(first // self.columns - second // self.columns, self.rows)
         across = self._steps(first % self.columns - second % self.columns, self.columns)
         return (down <= 1) & (across <= 1)
 
     def u_matrix(self, nodes: Floats) -> Floats:
-        """Each node's mean distance to those that share a side with it."""
+        """Return (rows, columns): each node's mean distance to those that share a side with it."""
         grid = nodes.reshape(self.rows, self.columns, -1)
         sums, counts = np.zeros((2, self.rows, self.columns))
         for axis, side in enumerate(grid.shape[:2]):
@@ -51,5 +55,6 @@ class Lattice(NamedTuple):
         return np.asarray(sums / np.maximum(counts, 1))
 
     def _steps(self, offsets: Ints, side: int) -> Ints:
+        """Return the steps that `offsets` take along an axis of `side` nodes, the shorter way."""
         steps: Ints = np.abs(offsets)
         return np.minimum(steps, side - steps) if self.toroidal else steps

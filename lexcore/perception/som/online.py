@@ -25,7 +25,7 @@ def train_online(
     samples: RowBlocks, nodes: Array, lattice: Lattice, schedule: Schedule,
     random: np.random.Generator, watcher: Watcher | None = None,
 ) -> Floats:  # fmt: skip
-    """(nodes, features), trained from `nodes`."""
+    """Train `nodes`, (nodes, features), on the rows of `samples` in random order; return them."""
     scaling = _scaling(samples, nodes)
     is_wide = samples.features >= WIDE_FEATURES and nodes.size <= WIDE_WEIGHTS
     layout = WideMap if is_wide else TiledMap
@@ -43,7 +43,11 @@ def train_online(
 
 
 def _scaling(samples: RowBlocks, nodes: Array) -> Scaling:
-    """Around a median: an outlier would drag a mean away, and cost other rows their precision."""
+    """Choose how rows and nodes are centred and scaled to fit single precision.
+
+    The centre is a median of the nodes: an outlier would drag a mean away, and cost other rows
+    their precision.
+    """
     low, high = samples.bounds
     few = np.sort(nodes[:: -(-len(nodes) // 32)], axis=0)
     centre = np.append(few[len(few) // 2], np.zeros(-samples.features % LANES, samples.dtype))

@@ -16,21 +16,28 @@ SLICE_WORK = 2**29
 
 
 class Schedule(NamedTuple):
-    """Each radius and its rate hold for a phase: an equal share of the steps."""
+    """The neighbourhood's radius and the learning rate, in phases of equally many `steps`."""
 
     radii: Floats
     rates: Floats
     steps: int
 
     def pulls(self, lattice: Lattice) -> tuple[Floats, Floats]:
-        """As `Lattice.pulls`, with the rate in the first factor. The second ends in spare zeros."""
+        """Return the learning rate times the neighbourhood, as factors for rows and for columns.
+
+        Each has a row for each phase, over the offsets from 1 - side to side - 1. The first holds
+        the rate. The second ends in spare zeros, so that a vector can be loaded at any offset.
+        """
         down, across = lattice.pulls(self.radii)
         return down * self.rates[:, np.newaxis], np.hstack([across, np.zeros((len(down), LANES))])
 
     def slices(
         self, count: int, size: int, random: np.random.Generator, watcher: Watcher | None = None
     ) -> Iterator[tuple[int, Ints]]:
-        """Each slice's first step, and which of `count` rows it takes. Each epoch is shuffled."""
+        """Cut the steps into slices of `size`, and yield each one's first step and its rows.
+
+        Each epoch takes all `count` rows in a new random order.
+        """
         order = np.empty(0, np.intp)
         for start, stop in progress.slices("map", self.steps, size, watcher):
             if (missing := stop - start - len(order)) > 0:

@@ -25,7 +25,7 @@ def train_sparse(
     samples: RowBlocks, nodes: Array, lattice: Lattice, schedule: Schedule,
     random: np.random.Generator, watcher: Watcher | None = None,
 ) -> Floats:  # fmt: skip
-    """As `train_online`."""
+    """Train `nodes`, (nodes, features), online on a sparse matrix of samples, and return them."""
     matrix, count, width = samples.values, len(nodes), -(-len(nodes) // TILE) * TILE
     starts, columns = matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp)
     values = matrix.data.astype(float)
@@ -52,9 +52,13 @@ def _train(
     down: Floats, across: Floats, weights: Floats, scales: Floats, squares: Floats,
     products: Floats, scores: Floats, gains: Floats,
 ) -> None:  # fmt: skip
-    """`weights` is (features, nodes), so that a vector holds one feature of many nodes.
+    """Learn from the rows `order` of a CSR matrix, from `step` on in a schedule of `steps`.
 
-    The nodes that fill up the last tile are infinitely far, and nothing pulls them.
+    `starts`, `columns` and `values` are the matrix, and `down` and `across` the pulls of
+    `Schedule.pulls`. `weights` holds v as (features, nodes), so that a vector has one feature of
+    many nodes. `scales` and `squares` hold each node's scale and |w|². `products`, `scores` and
+    `gains` are room for each node's w·x, |w|² - 2 w·x and h. The nodes that fill up the last tile
+    are infinitely far, and nothing pulls them.
     """
     height, width = (down.shape[1] + 1) // 2, (across.shape[1] - LANES + 1) // 2
     stride = weights.shape[1]
@@ -117,6 +121,7 @@ def _train(
 
 @kernel()
 def _fold(weights: Floats, scales: Floats) -> None:
+    """Multiply each node's scale into its column of `weights`, and reset the scales to 1."""
     for start in range(0, weights.size, len(scales)):
         for node in range(0, len(scales), LANES):
             store(weights, start + node, load(weights, start + node) * load(scales, node))

@@ -50,6 +50,7 @@ class TiledMap:
         _train(rows, order, step, self._steps, *self._scaling, *self._weights, *self._working)
 
     def nodes(self) -> Floats:
+        """Return the nodes as they are now, (nodes, features), in the data's units."""
         return self._weights.nodes(self._count, self._scaling)
 
 
@@ -59,11 +60,16 @@ def _train(
     heads: Floats32, tails: Floats32, padding: Floats32, down: Floats32, across: Floats32,
     staged: Floats32, squares: Floats32, strips: Floats32, held: Ints, windows: Ints,
 ) -> None:  # fmt: skip
-    """One pass over the weights both moves them toward a row and measures them from the next.
+    """Learn from `rows[order]`, from `step` on in a schedule of `steps`.
+
+    One pass over the weights both moves them toward a row and measures them from the next. `heads`
+    and `tails` are the nodes in tiles, as (value - `centre`) · `scale`. `padding` is infinite for
+    the nodes that fill up the last tile. `down` and `across` are the pulls of `Schedule.pulls`.
+    `staged` is room for two scaled rows, and `squares` for each node's squared distance.
 
     A strip holds the pulls of a winner in one column, on a lattice of twice the height, so each
-    winner in that column finds its pulls as a window on it, at `windows[winner]`. `held` says which
-    phase and column each strip is for. The last strip stays zero.
+    winner in that column finds its pulls as a window on `strips`, at `windows[winner]`. `held` says
+    which phase and column each strip is for. The last strip stays zero.
     """
     width = (across.shape[1] - LANES + 1) // 2
     window, phase, ends = len(held) * strips.shape[1], 0, 0
@@ -114,7 +120,12 @@ def _move_and_measure(
     many: bool, heads: Floats32, tails: Floats32, tile: int, strips: Floats32, window: int,
     staged: Floats32, now: int, padding: Floats32,
 ) -> tuple[Any, Any]:  # fmt: skip
-    """Returns the squared distances from `staged[now]` to the tile's head and tail."""
+    """Move one tile of nodes toward the last row, and measure it from the row `staged[now]`.
+
+    Returns the squared distances of the tile's head and of its tail, as vectors. The pulls start at
+    offset `window` of `strips`. `many` says that there are many features. See `_train` for the
+    rest.
+    """
     features, node = heads.shape[1], tile * TILE
     head_pull, tail_pull = load_head(strips, window + node), load_tail(strips, window + node + HEAD)
     moving = not many or total(head_pull) + total(tail_pull) > 0

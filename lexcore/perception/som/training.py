@@ -38,10 +38,11 @@ class Training(Settings):
 
     @property
     def lattice(self) -> Lattice:
+        """The rectangle on which the nodes lie."""
         return Lattice(self.rows, self.columns, self.toroidal)
 
     def radii(self) -> tuple[float, float]:
-        """The neighbourhood's first and last width."""
+        """Return the neighbourhood's first and last width, in steps on the lattice."""
         side = max(self.rows, self.columns)
         last = self.final_radius or (0.2 if self.method == "online" else (side / 5) ** 0.15 / 2)
         return self.radius or max(side / 3, last), last
@@ -50,7 +51,7 @@ class Training(Settings):
 def train(
     samples: RowBlocks, settings: Training, random: np.random.Generator, watcher: Watcher
 ) -> Floats:
-    """(nodes, features). They start as random rows."""
+    """Train a map on `samples`, and return its nodes, (nodes, features). They start as rows."""
     lattice = settings.lattice
     if lattice.size > MAX_NODES or lattice.size * samples.features > MAX_WEIGHTS:
         raise LexcoreError(
@@ -61,6 +62,7 @@ def train(
     nodes, (first, last) = samples.block(chosen), settings.radii()
 
     def narrowed(share: float) -> float:
+        """Return a share of the first radius, but no less than the last."""
         return max(share * first, min(first, last))
 
     if settings.method == "online":

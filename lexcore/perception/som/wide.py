@@ -46,6 +46,7 @@ class WideMap:
         _train(rows, order, step, self._steps, *self._scaling, self._weights, *self._working)
 
     def nodes(self) -> Floats:
+        """Return the nodes as they are now, (nodes, features), in the data's units."""
         places = self._weights[: self._count, : self._features].astype(float) - NUDGE
         centre, scale = self._scaling
         return np.asarray(places / scale + centre[: self._features])
@@ -56,7 +57,12 @@ def _train(
     rows: Array, order: Ints, step: int, steps: int, centre: Array, scale: float,
     weights: Floats32, down: Floats32, across: Floats32, staged: Floats32,
 ) -> None:  # fmt: skip
-    """Rows take turns in the two lines of `staged`, so that the next is ready in time."""
+    """Learn from `rows[order]`, from `step` on in a schedule of `steps`.
+
+    `weights` holds the nodes as (value - `centre`) · `scale`. `down` and `across` are the pulls of
+    `Schedule.pulls`. Scaled rows take turns in the two lines of `staged`, so that the next is ready
+    in time.
+    """
     height, width = (down.shape[1] + 1) // 2, (across.shape[1] - LANES + 1) // 2
     tiles.stage(rows, order[0], centre, scale, staged, 0)
     for index in range(len(order)):
@@ -78,7 +84,10 @@ def _train(
 
 @kernel(forceinline=True)
 def _nearest(weights: Floats32, staged: Floats32, now: int, rows: Array, wanted: int) -> int:
-    """To the row at offset `now` of `staged`. Meanwhile, fetch the one at `wanted` of `rows`."""
+    """Return the node that is nearest to the row at the flat offset `now` of `staged`.
+
+    Meanwhile, fetch into the cache the row at the flat offset `wanted` of `rows`.
+    """
     length = weights.shape[1]
     winner, shortest = 0, INFINITY
     for node in range(0, len(weights), BAND):
@@ -100,11 +109,13 @@ def _nearest(weights: Floats32, staged: Floats32, now: int, rows: Array, wanted:
 
 @kernel(forceinline=True)
 def _squared(gaps: Any) -> Any:
+    """Square each lane of a vector."""
     return gaps * gaps
 
 
 @kernel(forceinline=True)
 def _move(weights: Floats32, node: int, pull: Any, staged: Floats32, now: int) -> None:
+    """Move a node the share `pull` of the way to the row at the flat offset `now` of `staged`."""
     length = weights.shape[1]
     for j in range(0, length, HEAD):
         weight = load_head(weights, node * length + j)

@@ -13,16 +13,18 @@ OWN_MOTION = ("encoder_", "motor_")
 
 
 def sensing_channels(recording: Recording) -> list[str]:
+    """Return the names of the channels that sense the world, and not the robot's own motion."""
     robot = from_robot(recording)
     return [name for name in recording.channels if not (robot and name.startswith(OWN_MOTION))]
 
 
 def from_robot(recording: Recording) -> bool:
+    """Whether the recording was made over a link to a robot, and is no table or log."""
     return "lost_frames" in recording.metadata
 
 
 def clock(recording: Recording) -> Floats | None:
-    """Times that never step back; None where a recording has none, or they all are the same."""
+    """Return each row's seconds, mended so as never to step back; None if they never advance."""
     if recording.times is None or not len(recording):
         return None
     # The median of three passes over a single wild stamp.
@@ -35,23 +37,24 @@ def clock(recording: Recording) -> Floats | None:
 
 
 def advance(recording: Recording) -> Floats | None:
-    """Metres of travel; or seconds, for a robot that cannot tell how far it has gone."""
+    """Return each row's metres of travel; or its seconds, without poses; or None without both."""
     return clock(recording) if recording.poses is None else recording.travel
 
 
 def channel_rows(recording: Recording, rows: Ints, names: Sequence[str]) -> Floats:
-    """(rows, channels), with NaN for each value that is not finite."""
+    """Return (rows, channels) of the channels `names`, with NaN where a value is not finite."""
     values = _columns(recording, rows, names)
     return np.where(np.isfinite(values), values, np.nan).astype(np.float64)
 
 
 def channel_ranges(recording: Recording, names: Sequence[str]) -> Floats32:
-    """(all rows, channels), as a scan's ranges: infinity is no echo."""
+    """Return (all rows, channels) of the channels `names` as ranges, where infinity is no echo."""
     with np.errstate(over="ignore"):
         return _columns(recording, np.arange(len(recording)), names).astype(np.float32, order="C")
 
 
 def _columns(recording: Recording, rows: Ints, names: Sequence[str]) -> Array:
+    """Return (rows, channels) of the channels `names`, or raise an error if any is missing."""
     if not names:
         raise LexcoreError(f"{recording.name} has no sensor channels to make rows or windows of")
     if missing := [name for name in names if name not in recording.channels]:
@@ -62,7 +65,11 @@ def _columns(recording: Recording, rows: Ints, names: Sequence[str]) -> Array:
 def channel_windows(
     recording: Recording, rows: Ints, names: Sequence[str], cells: int, memory: float
 ) -> Floats:
-    """(rows, channels, cells): means over equal parts of the last `memory`, the oldest first."""
+    """Return (rows, channels, cells): each channel's recent past, as the means of equal parts.
+
+    The past is the last `memory` metres of travel, or seconds without poses. The oldest part is
+    first.
+    """
     values = channel_rows(recording, np.arange(len(recording)), names)
     known = ~np.isnan(values)
     # Running sums of a constant would gather rounding, which then passes for a signal.

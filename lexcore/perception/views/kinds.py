@@ -51,38 +51,42 @@ class Viewer(ABC):
 
     @abstractmethod
     def views(self, recording: Recording, rows: Ints) -> Array:
-        """A view for each of `rows`."""
+        """Return a view, an array of numbers, for each of the recording's `rows`."""
 
     def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32 | None:
-        """The places of `views` as another visit might show them, if this kind can say."""
+        """Return the `views` at `rows` as another visit might show them, or else None."""
         return None
 
     def fitted(self, recording: Recording) -> Self:
-        """With the channels or bearings of this recording."""
+        """Return a viewer that has the channels or the bearings of this recording."""
         return self
 
     def rows(self, recording: Recording) -> Ints:
-        """Those to learn from: one for each 0.1 m, so that a robot's pauses count for nothing."""
+        """Choose the rows to learn from: one for each 0.1 m, so that pauses count for nothing."""
         along = self._advance(recording)
         return np.arange(len(recording)) if along is None else view_rows(along)
 
     def steps(self, recording: Recording, rows: Ints) -> Floats:
-        """The advance to each of `rows` from the one before; infinite at a gap, and in a table."""
+        """Return the metres, or seconds, to each of `rows` from the one before.
+
+        They are infinite at a gap, and in a table.
+        """
         if (along := self._advance(recording)) is None:
             return np.full(len(rows), np.inf)
         joined = np.diff(recording.stretch[rows], prepend=-1) == 0
         return np.where(joined, np.diff(along[rows], prepend=0), np.inf)
 
     def pace(self, recording: Recording) -> str:
-        """The unit by which one view follows another."""
+        """Return the unit by which one view follows another: "m", "s" or "row"."""
         if self._advance(recording) is None:
             return "row"
         return "s" if recording.poses is None else "m"
 
     def rig(self, recording: Recording) -> Floats:
-        """Whether the range sensor has few beams, and where on average these point; or zeros.
+        """Describe the range sensor by three numbers, which are zero if the view uses none.
 
-        Views from different rigs differ even in the same place.
+        They are 1 if it has few beams, and the x and y of its beams' mean direction. Views from
+        different rigs differ even in the same place.
         """
         if (scans := recording.scans) is None or not self.of_scans:
             return np.zeros(3)
@@ -91,7 +95,7 @@ class Viewer(ABC):
 
     @property
     def sizes(self) -> tuple[int, float, float]:
-        """Cells, width and memory, with stand-ins for those that this kind lacks."""
+        """Cells across, width in metres and memory in metres, with stand-ins for any unset."""
         return self.settings.cells or 1, self.settings.width or 1, self.settings.memory or 0.0
 
     def _fading(self, recording: Recording, rows: Ints) -> Floats:
@@ -100,11 +104,14 @@ class Viewer(ABC):
         return np.exp(-self.steps(recording, rows) / max(memory, 1e-9))
 
     def _advance(self, recording: Recording) -> Floats | None:
+        """Return each row's metres or seconds, or None if this kind can measure neither here."""
         measurable = self.by_clock or recording.poses is not None
         return channels.advance(recording) if measurable else None
 
 
 class Sectors(Viewer):
+    """Views of how near the nearest thing is in each direction, faded over recent travel."""
+
     of_scans = by_clock = fades = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
@@ -121,6 +128,8 @@ class Sectors(Viewer):
 
 
 class Grid(Viewer):
+    """Occupancy grids around the robot, as in Fleischer and Shapiro's paper."""
+
     of_scans = by_odometry = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
@@ -129,6 +138,8 @@ class Grid(Viewer):
 
 
 class Place(Viewer):
+    """Coarse maps of the free floor, drawn square to the walls."""
+
     of_scans = by_odometry = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
@@ -139,6 +150,8 @@ class Place(Viewer):
 
 
 class Row(Viewer):
+    """Views that are the values of a row's channels."""
+
     def views(self, recording: Recording, rows: Ints) -> Array:
         return channels.channel_rows(recording, rows, self.channels)
 
@@ -147,6 +160,8 @@ class Row(Viewer):
 
 
 class Window(Row):
+    """Views of each channel's recent past."""
+
     by_clock = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
@@ -179,6 +194,8 @@ class Ranges(Row):
 
 
 class OwnViews(Viewer):
+    """Views that the user's own function makes."""
+
     def views(self, recording: Recording, rows: Ints) -> Array:
         if self.perception is None:
             raise LexcoreError(
@@ -204,6 +221,7 @@ KINDS: dict[View, type[Viewer]] = {
 
 
 def viewer_for(settings: ViewSettings, perception: Perception | None = None) -> Viewer:
+    """Make the viewer that complete `settings` name. The view 'own' needs a `perception`."""
     assert settings.view
     return KINDS[settings.view](settings, perception)
 
@@ -226,6 +244,7 @@ def complete(settings: AnySettings, recording: Recording, with_scans: View) -> A
 
 
 def rigs_differ(rigs: Floats, other: Floats) -> Bools:
+    """Say for each of `rigs`, as `Viewer.rig` gives them, whether it is unlike `other`."""
     return np.asarray(np.linalg.norm(rigs - other, axis=-1) > ANOTHER_RIG)
 
 
@@ -235,6 +254,7 @@ def view_held(chosen: Ints, rows: Ints) -> Ints:
 
 
 def _scans(recording: Recording) -> Scans:
+    """Return the recording's range scans, or raise an error if it has none."""
     if recording.scans is None:
         raise LexcoreError(f"{recording.name} lacks the range scans that this view needs")
     return recording.scans

@@ -82,7 +82,13 @@ def _draw(
     ranges: Floats32, beams: Floats, layout: Ints, starts: Ints, rows: Ints, poses: Floats,
     scale: float, rays: Floats32, spots: Ints, marks: Ints, grids: Floats32,
 ) -> None:  # fmt: skip
-    """All of a scan's beams advance together, which lets the processor take eight at a time."""
+    """Draw occupancy grids into `grids`, (views, cells, cells).
+
+    View n is made of the scans `rows[starts[n]:starts[n + 1]]`, each taken at its entry of `poses`
+    in the view's frame. `ranges`, in metres, and `layout` are the recording's, `beams` is from
+    `beam_vectors`, and `scale` is in cells a metre. `rays`, `spots` and `marks` are room to work
+    in. All of a scan's beams advance together, which lets the processor take eight at a time.
+    """
     size, crossed, ended = grids.shape[1], marks[0], marks[1]
     for view in range(len(grids)):
         for at in range(len(crossed)):
@@ -109,6 +115,11 @@ def _draw(
 
 @kernel(forceinline=True, fastmath={"contract"})
 def _spot(rays: Floats32, beam: int, along: np.float32, size: int) -> np.int32:
+    """Return the flat number of the cell that lies `along` cells along a beam of `rays`.
+
+    `rays` is as `aim` fills it. Past the beam's end, or outside the grid of `size` cells across,
+    the number is size².
+    """
     i, j = rays[0, beam] + along * rays[2, beam], rays[1, beam] + along * rays[3, beam]
     zero, edge = np.float32(0), np.float32(size)
     inside = (along <= rays[4, beam]) & (i >= zero) & (i < edge) & (j >= zero) & (j < edge)

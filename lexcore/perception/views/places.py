@@ -28,7 +28,11 @@ NEIGHBOUR_METRES, NEIGHBOUR_TURN = 0.2, math.radians(25)
 def place_views(
     recording: Recording, rows: Ints, cells: int, width: float, memory: float, shaken: bool = False
 ) -> Floats32:
-    """(rows, cells, cells), with ahead up. `shaken` shows the places as another visit might."""
+    """Return a place view, (cells, cells) with ahead up, for each of `rows`.
+
+    A view is `width` metres across, and has the scans of the last `memory` metres of travel.
+    `shaken` shows the places as another visit might.
+    """
     poses, scans = posed_scans(recording)
     seen = _neighbours(recording, rows) if shaken else rows
     fans = Fans.of(scans)
@@ -48,7 +52,10 @@ def place_views(
 
 
 def _neighbours(recording: Recording, rows: Ints) -> Ints:
-    """A scan from a moment earlier, which has other noise and sees round other corners."""
+    """For each of `rows`, choose a scan from a moment earlier, or itself if none faces alike.
+
+    That has other noise, and sees round other corners.
+    """
     assert recording.poses is not None
     travel, headings = recording.travel, recording.poses[:, 2]
     earlier = np.searchsorted(travel, travel[rows] - NEIGHBOUR_METRES)
@@ -61,7 +68,13 @@ def _sweep(
     ranges: Floats32, beams: Floats, layout: Ints, starts: Ints, rows: Ints, poses: Floats,
     scale: float, wedges: Floats, rays: Floats32, floors: Floats32,
 ) -> None:  # fmt: skip
-    """Add each beam's wedge of floor, a cell's length at a time. `floors` have a spare border."""
+    """Add each beam's wedge of free floor to `floors`, (views, cells + 2, cells + 2).
+
+    View n is made of the scans `rows[starts[n]:starts[n + 1]]`, each taken at its entry of `poses`
+    in the view's frame. `ranges`, in metres, and `layout` are the recording's, `beams` is from
+    `beam_vectors`, and `scale` is in cells a metre. `wedges` has the radians that a beam of each
+    layout spans, and `rays` is room to work in.
+    """
     edge = floors.shape[1] - 1
     for view, floor in enumerate(floors):
         for scan in range(starts[view], starts[view + 1]):
@@ -82,6 +95,7 @@ def _sweep(
 
 @kernel(forceinline=True, fastmath={"contract"})
 def _share(floor: Floats32, i: float, j: float, area: float) -> None:
+    """Share `area`, in cells, among the four cells of `floor` around (i, j), bilinearly."""
     above, before, one = np.uintp(int(i)), np.uintp(int(j)), np.uintp(1)
     lower, later = area * (i - int(i)), j - int(j)
     floor[above, before] += (area - lower) * (1 - later)

@@ -28,13 +28,14 @@ class ScanHistory(NamedTuple):
 
 
 def posed_scans(recording: Recording) -> tuple[Floats, Scans]:
+    """Return the recording's poses and scans, or raise an error if it lacks either."""
     if recording.poses is None or recording.scans is None:
         raise LexcoreError(f"{recording.name} lacks the range scans and poses that this view needs")
     return recording.poses, recording.scans
 
 
 def beam_vectors(scans: Scans) -> Floats:
-    """(layouts, 4, beams): the x and y of each beam's origin, and of its direction."""
+    """Return (layouts, 4, beams): the x and y of each beam's origin, and of its unit direction."""
     x, y, angle = np.moveaxis(scans.layouts, -1, 0)
     return np.stack([x, y, np.cos(angle), np.sin(angle)], axis=1)
 
@@ -42,10 +43,12 @@ def beam_vectors(scans: Scans) -> Floats:
 def scan_histories(
     recording: Recording, rows: Ints, frames: Floats, memory: float, step: float, radius: float
 ) -> Iterator[tuple[slice, ScanHistory]]:
-    """For slices of `rows`: each one's own scan, and earlier ones within `memory` metres of travel.
+    """Yield slices of `rows`, each with the scans that make up the views at those rows.
 
-    An earlier scan counts each time that a point at `radius` has moved another `step`. So the work
-    does not grow with the scan rate, nor while the robot stands still. No view reaches over a gap.
+    A view, whose pose is in `frames`, has its own scan and earlier ones within `memory` metres of
+    travel. An earlier scan counts each time that a point `radius` metres from the robot has moved
+    another `step` metres. So the work does not grow with the scan rate, nor while the robot stands
+    still. No view reaches over a gap.
     """
     poses, scans = posed_scans(recording)
     travel, stretch = recording.travel, recording.stretch

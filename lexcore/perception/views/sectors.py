@@ -30,7 +30,7 @@ SHAKE_TURN, SHAKE_ASIDE = math.radians(14), 0.1
 
 
 def bearings_of(scans: Scans) -> Floats:
-    """The rising directions of the sectors: each multiple of 5° that some beam is nearest to."""
+    """Return the sectors' rising directions in radians: the multiples of 5° nearest to beams."""
     layout = np.bincount(scans.layout, minlength=1).argmax()
     sample = np.flatnonzero(scans.layout == layout)[:: len(scans.layout) // 500 + 1]
     read = ~np.isnan(scans.ranges[sample]).all(axis=0)
@@ -42,13 +42,16 @@ def bearings_of(scans: Scans) -> Floats:
 
 
 def mirror_of(bearings: Floats) -> Ints | None:
-    """For each sector, its image on the other side; None for a sensor that is lopsided."""
+    """Return the number of each sector's mirror image, left for right; None if one has none."""
     apart = np.abs(wrap(np.add.outer(bearings, bearings)))
     return apart.argmin(axis=1) if apart.min(axis=1).max() < 1.5 * SPACING else None
 
 
 def earlier_pings(recording: Recording, rows: Ints, beams: int) -> Ints:
-    """(rows, 3): two rows for each beam's median, and one that stands in for a missing echo."""
+    """Choose three earlier rows for each of `rows`, for a sensor of so many `beams`: (rows, 3).
+
+    The first two join it in each beam's median. The third stands in for a missing echo.
+    """
     if (along := advance(recording)) is None:
         return np.column_stack([rows] * 3)
     earlier = np.searchsorted(along, along[rows, np.newaxis] - [PING, 2 * PING, LOST_PING])
@@ -63,7 +66,11 @@ def earlier_pings(recording: Recording, rows: Ints, beams: int) -> Ints:
 def sector_views(
     scans: Scans, rows: Ints, bearings: Floats, reach: float, fading: Floats, pings: Ints
 ) -> Floats32:
-    """(rows, bearings). A view keeps the share `fading` of the one before."""
+    """Return (rows, bearings): 1 / (least range + SOFTENING) in the sector around each bearing.
+
+    `bearings` are in radians, and a range counts as at most `reach` metres. Each view keeps its
+    share `fading` of the one before. `pings` is from `earlier_pings`.
+    """
     within = np.abs(wrap(scans.layouts[:, np.newaxis, :, 2] - bearings[:, np.newaxis]))
     cones, beams = np.divmod(np.flatnonzero(within <= CONE / 2 + 1e-9), scans.ranges.shape[1])
     starts = np.searchsorted(cones, np.arange(len(scans.layouts) * len(bearings) + 1))
@@ -84,17 +91,21 @@ def beam_views(ranges: Floats32, rows: Ints, reach: float, fading: Floats, pings
 
 
 def ranges_of(views: Array) -> Array:
+    """Turn the values of sector views back into metres."""
     return np.asarray(1 / views - SOFTENING)
 
 
 def even_offsets(count: int, deviations: tuple[float, ...]) -> Floats:
-    """(count, up to 3), with such standard deviations. Irrational steps need no seed."""
+    """Return `count` evenly spread offsets, with a column for each of up to three `deviations`.
+
+    Each column has mean zero and that standard deviation. Irrational steps need no seed.
+    """
     phases = np.outer(np.arange(count), np.sqrt([2.0, 3.0, 5.0][: len(deviations)])) % 1 - 0.5
     return np.asarray(phases * math.sqrt(12) * deviations)
 
 
 def shaken(views: Floats32, bearings: Floats) -> Floats32:
-    """The same places, from a little aside and askew."""
+    """Return sector `views`, (views, bearings), as if seen from a little aside and askew."""
     turn, aside = even_offsets(len(views), (SHAKE_TURN, SHAKE_ASIDE)).T[..., np.newaxis]
     # Each sector now looks where another did, and finds its surface a little nearer or farther.
     looks = bearings + turn + aside * np.cos(bearings) / np.maximum(ranges_of(views), 0.1)
@@ -111,7 +122,11 @@ def _look(
     ranges: Floats32, layout: Ints, rows: Ints, pings: Ints, starts: Ints, beams: Ints,
     reach: float, fading: Floats, scan: Floats32, held: Floats, views: Floats32,
 ) -> None:  # fmt: skip
-    """Cone n of all layouts' cones has the beams `beams[starts[n] : starts[n + 1]]`."""
+    """Fill `views`, (rows, sectors), as `sector_views` describes.
+
+    Sector s of layout l has the beams `beams[starts[n]:starts[n + 1]]`, where n = l · sectors + s.
+    `scan` is room for one scan, and `held`, at first zero, carries each view over to the next.
+    """
     for view in range(len(rows)):
         row = rows[view]
         # Hide stray and lost pings.

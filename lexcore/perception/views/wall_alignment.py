@@ -29,6 +29,7 @@ class Fans(NamedTuple):
 
     @classmethod
     def of(cls, scans: Scans) -> "Fans":
+        """Measure the fan of each layout of `scans`."""
         counts = np.ones(len(scans.layouts), np.int64)
         _count_beams(scans.ranges, scans.layout, counts)
         used = np.arange(scans.ranges.shape[1]) < counts[:, np.newaxis]
@@ -41,7 +42,10 @@ class Fans(NamedTuple):
 
 
 def align_to_walls(scans: Scans, fans: Fans, rows: Ints, spots: Floats) -> Floats:
-    """`spots`, which are poses in the frames of the scans `rows`, turned and shifted."""
+    """Turn `spots` square to the walls, and shift them to the middle of the free floor.
+
+    `spots`, (rows, 3), are poses in the frames of the scans `rows`, and so is the result.
+    """
     aligned, strides = spots.copy(), np.maximum(np.round(CHORD / fans.spacing), 1).astype(np.int64)
     _align(scans.ranges, beam_vectors(scans), scans.layout, rows, strides, aligned)
     return aligned
@@ -49,7 +53,11 @@ def align_to_walls(scans: Scans, fans: Fans, rows: Ints, spots: Floats) -> Float
 
 @kernel()
 def _count_beams(ranges: Floats32, layout: Ints, counts: Ints) -> None:
-    """A layout with fewer beams than the widest is padded with beams that never have a reading."""
+    """Raise each layout's entry of `counts` to the number of beams that it really has.
+
+    A layout with fewer than the widest is padded with beams whose `ranges` are always NaN. `layout`
+    has the layout of each row.
+    """
     for row in range(len(ranges)):
         for beam in range(ranges.shape[1] - 1, counts[layout[row]] - 1, -1):
             if not math.isnan(ranges[row, beam]):
@@ -61,7 +69,10 @@ def _count_beams(ranges: Floats32, layout: Ints, counts: Ints) -> None:
 def _align(
     ranges: Floats32, beams: Floats, layout: Ints, rows: Ints, strides: Ints, spots: Floats
 ) -> None:
-    """Turn and shift each spot, a pose in the frame of its scan."""
+    """Turn and shift each of `spots` in place, as `align_to_walls` describes.
+
+    `beams` is from `beam_vectors`, and `strides` has the beams that a chord spans in each layout.
+    """
     for view, row in enumerate(rows):
         mounts, scan = beams[layout[row]], ranges[row]
         askew = _wall_direction(mounts, scan, strides[layout[row]]) - spots[view, 2]
@@ -78,9 +89,11 @@ def _align(
 
 @kernel(forceinline=True, fastmath={"contract"})
 def _wall_direction(beams: Floats, ranges: Floats32, stride: int) -> float:
-    """The mean direction of short chords, modulo a right angle, as the mean of their 4th powers.
+    """Return the walls' direction in one scan, in radians modulo a right angle.
 
-    This is `motion.directions.mean_direction`, in a form that takes no angle of any chord.
+    It is the mean of the 4th powers of the chords between beams `stride` apart, which is
+    `motion.directions.mean_direction` in a form that takes no angle of any chord. `beams`, (4,
+    beams), has their origins and directions.
     """
     real = imaginary = 0.0
     for beam in range(stride, len(ranges)):
@@ -100,7 +113,11 @@ def _wall_direction(beams: Floats, ranges: Floats32, stride: int) -> float:
 
 @kernel(forceinline=True, fastmath={"contract"})
 def _floor_middle(beams: Floats, ranges: Floats32, cos: float, sin: float, guess: float) -> float:
-    """How far left lies the centroid of the free floor, within a patch centred on `guess`."""
+    """Return how many metres to the left the centroid of one scan's free floor lies.
+
+    The floor is cut to a patch whose middle is `guess` metres to the left, for a heading with this
+    `cos` and `sin`. `beams`, (4, beams), has the origins and directions of `ranges`.
+    """
     area = moment = 0.0
     for beam in range(len(ranges)):
         if ranges[beam] > 0:

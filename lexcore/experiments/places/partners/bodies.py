@@ -40,7 +40,10 @@ class Drives:
         topic: str | None,
         reading: ReadSettings = ReadSettings(),
     ) -> "Drives":
-        """A partner's `topic` is sought in the first input, unless it has a file of its own."""
+        """Read the inputs, and the partner if there is one.
+
+        A partner's bag `topic` is sought in the first input, unless it has a file of its own.
+        """
         if not inputs:
             raise LexcoreError("give at least one recording to learn from")
         if partner is None and topic and not is_path(partner := inputs[0]):
@@ -55,7 +58,7 @@ class Drives:
 
     @cached_property
     def dealers(self) -> tuple[Dealer, ...]:
-        """One for each recording. All conditions share what it finds out."""
+        """For each recording, what deals its readings between the agents. Conditions share it."""
         return tuple(map(Dealer, without_outliers(self.recordings)))
 
     @cached_property
@@ -65,15 +68,16 @@ class Drives:
 
     @cached_property
     def pairing(self) -> Pairing:
-        """Of the input's rows with the partner's. All conditions share it."""
+        """Which of the partner's rows goes with each of the input's. All conditions share it."""
         return pairing(self.dealers[0].recording, self.tamed_partner[0], self.positions)
 
     def all(self) -> list[Recording]:
+        """Return the recordings, followed by the partner's if there is one."""
         return [*self.recordings, *([] if self.partner is None else [self.partner])]
 
     @cached_property
     def positions(self) -> list[Positions]:
-        """For each of `all`, so that none is mapped twice."""
+        """Where the robot of each of `all` was. They are kept, so that none is mapped twice."""
         return [Positions(each) for each in self.all()]
 
     def for_pictures(self) -> list[Recording]:
@@ -88,7 +92,11 @@ def read_partner(
     seen: set[str],
     known: Sequence[str] = (),
 ) -> Recording:
-    """`seen` has the first input's columns. A name in `reading` must be of one or the other."""
+    """Read the partner's recording, with the scans of `topic` if it is a bag.
+
+    `seen` has the first input's columns, and a column that `reading` names must be in one input or
+    the other. `known` are the channels that a stored run expects.
+    """
     partner = as_recording(given, replace(reading, scan_topic=topic, sheet=None), seen, known)
     check_columns(reading, seen)
     source = partner.source and partner.source._replace(role="partner")
@@ -115,7 +123,7 @@ def sensed(dealer: Dealer, settings: LearnSettings, agent: int) -> Recording:
 
 
 def with_unlabelled_sonars(laser: Recording, rng: Generator) -> Recording:
-    """With the sonars of `sonar5` at random angles within the laser's fan, as bare channels.
+    """Replace a laser by five simulated sonars at random angles in its fan, as bare channels.
 
     The result has no scans, so nothing in it says where a sonar points.
     """
@@ -129,6 +137,7 @@ def with_unlabelled_sonars(laser: Recording, rng: Generator) -> Recording:
 
 
 def _with_body(half: Recording, body: BodyName) -> Recording:
+    """Replace a laser's scans by those that the sensors of `body` would have made."""
     assert half.scans
     # The sensor's noise is part of the data, so it is the same for every seed, and when naming.
     scans = BODIES[body].imitate(half.scans, np.random.default_rng(0))

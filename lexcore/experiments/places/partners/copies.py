@@ -22,7 +22,10 @@ SAME_STEPS = 0.995
 
 
 def refuse_exact_copy(a: Recording, b: Recording, rows_a: Ints, rows_b: Ints) -> None:
-    """Row `rows_a[n]` of `a` is of the same moment as `rows_b[n]` of `b`."""
+    """Raise an error if a sensor of the partner `b` has the very readings of one of `a`.
+
+    Row `rows_a[n]` of `a` is of the same moment as `rows_b[n]` of `b`.
+    """
     few = slice(None, None, len(rows_a) // SAMPLE_ROWS + 1)
     own, other = _by_values(a, rows_a[few]), _by_values(b, rows_b[few])
     if shared := [name for values, name in other.items() if values in own]:
@@ -52,7 +55,10 @@ def find_copy(a: Recording, b: Recording, rows_a: Ints, rows_b: Ints) -> tuple[s
 
 
 def _signs_of_steps(recording: Recording, before: Ints, after: Ints) -> tuple[list[str], Floats32]:
-    """The sensors that often rise and often fall, and (steps, those sensors) of 1, 0 and -1."""
+    """Return the names of the sensors that often rise and often fall, and how they step.
+
+    The steps, from the rows `before` to those `after`, are (steps, those sensors) of 1, 0 and -1.
+    """
     old, new = _sensors(recording, before), _sensors(recording, after)
     signs = {}
     for name in old:

@@ -23,6 +23,8 @@ VIEWS_A_STRIDE = 10
 
 
 class Pairing(NamedTuple):
+    """How the rows of a partner's recording, b, go with those of the input, a."""
+
     rows: Ints
     """Of b, for each row of a."""
     poses: tuple[Floats, Floats] | None = None
@@ -32,7 +34,10 @@ class Pairing(NamedTuple):
 
 
 def pairing(a: Recording, b: Recording, maps: Sequence[Mapper] = ()) -> Pairing:
-    """By moment where they are of one drive, and otherwise by place, on these or new `maps`."""
+    """Pair two recordings by moment if they are of one drive, and otherwise by place.
+
+    `maps` has the mapper of each, if those exist already.
+    """
     try:
         rows = partner_rows(a, b)
         refuse_other_drive(a, b, rows)
@@ -46,6 +51,7 @@ def pairing(a: Recording, b: Recording, maps: Sequence[Mapper] = ()) -> Pairing:
 
 
 def _by_place(maps: Sequence[Mapper], not_by_moment: LexcoreError) -> Pairing:
+    """Pair two drives by where the robots stood. `not_by_moment` says why time would not do."""
     from lexcore.mapping.alignment import on_one_map
 
     try:
@@ -72,7 +78,10 @@ def matched_by_place(poses: Floats, others: Floats) -> Ints:
 
 
 def _nearest_in_place(poses: Floats, others: Floats) -> tuple[Floats, Ints]:
-    """Within about 0.3 m and 15°, as for a revisit."""
+    """For each pose, find the nearest of `others` within about 0.3 m and 15°, as for a revisit.
+
+    Returns the distances, in units of those limits, and the numbers or `UNPAIRED`.
+    """
     from scipy.spatial import KDTree
 
     def points(at: Floats) -> Floats:
@@ -84,7 +93,10 @@ def _nearest_in_place(poses: Floats, others: Floats) -> tuple[Floats, Ints]:
 
 
 def partner_rows(a: Recording, b: Recording) -> Ints:
-    """By time, or by row where either has no clock. `UNPAIRED` where b sensed nothing then."""
+    """Return b's row for each row of a, or `UNPAIRED` where b sensed nothing then.
+
+    They are paired by time, or row by row where either has no clock.
+    """
     if a.times is None or b.times is None or clock(a) is None or clock(b) is None:
         if len(a) != len(b):
             raise LexcoreError(
@@ -112,7 +124,10 @@ def partner_rows(a: Recording, b: Recording) -> Ints:
 
 
 def refuse_other_drive(a: Recording, b: Recording, rows: Ints) -> None:
-    """Where both have poses, each metre must be as long, and turn as much, for both."""
+    """Raise an error if the robots drive or turn differently at the same moments.
+
+    `rows` has b's row for each row of a. It takes poses in both to tell.
+    """
     if a.poses is None or b.poses is None:
         return
     marks = view_rows(a.travel)
@@ -129,15 +144,18 @@ def refuse_other_drive(a: Recording, b: Recording, rows: Ints) -> None:
 
 
 def _overlap(a: Floats, b: Floats) -> float:
+    """Return the share of the shorter of two spans of times that the other covers too."""
     both = min(np.nanmax(a), np.nanmax(b)) - max(np.nanmin(a), np.nanmin(b))
     return float(both / min(np.nanmax(each) - np.nanmin(each) for each in (a, b)))
 
 
 def _span(times: Floats) -> str:
+    """Describe the first and last of some times, in seconds, for a message."""
     return f"{np.nanmin(times):,.1f} to {np.nanmax(times):,.1f} s"
 
 
 def _nearest_in_time(wanted: Floats, times: Floats) -> Ints:
+    """For each `wanted` second, return the nearest row of `times`; `UNPAIRED` if none is close."""
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     ticks = times[order]
     nearest = np.searchsorted((ticks[1:] + ticks[:-1]) / 2, wanted)
