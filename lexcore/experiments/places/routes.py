@@ -244,19 +244,20 @@ def _share(flags: Bools) -> float:
 
 
 def _verdict(condition: Condition) -> str:
-    """Say in two sentences how one learner's words did on revisits and on routes."""
+    """Say how one learner's words did on revisits and on routes."""
     means = {name: condition[name].mean for name in condition.measures}
     told = "No way was driven twice for long enough to give a route."
     if means["routes"] >= MIN_ROUTES:
         told = (
-            f"{means['route_success']:.0%} of {means['routes']:,.0f} routes end within 1 m "
-            f"(chance: {means['route_chance']:.0%})."
+            "Given agent a's words along a route, agent b finds its end to within 1 m on "
+            f"{means['route_success']:.0%} of {means['routes']:,.0f} routes "
+            f"(by chance, {means['route_chance']:.0%})."
         )
     elif means["routes"]:
         told = f"Too few routes to judge by: {means['routes']:.0f}."
     return (
-        f"{condition.settings['learner']} on {condition.settings['view']} views: on "
-        f"{means['pairs']:,.0f} revisits in unseen travel the agents agree "
-        f"{means['revisit_agreement']:.0%} of the time, and "
-        f"words carry {max(means['revisit_bits'], 0):.2f} bits above chance. {told}"
+        f"With the {condition.settings['learner']} learner and {condition.settings['view']} views, "
+        f"the agents say the same word on {means['revisit_agreement']:.0%} of "
+        f"{means['pairs']:,.0f} second visits to a place, in travel that they were not trained on. "
+        f"Those words carry {max(means['revisit_bits'], 0):.2f} bits above chance. {told}"
     )
