@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, Parameter(alias="-o", help="The folder to fill.")]
 
-ROUTES = 10
+ROUTES = 8
 """Few enough for a first look. Each is driven four times: by the words, and by three controls."""
-LESSON_METRES = 500
+LESSON_METRES = 300
 """How far the robots drive to learn their words."""
 
 
