@@ -91,14 +91,16 @@ class Output:
 
     def show(self, result: "Result", picture: Path | None = None) -> None:
         """Print a result's verdict and figures, or its JSON, and draw it into any `picture`."""
-        from lexcore.experiments.registry import beside_paper
+        from lexcore.experiments.registry import beside_paper, experiment_of
 
         if self.json:
             print(json.dumps(result.rows()))
         else:
             verdict = [wrapped(paragraph) for paragraph in result.verdict]
             figures = beside_paper(result) or [str(replace(result, verdict=()))]
-            print("\n\n".join([*verdict, *figures]))
+            # Beside a paper's values the table is the answer, and the verdict remarks on it.
+            parts = [*figures, *verdict] if experiment_of(result).paper else [*verdict, *figures]
+            print("\n\n".join(parts))
         self._draw(result, picture)
 
     def _store_and_show(self, result: "Result", ledger: "Ledger") -> None:

@@ -8,6 +8,7 @@ from lexcore._utils.arrays import Floats
 from lexcore.condition import Estimate
 from lexcore.measures.tipping import threshold_step
 from lexcore.parallel.tally import Tally
+from lexcore.plotting.glossary import heading, term, written
 from lexcore.result import Condition
 from lexcore.sweeps.plan import SweepPlan
 
@@ -43,7 +44,7 @@ def verdict(
             for n, each in enumerate(conditions)
             if _has(each, score)
         }
-        yield from _extremes(" less ".join(score), values)
+        yield from _extremes(score, values)
         yield from _missing_values(score[0], values)
     told = [score[0] for score in scores]
     others = [name for name in plan.row.headlines if name not in told]
@@ -110,7 +111,8 @@ def _partial_means(
                 if not is_missing.all():
                     lacking += int(is_missing.sum())
         if lacking:
-            yield f"The means of {measure} leave out {_counted(lacking, 'trial')} without a value."
+            left_out = _counted(lacking, "trial")
+            yield f"The means of {_named(measure)} leave out {left_out} without a value."
 
 
 def _changing_defaults(plan: SweepPlan, conditions: Sequence[Condition]) -> Iterator[str]:
@@ -132,22 +134,27 @@ def _scores(condition: Condition, measure: str, chance: str | None = None) -> Fl
     return condition.measures[measure] - (condition.measures[chance] if chance else 0)
 
 
-def _extremes(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
-    """Yield a sentence on where the mean of `measure` is highest and lowest.
+def _named(measure: str) -> str:
+    """Return a measure's label in quotation marks, or the bare name of a user's own measure."""
+    return f'"{heading(measure)}"' if term(measure).meaning else measure
+
+
+def _extremes(score: Score, scores: Mapping[str, Floats]) -> Iterator[str]:
+    """Yield a sentence on where the mean of `score` is highest and lowest.
 
     `scores` has each trial's value, under the description of its condition.
     """
+    measure, *chance = score
+    subject = _named(measure) + (", less chance," if chance else "")
     known = {name: Estimate.of(each) for name, each in scores.items() if not np.isnan(each).all()}
     low, high = (end(known, key=lambda name: known[name].mean) for end in (min, max))
+    least, most = written(measure, known[low]), written(measure, known[high])
     if low != high:
-        yield (
-            f"{measure} is highest with {high} ({known[high]}), "
-            f"and lowest with {low} ({known[low]})."
-        )
+        yield f"{subject} is highest with {high} ({most}), and lowest with {low} ({least})."
     elif len(known) > 1:
-        yield f"{measure} is {known[low]} in {len(known):,} conditions."
+        yield f"{subject} is {least} in {len(known):,} conditions."
     else:
-        yield f"{measure} is {known[low]}{f' with {low}' if low else ''}."
+        yield f"{subject} is {least}{f' with {low}' if low else ''}."
 
 
 def _tipping_threshold(conditions: Sequence[Condition]) -> Iterator[str]:
@@ -174,7 +181,8 @@ def _missing_values(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]
     if lacking := sum(int(np.isnan(each).sum()) for each in scores.values()):
         have = "has" if lacking == 1 else "have"
         why = " (more games may give one)" if measure == "convergence_time" else ""
-        yield f"{_counted(lacking, 'trial')} {have} no {measure}{why}; the means are of the rest."
+        trials = _counted(lacking, "trial")
+        yield f"{trials} {have} no {_named(measure)}{why}; the means are of the rest."
     if empty := [name for name, each in scores.items() if np.isnan(each).all()]:
         others = f", or in {_counted(len(empty) - 1, 'other condition')}" if empty[1:] else ""
         yield f"No trial has one with {empty[0]}{others}."

@@ -98,7 +98,7 @@ def test_other_commands_take_a_sweep(tmp_path, lexcore_cli):
     assert [path.name for path in tmp_path.iterdir()] == ["out.h5"]
     facts = lexcore_cli("info", output, "--json").json
     assert (facts["experiment"], facts["conditions"], facts["trials"]) == ("sweep", 2, 12)
-    assert "convergence_time is highest with agents = 5" in facts["verdict"]
+    assert '"Games to consensus" is highest with agents = 5' in facts["verdict"]
     assert lexcore_cli("convert", output, tmp_path / "out.csv").status == 0
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [(row["experiment"], row["agents"]) for row in rows[5:7]] == [
@@ -159,15 +159,15 @@ def test_a_setting_without_effect_is_named_once(caplog):
 def test_the_verdict_compares_the_conditions_that_have_a_measure():
     games = ["discrimination", "guessing", "naming"]
     result = swept("play", settings={"games": 300}, grid={"game": games})
-    assert result.verdict[1].startswith("communicative_success less chance_success is highest")
-    assert swept("naming").verdict[1].startswith("convergence_time is ")
+    assert result.verdict[1].startswith('"Communicative success", less chance, is highest')
+    assert swept("naming").verdict[1].startswith('"Games to consensus" is ')
 
 
 def test_the_verdict_owns_up_to_trials_without_a_value():
     result = swept("naming", trials=20, settings={"games": 120}, grid={"agents": [3, 10, 50]})
     lacking = sum(np.isnan(each.measures["convergence_time"]).sum() for each in result.conditions)
     assert 20 < lacking < 40
-    assert result.verdict[2].startswith(f"{lacking} trials have no convergence_time")
+    assert result.verdict[2].startswith(f'{lacking} trials have no "Games to consensus"')
     assert result.verdict[3] == "No trial has one with agents = 50."
 
 

@@ -23,13 +23,15 @@ SUCCESS = {"communicative_success": [1, 1, 1], "chance_success": [0, 0, 0]}
 
 def test_generations_lead_with_success_and_structure():
     told = sentences(**SUCCESS, teacher_success=[1, 1, 1], bosdis=[0.5, 0.5, nan])
-    assert told[0].startswith("communicative_success less chance_success is 1")
-    assert told[1].startswith("bosdis is 0.5")
-    assert told[2].startswith("1 trial has no bosdis")
-    assert told[3].startswith("teacher_success is 1")
+    assert told[0].startswith('"Communicative success", less chance, is 100%')
+    assert told[1].startswith('"Bag-of-symbols disentanglement" is 0.5')
+    assert told[2].startswith('1 trial has no "Bag-of-symbols disentanglement"')
+    assert told[3].startswith('"Success with teachers" is 100%')
     assert len(told) == 4
 
 
 def test_any_headline_whose_mean_leaves_out_trials_is_owned_up_to():
     told = sentences(**SUCCESS, word_referent_mi=[3, nan, nan], bosdis=[nan, nan, nan])
-    assert told[1:] == ["The means of word_referent_mi leave out 2 trials without a value."]
+    assert told[1:] == [
+        'The means of "Information about the topic (bits)" leave out 2 trials without a value.'
+    ]
