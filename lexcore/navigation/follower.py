@@ -7,12 +7,13 @@ from itertools import accumulate
 import numpy as np
 
 from lexcore._utils.arrays import Floats32
+from lexcore.driving.loop import STILL
 from lexcore.motion.directions import askew
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.grid import RANGE, least_clearance
-from lexcore.navigation.lanes import STRIDE, least_for_lane
+from lexcore.navigation.lanes import STRIDE, least_for_lane, next_place
 from lexcore.navigation.lexicon import Lexicon
-from lexcore.navigation.pathfinding import aim_on
+from lexcore.navigation.pathfinding import Point, aim_on
 from lexcore.navigation.phrases import phrase_misfit, places_back
 from lexcore.navigation.pilot import Manoeuvre, Pilot
 from lexcore.navigation.search import RouteSearch, SearchConfig, Start, Track
@@ -24,6 +25,10 @@ HERE, LOST = "here", "I am lost"
 
 LAG = 3
 """A place is judged when the track has grown so many places beyond it, and the robot is by it."""
+AT_HAND_METRES = 1.2
+"""To go on from a place that is so near, the robot needs no drive back."""
+MAX_STEPS_BY_MAP = 20
+"""Known places that are added to tracks between two observations."""
 SHARP_SWERVE = 0.25
 """Metres aside in one stride. The way then seems shut, so all places so far are judged."""
 SIDE_START_METRES = 0.45
@@ -65,6 +70,7 @@ class Hearer(Pilot):
             t * EIGHTH for t, leg in zip(accumulate(turns), is_leg, strict=True) if leg
         ]
         self._search_config = config
+        self._steps_by_map = 0
         self._goal_is_told = bool(is_leg and is_leg[-1])
         self._aligns = bool(spec.sensor and spec.sensor.is_scanner)
 
@@ -113,7 +119,16 @@ class Hearer(Pilot):
     def _go_on(self, search: RouteSearch, track: Track) -> Manoeuvre[None]:
         """Add a place to a track, and judge those by which the robot has now been."""
         course = self._courses[track.leg] + track.askew
-        step = yield from self._step_along(track.places[-1], course)
+        tip = track.places[-1]
+        step = self._step_by_map(tip, course)
+        if step:
+            yield from self._pause_if_busy()
+        elif not track.needs_drive and math.dist(self.place, tip) > AT_HAND_METRES:
+            # Going on has just become dearer, so the search must choose again.
+            track.needs_drive = True
+            return
+        else:
+            step = yield from self._step_along(tip, course)
         if step:
             search.extend(track, step[0], STRIDE, step[1])
         seems_shut = not step or step[1] > SHARP_SWERVE
@@ -124,6 +139,20 @@ class Hearer(Pilot):
             search.judge(track, self._misfit(track))
         if seems_shut:
             search.pause(track, shut=not step)
+
+    def _step_by_map(self, place: Point, course: float) -> tuple[Point, float] | None:
+        """The lane's next place and the metres that it swerves, if the robot knows that place."""
+        clearance, least = self.map.grid.wall_clearance, least_for_lane(self._spec.radius)
+        x, y, swerved = next_place(clearance, least, *place, course)
+        if math.isnan(swerved) or not self._trail.knows((x, y), clearance):
+            return None
+        return (x, y), swerved
+
+    def _pause_if_busy(self) -> Manoeuvre[None]:
+        """Stand still for a step now and then, so that a long search never delays a command."""
+        self._steps_by_map += 1
+        if self._steps_by_map % MAX_STEPS_BY_MAP == 0:
+            yield STILL
 
 
 class Follower(Hearer):
@@ -142,22 +171,27 @@ class Follower(Hearer):
         self._lexicon = lexicon
         self._phrases = [np.array(leg.landmarks) for leg in sentence if leg.landmarks]
         self._backs = [places_back(lexicon.sides[words]) for words in self._phrases]
-        self._word_misfits: dict[Track, list[Floats32]] = {}
+        self._word_misfits: dict[Track, Floats32] = {}
+        """For each track: (places judged, words of its phrase)."""
 
     def warm_up(self) -> None:
         """Run each kernel of a drive once, so that none is compiled while a robot moves."""
         grid, (x, y) = self.map.grid, self.place
         view = view_at(grid.log_odds, grid.marks, x, y, along_walls(grid.wall_clearance, x, y, 0.0))
-        self._lexicon.misfits(view[np.newaxis])
+        misfits, first = self._lexicon.misfits(view[np.newaxis]), np.zeros(1, np.int64)
+        phrase_misfit(misfits, first, first, 0, True)
         aim_on(self._planned((x, y), 1.0), grid.clearance, self._ample, x, y, 1)
         self._steer((x + 1, y))
         self._safe_speed(self._obstacles(), 0.0)
+        self._trail.knows((x, y), grid.wall_clearance)
 
     def _misfit(self, track: Track) -> float:
-        so_far = self._word_misfits.setdefault(track, [])
-        misfits = self._lexicon.misfits(self.views[track][-1][np.newaxis])[0]
-        so_far.append(misfits[self._phrases[track.leg]])
-        return phrase_misfit(so_far, self._backs[track.leg], is_first=not track.leg)
+        words, backs = self._phrases[track.leg], self._backs[track.leg]
+        latest = self._lexicon.misfits(self.views[track][-1][np.newaxis])[:, words]
+        so_far = np.vstack([self._word_misfits.get(track, latest[:0]), latest])
+        self._word_misfits[track] = so_far
+        columns, place = np.arange(len(words)), len(so_far) - 1
+        return phrase_misfit(so_far, columns, backs, place, track.leg == 0)
 
 
 class MetricFollower(Hearer):

@@ -9,6 +9,7 @@ All layers are indexed [x, y], and the robot starts in the middle.
 """
 
 import math
+import mmap
 
 import numpy as np
 
@@ -50,14 +51,14 @@ class Grid:
     """If `finds_furniture` is false, all that is occupied counts as wall."""
 
     def __init__(self, finds_furniture: bool) -> None:
-        self.log_odds = np.zeros((SIDE, SIDE), np.int8)
-        self.marks = np.zeros((SIDE, SIDE), np.uint8)
-        self.clearance = np.zeros((SIDE, SIDE), np.uint8)
+        self.log_odds = _layer(np.int8)
+        self.marks = _layer(np.uint8)
+        self.clearance = _layer(np.uint8)
         """Squared cells to the nearest obstacle. It is 0 where the robot has never been near."""
         self.wall_clearance = self.clearance
         """The same, without furniture."""
         if finds_furniture:
-            self.wall_clearance = np.zeros((SIDE, SIDE), np.uint8)
+            self.wall_clearance = _layer(np.uint8)
         self._hits, self._hit_count = np.empty((MAX_HITS, 2), np.int32), 0
 
     def draw_scan(self, rays: Floats, ranges: Floats32) -> None:
@@ -75,6 +76,15 @@ class Grid:
         _survey(self.log_odds, self.marks, 0, x, y, self.clearance)
         if self.wall_clearance is not self.clearance:
             _survey(self.log_odds, self.marks, FURNITURE, x, y, self.wall_clearance)
+
+
+def _layer(dtype: type) -> Array:
+    """Return (SIDE, SIDE) zero bytes, of which only the pages that are touched take memory.
+
+    `np.zeros` of this size is often given used memory, and then has to clear all of it.
+    """
+    pages = mmap.mmap(-1, SIDE * SIDE, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, dtype).reshape(SIDE, SIDE)
 
 
 def squared_cells(metres: float) -> int:

@@ -50,7 +50,7 @@ class Explorer(Pilot):
         super().__init__(spec, calibration)
         self._shortest, self._random = shortest, random
         self._length = random.uniform(shortest, longest - 1)
-        self._trail: list[Point] = [(0.0, 0.0)]
+        self._driven: list[Point] = [(0.0, 0.0)]
         self._turnings: list[Turning] = []
         self._taken: list[Turning] = []
 
@@ -71,8 +71,8 @@ class Explorer(Pilot):
             if is_far_back and self._route_metres() >= self._shortest:
                 return
             for velocity in self._run(turning):
-                if math.dist(self._trail[-1], self.place) > STRIDE:
-                    self._trail.append(self.place)
+                if math.dist(self._driven[-1], self.place) > STRIDE:
+                    self._driven.append(self.place)
                     if self._route_metres() >= self._length:
                         return
                 yield velocity
@@ -107,13 +107,13 @@ class Explorer(Pilot):
             if not swerved < 2 * STRIDE:
                 return False
         is_floor = grid.log_odds[int(x / CELL + SIDE / 2), int(y / CELL + SIDE / 2)] < 0
-        return is_floor and min(math.dist((x, y), there) for there in self._trail) > FRESH_METRES
+        return is_floor and min(math.dist((x, y), there) for there in self._driven) > FRESH_METRES
 
     def _route_metres(self) -> float:
         """The length of its way from the start, less detours."""
         if self.map.travel < self._shortest:
             return 0.0
-        path, _ = path_of(np.array(self._trail), self.map.grid.wall_clearance)
+        path, _ = path_of(np.array(self._driven), self.map.grid.wall_clearance)
         return (len(path) - 2) * STRIDE
 
 

@@ -1,9 +1,9 @@
 """Cutting a drive into legs: the fewest courses on which a hearer would keep near the same path.
 
 The leader imagines a robot that keeps its lane on the leader's own grid, and two more that set out
-a little to either side. A leg costs 1, and more if they spread out or must swerve. The cheapest
-chain of legs is found by dynamic programming. Its states are the points of the path, each with the
-course on which it is reached.
+a little to either side. A leg has a price, and costs more if they spread out or must swerve. The
+cheapest chain of legs is found by dynamic programming. Its states are the points of the path, each
+with the course on which it is reached.
 """
 
 import math
@@ -31,14 +31,24 @@ SWERVE_COST, LURCH_COST = 0.6, 3.0
 SPREAD_COST, MOST_SPREAD_COST = 3.0, 2.0
 """For each metre by which the imagined robots have spread out at the leg's end, and at most."""
 STRAY_COST, MISS_COST = 0.3, 7.0
-"""For the squared metres from a turn to the path, and from the last leg's end to the goal."""
+"""For the squared metres from a turn to the path, and from the last leg's end to the goal. The
+second is counted in legs, so that dear legs are never saved by stopping short."""
 HOPELESS = 1.2
-"""A chain is dropped if it costs so much more than another that has got as far."""
+"""A chain is dropped if it costs so many legs more than another that has got as far."""
 
 CHAIN = np.dtype(
     [("cost", "f8"), ("x", "f8"), ("y", "f8"), ("eighths", "i8"), ("strides", "i8"), ("from", "i8")]
 )
 """The cheapest chain to a state: where it ends, its last leg, and the state that this left."""
+
+
+class Prices(NamedTuple):
+    """What a leg costs before any swerving."""
+
+    leg: float
+    """Usually 1. At a higher price, a route has fewer legs, which keep less near to the path."""
+    slant: float
+    """More, for a course that is diagonal to the walls."""
 
 
 class Segment(NamedTuple):
@@ -53,18 +63,16 @@ class Segment(NamedTuple):
     strides: int
 
 
-def cut(
-    clearance: Array, least: int, path: Floats, walls: float, slant_cost: float
-) -> list[Segment]:
+def cut(clearance: Array, least: int, path: Floats, walls: float, prices: Prices) -> list[Segment]:
     """The legs of `path`, (points, 2), whose points are a stride apart.
 
     `clearance` is the grid's layer without furniture, `least` its least passable value, and `walls`
-    their direction in radians. A diagonal leg costs `slant_cost` more.
+    their direction in radians.
     """
     chains = np.zeros(len(path) * COURSES + 1, CHAIN)  # The last state is the goal.
     chains["cost"] = np.inf
     chains[0] = (0.0, *path[0], -1, 0, 0)
-    _search(clearance, least, path, walls, slant_cost, chains)
+    _search(clearance, least, path, walls, prices, chains)
     segments, chain = [], chains[-1]
     while chain["strides"]:
         *_, eighths, strides, state = chain.item()
@@ -93,13 +101,16 @@ def imagine(
 
 @kernel()
 def _search(
-    clearance: Array, least: int, path: Floats, walls: float, slant_cost: float, chains: Array
+    clearance: Array, least: int, path: Floats, walls: float, prices: Prices, chains: Array
 ) -> None:
-    """Extends each chain that may still win, on each new course that leads along the path."""
+    """Extends each chain that may still win, on each new course that leads along the path.
+
+    `chains` has a `CHAIN` for each state, and is filled in. The other arguments are as for `cut`.
+    """
     cheapest = np.full(len(path), np.inf)
     for state in range(len(chains) - 1):
         chain, point = chains[state], state // COURSES
-        limit = min(cheapest[point] + HOPELESS, chains[-1]["cost"] - 1)
+        limit = min(cheapest[point] + HOPELESS * prices.leg, chains[-1]["cost"] - prices.leg)
         if chain["cost"] == np.inf or chain["cost"] > limit:
             continue
         onward = min(point + 6, len(path) - 1)
@@ -107,25 +118,29 @@ def _search(
         for eighths in range(COURSES):
             course = walls + eighths * EIGHTH
             if eighths != chain["eighths"] and math.cos(course - bearing) >= 0.2:
-                cost = 1 + slant_cost * (eighths % 2)
-                _extend(clearance, least, path, chains, cheapest, state, eighths, course, cost)
+                _extend(clearance, least, path, chains, cheapest, state, eighths, course, prices)
 
 
 @kernel()
 def _extend(
     clearance: Array, least: int, path: Floats, chains: Array, cheapest: Floats, state: int,
-    eighths: int, course: float, leg_cost: float,
+    eighths: int, course: float, prices: Prices,
 ) -> None:  # fmt: skip
-    """Drives one leg for as long as it keeps near the path. `cheapest` is by point of the path."""
+    """Imagine one leg from a state on a `course` in radians, and offer each place as its end.
+
+    The leg is given up when it leaves the path, or costs far more than `cheapest`, which has the
+    least cost at which each point of the path has been reached.
+    """
     robots = _set_out(clearance, least, chains[state]["x"], chains[state]["y"], course)
-    spent = chains[state]["cost"] + leg_cost
+    spent = chains[state]["cost"] + prices.leg + prices.slant * (eighths % 2)
+    most_excess = (HOPELESS + 1) * prices.leg
     first = point = state // COURSES
     for strides in range(1, MAX_STRIDES):
         swerved = _advance(clearance, least, course, robots)
         x, y = robots[0, 0], robots[0, 1]
         point, stray = _nearest_point(path, point, x, y)
         spent += swerved * (SWERVE_COST + LURCH_COST * swerved)
-        if not (stray < MAX_STRAY and spent < cheapest[point] + HOPELESS + 1):
+        if not (stray < MAX_STRAY and spent < cheapest[point] + most_excess):
             return
         if strides < MIN_STRIDES:
             continue
@@ -133,7 +148,8 @@ def _extend(
         cost = spent + min(SPREAD_COST * spread, MOST_SPREAD_COST)
         # The route may end here, unless the goal is only near through a wall.
         miss = max(math.hypot(x - path[-1, 0], y - path[-1, 1]), (len(path) - point) * STRIDE - 2)
-        _offer(chains[-1], cost + MISS_COST * miss**2, x, y, eighths, strides, state)
+        at_goal = cost + MISS_COST * prices.leg * miss**2
+        _offer(chains[-1], at_goal, x, y, eighths, strides, state)
         # Or it may turn here.
         if point > first:
             cost += STRAY_COST * stray**2

@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from lexcore._utils.arrays import Bools, Floats32, Ints, Quantity
+from lexcore._utils.arrays import Floats32, Ints, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.follower import MetricFollower
@@ -27,13 +27,10 @@ from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.speaker import Route
 from lexcore.navigation.views import (
     AHEAD,
-    LEFT,
     METRES_A_UNIT,
     MIRROR,
-    RIGHT,
     SIZE,
     STARTS,
-    STRIP_EDGES,
 )
 from lexcore.robot import RangeSensor, RobotSpec
 
@@ -46,9 +43,8 @@ class LessonConfig:
     alignments: int = 2  # Times that the follower lines its legs up.
     max_shift: int = 5  # Places by which a leg may be out of step.
     shift_cost: float = 0.5  # Nats, for the square of a shift.
-    max_misfit: float = 2.5  # If the words fit worse on average, the follower was somewhere else.
+    max_misfit: float = 0.8  # Nats. If a leg's words fit worse on average, the follower strayed.
     min_views: int = 50
-    few_beams_rows: int = 4  # A few beams show the sides only so many rows ahead of a place.
 
 
 CONFIG = LessonConfig()
@@ -150,20 +146,19 @@ def learn_words(
     converse: bool = True,
 ) -> tuple[tuple[Lexicon, Lexicon], Ints]:
     """The leader's and the follower's lexicons, and each side's commonest word."""
-    used, most = _shared_sight(sensors)
     shifts: list[int | None] = [0] * len(legs)
     led, followed = _paired(legs, shifts)
-    sides, said = _coin(np.minimum(led, most), used, symbols, random)
-    leader = Lexicon.fitted(led, said, sides, used)
+    sides, said = _coin(_within_reach(led, sensors), symbols, random)
+    leader = Lexicon.fitted(led, said, sides)
     if not converse:
         return (leader, leader), _commonest(said)
     for _ in range(CONFIG.alignments):
-        follower = Lexicon.fitted(followed, leader.name(led), sides, used)
+        follower = Lexicon.fitted(followed, leader.name(led), sides)
         shifts = [_shift(leader.name(a), follower.misfits(b)) for a, b in legs]
         led, followed = _paired(legs, shifts)
-    follower = Lexicon.fitted(followed, leader.name(led), sides, used)
+    follower = Lexicon.fitted(followed, leader.name(led), sides)
     answered = follower.name(followed)
-    leader = Lexicon.fitted(led, answered, sides, used)
+    leader = Lexicon.fitted(led, answered, sides)
     return (leader, follower), _commonest(answered)
 
 
@@ -172,17 +167,15 @@ def _commonest(said: Ints) -> Ints:
     return np.array([np.bincount(column).argmax() for column in said.T])
 
 
-def _shared_sight(sensors: Sequence[RangeSensor]) -> tuple[Bools, Floats32]:
-    """Which values of a view both robots can sense, and the most that each can be for both."""
-    used, most = np.ones(SIZE, bool), np.full(SIZE, np.inf, np.float32)
-    if not all(sensor.is_scanner for sensor in sensors):
-        for side in (LEFT, RIGHT):
-            used[STARTS[side] : STARTS[side + 1] - 1] = STRIP_EDGES[1:] <= CONFIG.few_beams_rows
-    most[STARTS[AHEAD] : STARTS[AHEAD + 1]] = min(each.reach for each in sensors) / METRES_A_UNIT
-    return used, most
+def _within_reach(views: Floats32, sensors: Sequence[RangeSensor]) -> Floats32:
+    """A copy of `views`, (views, size), that reaches no further ahead than both sensors do."""
+    ahead, most = slice(STARTS[AHEAD], STARTS[AHEAD + 1]), min(each.reach for each in sensors)
+    views = views.copy()
+    views[:, ahead] = np.minimum(views[:, ahead], most / METRES_A_UNIT)
+    return views
 
 
-def _coin(views: Floats32, used: Bools, symbols: int, random: Generator) -> tuple[Ints, Ints]:
+def _coin(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]:
     """The side of each new word, (words,), and the words for each view, (views, 4)."""
     from scipy.cluster.vq import vq
 
@@ -190,8 +183,7 @@ def _coin(views: Floats32, used: Bools, symbols: int, random: Generator) -> tupl
     sides = np.searchsorted(ends, np.arange(symbols), "right")
     said = np.zeros((len(views), len(ends)), np.int64)
     for side in np.unique(sides):
-        values = np.arange(STARTS[side], STARTS[side + 1])
-        points = views[:, values[used[values]]]
+        points = views[:, STARTS[side] : STARTS[side + 1]]
         words = np.flatnonzero(sides == side)[: max(len(points) // CONFIG.views_a_word, 1)]
         centres = _spread_out(points, len(words), random)
         for _ in range(CONFIG.clustering_steps):

@@ -7,7 +7,13 @@ Student's t densities with three degrees of freedom:
     -log p(view | word) = sum over the values of  2 log(1 + z² / 3) + log(scale)
 
 Their tails are heavy, because a box or a shut door can change a value by any amount. A word's
-*misfit* is how far that sum exceeds the best word's of the same side, in nats.
+*misfit* at a view is the evidence against its having been said of that place, in nats:
+
+    ratio  = p(view | word) / (sum over the words w of its side of  share(w) p(view | w))
+    misfit = -trust * log(spoilt + (1 - spoilt) * ratio)
+
+So it is below 0 where the word fits, and furthest below for a rare word. `spoilt` is the chance
+that a change in the building has made the word meaningless, which bounds what one word can deny.
 """
 
 import math
@@ -15,14 +21,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore._utils.arrays import Bools, Floats, Floats32, Ints
+from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.navigation.views import SIZE, STARTS
 
-WORST = 4.0
-"""The most that one word's misfit counts for, so that one change cannot outvote other words."""
-TEMPERATURE = 2.0
-"""Misfits are divided by this. Neighbouring strips are not independent, as the product assumes."""
+SPOILT = 0.02
+"""The chance that a word says nothing about the place as its hearer finds it."""
+TEMPERATURE = 1.5
+"""Log-likelihoods are divided by this, since neighbouring values are not independent."""
+TRUST = 0.65
+"""Nor are the words of a phrase, so each counts only for this share of its evidence."""
 LEAST_SCALE = 0.07
 """Of any value of a view."""
 PRIOR_VIEWS = 4
@@ -33,23 +41,23 @@ class Lexicon(NamedTuple):
     sides: Ints
     """(words,): the side of a view that each word is about."""
     centres: Floats32
-    """(words, size of a view). NaN marks a value that says nothing about the word."""
+    """(words, size of a view). NaN marks other sides' values, and all of an unknown word's."""
     scales: Floats32
-    doubts: Floats
-    """(words,): the share of the places that it would name so, at which its partner did not."""
+    """(words, size of a view): how far each value usually lies from its centre."""
+    shares: Floats
+    """(words,): the share of the lesson's places of which its partner said the word."""
 
     @classmethod
-    def fitted(cls, views: Floats32, heard: Ints, sides: Ints, used: Bools) -> "Lexicon":
+    def fitted(cls, views: Floats32, heard: Ints, sides: Ints) -> "Lexicon":
         """The words as they look in one's own `views`, (views, size), by the median.
 
-        `heard` is (views, 4): the partner's word for each side of the same place. Only the values
-        of a view that are `used`, (size,), count.
+        `heard` is (views, 4): the partner's word for each side of the same place. `sides` is
+        (words,): the side that each word is about.
         """
         centres = np.full((len(sides), SIZE), np.nan, np.float32)
         scales = np.ones_like(centres)
         for side in np.unique(sides):
             values = np.arange(STARTS[side], STARTS[side + 1])
-            values = values[used[values]]
             own, errors = views[:, values], {}
             for word in np.unique(heard[:, side]):
                 named = own[heard[:, side] == word]
@@ -59,16 +67,8 @@ class Lexicon(NamedTuple):
             for word, error in errors.items():
                 total = len(error) * np.median(error, axis=0) + PRIOR_VIEWS * usual
                 scales[word, values] = 1.3 * total / (len(error) + PRIOR_VIEWS) + LEAST_SCALE
-        lexicon = cls(sides, centres, scales, np.zeros(len(sides)))
-        return lexicon._replace(doubts=lexicon._doubts(views, heard))
-
-    def _doubts(self, views: Floats32, heard: Ints) -> Floats:
-        own = self.name(views)
-        spoilt = np.take_along_axis(self.misfits(views), heard, axis=1) / WORST
-        counts = np.bincount(own.ravel(), minlength=len(self.sides))
-        totals = np.bincount(own.ravel(), spoilt.ravel() ** 2, len(self.sides))
-        usual = (spoilt**2).mean(axis=0)[self.sides]
-        return np.asarray((totals + PRIOR_VIEWS * usual) / (counts + PRIOR_VIEWS))
+        shares = np.bincount(heard.ravel(), minlength=len(sides)) / len(heard)
+        return cls(sides, centres, scales, shares)
 
     @property
     def words(self) -> Ints:
@@ -76,8 +76,8 @@ class Lexicon(NamedTuple):
         return np.flatnonzero(np.isfinite(self.centres).any(axis=1))
 
     def misfits(self, views: Floats32) -> Floats32:
-        """(views, words). A word that it does not know fits nowhere."""
-        return _misfits(views, self.sides, self.centres, self.scales)
+        """(views, words): the nats against each word at each view. An unknown one fits nowhere."""
+        return _misfits(views, self.sides, self.centres, self.scales, self.shares)
 
     def name(self, views: Floats32) -> Ints:
         """(views, 4): the best word for each side. A side without words gets word 0."""
@@ -87,21 +87,25 @@ class Lexicon(NamedTuple):
 
 
 @kernel()
-def _misfits(views: Floats32, sides: Ints, centres: Floats32, scales: Floats32) -> Floats32:
+def _misfits(
+    views: Floats32, sides: Ints, centres: Floats32, scales: Floats32, shares: Floats
+) -> Floats32:
+    """(views, words): each word's misfit in nats. The other arguments are a `Lexicon`'s fields."""
     misfits = np.empty((len(views), len(sides)), np.float32)
-    best = np.empty(len(STARTS) - 1)
+    likelihoods, side_totals = np.empty(len(sides)), np.empty(len(STARTS) - 1)
     for view in range(len(views)):
-        best[:] = 1e9
+        side_totals[:] = 1e-300
         for word, side in enumerate(sides):
-            # Multiply, so that each word takes only one logarithm.
+            # Multiply, so that each word takes only one power.
             product, is_known = 1.0, False
             for value in range(STARTS[side], STARTS[side + 1]):
                 z = (views[view, value] - centres[word, value]) / scales[word, value]
                 if not math.isnan(z):
                     product *= (1 + z * z / 3) ** 2 * scales[word, value]
                     is_known = True
-            misfits[view, word] = math.log(product) if is_known else np.inf
-            best[side] = min(best[side], misfits[view, word])
+            likelihoods[word] = product ** (-1 / TEMPERATURE) if is_known else 0.0
+            side_totals[side] += shares[word] * likelihoods[word]
         for word, side in enumerate(sides):
-            misfits[view, word] = min((misfits[view, word] - best[side]) / TEMPERATURE, WORST)
+            ratio = likelihoods[word] / side_totals[side]
+            misfits[view, word] = -TRUST * math.log(SPOILT + (1 - SPOILT) * ratio)
     return misfits

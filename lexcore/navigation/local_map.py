@@ -79,7 +79,7 @@ class LocalMap:
             raise LexcoreError(f"a route may lead at most {RANGE:g} m from its start")
         if not is_key:
             return None
-        rays = _on_grid(self.odometry.sensor_pose, self.odometry.rays)
+        rays = rays_on_grid(self.odometry.sensor_pose, self.odometry.rays)
         self._undrawn.append(keyframe := Keyframe(self.pose, rays, observation.ranges))
         if self.walls is not None or abs(self.pose[2]) > FIRST_TURN:
             self.settle()
@@ -107,7 +107,7 @@ def draw(grid: Grid, sensor: RangeSensor, keyframe: Keyframe, walls: float) -> N
 
 
 @kernel()
-def _on_grid(pose: Pose, rays: Floats) -> Floats:
+def rays_on_grid(pose: Pose, rays: Floats) -> Floats:
     """Rays (beams, 4) that are given in the frame `pose`, in the grid's own frame."""
     cos, sin, moved = math.cos(pose[2]), math.sin(pose[2]), np.empty_like(rays)
     for n in range(len(rays)):

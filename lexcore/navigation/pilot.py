@@ -20,6 +20,7 @@ from lexcore.navigation.lanes import STRIDE, least_for_lane, next_place
 from lexcore.navigation.local_map import LocalMap
 from lexcore.navigation.pathfinding import Point, aim_on, find_way
 from lexcore.navigation.steering import free_direction, free_travel, obstacles_near
+from lexcore.navigation.trail import Trail
 from lexcore.robot import Observation, RobotSpec
 
 T = TypeVar("T")
@@ -32,6 +33,7 @@ class PilotConfig:
     gap_metres: float  # The robot's rim keeps this far from every obstacle.
     near_metres: float  # It has come near enough to a place of its route at this distance,
     lead_metres: float  # if that lies no further ahead than this.
+    known_metres: float  # It need not drive to a place that it has passed at this distance.
     tolerance_metres: float  # It may plan to stop this far short of a place.
     waiting_seconds: float  # Where the way is shut, it waits this long and tries once more.
     ample_gap_metres: float = 0.25  # It prefers ways that leave this much.
@@ -47,10 +49,20 @@ class PilotConfig:
 
 
 WITH_SCANNER = PilotConfig(
-    gap_metres=0.03, near_metres=0.8, lead_metres=0.8, tolerance_metres=0.65, waiting_seconds=4.0
+    gap_metres=0.03,
+    near_metres=0.8,
+    lead_metres=0.8,
+    known_metres=1.3,
+    tolerance_metres=0.65,
+    waiting_seconds=4.0,
 )
 WITH_FEW_BEAMS = PilotConfig(
-    gap_metres=0.06, near_metres=0.5, lead_metres=0.08, tolerance_metres=0.25, waiting_seconds=0.0
+    gap_metres=0.06,
+    near_metres=0.5,
+    lead_metres=0.08,
+    known_metres=0.3,
+    tolerance_metres=0.25,
+    waiting_seconds=0.0,
 )
 """They see too little to let a route run far ahead, and draw nothing while the robot stands."""
 
@@ -74,6 +86,7 @@ class Pilot:
         self._turn_rate = min(spec.max_turn_rate, self._config.max_turn_rate)
         self._latest = Observation(0.0, (0.0, 0.0, 0.0))
         self._way, self._way_goal = np.empty((0, 2)), (math.inf, math.inf)
+        self._trail = Trail(self._config.known_metres)
         self._velocities = self._drive()
 
     @property
@@ -86,6 +99,7 @@ class Pilot:
         if self.map.update(observation) and self.map.walls is not None:
             self.map.grid.find_furniture(*self.place)
             self.map.grid.survey(*self.place)
+            self._trail.add(self.place)
         return next(self._velocities, None)
 
     def _drive(self) -> Manoeuvre[None]:

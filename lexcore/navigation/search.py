@@ -9,13 +9,16 @@ moment there are two kinds of choice, and the cheapest of all is taken:
   below 0 for a good fit. It starts a track of the next leg or, on the last, arrives.
 
 So the follower turns at the first place that fits well. If the next leg then fits nowhere, an
-earlier choice becomes the cheapest again, and it goes back to that. All costs are in nats.
+earlier choice becomes the cheapest again, and it goes back to that. All costs are in nats. This is
+the stack algorithm of sequential decoding (Zigangirov, 1966; Jelinek, 1969).
+
+A wrong turn can be undone, but a wrong "here" cannot. So a doubtful turn gets the benefit of the
+doubt while the next legs are tried, and loses it when the goal is weighed.
 
 Nothing here drives or senses: the caller adds places and their misfits.
 """
 
 import math
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -28,17 +31,18 @@ class SearchConfig:
     # What counts as an ending.
     neighbours: int = 2  # It fits better than so many places before and after it.
     shortest_leg: int = 2  # At least so many places lie between a turn and the next ending.
-    max_misfit: float = 6.0  # A place that fits worse is no ending at all.
-    max_goal_misfit: float = 0.5  # A goal must fit better still, but the turns on the way count:
-    most_credit: float = 2.7  # their mean fit makes up for as much as this,
-    start_misfit: float = -1.5  # and the start counts as one such turn.
+    max_misfit: float = 4.5  # A place that fits worse is no ending at all.
+    max_goal_misfit: float = 0.8  # A goal must fit better still,
+    turn_share: float = 0.2  # with this share of the misfits of the turns on the way added.
 
     # What a choice costs.
     metre_cost: float = 0.12  # For each metre of a track.
     swerve_cost: float = 0.5  # For each metre that a track moves sideways.
     travel_cost: float = 0.12  # For each metre from the robot to where the choice leads.
-    overshoot_cost: float = 0.7  # An ending gets cheaper by this for each metre driven beyond it,
-    most_overshoot_cost: float = 2.5  # but by no more than this in all.
+    goal_cost: float = 0.7  # For saying "here".
+    least_misfit: float = -5.0  # No turn counts as a better fit, since two places may be alike.
+    overshoot_cost: float = 0.7  # A turn gets cheaper by this for each metre driven beyond it,
+    most_benefit: float = 1.2  # up to this. No more of a turn's misfit is forgiven, either.
     passing_cost: float = 3.0  # For going on beyond a good ending, or round in a loop.
     loop_metres: float = 0.4  # It is a loop to come back so near to a place of the route,
     loop_places: int = 14  # after so many places or more.
@@ -46,12 +50,15 @@ class SearchConfig:
     # When to stop searching.
     same_start_metres: float = 0.3  # No track is begun so near to an earlier one of its leg.
     max_cost: float = 13.0  # It is lost if all choices cost this much more than its best track did,
-    max_endings: int = 12  # or after trying so many wrong endings.
+    max_endings: int = 40  # or after trying so many wrong endings.
 
 
 @dataclass(eq=False)
 class Track:
+    """One guess at where a leg runs."""
+
     leg: int
+    """The leg's number, from 0."""
     askew: float
     """Radians by which the follower takes itself to have been put down askew."""
     places: list[Point]
@@ -61,6 +68,8 @@ class Track:
     parent: "Track | None" = None
     start_place: int = 0
     """The number of its start among its parent's places."""
+    forgiven: float = 0.0
+    """The nats of doubtful turns on the way here that `start_cost` leaves out."""
     misfits: list[float] = field(default_factory=list)
     """For as many of its places as have been judged."""
     way_costs: list[float] = field(default_factory=lambda: [0.0])
@@ -71,6 +80,8 @@ class Track:
     """So many of its places have been examined as endings."""
     onward_cost: float = 0.0
     """What it costs more to go on: infinite once the way is shut."""
+    needs_drive: bool = False
+    """Whether the robot must drive back to its last place, to see what comes next."""
 
     def route_so_far(self) -> list[Point]:
         """All places from the route's start to the last of this track."""
@@ -80,7 +91,7 @@ class Track:
         return places
 
     def turn_misfits(self) -> list[float]:
-        """Those of the endings that led to this track."""
+        """The misfits of the endings that led to this track, in nats."""
         if not self.parent:
             return []
         return [*self.parent.turn_misfits(), self.parent.misfits[self.start_place]]
@@ -125,16 +136,26 @@ class RouteSearch:
         config, tip = self._config, track.places[-1]
         for ending, cost in track.endings.items():
             place = track.places[ending]
-            travel = config.travel_cost * math.dist(robot, place)
-            overshoot = config.overshoot_cost * math.dist(place, tip)
-            yield Choice(track, ending), cost + travel - min(overshoot, config.most_overshoot_cost)
+            cost += config.travel_cost * math.dist(robot, place)
+            if self._is_last(track):
+                cost += config.goal_cost + track.forgiven
+            else:
+                cost -= min(config.overshoot_cost * math.dist(place, tip), config.most_benefit)
+            yield Choice(track, ending), cost
         cost = track.start_cost + track.way_costs[-1] + track.onward_cost
-        yield Choice(track, None), cost + config.travel_cost * math.dist(robot, tip)
+        if track.needs_drive:
+            cost += config.travel_cost * math.dist(robot, tip)
+        yield Choice(track, None), cost
+
+    def _is_last(self, track: Track) -> bool:
+        """Whether a track is of the route's last leg, and so ends at the goal."""
+        return track.leg + 1 == self._legs
 
     def extend(self, track: Track, place: Point, metres: float, swerved: float) -> None:
         """Add a place that lies so many `metres` further on, and `swerved` metres to one side."""
         cost = self._config.metre_cost * metres + self._config.swerve_cost * swerved
         track.places.append(place)
+        track.needs_drive = False
         track.way_costs.append(track.way_costs[-1] + cost)
         earlier = track.route_so_far()[: -self._config.loop_places]
         if any(math.dist(place, other) < self._config.loop_metres for other in earlier):
@@ -158,12 +179,21 @@ class RouteSearch:
         misfit = track.misfits[ending]
         if misfit < 0:
             track.onward_cost += self._config.passing_cost
-        if track.leg + 1 < self._legs and not self._has_been_tried(track, ending):
-            # The way to an ending is forgiven, or a long route would cost more than a wrong turn.
-            # So is some of a doubtful fit, or the new track would be dropped before it was tried.
-            forgiven = min(max(misfit + 1, 0), self._config.most_overshoot_cost)
-            start, cost = [track.places[ending]], track.start_cost + misfit - forgiven
-            self._tracks.append(Track(track.leg + 1, track.askew, start, cost, track, ending))
+        if self._is_last(track) or self._has_been_tried(track, ending):
+            return
+        # The way to an ending does not count, or a long route would cost more than a wrong turn.
+        # Nor does all of a doubtful fit, or the new track would be dropped before it was tried.
+        forgiven = min(max(misfit + 1, 0), self._config.most_benefit)
+        following = Track(
+            leg=track.leg + 1,
+            askew=track.askew,
+            places=[track.places[ending]],
+            start_cost=track.start_cost + max(misfit, self._config.least_misfit) - forgiven,
+            parent=track,
+            start_place=ending,
+            forgiven=track.forgiven + forgiven,
+        )
+        self._tracks.append(following)
 
     def _has_been_tried(self, track: Track, ending: int) -> bool:
         """Whether a track of the next leg has already started at this place."""
@@ -176,11 +206,9 @@ class RouteSearch:
     def _find_endings(self, track: Track, until: int) -> None:
         """Note which of the track's places, up to number `until`, are worth trying as endings."""
         config, misfits = self._config, track.misfits
-        is_last = track.leg + 1 == self._legs
         most = config.max_misfit
-        if is_last:
-            turns = [config.start_misfit, *track.turn_misfits()]
-            most = config.max_goal_misfit + min(-statistics.fmean(turns), config.most_credit)
+        if self._is_last(track):
+            most = config.max_goal_misfit - config.turn_share * sum(track.turn_misfits())
         first = config.shortest_leg if track.leg else 0
         for n in range(max(track.examined, first), until):
             before = misfits[max(n - config.neighbours, first) : n]

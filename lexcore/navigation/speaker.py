@@ -9,38 +9,44 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.navigation import views
 from lexcore.navigation.calibration import Calibration
-from lexcore.navigation.grid import Grid, least_clearance
+from lexcore.navigation.grid import least_clearance
+from lexcore.navigation.imagination import FEW_BEAMS_LAG, Imagination, ImaginedBeams, Playback
 from lexcore.navigation.lanes import STRIDE, least_for_lane
 from lexcore.navigation.legs import (
     COURSES,
     FEW_BEAMS_SLANT_COST,
     MIN_STRIDES,
     SLANT_COST,
+    Prices,
     Segment,
     cut,
     imagine,
 )
 from lexcore.navigation.lexicon import Lexicon
-from lexcore.navigation.local_map import Keyframe, LocalMap, draw
-from lexcore.navigation.phrases import BEYOND, Rehearsal, places_back
+from lexcore.navigation.local_map import LocalMap
+from lexcore.navigation.phrases import places_back
+from lexcore.navigation.rehearsal import BEYOND, Rehearsal
 from lexcore.navigation.sentences import EIGHTH, SLIGHT, Instruction, MetricInstruction, tokens
-from lexcore.robot import Observation, RangeSensor, RobotSpec
+from lexcore.robot import Observation, RobotSpec
 
 SAME_PLACE = 0.7
 """Metres. Where a drive comes back so near to itself, what lay between is left out."""
 SURVEY_STRIDES = 5
 """Between the places of its path around which the leader works out clearances."""
-FEW_BEAMS_LAG = 2
-"""Strides. With a few beams, a robot has seen a place only when it is so far beyond it."""
-GOAL_WEIGHT = 3.0
-"""A wrong goal is so many times as bad as a wrong turn, which the next leg may show up."""
+LEG_COSTS = (1.0, 2.0, 4.0, 8.0)
+"""The prices of a leg that are tried. The least that leaves room for enough words is used."""
+MAX_WORDS = 20
+"""In a sentence, unless its turns and one landmark for each are more."""
+SPARE_WORDS = 4
+"""Words that a route's legs should leave over, beyond a turn and one landmark for each."""
+WORD_PRICES = 0.003 * 1.4 ** np.arange(22)
+"""The risk that a word must take away to be said. The least that fits the sentence is used."""
+GOAL_WEIGHT, GOAL_STRIDES = 3.0, 15.0
+"""A wrong goal is so many times as bad as a wrong turn, which the next legs may show up. They
+hardly can if they are short, so the weight fades over so many strides before the goal."""
 HOPELESS_RISK = 0.85
 """If its words for the goal are as risky as this, the leader ends on a bare "ahead", which
 means "and on, but I cannot say how far". The follower then never says "here"."""
-MAX_WORDS = 20
-"""In a sentence, unless its turns and one landmark for each are more."""
-WORD_PRICES = 0.008 * 1.5 ** np.arange(16)
-"""The risk that a word must take away to be said. The least that fits the sentence is used."""
 
 
 class Leg(NamedTuple):
@@ -97,20 +103,23 @@ def route_of(
     clearance, least = local.grid.wall_clearance, least_for_lane(hearer.radius)
     path, keys = path_of(places, clearance)
     slant_cost = SLANT_COST if finds_furniture else FEW_BEAMS_SLANT_COST
-    segments = cut(clearance, least, path, walls, slant_cost) if len(path) > MIN_STRIDES else []
+    if len(path) <= MIN_STRIDES:
+        return Route([], local.odometry.calibration)
+    for leg_cost in LEG_COSTS:
+        segments = cut(clearance, least, path, walls, Prices(leg_cost, slant_cost))
+        legs, facing = _opening(segments, walls - local.odometry.start_heading)
+        if len(legs) + 2 * len(segments) + SPARE_WORDS <= MAX_WORDS:
+            break
 
-    legs, facing = _opening(segments, walls - local.odometry.start_heading)
-    playback = _Playback(own.sensor, keyframes, walls, finds_furniture)
+    if own.sensor.is_scanner and not hearer.sensor.is_scanner:
+        imagination: Imagination = ImaginedBeams(hearer.sensor, local.grid.log_odds, walls)
+    else:
+        imagination = Playback(own.sensor, keyframes, walls, clearance, finds_furniture)
     lag = 0 if own.sensor.is_scanner else FEW_BEAMS_LAG
     for segment in segments:
         course = walls + segment.eighths * EIGHTH
-        imagined, points = imagine(clearance, least, path, segment, course, BEYOND)
-        facings = [course] * len(points)
-        if finds_furniture:
-            facings = [
-                views.along_walls(clearance, x, y, course) for x, y in imagined[:, 0].tolist()
-            ]
-        seen = playback.views(imagined, keys[np.minimum(points + lag, len(keys) - 1)], facings)
+        places, points = imagine(clearance, least, path, segment, course, BEYOND)
+        seen = imagination.views(places, course, keys[np.minimum(points + lag, len(keys) - 1)])
         rows = np.take(list(drawn), keys[points])
         legs.append(Leg((segment.eighths - facing) % COURSES, segment.strides, seen, rows))
         facing = segment.eighths
@@ -134,53 +143,43 @@ def _opening(segments: Sequence[Segment], walls: float) -> tuple[list[Leg], int]
     return legs, facing
 
 
-class _Playback:
-    """The leader's grid, drawn again a keyframe at a time, as the hearer would see it grow."""
-
-    def __init__(
-        self, sensor: RangeSensor, keyframes: list[Keyframe], walls: float, finds_furniture: bool
-    ) -> None:
-        self._grid, self._sensor, self._walls = Grid(finds_furniture), sensor, walls
-        self._keyframes, self._drawn = keyframes, 0
-
-    def views(self, places: Floats, keys: Ints, facings: Sequence[float]) -> Floats32:
-        """(3, steps, size) at `places`, (steps, 3, 2), each with the keyframes up to its key."""
-        grid, seen = self._grid, np.empty((3, len(places), views.SIZE), np.float32)
-        for step, key in enumerate(keys.tolist()):
-            if key >= self._drawn:
-                for keyframe in self._keyframes[self._drawn : key + 1]:
-                    draw(grid, self._sensor, keyframe, self._walls)
-                grid.find_furniture(*self._keyframes[key].pose[:2])
-                self._drawn = key + 1
-            for robot, (x, y) in enumerate(places[step].tolist()):
-                seen[robot, step] = views.view_at(grid.log_odds, grid.marks, x, y, facings[step])
-        return seen
-
-
 def tell(lexicon: Lexicon, route: Route) -> Utterance:
     """The sentence for a route, in the leader's `lexicon`."""
-    rehearsals, driven = [], [leg for leg in route.legs if leg.strides]
+    first = next(leg for leg in route.legs if leg.strides)
+    rehearsals = []
     for leg in route.legs:
         misfits = lexicon.misfits(leg.views.reshape(-1, views.SIZE))
         by_drive = misfits.reshape(3, -1, len(lexicon.sides))
-        rehearsals.append(Rehearsal(by_drive, lexicon, is_first=leg is driven[0]))
+        rehearsals.append(Rehearsal(by_drive, lexicon.sides, is_first=leg is first))
     for word_price in WORD_PRICES.tolist():
-        utterance = Utterance([], [])
-        for leg, rehearsal in zip(route.legs, rehearsals, strict=True):
-            if not leg.strides:
-                utterance.sentence.append(Instruction(leg.turn))
-                continue
-            price = word_price / GOAL_WEIGHT if leg is driven[-1] else word_price
-            phrases = rehearsal.phrases(leg.strides, price)
-            risk = sum(phrase.risk for phrase in phrases)
-            for n, (landmarks, end, *_) in enumerate(phrases):
-                utterance.sentence.append(Instruction(0 if n else leg.turn, landmarks))
-                places = end - places_back(lexicon.sides[list(landmarks)])
-                utterance.rows.extend(leg.rows[np.maximum(places, 0)].tolist())
-        if risk > HOPELESS_RISK:
-            utterance.sentence.append(Instruction(0))
+        utterance = _worded(route, rehearsals, lexicon.sides, word_price)
         if len(tokens(utterance.sentence)) <= MAX_WORDS:
             break
+    return utterance
+
+
+def _worded(
+    route: Route, rehearsals: Sequence[Rehearsal], sides: Ints, word_price: float
+) -> Utterance:
+    """A sentence in which each word takes at least `word_price` of risk away.
+
+    There is a rehearsal for each leg, and `sides` has the side of a view that each word is about.
+    """
+    utterance = Utterance([], [])
+    strides_left = sum(leg.strides for leg in route.legs)
+    for leg, rehearsal in zip(route.legs, rehearsals, strict=True):
+        if not leg.strides:
+            utterance.sentence.append(Instruction(leg.turn))
+            continue
+        strides_left -= leg.strides
+        weight = 1 + (GOAL_WEIGHT - 1) * math.exp(-strides_left / GOAL_STRIDES)
+        phrases = rehearsal.phrases(leg.strides, word_price / weight)
+        for n, phrase in enumerate(phrases):
+            utterance.sentence.append(Instruction(0 if n else leg.turn, phrase.landmarks))
+            places = phrase.end - places_back(sides[list(phrase.landmarks)])
+            utterance.rows.extend(leg.rows[places].tolist())
+    if sum(phrase.risk for phrase in phrases) > HOPELESS_RISK:
+        utterance.sentence.append(Instruction(0))
     return utterance
 
 

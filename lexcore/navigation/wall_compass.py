@@ -7,6 +7,10 @@ Cheap wheels bend a straight drive and misjudge turns, by too much for one Kalma
 So there is a filter of the heading for each of many guesses at those two errors, and the robot
 follows the one that has predicted the chords best. This is multiple-model adaptive estimation
 (Magill, 1965).
+
+Some corridors slant, and would drag the heading round. So each filter also has a hidden Markov
+model with two states: the walls here keep to the building's direction, or to one of their own,
+which is the running mean of the latest chords. Chords correct the heading only in the first state.
 """
 
 import math
@@ -35,6 +39,8 @@ class CompassConfig:
     first_error_radians: float = 0.3  # Of the walls' direction, if the turn has shown nothing.
     drift_radians: float = 0.02  # The heading's random error after a metre.
     least_doubt: float = 0.005  # No drive leaves it surer than this of either error.
+    switch_chance: float = 0.01  # From one chord to the next, that walls begin or cease to slant.
+    known_bend: float = 0.02  # Radians a metre. Less sure of its bend, it allows for no slant.
     start_metres: float = 3.0  # What is corrected within this travel was wrong from the start.
 
 
@@ -52,8 +58,21 @@ STRAY_DENSITY = 0.3
 OVERLAP = 2.0
 """Successive chords share echoes, so it takes this many to count as one."""
 
+SLANT_ERROR = 0.11
+"""Radians: the standard deviation of a chord about the running mean of those before it."""
+SLANT_RATE = 0.25
+"""The share of that running mean which each chord replaces."""
+
 FILTER = np.dtype(
-    [(name, "f8") for name in ("bend", "turn_scale", "heading", "variance", "log_weight")]
+    [
+        ("bend", "f8"),  # Its guess at the radians by which a straight metre bends,
+        ("turn_scale", "f8"),  # and at the true radians for each that is counted.
+        ("heading", "f8"),  # Radians.
+        ("variance", "f8"),  # Of the heading.
+        ("log_weight", "f8"),  # How well it has predicted the chords.
+        ("slant", "f8"),  # Radians from the building's direction to that of the latest chords.
+        ("slant_chance", "f8"),  # That the walls here have a direction of their own.
+    ]
 )
 
 
@@ -68,6 +87,9 @@ class WallCompass:
         """The heading at the start, as the walls have since shown it to have been."""
         self._walls: float | None = None
         self._filters = _filters_around(calibration)
+        # A slanting wall looks like a bend of its own, until the robot knows its wheels.
+        knows_wheels = math.sqrt(calibration.variances[0]) < CONFIG.known_bend
+        self._switch_chance = CONFIG.switch_chance if knows_wheels else 0.0
         self._uncorrected: Pose = (0.0, 0.0, 0.0)  # Chords are traced here, where nothing jumps.
         self._chains, self._chords = np.full((len(self.rays), 4), np.inf), np.empty(len(self.rays))
         self._first_echoes: list[tuple[Floats, Floats32]] = []
@@ -109,7 +131,8 @@ class WallCompass:
             count = 0
         drift = CONFIG.drift_radians**2 * math.hypot(self._metres, 0.3 * self._radians)
         step = (self._metres, self._radians, drift)
-        best = _filter(self._filters, *step, self._chords[:count], self._walls or 0.0)
+        chords, walls = self._chords[:count], self._walls or 0.0
+        best = _filter(self._filters, *step, chords, walls, self._switch_chance)
         self._best = self._filters[best]
         heading = self._best.item()[2]
         self._travel += abs(self._metres)
@@ -155,11 +178,13 @@ def _filters_around(calibration: Calibration) -> Array:
 
 @kernel()
 def _filter(
-    filters: Array, metres: float, radians: float, drift: float, chords: Floats, walls: float
-) -> int:
+    filters: Array, metres: float, radians: float, drift: float, chords: Floats, walls: float,
+    switch_chance: float,
+) -> int:  # fmt: skip
     """Move each filter by a counted step, correct it by the chords, and give the best one's number.
 
     `drift` is the variance that the step adds, and `chords` are directions in the robot's frame.
+    `walls` is the building's direction, and `switch_chance` that of a change of slant at a chord.
     """
     best = 0
     for n in range(len(filters)):
@@ -167,17 +192,41 @@ def _filter(
         each["heading"] += each["bend"] * metres + each["turn_scale"] * radians
         each["variance"] += drift
         for chord in chords:
-            error = (walls - each["heading"] - chord + math.pi / 4) % (math.pi / 2) - math.pi / 4
-            spread = each["variance"] + CHORD_ERROR**2
-            likelihood = math.exp(-(error**2) / (2 * spread)) / math.sqrt(math.tau * spread)
-            is_wall = likelihood / (likelihood + STRAY_DENSITY)
-            gain = is_wall * each["variance"] / (each["variance"] + OVERLAP * CHORD_ERROR**2)
-            each["heading"] += gain * error
-            each["variance"] *= 1 - gain
-            each["log_weight"] += math.log(likelihood + STRAY_DENSITY) / OVERLAP
+            _correct(each, _modulo_right_angle(each["heading"] + chord - walls), switch_chance)
         if each["log_weight"] > filters[best]["log_weight"]:
             best = n
     return best
+
+
+@kernel(inline="always")
+def _correct(each: Array, error: float, switch_chance: float) -> None:
+    """Update one filter by a chord that lies `error` radians from the building's direction."""
+    # How likely is this chord in each of the two states?
+    as_square = _normal_density(error, each["variance"] + CHORD_ERROR**2)
+    off_slant = _modulo_right_angle(error - each["slant"])
+    as_slanting = _normal_density(off_slant, SLANT_ERROR**2)
+    slants = switch_chance + (1 - 2 * switch_chance) * each["slant_chance"]
+    likelihood = (1 - slants) * as_square + slants * as_slanting + STRAY_DENSITY
+    each["log_weight"] += math.log(likelihood) / OVERLAP
+    each["slant_chance"] = slants * (as_slanting + STRAY_DENSITY) / likelihood
+    each["slant"] = _modulo_right_angle(each["slant"] + SLANT_RATE * off_slant)
+
+    # A Kalman step, as far as the chord is of a wall that keeps to the building's direction.
+    is_square = (1 - slants) * as_square / likelihood
+    gain = is_square * each["variance"] / (each["variance"] + OVERLAP * CHORD_ERROR**2)
+    each["heading"] -= gain * error
+    each["variance"] *= 1 - gain
+
+
+@kernel(forceinline=True)
+def _modulo_right_angle(radians: float) -> float:
+    """The same direction of walls, within ±π/4."""
+    return (radians + math.pi / 4) % (math.pi / 2) - math.pi / 4
+
+
+@kernel(forceinline=True)
+def _normal_density(error: float, variance: float) -> float:
+    return math.exp(-(error**2) / (2 * variance)) / math.sqrt(math.tau * variance)
 
 
 @kernel()

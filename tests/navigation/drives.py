@@ -56,8 +56,8 @@ def driven(robot, corners):
     return run(robot, Chauffeur(robot.spec, robot.body, path))
 
 
-def mapped(robot, corners):
-    own = LocalMap(robot.spec.sensor, Calibration(), robot.spec.sensor.is_scanner)
+def mapped(robot, corners, calibration=Calibration()):
+    own = LocalMap(robot.spec.sensor, calibration, robot.spec.sensor.is_scanner)
     for observation in driven(robot, corners):
         own.update(observation)
     own.settle()

@@ -5,12 +5,14 @@ import pytest
 
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.follower import HERE, LOST, Follower, MetricFollower
+from lexcore.navigation.lanes import STRIDE
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.sentences import SLIGHT, Instruction, MetricInstruction
-from lexcore.navigation.views import SIZE
+from lexcore.navigation.speaker import route_of
+from lexcore.navigation.views import AHEAD, METRES_A_UNIT, SIZE, STARTS
 from lexcore.sim.furniture import BOX, CHAIR, Thing
 from lexcore.sim.plans import parse_plan
-from tests.navigation.drives import plan_where, robot_at, route, run
+from tests.navigation.drives import driven, plan_where, robot_at, route, run
 
 BODIES = ["lidar", "laser", "short", "sonar5", "sonar16"]
 GOOD_WHEELS = {"wheel_mismatch": 0, "track_error": 0}
@@ -117,7 +119,8 @@ def lexicon_of(metres_ahead):
     centres = np.full((len(metres_ahead), SIZE), np.nan, np.float32)
     centres[:, -4:-2] = np.array(metres_ahead)[:, None] / 4
     count = len(centres)
-    return Lexicon(np.full(count, 2), centres, np.full_like(centres, 0.05), np.zeros(count))
+    shares = np.full(count, 1 / count)
+    return Lexicon(np.full(count, 2), centres, np.full_like(centres, 0.05), shares)
 
 
 @pytest.mark.parametrize(("word", "says"), [(2, HERE), (11, LOST)])
@@ -154,3 +157,26 @@ def test_a_bare_turn_at_the_end_means_that_the_goal_could_not_be_told():
     robot, sentence = robot_at((5.0, 1.5, 0.0)), [Instruction(0, (2,)), Instruction(0)]
     run(robot, follower := Follower(robot.spec, Calibration(), lexicon_of(range(12)), sentence))
     assert follower.says == LOST
+
+
+def test_it_reads_from_its_map_the_guesses_that_run_where_it_has_been():
+    robot = robot_at((5.0, 1.5, 0.0))
+    follower = Follower(robot.spec, Calibration(), lexicon_of(range(12)), [Instruction(0, (11,))])
+    run(robot, follower)
+    lengths = [len(track.places) * STRIDE for track in follower.views]
+    assert len(lengths) == 3  # From its own start, and from one to either side.
+    assert min(lengths) > 5
+    assert follower.map.travel < 1.3 * max(lengths)
+
+
+def test_a_scanner_expects_sonars_to_see_no_further_ahead_than_they_reach():
+    robot = robot_at((1.5, 1.5, 0.0))
+    observations = driven(robot, [(9.5, 1.5)])
+    metres_ahead = {}
+    for body in ("lidar", "sonar5"):
+        hearer = robot_at((1.5, 1.5, 0.0), body).spec
+        (leg,) = route_of(observations, robot.spec, Calibration(), hearer).legs
+        metres_ahead[body] = METRES_A_UNIT * leg.views[0, [0, leg.strides], STARTS[AHEAD]]
+    assert metres_ahead["lidar"] == pytest.approx([9, 1], abs=0.4)
+    assert metres_ahead["sonar5"][0] < 4.6
+    assert metres_ahead["sonar5"][1] == pytest.approx(1, abs=0.4)

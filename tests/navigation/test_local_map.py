@@ -5,6 +5,7 @@ import pytest
 
 from lexcore.motion.directions import askew
 from lexcore.navigation import views
+from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.echo_drawing import draw_echoes
 from lexcore.navigation.grid import CELL, MAX_CLEARANCE, OCCUPIED, SIDE, Grid
 from lexcore.sim.furniture import BOX, CHAIR, Thing
@@ -43,6 +44,16 @@ def test_a_robot_finds_the_errors_of_its_own_wheels(body, most_metres, seed):
     assert abs(robot.sense().odometry[2] - robot.body.pose[2]) > 1
     assert abs(askew(own.pose[2] - own.walls, robot.body.pose[2])) < 0.08
     assert math.hypot(*own.pose[:2]) == pytest.approx(5.5, abs=most_metres + 0.12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slanting_corridor_does_not_drag_the_heading_of_sonars_round(seed):
+    slope = math.tan(math.radians(22))
+    plan = plan_where(lambda x, y: abs(y - 1.5 - slope * np.maximum(x - 6, 0)) < 0.9, 24, 10)
+    robot = robot_at((1.5, 1.5, 0.0), "sonar5", plan, seed=seed, wheel_mismatch=0, track_error=0)
+    known_wheels = Calibration(variances=np.array([0.006, 0.01]) ** 2)
+    own = mapped(robot, [(6, 1.5), (22, 1.5 + 16 * slope)], known_wheels)
+    assert abs(askew(own.pose[2] - own.walls, robot.body.pose[2])) < math.radians(11)
 
 
 def test_a_lidar_that_is_off_centre_still_tells_where_the_body_is():

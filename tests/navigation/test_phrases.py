@@ -4,8 +4,9 @@ import pytest
 from lexcore import RangeSensor
 from lexcore.navigation import sentences
 from lexcore.navigation.lesson import learn_words
-from lexcore.navigation.lexicon import WORST, Lexicon
-from lexcore.navigation.phrases import BEYOND, SPACING, Rehearsal, phrase_misfit, places_back
+from lexcore.navigation.lexicon import Lexicon
+from lexcore.navigation.phrases import phrase_misfit, places_back
+from lexcore.navigation.rehearsal import BEYOND, Rehearsal
 from lexcore.navigation.sentences import Instruction
 from lexcore.navigation.views import LEFT, RIGHT, SIZE
 
@@ -14,25 +15,27 @@ SIDES = np.array([LEFT, LEFT, RIGHT, RIGHT])
 
 
 def corridor(length, doors=(), posts=()):
-    """Rehearsed misfits: plain walls, but for doors on the left and posts on the right."""
+    """Rehearsed misfits: plain walls, but for doors on the left and posts on the right.
+
+    A wall is common, so it is far weaker evidence than a door or a post.
+    """
     places = np.arange(length + BEYOND + 1)
     is_door, is_post = np.isin(places, doors), np.isin(places, posts)
     fits = np.column_stack([~is_door, is_door, ~is_post, is_post])
-    return np.tile(np.where(fits, 0, WORST), (3, 1, 1)).astype(np.float32)
+    return np.tile(np.where(fits, [-0.8, -3, -0.8, -3], 2.5), (3, 1, 1)).astype(np.float32)
 
 
-def said(misfits, end, doubts=(0, 0, 0, 0), price=0.05):
-    lexicon = Lexicon(SIDES, None, None, np.array(doubts, float))
-    return Rehearsal(misfits, lexicon, is_first=True).phrases(end, price)
+def said(misfits, end, price=0.05):
+    return Rehearsal(misfits, SIDES, is_first=True).phrases(end, price)
 
 
 def heard(misfits, phrases):
     """Where a hearer who sees the same would stop, if it took each first good fit."""
     at = 0
     for n, phrase in enumerate(phrases):
-        words = list(phrase.landmarks)
-        seen, backs = misfits[0, at:][:, words], places_back(SIDES[words])
-        at += next(k for k in range(len(seen)) if phrase_misfit(seen[: k + 1], backs, not n) < 0)
+        words, seen = np.array(phrase.landmarks), misfits[0, at:]
+        backs = places_back(SIDES[words])
+        at += next(k for k in range(len(seen)) if phrase_misfit(seen, words, backs, k, not n) < 0)
     return at
 
 
@@ -40,28 +43,48 @@ def test_one_word_does_for_a_place_that_has_no_like():
     assert [each.landmarks for each in said(corridor(30, doors=[30]), 30, price=0.1)] == [(DOOR,)]
 
 
-def test_a_word_that_is_often_spoilt_is_not_chosen():
-    both = corridor(30, doors=[30], posts=[30])
-    assert said(both, 30, [0, 0.5, 0, 0], 0.1)[0].landmarks == (POST,)
-    assert said(both, 30, [0, 0, 0, 0.5], 0.1)[0].landmarks == (DOOR,)
+def test_a_word_that_also_fits_earlier_gives_way_to_one_that_fits_a_little_less():
+    misfits = corridor(30, doors=[12, 30])
+    second_best = np.where(np.arange(misfits.shape[1]) == 30, -2.5, 2.5)
+    misfits = np.dstack([misfits, np.tile(second_best, (3, 1))]).astype(np.float32)
+    (phrase,) = Rehearsal(misfits, np.append(SIDES, LEFT), is_first=True).phrases(30, 0.2)
+    assert phrase.landmarks == (4,)
+
+
+def test_a_rare_word_that_fits_is_more_evidence_than_a_common_one():
+    views = np.zeros((100, SIZE), np.float32)
+    views[90:] = 1
+    heard = np.repeat((views[:, :1] > 0).astype(int), 4, axis=1) + np.arange(0, 8, 2)
+    lexicon = Lexicon.fitted(views, heard, np.arange(4).repeat(2))
+    (common, rare_amiss), (common_amiss, rare) = lexicon.misfits(views[[0, -1]])[:, :2]
+    assert rare == pytest.approx(-0.65 * np.log(0.02 + 0.98 / 0.1), abs=0.01)
+    assert common == pytest.approx(-0.65 * np.log(0.02 + 0.98 / 0.9), abs=0.01)
+    assert [rare_amiss, common_amiss] == pytest.approx([-0.65 * np.log(0.02)] * 2, abs=0.01)
 
 
 def test_what_came_before_tells_two_doors_apart():
-    misfits = corridor(30, doors=[8, 30], posts=[30 - SPACING])
+    misfits = corridor(30, doors=[8, 30], posts=[20])
     phrases = said(misfits, 30)
     assert [phrase.landmarks for phrase in phrases] != [(DOOR,)]
     assert heard(misfits, phrases) == 30
 
 
 def test_like_doors_are_counted_off():
-    misfits = corridor(130, doors=[40, 85, 130])
-    phrases = said(misfits, 130, price=0.02)
+    misfits = corridor(220, doors=[132, 176, 220])
+    phrases = said(misfits, 220, price=0.02)
     assert len(phrases) > 1
-    assert heard(misfits, phrases) == 130
+    assert heard(misfits, phrases) == 220
 
 
-def test_words_about_one_side_are_about_places_two_metres_apart():
-    assert places_back(np.array([LEFT, LEFT, RIGHT, LEFT])).tolist() == [20, 10, 0, 0]
+def test_earlier_words_about_one_side_are_about_places_further_and_further_back():
+    assert places_back(np.array([LEFT, LEFT, RIGHT, LEFT])).tolist() == [30, 10, 0, 0]
+
+
+def test_a_later_leg_cannot_end_before_the_places_of_its_words_have_been_passed():
+    fits_everywhere, words = np.full((40, 1), -2, np.float32), np.zeros(3, int)
+    backs = places_back(np.array([LEFT] * 3))
+    misfits = [phrase_misfit(fits_everywhere, words, backs, place, False) for place in range(40)]
+    assert np.flatnonzero(np.array(misfits) < 0).tolist() == list(range(28, 40))
 
 
 @pytest.mark.parametrize("lag", [0, 3])
@@ -79,8 +102,8 @@ def test_a_lesson_gives_shared_words_even_if_the_follower_lags(lag):
     (leader, follower), _ = learn_words(legs, 80, [lidar, lidar], random)
     led, followed = leg(0)
     misfits = follower.misfits(followed)
-    assert np.take_along_axis(misfits, leader.name(led), axis=1).mean() < 0.3
-    assert np.take_along_axis(misfits, leader.name(led[::-1].copy()), axis=1).mean() > 2
+    assert np.take_along_axis(misfits, leader.name(led), axis=1).mean() < -1
+    assert np.take_along_axis(misfits, leader.name(led[::-1].copy()), axis=1).mean() > 0.6
 
 
 def test_every_word_but_a_first_ahead_is_counted():

@@ -41,8 +41,8 @@ def test_it_takes_the_best_of_neighbouring_places():
 
 
 def test_a_doubtful_fit_is_taken_only_if_nothing_better_comes_soon():
-    assert searched([{(10, 0): 1.5, (16, 0): -2}])[0] == (16, 0)
-    assert searched([{(10, 0): 1.5}])[0] == (10, 0)
+    assert searched([{(10, 0): 0.5, (16, 0): -2}])[0] == (16, 0)
+    assert searched([{(10, 0): 0.5}])[0] == (10, 0)
 
 
 TWO_DOORS = [{(10, 0): -3, (30, 0): -3}, {(30, 12): -3}]
@@ -71,3 +71,15 @@ def test_a_long_leg_is_not_given_up_for_a_poor_earlier_fit():
 def test_a_poor_fit_may_be_a_turn_but_never_the_goal():
     assert searched([{(10, 0): 4.0}, {(10, 10): -3}])[0] == (10, 10)
     assert searched([{(10, 0): -3}, {(10, 10): 4.0}])[0] is None
+
+
+def test_good_turns_vouch_for_a_doubtful_goal():
+    assert searched([{(10, 0): -4}, {(10, 10): 1.3}])[0] == (10, 10)
+    assert searched([{(10, 0): 0.0}, {(10, 10): 1.3}])[0] is None
+
+
+def test_after_a_doubtful_turn_it_looks_further_before_it_takes_a_weak_goal():
+    legs = [{(10, 0): 1.0, (26, 0): -3}, {(10, 5): 0.0, (26, 5): -3}]
+    arrived, tried = searched(legs, length=30)
+    assert tried[0] == (10, 0)
+    assert arrived == (26, 5)

@@ -140,10 +140,7 @@ def test_the_documented_arrivals(options, least, most_wrong):
     assert told["wrong_place"].mean <= most_wrong
     assert told["collided"].mean <= 0.025
     assert max(told["shuffled_arrived"].mean, told["constant_arrived"].mean) <= 0.05
-    most_words = told.conditions[0].measures["message_words"].max()
-    if most_words == 21 and options.get("leader") == "sonar5":
-        pytest.xfail("a known miss: a route of ten legs does not fit into 20 words")
-    assert most_words <= 20
+    assert told.conditions[0].measures["message_words"].max() <= 20
 
 
 @pytest.mark.parametrize("conversation", [True, False])
