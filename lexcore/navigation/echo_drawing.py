@@ -34,10 +34,11 @@ MIN_CONE = math.radians(6)
 def draw_echoes(
     log_odds: Array, rays: Floats, ranges: Floats32, reach: float, cone: float, walls: float
 ) -> None:
-    """`rays` is (beams, 4): each beam's origin on the grid, and its unit vector.
+    """Draw one reading of each beam into a grid's `log_odds`: floor, and then an obstacle.
 
-    `cone` is a beam's full width, or 0 for a beam of light, and `walls` the direction of the
-    building's walls. Both are radians.
+    `rays` is (beams, 4): each beam's origin on the grid, and its unit vector. `ranges` is (beams,),
+    in metres, and one beyond `reach` metres is no echo. `cone` is a beam's full width, or 0 for a
+    beam of light, and `walls` is the direction of the building's walls. Both are radians.
     """
     for beam in range(len(ranges)):
         metres, x, y = ranges[beam], rays[beam, 0], rays[beam, 1]
@@ -59,7 +60,11 @@ def draw_echoes(
 def _draw_floor(
     log_odds: Array, x: float, y: float, direction: float, metres: float, cone: float, erases: bool
 ) -> None:
-    """Lower each cell of a cone once. Unless it `erases`, only those that have had no echo."""
+    """Lower the log-odds in a cone from (x, y), to just short of its range in `metres`.
+
+    `direction` and the full width `cone` are radians. Unless `erases` is true, cells that have had
+    an echo are left as they are.
+    """
     east, north = math.cos(direction), math.sin(direction)
     for step in range(int((0.95 * metres - CELL) / CELL)):
         at_x, at_y = x + step * CELL * east, y + step * CELL * north
@@ -72,7 +77,10 @@ def _draw_floor(
 
 @kernel()
 def _draw_obstacle(log_odds: Array, x: float, y: float, direction: float, metres: float) -> None:
-    """A short piece of wall across the beam. It is two cells deep, as ranges are noisy."""
+    """Raise the log-odds of a short wall across a beam, `metres` away from (x, y).
+
+    The beam's `direction` is in radians. The wall is two cells deep, as ranges are noisy.
+    """
     east, north = math.cos(direction), math.sin(direction)
     half_width = int((MIN_HALF_WIDTH + SPREAD * metres) / CELL)
     most = MOST_ODDS if metres < SURE_REACH else LIKELY_WALL
@@ -85,7 +93,7 @@ def _draw_obstacle(log_odds: Array, x: float, y: float, direction: float, metres
 
 @kernel()
 def draw_footprint(log_odds: Array, x: float, y: float) -> None:
-    """Where the robot stands is floor, whatever stray echoes say. So it can always go back."""
+    """Mark the cells under a robot at (x, y) metres as floor, so that it can always go back."""
     for i in range(-FOOTPRINT, FOOTPRINT + 1):
         for j in range(-FOOTPRINT, FOOTPRINT + 1):
             if i * i + j * j <= FOOTPRINT**2 + 1:

@@ -24,7 +24,7 @@ from lexcore.robot import RobotSpec
 HERE, LOST = "here", "I am lost"
 
 LAG = 3
-"""A place is judged when the track has grown so many places beyond it, and the robot is by it."""
+"""A place is judged when the track has grown so many places beyond it."""
 AT_HAND_METRES = 1.2
 """To go on from a place that is so near, the robot needs no drive back."""
 MAX_STEPS_BY_MAP = 20
@@ -38,16 +38,20 @@ OTHER_START_COST = 3.5
 GOAL_METRES = 0.6
 """If something stands on the goal, the follower may stop this far from it."""
 MAX_METRES = 300.0
-"""After driving so far, it is lost."""
+"""After driving so far, the follower is lost."""
 EDGE_METRES = 4.0
-"""So it is when it comes this near to the edge of its grid."""
+"""The follower is also lost when it comes this near to the edge of its grid."""
 EXACT_MISFIT, MISFIT_A_METRE = -3.0, 4.0
 """For a follower that is told distances: the misfit of a leg of just that length, which is a good
 fit, and what each metre more or less adds."""
 
 
 class Hearer(Pilot):
-    """It drives legs that follow these `turns`, in eighths. A subclass says where each leg ends."""
+    """A robot that drives a told route, and searches for the end of each leg.
+
+    `turns` are eighths of a circle to the left. `is_leg` says for each whether a drive follows it.
+    A subclass says in `_misfit` how well a place fits the end of a leg.
+    """
 
     def __init__(
         self,
@@ -57,7 +61,6 @@ class Hearer(Pilot):
         is_leg: Sequence[bool],
         config: SearchConfig = SearchConfig(),
     ) -> None:
-        """A turn that `is_leg` denies is only a turn, with no drive after it."""
         self._expected_walls = square_turn(turns) * EIGHTH
         super().__init__(spec, calibration, self._expected_walls)
         self.says: str | None = None
@@ -75,10 +78,11 @@ class Hearer(Pilot):
         self._aligns = bool(spec.sensor and spec.sensor.is_scanner)
 
     def _misfit(self, track: Track) -> float:
-        """How badly the track's leg would end at the place of its latest view, in nats."""
+        """Return the evidence, in nats, against the leg's ending at the track's latest view."""
         raise NotImplementedError
 
     def _drive(self) -> Manoeuvre[None]:
+        """Look round, follow the search's cheapest choice until the goal, and set `says`."""
         yield from self._look_round()
         search = RouteSearch(len(self._courses), self._starts(), self._search_config)
         while (choice := search.cheapest(self.place)) and not self._has_strayed():
@@ -97,14 +101,19 @@ class Hearer(Pilot):
         self.says = LOST
 
     def _has_strayed(self) -> bool:
+        """Say whether the robot has driven too far, or has come near the edge of its grid."""
         from_start = max(abs(self.place[0]), abs(self.place[1]))
         return self.map.travel > MAX_METRES or from_start > RANGE - EDGE_METRES
 
     def _starts(self) -> list[Start]:
-        """How the leader may have stood. It was put down a little askew, which the walls show."""
+        """Return guesses at where and how the leader stood at the start, the likeliest first.
+
+        The follower was put down a little askew, which the walls show, and perhaps to one side.
+        """
         if not self._courses:
             return []
-        (x, y), starts = self.place, list[Start]()
+        x, y = self.place
+        starts: list[Start] = []
         for walls, doubt in self.map.wall_guesses:
             turn = askew(walls, self._expected_walls)
             starts.append(Start((x, y), turn, OTHER_START_COST + doubt if starts else 0.0))
@@ -117,7 +126,11 @@ class Hearer(Pilot):
         return starts
 
     def _go_on(self, search: RouteSearch, track: Track) -> Manoeuvre[None]:
-        """Add a place to a track, and judge those by which the robot has now been."""
+        """Add the next place to a track, and judge the places that have now been seen well.
+
+        A place that the robot already knows is taken from its map, and it drives to any other. If
+        that first needs a drive back, the track is only marked so, and the search chooses again.
+        """
         course = self._courses[track.leg] + track.askew
         tip = track.places[-1]
         step = self._step_by_map(tip, course)
@@ -132,8 +145,10 @@ class Hearer(Pilot):
         if step:
             search.extend(track, step[0], STRIDE, step[1])
         seems_shut = not step or step[1] > SHARP_SWERVE
-        grid, views = self.map.grid, self.views.setdefault(track, [])
-        for place in track.places[len(views) : None if seems_shut else -LAG]:
+        grid = self.map.grid
+        views = self.views.setdefault(track, [])
+        well_seen = track.places if seems_shut else track.places[:-LAG]
+        for place in well_seen[len(views) :]:
             facing = along_walls(grid.wall_clearance, *place, course) if self._aligns else course
             views.append(view_at(grid.log_odds, grid.marks, *place, facing))
             search.judge(track, self._misfit(track))
@@ -141,7 +156,11 @@ class Hearer(Pilot):
             search.pause(track, shut=not step)
 
     def _step_by_map(self, place: Point, course: float) -> tuple[Point, float] | None:
-        """The lane's next place and the metres that it swerves, if the robot knows that place."""
+        """Return the lane's next place and the metres that it swerves, without driving there.
+
+        The lane runs from `place` on a `course` in radians. The result is None if the way is shut,
+        or if the robot has not yet passed near that next place.
+        """
         clearance, least = self.map.grid.wall_clearance, least_for_lane(self._spec.radius)
         x, y, swerved = next_place(clearance, least, *place, course)
         if math.isnan(swerved) or not self._trail.knows((x, y), clearance):
@@ -156,7 +175,7 @@ class Hearer(Pilot):
 
 
 class Follower(Hearer):
-    """It is told landmarks, in the words of its `lexicon`."""
+    """A hearer that is told turns and landmarks, in the words of its `lexicon`."""
 
     def __init__(
         self,
@@ -166,7 +185,8 @@ class Follower(Hearer):
         sentence: Sentence,
         config: SearchConfig = SearchConfig(),
     ) -> None:
-        turns, is_leg = [leg.turn for leg in sentence], [bool(leg.landmarks) for leg in sentence]
+        turns = [leg.turn for leg in sentence]
+        is_leg = [bool(leg.landmarks) for leg in sentence]
         super().__init__(spec, calibration, turns, is_leg, config)
         self._lexicon = lexicon
         self._phrases = [np.array(leg.landmarks) for leg in sentence if leg.landmarks]
@@ -186,6 +206,10 @@ class Follower(Hearer):
         self._trail.knows((x, y), grid.wall_clearance)
 
     def _misfit(self, track: Track) -> float:
+        """Return the nats against the leg's phrase ending at the track's latest view.
+
+        Call it once for each new view, since it keeps the words' misfits at earlier places.
+        """
         words, backs = self._phrases[track.leg], self._backs[track.leg]
         latest = self._lexicon.misfits(self.views[track][-1][np.newaxis])[:, words]
         so_far = np.vstack([self._word_misfits.get(track, latest[:0]), latest])
@@ -195,15 +219,17 @@ class Follower(Hearer):
 
 
 class MetricFollower(Hearer):
-    """It is told distances, and needs no words. So it serves as a control, and in a lesson."""
+    """A hearer that is told turns and distances. It serves in lessons, and as a control."""
 
     def __init__(
         self, spec: RobotSpec, calibration: Calibration, legs: Sequence[MetricInstruction]
     ) -> None:
-        turns, is_leg = [leg.turn for leg in legs], [bool(leg.strides) for leg in legs]
+        turns = [leg.turn for leg in legs]
+        is_leg = [bool(leg.strides) for leg in legs]
         super().__init__(spec, calibration, turns, is_leg)
         self._strides = [leg.strides for leg in legs if leg.strides]
 
     def _misfit(self, track: Track) -> float:
+        """Return nats that grow as the track's judged length differs from the told length."""
         beyond = len(self.views[track]) - 1 - self._strides[track.leg]
         return EXACT_MISFIT + MISFIT_A_METRE * STRIDE * abs(beyond)

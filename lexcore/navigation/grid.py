@@ -48,7 +48,7 @@ MAX_HITS = 1 << 20
 
 
 class Grid:
-    """If `finds_furniture` is false, all that is occupied counts as wall."""
+    """The layers of a robot's map. Unless it `finds_furniture`, all that is occupied is wall."""
 
     def __init__(self, finds_furniture: bool) -> None:
         self.log_odds = _layer(np.int8)
@@ -62,17 +62,20 @@ class Grid:
         self._hits, self._hit_count = np.empty((MAX_HITS, 2), np.int32), 0
 
     def draw_scan(self, rays: Floats, ranges: Floats32) -> None:
-        """`rays` is (beams, 4): each beam's origin on the grid, and its unit vector."""
+        """Draw a scanner's `ranges`, which are (beams,) metres, into the grid.
+
+        `rays` is (beams, 4): each beam's origin on the grid, and its unit vector.
+        """
         layers = (self.log_odds, self.marks)
         self._hit_count = _draw_scan(*layers, rays, ranges, self._hits, self._hit_count)
 
     def find_furniture(self, x: float, y: float) -> None:
-        """Mark the furniture within sight of a place."""
+        """Mark the furniture within sight of (x, y), in metres."""
         if self.wall_clearance is not self.clearance:
             _mark_furniture(self.log_odds, self.marks, self._hits[: self._hit_count], x, y)
 
     def survey(self, x: float, y: float) -> None:
-        """Bring both clearances up to date around a place."""
+        """Bring both clearance layers up to date around (x, y), in metres."""
         _survey(self.log_odds, self.marks, 0, x, y, self.clearance)
         if self.wall_clearance is not self.clearance:
             _survey(self.log_odds, self.marks, FURNITURE, x, y, self.wall_clearance)
@@ -88,25 +91,28 @@ def _layer(dtype: type) -> Array:
 
 
 def squared_cells(metres: float) -> int:
-    """A distance as the clearance layers hold it."""
+    """Convert a distance in metres to the unit of the clearance layers: cells, squared."""
     return math.ceil(min(metres / CELL, MAX_CLEARANCE) ** 2 - 1e-6)
 
 
 @kernel(forceinline=True)
 def index(metres: float) -> int:
-    """The cell that an x or a y lies in."""
+    """Return the number of the cell in which an x or a y, in metres, lies."""
     return np.uintp(metres * (1 / CELL) + SIDE / 2)  # type: ignore[return-value]
 
 
 @kernel(forceinline=True)
 def middle(cell: int) -> float:
-    """The x or y of a cell's middle."""
+    """Return the x or y, in metres, of the middle of the cell with this number."""
     return (cell + 0.5 - SIDE / 2) * CELL
 
 
 @kernel()
 def least_clearance(clearance: Array, x: float, y: float, to_x: float, to_y: float) -> int:
-    """The least value of a clearance layer along a straight line."""
+    """Return the least value of a clearance layer on the line from (x, y) to (to_x, to_y).
+
+    The ends are in metres. The result is in squared cells, and 0 means that the line is blocked.
+    """
     steps, least = 1 + int(math.hypot(to_x - x, to_y - y) / (0.7 * CELL)), 255
     for step in range(steps + 1):
         share = step / steps
@@ -119,7 +125,10 @@ def least_clearance(clearance: Array, x: float, y: float, to_x: float, to_y: flo
 def _draw_scan(
     log_odds: Array, marks: Array, rays: Floats, ranges: Floats32, hits: Ints, count: int
 ) -> int:
-    """Adds each newly hit cell to the first `count` of `hits`, and gives their new count.
+    """Lower the log-odds along each beam, raise them at its end, and return the new `count`.
+
+    `rays` is (beams, 4), origins and unit vectors on the grid, and `ranges` are metres. `hits` is
+    (n, 2), and its first `count` rows list the cells that have ever been hit. New ones are added.
 
     A beam with no return draws nothing, since a dark wall gives none either.
     """
@@ -145,7 +154,11 @@ def _draw_scan(
 
 @kernel()
 def _mark_furniture(log_odds: Array, marks: Array, hits: Ints, x: float, y: float) -> None:
-    """Flood-fill each connected set of occupied cells, and mark those that are furniture."""
+    """Flood-fill each connected set of occupied cells, and mark those that are furniture.
+
+    `hits` is (n, 2): the cells that beams have hit. Only those within sight of (x, y), in metres,
+    start a fill. The result goes into the `FURNITURE` bit of `marks`.
+    """
     queue, length = np.empty((len(hits), 2), np.int32), 0
     here_i, here_j, sight = int(index(x)), int(index(y)), SIGHT / CELL
     for n in range(len(hits)):
@@ -164,7 +177,10 @@ def _mark_furniture(log_odds: Array, marks: Array, hits: Ints, x: float, y: floa
 
 @kernel(forceinline=True)
 def _flood(log_odds: Array, marks: Array, i: int, j: int, queue: Ints, length: int) -> int:
-    """Append to `queue` all occupied cells that are joined to (i, j). Gives its new length."""
+    """Append to `queue` all occupied cells joined to cell (i, j), and return its new length.
+
+    `queue` is (n, 2), with `length` rows in use. Each cell that is added is marked `VISITED`.
+    """
     done = length
     queue[length, 0], queue[length, 1] = i, j
     marks[i, j] |= VISITED
@@ -204,9 +220,10 @@ def _stands_free(log_odds: Array, cells: Ints) -> bool:
 def _survey(
     log_odds: Array, marks: Array, ignored: int, x: float, y: float, clearance: Array
 ) -> None:
-    """The Euclidean distance transform near (x, y), one axis after the other.
+    """Write the squared cells to the nearest obstacle into `clearance`, near (x, y) metres.
 
-    Cells with the `ignored` mark are no obstacles.
+    This is the Euclidean distance transform, taken along one axis after the other. Cells whose
+    `marks` have the `ignored` bit are no obstacles.
     """
     size = 2 * (SURVEY + MAX_CLEARANCE + 1)
     west, south = int(index(x)) - size // 2, int(index(y)) - size // 2

@@ -28,6 +28,8 @@ CONE_RAYS = 5
 
 
 class Imagination(Protocol):
+    """A way for the leader to predict the views that its hearer will have."""
+
     def views(self, places: Floats, course: float, keys: Ints) -> Floats32:
         """The views of three imagined hearers on a route's next leg, (3, steps, size).
 
@@ -57,7 +59,10 @@ class Playback:
         self._keyframes, self._drawn = keyframes, 0
 
     def views(self, places: Floats, course: float, keys: Ints) -> Floats32:
-        """See `Imagination.views`. Each step's views show the keyframes up to its key."""
+        """Return three hearers' views at `places`, (steps, 3, 2) metres, as (3, steps, size).
+
+        `course` is in radians. Each step's views show the keyframes up to its number in `keys`.
+        """
         grid, seen = self._grid, np.empty((3, len(places), views.SIZE), np.float32)
         for step, key in enumerate(keys.tolist()):
             if key >= self._drawn:
@@ -87,7 +92,10 @@ class ImaginedBeams:
         self._course: float | None = None
 
     def views(self, places: Floats, course: float, keys: Ints) -> Floats32:
-        """See `Imagination.views`. The hearers sense for themselves, so no `keys` are needed."""
+        """Return three hearers' views at `places`, (steps, 3, 2) metres, as (3, steps, size).
+
+        `course` is in radians. The hearers sense for themselves, so `keys` is not used.
+        """
         # A hearer begins its route with a whole turn, and a later leg with the shortest one.
         turn = math.tau if self._course is None else math.remainder(self._course - course, math.tau)
         headings = course + np.linspace(turn, 0, 1 + int(abs(turn) / PING_RADIANS))

@@ -19,7 +19,7 @@ from lexcore.navigation.grid import CELL, MAX_CLEARANCE, index, squared_cells
 STRIDE = 0.2
 """Metres along the course from one place of a route to the next, and between rows."""
 ROWS = 8
-"""That are looked ahead."""
+"""The number of rows that are looked ahead."""
 COLUMNS = 24
 """Cells to either side."""
 SIDEWAYS_COST = 1.0 * CELL
@@ -45,9 +45,11 @@ def least_for_lane(radius: float) -> int:
 def next_place(
     clearance: Array, least: int, x: float, y: float, course: float
 ) -> tuple[float, float, float]:
-    """The place a stride on from (x, y), and the metres swerved for it: NaN if the way is shut.
+    """Return the x and y a stride further along the lane, and the metres swerved to get there.
 
-    `clearance` is the grid's layer without furniture, and `least` its least passable value.
+    The lane runs from (x, y), in metres, on a `course` in radians. If the way is shut, the place is
+    unchanged and the swerve is NaN. `clearance` is the grid's layer of squared cells to the nearest
+    wall, and `least` is its least passable value.
     """
     east, north = math.cos(course), math.sin(course)
     is_open = True
@@ -64,7 +66,11 @@ def next_place(
 def _best_swerve(
     clearance: Array, least: int, x: float, y: float, east: float, north: float
 ) -> float:
-    """Metres to the left of the first step of the cheapest way, or NaN if stopping is cheapest."""
+    """Return how many metres to the left the cheapest way first steps, or NaN to stop.
+
+    The way starts at (x, y), in metres, along the unit vector (east, north). `clearance` is the
+    grid's layer of squared cells to the nearest wall, and `least` is its least passable value.
+    """
     width = 2 * COLUMNS + 1
     to_go, nearness = np.zeros(width), np.empty(width)
     # A place that is itself too near a wall may still be left.
@@ -77,10 +83,8 @@ def _best_swerve(
     for row in range(ROWS, 0, -1):
         for column in range(width):
             aside = (column - COLUMNS) * CELL
-            at_x, at_y = (
-                x + row * STRIDE * east - aside * north,
-                y + row * STRIDE * north + aside * east,
-            )
+            at_x = x + row * STRIDE * east - aside * north
+            at_y = y + row * STRIDE * north + aside * east
             value = clearance[index(at_x), index(at_y)]
             # A few sonars see no wall until it is beside them, so those walls are taken to go on.
             cost = max(NEARNESS_COSTS[value], WALLS_GO_ON * NEARNESS_COSTS[beside[column]])

@@ -16,9 +16,9 @@ from lexcore.robot import RobotSpec
 
 QUARTER = math.pi / 2
 PROBE_STRIDES = 8
-"""For which a way must be open, to count as a turning."""
+"""A way must be open for so many strides, to count as a turning."""
 FRESH_METRES = 1.3
-"""From wherever the robot has been, at which those strides must end."""
+"""A turning must lead at least this far from wherever the robot has been."""
 RUN_METRES = (2.0, 10.0)
 """Between these it is drawn how far to drive before any turning is taken."""
 MAX_WANDERING = 4
@@ -33,7 +33,7 @@ class Turning(NamedTuple):
 
 
 class Explorer(Pilot):
-    """It takes turnings at random, until the way from its start is long enough without detours.
+    """A leader that takes turnings at random, until its route is long enough without detours.
 
     That length is drawn from `shortest` to `longest` metres. From a dead end it goes back to the
     last turning that it passed by, so this is a depth-first search.
@@ -55,6 +55,7 @@ class Explorer(Pilot):
         self._taken: list[Turning] = []
 
     def _drive(self) -> Manoeuvre[None]:
+        """Look round, and take turnings until the route is long enough or none is left."""
         walls = yield from self._look_round()
         courses = (walls + QUARTER * self._random.permutation(4)).tolist()
         # In a small room no way is open yet, so all are tried before it gives up.
@@ -79,7 +80,8 @@ class Explorer(Pilot):
 
     def _run(self, turning: Turning) -> Manoeuvre[None]:
         """Take a turning, and keep its course until it is time for another, or the way is shut."""
-        (place, course), metres = turning, self._random.uniform(*RUN_METRES)
+        place, course = turning
+        metres = self._random.uniform(*RUN_METRES)
         behind = [place]  # The robot has seen to the sides only of places that it has come by.
         while step := (yield from self._step_along(behind[-1], course)):
             behind.append(step[0])
@@ -90,13 +92,14 @@ class Explorer(Pilot):
         self._note_turnings(behind[-1], [course + QUARTER, course - QUARTER])
 
     def _note_turnings(self, place: Point, courses: list[float]) -> bool:
-        """Remember which of these courses lead on from a place, and say whether any does."""
-        found = [each for course in courses if self._leads_on(each := Turning(place, course))]
+        """Remember which `courses`, in radians, lead on from a place, and say whether any does."""
+        turnings = [Turning(place, course) for course in courses]
+        found = [turning for turning in turnings if self._leads_on(turning)]
         self._turnings += found
         return bool(found)
 
     def _leads_on(self, turning: Turning) -> bool:
-        """Over floor that it has seen, without much swerving, and to somewhere new."""
+        """Say whether a turning is untried, and leads fairly straight to new floor in sight."""
         grid, least = self.map.grid, least_for_lane(self._spec.radius)
         (x, y), course = turning
         for place, taken in self._taken:
@@ -110,7 +113,7 @@ class Explorer(Pilot):
         return is_floor and min(math.dist((x, y), there) for there in self._driven) > FRESH_METRES
 
     def _route_metres(self) -> float:
-        """The length of its way from the start, less detours."""
+        """Return the route's length less detours, or 0 while it must still be too short."""
         if self.map.travel < self._shortest:
             return 0.0
         path, _ = path_of(np.array(self._driven), self.map.grid.wall_clearance)
@@ -118,13 +121,14 @@ class Explorer(Pilot):
 
 
 class Steered(Pilot):
-    """It looks round, and then does what the keys say, but for backing or driving into things."""
+    """A leader that is driven by the `keys`, but never backs or drives into things."""
 
     def __init__(self, spec: RobotSpec, calibration: Calibration, keys: Keys) -> None:
         super().__init__(spec, calibration)
         self._keyboard = Keyboard(spec, keys)
 
     def _drive(self) -> Manoeuvre[None]:
+        """Look round, and then yield the safe velocity for each key until the user stops."""
         yield from self._look_round()
         self._keyboard.restart()
         course = self.map.pose[2]

@@ -84,9 +84,10 @@ def cut(clearance: Array, least: int, path: Floats, walls: float, prices: Prices
 def imagine(
     clearance: Array, least: int, path: Floats, leg: Segment, course: float, beyond: int
 ) -> tuple[Floats, Ints]:
-    """The three robots' places on a leg and so many strides `beyond`, (places, 3, 2).
+    """Return where three imagined robots drive on a leg, and the path's point beside each step.
 
-    Also gives the number of the path's point beside each.
+    The shapes are (steps, 3, 2), in metres, and (steps,). The robots keep to `course`, in radians,
+    and go on for `beyond` strides after the leg's end. The other arguments are as for `cut`.
     """
     count = leg.strides + 1 + beyond
     places, points = np.empty((count, 3, 2)), np.empty(count, np.int64)
@@ -161,7 +162,11 @@ def _extend(
 def _offer(
     chain: Array, cost: float, x: float, y: float, eighths: int, strides: int, state: int
 ) -> None:
-    """Put a chain in the place of `chain`, if it is cheaper."""
+    """Overwrite the record `chain` with these fields of a `CHAIN`, if `cost` is lower.
+
+    The chain ends at (x, y) metres, with a leg of so many `strides` that left `state` on the course
+    `eighths`.
+    """
     if cost < chain["cost"]:
         chain["cost"], chain["x"], chain["y"] = cost, x, y
         chain["eighths"], chain["strides"], chain["from"] = eighths, strides, state
@@ -169,7 +174,11 @@ def _offer(
 
 @kernel()
 def _set_out(clearance: Array, least: int, x: float, y: float, course: float) -> Floats:
-    """(3, 2): one robot at the place itself, and one to each side as far as there is room."""
+    """Return the starts of three robots, (3, 2) metres: at (x, y), to its left and to its right.
+
+    The sides are square to `course`, in radians. They reach `ASIDE` metres, or as far as the
+    `clearance` layer is at least `least`.
+    """
     robots = np.empty((3, 2))
     for robot, side in enumerate((0.0, 1.0, -1.0)):
         robots[robot, 0], robots[robot, 1] = x, y
@@ -184,7 +193,11 @@ def _set_out(clearance: Array, least: int, x: float, y: float, course: float) ->
 
 @kernel()
 def _advance(clearance: Array, least: int, course: float, robots: Floats) -> float:
-    """Moves all three a stride on, and says how far the first swerved: NaN if it was stopped."""
+    """Move the three `robots`, (3, 2) metres, a stride along their lanes on `course` radians.
+
+    Returns the metres that the first one swerved, or NaN if its way is shut. A lane needs a value
+    of at least `least` in the `clearance` layer.
+    """
     was_x, was_y = robots[0, 0], robots[0, 1]
     x, y, swerved = next_place(clearance, least, was_x, was_y, course)
     for robot in range(3):
@@ -198,7 +211,10 @@ def _advance(clearance: Array, least: int, course: float, robots: Floats) -> flo
 
 @kernel()
 def _nearest_point(path: Floats, first: int, x: float, y: float) -> tuple[int, float]:
-    """The nearest of the path's next few points from `first` on, and the metres to it."""
+    """Return the nearest to (x, y) of ten points of `path` from `first` on, and its distance.
+
+    `path` is (points, 2). The point is given by its number, and all lengths are metres.
+    """
     best, least = first, np.inf
     for point in range(first, min(first + 10, len(path))):
         square = (path[point, 0] - x) ** 2 + (path[point, 1] - y) ** 2

@@ -37,6 +37,8 @@ from lexcore.robot import RangeSensor, RobotSpec
 
 @dataclass(frozen=True)
 class LessonConfig:
+    """The settings by which words are coined, and two robots' views are lined up."""
+
     shares: tuple[float, ...] = (0.34, 0.34, 0.16, 0.16)  # Of the words, for each side of a view.
     views_a_word: int = 12  # No more words are coined than can have so many views each.
     clustering_steps: int = 12
@@ -64,11 +66,13 @@ class Vocabulary(NamedTuple):
     """(4,): for each side of a view, the word that the follower says most."""
 
     def arrays(self) -> dict[str, Quantity]:
+        """Return the vocabulary as named arrays, for storing in a file."""
         arrays = {"commonest": Quantity(self.commonest, "1")}
         return arrays | _by_role(self.lexicons) | _by_role(self.calibrations)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Quantity]) -> "Vocabulary":
+        """Rebuild a vocabulary from the named arrays that it was stored as."""
         commonest = arrays["commonest"].values
         return cls(_both(Lexicon, arrays), _both(Calibration, arrays), commonest)
 
@@ -82,8 +86,9 @@ class Lesson(NamedTuple):
     """The leader's and the follower's, which each drive improves."""
 
     def after(self, route: Route, follower: MetricFollower) -> "Lesson":
-        """With one more drive: the legs of `route`, as far as the `follower` kept up."""
-        legs, pairs = [leg for leg in route.legs if leg.strides], []
+        """Return this lesson with the legs of `route` added, as far as the `follower` kept up."""
+        legs = [leg for leg in route.legs if leg.strides]
+        pairs = []
         track = follower.last_track
         while track:
             if views := follower.views.get(track):
@@ -93,6 +98,7 @@ class Lesson(NamedTuple):
         return Lesson(self.metres + route.metres, (*self.legs, *pairs[::-1]), calibrations)
 
     def arrays(self) -> dict[str, Quantity]:
+        """Return the lesson as named arrays for storing, with all legs' views end to end."""
         arrays = {"metres": Quantity(np.array([self.metres]), "m")} | _by_role(self.calibrations)
         for n, role in enumerate(ROLES):
             views = [np.empty((0, SIZE), np.float32), *(leg[n] for leg in self.legs)]
@@ -102,6 +108,7 @@ class Lesson(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Quantity]) -> "Lesson":
+        """Rebuild a lesson from the named arrays that it was stored as."""
         led, followed = (
             np.split(arrays[f"{role}/views"].values, arrays[f"{role}/leg_ends"].values)[1:-1]
             for role in ROLES
@@ -112,7 +119,7 @@ class Lesson(NamedTuple):
     def vocabulary(
         self, symbols: int, specs: Sequence[RobotSpec], random: Generator, converse: bool = True
     ) -> Vocabulary:
-        """Learn at most so many words. `specs` are the leader's and the follower's.
+        """Learn at most `symbols` words. `specs` are the leader's and the follower's.
 
         Unless they `converse`, the follower gets a copy of the leader's words. That is a control.
         """
@@ -131,7 +138,7 @@ def _by_role(pair: Sequence[Lexicon | Calibration]) -> dict[str, Quantity]:
 
 
 def _both(kind: type[Part], arrays: Mapping[str, Quantity]) -> tuple[Part, Part]:
-    """The inverse of `_by_role`."""
+    """Read the leader's and the follower's `kind` from arrays such as "leader/centres"."""
     leader, follower = (
         kind(*(arrays[f"{role}/{name}"].values for name in kind._fields)) for role in ROLES
     )
@@ -145,7 +152,11 @@ def learn_words(
     random: Generator,
     converse: bool = True,
 ) -> tuple[tuple[Lexicon, Lexicon], Ints]:
-    """The leader's and the follower's lexicons, and each side's commonest word."""
+    """Return the leader's and the follower's lexicons, and each side's commonest word, (4,).
+
+    At most `symbols` words are learned from the paired views of the `legs`. `sensors` are the two
+    robots'. Unless they `converse`, the follower gets a copy of the leader's lexicon.
+    """
     shifts: list[int | None] = [0] * len(legs)
     led, followed = _paired(legs, shifts)
     sides, said = _coin(_within_reach(led, sensors), symbols, random)
@@ -169,14 +180,18 @@ def _commonest(said: Ints) -> Ints:
 
 def _within_reach(views: Floats32, sensors: Sequence[RangeSensor]) -> Floats32:
     """A copy of `views`, (views, size), that reaches no further ahead than both sensors do."""
-    ahead, most = slice(STARTS[AHEAD], STARTS[AHEAD + 1]), min(each.reach for each in sensors)
+    ahead = slice(STARTS[AHEAD], STARTS[AHEAD + 1])
+    most = min(sensor.reach for sensor in sensors)
     views = views.copy()
     views[:, ahead] = np.minimum(views[:, ahead], most / METRES_A_UNIT)
     return views
 
 
 def _coin(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]:
-    """The side of each new word, (words,), and the words for each view, (views, 4)."""
+    """Invent up to `symbols` words, by k-means on each side of the `views`, (views, size).
+
+    Returns the side that each word is about, (words,), and the words for each view, (views, 4).
+    """
     from scipy.cluster.vq import vq
 
     ends = np.ceil(np.cumsum(CONFIG.shares) * symbols - 1e-6).astype(int)
@@ -205,7 +220,10 @@ def _spread_out(points: Floats32, count: int, random: Generator) -> Floats32:
 
 
 def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> PairedViews:
-    """All views of the legs that have a shift, with their mirror images."""
+    """Return the leader's and the follower's views of the same places, and their mirror images.
+
+    Each leg's shift is the number of places by which the follower lags. None leaves the leg out.
+    """
     led, followed = [np.empty((0, SIZE), np.float32)], [np.empty((0, SIZE), np.float32)]
     for (a, b), shift in zip(legs, shifts, strict=True):
         if shift is not None:
@@ -222,7 +240,10 @@ def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> Paired
 
 
 def _overlap(said: int, seen: int, shift: int) -> Ints:
-    """The leader's places that have a partner, if the follower's lag by `shift`."""
+    """Return the numbers of the leader's places that the follower also has a view of.
+
+    The leader has `said` places and the follower `seen`. Place n is paired with n + `shift`.
+    """
     return np.arange(max(-shift, 0), min(said, seen - shift))
 
 

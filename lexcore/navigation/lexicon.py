@@ -9,7 +9,8 @@ Student's t densities with three degrees of freedom:
 Their tails are heavy, because a box or a shut door can change a value by any amount. A word's
 *misfit* at a view is the evidence against its having been said of that place, in nats:
 
-    ratio  = p(view | word) / (sum over the words w of its side of  share(w) p(view | w))
+    q(word) = p(view | word) ^ (1 / temperature)
+    ratio = q(word) / (sum over the words w of its side of  share(w) q(w))
     misfit = -trust * log(spoilt + (1 - spoilt) * ratio)
 
 So it is below 0 where the word fits, and furthest below for a rare word. `spoilt` is the chance
@@ -30,14 +31,16 @@ SPOILT = 0.02
 TEMPERATURE = 1.5
 """Log-likelihoods are divided by this, since neighbouring values are not independent."""
 TRUST = 0.65
-"""Nor are the words of a phrase, so each counts only for this share of its evidence."""
+"""A word counts only for this share of its evidence, since a phrase's words are not independent."""
 LEAST_SCALE = 0.07
-"""Of any value of a view."""
+"""Added to every scale, so that none is 0."""
 PRIOR_VIEWS = 4
 """A word's scale is drawn toward that of all its side's words, as if by so many more views."""
 
 
 class Lexicon(NamedTuple):
+    """One robot's landmark words, each with the look of the places that it names."""
+
     sides: Ints
     """(words,): the side of a view that each word is about."""
     centres: Floats32
@@ -49,7 +52,7 @@ class Lexicon(NamedTuple):
 
     @classmethod
     def fitted(cls, views: Floats32, heard: Ints, sides: Ints) -> "Lexicon":
-        """The words as they look in one's own `views`, (views, size), by the median.
+        """Fit each word to the robot's own `views`, (views, size), by medians.
 
         `heard` is (views, 4): the partner's word for each side of the same place. `sides` is
         (words,): the side that each word is about.
@@ -76,7 +79,10 @@ class Lexicon(NamedTuple):
         return np.flatnonzero(np.isfinite(self.centres).any(axis=1))
 
     def misfits(self, views: Floats32) -> Floats32:
-        """(views, words): the nats against each word at each view. An unknown one fits nowhere."""
+        """Return the nats against each word at each of the `views`, as (views, words).
+
+        `views` is (views, size). An unknown word has the largest misfit that `SPOILT` allows.
+        """
         return _misfits(views, self.sides, self.centres, self.scales, self.shares)
 
     def name(self, views: Floats32) -> Ints:

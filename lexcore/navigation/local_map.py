@@ -34,9 +34,9 @@ class Keyframe(NamedTuple):
 
 
 class LocalMap:
-    """Its frame is that of the robot at its first observation.
+    """A robot's pose and grid, in the frame of the robot at its first observation.
 
-    `expected_walls` is their rough direction in radians, if the robot has been told it.
+    `expected_walls` is the walls' rough direction in radians, if the robot has been told it.
     """
 
     def __init__(
@@ -62,9 +62,13 @@ class LocalMap:
         self._latest: Observation | None = None
 
     def update(self, observation: Observation) -> Keyframe | None:
-        """Take in an observation. If it told something new, it is drawn and given back."""
+        """Move the pose on by an observation, and return its keyframe, or None if it is not one.
+
+        A keyframe is drawn at once or, during the first turn, when the walls have been found.
+        """
         observation = observation._replace(ranges=np.asarray(observation.ranges, np.float32))
-        before, self._latest = self._latest or observation, observation
+        before = self._latest or observation
+        self._latest = observation
         forward, turn = counted_step(before.odometry, observation.odometry)
         is_key = self.odometry.update(observation, forward, turn, observation.time - before.time)
         self.pose = self.odometry.pose
@@ -80,13 +84,14 @@ class LocalMap:
         if not is_key:
             return None
         rays = rays_on_grid(self.odometry.sensor_pose, self.odometry.rays)
-        self._undrawn.append(keyframe := Keyframe(self.pose, rays, observation.ranges))
+        keyframe = Keyframe(self.pose, rays, observation.ranges)
+        self._undrawn.append(keyframe)
         if self.walls is not None or abs(self.pose[2]) > FIRST_TURN:
             self.settle()
         return keyframe
 
     def settle(self) -> float:
-        """Give the walls' direction, which echoes must wait for, and draw all that has waited."""
+        """Fix the walls' direction, draw the waiting keyframes, and return it in radians."""
         if self.walls is None:
             self.wall_guesses = self.odometry.find_walls(self._expected_walls)
             self.walls = self.wall_guesses[0][0]
@@ -97,7 +102,7 @@ class LocalMap:
 
 
 def draw(grid: Grid, sensor: RangeSensor, keyframe: Keyframe, walls: float) -> None:
-    """Add a keyframe to a grid. `walls` is their direction, in radians."""
+    """Draw a keyframe into a grid. `walls` is the direction of the walls, in radians."""
     if sensor.is_scanner:
         grid.draw_scan(keyframe.rays, keyframe.ranges)
     else:

@@ -77,7 +77,11 @@ def find_way(
 
 @kernel()
 def _traced_back(came_by: Array, i: int, j: int, west: int, south: int) -> Floats:
-    """The way that ends in cell (i, j) of the window whose corner is (west, south)."""
+    """Return the way that ends in cell (i, j), as (cells, 2) metres. It is empty if i is -1.
+
+    `came_by` covers a window of the grid whose corner is cell (west, south). It has the number of
+    the move in `NEIGHBOURS` that reached each cell, or -1 at the start.
+    """
     count, at_i, at_j = int(i >= 0), i, j
     while count and came_by[at_i, at_j] >= 0:
         move = NEIGHBOURS[came_by[at_i, at_j]]
@@ -92,7 +96,11 @@ def _traced_back(came_by: Array, i: int, j: int, west: int, south: int) -> Float
 
 @kernel()
 def aim_on(way: Floats, clearance: Array, ample: int, x: float, y: float, ahead: int) -> int:
-    """The furthest of the way's first `ahead` cells to which a straight line is as clear as it."""
+    """Return the number of the cell of `way`, (cells, 2) metres, to steer for from (x, y).
+
+    It is the furthest of the first `ahead` cells to which a straight line is nearly as clear as the
+    way itself. A `clearance` above `ample`, in squared cells, counts as no better.
+    """
     aim, tightest = min(2, len(way) - 1), ample
     for n in range(min(ahead, len(way))):
         tightest = min(tightest, clearance[index(way[n, 0]), index(way[n, 1])])

@@ -30,6 +30,8 @@ Manoeuvre = Generator[Velocity, None, T]
 
 @dataclass(frozen=True)
 class PilotConfig:
+    """The distances, times and speeds by which a pilot drives."""
+
     gap_metres: float  # The robot's rim keeps this far from every obstacle.
     near_metres: float  # It has come near enough to a place of its route at this distance,
     lead_metres: float  # if that lies no further ahead than this.
@@ -64,13 +66,13 @@ WITH_FEW_BEAMS = PilotConfig(
     tolerance_metres=0.25,
     waiting_seconds=0.0,
 )
-"""They see too little to let a route run far ahead, and draw nothing while the robot stands."""
+"""A few beams see too little to let a route run far ahead, and draw nothing at a standstill."""
 
 
 class Pilot:
-    """A subclass says in `_drive` what to do.
+    """A robot that builds a map and drives by it. A subclass says in `_drive` where to go.
 
-    `expected_walls` is their rough direction in radians, if the robot has been told it.
+    `expected_walls` is the walls' rough direction in radians, if the robot has been told it.
     """
 
     def __init__(
@@ -95,6 +97,7 @@ class Pilot:
         return self.map.pose[0], self.map.pose[1]
 
     def step(self, observation: Observation) -> Velocity | None:
+        """Add an observation to the map, and return the next velocity, or None at the end."""
         self._latest = observation
         if self.map.update(observation) and self.map.walls is not None:
             self.map.grid.find_furniture(*self.place)
@@ -103,18 +106,20 @@ class Pilot:
         return next(self._velocities, None)
 
     def _drive(self) -> Manoeuvre[None]:
+        """Yield a velocity, in metres and radians a second, for each observation of the drive."""
         raise NotImplementedError
 
     def _look_round(self) -> Manoeuvre[float]:
-        """Turn once on the spot, and give the direction of the walls."""
+        """Turn once on the spot, and return the direction of the walls in radians."""
         while self.map.walls is None:
             yield 0.0, self._turn_rate
         return self.map.walls
 
     def _step_along(self, place: Point, course: float) -> Manoeuvre[tuple[Point, float] | None]:
-        """Drive until the lane's next place is near. Give it, and the metres that the lane swerved.
+        """Drive until the lane's next place is near, and return it and the metres swerved.
 
-        None means that the way is shut, and has stayed so for long enough for a person to pass.
+        The lane runs from `place` on a `course` in radians. None means that the way is shut, and
+        has stayed so for `waiting_seconds`, in which a person could pass.
         """
         step = yield from self._try_step_along(place, course)
         if step is None and self._config.waiting_seconds:
@@ -125,7 +130,11 @@ class Pilot:
         return step
 
     def _try_step_along(self, place: Point, course: float) -> Manoeuvre[tuple[Point, float] | None]:
-        """The same, without waiting. The next place is worked out anew as the map grows."""
+        """Drive until the lane's next place is near, and return it and the metres swerved.
+
+        The lane runs from `place` on a `course` in radians, and is worked out anew as the map
+        grows. The result is None as soon as the way is shut, or the drive makes no progress.
+        """
         clearance, least = self.map.grid.wall_clearance, least_for_lane(self._spec.radius)
         config, watchdog = self._config, _Watchdog(self._config)
         while True:
@@ -158,21 +167,25 @@ class Pilot:
         return self._is_near(place, tolerance + 3 * CELL)
 
     def _is_near(self, place: Point, metres: float) -> bool:
-        """Whether a place is so near, with no wall between."""
+        """Say whether a place is within so many `metres` of the robot, with no wall between."""
         distance = math.dist(self.place, place)
         if distance > metres or distance <= self._keep_clear:
             return distance <= metres
         return least_clearance(self.map.grid.wall_clearance, *self.place, *place) > 0
 
     def _gives_up(self, watchdog: "_Watchdog") -> bool:
+        """Say whether the drive that `watchdog` watches has stalled, or become a long detour."""
         return watchdog.has_expired(self._latest.time, self.map.travel, self._metres_to_go())
 
     def _metres_to_go(self) -> float:
-        """Along the way that was last planned."""
+        """Return the metres that are left of the way that was last planned."""
         return max(CELL * (len(self._way) - 1), math.dist(self.place, self._way[-1]))
 
     def _toward(self, goal: Point, tolerance: float) -> Velocity | None:
-        """The velocity that leads to a goal, round obstacles. None if there is no way."""
+        """Plan a way to within `tolerance` metres of a goal, and return the velocity along it.
+
+        The result is None if there is no way.
+        """
         clearance = self.map.grid.clearance
         if least_clearance(clearance, *self.place, *goal) >= self._ample:
             self._way, self._way_goal = np.array([goal]), (math.inf, math.inf)
@@ -186,10 +199,14 @@ class Pilot:
         return self._steer((x, y))
 
     def _planned(self, goal: Point, tolerance: float) -> Floats:
-        """A way to the goal. A long one is dear to find, so only its start is planned again."""
+        """Return a way to within `tolerance` metres of the goal, (cells, 2), or an empty one.
+
+        A long way is slow to find, so only its start is planned again.
+        """
         grid, start = self.map.grid, self.place
         layers = (grid.log_odds, grid.clearance, grid.wall_clearance, self._least, self._ample)
-        nearby, *_ = margins = self._config.margins_metres
+        margins = self._config.margins_metres
+        nearby = margins[0]
         cells = round(nearby / CELL)
         if goal == self._way_goal and len(self._way) > 2 * cells:
             passed = int(np.hypot(*(self._way[:cells] - start).T).argmin())
@@ -198,13 +215,15 @@ class Pilot:
             if len(first):
                 return np.vstack([first, rest[1:]])
         for margin in margins:
-            if len(way := find_way(*layers, start, goal, tolerance, margin)):
+            way = find_way(*layers, start, goal, tolerance, margin)
+            if len(way):
                 break
         return way
 
     def _steer(self, aim: Point) -> Velocity:
-        """Turn toward a point, and drive on as far as is safe."""
-        config, (x, y, heading) = self._config, self.map.pose
+        """Return the velocity that turns toward the point `aim`, and drives as fast as is safe."""
+        config = self._config
+        x, y, heading = self.map.pose
         obstacles = self._obstacles()
         direction = free_direction(obstacles, self._keep_clear, math.atan2(aim[1] - y, aim[0] - x))
         if math.isnan(direction):
@@ -216,6 +235,7 @@ class Pilot:
         return self._safe_speed(obstacles, heading, heading + askew / 2, direction), turn
 
     def _obstacles(self) -> Floats:
+        """Return the nearby obstacles, (points, 2) metres from the robot along the grid's axes."""
         odometry, ranges = self.map.odometry, np.asarray(self._latest.ranges, np.float32)
         body = (self.map.pose, self._spec.radius)
         return obstacles_near(
@@ -223,7 +243,10 @@ class Pilot:
         )
 
     def _safe_speed(self, obstacles: Floats, *directions: float) -> float:
-        """The metres a second at which it may drive in all of these directions."""
+        """Return the metres a second that are safe in all of these `directions`, in radians.
+
+        `obstacles` is (points, 2), in metres from the robot. A speed too low to drive at is 0.
+        """
         free = min(free_travel(obstacles, self._keep_clear, each) for each in directions)
         speed = min(free / self._config.braking_seconds, self._spec.max_speed)
         return speed if speed >= self._config.min_speed else 0.0
@@ -237,7 +260,10 @@ class _Watchdog:
         self._nearest = self._deadline = self._most_travel = math.inf
 
     def has_expired(self, seconds: float, travel: float, metres_to_go: float) -> bool:
-        """`travel` is the metres that the robot has driven in all."""
+        """Note the robot's progress at the time `seconds`, and say whether it should give up.
+
+        `travel` is the metres that it has driven in all.
+        """
         if self._most_travel == math.inf:
             self._most_travel = travel + 1.3 * metres_to_go + self._config.max_detour_metres
         if metres_to_go < self._nearest - 2 * CELL:

@@ -29,6 +29,8 @@ METRE = 5
 
 
 class RiskModel(NamedTuple):
+    """The coefficients of the formula for a phrase's risk, which opens this module."""
+
     early_bias: float = -0.65  # Log-odds that a metre misleads, where the speaker's misfit is 0,
     early_slope: float = 1.2  # and their fall for each nat more.
     miss_bias: float = -1.5  # Log-odds that the true end does not convince at once,
@@ -40,6 +42,8 @@ class RiskModel(NamedTuple):
 
 @dataclass(frozen=True)
 class RehearsalConfig:
+    """The limits of the search for a leg's phrases."""
+
     most_words: tuple[int, ...] = (5, 5, 1, 1)  # About the left, the right, ahead and behind.
     longest_phrase: int = 7  # Words.
     candidates: int = 4  # So many of the words that fit a side best are tried for it.
@@ -58,6 +62,8 @@ Draft = tuple[tuple[int, int], ...]
 
 
 class Phrase(NamedTuple):
+    """The landmark words for one stretch of a leg, with the risk that they mislead."""
+
     landmarks: tuple[int, ...]
     end: int
     """The number of the place at which it should take effect."""
@@ -68,7 +74,7 @@ class Phrase(NamedTuple):
 
 
 class Rehearsal:
-    """Of one leg, which `is_first` if it opens the route.
+    """The search for the phrases of one leg, which `is_first` if it opens the route.
 
     `misfits` is (imagined drives, places, words): each word's misfit from the leg's start to just
     beyond its end. `sides` has the side of a view that each word is about.
@@ -88,6 +94,7 @@ class Rehearsal:
 
         @cache
         def chain_to(end: int) -> list[Phrase]:
+            """Return the cheapest series of phrases from the leg's start to place number `end`."""
             chains = [[self._cheapest(0, end, word_price)]]
             if min(phrase.risk for phrase in self._safest(0, end)) > CONFIG.risky:
                 spacing = CONFIG.stop_spacing
@@ -102,7 +109,7 @@ class Rehearsal:
         return chain_to(end)
 
     def _cheapest(self, start: int, end: int, word_price: float) -> Phrase:
-        """The best single phrase for a hearer who sets out at place `start`."""
+        """Return the phrase from place `start` to `end` with the least risk plus price of words."""
         priced = [
             phrase._replace(cost=phrase.risk + word_price * len(phrase.landmarks))
             for phrase in self._safest(start, end)
@@ -110,7 +117,7 @@ class Rehearsal:
         return min(priced, key=lambda phrase: phrase.cost)
 
     def _beam_search(self, start: int, end: int) -> list[Phrase]:
-        """The safest phrase of each length, for a hearer who sets out at place `start`."""
+        """Return the safest phrase of each length, from place number `start` to `end`."""
         drives = np.ascontiguousarray(self._misfits[:, start : end + BEYOND + 1])
         is_first = self._is_first and start == 0
         safest: list[Phrase] = []
@@ -127,7 +134,7 @@ class Rehearsal:
         return safest
 
     def _grown(self, draft: Draft, start: int, end: int) -> list[Draft]:
-        """A draft with one more word, in every way that is worth a try."""
+        """Return each draft worth a try that has one more word, from place `start` to `end`."""
         furthest = max((1 - CONFIG.length_error) * (end - start) - SLACK, 0)
         sides_said = [self._sides[word] for _, word in draft]
         grown = []
@@ -190,4 +197,5 @@ def _risk(misfits: Floats, end: int, model: RiskModel) -> float:
 
 @kernel(forceinline=True)
 def _logistic(log_odds: float) -> float:
+    """Convert log-odds to a probability."""
     return 1 / (1 + math.exp(min(-log_odds, 50.0)))

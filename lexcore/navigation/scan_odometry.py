@@ -24,6 +24,8 @@ from lexcore.robot import Observation, RangeSensor
 
 @dataclass(frozen=True)
 class ScanConfig:
+    """The thresholds for matching scans, and for calibrating the wheels by them."""
+
     key_metres: float = 0.18  # A scan is matched and drawn after so much travel,
     key_radians: float = 0.35  # or so much turning,
     key_seconds: float = 1.1  # or so long, so that a person who has passed is rubbed out.
@@ -45,7 +47,7 @@ MAX_POINTS = 1 << 16
 
 
 class ScanOdometry:
-    """Its frame is that of the robot at its first observation."""
+    """Tracks a scanner's pose, in the frame of the robot at its first observation."""
 
     def __init__(self, sensor: RangeSensor, calibration: Calibration) -> None:
         self.sensor_pose: Pose = (0.0, 0.0, 0.0)
@@ -63,17 +65,21 @@ class ScanOdometry:
 
     @property
     def calibration(self) -> Calibration:
+        """A copy of the wheels' errors, as they have been estimated so far."""
         return Calibration(self._model.copy(), self._covariance.diagonal().copy())
 
     @property
     def pose(self) -> Pose:
-        """The body's. A sensor that is off centre moves sideways when the body turns."""
+        """The pose of the robot's body, which differs from that of an off-centre scanner."""
         (ahead, turn_ahead), (leftward, turn_leftward), (_, turn) = self._model.tolist()
         to_body = (-turn_leftward / turn, turn_ahead / turn, math.atan2(leftward, ahead))
         return placed(self.sensor_pose, to_body)
 
     def update(self, observation: Observation, forward: float, turn: float, seconds: float) -> bool:
-        """Take in a step that the wheels counted in so many seconds. True if it was a keyframe."""
+        """Move the pose by a step of the wheels, and say whether this scan became a keyframe.
+
+        The wheels counted `forward` metres and `turn` radians in so many `seconds`.
+        """
         step = self._model @ (forward, turn)
         self.sensor_pose = _along_arc(self.sensor_pose, *step.tolist())
         self._since_key += (forward, turn)
@@ -91,13 +97,20 @@ class ScanOdometry:
         return True
 
     def find_walls(self, expected: float | None) -> list[tuple[float, float]]:
-        """The directions of the walls seen so far, as `common_directions` gives them."""
+        """Return the walls' likely directions in radians, each with the nats against it.
+
+        The likeliest comes first. `expected` is the direction that the robot was told, if any.
+        """
         if not self._count:
             return [(expected or 0.0, 0.0)]
         normals = np.arctan2(self._points[: self._count, 3], self._points[: self._count, 2])
         return common_directions(normals, expected, CONFIG.told_radians)
 
     def _match(self, cloud: Floats) -> None:
+        """Match a scan to the known surfaces, and correct the pose and calibration by it.
+
+        `cloud` is (points, 4): x and y in metres from the scanner, and a unit normal.
+        """
         if len(cloud) < CONFIG.min_points or not self._count:
             return
         guess = np.array(self.sensor_pose)
@@ -112,7 +125,11 @@ class ScanOdometry:
             self._calibrate(surprise)
 
     def _calibrate(self, surprise: Floats) -> None:
-        """One step of recursive least squares, given how far the match was from the guess."""
+        """Update the model of the wheels by one step of recursive least squares.
+
+        `surprise` is the matched step less the predicted one: metres ahead, metres left and
+        radians.
+        """
         spread = self._covariance @ self._since_key
         gain = spread / (self._since_key @ spread + CONFIG.match_error**2)
         self._model += surprise[:, np.newaxis] * gain
@@ -120,7 +137,7 @@ class ScanOdometry:
 
 
 def _along_arc(pose: Pose, ahead: float, leftward: float, turn: float) -> Pose:
-    """The pose after a short step, during which the robot turns steadily."""
+    """Return the pose after a short step in metres, with a steady `turn` of so many radians."""
     x, y, _ = placed((pose[0], pose[1], pose[2] + turn / 2), (ahead, leftward, 0.0))
     return x, y, pose[2] + turn
 
@@ -130,6 +147,9 @@ def _remember(cloud: Floats, pose: Pose, taken: Array, points: Floats, count: in
     """Add a cloud to the first `count` of `points`, and give their new count.
 
     A square of two cells keeps only its first point for each quarter of the directions.
+
+    `taken` has a bit for each of those. `cloud` and `points` are (n, 4): x and y in metres, and a
+    unit normal. `cloud` is in the frame `pose`, and `points` in that of the grid.
     """
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     for n in range(len(cloud)):

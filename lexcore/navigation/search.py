@@ -6,7 +6,7 @@ moment there are two kinds of choice, and the cheapest of all is taken:
 
 - go on along a track. This costs a little for each metre, so an early place is preferred;
 - end a track at a place whose misfit is less than its neighbours'. This costs that misfit, which is
-  below 0 for a good fit. It starts a track of the next leg or, on the last, arrives.
+  below 0 for a good fit. It starts a track of the next leg or, on the last leg, arrives.
 
 So the follower turns at the first place that fits well. If the next leg then fits nowhere, an
 earlier choice becomes the cheapest again, and it goes back to that. All costs are in nats. This is
@@ -28,11 +28,13 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class SearchConfig:
+    """The thresholds and costs of the search. Misfits and costs are in nats."""
+
     # What counts as an ending.
     neighbours: int = 2  # It fits better than so many places before and after it.
     shortest_leg: int = 2  # At least so many places lie between a turn and the next ending.
-    max_misfit: float = 4.5  # A place that fits worse is no ending at all.
-    max_goal_misfit: float = 0.8  # A goal must fit better still,
+    max_misfit: float = 4.5  # A place that fits worse is no place to turn.
+    max_goal_misfit: float = 0.8  # A goal has this limit instead, which applies to its misfit
     turn_share: float = 0.2  # with this share of the misfits of the turns on the way added.
 
     # What a choice costs.
@@ -106,13 +108,15 @@ class Start(NamedTuple):
 
 
 class Choice(NamedTuple):
+    """What the follower may do next: end a track at one of its places, or go on along it."""
+
     track: Track
     ending: int | None
     """The number of the place at which to end it, or None to go on."""
 
 
 class RouteSearch:
-    """For a route of so many `legs`. It may begin at any of the `starts`."""
+    """The search for a route of so many `legs`, which may begin at any of the `starts`."""
 
     def __init__(
         self, legs: int, starts: Sequence[Start], config: SearchConfig = SearchConfig()
@@ -162,18 +166,24 @@ class RouteSearch:
             track.onward_cost += self._config.passing_cost
 
     def judge(self, track: Track, misfit: float) -> None:
-        """Give the misfit of the track's first place that has none yet."""
+        """Record the misfit, in nats, of the track's first place that has none yet."""
         track.misfits.append(misfit)
         self._find_endings(track, len(track.misfits) - self._config.neighbours)
 
     def pause(self, track: Track, shut: bool) -> None:
-        """No more misfits may come for a while, or, if the way is `shut`, ever."""
+        """Examine a track's last judged places as endings, without waiting for later ones.
+
+        If the way is `shut`, the track can never go on.
+        """
         self._find_endings(track, len(track.misfits))
         if shut:
             track.onward_cost = math.inf
 
     def end(self, track: Track, ending: int) -> None:
-        """Try an ending. Unless the leg was the last, a track of the next leg starts there."""
+        """Try place number `ending` as the end of a track, and start the next leg's track there.
+
+        None is started after the last leg, or where one has started before.
+        """
         del track.endings[ending]
         self._endings_left -= 1
         misfit = track.misfits[ending]

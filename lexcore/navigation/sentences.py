@@ -45,7 +45,7 @@ def square_turn(turns: Sequence[float]) -> float:
 
 
 def spelled(landmark: int) -> str:
-    """A name for people to read. Robots pass the number."""
+    """Return the two-syllable name of a landmark's number. Robots pass only the number."""
     first, second = divmod(landmark, len(SYLLABLES))
     return SYLLABLES[first] + SYLLABLES[second]
 
@@ -60,14 +60,15 @@ def tokens(sentence: Sentence) -> list[str | int]:
 
 
 def text(sentence: Sentence) -> str:
+    """Return a sentence as people read it, such as "bafo left kami"."""
     return " ".join(word if isinstance(word, str) else spelled(word) for word in tokens(sentence))
 
 
 def bits(sentence: Sentence, symbols: int) -> float:
-    """Each word is one of the turns or of the `symbols` landmarks."""
+    """Return a sentence's size in bits, if each word is a turn or one of `symbols` landmarks."""
     return len(tokens(sentence)) * math.log2(symbols + len(TURNS))
 
 
 def reworded(sentence: Sentence, words: Sequence[int]) -> list[Instruction]:
-    """The same turns, with `words[n]` for landmark n."""
+    """Return the sentence with `words[n]` in place of each landmark n, and its turns kept."""
     return [Instruction(turn, tuple(words[n] for n in landmarks)) for turn, landmarks in sentence]

@@ -63,6 +63,8 @@ class Leg(NamedTuple):
 
 
 class Route(NamedTuple):
+    """What the leader makes of its drive: the legs that a hearer should follow."""
+
     legs: list[Leg]
     """There are none if the leader got nowhere."""
     calibration: Calibration
@@ -70,6 +72,7 @@ class Route(NamedTuple):
 
     @property
     def metres(self) -> float:
+        """The length of all legs together."""
         return STRIDE * sum(leg.strides for leg in self.legs)
 
     @property
@@ -79,6 +82,8 @@ class Route(NamedTuple):
 
 
 class Utterance(NamedTuple):
+    """A sentence, and where the leader was for each of its landmarks."""
+
     sentence: list[Instruction]
     rows: list[int]
     """For each landmark, the observation at which the leader passed it. This is not told."""
@@ -87,15 +92,23 @@ class Utterance(NamedTuple):
 def route_of(
     observations: Iterable[Observation], own: RobotSpec, calibration: Calibration, hearer: RobotSpec
 ) -> Route:
-    """The route of a drive that began with a turn on the spot, as `hearer` would drive it."""
+    """The route of a drive that began with a turn on the spot, as `hearer` would drive it.
+
+    `own` and `calibration` describe the leader, whose `observations` these are.
+    """
     assert own.sensor
     assert hearer.sensor
     finds_furniture = own.sensor.is_scanner and hearer.sensor.is_scanner
     local = LocalMap(own.sensor, calibration, finds_furniture)
-    drawn = {row: key for row, each in enumerate(observations) if (key := local.update(each))}
+    drawn = {}  # The keyframes, by the number of their observation.
+    for row, observation in enumerate(observations):
+        keyframe = local.update(observation)
+        if keyframe:
+            drawn[row] = keyframe
     if not drawn:
         return Route([], calibration)
-    walls, keyframes = local.settle(), list(drawn.values())
+    walls = local.settle()
+    keyframes = list(drawn.values())
     places = np.array([keyframe.pose[:2] for keyframe in keyframes])
     for x, y in _resampled(places)[0][::SURVEY_STRIDES].tolist():
         local.grid.find_furniture(x, y)
@@ -135,7 +148,8 @@ def _opening(segments: Sequence[Segment], walls: float) -> tuple[list[Leg], int]
     if not segments:
         return [], 0
     legs, facing = [], -round(walls / EIGHTH)
-    if slight := round((walls / EIGHTH + facing) / SLIGHT):
+    slight = round((walls / EIGHTH + facing) / SLIGHT)
+    if slight:
         legs.append(Leg(math.copysign(SLIGHT, slight)))
     if segments[0].eighths % 2:
         legs.append(Leg((segments[0].eighths - 1 - facing) % COURSES))
@@ -184,7 +198,11 @@ def _worded(
 
 
 def path_of(places: Floats, wall_clearance: Array) -> tuple[Floats, Ints]:
-    """Points a stride apart along a drive, less its detours, and which of `places` each is at."""
+    """Return a drive's path without its detours, as (points, 2) metres that are a stride apart.
+
+    Also returns the number of the row of `places`, (places, 2), that each point is at. The grid's
+    `wall_clearance` shows where a short cut would pass through a wall.
+    """
     points, numbers = _resampled(places)
     kept = [0]
     while (here := kept[-1]) < len(points) - 1:
@@ -198,7 +216,10 @@ def path_of(places: Floats, wall_clearance: Array) -> tuple[Floats, Ints]:
 
 
 def _resampled(places: Floats) -> tuple[Floats, Ints]:
-    """Points a stride apart along `places`, (places, 2), and the last of those at each."""
+    """Return points a stride apart along `places`, and the number of the last place at each.
+
+    Both the points and `places` are (n, 2), in metres.
+    """
     # A robot that turns on the spot wobbles, and gets no further.
     kept = [0]
     for n in range(1, len(places)):

@@ -47,7 +47,11 @@ def obstacles_near(
 
 @kernel()
 def free_travel(obstacles: Floats, radius: float, direction: float) -> float:
-    """The metres that a disc of `radius` can move in a direction, before it meets an obstacle."""
+    """The metres that a disc of `radius` can move in a direction, before it meets an obstacle.
+
+    `obstacles` is (points, 2), in metres from the disc's centre, and `direction` is in radians. The
+    result is at most `NEAR`.
+    """
     east, north, free = math.cos(direction), math.sin(direction), NEAR
     for n in range(len(obstacles)):
         along = obstacles[n, 0] * east + obstacles[n, 1] * north
@@ -59,7 +63,10 @@ def free_travel(obstacles: Floats, radius: float, direction: float) -> float:
 
 @kernel()
 def free_direction(obstacles: Floats, radius: float, wanted: float) -> float:
-    """The direction nearest to `wanted` in which a disc can move. NaN if there is none."""
+    """The direction nearest to `wanted` in which a disc can move. NaN if there is none.
+
+    Directions are radians. `radius` is metres, as are `obstacles`, (points, 2), from its centre.
+    """
     for step in range(DODGE_STEPS + 1):
         for side in (1, -1):
             direction = wanted + side * step * DODGE_STEP

@@ -14,7 +14,10 @@ SPACING_METRES = 0.15
 
 
 class Trail:
-    """A place is known once the robot has passed within `known_metres` of it, and driven on."""
+    """The points that a robot has driven through, which show what places it knows.
+
+    A place is known once the robot has passed within `known_metres` of it, and driven on.
+    """
 
     def __init__(self, known_metres: float) -> None:
         self._known_metres = known_metres

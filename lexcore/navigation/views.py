@@ -77,7 +77,7 @@ def along_walls(clearance: Array, x: float, y: float, course: float) -> float:
 
 @kernel()
 def view_at(log_odds: Array, marks: Array, x: float, y: float, course: float) -> Floats32:
-    """The view at (x, y), from a grid's layers.
+    """Return the view, (SIZE,), from (x, y) metres on a `course` in radians, given a grid.
 
     Left and right each have every strip's mean of log(1 + metres of recess), and then
     log(1 + metres between the two walls). Ahead and behind each have two lengths of floor, in units
@@ -115,7 +115,7 @@ def view_at(log_odds: Array, marks: Array, x: float, y: float, course: float) ->
 
 @kernel(forceinline=True)
 def _ranked(values: Floats, rank: int, above: float) -> float:
-    """Of the values `above` a limit, the one that has `rank` smaller ones; or else infinity."""
+    """Return the value with `rank` smaller ones, among those `above` a limit, or else infinity."""
     found = np.inf
     for value in values:
         no_larger = 0
@@ -130,7 +130,10 @@ def _ranked(values: Floats, rank: int, above: float) -> float:
 def _floor(
     log_odds: Array, marks: Array, x: float, y: float, east: float, north: float, most: float
 ) -> float:
-    """The metres along a unit vector to the last floor that has been seen before any wall."""
+    """The metres along a unit vector to the last floor that has been seen before any wall.
+
+    The line starts at (x, y), runs along (east, north), and is at most `most` metres long.
+    """
     floor = 0
     for step in range(int(most / CELL)):
         cell = index(x + step * CELL * east), index(y + step * CELL * north)

@@ -29,6 +29,8 @@ from lexcore.robot import Observation, RangeSensor
 
 @dataclass(frozen=True)
 class CompassConfig:
+    """The thresholds and noise levels of the heading's filters."""
+
     key_metres: float = 0.04  # Readings are used after so much travel,
     key_radians: float = 0.12  # or so much turning.
     max_turn_radians: float = 0.08  # In a faster turn a sonar traces its own cone, and no wall.
@@ -77,7 +79,7 @@ FILTER = np.dtype(
 
 
 class WallCompass:
-    """Its frame is that of the robot at its first observation."""
+    """Tracks a robot's pose by its wheels and the walls, in the frame in which it started."""
 
     def __init__(self, sensor: RangeSensor, calibration: Calibration) -> None:
         self.pose: Pose = (0.0, 0.0, 0.0)
@@ -98,10 +100,12 @@ class WallCompass:
 
     @property
     def sensor_pose(self) -> Pose:
+        """The frame in which the beams are given, which here is the robot's own pose."""
         return self.pose
 
     @property
     def calibration(self) -> Calibration:
+        """The wheels' errors: the mean and variance of the filters' guesses, by their weights."""
         weights = np.exp(self._filters["log_weight"] - self._best["log_weight"])
         errors = np.column_stack([self._filters["bend"], self._filters["turn_scale"]])
         mean = np.average(errors, axis=0, weights=weights)
@@ -111,7 +115,10 @@ class WallCompass:
         return Calibration(model, variances + (spacing / 2) ** 2 + CONFIG.least_doubt**2)
 
     def update(self, observation: Observation, forward: float, turn: float, seconds: float) -> bool:
-        """Take in a step that the wheels counted. True if the robot has moved enough to draw."""
+        """Move the pose by a step of the wheels, and say whether it is time to draw a reading.
+
+        The wheels counted `forward` metres and `turn` radians. `seconds` is not used.
+        """
         bend, turn_scale = self._best.item()[:2]
         true_turn = bend * forward + turn_scale * turn
         self.pose = advanced(self.pose, forward, true_turn)
@@ -220,20 +227,23 @@ def _correct(each: Array, error: float, switch_chance: float) -> None:
 
 @kernel(forceinline=True)
 def _modulo_right_angle(radians: float) -> float:
-    """The same direction of walls, within ±π/4."""
+    """Wrap an angle to within ±π/4, by adding or taking away right angles."""
     return (radians + math.pi / 4) % (math.pi / 2) - math.pi / 4
 
 
 @kernel(forceinline=True)
 def _normal_density(error: float, variance: float) -> float:
+    """Return the density at `error` of a normal distribution with mean 0 and this variance."""
     return math.exp(-(error**2) / (2 * variance)) / math.sqrt(math.tau * variance)
 
 
 @kernel()
 def _find_chords(pose: Pose, rays: Floats, ranges: Floats32, chains: Floats, chords: Floats) -> int:
-    """Fill `chords` with directions in the robot's frame, and count them.
+    """Write the directions of newly traced chords of wall into `chords`, and return their count.
 
-    Each sensor has a chain: x and y of its last echo but one, and then of its last.
+    Directions are radians in the frame of the robot, which is at `pose`. `rays` is (beams, 4),
+    origins and unit vectors on the robot, and `ranges` are metres. `chains` is (beams, 4), and is
+    updated: the x and y of each beam's last echo but one, and then of its last.
     """
     cos, sin, count = math.cos(pose[2]), math.sin(pose[2]), 0
     for beam in range(len(rays)):
