@@ -15,21 +15,28 @@ from lexcore.sim.body import Body, Sensor
 from lexcore.sim.settings import ArenaSettings
 
 RING = 2.0
-"""Metres, as are the next three."""
+"""The radius, in metres, of the ring of sources."""
 SCATTER = (1.5, 3.0)
+"""The least and the most metres from the centre to a scattered source."""
 FLOOR = 1.0
-"""Robots stand within this of the centre, in x and in y."""
+"""Robots stand within so many metres of the centre, in x and in y."""
 APART = (0.3, 0.5)
+"""The least and the most metres between two robots that are put down."""
 UNEVEN = 0.1
 """How far a source may be from its place on the ring, as a share of their spacing."""
 ASKEW = math.radians(3)
 """Standard deviation of a robot's aim at its partner, when it is put down."""
 BEAM = math.radians(30)
+"""The width, in radians, over which a beacon's beam has at least half its strength."""
 UNLIT = {"range": math.inf, "bump": 0.3, "floor": 0.3}
+"""What the kinds of sensor that see no light always read here."""
 
 
 class Arena:
-    """`seed` decides the sources and the sensors' gains; `visit` only where robots are put."""
+    """A world of lamps around an open floor, in which virtual robots meet.
+
+    `seed` decides the sources and the sensors' gains, and `visit` only where robots are put.
+    """
 
     def __init__(self, settings: ArenaSettings, seed: int = 0, visit: int = 0) -> None:
         self.settings = settings
@@ -40,15 +47,18 @@ class Arena:
         """(sources, 4): x, y, light and infrared."""
 
     def start(self, random: np.random.Generator) -> Pose:
+        """Return the pose for one more body, `APART[1]` metres from the one before."""
         return APART[1] * len(self.bodies), 0.0, math.pi * len(self.bodies)
 
     def blocks(self, x: float, y: float) -> bool:
+        """Say that nothing is in the way at (x, y), since the arena has no obstacles."""
         return False
 
     def place(self) -> None:
         """Put the robots down somewhere new, face to face."""
         random = self._placing
-        heading, half = random.uniform(-math.pi, math.pi), random.uniform(*APART) / 2
+        heading = random.uniform(-math.pi, math.pi)
+        half = random.uniform(*APART) / 2
         along = half * np.array([math.cos(heading), math.sin(heading)])
         middle = random.uniform(-1, 1, 2) * (FLOOR - np.abs(along))
         for number, body in enumerate(self.bodies):
@@ -61,12 +71,14 @@ class Arena:
         return wrap(np.arctan2(self.sources[:, 1] - y, self.sources[:, 0] - x) - theta)
 
     def senses(self, body: Body, sensors: Sequence[Sensor]) -> Callable[[], list[float]]:
+        """Add a body to the arena, and return a function that reads its `sensors`."""
         self.bodies.append(body)
         gains = np.exp(self._random.normal(0, self.settings.gain_mismatch, len(sensors)))
         unlit = [UNLIT.get(sensor.kind, 0.0) for sensor in sensors]
         eyes = LampSensors(sensors, gains, unlit, math.radians(self.settings.lobe), self.sources)
 
         def sense() -> list[float]:
+            """Return each sensor's present value, with the other robots' beacons as sources."""
             beacons = []
             for other in self.bodies:
                 if other.beacon and other is not body:
@@ -77,19 +89,25 @@ class Arena:
 
 
 def _sources(settings: ArenaSettings, random: np.random.Generator) -> Floats:
+    """Draw the sources, (sources, 4): x and y in metres, and power of light and of infrared."""
     count = settings.sources
     if settings.layout == "ring":
         places = np.arange(count) + random.uniform(-UNEVEN, UNEVEN, count) + random.random()
         angles, radii = math.tau * places / count, np.full(count, RING)
     else:
-        angles, radii = random.uniform(0, math.tau, count), random.uniform(*SCATTER, count)
-    light, power = (random.permutation(count) + 0.5) / count, random.uniform(0.6, 1, count)
+        angles = random.uniform(0, math.tau, count)
+        radii = random.uniform(*SCATTER, count)
+    light = (random.permutation(count) + 0.5) / count
+    power = random.uniform(0.6, 1, count)
     x, y = radii * np.cos(angles), radii * np.sin(angles)
     return np.column_stack([x, y, power * light, power * (1 - light)])
 
 
 def _beacon(sender: Pose, receiver: Pose) -> tuple[float, float, float, float]:
-    """Four beams at right angles, as the source that the receiver takes them for."""
+    """Return a sender's beacon as a source at the receiver: x, y, light (0) and infrared.
+
+    The beacon has four beams at right angles, so its strength depends on the receiver's bearing.
+    """
     x, y, theta = sender
     off_beam = math.remainder(math.atan2(receiver[1] - y, receiver[0] - x) - theta, math.pi / 2)
     return x, y, 0.0, 0.5 ** (2 * off_beam / BEAM) ** 2

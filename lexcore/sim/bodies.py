@@ -17,17 +17,20 @@ from lexcore.sim.settings import BodyName, FaultSettings
 from lexcore.sim.sonar import Sonars
 
 RAY_STEP = math.radians(2.5)
-"""Between the rays that stand for a cone."""
+"""Radians between the rays that stand for a cone."""
 
 
 def fan(beams: int, degrees: float) -> Floats:
-    """Directions from right to left. A full circle has no beam twice."""
+    """Return the directions, in radians from right to left, of beams spread over `degrees`.
+
+    They are centred on straight ahead, and a full circle has no beam twice.
+    """
     angles = np.linspace(0, np.radians(degrees), beams, endpoint=degrees < 360)
     return np.asarray(angles - angles.mean())
 
 
 def spread(cone: float) -> Floats:
-    """The angles from its axis of the rays that stand for a cone."""
+    """Return the radians from its axis of the rays that stand for a `cone` so many radians wide."""
     return np.asarray(np.linspace(-0.5, 0.5, math.ceil(cone / RAY_STEP - 1e-6) + 1) * cone)
 
 
@@ -58,6 +61,7 @@ class StraightRays:
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
+        """Return exact ranges, (rows, beams) metres, from the robot's `poses`, (rows, 3)."""
         exact = np.empty((len(poses), len(self._mounts)), np.float32)
         scenery.cast(poses, self._mounts, self._sensor.reach, exact)
         least: Floats32 = exact.reshape(len(poses), len(self._sensor.beams), -1).min(axis=2)
@@ -65,6 +69,7 @@ class StraightRays:
 
 
 def sonar_physics(sensor: RangeSensor, faults: FaultSettings, random: Generator) -> Physics:
+    """Return the sonars' physics: real echoes, or straight rays if any slant is heard."""
     hears_every_wall = faults.level("sonar_angle") == 90
     return (StraightRays if hears_every_wall else Sonars)(sensor, faults, random)
 
@@ -84,7 +89,7 @@ class SensorType(NamedTuple):
     physics: Callable[[RangeSensor, FaultSettings, Generator], Physics] = StraightRays
 
     def imitate(self, laser: Scans, random: Generator) -> Scans:
-        """What it would have read in place of `laser`, in the directions which that covers."""
+        """Return what this sensor would have read in the directions that `laser` covers."""
         angles = wrap(laser.layouts[..., 2])
         if not self.cone:
             within = np.abs(angles) <= self.angles.max() + 1e-3
@@ -131,6 +136,7 @@ class FittedSensor:
 
 
 def _sonars(degrees: Floats) -> SensorType:
+    """Return a set of sonars that look in these directions, in `degrees` to the left."""
     cone = math.radians(15)
     return SensorType(np.radians(degrees), 4.0, cone, noise=0.02, lost=0.03, physics=sonar_physics)
 

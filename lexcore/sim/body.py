@@ -21,6 +21,8 @@ MOTOR_SPREAD = 0.03
 
 
 class Sensor(NamedTuple):
+    """One sensor of a virtual robot: its kind, its pose on the body, and its reach in metres."""
+
     kind: str
     """range, light, infrared, bump or floor."""
     mount: Pose
@@ -88,7 +90,7 @@ class World(Protocol):
 
 
 class Body(Chassis):
-    """Its motors are unequal and sluggish. Against a wall they stall or, if `slippery`, spin.
+    """A body with unequal, sluggish motors. At a wall they stall or, if `slippery`, spin.
 
     `drift` is the odometry's random error after a metre, in metres and in radians, and `top_speed`
     the metres a second of a wheel at full effort.

@@ -34,6 +34,7 @@ class Chauffeur:
         self._turned_to = body.pose[2] + math.tau
 
     def step(self, observation: Observation) -> Velocity | None:
+        """Return the velocity toward the path ahead, or None at its end. It uses the true pose."""
         x, y, heading = self._body.pose
         if heading < self._turned_to:
             return 0.0, MAX_TURN_RATE

@@ -23,11 +23,14 @@ APART = 1.2
 PIXEL = 0.1
 """Metres between the places that are tried."""
 DIRECTIONS = 24
-"""In which a gap is measured, over half a circle."""
+"""The number of directions, over half a circle, in which a gap is measured."""
 
 
 def doorways_of(plan: FloorPlan) -> Floats:
-    """(doorways, 4): the x and y of each one's middle, the direction across it, and its width."""
+    """Return the plan's doorways, (doorways, 4).
+
+    Each has the x and y of its middle, the direction across it in radians, and its width in metres.
+    """
     places = _middles_of_passages(plan)
     angles = np.arange(2 * DIRECTIONS) * math.pi / DIRECTIONS
     poses = np.column_stack([places, np.zeros(len(places))])

@@ -28,22 +28,26 @@ TRIES = 200
 
 
 class Site:
-    """What is worked out once for a plan, and shared by all routes on it."""
+    """A plan with its route planner and doorways, which all routes on it share.
+
+    `radius` is that of the robots, in metres.
+    """
 
     def __init__(self, plan: FloorPlan, radius: float) -> None:
         self.plan, self.planner = plan, RoutePlanner(plan, radius)
 
     @cached_property
     def doorways(self) -> Floats:
+        """(doorways, 4): each one's x, y, direction across it in radians, and width in metres."""
         return doorways_of(self.plan)
 
     def building(self) -> Building:
-        """A new one, with nothing in it."""
+        """Return a new, empty building on this plan."""
         return Building(self.plan, self.planner.radius, start=np.zeros(2))
 
 
 class SimulatedEnvironment(Environment):
-    """It carries two bodies about in `building`, which it furnishes anew for each route.
+    """Puts two bodies down in `building`, which it furnishes anew for each route.
 
     With `lengths`, the least and the most metres, it also plans a `path` for each of the leader's
     drives. Without them the leader finds its own way.
@@ -71,6 +75,7 @@ class SimulatedEnvironment(Environment):
         self._passers: PassersBy | None = None
 
     def place(self, role: Role, random: Generator) -> None:
+        """Arrange the building for the leader's or the follower's drive, and put that body down."""
         if role == "leader":
             pose, things = self._leader_scene(random)
             self._building.scenery.arrange([*things, NOBODY])
@@ -78,18 +83,22 @@ class SimulatedEnvironment(Environment):
             self.things = self._follower_things(random)
             self._building.scenery.arrange([*self.things, NOBODY])
             pose = self._by_hand(self.follower_start, random)
-        if changes := self._settings.level("changes"):
+        changes = self._settings.level("changes")
+        if changes:
             scenery, radius = self._building.scenery, self._building.radius
             self._passers = PassersBy(scenery, radius, changes, random)
         self._bodies[role].pose, self._bodies[role].touched = pose, False
 
     def true_pose(self, role: Role) -> Pose:
+        """Return where that robot truly is: x and y in metres, and its heading in radians."""
         return self._bodies[role].pose
 
     def has_touched(self, role: Role) -> bool:
+        """Say whether that robot has touched anything since it was put down."""
         return self._bodies[role].touched
 
     def watch(self, role: Role, observation: Observation) -> None:
+        """Note the leader's track, and move any passer-by on to the observation's time."""
         pose = self._bodies[role].pose
         if role == "leader" and math.dist(pose[:2], self._track[-1]) > 0.05:
             self._track.append(pose[:2])
@@ -97,17 +106,15 @@ class SimulatedEnvironment(Environment):
             self._passers.update(observation.time, pose)
 
     def _leader_scene(self, random: Generator) -> tuple[Pose, list[Thing]]:
-        """Its starting pose, and what stands in the building."""
+        """Draw a new route and its furniture, and return the leader's start and those things."""
         planner = self._site.planner
         if self._lengths:
             start, moves = planner.draw(*self._lengths, POINT_METRES, random)
             self.path = np.vstack([start, dead_reckon(start, *moves.T)[moves[:, 0] > 0]])[:, :2]
             heading = float(start[2])
         else:
-            self.path, heading = (
-                planner.place(random)[np.newaxis],
-                random.uniform(-math.pi, math.pi),
-            )
+            self.path = planner.place(random)[np.newaxis]
+            heading = random.uniform(-math.pi, math.pi)
         x, y = self.path[0].tolist()
         pose, path = (x, y, heading), self.path[::4]
         self.follower_start, self._track = pose, [pose[:2]]
@@ -118,13 +125,17 @@ class SimulatedEnvironment(Environment):
         return pose, self._furnishing.things()
 
     def _follower_things(self, random: Generator) -> list[Thing]:
+        """Return what stands in the building after the changes between the two drives."""
         assert self._furnishing
         changes = self._settings.level("changes")
         track = np.array([self.follower_start[:2], *self._track])
         return self._furnishing.changed(track, changes, random)
 
     def _by_hand(self, mark: Pose, random: Generator) -> Pose:
-        """Where a robot is put down that should stand at `mark`, with nothing between the two."""
+        """Return the pose at which a person puts down a robot that should stand at `mark`.
+
+        It is a little off and askew, with nothing between it and the mark.
+        """
         offset, turn = (self._settings.level(name) for name in ("start_offset", "start_turn"))
         if not self._settings.ideal:
             offset *= random.uniform(1 - OFFSET_SPREAD, 1 + OFFSET_SPREAD)

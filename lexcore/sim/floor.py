@@ -13,7 +13,7 @@ from lexcore.sim.plans import FLOOR, FloorPlan
 from lexcore.sim.rays import touches
 
 PIXEL = 0.1
-"""Metres, at most."""
+"""The most metres along the side of a pixel."""
 MIN_SLACK = 0.22
 """Metres: more than the distance between two waypoints, sway included."""
 FINE_PIXEL = 0.06
@@ -31,11 +31,15 @@ class Floor(NamedTuple):
     min_slack: float
 
     def place(self, pixels: Ints | tuple[int, int]) -> Floats:
+        """Return the x and y, in metres, of the middles of `pixels`, (..., 2)."""
         return _middles(pixels, self.pixel)
 
 
 def floor_of(plan: FloorPlan, radius: float = RADIUS) -> Floor:
-    """The space around the plan's R or else its largest, for a robot of `radius` metres."""
+    """Return the floor that a robot of `radius` metres can reach on a plan.
+
+    That is the space around the plan's starting mark R or, without one, its largest space.
+    """
     from scipy import ndimage  # Slow to load, and `start_of` seldom needs it.
 
     split = _pixels_per_cell(plan)
@@ -60,7 +64,10 @@ def floor_of(plan: FloorPlan, radius: float = RADIUS) -> Floor:
 
 
 def start_of(plan: FloorPlan, radius: float = RADIUS) -> Floats:
-    """(x, y): the middle of a pixel. An R with room around it needs no survey of the floor."""
+    """Return where a robot of `radius` metres starts on a plan: x and y, in metres.
+
+    It is the middle of a pixel. A starting mark R with room around it needs no survey of the floor.
+    """
     if not plan.start or touches(plan.cells, plan.cell, *plan.start, radius + MIN_SLACK):
         floor = floor_of(plan, radius)
         return floor.place(floor.start)
@@ -70,9 +77,13 @@ def start_of(plan: FloorPlan, radius: float = RADIUS) -> Floats:
 
 
 def _pixels_per_cell(plan: FloorPlan) -> int:
+    """Return into how many pixels a cell's side is split, so that none is over `PIXEL`."""
     return math.ceil(plan.cell / PIXEL - 1e-9)
 
 
 def _middles(pixels: ArrayLike, pixel: float) -> Floats:
-    """The raster has a border of one pixel."""
+    """Convert pixels' numbers to the metres of their middles, for pixels `pixel` metres wide.
+
+    The raster has a border of one pixel, so pixel 1 begins at 0.
+    """
     return (np.asarray(pixels, np.float64) - 0.5) * pixel

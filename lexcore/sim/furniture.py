@@ -25,6 +25,8 @@ BOX, CHAIR, PERSON = SHAPES
 
 @dataclass(frozen=True)
 class LivedIn:
+    """The sizes, shares and speeds of the things and people in a building."""
+
     shut_share: float = 0.3  # Of the doors off the route, at first.
     swung_share: float = 0.2  # Of those doors, between the two drives.
     moved_share: float = 0.3  # Of the furniture, between the two drives.
@@ -48,6 +50,8 @@ TRIES = 40
 
 
 class Thing(NamedTuple):
+    """A box, chair, door or person. Its place and size are metres, and its heading radians."""
+
     shape: int
     x: float
     y: float
@@ -95,11 +99,15 @@ class Furnishing:
         self._shut = shut & self._are_off(self._doors, track)
 
     def things(self) -> list[Thing]:
+        """Return the furniture and the shut doors that the leader meets."""
         doors = [door for door, shut in zip(self._doors, self._shut, strict=True) if shut]
         return [*self._furniture, *doors]
 
     def changed(self, track: Floats, changes: float, random: Generator) -> list[Thing]:
-        """What stands there when the follower comes, after the leader has driven `track`."""
+        """What stands there when the follower comes, after the leader has driven `track`.
+
+        `track` is (points, 2), in metres. `changes` scales how much has moved, and 1 is usual.
+        """
         stays = random.random(len(self._furniture)) >= changes * LIVED_IN.moved_share
         things = [thing for thing, kept in zip(self._furniture, stays, strict=True) if kept]
         things += self._scattered(len(stays) - stays.sum(), track, random)
@@ -111,7 +119,7 @@ class Furnishing:
         return things
 
     def _scattered(self, count: int, track: Floats, random: Generator) -> list[Thing]:
-        """Boxes and chairs anywhere on the floor, and so often against a wall."""
+        """Draw up to `count` boxes and chairs anywhere on the floor, clear of the `track`."""
         scenery, things = Scenery(self._plan.cells, self._plan.cell), list[Thing]()
         cells = np.unravel_index(random.choice(self._floor, 8 * count), self._plan.cells.shape)
         places = (np.column_stack(cells) + random.random((8 * count, 2))) * self._plan.cell
@@ -137,7 +145,7 @@ class Furnishing:
         return np.asarray(distances > room)
 
     def _obstacle(self, things: list[Thing], track: Floats, random: Generator) -> list[Thing]:
-        """A box on the track, at a place where the follower can get by; none if there is none."""
+        """Return a list of one box on the `track` that a robot can get by, or an empty list."""
         scenery = Scenery(self._plan.cells, self._plan.cell)
         scenery.arrange(things)
         side, half_gap = LIVED_IN.obstacle_metres, self._radius + LIVED_IN.beside_metres / 2
@@ -171,6 +179,7 @@ class PassersBy:
         self._meeting, self._onward = 0j, 1 + 0j
 
     def update(self, seconds: float, robot: Pose) -> None:
+        """Move the person to where they are at the time `seconds`, as they pass the `robot`."""
         here = complex(robot[0], robot[1])
         if self._set_out is None:
             self._set_out = seconds + self._wait - self._period

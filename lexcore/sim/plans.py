@@ -45,6 +45,8 @@ MIN_INDOORS = 0.2
 
 @dataclass(frozen=True, eq=False)
 class FloorPlan:
+    """A building as a grid of square cells, each of which is floor, wall or a post."""
+
     name: str
     cells: Array
     """FLOOR, WALL or POST, indexed [x, y]."""
@@ -91,7 +93,10 @@ def load_plan(plan: PathLike) -> FloorPlan:
 
 
 def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
-    """What is unknown is wall, but for the specks that lie between one beam and the next."""
+    """Convert a ROS map to a floor plan, cropped to its floor.
+
+    What is unknown becomes wall, but for the specks that lie between one beam and the next.
+    """
     from scipy import ndimage
 
     if not (floors := ndimage.find_objects((grid.cells == ros_maps.FREE).view(np.uint8))):
@@ -139,6 +144,7 @@ def _indoors(free: Bools, cell: float, name: str) -> Bools:
 
 
 def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
+    """Read a floor plan from the text of a drawing. Errors call it `name`."""
     drawing, cell = _drawing(text, name)
     cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
     if (spaces := drawing == " ").any():
@@ -157,7 +163,7 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
 
 
 def _drawing(text: str, name: str) -> tuple[Array, float]:
-    """The characters, indexed [x, y], and the metres of a cell."""
+    """Return a drawing's characters, indexed [x, y], and the metres of a cell."""
     rows: list[str] = []
     cell, blank = DEFAULT_CELL, 0
     for number, typed in enumerate(text.replace("\xa0", " ").splitlines(), 1):
@@ -185,6 +191,7 @@ def _drawing(text: str, name: str) -> tuple[Array, float]:
 
 
 def _cell_size(text: str, where: str) -> float:
+    """Read a cell's side in metres, or raise an error that begins with `where`."""
     if not re.fullmatch(r"\d*\.?\d+", text) or not FINEST_CELL <= float(text) <= 10:
         raise LexcoreError(f"{where}: cell must be 0.05 to 10 metres, such as 0.4, not {text!r}")
     return float(text)

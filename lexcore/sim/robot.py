@@ -48,7 +48,10 @@ class Hardware(NamedTuple):
 
 
 class SimulatedRobot:
-    """`body` is the simulator's truth, which no behaviour is shown. `random` decides all noise."""
+    """A robot in a simulated building, whose noise is all drawn from `random`.
+
+    Its `body` is the simulator's truth, which no behaviour is shown.
+    """
 
     def __init__(self, hardware: Hardware, building: Building, random: Generator) -> None:
         self.spec, self._hardware, self._building = hardware.spec, hardware, building
@@ -75,6 +78,9 @@ class SimulatedRobot:
         return Observation(self._seconds, self._odometry, ranges, sensor.ages)
 
     def command(self, forward: float, turn: float) -> None:
-        """Its wheels take up the speeds that would give this velocity, were they as it believes."""
+        """Set the wheels' speeds for `forward` metres and `turn` radians a second.
+
+        They are worked out for the wheels as the robot believes them to be.
+        """
         around = turn * self._hardware.wheels.believed_track / 2
         self.body.wanted = (forward - around, forward + around)

@@ -21,9 +21,11 @@ from lexcore.sim.floor import Floor, floor_of
 from lexcore.sim.plans import FloorPlan
 
 LOOK_AHEAD = 0.7
-"""Metres, as is the next."""
+"""The most metres ahead at which the robot aims."""
 SWAY = 0.2
+"""The most metres, in x and in y, by which a waypoint wanders off the path."""
 GOALS = 48
+"""The most places that a tour drives between."""
 ROOMY = 0.3
 """Metres of slack at either end of a route."""
 CUT_CORNERS = 0.4
@@ -34,7 +36,10 @@ TRIES = 40
 def tour(
     plan: FloorPlan, metres: float, step: float, random: np.random.Generator, radius: float = RADIUS
 ) -> tuple[Floats, Floats]:
-    """The starting pose, and the (forward, turn) of each step of a drive `metres` long."""
+    """Plan a drive `metres` long, and return its starting pose and its moves, (steps, 2).
+
+    Each move is metres forward, at most `step`, and radians turned. `radius` is the robot's.
+    """
     floor = floor_of(plan, radius)
     pose = np.append(floor.place(floor.start), random.uniform(-np.pi, np.pi))
     start, moves, driven = pose.copy(), [], 0.0
@@ -70,13 +75,17 @@ class RoutePlanner:
         return float(np.hypot(*steps.T).sum()) * self._floor.pixel
 
     def place(self, random: np.random.Generator) -> Floats:
-        """(x, y), with room around it."""
+        """Draw a place with room around it: x and y, in metres."""
         return self._floor.place(self._pixels[random.choice(self._roomy)])
 
     def draw(
         self, shortest: float, longest: float, step: float, random: np.random.Generator
     ) -> tuple[Floats, Floats]:
-        """The starting pose, which faces along the way, and the (forward, turn) of each step."""
+        """Draw a route of `shortest` to `longest` metres, and return its first pose and moves.
+
+        The pose faces along the way. The moves are (steps, 2): metres forward, at most `step`, and
+        radians turned.
+        """
         for start in random.choice(self._roomy, TRIES):
             _, before = sparse.csgraph.dijkstra(self._graph, True, start, return_predecessors=True)
             for goal in random.choice(self._roomy, TRIES):
@@ -105,7 +114,7 @@ def _network(floor: Floor) -> tuple[Ints, Ints, Floats, "sparse.csr_array[np.flo
 
 
 def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints]:
-    """The pixels from each goal to the next, for ever."""
+    """Yield the pixels, (pixels, 2), from each goal to the next. Errors call the plan `name`."""
     pixels, numbers, slack, graph = _network(floor)
     crests = ndimage.maximum_filter(floor.slack, 7)[floor.reachable] <= slack + floor.pixel / 2
     # A square hall has only one crest, so some goals lie anywhere.
@@ -115,10 +124,12 @@ def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints
 
     @functools.cache
     def ways_from(start: int) -> tuple[Floats, Ints]:
+        """Return the cost from pixel `start` to each goal, and each pixel's predecessor."""
         costs, before = sparse.csgraph.dijkstra(graph, False, [start], return_predecessors=True)
         return costs[0, goals], before[0]
 
     def metres_to_goals(path: Ints) -> Floats:
+        """Return how near the pixels with these numbers come to each goal."""
         return np.asarray(spatial.distance.cdist(pixels[path], pixels[goals]).min(0) * floor.pixel)
 
     here = numbers[floor.start]
@@ -136,7 +147,10 @@ def _legs(floor: Floor, random: np.random.Generator, name: str) -> Iterator[Ints
 
 
 def _path(before: Ints, start: int, goal: int) -> list[int]:
-    """`before` has each pixel's predecessor on the best way from `start`."""
+    """Return the numbers of the pixels on the best way from `start` to `goal`.
+
+    `before` has each pixel's predecessor on the best way from `start`.
+    """
     path = [goal]
     while path[-1] != start:
         path.append(before[path[-1]])
@@ -144,7 +158,11 @@ def _path(before: Ints, start: int, goal: int) -> list[int]:
 
 
 def _graph(pixels: Ints, numbers: Ints, cost: Floats) -> "sparse.csr_array[np.float64]":
-    """Links between neighbouring pixels."""
+    """Return the links between neighbouring pixels, weighted by length and by their `cost`.
+
+    `pixels` is (pixels, 2) and `cost` (pixels,). `numbers` is a raster of their numbers, with -1
+    elsewhere. Each link is listed in one direction.
+    """
     links = []
     for offset in ((1, 0), (0, 1), (1, 1), (1, -1)):
         neighbours = numbers[tuple((pixels + offset).T)]
@@ -156,7 +174,10 @@ def _graph(pixels: Ints, numbers: Ints, cost: Floats) -> "sparse.csr_array[np.fl
 
 
 def _swayed(floor: Floor, pixels: Ints, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Waypoints that wander slowly about the path, and the slack that is left at each."""
+    """Waypoints that wander slowly about the path, and the slack that is left at each.
+
+    The path's `pixels` and the waypoints are (points, 2). Waypoints and slack are in metres.
+    """
     slack = floor.slack[tuple(pixels.T)]
     along = np.arange(len(pixels))[:, np.newaxis] * floor.pixel
     waves = np.sin(along * random.uniform(0.3, 1.2, 2) + random.uniform(0, 2 * np.pi, 2))
@@ -166,7 +187,11 @@ def _swayed(floor: Floor, pixels: Ints, random: np.random.Generator) -> tuple[Fl
 
 @kernel()
 def _follow(pose: Floats, waypoints: Floats, slack: Floats, step: float) -> Floats:
-    """The (forward, turn) of each step to the last waypoint. Moves `pose` there."""
+    """Drive `pose` through the `waypoints` in place, and return the moves, (steps, 2).
+
+    Each move is metres forward, 0 or `step`, and radians turned. `waypoints` is (points, 2), and
+    `slack` has the metres of free floor around each.
+    """
     moves: list[tuple[float, float]] = []
     aim, last = 0, len(waypoints) - 1
     while True:

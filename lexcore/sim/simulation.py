@@ -57,10 +57,12 @@ def simulate(
     start, moves = tour(plan, settings.metres, step, route, settings.width / 2)
 
     def at_scans(steps: Floats) -> Floats:
+        """Add up moves, (steps, 2), from the start, and return the pose at each scan."""
         poses = np.vstack([start, dead_reckon(start, *steps.T)])[::steps_per_scan]
         return np.column_stack([poses[:, :2], wrap(poses[:, 2])])
 
     def on_the_map(poses: Floats) -> Floats:
+        """Move poses, (rows, 3), from the plan's frame to that of the map that it came from."""
         poses = compose(np.array(plan.origin), poses)
         return np.column_stack([poses[:, :2], wrap(poses[:, 2])]) if plan.origin[2] else poses
 
@@ -89,6 +91,10 @@ def simulate(
 
 
 def _with_slip(moves: Floats, drift: float, random: np.random.Generator) -> Floats:
+    """Return `moves`, (steps, 2) metres and radians, with the odometry's random error.
+
+    `drift` is that error's standard deviation after a metre.
+    """
     normals = random.standard_normal(moves.shape)
     measured = map(Slip(drift, random).added_to, *moves.T, *normals.T)
     return np.fromiter(measured, (float, 2), len(moves))

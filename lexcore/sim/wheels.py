@@ -24,6 +24,8 @@ TRACK_SPREAD = 0.25
 
 
 class Wheels(NamedTuple):
+    """A robot's two wheels, with the errors that this module's equations describe."""
+
     believed_track: float
     """Metres between the wheels, as the robot's odometry takes it."""
     track: float
@@ -32,7 +34,7 @@ class Wheels(NamedTuple):
 
     @classmethod
     def drawn(cls, believed_track: float, faults: FaultSettings, random: Generator) -> "Wheels":
-        """Each error has the size that `faults` gives, and a random sign."""
+        """Draw wheels whose errors have the sizes that `faults` gives, and random signs."""
         signs = random.choice([-1.0, 1.0], 3)
         sizes = [faults.level(name) for name in ("wheel_mismatch", "scale_error", "track_error")]
         mismatch, scale, track_error = (signs * sizes).tolist()
@@ -41,7 +43,7 @@ class Wheels(NamedTuple):
         return cls(believed_track, believed_track * (1 + track_error), left, right)
 
     def counting(self, times: float) -> "Wheels":
-        """These wheels, with encoders that count so many `times` as much."""
+        """Return these wheels with encoders that count so many `times` as much."""
         return self._replace(left_gain=self.left_gain / times, right_gain=self.right_gain / times)
 
     def counted(self, moves: Floats) -> Floats:
