@@ -26,6 +26,7 @@ class Keyboard:
         self._quit = False
 
     def step(self, observation: Observation) -> Velocity | None:
+        """Return the velocity of the key that is held, or None once Q has been pressed."""
         now, keys = observation.time, self._keys().lower()
         if self._quit or QUIT in keys:
             return None
@@ -38,6 +39,6 @@ class Keyboard:
         return forward * self._spec.max_speed, turn * self._spec.max_turn_rate
 
     def restart(self) -> None:
-        """What was typed while the robot could not obey must not move it now, but may quit."""
+        """Forget the keys typed while the robot could not obey, except for Q."""
         self._quit |= QUIT in self._keys().lower()
         self._held = ""

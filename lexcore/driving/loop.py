@@ -26,6 +26,8 @@ STALL_SHARE = 0.25
 
 
 class Behaviour(Protocol):
+    """Anything that decides a robot's velocity from each observation."""
+
     def step(self, observation: Observation) -> Velocity | None:
         """Take in an observation, and say how to move. None means that the behaviour is over."""
 
@@ -54,6 +56,7 @@ class Motion:
         self._odometry: Pose | None = None
 
     def update(self, observation: Observation) -> None:
+        """Add the step since the last observation, and compare it with the command."""
         before = observation.odometry if self._odometry is None else self._odometry
         driven, turned = counted_step(before, observation.odometry)
         elapsed = clipped(observation.time - self.seconds, 0.0, STOP_SECONDS)
@@ -88,6 +91,7 @@ class Driver:
 
     @property
     def stalled(self) -> bool:
+        """Whether the wheels have been driven for `STALL_SECONDS`, and have hardly turned."""
         return self.motion.stalled_for > STALL_SECONDS
 
     def step(
@@ -104,15 +108,17 @@ class Driver:
         self.motion.update(observation)
         velocity = behaviour.step(observation) if behaviour else STILL
         self.finished = velocity is None
-        forward, turn = self.motion.commanded = velocity or STILL
-        self.robot.command(forward, turn)
+        self.motion.commanded = velocity or STILL
+        self.robot.command(*self.motion.commanded)
         return observation
 
     def stop(self) -> None:
+        """Tell the robot to stand still, and forget any stall."""
         self.motion.stalled_for, self.motion.commanded = 0.0, STILL
         self.robot.command(*STILL)
 
     def _wait_in_silence(self) -> None:
+        """Count one wait without an observation: stop the robot soon, and fail later."""
         self._silent_for += SENSE_SECONDS
         if self._silent_for >= STOP_SECONDS:
             self.stop()

@@ -15,7 +15,10 @@ So has a scanner whose echoes stop for this far: it would see any wall within it
 
 
 class SensorCheck:
-    """For one drive. `who` names the robot in errors. It may drive `deaf_metres` with no echo."""
+    """Watches a range sensor during one drive, and raises an error when it fails.
+
+    `who` names the robot in errors. It may drive `deaf_metres` with no echo.
+    """
 
     def __init__(self, sensor: RangeSensor, who: str, deaf_metres: float = DEAF_METRES) -> None:
         self._sensor, self._who, self._deaf_metres = sensor, who, deaf_metres
@@ -23,7 +26,7 @@ class SensorCheck:
         self._heard_at = 0.0  # The travel at the last echo.
 
     def checked(self, observation: Observation, travel: float) -> Observation:
-        """A copy in the usual types, since a robot may give lists, or reuse one array.
+        """Check an observation, and return a copy, as a robot may give lists or reuse an array.
 
         Raises a `LexcoreError` if the sensor has failed. `travel` is the metres of this drive.
         """
@@ -37,6 +40,10 @@ class SensorCheck:
         return observation
 
     def _check(self, observation: Observation, travel: float) -> None:
+        """Raise an error if an observation is malformed, or the sensor has long sensed nothing.
+
+        `travel` is the metres that the robot has driven so far.
+        """
         ranges, now = observation.ranges, observation.time
         if ranges.shape != (len(self._sensor.beams),):
             raise LexcoreError(
@@ -63,6 +70,7 @@ class SensorCheck:
             )
 
     def _name(self, beam: int) -> str:
+        """Return what an error calls the sensor of this beam, such as "the lidar"."""
         if self._sensor.is_scanner:
             return "the lidar"
         degrees = round(math.degrees(self._sensor.beams[beam, 2]))

@@ -10,7 +10,7 @@ COASTING_SECONDS = 0.08
 SLOWEST = 1.5
 """A turn may take this many times as long as it should. On one wheel it takes twice."""
 SPARE_SECONDS = 2.0
-"""And it may take this much longer still."""
+"""A turn may take this much longer than `SLOWEST` allows."""
 
 
 class SteadyTurn:
@@ -27,11 +27,13 @@ class SteadyTurn:
 
     @property
     def is_overdue(self) -> bool:
+        """Whether the turn has taken much longer than it should."""
         return self._motion.seconds > self._deadline
 
     def step(self, observation: Observation) -> Velocity | None:
-        """It stops at the observation that is nearest to the right moment."""
-        interval, self._last_time = observation.time - self._last_time, observation.time
+        """Return the turn's velocity, or None once the robot would coast to the goal."""
+        interval = observation.time - self._last_time
+        self._last_time = observation.time
         left = self._side * (self._goal - self._motion.heading)
         if left < (COASTING_SECONDS + interval / 2) * self._rate:
             return None

@@ -60,6 +60,7 @@ def _story(told: "Condition") -> Iterator[str]:
     from lexcore.plotting.glossary import percent
 
     def share(measure: str) -> str:
+        """Return the mean of a measure over the routes as a percentage, in text."""
         return percent(told[measure].mean)
 
     yield (

@@ -46,6 +46,7 @@ def learn(
     background = ExitStack()  # The map is still wanted when the result is stored.
 
     def experiment(ledger: "Ledger") -> lexcore.Result:
+        """Read the recordings and learn words from them, with finished trials in `ledger`."""
         drives = Drives.read(inputs, partner, settings.partner_topic, reading)
         # What is stored or drawn needs a map. To pair a partner, one may be made in any case.
         if (output.output or picture) and drives.partner is None:
@@ -114,6 +115,7 @@ def routes(
     own = with_functions(LearnSettings, {name: text for name, text in typed.items() if text})
 
     def experiment(ledger: "Ledger") -> lexcore.Result:
+        """Train with the stored run's settings on half of the log, and test on the rest."""
         words = lexcore.load_result(run)
         first, other = read_for(words, input, partner, reading)
         return lexcore.routes(words, first or input, trials, partner=other, ledger=ledger, **own)

@@ -88,6 +88,7 @@ def table2(
     settings = as_typed(settings)
 
     def run(ledger: "Ledger") -> lexcore.Result:
+        """Read the recording, if one was named, and run the trials of Table 2."""
         recording = input and lexcore.read(input, reading)
         return lexcore.table2(recording, settings, trials, ledger=ledger)
 
@@ -157,6 +158,7 @@ def concepts(
     picture = output.picture_path(picture, "concepts.png")
 
     def run(ledger: "Ledger") -> lexcore.Result:
+        """Read the table of objects, and run the trials on it."""
         objects = lexcore.read(table, reading)
         return lexcore.concepts(objects, trials, ledger=ledger, **settings.as_dict())
 

@@ -104,9 +104,11 @@ def guide(
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
+    """Return how a run prepares and finishes each condition. Only `seed` is used."""
     site_of = cache(lambda plan, width: Site(load_plan(plan), width / 2))
 
     def prepare(settings: GuideSettings) -> tuple[GuideSettings, Prepared]:
+        """Draw the two robots and give them their lesson, once for all routes."""
         site = site_of(settings.plan, settings.width)
         school = site_of(settings.lesson_plan or settings.plan, settings.width)
         settings = settings.fitted_to(min(each.planner.longest_route for each in (site, school)))
@@ -118,7 +120,7 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
         return settings, Prepared(settings, site, robots, vocabulary)
 
     def finish(condition: Condition, prepared: Prepared) -> Condition:
-        """Routes are decided by their seeds, so those worth a look are simply driven again."""
+        """Add arrays for pictures, by driving the routes worth a look again from their seeds."""
         arrays = dict(condition.arrays)
         with one_blas_thread():
             for number in outcomes.worth_showing(condition.measures)[1:]:
@@ -136,6 +138,7 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
+    """Tell and drive one route and its controls. If `keep` is true, add arrays for pictures."""
     pair, told = _told(settings, prepared, seed)
     measures = told.measures | controls(pair, prepared.vocabulary, told)
     if not keep:
@@ -149,10 +152,12 @@ def trial(
 def _told(
     settings: GuideSettings, prepared: Prepared, seed: SeedSequence
 ) -> tuple[SimulatedPair, ToldRoute]:
+    """Set up the two robots from `seed`, tell one route, and return them and that route."""
     noise, driving = seed.spawn(2)
     pair = SimulatedPair(settings, prepared.site, prepared.robots, noise, settings.start_ahead)
     return pair, tell_route(pair, prepared.vocabulary, driving)
 
 
 def _lesson_seed(seed: int) -> SeedSequence:
+    """Derive the lesson's seed from the run's, so that it is unlike any route's."""
     return SeedSequence(seed, spawn_key=(LESSON_KEY,))

@@ -40,7 +40,10 @@ def specs_of(setup: Mapping[str, Any]) -> list[RobotSpec]:
 
 
 def result_of_log(log: GuideLog, file: h5py.File) -> Result:
-    """A trial is a route. Its pictures show what the robots believed, on the leader's own grid."""
+    """Return a log's routes as a result, with one trial for each.
+
+    Its pictures show what the robots believed, on the leader's own grid.
+    """
     measures = {
         name: np.array([route.measures[name] for route in log.routes], float)
         for name in log.routes[0].measures
@@ -70,7 +73,10 @@ def result_of_log(log: GuideLog, file: h5py.File) -> Result:
 
 
 def checked(log: GuideLog, file: h5py.File) -> Result:
-    """Tell each route again from the leader's samples, and hear it again with the follower's."""
+    """Tell each route again from the leader's samples, and hear it again with the follower's.
+
+    Returns the log's result, or raises a `LexcoreError` if anything comes out differently.
+    """
     if not log.routes:
         raise LexcoreError(f"{file.filename} holds no finished route")
     stored = read_result(file["run"])
@@ -98,7 +104,7 @@ def checked(log: GuideLog, file: h5py.File) -> Result:
 
 
 def lesson_so_far(log: GuideLog, file: h5py.File) -> Lesson:
-    """What the log's finished follow-me drives add to those that it went on from."""
+    """Replay the log's finished follow-me drives, and add them to any earlier lesson."""
     leader, follower = specs_of(log.setup)
     lesson = Lesson.from_arrays(log.earlier) if log.earlier else Lesson()
     for spans in log.lessons:
@@ -114,6 +120,7 @@ def lesson_so_far(log: GuideLog, file: h5py.File) -> Lesson:
 def _faults(
     log: GuideLog, file: h5py.File, route: LoggedRoute, vocabulary: Vocabulary
 ) -> Iterator[str]:
+    """Replay one logged route, and yield a description of each way in which it now differs."""
     leader, follower = specs_of(log.setup)
     led, followed = _observations(log, file, (route.led, route.followed))
     sentence = _sentence(route)
@@ -136,7 +143,7 @@ def _faults(
 def _observations(
     log: GuideLog, file: h5py.File, spans: Sequence[Sequence[float]]
 ) -> list[list[Observation]]:
-    """The leader's and the follower's, each between two times."""
+    """Read the leader's and the follower's observations, each between the seconds of its span."""
     drives = []
     for robot, span in enumerate(spans):
         description = log.setup["robots"][robot]
@@ -149,4 +156,5 @@ def _observations(
 
 
 def _sentence(route: LoggedRoute) -> list[Instruction]:
+    """Return the sentence that the leader said for a logged route."""
     return [Instruction(turn, tuple(landmarks)) for turn, landmarks in route.sentence]

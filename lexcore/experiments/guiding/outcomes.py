@@ -128,6 +128,7 @@ def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
     """
 
     def share(measure: str) -> str:
+        """Return the mean of a measure as a percentage, in text."""
         return percent(condition[measure].mean)
 
     routes = f"{condition.trials:,} route{'' if condition.trials == 1 else 's'}"

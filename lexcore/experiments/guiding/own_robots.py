@@ -33,7 +33,10 @@ def guide_own_robots(
     run: Trials,
     lesson_seed: SeedSequence,
 ) -> Result:
-    """The controls are driven too if the environment knows where the robots truly are."""
+    """Give a user's two robots a lesson, tell them `run.trials` routes, and score those.
+
+    The controls are driven too if the environment knows where the robots truly are.
+    """
     pair = _checked_pair(robots, environment, settings)
     specs = (pair.leader.spec, pair.follower.spec)
     vocabulary = pair.lesson(settings.lesson_metres, lesson_seed, converse=settings.conversation)
@@ -63,12 +66,14 @@ def guide_own_robots(
 
 
 def _columns(rows: list[dict[str, float]]) -> dict[str, Floats]:
+    """Turn each route's measures into one array for each measure."""
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 def _checked_pair(
     robots: tuple[Robot, Robot] | None, environment: Environment | None, settings: GuideSettings
 ) -> RobotPair:
+    """Return a user's robots as a pair, or raise an error if they or the settings are unfit."""
     if not isinstance(robots, tuple | list) or len(robots) != 2:
         raise LexcoreError("give your own robots as robots=(leader, follower)")
     if not isinstance(environment, Environment):

@@ -35,7 +35,7 @@ MIN_BEAMS = 5
 NEEDED = {"ahead": (0, 20), "to the left": (90, 30), "to the right": (-90, 30)}
 """Degrees: a direction in which a robot must look, and how nearly."""
 REST_SECONDS = 0.3
-"""For which a robot stands after it has been put down, so that its drive begins at rest."""
+"""A robot stands for this long after it has been put down, so that its drive begins at rest."""
 MAX_FALSE_STARTS = 12
 """Drives in a row on which the leader stalls, or finds no way that is nearly long enough."""
 
@@ -99,7 +99,11 @@ class RobotPair:
         after_drive: Callable[[Drive, Drive], object] = lambda led, followed: None,
         converse: bool = True,
     ) -> Vocabulary:
-        """Follow-me drives until so many `metres` are driven, and the words learned from them."""
+        """Follow-me drives until so many `metres` are driven, and the words learned from them.
+
+        It goes on from the lesson `so_far`, and calls `after_drive` with each pair of drives.
+        Unless the robots `converse`, the follower gets a copy of the leader's words.
+        """
         driving, learning = map(np.random.default_rng, seed.spawn(2))
         with progress.shown(watcher) as bar:
             while so_far.metres < metres:
@@ -133,6 +137,7 @@ class RobotPair:
         return Explorer(self.leader.spec, calibration, *lengths, random)
 
     def false_start(self, why: str) -> None:
+        """Warn that the leader must drive again. `why` says what it did, such as "stalled"."""
         log.warning("the leader %s: again", why)
 
     def by_words(self, vocabulary: Vocabulary, sentence: Sentence) -> Follower:
@@ -152,7 +157,7 @@ class RobotPair:
         return followed
 
     def _place(self, role: Role, robot: Robot, random: Generator) -> None:
-        """The robot stands still, and is listened to, until it has been put down and has rested."""
+        """Have the robot put down, and keep it still until it has rested there."""
         is_ready = self.environment.place(role, random) or (lambda: True)
         driver = Driver(robot, self._names[role])
         while not driver.step(None) or not is_ready():
@@ -164,7 +169,11 @@ class RobotPair:
         raise LexcoreError(f"the time of {self._names[role]} does not pass: it must be in seconds")
 
     def drive(self, role: Role, robot: Robot, behaviour: Behaviour) -> Drive:
-        """Until the behaviour is over, the wheels stall, or the follower touches something."""
+        """Run a behaviour on a robot, and return what happened.
+
+        The drive ends when the behaviour is over, the wheels stall, or the follower touches
+        something.
+        """
         assert robot.spec.sensor
         environment, driver = self.environment, Driver(robot, self._names[role])
         sensor_check = SensorCheck(robot.spec.sensor, self._names[role], self.deaf_metres)

@@ -25,13 +25,14 @@ LEFT_OF_LEG = 2
 
 
 class TwoRobots(NamedTuple):
-    """They keep their faults for a whole run, from the lesson to the last route."""
+    """The leader's and the follower's hardware, whose faults stay the same for a whole run."""
 
     leader: Hardware
     follower: Hardware
 
     @classmethod
     def drawn(cls, settings: GuideSettings, seed: SeedSequence) -> "TwoRobots":
+        """Draw both robots' faults from `seed`, and scale the follower's odometry as set."""
         random = np.random.default_rng(seed)
         shared = (settings, random, settings.drift, settings.width, settings.speed)
         leader, follower = (
@@ -42,7 +43,10 @@ class TwoRobots(NamedTuple):
 
 
 class SimulatedPair(RobotPair):
-    """`seed` decides all noise. The follower starts `ahead` metres along the leader's first leg."""
+    """Two simulated robots in a building, whose noise is all drawn from `seed`.
+
+    The follower starts `ahead` metres along the leader's first leg.
+    """
 
     def __init__(
         self, settings: GuideSettings, site: Site, two: TwoRobots, seed: SeedSequence, ahead: float
@@ -64,12 +68,14 @@ class SimulatedPair(RobotPair):
         return {f"told/{number}/things": Quantity(corners, "m")}
 
     def leading(self, calibration: Calibration, random: Generator) -> Behaviour:
+        """Return a simulated person, who drives the leader along the planned path."""
         return Chauffeur(self.leader.spec, self._body, self._world.path)
 
     def false_start(self, why: str) -> None:
-        """Another route is drawn, which is no concern of the user's."""
+        """Say nothing, since the simulator simply draws another route."""
 
     def lead(self, calibration: Calibration, random: Generator) -> tuple[Drive, Route]:
+        """Drive the leader until its first leg is long enough for any start ahead on it."""
         for _ in range(MAX_DRAWS):
             led, route = super().lead(calibration, random)
             if not self._ahead:

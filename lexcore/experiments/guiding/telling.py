@@ -22,6 +22,8 @@ from lexcore.robot import Observation, RobotSpec
 
 
 class ToldRoute(NamedTuple):
+    """All that happened on one told route: both drives, the sentence, and the score."""
+
     led: Drive
     route: Route
     utterance: Utterance
@@ -35,13 +37,13 @@ class ToldRoute(NamedTuple):
     """It decided how the follower was put down, and what had changed in the building."""
 
     def from_start(self) -> "ToldRoute":
-        """The same, with both tracks in the frame of the leader's start."""
+        """Return this route with both tracks in the frame of the leader's start."""
         start = self.leader_track[0]
         attempt = self.attempt._replace(track=relative(start, self.attempt.track))
         return self._replace(leader_track=relative(start, self.leader_track), attempt=attempt)
 
     def arrays(self, number: int) -> dict[str, Quantity]:
-        """For a picture of it, as route `number` of a result."""
+        """Return the arrays from which it is drawn, as route `number` of a result."""
         return outcomes.route_arrays(number, self.leader_track, self.attempt, self.utterance)
 
 
@@ -77,7 +79,10 @@ def tell_route(
 
 
 def controls(pair: RobotPair, vocabulary: Vocabulary, told: ToldRoute) -> dict[str, float]:
-    """Whether the follower also arrives with the same turns, but without the words' meanings."""
+    """Drive a route's three controls, and return 1 for each that arrives, or else 0.
+
+    They keep its turns, and have shuffled landmarks, one constant word for each side, or distances.
+    """
     sentence, lexicon = told.utterance.sentence, vocabulary.lexicons[0]
     # A word keeps its side of the view, since that decides which place of a leg it is about.
     random, words = np.random.default_rng(told.seed.spawn(1)[0]), lexicon.words
@@ -104,7 +109,10 @@ def controls(pair: RobotPair, vocabulary: Vocabulary, told: ToldRoute) -> dict[s
 
 
 def _attempt(hearer: Hearer, drive: Drive, track: Floats, led: Floats) -> outcomes.Attempt:
-    """Wheels that stall in mid-route have been stopped by something, so that is a collision."""
+    """Score the follower's `track` against the leader's, `led`. Both are (observations, 3).
+
+    Wheels that stall in mid-route have been stopped by something, so that is a collision.
+    """
     miss = math.dist(track[-1, :2], led[-1, :2])
     return outcomes.Attempt(track, hearer.says, drive.touched or drive.stalled, miss)
 

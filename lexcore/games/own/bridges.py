@@ -30,6 +30,7 @@ def _uniform(_: Any, random: Any) -> Any:
     """A compiled call of the engine's generator, which gives a number from 0 up to 1."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        """Emit a call of the C function at `UNIFORM`, which draws a number from 0 to 1."""
         kind = ir.FunctionType(ir.DoubleType(), [arguments[0].type]).as_pointer()
         address = context.get_constant(types.uintp, UNIFORM)
         return builder.call(builder.inttoptr(address, kind), arguments)
@@ -56,9 +57,11 @@ def picker(places: Sequence[int]) -> Any:
 
     @intrinsic  # type: ignore[untyped-decorator]
     def pick(_: Any, facts: Any) -> Any:
+        """Type the tuple of the `facts` at the chosen places, and return its code generator."""
         picked = types.Tuple([facts[place] for place in places])
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            """Emit code that builds that tuple, and takes a reference to its members."""
             members = [builder.extract_value(arguments[0], place) for place in places]
             made = context.make_tuple(builder, picked, members)
             context.nrt.incref(builder, picked, made)

@@ -271,7 +271,10 @@ def _guard(statement: Any, message: str, fault: Fault, *values: Any) -> list[Any
 
     @intrinsic  # type: ignore[untyped-decorator]
     def check(_: Any, first: Any, last: Any) -> Any:
+        """Type the check of two values, and return its code generator."""
+
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            """Emit code that raises the error if the values have the fault."""
             if (flag := fault(builder, signature.args, arguments)) is not None:
                 with cgutils.if_unlikely(builder, flag):
                     context.call_conv.return_user_exc(builder, LexcoreError, (text,))

@@ -107,6 +107,7 @@ def _compiled_score(success):  # type: ignore[no-untyped-def]
         return lambda success: float("nan")
 
     def score(success):  # type: ignore[no-untyped-def]
+        """Return a success as a float, or raise an error unless it is from 0 to 1."""
         if not 0 <= success <= 1:
             raise LexcoreError("the end of interact: it must return a success from 0 to 1")
         return success * 1.0

@@ -84,6 +84,7 @@ def object_type(
         """The overload through which Numba gets this method's code, when it is first called."""
 
         def implementation(*arguments: Any, **keywords: Any) -> FunctionType:
+            """Give Numba the method's function to compile, whatever the arguments' types."""
             return prepared(function)
 
         vars(implementation)["__signature__"] = inspect.signature(function)  # Numba binds by it.
@@ -108,7 +109,10 @@ def finder(kind: ObjectType) -> Any:
 
     @intrinsic  # type: ignore[untyped-decorator]
     def find(_: Any, memory: Any, number: Any) -> Any:
+        """Type the look-up of object `number` in `memory`, and return its code generator."""
+
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            """Emit code that points to that object's record, and to the records' layout."""
             records, layout = (
                 context.make_array(array)(context, builder, builder.extract_value(arguments[0], at))
                 for at, array in enumerate(memory)

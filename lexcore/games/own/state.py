@@ -103,14 +103,17 @@ class Agents(Sequence[Any]):
         vars(self).update(self._table.columns())  # So `count` and `index` may be attributes too.
 
     def __len__(self) -> int:
+        """Return the number of agents."""
         return len(self._table.records)
 
     def __getitem__(self, number: Any) -> Any:
+        """Return the agent with this number, or the agents of a slice."""
         if isinstance(number, slice):
             return Agents(Table(self._table.owner, self._table.records[number]))
         return self._table.object(range(len(self))[number])
 
     def __iter__(self) -> Iterator[Any]:
+        """Go through the agents in order."""
         return map(self._table.object, range(len(self)))
 
 

@@ -15,7 +15,7 @@ MAX_LINES, MAX_SETTINGS, MAX_DOTS = 8, 6, 100
 
 
 def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
-    """A line for each condition: its trials, their mean with its interval, and chance."""
+    """Plot a measure with a row for each condition: its trials, mean, interval and chance."""
     entries = [each for each in entries if each.has(measure)]
     figure = new_figure(WIDTH, 0.5 + 0.5 * len(entries))
     axes = figure.subplots()
@@ -42,7 +42,7 @@ def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
 
 
 def setting_plots(entries: Sequence[Entry], measure: str, varied: Sequence[str]) -> Iterator[Plot]:
-    """The measure against each setting, with a line for each value of one other."""
+    """Yield a plot of the measure against each `varied` setting, with lines for one other."""
     if not any(each.has(measure) for each in entries):
         return
     levels = {name: levels_of(entries, name) for name in varied}

@@ -8,7 +8,10 @@ from lexcore.result import Condition
 
 
 def sizes_figure(*conditions: Condition) -> Figure:
-    """A panel for each spread of the first weights. Bars are three standard errors."""
+    """Plot the bits that two agents' words share against their number, for each learner.
+
+    There is a panel for each spread of the first weights. Bars are three standard errors.
+    """
     spreads, learners = (
         list(dict.fromkeys(each.settings[name] for each in conditions))
         for name in ("spread", "learner")
