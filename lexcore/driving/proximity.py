@@ -8,7 +8,7 @@ import numpy as np
 
 from lexcore._ext.robots.steps import LatestRanges
 from lexcore._utils.arrays import Floats
-from lexcore.motion.poses import wrap
+from lexcore.motion.poses import Pose, wrap
 from lexcore.robot import Observation, RangeSensor
 
 FAR = 4.0
@@ -21,8 +21,10 @@ STALE_SECONDS = 1.0
 """A beam that has given no reading for this long counts as facing a wall."""
 SECTOR = math.radians(15)
 """A scanner's beams are taken in sectors of this width, each with its least range."""
-RIM_GAP, GAP_AHEAD = 0.04, 0.09
+RIM_GAP, GAP_AHEAD = 0.04, 0.13
 """Metres. A thing is too near if it is within RIM_GAP + GAP_AHEAD × cos(bearing) of the rim."""
+MEMORY_METRES, MEMORY_RADIANS = 0.3, 0.5
+"""A sonar that falls silent is taken to face the same wall, for so much travel or turning."""
 
 
 class SideBeam(NamedTuple):
@@ -57,6 +59,8 @@ class Proximity:
         self.left, self.right = self._side(1, least), self._side(-1, least)
         self._latest = LatestRanges(len(angles), FAR, STALE_SECONDS)
         self.metres = self._latest.metres
+        self._has_few_beams = bool(sensor and not sensor.is_scanner)
+        self._last_echoes: dict[int, tuple[float, Pose]] = {}
 
     def _side(self, sign: int, least: Floats) -> Side:
         return [
@@ -69,7 +73,28 @@ class Proximity:
         ranges, now = observation.ranges, observation.time
         if self._sector_starts is not None:
             ranges = np.fmin.reduceat(ranges, self._sector_starts)
-        self._latest.update(now, ranges.tolist())
+        metres = ranges.tolist()
+        if self._has_few_beams:
+            self._fill_silences(metres, observation.odometry)
+        self._latest.update(now, metres)
+
+    def _fill_silences(self, metres: list[float], pose: Pose) -> None:
+        """Replace a missing echo in `metres` by the sonar's last, less the way driven toward it.
+
+        A wall at a slant is heard only now and then. Without this, each silence would look like an
+        opening, and the robot would steer into the wall. `pose` is the robot's odometry.
+        """
+        for n, reading in enumerate(metres):
+            if reading < math.inf:
+                self._last_echoes[n] = (reading, pose)
+            elif reading == math.inf and n in self._last_echoes:
+                echo, heard_at = self._last_echoes[n]
+                driven = math.dist(pose[:2], heard_at[:2])
+                turned = abs(math.remainder(pose[2] - heard_at[2], math.tau))
+                if driven < MEMORY_METRES and turned < MEMORY_RADIANS:
+                    metres[n] = max(echo - driven * math.cos(self.angles[n]), RIM_GAP)
+                else:
+                    del self._last_echoes[n]
 
     def ahead(self) -> float:
         """Metres to the nearest thing ahead."""
