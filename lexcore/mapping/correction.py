@@ -35,9 +35,9 @@ MAX_COORDINATE = 1e9
 DRIFTS = (0.015, 0.04)
 """The error after a metre, in metres and radians, that the odometry of a robot with few sensors is
 taken to have: at first, and then if need be."""
-COMPASS_DOUBTS = (0.025, 0.04)
+COMPASS_DOUBTS = (0.04, 0.025)
 """Radians within which the walls must give a heading for it to be used, at first and then if need
-be. The second helps where sonars hear few walls, and misleads where walls are curved."""
+be. The first helps where sonars hear few walls, and misleads where walls are curved."""
 LASER_CLEAN, SONAR_CLEAN = 0.03, 0.09
 """A local conflict so small that no other way is tried. Stray echoes always make some."""
 LASER_OPTIMISM, SONAR_OPTIMISM = 1.4, 2.0
@@ -149,7 +149,7 @@ def _sonar_tracks(
     for known in COMPASS_DOUBTS:
         yield straightened(steady, known)
     drifting = follow_sonars(mended, scans, gaps, DRIFTS[1], watcher)
-    yield straightened(drifting, COMPASS_DOUBTS[0])
+    yield straightened(drifting, COMPASS_DOUBTS[1])
     yield drifting
     yield plain
     yield follow_sonars(plain.path, scans, gaps, DRIFTS[1], watcher)
