@@ -70,7 +70,8 @@ class Lexicon(NamedTuple):
             for word, error in errors.items():
                 total = len(error) * np.median(error, axis=0) + PRIOR_VIEWS * usual
                 scales[word, values] = 1.3 * total / (len(error) + PRIOR_VIEWS) + LEAST_SCALE
-        shares = np.bincount(heard.ravel(), minlength=len(sides)) / len(heard)
+        said = heard[:, np.unique(sides)]  # A side without words has only a stand-in.
+        shares = np.bincount(said.ravel(), minlength=len(sides)) / len(heard)
         return cls(sides, centres, scales, shares)
 
     @property

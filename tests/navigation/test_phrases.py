@@ -114,3 +114,8 @@ def test_every_word_but_a_first_ahead_is_counted():
     assert sentences.text(askew) == "slightly-left baba didi ahead badi"
     assert sentences.bits(sentence, 246) == 6 * 8
     assert len(set(map(sentences.spelled, range(256)))) == 256
+
+
+def test_a_side_without_words_does_not_add_to_another_sides_shares():
+    views, heard = np.zeros((60, SIZE), np.float32), np.tile([0, 1, 0, 0], (60, 1))
+    assert Lexicon.fitted(views, heard, np.array([LEFT, RIGHT])).shares.tolist() == [1, 1]

@@ -66,7 +66,7 @@ def read_earlier(path: PathLike) -> Earlier:
 def _from_simulator(file: h5py.File, path: PathLike) -> Earlier:
     """Read the words in an open result of `lexcore guide`. `path` names the file in errors."""
     condition = read_result(file["run"]).conditions[0] if "run" in file else None
-    if not condition or f"{WORDS}commonest" not in condition.arrays:
+    if not condition or f"{WORDS}leader/shares" not in condition.arrays:
         raise LexcoreError(f"{path} holds no words of lexbridge guide or of today's lexcore guide")
     arrays = {name.removeprefix(WORDS): values for name, values in condition.arrays.items()}
     # Those robots' wheels were not these robots', so each drive finds the errors of its own.

@@ -23,7 +23,7 @@ from lexcore.navigation.speaker import Utterance, route_of, tell
 from lexcore.result import Condition, Result
 from lexcore.robot import Observation, RobotSpec
 
-METHOD = 3
+METHOD = 4
 """The number of the way in which routes are told and driven. A log says which one it used."""
 ROUNDING = 1e-6
 """Metres and radians by which a reckoning may differ from one machine to another."""
