@@ -1,4 +1,9 @@
-"""Two drives from one start, at any headings, on one map."""
+"""Two drives from one start, at any headings, on one map.
+
+A *path* is (rows, 3): x and y in metres and a heading in radians, for every row of a recording. A
+*track* holds that drive's keyframes, which are some of its rows, each with the cloud of surfaces
+seen from there. A *cloud* is (points, 4): x and y in metres, and a unit normal.
+"""
 
 import math
 
@@ -28,7 +33,9 @@ MIN_SHARE_ALIKE = 0.8
 def on_one_map(first: Mapper, second: Mapper) -> tuple[Floats, Floats]:
     """Return the corrected poses of both drives, each (rows, 3), in the frame of the first one's.
 
-    It is an error if either map cannot be trusted, or if their walls do not fit in just one way.
+    `first` and `second` each hold a recording, and map it when asked. The second drive is turned,
+    shifted and slightly bent to fit the first. It is an error if either map cannot be trusted, or
+    if their walls do not fit in just one way.
     """
     path, other = first.trusted_poses(), second.trusted_poses()
     track, other_track = first.track(), second.track()

@@ -26,7 +26,9 @@ EVIDENCE = 2.0
 def straightened(track: Track, known: float) -> Track:
     """Return the same track, with its headings corrected by the walls.
 
-    A heading counts as given by the walls if its standard deviation is below `known` radians.
+    `track` holds a drive's poses, and the surfaces seen from its keyframes. Its positions move to
+    follow the new headings. A keyframe is marked as `oriented` if the standard deviation of its
+    heading is below `known` radians.
     """
     slips = track.covariances[:, 2, 2].copy()
     turns, variances = _heading_errors(track.normals, track.starts, slips)
@@ -36,7 +38,10 @@ def straightened(track: Track, known: float) -> Track:
 
 
 def steered(poses: Floats, turns: Floats) -> Floats:
-    """Return the path that the steps of `poses`, (n, 3), make with `turns` added to headings."""
+    """Return the path that the steps of `poses`, (n, 3), make with `turns` added to headings.
+
+    Poses are x and y in metres and a heading in radians. `turns` is (n,), in radians.
+    """
     steps = np.diff(poses[:, :2] @ [1, 1j]) * np.exp(1j * turns[1:])
     places = poses[0, :2] @ [1, 1j] + np.append(0, np.cumsum(steps))
     return np.column_stack([places.real, places.imag, wrap(poses[:, 2] + turns)])

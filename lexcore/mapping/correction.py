@@ -2,6 +2,11 @@
 
 A map is made in one way after another, until one passes the checks cleanly. A doubt is a phrase
 that tells the user why a map cannot be trusted.
+
+`scans` are the recording's ranges in metres, with the pose of each beam on the robot. A `track` is
+the drive before any loop is closed: a pose for every row, and the wall points seen from each
+keyframe. Poses are (rows, 3): x and y in metres, and a heading in radians. A `watcher` is called
+with (task, done, total) as the work goes on. Without one, a progress bar is drawn.
 """
 
 import math
@@ -64,13 +69,21 @@ class Correction(NamedTuple):
 
 
 def correct(recording: Recording, watcher: Watcher | None = None) -> Correction:
-    """Return the best map that a recording's scans and odometry give."""
+    """Return the best map that a recording's scans and odometry give.
+
+    A map without a doubt is preferred, and then the one whose walls conflict least. If all have a
+    doubt, one is still returned. A recording that `mappable_scans` refuses raises an error.
+    """
     attempts = _attempts(recording, mappable_scans(recording), watcher)
     return min(attempts, key=lambda each: (bool(each.doubt), each.conflict.worst))
 
 
 def _attempts(recording: Recording, scans: Scans, watcher: Watcher | None) -> Iterator[Correction]:
-    """Yield one map of the recording after another, until one is good enough."""
+    """Yield one map of the recording after another, until one is good enough.
+
+    Logged poses that prove right are yielded alone. If the odometry is at fault, a laser is
+    followed without it, and sonars give just one map, which has that doubt.
+    """
     fault = trust.uncounted_motion(scans, recording.poses)
     if not is_dense_scanner(scans):
         fault = fault or trust.leaping(recording.poses)
@@ -98,7 +111,9 @@ def _checked(
 ) -> Correction:
     """Run all checks on the path `closed`, which was made from `track`.
 
-    `fault` is a doubt about the odometry, which comes before all others.
+    `closed` has the poses after loop closure, and the RMS metres by which they may be off. `fault`
+    is a doubt about the odometry, which comes before all others. The result holds the poses, the
+    first doubt if there is any, and the measures of conflict, revisits and uncertainty.
     """
     path, scatter = closed
     optimism, stretch = SONAR_OPTIMISM, SCALE_ERROR

@@ -2,6 +2,9 @@
 
 A visit is a run of scans, which together count each cell at most once. A cell is a wall if hits /
 (hits + clears) is above `SOLID`.
+
+`scans` holds `ranges`, (rows, beams) in metres, and the pose of each beam on the robot. `poses` is
+(rows, 3): the robot's x and y in metres and its heading in radians, at each of those rows.
 """
 
 import math
@@ -50,7 +53,10 @@ class Counts(NamedTuple):
 
 
 def spaced_rows(scans: Scans, poses: Floats) -> Ints:
-    """Choose enough rows to show all walls, so that a long stop does not outvote the rest."""
+    """Choose enough rows to show all walls, so that a long stop does not outvote the rest.
+
+    Returns their numbers. They are about 0.25 m of travel apart for a laser, and 0.05 m for sonars.
+    """
     return spaced(
         poses, KEY_STEP if is_dense_scanner(scans) else KEY_STEP / 5, np.empty(0, np.int64)
     )
@@ -122,7 +128,9 @@ def _clear(
 ) -> None:
     """Count a clear at each of `steps` steps of one cell, from (x, y) along (east, north).
 
-    It steps in fixed point, with 32 bits for the fraction of a cell, to spare rounding each place.
+    x and y are in cells from the grid's corner, and (east, north) is a unit vector. `tallies` and
+    the visit's `stamp` are as in `_count`. It steps in fixed point, with 32 bits for the fraction
+    of a cell, to spare rounding each place.
     """
     i, j = int(x * 2.0**32), int(y * 2.0**32)
     step_i, step_j = int(east * 2.0**32), int(north * 2.0**32)
@@ -140,7 +148,10 @@ def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
 
 
 def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
-    """Draw the walls and the free floor that the scans show from `poses`, in cells of `cell` m."""
+    """Draw the walls and the free floor that the scans show from `poses`, in cells of `cell` m.
+
+    The result marks each cell as occupied, free or unknown, and is cropped to what was seen.
+    """
     rows = spaced_rows(scans, poses)
     hit, clear, corner, cell = count(scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH)
     cells = np.where(clear > 0, np.uint8(FREE), np.uint8(UNKNOWN))

@@ -3,6 +3,10 @@
 A keyframe is a scan that is kept, about every quarter of a metre. The wheels, or else the last
 step, give a guess of each pose, and ICP corrects it. Where ICP fits poorly, a wider search follows.
 A pose or a step is an array of x, y and a heading, in metres and radians.
+
+A *cloud* is (points, 4): the x and y in metres of the surfaces that a scan hit, and their unit
+normals. A `Match` holds the `pose` at which a cloud lies on the local map, and its `fit`, the share
+of the cloud that then lies on it. It is `firm` if the surfaces fix the position in both directions.
 """
 
 import math
@@ -59,8 +63,9 @@ NO_EVIDENCE = _Evidence(np.zeros((3, 3)), np.sqrt(LOST.diagonal()))
 def follow_laser(recording: Recording, scans: Scans, watcher: Watcher | None = None) -> Track:
     """Follow a recording's laser `scans` by matching each to those before it.
 
+    The track that is returned has a pose for every row, and each keyframe's cloud and uncertainty.
     With odometry, only keyframes are matched. Without it every scan is, and the guess is that the
-    robot went on as before.
+    robot went on as before. `watcher` is told of the progress.
     """
     odometry, gaps = recording.poses, recording.gaps
     rays, noise = beam_rays(scans.layouts), noise_of(scans)
@@ -278,7 +283,10 @@ def _spread(step: Floats, measured: bool) -> Floats:
 
 
 def _covariances(evidence: list[list[_Evidence]]) -> Floats:
-    """Return (keyframes, 3, 3): for each keyframe, the summed covariances of the steps to it."""
+    """Return (keyframes, 3, 3): for each keyframe, the summed covariances of the steps to it.
+
+    `evidence` has a list for each keyframe, with what is known of each of those steps.
+    """
     covariances = np.zeros((len(evidence), 3, 3))
     steps = [step for steps in evidence for step in steps]
     if steps:

@@ -6,6 +6,11 @@ track joins each to the one before, and a scan match may join it to an earlier v
 The uncertainty is sampled, as in an ensemble Kalman filter: beside the best estimate of each pose
 go a few others that the measurements would allow as well. Their scatter says how widely to search
 for an earlier visit, and in the end how far off the whole may be. A pose is x, y and a heading.
+
+Poses are in metres and radians. A `track` is the drive before any loop is closed: a pose for every
+row, and for each keyframe the uncertainty of the step to it and a *cloud* of the surfaces seen,
+which is (points, 4): x, y and a unit normal. Nodes are given by their numbers. A `watcher` is
+called with (task, done, total) as the work goes on.
 """
 
 import functools
@@ -259,13 +264,19 @@ def _scatter(estimates: Floats) -> Floats:
 
 
 def _deviations(estimates: Floats, pose: Floats) -> float:
-    """Return the Mahalanobis distance of `pose` from the first estimate, by the others' scatter."""
+    """Return the Mahalanobis distance of `pose` from the first estimate, by the others' scatter.
+
+    `estimates` is (1 + samples, 3), and the result is in standard deviations.
+    """
     miss = relative(estimates[0], pose)
     return math.sqrt(miss @ np.linalg.solve(_scatter(estimates) + LEAST_SCATTER, miss))
 
 
 def _chained(poses: Floats, covariances: Floats) -> Floats:
-    """Return the covariance at the last of `poses`, in its frame, from that of the step to each."""
+    """Return the covariance at the last of `poses`, in its frame, from that of the step to each.
+
+    `poses` is (steps, 3) and `covariances` is (steps, 3, 3). The result is (3, 3).
+    """
     x, y, turn = relative(poses[-1], poses).T
     cos, sin, zero = np.cos(turn), np.sin(turn), np.zeros(len(poses))
     carried = np.array([[cos, -sin, y], [sin, cos, -x], [zero, zero, zero + 1]])

@@ -1,4 +1,8 @@
-"""A recording's map, for all the steps of a run that need it."""
+"""A recording's map, for all the steps of a run that need it.
+
+Poses are (rows, 3): x and y in metres, and a heading in radians. A *doubt* is a phrase that says
+why a map cannot be trusted. A `watcher` is called with (task, done, total) while the map is made.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -21,7 +25,11 @@ class Mapper:
         self._correction: Correction | None = None
 
     def correction(self, watcher: Watcher | None = None) -> "Correction":
-        """Return the recording's corrected poses and their checks. Only the first call maps it."""
+        """Return the recording's corrected poses and their checks. Only the first call maps it.
+
+        The result has the `poses`, a `doubt` or None, and their `uncertainty` in metres. A
+        recording that cannot be mapped at all, as one without scans, raises an error.
+        """
         from lexcore.mapping.correction import correct
 
         if self._correction is None:
@@ -29,7 +37,10 @@ class Mapper:
         return self._correction
 
     def trusted_poses(self, watcher: Watcher | None = None) -> Floats:
-        """Return (rows, 3) corrected poses: those stored, or the map's if it can be trusted."""
+        """Return (rows, 3) corrected poses: those stored, or the map's if it can be trusted.
+
+        A map that cannot be trusted raises an error, which says why.
+        """
         if self.recording.corrected_poses is not None:
             return self.recording.corrected_poses
         found = self.correction(watcher)

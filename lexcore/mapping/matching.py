@@ -13,6 +13,11 @@ loss, whose scale s shrinks with each iteration.
 
 `search` starts from a poor guess, with a Hough transform: at each of many turns, every two points
 that face the same way vote for the shift that would join them. It then matches from the peaks.
+
+Throughout, `cloud` is the one that is moved and `reference` the one that stays. In the kernels,
+`partners` has the number of each point's partner in the reference, or -1. `weights` has each
+point's share in the fit, `frame` is the cloud's pose as (x, y, cos, sin), and `scale` is s, in
+metres.
 """
 
 import math
@@ -117,6 +122,7 @@ def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Mat
     _fill_buckets(reference, heads, following)
 
     def match_from(guess: Floats, spread: Floats) -> Match:
+        """Run ICP from the pose `guess`, whose three standard deviations are `spread`."""
         pose = guess.copy()
         system, information = np.empty((3, 4)), np.zeros((3, 3))
         fit, firm = _match(
@@ -286,7 +292,8 @@ def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, info: 
     """Return whether the information matrix `info` fixes the position in both directions.
 
     If not, as in a featureless corridor, move `pose` back to the guess along the loose direction,
-    and take that direction out of `info`.
+    and take that direction out of `info`, which is (3, 3). The guess is (`guess_x`, `guess_y`), in
+    metres.
     """
     # The direction in which the position is held least.
     angle = math.atan2(2 * info[0, 1], info[0, 0] - info[1, 1]) / 2 + math.pi / 2

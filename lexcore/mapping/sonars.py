@@ -1,5 +1,13 @@
-"""Following a few range sensors. One reading of theirs matches nothing, so the odometry is kept,
-and each sensor's hits trace the walls as the robot drives."""
+"""Following a robot that has only a few range sensors.
+
+One reading of theirs matches nothing, so the odometry is kept, and each sensor's hits trace the
+walls as the robot drives.
+
+`scans` holds `ranges`, (rows, sensors) in metres, and the pose of each sensor on the robot. Poses
+are (rows, 3): x and y in metres, and a heading in radians. A *cloud* is (points, 4): x, y and a
+unit normal. A *track* has the poses, and a cloud for each keyframe, about every 0.25 m. A `watcher`
+is called with (task, done, total) as the work goes on.
+"""
 
 import numpy as np
 

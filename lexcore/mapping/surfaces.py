@@ -2,6 +2,9 @@
 
 A cloud is an array (points, 4): x, y and a unit normal. Neighbouring readings trace a surface:
 the beams of one laser scan do, and so do the readings of one sonar as the robot drives along.
+
+Lengths are metres, and a pose is x, y and a heading in radians. `scans` holds a recording's
+`ranges`, (rows, beams), and its `layouts`, which are the poses of the beams on the robot.
 """
 
 import math

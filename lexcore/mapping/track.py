@@ -88,8 +88,8 @@ def leaps(odometry: Floats, lever: float) -> Ints:
 def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
     """Choose the numbers of poses about `step` metres apart.
 
-    They include the first and the last, and both sides of each of `breaks`, the poses that follow a
-    gap.
+    `poses` is (n, 3), and a radian of turning counts as `LEVER` metres. The numbers include the
+    first and the last, and both sides of each of `breaks`, the poses that follow a gap.
     """
     regular = np.flatnonzero(np.diff(effort(poses, LEVER) // step, prepend=-1))
     return np.unique(np.concatenate([regular, breaks, breaks[breaks > 0] - 1, [len(poses) - 1]]))

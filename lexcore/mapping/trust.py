@@ -2,6 +2,12 @@
 
 Where poses are wrong, one visit's walls stand where another visit saw free floor. Where nothing was
 seen twice, no such conflict can show, so the map must also be held together by what it measured.
+
+A `track` holds the drive's keyframes: rows of the recording about 0.25 m apart, each with the
+points on walls that were seen from it. `path` is the corrected drive that is being checked, and
+`odometry` the drive as the wheels counted it. Both are (rows, 3): x and y in metres and a heading
+in radians, for every row of the recording. `scans` holds each row's ranges in metres, and the pose
+of each beam on the robot. A *doubt* is a phrase that tells the user why the map cannot be trusted.
 """
 
 import math
@@ -81,7 +87,8 @@ class Conflict(NamedTuple):
 def conflict(scans: Scans, track: Track, path: Floats) -> Conflict:
     """Measure how far the walls of `track` contradict the scans, if the robot drove along `path`.
 
-    `path` has a pose for every row of `scans`.
+    Returns the share of wall points that other visits saw through, over the whole drive and where
+    it is worst. Both are 0 if the track has no points near enough to check.
     """
     visit = (effort(path, 0.1) // TRUST.visit_metres).astype(np.intp)
     near = track.points[:, 0] ** 2 + track.points[:, 1] ** 2 < (TRUST.reach_metres - 1) ** 2
@@ -156,9 +163,15 @@ class Revisits(NamedTuple):
 
 
 def revisits(track: Track, path: Floats, until_doubt: bool = False) -> Revisits:
-    """Compare the surfaces of `track` wherever `path`, a pose for every row, meets itself.
+    """Count the places at which `path` comes back to itself, and those that look the same twice.
 
-    `until_doubt` ends the count as soon as there is sure to be a doubt.
+    `path` is (rows, 3), in metres and radians, and `track` has the wall points seen along it. A
+    place is a pose within `TRUST.meeting_metres` of another that is over 10 m of travel away. The
+    two visits' points are matched by ICP, at no more than `TRUST.max_compared` places. A place with
+    too few points to tell counts as alike.
+
+    With `until_doubt`, the count ends as soon as too many places differ for the map to be trusted.
+    The places that are left then count as alike.
     """
     keys = spaced(track.poses, LOOPS.node_step_metres, np.empty(0, np.int64))
     poses, travel = path[track.rows[keys]], track.travel[keys]
@@ -186,7 +199,11 @@ def revisits(track: Track, path: Floats, until_doubt: bool = False) -> Revisits:
 
 
 def blindness(track: Track) -> str | None:
-    """Return a doubt if the sensors saw too little to fix the position, or else None."""
+    """Return a doubt if the sensors saw too little to fix the position, or else None.
+
+    That is so if the track has hardly any wall points, or if for more than `TRUST.max_blind_metres`
+    of travel no surface fixed the position.
+    """
     if len(track.points) < LOOPS.min_points:
         return "its sensors traced too few walls"
     if track.blind <= TRUST.max_blind_metres:
@@ -274,7 +291,11 @@ def crabbing(track: Track, odometry: Floats | None) -> str | None:
 
 
 def looseness(track: Track, path: Floats, bend: float) -> str | None:
-    """Return a doubt if `bend`, the RMS metres by which the path may be misshapen, is too large."""
+    """Return a doubt if `bend`, the RMS metres by which the path may be misshapen, is too large.
+
+    The limit grows with the size of `path`. The doubt names the scan at which `track` was first
+    lost, if it ever was. The result is None if the bend is within the limit.
+    """
     if bend <= max(TRUST.max_bend_metres, TRUST.max_bend_share * radius(path)):
         return None
     if track.piece[-1]:

@@ -6,6 +6,11 @@
 Unequal wheels give the curvature, and a misjudged wheel track the turn error. Both show in the
 walls, which then seem to change direction. The scale shows when a sensor nears a wall, because its
 range must fall by as much as the robot has driven.
+
+A `track` holds the odometry as its `path`, and the wall points seen from each keyframe, which is a
+row about every 0.25 m. `scans` holds each row's ranges in metres, and the pose of each sensor on
+the robot. Poses are (rows, 3): x and y in metres, and a heading in radians. A `fourfold` direction
+is the complex number exp(4i × angle), which is the same for walls at right angles.
 """
 
 import math
@@ -47,7 +52,10 @@ CONFIG = CalibrationConfig()
 
 
 def calibrated(track: Track, scans: Scans) -> Floats:
-    """The odometry, (rows, 3), less the wheels' steady errors. `track` follows that odometry."""
+    """The odometry, (rows, 3), less the wheels' steady errors. `track` follows that odometry.
+
+    A drive shorter than `CONFIG.min_drive_metres` is returned as it is.
+    """
     odometry = track.path
     if track.travel[-1] < CONFIG.min_drive_metres:
         return odometry
@@ -78,7 +86,9 @@ def _wall_directions(track: Track) -> Array:
 def _squarest(walls: Array, travel: Floats, driven: Floats, turned: Floats) -> tuple[float, float]:
     """The curvature and the turn error by which the walls of each stretch agree best.
 
-    Each argument has a value for each keyframe. `driven` and `turned` are counted from the start.
+    Each argument has a value for each keyframe. `walls` is from `_wall_directions`, and `travel` is
+    metres either way. `driven` and `turned` are the signed metres and radians counted from the
+    start. The results are in radians a metre, and as a share of a turn.
     """
     agreement = np.zeros((len(CURVATURES), len(TURN_ERRORS)))
     starts = np.flatnonzero(np.diff(travel // CONFIG.stretch_metres)) + 1
@@ -119,7 +129,8 @@ def _scale(poses: Floats, scans: Scans, walls: Floats) -> float:
 def _approaches(poses: Floats, scans: Scans, walls: Floats) -> tuple[Floats, Floats]:
     """The ways on which one beam heard a wall squarely, as the robot drove to it or from it.
 
-    Gives the robot's counted places along the wall's normal, and the ranges: each (ways, readings).
+    `walls` is their direction near each pose, in radians modulo a right angle. Returns the robot's
+    counted places along the wall's normal, and the ranges, each (ways, readings) in metres.
     """
     travel, length = effort(poses, 0.0), CONFIG.approach_metres
     starts = np.arange(0, travel[-1] - length, length / CONFIG.approach_overlap)

@@ -5,6 +5,8 @@ and 1 rad/s, the first and last beams are 11° further apart than the scan says.
 taken to keep its velocity for the length of a sweep, so that it drives along an arc.
 
 A velocity is (forward, leftward, turn) in the robot's own frame, in metres and radians a second.
+
+A pose is (x, y, theta), in metres and radians.
 """
 
 import numpy as np

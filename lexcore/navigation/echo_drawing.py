@@ -4,6 +4,11 @@ To a sonar a wall is a mirror. It is heard only from nearly straight on, and its
 along the wall's normal, and not along the sonar's axis. At any other angle there is silence, or a
 longer echo by way of other walls. So a sonar is believed only while it faces the way that the
 building's walls face. At other times it may add an obstacle nearby, but never rubs one out.
+
+`log_odds` is the grid: a square array of small integers, indexed [x, y], which is changed in place.
+A cell is `CELL` = 0.05 m across. Below 0 it is floor, and the higher it is, the surer is an
+obstacle. Places (x, y) are in metres from the robot's start, which is the grid's middle, and
+directions are in radians counter-clockwise from its x axis.
 """
 
 import math
@@ -60,10 +65,11 @@ def draw_echoes(
 def _draw_floor(
     log_odds: Array, x: float, y: float, direction: float, metres: float, cone: float, erases: bool
 ) -> None:
-    """Lower the log-odds in a cone from (x, y), to just short of its range in `metres`.
+    """Mark the cells that one beam passed through as more likely floor, by lowering `log_odds`.
 
-    `direction` and the full width `cone` are radians. Unless `erases` is true, cells that have had
-    an echo are left as they are.
+    The beam starts at (x, y), in metres, and points in `direction`. It is a cone whose full width
+    is `cone`, and both angles are in radians. It is drawn to just short of its range, `metres`.
+    Unless `erases` is true, cells that lean toward an obstacle (above 0) are left as they are.
     """
     east, north = math.cos(direction), math.sin(direction)
     for step in range(int((0.95 * metres - CELL) / CELL)):
@@ -79,7 +85,9 @@ def _draw_floor(
 def _draw_obstacle(log_odds: Array, x: float, y: float, direction: float, metres: float) -> None:
     """Raise the log-odds of a short wall across a beam, `metres` away from (x, y).
 
-    The beam's `direction` is in radians. The wall is two cells deep, as ranges are noisy.
+    The beam starts at (x, y), in metres, and its `direction` is in radians. The wall is two cells
+    deep, as ranges are noisy. From `SURE_REACH` on, it is raised no higher than a likely wall,
+    which bars no way.
     """
     east, north = math.cos(direction), math.sin(direction)
     half_width = int((MIN_HALF_WIDTH + SPREAD * metres) / CELL)

@@ -1,4 +1,11 @@
-"""The hearer's side: it drives a told route by its senses, and ends with "here" or "I am lost"."""
+"""The hearer's side: it drives a told route by its senses, and ends with "here" or "I am lost".
+
+Places are (x, y) in metres from the robot's start. A `track` is one guess at a leg: a list of
+places 0.2 m apart. The `search` holds all tracks, and chooses which to extend or end. A *misfit* is
+the evidence, in nats, against a leg's ending at a place. A `Manoeuvre` is a generator that yields a
+velocity, in metres and radians a second, for each observation. `spec` gives the robot's size,
+speeds and sensor, and `calibration` what it knows of its wheels' errors.
+"""
 
 import math
 from collections.abc import Sequence

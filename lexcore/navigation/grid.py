@@ -1,11 +1,13 @@
 """A robot's own map: an occupancy grid of log-odds (Moravec and Elfes, 1985).
 
-A cell's number rises with each echo from it, and falls with each beam that passes through it. Two
-more layers say how far each cell is from the nearest obstacle. One counts every obstacle, and is
-what the robot drives by. The other leaves out furniture, which may stand elsewhere tomorrow, and is
-what a route is told by.
+A cell's number in `log_odds` rises with each echo from it, and falls with each beam that passes
+through it. Two more layers say how far each cell is from the nearest obstacle. One counts every
+obstacle, and is what the robot drives by. The other leaves out furniture, which may stand elsewhere
+tomorrow, and is what a route is told by. The layer `marks` has the bits `LISTED`, `VISITED` and
+`FURNITURE` for each cell.
 
-All layers are indexed [x, y], and the robot starts in the middle.
+All layers are (SIDE, SIDE) bytes, indexed [x, y], and the robot starts in the middle. Places (x, y)
+are in metres from there, and (i, j) are the numbers of a cell.
 """
 
 import math

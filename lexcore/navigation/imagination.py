@@ -3,6 +3,11 @@
 A view is read from a robot's own grid, so it shows only what that robot has sensed so far. A hearer
 with a sensor like the leader's will have drawn what the leader drew. One with a few beams will have
 drawn far less, and more coarsely. So a leader with a scanner imagines those beams on its own map.
+
+A *view* is a vector of `views.SIZE` numbers that describes the floor to the left, to the right,
+ahead and behind. `log_odds` and `world` are occupancy grids of 0.05 m cells, indexed [x, y], and
+`marks` is the layer that flags furniture. Places (x, y) are in metres from the leader's start, and
+headings are in radians. A *keyframe* is a pose with the ranges that were read there.
 """
 
 import math

@@ -37,7 +37,10 @@ GAP_METRES = 0.03
 
 
 def least_for_lane(radius: float) -> int:
-    """The least value of a clearance layer at which a robot of `radius` metres has a lane."""
+    """The least value of a clearance layer at which a robot of `radius` metres has a lane.
+
+    A clearance layer holds the squared distance from each cell to the nearest wall, in cells.
+    """
     return squared_cells(radius + GAP_METRES)
 
 

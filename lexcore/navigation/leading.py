@@ -1,4 +1,10 @@
-"""Two ways to drive a leader to its goal: by itself, or by hand. Neither drives into things."""
+"""Two ways to drive a leader to its goal: by itself, or by hand. Neither drives into things.
+
+Places are (x, y) in metres from the robot's start, and a course is a direction in radians. A stride
+is 0.2 m. A `Manoeuvre` is a generator that yields a velocity, in metres and radians a second, for
+each observation. `spec` gives the robot's size, speeds and sensor, and `calibration` what it knows
+of its wheels' errors.
+"""
 
 import math
 from typing import NamedTuple

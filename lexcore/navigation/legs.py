@@ -4,6 +4,12 @@ The leader imagines a robot that keeps its lane on the leader's own grid, and tw
 a little to either side. A leg has a price, and costs more if they spread out or must swerve. The
 cheapest chain of legs is found by dynamic programming. Its states are the points of the path, each
 with the course on which it is reached.
+
+`path` is the drive, as (points, 2) in metres, with its points a stride of 0.2 m apart. `clearance`
+is the grid's layer of squared cells to the nearest wall, and `least` is its least value at which a
+robot can pass. `walls` is the direction of the building's walls in radians. A course is given as
+`course` in radians, or as `eighths` of a circle to the left of `walls`. State number n is the
+path's point n // 8, reached on the course n % 8.
 """
 
 import math
@@ -225,6 +231,9 @@ def _nearest_point(path: Floats, first: int, x: float, y: float) -> tuple[int, f
 
 @kernel()
 def _spread(robots: Floats) -> float:
-    """The metres from the first robot to the further of the other two."""
+    """The metres from the first robot to the further of the other two.
+
+    `robots` is (3, 2): the x and y of each, in metres.
+    """
     left = math.hypot(robots[1, 0] - robots[0, 0], robots[1, 1] - robots[0, 1])
     return max(left, math.hypot(robots[2, 0] - robots[0, 0], robots[2, 1] - robots[0, 1]))

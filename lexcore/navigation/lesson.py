@@ -9,6 +9,12 @@ pass:
    better, or finds that it went astray, and learns them again.
 3. The follower names every place, and the leader learns what *those* names look like to itself. So
    the leader knows which of its words the follower can tell apart.
+
+A *view* is a vector that describes the floor around a place on four *sides*: left, right, ahead and
+behind. Places are a stride of 0.2 m apart. A word is a number, and is about one side. A `Lexicon`
+holds what each word looks like to one robot, and a word's *misfit* is the evidence against it at a
+view, in nats. A `Calibration` is what a robot knows of its wheels' errors, and a `Quantity` is an
+array with its unit.
 """
 
 from collections.abc import Mapping, Sequence
@@ -86,7 +92,11 @@ class Lesson(NamedTuple):
     """The leader's and the follower's, which each drive improves."""
 
     def after(self, route: Route, follower: MetricFollower) -> "Lesson":
-        """Return this lesson with the legs of `route` added, as far as the `follower` kept up."""
+        """Return this lesson with the legs of `route` added, as far as the `follower` kept up.
+
+        `route` has the leader's views of each leg, and `follower` has just driven it, with views of
+        its own. The result also takes both robots' latest calibrations.
+        """
         legs = [leg for leg in route.legs if leg.strides]
         pairs = []
         track = follower.last_track
@@ -211,7 +221,10 @@ def _coin(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]
 
 
 def _spread_out(points: Floats32, count: int, random: Generator) -> Floats32:
-    """Up to `count` of the points, each drawn far from those before: k-means++."""
+    """Up to `count` of the points, each drawn far from those before: k-means++.
+
+    `points` is (points, values), and the result has some of its rows.
+    """
     chosen, squares = list[Floats32](), np.full(len(points), 1e6)
     while len(chosen) < count and squares.any():
         chosen.append(points[random.choice(len(points), p=squares / squares.sum())])
@@ -223,6 +236,8 @@ def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> Paired
     """Return the leader's and the follower's views of the same places, and their mirror images.
 
     Each leg's shift is the number of places by which the follower lags. None leaves the leg out.
+
+    It is an error if fewer than `CONFIG.min_views` places are left.
     """
     led, followed = [np.empty((0, SIZE), np.float32)], [np.empty((0, SIZE), np.float32)]
     for (a, b), shift in zip(legs, shifts, strict=True):

@@ -15,6 +15,9 @@ Their tails are heavy, because a box or a shut door can change a value by any am
 
 So it is below 0 where the word fits, and furthest below for a rare word. `spoilt` is the chance
 that a change in the building has made the word meaningless, which bounds what one word can deny.
+
+A *view* is a vector of `SIZE` values that describes the floor around a place. Its four *sides*,
+numbered 0 to 3, are left, right, ahead and behind, and `STARTS` says where each one's values begin.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""What a robot knows of where it is: its pose, and a grid of what it has seen on this drive."""
+"""What a robot knows of where it is: its pose, and a grid of what it has seen on this drive.
+
+A pose is x and y in metres and a heading in radians. An `observation` has a time in seconds, the
+pose by the wheels, and a range in metres for each beam. `sensor` gives the beams' poses on the
+robot, their reach and their width. `calibration` is what the robot knows of its wheels' errors.
+"""
 
 import math
 from typing import NamedTuple
@@ -65,6 +70,9 @@ class LocalMap:
         """Move the pose on by an observation, and return its keyframe, or None if it is not one.
 
         A keyframe is drawn at once or, during the first turn, when the walls have been found.
+
+        It is an error if the robot strays more than `RANGE` metres in x or y, or if its wheels
+        count `MOST_FIRST_TURN` before its first turn is over.
         """
         observation = observation._replace(ranges=np.asarray(observation.ranges, np.float32))
         before = self._latest or observation
@@ -102,7 +110,11 @@ class LocalMap:
 
 
 def draw(grid: Grid, sensor: RangeSensor, keyframe: Keyframe, walls: float) -> None:
-    """Draw a keyframe into a grid. `walls` is the direction of the walls, in radians."""
+    """Draw a keyframe into a grid. `walls` is the direction of the walls, in radians.
+
+    A scanner's beams are drawn as thin lines. A few beams are drawn as cones, which are believed
+    only where they face the walls, and the floor under the robot is then marked as free.
+    """
     if sensor.is_scanner:
         grid.draw_scan(keyframe.rays, keyframe.ranges)
     else:
@@ -113,7 +125,10 @@ def draw(grid: Grid, sensor: RangeSensor, keyframe: Keyframe, walls: float) -> N
 
 @kernel()
 def rays_on_grid(pose: Pose, rays: Floats) -> Floats:
-    """Rays (beams, 4) that are given in the frame `pose`, in the grid's own frame."""
+    """Rays (beams, 4) that are given in the frame `pose`, in the grid's own frame.
+
+    Each ray is the x and y of its origin, in metres, and its unit vector.
+    """
     cos, sin, moved = math.cos(pose[2]), math.sin(pose[2]), np.empty_like(rays)
     for n in range(len(rays)):
         moved[n, 0] = pose[0] + cos * rays[n, 0] - sin * rays[n, 1]

@@ -1,4 +1,10 @@
-"""The way round what stands between a robot and a place: A* on its grid (Hart et al., 1968)."""
+"""The way round what stands between a robot and a place: A* on its grid (Hart et al., 1968).
+
+The grid's layers are indexed [x, y], in cells of 0.05 m. `log_odds` is below 0 where floor has been
+seen. `clearance` holds the squared cells to the nearest obstacle, and `wall_clearance` the same
+without furniture. `least` and `ample` are in squared cells too. Points and ways are (x, y) in
+metres from the robot's start.
+"""
 
 import heapq
 import math

@@ -25,7 +25,10 @@ UNPASSED, FIRST_UNPASSED = 50.0, 3.0
 
 
 def places_back(sides: Ints) -> Ints:
-    """For each word of a phrase, given its side: how many places before the end it is about."""
+    """For each word of a phrase, given its side: how many places before the end it is about.
+
+    `sides` is (words,), in the order in which they are said. Places are 0.2 m apart.
+    """
     later = [np.count_nonzero(sides[n + 1 :] == side) for n, side in enumerate(sides)]
     return PLACES_BACK[later]
 

@@ -2,6 +2,12 @@
 
 A way of driving is a generator that yields a velocity for each observation. `step` makes it a
 behaviour, which any `Driver` can run.
+
+A velocity is metres a second forward, and radians a second to the left. A place is (x, y) in metres
+from the robot's start. A *lane* is the line on which a route keeps its course clear of the walls,
+and its places are a stride of 0.2 m apart. An `observation` has a time, the pose by the wheels, and
+each beam's range. `spec` gives the robot's size, speeds and sensor, and `calibration` what it knows
+of its wheels' errors.
 """
 
 import math
@@ -221,7 +227,10 @@ class Pilot:
         return way
 
     def _steer(self, aim: Point) -> Velocity:
-        """Return the velocity that turns toward the point `aim`, and drives as fast as is safe."""
+        """Return the velocity that turns toward the point `aim`, and drives as fast as is safe.
+
+        Far off its aim the robot turns on the spot, and where no direction is free it stands still.
+        """
         config = self._config
         x, y, heading = self.map.pose
         obstacles = self._obstacles()
@@ -262,7 +271,9 @@ class _Watchdog:
     def has_expired(self, seconds: float, travel: float, metres_to_go: float) -> bool:
         """Note the robot's progress at the time `seconds`, and say whether it should give up.
 
-        `travel` is the metres that it has driven in all.
+        `travel` is the metres that it has driven in all, and `metres_to_go` is what is left of its
+        way. It gives up after `patience_seconds` without coming nearer, or if the way has grown too
+        long.
         """
         if self._most_travel == math.inf:
             self._most_travel = travel + 1.3 * metres_to_go + self._config.max_detour_metres

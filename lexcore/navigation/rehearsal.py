@@ -9,6 +9,11 @@ roughly the chance that it ends the leg in a wrong place. With m its misfit in n
 
 The two logistic curves say how often a hearer's own misfit is below 0, given the speaker's. They
 were fitted to simulated drives in buildings that change, with lidars and with sonars.
+
+A phrase is a few words, each a number. A word is about one *side* of a view: left, right, ahead or
+behind, numbered 0 to 3. Its *misfit* is the evidence against it at a place, and is below 0 where it
+fits. Places are numbered from the leg's start, a stride of 0.2 m apart. `word_price` is the risk
+that one more word is worth.
 """
 
 import math
@@ -160,7 +165,9 @@ def _risks(
 ) -> Floats:
     """The risk of each phrase for place `end`, averaged over `drives`, (drives, places, words).
 
-    `words` and their places `backs` are (phrases, words in each).
+    `drives` holds each word's misfit at each place. `words` and `backs` are
+    (phrases, words in each): the words, and how many places before the end each is about.
+    `is_first` says that the phrase opens the route, where the hearer's start is less sure.
     """
     risks, misfits = np.zeros(len(words)), np.empty(drives.shape[1])
     for phrase in range(len(words)):

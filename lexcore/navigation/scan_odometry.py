@@ -3,6 +3,10 @@
 Every 0.2 m, a scan is matched to all surfaces seen so far, by point-to-line ICP. Between matches
 the wheels carry the pose on. Each match also shows how the robot truly moved while the wheels
 counted a step, so recursive least squares fits the `Calibration` to those pairs.
+
+A pose is x and y in metres and a heading in radians. An `observation` has a time in seconds, a
+range in metres for each beam and, for a spinning lidar, the age of each range. A `Calibration` has
+a (3, 2) matrix that turns counted metres and radians into the true step ahead, leftward and round.
 """
 
 import math

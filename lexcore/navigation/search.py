@@ -16,6 +16,9 @@ A wrong turn can be undone, but a wrong "here" cannot. So a doubtful turn gets t
 doubt while the next legs are tried, and loses it when the goal is weighed.
 
 Nothing here drives or senses: the caller adds places and their misfits.
+
+Places are (x, y) in metres, and `robot` is the place at which the follower now is. An `ending` is
+the number of one of a track's places.
 """
 
 import math

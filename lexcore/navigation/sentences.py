@@ -40,7 +40,11 @@ class MetricInstruction(NamedTuple):
 
 
 def square_turn(turns: Sequence[float]) -> float:
-    """The eighths from the heading at the start to a course that is square to the walls."""
+    """The eighths from the heading at the start to a course that is square to the walls.
+
+    `turns` are a sentence's, in eighths of a circle to the left. The result is the first of them
+    or, if that is slight, the sum of the first two.
+    """
     return sum(turns[: 2 if turns and turns[0] % 1 else 1])
 
 

@@ -1,4 +1,11 @@
-"""The leader's side: from the observations of its drive to the legs of a route, and a sentence."""
+"""The leader's side: from the observations of its drive to the legs of a route, and a sentence.
+
+A stride is 0.2 m. A *view* is a vector that describes the floor around a place, and a `lexicon`
+says how well each landmark word fits one. An *observation* has a time, the pose by the wheels, and
+each beam's range. A `RobotSpec` gives a robot's size and sensor, and a `Calibration` its wheels'
+errors. A `Segment` is a leg's start, course and length on the leader's grid. A `Rehearsal` finds
+the words for one leg, and their *risk*: roughly the chance that they end it in a wrong place.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -94,7 +101,9 @@ def route_of(
 ) -> Route:
     """The route of a drive that began with a turn on the spot, as `hearer` would drive it.
 
-    `own` and `calibration` describe the leader, whose `observations` these are.
+    `own` and `calibration` describe the leader, whose `observations` these are. The drive is
+    mapped, its detours are left out, and it is cut into straight legs, each with the views that the
+    hearer should have there. A drive that got nowhere gives a route without legs.
     """
     assert own.sensor
     assert hearer.sensor
@@ -158,7 +167,11 @@ def _opening(segments: Sequence[Segment], walls: float) -> tuple[list[Leg], int]
 
 
 def tell(lexicon: Lexicon, route: Route) -> Utterance:
-    """The sentence for a route, in the leader's `lexicon`."""
+    """The sentence for a route, in the leader's `lexicon`.
+
+    It has as many landmarks as are worth saying within `MAX_WORDS`. The route must have a leg that
+    is driven.
+    """
     first = next(leg for leg in route.legs if leg.strides)
     rehearsals = []
     for leg in route.legs:
@@ -178,6 +191,7 @@ def _worded(
     """A sentence in which each word takes at least `word_price` of risk away.
 
     There is a rehearsal for each leg, and `sides` has the side of a view that each word is about.
+    Words are cheaper near the goal. If those for the goal are hopeless, a bare "ahead" is added.
     """
     utterance = Utterance([], [])
     strides_left = sum(leg.strides for leg in route.legs)

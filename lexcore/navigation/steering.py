@@ -23,8 +23,10 @@ def obstacles_near(
 ) -> Floats:
     """(points, 2): the obstacles near a body, in metres from its centre along the grid's axes.
 
-    They are the grid's occupied cells, and the latest `ranges` along `rays`, which are (beams, 4)
-    origins and unit vectors in `frame`.
+    They are the occupied cells of the grid `log_odds`, and the latest `ranges`, in metres, along
+    `rays`, which are (beams, 4) origins and unit vectors in `frame`. `body` is the robot's pose and
+    `frame` its sensor's, each x and y in metres and a heading in radians. `radius` is the robot's,
+    in metres.
     """
     cells = int((radius + NEAR) / CELL)
     points, count = np.empty(((2 * cells + 1) ** 2 + len(ranges), 2)), 0

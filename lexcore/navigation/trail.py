@@ -1,4 +1,8 @@
-"""Where a robot has been on this drive, and so which places it has already seen well."""
+"""Where a robot has been on this drive, and so which places it has already seen well.
+
+Places are (x, y) in metres from the robot's start. `wall_clearance` is the layer of its grid that
+holds each cell's squared distance, in cells, to the nearest wall. It is 0 in a wall.
+"""
 
 import math
 

@@ -6,6 +6,11 @@ measured from their own walls, so it hardly matters where in a corridor the robo
 
 Each of the four sides of a view has words of its own. So a door that has been shut on the left
 spoils only what was said of the left.
+
+The grid's layers are indexed [x, y], in cells of 0.05 m. `log_odds` is below 0 for floor, and
+`LIKELY_WALL` or more for an obstacle. `marks` flags the furniture, and `clearance` holds the
+squared cells to the nearest wall. Places (x, y) are in metres from the robot's start, and a
+`course` is a direction in radians.
 """
 
 import math

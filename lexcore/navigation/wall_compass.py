@@ -11,6 +11,10 @@ follows the one that has predicted the chords best. This is multiple-model adapt
 Some corridors slant, and would drag the heading round. So each filter also has a hidden Markov
 model with two states: the walls here keep to the building's direction, or to one of their own,
 which is the running mean of the latest chords. Chords correct the heading only in the first state.
+
+Angles are radians, and a pose is x and y in metres and a heading. An `observation` has a range in
+metres for each beam. A `calibration` holds the robot's estimates of its bend and its scale of
+turns, with their variances. `filters` is an array of `FILTER` records.
 """
 
 import math
@@ -154,6 +158,9 @@ class WallCompass:
 
         A wall gives much the same range over a wide arc of directions, whose middle is its normal.
         A corner or a post does so only over a narrow one (Leonard and Durrant-Whyte, 1991).
+
+        `expected` is the direction that the robot was told, if any. The fainter the walls' echoes,
+        the more it counts. Returns a list of one pair: the direction, and 0 nats against it.
         """
         axes, ranges = np.reshape(self._first_echoes, (-1, 2, len(self.rays))).swapaxes(0, 1)
         heard = (ranges > 0) & (ranges < np.inf)
@@ -207,7 +214,11 @@ def _filter(
 
 @kernel(inline="always")
 def _correct(each: Array, error: float, switch_chance: float) -> None:
-    """Update one filter by a chord that lies `error` radians from the building's direction."""
+    """Update one filter by a chord that lies `error` radians from the building's direction.
+
+    `each` is its `FILTER` record, which is changed in place. `switch_chance` is the chance that the
+    walls have begun or ceased to slant since the last chord.
+    """
     # How likely is this chord in each of the two states?
     as_square = _normal_density(error, each["variance"] + CHORD_ERROR**2)
     off_slant = _modulo_right_angle(error - each["slant"])
