@@ -1,4 +1,8 @@
-"""Who puts robots down and, in a simulator, knows where they truly are."""
+"""Who puts robots down and, in a simulator, knows where they truly are.
+
+A `role` says which robot is meant. A `Pose` is x and y in metres and a heading in radians, and an
+`Observation` is what a robot senses at one moment: its time, odometry and ranges.
+"""
 
 from collections.abc import Callable
 from typing import Literal

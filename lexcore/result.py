@@ -1,4 +1,8 @@
-"""What any experiment gives, so that storage, tables, sweeps and reports are written once."""
+"""What any experiment gives, so that storage, tables, sweeps and reports are written once.
+
+A `Condition` is one choice of settings with all its trials. A measure is a number that each trial
+gives, and an `Estimate` is its mean over the trials with the standard error.
+"""
 
 import math
 from collections.abc import Iterable
@@ -164,6 +168,7 @@ class Result:
         import pandas as pd
 
         def paragraphs(lines: Iterable[str]) -> str:
+            """Each of the `lines` as an HTML paragraph, with its text escaped."""
             return "".join(f"<p>{html.escape(line)}</p>" for line in lines)
 
         rows = pd.DataFrame(labelled_rows(self.conditions, self.varied(), self._measures()))

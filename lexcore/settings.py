@@ -1,4 +1,9 @@
-"""Typed, frozen settings: one definition serves Python, the command line and TOML."""
+"""Typed, frozen settings: one definition serves Python, the command line and TOML.
+
+A setting is a field of a dataclass, with a `default` and a line of `help` for the command line. Its
+`kind` is its type annotation. An `Own` is a user's function under its name: a string such as
+"module:function" that also carries the function.
+"""
 
 import difflib
 import math
@@ -231,9 +236,11 @@ def _as_own(function: Callable[..., Any], kind: Any) -> Own:
 
 
 def _built_in(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:
-    """Check, as `_checked` does, the value of a setting that could have been a function and is not.
+    """Return the checked `value` of the setting `name`, which could have been a function and is
+    not.
 
-    The error message then also says that a function would do.
+    It must be of type `kind` and within the inclusive `bounds`, as for `_checked`. A list is
+    refused. The error also says that a function would do, unless it suggests a spelling.
     """
     if isinstance(value, list | tuple):
         raise LexcoreError(f"{name} takes one value; a sweep's grid compares several")

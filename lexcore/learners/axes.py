@@ -11,6 +11,10 @@ where C_jitter is the covariance of their change when the robot stands a little 
 C_drive that of their change over a few views of the drive. An axis w is *steady* if wᵀCw is large
 beside wᵀNw, as in slow feature analysis. Nothing here knows of a partner but the numbers that it is
 given.
+
+An `Experience` is what one agent learns from: its `views`, of shape (views, inputs), and a `split`
+that lists those to train on. It may also have the same views with the pose jittered (`shaken`), and
+the order of the inputs in a mirror image (`mirror`).
 """
 
 from dataclasses import dataclass
@@ -214,6 +218,9 @@ def untrained_pair(
 
     They also learn from mirror images if both can. They smooth their words along a drive if the
     views of both follow one another in the same unit, such as metres.
+
+    `seed` gives each its own random numbers. Of a long, dense drive, they train on every second
+    view.
     """
     mirrored = a.mirror is not None and b.mirror is not None
     lasting = a.pace == b.pace

@@ -3,6 +3,10 @@
 A *view* is what an agent senses at one moment, as a vector of features. An agent sorts views into
 *categories*, each of which has a *prototype*, its typical point. A *symbol*, or word, is a whole
 number that the agent says for a category.
+
+A learner's `settings` give the number of symbols, among others, and its `seed` decides all that is
+random. A `watcher` is a function that is told (task, done, total) as the work goes on. A `Quantity`
+is an array of `values` with its `unit`.
 """
 
 from collections.abc import Callable, Mapping

@@ -2,6 +2,11 @@
 
 Each agent cuts its distances to the left, to the right and ahead at its own quantiles. A word is
 the number of the cell in that grid: with 20 symbols, one of 3 × 3 × 2.
+
+An `Experience` is what one agent learns from: its `views`, of shape (views, features), each of
+which is what it sensed at one moment, and a `split` that lists those to train on. Here a view has a
+feature for each sector of directions, and `bearings` has each sector's radians to the left of
+ahead.
 """
 
 import math
@@ -29,7 +34,11 @@ def fit(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
-    """Give each agent bins from its own views. Nothing is random, and there is no progress."""
+    """Return agents `a` and `b` with bins from their own views, and no learning curves.
+
+    There are at most `settings.symbols` cells. `seed` and `watcher` are there because every learner
+    takes them, and are not used. Views without bearings are refused.
+    """
     counts = bin_counts(settings.symbols)
     return AgentPair(_binned_agent(a, counts), _binned_agent(b, counts), {})
 

@@ -2,6 +2,12 @@
 
 This is the set-up of Fleischer and Shapiro, "Imitation is not enough for lexicon learning", section
 3.3. The categories are fixed before any word is said.
+
+An `Experience` is what one agent learns from: its `views`, of shape (views, features), each of
+which is what it sensed at one moment, and a `split` that lists those to train on. An `Agent` has a
+prototype and a word for each category. The `settings` give the maps' rows and columns and the
+number of symbols. A `seed` decides all that is random, and a `watcher` is a function that is told
+(task, done, total) as the work goes on.
 """
 
 from dataclasses import replace
@@ -32,7 +38,12 @@ def fit_on_maps(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
-    """Train a map on each agent's views, and then let `learner` give the maps' nodes words."""
+    """Train a map on each agent's views, and then let `learner` give the maps' nodes words.
+
+    `learner` is a function such as `imitation`, from both agents' categories of the same views to a
+    symbol for each category. Returns both trained agents and the learner's curves. If
+    `settings.maps` is "identical", both get a's map, and must have the same views.
+    """
     seed_a, seed_b, seed_of_words = seed.spawn(3)
     if settings.maps == "identical" and a.views is not b.views:
         raise LexcoreError("identical maps need identical views: add shared_views")
@@ -53,7 +64,11 @@ def fit_on_maps(
 def _agent_with_map(
     own: Experience, settings: AgentSettings, seed: SeedSequence, watcher: Watcher | None
 ) -> Agent:
-    """Train a map on `own` views, and return a wordless agent whose categories are its nodes."""
+    """Train a map on `own` views, and return a wordless agent whose categories are its nodes.
+
+    If there are jittered copies of the views (`own.shaken`), the views are first projected onto the
+    directions that jitter changes least. Failing that, features of unlike units are standardised.
+    """
     som = SOM(settings.map_rows, settings.map_columns, random_state=seed.spawn(1)[0], n_jobs=1)
     views = own.views[own.split.categories]
     projection = UNCHANGED

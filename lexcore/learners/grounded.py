@@ -15,6 +15,12 @@ approaches a regularised canonical correlation analysis:
 Only words pass: a message is one symbol for each training view. To say an axis, the agents need a
 convention that they are born with: while they learn, symbol n means the n-th of equal steps along
 it. `learners.axes` has each agent's mathematics.
+
+An `Experience` is what one agent learns from: its `views`, of shape (views, features), each of
+which is what it sensed at one moment, and a `split` that lists those to train on. An `AxisLearner`
+is one agent while it learns, and `symbols` is the number of words that it may use. A `channel` is a
+function from the symbols said to those heard. A `seed` decides all that is random, and a `watcher`
+is a function that is told (task, done, total) as the work goes on.
 """
 
 import math

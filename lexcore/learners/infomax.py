@@ -10,6 +10,11 @@ A *naming* is one symbol for each training view. An agent that hears its partner
 take turns. One proposes a naming. The other answers with the best naming that it finds, if that
 raises J, and is otherwise silent. J depends on the two namings alone, so each agent works it out
 for itself, and only symbols pass. There are finitely many namings, so they settle.
+
+An agent's `Perceptions` hold its category of each training view, and its number of categories. The
+partner's view n is of the same moment. A `channel` is a function from the symbols said to those
+heard. A `seed` decides all that is random, and a `watcher` is a function that is told (task, done,
+total) as the work goes on.
 """
 
 import math
@@ -38,7 +43,11 @@ def infomax(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> Lexicons:
-    """Learn a symbol for each category of agents a and b, so that J is at a local maximum."""
+    """Learn a symbol for each category of agents a and b, so that J is at a local maximum.
+
+    They may use `settings.symbols` symbols. Returns each agent's array of them, of shape
+    (categories,), and the curve "objective": J in bits after each accepted proposal.
+    """
     first, second = (
         InfomaxAgent(own.training, own.categories, settings.symbols, np.random.default_rng(private))
         for own, private in zip((a, b), seed.spawn(2), strict=True)

@@ -3,6 +3,9 @@
 The agents see as grounded agents do, and each clusters its views along its own steadiest axes.
 Agent a names the views once, and b gives each of its categories the word that goes best with it,
 no word twice. That is a maximum-weight bipartite matching. Talk moves no category.
+
+An `Experience` is what one agent learns from: its `views`, of shape (views, features), each of
+which is what it sensed at one moment, and a `split` that lists those to train on.
 """
 
 import numpy as np
@@ -24,7 +27,12 @@ def fit(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
-    """Let each agent cluster its own views, and give b's clusters the best matching words of a."""
+    """Let each agent cluster its own views, and give b's clusters the best matching words of a.
+
+    Each forms at most `settings.symbols` clusters, at random from `seed`. Returns both trained
+    agents, and no learning curves. `watcher`, which other learners tell their progress, is not
+    used.
+    """
     from scipy.sparse import csgraph, csr_array  # scipy.optimize takes far longer to import.
 
     first, second = untrained_pair(a, b, seed)

@@ -48,6 +48,8 @@ class Network(NamedTuple):
         """Draw a hidden layer for views of `inputs` features. The readout is still empty.
 
         Without `lasting`, beliefs fade at once, so each view is named on its own.
+
+        `rng` draws its weights.
         """
         units = UNITS if inputs <= MAX_DIRECT_INPUTS else WIDE_UNITS
         hidden = rng.standard_normal((inputs + 1, units), np.float32)

@@ -1,4 +1,12 @@
-"""Every learner, by name. A new one is a module beside this, and a row of `METHODS`."""
+"""Every learner, by name. A new one is a module beside this, and a row of `METHODS`.
+
+An `Experience` is what one agent learns from: its `views`, of shape (views, features), each of
+which is what it sensed at one moment, and a `split` that lists those to train on. Where the
+categories are given, an agent has `Perceptions` instead: its category of each view. A learner
+returns an `AgentPair` of trained agents, or `Lexicons` with each agent's symbol for each category.
+Its `settings` give the number of symbols, among others. A `seed` decides all that is random, and a
+`watcher` is a function that is told (task, done, total) as the work goes on.
+"""
 
 from dataclasses import fields
 from functools import partial

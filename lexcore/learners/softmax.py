@@ -18,6 +18,12 @@ more willing agent accepts, and that offer is t for both.
 
 For speed one kernel plays both agents. Between their networks pass only the paper's messages: the
 symbol that each says and, in `_bargain`, its offers and its willingness to take the other's.
+
+`Perceptions` hold one agent's category of each training and validation view. The `settings` give
+the number of symbols, the learning rate, the spread of the first weights and when to stop. A `seed`
+decides all that is random, and a `watcher` is a function that is told (task, done, total) as the
+work goes on. The `Lexicons` that a learner returns have each agent's symbol for each category, and
+the share of validation views on which they disagree after each epoch.
 """
 
 import math
@@ -111,6 +117,9 @@ def train(
 
     An error is a validation view for which the agents say different symbols. Training stops at no
     errors, after `settings.patience` epochs without fewer, or after `settings.epochs`.
+
+    With `negotiate` the agents negotiate, and otherwise they imitate. `rng` shuffles the games and
+    breaks ties.
     """
     games = np.column_stack([a.training, b.training]).astype(np.int32)
     pairs, counts = np.unique(a.validation * b.categories + b.validation, return_counts=True)

@@ -158,6 +158,9 @@ def _mean_gap(attributes: Ints, objects: Ints, slots: Ints, symbols: Ints) -> fl
 
     The last three arrays list what is not blank: `objects[i]` has `symbols[i]` in `slots[i]`. So
     the work grows with the words that were said, and not with objects × vocabulary.
+
+    `attributes` has shape (objects, attributes), with categories numbered from 0. The result is
+    from 0 to 1, or NaN with fewer than two attributes or if no slot varies.
     """
     total = len(attributes)
     if attributes.shape[1] < 2 or not len(objects):

@@ -5,6 +5,9 @@
 These are plug-in estimates, which are biased upward, so each mutual information comes with its
 chance level: the same figure with one side shuffled. Labels that come in runs are rotated instead,
 since a shuffle would break up the runs, and flatter words that last.
+
+`labels` are a sequence with a number or a text for each sample, such as the word for each view.
+Only which of them are equal matters.
 """
 
 import math

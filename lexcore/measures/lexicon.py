@@ -18,6 +18,9 @@ def lexicon_measures(
 
     `seen_a` and `said_a` are agent a's category and symbol for each test view, and likewise for b.
     With `ordered`, the views follow a drive, so chance is found by rotation and not by shuffling.
+
+    The names are `disagreement`, `symbols_used`, `perception_mi` with its chance level
+    `perception_chance_mi`, and `symbol_mi` with its chance level `chance_mi`.
     """
     perceptions = mutual_information(seen_a, seen_b, ordered)
     symbols = mutual_information(said_a, said_b, ordered)

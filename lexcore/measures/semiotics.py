@@ -26,7 +26,11 @@ class Pairing(NamedTuple):
 
 
 def semiotic_measures(referents: Array, signs: Array) -> Pairing:
-    """Return precision and economy, from the referent and the sign of each game. NaN if none."""
+    """Return precision and economy, which are both NaN if there are no games.
+
+    `referents` and `signs` have shape (games,). They label each game's object, and the meaning or
+    the word that was used for it.
+    """
     if not len(signs):
         return Pairing(math.nan, math.nan)
     if (referents == referents[0]).all():  # As in most naming games, whose trials are brief.
@@ -42,7 +46,10 @@ def semiotic_measures(referents: Array, signs: Array) -> Pairing:
 
 
 def _certainty(conditional_bits: float, choices: int) -> float:
-    """Return 1 less a conditional entropy as a share of its maximum among so many `choices`."""
+    """Return 1 - `conditional_bits` / log2(`choices`), or 1 if there is only one choice.
+
+    That is 1 less a conditional entropy as a share of its maximum among so many choices.
+    """
     return 1 - conditional_bits / math.log2(choices) if choices > 1 else 1.0
 
 

@@ -1,4 +1,11 @@
-"""Means with their confidence bands, drawn into given axes. Lines differ in print, too."""
+"""Means with their confidence bands, drawn into given axes. Lines differ in print, too.
+
+An `Entry` is one condition of a run, that is one choice of settings with all its trials, under a
+short `label`. A `measure` is the name of a number that each trial gives, such as "symbol_mi".
+`lines` maps each line's name in the legend to its entries, and `levels` are the distinct values of
+one setting. A `look` holds Matplotlib's keywords for a line's style. `Fits` has, by the line's
+name, any fitted exponent or threshold as a mean and its margin.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -82,6 +89,9 @@ def draw_against(
     A line's conditions with one value of the setting are averaged. A hollow marker is a mean of
     only some trials, which flatters, so no fit uses it. `log` asks for log-log axes and a power
     law, and None leaves that to the data. `below` puts the legend below the axes.
+
+    For the share of trials tipped against the committed share, the fit is the threshold at which
+    half of the trials tip.
     """
     everyone = [each for entries in lines.values() for each in entries if each.has(measure)]
     levels = levels_of(everyone, setting)
@@ -190,7 +200,11 @@ def _mark_chance(axes: Axes, x: Any, points: Points, measure: str, colour: str) 
 
 
 def _mark_published(axes: Axes, setting: str, entries: Sequence[Entry]) -> None:
-    """Mark the published tipping point, if any condition plays the game that it is for."""
+    """Mark the published tipping point, if any condition plays the game that it is for.
+
+    That is an upright line at `XIE_THRESHOLD`, drawn only if the `setting` on the x axis is
+    "committed".
+    """
     as_published = {"alignment": "minimal", "network": "complete"}.items()
     if setting == "committed" and any(
         as_published <= e.condition.settings.items() for e in entries

@@ -1,4 +1,10 @@
-"""Conditions as plots and pages list them: each with a short name, and its intervals."""
+"""Conditions as plots and pages list them: each with a short name, and its intervals.
+
+A run has a `Condition` for each choice of settings, which holds those `settings` and all its
+trials. A `measure` is the name of a number that each trial gives, such as "symbol_mi", and NaN
+means that a trial has no value. An `Interval` is a mean and half the width of its 95% confidence
+interval, in the measure's own unit.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -90,7 +96,10 @@ def independent_settings(result: Run, first: str | None = None) -> list[str]:
 
 
 def measures_of(entries: Sequence[Entry], headlines: Sequence[str]) -> list[str]:
-    """The measures that have any value, with the `headlines` first and no chance levels."""
+    """The names of the measures that have any value in the `entries`, without chance levels.
+
+    Those named in `headlines`, an experiment's main measures, come first.
+    """
     names = dict.fromkeys(name for each in entries for name in each.condition.measures)
     chances = {term(name).chance for name in names}
     ordered = dict.fromkeys([*(name for name in headlines if name in names), *names])

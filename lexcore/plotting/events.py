@@ -1,4 +1,8 @@
-"""What happened to a population, such as sensors that fail, as lines across a plot of its games."""
+"""What happened to a population, such as sensors that fail, as lines across a plot of its games.
+
+A `condition` is one choice of settings with all its trials. Its `settings` say after how many games
+each event happens.
+"""
 
 import math
 

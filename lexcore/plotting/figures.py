@@ -25,7 +25,10 @@ class PaperFigure(NotebookFigure):
     """A figure whose saved files suit a publisher."""
 
     def savefig(self, fname: Any, **options: Any) -> None:
-        """Save it sharp enough to print, and without the Type 3 fonts that publishers refuse."""
+        """Save it sharp enough to print, and without the Type 3 fonts that publishers refuse.
+
+        `fname` is a path or an open file. It and the `options` go to Matplotlib's `savefig`.
+        """
         with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42, "savefig.dpi": PRINT_DPI}):
             super().savefig(fname, **options)
 

@@ -2,6 +2,9 @@
 
 There is an entry for each measure, with its chance level, for each learner, and for the terms
 that those entries use.
+
+A `measure` is the name of a number that each trial gives, such as "symbol_mi". A `Condition` is one
+choice of `settings`, with all its trials.
 """
 
 import math

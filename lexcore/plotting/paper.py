@@ -1,4 +1,9 @@
-"""One measure of all trials as a figure for a paper: along the games, or against a setting."""
+"""One measure of all trials as a figure for a paper: along the games, or against a setting.
+
+A `Run` is an experiment's result, with a condition for each choice of settings. An `Entry` is one
+condition of a run, that is one choice of settings with all its trials, under a short `label`. A
+`measure` is the name of a number that each trial gives, such as "symbol_mi".
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
@@ -119,6 +124,10 @@ def _usual_axis(
     """The default x axis: "game", "generation", the name of a setting, or "condition".
 
     `curves` names the measures that have curves, and `final` those that have final values.
+
+    Curves are chosen if the `measure` has one (given None, if any has), unless a setting takes
+    `MIN_LEVELS` or more numbers and there are final values to draw. Otherwise it is the numeric
+    setting with the most values, or "condition" if there is none.
     """
     levels = {name: levels_of(entries, name) for run in runs for name in independent_settings(run)}
     counts = {name: len(values) for name, values in levels.items() if numeric(values)}
@@ -146,7 +155,11 @@ def _check_curve(measure: str, curves: Sequence[str], entries: Sequence[Entry]) 
 
 
 def _lines(runs: Mapping[Any, Run], against: str | None) -> dict[str, list[Entry]]:
-    """The lines of a plot, by name. Each joins conditions that differ only in `against`."""
+    """The lines of a plot, by name. Each joins conditions that differ only in `against`.
+
+    `runs` are by name, and `against` is the setting on the x axis, or None. A line is named after
+    its run and its other settings. More than `MAX_LINES` lines are refused.
+    """
     lines: dict[str, list[Entry]] = {}
     for name, run in runs.items():
         others = [each for each in independent_settings(run, against) if each != against]

@@ -1,4 +1,9 @@
-"""A run's measures as a table for people to read: labelled in words, with shares as percentages."""
+"""A run's measures as a table for people to read: labelled in words, with shares as percentages.
+
+A `Condition` is one choice of settings with all its trials, and `condition[measure]` is the mean
+and standard error of the measure of that name. `measures` and `settings` are lists of names, and
+`Rows` are a table's cells as text, row by row.
+"""
 
 import textwrap
 from collections.abc import Sequence
@@ -61,7 +66,11 @@ def _value(condition: Condition, measure: str) -> str:
 
 
 def _turned(setting_rows: Rows, values: dict[str, list[str]]) -> Rows:
-    """A column for each setting and measure. A measure's label stands above its key."""
+    """The table's rows with a column for each setting and measure, and a row for each condition.
+
+    Each of the `setting_rows` is a setting's name and then its value in each condition. `values`
+    has each measure's cells, by its name. A measure's label stands above that name.
+    """
     columns = list(setting_rows)
     for name, cells in values.items():
         label_lines = []

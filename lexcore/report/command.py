@@ -6,6 +6,11 @@ An experiment's `command` may have these blanks:
     {last[NAME]} {each[NAME]}  that of the last condition; an option for each of its values
     {files}                    the inputs, and how they were read
     {first} {shared}           options for the first condition's other settings, or those of all
+
+A `result` is a whole run. It has a condition for each choice of settings, the files that it read as
+`inputs`, and in `from_python` the names of what was given as Python objects. A `row` is its
+experiment's entry in the registry, with that `command`, the class of its settings and their
+defaults.
 """
 
 import json
@@ -39,7 +44,10 @@ class Repeat(NamedTuple):
 
 
 def repeat(result: Result) -> Repeat:
-    """The command that made a result or, for a run from Python, one rebuilt from its settings."""
+    """The command that made a result or, for a run from Python, one rebuilt from its settings.
+
+    For a sweep, its plan is rebuilt too. If the experiment has no command, there is only a note.
+    """
     row = EXPERIMENTS.get(result.swept, experiment_of(result))
     # A floor plan's file is named by its setting, and has no role of its own in a command.
     result = replace(result, inputs=tuple(each for each in result.inputs if each.role in ROLES))
@@ -162,7 +170,11 @@ def _each_option(result: Result, name: str) -> list[str]:
 
 
 def _changed(result: Result, row: Experiment) -> dict[str, Value]:
-    """The first condition's settings, less the defaults and those that an input decides."""
+    """The first condition's settings, less the defaults and those that an input file decides.
+
+    For a user's own game the defaults are not known, so every setting that is set and has an effect
+    is kept.
+    """
     values = result.conditions[0].settings
     defaults = row.settings.of(row.defaults).as_dict()
     if row.open_ended:  # The defaults are in the user's file, which may have changed since.

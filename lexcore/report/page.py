@@ -1,4 +1,9 @@
-"""Any runs as one HTML page, which needs no other file, no network and no script."""
+"""Any runs as one HTML page, which needs no other file, no network and no script.
+
+A run is a `Result`, which holds an experiment's settings and measures, or the path of the HDF5 file
+that stores one. A `Population` of agents can stand for a run too. Wherever a file is written,
+`force` allows one that exists to be replaced.
+"""
 
 import html
 import os
@@ -102,6 +107,8 @@ class Page:
         """Write each figure with its title into `folder`, and return the files' paths.
 
         Without `force`, none is written if any of the files exists.
+
+        The folder is made if need be. `format` is the files' type, and the ending of their names.
         """
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = [Path(folder, f"{name}.{format}") for name in self.figures]
@@ -168,7 +175,12 @@ def report_page(*runs: Given | Sequence[Given] | Mapping[Any, Given], title: str
 
 
 def check_page(path: PathLike, force: bool = False) -> None:
-    """Refuse a path that exists without `force`, or that is no .html file and so may be a run."""
+    """Raise a `LexcoreError` unless a page can be written at `path`. No file is left behind.
+
+    The name must end in .html or .htm, even with `force`, so that a slip cannot overwrite a stored
+    run. Also refused are a file that exists, unless `force` is true; a folder, a device or a pipe;
+    and a path whose folder is missing or cannot be written to.
+    """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise LexcoreError(f"cannot write a page to {path}: end its name in .html")
     check_output(path, force)
@@ -178,6 +190,9 @@ def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
     """Flatten any nesting of lists and mappings into pairs of a name and a run.
 
     A run takes its mapping's key as its name, and otherwise `name`, which may be empty.
+
+    A `Population` becomes a result, by default under the name "population". Anything else that is
+    neither a result nor a path is refused.
     """
     if isinstance(runs, Result | str | os.PathLike):
         yield name, runs
@@ -194,7 +209,11 @@ def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
 
 
 def _stored(path: PathLike) -> Result:
-    """Load the run in a file. If only its journal exists, say that it has not finished."""
+    """Load the run in the HDF5 file at `path`.
+
+    A run under way keeps its finished trials in a journal beside that path. If only the journal
+    exists, the error says that the run has not finished.
+    """
     if not Path(path).exists() and journal_path(path).exists():
         raise LexcoreError(f"{path} is a run that has not finished; its command resumes it")
     return load_result(path)

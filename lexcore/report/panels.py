@@ -1,4 +1,10 @@
-"""What a page shows of one trial. It is chosen by the arrays at hand, not by the experiment."""
+"""What a page shows of one trial. It is chosen by the arrays at hand, not by the experiment.
+
+A `Condition` is one choice of settings with all its trials. Its `settings` are by name, its
+`measures` have a value for each trial, and its `arrays` hold what the first trial left, each with
+`values` and a `unit`. A function that makes a `Panel` returns an empty one if there is nothing to
+show.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -53,7 +59,10 @@ def panels_of(condition: Condition) -> list[Panel]:
 
 
 def _curves(condition: Condition) -> Panel:
-    """The first trial's curves. One that never moves becomes a sentence."""
+    """Plots of the first trial's curves, along its games or else along a learner's steps.
+
+    A learner's curve that never moves becomes a sentence in the panel's note.
+    """
     if "curves/games" in condition.arrays:
         return Panel(plots=tuple(_game_curves(condition)))
     plots, notes = [], []
@@ -72,7 +81,10 @@ def _curves(condition: Condition) -> Panel:
 
 
 def _game_curves(condition: Condition) -> Iterator[Plot]:
-    """Plots along the games: success, how games ended, rival words and the language's size."""
+    """Plots along the games: success, how games ended, rival words and the language's size.
+
+    Each is made only if its arrays were stored, and none if the curves have under three points.
+    """
     arrays = condition.arrays
     played, step = games.points_of(condition)
     if len(played) < 3:

@@ -1,4 +1,10 @@
-"""What a page says of one run, and of several side by side."""
+"""What a page says of one run, and of several side by side.
+
+A `Result` is a whole run of an experiment. It has a `Condition` for each choice of settings, which
+holds those `settings`, each trial's `measures`, and their `curves`. An `Entry` is one condition of
+a run, that is one choice of settings with all its trials, under a short `label`. A `measure` is the
+name of a number that each trial gives, such as "symbol_mi".
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -124,7 +130,12 @@ class Comparison(NamedTuple):
 
 
 def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
-    """A comparison for each main measure that several runs share. Grids are too large for it."""
+    """Yield a comparison, with its plot of intervals, for each main measure that several runs
+    share.
+
+    Each of the `sections` is one run. Those that are shown as grids are too large, and are left
+    out.
+    """
     listed = [each for each in sections if not each.grid]
     for measure in dict.fromkeys(name for each in listed for name in each.headlines):
         rivals = [each for each in listed if measure in each.headlines]

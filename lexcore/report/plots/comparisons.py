@@ -1,4 +1,8 @@
-"""Measures with their confidence intervals: condition by condition, or against a setting."""
+"""Measures with their confidence intervals: condition by condition, or against a setting.
+
+An `Entry` is one condition of a run, that is one choice of settings with all its trials, under a
+short `label`. A `measure` is the name of a number that each trial gives, such as "symbol_mi".
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -42,7 +46,12 @@ def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
 
 
 def setting_plots(entries: Sequence[Entry], measure: str, varied: Sequence[str]) -> Iterator[Plot]:
-    """Yield a plot of the measure against each `varied` setting, with lines for one other."""
+    """Yield a plot of the measure against each `varied` setting, with lines for one other.
+
+    `varied` names the settings in which the `entries` differ, and each plot averages over those
+    that it does not show. At most `MAX_SETTINGS` plots are made, and none if no entry has the
+    measure.
+    """
     if not any(each.has(measure) for each in entries):
         return
     levels = {name: levels_of(entries, name) for name in varied}

@@ -1,4 +1,9 @@
-"""The curves of a run of games, for a page or a picture."""
+"""The curves of a run of games, for a page or a picture.
+
+A `Result` is a whole run of an experiment. It has a `Condition` for each choice of settings, which
+holds those `settings`, each trial's `measures`, and their `curves`. A curve is a measure's value at
+points along the games, and a `Plot` is a figure with its title.
+"""
 
 import math
 
@@ -17,7 +22,11 @@ MAX_OWN_MEASURES = 6
 
 
 def curve_plots(result: Result) -> list[Plot]:
-    """For a page: the main curve of all trials' games, where there are several and few lines."""
+    """For a page: a list with one plot, of the mean over the trials of the run's main curve.
+
+    The list is empty if the run has no such curve, only one trial, or more than `MAX_ON_A_PAGE`
+    conditions.
+    """
     curves = [each.curves for each in result.conditions if "game" in each.curves]
     measure = next((name for name in CURVES if any(name in each for each in curves)), None)
     several = any(each["trial"].any() for each in curves)
@@ -28,14 +37,21 @@ def curve_plots(result: Result) -> list[Plot]:
 
 
 def every_curve(result: Result) -> list[Plot]:
-    """For a page: a plot for each measure of a user's own game, where there are few lines."""
+    """For a page: a plot for each of the first few measures of a user's own game that have curves.
+
+    The list is empty if the run has more than `MAX_ON_A_PAGE` conditions.
+    """
     if len(result.conditions) > MAX_ON_A_PAGE:
         return []
     return [_curve_plot(result, measure) for measure in _with_curves(result)]
 
 
 def curves_figure(*conditions: Condition) -> Figure:
-    """Each measure of a user's own game, on one sheet."""
+    """One figure with a panel for each of the first few measures of a user's own game.
+
+    A panel has each condition's mean curve along the games, and a dashed line at the first
+    condition's chance level, if the measure has one.
+    """
     result = Result(experiment="", conditions=conditions, seed=0)
     measures = _with_curves(result)
     columns = min(max(len(measures), 1), 3)

@@ -1,4 +1,10 @@
-"""A map: the walls, and the path between them."""
+"""A map: the walls, and the path between them.
+
+The `condition` is the stored outcome of mapping one recording. Among its `arrays`, "map/cells" is
+the occupancy grid, indexed by x and then y, "map/cell" is a cell's width in metres, and
+"map/origin" is the pose of the grid's lower left corner. "map/path" and "map/odometry" are the
+corrected and the logged poses, of shape (rows, 3): x and y in metres, and the heading in radians.
+"""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,7 +32,10 @@ def map_figure(condition: Condition) -> Figure:
 
 
 def draw_map(axes: Axes, condition: Condition) -> None:
-    """Draw a run's occupancy grid, in metres, with the robot's corrected path over it."""
+    """Draw a run's occupancy grid, in metres, with the robot's corrected path over it.
+
+    The title gives the path's length, or warns that the map failed its own checks.
+    """
     cells, cell, origin, path = (
         condition.arrays[f"map/{name}"].values for name in ("cells", "cell", "origin", "path")
     )

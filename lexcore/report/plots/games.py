@@ -1,4 +1,11 @@
-"""Pictures of Steels' games, and their dictionary, from a stored condition alone."""
+"""Pictures of Steels' games, and their dictionary, from a stored condition alone.
+
+A `Condition` is one choice of settings with all its trials. Its `settings` are by name, its
+`measures` have a value for each trial, and its `arrays` hold what the first trial left, each with
+`values` and a `unit`. A `Population` is that trial's agents, rebuilt from the arrays, and an
+`agent` is a number from 0. A channel is one thing that agents sense, and a feature is a range of
+its values.
+"""
 
 from collections.abc import Sequence
 
@@ -71,7 +78,11 @@ def overview_figure(condition: Condition) -> Figure:
 
 
 def steels_figure(*conditions: Condition) -> Figure:
-    """The paper's three figures, from the conditions of `steels`."""
+    """The three figures of Steels' paper, and a plot of any rival words, on one sheet.
+
+    The first three `conditions` are those of `steels`: one agent after few discrimination games,
+    the same after more, and a population that plays language games.
+    """
     early, late, language = conditions[:3]
     figure = new_figure(12, 8.5)
     first, second, third, fourth = figure.subfigures(2, 2, squeeze=False).flat
@@ -166,7 +177,12 @@ def draw_trees(axes: Axes, population: Population, agent: int) -> None:
 
 
 def draw_senses(axes: Axes, population: Population) -> None:
-    """Draw agent 0's commonest words. A dot's area is a channel's weight, its colour the value."""
+    """Draw agent 0's commonest words as columns of dots, with a row for each channel.
+
+    This is for continuous concepts, in which a word has a value from 0 to 1 and a weight on each
+    channel. A dot's area is the weight, and its colour the value. Only the heaviest channels are
+    shown.
+    """
     used = sorted(population.lexicon(0), key=lambda each: -each.uses)[:MAX_WORDS]
     senses = {
         each.word: [trait for trait in each.meaning if isinstance(trait, Trait)]
@@ -201,7 +217,11 @@ def draw_senses(axes: Axes, population: Population) -> None:
 
 
 def concepts_figure(*conditions: Condition) -> Figure:
-    """A panel for each part of the protocol, with each kind's success on the objects held out."""
+    """Plot success on the objects held out, along the games, for each kind of concept.
+
+    Each of the `conditions` is one kind of concept in one part of the experiment, as its settings
+    "concepts" and "part" say. Each part gets a panel, with a dashed line at the chance level.
+    """
     parts = list(dict.fromkeys(each.settings["part"] for each in conditions))
     figure = new_figure(12, 6)
     panels = figure.subplots(2, (len(parts) + 1) // 2, sharex=True, sharey=True, squeeze=False)

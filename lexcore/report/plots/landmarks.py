@@ -28,6 +28,9 @@ def draw_landmark(
 
     `arrays` are those of a run of `guide`. The picture fills the unit square whose lower left
     corner is `corner`, and the robot is a triangle of `colour`.
+
+    `arrays` holds each word's typical view, and `word` is a word's number. `corner` is (x, y) in
+    the coordinates of the `axes`. A word without a typical view leaves the square grey.
     """
 
     def placed(points: Sequence[tuple[float, float]]) -> Array:
@@ -62,6 +65,10 @@ def _one_side(centre: Array, side: int) -> tuple[list[Rectangle], float | None]:
 
     `centre` is the word's typical view, and `side` says which part of that view the word is about.
     A wall behind the robot has a negative distance.
+
+    `side` is `views.LEFT`, `RIGHT`, `AHEAD` or `BEHIND`. A word about the left or the right gives a
+    rectangle for each strip of floor on that side, and no wall. Where the view is unknown (NaN),
+    there is neither floor nor wall.
     """
     values = centre[views.STARTS[side] : views.STARTS[side + 1]]
     if np.isnan(values).all():

@@ -11,6 +11,9 @@ def sizes_figure(*conditions: Condition) -> Figure:
     """Plot the bits that two agents' words share against their number, for each learner.
 
     There is a panel for each spread of the first weights. Bars are three standard errors.
+
+    Each of the `conditions` holds the trials of one learner, with one number of symbols and one
+    spread. A dotted line shows the most bits that so many symbols could carry.
     """
     spreads, learners = (
         list(dict.fromkeys(each.settings[name] for each in conditions))

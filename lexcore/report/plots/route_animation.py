@@ -1,4 +1,9 @@
-"""A told route as an animated GIF: the leader drives, says the way, and the follower drives it."""
+"""A told route as an animated GIF: the leader drives, says the way, and the follower drives it.
+
+The `condition` is the outcome of a run of `guide`. Its `arrays` hold the route's floor, both
+robots' tracks in metres, and the sentence. There, "landmarks" is -1 for each of the "words" that
+names a turn, and "places" has the x and y that each other word describes.
+"""
 
 import io
 import math
@@ -33,7 +38,10 @@ class Frame(NamedTuple):
 
 
 def save_animation(condition: Condition, path: PathLike, force: bool = False) -> None:
-    """Write the first told route of a run of `guide` as a GIF that repeats for ever."""
+    """Write the first told route of a run of `guide` as a GIF that repeats for ever.
+
+    A file that exists at `path` is replaced only with `force`.
+    """
     with style.context("default"):  # A user's own style might crop each frame differently.
         frames = list(_frames(condition))
     # With one palette for all frames, the file holds only the pixels that change between them.
@@ -101,7 +109,11 @@ def _stage(lines: int) -> tuple[Figure, Axes, Axes]:
 
 
 def _drive(floor: Axes, track: Floats, colour: str) -> Iterator[None]:
-    """Move a robot along its `track`, (samples, 2) in metres, and yield after each equal step."""
+    """Move a robot along its `track`, (samples, 2) in metres, and yield after each equal step.
+
+    The robot is a dot that leaves a trail, both drawn in `colour` on the axes `floor`. There are
+    `FRAMES_A_DRIVE` steps.
+    """
     (trail,) = floor.plot([], [], color=colour, linewidth=2.2)
     (robot,) = floor.plot([], [], "o", color=colour, markersize=11, markeredgecolor="white")
     robot.set_zorder(4)

@@ -10,7 +10,13 @@ MAX_PAIRS, MAX_NAMED = 6, 20
 
 
 def streams_figure(condition: Condition) -> Figure:
-    """A panel for each pair of sensors over one turn, above a panel of the angle turned."""
+    """A panel for each pair of sensors over one turn, above a panel of the angle turned.
+
+    The `condition` is the outcome of a robots' run, whose arrays under "streams/" hold one turn on
+    the spot: the times, the radians turned, and readings of shape (samples, pairs, 2), left and
+    then right. A crossing is a time at which the robot faces an object. Each is ringed and, if
+    there are few, labelled with its object's number.
+    """
     times, headings, readings, pairs, crossings, objects = (
         condition.arrays[f"streams/{name}"].values
         for name in ("times", "headings", "readings", "pairs", "crossings", "objects")

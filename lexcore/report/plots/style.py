@@ -35,7 +35,7 @@ class Plot(NamedTuple):
 
 
 def new_figure(width: float, height: float) -> Figure:
-    """An empty figure, in inches. It needs no screen and leaves pyplot's state alone."""
+    """An empty figure, `width` by `height` inches. It needs no screen, and leaves pyplot alone."""
     return NotebookFigure(figsize=(width, height), dpi=110, layout="constrained")
 
 
@@ -48,7 +48,11 @@ def laid_out(figure: Figure) -> Figure:
 
 
 def picture_of(result: Result) -> Figure:
-    """The picture that the experiment's row names. A sweep has its main measure."""
+    """Draw the figure that stands for a whole run, from the conditions in its `result`.
+
+    The registry of experiments names the function that draws it. For an experiment without one,
+    such as a sweep, it is the plot of the main measure.
+    """
     if not experiment_of(result).picture:
         return result.plot()
     draw: Callable[..., Figure] = experiment_of(result).function("picture", "lexcore.report.plots")
@@ -70,7 +74,11 @@ def legend_below(axes: Axes) -> None:
 
 
 def draw_walls(axes: Axes, condition: Condition) -> None:
-    """Draw a dot at each point of a wall that the robot saw, if the condition has them."""
+    """Draw a dot at each point of a wall that the robot saw, if the condition has them.
+
+    The `condition` is a run's outcome for one choice of settings. Its array "walls" has shape
+    (points, 2): x and y in metres.
+    """
     if "walls" in condition.arrays:
         x, y = condition.arrays["walls"].values.T
         axes.plot(
@@ -79,7 +87,11 @@ def draw_walls(axes: Axes, condition: Condition) -> None:
 
 
 def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str = "") -> None:
-    """Write a figure to a .png, .svg or .pdf file, with any `title` above it."""
+    """Write a figure to a .png, .svg or .pdf file, with any `title` above it.
+
+    Any other ending is refused, as is a file that exists, unless `force` is true. The title is
+    taken off the figure again afterwards.
+    """
     check_picture(path, force)
     above = figure.text(0.5, 1, fitted(title, 100), ha="center", va="bottom", parse_math=False)
     above.set_in_layout(False)

@@ -1,4 +1,12 @@
-"""A told route: both robots' tracks on the floor, and the sentence with a picture of each word."""
+"""A told route: both robots' tracks on the floor, and the sentence with a picture of each word.
+
+The `condition` is the outcome of a run of `guide`, in which a leader tells routes and a follower
+drives them. Each trial is one route, and `number` counts them from 0. Its `measures` have a value
+for each route, and its `arrays` hold a few routes under "told/NUMBER/": both tracks, the sentence's
+"words", and its "landmarks", which is -1 for a turn and otherwise the word's number. "places" has
+the x and y, in metres, that each landmark word describes. A control is the same route driven with
+something else in place of the landmark words.
+"""
 
 import math
 from collections.abc import Iterator
@@ -48,7 +56,10 @@ def shown_routes(condition: Condition) -> list[int]:
 
 
 def guide_figure(condition: Condition) -> Figure:
-    """A figure of a run's first route, beside bars for the arrivals on all of its routes."""
+    """A figure of a run's first route, beside bars for the arrivals on all of its routes.
+
+    A run without controls gets the route alone.
+    """
     figure = new_figure(12, 5.5 + LINE_INCHES * _lines(condition, 0))
     if "shuffled_arrived" not in condition.measures:
         draw_route(figure, condition, 0)

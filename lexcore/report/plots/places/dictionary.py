@@ -1,4 +1,10 @@
-"""A card for each word: what it looks like to each agent, how it is used, and where."""
+"""A card for each word: what it looks like to each agent, how it is used, and where.
+
+The `condition` holds one learner's settings and, in its `arrays`, what agents a and b learned in
+its first trial. The arrays under "dictionary/" have a row for each word in use, and an `entry` is
+the number of such a row. A view is what an agent senses at one place, and `ViewSettings` say which
+kind of view it has, and how many metres wide.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -30,7 +36,12 @@ MAX_PLACES = 500
 
 
 class _Pictures(NamedTuple):
-    """One agent's side of the cards. Each picture is a unit square, above and right of a corner."""
+    """One agent's side of the cards. Each picture is a unit square, above and right of a corner.
+
+    `views` has the typical view of each card's word, and `corners` has shape (cards, 2), in the
+    coordinates of the axes. For views of ranges, `bearings` has each sector's radians to the left
+    of ahead, and `width` is the metres across a view.
+    """
 
     views: Array
     corners: Floats
@@ -60,9 +71,10 @@ def view_caption(condition: Condition) -> str:
 
 
 def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int = 0) -> None:
-    """A sheet of cards, from the `first` commonest word on.
+    """Draw a sheet of up to `CARDS` cards, leaving out the `first` so many commonest words.
 
-    All share one axes, since an axes for each picture would take seconds to build and draw.
+    A card has the word, its typical view for each agent, a small map if there are poses, and a
+    gloss. All share one axes, since an axes for each picture would take seconds to build and draw.
     """
     arrays, settings = condition.arrays, LearnSettings.among(condition.settings)
     shown = list(word_colours(condition).items())[first : first + CARDS]
@@ -115,7 +127,11 @@ def _heading(condition: Condition, entry: int) -> str:
 
 
 def _gloss(condition: Condition, entry: int) -> str:
-    """Agent a's typical view in a few words, and the label that mostly goes with it."""
+    """Agent a's typical view in a few words, and the label that mostly goes with it.
+
+    The first line gives the metres to the left, ahead and right or, for views of channels, the
+    channels that stand out. The second is there only if the input has labels.
+    """
     own, arrays, lines = own_arrays(condition, 0), condition.arrays, []
     view = own["dictionary/view"][entry]
     if "dictionary/sides" in arrays:
@@ -201,7 +217,11 @@ def _draw_numbers(axes: Axes, pictures: _Pictures) -> None:
 def _draw_places(
     axes: Axes, condition: Condition, shown: list[tuple[int, Colour]], corners: Array
 ) -> None:
-    """Draw a small map at each of the `corners`, with dots where agent a said that card's word."""
+    """Draw a small map at each of the `corners`, with dots where agent a said that card's word.
+
+    `shown` has each card's word and colour. `corners` has shape (cards, 2): the lower left corner
+    of each map's unit square. The maps show the first recording's path in grey.
+    """
     first = condition.arrays["views/recording"].values == 0
     places, said = (condition.arrays[f"views/{n}"].values[first] for n in ("pose", "word_a"))
     low, high = places[:, :2].min(axis=0), places[:, :2].max(axis=0)

@@ -1,4 +1,10 @@
-"""One route: the words said, where they led the hearer, and the true place."""
+"""One route: the words said, where they led the hearer, and the true place.
+
+Agent a tells a route as its words for ten views along the way, and agent b, the hearer, picks the
+way that fits them best. The `condition` holds one learner's settings and, in its `arrays`, the
+first trial's routes. "routes/told" and "routes/taken" have shape (routes, 10), and hold the numbers
+of views, with the end first.
+"""
 
 from typing import NamedTuple
 
@@ -33,7 +39,10 @@ def route_figure(condition: Condition, *baselines: Condition) -> Figure:
 
 
 def usual_route(condition: Condition) -> Route | None:
-    """A route that ended as most did; of those, the one in the middle of the log."""
+    """A route that was found if most were, and else a missed one; None if there are no routes.
+
+    Of all such routes, it is the one in the middle of the log.
+    """
     if not len(arrived := _arrived(condition)):
         return None
     usual = np.flatnonzero(arrived == (arrived.mean() >= 0.5))

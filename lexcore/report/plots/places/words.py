@@ -1,4 +1,11 @@
-"""A lexicon of places: the path over the walls, coloured by word, beside the dictionary."""
+"""A lexicon of places: the path over the walls, coloured by word, beside the dictionary.
+
+A `Condition` is one choice of settings with all its trials. Its `settings` are by name, its
+`measures` have a value for each trial, and its `arrays` hold what the first trial left, each with
+`values` and a `unit`. Those under "views/" have a row for each view, which is what an agent senses
+at one place: agent a's word for it, its recording and row, and any pose as x and y in metres and a
+heading in radians.
+"""
 
 import numpy as np
 from matplotlib.axes import Axes
