@@ -2,6 +2,11 @@
 
 A port with a method `clock()` keeps its own time, in seconds, which each `read` must move on: every
 timeout here is then counted in that time.
+
+The module `wire` defines the bytes that pass between host and board. A command is one of its codes
+with two integers, `first` and `second`: for DRIVE they are the left and right motors' efforts in
+thousandths of full, and for START the stream's number and its samples a second. A description is
+the board's list of its sensors and wheels. The REPL is MicroPython's prompt.
 """
 
 import math
@@ -94,7 +99,12 @@ class Conversation:
             raise
 
     def _shake_hands(self) -> Description:
-        """Ask until the robot describes itself. A board idling at its REPL is started first."""
+        """Ask until the robot describes itself, and return that description.
+
+        A board that idles at its REPL is told to start the firmware first. A firmware that cannot
+        start raises `BoardCrashError`, and a board that has none or stays silent raises
+        `LinkLostError`.
+        """
         known, launched = self.decoder.descriptions, False
         self.console.at_prompt, self.console.crash = False, None
         deadline = self.clock() + max(BOOT_PATIENCE, self._patience)

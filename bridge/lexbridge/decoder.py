@@ -1,4 +1,9 @@
-"""From a robot's bytes to arrays of samples, live or from a journal, in pieces of any size."""
+"""From a robot's bytes to arrays of samples, live or from a journal, in pieces of any size.
+
+A frame is one checksummed message from the board: a sample, a reply, or a piece of its description
+or of its lidar's bytes. A sample has one number for each channel, such as a sonar or an encoder.
+The `Description` lists the channels, with the scales that turn their raw integers into their units.
+"""
 
 import struct
 from collections.abc import Sequence

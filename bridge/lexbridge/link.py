@@ -2,6 +2,9 @@
 
 There is no thread. The motors run only while the caller keeps calling `poll`, so a host that hangs
 stops its robot.
+
+An effort is a share of a motor's full power, from -1 to 1. `Samples` is a batch of readings: their
+`times` in seconds, (rows,), and their `values`, (rows, channels).
 """
 
 import math

@@ -23,6 +23,8 @@ class Owner(Environment):
     """Asks the person at the terminal to put real robots where they are needed.
 
     `purpose` names the option or task that needs a person, for the error if there is no terminal.
+
+    `terminal` gives the keys that are pressed.
     """
 
     def __init__(self, terminal: Terminal, purpose: str) -> None:

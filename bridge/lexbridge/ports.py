@@ -90,7 +90,7 @@ class BufferedPort(SerialBase):
         raise NotImplementedError
 
     def _listen(self, seconds: float) -> None:
-        """Wait up to so long for the robot's bytes, and add them to `_waiting`."""
+        """Wait up to `seconds` for the robot's bytes, and add them to `_waiting`."""
         raise NotImplementedError
 
     def _send(self, data: bytes) -> None:

@@ -82,7 +82,11 @@ class Serial(BufferedPort):
         self._base.repeat()
 
     def _listen(self, seconds: float) -> None:
-        """Wait up to `seconds` for messages, and let the firmware catch up with the odometry."""
+        """Wait up to `seconds` for messages, and let the firmware catch up with the odometry.
+
+        The scans that have come are handed to the lidar, and the present velocity is published
+        again if that is due. The firmware's output is dropped during a long gap in the odometry.
+        """
         self._node.spin(seconds)
         while self._scans:  # Only now, since after a pause they come ahead of their odometry.
             self._lidar.add(self._scans.popleft())

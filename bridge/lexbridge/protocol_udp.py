@@ -76,6 +76,8 @@ def _address_and_keys(url: str) -> tuple[tuple[str, int], list[bytes]]:
     """Return the (host, UDP port) of a udp:// address, and the stored keys to sign with.
 
     If the address names no known robot, all keys are tried: a robot answers only to its own.
+
+    A malformed `url` is refused, and so is any if no robot has been set up for Wi-Fi.
     """
     parts, robots = urlsplit(url), known_robots()
     host = parts.hostname

@@ -1,4 +1,10 @@
-"""A board on a `Link`, as a `lexcore.Robot`: samples are observations, and velocities drive it."""
+"""A board on a `Link`, as a `lexcore.Robot`: samples are observations, and velocities drive it.
+
+A `Link` is the connection to the board, and `Samples` is a batch of its readings. An `Observation`
+is one sample as a time in seconds, a pose by odometry (x and y in metres, and theta in radians),
+ranges in metres, and the values of all channels. An effort is a share of a motor's full power, from
+-1 to 1.
+"""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -72,7 +78,12 @@ class LinkedRobot:
         return self._waiting.popleft() if self._waiting else None
 
     def command(self, forward: float, turn: float) -> None:
-        """Drive at so many metres and radians a second. See `lexcore.Robot`."""
+        """Drive `forward` metres a second, and `turn` radians a second to the left.
+
+        The velocity becomes two motors' efforts, which are sent only if they have changed enough
+        and the motors have power. Nothing is done for a robot that cannot drive, or for a command
+        to move while newer observations are waiting.
+        """
         moving = bool(forward or turn)
         if not self._controller or (moving and self._waiting):
             return  # It answers an old observation, and a newer one will be answered at once.

@@ -7,6 +7,9 @@ v and reaches v_top at full effort,
     trim += INTEGRAL_GAIN * (metres asked for - metres rolled) / v_top
 
 The trim is the integral term. It is clipped, so that it cannot wind up.
+
+A robot's `description` is what its board says of itself. It tells whether there are motors, and
+gives the wheels' `top_speed` in metres a second and the `track` between them in metres.
 """
 
 import math

@@ -3,6 +3,12 @@
 The firmware's main.py is away while the other files change, and comes by a rename once they have
 been tried on the board. So it never starts half a firmware, an owner's main.py stays in place if
 the firmware cannot start, and a flash that was interrupted can simply be run again.
+
+In this file, `port` is the board's serial device or a pyserial URL, and `device` is mpremote's
+connection to it, through which code is run and files are written on the board. A `Link` is a
+connection to the running firmware, and a `Description` is the firmware's list of the robot's
+sensors and wheels. `wifi` holds a network's name and passphrase, and a `KnownRobot` is what this
+computer stores of a robot on Wi-Fi: its name, IP address and signing key.
 """
 
 import hashlib
@@ -275,7 +281,7 @@ def _has_file(device: SerialTransport, path: str, content: bytes) -> bool:
 
 
 def _rename(device: SerialTransport, old: str, new: str) -> None:
-    """Rename a file on the board."""
+    """Rename the file at the path `old` on the board to `new`."""
     device.exec(f"os.rename({old!r}, {new!r})")
 
 

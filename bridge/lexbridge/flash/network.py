@@ -1,4 +1,9 @@
-"""Setting a board up for Wi-Fi, over its cable. Only the board is given the passphrase."""
+"""Setting a board up for Wi-Fi, over its cable. Only the board is given the passphrase.
+
+In this file, `device` is mpremote's connection to the board, which runs the Python that it is sent.
+A `KnownRobot` is what this computer stores of a robot on Wi-Fi: its name, its chip's number, its IP
+address, its UDP port, and the key that signs its datagrams.
+"""
 
 import json
 import logging
@@ -47,6 +52,9 @@ def new_robot(device: SerialTransport, network: Network) -> KnownRobot:
 
     The name is the one in `network`, or else its earlier one, or else one made of its chip's
     number.
+
+    A board without Wi-Fi is refused, and so is a name that another board has. Nothing is stored
+    yet.
     """
     try:
         device.exec("import machine, network; network.WLAN")

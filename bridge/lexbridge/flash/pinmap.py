@@ -41,7 +41,10 @@ def _name(name: str) -> str:
 
 
 def _lidar_model(text: str) -> str:
-    """Return the standard name of a lidar's model, however it is spelled: "RPLIDAR A1" will do."""
+    """Return the standard name of a lidar's model, however it is spelled: "RPLIDAR A1" will do.
+
+    A model that is unknown, or that cannot be wired to a board, is refused.
+    """
     name = text.strip().lower().replace(" ", "-").replace("_", "-")
     wired = [known for known, model in MODELS.items() if model.baud]
     if name not in wired:
@@ -280,6 +283,10 @@ def configuration(board: str, path: Path | None = None) -> dict[str, Any]:
     """Return the configuration that the firmware reads, for a "generic" or stock `board`.
 
     The pin map at `path`, if there is one, is checked and added to what the board has built in.
+
+    The result has the pin map's tables as plain values, with the `sensors` as a list in the order
+    in which they are read. Besides a faulty pin map, it refuses a generic board without one or
+    without sensors, channels or motors that the board has already, and too many channels.
     """
     if board not in BOARDS:
         raise unknown("board", board, BOARDS)

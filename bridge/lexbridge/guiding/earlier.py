@@ -1,4 +1,10 @@
-"""What `--words` takes from a file: words, or the drives of a lesson that was cut short."""
+"""What `--words` takes from a file: words, or the drives of a lesson that was cut short.
+
+In a lesson, a leader and a follower drive the same routes, and learn words for what they see. A
+`Lesson` holds the views of those drives and their length in metres. A `Vocabulary` is what comes of
+it: each robot's words, and the calibration of its wheels. A `RobotSpec` gives a robot's size and
+range sensors.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,7 +57,11 @@ class Earlier(NamedTuple):
 
 
 def read_earlier(path: PathLike) -> Earlier:
-    """Read the words or lesson in a log of `lexbridge guide` or a result of `lexcore guide`."""
+    """Read the words or lesson in a log of `lexbridge guide` or a result of `lexcore guide`.
+
+    A log gives its words or, if it has none of today's kind, the drives of its lesson. Any other
+    file that holds no words is refused.
+    """
     with opened(path) as file:
         if GROUP not in file:
             return _from_simulator(file, path)
@@ -64,7 +74,11 @@ def read_earlier(path: PathLike) -> Earlier:
 
 
 def _from_simulator(file: h5py.File, path: PathLike) -> Earlier:
-    """Read the words in an open result of `lexcore guide`. `path` names the file in errors."""
+    """Read the words in an open result of `lexcore guide`. `path` names the file in errors.
+
+    The wheels' calibrations are reset. A file without words is refused, and so are words that
+    robots other than the simulator's built-in ones learned.
+    """
     condition = read_result(file["run"]).conditions[0] if "run" in file else None
     if not condition or f"{WORDS}leader/shares" not in condition.arrays:
         raise LexcoreError(f"{path} holds no words of lexbridge guide or of today's lexcore guide")

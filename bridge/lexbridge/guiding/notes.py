@@ -1,4 +1,10 @@
-"""Told routes as notes in the leader's journal, and from there into the log."""
+"""Told routes as notes in the leader's journal, and from there into the log.
+
+A `journal` is the append-only file that is kept during a run, and a note is a dictionary of `facts`
+in it. Here `facts["guide"]` says what a note holds: the "setup", the times of one drive of the
+"lesson", a piece of the "words" or of an "earlier" lesson, or one told "route". The log is the HDF5
+file that is made from the journal afterwards. A `Quantity` is an array with its unit.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -63,7 +69,11 @@ class RouteNotes:
                 self._routes.append(LoggedRoute(**facts["told"]))
 
     def write(self, file: h5py.File) -> int:
-        """Add the routes to a `file` that has the robots' recordings, and return their count."""
+        """Add the routes to a `file` that has the robots' recordings, and return their count.
+
+        The set-up, the lesson and the words are stored too, and the routes' measures as a result in
+        the group "run". If the words are lost, no routes are stored.
+        """
         from lexcore.experiments.guiding.logged import result_of_log
 
         words = self._arrays("words")

@@ -1,4 +1,12 @@
-"""Two robots on their links as a `RobotPair`, which notes each finished drive in a journal."""
+"""Two robots on their links as a `RobotPair`, which notes each finished drive in a journal.
+
+A `Link` is the connection to one robot's board, and a `RobotSpec` gives its size, speeds and range
+sensors. In the lesson both robots drive the same routes. It leaves a `Vocabulary`, which holds each
+robot's words and its `Calibration`, the estimated errors of its wheels. A `Behaviour` turns each
+observation into a velocity, and a `Drive` is the record of running one: its observations, and
+whether the robot stalled or touched anything. `seed` and `random` decide whatever is random, such
+as where the leader explores.
+"""
 
 import logging
 import math
@@ -41,6 +49,9 @@ class LinkedPair(RobotPair):
     """A leader and a follower, in that order in `links` and `specs`, that learn and tell routes.
 
     The `environment` puts them down, and the `terminal` has the keys if a person drives the leader.
+
+    `settings` gives the lengths of the lesson and the routes in metres, and who drives. The
+    `journal` is the file from which the log is made.
     """
 
     def __init__(
@@ -98,7 +109,10 @@ class LinkedPair(RobotPair):
         log.info("the follower %s", f'says "{hearer.says}"' if hearer.says else ending)
 
     def leading(self, calibration: Calibration, random: Generator) -> Behaviour:
-        """Return the behaviour that drives the leader: its own, or one that obeys the keyboard."""
+        """Return the behaviour that drives the leader: it explores, or it obeys the keyboard.
+
+        A virtual robot that a person drives keeps to real time from now on.
+        """
         if not self._by_hand:
             return super().leading(calibration, random)
         port = self._robots[0].link.port
@@ -108,7 +122,11 @@ class LinkedPair(RobotPair):
         return Steered(self.leader.spec, calibration, self._terminal.keys)
 
     def drive(self, role: Role, robot: Robot, behaviour: Behaviour) -> Drive:
-        """Run one drive of the `robot` by a `behaviour`, with its odometry counted from zero."""
+        """Run one drive of the `robot` by a `behaviour`, with its odometry counted from zero.
+
+        `role` is "leader" or "follower". The drive ends when the behaviour is over, the wheels
+        stall, or the follower touches something.
+        """
         assert isinstance(robot, LinkedRobot)
         robot.reset_odometry()
         return super().drive(role, robot, behaviour)
@@ -133,7 +151,11 @@ class LinkedPair(RobotPair):
 
 
 def warm_up(spec: RobotSpec) -> None:
-    """Compile or load the kernels now, while no robot is moving, by a drive in a made-up room."""
+    """Compile or load the kernels now, while no robot is moving, by a drive in a made-up room.
+
+    `spec` describes the robot for which they are needed. The drive is only computed, and nothing is
+    sent to the robot.
+    """
     assert spec.sensor
     ones = np.ones((1, SIZE), np.float32)
     lexicon = Lexicon(np.zeros(1, np.int64), ones, ones, np.zeros(1))

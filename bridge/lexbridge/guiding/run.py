@@ -1,4 +1,10 @@
-"""Two robots learn words and drive told routes. The log keeps each that was finished."""
+"""Two robots learn words and drive told routes. The log keeps each that was finished.
+
+A `journal` is the append-only file of the robots' bytes and the host's notes, from which the HDF5
+log is made. `earlier` is what an earlier run has left: a vocabulary of words, or the drives of a
+lesson that was cut short, or nothing. `settings` holds the command's options, such as the number of
+`routes` and of `symbols`, the words to be learned.
+"""
 
 from contextlib import ExitStack
 from dataclasses import replace
@@ -125,7 +131,11 @@ def guide(
 def _learn_and_tell(
     pair: LinkedPair, earlier: Earlier, settings: GuidingSettings, journal: Journal
 ) -> None:
-    """Hold the lesson, unless `earlier` has words already, and then tell each of the routes."""
+    """Hold the lesson, unless `earlier` has words already, and then tell each of the routes.
+
+    `pair` is the connected leader and follower. The words, and any earlier drives that the lesson
+    goes on from, are noted in the `journal`.
+    """
     # A lesson that goes on must not drive the same routes again.
     lesson, routes = SeedSequence([settings.seed, round(earlier.lesson.metres * 10)]).spawn(2)
     if earlier.lesson.metres:

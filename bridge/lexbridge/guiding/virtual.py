@@ -31,6 +31,10 @@ def virtual_setup(urls: Sequence[str], settings: GuidingSettings, seed: int) -> 
     """Put the leader and the follower, whose sim:// addresses are `urls`, into one building.
 
     The building is ideal, and never changes, if both addresses say that they are ideal.
+
+    Of the `settings`, it uses the robots' `width` in metres, and `changes`, which is how much
+    doors, furniture and people move. `seed` is mixed into each robot's own seed. Addresses that
+    name two different floor plans are refused.
     """
     robots = [VirtualSettings.from_url(url) for url in urls]
     plans = {each.plan for each in robots} - {VirtualSettings.plan}

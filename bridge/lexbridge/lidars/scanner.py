@@ -1,4 +1,9 @@
-"""From the chunks of bytes that a board passes on to one scan for each of its samples."""
+"""From the chunks of bytes that a board passes on to one scan for each of its samples.
+
+A chunk is a numbered piece of the bytes that the lidar has sent to the board. A sample is one
+reading of all the board's other channels. The robot's `description` gives the lidar's model, mount
+and reach, and the wheels and encoders from which its motion is reckoned.
+"""
 
 import struct
 from collections.abc import Sequence

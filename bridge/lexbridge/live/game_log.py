@@ -1,4 +1,12 @@
-"""Live games as notes in the first robot's journal, and from there into the log."""
+"""Live games as notes in the first robot's journal, and from there into the log.
+
+A `journal` is the append-only file that is kept during a run, and a note is a dictionary of `facts`
+in it, in which `facts["live"]` names its kind. The log is the HDF5 file that is made from the
+journal afterwards. A `Setup` holds the rules, the seed, the robots' descriptions and the agents'
+first state. A `Round` is one turn of each robot on the spot and the game that follows: the objects
+that each saw, the speaker, the topic, and the rows of their samples. A game's record is a row of
+integers, such as its speaker and its outcome.
+"""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -103,7 +111,11 @@ class GameNotes:
                 self._rounds.append(facts)
 
     def write(self, file: h5py.File) -> int:
-        """Add the games to a `file` that has the robots' recordings, and return their count."""
+        """Add the games to a `file` that has the robots' recordings, and return their count.
+
+        The games' measures are stored as a result in the group "run". Rounds whose samples are not
+        all in the recordings are left out.
+        """
         from lexcore.experiments.robots.result import live_result
         from lexcore.games.log import FIELDS
 
@@ -163,12 +175,13 @@ class _Renumbering:
         self._missing = self._rows - np.searchsorted(times, seconds, "right")
 
     def __call__(self, rows: Sequence[int] | Array) -> Array:
+        """Return the rows in the file of the samples that had the numbers `rows` during play."""
         latest_mark = np.searchsorted(self._rows, rows, "right") - 1
         return np.asarray(rows - self._missing[latest_mark])
 
 
 def _round_from_json(plain: Mapping[str, Any], pairs: int) -> Round:
-    """Rebuild a round from its note.
+    """Rebuild a round from `plain`, its fields as a note's JSON holds them.
 
     `pairs` is the number of sensor pairs that describe an object.
     """

@@ -2,6 +2,11 @@
 
 Each robot turns once on the spot, and the sources of light that it sees are its objects. The
 speaker points at the topic by turning toward it with its infrared beacon on.
+
+A `Round` records one such turn and its game: each robot's objects with their bearings in radians,
+which robot is the `speaker`, the index of its `topic`, and the index of the hearer's object that
+was `pointed` at. Either index is NONE if there is no such object. A `Story` tells one finished
+game. Robots are numbered 0 and 1.
 """
 
 import math
@@ -39,6 +44,9 @@ class Match:
 
     The `referee` turns their samples into objects and holds the agents. The `environment` puts the
     robots down at new places.
+
+    `links` are the connections to the robots' boards. `settings` gives their samples a second, and
+    the degrees a second at which they turn.
     """
 
     def __init__(

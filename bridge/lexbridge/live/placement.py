@@ -1,4 +1,8 @@
-"""Telling virtual robots from real ones, and the simulated arena in which virtual ones play."""
+"""Telling virtual robots from real ones, and the simulated arena in which virtual ones play.
+
+A port is a serial device's name, an address such as sim://xrp, or an open port. A `Scene` is a
+simulated world with the virtual robots in it, all on one clock.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -46,6 +50,8 @@ class VirtualArena(Environment):
     """A simulated arena with one virtual robot, and its port, for each of the sim:// `urls`.
 
     `visit` is a number that gives a resumed run other places than an earlier one with this `seed`.
+
+    `settings` describes the arena's sources of light.
     """
 
     def __init__(self, urls: Sequence[str], settings: ArenaSettings, seed: int, visit: int) -> None:
@@ -54,5 +60,8 @@ class VirtualArena(Environment):
         self.ports: Sequence[Port] = virtual_ports(self.scene, urls, seed)  # type: ignore[assignment]
 
     def place(self, role: Role, random: np.random.Generator) -> None:
-        """Put the robots face to face. The arena draws their places from its own seed."""
+        """Put the robots face to face. The arena draws their places from its own seed.
+
+        So `role` and `random`, which other environments use, are ignored.
+        """
         self.arena.place()

@@ -1,4 +1,10 @@
-"""Robots play games, and the log keeps every finished one, however the run ends."""
+"""Robots play games, and the log keeps every finished one, however the run ends.
+
+A `Link` is the connection to one robot's board. A `journal` is the append-only file of the robots'
+bytes and the host's notes, from which the HDF5 log is made. `LiveSettings` holds the game and its
+rules, `ArenaSettings` the surroundings of virtual robots, and a `Population` the agents with all
+that they have learned. A `Story` tells one finished game.
+"""
 
 import logging
 import sys
@@ -187,6 +193,10 @@ def _make_setup(links: Sequence[Link], plan: _Plan, virtual: bool) -> Setup:
     """Settle the rules and the agents for these robots, or raise an error that says what they lack.
 
     `virtual` says whether they are simulated, in which case the arena's settings are stored too.
+
+    The agents are those of the `plan`, or else new ones. The result holds the rules, the seed, the
+    robots' descriptions and the agents' arrays. Pointing by gesture is refused unless each robot
+    has a beacon and a pair of infrared sensors.
     """
     robots = [link.description.model_dump() for link in links]
     named = {f"the robot on {link.name}": robot for link, robot in zip(links, robots, strict=True)}

@@ -1,4 +1,9 @@
-"""One robot in a match: it turns on the spot to a heading, and keeps its recent samples."""
+"""One robot in a match: it turns on the spot to a heading, and keeps its recent samples.
+
+A `Link` is the connection to the robot's board. `Samples` and `Rows` are batches of its readings,
+with `times` in seconds, (rows,), and `values`, (rows, channels). A row is a sample's number in the
+robot's recording.
+"""
 
 from contextlib import suppress
 
@@ -97,5 +102,9 @@ class Player:
             self._kept.append(samples)
 
     def _log_command(self, command: int, first: int, second: int) -> None:
-        """Append a `wire` command and its two arguments to the log, with the robot and its row."""
+        """Append a `wire` command and its two arguments to the log, with the robot and its row.
+
+        `first` and `second` are the two motors' efforts in thousandths for DRIVE, the stream's
+        number and its samples a second for START, and 1 or 0 and then 0 for BEACON.
+        """
         self._commands += self._number, self.rows, command, first, second

@@ -24,7 +24,10 @@ class Scoreboard:
         self._recent: deque[Story] = deque(maxlen=RECENT_GAMES)
 
     def add(self, story: Story) -> None:
-        """Count a game that has been played."""
+        """Count a game that has been played, and keep it among the recent ones.
+
+        Its `story` holds the speaker, the hearer, the words, their meaning and the outcome.
+        """
         self._recent.append(story)
         self._played += 1
 

@@ -1,4 +1,9 @@
-"""A robot's live values, rate, distance and losses."""
+"""A robot's live values, rate, distance and losses.
+
+A `link` is the connection to the robot, which has its description and counts its frames and losses.
+A frame is one sample of all its channels. `Samples` is a batch of them, with `times` in seconds,
+(rows,), `values`, (rows, channels), and any lidar's `scans` in metres, (rows, beams).
+"""
 
 import logging
 import math

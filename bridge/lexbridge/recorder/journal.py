@@ -129,6 +129,8 @@ class Journal:
         """Note the robot's description and where the handshake ended, straight after it.
 
         No frame can be read without the description, so it gets the protection of a note.
+
+        The `description` is the board's list of its channels, with their scales, and of its wheels.
         """
         self.note(robot=description.model_dump(), handshake_end=self._size)
 
@@ -184,6 +186,9 @@ def read_journal(path: PathLike, first: int = 0, size: int | None = None) -> Gen
     """Yield the journal in blocks of about `size` bytes, including a last record that was cut off.
 
     Bytes from the robot are passed over before the offset `first` in the file.
+
+    Each block has the robot's bytes and the host's notes in that stretch. A journal that is still
+    being written, or is of an unknown format, is refused. Lost notes cause a warning.
     """
     with Path(path).open("rb") as file:
         lock(file, IN_USE)

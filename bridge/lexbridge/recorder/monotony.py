@@ -2,6 +2,10 @@
 
 It is stuck, or its wheels are off the ground, or its sensors are loose. Encoders cannot show all of
 that, and not every robot has them.
+
+A robot's `description` lists its channels, each with its `kind` of sensor and, for a range sensor,
+its `reach` in metres. `Samples` is a batch of readings, with `times` in seconds, (rows,), and
+`values`, (rows, channels), in the channels' own units.
 """
 
 import math

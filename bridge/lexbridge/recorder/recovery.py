@@ -1,4 +1,9 @@
-"""From a journal to its HDF5 recording: the one way in which that is made, at a stop or a crash."""
+"""From a journal to its HDF5 recording: the one way in which that is made, at a stop or a crash.
+
+A journal is the append-only file of all that a robot sent, and of the host's notes. A `transcript`
+reads it back as pieces, each a `Recording` of some successive samples. `output` is the HDF5 file to
+be made, and `force` allows it to replace one that exists.
+"""
 
 import errno
 import glob
@@ -88,7 +93,12 @@ def recover(path: PathLike, output: PathLike | None = None, force: bool = False)
 
 
 def finish(journal: Path, output: Path, force: bool = False) -> Summary:
-    """Write the recording or the live log, read it back, and only then delete the journal."""
+    """Write the file `output` from a `journal`, read it back, and only then delete the journal.
+
+    The file gets the robot's recording and, if games were played or routes told, those and any
+    second robot's recording. The journal is kept if their set-up is damaged, with a warning, or if
+    the disk is full or the file does not read back, with an error. Returns the file's counts.
+    """
     first = Transcript(journal)
     counts: dict[str, int] = {}
     _check_room(output, journal, 0)

@@ -1,4 +1,11 @@
-"""Recording a robot: everything goes to a journal first, and the HDF5 file is made from that."""
+"""Recording a robot: everything goes to a journal first, and the HDF5 file is made from that.
+
+A journal is the append-only file of all that a robot sent, and of the host's notes. A `port` is a
+serial device, an address such as sim://, or an open port, and a `Link` is the connection to the
+robot there. `settings` says how long and how fast to sample, and what drives the robot. `force`
+allows an existing file to be replaced. A `Summary` has a finished file's path, and its counts of
+frames, losses and seconds.
+"""
 
 import logging
 import sys
@@ -96,6 +103,9 @@ def journalled(
 
     `run` is also given an empty list, to which it must append the links that it opens. `force`
     allows an existing file to be replaced. An error of `run` is raised after the file is written.
+
+    No file is made if no frame arrived, or if the journal itself could not be written. An `output`
+    that has a journal already is refused.
     """
     output, path = Path(output), journal_of(output)
     if path.exists():
@@ -148,7 +158,10 @@ def _finish_or_advise(journal: Path, output: Path, force: bool) -> Summary:
 
 
 def monitor(port: str | serial.Serial, settings: SessionSettings = SessionSettings()) -> None:
-    """Show a robot's values, and keep none. Into a pipe, that is a line a second."""
+    """Run the robot on `port` as `settings` say, show its values, and store none.
+
+    A terminal gets a live table, and a pipe a line for each of the robot's seconds.
+    """
     from lexbridge.recorder.display import drawing, printing
 
     showing = drawing if sys.stdout.isatty() and sys.stderr.isatty() else printing

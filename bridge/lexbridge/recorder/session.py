@@ -1,4 +1,11 @@
-"""Running one robot: stream, drive, show, and take it up again when it has been away."""
+"""Running one robot: stream, drive, show, and take it up again when it has been away.
+
+A `link` is the connection to the robot's board. `settings` gives the `seconds` to run for, the
+`rate` in samples a second, what is to `drive` the robot, its `speed` in metres a second, and the
+seconds to `wait` for a robot that is away. A behaviour turns observations into velocities:
+`Corridor` drives by itself, and `Keyboard` obeys a person. `Samples` is a batch of readings, with a
+row for each frame.
+"""
 
 import logging
 import math
@@ -60,7 +67,11 @@ class Session:
         self._behaviour: Corridor | Keyboard | None = None
 
     def run(self) -> None:
-        """Run until the time is up, or Ctrl-C. The robot is left standing still."""
+        """Run until the time is up, or Ctrl-C. The robot is left standing still.
+
+        After a lost link or a reset, it waits for the robot and goes on. A crash of the firmware,
+        or a robot that answers but sends no samples, raises `BoardCrashError`.
+        """
         link, settings = self._link, self._settings
         if settings.seconds is None or settings.drive == "keyboard":
             getattr(link.port, "prefer_real_time", lambda: None)()

@@ -1,4 +1,9 @@
-"""One robot's journal, read back as its samples and the host's notes."""
+"""One robot's journal, read back as its samples and the host's notes.
+
+A journal is the append-only file of all that the robot sent, and of the host's notes. A `Note` has
+a `time` in seconds since 1970, and a dictionary of `facts`. `Samples` is a batch of decoded
+readings, and a `Recording` holds them as times, poses, scans and named channels.
+"""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -38,7 +43,10 @@ class Transcript:
         self._refusal: LexcoreError | None = None
 
     def pieces(self) -> Iterator[Recording]:
-        """Yield the journal's samples as consecutive recordings, and collect its notes."""
+        """Yield the journal's samples as consecutive recordings, and collect its notes.
+
+        A journal without any frame that can be read is refused.
+        """
         assembler = None
         for received, notes in self._blocks():
             for note in notes:

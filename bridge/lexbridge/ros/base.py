@@ -2,6 +2,10 @@
 
 If this program dies or the network drops, no last command can stop the robot. Most robots then stop
 after half a second, but a TurtleBot 3 drives on for ever.
+
+`node` is this program's connection to the ROS network, and `topic` is the one on which the robot
+takes velocities. `odometry` follows the robot's own messages: its `latest` has the seconds that
+have passed and the radians turned.
 """
 
 import logging
@@ -54,7 +58,10 @@ class Base:
         self._published = -math.inf
 
     def steer(self, forward: float, turn: float) -> None:
-        """Set the velocity that `repeat` publishes, in metres and leftward radians a second."""
+        """Set the velocity that `repeat` publishes, in metres and leftward radians a second.
+
+        It is ignored until the robot has been shown to stop by itself.
+        """
         if self._is_proven and (forward, turn) != self._velocity:
             self._velocity, self._stops_to_send = (forward, turn), STOP_REPEATS
             self._published = -math.inf
@@ -77,7 +84,12 @@ class Base:
             time.sleep(REPEAT_SECONDS)
 
     def prove_that_it_stops(self) -> None:
-        """Turn slowly on the spot, fall silent, and see whether the robot goes on turning."""
+        """Turn slowly on the spot, fall silent, and see whether the robot goes on turning.
+
+        If it does, it is stopped and an error is raised. It is also an error if nothing listens on
+        the topic, another program sends on it, or the robot does not turn. Once the test has
+        passed, further calls do nothing.
+        """
         if self._is_proven:
             return
         kind = self._velocity_type()

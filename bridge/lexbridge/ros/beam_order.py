@@ -52,6 +52,9 @@ class BeamOrder:
 
         `metres` is its ranges, and `beams`, of shape (beams, 3), their poses on the robot.
         `progress` is the odometry at the scan's stamp, and `seconds` is how long its sweep took.
+
+        A `Progress` has the seconds, the metres driven and the radians turned since the robot's
+        first message. Each beam's pose is x and y in metres, and its direction in radians.
         """
         if self._ends or not seconds:
             return

@@ -2,6 +2,10 @@
 
 So the firmware's own main loop, run on the host, makes the same frames of it as of any robot, and
 journals, recovery and replays need to know nothing of ROS.
+
+A `scan` is a ROS LaserScan message, with `ranges` in metres and angles in radians. `odometry`
+gives, for any recent time in seconds, the metres that the robot has driven and the radians that it
+has turned. `settings` has the robot's `width` in metres and its top `speed` in metres a second.
 """
 
 import math
@@ -67,7 +71,11 @@ class ScanLidar(Lidar):
         self._pieces: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=KEPT_PACKETS)
 
     def add(self, scan: Any) -> None:
-        """Give each beam of a LaserScan its time, and queue the beams in packets, oldest first."""
+        """Give each beam of a LaserScan its time, and queue the beams in packets, oldest first.
+
+        A scan with fewer than two beams or too many, or with angles that are not finite, is
+        dropped.
+        """
         count = len(scan.ranges)
         if not 1 < count <= MAX_BEAMS:
             return
@@ -102,7 +110,11 @@ class ScanLidar(Lidar):
         return began, seconds
 
     def _beam_poses(self, angles: Floats) -> Floats:
-        """Return the beams' poses on the robot, (beams, 3), from their radians in the scan."""
+        """Return the beams' poses on the robot, from their `angles`, (beams,), in radians.
+
+        The angles are the scan's own. The result is (beams, 3): x and y in metres, and the
+        direction in radians to the left of ahead.
+        """
         beams = np.tile(self._mount, (len(angles), 1))
         beams[:, 2] += -angles if self.facts["upside_down"] else angles
         return beams

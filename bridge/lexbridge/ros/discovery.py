@@ -1,4 +1,9 @@
-"""Finding a ROS robot: its odometry, its scans, and where its lidar is mounted."""
+"""Finding a ROS robot: its odometry, its scans, and where its lidar is mounted.
+
+`node` is this program's connection to the ROS network, and takes in messages only while it spins.
+`settings` names the robot's namespace and its topics. Whatever does not come within PATIENCE
+seconds is an error that says what to check.
+"""
 
 import time
 from collections.abc import Callable
@@ -57,6 +62,9 @@ def lidar_mount(node: Node, settings: RosSettings, scan: Any, body: str) -> Floa
     """Return the lidar's 4×4 pose on the robot, from tf, ROS's tree of coordinate frames.
 
     `scan` is a LaserScan, which names the lidar's frame, and `body` is the robot's own frame.
+
+    The pose is a homogeneous matrix, in metres. A lidar that tf does not place, or that is tilted
+    by more than MAX_TILT degrees, is refused.
     """
     laser = frame_name(scan.frame)
     if laser == body:

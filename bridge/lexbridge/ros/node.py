@@ -114,7 +114,10 @@ class Node:
         publisher = self._node.create_publisher(message_class, topic, 1)
 
         def publish(forward: float, turn: float, stamp: int) -> None:
-            """Publish metres and radians a second, with a time `stamp` in nanoseconds."""
+            """Publish a velocity: `forward` in metres a second, and `turn` in radians a second.
+
+            `stamp` is the time in nanoseconds, which only a TwistStamped carries.
+            """
             twist = message = message_class()
             if kind == TWIST_STAMPED:
                 message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)

@@ -55,7 +55,12 @@ class Odometry:
         return self.history[-1]
 
     def add(self, message: Any) -> None:
-        """Add the step since the last Odometry message. Repeated and late messages are dropped."""
+        """Add the step since the last Odometry message. Repeated and late messages are dropped.
+
+        The `message` has a time stamp, and a `pose` of x, y and z in metres and a quaternion. A
+        step that is too long to have been driven counts as no motion, and a leap of the clock as a
+        usual interval.
+        """
         stamp = stamp_of(message)
         pose = flat_poses(message.pose[np.newaxis])[0]
         if stamp == self.stamp or not np.isfinite(pose).all():

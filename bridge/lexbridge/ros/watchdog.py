@@ -4,6 +4,8 @@
 
 It needs only ROS 2, and not lexcore. It listens to TOPIC (by default /cmd_vel), and publishes a
 velocity of zero there if the last one was not zero and is 0.4 s old.
+
+In the functions below, `node` is this program's rclpy node.
 """
 
 import sys

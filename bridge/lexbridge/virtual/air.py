@@ -53,6 +53,8 @@ class Air(SerialLine):
 
     Each way, the share `loss` of the datagrams is lost, and the others take from a quarter of
     `delay` seconds to all of it. `seconds` is the robot's clock.
+
+    `random` decides each datagram's loss and delay.
     """
 
     plugged = True

@@ -1,4 +1,11 @@
-"""The firmware's board, with a simulated body in place of pins."""
+"""The firmware's board, with a simulated body in place of pins.
+
+A `Channel` is one number in the firmware's samples, and a `Sensor` is its counterpart in the
+simulator. Each has a kind, a reach in metres, and a mount: metres ahead, metres to the left, and
+radians to the left of ahead. The `body` is the simulated chassis, with the true pose. The `world`
+is the building or arena around it, which gives the sensors' exact values. `settings` holds the
+noise and faults, and `random` draws them.
+"""
 
 import math
 from collections.abc import Callable
@@ -56,7 +63,11 @@ FULL = Kit(
 
 
 def _with_sonars(name: str, sonars: SensorType) -> Kit:
-    """Return a kit with encoders, and a sonar on the robot's rim for each angle of `sonars`."""
+    """Return a kit with encoders, and a sonar on the robot's rim for each angle of `sonars`.
+
+    `sonars` describes a make of sensor: its `angles` and `cone` in radians, its `reach` in metres,
+    and the share of echoes `lost`. `name` is the kit's.
+    """
     channels = pair("encoder", "encoder")
     for number, angle in enumerate(sonars.angles.tolist(), 1):
         mount = (0.08 * math.cos(angle), 0.08 * math.sin(angle), angle)

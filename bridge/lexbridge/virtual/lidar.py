@@ -34,6 +34,9 @@ class VirtualLidar(Lidar):
     """A simulated LD19 lidar on a `body` in a `building`. `seconds` is the robot's clock.
 
     `faults` may mount it crookedly, and the robot is not told of that.
+
+    The `body` has the robot's true pose and velocity, and the `building` has the walls. `random`
+    draws the mount's error and the noise.
     """
 
     def __init__(

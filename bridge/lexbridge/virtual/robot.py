@@ -1,4 +1,8 @@
-"""Robots in a world, on one simulated clock. Each runs the firmware that real boards run."""
+"""Robots in a world, on one simulated clock. Each runs the firmware that real boards run.
+
+`settings` chooses a robot's sensors, floor plan, noise and faults. A `Kit` lists the channels and
+wheels that it carries. A `World` is the building or arena in which robots move.
+"""
 
 import math
 from collections.abc import Callable
@@ -147,7 +151,10 @@ class VirtualRobot:
         self.body.jammed = True
 
     def run_until(self, microseconds: int) -> None:
-        """Step the firmware and the body, with any faults due, up to this time of the scene."""
+        """Step the firmware and the body until `microseconds` have passed since the scene began.
+
+        Any faults that fall due meanwhile, such as a pulled cable, are set off.
+        """
         while self._now_micros < microseconds:
             if self._faults and self._now_micros >= self._faults[0][0]:
                 _, fault = self._faults.pop(0)

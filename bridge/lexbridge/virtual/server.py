@@ -1,4 +1,8 @@
-"""A virtual robot for other programs, on a pseudo-terminal or a loopback port."""
+"""A virtual robot for other programs, on a pseudo-terminal or a loopback port.
+
+A `VirtualRobot` is the firmware on a simulated body. Its `cable` holds the bytes that pass to and
+from the host, and its `scene` keeps the simulation's time, in seconds.
+"""
 
 import os
 import select

@@ -1,4 +1,10 @@
-"""The simulator's HC-SR04s, as a board reads them: they ping, and then repeat their reading."""
+"""The simulator's HC-SR04s, as a board reads them: they ping, and then repeat their reading.
+
+A `Channel` is one number in the firmware's samples: a raw integer, which times the channel's
+`scale` is a value in its unit. The `body` has the robot's true pose and velocity, and the
+`building` has the walls. `settings` holds the noise and the sonars' faults, and `random` draws
+them.
+"""
 
 import math
 from collections.abc import Callable, Iterable

@@ -1,4 +1,7 @@
-"""Commands that find a board and put the firmware on it."""
+"""Commands that find a board and put the firmware on it.
+
+Each option's meaning is in its `help`. With `json`, a command prints JSON in place of text.
+"""
 
 import logging
 import sys

@@ -1,4 +1,10 @@
-"""lexbridge guide"""
+"""The command `lexbridge guide`.
+
+`settings` holds the options for the lesson and the routes, such as their lengths and who drives.
+The log is written to `output`, and the outcome of the routes is printed, as JSON if `json` is set.
+The first route is drawn into `picture`, by default a PNG beside the log. `force` allows files that
+exist to be replaced, but never an input.
+"""
 
 import logging
 from json import dumps

@@ -1,4 +1,10 @@
-"""lexbridge play"""
+"""The command `lexbridge play`.
+
+`port` is the first robot's serial device or address. Without a `partner` it plays discrimination
+games alone. `settings` holds the game and its rules, `match` how fast the robots turn and sample,
+and `arena` the sources of light around virtual robots. The log is written to `output`, over an
+existing file only if `force` is set. The games' outcome is then printed, as JSON if `json` is set.
+"""
 
 import logging
 from pathlib import Path

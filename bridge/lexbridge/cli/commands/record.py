@@ -1,4 +1,9 @@
-"""lexbridge record, recover and monitor"""
+"""The commands `lexbridge record`, `recover` and `monitor`.
+
+`settings` says for how many seconds the robot is run, at how many samples a second, and what drives
+it, if anything. `force` allows an existing `output` to be replaced. A journal is the file of a
+robot's raw bytes that grows during a run, and from which the HDF5 recording is made afterwards.
+"""
 
 import logging
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""lexbridge sim"""
+"""The command `lexbridge sim`.
+
+`settings` chooses the virtual robot's sensors, floor plan, noise and faults. It is served until
+Ctrl-C.
+"""
 
 import logging
 from contextlib import suppress
@@ -30,6 +34,7 @@ def sim(
     from lexbridge.virtual.robot import alone
 
     def announce(port: str) -> None:
+        """Print the device or address at which the robot is served, and log how to try it."""
         print(port, flush=True)
         log.info("try: lexbridge monitor %s    (Ctrl-C ends this robot)", port)
 
