@@ -25,12 +25,16 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
     message = COMPILING
 
     def on_start(self, compilation: Any) -> None:
-        """Log the message when Numba first starts to compile one of our kernels."""
+        """Log the message when Numba first starts to compile one of our kernels.
+
+        `compilation` is Numba's event, which names the function being compiled.
+        """
         if not self.told and compilation.data["dispatcher"].__module__.startswith("lex"):
             self.told = True
             logging.getLogger(__name__).info(self.message)
 
     def on_end(self, compilation: Any) -> None:
+        """Do nothing when a compilation ends. Numba requires a listener to have this method."""
         pass
 
 
@@ -53,6 +57,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     options = {"error_model": "numpy", "fastmath": False} | options
 
     def decorate(function: Function) -> Function:
+        """Return `function` as a cached kernel or, with `forceinline`, as a part of kernels."""
         if options.get("forceinline"):
             return cast("Function", register_jitable(**options | {"_nrt": False})(function))
         dispatcher = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **options)

@@ -2,6 +2,10 @@
 
 Numba's own key is the kernel's file alone. But the kernels that it calls and the constants that it
 reads are compiled into it too, and pip leaves the cache behind on an upgrade.
+
+A kernel is a function that Numba compiles. In this file, a `signature` is the types of its
+arguments, `source` is the path of a Python file, and a `key` is the hash that `key_of` gives for
+one. `context` and `codegen` are Numba's objects for the processor that it compiles for.
 """
 
 import hashlib
@@ -31,6 +35,10 @@ class _KeyedNames(CompileResultCacheImpl):  # type: ignore[misc]
         super().__init__(function)
 
     def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        """Return Numba's own stem for the names of a kernel's cache files, with the key added.
+
+        `fullname` is the kernel's module and name, and `abiflags` marks the build of Python.
+        """
         return f"{super().get_filename_base(fullname, abiflags)}.{self.key}"
 
 
@@ -59,7 +67,11 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Store newly compiled code, and delete that of older sources."""
+        """Store newly compiled code, and delete that of older sources.
+
+        `compiled` is Numba's result for this `signature`. Code that holds addresses in this process
+        is not stored, and a failure to write is ignored.
+        """
         if compiled.library.has_dynamic_globals:  # It points to a large array of a user's game.
             return
         with suppress(OSError):  # A full disk costs the next run its quick start, and no more.
@@ -68,7 +80,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
 
 
 def keep_newest(kernels: Any, pattern: str, count: int) -> None:
-    """Of the files that match `pattern` in the folder of this cache, delete all but `count`."""
+    """Delete all but the newest `count` of the files that match `pattern` in a cache's folder.
+
+    `kernels` is a kernel's cache. If it is no `KernelCache`, nothing is done.
+    """
     if isinstance(kernels, KernelCache):  # With no folder to write to, a kernel has none.
         with suppress(OSError):
             files = Path(kernels.cache_path).glob(pattern)

@@ -3,6 +3,9 @@
 A function that works for long takes a `watcher`, and calls it after each slice. A caller passes one
 to follow the work or to stop it, as a pool does with its threads. Work that is given none draws a
 bar of its own.
+
+A watcher is called with the name of the `task`, the amount of work `done`, and the `total`. Both
+amounts are in any one unit, such as games or bytes.
 """
 
 import signal

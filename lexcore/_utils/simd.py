@@ -6,6 +6,12 @@ C-contiguous and addressed by flat offset, and nothing checks bounds.
 
 A vector has LANES lanes, or any other power of two. WIDE is as many as one register holds under
 AVX-512, and LANES elsewhere, so it serves only work whose result does not depend on it.
+
+Each operation is a Numba intrinsic, which has two parts. The outer function runs while a kernel is
+compiled: it gets a typing context, `_`, and the types of the arguments, and returns the call's
+signature and an `emit` function. Its docstring says what the call does in a kernel. `emit` then
+writes the instructions with LLVM's `builder`. It also gets Numba's target `context`, the
+`signature`, and `args`, the arguments as LLVM values.
 """
 
 import math
@@ -32,7 +38,7 @@ Combine = Callable[[Any, Any, Any], Any]
 
 
 def aligned_zeros(*shape: int, dtype: type = np.float32) -> Array:
-    """Zeros that start on a cache line, so that no vector straddles two."""
+    """Return zeros of this `shape` that start on a cache line, so that no vector straddles two."""
     raw = np.zeros(np.dtype(dtype).itemsize * math.prod(shape) + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw.data)) % _CACHE_LINE)
 
@@ -92,26 +98,30 @@ def _call(builder: Any, name: str, returned: Any, *args: Any) -> Any:
 
 
 def loader(lanes: Sequence[int]) -> Any:
-    """Makes `load(array, offset)`, which puts `array[offset + lanes[k]]` in lane k."""
+    """Make `load(array, offset)`, which puts `array[offset + lanes[k]]` in lane k."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit a load of the numbers from the offset on, and pick the chosen lanes from them."""
         kind = context.get_value_type(Vector(signature.return_type.dtype, max(lanes) + 1))
         numbers = builder.load(_address(context, builder, signature, args, kind), align=1)
         return _shuffle(builder, numbers, lanes)
 
     def load(_: Any, array: Any, offset: Any) -> Any:
+        """Return the chosen numbers of `array`, counted from `offset`, as a vector."""
         return Vector(array.dtype, len(lanes))(array, types.intp), emit
 
     return intrinsic(load)
 
 
 def block_loader(height: int, width: int) -> Any:
-    """Makes `load(table, row, column)`, for a block of floats that may pass the table's edges.
+    """Make `load(table, row, column)`, for a block of floats that may pass the table's edges.
 
-    Past the last row it repeats that row, and past the last column it gives zeros.
+    The block has `height` rows and `width` columns, and comes as one vector, row after row. Past
+    the table's last row it repeats that row, and past the last column it gives zeros.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit a load of each of the block's rows, masked at the right edge, and join them."""
         (table, row, column), dtype = args, signature.return_type.dtype
         shape = context.make_array(signature.args[0])(context, builder, table).shape
         rows, columns = cgutils.unpack_tuple(builder, shape)
@@ -138,15 +148,17 @@ def block_loader(height: int, width: int) -> Any:
         return builder.load(block)
 
     def load(_: Any, table: Any, row: Any, column: Any) -> Any:
+        """Return the block of the 2-D array `table` that begins at `row` and `column`."""
         return Vector(table.dtype, height * width)(table, types.intp, types.intp), emit
 
     return intrinsic(load)
 
 
 def splatter(lanes: int) -> Any:
-    """Makes `splat(number)`, which puts it in every lane."""
+    """Make `splat(number)`, which returns a vector with that number in each of so many `lanes`."""
 
     def splat(_: Any, number: Any) -> Any:
+        """Return a vector that has `number` in every lane."""
         return Vector(number, lanes)(number), lambda _, b, __, args: _repeat(b, args[0], lanes)
 
     return intrinsic(splat)
@@ -154,7 +166,10 @@ def splatter(lanes: int) -> Any:
 
 @_instruction
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write the lanes of `vector` into `array`, from the flat index `offset` on."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        """Emit a store of the vector at the offset, which need not be aligned."""
         builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=1)
 
     return types.void(array, types.intp, Vector(array.dtype, vector.lanes)), emit
@@ -162,9 +177,10 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 @_instruction
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """A hint that `offset` will be read soon. It may lie outside the array."""
+    """Hint that `array` will soon be read at the flat index `offset`, which may lie outside it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        """Emit LLVM's hint to fetch that address into the data cache, for reading."""
         address = _address(context, builder, signature, args, cgutils.int8_t)
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
@@ -176,6 +192,7 @@ def single(_: Any, vector: Any) -> Any:
     """Convert a vector of int32 or float64 to float32."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit the conversion of each lane to float32."""
         convert = builder.sitofp if vector.dtype == types.int32 else builder.fptrunc
         return convert(args[0], context.get_value_type(signature.return_type))
 
@@ -187,6 +204,7 @@ def paired(_: Any, vector: Any) -> Any:
     """Round a float32 vector within ±2¹⁵ to 16 bits, with two neighbours in each lane of int32."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit the rounding of each lane, and pack the 16-bit results in pairs."""
         # Adding 1.5 · 2²³ leaves the nearest whole number in a float's lower half.
         shifted = _arithmetic("fadd")(builder, args[0], args[0].type([1.5 * 2**23] * vector.lanes))
         halves = builder.bitcast(shifted, ir.VectorType(_SHORT, 2 * vector.lanes))
@@ -204,9 +222,14 @@ def _add_neighbours(builder: Any, vector: Any) -> Any:
 
 @_instruction
 def add_products(_: Any, sums: Any, a: Any, b: Any) -> Any:
-    """Add to each lane of `sums` the dot product of that lane's 16-bit pairs in `a` and `b`."""
+    """Add to each lane of `sums` the dot product of that lane's 16-bit pairs in `a` and `b`.
+
+    All three are vectors of int32, with `a` and `b` packed as by `paired`. The new sums are
+    returned.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit the 32-bit products of the 16-bit halves, and add each pair to its sum."""
         short, long = (ir.VectorType(each, 2 * sums.lanes) for each in (_SHORT, _INT))
         products = builder.mul(*(builder.sext(builder.bitcast(x, short), long) for x in args[1:]))
         return builder.add(_add_neighbours(builder, products), args[0])
@@ -215,15 +238,17 @@ def add_products(_: Any, sums: Any, a: Any, b: Any) -> Any:
 
 
 def summer(lanes: int) -> Any:
-    """Makes `sums(vector)`, which cuts it into `lanes` equal runs and adds up each."""
+    """Make `sums(vector)`, which cuts the vector into `lanes` equal runs and adds up each."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit additions of neighbouring lanes until only `lanes` sums are left."""
         (vector,) = args
         while vector.type.count > lanes:
             vector = _add_neighbours(builder, vector)
         return vector
 
     def sums(_: Any, vector: Any) -> Any:
+        """Return a shorter vector, with the sum of each run of `vector` in one lane."""
         return Vector(vector.dtype, lanes)(vector), emit
 
     return intrinsic(sums)
@@ -234,6 +259,7 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """In each lane, take `then` where a < b, and `otherwise` elsewhere."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit a comparison of the first two vectors, which selects between the other two."""
         return builder.select(builder.fcmp_ordered("<", *args[:2]), *args[2:])
 
     return a(a, a, a, a), emit
@@ -250,6 +276,7 @@ def find(_: Any, vector: Any, number: Any) -> Any:
     """Return the first lane of `vector` that holds `number`, or -1."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit a comparison of all lanes with the number, and the index of the first match."""
         same = builder.fcmp_ordered("==", args[0], _repeat(builder, args[1], vector.lanes))
         bits = builder.zext(builder.bitcast(same, ir.IntType(vector.lanes)), _INTP)
         first = builder.cttz(bits, cgutils.false_bit)
@@ -259,9 +286,13 @@ def find(_: Any, vector: Any, number: Any) -> Any:
 
 
 def _across(combine: Combine) -> Any:
-    """Make an intrinsic that reduces a vector's lanes to one number, two at a time by `combine`."""
+    """Make an intrinsic that reduces a vector's lanes to one number, two at a time by `combine`.
+
+    `combine(builder, a, b)` emits an operation on two vectors, such as their sum.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit rounds that combine each lane with a partner, until lane 0 covers them all."""
         (vector,) = args
         step = lanes = vector.type.count
         while step := step // 2:
@@ -270,6 +301,7 @@ def _across(combine: Combine) -> Any:
         return builder.extract_element(vector, _INT(0))
 
     def across(_: Any, vector: Any) -> Any:
+        """Return all lanes of `vector` combined into one number."""
         return vector.dtype(vector), emit
 
     return intrinsic(across)
@@ -295,10 +327,16 @@ def _bind(symbol: Any, combine: Combine) -> None:
     """
 
     def typer(a: Any, b: Any) -> Any:
+        """Return the vector type of the result for operands of the types `a` and `b`.
+
+        They must be two like vectors, or a vector and a number of its type. Otherwise the result is
+        None.
+        """
         vector = a if isinstance(a, Vector) else b
         return vector if isinstance(vector, Vector) and {a, b} <= {vector, vector.dtype} else None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        """Emit the operation on two vectors, after repeating any plain number in all lanes."""
         lanes = signature.return_type.lanes
         a, b = (
             x if isinstance(x.type, ir.VectorType) else _repeat(builder, x, lanes) for x in args

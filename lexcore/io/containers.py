@@ -2,6 +2,8 @@
 
 Each reader returns `Columns`, which maps each title to its values, of shape (rows,), and its unit.
 The unit is "text" for text. A `name` is that of the file being read, for messages.
+
+Of the user's `settings`, these readers use the `decimal` mark and a workbook's `sheet`.
 """
 
 import csv
@@ -42,6 +44,8 @@ def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
     """Read the bytes of a workbook, a Parquet file or a NumPy file as columns.
 
     `data` begins with one of MAGIC. `settings` may name a workbook's sheet and decimal mark.
+
+    A damaged file, one over the limits of size, and a zip archive of anything else are refused.
     """
     stream = io.BytesIO(data)
     what = "a workbook"
@@ -125,6 +129,9 @@ def _frame_columns(name: str, frame: Any) -> Columns:
     """Convert a pandas DataFrame to columns, with durations in seconds.
 
     The index is a column only if it has a name.
+
+    Numbers and truth values become floats. Other cells are parsed as a text file's are, and stay
+    text if they are no numbers. A frame that is empty or too large is refused.
     """
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -156,6 +163,8 @@ def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
     """Read UTF-8 JSON as columns, or return None if `data` is other text.
 
     It may hold records, columns or rows, in one document or in one on each line.
+
+    Text that begins as JSON records do, but does not parse, is refused.
     """
     data = _without_preamble(data)
     if not re.match(rb"\s*[\[{]", data):

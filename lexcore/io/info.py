@@ -15,6 +15,10 @@ def facts(path: PathLike, settings: ReadSettings = ReadSettings()) -> dict[str, 
 
     `settings` are the choices for reading the file. Of an HDF5 file, only the small datasets are
     loaded.
+
+    A recording gives its frames, gaps, metres, seconds, channels and metadata, as far as it has
+    them. A run gives its experiment, seed, inputs and verdict, its counts of conditions and trials,
+    and the names of its measures.
     """
     if kind_of(Path(path)) != "hdf5" or settings.columns or settings.ignore:
         recording = read(path, settings)

@@ -1,4 +1,9 @@
-"""Any file of users' data as a Recording. What a file is shows in its content, not in its name."""
+"""Any file of users' data as a Recording. What a file is shows in its content, not in its name.
+
+A `Recording` has a row for each moment, with any of times, poses, range scans, channels of numbers
+and labels of text. `settings` holds the user's choices for reading, such as the `columns` to keep
+and those to `ignore`. A `Source` is a file's name and checksum.
+"""
 
 import hashlib
 import os
@@ -112,6 +117,9 @@ def as_recording(
 
     Inputs that share `columns` and `ignore` share a set `seen`, for `check_columns`. `known` are
     the channels of a stored run. A table's columns of those names are channels, and keep the names.
+
+    A Recording may be given too, and keeps only the chosen channels. An array's channels are named
+    "0", "1" and so on, and an array that is not rows of numbers is refused.
     """
     if isinstance(given, Recording):
         return _chosen_channels(given, settings, seen)
@@ -168,7 +176,11 @@ def _chosen_channels(
 
 
 def kind_of(path: Path) -> Kind:
-    """Tell from its first bytes which reader a file needs. A folder is taken for a ROS 2 bag."""
+    """Tell from its first bytes which reader a file needs. A folder is taken for a ROS 2 bag.
+
+    Text that is no CARMEN log, and any other unknown content, counts as a "table". An empty file, a
+    pipe and a device are refused.
+    """
     if path.is_dir():
         return "bag"
     if path.exists() and not path.is_file():

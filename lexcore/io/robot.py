@@ -3,6 +3,11 @@
 Encoders become poses, and range sensors scans. A board's description is the JSON that it
 sends about itself, which its recordings keep. A mount is a sensor's pose on the robot: x and y in
 metres, and theta in radians.
+
+The description has `channels`, each with a name, kind, unit, mount and reach in metres; any
+`wheels`, with their `track` in metres and `top_speed` in metres a second; and any `lidar`. A sample
+has one value for each channel. A `RangeSensor` holds the beams' poses on the robot, (beams, 3), and
+their reach.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""A run's results as tidy CSV: a row for each trial, and a column for each setting and measure."""
+"""A run's results as tidy CSV: a row for each trial, and a column for each setting and measure.
+
+A `Result` is the outcome of a run. It has a condition for each combination of settings, and each
+condition has measures, with one number for each of its trials.
+"""
 
 import csv
 import math

@@ -1,4 +1,8 @@
-"""What all of lexcore's HDF5 files share: a format version, checksums, and units."""
+"""What all of lexcore's HDF5 files share: a format version, checksums, and units.
+
+A `Quantity` is an array, `values`, with the name of its `unit`. A `group` is a folder within an
+open HDF5 file, and a dataset is an array in one.
+"""
 
 import io
 from collections.abc import Iterator, Mapping

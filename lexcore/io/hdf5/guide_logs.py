@@ -1,4 +1,7 @@
-"""The log of routes that one robot told another: their words, and the times of each drive."""
+"""The log of routes that one robot told another: their words, and the times of each drive.
+
+A `file` is an open HDF5 log of `lexbridge guide`. A `Quantity` is an array with its unit.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -80,6 +83,8 @@ def read_drive(
     `robot` is 0 for the leader and 1 for the follower. `span` has the first and the last time, in
     seconds, and both are included. The results are seconds, (rows,); the channels in the order of
     the robot's description, (rows, channels); and ranges in metres, (rows, beams).
+
+    `log` is what `read_guide` gave for this `file`, and supplies the channels' order.
     """
     group = file[RECORDINGS[robot]]
     times = group["times"][()]

@@ -1,6 +1,8 @@
 """The log of games between robots: what was sensed, perceived, commanded and played.
 
 The two robots are numbered 0 and 1. A row is the index of a sample in a robot's recording.
+
+A `file` is an open HDF5 log of `lexbridge play`. A `Quantity` is an array with its unit.
 """
 
 import json

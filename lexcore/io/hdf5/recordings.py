@@ -1,4 +1,10 @@
-"""A Recording in HDF5. It can be written piece by piece, so its length is not bound by memory."""
+"""A Recording in HDF5. It can be written piece by piece, so its length is not bound by memory.
+
+A `Recording` is what a robot sensed, with a row for each moment: times in seconds, poses (x and y
+in metres, and theta in radians), scans of ranges in metres, named channels of numbers and labels of
+text. Each part is optional. Its gaps are the rows that do not continue from the row before. A
+`Quantity` is an array, `values`, with its `unit`.
+"""
 
 import json
 from collections.abc import Iterable
@@ -93,7 +99,11 @@ def read_recording(group: h5py.Group) -> Recording:
 
 
 def recording_facts(group: h5py.Group) -> dict[str, Any]:
-    """Return the summary and metadata of the recording in `group`, without reading its readings."""
+    """Return the summary and metadata of the recording in `group`, without reading its readings.
+
+    The summary has the counts of frames and gaps and, where they apply, the scans and beams, the
+    metres driven, the seconds, and the names of the channels and labels.
+    """
     small_parts = {name: group[name][()] for name in ("times", "poses", "gaps") if name in group}
     columns = [*group["channels"].values(), *group["labels"].values()]
     columns += [group[name] for name in ("scans/ranges", "true_poses") if name in group]

@@ -1,4 +1,9 @@
-"""A Result in HDF5. A condition is one combination of settings, with all of its trials."""
+"""A Result in HDF5. A condition is one combination of settings, with all of its trials.
+
+A `Result` is the outcome of a run: its conditions, with the experiment's name, seed, input files
+and verdict. A measure has one number for each trial, and a curve has several points for each. A
+condition may also keep named arrays, such as its agents' state.
+"""
 
 import json
 from dataclasses import replace

@@ -3,6 +3,8 @@
 CARMEN is the Carnegie Mellon Robot Navigation Toolkit. Its logs are text with a message on each
 line, which begins with a tag such as FLASER or ROBOTLASER1. A pose is (x, y, theta), in metres and
 radians.
+
+The `path` that the private functions take only names the file in messages.
 """
 
 import logging
@@ -33,6 +35,11 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     """Read a CARMEN log, which may be compressed, as a Recording with a row for each laser scan.
 
     `settings.scan_topic` may name the tag of the lines to read.
+
+    The Recording has the robot's poses, the ranges in metres with infinity for no return, the
+    beams' directions, and any times in seconds. A jump of the pose is marked as a gap. Damaged
+    lines are left out with a warning. A log that has no laser lines, or mostly damaged ones, is
+    refused.
     """
     path = Path(path)
     with compressed.blocks(path, MAX_BYTES) as blocks:
@@ -76,6 +83,8 @@ def _chosen_tag(path: Path, counts: dict[str, int], wanted: str | None) -> str:
 
     `counts` has the number of lines of each tag, in order of preference. `wanted` is the user's
     choice, if any. Otherwise the front laser comes first.
+
+    A log without laser lines, or without the wanted tag, is refused.
     """
     if not counts:
         raise LexcoreError(

@@ -101,6 +101,10 @@ def _add_lines(
 
     `chosen` holds indices into `lines`, and `lines_before` is the number of lines in earlier
     blocks. `name` is the file's, for messages.
+
+    `lines` holds the block's fields as numbers: line i has
+    `lines.values[lines.first[i]:lines.first[i + 1]]`. Each line gives one ROW record, which says
+    whether it is sound, and its ranges in metres.
     """
     first, stop = lines.first[chosen], lines.first[chosen + 1]
 

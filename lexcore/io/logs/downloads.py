@@ -47,6 +47,8 @@ def fetch(name: str, path: PathLike = ".", mirror: str | None = None, force: boo
 
     `path` is the file to write, or its folder. `mirror` is the address of another folder that holds
     the publisher's files. `force` allows a different file at `path` to be replaced.
+
+    An unknown name is refused, and a download that lacks the catalogue's checksum is not kept.
     """
     import pooch
 
@@ -73,7 +75,10 @@ def _root_cause(error: BaseException) -> BaseException:
 
 
 class _Progress:
-    """A progress bar with the methods that pooch calls. pooch sets `total`, in bytes."""
+    """A progress bar with the methods that pooch calls. pooch sets `total`, in bytes.
+
+    It passes the bytes done and their total on to `watcher`, a function that shows progress.
+    """
 
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher

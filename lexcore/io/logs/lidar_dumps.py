@@ -7,6 +7,9 @@ LaserScan has, in metres and radians, and is then read as one.
 In this file, `columns` maps each title of the table to its values, of shape (rows,), and its unit.
 `numeric` are those of them that hold numbers and are not ignored. `name` is the file's name, for
 messages.
+
+Of the user's `settings`, three apply here, and each may be None: `field_of_view` in degrees,
+`range_unit`, and `beam_order`, which is clockwise or counterclockwise.
 """
 
 import logging
@@ -142,7 +145,11 @@ def _from_readings(
 
 
 def _candidate_pairs(numeric: Columns) -> list[tuple[str, str, bool]]:
-    """List the titles that may be the angle's and the distance's, and whether names say so."""
+    """List the titles that may be the angle's and the distance's, and whether names say so.
+
+    Each entry is (angle's title, distance's title, whether they were found by name). If names do
+    not tell, every ordered pair of unnamed columns is a candidate.
+    """
     angles = [title for title in numeric if re.fullmatch(_ANGLE, " ".join(words(title)))]
     distances = [title for title in numeric if re.fullmatch(_DISTANCE, " ".join(words(title)))]
     has_sides = any(title.lower().endswith(("left", "right")) for title in numeric)

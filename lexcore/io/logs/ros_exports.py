@@ -44,6 +44,9 @@ def read_echoed_scans(name: str, data: bytes) -> Columns | None:
 
     The columns are the time in seconds, the SCAN_FIELDS and ranges[i]. The lines are as long as the
     scans, whatever a header says.
+
+    `data` is the whole file as UTF-8. Angles are in radians and ranges in metres. Lines that are
+    not whole scans are left out with a warning, and messages echoed as YAML are refused.
     """
     start = data[: 1 << 18]
     if re.search(rb"(?m)\A(?:.*\n){0,5}header: *\n +(seq|stamp):", start):
@@ -116,6 +119,8 @@ def with_stamps(columns: Columns) -> Columns:
     """Join each stamp's columns of seconds and of their fractions into one, in seconds.
 
     The columns that `ros2 topic echo --csv` leaves unnamed get the names of their fields.
+
+    The `time` column of `rostopic echo -p` gets the unit "ns".
     """
     titles = list(columns)
     parts = list(columns.values())
@@ -176,6 +181,8 @@ def is_about_message(title: str, values: Floats) -> bool:
     """Return whether a column describes the message or its sensor, and is no reading.
 
     Headers and covariances do, and so does a specification, such as range_max, that hardly varies.
+
+    `title` is the column's name, and `values`, (rows,), are its numbers.
     """
     if _SPECIFICATION.fullmatch(title):
         return len(np.unique(values)) <= min(3, len(values) // 2)

@@ -227,7 +227,11 @@ def _has_variance(data: bytes) -> bool:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Bag]:
-    """Open a ROS 1 bag, or a ROS 2 bag's folder or one of its files, for a `with` block."""
+    """Open a ROS 1 bag, or a ROS 2 bag's folder or one of its files, for a `with` block.
+
+    The block gets a `Bag`, which lists the topics and yields their messages. A bag that is damaged,
+    of an old format, or inside a compressed file is refused.
+    """
     with ExitStack() as stack:
         parts: list[_RosbagsPart | _McapPart] = []
         for part in _parts(path):

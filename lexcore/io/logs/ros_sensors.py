@@ -4,6 +4,10 @@ A moment is a row of two times in nanoseconds: a message's stamp, and its arriva
 In this file, `tree` holds the bag's tf transforms between frames, and `body` is the name of the
 robot's own frame. `places` are the body's poses in the fixed frame, as matrices of shape (moments,
 4, 4), or None if the bag has no poses. A `name` is the bag's, for messages.
+
+A frame is one of ROS's named coordinate systems, and tf is its record of where each lies in
+another. `Scans` holds ranges in metres, (rows, beams), with each beam's pose on the robot. In
+ranges, infinity is no return and NaN no reading.
 """
 
 import logging
@@ -57,7 +61,11 @@ class Laser:
         self._numbers = array("d")  # Each scan's first angle, step, range_min and range_max.
 
     def add(self, _topic: str, arrival: int, scan: Any) -> None:
-        """Keep one `scan` message, unless it has no beams. Its `arrival` is in nanoseconds."""
+        """Keep one `scan` message, unless it has no beams. Its `arrival` is in nanoseconds.
+
+        The message has its ranges in metres and its angles in radians. Of a multi-echo scan, each
+        beam's nearest echo is kept.
+        """
         ranges = scan.ranges if hasattr(scan, "ranges") else _nearest_echoes(scan)
         if beams := len(ranges):
             scans.check_size(self.name, len(self.frames) + 1, beams)
@@ -74,7 +82,11 @@ class Laser:
         return np.array(self._moments).reshape(-1, 2)
 
     def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
-        """Return the scans that have a pose and are level, with their beams placed on the robot."""
+        """Return the scans that have a pose and are level, with their beams placed on the robot.
+
+        The others are left out with a warning. The bag is refused if no scan has a pose, or if the
+        laser is often tilted too far.
+        """
         moments = self.moments()
         frames = np.array(self.frames)
         mounts = np.empty((len(frames), 4, 4))

@@ -3,6 +3,10 @@
 In this file, a `tree` holds the bag's tf transforms between frames, and `body` is the name of the
 robot's own frame. A moment is a row of two times in nanoseconds: a message's stamp, and its arrival
 at the recorder.
+
+A frame is one of ROS's named coordinate systems, and tf is its record of where each lies in
+another. A frame moves if its pose in its parent ever changes, and travels if it also leaves its
+place. The `path` that the private functions take only names the bag in messages.
 """
 
 import logging
@@ -36,6 +40,11 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
 
     `path` is a .bag, .db3 or .mcap file, or a ROS 2 bag's folder. `settings` may choose the scans'
     topic and the source of the poses.
+
+    The Recording has times in seconds, ranges in metres, and poses as x and y in metres and theta
+    in radians. Sonars also become channels. A bag without odometry gives all its scans and no
+    poses, with a warning. Where a laser's sweep took time, its beams are corrected for the robot's
+    motion.
     """
     path = Path(path)
     if not (find_spec("rosbags") and find_spec("mcap")):
@@ -178,6 +187,9 @@ def _sensor_topics(
 
     `wanted` is the user's choice: a topic, or rangers' topics or prefixes with commas between.
     Without it, the `plain` LaserScan topics come before other lasers, and lasers before rangers.
+
+    The three lists hold the names of the open `bag`'s topics. It is an error if none fits, or if
+    several lasers do.
     """
     if not wanted:
         laser = _only(bag.path, plain or lasers, "LaserScan", "scan_topic")
@@ -244,6 +256,8 @@ def _fixed_frame(
 
     It is the user's `wanted` frame, or else the nearest in which the robot travels. That is usually
     odom, which never jumps as map does. `topics` are the bag's topics of poses, for the error.
+
+    A `wanted` frame that does not lie above the robot's in the tree is refused.
     """
     ancestry = tree.ancestry(body)
     movers = [*filter(tree.travels, ancestry), *filter(tree.moves, ancestry)]

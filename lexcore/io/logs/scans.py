@@ -201,6 +201,9 @@ def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
 
     `fans` is (scans, 4): the laser's x and y on the robot in metres, then the first beam's angle
     and the step between beams in radians. Scans with the same fan share a layout.
+
+    `Scans` holds the ranges, the different layouts of beams as poses on the robot,
+    (layouts, beams, 3), and the number of each scan's layout.
     """
     changes = np.concatenate([[True], (fans[1:] != fans[:-1]).any(axis=1)])
     distinct, which = np.unique(fans[changes], axis=0, return_inverse=True)
@@ -230,6 +233,8 @@ def flat_poses(poses: Floats) -> Floats:
     """Return planar poses, (rows, 3), from rows that begin with x and y and end with a quaternion.
 
     The quaternion's order is x, y, z, w.
+
+    The result has x and y in metres, and the heading in radians.
     """
     x, y, z, w = poses[:, -4:].T
     heading = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)

@@ -63,6 +63,9 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
 
     A plain table has none of these, and passes as it is. The stamps become the column "monitor
     time". `mark` is the decimal mark, if the user named one.
+
+    Lines such as "left: 1, right: 3" give a column for each name. Any others are read as rows of
+    cells with a separator.
     """
     if b"\x1b[" in data[:SAMPLE_BYTES]:
         data = re.sub(rb"\x1b\[[\d;]*m", b"", data)  # A terminal's colours.
@@ -224,7 +227,10 @@ def _numbers_by_name(cell: str) -> dict[str, float]:
 
 
 def labelled_cells(name: str, columns: Columns) -> Columns:
-    """Spread each column whose cells are like "x: 1, y: 2" into the columns TITLE.x and TITLE.y."""
+    """Spread each column whose cells are like "x: 1, y: 2" into the columns TITLE.x and TITLE.y.
+
+    Other columns stay as they are, with a warning if their text seems to hold readings.
+    """
     spread = {}
     for title, column in columns.items():
         some = [cell for cell in column.values[:50] if cell] if column.unit == "text" else []

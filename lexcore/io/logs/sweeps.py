@@ -4,6 +4,10 @@ A laser takes its beams one after another, in a sweep, while the robot moves on.
 velocity between scans, beam i of n is taken i / n of the way through the sweep's motion, and is
 placed there. A beam's age is -i / n: how long before the scan's stamp it was taken, in sweeps.
 Poses and motions are (x, y, theta), in metres and radians.
+
+`Scans` holds `ranges` in metres, (scans, beams); `layouts`, (layouts, beams, 3), which are sets of
+the beams' poses on the robot; and `layout`, (scans,), the number of each scan's set. A `name` is
+that of the scans' source, for messages.
 """
 
 import logging
@@ -61,6 +65,9 @@ def unswept(name: str, scans: Scans, poses: Floats, gaps: Ints, shares: Floats) 
     `poses`, (scans, 3), are the robot's at each scan's first beam. `gaps` are the rows that do not
     continue from the row before. `shares`, (scans,), are the parts of the time up to the next scan
     that each sweep took. `name` is the file's, for messages.
+
+    The scans come back unchanged if the robot hardly moved, if they turn out to be taken at one
+    instant, or if they would need too many layouts.
     """
     motions = np.zeros_like(poses)
     motions[:-1] = velocity_between(poses[:-1], poses[1:], 1.0) * shares[:-1, np.newaxis]

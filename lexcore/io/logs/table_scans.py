@@ -71,6 +71,10 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
     """Return the rows of `table` that hold a scan, with that scan, and with poses if it has them.
 
     `table` is the Recording made of the table's other columns, and `columns` are all of them.
+
+    Ranges are in metres, and jumps of the pose become gaps. Scans that give no angles are taken to
+    span 180°, with a warning, but are refused if the table has poses. With poses, the beams are
+    corrected for the robot's motion during each sweep.
     """
     stem = _BEAM.findall(beams[min(beams)])[0][0]
     blank = Quantity(np.full(len(columns[beams[min(beams)]].values), np.nan), "")
@@ -168,6 +172,9 @@ def _poses(name: str, table: Recording, columns: Columns) -> tuple[Floats | None
 
     Poses are in metres and radians, from a ROS pose or from x, y and theta. Rows without one are
     interpolated, by the times of `table` if those rise.
+
+    `table` is the Recording made of the other columns. A table with several sets of poses is
+    refused.
     """
     options = [["pose[0]", "pose[1]", "pose[2]"], ["x", "y", "theta"], ["x", "y", "yaw"]]
     for stem, mark in re.findall(r"(?m)^(.*)position(.)x$", "\n".join(columns)):

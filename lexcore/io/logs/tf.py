@@ -6,6 +6,9 @@ two messages, positions and quaternions are interpolated linearly.
 A moment is a row of two times in nanoseconds: a message's stamp, and its arrival at the recorder.
 Arrays of moments have shape (rows, 2). A pose is x, y and z in metres and a quaternion (x, y, z,
 w), or else a 4×4 homogeneous matrix.
+
+A `message` is a decoded ROS message, whose header is flattened into `sec`, `nanosec` and `frame`.
+Frames are given by their names.
 """
 
 from array import array
@@ -81,6 +84,8 @@ class Track:
 
         A `latched` track, from /tf_static, has its last pose at all times. Otherwise poses are
         interpolated by stamps if those can be trusted, and else by times of arrival.
+
+        A track that jumps to and fro, as when two nodes publish it, is refused.
         """
         own, poses = self._known
         if not len(poses):

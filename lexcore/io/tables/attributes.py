@@ -1,6 +1,10 @@
 """Which columns of text are attributes, such as shape and colour, that agents in a world sense.
 
 They stay among a recording's labels, and its metadata lists them.
+
+A `table` is a `Recording`, whose `channels` are its columns of numbers and whose `labels` are its
+columns of text, each of shape (rows,), by their titles. `settings.columns` is the user's list of
+titles, as in "shape,col*".
 """
 
 from collections.abc import Collection, Mapping

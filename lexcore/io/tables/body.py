@@ -44,6 +44,9 @@ def read_columns(name: str, data: bytes, mark: Mark | None) -> tuple[Columns, In
     """Return the table's columns by name, and the line of the file that each row is on.
 
     `mark` is the decimal mark if the user named one. Otherwise the cells must show it.
+
+    Each column has its values, (rows,), and a unit, which is "text" for text. A file that holds no
+    table is refused, and so is one whose decimal mark stays in doubt.
     """
     layout = find_layout(name, data)
     # Below a single name, "1,5" may be two columns or one number with a decimal comma.
@@ -194,20 +197,29 @@ def _is_comment(row: list[str], layout: Layout) -> bool:
     """Return whether a row that begins with # is a comment.
 
     A whole row is data even if it begins with #, as a colour or a rank can.
+
+    `row` is the line's cells.
     """
     numeric = (cell for at, cell in enumerate(row) if at not in layout.text_columns)
     return len(row) != layout.width or not (any(map(is_number, row)) or all(map(is_empty, numeric)))
 
 
 def _holds_a_row(cell: str, layout: Layout) -> bool:
-    """Return whether a quoted cell of several lines has swallowed rows, and is not just prose."""
+    """Return whether a quoted cell of several lines has swallowed rows, and is not just prose.
+
+    It has if its later lines hold about a row's worth of cells with a number among them, and it is
+    no array.
+    """
     parts = cell.partition("\n")[2].replace("\n", layout.separator).split(layout.separator)
     is_array = cell.endswith(("]", ")")) and array(cell)
     return len(parts) >= layout.width - 1 and any(map(is_number, parts)) and not is_array
 
 
 def _without_footer(name: str, rows: list[Row], layout: Layout) -> list[Row]:
-    """Return `rows` without the totals, statistics and lone remarks at their end."""
+    """Return `rows` without the totals, statistics and lone remarks at their end.
+
+    Each of the `rows` has its `line` in the file and its `cells` as text.
+    """
 
     def kind(index: int) -> str | None:
         """Classify the row at `index` as "remark", "total" or "statistic", or None for data."""

@@ -188,6 +188,8 @@ def _spread(place: str, column: Array, lines: Ints) -> list[Quantity]:
     """Spread a column of cells such as "[1, 2]" into a column of numbers for each index.
 
     For messages, `place` names the file and the column, and `lines` has each cell's line.
+
+    Short arrays are filled up with NaN, and a cell that holds other text is refused.
     """
     rows = [array(cell) or [] for cell in column]
     for line, cell, row in zip(lines, column, rows, strict=True):

@@ -62,7 +62,9 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     """Judge whether a column of numbers is a sensor, a time or a mere count.
 
     `name` is its title and `unit` its unit, each empty where the file gives none. `values` may hold
-    NaN. `is_first` says whether it is the table's first column, where clocks usually are.
+    NaN. `is_first` says whether it is the table's first column, where clocks usually are. The role
+    is only a "likely" one where the evidence is weak, and "ambiguous" for an evenly spaced column
+    that may be either a time or a temperature.
     """
     if len(values) > 2000 and "id" not in words(name) and _wanders(values[:1000]):
         return "sensor"

@@ -2,6 +2,10 @@
 
 A channel is a sensor's column of numbers, and a label is a column of text. `Columns` maps each
 title to its values, of shape (rows,), and its unit, which is "text" for text.
+
+`settings` holds the user's choices for reading, such as the `columns` that are sensors, those to
+`ignore`, and the `decimal` mark. A column's `Role` says whether it is a sensor, a time or a mere
+count, or is only likely to be one, or is ambiguous.
 """
 
 import logging
@@ -41,7 +45,11 @@ DOUBTS: dict[Role, tuple[str, ReadOption]] = {
 
 
 def read_table(path: Path, settings: ReadSettings) -> Columns:
-    """Read the columns of a table in any format: a workbook, Parquet, NumPy, JSON or text."""
+    """Read the columns of a table in any format: a workbook, Parquet, NumPy, JSON or text.
+
+    The file may be compressed. Text may also be echoed ROS scans or a serial monitor's output. A
+    file that is too large, or holds no table, is refused.
+    """
     name = path.name
     data = compressed.whole(path, containers.MAX_BYTES)
     if data.startswith(containers.MAGIC):
@@ -72,6 +80,9 @@ def as_table(
     the channels of a stored run: columns of those names are channels, and keep the names. If
     several inputs share the settings, the set `seen` gains this table's titles, and a column that
     the settings name may be missing here.
+
+    Counts and rows of sums are left out. A table is refused if it has no sensors, scans or
+    attributes of text, or has a column that may be either the time or a temperature.
     """
     as_read = ros_exports.in_time_order(serial_monitor.labelled_cells(name, as_read))
     as_read = tidying.without_sums(name, tidying.with_truths_as_numbers(as_read))
@@ -155,7 +166,11 @@ def _report_doubts(name: str, titles: dict[Role, list[str]]) -> None:
 def _log_parts(
     name: str, table: Recording, texts: list[str], clock: list[str], left_out: list[str]
 ) -> None:
-    """Tell the user what became of each column of the file `name`. The lists hold titles."""
+    """Log what became of each column of the file `name`, which was read as `table`.
+
+    The lists hold titles: `texts` those of the columns of text, `clock` that of the time if there
+    is one, and `left_out` those that were dropped.
+    """
     attributes = [] if table.scans else text_attributes(table)
     titles = {
         "scans": [f"{table.scans.ranges.shape[1]} beams"] if table.scans else [],

@@ -2,6 +2,8 @@
 
 Numbers tell a table's rows from its header, and a table from prose. Without them, both are told by
 words that recur down a column, as the values of an attribute do and its name does not.
+
+In this file, `rows` are the file's first rows, each a sequence of its cells as text.
 """
 
 import re
@@ -39,6 +41,9 @@ def are_numbered_words(header: Cells, rows: Sequence[Cells]) -> bool:
     """Return whether cells such as "size 2" are values, and not readings as "temp 21" is.
 
     Readings name themselves, so their first row looks like the others. They also have fractions.
+
+    `header` has the columns' names, and `rows` the rows below it. Without a header, the answer is
+    False.
     """
 
     def without_digits(cells: Cells) -> list[str]:
