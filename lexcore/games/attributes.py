@@ -56,7 +56,10 @@ def _one_hot_width(channels: Floats) -> int:
 
 
 def _categories(values: Floats) -> Floats:
-    """The values themselves if they are few and recur, and else the quarter in which each lies."""
+    """The values themselves if they are few and recur, and else the quarter in which each lies.
+
+    `values` are those of one channel, of shape (objects,). NaN becomes `LACKING`.
+    """
     lacking = np.isnan(values)
     known = values[~lacking]
     if len(np.unique(known)) > min(MAX_CATEGORIES, len(known) // 2):

@@ -1,4 +1,9 @@
-"""The part of a `Population` that has groups, hands its language down, and merges with another."""
+"""The part of a `Population` that has groups, hands its language down, and merges with another.
+
+A game is frozen if nobody learns from it. `Scenes` are ready-made percepts to play on, in place of
+the world's objects, and a `Log` holds the outcomes and records of a stretch of games. A `watcher`
+is a function that is told (task, done, total) as the games go on.
+"""
 
 from dataclasses import replace
 from typing import Self

@@ -1,4 +1,9 @@
-"""Words and meanings as people read them. The compiled games know both as numbers."""
+"""Words and meanings as people read them. The compiled games know both as numbers.
+
+A channel is one thing that agents sense, with values from 0 to 1, and `names` has a name for each.
+A `scaling` is there if the world came from a table. It turns values back into the table's units,
+and its `categories` give the column and the value of each channel that stands for a text.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -110,7 +115,10 @@ def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = N
 
 
 def _feature_text(feature: Feature, names: Sequence[str], scaling: Scaling | None) -> str:
-    """A feature as its channel's name and its range, or as a text attribute and its value."""
+    """A feature as its channel's name and its range, or as a text attribute and its value.
+
+    The range is in the `scaling`'s units or, without one, between 0 and 1.
+    """
     channel, low, high = feature.channel, feature.low, feature.high
     if scaling is None:
         return f"{names[channel]} {low:.8g}-{high:.8g}"

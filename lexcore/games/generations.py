@@ -3,6 +3,10 @@
 The size of that sample is the bottleneck. For the lessons, teachers and pupils are put into one
 population of twice the size, whose only links lead from each teacher to its pupil. So the lessons
 are ordinary games, for every kind of concept. The functions here make and take apart its state.
+
+A state is a population as a dict of named arrays, and `kind` is its kind of concept, which says
+which of them are tables of what each agent knows. `teachers`, `pupils` and `taught` are such
+states.
 """
 
 from dataclasses import replace
@@ -17,7 +21,11 @@ from lexcore.games.worlds import NONE
 
 
 def classroom_settings(settings: GameSettings, bottleneck: int | None) -> GameSettings:
-    """The rules while two generations live: nobody dies, and the links decide who meets."""
+    """A copy of the `settings` for lessons: nobody dies, and the links decide who meets.
+
+    `bottleneck` is the number of games that each pupil hears, or None for that of the settings.
+    Settings that cannot have generations are refused.
+    """
     bottleneck = settings.bottleneck if bottleneck is None else bottleneck
     # A game that cannot have generations is refused here.
     checked = replace(settings, generations=2, bottleneck=bottleneck)
@@ -43,7 +51,10 @@ def reunion(kind: Kind, pupils: State, teachers: State) -> State:
 
 
 def graduates(kind: Kind, taught: State, teachers: State) -> State:
-    """The pupils of the classroom `taught`, in the places that the `teachers` had."""
+    """The pupils of the classroom `taught`, in the places that the `teachers` had.
+
+    The state keeps the teachers' links, and notes the game at which the pupils took over.
+    """
     agents = teachers["counters"][0]
     is_pupil = np.arange(2 * agents) >= agents
     pupils = dict(states.with_agents(kind, taught, is_pupil, 0, taught["sensors"][:0]))

@@ -4,6 +4,10 @@ A state's `groups` has a label for each agent, or is empty if all are one group.
 consecutive: prototypes draw their word forms from the pool that has their label's number, and a
 label stays with its agents when populations are split or merged. An agent that has nobody to talk
 to is in no group. `in_groups`, in `ext/lexcore/_ext/rules.pxd`, draws who meets whom.
+
+The `settings` give the numbers of agents and of groups, and the kind of network. A `graph` is a
+NetworkX graph with a node for each agent, and NONE (-1) is the label of an agent in no group. A
+`Log` holds the outcomes and records of a stretch of games.
 """
 
 import heapq
@@ -67,7 +71,8 @@ def _on_graph(settings: GameSettings, graph: Graph) -> tuple[Ints, Ints]:
 def pieces_of(graph: Graph, settings: GameSettings) -> Ints:
     """A group label for each node: its connected component, whichever way the edges lead.
 
-    The result is empty if there are not two such groups.
+    A node without neighbours gets NONE. The result is empty if there are not two such groups, or if
+    the game of the `settings` has no hearer.
     """
     import networkx as nx
 
@@ -92,7 +97,11 @@ def joined_links(parts: list[Ints], sizes: list[int]) -> Ints:
 
 
 def all_pairs(agents: int) -> Ints:
-    """The links of a complete network, for where it stands beside others that are not."""
+    """The links of a complete network of so many `agents`, as rows of (speaker, hearer).
+
+    They need listing only where it stands beside networks that are not complete. More than
+    `MAX_LINKS` are refused.
+    """
     if agents * (agents - 1) > MAX_LINKS:
         raise LexcoreError(f"{agents:,} agents who all meet are too many to join to a network")
     return np.argwhere(~np.eye(agents, dtype=bool))
@@ -129,6 +138,9 @@ def group_measures(within: Log, between: Log, groups: Ints) -> dict[str, float]:
 
     Coherence is that of two agents drawn from the whole population. That of the games which are
     really played would be 1 for groups that never meet, though they have different languages.
+
+    They are `within_success`, `between_success`, `coherence` and, for agents with sensors,
+    `between_chance`. All are shares from 0 to 1.
     """
     numbers = group_numbers(groups)
     sizes = np.bincount(numbers[numbers != NONE])

@@ -75,7 +75,10 @@ class Log:
 
     @classmethod
     def of(cls, game: Game, records: Array) -> "Log":
-        """The log of just these games."""
+        """The log of just these games.
+
+        `game` is the game's name, and `records` has one `RECORD` for each game that was played.
+        """
         outcomes = np.bincount(records["outcome"], minlength=len(Outcome))
         return cls(game, outcomes, int(records["bounded"].sum()), records)
 
@@ -105,7 +108,13 @@ class Log:
         return float(self.outcomes[Outcome.SUCCESS] / (len(self) or math.nan))
 
     def measures(self) -> dict[str, float]:
-        """The two successes count every game; the rest come from the records."""
+        """The measures of these games, by name.
+
+        Agents with sensors have `discriminative_success`. A game with a hearer has
+        `communicative_success`, `chance_success` and `coherence`, and one without has
+        `discriminative_chance`. All of these are shares, and those of `_information` follow. The
+        two successes count every game, and the rest come from the records.
+        """
         shares = self.outcomes / (len(self) or math.nan)
         measures = {}
         if GAMES[self.game].sensing:
@@ -139,7 +148,13 @@ class Log:
         }
 
     def _information(self) -> dict[str, float]:
-        """The measures of how topics, meanings and words go together, from the records."""
+        """The measures of how topics, meanings and words go together, from the records.
+
+        `distinctiveness` and `parsimony`, from 0 to 1, are of meanings. A game with a hearer also
+        has their counterparts for words, `specificity` and `consistency`, the bits above chance
+        that words tell of the topic, `word_referent_mi`, and the mean words said,
+        `expression_length`.
+        """
         referents, meanings, words = (
             self.records[n].copy() for n in ("referent", "meaning", "expression")
         )
@@ -169,7 +184,10 @@ def _where(mask: Array) -> Array | slice:
 
 
 def _bits(words: Array, topics: Array) -> float:
-    """The mutual information of each game's word and topic, in bits, less its chance level."""
+    """The mutual information of each game's word and topic, in bits, less its chance level.
+
+    `words` and `topics` have a label for each game. Without games, the result is NaN.
+    """
     if not len(topics):
         return math.nan
     return 0.0 if (topics == topics[0]).all() else mutual_information(words, topics).above_chance

@@ -3,6 +3,10 @@
 Each population numbers its words from 0, so the same number stands for unrelated words in the two.
 The second one's words are therefore moved past all those that the first has or could draw from its
 pools of forms.
+
+A population is given as `Players`: agents with their settings and their world. Its state is a dict
+of named arrays, which `lexcore.games.state` describes. Among them, `world` has shape (objects,
+channels), and `roles` says which objects are held out or belong to a changed world.
 """
 
 import logging
@@ -30,6 +34,9 @@ def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
     """The state and the settings of one population in which these two are separate groups.
 
     The first one's rules hold. The two are not changed.
+
+    Populations that `check_alike` refuses cannot be merged, nor can those without words or with
+    committed agents. Agents with sensors get the objects of both worlds.
     """
     check_alike(first, second)
     kind = first.kind
@@ -74,7 +81,11 @@ def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
 
 
 def check_alike(first: Players, second: Players) -> None:
-    """Refuse two populations whose agents could not play with each other."""
+    """Refuse two populations whose agents could not play with each other.
+
+    They must agree in all that `_make_up` lists and, if they have sensors, in how their tables were
+    scaled.
+    """
     ours, theirs = _make_up(first), _make_up(second)
     for name, value in ours.items():
         if value != theirs[name]:

@@ -1,4 +1,9 @@
-"""Who can talk to whom, as sorted rows of (speaker, hearer). No rows means that all meet all."""
+"""Who can talk to whom, as sorted rows of (speaker, hearer). No rows means that all meet all.
+
+Such rows are called `links`, and agents are numbered from 0. A `graph` is a NetworkX graph with a
+node for each agent. The `settings` give the number of agents, the name of a network, such as
+"ring", and its `PARAMETERS`.
+"""
 
 import csv
 import logging
@@ -62,7 +67,12 @@ def all_linked(links: Ints, agents: int) -> bool:
 
 
 def named_links(settings: NetworkSettings, seed: int) -> Ints:
-    """The links of `settings.network` among `settings.agents`, of shape (links, 2)."""
+    """The links of `settings.network` among `settings.agents`, of shape (links, 2).
+
+    `seed` draws a small world or a scale-free network. A complete network, or one of two agents,
+    has no rows. Parameters that do not fit the network are refused, as is one that would be too
+    large.
+    """
     network, agents = settings.network, settings.agents
     if network == "complete" or agents <= 2:
         return np.empty((0, 2), np.int64)
@@ -153,6 +163,8 @@ def _from_edge_list(text: str) -> Graph:
     """Parse an edge list, which has two names on a line, and anything after them.
 
     Each edge leads both ways, unless a column `Type` says that it is directed.
+
+    Comments and any header are skipped. A matrix, or a line that is no edge, raises ValueError.
     """
     import networkx as nx
 
@@ -199,7 +211,12 @@ def _header_of(rows: list[list[str]]) -> tuple[list[str], list[int]]:
 
 
 def _stands_apart(rows: list[list[str]]) -> bool:
-    """Whether the first row is two words that alone would cut a connected graph in pieces."""
+    """Whether the first row is two words that alone would cut a connected graph in pieces.
+
+    `rows` are the cells of an edge list. It is so if the first row has no digit, no other edge has
+    either of its names, and those edges are in one piece. It is then taken for a header, with a
+    warning.
+    """
     import networkx as nx
 
     first, edges = rows[0][:2], [(row[0], row[1]) for row in rows[1:] if len(row) > 1]

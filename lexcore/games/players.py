@@ -3,6 +3,10 @@
 The games themselves run in a compiled engine, which is built from a state: the plain arrays that
 `lexcore.games.state` describes. A game is frozen if nobody learns from it. `Speakers`, `Community`
 and `Population` build on this class in turn.
+
+`Scenes` are ready-made percepts to play on, in place of the world's objects. A `Log` holds the
+outcomes of a stretch of games, and a record of some of them. A `watcher` is a function that is told
+(task, done, total) as the games go on.
 """
 
 import math
@@ -434,7 +438,12 @@ class Players:
         return Legend(self.channel_names, self.scaling, features, world, self._referents)
 
     def _check(self, scenes: Scenes) -> None:
-        """Refuse scenes that do not fit these agents, since the compiled games trust them."""
+        """Refuse scenes that do not fit these agents, since the compiled games trust them.
+
+        The agents must have sensors for the scenes' channels, and no rule of their own for the
+        topic. Any agents that a scene names must exist and, in a game with a hearer, be two
+        different ones.
+        """
         self._sensing(scenes)
         if self.settings.topic != "random":
             raise LexcoreError("a scene has its topic, so a rule for the topic cannot apply")

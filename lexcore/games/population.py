@@ -1,4 +1,9 @@
-"""A population of agents: what they know, who and what comes and goes, and how they are stored."""
+"""A population of agents: what they know, who and what comes and goes, and how they are stored.
+
+An `agent` is a number from 0. A channel is one thing that agents sense of an object, with values
+from 0 to 1, and a `Feature` is a range of those values. A `Quantity` is an array of `values` with
+its `unit`, and a `Result` is a run as it is stored and reported.
+"""
 
 import threading
 from collections.abc import Iterable, Mapping

@@ -5,6 +5,10 @@ All of it is drawn before the first game. So what holds at any game follows from
 roles       each object's `Role`; empty if all objects are always in play
 sensors     (agents, 3, channels): each sensor's offset, or NaN if the agent lacks it; its noise, as
             a multiple of the setting; and 1 if it will fail. Empty if all agents are alike
+
+The `settings` are those of the whole run, and `games` counts the games played so far. A `world` has
+shape (objects, channels), with values from 0 to 1, and NaN where an object lacks a channel. A
+context is the objects that one game shows.
 """
 
 from enum import IntFlag
@@ -115,6 +119,10 @@ def sensors_of(
     """Draw the sensors of so many agents, of shape (agents, 3, channels), as described above.
 
     The channels that `scaling` has for one text attribute are one sensor.
+
+    `seed` decides which channels each agent lacks or will lose, and its offsets and noise. The
+    array has no rows if the settings make all agents alike. Settings that would leave an agent no
+    channel are refused.
     """
     columns = scaling.columns() if scaling else np.arange(settings.channels)
     channels = int(columns.max()) + 1

@@ -2,6 +2,11 @@
 
 A game shows a few objects, so one word often does. Here a speaker sets an object apart from all
 objects of the world, which takes its whole description.
+
+An agent is frozen if it learns nothing, and the topic is the object that it speaks of. The `world`
+has shape (objects, channels), with values from 0 to 1. A label is a whole number that stands for an
+utterance, and is NONE (-1) if nothing was said. A `watcher` is a function that is told (task, done,
+total) as the work goes on.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -287,7 +292,10 @@ class Speakers(Players):
 
 
 def _commonest(said: Ints) -> tuple[Ints, Floats]:
-    """For each row of labels, the commonest one other than NONE, and its share of the row."""
+    """For each row of labels, the commonest one other than NONE, and its share of the row.
+
+    `said` has shape (objects, speakers), and both results have shape (objects,).
+    """
     votes = (said[:, :, np.newaxis] == said[:, np.newaxis]).sum(axis=2)
     votes[said == NONE] = 0
     return said[np.arange(len(said)), votes.argmax(axis=1)], votes.max(axis=1) / said.shape[1]

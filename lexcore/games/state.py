@@ -10,6 +10,9 @@ recent              the last utterances, from which the chance level is drawn
 
 `lexcore.games.protocol` describes `roles` and `sensors`, and the modules of
 `lexcore.games.concepts` the tables of what each agent knows.
+
+A `state` is a dict of all these arrays. `kind` is the agents' kind of concept, such as trees or
+prototypes. Its `tables` are those of what each agent knows, and their first column is the agent.
 """
 
 import math
@@ -158,7 +161,10 @@ def with_objects(state: State, kept: Bools, added: Floats) -> State:
 
 
 def word_census(kind: Kind, state: State) -> dict[str, float]:
-    """Count the distinct words that anyone knows, and the mean senses of an agent's word."""
+    """Count the distinct words that anyone knows, and the mean senses of an agent's word.
+
+    They are returned as `words` and `meanings_per_word`. The second is NaN if nobody has a word.
+    """
     rows = state[kind.word_table]
     agents, words = rows[:, AGENT], rows[:, WORD].copy()
     # An agent's senses of one word are neighbours.

@@ -1,4 +1,9 @@
-"""One game, told as the paper tells it."""
+"""One game, told as the paper tells it.
+
+The speaker names the topic, which is one object of the context. A `Meaning` is a set of ranges or
+weighted values on the sensory channels. A `Log` holds the game's record, with whole numbers such as
+"speaker" and "outcome".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""From settings, a world and a seed to the state of a population before its first game."""
+"""From settings, a world and a seed to the state of a population before its first game.
+
+A state is a population as a dict of named arrays, which `lexcore.games.state` describes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -38,6 +41,11 @@ def first_state(
     `given` is a game's name or settings, and `options` change those. `world` and `later` are arrays
     of shape (objects, channels) or None. They and the `graph` decide the sizes in the settings.
     `scaling` tells which channels belong to one text attribute.
+
+    `later` is the world from game `change_at` on, and the `graph` has a node for each agent and
+    says who can talk to whom. `seed` draws any world and network that are not given, the objects
+    held out, the sensors and the games. Settings that cannot be played are refused, such as too few
+    objects for a context.
     """
     changes = dict(options)
     if not isinstance(seed, SeedSequence):

@@ -8,6 +8,12 @@ trust       agent, partner, the trust in each channel
 evidence    agent, a word's mean gradient and its covariances, each laid out as in `vectors`
 
 `gaussians`, `vectors` and `evidence` have a row for each row of `words`.
+
+A `state` is a population as a dict of arrays, which has these tables by name, and an `agent` is a
+number from 0. A channel is one thing that agents sense, with values from 0 to 1. A `Meaning` has a
+`Trait` for each channel: its number, value, weight and extent. The extent says whether the word
+means "about" that value, or the "low", "high" or "extreme" ones. An `Association` is a word with
+its meaning, its score from 0 to 1, its uses and its successes.
 """
 
 import math
@@ -105,7 +111,11 @@ def _sigmoid_weights(senses: Floats) -> Floats:
 
 
 def _gaussian(cells: Sequence[float] | Array) -> Meaning:
-    """The meaning of a Gaussian word, from each channel's count, mean, squares and counter."""
+    """The meaning of a Gaussian word, whose traits have the channels' means as their values.
+
+    `cells` is flat, with four numbers for each channel in turn: the count, the mean, the sum of
+    squares, and the counter that gives the channel's weight.
+    """
     senses = np.array(cells, float)
     extents: list[Extent] = ["about"] * (len(senses) // 4)
     return _traits(senses[1::4], _sigmoid_weights(senses), extents)

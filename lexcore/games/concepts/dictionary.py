@@ -1,4 +1,9 @@
-"""A population's words, in the table's own names and units."""
+"""A population's words, in the table's own names and units.
+
+A `population` is the agents of a game, and a `state` is what they know, as a dict of named arrays.
+Their `kind` of concept, such as trees or prototypes, has the function `lexicon`, which reads from a
+state each sense of an agent's words, with its score and its uses.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

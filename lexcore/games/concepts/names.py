@@ -2,6 +2,10 @@
 
 names       agent, word, score, object; a committed agent's score is `COMMITTED`
 milestones  the most names ever held, and the game of first consensus or -1
+
+A `state` is a population as a dict of arrays, which has these two by name, and an `agent` is a
+number from 0. Scores are stored in millionths. An `Association` is a word with its object's number,
+and its score from 0 to 1.
 """
 
 import math

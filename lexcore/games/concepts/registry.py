@@ -15,7 +15,11 @@ KINDS = {"trees": TREES, "gaussian": GAUSSIAN, "prototypes": PROTOTYPES}
 
 
 def kind_of(settings: GameSettings) -> Kind:
-    """The kind of concept that agents with these settings have."""
+    """The kind of concept that agents with these settings have.
+
+    A `Kind` has the functions that play, store and read such concepts. The naming game has kinds of
+    its own, with and without committed agents.
+    """
     if settings.committed is not None:
         return MINORITY
     if settings.concepts == "prototypes" and settings.max_words > 1:

@@ -1,4 +1,9 @@
-"""From a table's own units to the 0..1 of the games, and back."""
+"""From a table's own units to the 0..1 of the games, and back.
+
+A channel is one column of numbers that the agents sense. A text column has a channel for each of
+its values, and a `Category` is such a column's name and value. A channel's `Outliers` are its error
+codes, which become NaN, and the limits to which its other values are clipped.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -107,7 +112,10 @@ class Scaling(NamedTuple):
 
     @classmethod
     def among(cls, arrays: Mapping[str, Quantity], channels: int) -> "Scaling | None":
-        """The scaling in a run's stored arrays, or None if its world was no table."""
+        """The scaling in a run's stored arrays, or None if its world was no table.
+
+        `channels` is the number of channels in that world.
+        """
         if f"{GROUP}low" not in arrays:
             return None
         names = ("low", "high", "units")

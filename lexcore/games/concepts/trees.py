@@ -4,6 +4,11 @@ entries     agent, word, score in millionths, uses, successes, features in the m
 features    agent, feature; for each entry in turn
 splits      agent, feature that is split, age when last needed, uses of each half
 ages        agent, games played
+
+A `state` is a population as a dict of arrays, which has these tables by name, and an `agent` is a
+number from 0. A `Feature` is a node of a tree: a range of one sensory channel's values, which a
+split halves. An `Association` is one sense of a word: the word, its features, its score from 0 to
+1, its uses and its successes.
 """
 
 from lexcore._ext.dialogue import Dialogue

@@ -2,6 +2,11 @@
 
 Each offers its facts, in the order of `OFFERS`, and the rule takes those that it names. An error
 in the rule comes back as a value that no rule may give, and the loop reports it.
+
+A fact is an argument that a rule may ask for by name. `game` is the game's number, and `random` is
+the trial's generator. A function marked `intrinsic` is called by Numba with the types of its
+arguments, and returns a signature and a `generate`. That emits LLVM code with the `builder`, from
+Numba's `context` and the LLVM values of the `arguments`.
 """
 
 import math
@@ -79,7 +84,11 @@ def _alignment(rule: Any, pick: Any) -> Any:
     """
 
     def rescore(event: int, score: float, uses: int, wins: int, step: float, random: Any) -> Any:
-        """The new score, 0 to 1, of a word that has just won, lost or been outdone."""
+        """The new score, 0 to 1, of a word that has just won, lost or been outdone.
+
+        `event` says which of the three, and `score` is the old one. `uses` and `wins` count the
+        word's games and successes, and `step` is the setting `score_step`. An error gives NaN.
+        """
         facts = score, event == WON, event == LOST, event == OUTDONE, uses, wins, step, random
         try:
             return rule(*pick(facts))

@@ -5,6 +5,10 @@ two stimuli at least `resolution` apart, and the speaker names one of them, the 
 categories come to share a word, and such a run of them is a linguistic category.
 
 This file uses only what every user's game can: copy it, and play it with `lexcore play FILE`.
+
+A stimulus, such as `topic` or `other`, is a number on that line, as is a `cut`. Categories and
+words are whole numbers. The `world` is shared by all agents, and only counts the words coined so
+far. `random` is the trial's generator.
 """
 
 from typing import Any
@@ -123,7 +127,10 @@ class CategoryGame(Game):
         return True
 
     def measures(self, agents: Any) -> dict[str, float]:
-        """The mean numbers of categories in an agent, and the chance level of success."""
+        """The mean numbers of categories in an agent, and the chance level of success.
+
+        `agents` has each attribute of `Agent` for all agents at once, along a first axis.
+        """
         used = agents.categories.max()
         preferred = agents.words[:, 0, :used]  # Its shape is (agents, categories).
         borders = preferred != np.take_along_axis(preferred, agents.above[:, :used], axis=1)

@@ -3,6 +3,11 @@
 Numba silently reads an unset variable as 0, cuts a fraction that is stored among whole numbers,
 and does not check an array of indices. `AddGuards` adds checks that run with the game, and
 `RefuseUnsafe` refuses what can be seen from the types alone.
+
+Both work on Numba's intermediate representation (IR) of a function. That is its `code`, whose
+`blocks` are lists of statements, by their labels. A `kind` is a Numba type. In the functions that
+emit machine code, `builder` is LLVM's builder of instructions, `values` are LLVM values, and
+`kinds` are their types. A `Fault` returns an LLVM flag, or None if those types can have no fault.
 """
 
 import math

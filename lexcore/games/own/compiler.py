@@ -1,4 +1,8 @@
-"""From a user's plain function to machine code, or to one line that says what is in the way."""
+"""From a user's plain function to machine code, or to one line that says what is in the way.
+
+A `rule` is an `Own`: a user's function under its name. `OFFERS` has, for each setting that takes a
+rule, the parameters that the rule may name, and what it must return.
+"""
 
 import dis
 import re
@@ -49,6 +53,9 @@ def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
 
     The result is a C function, whose `address` is valid for as long as the rule is kept. `lacking`
     are the parameters that this game cannot give a rule.
+
+    A `LexcoreError` refuses a rule that is no plain function, names a parameter that is not on
+    offer, draws unseeded random numbers, returns the wrong type, or cannot be compiled.
     """
     made = vars(rule).setdefault("compiled", {})
     key = (setting, tuple(lacking))

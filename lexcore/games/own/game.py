@@ -1,4 +1,8 @@
-"""`Game`, the base of a user's own game, and how one is found from its name."""
+"""`Game`, the base of a user's own game, and how one is found from its name.
+
+A `game_class` is a user's subclass of `Game`, and a setting's `kind` is its type. An `Own` is a
+name, such as "file.py:Class", that also carries the class in its `function`.
+"""
 
 import inspect
 import os
@@ -93,9 +97,12 @@ class Game(NetworkSettings):
 
 
 def find_game(given: "str | os.PathLike[str] | type | Game", folder: Path = Path()) -> Own:
-    """A game's class under its name. Never give it a name that a stored file holds.
+    """Find the class of the `given` game, and return it under its name.
 
-    Text is "category", "file.py", "file.py:Class" or "module:Class", with files in `folder`.
+    `given` is a class, an instance or text. Text is "category", "file.py", "file.py:Class" or
+    "module:Class", with files in `folder`. This runs the file, so never give it a name that a
+    stored file holds. A class is refused if it is no `Game`, lacks `newborn` or `interact`, or
+    draws random numbers that no seed decides.
     """
     if isinstance(given, Game | type):
         found = Own.of(given if isinstance(given, type) else type(given))
@@ -154,7 +161,11 @@ def _kind_of(game_class: type[Game], name: str, value: Any) -> Any:
 
 
 def _as_field(game_class: type[Game], name: str, kind: Any) -> Any:
-    """A checked field for this setting. A new default keeps the inherited help and range."""
+    """A checked field for this setting. A new default keeps the inherited help and range.
+
+    The setting is the attribute `name` of the class. It is refused if its name is reserved or not
+    in lower case, if it has no default, or if its type is not a plain one.
+    """
     where = f"the setting {name} of {game_class.__name__}"
     if name in RESERVED or name in vars(Settings) or name == "total_games":
         raise LexcoreError(f"{where} needs another name: lexcore uses this one")

@@ -2,6 +2,10 @@
 
 The cache's key covers the user's code and the values that it reads, but not the numbers among the
 settings, nor the shapes of arrays. So one compilation serves a whole sweep.
+
+A `Table` holds the user's objects of one class, its `owner`, as records in one block of memory. A
+`game` of type `Own` is the game's class under its name. `facts` are the names among `FACTS` that
+its `interact` takes, and `random` is the trial's generator.
 """
 
 import hashlib
@@ -81,7 +85,12 @@ def _loop_around(interact: Any, pick: Any, finders: list[Any]) -> Any:
     def play_games(
         memory: Any, network: tuple[Ints, Ints, Ints], played: Ints, stop: int, total: float
     ) -> float:
-        """Play until `played[0]` is `stop`. Returns `total` plus each game's success."""
+        """Play until `played[0]` is `stop`. Returns `total` plus each game's success.
+
+        `memory` has the bytes and the layout of each of the `Tables`, and `network` is the talkers,
+        starts and listeners that `meet` takes. `played[0]` counts the games, and is updated in
+        place.
+        """
         settings, agents = settings_at(memory[0], 0), memory[1]
         world, random = world_at(memory[2], 0), random_at(memory[3], 0)
         talkers, starts, listeners = network

@@ -2,6 +2,11 @@
 
 In compiled code an object is two pointers: to its record, and to the layout that `Table.memory`
 describes. An array attribute is a view of the record, so using it allocates and counts nothing.
+
+A `Table` holds the objects of one class, its `owner`, with a record for each. In the functions that
+emit machine code, `context` is Numba's target context, `builder` is LLVM's builder of instructions,
+and `signature` has the Numba types of the `arguments`, which are LLVM values. `kind` is an object's
+Numba type.
 """
 
 import inspect

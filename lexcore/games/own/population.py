@@ -1,4 +1,9 @@
-"""The agents of a user's own game: born in Python, played in compiled code, measured in Python."""
+"""The agents of a user's own game: born in Python, played in compiled code, measured in Python.
+
+A `game` is an instance of the user's subclass of `Game`, which is the `game_class`. It holds the
+settings, and has the `METHODS`. A `Table` holds objects of one class as records in one block of
+memory, and a `watcher` is a function that is told (task, done, total).
+"""
 
 import inspect
 import math
@@ -146,7 +151,10 @@ class OwnPopulation:
         )
 
     def restore(self, stored: Mapping[str, Array]) -> None:
-        """Become the population that `arrays` gave. It must fit this game's agents and world."""
+        """Become the population that `arrays` gave. It must fit this game's agents and world.
+
+        `stored` has those arrays by name. Any whose name, shape or type does not fit is refused.
+        """
         mine = self.arrays()
         names = {name for name in stored if name.startswith(("agents/", "world/", "state/"))}
         for name in sorted(names ^ mine.keys()):

@@ -12,7 +12,11 @@ NEED_SENSES = ("uses", "wins", "context")
 
 
 def own_rules(settings: GameSettings) -> dict[str, tuple[str, Any]]:
-    """By setting, each rule's name and machine code, as the engine adopts them."""
+    """By setting, each rule's name and machine code, as the engine adopts them.
+
+    A rule is a user's function that the `settings` give for one of `OWN`. Settings that have a
+    built-in choice are left out, so the result is often empty.
+    """
     values = {name: getattr(settings, name) for name in OWN}
     rules = {name: loaded(name, value) for name, value in values.items() if names_a_function(value)}
     if not rules:

@@ -2,6 +2,9 @@
 
 Such a one-hot code puts no value between two others, so that no order of the values, whether by
 the alphabet or by the rows, can reach the agents.
+
+A `table` is a `Recording` with a row for each object. Its columns of numbers are in `channels`, and
+those of text in `labels`, both by name. `column` is such a name.
 """
 
 import logging
@@ -34,7 +37,11 @@ class Category(NamedTuple):
 
 
 def categories_of(tables: Sequence[Recording], column: str) -> list[Category]:
-    """The values that a column has in any of the tables, in the order in which they first occur."""
+    """The values that a column has in any of the tables, in the order in which they first occur.
+
+    Empty cells give no value. Values that differ only in case or in final punctuation stay apart,
+    with a warning.
+    """
     values = dict.fromkeys(value for table in tables for value in _values(table, column))
     values.pop("", None)
     # "Red" beside "red" may be a slip, but genotypes Aa and aa are not the same.

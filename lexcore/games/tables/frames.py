@@ -1,4 +1,11 @@
-"""Lexicons and logs as tidy DataFrames, in the names and units of the world's own table."""
+"""Lexicons and logs as tidy DataFrames, in the names and units of the world's own table.
+
+A `legend` says what a population's numbers stand for. It has the channels' names, the world's
+values from 0 to 1, each object's lasting number (its referent), and any `scaling`, which turns
+values back into the table's units. An `Association` is one sense of a word: the word, its meaning,
+its score, its uses and its successes. A label is the number of one word or feature, -1 for none, or
+a hash of several, whose members are in `sets`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -62,6 +69,9 @@ def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> 
     """A table with a row for each of a log's `records`, and its words and meanings as text.
 
     `sets` has the members behind each hash. With a `legend`, the topic's own values are added.
+
+    `game` is the name of the game that was played, and `records` is a structured array with an
+    entry for each game.
     """
     endings = [outcome.name.lower() for outcome in Outcome]
     columns = {

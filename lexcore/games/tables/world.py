@@ -1,4 +1,10 @@
-"""A world from tables in their own units."""
+"""A world from tables in their own units.
+
+A `table` is a `Recording` with a row for each object. Its columns of numbers are in `channels`, and
+those of text in `labels`, both by name. In a world, a channel is a column of numbers, or one value
+of a text column, which is a `Category`. A `Scaling` takes each channel from its own unit to the
+range from 0 to 1, and knows which channels stand for text.
+"""
 
 import logging
 import os
@@ -102,7 +108,12 @@ def is_table(world: object) -> bool:
 
 
 def read_tables(world: Any, later: Any, reading: ReadSettings = ReadSettings()) -> list[Recording]:
-    """Read the tables of the first `world` and of any `later` one. Arrays give an empty list."""
+    """Read the tables of the first `world` and of any `later` one. Arrays give an empty list.
+
+    Each is a path, a `Recording`, a DataFrame, an array or None. `reading` has the options for
+    reading a file, such as which columns to take. A later world without a first one is refused if
+    it is a table, as is a table beside an array.
+    """
     given = [each for each in (world, later) if each is not None]
     if not any(map(is_table, given)):
         return []
