@@ -7,6 +7,10 @@ it touches.
 
 Now and then it turns round: what a robot senses depends on the way that it faces, so two recordings
 of one building have little in common unless each has driven its corridors both ways.
+
+A velocity is metres a second forward, and radians a second to the left. An `observation` has a
+time, the pose by the wheels, each beam's range in metres, and the other channels. `spec` gives the
+robot's size, top speeds and sensors. `motion` has its seconds, heading and metres of travel so far.
 """
 
 import logging
@@ -37,6 +41,8 @@ WAYS = np.linspace(-GLANCE, GLANCE, 41)
 
 @dataclass(frozen=True)
 class CorridorConfig:
+    """The distances, angles and limits by which a robot follows corridors."""
+
     stop_gap_metres: float = 0.25  # The way is shut if something is this near to the robot's rim.
     side_gap_metres: float = 0.15  # A way is open if it leaves this much on either side.
     swerve_radians: float = 0.35  # It turns so far on the spot, away from a side that is too near.
@@ -53,7 +59,10 @@ CONFIG = CorridorConfig()
 
 
 class Corridor:
-    """The behaviour. `motion` is kept up to date by the `Driver` that runs it."""
+    """The behaviour that follows corridors. The `Driver` that runs it keeps `motion` up to date.
+
+    It refuses a robot that could not tell that it had met a wall.
+    """
 
     def __init__(self, spec: RobotSpec, motion: Motion) -> None:
         self._motion = motion
@@ -72,17 +81,23 @@ class Corridor:
         self._velocities = self._explore()
 
     def step(self, observation: Observation) -> Velocity:
+        """Take in the ranges and bumpers, and return the next velocity, or zero once stuck."""
         self._ranges.update(observation)
         if self._bumpers.present:
             self._bumpers.update(observation)
         return next(self._velocities, STILL)
 
     def restart(self) -> None:
-        """The robot was out of reach, and now stands still."""
+        """Start exploring afresh after a break in the link, unless the robot is stuck."""
         if not self._stuck:
             self._velocities = self._explore()
 
     def _explore(self) -> Velocities:
+        """Yield velocities that cruise, back off and turn to a new way, again and again.
+
+        With a range sensor it looks for an open way, and without one it turns at random. After
+        `CONFIG.max_failures` runs in a row that get nowhere, it warns that it is stuck, and ends.
+        """
         motion = self._motion
         failures, turned_round_at = 0, motion.travel
         yield from self._hold(1.0, 0.0)  # A hand may still be on the cable.
@@ -110,13 +125,20 @@ class Corridor:
         log.warning("the robot is stuck, or its sensors are blind, so its motors stay stopped")
 
     def _side_away_from(self, left_pressed: bool, right_pressed: bool) -> int:
-        """1 to turn left, and -1 to turn right."""
+        """Return the way to turn from the bumper that is pressed: 1 for left, and -1 for right.
+
+        If both are pressed, or neither, the way is drawn at random.
+        """
         if left_pressed == right_pressed:
             return self._random.choice((1, -1))
         return -1 if left_pressed else 1
 
     def _cruise(self) -> Velocities:
-        """Drive on for a random length, or until something is in the way."""
+        """Drive on for a random length, or until something is in the way.
+
+        It steers for the middle between the walls, and swerves from one that is too near. A bump, a
+        stall, or a view that stays the same while the wheels turn also ends the run.
+        """
         motion, ranges = self._motion, self._ranges
         course, travel = motion.heading, motion.travel
         sees_doors = ranges.front and (ranges.left or ranges.right)
@@ -155,7 +177,10 @@ class Corridor:
             yield self._speed, clipped(turn, -self._spin, self._spin)
 
     def _take_open_way(self, side: int) -> Velocities:
-        """Look to that side and to the other, and face a long way, or else turn round."""
+        """Look to that side and to the other, and face a long way, or else turn round.
+
+        `side` is 1 to look left first, and -1 to look right first.
+        """
         motion, start = self._motion, self._motion.heading
         seen = []
         for angle in (side * GLANCE, -2 * side * GLANCE):
@@ -169,7 +194,10 @@ class Corridor:
         yield from self._turn(start + best - motion.heading)
 
     def _turn(self, angle: float) -> Velocities:
-        """Turn on the spot by so many radians, slowing near the end."""
+        """Turn on the spot by so many radians, slowing near the end.
+
+        A positive `angle` is to the left. It gives up if the turn takes far longer than it should.
+        """
         motion, side = self._motion, math.copysign(1, angle)
         goal = motion.heading + angle
         deadline = motion.seconds + 2 * abs(angle) / self._spin + 1
@@ -177,6 +205,7 @@ class Corridor:
             yield 0.0, side * min(self._spin, 0.3 + 3 * left)
 
     def _hold(self, seconds: float, forward: float) -> Velocities:
+        """Drive straight at `forward` metres a second, for so many `seconds`."""
         until = self._motion.seconds + seconds
         while self._motion.seconds < until:
             yield forward, 0.0

@@ -1,4 +1,8 @@
-"""Driving by hand. A terminal never says that a key was let go, so each press acts only briefly."""
+"""Driving by hand. A terminal never says that a key was let go, so each press acts only briefly.
+
+A velocity is metres a second forward, and radians a second to the left. A key drives at the top
+speeds in the robot's `spec`. Of an `observation`, only its time in seconds is used.
+"""
 
 from collections.abc import Callable
 

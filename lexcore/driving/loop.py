@@ -2,6 +2,9 @@
 
 It also makes the checks that every drive needs: whether the robot has fallen silent, and whether
 its wheels have stalled.
+
+An *observation* is what the robot senses at one moment: a time in seconds, its pose by the wheels
+(x and y in metres, and a heading in radians), its ranges in metres, and its other channels.
 """
 
 from typing import Protocol
@@ -97,7 +100,12 @@ class Driver:
     def step(
         self, behaviour: Behaviour | None, sensor_check: SensorCheck | None = None
     ) -> Observation | None:
-        """Sense once, and command what the behaviour says. Without one, the robot stands still."""
+        """Sense once, and command what the behaviour says. Without one, the robot stands still.
+
+        Returns the observation, or None if none came. A robot that stays silent is stopped, and
+        later raises a `SilenceError`. A `sensor_check` raises an error if the range sensor has
+        failed.
+        """
         observation = self.robot.sense()
         if observation is None:
             self._wait_in_silence()

@@ -1,4 +1,8 @@
-"""What is near a robot now, by its range sensor and its bumpers, for driving without a map."""
+"""What is near a robot now, by its range sensor and its bumpers, for driving without a map.
+
+An `observation` has a time in seconds, the pose by the wheels, a range in metres for each beam, and
+a value for each other channel. Directions are in radians to the left of ahead.
+"""
 
 import math
 from collections.abc import Sequence
@@ -28,6 +32,8 @@ MEMORY_METRES, MEMORY_RADIANS = 0.3, 0.5
 
 
 class SideBeam(NamedTuple):
+    """One direction that looks to a side, by its `number` among those of a `Proximity`."""
+
     number: int
     across: float
     """The share of its range that lies across the way."""
@@ -63,6 +69,10 @@ class Proximity:
         self._last_echoes: dict[int, tuple[float, Pose]] = {}
 
     def _side(self, sign: int, least: Floats) -> Side:
+        """Return the directions that look to the left if `sign` is 1, or to the right if it is -1.
+
+        `least` has, for every direction, the range in metres below which something is too near.
+        """
         return [
             SideBeam(n, abs(math.sin(angle)), least.item(n))
             for n, angle in enumerate(self.angles)
@@ -70,6 +80,11 @@ class Proximity:
         ]
 
     def update(self, observation: Observation) -> None:
+        """Store an observation's ranges as the latest in each direction.
+
+        A scanner's sector takes its least range. A sonar that has just fallen silent keeps its
+        echo.
+        """
         ranges, now = observation.ranges, observation.time
         if self._sector_starts is not None:
             ranges = np.fmin.reduceat(ranges, self._sector_starts)
@@ -97,7 +112,7 @@ class Proximity:
                     del self._last_echoes[n]
 
     def ahead(self) -> float:
-        """Metres to the nearest thing ahead."""
+        """Return the metres to the nearest thing ahead, or 0 if a beam ahead has gone stale."""
         return self._latest.least(self.front)
 
     def beside(self, side: Side) -> tuple[float, bool]:
@@ -109,7 +124,10 @@ class Proximity:
         return self._latest.beside(side, BESIDE)
 
     def around(self, heading: float) -> list[tuple[float, float]]:
-        """Each direction's bearing and range, for a robot with this heading."""
+        """Each direction's bearing and range, for a robot with this heading.
+
+        `heading` and the bearings are in radians, and ranges in metres. A stale range counts as 0.
+        """
         return [
             (heading + angle, self.metres[n] if self._latest.is_fresh(n) else 0.0)
             for n, angle in enumerate(self.angles)
@@ -127,6 +145,10 @@ class Bumpers:
         self._released = [math.inf, math.inf]
 
     def update(self, observation: Observation) -> None:
+        """Set `pressed`, for left and right, from the observation's channels.
+
+        Each bumper's least value so far is taken as what it reads when released.
+        """
         for side, column in enumerate(self._columns):
             value = observation.channels[column]
             self._released[side] = min(self._released[side], value)

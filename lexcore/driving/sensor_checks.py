@@ -1,4 +1,8 @@
-"""Noticing a range sensor that has failed, before a robot drives on blind."""
+"""Noticing a range sensor that has failed, before a robot drives on blind.
+
+An `observation` has a time in seconds, the pose by the wheels, and a range in metres for each beam.
+An infinite range is no echo, and NaN is no reading.
+"""
 
 import math
 

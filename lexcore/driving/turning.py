@@ -1,4 +1,9 @@
-"""Turning on the spot at a steady rate, as a robot does to look round in a live game."""
+"""Turning on the spot at a steady rate, as a robot does to look round in a live game.
+
+Headings are in radians to the left, and do not wrap. `motion` has the robot's present heading and
+time, which its driver keeps up to date. A velocity is metres a second forward, and radians a second
+to the left. Of an `observation`, only its time in seconds is used.
+"""
 
 import math
 

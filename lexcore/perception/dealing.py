@@ -6,6 +6,9 @@ all the rows, poses and labels of the whole. There are three ways to deal:
 - "beams": each agent gets every other beam of a scanner.
 - "moments": the agents take each sensor's readings in turn, and each holds its latest one.
 - "columns": each agent gets every other column of a table.
+
+`agent` is 0 or 1. With `whole_shape`, a part keeps the whole's number of beams and columns, and the
+partner's are filled with stand-ins.
 """
 
 from dataclasses import dataclass, replace

@@ -170,7 +170,8 @@ def _before_far_gap(levels: Floats, last: int, step: float) -> float:
 def find_outliers(name: str, columns: Mapping[str, Array]) -> dict[str, Outliers]:
     """Return the outliers of each column that has any, by its title, and warn the user of them.
 
-    `name` is what the warnings call the file or table.
+    `columns` has each column's (rows,) values by its title, and `name` is what the warnings call
+    the file or table.
     """
     found = {title: Outliers.of(values) for title, values in columns.items()}
     found = {title: each for title, each in found.items() if each != Outliers()}
@@ -198,6 +199,8 @@ def listed(columns: Mapping[str, Array]) -> str:
     """Describe some values of each column for a warning, or return "" if there are none.
 
     An example is "8190 in front (19 rows); 8190, 8191 in side (4 rows)".
+
+    `columns` has the values to be described, by the title of their column.
     """
     parts = []
     for title, values in columns.items():
@@ -228,7 +231,11 @@ def without_outliers(recordings: Sequence[Recording]) -> tuple[Recording, ...]:
 
 
 def tamed(recording: Recording, found: Mapping[str, Outliers]) -> Recording:
-    """Return the recording without the outliers that were `found`, by the name of their channel."""
+    """Return the recording without the outliers that were `found`, by the name of their channel.
+
+    Far-out values are clipped. An error code becomes NaN or, in a channel that changes gradually,
+    briefly the last reading. `found` is noted in `metadata["outliers"]`.
+    """
     if not found:
         return recording
     channels = dict(recording.channels)

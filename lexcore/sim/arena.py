@@ -1,6 +1,9 @@
 """Steels' ecosystem: sources of light and infrared around an open floor, and robots among them.
 
 The sources hang above the robots, which cast no shadow. There are no walls and no reflections.
+
+Places (x, y) are in metres from the centre, and a pose adds a heading in radians. `settings` give
+the number of sources, their layout, the width of a sensor's lobe, and how much gains differ.
 """
 
 import math

@@ -1,4 +1,10 @@
-"""The range sensors that a simulated robot, or a partner made from a laser log, can carry."""
+"""The range sensors that a simulated robot, or a partner made from a laser log, can carry.
+
+`scenery` is the walls and things that beams can meet. `poses` is (rows, 3): the robot's true x and
+y in metres, and its heading in radians. `velocities` is (rows, 2): metres a second forward, and
+radians a second to the left. Ranges are metres, and infinity is no echo. A `RangeSensor` has the
+beams' poses on the robot, their reach and their cone, and `faults` gives the size of each fault.
+"""
 
 import math
 from collections.abc import Callable
@@ -89,7 +95,12 @@ class SensorType(NamedTuple):
     physics: Callable[[RangeSensor, FaultSettings, Generator], Physics] = StraightRays
 
     def imitate(self, laser: Scans, random: Generator) -> Scans:
-        """Return what this sensor would have read in the directions that `laser` covers."""
+        """Return what this sensor would have read in the directions that `laser` covers.
+
+        `laser` holds recorded scans. A sensor without a cone keeps the laser's beams that lie
+        within its own fan. One with a cone reads the least range in each of its cones that the
+        laser covers. Both get this sensor's noise and reach.
+        """
         angles = wrap(laser.layouts[..., 2])
         if not self.cone:
             within = np.abs(angles) <= self.angles.max() + 1e-3
@@ -128,7 +139,10 @@ class FittedSensor:
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
-        """(rows, beams) readings, from the robot's poses (rows, 3) and velocities (rows, 2)."""
+        """(rows, beams) readings, from the robot's poses (rows, 3) and velocities (rows, 2).
+
+        They are in metres, with the sensor's lost pings and noise.
+        """
         ranges = self._physics.read(scenery, poses, velocities, random)
         if self._kind.lost:
             ranges[random.random(ranges.shape, np.float32) < self._kind.lost] = np.inf

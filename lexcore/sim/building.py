@@ -1,4 +1,8 @@
-"""A floor plan as a world for bodies: its walls, with a pattern of light and of floor."""
+"""A floor plan as a world for bodies: its walls, with a pattern of light and of floor.
+
+Places (x, y) are in metres from the plan's lower left corner, and a pose adds a heading in radians.
+A `Sensor` has a kind, such as range or light, a pose on the body, and a reach in metres.
+"""
 
 import math
 from collections.abc import Callable, Sequence

@@ -2,6 +2,9 @@
 
 The person sees where the robot truly is, so this belongs to the simulator. The robot is told
 nothing but velocities.
+
+Places are (x, y) in metres on the floor plan. A velocity is metres a second forward, and radians a
+second to the left. `spec` gives the robot's top speed.
 """
 
 import math

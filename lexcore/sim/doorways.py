@@ -2,6 +2,9 @@
 
 A doorway is a gap between two facing walls that is as wide as a door, and beyond which the floor
 opens out.
+
+A `plan` is a grid of floor and wall `cells`, each `cell` metres across. Places are (x, y) in metres
+from its lower left corner.
 """
 
 import math

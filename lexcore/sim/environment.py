@@ -1,4 +1,9 @@
-"""The simulator's `Environment` for told routes. It alone knows where the robots truly are."""
+"""The simulator's `Environment` for told routes. It alone knows where the robots truly are.
+
+A `role` is "leader" or "follower". A pose is x and y in metres on the floor plan, and a heading in
+radians. A `Thing` is a box, a chair, a shut door or a person. `settings` say how much furniture
+there is, how much changes between the two drives, and how carelessly the follower is put down.
+"""
 
 import math
 from functools import cached_property

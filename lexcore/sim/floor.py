@@ -1,4 +1,8 @@
-"""Where on a floor plan a robot has room, and where it starts."""
+"""Where on a floor plan a robot has room, and where it starts.
+
+A `plan` is a grid of floor and wall `cells`, each `cell` metres across, and may have a `start`.
+Here each cell is split into finer pixels. Places are (x, y) in metres from the lower left corner.
+"""
 
 import math
 from typing import NamedTuple
@@ -39,6 +43,8 @@ def floor_of(plan: FloorPlan, radius: float = RADIUS) -> Floor:
     """Return the floor that a robot of `radius` metres can reach on a plan.
 
     That is the space around the plan's starting mark R or, without one, its largest space.
+
+    It is an error if the robot has no room there.
     """
     from scipy import ndimage  # Slow to load, and `start_of` seldom needs it.
 

@@ -4,6 +4,9 @@ Between the leader's drive and the follower's, with `changes` at 1:
 - a fifth of the doors off the route are opened or shut;
 - three in ten of the boxes and chairs are moved;
 - one box is left on the leader's track, with at least the robot's width and 0.2 m beside it.
+
+A `track` is the leader's way, as (points, 2) in metres on the floor plan. A pose is x and y in
+metres, and a heading in radians. A `Scenery` holds the plan's walls and the things among them.
 """
 
 import cmath
@@ -145,7 +148,10 @@ class Furnishing:
         return np.asarray(distances > room)
 
     def _obstacle(self, things: list[Thing], track: Floats, random: Generator) -> list[Thing]:
-        """Return a list of one box on the `track` that a robot can get by, or an empty list."""
+        """Return a list of one box on the `track` that a robot can get by, or an empty list.
+
+        `things` are those that stand there already, which the way past the box must also clear.
+        """
         scenery = Scenery(self._plan.cells, self._plan.cell)
         scenery.arrange(things)
         side, half_gap = LIVED_IN.obstacle_metres, self._radius + LIVED_IN.beside_metres / 2

@@ -5,6 +5,10 @@
 - The light that comes back falls with cos(incidence) / range². So at a slant it reaches less far,
   and on dark panels only 3 m.
 - Some beams are lost at random.
+
+`scenery` is the walls and things that beams can meet. A pose is x and y in metres, and a heading in
+radians. A velocity is metres a second forward, and radians a second to the left. Ranges are metres,
+and infinity is a beam that did not return. `faults` gives the size of each fault above.
 """
 
 import math

@@ -95,7 +95,10 @@ def load_plan(plan: PathLike) -> FloorPlan:
 def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
     """Convert a ROS map to a floor plan, cropped to its floor.
 
-    What is unknown becomes wall, but for the specks that lie between one beam and the next.
+    `grid` has free, occupied and unknown `cells`, each `cell` metres across, and `name` is for
+    messages. What is unknown becomes wall, but for the specks that lie between one beam and the
+    next. Cells finer than `FINEST_CELL` are joined, and a free margin around a building becomes
+    wall. A map with no floor, or with one over `MAX_METRES` a side, is refused.
     """
     from scipy import ndimage
 
@@ -118,7 +121,10 @@ def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
 
 
 def _has_free_margin(cells: Array) -> bool:
-    """Whether most of the image's edge is free: true of a drawing, but not of a robot's own map."""
+    """Whether most of the image's edge is free: true of a drawing, but not of a robot's own map.
+
+    `cells` are those of a ROS map, indexed [x, y].
+    """
     edge = np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]])
     return bool(np.mean(edge == ros_maps.FREE) > 0.5)
 
@@ -127,6 +133,7 @@ def _indoors(free: Bools, cell: float, name: str) -> Bools:
     """The free cells without the paper around a building. An open field stays as it is.
 
     Outdoors is all that a ball, too wide for any door, can touch when it rolls in from outside.
+    `free` marks the free cells, which are `cell` metres across. `name` is the map's, for a note.
     """
     from scipy import ndimage
 
@@ -144,7 +151,10 @@ def _indoors(free: Bools, cell: float, name: str) -> Bools:
 
 
 def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
-    """Read a floor plan from the text of a drawing. Errors call it `name`."""
+    """Read a floor plan from the text of a drawing. Errors call it `name`.
+
+    A drawing with more than one robot, or with no floor indoors, is refused.
+    """
     drawing, cell = _drawing(text, name)
     cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
     if (spaces := drawing == " ").any():
@@ -163,7 +173,11 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
 
 
 def _drawing(text: str, name: str) -> tuple[Array, float]:
-    """Return a drawing's characters, indexed [x, y], and the metres of a cell."""
+    """Return a drawing's characters, indexed [x, y], and the metres of a cell.
+
+    An unknown character, an empty row, no drawing at all or one over the limits raises an error,
+    which calls the plan `name`.
+    """
     rows: list[str] = []
     cell, blank = DEFAULT_CELL, 0
     for number, typed in enumerate(text.replace("\xa0", " ").splitlines(), 1):

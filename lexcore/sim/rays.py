@@ -1,4 +1,8 @@
-"""What beams and discs meet on a bare floor plan."""
+"""What beams and discs meet on a bare floor plan.
+
+A plan is a grid of `cells`, indexed [x, y], each of which is floor, wall or a post, and is `cell`
+metres across. Places are in metres from its lower left corner.
+"""
 
 import numpy as np
 
@@ -9,7 +13,11 @@ from lexcore.sim.plans import FloorPlan
 
 
 def cast(plan: FloorPlan, poses: Floats, beams: Floats, reach: float) -> Floats32:
-    """Exact (poses, beams) ranges, infinite past `reach`. A beam is a pose in the robot's frame."""
+    """Return the exact metres that each beam runs from each pose, as (poses, beams).
+
+    `poses`, (poses, 3), are on the plan, and `beams`, (beams, 3), on the robot. Each is x and y in
+    metres and a direction in radians. A range beyond `reach` metres is infinite.
+    """
     ranges = np.empty((len(poses), len(beams)), np.float32)
     Scenery(plan.cells, plan.cell).cast(poses, beam_rays(beams), reach, ranges)
     return ranges

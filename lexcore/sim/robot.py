@@ -40,7 +40,12 @@ class Hardware(NamedTuple):
         width: float = RobotSpec.width,
         speed: float = RobotSpec.max_speed,
     ) -> "Hardware":
-        """A robot with that body, `width` metres across, which drives `speed` metres a second."""
+        """A robot with that body, `width` metres across, which drives `speed` metres a second.
+
+        `body` names its range sensor, such as "lidar" or "sonar5". The faults of its wheels and
+        sensor are drawn from `random`, at the sizes that `faults` gives. `drift` is its odometry's
+        random error after a metre, in metres and in radians.
+        """
         wheels = Wheels.drawn(TRACK_SHARE * width, faults, random)
         sensor = FittedSensor(BODIES[body], faults, random)
         spec = RobotSpec(name=body, width=width, max_speed=speed, sensor=sensor.believed)

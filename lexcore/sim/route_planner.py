@@ -2,6 +2,11 @@
 
 Each waypoint has a disc of slack in which the robot touches nothing. The robot aims at a waypoint
 only once it is inside that disc, and moves only towards it, so it cannot hit a wall.
+
+A `plan` is a building's grid of floor and wall. A `floor` is a finer raster of it, with the pixels
+that the robot can reach and each one's *slack*: the metres by which the robot could stray from it.
+Reachable pixels are numbered, and are otherwise given as (i, j). A pose is x and y in metres, and a
+heading in radians.
 """
 
 import functools
@@ -85,6 +90,8 @@ class RoutePlanner:
 
         The pose faces along the way. The moves are (steps, 2): metres forward, at most `step`, and
         radians turned.
+
+        It is an error if no such route is found.
         """
         for start in random.choice(self._roomy, TRIES):
             _, before = sparse.csgraph.dijkstra(self._graph, True, start, return_predecessors=True)
@@ -105,7 +112,11 @@ class RoutePlanner:
 
 
 def _network(floor: Floor) -> tuple[Ints, Ints, Floats, "sparse.csr_array[np.float64]"]:
-    """The reachable pixels, a raster of their numbers, their slack, and the links between them."""
+    """The reachable pixels, a raster of their numbers, their slack, and the links between them.
+
+    The pixels are (pixels, 2), and the raster has -1 elsewhere. The links are a sparse matrix of
+    the costs between neighbours, which are higher where there is little slack.
+    """
     pixels = np.argwhere(floor.reachable)
     numbers = np.full(floor.reachable.shape, -1, np.int32)
     numbers[floor.reachable] = np.arange(len(pixels))

@@ -14,7 +14,10 @@ MAX_SCANS = 5_000_000
 
 
 def fault(usual: float, help: str, most: float, ideal: float = 0.0) -> Any:
-    """A setting from 0 to `most`. Unless given, it is `usual`, or `ideal` in an ideal world."""
+    """A setting from 0 to `most`. Unless given, it is `usual`, or `ideal` in an ideal world.
+
+    `help` is its description, to which the default is added.
+    """
     metadata = {"help": f"{help} (default: {usual:g}).", "range": (0, most)}
     return field(default=None, metadata=metadata | {"levels": (usual, ideal)})
 
@@ -120,6 +123,7 @@ class SimulationSettings(FaultSettings):
     )
 
     def __post_init__(self) -> None:
+        """Refuse a body together with beams, a field of view or a reach, and too large a drive."""
         super().__post_init__()
         for name in ("beams", "field_of_view", "reach"):
             if self.body and getattr(self, name) != getattr(SimulationSettings, name):

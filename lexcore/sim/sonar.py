@@ -6,6 +6,10 @@
 - Otherwise the sound goes on, and may come back by way of other walls as a longer echo.
 - A sonar sometimes takes another's ping for its own echo. This is called crosstalk.
 - A reading is some tens of milliseconds old, and the robot is not told so.
+
+`scenery` is the walls and things that sound can meet. A pose is x and y in metres, and a heading in
+radians. A velocity is metres a second forward, and radians a second to the left. Ranges are metres,
+and infinity is no echo. `faults` gives the critical angle, the crosstalk and the delay.
 """
 
 import numpy as np

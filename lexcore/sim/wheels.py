@@ -34,7 +34,10 @@ class Wheels(NamedTuple):
 
     @classmethod
     def drawn(cls, believed_track: float, faults: FaultSettings, random: Generator) -> "Wheels":
-        """Draw wheels whose errors have the sizes that `faults` gives, and random signs."""
+        """Draw wheels whose errors have the sizes that `faults` gives, and random signs.
+
+        `believed_track` is the metres between the wheels, as the robot takes it.
+        """
         signs = random.choice([-1.0, 1.0], 3)
         sizes = [faults.level(name) for name in ("wheel_mismatch", "scale_error", "track_error")]
         mismatch, scale, track_error = (signs * sizes).tolist()

@@ -63,6 +63,8 @@ class RowBlocks:
         """Return some rows as a dense array, (rows, features).
 
         It is always read-only and contiguous, so that Numba compiles once for each precision.
+
+        `rows` is a slice or their numbers, and `dtype` is by default the data's own precision.
         """
         values = self.values[rows].toarray() if self.sparse else self.values[rows]
         block: Array = np.ascontiguousarray(values, dtype or self.dtype).view()
@@ -87,6 +89,7 @@ class RowBlocks:
         parts = [slice(at, min(at + size, self.count)) for at in range(0, self.count, size)]
 
         def run(part: slice) -> tuple[slice, T]:
+            """Return the slice `part`, with the result of `work` on its rows."""
             return part, work(part, self.block(part))
 
         jobs = min(_threads(n_jobs), len(parts)) if self.count * cost > BLOCK_WORK else 1

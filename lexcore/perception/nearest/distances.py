@@ -1,4 +1,9 @@
-"""Euclidean distances from rows to prototypes."""
+"""Euclidean distances from rows to prototypes.
+
+`rows` is (rows, features), and `nodes`, the prototypes, is (nodes, features). A `search` holds the
+samples, the prototypes, and the scaling that fits both into single precision. A *tile* is 24 scaled
+nodes, laid out for vector instructions: 16 in `heads`, and 8 in `tails`.
+"""
 
 import math
 

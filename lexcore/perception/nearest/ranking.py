@@ -6,6 +6,11 @@ in double precision.
 
 Rounding a row waits on memory, and multiplying does not. So the next group is rounded while this
 one is scored, in a single pass, by a guess at its lengths.
+
+`rows` is (rows, features), and `nodes`, the prototypes, is (nodes, features). A *group* is `GROUP`
+rows that are ranked together, and a *band* is four rows or nodes. A `Rounded` holds vectors as
+integers, the length that each was taken to have, and its true squared length. A `Source` holds the
+rows, the centre times the scale, and the scale.
 """
 
 import math

@@ -2,6 +2,9 @@
 
 Each is stretched to about LENGTH and rounded. An array of them has the shape (groups, steps, GROUP,
 PAIRS): a step holds a few features of every member of a group, two to an int32.
+
+`source` holds the rows, (rows, features), with the centre and the scale by which they are placed. A
+*band* is four rows, and a `member` is a vector's number in the array of integers.
 """
 
 from typing import Any

@@ -1,4 +1,8 @@
-"""Nodes and rows are moved near zero and scaled by a power of two, to fit single precision."""
+"""Nodes and rows are moved near zero and scaled by a power of two, to fit single precision.
+
+`rows` is (rows, features), and `nodes`, the prototypes, is (nodes, features). `row` and `node` are
+numbers in them.
+"""
 
 import math
 from typing import NamedTuple, Self

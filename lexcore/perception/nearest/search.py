@@ -1,4 +1,9 @@
-"""The nearest prototype to each row."""
+"""The nearest prototype to each row.
+
+`prototypes` is (prototypes, features). `samples` wraps the user's table, (rows, features), dense or
+sparse, and hands it out in blocks of `rows`, each of which is the slice `part` of the whole. A
+value from which no distance can be measured, such as NaN, raises an error that names its row.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -2,6 +2,9 @@
 
 A tile has 24 nodes: a head of sixteen and a tail of eight. A lane adds up its own features,
 so no result depends on how wide the processor's vectors are.
+
+Nodes are the prototypes to which rows are compared. A `scaling` has a centre and a scale, and a
+value's *place* is (value - centre) · scale.
 """
 
 from typing import Any, NamedTuple, Self

@@ -2,6 +2,9 @@
 
 A *pair* is two sensors of one kind, such as light_left and light_right. A *stream* is their
 readings against heading, and a *panorama* is the objects that one turn shows.
+
+A stream has each row's time in seconds, its heading in radians, and its readings, (rows, pairs, 2).
+A panorama has each object's bearing in radians, and its level on each pair.
 """
 
 import logging
@@ -47,7 +50,10 @@ class Turn(NamedTuple):
 
 
 def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
-    """Return the names of the pairs to use: those `asked` for, between commas, or all that see."""
+    """Return the names of the pairs to use: those `asked` for, between commas, or all that see.
+
+    Encoders and motors do not see. It is an error if an asked pair is missing, or none is usable.
+    """
     if "robot" in recording.metadata:
         who = f"the robot of {recording.name}"
         return objects.usable_pairs(recording.metadata["robot"], asked, who)
@@ -68,6 +74,8 @@ def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) 
 
     With `resolve`, sources that have merged are told apart. Unless the recording is from a robot,
     each pair is scaled to a highest value of 1.
+
+    It is an error if there are too few rows, no whole turn on the spot, or no turn with an object.
     """
     if len(recording) < FEWEST_ROWS:
         raise LexcoreError(f"{recording.name} has {len(recording)} rows: too few for a turn")

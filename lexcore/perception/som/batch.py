@@ -2,6 +2,9 @@
 
 Rows with the same nearest node pull alike, so they are summed first, and from one epoch to the next
 only those that change node are moved. The sums are then blurred over the lattice, axis by axis.
+
+`samples` is the data, (rows, features), which is read in blocks. `lattice` is the rectangle on
+which the nodes lie. A `watcher` is called with (task, done, total) as the work goes on.
 """
 
 import numpy as np

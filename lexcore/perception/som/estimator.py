@@ -306,6 +306,7 @@ class SOM:
         return self
 
     def __repr__(self) -> str:
+        """Show the parameters that differ from their defaults."""
         defaults = inspect.signature(type(self)).parameters
         changed = (f"{k}={v!r}" for k, v in self.get_params().items() if v != defaults[k].default)
         return f"{type(self).__name__}({', '.join(changed)})"

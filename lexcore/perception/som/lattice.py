@@ -30,6 +30,7 @@ class Lattice(NamedTuple):
         """
 
         def along(side: int) -> Floats:
+            """Return the factor for an axis of `side` nodes, as (radii, 2 × side - 1)."""
             steps = self._steps(np.arange(1 - side, side), side)
             pull: Floats = np.exp(-0.5 * (steps / radii[:, np.newaxis]) ** 2)
             return pull * (pull >= FAINTEST)
@@ -43,7 +44,10 @@ class Lattice(NamedTuple):
         return (down <= 1) & (across <= 1)
 
     def u_matrix(self, nodes: Floats) -> Floats:
-        """Return (rows, columns): each node's mean distance to those that share a side with it."""
+        """Return (rows, columns): each node's mean distance to those that share a side with it.
+
+        `nodes` is (nodes, features), and the distances are Euclidean, in the features' units.
+        """
         grid = nodes.reshape(self.rows, self.columns, -1)
         sums, counts = np.zeros((2, self.rows, self.columns))
         for axis, side in enumerate(grid.shape[:2]):

@@ -1,6 +1,10 @@
 """Kohonen's online rule: each row x in turn moves every node w by rate · pull · (x - w).
 
 The pull falls off with the node's distance, on the lattice, from the node nearest to x.
+
+`samples` is the data, (rows, features), and `nodes` is (nodes, features). `lattice` is the
+rectangle on which the nodes lie. `schedule` has the number of steps, and the radius and rate of
+each phase. A `watcher` is called with (task, done, total) as the work goes on.
 """
 
 import numpy as np

@@ -1,4 +1,8 @@
-"""The course of online training: which row comes at each step, and how hard it pulls."""
+"""The course of online training: which row comes at each step, and how hard it pulls.
+
+One *step* learns from one row. A `lattice` is the rectangle on which the nodes lie, and a radius is
+the neighbourhood's standard deviation on it. A `watcher` is called with (task, done, total).
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

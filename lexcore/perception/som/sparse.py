@@ -2,6 +2,10 @@
 
 A node is kept as w = scale · v. The step w ← (1 - h) w + h x then multiplies the scale, and touches
 v only where x is not zero. The nearest node has the least |w|² - 2 w·x, and |w|² follows each step.
+
+`samples` holds the data as a CSR matrix, (rows, features). `lattice` is the rectangle on which the
+nodes lie. `schedule` has the number of steps, and the radius and rate of each phase, which give h.
+A `watcher` is called with (task, done, total) as the work goes on.
 """
 
 import numpy as np

@@ -1,4 +1,10 @@
-"""The online rule for any map. A vector holds one feature of many nodes."""
+"""The online rule for any map. A vector holds one feature of many nodes.
+
+Each row x moves every node w by pull · (x - w), where the pull falls off with the distance on the
+`lattice` from the *winner*, the node nearest to x. `schedule` has the radius and rate of each
+phase, and `scaling` fits the values into single precision. `rows` is (rows, features). A *tile* is
+24 scaled nodes: 16 in `heads`, and 8 in `tails`.
+"""
 
 from typing import Any
 

@@ -51,7 +51,11 @@ class Training(Settings):
 def train(
     samples: RowBlocks, settings: Training, random: np.random.Generator, watcher: Watcher
 ) -> Floats:
-    """Train a map on `samples`, and return its nodes, (nodes, features). They start as rows."""
+    """Train a map on `samples`, and return its nodes, (nodes, features). They start as rows.
+
+    `samples` is the data, (rows, features). The rule is online, or batch after a brief online run,
+    as `settings` say. `watcher` is told of the progress. A map over the limits of size is refused.
+    """
     lattice = settings.lattice
     if lattice.size > MAX_NODES or lattice.size * samples.features > MAX_WEIGHTS:
         raise LexcoreError(

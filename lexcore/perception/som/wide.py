@@ -2,6 +2,11 @@
 
 So each node can be moved by itself, and the many that the winner does not pull are only read.
 A lane adds up its own features, so no result depends on how wide the processor's vectors are.
+
+Each row x moves every node w by pull · (x - w), where the pull falls off with the distance on the
+`lattice` from the *winner*, the node nearest to x. `schedule` has the radius and rate of each
+phase, and `scaling` fits the values into single precision. `rows` is (rows, features), and
+`weights` holds the scaled nodes, one in each row.
 """
 
 from typing import Any

@@ -1,4 +1,8 @@
-"""Views made of sensor channels, for tables and for robots with no range sensor."""
+"""Views made of sensor channels, for tables and for robots with no range sensor.
+
+A `recording` has a row for each moment. Its *channels* are named columns of sensor values, and it
+may also have times, poses and range scans. `rows` are the numbers of some of its rows.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,11 @@
-"""From a recording to views. Each kind of view is a subclass of `Viewer`, and a row of `KINDS`."""
+"""From a recording to views. Each kind of view is a subclass of `Viewer`, and a row of `KINDS`.
+
+A *view* is an array of numbers for what an agent senses at one moment. A `recording` has a row for
+each moment, with any of times, poses, range scans and named channels. `rows` are the numbers of
+some of its rows. `settings` name the kind of view, and give its cells across, its width in metres,
+and its memory in metres of travel. They are *complete* once the kind and its defaults are filled
+in.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -115,15 +122,18 @@ class Sectors(Viewer):
     of_scans = by_clock = fades = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return (rows, bearings): the nearness in each sector, 1 / (least metres + 0.6)."""
         _, width, _ = self.sizes
         scans, fading = _scans(recording), self._fading(recording, rows)
         pings = sectors.earlier_pings(recording, rows, scans.ranges.shape[1])
         return sectors.sector_views(scans, rows, self.bearings, width / 2, fading, pings)
 
     def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
+        """Return the `views`, (views, bearings), as if seen from a little aside and askew."""
         return sectors.shaken(views, self.bearings)
 
     def fitted(self, recording: Recording) -> Self:
+        """Return a viewer whose sectors lie in the directions of this recording's beams."""
         return replace(self, bearings=sectors.bearings_of(_scans(recording)))
 
 
@@ -133,6 +143,7 @@ class Grid(Viewer):
     of_scans = by_odometry = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return (rows, cells, cells): 1 where a beam ended, else 0 where one crossed, else 0.5."""
         cells, width, memory = self.sizes
         return occupancy_grids(recording, rows, cells=cells, width=width, memory=memory)
 
@@ -143,9 +154,11 @@ class Place(Viewer):
     of_scans = by_odometry = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return (rows, cells, cells): the share of each cell that is seen to be free floor."""
         return place_views(recording, rows, *self.sizes)
 
     def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
+        """Draw the views at `rows` again, from a slightly earlier scan and a jittered pose."""
         return place_views(recording, rows, *self.sizes, shaken=True)
 
 
@@ -153,9 +166,11 @@ class Row(Viewer):
     """Views that are the values of a row's channels."""
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return (rows, channels): each channel's value, with NaN where it is not finite."""
         return channels.channel_rows(recording, rows, self.channels)
 
     def fitted(self, recording: Recording) -> Self:
+        """Return a viewer of this recording's channels, less those of a robot's own motion."""
         return replace(self, channels=tuple(channels.sensing_channels(recording)))
 
 
@@ -165,6 +180,7 @@ class Window(Row):
     by_clock = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return (rows, channels, cells): the means of equal parts of each one's recent past."""
         cells, _, memory = self.sizes
         return channels.channel_windows(recording, rows, self.channels, cells, memory)
 
@@ -175,12 +191,17 @@ class Ranges(Row):
     by_clock = fades = True
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return (rows, channels): each one's nearness, 1 / (metres + 0.6), faded over travel."""
         _, width, _ = self.sizes
         ranges = channels.channel_ranges(recording, self.channels)
         pings = sectors.earlier_pings(recording, rows, len(self.channels))
         return sectors.beam_views(ranges, rows, width / 2, self._fading(recording, rows), pings)
 
     def fitted(self, recording: Recording) -> Self:
+        """Return a viewer of this recording's channels, which must be ranges in metres.
+
+        It is an error if their median is more than the view's width, as when they are centimetres.
+        """
         viewer = super().fitted(recording)
         _, width, _ = self.sizes
         ranges = channels.channel_ranges(recording, viewer.channels)
@@ -197,6 +218,10 @@ class OwnViews(Viewer):
     """Views that the user's own function makes."""
 
     def views(self, recording: Recording, rows: Ints) -> Array:
+        """Return what the user's function gives for `rows`, in single precision.
+
+        It is an error if there is no function, or unless it gives finite numbers for each row.
+        """
         if self.perception is None:
             raise LexcoreError(
                 "the view 'own' needs its function: give it with ", OptionName("perception")
@@ -227,7 +252,12 @@ def viewer_for(settings: ViewSettings, perception: Perception | None = None) -> 
 
 
 def complete(settings: AnySettings, recording: Recording, with_scans: View) -> AnySettings:
-    """Fill in what `settings` leave open. Scans with poses get the view `with_scans`."""
+    """Fill in what `settings` leave open. Scans with poses get the view `with_scans`.
+
+    That is so if `with_scans` is a kind that uses odometry. Other scans get sectors, unless they
+    have very few beams beside channels. What is left gets windows if it is from a robot, and rows
+    if not. Cells, width and memory then take the defaults of that kind.
+    """
     beams = recording.scans.ranges.shape[1] if recording.scans else 0
     if settings.view:
         view = settings.view

@@ -4,6 +4,9 @@ A place view is a wide, coarse map of the floor that the sensors show to be free
 cell is. It is drawn from a pose that is square to the walls, and each patch of floor is shared
 among the four nearest cells, so that a small move makes a small change. Nothing in it depends on
 where the robot is on the map.
+
+A `recording` has a pose and a range scan for each row, and `rows` are the numbers of some of them.
+A pose is x and y in metres, and a heading in radians.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Which scans a view remembers, and where the odometry says that each was taken."""
+"""Which scans a view remembers, and where the odometry says that each was taken.
+
+A `recording` has a pose and a range scan for each row, and `rows` are the numbers of some of them.
+A pose is x and y in metres, and a heading in radians. A *layout* is one arrangement of the beams on
+the robot, of which `scans` may have several.
+"""
 
 import math
 from collections.abc import Iterator
@@ -75,8 +80,10 @@ def aim(
 ) -> int:
     """Put one scan on a picture `size` cells across, at `scale` cells a metre, with ahead up.
 
-    `rays` gets each beam's origin (down, right), direction (down, right) and length, in cells: NaN
-    for a beam with no reading. Gives a length past which no beam is in the picture.
+    `ranges` is (beams,), in metres, and `beams` is one layout of `beam_vectors`, (4, beams). `pose`
+    is the robot's, in the frame of the picture's middle. `rays`, (5, beams), gets each beam's
+    origin (down, right), direction (down, right) and length, in cells: NaN for a beam with no
+    reading. Returns a length in cells past which no beam is in the picture.
     """
     top, left = size / 2 - pose[0] * scale, size / 2 - pose[1] * scale
     c, s, longest = -math.cos(pose[2]), -math.sin(pose[2]), np.int32(0)

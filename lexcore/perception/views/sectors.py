@@ -3,6 +3,12 @@
 A sector is as wide as a sonar's cone, so a laser and a sonar that look the same way see much the
 same. The view uses no motion but the distance driven: two agents that shared more, such as their
 turns, could agree on that and sense nothing.
+
+`scans` holds a recording's `ranges`, (all rows, beams) in metres, and its *layouts*, which are the
+poses of the beams on the robot. `rows` are the numbers of the rows at which views are made.
+`bearings` are the sectors' directions, in radians to the left of ahead. A range counts as at most
+`reach` metres. `fading`, (rows,), is the share that each view keeps of the one before, and `pings`,
+(rows, 3), are the earlier rows by which stray and lost echoes are hidden.
 """
 
 import math
@@ -68,8 +74,7 @@ def sector_views(
 ) -> Floats32:
     """Return (rows, bearings): 1 / (least range + SOFTENING) in the sector around each bearing.
 
-    `bearings` are in radians, and a range counts as at most `reach` metres. Each view keeps its
-    share `fading` of the one before. `pings` is from `earlier_pings`.
+    Each view is blended with the one before, by `fading`. `pings` is from `earlier_pings`.
     """
     within = np.abs(wrap(scans.layouts[:, np.newaxis, :, 2] - bearings[:, np.newaxis]))
     cones, beams = np.divmod(np.flatnonzero(within <= CONE / 2 + 1e-9), scans.ranges.shape[1])

@@ -12,6 +12,8 @@ Deal = Literal["beams", "moments", "columns"]
 
 
 class Sizes(NamedTuple):
+    """A view's cells across, its width in metres, and its memory in metres of travel."""
+
     cells: int | None = None
     width: float | None = None
     memory: float | None = None
@@ -50,6 +52,7 @@ class ViewSettings(Settings):
     )
 
     def __post_init__(self) -> None:
+        """Refuse a place view with more than `MAX_PLACE_CELLS` cells across."""
         super().__post_init__()
         if self.view == "place" and (self.cells or 0) > MAX_PLACE_CELLS:
             raise LexcoreError(

@@ -1,6 +1,10 @@
 """A pose that depends on the place, and not on just how the robot stands there.
 
 It is turned square to the walls in the scan, and moved sideways to the middle of the free floor.
+
+A pose is x and y in metres, and a heading in radians. `scans` holds a recording's `ranges`,
+(all rows, beams) in metres, and its *layouts*, which are the poses of the beams on the robot.
+`layout` has the number of each row's, and `rows` are the numbers of the scans that are used.
 """
 
 import math
