@@ -1,4 +1,9 @@
-"""How `--help` is laid out: commands and options by subject, and an example for each command."""
+"""How `--help` is laid out: commands and options by subject, and an example for each command.
+
+Cyclopts, the parser of command lines, calls a formatter with the Rich `console` to print on, that
+console's `options` such as its width, and a `panel`, which is one titled box of help with an entry
+for each option.
+"""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -1,4 +1,9 @@
-"""Options that several commands share, and what is done with a result."""
+"""Options that several commands share, and what is done with a result.
+
+A `result` holds an experiment's measures and its verdict, which is a few paragraphs on what they
+show. A `ledger` keeps the trials as they finish, and saves the result to the output file. A
+`picture` is the path of an image to write, or None for none.
+"""
 
 import json
 import logging
@@ -132,6 +137,10 @@ class Output:
         """Where to draw: the file named, or beside the run, or in `fallback` for a human reader.
 
         A command that tells routes `can_animate`, and so also takes the name of a GIF.
+
+        `named` is the path that the user typed, and is refused if it cannot be written. `fallback`
+        is a file's name, for a run that is neither stored nor printed as JSON. The result is None
+        if there is nowhere to draw, or if a file that the user did not name is in the way.
         """
         if named:
             if can_animate and _is_gif(named):

@@ -1,4 +1,8 @@
-"""How a command meets the terminal: one-line errors, and notes on standard error."""
+"""How a command meets the terminal: one-line errors, and notes on standard error.
+
+An `app` is a Cyclopts program, which parses a command line and calls the function that it names.
+Its `arguments` are the words after the program's name.
+"""
 
 import atexit
 import copy
@@ -75,7 +79,12 @@ def wrapped(text: str) -> str:
 def run(
     app: App, arguments: Sequence[str] | None = None, reroute: Reroute = lambda words: None
 ) -> None:
-    """Run a command. A user's mistake ends it with one line, and never with a traceback."""
+    """Run a command. A user's mistake ends it with one line, and never with a traceback.
+
+    Without `arguments`, those of the process are used. `reroute` may give another program and its
+    words to run in their place. The exit code is 2 for a command line that cannot be parsed, 130
+    for Ctrl-C, and 1 for other refusals.
+    """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Whole trials share out the cores.
     if arguments is None:  # The process is ours, and nearly all that its imports make will last.
         gc.set_threshold(OBJECTS_PER_COLLECTION)

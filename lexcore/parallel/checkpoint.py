@@ -3,6 +3,9 @@
 After a line that names the format, each line is a CRC-32 and JSON: first the fingerprint of the
 plan or command, then runs of trials. A torn or damaged line is passed over, and its trials rerun.
 The *fingerprint* holds all that decides the run's numbers, such as its settings and seed.
+
+A `Finished` is some consecutive trials of one condition: the number of the first, and their
+measures, arrays and curves. `output` is the path at which the whole run is to be stored.
 """
 
 import base64

@@ -1,4 +1,8 @@
-"""What decides a run's numbers, so that a journal is resumed only by the run that began it."""
+"""What decides a run's numbers, so that a journal is resumed only by the run that began it.
+
+A journal is the file of a run's finished trials. A `Source` describes an input file: its name, its
+SHA-256, its role in the run, and the options with which it was read.
+"""
 
 import hashlib
 import json

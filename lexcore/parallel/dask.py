@@ -1,4 +1,9 @@
-"""Workers on a Dask cluster. They need lexcore installed, but no access to the input files."""
+"""Workers on a Dask cluster. They need lexcore installed, but no access to the input files.
+
+A `grid` has a function for each choice of settings, with its data, and can run any of their trials
+by its number. A `Batch` is what comes back: the trials' outcomes, how many were run, and the
+seconds that they took.
+"""
 
 import asyncio
 import logging

@@ -2,6 +2,10 @@
 
 A *condition* is one combination of settings, and a *grid* is several conditions with the same
 number of trials each. Trials are numbered through the grid, condition after condition.
+
+A `watcher` is a function that is told of the progress, and may stop the work by raising. A `Trial`
+is what one trial returns: its measures by name, any arrays, and its curves, which are a table with
+a column for each measure.
 """
 
 import time

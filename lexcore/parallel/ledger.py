@@ -6,6 +6,9 @@ and passes it to the experiment. A call from Python opens its own.
 A *grid* is some conditions, each with the same number of trials, and its *tally* holds in memory
 those that have finished. The *journal* holds them on disk, after a *fingerprint* of all that
 decides the run's numbers.
+
+`output` is the path at which the run is to be stored. A `Finished` is some consecutive trials of
+one condition, with their measures.
 """
 
 import logging

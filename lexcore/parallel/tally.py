@@ -1,4 +1,10 @@
-"""Collects trials as they come in, in any order. A measure takes eight bytes for each trial."""
+"""Collects trials as they come in, in any order. A measure takes eight bytes for each trial.
+
+A *condition* is one choice of settings, and a *grid* is several with the same number of trials
+each. An `outcome` is either `Finished`, which is some consecutive trials of one condition with
+their measures, or `Failed`, which is one trial with its error. Both begin with a trial's number in
+the grid.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,10 @@
-"""Independent trials, sent to workers in batches. The numbers do not depend on the workers."""
+"""Independent trials, sent to workers in batches. The numbers do not depend on the workers.
+
+A *condition* is one choice of settings. A `grid` has a trial function for each, and numbers the
+trials through, condition after condition. A `tally` holds those that have ended. An `outcome` is
+some consecutive trials that have `Finished`, or one that has `Failed`. A `watcher` is a function
+that is told of the progress, and may stop the work by raising.
+"""
 
 import sys
 from collections import deque

@@ -1,4 +1,9 @@
-"""Threads or processes that run batches of trials. They stop in mid-trial, and leave nothing."""
+"""Threads or processes that run batches of trials. They stop in mid-trial, and leave nothing.
+
+A `grid` has a function for each choice of settings, and can run any of their trials by its number.
+A `Batch` is what comes back: the trials' outcomes, how many were run, and the seconds that they
+took.
+"""
 
 import gc
 import logging

@@ -2,6 +2,9 @@
 
 The *grid* lists the values of each setting that varies. A *point* is one value for each of these,
 and gives one *condition* of the sweep.
+
+The *registry* has an entry for each experiment, with its class of settings, its defaults and the
+roles of its input files. A `table` is a TOML table, as a dict.
 """
 
 import difflib
@@ -224,7 +227,11 @@ def _experiment(top: Mapping[str, Any], keys: list[str], folder: Path) -> tuple[
 
 
 def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[str]) -> None:
-    """Refuse settings that are not `known`, are given twice, or have a list in the wrong table."""
+    """Refuse settings that are not `known`, are given twice, or have values of the wrong form.
+
+    `fixed` and `grid` are the plan's [settings] and [grid]. The first may hold no list, the second
+    no empty list, and neither a table.
+    """
     for name, value in [*fixed.items(), *grid.items()]:
         if name not in known:
             strays = difflib.get_close_matches(name, _field_names(Trials), cutoff=0.8)
@@ -240,7 +247,11 @@ def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[
 
 
 def _files(role: str, given: Any, folder: Path) -> list[Any]:
-    """Return the inputs `given` for a `role`, such as "world", with paths put in `folder`."""
+    """Return the inputs `given` for a `role`, such as "world", with paths put in `folder`.
+
+    `given` is one input or a list of them. Numbers, nested lists, tables and paths with control
+    characters are refused, and so are several files for any role but "inputs".
+    """
     files = list(given) if isinstance(given, list | tuple) else [given]
     for each in files:
         if is_path(each) and not str(each).isprintable():

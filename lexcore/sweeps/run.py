@@ -1,4 +1,9 @@
-"""Runs a sweep's plan. Trials are journalled as they finish, so that a stopped sweep resumes."""
+"""Runs a sweep's plan. Trials are journalled as they finish, so that a stopped sweep resumes.
+
+A `SweepPlan` has the experiment, its input files, the fixed settings, and the values of those that
+vary. Each combination of these is a *condition*. The `ledger` keeps finished trials in a journal
+beside the output, and a *tally* holds them in memory.
+"""
 
 import logging
 from collections.abc import Mapping
@@ -85,7 +90,11 @@ def sweep(
 def run_plan(
     parsed: SweepPlan, output: PathLike | None, scheduler: Any, force: bool, command: str
 ) -> Result:
-    """Run the plan `parsed`, and return its result. The other arguments are as in `sweep`."""
+    """Run the plan `parsed`, and return its result. The other arguments are as in `sweep`.
+
+    The result is also saved to any `output`. Trials that fail are left out, and it is an error only
+    if all do. If saving fails, the error carries the result as its attribute `result`.
+    """
     if output is not None:
         if Path(output).exists():  # A large grid's files take a moment to list.
             spare_inputs(output, *parsed.files())

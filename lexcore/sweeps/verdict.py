@@ -1,4 +1,10 @@
-"""What a sweep found, in plain sentences."""
+"""What a sweep found, in plain sentences.
+
+A `plan` has the experiment and the grid of settings that vary, and `plan.row` lists the
+experiment's main measures. Each of the `conditions` is one point of that grid. It holds each
+measure's value in each trial, which is NaN where there is none. A `tally` has the causes of any
+failures, and `tally.finished` is a (conditions, trials) mask of the trials that finished.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -158,7 +164,12 @@ def _extremes(score: Score, scores: Mapping[str, Floats]) -> Iterator[str]:
 
 
 def _tipping_threshold(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Yield a sentence on the size of committed minority at which half of the trials first tip."""
+    """Yield a sentence on the size of committed minority at which half of the trials first tip.
+
+    A trial has tipped if the agents who never change their name have won over all the rest. The
+    setting `committed` is their share of the population. Nothing is yielded if the sweep does not
+    cross that size.
+    """
     tipped = sorted(
         (float(each.settings["committed"] or 0), each["tipped"].mean)
         for each in conditions

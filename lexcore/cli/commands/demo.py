@@ -1,4 +1,9 @@
-"""lexcore demo: one robot tells another the way, in words that they have invented."""
+"""lexcore demo: one robot tells another the way, in words that they have invented.
+
+`output` is the folder that gets guide.h5 and report.html. `trials` has the number of routes, their
+seed, and how many are driven at once. `force` allows files that exist to be overwritten. `json`
+prints the figures as JSON in place of the story.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -55,7 +60,10 @@ def demo(
 
 
 def _story(told: "Condition") -> Iterator[str]:
-    """Paragraphs that explain the demo's told routes to someone who knows nothing of lexcore."""
+    """Paragraphs that explain the demo's told routes to someone who knows nothing of lexcore.
+
+    `told` holds each route's measures, and `told[name].mean` is a measure's mean over the routes.
+    """
     from lexcore.experiments.guiding import outcomes
     from lexcore.plotting.glossary import percent
 

@@ -1,4 +1,8 @@
-"""The commands that look into, convert and download files."""
+"""The commands that look into, convert and download files.
+
+`reading` has the options that say how a file is read, such as its columns or its scan topic.
+`force` allows files that exist to be overwritten. `json` prints JSON in place of lines for people.
+"""
 
 import logging
 from collections.abc import Iterator

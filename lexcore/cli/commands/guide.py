@@ -1,4 +1,12 @@
-"""lexcore guide"""
+"""lexcore guide: one simulated robot tells routes in invented words, and another drives them.
+
+`settings` has the options for the building, the robots and the lesson in which they learn their
+words. `trials` has the number of independent trials, their seed, and how many run at once. A trial
+is one route. `output` has the options -o, --force and --json. Its `run` runs the experiment, prints
+the result, stores it if -o names a file, and draws any `picture`. It refuses to write over the
+input files that it is given, and hands the experiment a `ledger`, which keeps the trials as they
+finish.
+"""
 
 from typing import Annotated
 

@@ -1,4 +1,18 @@
-"""lexcore learn, name and routes"""
+"""lexcore learn, name and routes: words for the places in a recording.
+
+Agent a senses the `input`. Agent b senses the `partner` recording or, without one, its own part of
+the input. `settings` choose the learner, the agents' views and how the readings are divided.
+`trials` has the number of independent trials, their seed, and how many run at once. `reading` has
+the options that say how a file is read, such as its columns or its scan topic.
+
+`output` has the options -o, --force and --json. Its `run` runs the experiment, prints the result,
+stores it if -o names a file, and draws any `picture`. It refuses to write over the input files that
+it is given, and hands the experiment a `ledger`, which keeps the trials as they finish.
+
+A stored `run` holds only the names of a user's functions. So `perception` and `partner_perception`,
+which make each agent's views, must be given again as "module:function", as must a user's `learner`
+for `routes`.
+"""
 
 import csv
 import sys

@@ -1,4 +1,10 @@
-"""lexcore map"""
+"""lexcore map: correct a recording's poses by its range scans, and draw its walls.
+
+`settings` has the size of the drawn map's cells, in metres. `reading` has the options that say how
+a file is read, such as its columns or its scan topic. `force` allows files that exist to be
+overwritten. `json` prints the figures as JSON. A map that cannot be trusted is still printed, drawn
+and stored, but without corrected poses or a ROS map, and the command then fails.
+"""
 
 import logging
 from dataclasses import replace

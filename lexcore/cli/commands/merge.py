@@ -1,4 +1,7 @@
-"""lexcore merge"""
+"""lexcore merge: join two stored populations, store the result and print it.
+
+`force` allows files that exist to be overwritten.
+"""
 
 import logging
 from pathlib import Path

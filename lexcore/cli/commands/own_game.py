@@ -1,4 +1,10 @@
-"""lexcore play, for a game whose options are known only once its file has been read."""
+"""lexcore play, for a game whose options are known only once its file has been read.
+
+`trials` has the number of independent trials, their seed, and how many run at once. `output` has
+the options -o, --force and --json. Its `run` runs the experiment, prints the result, stores it if
+-o names a file, and draws any `picture`. It refuses to write over the input files that it is given,
+and hands the experiment a `ledger`, which keeps the trials as they finish.
+"""
 
 import inspect
 import shlex
@@ -16,7 +22,11 @@ from lexcore.settings import Trials
 
 
 def program_for(name: str) -> App:
-    """The command `lexcore play NAME`, with an option for each setting of that game."""
+    """The command `lexcore play NAME`, with an option for each setting of that game.
+
+    `name` is that of a game that comes with lexcore, such as "category", or the path of a user's
+    Python file.
+    """
     found = find_game(name)
     game_class = class_of(found)
 

@@ -1,4 +1,11 @@
-"""lexcore play"""
+"""lexcore play: a population plays one of the built-in language games.
+
+`options` has the game's settings, such as --agents and --games, or is None if none was typed.
+`trials` has the number of independent trials, their seed, and how many run at once. `output` has
+the options -o, --force and --json. Its `run` runs the experiment, prints the result, stores it if
+-o names a file, and draws any `picture`. It refuses to write over the input files that it is given,
+and hands the experiment a `ledger`, which keeps the trials as they finish.
+"""
 
 import re
 import sys
@@ -114,7 +121,11 @@ def play(
 
 
 def _numbers(ranges: str, most: int) -> list[int]:
-    """The numbers in text such as "1-3,878". Each range is cut to `most` + 1, to bound memory."""
+    """Return the game numbers in the text `ranges`, such as "1-3,878", or refuse other text.
+
+    Each range is cut to its first `most` + 1 numbers, which bounds memory and still shows that
+    there were too many.
+    """
     numbers: list[int] = []
     for part in filter(str.strip, ranges.split(",")):
         match = re.fullmatch(r"\s*(\d{1,16})(?:-(\d{1,16}))?\s*", part)

@@ -1,4 +1,16 @@
-"""lexcore replay"""
+"""lexcore replay: check the games that robots played, or play new ones on what they sensed.
+
+`changes` has an option for each rule of the robots' games, such as --game, --agents and --pointing,
+and for --trials, --seed and --jobs. Each is None unless it was typed. If none but --jobs was, a
+log's games are recomputed from its raw samples, and any difference is an error. Otherwise new games
+are played on the objects that the robots saw, with the typed rules in place of the recorded ones. A
+plain recording or table always gets new games, and a log of told routes can only be checked.
+
+`reading` has the options that say how a file is read, such as its columns or its scan topic.
+`output` has the options -o, --force and --json. Its `run` runs the experiment, prints the result,
+stores it if -o names a file, and draws any `picture`. It refuses to write over the input files that
+it is given, and hands the experiment a `ledger`, which keeps the trials as they finish.
+"""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,7 @@
-"""lexcore report"""
+"""lexcore report: one HTML page for stored runs.
+
+`force` allows files that exist to be overwritten.
+"""
 
 import logging
 from pathlib import Path

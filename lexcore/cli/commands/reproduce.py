@@ -1,4 +1,15 @@
-"""lexcore reproduce"""
+"""lexcore reproduce: repeat a paper's experiment, and print its values beside ours.
+
+Each command's parameters become its options. `settings` has those of the experiment itself.
+`trials` has the number of independent trials, their seed, and how many run at once. `reading` has
+the options that say how a file is read, such as its columns or its scan topic. `output` has the
+options -o, --force and --json. Its `run` runs the experiment, prints the result, stores it if -o
+names a file, and draws any `picture`. It refuses to write over the input files that it is given,
+and hands the experiment a `ledger`, which keeps the trials as they finish.
+
+`spread` is that of the learners' random first weights. `as_typed` loads any function of the user's
+that the settings name, and `named_files` lists the files that they name.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -43,7 +54,11 @@ app = App(
 def _experiment(
     summary: str, example: str, options: Subjects = FEW_OPTIONS
 ) -> Callable[[Function], Function]:
-    """A decorator that adds a command to `reproduce`. `example` is what follows `reproduce`."""
+    """Return a decorator that adds a command to `reproduce`, with `summary` atop its help.
+
+    `example` is what follows `reproduce` on a command line, and its first word names the command.
+    `options` maps the title of each box of help to the options in it.
+    """
     text = with_example(summary, f"lexcore reproduce {example}")
     return app.command(name=example.split()[0], help=text, help_formatter=BySubject(options))
 
@@ -85,6 +100,9 @@ def table2(
     output: Output = Output(),
 ) -> None:
     """Fleischer and Shapiro's robot experiment, on a log or else on a simulated drive."""
+    # Two agents learn words for what a robot saw, and the result is their disagreement, the bits
+    # that their categories and words share, and the number of words. `input` is the recording, or
+    # None for a simulated drive. `settings` choose the learner, the views and the lexicon's size.
     settings = as_typed(settings)
 
     def run(ledger: "Ledger") -> lexcore.Result:

@@ -1,4 +1,8 @@
-"""lexcore simulate"""
+"""lexcore simulate: make a recording without a robot.
+
+`settings` has the options for the floor plan, the length of the drive, the robot's sensor and its
+faults. `force` allows files that exist to be overwritten.
+"""
 
 import logging
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""lexcore sweep"""
+"""lexcore sweep: run one experiment for each combination of the settings in a plan.
+
+The result is stored and printed, as JSON if `json` is set. If some trials failed, the others are
+still stored, and the command then ends with an error.
+"""
 
 import logging
 from itertools import chain

@@ -1,4 +1,8 @@
-"""How rival words for one meaning fare in the course of a run."""
+"""How rival words for one meaning fare in the course of a run.
+
+A `Log` is of one stretch of games. Its `records` are a structured array with a row for each sampled
+game, in which meanings and words are integers.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,6 +20,9 @@ def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
     """For the meaning that was most fought over, the share of each word in each of the `logs`.
 
     The arrays are the meaning, its commonest words, and their shares, of shape (logs, words).
+
+    That meaning is the one, of the ten commonest, that was most often said by other words than its
+    commonest. The result is empty if no game had a single word for a single meaning.
     """
     said = [_single_words(log.records) for log in logs]
     everything = np.concatenate(said, axis=1)

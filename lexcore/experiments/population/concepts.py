@@ -1,4 +1,9 @@
-"""The protocol of Botoko Ekila and others (arXiv 2401.08461), for the three kinds of concept."""
+"""The protocol of Botoko Ekila and others (arXiv 2401.08461), for the three kinds of concept.
+
+A part of the protocol is one hardship, such as noise or failing sensors. Each of the `conditions`
+holds all trials of one kind of concept in one part, and `condition[name].mean` is a measure's mean
+over them.
+"""
 
 import logging
 from collections.abc import Iterator, Sequence

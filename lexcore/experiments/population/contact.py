@@ -1,4 +1,12 @@
-"""Groups in a run: frozen games within and between them at each point, and what those show."""
+"""Groups in a run: frozen games within and between them at each point, and what those show.
+
+A `population` is the agents of one trial, with their world and their settings. Frozen games are
+played with learning switched off. `scenes` are recorded percepts that take the place of a world, or
+None. The `points` of a curve are the rising numbers of the games after which it is measured. A
+`condition` holds all trials of one choice of settings: each measure's value in each trial, and the
+first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error.
+"""
 
 from collections.abc import Iterator
 
@@ -63,6 +71,9 @@ def idle_settings(
     """The settings of networks, groups and generations that have no effect, by the reason.
 
     A reason completes the phrase "no effect", as "with one group" does.
+
+    `graph` is the user's own network of agents, if any, and `resumed` says whether the run goes on
+    with stored agents.
     """
     idle: dict[str, tuple[str, ...]] = {}
     groups = settings.groups

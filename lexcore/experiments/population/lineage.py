@@ -1,4 +1,12 @@
-"""Generations in a run: each learns from the one before, and is measured before it teaches."""
+"""Generations in a run: each learns from the one before, and is measured before it teaches.
+
+A `population` is the agents of one trial, with their world and their settings. Frozen games are
+played with learning switched off. `scenes` are recorded percepts that take the place of a world, or
+None. A `watcher` is a function that is told of the progress, and may stop the work by raising. A
+`condition` holds all trials of one choice of settings: each measure's value in each trial, and the
+first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error.
+"""
 
 import copy
 import math
@@ -36,6 +44,10 @@ def measured(
     """Measure the present generation by frozen games, on the objects held out if there are any.
 
     `teachers` is the generation before, or None for the founders.
+
+    The measures are those of the games, a census of the agents' words and concepts, and
+    `teacher_success`, the share of games with the teachers that succeed (NaN for the founders).
+    Scenes, groups and objects held out each add their own.
     """
     settings = population.settings
     games = min(max(FEWEST_TESTS, settings.sample), MOST_TESTS)
@@ -58,6 +70,8 @@ def descendants(
     """Replace the agents `count` times, and yield the measures of each new generation.
 
     Each has its lessons, and then its own games.
+
+    The `population` is changed in place.
     """
     settings = population.settings
     lessons, life = settings.lessons, settings.generation_length

@@ -1,4 +1,9 @@
-"""A stored population's word for each object of a table."""
+"""A stored population's word for each object of a table.
+
+A `run` is the result of an experiment, and a `population` is the agents of its first trial. A
+scaling maps each column of a table from its own units to the values from 0 to 1 that agents sense.
+`reading` has the options that say how a file is read, such as its columns or its scan topic.
+"""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -90,6 +95,9 @@ def name_objects(
 
     Without a table, each agent describes each object of the run's own world.
     `idle` are the options of `name` that only a run of `learn` takes.
+
+    It refuses any of those options that is not None, a run on robots or scenes, a run with several
+    populations, and a table that lacks some of the run's columns.
     """
     condition = run.conditions[0]
     if given := [option for option, value in idle.items() if value is not None]:

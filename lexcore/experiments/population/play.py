@@ -1,4 +1,9 @@
-"""A run of Steels' games or the naming game, from its start or from a stored one."""
+"""A run of Steels' games or the naming game, from its start or from a stored one.
+
+A `condition` holds all trials of one choice of settings: each measure's value in each trial, and
+the first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error. A `ledger` keeps the trials as they finish, so that an interrupted run does not lose them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -110,6 +115,9 @@ def resume(
 
     `own` are settings that change from here on. Among them, `generations` counts further ones. By
     default, a run of generations gets as many again; given `games`, its last generation plays on.
+
+    `earlier` is the result of a run of `play` in a world, and any other is refused. `games` is the
+    number of further games, and `trace` has the numbers of those to tell step by step.
     """
     condition = earlier.conditions[0]
     if earlier.experiment != "play" or "scenes" in earlier.from_python:

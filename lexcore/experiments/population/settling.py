@@ -3,6 +3,10 @@
 That is so when all agents who can meet hold the same one name for each object. The engine looks
 at each point of the curves, and halts at the first one whose games have all succeeded. The length
 in the settings is then only a limit.
+
+A `population` is the agents of one trial, with their world and their settings. Frozen games are
+played with learning switched off. A `condition` holds all trials of one choice of settings, and its
+`curves` are a table with a row for each point of each trial.
 """
 
 from collections.abc import Sequence
@@ -35,6 +39,9 @@ def first_halt(settings: GameSettings, traced: Sequence[int]) -> int | None:
     """The game from which a run may stop, or None if it plays all its games.
 
     A run plays on for the games that were asked to be `traced`, and until its groups have met.
+
+    It never stops early if newcomers arrive, or if a user's own rule might drop a winning name.
+    `traced` has the numbers of games, counted from 1.
     """
     newcomers = settings.turnover or settings.object_turnover or settings.generations
     may_drop_winners = names_a_function(settings.alignment)
@@ -83,6 +90,8 @@ def with_settled_ends(condition: Condition) -> Condition:
     """Continue each trial's curves with its final values, as far as those of the longest trial.
 
     Otherwise a mean over trials at a late game would be that of the slow trials alone.
+
+    The condition of a run that cannot stop early is returned unchanged.
     """
     if not (condition.settings.get("stop_early") and condition.curves):
         return condition

@@ -1,4 +1,11 @@
-"""What games are played on: a world, a network, or recorded scenes."""
+"""What games are played on: a world, a network, or recorded scenes.
+
+A world is a table of objects, with a value on each sensory channel, and a `later` world replaces it
+in mid-run. A `graph` says which agents may meet. `reading` has the options that say how a file is
+read, such as its columns or its scan topic. A sweep's `inputs` has a list of paths, or of objects
+made in Python, under the name of each role: "world", "later" and "graph". A `TrialData` has the
+step that prepares each choice of settings for its trials, and the step that finishes their results.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -106,7 +113,12 @@ def staged(
     stage: Stage = Stage(),
     later: Any = None,
 ) -> Stage:
-    """`stage` with these worlds and this graph, or those in these files. Tables are scaled."""
+    """Return `stage` with the given `world`, `later` world and `graph` in place of its own.
+
+    Each may be a path, which is read, or an object made in Python; None leaves that part as it is.
+    Tables are scaled to values from 0 to 1, and arrays are taken as they are. The files that were
+    read are noted in the stage's `inputs`.
+    """
     files: dict[str, Source | None] = {each.role: each for each in stage.inputs}
     worlds = {role: each for role, each in (("world", world), ("later", later)) if each is not None}
     if tables := read_tables(world, later, reading):

@@ -1,4 +1,15 @@
-"""One population's games: measures over the last tenth or on objects held out, curves, stories."""
+"""One population's games: measures over the last tenth or on objects held out, curves, stories.
+
+A `population` is the agents of one trial, with their world and their settings. A `stage` has what
+the games need beside their settings: any given world or network, stored agents to go on with, the
+games to trace, and any `scenes`, which are recorded percepts that take the place of a world. A
+`log` holds how many games of a stretch ended in each way, and detailed records of a sample of them.
+Frozen games are played with learning switched off, and a game's story tells it in words, step by
+step.
+
+Games are numbered from 1 over a population's whole life. `seed` decides all that is random in a
+trial. A `watcher` is a function that is told of the progress, and may stop the work by raising.
+"""
 
 import math
 from collections.abc import Sequence
@@ -42,6 +53,10 @@ def trial(
 
     `data` is the stage that they are played on, or None for a generated world. With `keep`, the
     trial also has a curve of every measure, the agents, and some games' stories.
+
+    The measures are of the last tenth of the games or, if objects are held out, of frozen games on
+    those. A naming game may stop once it has settled. Where there are groups, they are compared
+    too. A run of generations is handed to `_trial_of_generations`.
     """
     stage = data or Stage()
     population = _population(settings, stage, seed)
@@ -170,9 +185,11 @@ def _trial_of_generations(
 def _arrays(
     population: Population, logs: list[Log], curves: dict[str, Array], stories: list[str]
 ) -> dict[str, Quantity]:
-    """The arrays that a run stores of its first trial: agents, curves, outcomes and stories.
+    """Return the arrays that a run stores of its first trial, by name.
 
-    `logs` has the games of each point of the `curves`.
+    They hold the agents, the `curves` (a column for each measure), the counts of the games'
+    outcomes, and the `stories` of the traced games. Unless concepts are continuous, they also hold
+    the shares of the rival words for one meaning. `logs` has the games of each point of the curves.
     """
     arrays = population.arrays()
     if not population.settings.concept_type.continuous:  # There, no two words have one meaning.
@@ -244,6 +261,8 @@ def _traced(asked: Sequence[int], first: int, end: int) -> set[int]:
     """The numbers of the games to tell, after game `first` and up to `end`.
 
     They are those `asked` for or, by default, five from the start to the end.
+
+    Too many numbers, or one outside that range, are refused with an error.
     """
     if len(asked) > MAX_TRACED:
         raise LexcoreError(f"at most {MAX_TRACED:,} games can be traced")
@@ -301,5 +320,12 @@ def _recite(
 
 
 def _measures(population: Population, log: Log, stage: Stage) -> dict[str, float]:
-    """The measures of the games in `log`, and of what the agents know now."""
+    """Return the measures of the games in `log`, and of what the population knows now, by name.
+
+    The games give the shares of success (0 to 1) with their chance level, and measures such as
+    coherence and the information in the words. The agents give a census, such as their numbers of
+    words and features. If the `stage` has recorded scenes, `same_object` and `true_success` are
+    added: the shares of games in which the pointing, and the words, led the hearer to the true
+    topic.
+    """
     return log.measures() | (log.truth() if stage.scenes else {}) | population.census()

@@ -1,4 +1,9 @@
-"""Twins: objects that are just the same to the agents, so that no word can tell them apart."""
+"""Twins: objects that are just the same to the agents, so that no word can tell them apart.
+
+A `population` is the agents of one trial, with their world and their settings. In each game the
+agents see a few objects, the context, of which one is the topic. An object has a value on each
+sensory channel. Shares run from 0 to 1.
+"""
 
 from collections.abc import Iterator
 

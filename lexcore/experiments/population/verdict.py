@@ -1,4 +1,11 @@
-"""What the measures of a run of games mean, in plain sentences."""
+"""What the measures of a run of games mean, in plain sentences.
+
+A `condition` holds all trials of one choice of settings: each measure's value in each trial, and
+the first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error. `settings` are that condition's, `mean` has the mean of each measure by name, and `played` is
+the number of games played. Successes are shares from 0 to 1. A `population` is the first trial's
+agents.
+"""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -24,7 +31,11 @@ BEYOND_CHANCE = 0.02  # A smaller lead over the chance level is none.
 
 
 def verdict(condition: Condition) -> Iterable[str]:
-    """The sentences that explain a run's measures, and any shortfall in them."""
+    """The sentences that explain a run's measures, and any shortfall in them.
+
+    Runs of generations, runs with a committed minority and naming games each get sentences of their
+    own. Other games get their success beside chance, and the likely cause if it is low.
+    """
     settings = GameSettings.among(condition.settings)
     mean = {name: condition[name].mean for name in condition.measures}
     played = int(condition.arrays["curves/games"].values[-1])
