@@ -1,4 +1,11 @@
-"""What an experiment is given beside its settings. Each input has a role."""
+"""What an experiment is given beside its settings. Each input has a role.
+
+`inputs` has a list of paths, or of objects made in Python, under the name of each role. `reading`
+has the options that say how a file is read, such as its columns or its scan topic. A `Source`
+describes an input file by its name, its checksum and its role. A condition is one choice of
+settings, with the measures of its trials. `trials` has the number of independent trials, their
+seed, and how many run at once.
+"""
 
 import hashlib
 import os

@@ -63,7 +63,10 @@ class Experiment:
     """Whether the user's code adds settings and measures, of which a stored run alone can tell."""
 
     def function(self, part: str, package: str = "lexcore.experiments") -> Callable[..., Any]:
-        """Import the function in the field `part`: "check", "data", "trial" or "picture"."""
+        """Import the function in the field `part`: "check", "data", "trial" or "picture".
+
+        The field's "module:function" is looked for in `package`.
+        """
         return resolve_name(f"{package}.{getattr(self, part)}")  # type: ignore[no-any-return]
 
 

@@ -1,4 +1,8 @@
-"""The trials of a command or a call, prepared by the same `TrialData` as those of a sweep."""
+"""The trials of a command or a call, prepared by the same `TrialData` as those of a sweep.
+
+A condition holds the measures of all trials under one choice of settings. `trials` has the number
+of independent trials, their seed, and how many run at once.
+"""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,10 @@
-"""Many told routes, each beside three controls. A trial is one route."""
+"""Many told routes, each beside three controls. A trial is one route.
+
+In a lesson before the routes, two robots learn words for landmarks. The controls drive a route
+again with shuffled words, with constant words, and with distances in place of words. `settings`
+describe the building, the robots and the lesson. A `condition` holds the measures of all routes
+under one choice of settings.
+"""
 
 from dataclasses import replace
 from functools import cache
@@ -104,7 +110,11 @@ def guide(
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """Return how a run prepares and finishes each condition. Only `seed` is used."""
+    """Return how a run prepares and finishes each condition. Only `seed` is used.
+
+    Preparing gives the robots their lesson, and finishing adds the arrays for pictures. `inputs`
+    and `reading` are offered to every experiment, but this one reads no recording.
+    """
     site_of = cache(lambda plan, width: Site(load_plan(plan), width / 2))
 
     def prepare(settings: GuideSettings) -> tuple[GuideSettings, Prepared]:
@@ -138,7 +148,12 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    """Tell and drive one route and its controls. If `keep` is true, add arrays for pictures."""
+    """Tell and drive one route and its controls. If `keep` is true, add arrays for pictures.
+
+    `seed` decides the route and the robots' noise. The measures say whether the follower arrived,
+    by the words and in each control, how it failed, and how long the route and its sentence were.
+    `watcher` is unused.
+    """
     pair, told = _told(settings, prepared, seed)
     measures = told.measures | controls(pair, prepared.vocabulary, told)
     if not keep:

@@ -1,4 +1,10 @@
-"""Routes that robots drove: their result, and a check of their log against its samples."""
+"""Routes that robots drove: their result, and a check of their log against its samples.
+
+A `log` has what was noted as real or virtual robots drove: their set-up, the times of the lesson's
+drives, the words, and each route's times, sentence and measures. `file` is the open HDF5 file that
+it was read from, which also holds the robots' raw samples. A `vocabulary` is what the lesson
+leaves: the leader's and the follower's words for landmarks, and their calibrations.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +36,11 @@ ROUNDING = 1e-6
 
 
 def specs_of(setup: Mapping[str, Any]) -> list[RobotSpec]:
-    """The leader and the follower as they were driven, from a log's set-up."""
+    """The leader and the follower as they were driven, from a log's set-up.
+
+    `setup` has the run's settings, each robot's description of itself, and the `cones` of their
+    range sensors in degrees. Each spec gets the run's speed limit, and any width that was set.
+    """
     settings, specs = setup["settings"], []
     for description, cone in zip(setup["robots"], setup["cones"], strict=True):
         spec = spec_of(description, math.radians(cone))
@@ -76,6 +86,9 @@ def checked(log: GuideLog, file: h5py.File) -> Result:
     """Tell each route again from the leader's samples, and hear it again with the follower's.
 
     Returns the log's result, or raises a `LexcoreError` if anything comes out differently.
+
+    A log without a finished route is refused. One that was driven by another `METHOD` is returned
+    as it was stored, with a note that it cannot be checked.
     """
     if not log.routes:
         raise LexcoreError(f"{file.filename} holds no finished route")
@@ -104,7 +117,11 @@ def checked(log: GuideLog, file: h5py.File) -> Result:
 
 
 def lesson_so_far(log: GuideLog, file: h5py.File) -> Lesson:
-    """Replay the log's finished follow-me drives, and add them to any earlier lesson."""
+    """Replay the log's finished follow-me drives, and add them to any earlier lesson.
+
+    In a follow-me drive, the follower drives the leader's way by its distances, so that both see
+    the same places. The result has the metres driven, the paired views and both calibrations.
+    """
     leader, follower = specs_of(log.setup)
     lesson = Lesson.from_arrays(log.earlier) if log.earlier else Lesson()
     for spans in log.lessons:

@@ -1,4 +1,13 @@
-"""How told routes are scored, kept for pictures, and summed up in words."""
+"""How told routes are scored, kept for pictures, and summed up in words.
+
+A `sentence` is a list of legs, each a turn and the words for the landmarks that follow it. An
+`utterance` is a sentence with the leader's observation at each landmark. A `vocabulary` is what the
+lesson leaves: the leader's and the follower's words for landmarks, and their calibrations. A track
+has shape (observations, 3): x and y in metres, and heading in radians.
+
+A `condition` holds a run's routes, one trial for each, and `condition[name].mean` is a measure's
+mean over them. A `Quantity` is an array with its unit.
+"""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -48,6 +57,8 @@ def measures(
 
     `symbols` is the number of landmark words that the robots have. `is_known` says whether the
     robots' true poses are known; without them, the measures that need them are NaN.
+
+    `driven` is how the follower's drive went. The first four measures are 1 or 0.
     """
     said_here = driven.says == HERE and not driven.touched
     return {
@@ -109,7 +120,10 @@ def floor_arrays(
 
 
 def seen_floor_arrays(group: str, grid: Grid) -> dict[str, Quantity]:
-    """The `floor_arrays` of the part of a robot's own occupancy grid that has any floor."""
+    """The `floor_arrays` of the part of a robot's own occupancy grid that has any floor.
+
+    `group` begins the arrays' names. The grid's origin is always included.
+    """
     free = grid.log_odds < 0
     x, y = (np.append(np.flatnonzero(free.any(axis)), SIDE // 2) for axis in (1, 0))
     corner = ((x.min() - SIDE // 2) * CELL, (y.min() - SIDE // 2) * CELL)

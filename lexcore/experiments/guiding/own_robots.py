@@ -1,4 +1,9 @@
-"""Told routes with robots that a user has made. They drive one route after another."""
+"""Told routes with robots that a user has made. They drive one route after another.
+
+`robots` are the leader and the follower, and the `environment` puts them down. In the lesson, the
+follower drives the leader's ways, and both learn words for landmarks. The controls drive a route
+again with shuffled words, with constant words, and with distances in place of words.
+"""
 
 import logging
 from dataclasses import replace
@@ -36,6 +41,9 @@ def guide_own_robots(
     """Give a user's two robots a lesson, tell them `run.trials` routes, and score those.
 
     The controls are driven too if the environment knows where the robots truly are.
+
+    `lesson_seed` decides what is random in the lesson, and `run.seed` in the routes. After an error
+    or Ctrl-C, the routes that were finished are still returned, if there are any.
     """
     pair = _checked_pair(robots, environment, settings)
     specs = (pair.leader.spec, pair.follower.spec)
@@ -73,7 +81,11 @@ def _columns(rows: list[dict[str, float]]) -> dict[str, Floats]:
 def _checked_pair(
     robots: tuple[Robot, Robot] | None, environment: Environment | None, settings: GuideSettings
 ) -> RobotPair:
-    """Return a user's robots as a pair, or raise an error if they or the settings are unfit."""
+    """Return a user's robots as a pair, or raise an error if they or the settings are unfit.
+
+    It takes two `Robot`s with range sensors and odometry, an `Environment`, and settings in which
+    only those in `APPLYING` were changed.
+    """
     if not isinstance(robots, tuple | list) or len(robots) != 2:
         raise LexcoreError("give your own robots as robots=(leader, follower)")
     if not isinstance(environment, Environment):

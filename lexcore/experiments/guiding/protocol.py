@@ -2,6 +2,14 @@
 
 The robots take turns. The leader is put down, and drives. Then the follower is put down where the
 leader started, and drives what it has been told.
+
+The `environment` puts robots down, and may know their true poses. A `role` is "leader" or
+"follower". A `spec` gives a robot's size, speeds and range sensor. A `behaviour` turns each
+observation into a velocity, and a `hearer` is the behaviour that drives a told route. A `Route` is
+the legs that the leader makes of its drive. A `calibration` is a robot's model of how it truly
+moves when its wheels count a step. A `vocabulary` is what the lesson leaves: the leader's and the
+follower's words for landmarks, and their calibrations. A `sentence` is a list of legs, each a turn
+and the words for the landmarks that follow it.
 """
 
 import logging
@@ -45,7 +53,7 @@ class Drive(NamedTuple):
 
     observations: list[Observation]
     track: Floats | None
-    """(observations, 3): the robot's true poses, if the environment knows them."""
+    """(observations, 3): true x and y in metres and heading in radians, if those are known."""
     touched: bool
     stalled: bool
 
@@ -56,7 +64,10 @@ class Drive(NamedTuple):
 
 
 def check_fit(spec: RobotSpec, who: str) -> None:
-    """Refuse a robot that lacks something that told routes need. `who` names it."""
+    """Refuse a robot that lacks something that told routes need. `who` names it.
+
+    It needs `MIN_BEAMS` range beams, of which one looks ahead and one to each side, and odometry.
+    """
     who = f"{who} ({spec.name})"
     count = len(spec.sensor.beams) if spec.sensor else 0
     if not spec.sensor or count < MIN_BEAMS:
@@ -117,7 +128,12 @@ class RobotPair:
         return so_far.vocabulary(self.settings.symbols, specs, learning, converse)
 
     def lead(self, calibration: Calibration, random: Generator) -> tuple[Drive, Route]:
-        """Put the leader down and drive it, until it has a route to tell."""
+        """Put the leader down and drive it, until it has a route to tell.
+
+        It returns the drive and its route. `calibration` is the leader's, and `random` decides its
+        start and its way. A drive that stalls or is too short is repeated, and `MAX_FALSE_STARTS`
+        of those in a row are an error.
+        """
         for _ in range(MAX_FALSE_STARTS):
             self._place("leader", self.leader, random)
             led = self.drive("leader", self.leader, self.leading(calibration, random))
@@ -141,12 +157,16 @@ class RobotPair:
         log.warning("the leader %s: again", why)
 
     def by_words(self, vocabulary: Vocabulary, sentence: Sentence) -> Follower:
-        """A follower that has been told this sentence."""
+        """Return the behaviour by which the follower drives `sentence`, using its own words."""
         calibration, lexicon = vocabulary.calibrations[1], vocabulary.lexicons[1]
         return Follower(self.follower.spec, calibration, lexicon, sentence)
 
     def follow(self, hearer: Hearer, random: Generator) -> Drive:
-        """Put the follower down, and let it drive until it stops or touches something."""
+        """Put the follower down, and let it drive until it stops or touches something.
+
+        `hearer` steers it, and `random` decides how it is put down. A stall before its first turn
+        on the spot is complete is an error.
+        """
         self._place("follower", self.follower, random)
         followed = self.drive("follower", self.follower, hearer)
         if followed.stalled and hearer.map.walls is None:

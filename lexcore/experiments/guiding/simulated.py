@@ -1,4 +1,9 @@
-"""Two robots of the fast simulator in a building, with a person who drives the leader."""
+"""Two robots of the fast simulator in a building, with a person who drives the leader.
+
+A `site` is a floor plan with its route planner. A `calibration` is a robot's model of how it truly
+moves when its wheels count a step. A `Drive` has what a robot sensed and where it truly went. A
+`Route` is the legs that the leader makes of that, which are measured in strides of `STRIDE` metres.
+"""
 
 import math
 from typing import NamedTuple
@@ -63,19 +68,29 @@ class SimulatedPair(RobotPair):
         self.deaf_metres = math.inf  # Its sensors never break, so silence is only an open hall.
 
     def thing_arrays(self, number: int) -> dict[str, Quantity]:
-        """For the picture of route `number`: the furniture and shut doors that the follower met."""
+        """For the picture of route `number`: the furniture and shut doors that the follower met.
+
+        The one array has shape (things, 4, 2): the x and y of each thing's corners, in metres.
+        """
         corners = np.reshape([thing.corners() for thing in self._world.things], (-1, 4, 2))
         return {f"told/{number}/things": Quantity(corners, "m")}
 
     def leading(self, calibration: Calibration, random: Generator) -> Behaviour:
-        """Return a simulated person, who drives the leader along the planned path."""
+        """Return a simulated person, who drives the leader along the planned path.
+
+        Unlike an exploring robot, the person needs neither `calibration` nor `random`.
+        """
         return Chauffeur(self.leader.spec, self._body, self._world.path)
 
     def false_start(self, why: str) -> None:
         """Say nothing, since the simulator simply draws another route."""
 
     def lead(self, calibration: Calibration, random: Generator) -> tuple[Drive, Route]:
-        """Drive the leader until its first leg is long enough for any start ahead on it."""
+        """Drive the leader until its first leg is long enough for any start ahead on it.
+
+        It returns that drive and its route. For a start ahead, it also moves the follower's start
+        along the leg, and raises an error if none of `MAX_DRAWS` routes will do.
+        """
         for _ in range(MAX_DRAWS):
             led, route = super().lead(calibration, random)
             if not self._ahead:

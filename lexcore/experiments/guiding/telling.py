@@ -1,4 +1,12 @@
-"""One told route, its score, and the controls that show what its words were worth."""
+"""One told route, its score, and the controls that show what its words were worth.
+
+A `pair` is the leader and the follower, in the environment that puts them down. A `vocabulary` is
+what the lesson leaves: the leader's and the follower's words for landmarks, and their calibrations.
+A `calibration` is a robot's model of how it truly moves when its wheels count a step. A `sentence`
+is a list of legs, each a turn and the words for the landmarks that follow it. A `hearer` is the
+behaviour that drives it, and a `Drive` has what a robot sensed on the way. A track has shape
+(observations, 3): x and y in metres, and heading in radians.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -53,7 +61,12 @@ def tell_route(
     seed: SeedSequence,
     announce: Callable[[Route, Sentence], object] = lambda route, sentence: None,
 ) -> ToldRoute:
-    """The leader drives somewhere and says the way, and the follower drives by that alone."""
+    """The leader drives somewhere and says the way, and the follower drives by that alone.
+
+    It returns both drives with their measures, such as whether the follower arrived. If the true
+    poses are unknown, the tracks are those that the robots reckon. `announce` is called with the
+    route and its sentence before the follower sets off.
+    """
     leading, following = seed.spawn(2)
     led, route = pair.lead(vocabulary.calibrations[0], np.random.default_rng(leading))
     utterance = tell(vocabulary.lexicons[0], route)
@@ -82,6 +95,9 @@ def controls(pair: RobotPair, vocabulary: Vocabulary, told: ToldRoute) -> dict[s
     """Drive a route's three controls, and return 1 for each that arrives, or else 0.
 
     They keep its turns, and have shuffled landmarks, one constant word for each side, or distances.
+
+    `told` is the route as it was driven by its true words. The keys of the result are
+    `shuffled_arrived`, `constant_arrived` and `distance_arrived`.
     """
     sentence, lexicon = told.utterance.sentence, vocabulary.lexicons[0]
     # A word keeps its side of the view, since that decides which place of a leg it is about.
@@ -126,6 +142,9 @@ def reckoned(
     """Both tracks as the robots believe them, in the leader's frame; and what the leader saw.
 
     Each of the first three arguments has the leader's, and then the follower's.
+
+    `specs` describe the robots, and `drives` are their observations. The turns of `sentence` tell
+    the follower roughly how the walls run. The last result is the leader's own map.
     """
     tracks, maps = [], []
     told_walls = (None, square_turn([leg.turn for leg in sentence]) * EIGHTH)

@@ -1,4 +1,11 @@
-"""Correct a recording's drift, draw its walls, and say whether that can be trusted."""
+"""Correct a recording's drift, draw its walls, and say whether that can be trusted.
+
+Poses have shape (rows, 3): x and y in metres, and heading in radians. A `mapper` holds one
+recording, and corrects its poses once, when that is first wanted. A `condition` holds the map's
+measures. A sweep's `inputs` has a list of paths, or of objects made in Python, under the name of
+each role. `reading` has the options that say how a file is read, such as its columns or its scan
+topic.
+"""
 
 from dataclasses import dataclass, fields, replace
 
@@ -129,7 +136,12 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    """Measure a recording's map and, with `keep`, draw its walls. It does not use `seed`."""
+    """Measure a recording's map and, with `keep`, draw its walls. It does not use `seed`.
+
+    The measures are whether the map can be trusted (1 or 0), the length of the path, its
+    uncertainty, and how much the walls conflict. Where the recording has odometry or true poses,
+    the RMS distance in metres from each is added. `watcher` is told of the correction's progress.
+    """
     recording, found = mapper.recording, mapper.correction(watcher)
     measures = {
         "trusted": float(not found.doubt),

@@ -1,4 +1,11 @@
-"""A run of a user's own game, from its start or from a stored one."""
+"""A run of a user's own game, from its start or from a stored one.
+
+`trials` has the number of independent trials, their seed, and how many run at once. A `graph` is a
+network with a node for each agent, or its file. A `ledger` keeps the trials as they finish, so that
+an interrupted run does not lose them. A `condition` holds all trials of one choice of settings:
+each measure's value in each trial, and the first trial's arrays. `condition[name]` is a measure's
+mean over the trials, with its standard error.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -39,6 +46,9 @@ def play_own(
     """`lexcore.play` for a `Game`, its class, its name, or what `find_game` made of that.
 
     `options` are its settings and those of `Trials`. `resume` is a result, or its path.
+
+    The result has one condition, with the game's measures and curves. A resumed run goes on with
+    the first trial's agents, and refuses a graph or several trials.
     """
     found = game if isinstance(game, Own) else find_game(game)
     given = game.as_dict() if isinstance(game, Game) else {}
@@ -67,6 +77,9 @@ def _resumed(
 
     `found` is the game as it is now. `asked` are the settings given, of which only `games` may
     differ from the stored ones.
+
+    `games` is the number of further games, by default as many again. The result's curves run from
+    the very first game. A sweep, or a run of another game, is refused.
     """
     before, game_class = earlier.conditions[0], class_of(found)
     if len(earlier.conditions) > 1:

@@ -1,4 +1,11 @@
-"""One trial of a user's own game, and what all trials of a run or a sweep are given."""
+"""One trial of a user's own game, and what all trials of a run or a sweep are given.
+
+A `game` is an instance of the user's class, with both its rules and its settings. A `population` is
+the agents who play it in one trial. `seed` decides all that is random in a trial. A `watcher` is a
+function that is told of the progress, and may stop the work by raising. A `TrialData` has the step
+that prepares each choice of settings for its trials. `inputs` has a list of paths, or of objects
+made in Python, under the name of each role; here the only role is "graph".
+"""
 
 import logging
 import math

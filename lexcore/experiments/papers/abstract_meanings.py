@@ -50,6 +50,11 @@ def trial(
 
     `data` and `keep` are part of every trial's signature. This one has no data, and no arrays to
     keep.
+
+    The measures are the share of meanings on which their symbols differ, the number of symbols
+    used, and the mutual information of their categories and of their symbols, in bits, with the
+    chance levels. `settings` choose the learner and the model of error, and `watcher` is told of
+    the progress.
     """
     rng = np.random.default_rng(seed)
     count = settings.meanings

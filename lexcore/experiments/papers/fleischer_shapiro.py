@@ -1,4 +1,11 @@
-"""Tables 1 and 2 and Figure 1 of Fleischer and Shapiro, "Imitation is not enough"."""
+"""Tables 1 and 2 and Figure 1 of Fleischer and Shapiro, "Imitation is not enough".
+
+A view is the vector of features that an agent makes of its readings at one moment. A condition
+holds all trials of one choice of settings. `trials` has the number of independent trials, their
+seed, and how many run at once. A sweep's `inputs` has a list of paths, or of objects made in
+Python, under the name of each role. A `watcher` is a function that is told of the progress, and may
+stop the work by raising.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -186,6 +193,9 @@ def table2_trial(
     The categories come from the first 200 m. The next 110 m are split at random: half to learn
     words, and a quarter each to validate and to test. A shorter drive is cut in proportion. With
     `keep`, the trained agents are returned as arrays too.
+
+    The measures are the share of test views on which the words differ, the number of words used,
+    and the mutual information of the categories and of the words, in bits, with the chance levels.
     """
     travel = seen.a.along(lambda recording: recording.travel)
     whole = MAP_METRES + LEXICON_METRES

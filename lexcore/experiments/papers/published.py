@@ -2,6 +2,8 @@
 
 H(Ca;Cb) is the mutual information in bits of the two agents' categories, and H(Sa;Sb) that of their
 symbols. A *condition* holds the settings and the measures of a set of trials.
+
+`condition[name]` is an `Estimate`: a measure's mean over the trials, with its standard error.
 """
 
 import math

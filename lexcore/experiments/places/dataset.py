@@ -1,4 +1,13 @@
-"""Recordings turned into two agents' views, and which of these belong together."""
+"""Recordings turned into two agents' views, and which of these belong together.
+
+A view is the vector of features that an agent makes of its readings at one moment. A `viewer` makes
+one kind of view, and chooses the rows of a recording at which to take them. `drives` has the
+recordings that a run learns from, and any partner's recording, which only agent b senses. Settings
+are complete once every default that depends on the recordings has been filled in.
+
+A trained `agent` puts each view in a numbered category, and has a word for each category. A `split`
+has three arrays of indices: to form categories on, to learn words on, and to decide when to stop.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -95,7 +104,11 @@ class ViewSet:
         )
 
     def perceived(self, agent: Agent, chosen: Ints) -> Ints:
-        """Return the category in which a trained agent puts each of the `chosen` views."""
+        """Return the category in which a trained agent puts each of the `chosen` views.
+
+        `chosen` has the numbers of views. An agent with a network carries its belief from view to
+        view, so it is also shown the `RUN_UP` views before each.
+        """
         if not agent.network:
             return agent.perceive(self.views[chosen])
         # Its words last, so it also passes the views on the way to each.
@@ -172,7 +185,11 @@ def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
 
 
 def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
-    """Make both agents' views under complete settings, pair them, and mark the repeats."""
+    """Make both agents' views under complete settings, pair them, and mark the repeats.
+
+    Agent b has a's very views if they are shared, or else views of the partner's recording, or else
+    of its own part of a's. The result's `fresh` lists the pairs that are no repeats.
+    """
     viewers = [viewer_for(settings.of_agent(n), settings.perception_of(n)) for n in (0, 1)]
     a = ViewSet.of([sensed(each, settings, 0) for each in drives.dealers], viewers[0])
     every = np.arange(len(a.views))
@@ -203,6 +220,9 @@ def _with_partner(a: ViewSet, b: ViewSet, pairing: Pairing) -> tuple[Pairs, Ints
 
     Each of b's is used at most once. If they were paired by place, the second result has for each
     pair the first that lies in the same square of floor.
+
+    `pairing` has b's row for each of a's or, for two separate drives, both robots' poses on one
+    map. Fewer than `MIN_VIEWS` pairs are refused.
     """
     (own,), (other,), (at,), (partner_at,) = a.recordings, b.recordings, a.rows, b.rows
     rows, poses = pairing.rows, pairing.poses
@@ -227,7 +247,10 @@ def _pooled(parts: Sequence[Array]) -> Array:
 
 
 def _refuse_short(recordings: Sequence[Recording], count: int) -> None:
-    """Raise an error if the recordings' `count` views are too few to train and test on."""
+    """Raise an error if the recordings' `count` views are too few to train and test on.
+
+    `MIN_VIEWS` are needed, or only `MIN_STILL_VIEWS` of a single recording that never changes.
+    """
     # Of a scene that never changes, more scans would tell no more, so it gets its verdict at once.
     is_settled = len(recordings) == 1 and MIN_STILL_VIEWS <= count < MIN_VIEWS
     if count < MIN_VIEWS and not (is_settled and sees_no_change(recordings[0])):

@@ -4,6 +4,10 @@ Training and test stretches take turns along a recording. So two agents who each
 time, as by a drift or a cycle, can learn a mapping from one clock to the other, and pass the test.
 Rotating their finished words cannot show this. Training them again out of step does: unrelated
 clocks then do as well as before, and two views of one world do not.
+
+A view is the vector of features that an agent makes of its readings at one moment. `seen` has both
+agents' views, and the numbered pairs of them that are of one moment or one place. `seen.fresh` has
+the numbers of the pairs that do not only repeat an earlier one.
 """
 
 from dataclasses import replace

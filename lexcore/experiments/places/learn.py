@@ -1,4 +1,14 @@
-"""The main job: two agents learn words for a recording, and are tested on stretches held out."""
+"""The main job: two agents learn words for a recording, and are tested on stretches held out.
+
+A view is the vector of features that an agent makes of its readings at one moment. `seen` has both
+agents' views, and the numbered pairs of them that are of one moment or one place. `seen.fresh` has
+the numbers of the pairs that do not only repeat an earlier one. A `Split` has the pairs to form
+categories on, to learn words on, and to decide when to stop.
+
+`drives` has the recordings that a run learns from, and any partner's recording, which only agent b
+senses. `settings` choose the learner and the views. `seed` decides all that is random in a trial. A
+`watcher` is a function that is told of the progress, and may stop the work by raising.
+"""
 
 import math
 
@@ -81,7 +91,12 @@ def learn(
 
 
 def learn_from(drives: Drives, settings: LearnSettings, trials: Trials, ledger: Ledger) -> Result:
-    """Run `learn` on recordings that have been read. Finished trials go to `ledger`."""
+    """Run `learn` on recordings that have been read. Finished trials go to `ledger`.
+
+    The result has a condition for the settings' learner or, if they name none, for the default
+    learner and each of its baselines. `trials` has the number of independent trials, their seed,
+    and how many run at once.
+    """
     each = [settings]
     if not settings.learner:
         each += baselines(complete(settings, drives), settings, drives)
@@ -98,7 +113,11 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    """Train two agents on some stretches and test them on the rest. `keep` stores them too."""
+    """Train two agents on some stretches and test them on the rest. `keep` stores them too.
+
+    The measures are those of `evaluate`, and `decoy_bits`, which is NaN after the first
+    `DECOY_TRIALS` trials. Some learners are trained again on all views before they are stored.
+    """
     split, test = hold_out(seen, settings, np.random.default_rng(seed))
     agents = tested = train(seen, split, settings, seed, watcher)
     measures, curves = evaluate(agents, seen, test), by_step(agents.curves)
@@ -113,7 +132,11 @@ def trial(
 def decoy_bits(
     seen: PairedViews, settings: LearnSettings, seed: SeedSequence, watcher: Watcher | None
 ) -> float:
-    """Return the bits above chance of the better decoy: agents whose views are out of step."""
+    """Return the bits above chance of the better decoy: agents whose views are out of step.
+
+    New agents are trained and tested twice: with b's views reversed, and with them shifted. With
+    too few views the result is 0.
+    """
     if len(seen.fresh) < MIN_VIEWS:
         return 0.0
     rng = np.random.default_rng(seed.spawn(1)[0])
@@ -155,7 +178,14 @@ def _deal_stretches(
 
 
 def evaluate(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str, float]:
-    """Measure, by name, how two trained agents do on the pairs of views numbered `test`."""
+    """Measure, by name, how two trained agents do on the pairs of views numbered `test`.
+
+    The measures are the share of pairs on which the words differ, the number of words used, and the
+    mutual information of the categories and of the words, in bits, with their chance levels. Poses
+    add `word_metres`, the mean travel for which a word lasts, and a column of labels adds the bits
+    that a's words tell of it. An empty `test` scores as one constant word would, with NaN for the
+    disagreement.
+    """
     a, b, _ = agents
     if not len(test):
         one_word = np.zeros(1, np.int64)

@@ -1,4 +1,9 @@
-"""Where a robot was, for measures and pictures. Agents never see this."""
+"""Where a robot was, for measures and pictures. Agents never see this.
+
+Poses have shape (rows, 3): x and y in metres, and heading in radians. A `Mapper` corrects one
+recording's poses by its range scans, and its `trusted_poses` raises an error if the map cannot be
+trusted.
+"""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -46,7 +51,11 @@ class Positions(Mapper):
 
     @contextmanager
     def meanwhile(self, jobs: int | None) -> Iterator[None]:
-        """Begin the map that `for_pictures` will be asked for in this block."""
+        """Begin the map that `for_pictures` will be asked for in this block.
+
+        The map is made in another process, unless `jobs`, the number of processes allowed and by
+        default the cores, is 1. A recording that needs no map starts nothing.
+        """
         if not _lacks_map(self.recording):
             yield
             return

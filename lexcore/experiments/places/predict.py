@@ -1,4 +1,11 @@
-"""A stored run's words for any recording."""
+"""A stored run's words for any recording.
+
+A `run` is a result of `learn`, or its path. A `condition` is the part of it that holds one
+learner's settings and trained agents, a (or 0) and its partner b (or 1). Words are integers, and
+`UNPAIRED` (-1) stands for no word. A view is the vector of features that an agent makes of its
+readings at one moment. `reading` has the options that say how a file is read, such as its columns
+or its scan topic.
+"""
 
 import logging
 from dataclasses import replace
@@ -75,7 +82,12 @@ def name(
     *,
     partner: Input | None = None,
 ) -> Names:
-    """Give both agents' words for each row, from a run of `learn`. See `lexcore.name`."""
+    """Give both agents' words for each row, from a run of `learn`. See `lexcore.name`.
+
+    `recording` is what agent a sensed and `partner` what b sensed, and either may be None.
+    `learner` says whose words, by default the first's. `perception` is the user's function that
+    made the run's views, if there was one.
+    """
     run = run if isinstance(run, Result) else load_result(run)
     condition = learned(run, learner)
     own = with_functions(LearnSettings, own_options(perception, None))
@@ -148,6 +160,7 @@ def _words(
         )
 
     def views(rows: Ints) -> Array:
+        """Return the agent's views at the numbered `rows`, of shape (rows, features)."""
         return viewer.views(recording, rows).reshape(len(rows), -1)
 
     if agent.network or viewer.fades:  # A word holds from one view to the next.
@@ -186,6 +199,8 @@ def read_for(
     """Read a's recording and the partner's, as the run needs them. Either may be None.
 
     A partner that was a topic of a bag is that topic again.
+
+    `given` and `partner` are each a path, a recording, an array or a DataFrame.
     """
     condition = learned(run)
     topic = LearnSettings.among(condition.settings).partner_topic
@@ -214,7 +229,11 @@ def learned(run: Run, learner: str | None = None) -> Condition:
 
 
 def csv_lines(recording: Recording, names: Names) -> list[str]:
-    """Return CSV lines: a header and one for each scan. Cells without a pose or word are empty."""
+    """Return CSV lines: a header and one for each scan. Cells without a pose or word are empty.
+
+    The columns are the scan's number, the travel, x and y in metres, the heading in radians, and
+    each agent's word from `names`.
+    """
     places = [",,,"] * len(recording)
     if recording.poses is not None:
         table = np.column_stack([recording.travel, recording.poses]).tolist()

@@ -1,4 +1,16 @@
-"""Do a run's words hold on a second visit, and can the agents give each other routes with them?"""
+"""Do a run's words hold on a second visit, and can the agents give each other routes with them?
+
+A view is the vector of features that an agent makes of its readings at one moment. `seen` has both
+agents' views, and the numbered pairs of them that are of one moment or one place. `drives` has the
+recordings that a run learns from, and any partner's recording, which only agent b senses. A revisit
+is a pair of views of one place, facing the same way, on different visits. Poses have shape (rows,
+3): x and y in metres, and heading in radians. `travel` is the metres driven up to each row.
+
+A `condition` holds all trials of one choice of settings: each measure's value in each trial, and
+the first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error. A sweep's `inputs` has a list of paths, or of objects made in Python, under the name of each
+role. `reading` has the options that say how a file is read, such as its columns or its scan topic.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -109,7 +121,12 @@ def routes(
 
 
 def _settings_of(run: Run, partner: object, options: Mapping[str, Option]) -> LearnSettings:
-    """Return a run's settings. A call that says how the agents get their readings wins."""
+    """Return a run's settings. A call that says how the agents get their readings wins.
+
+    `run` is a result of `learn`, or its path. If the call has a `partner`, or `options` that divide
+    one recording, the run's own way of dividing it is dropped. A run that had a partner's file is
+    refused if the call has neither.
+    """
     stored = LearnSettings.among(learned(run).settings)
     if partner is not None or LearnSettings.among(options).ways_to_two_bodies():
         return replace(stored, deal=None, partner_body=None, shared_views=False)
@@ -139,6 +156,7 @@ def with_revisits(drives: Drives) -> TrialData:
     views, find = of_drives(drives), revisit_finder(drives)
 
     def prepare(settings: LearnSettings) -> tuple[Settings, Revisits]:
+        """Return the complete settings, and the views under them with their revisits."""
         actual, seen = views.prepare(settings)
         return actual, find(seen)
 
@@ -159,6 +177,7 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
 
     @cache
     def find(seen: PairedViews) -> Revisits:
+        """Split the views for training and test, and find the test's revisits and routes."""
         rows = seen.a.rows[0][seen.pairs.first[seen.fresh]]
         held_out, pairs = _hold_out(poses[rows], travel[rows])
         _refuse_few(recording, pairs, " in the part that is held out")
@@ -203,7 +222,14 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    """Train two agents, and test them on held-out revisits and routes. `keep` stores arrays too."""
+    """Train two agents, and test them on held-out revisits and routes. `keep` stores arrays too.
+
+    `found` has the views, which of them are for training, and the revisits and routes among the
+    rest. The measures are how often a's word on one visit is b's on the other, the bits that those
+    words share, and the share of routes whose end b finds from a's words, each with its chance
+    level. `seed` decides all that is random in a trial. A `watcher` is a function that is told of
+    the progress, and may stop the work by raising.
+    """
     a, b, curves = train(found.seen, Split(*[found.training] * 3), settings, seed, watcher)
     seen_a, seen_b = found.seen.perceived(a, b, found.unseen)
     said, heard, ways = a.words[seen_a], b.words[seen_b], found.routes

@@ -1,4 +1,9 @@
-"""The settings of the experiments in which two agents learn a lexicon."""
+"""The settings of the experiments in which two agents learn a lexicon.
+
+Agent 0 is also called a, and agent 1 is b, the partner. A view is the vector of features that an
+agent makes of its readings at one moment. A `condition` holds the settings, measures and arrays of
+one learner's trials.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -57,12 +62,16 @@ class LearnSettings(AgentSettings, ViewSettings):
                 object.__setattr__(self, view, "own")
 
     def perception_of(self, agent: int) -> Own | None:
+        """Load the user's function that makes the views of agent 0 or 1, or return None if none."""
         name = "partner_perception" if agent and self.partner_perception else "perception"
         wanted = getattr(self, name) and self.of_agent(agent).view == "own"
         return loaded(name, getattr(self, name)) if wanted else None
 
     def ways_to_two_bodies(self) -> list[str]:
-        """Those that are set, but for a partner's own recording."""
+        """Return the names of the settings in use that say how two agents share one recording.
+
+        They are among `partner_body`, `deal` and `shared_views`.
+        """
         return [name for name in ("partner_body", "deal", "shared_views") if getattr(self, name)]
 
     def of_agent(self, agent: int) -> ViewSettings:

@@ -1,4 +1,14 @@
-"""What is stored of two trained agents: all that naming, the dictionary and the pictures need."""
+"""What is stored of two trained agents: all that naming, the dictionary and the pictures need.
+
+A view is the vector of features that an agent makes of its readings at one moment. `seen` has both
+agents' views, and the numbered pairs of them that are of one moment or one place. `own` is one
+agent's views, with the recordings and rows that they came from. A trained `agent` puts each view in
+a numbered category, and `agent.words` has each category's word. Words are integers, and `words` are
+those that agent a says, in rising order.
+
+Poses have shape (rows, 3): x and y in metres, and heading in radians. A `Quantity` is an array with
+its unit. A `condition` holds the measures and arrays of one learner's trials.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -31,6 +41,10 @@ def stored_arrays(
 
     `tested` are the agents who were tested on the pairs of views numbered `test`. The stored
     `agents` are the same, or others who have learned from the test views too.
+
+    The arrays hold both words and the origin of each pair (`views/`), each word's share, agreement
+    and typical view (`dictionary/`), the agents, their learning curves and their sensors. Where the
+    recordings allow it, they also hold the counts of labels, the views' poses and the walls.
     """
     (a, b, curves), (first, second) = agents, seen.pairs
     seen_a, seen_b = seen.perceived(a, b)
@@ -138,7 +152,8 @@ def _placed(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Qua
 def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
     """Return the array of points, in metres, at which the finer sensor's beams often ended.
 
-    `poses` has one for each pair of views. Only the first recording is drawn.
+    `poses` has one for each pair of views. Only the first recording is drawn. The array is named
+    "walls", and has shape (points, 2). The result is empty if there are no range scans.
     """
     own, chosen = seen.a, seen.pairs.first
     # A partner that was paired by place stood a little elsewhere, so its walls would be blurred.
@@ -168,7 +183,10 @@ def _beams(own: ViewSet) -> int:
 
 
 def _sides(recording: Recording, rows: Ints) -> Array:
-    """Return (rows, 3): metres to the nearest thing left, ahead and right; NaN if no beam looks."""
+    """Return (rows, 3): metres to the nearest thing left, ahead and right; NaN if no beam looks.
+
+    `rows` are the numbers of the recording's scans to measure.
+    """
     assert recording.scans
     bearings = bearings_of(recording.scans)
     nearest = bearings[np.abs(np.subtract.outer(SIDES, bearings)).argmin(axis=1)]
@@ -202,13 +220,21 @@ def _mean_views(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
 
 
 def _median_ranges(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
-    """Return each sector's median range in metres, for each group of view numbers in `members`."""
+    """Return each sector's median range in metres, for each group of view numbers in `members`.
+
+    `agent` is unused, and is there because all functions in `TYPICAL` are called alike.
+    """
     medians = [np.median(own.views[each], axis=0) for each in members]
     return Quantity(ranges_of(np.reshape(medians, (-1, *own.shape))), "m")
 
 
 def _finer_places(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
-    """Average a few views of each group in `members`, drawn again with cells that show doors."""
+    """Average a few views of each group in `members`, drawn again with cells that show doors.
+
+    Each of `members` is an array of view numbers. The result has shape (groups, `PICTURE_CELLS`,
+    `PICTURE_CELLS`). `agent` is unused, and is there because all functions in `TYPICAL` are called
+    alike.
+    """
     few = np.array(
         [each[np.arange(PICTURE_VIEWS) * len(each) // PICTURE_VIEWS] for each in members], np.int64
     ).reshape(-1, PICTURE_VIEWS)

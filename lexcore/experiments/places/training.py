@@ -1,4 +1,11 @@
-"""From the settings asked for to each condition's, and from views to two trained agents."""
+"""From the settings asked for to each condition's, and from views to two trained agents.
+
+A view is the vector of features that an agent makes of its readings at one moment. `seen` has both
+agents' views, and the numbered pairs of them that are of one moment or one place. `drives` has the
+recordings that a run learns from, and any partner's recording, which only agent b senses. Settings
+are complete once every default that depends on the recordings has been filled in. A learner's
+baselines are the other learners that are run beside it, for comparison.
+"""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -26,7 +33,11 @@ TWIN_METRES, TWIN_VIEWS = 200, 600
 
 
 def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> dict[str, Option]:
-    """Turn a call's `perception` and `learner` arguments into settings, by name."""
+    """Turn a call's `perception` and `learner` arguments into settings, by name.
+
+    `perception` is a user's function that makes views, or its name, or a pair with one for each
+    agent. `learner` is a name or a function. What is None is left out.
+    """
     if isinstance(perception, tuple) and not (len(perception) == 2 and all(perception)):
         raise LexcoreError("give one perception for both agents, or a pair with one for each")
     first, second = perception if isinstance(perception, tuple) else (perception, None)
@@ -35,7 +46,13 @@ def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> di
 
 
 def complete(settings: LearnSettings, drives: Drives) -> LearnSettings:
-    """Fill in the learner, the view that goes with it, and how each agent gets its readings."""
+    """Fill in the learner, the view that goes with it, and how each agent gets its readings.
+
+    It returns new settings. Without a partner, they say how the readings are dealt between the
+    agents; with one, they say which view the partner has. Views lose their default memory where it
+    would give both agents the same odometry, or make one lag. A partner is refused together with a
+    setting that divides one recording.
+    """
     done = replace(settings, learner=settings.learner or DEFAULT)
     learner, ways = method(done.learner), settings.ways_to_two_bodies()
     if ways and drives.partner is not None:
@@ -82,7 +99,11 @@ def baselines(first: LearnSettings, asked: LearnSettings, drives: Drives) -> lis
 
 
 def _twin_lasers(drives: Drives, settings: LearnSettings) -> bool:
-    """Whether both agents see far and finely, and alike, for long enough to learn a wide view."""
+    """Whether both agents see far and finely, and alike, for long enough to learn a wide view.
+
+    That takes poses and a like laser in every recording, no other sensor for agent b, and at least
+    `TWIN_VIEWS` views over `TWIN_METRES` of travel.
+    """
     if settings.partner_body not in (None, "laser") or not all(map(_sees_far, drives.all())):
         return False
     views = sum(len(view_rows(each.travel)) for each in drives.recordings)
@@ -112,7 +133,12 @@ def train(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> AgentPair:
-    """Train two agents by the settings' learner, on the pairs of views that `split` numbers."""
+    """Train two agents by the settings' learner, on the pairs of views that `split` numbers.
+
+    `split` has the pairs to form categories on, to learn words on, and to decide when to stop. The
+    result has both agents and their learning curves. `seed` decides all that is random in a trial.
+    A `watcher` is a function that is told of the progress, and may stop the work by raising.
+    """
     return method(settings.learner).fit(*seen.experiences(split), settings, seed, watcher=watcher)
 
 

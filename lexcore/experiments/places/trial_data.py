@@ -1,4 +1,14 @@
-"""The views for the trials of a command or a sweep. Conditions that see alike share them."""
+"""The views for the trials of a command or a sweep. Conditions that see alike share them.
+
+A view is the vector of features that an agent makes of its readings at one moment. A condition is
+one choice of settings, with its trials. `drives` has the recordings that a run learns from, and any
+partner's recording, which only agent b senses. A `TrialData` has two steps: `prepare` runs before a
+condition's trials, and `finish` after them.
+
+A sweep's `inputs` has a list of paths, or of objects made in Python, under the name of each role:
+"inputs" and "partner". `reading` has the options that say how a file is read, such as its columns
+or its scan topic.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -22,10 +32,12 @@ def of_drives(drives: Drives) -> TrialData:
     views = view_maker(drives)
 
     def prepare(settings: LearnSettings) -> tuple[LearnSettings, PairedViews]:
+        """Fill in the settings' defaults, and return them with both agents' paired views."""
         settings = complete(settings, drives)
         return settings, views(settings)
 
     def finish(condition: Condition, seen: PairedViews) -> Condition:
+        """Return the condition with its path and walls on the corrected map, made when needed."""
         return on_a_map(condition, seen, drives.for_pictures)
 
     return TrialData(prepare, finish=finish)
@@ -40,6 +52,9 @@ def of_inputs(
     """Make the steps that prepare a sweep's conditions, by `data_of` the recordings.
 
     The conditions may differ in the partner's topic, and so in what is read.
+
+    A sweep without a recording is refused, and so is one whose views need more than
+    `MAX_VIEW_BYTES`. `seed` is not needed here.
     """
     if not inputs["inputs"]:
         raise LexcoreError('this experiment needs a recording: add inputs = "FILE" at the top')
@@ -48,9 +63,11 @@ def of_inputs(
 
     @cache
     def with_topic(topic: str | None) -> TrialData:
+        """Read the recordings, with this bag topic as the partner's, and return their steps."""
         return data_of(Drives.read(inputs["inputs"], partner, topic, reading))
 
     def prepare(settings: LearnSettings) -> tuple[Any, Any]:
+        """Return complete settings and their views, unless all views now take too much memory."""
         data = with_topic(settings.partner_topic)
         actual, views = data.prepare(settings)
         made_by[views] = data
@@ -62,6 +79,7 @@ def of_inputs(
         return actual, views
 
     def finish(condition: Condition, views: Any) -> Condition:
+        """Finish a condition by the steps that made its `views`."""
         return made_by[views].finish(condition, views)
 
     return TrialData(prepare, sources_of(inputs, reading), without_file(inputs), finish)

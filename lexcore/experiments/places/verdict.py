@@ -1,4 +1,12 @@
-"""What the figures of `learn` show and what they do not, in plain sentences."""
+"""What the figures of `learn` show and what they do not, in plain sentences.
+
+A `condition` holds all trials of one choice of settings: each measure's value in each trial, and
+the first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error. Here each condition is one learner's, and the first is the main one. `drives` has the
+recordings that a run learns from, and any partner's recording, which only agent b senses. A view is
+the vector of features that an agent makes of its readings at one moment. A decoy is the same
+training with the partner's views out of step, and its score is in bits above chance.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,15 @@
-"""Robots' games without the robots: the same ones again, as a check, or any number of new ones."""
+"""Robots' games without the robots: the same ones again, as a check, or any number of new ones.
+
+In a round, each robot turns on the spot once, and one game is played. A percept is the objects that
+one robot saw in its turn: their bearings in radians, their values on each pair of left and right
+sensors, and their referents, which are the true sources or `NONE`. A panorama is what a turn
+showed, before it is made a percept.
+
+`stored` is a live log's set-up, rounds and games, and `file` is the open HDF5 file, which also has
+the raw samples. `given` has the settings that the user chose, by name. `rules` are the settings of
+the new games. A `ledger` keeps the trials as they finish, so that an interrupted run does not lose
+them.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -119,7 +130,11 @@ def replay(
 
 
 def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
-    """Check a log of `lexbridge guide`. Its settings cannot be changed, so none may be `given`."""
+    """Check a log of `lexbridge guide`. Its settings cannot be changed, so none may be `given`.
+
+    Each route is told and heard again from the samples, and any difference is an error. `path`
+    names the file in messages.
+    """
     from lexcore.experiments.guiding import logged
 
     if changed := given.keys() - {"jobs"}:
@@ -128,7 +143,10 @@ def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
 
 
 def _changed(stored: LiveLog, given: Given) -> LiveSettings:
-    """The settings for new games: those of the log, with the `given` ones in their place."""
+    """The settings for new games: those of the log, with the `given` ones in their place.
+
+    It refuses a game with a hearer on the log of one robot, and gestures if none were logged.
+    """
     setup, robots = stored.setup, len(stored.setup.robots)
     rules = LiveSettings.stored(setup.settings).as_dict()
     rules["games"] = len(stored.games["game"]) or None
@@ -170,6 +188,8 @@ def _on_stream(recording: Recording, given: Given, ledger: Ledger | None) -> Res
     """Play games on a recording of one robot that turns on the spot, under the `given` settings.
 
     Each turn is one robot's panorama, and the next on that spot is its partner's.
+
+    With only one turn on each spot, both agents get the same. Pointing by gesture is refused.
     """
     settings = LiveSettings.among(given)
     if settings.pointing == "gesture":

@@ -1,4 +1,16 @@
-"""Games between robots as an ordinary Result."""
+"""Games between robots as an ordinary Result.
+
+In a round, each robot turns on the spot once, and one game is played. A percept is the objects that
+one robot saw in its turn: their bearings in radians, their values on each pair of left and right
+sensors, and their referents, which are the true sources or `NONE`.
+
+A `log` has the set-up, rounds and games of live robots, and `file` is the open HDF5 file with their
+raw samples. A `referee` turns samples into percepts. A `turn` has the times in seconds, the
+headings in radians and the sensors' readings of one turn, and a `panorama` the objects found in it.
+A `condition` holds all trials of one choice of settings: each measure's value in each trial, and
+the first trial's arrays. `condition[name]` is a measure's mean over the trials, with its standard
+error.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

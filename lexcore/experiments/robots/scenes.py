@@ -1,4 +1,15 @@
-"""From robots' samples to the scene of each game: the same steps, live and in a replay."""
+"""From robots' samples to the scene of each game: the same steps, live and in a replay.
+
+In a round, each robot turns on the spot once, and one game is played. A percept is the objects that
+one robot saw in its turn: their bearings in radians, their values on each pair of left and right
+sensors, and their referents, which are the true sources or `NONE`. A scene is one game's two
+percepts, with the speaker's topic and the object that the hearer takes to be pointed at. Objects go
+by their index in a percept, and `NONE` is no object.
+
+`Rows` are one robot's raw samples, with their times. A `Stream` is the pairs' readings during one
+turn, with the headings, and a `Panorama` is the objects found in that. The `setup` has the
+settings, the seed, the robots' descriptions and the agents before the first game.
+"""
 
 import math
 from collections.abc import Sequence
@@ -84,7 +95,10 @@ class Referee:
         return self.settings.gestures and round_.topic != NONE
 
     def watch(self, round_: Round, rows: Rows) -> Round:
-        """The round with the object that the hearer reads from a gesture in its samples `rows`."""
+        """The round with the object that the hearer reads from a gesture in its samples `rows`.
+
+        The round is unchanged if the hearer makes out no gesture.
+        """
         hearer = round_.speaker - 1
         turned = read_gesture(self.senses[hearer].infrared(rows.values))
         if turned is None:

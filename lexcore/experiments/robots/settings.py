@@ -72,13 +72,19 @@ class LiveSettings(Rules):
 
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> "LiveSettings":
-        """Logs of format 1 lack three rules, and were played as these say."""
+        """Return the settings whose `values` a log has stored, by name.
+
+        Logs of format 1 lack three rules, which are filled in as those games were played.
+        """
         return cls.of({"concepts": "trees", "resolve": False, "topic_gap": 0.0, **values})
 
     def settled(self, robots: int, pairs: list[str]) -> "LiveSettings":
         """With the defaults that depend on the robots filled in.
 
         Concepts are prototypes, unless the game or a rule that was changed needs trees.
+
+        `robots` is their number, and `pairs` are the names of the pairs of left and right sensors
+        in use.
         """
         game = self.game or ("guessing" if robots > 1 else "discrimination")
         game_type, tree_rules = GAMES[game], CONCEPTS["prototypes"].unused
@@ -119,7 +125,10 @@ class LiveSettings(Rules):
 
 
 def _as_change(spec: Field[Any]) -> tuple[str, Any, Any]:
-    """The name, type and field of a setting that may also be None, which is its new default."""
+    """The name, type and field of a setting that may also be None, which is its new default.
+
+    `spec` is the setting's dataclass field. Its help loses any remark on the old default.
+    """
     text = re.sub(r" \(default: .*\)", "", spec.metadata["help"])
     return spec.name, spec.type | None, setting(None, text, *spec.metadata["range"])  # type: ignore[operator]
 

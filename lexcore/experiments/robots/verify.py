@@ -1,4 +1,13 @@
-"""A live log, recomputed from its samples and compared with what was noted."""
+"""A live log, recomputed from its samples and compared with what was noted.
+
+In a round, each robot turns on the spot once, and one game is played. A percept is the objects that
+one robot saw in its turn: their bearings in radians, their values on each pair of left and right
+sensors, and their referents, which are the true sources or `NONE`.
+
+`stored` is the log's set-up, rounds and games, and `file` is the open HDF5 file, which also has the
+raw samples. A `referee` turns samples into percepts, and chooses each game's speaker and topic.
+`before` is always as it was logged, and `now` as it is recomputed.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -41,7 +50,11 @@ def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Ro
 
 
 def checked(stored: LiveLog, file: h5py.File) -> Result:
-    """The Result of a live log, recomputed from its samples. Any difference is an error."""
+    """The Result of a live log, recomputed from its samples. Any difference is an error.
+
+    Games that an earlier version played by other rules are returned as they were stored, with a
+    note that they cannot be checked.
+    """
     referee, path = Referee(stored.setup), file.filename
     if reason := _outdated(referee.population.settings, file.attrs["version"]):
         result = read_result(file["run"])

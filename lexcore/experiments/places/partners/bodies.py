@@ -1,4 +1,10 @@
-"""What each of the two agents senses: a recording of its own, or its part of one."""
+"""What each of the two agents senses: a recording of its own, or its part of one.
+
+Agent 0 is also called a, and agent 1 is b, the partner. A `dealer` holds one recording, and splits
+its beams, moments or columns between the two. A `body` is the name of a simulated range sensor,
+such as "sonar5". An `Input` is a path, a recording, an array or a DataFrame. `reading` has the
+options that say how a file is read, such as its columns or its scan topic.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -104,7 +110,12 @@ def read_partner(
 
 
 def sensed(dealer: Dealer, settings: LearnSettings, agent: int) -> Recording:
-    """The part of one recording that agent 0 or 1 senses, under settings that are complete."""
+    """The part of one recording that agent 0 or 1 senses, under settings that are complete.
+
+    With a `partner_body`, each agent gets half of a laser's beams, and b's half is turned into that
+    body's readings; a recording without a laser is refused. With a `deal`, each gets its part by
+    that rule. Otherwise both get the whole recording.
+    """
     # A function of one's own may count on each beam and column being in its place.
     recording, own_perception = dealer.recording, settings.of_agent(agent).view == "own"
     if settings.partner_body:

@@ -3,6 +3,9 @@
 A copy passes every test of the words, since it is in step and shares even the noise. The values'
 correlation cannot tell it from a second sensor, but the steps from row to row can: a copy rises
 and falls with its original every time, and two sensors do not, because each has noise of its own.
+
+`a` is the input's recording, and `b` the partner's. Row `rows_a[n]` of `a` is of the same moment as
+row `rows_b[n]` of `b`. A sensor is one channel of a recording, or one beam of its scans.
 """
 
 import numpy as np
@@ -36,7 +39,7 @@ def refuse_exact_copy(a: Recording, b: Recording, rows_a: Ints, rows_b: Ints) ->
 
 
 def find_copy(a: Recording, b: Recording, rows_a: Ints, rows_b: Ints) -> tuple[str, str] | None:
-    """The names of a sensor of `a` and of its copy in `b`, if there is one. Rows are as above.
+    """Return the names of a sensor of `a` and of its copy in `b`, or None if there is none.
 
     A rounded copy often stands still, so only the steps of the sensor that has fewer count.
     """
@@ -70,7 +73,7 @@ def _signs_of_steps(recording: Recording, before: Ints, after: Ints) -> tuple[li
 
 
 def _by_values(recording: Recording, rows: Ints) -> dict[bytes, str]:
-    """The name of each sensor that takes many values, by those at `rows`."""
+    """Map the bytes of a sensor's readings at `rows` to its name, if they take many values."""
     return {
         values.astype(np.float32).tobytes(): name
         for name, values in _sensors(recording, rows).items()
@@ -79,7 +82,7 @@ def _by_values(recording: Recording, rows: Ints) -> dict[bytes, str]:
 
 
 def _sensors(recording: Recording, rows: Ints) -> dict[str, Array]:
-    """The readings of each channel and beam at `rows`."""
+    """Return the readings of each channel and beam in the numbered `rows`, by its name."""
     columns = {name: recording.channels[name].values[rows] for name in sensing_channels(recording)}
     if recording.scans is not None:
         columns |= {f"beam {n}": beam for n, beam in enumerate(recording.scans.ranges[rows].T)}

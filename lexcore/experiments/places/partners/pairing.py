@@ -1,4 +1,9 @@
-"""Which row of a partner's recording goes with each row of the first robot's."""
+"""Which row of a partner's recording goes with each row of the first robot's.
+
+`a` is the first robot's recording, and `b` the partner's. Poses have shape (rows, 3): x and y in
+metres, and heading in radians. Times are in seconds. A `Mapper` corrects one recording's poses by
+its range scans.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,6 +42,10 @@ def pairing(a: Recording, b: Recording, maps: Sequence[Mapper] = ()) -> Pairing:
     """Pair two recordings by moment if they are of one drive, and otherwise by place.
 
     `maps` has the mapper of each, if those exist already.
+
+    Pairing by place needs range scans in both; otherwise the reason why time would not do is
+    raised. Of one drive, a partner with the very readings of `a` is refused, and a rounded or
+    rescaled copy is noted in the result.
     """
     try:
         rows = partner_rows(a, b)
@@ -51,7 +60,12 @@ def pairing(a: Recording, b: Recording, maps: Sequence[Mapper] = ()) -> Pairing:
 
 
 def _by_place(maps: Sequence[Mapper], not_by_moment: LexcoreError) -> Pairing:
-    """Pair two drives by where the robots stood. `not_by_moment` says why time would not do."""
+    """Pair two drives by where the robots stood. `not_by_moment` says why time would not do.
+
+    `maps` has the mapper of a and of b. The result has both robots' poses on one map, and for each
+    row of a the nearest row of b that faces the same way, or `UNPAIRED`. It raises an error with
+    both reasons if the drives cannot be put on one map.
+    """
     from lexcore.mapping.alignment import on_one_map
 
     try:
@@ -65,7 +79,11 @@ def _by_place(maps: Sequence[Mapper], not_by_moment: LexcoreError) -> Pairing:
 
 
 def matched_by_place(poses: Floats, others: Floats) -> Ints:
-    """For each pose, one of `others` that no other pose gets, or `UNPAIRED`. The nearest win."""
+    """For each pose, one of `others` that no other pose gets, or `UNPAIRED`. The nearest win.
+
+    The result has an index into `others` for each of the `poses`. A match lies within about 0.3 m
+    and 15°.
+    """
     partners = np.full(len(poses), UNPAIRED)
     waiting, free = np.arange(len(poses)), np.arange(len(others))
     while len(waiting) and len(free):
@@ -85,6 +103,7 @@ def _nearest_in_place(poses: Floats, others: Floats) -> tuple[Floats, Ints]:
     from scipy.spatial import KDTree
 
     def points(at: Floats) -> Floats:
+        """Turn poses into (rows, 4) points, in which each of the two limits is about one unit."""
         facing = np.column_stack([np.cos(at[:, 2]), np.sin(at[:, 2])])
         return np.column_stack([at[:, :2] / NEAR, facing / PARALLEL])
 
@@ -96,6 +115,9 @@ def partner_rows(a: Recording, b: Recording) -> Ints:
     """Return b's row for each row of a, or `UNPAIRED` where b sensed nothing then.
 
     They are paired by time, or row by row where either has no clock.
+
+    It refuses recordings of unequal length that have no clock, a clock that was reset, and clocks
+    that overlap too little.
     """
     if a.times is None or b.times is None or clock(a) is None or clock(b) is None:
         if len(a) != len(b):
