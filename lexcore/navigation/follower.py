@@ -53,6 +53,17 @@ EXACT_MISFIT, MISFIT_A_METRE = -3.0, 4.0
 fit, and what each metre more or less adds."""
 
 
+def search_config_for(leader: RobotSpec) -> SearchConfig:
+    """How long a follower may search for the route that this `leader` has told.
+
+    The words of a leader with a few beams fit many places by chance, so a long search would often
+    end in a wrong "here". Its follower takes back only one wrong turn before it says it is lost.
+    """
+    if leader.sensor and leader.sensor.is_scanner:
+        return SearchConfig()
+    return SearchConfig(max_endings=1)
+
+
 class Hearer(Pilot):
     """A robot that drives a told route, and searches for the end of each leg.
 

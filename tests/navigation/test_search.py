@@ -2,6 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from lexcore import RangeSensor, RobotSpec
+from lexcore.navigation.follower import search_config_for
 from lexcore.navigation.search import RouteSearch, SearchConfig, Start
 
 POOR = 8.0
@@ -83,3 +87,11 @@ def test_after_a_doubtful_turn_it_looks_further_before_it_takes_a_weak_goal():
     arrived, tried = searched(legs, length=30)
     assert tried[0] == (10, 0)
     assert arrived == (26, 5)
+
+
+def test_a_leader_with_few_beams_gets_one_wrong_turn_taken_back_and_a_scanner_more():
+    three_doors = [{(10, 0): -3, (20, 0): -3, (30, 0): -3}, {(30, 12): -3}]
+    few, many = (RobotSpec(sensor=RangeSensor(np.linspace(-1, 1, n), 4.0)) for n in (5, 90))
+    assert searched(TWO_DOORS, search_config_for(few), length=40)[0] == (30, 12)
+    assert searched(three_doors, search_config_for(few), length=40)[0] is None
+    assert searched(three_doors, search_config_for(many), length=40)[0] == (30, 12)

@@ -22,7 +22,7 @@ from lexcore.io.hdf5.guide_logs import GuideLog, LoggedRoute, read_drive
 from lexcore.io.hdf5.results import read_result
 from lexcore.io.robot import ObservationReader, spec_of
 from lexcore.navigation.calibration import Calibration
-from lexcore.navigation.follower import Follower, MetricFollower
+from lexcore.navigation.follower import Follower, MetricFollower, search_config_for
 from lexcore.navigation.lesson import Lesson, Vocabulary
 from lexcore.navigation.sentences import Instruction, text
 from lexcore.navigation.speaker import Utterance, route_of, tell
@@ -146,7 +146,8 @@ def _faults(
     )
     if again.sentence != sentence:
         yield f'the leader said "{text(sentence)}", and now says "{text(again.sentence)}"'
-    hearer = Follower(follower, vocabulary.calibrations[1], vocabulary.lexicons[1], sentence)
+    calibration, lexicon = vocabulary.calibrations[1], vocabulary.lexicons[1]
+    hearer = Follower(follower, calibration, lexicon, sentence, search_config_for(leader))
     for row, observation in enumerate(followed, 1):
         if hearer.step(observation) is None and row < len(followed):
             yield f"the follower stopped after {len(followed):,} samples, and now after {row:,}"

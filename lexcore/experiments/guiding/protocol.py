@@ -30,7 +30,7 @@ from lexcore.errors import LexcoreError, OptionName
 from lexcore.experiments.guiding.settings import RouteSettings
 from lexcore.motion.poses import wrap
 from lexcore.navigation.calibration import Calibration
-from lexcore.navigation.follower import Follower, Hearer, MetricFollower
+from lexcore.navigation.follower import Follower, Hearer, MetricFollower, search_config_for
 from lexcore.navigation.leading import Explorer
 from lexcore.navigation.lesson import Lesson, Vocabulary
 from lexcore.navigation.sentences import Sentence
@@ -159,7 +159,8 @@ class RobotPair:
     def by_words(self, vocabulary: Vocabulary, sentence: Sentence) -> Follower:
         """Return the behaviour by which the follower drives `sentence`, using its own words."""
         calibration, lexicon = vocabulary.calibrations[1], vocabulary.lexicons[1]
-        return Follower(self.follower.spec, calibration, lexicon, sentence)
+        config = search_config_for(self.leader.spec)
+        return Follower(self.follower.spec, calibration, lexicon, sentence, config)
 
     def follow(self, hearer: Hearer, random: Generator) -> Drive:
         """Put the follower down, and let it drive until it stops or touches something.
