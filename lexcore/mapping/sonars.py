@@ -26,6 +26,9 @@ CONES = np.radians([0, 4, 8, 12, 16])
 """Half the width of a beam. No recording says it, so each of these is tried."""
 SAMPLE_KEYS = 600
 """The cones are tried on the drive up to this keyframe."""
+MAX_CURVATURE = 3.0
+"""Radians a metre. Readings from a sharper turn are left out: a sonar's reading is up to 0.1 s
+old, and the wall that it traces while it swings round would be drawn askew."""
 
 
 def follow_sonars(
@@ -76,10 +79,13 @@ def _traces(
 
     `noise` is a reading's error as a share of its range, and `cone` half a beam's width in radians.
     """
+    steps = relative(np.roll(poses, 1, axis=0), poses)
+    is_turning = np.abs(steps[:, 2]) > MAX_CURVATURE * np.hypot(steps[:, 0], steps[:, 1])
     parts = []
     for beam, _ in progress.slices("tracing walls", scans.ranges.shape[1], 1, watcher):
         rays = beam_rays(compose(poses, scans.layouts[scans.layout[: len(poses)], beam]))
-        parts.append(trace(rays, scans.ranges[: len(poses), beam].copy(), noise, True, cone))
+        ranges = np.where(is_turning, np.float32(np.nan), scans.ranges[: len(poses), beam])
+        parts.append(trace(rays, ranges, noise, True, cone))
     cloud, rows = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(rows, kind="stable")
     return cloud[order], rows[order]
