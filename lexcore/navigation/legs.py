@@ -93,7 +93,9 @@ def imagine(
     """Return where three imagined robots drive on a leg, and the path's point beside each step.
 
     The shapes are (steps, 3, 2), in metres, and (steps,). The robots keep to `course`, in radians,
-    and go on for `beyond` strides after the leg's end. The other arguments are as for `cut`.
+    and go on for `beyond` strides after the leg's end. The first starts on the leg, the second to
+    its left and the third to its right. One whose way is shut stays where it is. The other
+    arguments are as for `cut`.
     """
     count = leg.strides + 1 + beyond
     places, points = np.empty((count, 3, 2)), np.empty(count, np.int64)

@@ -82,7 +82,8 @@ class ScanOdometry:
     def update(self, observation: Observation, forward: float, turn: float, seconds: float) -> bool:
         """Move the pose by a step of the wheels, and say whether this scan became a keyframe.
 
-        The wheels counted `forward` metres and `turn` radians in so many `seconds`.
+        The wheels counted `forward` metres and `turn` radians in so many `seconds`. If the
+        observation has `ages`, (beams,), they are the seconds since each range was measured.
         """
         step = self._model @ (forward, turn)
         self.sensor_pose = _along_arc(self.sensor_pose, *step.tolist())

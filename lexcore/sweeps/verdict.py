@@ -61,7 +61,10 @@ def verdict(
 
 
 def failures(names: Sequence[str], tally: Tally) -> list[str]:
-    """Return a sentence for each cause of failure in each condition, which `names` describe."""
+    """Return a sentence for each cause of failure in each condition, which `names` describe.
+
+    Each names the first trial that this cause ended, counted from 0 within its condition.
+    """
     return [
         f"Trial {trial}{f' with {name}' if name else ''} failed: {message}"
         for number, name in enumerate(names)

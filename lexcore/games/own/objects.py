@@ -114,7 +114,11 @@ def finder(kind: ObjectType) -> Any:
 
     @intrinsic  # type: ignore[untyped-decorator]
     def find(_: Any, memory: Any, number: Any) -> Any:
-        """Type the look-up of object `number` in `memory`, and return its code generator."""
+        """Type the look-up of object `number` in `memory`, and return its code generator.
+
+        Numba calls this while it compiles, with its typing context and the two arguments' types.
+        `memory` is a pair of arrays: the records, (objects, bytes in each), and their layout.
+        """
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             """Emit code that points to that object's record, and to the records' layout."""

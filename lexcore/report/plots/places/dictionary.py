@@ -203,7 +203,10 @@ def _draw_images(axes: Axes, pictures: _Pictures, **look: Any) -> None:
 
 
 def _draw_numbers(axes: Axes, pictures: _Pictures) -> None:
-    """Draw each view as a table in red and blue or, if it is not a table, as bars."""
+    """Draw each word's mean view, on the scale of `pictures.limits`, in the view's own units.
+
+    Views of shape (cards, rows, columns) become tables in red and blue, and any others bars.
+    """
     low, high = pictures.limits
     if pictures.views.ndim == 3:
         _draw_images(axes, pictures, cmap="RdBu_r", vmin=-max(-low, high), vmax=max(-low, high))
