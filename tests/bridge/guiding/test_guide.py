@@ -213,7 +213,7 @@ def test_robots_that_are_carried_and_driven_by_hand(log, path, monkeypatch, capl
     told = lexcore.replay(path)
     assert 5.5 < told["route_metres"].mean < 7.5
     assert np.isnan(told["arrived"].mean)
-    assert "only you could see" in told.verdict[0]
+    assert "only you could see" in told.verdict[1]
     assert robots[1].body.pose[0] > 7
 
 

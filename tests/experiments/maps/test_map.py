@@ -76,7 +76,7 @@ def test_it_can_be_swept(drive):
 
 
 def test_a_map_that_corrects_nothing_says_so():
-    found = lexcore.map(lexcore.simulate(body="sonar5", metres=1, drift=0.04, seed=1))
+    found = lexcore.map(lexcore.simulate(body="sonar5", metres=2, drift=0.04, seed=1))
     assert found["moved_metres"].mean < 0.005 < found["error_metres"].mean
     assert "could correct nothing" in str(found)
     assert "0.00 m off" not in str(found)
