@@ -7,10 +7,11 @@ one setting. A `look` holds Matplotlib's keywords for a line's style. `Fits` has
 name, any fitted exponent or threshold as a mean and its margin.
 """
 
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,6 +26,8 @@ from lexcore.plotting.events import mark_events
 from lexcore.plotting.figures import as_percentages, count_along, fitted
 from lexcore.plotting.glossary import heading, is_share, may_be_yes_or_no, term
 from lexcore.settings import Value
+
+logger = logging.getLogger(__name__)
 
 Lines = Mapping[str, Sequence[Entry]]
 Points = Sequence[Sequence[Entry]]
@@ -87,8 +90,11 @@ def draw_against(
     """Draw each line's final means of a measure against a setting, and return any fits by line.
 
     A line's conditions with one value of the setting are averaged. A hollow marker is a mean of
-    only some trials, which flatters, so no fit uses it. `log` asks for log-log axes and a power
-    law, and None leaves that to the data. `below` puts the legend below the axes.
+    only some trials, which flatters, so no fit uses it. `below` puts the legend below the axes.
+
+    `log` asks for log-log axes and a power law, and None leaves that to the data. If it is True and
+    an axis has a value of 0 or less, that axis is linear near 0, and a warning says that no power
+    law is fitted.
 
     For the share of trials tipped against the committed share, the fit is the threshold at which
     half of the trials tip.
@@ -101,6 +107,13 @@ def draw_against(
     positive = ordered and places[levels[0]] > 0 and min(means) > 0
     is_count_against_size = setting in SIZES and max(means) > 1
     fitting = positive and (is_count_against_size if log is None else log)
+    is_log_log = fitting or (ordered and bool(log))
+    if is_log_log and not fitting:
+        logger.warning(
+            "%s is 0 or less at some point, so its axis is linear near 0 and logarithmic beyond, "
+            "and no exponent is fitted",
+            setting if places[levels[0]] <= 0 else measure,
+        )
     fits, lacking = {}, False
     for number, ((label, entries), look) in enumerate(zip(lines.items(), _looks(), strict=False)):
         at: dict[Any, list[Entry]] = {}
@@ -135,9 +148,9 @@ def draw_against(
         _mark_chance(axes, x, points, measure, look["color"])
         axes.plot(x[~whole], mean[~whole], **look | HOLLOW)
     _mark_published(axes, setting, everyone)
-    if fitting:
-        axes.set_yscale("log")
-    _draw_scale(axes, setting, levels, fitting or (log is None and _spans_far(levels)))
+    if is_log_log:
+        _set_log_scale(axes, "y", np.array(means))
+    _draw_scale(axes, setting, levels, is_log_log or (log is None and _spans_far(levels)))
     if lacking:
         axes.plot([], [], "o", color="0.3", mfc="white", ms=4, label="some trials have no value")
     # A threshold's line would cross a legend wherever it stood.
@@ -270,13 +283,29 @@ def _spans_far(levels: Sequence[Value]) -> bool:
     return bool(x[0] > 0 and x[-1] >= LOGARITHMIC_SPAN * x[0] and steps[-1] > 2 * steps[0])
 
 
+def _set_log_scale(axes: Axes, which: Literal["x", "y"], values: Floats) -> None:
+    """Make the axis `which` logarithmic, in a way that shows all of the `values` along it.
+
+    Since 0 has no logarithm, values of 0 or less get Matplotlib's "symlog" scale. That is linear
+    from 0 to the power of ten at or below the smallest other magnitude, and logarithmic beyond.
+    """
+    set_scale = axes.set_xscale if which == "x" else axes.set_yscale
+    if values.min() > 0:
+        set_scale("log")
+        return
+    magnitudes = np.abs(values[np.isfinite(values) & (values != 0)])
+    smallest = magnitudes.min() if len(magnitudes) else 1.0
+    set_scale("symlog", linthresh=10.0 ** math.floor(math.log10(smallest)), linscale=0.5)
+    axes.autoscale(axis=which)  # The linear scale's margin below 0 would span several decades.
+
+
 def _draw_scale(axes: Axes, setting: str, levels: Sequence[Value], log: bool) -> None:
     """Label the x axis for a setting with these values, and make it logarithmic if `log`."""
     names = [fitted(spoken(level).removeprefix("own:"), 20) for level in levels]
     if not numeric(levels):
         _draw_names(axes, names)
     elif log:
-        axes.set_xscale("log")
+        _set_log_scale(axes, "x", np.array(levels, float))
         axes.xaxis.set_minor_formatter(LogFormatter())
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
         if len(levels) <= MAX_TICKS:

@@ -60,7 +60,8 @@ def plot(
         takes three or more numbers; failing that, curves, if the measure has any.
     log : bool, optional
         Log-log axes and a fitted exponent, as counts get against `agents` or `objects`. For
-        curves, a logarithmic axis of games.
+        curves, a logarithmic axis of games. An axis with a 0 on it is linear near 0 and
+        logarithmic beyond, and then no exponent is fitted.
     ax : matplotlib Axes, optional
         Draw there, as one panel of a figure of your own.
 

@@ -173,3 +173,39 @@ def test_exported_figures_carry_their_labels(rules, tmp_path):
 def test_a_slip_is_named(rules, options, message):
     with pytest.raises(LexcoreError, match=message):
         rules.plot(**options)
+
+
+def words_against_noise(levels, means):
+    conditions = tuple(
+        Condition({"noise": level}, {"words": np.array([0.9, 1.1]) * mean})
+        for level, mean in zip(levels, means, strict=True)
+    )
+    return lexcore.Result(experiment="play", conditions=conditions, seed=0)
+
+
+@pytest.mark.parametrize(
+    ("levels", "means", "scales", "named"),
+    [
+        ([0, 0.001, 0.01, 0.1], [5, 10, 100, 1000], ("symlog", "log"), "noise"),
+        ([0.0001, 0.001, 0.01, 0.1], [0, 10, 100, 1000], ("log", "symlog"), "words"),
+        ([0, 0.001, 0.01, 0.1], [0, 10, 100, 1000], ("symlog", "symlog"), "noise"),
+    ],
+)
+def test_log_axes_keep_a_zero_in_view(levels, means, scales, named, caplog):
+    figure = words_against_noise(levels, means).plot(log=True)
+    (axes,) = figure.axes
+    assert (axes.get_xscale(), axes.get_yscale()) == scales
+    on_page = axes.transData.transform(np.column_stack([levels, means]))
+    shares = axes.transAxes.inverted().transform(on_page)
+    assert shares[0] == pytest.approx([0.05, 0.05], abs=0.045)
+    assert shares[2] - shares[1] == pytest.approx(shares[3] - shares[2])
+    assert not figure.fits
+    assert f"{named} is 0 or less" in caplog.text
+    assert "no exponent is fitted" in caplog.text
+
+
+@pytest.mark.parametrize("log", [None, False])
+def test_an_axis_with_a_zero_is_linear_unless_log_is_asked_for(log, caplog):
+    (axes,) = words_against_noise([0, 0.001, 0.01, 0.1], [5, 10, 100, 1000]).plot(log=log).axes
+    assert (axes.get_xscale(), axes.get_yscale()) == ("linear", "linear")
+    assert not caplog.text
