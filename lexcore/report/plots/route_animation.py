@@ -19,6 +19,7 @@ from PIL import Image
 from lexcore._utils.arrays import Floats
 from lexcore.io.output import PathLike, replacing
 from lexcore.report.plots import told_routes
+from lexcore.report.plots.labels import add_labels
 from lexcore.report.plots.told_routes import FOLLOWER, LEADER
 from lexcore.result import Condition
 
@@ -60,8 +61,9 @@ def _frames(condition: Condition) -> Iterator[Frame]:
         condition.arrays[f"told/{ROUTE}/{name}"].values for name in ("words", "landmarks", "places")
     )
     led, driven = told_routes.tracks_of(condition, ROUTE)
-    figure, floor, sentence = _stage(lines=max(math.ceil(len(words) / WORDS_IN_A_LINE), 1))
+    figure, floor, sentence = _empty_figure(lines=max(math.ceil(len(words) / WORDS_IN_A_LINE), 1))
     told_routes.draw_floor(floor, condition, ROUTE)
+    add_labels(floor, [told_routes.goal_label(condition, ROUTE)], paths=[led, driven])
     figure.draw_without_rendering()  # This settles the floor's limits, which then stay.
     floor.set_autoscale_on(False)
 
@@ -96,7 +98,7 @@ def _frames(condition: Condition) -> Iterator[Frame]:
     yield frame(2 * PAUSE_MS)
 
 
-def _stage(lines: int) -> tuple[Figure, Axes, Axes]:
+def _empty_figure(lines: int) -> tuple[Figure, Axes, Axes]:
     """An empty figure, its axes for the floor, and its axes for so many `lines` of words."""
     sentence_inches = LINE_INCHES * (lines + 0.5)
     height = round(CAPTION_INCHES + FLOOR_INCHES + sentence_inches, 2)

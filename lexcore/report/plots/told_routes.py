@@ -23,6 +23,7 @@ from lexcore.experiments.guiding.outcomes import ARRIVED
 from lexcore.navigation.sentences import EIGHTH, TURNS
 from lexcore.plotting.figures import as_percentages
 from lexcore.plotting.glossary import percent
+from lexcore.report.plots.labels import Label, add_labels
 from lexcore.report.plots.landmarks import CARD_METRES, SOLID, draw_landmark
 from lexcore.report.plots.style import INK, Plot, new_figure
 from lexcore.result import Condition
@@ -163,8 +164,17 @@ def tracks_of(condition: Condition, number: int) -> tuple[Floats, Floats]:
     return led.values[:, :2], driven.values[:, :2]
 
 
+def goal_label(condition: Condition, number: int) -> Label:
+    """Return the label for the circle that `draw_floor` draws around the goal of route `number`."""
+    led, _ = tracks_of(condition, number)
+    return Label(f"within {ARRIVED:g} m of the goal", tuple(led[-1]), "0.25", radius=ARRIVED)
+
+
 def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
-    """Draw both tracks on the floor, with each landmark word at the place that it describes."""
+    """Draw both tracks of route `number` on the floor, and label the goal and the landmarks.
+
+    Each landmark word is written beside the place that it describes.
+    """
     led, driven = tracks_of(condition, number)
     words, landmarks, places = (
         condition.arrays[f"told/{number}/{name}"].values
@@ -174,16 +184,11 @@ def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
     axes.plot(*driven.T, color=FOLLOWER, linewidth=1.6, label=_named(condition, "follower"))
     axes.plot(*driven[-1], "o", color=FOLLOWER, markersize=8, markeredgecolor="white")
     axes.plot(*places.T, "o", color="white", markeredgecolor=LEADER, markersize=5)
-    box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": LEADER, "alpha": 0.9}
-    labels: dict[tuple[float, float], list[str]] = {}  # Several words may be about one place.
+    words_at: dict[tuple[float, float], list[str]] = {}  # Several words may be about one place.
     for word, (x, y) in zip(words[landmarks >= 0], places.tolist(), strict=True):
-        labels.setdefault((x, y), []).append(word)
-    for n, (place, said) in enumerate(labels.items()):
-        offset = (-24, -19) if n % 2 else (24, 19)
-        axes.annotate(
-            " ".join(said), place, offset, textcoords="offset points", ha="center", va="center",
-            bbox=box, fontsize=9, color=LEADER, arrowprops={"arrowstyle": "-", "color": LEADER},
-        )  # fmt: skip
+        words_at.setdefault((x, y), []).append(word)
+    labels = [Label(" ".join(said), place, LEADER) for place, said in words_at.items()]
+    add_labels(axes, [*labels, goal_label(condition, number)], paths=[led, driven])
     draw_furniture(axes, condition, number)
     draw_floor(axes, condition, number)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
