@@ -4,9 +4,10 @@ A port with a method `clock()` keeps its own time, in seconds, which each `read`
 timeout here is then counted in that time.
 
 The module `wire` defines the bytes that pass between host and board. A command is one of its codes
-with two integers, `first` and `second`: for DRIVE they are the left and right motors' efforts in
-thousandths of full, and for START the stream's number and its samples a second. A description is
-the board's list of its sensors and wheels. The REPL is MicroPython's prompt.
+with two integers, `first` and `second`: for DRIVE they are the left and right motors' efforts, and
+for START the stream's number and its samples a second. An *effort* is the signed share of a motor's
+full power, here in thousandths: from -1000 to 1000, and positive for forward. A description is the
+board's list of its sensors and wheels. The REPL is MicroPython's prompt.
 """
 
 import math
@@ -89,7 +90,7 @@ class Conversation:
         self._number = 0
         self.efforts = (0, 0)
         """The left and right motor efforts that were last asked for, in thousandths of full."""
-        self._greeted = self._lost = False
+        self._handshake_done = self._lost = False
         self._last_sent_at = (-math.inf, 0.0)  # Seconds by `clock`, and by the robot's samples.
         self._unanswered_since: float | None = None
         try:
@@ -105,20 +106,24 @@ class Conversation:
         start raises `BoardCrashError`, and a board that has none or stays silent raises
         `LinkLostError`.
         """
-        known, launched = self.decoder.descriptions, False
-        self.console.at_prompt, self.console.crash = False, None
+        known = self.decoder.descriptions  # How many have arrived before.
+        launched = False
+        self.console.at_prompt = False
+        self.console.crash = None
         deadline = self.clock() + max(BOOT_PATIENCE, self._patience)
         retry = RETRY_SECONDS
         while self.clock() < deadline:
             if self.console.at_prompt and not launched:
-                self.console.crash, launched = None, True
+                self.console.crash = None
+                launched = True
                 self._write(LAUNCH)
             self._send(wire.DESCRIBE)
             again = min(self.clock() + retry, deadline)
             while self.clock() < again and self.decoder.descriptions == known:
                 self._read()
             if self.decoder.description and self.decoder.descriptions > known:
-                self._greeted, self.console.crash = True, None
+                self._handshake_done = True
+                self.console.crash = None
                 return self.decoder.description
             if launched and self.console.crash:
                 break
@@ -171,11 +176,12 @@ class Conversation:
 
     def _receive(self) -> None:
         """Read the port once, and raise a `LinkError` if the board has been reset or crashed."""
-        if self._read():
-            self._greeted = False
+        was_reset = self._read()
+        if was_reset:
+            self._handshake_done = False
             raise self._break_off(BoardResetError, "was reset; check its battery")
         if self.console.crash:
-            self._greeted = False
+            self._handshake_done = False
             raise self._break_off(BoardCrashError, f"crashed: {self.console.crash}")
 
     def _read(self) -> bool:
@@ -219,5 +225,6 @@ class Conversation:
 
         `what` ends the error's sentence, as in "the robot on COM3 has stopped answering".
         """
-        self.efforts, self._lost = (0, 0), True
+        self.efforts = (0, 0)
+        self._lost = True
         return kind(f"the robot on {self.name} {what}")

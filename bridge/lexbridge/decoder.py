@@ -43,7 +43,7 @@ class Samples(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence["Samples"]) -> "Samples":
-        """Concatenate one or more batches, in order, into one."""
+        """Return one batch with the rows of `parts`, which are one or more batches, in order."""
         if len(parts) == 1:
             return parts[0]
         filled = [part for part in parts if len(part.times)] or [parts[-1]]

@@ -40,7 +40,8 @@ class WheelGeometry(Model):
     """The two driven wheels of a robot.
 
     `diameter` and `track`, the distance between the wheels, are in metres. `counts_per_turn` is an
-    encoder's counts in one turn of its wheel. `top_speed` is metres a second at full effort.
+    encoder's counts in one turn of its wheel. `top_speed` is metres a second at the motors' full
+    power.
     """
 
     diameter: Positive
@@ -81,7 +82,8 @@ class Description(Model):
     has_beacon: bool
     lidar: Lidar | None = Field(default=None, exclude_if=lambda lidar: lidar is None)
     holds_speed: bool = Field(default=False, exclude_if=lambda holds: not holds)
-    """Whether the robot itself keeps each wheel at its effort's share of the top speed."""
+    """Whether the robot controls its wheels' speeds itself. An effort, which is otherwise a signed
+    share of a motor's full power from -1 to 1, is then that share of the top speed."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -92,7 +94,10 @@ class Description(Model):
 
     @classmethod
     def parse(cls, payload: bytes) -> Self:
-        """Check the JSON that a robot has sent, and return it as a description."""
+        """Check `payload`, the bytes of JSON that a robot has sent, and return it as a description.
+
+        Bad JSON, another version of the protocol, or a wrong field raises a `LexcoreError`.
+        """
         try:
             facts = json.loads(payload)
         except (ValueError, RecursionError):

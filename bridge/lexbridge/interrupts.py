@@ -20,7 +20,11 @@ class StopRequest:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """In this block, Ctrl-C makes the request. A second one interrupts at once."""
+        """While the block runs, let Ctrl-C or a signal to terminate set `made`, and not interrupt.
+
+        A second such signal raises `KeyboardInterrupt` at once. A call of `check` after the first
+        ends the block without an error. Outside the main thread, no signal is caught.
+        """
         with ExitStack() as stack, suppress(_StoppedError):
             if threading.current_thread() is threading.main_thread():
                 for name in ENDING_SIGNALS:
@@ -31,7 +35,7 @@ class StopRequest:
             yield
 
     def check(self) -> None:
-        """Leave the `listening` block, if the request has been made."""
+        """If a stop has been requested, leave the enclosing `listening` block by an exception."""
         if self.made:
             raise _StoppedError
 

@@ -3,8 +3,10 @@
 There is no thread. The motors run only while the caller keeps calling `poll`, so a host that hangs
 stops its robot.
 
-An effort is a share of a motor's full power, from -1 to 1. `Samples` is a batch of readings: their
-`times` in seconds, (rows,), and their `values`, (rows, channels).
+An *effort* is the signed share of a motor's full power, from -1 to 1, and positive for forward. The
+attribute `efforts` has the latest pair in thousandths, as they are sent. The *beacon* is an
+infrared light that other robots can see. `Samples` is a batch of readings: their `times` in
+seconds, (rows,), and their `values`, (rows, channels).
 """
 
 import math
@@ -70,14 +72,16 @@ class Link(Conversation):
     def __init__(
         self, port: str | serial.Serial, journal: Sink | None = None, patience: float = PATIENCE
     ) -> None:
-        self._run = self._rate = 0
+        self._stream_number = self._rate = 0
         self._is_prepared = False
         super().__init__(port, journal, patience)
 
     def __enter__(self) -> Self:
+        """Return this link, which is already open."""
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Stop the robot if it can be reached, and close the port."""
         self.close()
 
     def start(self, rate: int = DEFAULT_RATE) -> None:
@@ -90,12 +94,14 @@ class Link(Conversation):
         """
         if not 1 <= rate <= wire.MAX_RATE:
             raise LexcoreError(f"the rate must be 1 to {wire.MAX_RATE} frames a second, not {rate}")
-        self._run, self._rate = self._run % 255 + 1, rate
-        self._command("start", wire.START, self._run, rate)
+        self._stream_number = self._stream_number % 255 + 1
+        self._rate = rate
+        self._command("start", wire.START, self._stream_number, rate)
 
     def stop(self) -> None:
         """Stop the motors, the beacon and the stream. `take` then gives the last samples."""
-        self.efforts, self._rate = (0, 0), 0
+        self.efforts = (0, 0)
+        self._rate = 0
         self._command("stop", wire.STOP)
 
     def prepare_to_drive(self) -> None:
@@ -173,7 +179,10 @@ class Link(Conversation):
         return self.take()
 
     def take(self) -> Samples:
-        """The samples not yet taken, without touching the port. None is lost to an error."""
+        """Return the `Samples` that have arrived since the last call, without reading the port.
+
+        The batch may have no rows. Samples that came before a `LinkError` can still be taken.
+        """
         waiting, self._waiting = self._waiting, []
         return Samples.join(waiting) if waiting else Samples.none(len(self.description.channels))
 
@@ -189,12 +198,12 @@ class Link(Conversation):
                 raise self._break_off(LinkLostError, "is still unplugged") from error
         self._unanswered_since = None
         with suppress(BoardResetError):
-            if self._greeted:
+            if self._handshake_done:
                 moves = self.description.has_motors
                 self._command("go on", wire.DRIVE if moves else wire.PING)
                 if self._rate:  # In case it was this command that got lost.
-                    self._command("start", wire.START, self._run, self._rate)
-        if not self._greeted:
+                    self._command("start", wire.START, self._stream_number, self._rate)
+        if not self._handshake_done:
             self._shake_hands()
             if self._rate:
                 self.start(self._rate)

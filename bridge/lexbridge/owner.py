@@ -5,7 +5,7 @@ import sys
 
 from numpy.random import Generator
 
-from lexbridge.robot import STAIRS
+from lexbridge.robot import STAIRS_WARNING
 from lexbridge.terminal import Terminal
 from lexcore.environment import Environment, Ready, Role
 from lexcore.errors import LexcoreError
@@ -33,18 +33,19 @@ class Owner(Environment):
         self._has_warned = False
 
     def check_present(self) -> None:
-        """Fail now if nobody can be asked, and not at the first request."""
+        """Raise a `LexcoreError` if standard input is no terminal at which to ask a person."""
         if not sys.stdin.isatty():
             raise LexcoreError(f"{self._purpose} waits for a key, so it needs a terminal")
 
     def place(self, role: Role, random: Generator) -> Ready:
-        """Ask for the robot in `role`, or for "both", to be put down. `random` is not used.
+        """Ask the person to put down the "leader", the "follower" or "both" robots, as `role` says.
 
-        Returns a function that is true once the person has pressed the key.
+        Returns at once, with a function that is true when the person has pressed the key to go on.
+        `random` is not used: only a simulated environment draws places.
         """
         if role == "leader" and not self._has_warned:
             self._has_warned = True
-            log.warning(STAIRS)
+            log.warning(STAIRS_WARNING)
         keys = self._terminal.keys
         keys()  # What was typed before does not count.
         # A warning, since a script shows no notes, and would seem to hang.

@@ -82,7 +82,7 @@ class BufferedPort(SerialBase):
         self._waiting.clear()
 
     def _connect(self) -> None:
-        """Reach the robot whose address is `port`."""
+        """Connect to the robot at the address `self.port`. A subclass implements this."""
         raise NotImplementedError
 
     def _disconnect(self) -> None:
@@ -113,7 +113,7 @@ class ListedPort(NamedTuple):
 
 
 def list_ports() -> list[ListedPort]:
-    """All serial ports, with likely boards first."""
+    """Return all serial ports of this computer, with those that are likely to be boards first."""
     from serial.tools.list_ports import comports  # Only this needs the system's device libraries.
 
     ports = [ListedPort(p.device, MAKERS.get(p.vid or 0), p.product or "") for p in comports()]
@@ -121,7 +121,10 @@ def list_ports() -> list[ListedPort]:
 
 
 def open_port(url: str) -> serial.Serial:
-    """Open a device or pyserial URL for this program alone, or say why not and what to do."""
+    """Open the device or pyserial address `url` for this program alone, and return the port.
+
+    A failure raises a `LexcoreError` that says why, and what to do.
+    """
     try:
         port = serial.serial_for_url(
             url,
@@ -140,9 +143,10 @@ def open_port(url: str) -> serial.Serial:
 
 
 def write_timeout(url: str, patience: float = 0.0) -> float | None:
-    """Return the seconds that a write to the port at `url` may take: `patience` at least.
+    """Return the timeout in seconds for writes to the port at `url`.
 
-    It is None for a remote port, on which pyserial refuses to set a timeout.
+    It is `WRITE_SECONDS`, or `patience` seconds if that is longer. It is None for a remote port, on
+    which pyserial refuses to set a timeout.
     """
     return None if url.startswith("rfc2217:") else max(patience, WRITE_SECONDS)
 

@@ -1,6 +1,9 @@
 """ros://[NAMESPACE], as a pyserial port. pyserial finds this module by its name.
 
 Behind it, the firmware's main loop runs on the host, on the clock of the robot's odometry.
+
+A subclass of `BufferedPort` adds the robot's bytes to the buffer `_waiting`, from which the host
+reads. The `_base` publishes velocities to the robot's wheels.
 """
 
 from collections import deque
@@ -23,7 +26,9 @@ class _Line(SerialLine):
     """The firmware's serial line, in memory. What it writes is appended to `to_host`."""
 
     def __init__(self, to_host: bytearray) -> None:
-        self.commands, self.is_muted, self._to_host = b"", False, to_host
+        self.commands = b""
+        self.is_muted = False
+        self._to_host = to_host
 
     def read(self) -> bytes:
         """Return the host's commands that have not been read yet."""

@@ -14,7 +14,7 @@ from lexbridge.virtual.settings import VirtualSettings
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-STRIDE = 0.05
+MIN_READ_SECONDS = 0.05
 """Seconds of the robot's time that pass in the shortest read."""
 REOPEN_SECONDS = 0.25
 """The robot's time that passes in each attempt to open a port whose cable is out."""
@@ -48,7 +48,7 @@ class Serial(SerialBase):
         """The host's monotonic time at the robot's time zero. None unless it runs in real time."""
         if robot:
             self.robot = robot
-            options = {"port": "sim://", "timeout": STRIDE} | options
+            options = {"port": "sim://", "timeout": MIN_READ_SECONDS} | options
         super().__init__(*args, **options)
 
     def open(self) -> None:
@@ -67,19 +67,22 @@ class Serial(SerialBase):
         self.is_open = False
 
     def prefer_real_time(self) -> None:
-        """Keep to the clock from now on, unless the address says otherwise."""
+        """Make the simulation run at the pace of the wall clock from now on.
+
+        Nothing changes if the robot's address says `realtime=false`.
+        """
         if self.robot.settings.realtime is not False:
             self._epoch = time.monotonic() - self.clock()
 
     def clock(self) -> float:
-        """Seconds of the robot's time."""
+        """Return the simulation's time, in seconds since the scene began."""
         return self.robot.scene.seconds
 
     def read(self, size: int = 1) -> bytes:
-        """Let the robot's time pass until `size` bytes have come or the timeout is up."""
+        """Simulate until `size` bytes have come or the timeout is up, and return up to so many."""
         deadline = self._read_until + (math.inf if self.timeout is None else self.timeout)
         while self.in_waiting < size:
-            self._advance(STRIDE)
+            self._advance(MIN_READ_SECONDS)
             if self._read_until >= deadline - 1e-9:
                 break
         return self._cable().receive(size)
@@ -117,11 +120,12 @@ class Serial(SerialBase):
         """Return the robot's cable or radio link, or fail as a closed or unplugged port does."""
         if not self.is_open:
             raise PortNotOpenError
-        if not (cable := self.robot.cable).plugged:
+        cable = self.robot.cable
+        if not cable.plugged:
             raise SerialException("the virtual cable was pulled")
         return cable
 
     def _ignore(self) -> None:
-        """The virtual line has no baud rate and no modem signals."""
+        """Do nothing: the virtual line has no output buffer, baud rate or modem signals to set."""
 
     reset_output_buffer = _reconfigure_port = _update_dtr_state = _update_rts_state = _ignore

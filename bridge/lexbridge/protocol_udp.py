@@ -50,9 +50,10 @@ class Serial(BufferedPort):
             self._waiting += self._channel.receive()
 
     def _start_session(self, host: str) -> None:
-        """Greet the robot until it grants a session.
+        """Send empty datagrams until the robot grants a session, or raise `SerialException`.
 
-        `host` names it in the error if it never does.
+        It gives up after `JOIN_SECONDS`, or after `BUSY_SECONDS` if another host has the robot.
+        `host` is the robot's name or IP address, for the error message.
         """
         began = time.monotonic()
         greeted = began - RETRY_SECONDS

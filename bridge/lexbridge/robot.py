@@ -2,8 +2,8 @@
 
 A `Link` is the connection to the board, and `Samples` is a batch of its readings. An `Observation`
 is one sample as a time in seconds, a pose by odometry (x and y in metres, and theta in radians),
-ranges in metres, and the values of all channels. An effort is a share of a motor's full power, from
--1 to 1.
+ranges in metres, and the values of all channels. An *effort* is the signed share of a motor's full
+power, from -1 to 1, and positive for forward.
 """
 
 from collections import deque
@@ -19,7 +19,9 @@ from lexcore.robot import SENSE_SECONDS, Observation, RobotSpec
 
 MAX_STEP_SECONDS = 0.5
 """The most time that counts between two samples: the motors run no longer without the host."""
-STAIRS = "a robot that drives by itself cannot see stairs or the edge of a table: shut them off"
+STAIRS_WARNING = (
+    "a robot that drives by itself cannot see stairs or the edge of a table: shut them off"
+)
 
 
 class LinkedRobot:
@@ -60,9 +62,12 @@ class LinkedRobot:
         min_change: float = 0.0,
     ) -> None:
         description = link.description.model_dump()
-        self.link, self.spec = link, spec or spec_of(description)
+        self.link = link
+        self.spec = spec or spec_of(description)
         self._reader = ObservationReader(description)
-        self._watch, self._every_sample, self._min_change = watch, every_sample, min_change
+        self._watch = watch
+        self._every_sample = every_sample
+        self._min_change = min_change
         can_drive = link.description.wheels and link.description.has_motors
         self._controller = SpeedController(link.description) if can_drive else None
         self._feedback_controller = None if link.description.holds_speed else self._controller
@@ -72,7 +77,7 @@ class LinkedRobot:
         self._latest = Observation(0.0, (0.0, 0.0, 0.0))
 
     def sense(self) -> Observation | None:
-        """The next observation, or None after 0.1 s without one. See `lexcore.Robot`."""
+        """Return the next observation, or None if none comes within 0.1 s. See `lexcore.Robot`."""
         if not self._waiting:
             self._receive()
         return self._waiting.popleft() if self._waiting else None
@@ -92,13 +97,17 @@ class LinkedRobot:
         if not self.link.powered:
             self._efforts = (0.0, 0.0)
             return
-        least, (sent_left, sent_right) = self._min_change if moving else 0.0, self._efforts
+        least = self._min_change if moving else 0.0
+        sent_left, sent_right = self._efforts
         if abs(left - sent_left) > least or abs(right - sent_right) > least:
             self._efforts = (left, right)
             self.link.drive(left, right, wait=False)
 
     def restart(self) -> None:
-        """Forget its motion, after it has been carried or has been out of reach."""
+        """Drop the queued observations, the commanded velocity and the speed controller's state.
+
+        Call this after the robot has been carried, or has been out of reach. Nothing is sent to it.
+        """
         self._waiting.clear()
         self._efforts = self.velocity = (0.0, 0.0)
         self._reader.restart()
@@ -106,7 +115,7 @@ class LinkedRobot:
             self._controller.restart()
 
     def reset_odometry(self) -> None:
-        """Count from the next sample, as a replay of the log from that sample does."""
+        """Restart, and count the pose from zero at the next sample, as a replay from there does."""
         self.restart()
         self._reader = ObservationReader(self.link.description.model_dump())
 
@@ -116,10 +125,14 @@ class LinkedRobot:
         With encoders, each observation also corrects the wheels' speed controller. Without them,
         the pose is dead-reckoned from the commanded velocity.
         """
-        link, began = self.link, self.link.clock()
-        while not (count := len((samples := link.poll()).times)):
+        link = self.link
+        began = link.clock()
+        samples = link.poll()
+        while not len(samples.times):
             if link.clock() - began > SENSE_SECONDS - 1e-6:
                 return
+            samples = link.poll()
+        count = len(samples.times)
         self._watch(samples)
 
         times, values, scans = samples.times, samples.values, samples.scans
@@ -148,11 +161,13 @@ class LinkedRobot:
             self._waiting.append(observation)
 
     def _delayed_efforts(self, observation: Observation) -> Sequence[float] | None:
-        """Return the left and right efforts, -1 to 1, that were in force at an observation.
+        """Return the left and right efforts, -1 to 1, that were in force at `observation`.
 
-        They are its last two channels. The result is None if they are the latest that were sent.
+        The board reports them as its last two channels. The result is None if they equal the
+        efforts that were sent last, as they do unless the link lags.
         """
-        channels, (left, right) = observation.channels, self.link.efforts
+        channels = observation.channels
+        left, right = self.link.efforts  # In thousandths.
         if -0.5 < 1000 * channels[-2] - left < 0.5 and -0.5 < 1000 * channels[-1] - right < 0.5:
             return None
         return channels[-2:]

@@ -66,7 +66,11 @@ def terminal_keys() -> Iterator[Keys]:
 
 
 class Terminal:
-    """The terminal's keys, which are taken over at their first use, until `stack` is left."""
+    """Gives the keys that are pressed at the terminal.
+
+    The first use of `keys` switches the terminal to reading without Enter. Leaving the exit `stack`
+    restores it.
+    """
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack

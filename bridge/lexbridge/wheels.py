@@ -1,7 +1,8 @@
 """From a velocity to two motors' efforts: feed-forward, with integral control of each wheel.
 
-An effort is a share of a motor's full power, from -1 to 1. For a wheel that is asked for the speed
-v and reaches v_top at full effort,
+An *effort* is the signed share of a motor's full power, from -1 to 1, and positive for forward.
+Those worked out here may lie beyond that range, and are clipped when they are sent. For a wheel
+that is asked for the speed v and reaches v_top at full effort,
 
     |effort| = |v| / v_top + trim
     trim += INTEGRAL_GAIN * (metres asked for - metres rolled) / v_top
@@ -53,10 +54,11 @@ class _Wheel:
         return math.copysign(effort, speed) if speed and effort > 0 else 0.0
 
     def adjust(self, rolled: float, seconds: float, older_effort: float | None) -> None:
-        """Update the trim, given that the wheel has `rolled` so many metres in so many `seconds`.
+        """Update the trim, given that the wheel has `rolled` so many signed metres in `seconds`.
 
-        If the latest effort had not reached it by then, it is judged by the `older_effort` that was
-        in force. Or else a slow link would wind the trim up, and the wheel would race.
+        `older_effort` is None if the latest effort was in force meanwhile. Otherwise it is the
+        effort that was, and the wheel is judged by the speed that this asked for. Without that, a
+        slow link would wind the trim up, and the wheel would race.
         """
         speed = self._speed
         if older_effort is not None:
@@ -96,7 +98,8 @@ class SpeedController:
     ) -> None:
         """Update the trims from the metres that the `left` and `right` wheels rolled in `seconds`.
 
-        `older_efforts` are those that were in force meanwhile, if they were not the latest.
+        `older_efforts` are the left and right efforts that were in force meanwhile, or None if
+        those were the latest ones.
         """
         older_left, older_right = older_efforts or (None, None)
         self._left.adjust(left, seconds, older_left)

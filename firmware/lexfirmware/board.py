@@ -1,5 +1,8 @@
 """What the main loop needs of a robot, real or simulated."""
 
+# An effort is the signed share of a motor's full power, in thousandths: from -1000 to 1000.
+# A channel's `kind` is a key of KINDS, which gives its unit and scale.
+
 ANALOG_FULL = 65535
 
 
@@ -71,10 +74,10 @@ class Lidar:
         raise NotImplementedError
 
     def stop(self) -> None:
-        """Let it rest, if it can."""
+        """Stop it scanning, if it can be stopped."""
 
     def waiting(self) -> int:
-        """How many bytes have arrived and are not yet read."""
+        """Return how many of the lidar's bytes have arrived and are not yet read."""
         raise NotImplementedError
 
     def read_into(self, chunk: bytearray) -> None:
@@ -108,11 +111,14 @@ class Board:
         raise NotImplementedError
 
     def tend(self) -> "int | None":
-        """Do what is due between samples. Returns the microseconds until more is, if ever."""
+        """Do what is due between samples, such as pinging sonars.
+
+        Returns the microseconds until it should be called again, or None if there is no such work.
+        """
         return None
 
     def drive(self, left: int, right: int) -> None:
-        """Set the motors' efforts, in thousandths of full. Positive is forward."""
+        """Set the `left` and `right` motors' efforts, from -1000 to 1000. Positive is forward."""
 
     def motors_powered(self) -> bool:
         """Return whether the motors have power. A board that cannot tell says that they do."""

@@ -16,6 +16,8 @@ RETRY_MS = 3000  # A lidar that stays silent this long is started again: it may 
 UARTS = (1,) if ESP32 else (0, 1)  # An ESP32's first is its console.
 
 
+# `spec` has the pins `tx`, `rx` and `motor`, the `baud` rate, the bytes that `start` and `stop` the
+# lidar, and `facts` for the host. `pins` hands out each of the board's pins once.
 class UartLidar(Lidar):
     """A lidar wired as `spec` says, which `lexbridge flash` makes of a pin map's [lidar]."""
 

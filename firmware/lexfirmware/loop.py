@@ -13,6 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+# An effort is the signed share of a motor's full power, in thousandths: from -1000 to 1000.
+# A frame is one message to the host: a sample of all channels, a reply, or a chunk of lidar bytes.
+# A command has two integers, `first` and `second`: for START the stream's number and its samples a
+# second, for RATE the samples a second, for DRIVE the two efforts, and for BEACON 0 or 1.
+
 LONGEST_WAIT_US = 20_000
 MAX_CHUNKS = 8  # Of a lidar's bytes in one step, so that a slow line cannot shut out commands.
 
@@ -21,7 +26,7 @@ class SerialLine:
     """The serial line, seen from the board."""
 
     def read(self) -> bytes:
-        """The bytes that have arrived, if any. Never waits."""
+        """Return the bytes that have arrived, if any, without waiting."""
         raise NotImplementedError
 
     def write(self, data: "bytes | bytearray") -> int:
@@ -32,7 +37,7 @@ class SerialLine:
         """Send what has been gathered. It is called at every step."""
 
     def close(self) -> None:
-        """The firmware has ended."""
+        """Release the line when the firmware ends. By default there is nothing to do."""
 
 
 class Firmware:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+# Ticks are the board's clock in microseconds, which wraps at MASK. A nonce is random bytes that one
+# end draws to name a session.
+
 STALE_US = 600_000  # A command must quote ticks that the board sent no longer ago than this.
 HEARTBEAT_US = 50_000  # So the host is sent fresh ticks at least this often.
 HOLD_US = 1_000_000  # No other host gets the session from one that was heard this lately.

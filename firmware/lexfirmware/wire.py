@@ -56,7 +56,7 @@ REFUSED = 1  # No such command or part, or an argument out of range.
 FRESH = 2  # The board has not described itself since it started, and obeys nothing else.
 UNPOWERED = 3  # To DRIVE: the motors have no power, so their efforts are now zero.
 
-FULL_EFFORT = 1000
+FULL_EFFORT = 1000  # An effort is the signed share of a motor's full power, in thousandths.
 MAX_RATE = 2000
 SILENCE_US = 400_000  # The motors stop when the last command is this old.
 
@@ -113,7 +113,7 @@ def encode_command(number: int, command: int, first: int = 0, second: int = 0) -
 
 
 def decode_command(digits: bytes) -> "tuple[int, ...] | None":
-    """Number, command and arguments from the digits after a mark; None if they are damaged."""
+    """Return (number, command, first, second) from a line's hex `digits`, or None if damaged."""
     try:
         whole = unhexlify(digits)
     except ValueError:

@@ -217,7 +217,10 @@ def _enter_raw_repl(device: SerialTransport, patience: float) -> None:
 
 
 def _check_board(device: SerialTransport, board: str) -> None:
-    """Raise an error unless the device has MicroPython, and any library that this `board` needs."""
+    """Raise an error unless the device has MicroPython, and any library that this `board` needs.
+
+    `board` is "generic", or a stock robot's name such as "xrp" or "3pi-turtle".
+    """
     device.exec("import os, sys")
     if (system := device.eval("sys.implementation.name")) != "micropython":
         raise LexcoreError(f"the board runs {system}; install MicroPython on it first")

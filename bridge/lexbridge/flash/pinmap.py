@@ -24,7 +24,7 @@ MAX_SONARS = 6  # An ESP32 waits for each in turn.
 ENCODERS = {"encoder_left", "encoder_right"}
 
 
-def _pin(value: object) -> int | str:
+def _checked_pin(value: object) -> int | str:
     """Return `value` if it is a GPIO number or a pin's name, and raise `ValueError` otherwise."""
     if isinstance(value, str) and value.isascii() and value.isidentifier() and len(value) <= 32:
         return value
@@ -33,7 +33,7 @@ def _pin(value: object) -> int | str:
     raise ValueError(f'a pin is a GPIO number, as in 26, or a name, as in "GP26"; not {value!r}')
 
 
-def _name(name: str) -> str:
+def _checked_name(name: str) -> str:
     """Return `name` if a channel may have it, and raise `ValueError` otherwise."""
     if not re.fullmatch(NAME, name):
         raise ValueError("a name has up to 32 small letters, digits and _, a letter first")
@@ -52,14 +52,14 @@ def _lidar_model(text: str) -> str:
     return name
 
 
-Pin = Annotated[int | str, PlainValidator(_pin)]
+Pin = Annotated[int | str, PlainValidator(_checked_pin)]
 
 
 def _metres(low: float, high: float) -> AfterValidator:
     """Return a validator for a length from `low` to `high` metres, whose error names the unit."""
 
     def check(value: float) -> float:
-        """Return the length, or raise `ValueError` if it is out of range."""
+        """Return the length `value`, in metres, or raise `ValueError` if it is out of range."""
         if not low <= value <= high:
             raise ValueError(f"{value:g} is not between {low:g} and {high:g}; the unit is metres")
         return value
@@ -206,7 +206,7 @@ class WheelSpec(Table):
     """The wheels' `diameter` and the `track` between them, in metres.
 
     `counts_per_turn` is an encoder's counts in one turn of its wheel, and `top_speed` is metres a
-    second at full effort.
+    second at the motors' full power.
     """
 
     diameter: Annotated[float, _metres(0.005, 1)]
@@ -231,7 +231,7 @@ KINDS: dict[str, type[SensorSpec]] = {
 }
 
 
-def _sensor(table: object) -> SensorSpec:
+def _checked_sensor(table: object) -> SensorSpec:
     """Check one sensor's table, and return it as the class that its `kind` selects."""
     if not isinstance(table, dict):
         raise ValueError('expected a table, as in { kind = "light", pin = 26 }')
@@ -246,7 +246,8 @@ class PinMap(Table):
     """A whole pin map, with its sensors by the names of their channels."""
 
     sensors: dict[
-        Annotated[str, AfterValidator(_name)], Annotated[SensorSpec, PlainValidator(_sensor)]
+        Annotated[str, AfterValidator(_checked_name)],
+        Annotated[SensorSpec, PlainValidator(_checked_sensor)],
     ] = {}
     motors: MotorsSpec | None = None
     wheels: WheelSpec | None = None

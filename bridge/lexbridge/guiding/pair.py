@@ -70,19 +70,25 @@ class LinkedPair(RobotPair):
         names = [f"the robot on {link.name}" for link in links]
         super().__init__(self._robots, environment, settings, names)
         self.stop = StopRequest()
-        self._settings, self._terminal, self._journal = settings, terminal, journal
+        self._settings = settings
+        self._terminal = terminal
+        self._journal = journal
         self._by_hand = False
 
     def learn(self, so_far: Lesson, seed: SeedSequence) -> Vocabulary:
-        """Drive the lesson, and return the words learned. `so_far` has any earlier run's drives."""
+        """Have both robots drive the lesson, and return the vocabulary that they learn from it.
+
+        `so_far` has the drives of an earlier lesson that this one goes on from, and may be empty.
+        Each finished drive is noted in the journal.
+        """
 
         def report(task: str, metres: float, total: float) -> None:
-            """Log how many of the lesson's `total` metres have been driven."""
+            """Log that `metres` of the lesson's `total` metres are driven. `task` is not used."""
             if metres < total:
                 log.info("lesson: %.0f of %g m", metres, total)
 
         def note(led: Drive, followed: Drive) -> None:
-            """Note the times at which each robot drove one route of the lesson."""
+            """Note the times of the leader's drive, `led`, and the follower's, `followed`."""
             self._journal.note(guide="lesson", spans=[led.span, followed.span])
 
         self._choose_driver(self._settings.lesson_drive)
@@ -102,7 +108,8 @@ class LinkedPair(RobotPair):
         told = tell_route(self, vocabulary, seed, announce)
         # JSON has no NaN.
         measures = {name: None if math.isnan(x) else x for name, x in told.measures.items()}
-        spans, hearer = (told.led.span, told.followed.span), told.hearer
+        spans = (told.led.span, told.followed.span)
+        hearer = told.hearer
         logged = LoggedRoute(*spans, *told.utterance, hearer.says, hearer.map.pose, measures)
         self._journal.note(guide="route", told=logged._asdict())
         ending = "stalled" if told.followed.stalled else "touched something"
@@ -126,13 +133,18 @@ class LinkedPair(RobotPair):
 
         `role` is "leader" or "follower". The drive ends when the behaviour is over, the wheels
         stall, or the follower touches something.
+
+        Returns the record of that drive.
         """
         assert isinstance(robot, LinkedRobot)
         robot.reset_odometry()
         return super().drive(role, robot, behaviour)
 
     def _choose_driver(self, driver: str) -> None:
-        """Set who drives the leader: "itself", or "keyboard", for which no route is too short."""
+        """Set who drives the leader: `driver` is "itself" or "keyboard".
+
+        With the keyboard, the least length of a route is zero, so that a person may stop anywhere.
+        """
         self._by_hand = driver == "keyboard"
         self.least_metres = 0.0 if self._by_hand else self.usual_least_metres
 

@@ -44,7 +44,7 @@ def guide(
     force: bool = False,
     command: str = "",
 ) -> Summary:
-    """A lesson, and then told routes, until they are done or Ctrl-C.
+    """Let two robots learn words, and then tell and drive routes, until done or Ctrl-C.
 
     Parameters
     ----------

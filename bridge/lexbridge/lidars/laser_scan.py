@@ -24,7 +24,8 @@ def packet(degrees: Floats, metres: Floats, ages: Floats) -> bytes:
     """Pack up to BEAMS beams, evenly spaced in direction and in time, into one packet.
 
     Each array has one value for each beam: its direction in `degrees` clockwise, its range in
-    `metres` (infinity for no return, NaN for no reading), and its age in seconds.
+    `metres` (infinity for no return, NaN for no reading), and in `ages` the seconds since it was
+    taken.
     """
     millimetres = np.full(BEAMS, NO_READING, "<u2")
     known = np.where(np.isinf(metres), NO_RETURN, np.clip(metres * 1000, 1, NO_READING - 1))

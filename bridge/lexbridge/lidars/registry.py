@@ -35,18 +35,18 @@ class LidarModel:
 
 
 def _ldrobot(beams_per_second: int, reach: float = 12.0) -> LidarModel:
-    """Describe an LDROBOT lidar that sees `reach` metres.
+    """Return the model of an LDROBOT lidar that takes `beams_per_second` and sees `reach` metres.
 
-    It sends 12 beams in 47 bytes, unasked.
+    Such a lidar sends 12 beams in 47 bytes, and needs no command to start.
     """
     rate = beams_per_second * 47 / 12
     return LidarModel(parse=parse_ld19, baud=230_400, bytes_per_second=rate, reach=reach)
 
 
 def _slamtec(beams_per_second: int, baud: int) -> LidarModel:
-    """Describe a SLAMTEC lidar.
+    """Return the model of a SLAMTEC lidar that takes `beams_per_second` and sends at `baud` bit/s.
 
-    In its standard mode it sends a beam in 5 bytes, at `baud` bit/s.
+    In its standard mode, such a lidar sends a beam in 5 bytes.
     """
     return LidarModel(
         parse=parse_rplidar,

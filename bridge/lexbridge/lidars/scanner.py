@@ -24,7 +24,10 @@ CHUNK_HEADER = struct.Struct("<" + wire.CHUNK)
 
 
 class BeamReader:
-    """Parses one lidar's chunks into beams, and gives each beam its time."""
+    """Parses one lidar's chunks into beams, and gives each beam its time.
+
+    `model` is the lidar's name in `MODELS`, such as "ld19".
+    """
 
     def __init__(self, model: str) -> None:
         self._model = MODELS[model]
@@ -46,9 +49,8 @@ class BeamReader:
         """
         number, later_bytes = CHUNK_HEADER.unpack_from(payload)
         if self._next_chunk_number is not None and number != self._next_chunk_number:
-            self.lost_bytes += (
-                (number - self._next_chunk_number) & wire.CHUNK_MASK
-            ) * wire.CHUNK_SIZE
+            lost_chunks = (number - self._next_chunk_number) & wire.CHUNK_MASK
+            self.lost_bytes += lost_chunks * wire.CHUNK_SIZE
             self._unparsed = b""
         self._next_chunk_number = (number + 1) & wire.CHUNK_MASK
 
@@ -116,7 +118,11 @@ class Scanner:
         return scans
 
     def _add_chunk(self, seconds: float, payload: bytes) -> None:
-        """Add to the sweep the beams in a chunk's `payload`, which the board read at `seconds`."""
+        """Parse a chunk's `payload`, and add its beams to the sweep from which scans are drawn.
+
+        `seconds` is the robot's time at which the board read the chunk. The beams' directions are
+        converted from the lidar's degrees to radians to the left of the robot's heading.
+        """
         beams = self._reader.read(seconds, payload)
         beams[:, 0] = self._zero_radians + self._radians_per_degree * beams[:, 0]
         self._sweep.add(beams)

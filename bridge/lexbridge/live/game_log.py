@@ -45,9 +45,10 @@ def note_setup(journal: Journal, setup: Setup, command: str) -> None:
 
 
 def note_commands(journal: Journal, commands: list[int]) -> None:
-    """Write the commands sent to the robots into the journal, and empty the list.
+    """Write the `commands` that were sent to the robots into the journal, and empty that list.
 
-    `commands` is flat, with five integers for each: the robot, its row, the code and two arguments.
+    `commands` is flat, with five integers for each: the robot's number (0 or 1), how many samples
+    it had sent by then, the command's code on the wire, and its two arguments.
     """
     if commands:
         journal.note(live="command", command=commands)
@@ -183,7 +184,8 @@ class _Renumbering:
 def _round_from_json(plain: Mapping[str, Any], pairs: int) -> Round:
     """Rebuild a round from `plain`, its fields as a note's JSON holds them.
 
-    `pairs` is the number of sensor pairs that describe an object.
+    `pairs` is the number of values that describe an object: one from each pair of a left and a
+    right sensor.
     """
     percepts = [
         Percept(np.array(bearings), np.reshape(values, (-1, pairs)), np.array(referents, np.int64))

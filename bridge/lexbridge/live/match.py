@@ -7,6 +7,11 @@ A `Round` records one such turn and its game: each robot's objects with their be
 which robot is the `speaker`, the index of its `topic`, and the index of the hearer's object that
 was `pointed` at. Either index is NONE if there is no such object. A `Story` tells one finished
 game. Robots are numbered 0 and 1.
+
+The referee's `sightings` have a pair for each robot, from its latest turn. The first is its
+*panorama*: the `bearings` of the sources, and the `circle`, which is the radians that its odometry
+counted in one true turn, or NaN if that is unknown. The second is the bearing at which the turn
+began. Bearings are in radians to the left of the partner.
 """
 
 import math
@@ -91,7 +96,7 @@ class Match:
         with self._stop.listening():
             if self._arena:  # Real robots have been put face to face by their owner.
                 self._arena.place()
-            self._rest()
+            self._wait_to_settle()
             while played < games:
                 # Look, point and speak.
                 direction = -1 if rounds % 2 else 1
@@ -114,12 +119,12 @@ class Match:
                 rounds += 1
                 placed = move_every > 0 and rounds % move_every == 0 and played < games
                 if placed:
-                    self._rest()
+                    self._wait_to_settle()
                     is_ready = self._environment.place("both", np.random.default_rng(rounds))
                     self._poll_until(is_ready or (lambda: True))
                 else:
-                    self._face()
-                    self._rest()
+                    self._face_partners()
+                    self._wait_to_settle()
 
     def _look(self, placed: bool, direction: int) -> Round:
         """Turn each robot once on the spot, and return a round with the objects that they saw.
@@ -134,10 +139,10 @@ class Match:
             for player, senses in zip(players, self._referee.senses, strict=True)
         ]
         for player, (began, angle) in zip(players, self._turns, strict=True):
-            player.keep()
+            player.start_collecting()
             player.turn_to(began + angle)
         self._finish_turning()
-        turns, samples = zip(*(player.kept() for player in players), strict=True)
+        turns, samples = zip(*(player.stop_collecting() for player in players), strict=True)
         round_ = self._referee.look(Round(placed, turns, truth), samples)
         for player, (panorama, _) in zip(players, self._referee.sightings, strict=True):
             if math.isnan(panorama.circle) and not player.robot.spec.has_odometry:
@@ -149,38 +154,41 @@ class Match:
         return round_
 
     def _gesture(self, round_: Round) -> Round:
-        """Have the speaker point at the topic while the hearer watches its beacon.
+        """Have the speaker turn toward its topic with its beacon on, while the hearer watches.
 
-        Returns the round with the object that the hearer takes to be meant.
+        `round_` already has each robot's objects, the speaker and the topic. It is returned with
+        the hearer's rows during the gesture and, if the gesture was read, the object that was
+        `pointed` at.
         """
         speaker = self._players[round_.speaker]
         hearer = self._players[round_.speaker - 1]
-        self._face()
-        self._rest()
-        hearer.keep()
+        self._face_partners()
+        self._wait_to_settle()
+        hearer.start_collecting()
         dark = hearer.rows + DARK_ROWS
         self._poll_until(lambda: hearer.rows >= dark)
         speaker.beacon(True)
-        self._rest()
+        self._wait_to_settle()
         bearing = float(round_.percepts[round_.speaker].bearings[round_.topic])
-        speaker.turn_to(self._heading(round_.speaker, bearing))
+        speaker.turn_to(self._heading_toward(round_.speaker, bearing))
         self._finish_turning()
-        self._rest()
-        span, samples = hearer.kept()
+        self._wait_to_settle()
+        span, samples = hearer.stop_collecting()
         speaker.beacon(False)
         return self._referee.watch(round_._replace(gesture=span), samples)
 
-    def _face(self) -> None:
+    def _face_partners(self) -> None:
         """Turn each robot toward its partner, and wait until all have finished."""
         for robot, player in enumerate(self._players):
-            player.turn_to(self._heading(robot, 0.0))
+            player.turn_to(self._heading_toward(robot, 0.0))
         self._finish_turning()
 
-    def _heading(self, robot: int, bearing: float) -> float:
-        """Return the odometry's heading at which a robot looks `bearing` left of its partner.
+    def _heading_toward(self, robot: int, bearing: float) -> float:
+        """Return the heading, in radians by odometry, at which `robot` (0 or 1) faces `bearing`.
 
-        Both angles are in radians. `circle`, what the odometry counted in one true turn, corrects
-        the wheels' error of scale. `start_bearing` is where that turn began, left of the partner.
+        `bearing` is in radians to the left of the robot's partner. The heading is not wrapped, and
+        counts from the end of the robot's latest full turn. That turn's `circle` corrects the
+        wheels' error of scale.
         """
         panorama, start_bearing = self._referee.sightings[robot]
         circle = math.tau if math.isnan(panorama.circle) else abs(panorama.circle)
@@ -188,9 +196,10 @@ class Match:
         return began + circle * (round(angle / circle) + (bearing - start_bearing) / math.tau)
 
     def _check_progress(self, round_: Round, gesturing: bool, max_failures: int) -> None:
-        """Raise an error once `max_failures` rounds in a row have failed in the same way.
+        """Count the failures in `round_`, and raise an error at `max_failures` of a kind in a row.
 
-        A robot may see no source, or, in a round that was `gesturing`, the gesture may be missed.
+        One kind is that a robot saw no source. The other is that the hearer could not read the
+        gesture, and it counts only if the round had one, as `gesturing` says.
         """
         for player, (panorama, _) in zip(self._players, self._referee.sightings, strict=True):
             self._count_failure(
@@ -209,7 +218,11 @@ class Match:
             )
 
     def _count_failure(self, failed: bool, max_failures: int, complaint: str) -> None:
-        """Count the failures of one kind in a row, and raise its `complaint` at `max_failures`."""
+        """Count one more failure if `failed`, or else reset the count of failures in a row to 0.
+
+        Each `complaint` has its own count, and is raised as an error when that reaches
+        `max_failures`.
+        """
         self._failures[complaint] = self._failures.get(complaint, 0) + 1 if failed else 0
         if self._failures[complaint] >= max_failures:
             raise LexcoreError(complaint)
@@ -219,7 +232,7 @@ class Match:
         for player in self._players:
             self._poll_until(player.has_turned)
 
-    def _rest(self) -> None:
+    def _wait_to_settle(self) -> None:
         """Let SETTLING_SECONDS pass on the first robot's clock."""
         motion = self._players[0].motion
         rested = motion.seconds + SETTLING_SECONDS

@@ -24,7 +24,10 @@ POLL_SECONDS = 0.1
 
 
 def virtual_urls(ports: Sequence[Port]) -> list[str]:
-    """The addresses of virtual robots, or none if the robots are real. They cannot be mixed."""
+    """Return `ports` as a list if all are sim:// addresses, or an empty list if none is.
+
+    A mix of virtual and real robots is an error, and so is a real port that is given twice.
+    """
     urls = [port for port in ports if isinstance(port, str) and port.startswith("sim://")]
     if 0 < len(urls) < len(ports):
         raise LexcoreError("a virtual robot and a real one cannot be in the same place")

@@ -133,7 +133,11 @@ def play(
 
 
 def _games_in_one_place(robots: int, games: int) -> int:
-    """Return after how many of the `games` real robots are put down again, or 0 for never."""
+    """Return how many games real robots play before a person puts them down again, or 0 for never.
+
+    `robots` is how many robots play, and `games` how many games in all. The result is 0 for a lone
+    robot or a short match, and, with a warning, if there is no terminal at which to ask.
+    """
     if robots == 1 or games <= WANDERING_GAMES:
         return 0
     if sys.stdin.isatty():

@@ -3,6 +3,10 @@
 A `Link` is the connection to the robot's board. `Samples` and `Rows` are batches of its readings,
 with `times` in seconds, (rows,), and `values`, (rows, channels). A row is a sample's number in the
 robot's recording.
+
+An *effort* is the signed share of a motor's full power, from -1 to 1. Commands carry it in
+thousandths. `motion` follows the odometry: its `heading` is the radians turned to the left since
+the start, and does not wrap.
 """
 
 from contextlib import suppress
@@ -19,8 +23,8 @@ from lexfirmware import wire
 
 SILENT_SECONDS = 1.0
 """The match ends if a robot sends no sample for this long."""
-SMALLEST_CHANGE = 0.01
-"""The least change in a motor's effort, of 1, that is worth a command and a row in the log."""
+MIN_EFFORT_CHANGE = 0.01
+"""The least change in a motor's effort that is worth a command and a row in the log."""
 
 
 class Player:
@@ -33,13 +37,15 @@ class Player:
     def __init__(self, link: Link, number: int, speed: float, commands: list[int]) -> None:
         check_drivable(link.description)
         self.link = link
-        self.robot = LinkedRobot(link, watch=self._on_samples, min_change=SMALLEST_CHANGE)
+        self.robot = LinkedRobot(link, watch=self._on_samples, min_change=MIN_EFFORT_CHANGE)
         self._driver = Driver(self.robot, f"the robot on {link.name}", SILENT_SECONDS)
         self.motion = self._driver.motion
         self.rows = 0
         """Samples so far: the number of the next row in its recording."""
-        self._number, self._speed, self._commands = number, speed, commands
-        self._kept: list[Samples] | None = None
+        self._number = number
+        self._speed = speed
+        self._commands = commands
+        self._collected: list[Samples] | None = None
         self._turn: SteadyTurn | None = None
 
     def has_turned(self) -> bool:
@@ -62,14 +68,20 @@ class Player:
         self.link.beacon(on)
         self._log_command(wire.BEACON, int(on), 0)
 
-    def keep(self) -> None:
-        """Begin to collect the robot's samples, for `kept` to return."""
-        self._kept = []
+    def start_collecting(self) -> None:
+        """Begin to collect the robot's samples, for `stop_collecting` to return."""
+        self._collected = []
 
-    def kept(self) -> tuple[tuple[int, int], Rows]:
-        """Stop collecting, and return ((first row, end row), samples) for those since `keep`."""
-        samples, self._kept = Samples.join(self._kept or []), None
-        return (self.rows - len(samples.times), self.rows), Rows(samples.times, samples.values)
+    def stop_collecting(self) -> tuple[tuple[int, int], Rows]:
+        """Stop collecting samples, and return those that came since `start_collecting`.
+
+        The result is ((first, end), samples), where the samples are the recording's rows from
+        `first` up to but not including `end`.
+        """
+        samples = Samples.join(self._collected or [])
+        self._collected = None
+        first = self.rows - len(samples.times)
+        return (first, self.rows), Rows(samples.times, samples.values)
 
     def poll(self) -> None:
         """Take in new samples, and go on with any turn. A stall or a loss of power is an error."""
@@ -96,10 +108,10 @@ class Player:
             self._log_command(wire.DRIVE, 0, 0)
 
     def _on_samples(self, samples: Samples) -> None:
-        """Count a batch of samples that has arrived, and collect it if `keep` asked for that."""
+        """Count a batch of `samples` that has arrived, and keep it if they are being collected."""
         self.rows += len(samples.times)
-        if self._kept is not None:
-            self._kept.append(samples)
+        if self._collected is not None:
+            self._collected.append(samples)
 
     def _log_command(self, command: int, first: int, second: int) -> None:
         """Append a `wire` command and its two arguments to the log, with the robot and its row.

@@ -35,6 +35,7 @@ class MatchSettings(Settings):
     )
 
     def __post_init__(self) -> None:
+        """Check each setting's range, and refuse a turn that is too fast for the rate of frames."""
         super().__post_init__()
         if self.turn_speed > MAX_DEGREES_A_FRAME * self.rate:
             needed = math.ceil(self.turn_speed / MAX_DEGREES_A_FRAME)

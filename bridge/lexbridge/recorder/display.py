@@ -68,8 +68,8 @@ class Gauges:
         if not self._frame_counts:
             self._frame_counts.append((samples.times[0], 1))
         self._frame_counts.append((samples.times[-1], self._link.decoder.frames))
-        (then, before) = self._frame_counts[0]
-        (now, frames) = self._frame_counts[-1]
+        then, before = self._frame_counts[0]
+        now, frames = self._frame_counts[-1]
         self._rate = (frames - before) / (now - then) if now > then else 0.0
         if self._odometer:
             positions = self._odometer.poses(samples.values, samples.reset)[:, :2]
@@ -90,7 +90,10 @@ class Gauges:
         return f"{self.headline()}: {' '.join(f'{name}={value:.6g}' for name, value in values)}"
 
     def table(self) -> RenderableType:
-        """Lay out the headline, a row with a bar for each channel, and any lidar's scan."""
+        """Return the display as an object that Rich can draw.
+
+        It has the headline, a row with a value and a bar for each channel, and any lidar's scan.
+        """
         silence = time.monotonic() - self.updated
         state = f"  silent for {silence:.0f} s" if silence > 2 else ""
         title = Text.assemble((self._robot.board, "bold"), f"  {self.headline()}", (state, "red"))

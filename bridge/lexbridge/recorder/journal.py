@@ -85,7 +85,10 @@ def is_in_use(journal: Path) -> bool:
 
 
 class Journal:
-    """Writes a new journal. Each record is with the operating system before its method returns."""
+    """Writes a new journal at `path`, where no file may exist yet.
+
+    Each record is with the operating system before its method returns.
+    """
 
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
@@ -100,9 +103,11 @@ class Journal:
         """Records to write again, each when the journal has reached that size."""
 
     def __enter__(self) -> Self:
+        """Return this journal, which is already open."""
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Write the copies of notes that are still due, sync the file to the disk, and close it."""
         with suppress(JournalError):
             self._write(b"".join(record for _, record in self._copies))
         self._closing.set()
@@ -164,9 +169,10 @@ class Journal:
 
 
 def _record(mark: int, when: float, payload: bytes) -> bytes:
-    """Put a header before a payload.
+    """Return the bytes of one record: its header, and then `payload`.
 
-    `mark` is the kind of record, and `when` seconds since 1970.
+    `mark` is the kind of record, `RECEIVED` or `NOTE`, and `when` is in seconds since 1970. A
+    payload of over `MAX_BYTES` is refused.
     """
     size = len(payload)
     if size > MAX_BYTES:
@@ -183,12 +189,14 @@ def _checksum(when: float, number: int, text: bytes) -> int:
 
 
 def read_journal(path: PathLike, first: int = 0, size: int | None = None) -> Generator[Block]:
-    """Yield the journal in blocks of about `size` bytes, including a last record that was cut off.
+    """Yield the journal at `path` in blocks, including a last record that was cut off.
 
-    Bytes from the robot are passed over before the offset `first` in the file.
+    Each block has the robot's bytes and the host's notes in about `size` bytes of the file, or in
+    `BLOCK` bytes if that is None. The robot's bytes before the offset `first` in the file are left
+    out, but the notes there are not.
 
-    Each block has the robot's bytes and the host's notes in that stretch. A journal that is still
-    being written, or is of an unknown format, is refused. Lost notes cause a warning.
+    A journal that is still being written, or is of an unknown format, is refused. Lost notes cause
+    a warning.
     """
     with Path(path).open("rb") as file:
         lock(file, IN_USE)

@@ -74,9 +74,10 @@ class Monotony:
         self._monotonous = False
 
     def begins(self, samples: Samples) -> bool:
-        """Take in samples from while the robot is driven, and return whether monotony begins now.
+        """Take in `samples` of a robot that is being driven, and return whether to warn of it now.
 
-        It is True only once for each spell in which all watched channels stay steady.
+        The result is True once for each spell, at the moment when all watched channels have stayed
+        steady for the seconds in `CONFIG`. Only the batch's last sample is used.
         """
         now = samples.times.item(-1)
         if now < self._due:

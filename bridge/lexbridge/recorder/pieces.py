@@ -12,7 +12,10 @@ PIECE_CHARACTERS = MAX_BYTES // 8
 
 
 def pieces_of(arrays: Mapping[str, Quantity]) -> list[str]:
-    """Write named arrays and their units as JSON, and cut that text into pieces."""
+    """Write `arrays` as JSON, and return that text in pieces of `PIECE_CHARACTERS` at most.
+
+    `arrays` maps each name to a `Quantity`, which is a pair of a NumPy array and its unit.
+    """
     plain = {
         name: (values.tolist(), values.dtype.str, values.shape, unit)
         for name, (values, unit) in arrays.items()

@@ -54,6 +54,7 @@ class Summary(NamedTuple):
     """The routes in a log of told routes, which counts frames and losses as a live log does."""
 
     def __str__(self) -> str:
+        """Return one line with the file's path and its counts, as the commands print it."""
         games = "" if self.games is None else f"{_counted(self.games, 'game')}, "
         routes = "" if self.routes is None else f"{_counted(self.routes, 'route')}, "
         lost = f"{self.lost_frames:,} lost"
@@ -149,7 +150,7 @@ class _WrittenRecording:
         self._group = group
         self.gaps = 0
         self._checksums: dict[str, int] = defaultdict(int)
-        pieces = (self._checked(piece, output, journal) for piece in transcript.pieces())
+        pieces = (self._account_for(piece, output, journal) for piece in transcript.pieces())
         write_recording(file.create_group(group), pieces)
         self._frames = transcript.decoder.frames
         self.lost_frames = transcript.decoder.lost_frames
@@ -160,8 +161,12 @@ class _WrittenRecording:
         stored = {name: _checksum(group["channels"][name]) for name in self._checksums}
         return stored == self._checksums and len(group["times"]) == self._frames
 
-    def _checked(self, piece: Recording, output: Path, journal: Path) -> Recording:
-        """Make sure that the disk has room for a piece, add it to the checksums, and return it."""
+    def _account_for(self, piece: Recording, output: Path, journal: Path) -> Recording:
+        """Add `piece` to the checksums and the count of gaps, and return it unchanged.
+
+        It first raises an error if the disk that holds `output` has no room for the piece. That
+        error tells the user to recover `journal`.
+        """
         # A row has a time, a pose and the like, each channel, and a scan.
         # Each dataset may also begin a chunk.
         rows = len(piece)
@@ -200,10 +205,10 @@ def _check_room(output: Path, journal: Path, size: int) -> None:
     except OSError as error:
         if error.errno in NO_ROOM:
             cause = f"cannot write {output}: {error.strerror}"
-            raise LexcoreError(f"{cause}; {rescue(journal)}") from None
+            raise LexcoreError(f"{cause}; {recovery_advice(journal)}") from None
 
 
-def rescue(journal: Path) -> str:
+def recovery_advice(journal: Path) -> str:
     """Return the advice that tells a user with a full disk how to finish the recording."""
     return f"all that was recorded is safe: make room, then run lexbridge recover {journal}"
 

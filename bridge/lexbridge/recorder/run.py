@@ -19,7 +19,7 @@ import serial
 from lexbridge.decoder import Samples
 from lexbridge.link import Link
 from lexbridge.recorder.journal import Journal, JournalError, is_in_use, journal_of, partner_of
-from lexbridge.recorder.recovery import Summary, finish, rescue
+from lexbridge.recorder.recovery import Summary, finish, recovery_advice
 from lexbridge.recorder.session import Session
 from lexbridge.recorder.settings import SessionSettings
 from lexbridge.recorder.transcript import timestamp
@@ -74,7 +74,10 @@ def record(
 
 @contextmanager
 def connect(port: str | serial.Serial, journal: Journal) -> Iterator[Link]:
-    """Open a link to the robot. Its port's name, description and bytes go into `journal`."""
+    """Yield an open link to the robot on `port`, and close it when the block ends.
+
+    The port's name, the robot's description and every byte that it sends go into `journal`.
+    """
     with Link(port, journal.received) as link:
         journal.note(port=link.name)
         journal.note_robot(link.description)
@@ -106,6 +109,8 @@ def journalled(
 
     No file is made if no frame arrived, or if the journal itself could not be written. An `output`
     that has a journal already is refused.
+
+    Returns the summary of the file.
     """
     output, path = Path(output), journal_of(output)
     if path.exists():
@@ -136,7 +141,7 @@ def journalled(
     if empty:
         raise failure or LexcoreError("no frame arrived, so there is no recording")
     if isinstance(failure, JournalError):
-        raise LexcoreError(f"{failure}; {rescue(path)}")
+        raise LexcoreError(f"{failure}; {recovery_advice(path)}")
     summary = _finish_or_advise(path, output, force)
     if isinstance(failure, LexcoreError | OSError):
         raise LexcoreError(f"{failure}; wrote {summary}") from failure
@@ -144,7 +149,11 @@ def journalled(
 
 
 def _finish_or_advise(journal: Path, output: Path, force: bool) -> Summary:
-    """Make the file `output` from a journal. If that is prevented, tell the user how to get it."""
+    """Make the file `output` from the `journal`, and return its summary.
+
+    If `output` can no longer be written, or Ctrl-C interrupts, the user is told how to recover the
+    recording, and the error is raised.
+    """
     try:
         check_output(output, force)
     except LexcoreError as error:  # Another program took the name, or the folder, meanwhile.

@@ -25,7 +25,7 @@ from lexbridge.link import (
 )
 from lexbridge.recorder import monotony
 from lexbridge.recorder.settings import SessionSettings
-from lexbridge.robot import STAIRS, driven_robot
+from lexbridge.robot import STAIRS_WARNING, driven_robot
 from lexbridge.terminal import terminal_keys
 from lexbridge.wheels import check_drivable
 from lexcore.driving.corridor import Corridor
@@ -36,9 +36,9 @@ log = logging.getLogger(__name__)
 
 REOPEN_SECONDS = 0.25
 """The time between two tries to reach a robot that has gone away."""
-MUTE_SECONDS = 10.0
+NO_SAMPLE_SECONDS = 10.0
 """How long a robot may answer commands and yet send no sample."""
-MONOTONOUS = (
+MONOTONY_WARNING = (
     f"the robot has been driven for {monotony.CONFIG.steady_seconds} s or more, and its senses "
     "have not changed: check that it moves, and that its sensors are connected"
 )
@@ -59,11 +59,15 @@ class Session:
         watch: Callable[[Samples], object] = lambda samples: None,
         note: Callable[..., object] = lambda **facts: None,
     ) -> None:
-        self._link, self._settings, self._watch, self._note = link, settings, watch, note
-        self._stop, self._powered = StopRequest(), True
+        self._link = link
+        self._settings = settings
+        self._watch = watch
+        self._note = note
+        self._stop = StopRequest()
+        self._powered = True
         self._monotony = monotony.Monotony(link.description)
         self._robot = driven_robot(link, settings.speed, self._on_samples)
-        self._driver = Driver(self._robot, f"the robot on {link.name}", MUTE_SECONDS)
+        self._driver = Driver(self._robot, f"the robot on {link.name}", NO_SAMPLE_SECONDS)
         self._behaviour: Corridor | Keyboard | None = None
 
     def run(self) -> None:
@@ -105,15 +109,16 @@ class Session:
         return time_is_up or self._stop.made or self._driver.finished
 
     def _chosen_behaviour(self, stack: ExitStack) -> Corridor | Keyboard | None:
-        """Prepare the robot, and return what will drive it, if anything.
+        """Return the behaviour that `settings.drive` names, or None if nothing is to drive.
 
-        `stack` frees the keyboard.
+        A robot that is to be driven is first checked and prepared. If the keyboard drives, the
+        terminal is taken over until the exit `stack` is left.
         """
         if self._settings.drive == "none":
             return None
         check_drivable(self._link.description)
         if self._settings.drive == "corridor" and not self._link.name.startswith("sim:"):
-            log.warning(STAIRS)
+            log.warning(STAIRS_WARNING)
         self._link.prepare_to_drive()
         if self._settings.drive == "corridor":
             return Corridor(self._robot.spec, self._driver.motion)
@@ -122,20 +127,30 @@ class Session:
         return keyboard
 
     def _listen(self) -> None:
-        """Wait for the samples of a robot that is not driven. They need not become observations."""
-        link, began = self._link, self._link.clock()
-        while not len((samples := link.poll()).times):
+        """Wait for the next batch of samples from a robot that is not driven, and `watch` it.
+
+        It returns early if the user asks to stop, and raises `SilenceError` after
+        `NO_SAMPLE_SECONDS`.
+        """
+        link = self._link
+        began = link.clock()
+        samples = link.poll()
+        while not len(samples.times):
             if self._stop.made:
                 return
-            if link.clock() - began > MUTE_SECONDS:
+            if link.clock() - began > NO_SAMPLE_SECONDS:
                 raise SilenceError(f"the robot on {link.name} has stopped sending samples")
+            samples = link.poll()
         self._watch(samples)
 
     def _on_samples(self, samples: Samples) -> None:
         """Pass a batch of samples to `watch`, and warn if driving does not change the readings."""
         self._watch(samples)
-        if self._driver.motion.commanded != STILL and self._monotony.begins(samples):
-            self._warn(MONOTONOUS)
+        if self._driver.motion.commanded == STILL:
+            return
+        became_monotonous = self._monotony.begins(samples)
+        if became_monotonous:
+            self._warn(MONOTONY_WARNING)
 
     def _watch_power(self) -> None:
         """Report when the motors lose or regain power.

@@ -30,6 +30,7 @@ class SessionSettings(Settings):
     wait: float = setting(60.0, "Seconds to wait for a robot that has gone away.", 0, 10**8)
 
     def __post_init__(self) -> None:
+        """Check each setting's range, and refuse a rate that is too low to drive by."""
         super().__post_init__()
         if self.drive != "none" and self.rate < SLOWEST_DRIVING_RATE:
             raise LexcoreError(f"driving needs a rate of {SLOWEST_DRIVING_RATE} or more")

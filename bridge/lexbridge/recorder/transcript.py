@@ -29,7 +29,11 @@ OPENING_BYTES = 1 << 14
 
 
 class Transcript:
-    """One robot's journal, read as the pieces that `write_recording` takes."""
+    """Reads the file `journal` as consecutive pieces of a recording, and collects its notes.
+
+    Once `pieces` has been run through, `games` and `routes` hold the notes of any live games or
+    told routes, and `decoder` has the counts of frames and losses.
+    """
 
     def __init__(self, journal: Path) -> None:
         noted = first_note(journal, "robot")

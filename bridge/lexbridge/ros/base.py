@@ -32,7 +32,7 @@ WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 @dataclass(frozen=True)
-class ProofConfig:
+class StopTestConfig:
     """The thresholds of the test that a robot stops by itself. Seconds are the robot's own."""
 
     turn_rate: float = 0.3  # Radians a second.
@@ -44,17 +44,20 @@ class ProofConfig:
     silence_seconds: float = 2.0  # On this computer's clock, for which its odometry may pause.
 
 
-PROOF = ProofConfig()
+STOP_TEST = StopTestConfig()
 
 
 class Base:
     """Publishes velocities on `topic`, but only once `prove_that_it_stops` has passed."""
 
     def __init__(self, node: Node, topic: str, odometry: Odometry) -> None:
-        self._node, self._topic, self._odometry = node, topic, odometry
+        self._node = node
+        self._topic = topic
+        self._odometry = odometry
         self._publish: Callable[[float, float, int], None] | None = None
         self._is_proven = False
-        self._velocity, self._stops_to_send = (0.0, 0.0), 0
+        self._velocity = (0.0, 0.0)
+        self._stops_to_send = 0
         self._published = -math.inf
 
     def steer(self, forward: float, turn: float) -> None:
@@ -67,7 +70,11 @@ class Base:
             self._published = -math.inf
 
     def repeat(self) -> None:
-        """Publish the velocity if that is due. A robot that stands still is left to others."""
+        """Publish the present velocity again, if `REPEAT_SECONDS` have passed since the last time.
+
+        A velocity of zero is published only `STOP_REPEATS` times, so that other programs can drive
+        a robot that this one has stopped.
+        """
         if time.monotonic() - self._published < REPEAT_SECONDS:
             return
         if any(self._velocity):
@@ -98,13 +105,13 @@ class Base:
         log.info("turning a little on the spot, to check that the robot stops by itself")
         try:
             self._start_turning()
-            self._listen_for(PROOF.stop_seconds)
+            self._listen_for(STOP_TEST.stop_seconds)
             before = self._odometry.latest.turn
-            self._listen_for(PROOF.watch_seconds)
+            self._listen_for(STOP_TEST.watch_seconds)
             turned_on = abs(self._odometry.latest.turn - before)
         finally:
             self.stop()
-        if turned_on > PROOF.still_radians:
+        if turned_on > STOP_TEST.still_radians:
             raise LexcoreError(
                 "this robot goes on moving when commands stop, so a lost connection would let it "
                 f"drive away; it has been stopped. Copy {WATCHDOG} to the robot's own computer, "
@@ -133,25 +140,25 @@ class Base:
         Another program's zeros would stop the robot, and so pass the proof in its place.
         """
         heard: list[bytes] = []
-        leave = self._node.listen(self._topic, kind, heard.append)
+        unsubscribe = self._node.listen(self._topic, kind, heard.append)
         # This also takes in any old odometry, which must have no part in the proof.
         until = max(DISCOVERY_SECONDS, self._node.age + QUIET_SECONDS)
         while self._node.age < until and not heard:
             self._node.spin(0.02)
-        leave()
+        unsubscribe()
         if heard:
             raise LexcoreError(f"another program is sending on {self._topic}; end it first")
 
     def _start_turning(self) -> None:
         """Command a slow turn to the left until the odometry shows it, or raise an error."""
         start = self._odometry.latest
-        while self._odometry.latest.turn - start.turn < PROOF.turning_radians:
-            if self._odometry.latest.seconds - start.seconds > PROOF.start_seconds:
+        while self._odometry.latest.turn - start.turn < STOP_TEST.turning_radians:
+            if self._odometry.latest.seconds - start.seconds > STOP_TEST.start_seconds:
                 raise LexcoreError(
                     f"the robot does not turn left when {self._topic} tells it to: check that its "
                     "motors are on, and that it is off its dock"
                 )
-            self._send(0.0, PROOF.turn_rate)
+            self._send(0.0, STOP_TEST.turn_rate)
             self._listen_for(REPEAT_SECONDS)
 
     def _listen_for(self, seconds: float) -> None:
@@ -162,7 +169,7 @@ class Base:
             self._node.spin(0.02)
             if self._odometry.latest is not latest:
                 latest, heard = self._odometry.latest, time.monotonic()
-            elif time.monotonic() - heard > PROOF.silence_seconds:
+            elif time.monotonic() - heard > STOP_TEST.silence_seconds:
                 raise LexcoreError("the robot's odometry has stopped coming")
 
     def _send(self, forward: float, turn: float) -> None:

@@ -6,6 +6,10 @@ journals, recovery and replays need to know nothing of ROS.
 A `scan` is a ROS LaserScan message, with `ranges` in metres and angles in radians. `odometry`
 gives, for any recent time in seconds, the metres that the robot has driven and the radians that it
 has turned. `settings` has the robot's `width` in metres and its top `speed` in metres a second.
+
+An *effort* is the signed share of a motor's full power, in thousandths: from -1000 to 1000, and
+positive for forward. A ROS robot takes velocities, so here it stands for that share of the top
+speed.
 """
 
 import math
@@ -68,7 +72,7 @@ class ScanLidar(Lidar):
         self._clock = clock
         self._order = BeamOrder()
         self._shares_clock: bool | None = None
-        self._pieces: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=KEPT_PACKETS)
+        self._packets: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=KEPT_PACKETS)
 
     def add(self, scan: Any) -> None:
         """Give each beam of a LaserScan its time, and queue the beams in packets, oldest first.
@@ -93,7 +97,7 @@ class ScanLidar(Lidar):
         oldest_first = np.argsort(times, kind="stable")
         for start in range(0, count, laser_scan.BEAMS):
             beams = oldest_first[start : start + laser_scan.BEAMS]
-            self._pieces.append((-np.degrees(angles[beams]), metres[beams], times[beams]))
+            self._packets.append((-np.degrees(angles[beams]), metres[beams], times[beams]))
 
     def _timing(self, scan: Any) -> tuple[float, float]:
         """Return when a scan began, in seconds on the odometry's clock, and how long it took."""
@@ -121,15 +125,15 @@ class ScanLidar(Lidar):
 
     def start(self) -> None:
         """Forget the packets that are queued."""
-        self._pieces.clear()
+        self._packets.clear()
 
     def waiting(self) -> int:
         """Return the bytes that can be read now: those of one packet, or none."""
-        return wire.CHUNK_SIZE if self._pieces else 0
+        return wire.CHUNK_SIZE if self._packets else 0
 
     def read_into(self, chunk: bytearray) -> None:
         """Fill `chunk` with the oldest packet, with its beams' ages as they are now."""
-        degrees, metres, times = self._pieces.popleft()
+        degrees, metres, times = self._packets.popleft()
         chunk[:] = laser_scan.packet(degrees, metres, self._clock() - times)
 
 
@@ -165,6 +169,6 @@ class RosBoard(Board):
         values[1] = round((forward + turn * self._track / 2) * COUNTS_PER_METRE)
 
     def drive(self, left: int, right: int) -> None:
-        """Convert two motors' efforts, in thousandths of full, to a velocity for `steer`."""
+        """Convert the `left` and `right` efforts, -1000 to 1000, to a velocity for `steer`."""
         speed = self._top_speed / wire.FULL_EFFORT
         self._steer((left + right) / 2 * speed, (right - left) * speed / self._track)

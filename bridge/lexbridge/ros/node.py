@@ -109,7 +109,11 @@ class Node:
         return lambda: self._node.destroy_subscription(subscription)
 
     def velocity_publisher(self, topic: str, kind: str) -> Callable[[float, float, int], None]:
-        """Return a function that publishes velocities on `topic`, as the message type `kind`."""
+        """Return a function that publishes velocities on `topic`, as the message type `kind`.
+
+        `kind` is `TWIST` or `TWIST_STAMPED`. The function takes metres a second forward, radians a
+        second to the left, and a time stamp in nanoseconds.
+        """
         message_class = _message_class(kind)
         publisher = self._node.create_publisher(message_class, topic, 1)
 
@@ -141,7 +145,7 @@ class Node:
 
 
 def _message_class(kind: str) -> Any:
-    """The Python class of a type such as "nav_msgs/msg/Odometry"."""
+    """Return the Python class of the ROS message type `kind`, such as "nav_msgs/msg/Odometry"."""
     module, _, name = kind.rpartition("/")
     try:
         return getattr(import_module(module.replace("/", ".")), name)

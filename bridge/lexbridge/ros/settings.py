@@ -48,9 +48,9 @@ class RosSettings(BaseModel):
             raise LexcoreError(f"{url}: {first_fault(error)}") from None
 
     def topic(self, name: str) -> str:
-        """Return a topic's name within the namespace.
+        """Return the full name of the topic `name`, with the robot's namespace before it.
 
-        One that begins with a slash is kept as it is.
+        A name that begins with a slash is full already, and is returned as it is.
         """
         if name.startswith("/"):
             return name

@@ -21,7 +21,7 @@ SILENCE_SECONDS = 0.4
 TYPES = {"geometry_msgs/msg/TwistStamped": TwistStamped, "geometry_msgs/msg/Twist": Twist}
 
 
-def robots_type(node: Any, topic: str) -> Any:
+def subscribed_message_class(node: Any, topic: str) -> Any:
     """Wait until the robot subscribes to `topic`, and return its class of message."""
     while True:
         for subscriber in node.get_subscriptions_info_by_topic(topic):
@@ -32,7 +32,7 @@ def robots_type(node: Any, topic: str) -> Any:
 
 def watch(node: Any, topic: str) -> None:
     """For ever, publish a velocity of zero whenever commands to move have ceased on `topic`."""
-    message_class = robots_type(node, topic)
+    message_class = subscribed_message_class(node, topic)
     publisher = node.create_publisher(message_class, topic, 1)
     last_move_command: float | None = None
 

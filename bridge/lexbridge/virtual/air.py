@@ -82,9 +82,9 @@ class Air(SerialLine):
         self._radio.socket = self
 
     def plug(self, plugged: bool) -> None:
-        """Bring the robot into range, or out of it.
+        """Bring the robot into range if `plugged` is true, and otherwise take it out of range.
 
-        Unlike a pulled cable, that shows as silence.
+        Out of range, all datagrams are lost. Unlike a pulled cable, that shows only as silence.
         """
         self._in_range = plugged
 
@@ -112,9 +112,10 @@ class Air(SerialLine):
     # The socket that the firmware's radio sees.
 
     def recvfrom(self, size: int) -> Packet:
-        """Return the next datagram for the robot, or raise `BlockingIOError`.
+        """Return the next datagram that has reached the robot, with its sender's address.
 
-        `size` is not used.
+        It raises `BlockingIOError` if there is none. `size` is there to match a socket, and is not
+        used.
         """
         if packet := self._to_robot.leave(self._seconds()):
             return packet
@@ -134,7 +135,11 @@ class Air(SerialLine):
         return self._waiting
 
     def send(self, data: bytes) -> None:
-        """Send the host's commands, after taking in the datagrams whose ticks they must quote."""
+        """Send `data`, the host's commands, to the robot in a signed datagram.
+
+        Any datagrams from the robot are read first, because a command must quote a recent reading
+        of the robot's clock.
+        """
         self._waiting += self._channel.receive()
         self._channel.send(data)
 

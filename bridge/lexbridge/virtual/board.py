@@ -5,6 +5,9 @@ simulator. Each has a kind, a reach in metres, and a mount: metres ahead, metres
 radians to the left of ahead. The `body` is the simulated chassis, with the true pose. The `world`
 is the building or arena around it, which gives the sensors' exact values. `settings` holds the
 noise and faults, and `random` draws them.
+
+An *effort* is the signed share of a motor's full power. The firmware gives it in thousandths, from
+-1000 to 1000, and positive for forward.
 """
 
 import math
@@ -101,10 +104,10 @@ class VirtualBoard(Board):
         self._encoders = len(kit.channels) - len(sensing)
         self._counts_per_metre = (kit.wheels.counts_per_turn or 0) / (math.pi * kit.wheels.diameter)
         sensors = [_sensor(channel) for channel in sensing]
-        mirrors = kit.has_sonars and settings.level("sonar_angle") < 90
+        walls_reflect_sound = kit.has_sonars and settings.level("sonar_angle") < 90
         ranging = {n: each for n, each in enumerate(kit.channels) if each.kind == "range"}
         self._sonars = None
-        if mirrors and ranging and isinstance(world, Building):
+        if walls_reflect_sound and ranging and isinstance(world, Building):
             self._sonars = VirtualSonars(
                 ranging, kit.lost, body, world, settings, random.spawn(1)[0], seconds
             )
@@ -123,7 +126,7 @@ class VirtualBoard(Board):
             self._sonars.read(values)
 
     def drive(self, left: int, right: int) -> None:
-        """Set the two motors' efforts, given in thousandths of full."""
+        """Set the efforts of the `left` and `right` motors, each from -1000 to 1000."""
         self._body.drive(left / wire.FULL_EFFORT, right / wire.FULL_EFFORT)
 
     def beacon(self, on: bool) -> None:

@@ -71,7 +71,10 @@ class VirtualLidar(Lidar):
         self._packets = bytearray()
 
     def waiting(self) -> int:
-        """Simulate the sectors that have begun, and return the bytes sent but not yet read."""
+        """Return how many bytes the lidar has sent by now that are not yet read.
+
+        Any sectors that have begun since the last call are simulated first.
+        """
         beams_taken = (self._seconds() - self._began) * BEAMS_PER_SECOND
         while self._sectors_read * SECTOR_BEAMS <= beams_taken:
             self._read_sector()

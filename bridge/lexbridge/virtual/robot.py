@@ -33,7 +33,8 @@ CRASH = (
 class Cable(SerialLine):
     """A simulated serial line, which damages the share `damage` of the robot's bytes.
 
-    The firmware uses `read` and `write`, and the host `send` and `receive`.
+    `random` draws the damage. The firmware uses `read` and `write`, and the host `send` and
+    `receive`.
     """
 
     def __init__(self, damage: float, random: np.random.Generator) -> None:
@@ -94,16 +95,17 @@ class Cable(SerialLine):
 class VirtualRobot:
     """The firmware, a simulated board and body, and a cable, as `Scene.add` makes them.
 
-    `body` is the simulator's truth, which never goes over the cable.
+    `scene` is the world and clock that it shares with any other robots. `body` has the robot's true
+    pose, which never goes over the cable.
     """
 
     def __init__(self, scene: "Scene", settings: VirtualSettings, kit: Kit) -> None:
         seed = [settings.seed, len(scene.robots)]
-        # Each source of chance has its own generator. `workshop` draws the wheels' fixed errors.
-        motors, sensors, line, workshop = np.random.default_rng(seed).spawn(4)
+        # Each source of chance has its own generator.
+        motors, sensors, line, wheel_errors = np.random.default_rng(seed).spawn(4)
         self.scene = scene
         self.settings = settings
-        wheels = Wheels.drawn(kit.wheels.track, settings, workshop)
+        wheels = Wheels.drawn(kit.wheels.track, settings, wheel_errors)
         wheels = wheels._replace(track=wheels.track / (1 - settings.scrub))
         self.body = Body(
             scene.world, motors, wheels, settings.drift, kit.wheels.top_speed, settings.slippery
@@ -239,5 +241,8 @@ class Scene:
 
 
 def alone(settings: VirtualSettings, kit: Kit | None = None) -> VirtualRobot:
-    """Return a robot by itself on the floor plan that its settings name, with any other `kit`."""
+    """Return a virtual robot in a new scene of its own, on the floor plan that `settings` names.
+
+    `kit`, if given, takes the place of the sensors that the settings name.
+    """
     return Scene(Building(load_plan(settings.plan))).add(settings, kit)

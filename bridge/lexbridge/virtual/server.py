@@ -63,9 +63,11 @@ class _Relay:
     def step(
         self, line: int, read: Callable[[int], bytes], write: Callable[[bytearray], int]
     ) -> None:
-        """Wait a tick for commands and pass them on, and send the host the robot's bytes.
+        """Pass on any commands that come within `TICK_SECONDS`, and send back the robot's bytes.
 
-        `line` is the connection's file descriptor, and `read` and `write` act on it.
+        `line` is the file descriptor of the connection to the host. `read(size)` returns bytes from
+        it, and `write(data)` returns how many it has sent. A host that has hung up raises
+        `ConnectionResetError`.
         """
         ready = select.select([line], [], [], TICK_SECONDS)[0]
         self.keep_time()
@@ -80,7 +82,11 @@ class _Relay:
                 self._cable.receive(write(self._cable.waiting))
 
     def keep_time(self) -> None:
-        """Advance the robot by the real time since the last call, or by a tick while unplugged."""
+        """In real time, advance the simulation by the wall-clock seconds since the last call.
+
+        Otherwise only commands advance it. But none can come while the cable is out, so it then
+        advances by `TICK_SECONDS`.
+        """
         previous = self._last_timed
         self._last_timed = time.monotonic()
         if self._realtime:

@@ -74,7 +74,7 @@ class VirtualSettings(FaultSettings):
 
 
 def files_named(*ports: str) -> list[Path]:
-    """The floor plans in those of the `ports` that are sim:// addresses."""
+    """Return the paths of the floor-plan files that any sim:// addresses among `ports` name."""
     robots = [VirtualSettings.from_url(port) for port in ports if port.lower().startswith("sim://")]
     return [file for robot in robots for file in named_files(robot).values()]
 

@@ -45,7 +45,10 @@ class Channel:
         self._ticks = 0  # The board's latest, which each command must quote.
 
     def send(self, commands: bytes) -> None:
-        """Send `commands` in a datagram, once for each key that may be the robot's."""
+        """Send the bytes `commands` in a datagram, signed once with each key that may be right.
+
+        Empty `commands` only greet the robot. A failure of the network is ignored.
+        """
         self._sent += 1
         header = (datagrams.COMMANDS, self._nonce, self._board_nonce, self._sent, self._ticks)
         for signer in self._signers:
@@ -71,7 +74,8 @@ class Channel:
         An offer of a session, or word that the robot is busy, is dealt with here.
         """
         for signer in self._signers:
-            if opened := signer.open(datagram):
+            opened = signer.open(datagram)
+            if opened:
                 break
         else:
             return b""
@@ -81,7 +85,9 @@ class Channel:
         self._signers = [signer]
 
         if kind == datagrams.FRAMES and board == self._board_nonce and counter > self._received:
-            self._received, self._ticks, self.has_session = counter, ticks, True
+            self._received = counter
+            self._ticks = ticks
+            self.has_session = True
             return payload
         if kind == datagrams.OFFER and counter > self._sent_by_offer:
             self._accept_offer(board, ticks)
@@ -89,10 +95,11 @@ class Channel:
         return b""
 
     def _accept_offer(self, board_nonce: bytes, ticks: int) -> None:
-        """Take up the session that the robot offers, by sending back its nonce and its `ticks`.
+        """Take up the robot's offer of a session, by sending back its `board_nonce` and `ticks`.
 
-        `ticks` is the robot's clock in microseconds. The next offer counts only if it answers a
-        datagram that is sent from now on.
+        `board_nonce` is the random bytes that the robot drew for the session, and `ticks` is its
+        clock in microseconds. The next offer counts only if it answers a datagram that is sent from
+        now on.
         """
         if board_nonce != self._board_nonce:
             self._board_nonce, self._received = board_nonce, 0

@@ -8,6 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# An effort is the signed share of a motor's full power, in thousandths: from -1000 to 1000.
+# A pin map says what is wired to each pin. `pins` hands out each of the board's pins once.
+
 FULL_DUTY = 65535
 
 

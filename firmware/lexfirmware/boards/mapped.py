@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# A pin map says what is wired to each pin. `pins` hands out each of the board's pins once.
+
 I2C_WAIT_US = 1000  # For a clock line that is stuck low. The default would hold up the loop.
 
 

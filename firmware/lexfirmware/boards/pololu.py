@@ -43,6 +43,6 @@ class Pololu3pi(Mapped):
         super().read(values)
 
     def drive(self, left: int, right: int) -> None:
-        """Set the motors' efforts, in thousandths of full."""
+        """Set each motor's effort: its signed share of full power, from -1000 to 1000."""
         full = Motors.MAX_SPEED
         self._motors.set_speeds(left * full // FULL_EFFORT, right * full // FULL_EFFORT)

@@ -48,7 +48,7 @@ class Xrp(Mapped):
         values[4] = self._sonar.read()
 
     def drive(self, left: int, right: int) -> None:
-        """Set the motors' efforts, in thousandths of full."""
+        """Set each motor's effort: its signed share of full power, from -1000 to 1000."""
         self._left.set_effort(left / FULL_EFFORT)
         self._right.set_effort(right / FULL_EFFORT)
 

@@ -7,7 +7,7 @@ import pytest
 
 from lexbridge.cli.app import main
 from lexbridge.link import Link
-from lexbridge.protocol_sim import STRIDE, Serial
+from lexbridge.protocol_sim import MIN_READ_SECONDS, Serial
 from lexbridge.recorder.recovery import recover
 from lexbridge.recorder.run import journalled, record
 from lexbridge.recorder.settings import SessionSettings
@@ -97,7 +97,7 @@ def test_an_unplugged_cable_is_one_gap_and_the_drive_goes_on(recorded):
     assert 3 < away < 3.6
     assert recording.metadata["lost_frames"] == round(away * 50) - 1
     unseen = np.hypot(*(recording.poses[gap] - recording.poses[gap - 1])[:2])
-    assert unseen < 0.25 * (0.5 + STRIDE + LAG)  # It drove on for under half a second.
+    assert unseen < 0.25 * (0.5 + MIN_READ_SECONDS + LAG)  # It drove on for under half a second.
     assert recording.travel[-1] > recording.travel[gap] + 0.3
     assert [event["frame"] >= gap for event in recording.metadata["events"]] == [True, True]
 
