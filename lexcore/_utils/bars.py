@@ -96,7 +96,7 @@ class _Line:
 
 
 def blank_line() -> str:
-    """What to write to standard error before a line of text, in case a bar stands there."""
+    """Return text that wipes any bar from the terminal's line, or "" if stderr is no terminal."""
     return f"\r{' ' * _line_width()}\r" if sys.stderr.isatty() else ""
 
 

@@ -8,6 +8,8 @@ def beside(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Any:
     """Return a DataFrame with lexcore's columns, `ours`, and then the user's, `theirs`.
 
     A user's column that has the name of one of ours gets the ending _channel.
+
+    Both arguments map a column's name to its values, which are all of one length.
     """
     import pandas as pd
 

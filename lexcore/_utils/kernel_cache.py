@@ -83,6 +83,8 @@ def keep_newest(kernels: Any, pattern: str, count: int) -> None:
     """Delete all but the newest `count` of the files that match `pattern` in a cache's folder.
 
     `kernels` is a kernel's cache. If it is no `KernelCache`, nothing is done.
+
+    `pattern` is a glob, and the newest files are those that were modified last.
     """
     if isinstance(kernels, KernelCache):  # With no folder to write to, a kernel has none.
         with suppress(OSError):
@@ -93,7 +95,11 @@ def keep_newest(kernels: Any, pattern: str, count: int) -> None:
 
 @cache
 def _prune(folder: Path, source: Path, key: str) -> None:
-    """In `folder`, delete the kernels of `source` under other keys, and those of lost modules."""
+    """Delete the stale files of compiled kernels in the cache's `folder`.
+
+    They are those of the file `source` whose key is not `key`, and those of any module that no
+    longer exists beside `source`.
+    """
     for path in folder.glob("*.nb[ic]"):
         module, *parts = path.name.split(".")
         if key not in parts if module == source.stem else not source.with_stem(module).exists():

@@ -280,7 +280,10 @@ def _is_installed(file: str | None) -> bool:
 
 
 def _restored(name: str, pickled: bytes, typed: bool) -> Own:
-    """Rebuild an `Own` from what its `__reduce__` gave: its name, its function and its flag."""
+    """Unpickle an `Own` from its `name`, and its function as the bytes `pickled`.
+
+    `typed` says whether a user gave the name as text.
+    """
     return Own(name, pickle.loads(pickled), typed)
 
 

@@ -25,7 +25,7 @@ def unwatched(task: str, done: float, total: float) -> None:
 
 @contextmanager
 def shown(watcher: Watcher | None = None) -> Iterator[Watcher]:
-    """Give `watcher`, or else a bar that is erased at the end of the block."""
+    """Yield `watcher` or, if it is None, a new progress bar that is erased when the block ends."""
     if watcher:
         yield watcher
         return
@@ -67,10 +67,11 @@ def part(watcher: Watcher, task: str, start: float, stop: float, total: float) -
 
 @contextmanager
 def deferring_ctrl_c(watcher: Watcher = unwatched) -> Iterator[Watcher]:
-    """Hold Ctrl-C until the watcher that this gives is called, or until the block ends.
+    """Yield a watcher that wraps `watcher`, and hold Ctrl-C until it is called or the block ends.
 
-    Python would raise it between any two steps, as between taking a lock and releasing it. A second
-    press is raised at once.
+    Python would otherwise raise it between any two steps, as between taking a lock and releasing
+    it. A second press is raised at once. Outside the main thread, or if Ctrl-C has another handler,
+    `watcher` itself is yielded.
     """
     in_main = threading.current_thread() is threading.main_thread()
     if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:

@@ -4,8 +4,9 @@ These are LLVM's generic vectors, which it lowers to AVX, NEON or plain arithmet
 allows. Arithmetic operators work on two of a kind, or on one and a float of its type. Arrays are
 C-contiguous and addressed by flat offset, and nothing checks bounds.
 
-A vector has LANES lanes, or any other power of two. WIDE is as many as one register holds under
-AVX-512, and LANES elsewhere, so it serves only work whose result does not depend on it.
+A *lane* is the place of one number in a SIMD vector. A vector has LANES lanes, or any other power
+of two. WIDE is as many as one register holds under AVX-512, and LANES elsewhere, so it serves only
+work whose result does not depend on it.
 
 Each operation is a Numba intrinsic, which has two parts. The outer function runs while a kernel is
 compiled: it gets a typing context, `_`, and the types of the arguments, and returns the call's
@@ -72,7 +73,10 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -
 
 
 def _shuffle(builder: Any, vector: Any, lanes: Iterable[int], more: Any = None) -> Any:
-    """Emit a vector of the chosen `lanes` of `vector`, whose numbering goes on into `more`."""
+    """Emit a vector whose numbers are those of `vector` at the indices `lanes`, in that order.
+
+    Indices past the end of `vector` pick from `more`, a second vector of the same type.
+    """
     picked = list(lanes)
     return builder.shuffle_vector(vector, more or vector, ir.VectorType(_INT, len(picked))(picked))
 
@@ -92,7 +96,10 @@ def _join(builder: Any, vectors: list[Any]) -> Any:
 
 
 def _call(builder: Any, name: str, returned: Any, *args: Any) -> Any:
-    """Emit a call to the LLVM function `name`, whose result has the type `returned`."""
+    """Emit a call to the LLVM function `name`, whose result has the type `returned`.
+
+    `args` are its arguments, as LLVM values. The result is the call's value.
+    """
     kind = ir.FunctionType(returned, [each.type for each in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
@@ -201,7 +208,11 @@ def single(_: Any, vector: Any) -> Any:
 
 @_instruction
 def paired(_: Any, vector: Any) -> Any:
-    """Round a float32 vector within ±2¹⁵ to 16 bits, with two neighbours in each lane of int32."""
+    """Round each float32 of `vector` to a 16-bit integer, and pack the results two to an int32.
+
+    The numbers must lie within ±2¹⁵. The result has half as many lanes: lane k holds the numbers 2k
+    and 2k + 1.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         """Emit the rounding of each lane, and pack the 16-bit results in pairs."""

@@ -1,7 +1,7 @@
 """An occupancy grid by counting: how often each cell was hit by a beam, and how often seen through.
 
 A visit is a run of scans, which together count each cell at most once. A cell is a wall if hits /
-(hits + clears) is above `SOLID`.
+(hits + clears) is above `WALL_HIT_SHARE`.
 
 `scans` holds `ranges`, (rows, beams) in metres, and the pose of each beam on the robot. `poses` is
 (rows, 3): the robot's x and y in metres and its heading in radians, at each of those rows.
@@ -23,14 +23,14 @@ from lexcore.recording import Scans
 
 MAX_CELLS = 16_000_000
 """A larger floor gets larger cells."""
-REACH = 12.0
-"""Metres. Farther beams lie too far apart to show a wall."""
-SOLID = 0.3
+REACH_METRES = 12.0
+"""Beams are followed this far. Beyond it, they lie too far apart to show a wall."""
+WALL_HIT_SHARE = 0.3
 """The share of the scans that reach a cell which must end in it. Passers-by get fewer."""
-BORDER = 4
+BORDER_CELLS = 4
 """Unknown cells around a drawn map."""
 HIT, CLEAR, STAMP = range(3)
-"""The places of a cell's tallies."""
+"""The indices of a cell's tallies: its hits, its clears, and the last visit that counted it."""
 
 
 class Counts(NamedTuple):
@@ -44,7 +44,11 @@ class Counts(NamedTuple):
     cell: float
 
     def at(self, places: Floats) -> tuple[Ints, Ints]:
-        """Return `hit` and `clear` at (places, 2) in metres. Outside, the nearest cell counts."""
+        """Return the `hit` and `clear` counts, each (places,), of the cells in which `places` lie.
+
+        `places` is (places, 2): x and y in metres. A place outside the grid gets the nearest
+        cell's.
+        """
         x, y = (
             ((metres - start) / self.cell).clip(0, cells - 1).astype(np.intp)
             for metres, start, cells in zip(places.T, self.corner, self.hit.shape, strict=True)
@@ -57,9 +61,8 @@ def spaced_rows(scans: Scans, poses: Floats) -> Ints:
 
     Returns their numbers. They are about 0.25 m of travel apart for a laser, and 0.05 m for sonars.
     """
-    return spaced(
-        poses, KEY_STEP if is_dense_scanner(scans) else KEY_STEP / 5, np.empty(0, np.int64)
-    )
+    step_metres = KEY_STEP if is_dense_scanner(scans) else KEY_STEP / 5
+    return spaced(poses, step_metres, np.empty(0, np.int64))
 
 
 def count(
@@ -70,13 +73,17 @@ def count(
     `visits` says where in `rows` each visit starts, and where the last ends. A hit also counts in
     the `margin` cells around it, and beams are followed for `reach` metres. A beam that met nothing
     may be a lost ping or a dark wall, so it clears nothing.
+
+    Returns each cell's counts of hits and clears, with the grid's corner and its cell size. That
+    size is a multiple of `cell` if the grid would otherwise have more than `MAX_CELLS`.
     """
     border = reach + np.abs(scans.layouts[..., :2]).max() * 2
     low, high = poses[rows, :2].min(axis=0) - border, poses[rows, :2].max(axis=0) + border
     cell *= math.ceil(math.sqrt(np.prod((high - low) / cell) / MAX_CELLS))
     corner = (low // cell - margin - 1) * cell
     tallies = np.zeros((*((high - corner) // cell + margin + 2).astype(int), 3), np.int32)
-    rays, places = beam_rays(scans.layouts), poses - np.append(corner, 0)
+    rays = beam_rays(scans.layouts)
+    places = poses - np.append(corner, 0)
     at_once = 2**18 * len(visits) // (len(rows) * scans.ranges.shape[1])
     for start, stop in progress.slices("drawing walls", len(visits) - 1, at_once):
         some = visits[start : stop + 1]
@@ -141,7 +148,11 @@ def _clear(
 
 @kernel(forceinline=True)
 def _tally(tallies: Array, i: int, j: int, kind: int, stamp: int) -> None:
-    """Count a `HIT` or a `CLEAR` in cell (i, j), unless the visit `stamp` has counted that cell."""
+    """Count a `HIT` or a `CLEAR` in cell (i, j), unless the visit `stamp` has counted that cell.
+
+    `kind` is `HIT` or `CLEAR`. `tallies` is (x, y, 3), and is changed in place. `stamp` is a number
+    that identifies the visit, and it is stored in the cell.
+    """
     x, y = np.uintp(i), np.uintp(j)
     tallies[x, y, kind] += tallies[x, y, STAMP] != stamp
     tallies[x, y, STAMP] = stamp
@@ -153,17 +164,22 @@ def walls(scans: Scans, poses: Floats, cell: float = 0.05) -> Occupancy:
     The result marks each cell as occupied, free or unknown, and is cropped to what was seen.
     """
     rows = spaced_rows(scans, poses)
-    hit, clear, corner, cell = count(scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH)
+    hit, clear, corner, cell = count(
+        scans, poses, rows, np.arange(len(rows) + 1), cell, 0, REACH_METRES
+    )
     cells = np.where(clear > 0, np.uint8(FREE), np.uint8(UNKNOWN))
-    cells[hit * np.float32(1 / SOLID - 1) > clear] = OCCUPIED
+    cells[hit * np.float32(1 / WALL_HIT_SHARE - 1) > clear] = OCCUPIED
     x, y = (_span((cells != UNKNOWN).any(axis=axis)) for axis in (1, 0))
-    left, bottom = (corner + cell * (np.array([x.start, y.start]) - BORDER)).round(6).tolist()
+    left, bottom = (corner + cell * (np.array([x.start, y.start]) - BORDER_CELLS)).round(6).tolist()
     return Occupancy(
-        np.pad(cells[x, y], BORDER, constant_values=UNKNOWN), cell, (left, bottom, 0.0)
+        np.pad(cells[x, y], BORDER_CELLS, constant_values=UNKNOWN), cell, (left, bottom, 0.0)
     )
 
 
 def _span(known: Array) -> slice:
-    """Return the slice from the first true value to the last, or the first place if none is."""
+    """Return the slice from the first true value of the 1-D mask `known` to its last, inclusive.
+
+    If none is true, the slice holds only the first element.
+    """
     where = np.flatnonzero(known)
     return slice(where[0], where[-1] + 1) if len(where) else slice(0, 1)

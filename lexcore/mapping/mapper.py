@@ -49,13 +49,17 @@ class Mapper:
         return found.poses
 
     def track(self) -> "Track":
-        """Return the surfaces that the robot saw. Stored corrected poses need no new map."""
+        """Return the drive's `Track`: its keyframes, each with the wall points seen from there.
+
+        If the recording has stored corrected poses, the track starts from those, and no map is
+        made.
+        """
         from lexcore.mapping.correction import mappable_scans, plain_track
 
         if self.recording.corrected_poses is None:
             return self.correction().track
-        mended = replace(self.recording, poses=self.recording.corrected_poses)
-        return plain_track(mended, mappable_scans(mended))
+        corrected = replace(self.recording, poses=self.recording.corrected_poses)
+        return plain_track(corrected, mappable_scans(corrected))
 
 
 def untrusted(recording: Recording, doubt: str | None) -> LexcoreError:

@@ -18,6 +18,9 @@ Throughout, `cloud` is the one that is moved and `reference` the one that stays.
 `partners` has the number of each point's partner in the reference, or -1. `weights` has each
 point's share in the fit, `frame` is the cloud's pose as (x, y, cos, sin), and `scale` is s, in
 metres.
+
+`deviations` are the three standard deviations of a guessed pose: metres ahead, metres aside, and
+radians. An `information` matrix is the (3, 3) inverse covariance of those same three numbers.
 """
 
 import math
@@ -64,12 +67,13 @@ class Match(NamedTuple):
     """Whether the surfaces fix the position in both directions."""
 
 
-def match(cloud: Floats, reference: Floats, guess: Floats, spread: Floats) -> Match:
-    """Match `cloud` to `reference` by ICP, starting from the pose `guess`.
+def match(cloud: Floats, reference: Floats, guess: Floats, deviations: Floats) -> Match:
+    """Return the `Match` of `cloud` to `reference` that ICP reaches from the pose `guess`.
 
-    `spread` holds the standard deviations of the guess: metres ahead, metres aside, and radians.
+    `deviations` holds the standard deviations of the guess: metres ahead, metres aside, and
+    radians.
     """
-    return _matcher(cloud, reference)(guess, spread)
+    return _matcher(cloud, reference)(guess, deviations)
 
 
 def search(
@@ -94,7 +98,7 @@ def search(
     corner = guess[:2] - half * VOTE_CELL_METRES
     votes = np.zeros((len(turns), 2 * half + 2, 2 * half + 2), np.float32)
     last_voter = np.full(votes.shape[1:], -1, np.int32)
-    _vote(voters, _rarity(voters), targets, turns, corner, last_voter, votes)
+    _hough_vote(voters, _direction_weights(voters), targets, turns, corner, last_voter, votes)
 
     # Match from each of the highest peaks, and blank out its surroundings.
     match_from = _matcher(cloud, reference)
@@ -109,24 +113,33 @@ def search(
 
 
 def same(pose: Floats, other: Floats) -> bool:
-    """Whether two poses are as near as two matches of one place would be."""
+    """Return whether `pose` and `other` are within 0.4 m and 0.1 radians, and so count as one."""
     metres = math.hypot(pose[0] - other[0], pose[1] - other[1])
     return metres < PARTNER_METRES and bool(abs(wrap(pose[2] - other[2])) < 0.1)
 
 
 def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Match]:
     """Prepare two clouds once, and return a function (guess, spread) that matches them."""
-    weights = _rarity(cloud)
+    weights = _direction_weights(cloud)
     partners = np.empty(len(cloud), np.int64)
     heads, following = np.empty(BUCKETS**2, np.int32), np.empty(len(reference), np.int32)
     _fill_buckets(reference, heads, following)
 
-    def match_from(guess: Floats, spread: Floats) -> Match:
-        """Run ICP from the pose `guess`, whose three standard deviations are `spread`."""
+    def match_from(guess: Floats, deviations: Floats) -> Match:
+        """Run ICP from the pose `guess`, whose three standard deviations are `deviations`."""
         pose = guess.copy()
         system, information = np.empty((3, 4)), np.zeros((3, 3))
         fit, firm = _match(
-            cloud, weights, reference, heads, following, spread, partners, system, pose, information
+            cloud,
+            weights,
+            reference,
+            heads,
+            following,
+            deviations,
+            partners,
+            system,
+            pose,
+            information,
         )
         return Match(pose, fit, information, firm)
 
@@ -134,10 +147,11 @@ def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Mat
 
 
 @kernel()
-def _rarity(cloud: Floats) -> Floats:
-    """Weigh each point by how rare the direction of its normal is. The weights sum to 1.
+def _direction_weights(cloud: Floats) -> Floats:
+    """Return a weight for each point of `cloud`, larger if few normals point as its own does.
 
-    A corridor's few door frames say more about a position than its long walls do.
+    The weights are (points,), and sum to 1. A corridor's few door frames say more about a position
+    than its long walls do.
     """
     sectors, counts = np.empty(len(cloud), np.int64), np.zeros(DIRECTIONS)
     for n in range(len(cloud)):
@@ -155,12 +169,12 @@ def _rarity(cloud: Floats) -> Floats:
 @kernel()
 def _match(
     cloud: Floats, weights: Floats, reference: Floats, heads: Ints, following: Ints,
-    spread: Floats, partners: Ints, system: Floats, pose: Floats, information: Floats,
+    deviations: Floats, partners: Ints, system: Floats, pose: Floats, information: Floats,
 ) -> tuple[float, bool]:  # fmt: skip
     """Run ICP: move `pose` from the guess to the match, and fill the zeroed `information`.
 
     Returns `Match.fit` and `Match.firm`. `weights` are the points' shares in the fit, `heads` and
-    `following` index the reference (see `_fill_buckets`), and `spread` is as in `match`.
+    `following` index the reference (see `_fill_buckets`), and `deviations` is as in `match`.
     `partners`, (points,), and `system`, (3, 4), are room to work in.
     """
     guess_x, guess_y, guess_turn = pose[0], pose[1], pose[2]
@@ -171,7 +185,9 @@ def _match(
         frame, last_scale = (pose[0], pose[1], cos, sin), scale
         if moved > KEEP_PARTNERS_METRES:
             for n in range(len(cloud)):
-                partners[n] = _partner(reference, heads, following, _placed(cloud, n, frame))
+                partners[n] = _nearest_partner(
+                    reference, heads, following, _placed(cloud, n, frame)
+                )
 
         # The guess pulls weakly, and each point is pulled onto its partner's surface.
         east, north = pose[0] - guess_x, pose[1] - guess_y
@@ -179,12 +195,12 @@ def _match(
         for i in range(3):
             for j in range(3):
                 system[i, j] = 0.0
-            system[i, i] = (POINT_ERROR_METRES / spread[i]) ** 2
+            system[i, i] = (POINT_ERROR_METRES / deviations[i]) ** 2
             system[i, 3] = -system[i, i] * off[i]
         _add_points(system, cloud, reference, partners, frame, scale)
 
         # Take the step, and narrow the robust loss.
-        ahead, aside, turn = _solved(system)
+        ahead, aside, turn = _solve_in_place(system)
         pose[0] += cos * ahead - sin * aside
         pose[1] += sin * ahead + cos * aside
         pose[2] += turn
@@ -194,9 +210,9 @@ def _match(
             break
         scale = max(0.6 * scale, LAST_SCALE_METRES)
 
-    fit = _judge(information, cloud, weights, reference, partners, frame, last_scale)
+    fit = _fit_and_information(information, cloud, weights, reference, partners, frame, last_scale)
     firm = _keep_guess_where_loose(pose, guess_x, guess_y, information)
-    _keep_positive(information)
+    _make_semidefinite(information)
     for i in range(3):
         for j in range(3):
             information[i, j] /= POINT_ERROR_METRES**2
@@ -226,10 +242,11 @@ def _placed(cloud: Floats, n: int, frame: Frame) -> Point:
 def _residual(
     cloud: Floats, n: int, reference: Floats, partner: int, frame: Frame, scale: float
 ) -> tuple[float, float, Triple]:
-    """Return how many metres point `n` lies off its partner's surface, its weight and its slope.
+    """Return the error, the weight and the Jacobian of point `n` of `cloud`, which lies at `frame`.
 
-    The weight is that of the robust loss at `scale` metres. The slope says how the distance grows
-    as the cloud, which lies at `frame`, moves ahead, moves aside and turns.
+    The error is the point's signed metres from the surface at point `partner` of `reference`. The
+    weight is that of the robust loss at `scale` metres. The Jacobian has the error's three
+    derivatives, as the cloud moves ahead, moves aside and turns.
     """
     x, y, _, _ = _placed(cloud, n, frame)
     _, _, cos, sin = frame
@@ -264,25 +281,26 @@ def _add_points(
 
 
 @kernel(forceinline=True)
-def _judge(
+def _fit_and_information(
     information: Floats, cloud: Floats, weights: Floats, reference: Floats, partners: Ints,
     frame: Frame, scale: float,
 ) -> float:  # fmt: skip
-    """Return the fit of a cloud at `frame`, and add its points' JᵀWJ to `information`, (3, 3).
+    """Return the fit of `cloud` at `frame`, and add its points' JᵀWJ to `information`, (3, 3).
 
-    One J is taken from each cloud's normals: noise in a normal would pass for a feature, if it
-    were squared.
+    The fit, from 0 to 1, is the summed `weights` of the points that lie on their partners'
+    surfaces, with a soft threshold. J is a point's Jacobian and W its robust weight. One J is taken
+    from each cloud's normals: noise in a normal would pass for a feature, if it were squared.
     """
     fit = 0.0
     for n in range(len(cloud)):
         if partners[n] >= 0:
-            error, weight, slope = _residual(cloud, n, reference, partners[n], frame, scale)
+            error, weight, jacobian = _residual(cloud, n, reference, partners[n], frame, scale)
             fit += weights[n] / (1 + (error / LAST_SCALE_METRES) ** 4)
             x, y, nx, ny = cloud[n, 0], cloud[n, 1], cloud[n, 2], cloud[n, 3]
-            own_slope = (nx, ny, x * ny - y * nx)
+            own_jacobian = (nx, ny, x * ny - y * nx)
             for i in range(3):
                 for j in range(3):
-                    both = slope[i] * own_slope[j] + slope[j] * own_slope[i]
+                    both = jacobian[i] * own_jacobian[j] + jacobian[j] * own_jacobian[i]
                     information[i, j] += weight * both / 2
     return fit
 
@@ -315,10 +333,11 @@ def _keep_guess_where_loose(pose: Floats, guess_x: float, guess_y: float, info: 
 
 
 @kernel(forceinline=True)
-def _keep_positive(info: Floats) -> None:
-    """Make the information matrix `info` positive semidefinite, by loosening turn from position.
+def _make_semidefinite(info: Floats) -> None:
+    """Make the (3, 3) information matrix `info` positive semidefinite, in place.
 
-    Being made of two clouds' normals, it can tie the two more tightly than any data could.
+    The terms that couple the heading to the position are shrunk as far as is needed. Being made of
+    two clouds' normals, the matrix can tie the two more tightly than any data could.
     """
     xx, xy, yy, x, y = info[0, 0] + 1e-6, info[0, 1], info[1, 1] + 1e-6, info[0, 2], info[1, 2]
     tied = (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
@@ -330,10 +349,11 @@ def _keep_positive(info: Floats) -> None:
 
 
 @kernel(forceinline=True)
-def _solved(system: Floats) -> Triple:
-    """Solve the equations `system`, (3, 4), in place by Gauss-Jordan, and return the solution.
+def _solve_in_place(system: Floats) -> Triple:
+    """Solve A x = b by Gauss-Jordan elimination, and return the three numbers of x.
 
-    They are positive definite, and so need no pivoting.
+    `system` is (3, 4), holds [A | b], and is overwritten. A is positive definite, and so needs no
+    pivoting.
     """
     for i in range(3):
         for j in range(3):
@@ -358,7 +378,7 @@ def _fill_buckets(cloud: Floats, heads: Ints, following: Ints) -> None:
 
 
 @kernel(forceinline=True)
-def _partner(cloud: Floats, heads: Ints, following: Ints, point: Point) -> int:
+def _nearest_partner(cloud: Floats, heads: Ints, following: Ints, point: Point) -> int:
     """Return the number of the cloud's nearest point that faces as `point` does, or -1 if too far.
 
     `heads` and `following` index the cloud, as `_fill_buckets` leaves them.
@@ -385,7 +405,7 @@ def _partner(cloud: Floats, heads: Ints, following: Ints, point: Point) -> int:
 
 
 @kernel()
-def _vote(
+def _hough_vote(
     voters: Floats, weights: Floats, targets: Floats, turns: Floats, corner: Floats,
     last_voter: Ints, votes: Floats32,
 ) -> None:  # fmt: skip
@@ -393,6 +413,9 @@ def _vote(
 
     `voters` and `targets` are clouds. `votes[t, i, j]` is for the turn `turns[t]` and a shift of
     (i, j) cells from `corner`. `last_voter[i, j]`, at first -1, marks who last voted for a shift.
+
+    `weights` has one number for each voter. `turns` are in radians, `corner` is the least shift as
+    (x, y) in metres, and a cell is `VOTE_CELL_METRES` wide. `votes` is added to in place.
     """
     side = votes.shape[1]
     half = (side - 1) * VOTE_CELL_METRES / 2

@@ -25,7 +25,7 @@ MAX_GAP_METRES = 1.5  # Between a laser's points on a wall that it sees at a sla
 APPROACH_METRES = 0.3  # A sensor whose range to one spot changes by this has driven straight at it.
 MAX_BEAM_STEP_RADIANS = math.radians(5.05)  # A sparser scanner maps better beam by beam.
 MIN_NOISE = 0.002  # As a share of the range.
-GRAZING = math.cos(math.radians(68))
+MIN_FACING_COSINE = math.cos(math.radians(68))
 """The least cosine between a sonar's beam and a wall's normal. A trace that runs along the beam is
 no wall: the cone's edge is sliding along one."""
 
@@ -38,7 +38,11 @@ def is_dense_scanner(scans: Scans) -> bool:
 
 
 def noise_of(scans: Scans) -> float:
-    """Estimate a reading's standard deviation, as a share of its range, from its neighbours."""
+    """Estimate the standard deviation of a reading in `scans`, as a share of its range.
+
+    It is taken from the median second difference of the log ranges: along a scan for a laser, and
+    over time for each sonar. The result is at least `MIN_NOISE`.
+    """
     if is_dense_scanner(scans):
         traces = list(scans.ranges[:: len(scans.ranges) // 200 + 1])
     else:  # Between its pings a sonar repeats its reading, which says nothing of its noise.
@@ -62,23 +66,25 @@ def trace(
     a surface within `cone` radians of the beam's axis.
     """
     spots, readings = _merged(rays, ranges, noise)
-    cloud, kept, count = np.empty((len(spots), 4)), np.empty(len(spots), np.int64), 0
+    cloud = np.empty((len(spots), 4))
+    kept = np.empty(len(spots), np.int64)
+    count = 0
     for n in range(len(spots)):
         x, y, metres, approach = spots[n, 0], spots[n, 1], spots[n, 2], spots[n, 3]
         east, north = rays[readings[n], 2], rays[readings[n], 3]
         # Fit a line to the neighbours, which may be far apart on a wall that is seen at a slant.
         radius = NEIGHBOUR_METRES + 10 * noise * metres
         low = high = n
-        while low > max(n - 6, 0) and _between(spots, low - 1, n) < radius:
+        while low > max(n - 6, 0) and _distance(spots, low - 1, n) < radius:
             low -= 1
-        while high < min(n + 6, len(spots) - 1) and _between(spots, high + 1, n) < radius:
+        while high < min(n + 6, len(spots) - 1) and _distance(spots, high + 1, n) < radius:
             high += 1
         sparse = high - low < 2
         if sparse and 0 < n < len(spots) - 1:
-            wide = max(_between(spots, n - 1, n), _between(spots, n + 1, n))
-            if wide < MAX_GAP_METRES and not moving and _line(spots, n - 1, n + 1)[2] < 0.015:
+            wide = max(_distance(spots, n - 1, n), _distance(spots, n + 1, n))
+            if wide < MAX_GAP_METRES and not moving and _fit_line(spots, n - 1, n + 1)[2] < 0.015:
                 low, high, sparse = n - 1, n + 1, False
-        normal_x, normal_y, roughness = _line(spots, low, high)
+        normal_x, normal_y, roughness = _fit_line(spots, low, high)
         facing = normal_x * east + normal_y * north
         if facing > 0:
             normal_x, normal_y = -normal_x, -normal_y
@@ -86,7 +92,8 @@ def trace(
         if moving and approach > APPROACH_METRES:
             normal_x, normal_y = -east, -north
         elif low == high or (
-            moving and (sparse or abs(facing) < GRAZING or roughness > 0.01 + noise * metres)
+            moving
+            and (sparse or abs(facing) < MIN_FACING_COSINE or roughness > 0.01 + noise * metres)
         ):
             continue
         if cone:  # Move it from the beam's axis to where the echo came from.
@@ -129,17 +136,18 @@ def _merged(rays: Floats, ranges: Floats32, noise: float) -> tuple[Floats, Ints]
 
 
 @kernel(forceinline=True)
-def _between(spots: Floats, one: int, other: int) -> float:
-    """Return the metres between two of the `spots`, whose first columns are x and y."""
+def _distance(spots: Floats, one: int, other: int) -> float:
+    """Return the metres between the rows `one` and `other` of `spots`, which begin with x and y."""
     x, y = spots[one, 0] - spots[other, 0], spots[one, 1] - spots[other, 1]
     return math.sqrt(x * x + y * y)
 
 
 @kernel(forceinline=True)
-def _line(spots: Floats, low: int, high: int) -> tuple[float, float, float]:
-    """Fit a line to the spots from `low` to `high`, both included, by total least squares.
+def _fit_line(spots: Floats, low: int, high: int) -> tuple[float, float, float]:
+    """Fit a line to the rows `low` to `high` of `spots`, both included, by total least squares.
 
-    Returns the x and y of its unit normal, and the spots' RMS metres from it.
+    Each row begins with x and y in metres. Returns the x and y of the line's unit normal, and the
+    spots' RMS metres from the line.
     """
     x = y = xx = xy = yy = 0.0
     share = 1 / (high + 1 - low)

@@ -15,13 +15,13 @@ from lexcore.motion.poses import effort
 
 KEY_STEP = 0.25
 """Metres between keyframes."""
-LEVER = 1.25
+METRES_PER_RADIAN = 1.25
 """Metres that a radian of turning counts for."""
-CELL = 0.08
+CLOUD_CELL_METRES = 0.08
 """Metres between the points of a gathered cloud."""
-LONGEST_STEP = 4.0
+MAX_STEP_METRES = 4.0
 """Metres: how far the robot is sought, when nothing says where it went."""
-LOST = np.diag([1.5, 1.5, 1.0]) ** 2
+LOST_COVARIANCE = np.diag([1.5, 1.5, 1.0]) ** 2
 """The covariance of a step about which nothing is known."""
 
 
@@ -38,13 +38,13 @@ class Track:
     starts: Ints
     """(keyframes + 1,): where each cloud starts."""
     covariances: Floats
-    """(keyframes, 3, 3): of the step to each keyframe."""
-    span: float
+    """(keyframes, 3, 3): the covariance of the step to each keyframe from the one before."""
+    span_metres: float
     """Metres of travel before and after a keyframe whose clouds together show its place."""
-    blind: float
+    blind_metres: float
     """The longest travel in metres along which no surface fixed the position."""
     oriented: Bools | None = None
-    """(keyframes,): where the walls' direction has given the heading."""
+    """(keyframes,): whether the walls' direction gave the heading. None if that was not tried."""
 
     @cached_property
     def poses(self) -> Floats:
@@ -58,38 +58,46 @@ class Track:
 
     @property
     def normals(self) -> Floats:
-        """(points,): the direction in which each point's surface faces, in the path's frame."""
+        """(points,): the direction in radians of each point's normal, in the path's frame."""
         headings = self.poses[:, 2].repeat(np.diff(self.starts))
         return headings + np.arctan2(self.points[:, 3], self.points[:, 2])
 
     @cached_property
-    def piece(self) -> Ints:
-        """(keyframes,): how often the track has been lost before each keyframe."""
-        return np.cumsum(self.covariances[:, 2, 2] >= LOST[2, 2])
+    def segment(self) -> Ints:
+        """(keyframes,): the number, from 0, of the unbroken segment to which each keyframe belongs.
+
+        A new segment begins wherever the track was lost, so that nothing is known of a step.
+        """
+        return np.cumsum(self.covariances[:, 2, 2] >= LOST_COVARIANCE[2, 2])
 
     def around(self, key: int, metres: float) -> Floats:
-        """Return a cloud, in keyframe `key`'s frame, of all seen within `metres` of travel."""
-        travel, piece = self.travel[key], self.piece[key]
+        """Return one thinned cloud of all seen within `metres` of travel of keyframe `key`.
+
+        The cloud is in that keyframe's frame, and leaves out the keyframes of other segments.
+        """
+        travel, segment = self.travel[key], self.segment[key]
         low, high = self.travel.searchsorted([travel - metres, travel + metres])
-        first, last = self.piece.searchsorted([piece, piece + 1])
+        first, last = self.segment.searchsorted([segment, segment + 1])
         low, high = max(low, first), min(high, last)
         starts, poses = self.starts[low : high + 1], self.poses[low:high]
-        return gather(self.points, starts, poses, self.poses[key], CELL)
+        return gather(self.points, starts, poses, self.poses[key], CLOUD_CELL_METRES)
 
 
 def leaps(odometry: Floats, lever: float) -> Ints:
-    """Return the rows that lie too far from the one before to have been driven to, as on a reset.
+    """Return the rows at which `odometry` jumps farther than a robot could drive, as on a reset.
 
-    `odometry` is (rows, 3), and a radian of turning counts as `lever` metres.
+    `odometry` is (rows, 3). A jump is over `MAX_STEP_METRES` from the row before, where a radian of
+    turning counts as `lever` metres.
     """
-    return np.flatnonzero(np.diff(effort(odometry, lever)) > LONGEST_STEP) + 1
+    return np.flatnonzero(np.diff(effort(odometry, lever)) > MAX_STEP_METRES) + 1
 
 
 def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
-    """Choose the numbers of poses about `step` metres apart.
+    """Return the rising indices of some of `poses`, about `step` metres of motion apart.
 
-    `poses` is (n, 3), and a radian of turning counts as `LEVER` metres. The numbers include the
-    first and the last, and both sides of each of `breaks`, the poses that follow a gap.
+    `poses` is (n, 3), and a radian of turning counts as `METRES_PER_RADIAN`. The first and the last
+    pose are always chosen. So is each of `breaks`, the indices of the poses that follow a gap in
+    the recording, with the pose before it.
     """
-    regular = np.flatnonzero(np.diff(effort(poses, LEVER) // step, prepend=-1))
+    regular = np.flatnonzero(np.diff(effort(poses, METRES_PER_RADIAN) // step, prepend=-1))
     return np.unique(np.concatenate([regular, breaks, breaks[breaks > 0] - 1, [len(poses) - 1]]))

@@ -52,14 +52,14 @@ class TrustConfig:
 
     # What holds the map together.
     max_blind_metres: float = 20.0  # Of travel along which no surface fixed the position.
-    max_bend_metres: float = 0.5  # The path's shape may be off by so much (RMS),
-    max_bend_share: float = 0.03  # or in a large building by this share of its RMS radius.
+    max_shape_error_metres: float = 0.5  # The path's shape may be off by so much (RMS),
+    max_shape_error_share: float = 0.03  # or in a large building by this share of its RMS radius.
 
     # Odometry that the scans contradict.
     still_metres: float = 0.02  # Within this, the odometry says that the robot stands.
     min_standing_rows: int = 10  # Odometry that comes more slowly than the scans stands for fewer.
     max_uncounted_share: float = 0.03  # Of the rows, as when the robot is picked up at the end.
-    max_askew_degrees: float = 20.0  # Between its ways by the scans and by the odometry.
+    max_laser_turn_degrees: float = 20.0  # Between the steps by the scans and by the odometry.
 
 
 TRUST = TrustConfig()
@@ -108,8 +108,8 @@ def conflict(scans: Scans, track: Track, path: Floats) -> Conflict:
     starts = np.append(np.flatnonzero(np.diff(visit[rows], prepend=-1)), len(rows))
     hit, clear = np.zeros((2, len(walls)), np.int64)
     grid = TRUST.cell_metres, TRUST.margin_cells, TRUST.reach_metres
-    for witnesses, faced in _witnesses(scans, path, turns * normals):
-        hit[faced], clear[faced] = count(witnesses, path, rows, starts, *grid).at(walls[faced])
+    for readings, faced in _facing_readings(scans, path, turns * normals):
+        hit[faced], clear[faced] = count(readings, path, rows, starts, *grid).at(walls[faced])
 
     # Sum over each two visits in a row.
     others = np.maximum(hit - 1, 0) + clear
@@ -122,12 +122,15 @@ def conflict(scans: Scans, track: Track, path: Floats) -> Conflict:
     return Conflict(float(through.sum() / max(checked.sum(), 1)), float(local.max()), row)
 
 
-def _witnesses(scans: Scans, path: Floats, normals: Array) -> Iterator[tuple[Scans, Bools | slice]]:
-    """Yield sets of readings, each with an index of the wall points on which it can testify.
+def _facing_readings(
+    scans: Scans, path: Floats, normals: Array
+) -> Iterator[tuple[Scans, Bools | slice]]:
+    """Yield pairs: some of the readings in `scans`, and an index of the wall points they can check.
 
-    `normals` holds the unit normal x + iy of each wall point. Sound glances off a wall that it
-    meets at a slant, and so seems to pass through it. A sonar's reading therefore says something
-    only of the walls that it faces.
+    `normals` holds the unit normal x + iy of each wall point, in the frame of `path`. A laser gives
+    one pair, of all readings and all points. Sound glances off a wall that it meets at a slant, and
+    so seems to pass through it. Sonars therefore give a pair for each direction of wall: the scans
+    with NaN for all readings that do not face such walls, and a mask of those walls' points.
     """
     if is_dense_scanner(scans):
         yield scans, slice(None)
@@ -150,14 +153,14 @@ class Revisits(NamedTuple):
     """Those at which the match is firm, and just where the path has it."""
 
     def doubt(self) -> str | None:
-        """Return a reason to distrust the map if too many places differ twice, or else None."""
+        """Return a doubt if the two visits differ at too many of the places, or else None."""
         if self.places - self.alike <= 3 + TRUST.max_unlike_share * self.places:
             return None
         unlike = 1 - self.alike / self.places
         return f"{unlike:.0%} of the places where its path meets itself do not look the same twice"
 
-    def prove(self) -> bool:
-        """Whether the path needs no correction."""
+    def confirm_path(self) -> bool:
+        """Return whether so many matches agree exactly with the path that it needs no change."""
         needed = max(TRUST.min_exact_places, TRUST.min_exact_share * self.places)
         return self.exact >= needed and not self.doubt()
 
@@ -181,11 +184,12 @@ def revisits(track: Track, path: Floats, until_doubt: bool = False) -> Revisits:
     again = np.abs(travel[others] - travel[:, np.newaxis]) > LOOPS.elsewhere_metres
     nodes = np.flatnonzero(again.any(axis=1))
     nodes = nodes[:: len(nodes) // TRUST.max_compared + 1]
-    alike, exact = len(nodes), 0
+    alike = len(nodes)
+    exact = 0
     for node in nodes:
         other = others[node, again[node].argmax()]
-        cloud = track.around(keys[node], track.span)
-        reference = track.around(keys[other], track.span + LOOPS.nearby_metres)
+        cloud = track.around(keys[node], track.span_metres)
+        reference = track.around(keys[other], track.span_metres + LOOPS.nearby_metres)
         guess = relative(poses[other], poses[node])
         found = match(cloud, reference, guess, np.full(3, 0.2))
         unseen = min(len(cloud), len(reference)) < LOOPS.min_points
@@ -198,7 +202,7 @@ def revisits(track: Track, path: Floats, until_doubt: bool = False) -> Revisits:
     return Revisits(len(nodes), alike, exact)
 
 
-def blindness(track: Track) -> str | None:
+def featureless_doubt(track: Track) -> str | None:
     """Return a doubt if the sensors saw too little to fix the position, or else None.
 
     That is so if the track has hardly any wall points, or if for more than `TRUST.max_blind_metres`
@@ -206,7 +210,7 @@ def blindness(track: Track) -> str | None:
     """
     if len(track.points) < LOOPS.min_points:
         return "its sensors traced too few walls"
-    if track.blind <= TRUST.max_blind_metres:
+    if track.blind_metres <= TRUST.max_blind_metres:
         return None
     return (
         "for a long way the sensors saw nothing that tells how far the robot drove, as in a "
@@ -238,10 +242,11 @@ def uncounted_motion(scans: Scans, odometry: Floats | None) -> str | None:
     )
 
 
-def leaping(odometry: Floats | None) -> str | None:
-    """Return a doubt if the odometry of a robot without a laser leaps, or else None.
+def odometry_jump_doubt(odometry: Floats | None) -> str | None:
+    """Return a doubt if `odometry` jumps by metres from one row to the next, or else None.
 
-    To a few sensors most corridors look alike, so they would be found again in a wrong one.
+    It is for a robot without a laser: to a few sensors most corridors look alike, so the robot
+    would be found again in a wrong one. If there is no odometry, the result is None.
     """
     if odometry is None:
         return None
@@ -251,7 +256,7 @@ def leaping(odometry: Floats | None) -> str | None:
     return f"its odometry leaps at scan {rows[0] + 1:,}, and only a laser can find its place again"
 
 
-def mirroring(track: Track, odometry: Floats | None) -> str | None:
+def mirrored_scans_doubt(track: Track, odometry: Floats | None) -> str | None:
     """Return a doubt if the track turns against the odometry, or else None.
 
     A laser that is read backwards gives a map that fits in every way, of a mirrored building.
@@ -267,7 +272,7 @@ def mirroring(track: Track, odometry: Floats | None) -> str | None:
     )
 
 
-def crabbing(track: Track, odometry: Floats | None) -> str | None:
+def turned_laser_doubt(track: Track, odometry: Floats | None) -> str | None:
     """Return a doubt if the track's steps point another way than the odometry's, or else None.
 
     A laser that is turned on the robot gives true walls, but poses that face the wrong way.
@@ -281,7 +286,7 @@ def crabbing(track: Track, odometry: Floats | None) -> str | None:
     is_driven = np.maximum(np.abs(seen), np.abs(counted)) < 1  # Longer steps are leaps.
     turned = np.vdot(counted[is_driven], seen[is_driven])
     degrees = math.degrees(np.angle(turned))
-    if np.abs(counted[is_driven]).sum() < 1 or abs(degrees) <= TRUST.max_askew_degrees:
+    if np.abs(counted[is_driven]).sum() < 1 or abs(degrees) <= TRUST.max_laser_turn_degrees:
         return None
     way = "backwards" if abs(degrees) > 135 else "sideways"
     return (
@@ -290,14 +295,14 @@ def crabbing(track: Track, odometry: Floats | None) -> str | None:
     )
 
 
-def looseness(track: Track, path: Floats, bend: float) -> str | None:
-    """Return a doubt if `bend`, the RMS metres by which the path may be misshapen, is too large.
+def shape_error_doubt(track: Track, path: Floats, shape_error: float) -> str | None:
+    """Return a doubt if `shape_error`, the RMS metres by which `path` may be off, is too large.
 
     The limit grows with the size of `path`. The doubt names the scan at which `track` was first
-    lost, if it ever was. The result is None if the bend is within the limit.
+    lost, if it ever was. The result is None if the error is within the limit.
     """
-    if bend <= max(TRUST.max_bend_metres, TRUST.max_bend_share * radius(path)):
+    if shape_error <= max(TRUST.max_shape_error_metres, TRUST.max_shape_error_share * radius(path)):
         return None
-    if track.piece[-1]:
-        return f"the track was lost at scan {track.rows[np.argmax(track.piece > 0)] + 1:,}"
-    return f"too few places were known again, so it may be {bend:.1f} m off"
+    if track.segment[-1]:
+        return f"the track was lost at scan {track.rows[np.argmax(track.segment > 0)] + 1:,}"
+    return f"too few places were known again, so it may be {shape_error:.1f} m off"

@@ -19,17 +19,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats
-from lexcore.mapping.compass import steered
+from lexcore.mapping.compass import with_headings_turned
 from lexcore.mapping.surfaces import noise_of
 from lexcore.mapping.track import Track
 from lexcore.motion.directions import fourfold
 from lexcore.motion.poses import effort, relative, wrap
 from lexcore.recording import Scans
 
-CURVATURES = np.linspace(-0.3, 0.3, 241)
-"""Those that are tried, in radians a metre. Wheels that differ by 1.5% give about 0.1."""
+CURVATURES_PER_METRE = np.linspace(-0.3, 0.3, 241)
+"""The curvatures that are tried, in radians a metre. Wheels that differ by 1.5% give about 0.1."""
 TURN_ERRORS = np.linspace(-0.2, 0.2, 41)
-"""Those that are tried, as shares of a turn."""
+"""The turn errors that are tried, as shares of a turn."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,10 @@ CONFIG = CalibrationConfig()
 
 
 def calibrated(track: Track, scans: Scans) -> Floats:
-    """The odometry, (rows, 3), less the wheels' steady errors. `track` follows that odometry.
+    """Return the odometry, (rows, 3), corrected for the wheels' curvature, turn error and scale.
 
-    A drive shorter than `CONFIG.min_drive_metres` is returned as it is.
+    `track` follows that odometry. A drive shorter than `CONFIG.min_drive_metres` is returned as it
+    is.
     """
     odometry = track.path
     if track.travel[-1] < CONFIG.min_drive_metres:
@@ -63,47 +64,59 @@ def calibrated(track: Track, scans: Scans) -> Floats:
     driven, turned = (np.append(0, np.cumsum(steps[:, column])) for column in (0, 2))
 
     walls = _wall_directions(track)
-    curvature, turn_error = _squarest(walls, track.travel, driven[track.rows], turned[track.rows])
+    curvature, turn_error = _fit_heading_errors(
+        walls, track.travel, driven[track.rows], turned[track.rows]
+    )
     turns = curvature * driven + turn_error * turned
-    poses = steered(odometry, turns)
+    poses = with_headings_turned(odometry, turns)
 
     window = np.ones(min(CONFIG.nearby_keyframes, len(walls)))
     nearby = np.convolve(walls * fourfold(turns[track.rows]), window, "same")
     keyframe = np.searchsorted(track.rows, np.arange(len(poses)))
-    scale = _scale(poses, scans, np.angle(nearby[keyframe]) / 4)
+    scale = _fit_scale(poses, scans, np.angle(nearby[keyframe]) / 4)
     poses[:, :2] = poses[0, :2] + scale * (poses[:, :2] - poses[0, :2])
     return poses
 
 
 def _wall_directions(track: Track) -> Array:
-    """(keyframes,): the sum of the `fourfold` directions of the surfaces that each one saw."""
+    """Return, for each keyframe of `track`, the sum of the `fourfold` directions of its surfaces.
+
+    The result is (keyframes,), and complex. A quarter of each angle is the walls' direction, and
+    the magnitude says how many points agree on it.
+    """
     keys = np.arange(len(track.rows)).repeat(np.diff(track.starts))
     walls = np.zeros(len(track.rows), complex)
     np.add.at(walls, keys, fourfold(track.normals))
     return walls
 
 
-def _squarest(walls: Array, travel: Floats, driven: Floats, turned: Floats) -> tuple[float, float]:
-    """The curvature and the turn error by which the walls of each stretch agree best.
+def _fit_heading_errors(
+    walls: Array, travel: Floats, driven: Floats, turned: Floats
+) -> tuple[float, float]:
+    """Return the curvature and the turn error with which the walls' directions agree best.
 
-    Each argument has a value for each keyframe. `walls` is from `_wall_directions`, and `travel` is
-    metres either way. `driven` and `turned` are the signed metres and radians counted from the
-    start. The results are in radians a metre, and as a share of a turn.
+    All pairs on a grid are tried, and the agreement is summed over stretches of the drive. The
+    results are in radians a metre, and as a share of a turn.
+
+    Each argument is (keyframes,). `walls` has the summed `fourfold` directions of each keyframe's
+    surfaces. `travel` is the metres travelled so far, whether forwards or backwards. `driven` and
+    `turned` are the signed metres and radians that the wheels have counted from the start.
     """
-    agreement = np.zeros((len(CURVATURES), len(TURN_ERRORS)))
+    agreement = np.zeros((len(CURVATURES_PER_METRE), len(TURN_ERRORS)))
     starts = np.flatnonzero(np.diff(travel // CONFIG.stretch_metres)) + 1
     for keys in np.split(np.arange(len(walls)), starts):
-        bends = fourfold(np.outer(CURVATURES, driven[keys]))
+        bends = fourfold(np.outer(CURVATURES_PER_METRE, driven[keys]))
         turns = fourfold(np.outer(turned[keys], TURN_ERRORS))
         agreement += np.abs((bends * walls[keys]) @ turns)
     row, column = np.unravel_index(agreement.argmax(), agreement.shape)
-    return CURVATURES.item(row), TURN_ERRORS.item(column)
+    return CURVATURES_PER_METRE.item(row), TURN_ERRORS.item(column)
 
 
-def _scale(poses: Floats, scans: Scans, walls: Floats) -> float:
-    """True metres for each counted one, or 1 if the drive does not show it.
+def _fit_scale(poses: Floats, scans: Scans, walls: Floats) -> float:
+    """Return the true metres for each metre counted in `poses`, or 1 if the drive does not show it.
 
-    `walls` is their direction near each pose, in radians modulo a right angle.
+    The scale is the slope at which a range in `scans` falls as the robot drives towards a wall.
+    `walls` is (rows,): the walls' direction near each pose, in radians modulo a right angle.
     """
     # Fit a line to each approach, by weighted least squares: a sonar's noise grows with its range.
     counted, ranges = _approaches(poses, scans, walls)
@@ -115,8 +128,10 @@ def _scale(poses: Floats, scans: Scans, walls: Floats) -> float:
     scales = (weights * counted * nearing).sum(axis=1) / precisions
 
     # A line fits badly where the echo passed from one surface to another.
-    misfits = ((nearing - scales[:, np.newaxis] * counted) / ranges).std(axis=1)
-    is_one_wall = (misfits < 1.5 * noise_of(scans)) & (np.abs(scales - 1) < CONFIG.max_scale_error)
+    residuals = ((nearing - scales[:, np.newaxis] * counted) / ranges).std(axis=1)
+    is_one_wall = (residuals < 1.5 * noise_of(scans)) & (
+        np.abs(scales - 1) < CONFIG.max_scale_error
+    )
     if is_one_wall.any():
         is_one_wall &= np.abs(scales - np.median(scales[is_one_wall])) < CONFIG.max_scale_spread
 
@@ -127,10 +142,11 @@ def _scale(poses: Floats, scans: Scans, walls: Floats) -> float:
 
 
 def _approaches(poses: Floats, scans: Scans, walls: Floats) -> tuple[Floats, Floats]:
-    """The ways on which one beam heard a wall squarely, as the robot drove to it or from it.
+    """Find the stretches on which the robot drove to or from a wall that one beam met squarely.
 
-    `walls` is their direction near each pose, in radians modulo a right angle. Returns the robot's
-    counted places along the wall's normal, and the ranges, each (ways, readings) in metres.
+    `walls` is (rows,): the walls' direction near each pose, in radians modulo a right angle.
+    Returns two arrays of shape (stretches, readings), in metres: the robot's position along the
+    wall's normal according to `poses`, and the range that the beam read there.
     """
     travel, length = effort(poses, 0.0), CONFIG.approach_metres
     starts = np.arange(0, travel[-1] - length, length / CONFIG.approach_overlap)

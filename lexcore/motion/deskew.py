@@ -16,7 +16,7 @@ from lexcore.motion.poses import compose, relative
 
 
 def deskewed_beams(beams: Array, ages: Array, velocity: Array) -> Floats:
-    """Where each beam was when it was taken, as a pose in the robot's present frame.
+    """Return the (..., beams, 3) pose that each beam had when taken, in the robot's present frame.
 
     `beams`, of shape (..., beams, 3), are their origins and directions on the robot. `ages`, of
     shape (..., beams), are the seconds since each was taken, and are negative for beams that came
@@ -27,7 +27,7 @@ def deskewed_beams(beams: Array, ages: Array, velocity: Array) -> Floats:
 
 
 def deskewed_points(beams: Array, ranges: Array, ages: Array, velocity: Array) -> Floats:
-    """Where each beam's echo came from, as (x, y) in the robot's present frame.
+    """Return the (..., beams, 2) points, in the robot's present frame, from which the echoes came.
 
     `ranges` are metres, of shape (..., beams); the rest is as in `deskewed_beams`. A range that is
     not finite gives a point that is not finite.
@@ -39,7 +39,11 @@ def deskewed_points(beams: Array, ranges: Array, ages: Array, velocity: Array) -
 
 
 def displacement(velocity: Array, seconds: Array) -> Floats:
-    """The pose, in its present frame, of a robot that keeps `velocity` (..., 3) for `seconds`."""
+    """Return the (..., 3) pose that a robot reaches by keeping `velocity` for `seconds`.
+
+    The pose is in the robot's present frame. `velocity` is (..., 3), and `seconds` broadcasts
+    against its leading axes. Negative seconds give a pose in the past.
+    """
     forward, leftward, turn = np.moveaxis(velocity * seconds[..., np.newaxis], -1, 0)
     # An arc's chord is shorter than the arc, and points halfway through the turn.
     shortening = np.sinc(turn / (2 * np.pi))
@@ -48,9 +52,10 @@ def displacement(velocity: Array, seconds: Array) -> Floats:
 
 
 def velocity_between(before: Array, after: Array, seconds: Array | float) -> Floats:
-    """The steady velocity that leads from one pose to another: the inverse of `displacement`.
+    """Return the steady (..., 3) velocity that leads from `before` to `after` in `seconds`.
 
-    The poses have the shape (..., 3), and differ by less than half a turn.
+    The two poses have the shape (..., 3), and differ by less than half a turn. This is the inverse
+    of `displacement`.
     """
     ahead, aside, turn = np.moveaxis(relative(before, after), -1, 0)
     shortening = np.sinc(turn / (2 * np.pi))

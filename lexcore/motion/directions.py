@@ -19,7 +19,10 @@ MAX_COST_NATS = 1.2
 
 
 def fourfold(directions: Array | float) -> Array:
-    """Directions in radians, as complex unit vectors that a quarter turn leaves unchanged."""
+    """Return exp(4i × direction) for `directions` in radians, as an array of the same shape.
+
+    Directions that differ by a right angle give the same complex unit vector.
+    """
     return np.asarray(np.exp(4j * np.asarray(directions)))
 
 

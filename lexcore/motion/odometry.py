@@ -40,6 +40,8 @@ class Odometer:
 
     `columns` are the indices of the left and right encoder in a sample. `track` is the metres
     between the wheels.
+
+    `metres_per_count` is how far a wheel rolls for one count of its encoder.
     """
 
     def __init__(self, columns: list[int], metres_per_count: float, track: float) -> None:
@@ -51,7 +53,12 @@ class Odometer:
 
     @classmethod
     def of(cls, description: Mapping[str, Any]) -> "Odometer | None":
-        """Make an odometer from a robot's own `description`, or None if it has no encoders."""
+        """Make an odometer from a robot's own `description`, or None if it has no encoders.
+
+        `description` is the JSON that the robot's board sends. It lists the `channels` by name, and
+        gives the `wheels`: their diameter and track in metres, and the encoder's counts in one
+        turn.
+        """
         names = [channel["name"] for channel in description["channels"]]
         wheels = description["wheels"]
         if not (wheels and wheels["counts_per_turn"] and set(ENCODERS) <= set(names)):

@@ -39,9 +39,9 @@ def solve(
 ) -> tuple[Floats, Floats]:
     """Optimise the graph from the first guess `poses`, of shape (poses, 3).
 
-    `edges` are the measurements between them. Returns the best poses, and `samples` random draws of
-    the error that is left in them, of shape (poses, samples, 3). The draws come from the Gaussian
-    approximation at the optimum.
+    `edges` are the measurements between them. Returns the best poses, and `samples` draws of the
+    error that is left in them, of shape (poses, samples, 3). `random` makes the draws, from the
+    Gaussian approximation at the optimum.
     """
     first, second, measured, information, doubtful = map(np.array, zip(*edges, strict=True))
     # A square root of each information matrix turns errors into standard deviations.

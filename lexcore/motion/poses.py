@@ -62,7 +62,10 @@ def compose(frame: Array, local: Array) -> Floats:
 
 
 def relative(frame: Array, pose: Array) -> Floats:
-    """`pose` as seen from `frame`: the inverse of `compose`."""
+    """Return `pose` as seen from `frame`, with its heading wrapped: the inverse of `compose`.
+
+    Both are (..., 3) poses in the same coordinates, and broadcast against each other.
+    """
     x, y, turn = _components(pose - frame)
     _, _, heading = _components(frame)
     cos, sin = np.cos(heading), np.sin(heading)
@@ -82,19 +85,21 @@ def _stacked(x: Array, y: Array, theta: Array) -> Floats:
 
 
 def effort(poses: Floats, lever: float) -> Floats:
-    """Return the cumulative motion up to each of the (rows, 3) `poses`, in metres.
+    """Return the distance travelled up to each of the (rows, 3) `poses`: (rows,) metres, from 0.
 
-    Turning counts too: a radian is worth `lever` metres.
+    Each step counts as √(dx² + dy² + (lever × turn)²). So a radian of turning on the spot is worth
+    `lever` metres, and a `lever` of 0 gives the plain length of the path.
     """
     x, y, turn = np.diff(poses, axis=0, prepend=poses[:1]).T
     return np.asarray(np.cumsum(np.hypot(np.hypot(x, y), lever * wrap(turn))))
 
 
 def pinned(poses: Floats, rows: Ints, pins: Floats) -> Floats:
-    """Bend the path `poses`, (poses, 3), so that `poses[rows]` land on `pins`, (rows, 3).
+    """Return the path `poses`, (n, 3), bent so that `poses[rows]` land on the poses `pins`.
 
-    `rows` are rising indices. A pose between two pins is placed relative to each, and the two
-    results are blended by how far the robot has moved. So small motions are kept.
+    `rows` are rising indices, and `pins` is (len(rows), 3). A pose between two pins is placed
+    relative to each, and the two results are blended by how far the robot has moved. So small
+    motions are kept.
     """
     before = np.maximum(np.searchsorted(rows, np.arange(len(poses)), side="right") - 1, 0)
     after = np.minimum(before + 1, len(rows) - 1)

@@ -169,10 +169,10 @@ def test_the_checks_pass_true_poses_and_fail_a_slip(request, drive):
     drive = request.getfixturevalue(drive)
     track, slipped = correct(drive).track, drive.true_poses.copy()
     assert not conflict(drive.scans, track, slipped).doubt()
-    assert revisits(track, slipped).prove()
+    assert revisits(track, slipped).confirm_path()
     slipped[len(drive) // 2 :, :2] += 0.45
     assert conflict(drive.scans, track, slipped).doubt()
-    assert not revisits(track, slipped).prove()
+    assert not revisits(track, slipped).confirm_path()
 
 
 @pytest.mark.parametrize(("body", "odometry"), [("laser", 1), ("laser", 0), ("sonar5", 1)])
