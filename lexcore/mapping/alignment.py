@@ -17,9 +17,10 @@ from scipy.spatial import KDTree
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
+from lexcore.mapping.hough import VOTE_CELL_METRES, search
 from lexcore.mapping.loops import LOOPS
 from lexcore.mapping.mapper import Mapper
-from lexcore.mapping.matching import VOTE_CELL_METRES, match, same, search
+from lexcore.mapping.matching import match, same
 from lexcore.mapping.surfaces import gather, thinned
 from lexcore.mapping.track import CLOUD_CELL_METRES, Track, spaced
 from lexcore.mapping.trust import TRUST

@@ -23,7 +23,8 @@ import numpy as np
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.progress import Watcher
-from lexcore.mapping.matching import PARTNER_METRES, Match, match, search
+from lexcore.mapping.hough import search
+from lexcore.mapping.matching import PARTNER_METRES, Match, match
 from lexcore.mapping.surfaces import gather, noise_of, trace
 from lexcore.mapping.track import (
     CLOUD_CELL_METRES,

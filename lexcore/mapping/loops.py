@@ -29,7 +29,8 @@ import numpy as np
 from lexcore._utils import progress
 from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.progress import Watcher
-from lexcore.mapping.matching import PARTNER_METRES, Match, match, same, search
+from lexcore.mapping.hough import search
+from lexcore.mapping.matching import PARTNER_METRES, Match, match, same
 from lexcore.mapping.track import Track, spaced
 from lexcore.motion.pose_graph import Edge, solve
 from lexcore.motion.poses import apart, compose, pinned, relative

@@ -11,9 +11,6 @@ partner the nearest point q of the reference that faces the same way, and Gauss-
 over the rotation R and the shift t, where n_q is the partner's normal. This is the Geman-McClure
 loss, whose scale s shrinks with each iteration.
 
-`search` starts from a poor guess, with a Hough transform: at each of many turns, every two points
-that face the same way vote for the shift that would join them. It then matches from the peaks.
-
 Throughout, `cloud` is the one that is moved and `reference` the one that stays. In the kernels,
 `partners` has the number of each point's partner in the reference, or -1. `weights` has each
 point's share in the fit, `frame` is the cloud's pose as (x, y, cos, sin), and `scale` is s, in
@@ -29,12 +26,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lexcore._utils.arrays import Floats, Floats32, Ints
+from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.jit import kernel
-from lexcore.mapping.surfaces import thinned
 from lexcore.motion.poses import wrap
 
-# Numba compiles these into the kernels, so they are plain constants. First those of ICP.
+# Numba compiles these into the kernels, so they are plain constants.
 PARTNER_METRES = 0.4  # A point looks for its partner within this distance.
 KEEP_PARTNERS_METRES = 0.03  # A cloud may move this far before its points get new partners.
 MIN_PARTNER_COSINE = 0.75  # Of the angle between the normals of partners.
@@ -46,12 +42,6 @@ MAX_ITERATIONS = 25
 BUCKETS = 64  # Squares along a side of the grid in which partners are looked up.
 DIRECTIONS = 6  # Normals are sorted into so many in a half turn, to tell which are rare.
 MIN_HOLD = 1.0  # Points' worth of surface that must face a direction, to fix a position along it.
-
-# Those of the Hough transform.
-VOTE_CELL_METRES = 0.25  # Between the shifts that are voted on.
-VOTE_TURN_RADIANS = 0.04  # Between the turns that are voted on.
-MIN_VOTE_COSINE = 0.85  # Of the angle between the normals of two points that vote.
-PEAKS = 6  # So many of the poses with most votes are matched from.
 
 
 class Match(NamedTuple):
@@ -73,43 +63,7 @@ def match(cloud: Floats, reference: Floats, guess: Floats, deviations: Floats) -
     `deviations` holds the standard deviations of the guess: metres ahead, metres aside, and
     radians.
     """
-    return _matcher(cloud, reference)(guess, deviations)
-
-
-def search(
-    cloud: Floats,
-    reference: Floats,
-    guess: Floats,
-    metres: float,
-    radians: float,
-    most_voters: int = 400,
-) -> list[Match]:
-    """Find distinct matches within so many `metres` and `radians` of `guess`, the best first.
-
-    At most `most_voters` of the cloud's points vote.
-    """
-    # Vote for each turn and shift.
-    voters = thinned(cloud, VOTE_CELL_METRES)
-    voters = voters[:: len(voters) // most_voters + 1].copy()
-    targets = thinned(reference, VOTE_CELL_METRES)
-    steps = math.ceil(min(radians, math.pi) / VOTE_TURN_RADIANS)
-    turns = guess[2] + VOTE_TURN_RADIANS * np.arange(-steps, steps + 1)
-    half = math.ceil(metres / VOTE_CELL_METRES)
-    corner = guess[:2] - half * VOTE_CELL_METRES
-    votes = np.zeros((len(turns), 2 * half + 2, 2 * half + 2), np.float32)
-    last_voter = np.full(votes.shape[1:], -1, np.int32)
-    _hough_vote(voters, _direction_weights(voters), targets, turns, corner, last_voter, votes)
-
-    # Match from each of the highest peaks, and blank out its surroundings.
-    match_from = _matcher(cloud, reference)
-    found = []
-    for _ in range(PEAKS):
-        turn, i, j = map(int, np.unravel_index(votes.argmax(), votes.shape))
-        votes[max(turn - 4, 0) : turn + 5, max(i - 2, 0) : i + 3, max(j - 2, 0) : j + 3] = -1
-        x, y = corner[0] + i * VOTE_CELL_METRES, corner[1] + j * VOTE_CELL_METRES
-        found.append(match_from(np.array([x, y, turns[turn]]), np.ones(3)))
-    found.sort(key=lambda each: -each.fit)
-    return [m for n, m in enumerate(found) if not any(same(m.pose, o.pose) for o in found[:n])]
+    return matcher(cloud, reference)(guess, deviations)
 
 
 def same(pose: Floats, other: Floats) -> bool:
@@ -118,9 +72,9 @@ def same(pose: Floats, other: Floats) -> bool:
     return metres < PARTNER_METRES and bool(abs(wrap(pose[2] - other[2])) < 0.1)
 
 
-def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Match]:
+def matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Match]:
     """Prepare two clouds once, and return a function (guess, spread) that matches them."""
-    weights = _direction_weights(cloud)
+    weights = direction_weights(cloud)
     partners = np.empty(len(cloud), np.int64)
     heads, following = np.empty(BUCKETS**2, np.int32), np.empty(len(reference), np.int32)
     _fill_buckets(reference, heads, following)
@@ -147,7 +101,7 @@ def _matcher(cloud: Floats, reference: Floats) -> Callable[[Floats, Floats], Mat
 
 
 @kernel()
-def _direction_weights(cloud: Floats) -> Floats:
+def direction_weights(cloud: Floats) -> Floats:
     """Return a weight for each point of `cloud`, larger if few normals point as its own does.
 
     The weights are (points,), and sum to 1. A corridor's few door frames say more about a position
@@ -186,7 +140,7 @@ def _match(
         if moved > KEEP_PARTNERS_METRES:
             for n in range(len(cloud)):
                 partners[n] = _nearest_partner(
-                    reference, heads, following, _placed(cloud, n, frame)
+                    reference, heads, following, placed_point(cloud, n, frame)
                 )
 
         # The guess pulls weakly, and each point is pulled onto its partner's surface.
@@ -227,7 +181,7 @@ Triple = tuple[float, float, float]
 
 
 @kernel(forceinline=True)
-def _placed(cloud: Floats, n: int, frame: Frame) -> Point:
+def placed_point(cloud: Floats, n: int, frame: Frame) -> Point:
     """Return point `n` of a cloud that lies at `frame`, in the reference's frame."""
     x, y, cos, sin = frame
     return (
@@ -248,7 +202,7 @@ def _residual(
     weight is that of the robust loss at `scale` metres. The Jacobian has the error's three
     derivatives, as the cloud moves ahead, moves aside and turns.
     """
-    x, y, _, _ = _placed(cloud, n, frame)
+    x, y, _, _ = placed_point(cloud, n, frame)
     _, _, cos, sin = frame
     nx, ny = reference[partner, 2], reference[partner, 3]
     error = nx * (x - reference[partner, 0]) + ny * (y - reference[partner, 1])
@@ -402,44 +356,3 @@ def _nearest_partner(cloud: Floats, heads: Ints, following: Ints, point: Point) 
                 least = min(least, square)
                 n = following[n]
     return best
-
-
-@kernel()
-def _hough_vote(
-    voters: Floats, weights: Floats, targets: Floats, turns: Floats, corner: Floats,
-    last_voter: Ints, votes: Floats32,
-) -> None:  # fmt: skip
-    """Add each voter's weight, once, to every pose that puts it near a target that faces alike.
-
-    `voters` and `targets` are clouds. `votes[t, i, j]` is for the turn `turns[t]` and a shift of
-    (i, j) cells from `corner`. `last_voter[i, j]`, at first -1, marks who last voted for a shift.
-
-    `weights` has one number for each voter. `turns` are in radians, `corner` is the least shift as
-    (x, y) in metres, and a cell is `VOTE_CELL_METRES` wide. `votes` is added to in place.
-    """
-    side = votes.shape[1]
-    half = (side - 1) * VOTE_CELL_METRES / 2
-    distances, reachable = np.empty(len(targets)), np.empty(len(targets), np.int64)
-    for m in range(len(targets)):
-        east, north = targets[m, 0] - corner[0] - half, targets[m, 1] - corner[1] - half
-        distances[m] = math.sqrt(east**2 + north**2)
-    for n in range(len(voters)):
-        # However it turns, a voter stays on a ring around the middle of the shifts.
-        radius, count = math.sqrt(voters[n, 0] ** 2 + voters[n, 1] ** 2), 0
-        for m in range(len(targets)):
-            reachable[count] = m
-            count += abs(distances[m] - radius) < 1.42 * half
-        for t in range(len(turns)):
-            frame = (corner[0], corner[1], math.cos(turns[t]), math.sin(turns[t]))
-            x, y, nx, ny = _placed(voters, n, frame)
-            for k in range(count):
-                m = reachable[k]
-                u = (targets[m, 0] - x) * (1 / VOTE_CELL_METRES)
-                v = (targets[m, 1] - y) * (1 / VOTE_CELL_METRES)
-                inside = (u >= 0) & (u < side - 1) & (v >= 0) & (v < side - 1)
-                if inside & (targets[m, 2] * nx + targets[m, 3] * ny > MIN_VOTE_COSINE):
-                    for i in range(int(u), int(u) + 2):
-                        for j in range(int(v), int(v) + 2):
-                            is_new = last_voter[i, j] != t * len(voters) + n
-                            last_voter[i, j] = t * len(voters) + n
-                            votes[t, i, j] += is_new * weights[n]

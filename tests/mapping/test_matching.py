@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from lexcore.mapping.matching import match, search
+from lexcore.mapping.hough import search
+from lexcore.mapping.matching import match
 from lexcore.mapping.surfaces import thinned, trace
 from lexcore.motion.poses import beam_rays, relative
 from lexcore.sim.bodies import fan
