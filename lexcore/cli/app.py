@@ -169,16 +169,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _own_game(words: Sequence[str]) -> tuple[App, Sequence[str]] | None:
-    """For `play` with a user's own game: a program with that game's options, and its words.
+    """Return a parser for `play` with a user's own game, and the words that it is to parse.
 
-    `words` are those of the command line. For any other command it returns None.
+    `words` are the command line after "lexcore", such as ["play", "mine.py", "--agents", "5"]. The
+    parser has an option for each setting of that game, and gets the words after the game's name.
+    For a built-in game, or any other command, the result is None.
     """
     if len(words) < 2 or words[0] != "play" or words[1].startswith("-"):
         return None
     from lexcore.games.own.names import is_own_game
 
-    if not is_own_game(words[1]):
+    name, options = words[1], words[2:]
+    if not is_own_game(name):
         return None
     from lexcore.cli.commands.own_game import program_for
 
-    return program_for(words[1]), words[2:]
+    return program_for(name, options), options

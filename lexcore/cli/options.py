@@ -8,6 +8,7 @@ show. A `ledger` keeps the trials as they finish, and saves the result to the ou
 import json
 import logging
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -95,17 +96,17 @@ class Output:
         self._draw(result, picture)
 
     def show(self, result: "Result", picture: Path | None = None) -> None:
-        """Print a result's verdict and figures, or its JSON, and draw it into any `picture`."""
-        from lexcore.experiments.registry import beside_paper, experiment_of
+        """Print the verdict and then the figures of `result`, or its JSON if --json was given.
+
+        It is also drawn into the image file `picture`, unless that is None.
+        """
+        from lexcore.experiments.registry import answer_beside_paper
 
         if self.json:
             print(json.dumps(result.rows()))
         else:
-            verdict = [wrapped(paragraph) for paragraph in result.verdict]
-            figures = beside_paper(result) or [str(replace(result, verdict=()))]
-            # Beside a paper's values the table is the answer, and the verdict remarks on it.
-            parts = [*figures, *verdict] if experiment_of(result).paper else [*verdict, *figures]
-            print("\n\n".join(parts))
+            paragraphs = [*answer_beside_paper(result), *result.verdict]
+            print("\n\n".join([*map(wrapped, paragraphs), *_tables(result)]))
         self._draw(result, picture)
 
     def _store_and_show(self, result: "Result", ledger: "Ledger") -> None:
@@ -163,6 +164,20 @@ class Output:
             log.warning("no picture: %s", obstacle)
             return None
         return path
+
+
+def _tables(result: "Result") -> list[str]:
+    """Return the figures of `result` as blocks of text: tables, and the notes that explain them.
+
+    A paper's experiment has the published values beside ours, and a sweep's tables are fitted to
+    the width of the terminal.
+    """
+    from lexcore.cli.sweep_tables import sweep_tables
+    from lexcore.experiments.registry import beside_paper
+
+    if result.swept:
+        return sweep_tables(result, shutil.get_terminal_size().columns)
+    return beside_paper(result) or [str(replace(result, verdict=()))]
 
 
 def _is_gif(path: Path) -> bool:

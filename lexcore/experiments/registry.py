@@ -57,6 +57,8 @@ class Experiment:
     """A title, if that picture also takes the place of a report's comparisons."""
     beside_paper: Callable[[Sequence[Condition]], Iterable[str]] | None = None
     """Text that sets its values beside a paper's."""
+    answer: Callable[[Result], Iterable[str]] = lambda _: ()
+    """Returns the sentences that a command prints first, to sum up that comparison."""
     paper: str = ""
     """Its authors, if that text has their values, with the marks that `published.KEY` explains."""
     open_ended: bool = False
@@ -123,6 +125,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         trial="papers.fleischer_shapiro:table2_trial",
         command="reproduce table2 {files} {shared}",
         beside_paper=published.table2,
+        answer=published.table2_answer,
         paper=published.AUTHORS,
     ),
     "table1": replace(
@@ -132,6 +135,7 @@ EXPERIMENTS: dict[str, Experiment] = {
         trial="papers.abstract_meanings:trial",
         command="reproduce table1 --learner {learner} --spread {spread}",
         beside_paper=published.table1,
+        answer=published.table1_answer,
         paper=published.AUTHORS,
     ),
     "figure1": replace(
@@ -217,6 +221,16 @@ def experiment_of(result: Result) -> Experiment:
         row = replace(row, headlines=tuple(measures), open_ended=True)
     # A paper's table or chart needs all of its conditions.
     return replace(row, beside_paper=None, chart="") if result.unfinished else row
+
+
+def answer_beside_paper(result: Result) -> list[str]:
+    """Return sentences on how the main figures of `result` compare with its paper's.
+
+    The list is empty if the run was interrupted, or if its experiment has no such summary.
+    """
+    if result.unfinished:
+        return []
+    return list(experiment_of(result).answer(result))
 
 
 def beside_paper(result: Result) -> list[str]:

@@ -200,3 +200,18 @@ def test_the_manuals_page_runs_in_a_notebook():
     NotebookClient(notebook, timeout=300, startup_timeout=300).execute()
     assert Path("variants.png").exists()
     assert "line 31 of its cell, `hearer.habit[said + 3]" in notebook.cells[-1].outputs[-1].evalue
+
+
+@pytest.mark.parametrize("typed", [["--groups", "2"], ["--groups=2"]])
+def test_groups_are_refused_with_the_reason(lexcore_cli, typed):
+    outcome = lexcore_cli("play", ROOT / "examples" / "dialects.py", *typed)
+    assert outcome.status == 2
+    assert "games of your own have no groups" in outcome.error
+    assert "the category game has no groups" in lexcore_cli("play", "category", *typed).error
+
+
+def test_a_game_may_have_its_own_setting_called_groups(lexcore_cli):
+    code = (ROOT / "examples" / "dialects.py").read_text()
+    Path("grouped.py").write_text(re.sub(r"\bvariants\b", "groups", code))
+    (row,) = lexcore_cli("play", "grouped.py", "--groups", 3, "--games", 100, "--json").json
+    assert row["settings"]["groups"] == 3

@@ -8,27 +8,31 @@ and hands the experiment a `ledger`, which keeps the trials as they finish.
 
 import inspect
 import shlex
+from collections.abc import Sequence
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter
 
 from lexcore.cli.help import NETWORK, RUNNING, THE_REST, BySubject, with_example
 from lexcore.cli.options import Output, TrialOptions
 from lexcore.experiments.registry import OWN_GAME
-from lexcore.games.own.game import BASE_SETTINGS, class_of, find_game
+from lexcore.games.own.game import BASE_SETTINGS, Game, class_of, find_game
+from lexcore.games.own.names import SHIPPED
 from lexcore.settings import Trials
 
 
-def program_for(name: str) -> App:
-    """The command `lexcore play NAME`, with an option for each setting of that game.
+def program_for(name: str, typed: Sequence[str]) -> App:
+    """Return the command `lexcore play NAME`, with an option for each setting of that game.
 
     `name` is that of a game that comes with lexcore, such as "category", or the path of a user's
-    Python file.
+    Python file. `typed` are the words after it on the command line. They are not parsed here, but
+    --groups among them is refused with its reason.
     """
     found = find_game(name)
     game_class = class_of(found)
+    _refuse_groups(name, game_class, typed)
 
     def play(
         *,
@@ -81,6 +85,22 @@ def program_for(name: str) -> App:
     )
     app.default(play)
     return app
+
+
+def _refuse_groups(name: str, game_class: type[Game], typed: Sequence[str]) -> None:
+    """Raise a usage error if --groups is among the `typed` words, since such games have none.
+
+    The parser alone would suggest an unrelated option with a similar spelling. `name` is the game's
+    as it was typed. A `game_class` that defines a setting `groups` for itself keeps that option.
+    """
+    options = {word.partition("=")[0] for word in typed}
+    has_setting = any(spec.name == "groups" for spec in fields(game_class))
+    if "--groups" not in options or has_setting or options & {"--help", "-h"}:
+        return
+    subject = f"the {name} game has" if name in SHIPPED else "games of your own have"
+    raise CycloptsError(
+        msg=f"{subject} no groups; --groups is for discrimination, language, guessing and naming"
+    )
 
 
 def _option(spec: "Field[Any]") -> inspect.Parameter:

@@ -13,7 +13,7 @@ from typing import Literal
 import numpy as np
 
 from lexcore.condition import Estimate
-from lexcore.result import Condition, format_table
+from lexcore.result import Condition, Result, format_table
 
 Error = Literal["none", "systematic", "random"]
 
@@ -71,6 +71,50 @@ def table1_reasons(conditions: Sequence[Condition]) -> tuple[str, ...]:
         for (error, measure), reason in REASONS.items()
         if differs(*_estimates(found[error], TABLE1[error], TEST_MEANINGS)[measure])
     )
+
+
+def table1_answer(result: Result) -> Iterator[str]:
+    """Yield sentences that sum up a run of Table 1: its bits, and how many figures are the paper's.
+
+    `result` has a condition for each model of error, in the order of `ERRORS`. A single trial has
+    no standard error, so its figures are not counted.
+    """
+    by_error = {
+        error: _estimates(condition, TABLE1[error], TEST_MEANINGS)
+        for error, condition in zip(ERRORS, result.conditions, strict=True)
+    }
+    none, systematic, random = (_bits_beside(*by_error[error]["symbol_mi"]) for error in ERRORS)
+    first = result.conditions[0]
+    yield (
+        f"With the {first.settings['learner']} learner, the two agents' words share {none} without "
+        f"errors of perception, {systematic} with systematic errors, and {random} with random ones."
+    )
+    if first.trials > 1:
+        pairs = [pair for estimates in by_error.values() for pair in estimates.values()]
+        agreeing = sum(not differs(ours, theirs) for ours, theirs in pairs)
+        yield f"Our results agree with {agreeing} of the paper's {len(pairs)} figures."
+
+
+def table2_answer(result: Result) -> Iterator[str]:
+    """Yield a sentence that sums up the run of Table 2 in `result`: its bits and its disagreement.
+
+    Nothing is yielded if the run's verdict is that too few views were tested to judge by.
+    """
+    if TABLE2_REASON not in result.verdict:
+        return
+    main = result.conditions[0]
+    estimates = _estimates(main, TABLE2, out_of=100)
+    ours, theirs = estimates["disagreement"]
+    yield (
+        f"With the {main.settings['learner']} learner, the two agents' words share "
+        f"{_bits_beside(*estimates['symbol_mi'])}, against {main['chance_mi'].mean:.2f} by chance. "
+        f"They say different words for {ours.mean:.1f}% of the views (paper: {theirs.mean:.1f}%)."
+    )
+
+
+def _bits_beside(ours: Estimate, theirs: Estimate) -> str:
+    """Return our mean and the paper's, `theirs`, as text such as "2.50 bits (paper: 2.55)"."""
+    return f"{ours.mean:.2f} bits (paper: {theirs.mean:.2f})"
 
 
 def differs(ours: Estimate, theirs: Estimate) -> bool:

@@ -56,16 +56,9 @@ def verdict(condition: Condition) -> Iterable[str]:
         return
     success = mean["discriminative_success"]
     in_a_world = "same_object" not in mean  # Only games on scenes have that measure.
-    if settings.holdout:
-        yield "The figures are from games on objects that were held out, with learning frozen."
-    yield from _discrimination(settings, mean)
+    yield from _successes(settings, mean)
     if settings.game_type.talking:
-        success, chance = mean["communicative_success"], mean["chance_success"]
-        did = "accepted the words" if settings.game_type.points_first else "found the topic"
-        yield (
-            f"The hearer {did} in {success:.1%}; with words drawn at random, it would have in "
-            f"{chance:.1%}."
-        )
+        success = mean["communicative_success"]
         if not math.isnan(bits := mean["word_referent_mi"]):
             yield f"An expression carries {bits:z.2f} bits about the topic, beyond chance."
             measured = min(settings.length // (1 if settings.holdout else 10), settings.sample)
@@ -93,6 +86,38 @@ def verdict(condition: Condition) -> Iterable[str]:
         yield (
             f"In {bounded:,.0f} games a search reached its bound (search_limit), so that the set "
             "which it chose may not be the best."
+        )
+
+
+def _successes(settings: GameSettings, mean: Mapping[str, float]) -> Iterable[str]:
+    """Yield the opening sentences: how often games succeeded, and which games were measured.
+
+    `mean` has each measure's mean by name. In the guessing game the hearer is not shown the topic,
+    and how often it found that comes first.
+    """
+    game = settings.game_type
+    if game.talking and not game.points_first:
+        measured = "In the last tenth of the games"
+        if settings.holdout:
+            measured = "In games on objects that were held out, with learning frozen"
+        yield (
+            f"{measured}, the hearer understood and found the topic in "
+            f"{mean['communicative_success']:.1%}; with words drawn at random, it would have in "
+            f"{mean['chance_success']:.1%}."
+        )
+        if not settings.noise:  # Noise would tell any two objects apart.
+            yield (
+                "The speaker could tell the topic from the other objects in "
+                f"{mean['discriminative_success']:.1%} of those games."
+            )
+        return
+    if settings.holdout:
+        yield "The figures are from games on objects that were held out, with learning frozen."
+    yield from _discrimination(settings, mean)
+    if game.talking:
+        yield (
+            f"The hearer accepted the words in {mean['communicative_success']:.1%}; with words "
+            f"drawn at random, it would have in {mean['chance_success']:.1%}."
         )
 
 

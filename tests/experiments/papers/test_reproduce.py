@@ -92,3 +92,17 @@ def test_the_new_learners_on_real_corridors(data, log):
     grounded = lexcore.table2(recording, LearnSettings(learner="grounded"), trials=5)
     assert grounded["symbol_mi"].mean >= 2 * 1.38  # Twice the paper's.
     assert grounded["disagreement"].mean <= 0.263
+
+
+@pytest.mark.parametrize(("name", "bits"), [("table1", "2.55"), ("table2", "1.38")])
+def test_the_answer_comes_before_the_table(lexcore_cli, name, bits):
+    paragraphs = lexcore_cli("reproduce", name, "--trials", 2).out.strip().split("\n\n")
+    assert paragraphs[0].startswith("With the imitation learner, the two agents' words share ")
+    assert f"bits (paper: {bits})" in paragraphs[0]
+    assert "unique symbols" in paragraphs[-2]
+    assert paragraphs[-1] == published.KEY
+
+
+def test_table_2_gives_no_answer_on_too_few_views():
+    short = lexcore.simulate(lexcore.SimulationSettings(metres=20))
+    assert not list(published.table2_answer(lexcore.table2(short, trials=1)))

@@ -224,3 +224,11 @@ def test_singling_out_identical_objects_by_their_noise_is_no_better_than_chance(
     assert unlike["discriminative_chance"].mean < 0.7
     assert "no better than chance" not in str(unlike)
     assert play("discrimination", games=2000)["discriminative_chance"].mean == 0
+
+
+@pytest.mark.parametrize("changes", [{}, {"holdout": 0.3}, {"noise": 0.03}])
+def test_a_guessing_game_opens_with_how_often_the_hearer_understood(changes):
+    result = play("guessing", games=2000, **changes)
+    success, chance = result["communicative_success"].mean, result["chance_success"].mean
+    assert f"the hearer understood and found the topic in {success:.1%};" in result.verdict[0]
+    assert result.verdict[0].endswith(f"it would have in {chance:.1%}.")
