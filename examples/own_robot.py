@@ -2,6 +2,9 @@
 
 A robot needs a `spec`, `sense` and `command`, and an environment needs `place`. Run it after
 `pip install mujoco`.
+
+A leader drives a route and tells it in words, and a follower drives it from the same start. A
+`role` is "leader" or "follower". A pose is (x, y, theta), in metres and radians anticlockwise.
 """
 
 import math
@@ -11,7 +14,8 @@ import numpy as np
 
 import lexcore
 
-WHEEL, TRACK = 0.035, 0.2  # Metres: a wheel's radius, and between the wheels.
+WHEEL = 0.035  # A wheel's nominal radius, in metres.
+TRACK = 0.2  # The distance between the wheels, in metres.
 BEAMS = np.radians(np.arange(-180, 180, 2))
 ROOMS = [(1.5, 1.5), (1.5, 6.5), (6, 6.5), (10.5, 6.5), (5, 1.5), (10, 1.5)]  # Places to start.
 WALLS = [  # From x, y to x, y.
@@ -28,7 +32,10 @@ BOXES = "".join(
 
 
 def model(left_wheel):
-    """A floor with walls, and a round robot on two wheels and two skids."""
+    """Return a MuJoCo model of a floor with walls, and a round robot on two wheels and two skids.
+
+    `left_wheel` is that wheel's true radius in metres. Unless it is `WHEEL`, the odometry drifts.
+    """
     wheels = "".join(
         f'<body pos="0 {side * TRACK / 2} 0"><joint name="{side}" axis="0 1 0" armature="0.002"/>'
         f'<geom type="sphere" size="{radius}" mass="0.1"/></body>'
@@ -45,25 +52,34 @@ def model(left_wheel):
 
 
 class MujocoRobot:
+    """A robot with a lidar, alone in a MuJoCo simulation of its own."""
+
     sensor = lexcore.RangeSensor(BEAMS, reach=8.0)
     spec = lexcore.RobotSpec(name="MuJoCo", width=0.28, max_speed=0.3, sensor=sensor)
 
     def __init__(self, left_wheel):
+        """Build the robot, whose left wheel has the true radius `left_wheel`, in metres."""
         self.model = model(left_wheel)
         self.data = mujoco.MjData(self.model)
         self.odometry, self.touched = (0.0, 0.0, 0.0), False
 
     def command(self, forward, turn):
+        """Set the wheels to drive at `forward` metres and `turn` radians a second, to the left."""
         self.data.ctrl = (forward - turn * TRACK / 2) / WHEEL, (forward + turn * TRACK / 2) / WHEEL
 
     def sense(self):
+        """Simulate 0.2 seconds, and return the time, the odometry and the lidar's ranges.
+
+        The ranges are in metres, one for each of `BEAMS`, and infinite where nothing is in reach.
+        """
         before = self.data.qpos[7:].copy()
         mujoco.mj_step(self.model, self.data, 20)
         self.touched |= self.model.geom("shell").id in self.data.contact.geom
 
         # The robot believes that both its wheels have the same size.
         left, right = (self.data.qpos[7:] - before) * WHEEL
-        (x, y, theta), forward, turn = self.odometry, (left + right) / 2, (right - left) / TRACK
+        forward, turn = (left + right) / 2, (right - left) / TRACK
+        x, y, theta = self.odometry
         midway = theta + turn / 2
         self.odometry = x + forward * math.cos(midway), y + forward * math.sin(midway), theta + turn
 
@@ -77,27 +93,39 @@ class MujocoRobot:
         return lexcore.Observation(self.data.time, self.odometry, ranges)
 
     def pose(self):
+        """Return the robot's true pose, which the robot itself does not know."""
         x, y, _, w, _, _, z = self.data.qpos[:7]
         return x, y, 2 * math.atan2(z, w)
 
     def put_down(self, x, y, theta):
+        """Move the robot to this pose, at rest, and forget whether it has touched a wall."""
         self.data.qpos[:7] = x, y, WHEEL + 0.001, math.cos(theta / 2), 0, 0, math.sin(theta / 2)
         self.data.qvel, self.touched = 0, False
 
 
 class Flat(lexcore.Environment):
+    """The rooms in which the two robots are put down, and an observer who knows where they are."""
+
     def __init__(self, leader, follower):
+        """Keep the two `MujocoRobot`s by their roles."""
         self.robots = {"leader": leader, "follower": follower}
 
     def place(self, role, random):
+        """Put the robot of this `role` down at the start of a route.
+
+        The leader gets a new start, drawn with the NumPy generator `random`. Each robot misses that
+        pose by up to 0.25 metres on each axis and 0.25 radians.
+        """
         if role == "leader":
             self.start = np.array([*random.choice(ROOMS), random.uniform(-math.pi, math.pi)])
         self.robots[role].put_down(*self.start + random.uniform(-0.25, 0.25, 3))  # As by hand.
 
     def true_pose(self, role):
+        """Return the true pose of the robot of this `role`, by which its arrival is judged."""
         return self.robots[role].pose()
 
     def has_touched(self, role):
+        """Return whether the robot of this `role` has touched a wall since it was put down."""
         return self.robots[role].touched
 
 

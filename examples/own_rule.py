@@ -4,7 +4,10 @@ import lexcore
 
 
 def forgiving(score, won, lost):
-    """A failure costs a word nothing. It is weakened only by a rival's success."""
+    """Return a word's new score, from 0 to 1, after it `won`, `lost` or saw a rival win.
+
+    A failure costs a word nothing. It is weakened only by a rival's success.
+    """
     if won:
         return score + 0.1
     return score if lost else score - 0.1

@@ -38,9 +38,10 @@ def attributes_of(world: Floats) -> Ints:
 
 
 def _one_hot_width(channels: Floats) -> int:
-    """How many of these channels, from the first, are a one-hot code; or else 1.
+    """Return how many of the leading `channels` form a one-hot code, or 1 if they form none.
 
-    `channels` has shape (objects, channels). An object may lack all channels of the code.
+    `channels` has shape (objects, channels). In a one-hot code, each object has a 1 on exactly one
+    channel and 0 on the others, or else lacks them all and has NaN.
     """
     lacking = np.isnan(channels[:, 0])
     ones = np.zeros(np.count_nonzero(~lacking))
@@ -56,9 +57,10 @@ def _one_hot_width(channels: Floats) -> int:
 
 
 def _categories(values: Floats) -> Floats:
-    """The values themselves if they are few and recur, and else the quarter in which each lies.
+    """Turn one channel's `values`, of shape (objects,), into a category for each object.
 
-    `values` are those of one channel, of shape (objects,). NaN becomes `LACKING`.
+    Values that are few and recur are their own categories. Otherwise each becomes the number of its
+    quartile, from 0 to 3. NaN becomes `LACKING`.
     """
     lacking = np.isnan(values)
     known = values[~lacking]
@@ -68,6 +70,9 @@ def _categories(values: Floats) -> Floats:
 
 
 def _numbered(labels: Floats | Ints) -> Ints:
-    """Number the labels from 0 by first appearance, so that equal classes get equal numbers."""
+    """Replace each object's label by a number from 0, in the order of first appearance.
+
+    Two channels that sort the objects into the same classes then give the same array.
+    """
     _, firsts, codes = np.unique(labels, return_index=True, return_inverse=True)
     return np.asarray(firsts.argsort().argsort()[codes])

@@ -3,6 +3,9 @@
 A game is frozen if nobody learns from it. `Scenes` are ready-made percepts to play on, in place of
 the world's objects, and a `Log` holds the outcomes and records of a stretch of games. A `watcher`
 is a function that is told (task, done, total) as the games go on.
+
+A group is a set of agents who talk among themselves, and so have a language of their own. A state
+is a population as a dict of named arrays.
 """
 
 from dataclasses import replace
@@ -16,8 +19,8 @@ from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
 from lexcore.games import generations, groups, merging
 from lexcore.games import state as states
+from lexcore.games.base import with_lock
 from lexcore.games.log import Log
-from lexcore.games.players import in_turn
 from lexcore.games.settings import USUAL_CONTACT
 from lexcore.games.speakers import Speakers
 from lexcore.games.worlds import NONE, Scenes
@@ -33,11 +36,11 @@ class Community(Speakers):
         """Each agent's group, from 0. Among several groups, one with nobody to talk to has -1."""
         if self.settings.groups == 1:
             return np.zeros(len(self), np.int64)
-        return groups.group_numbers(self._given["groups"])
+        return groups.group_numbers(self._engine_inputs["groups"])
 
-    @in_turn
+    @with_lock
     def group(self, number: int) -> Self:
-        """A copy of one group, as a population of its own. Groups are numbered from 0.
+        """Return a copy of the group with this `number`, from 0, as a population of its own.
 
         Examples
         --------
@@ -51,7 +54,7 @@ class Community(Speakers):
         if self.settings.groups > 1:
             members = self.group_numbers == number
             state = states.with_agents(self.kind, state, members, 0, state["sensors"][:0])
-        return self._like(state, self.settings)
+        return self._copy_with(state, self.settings)
 
     def compare_groups(
         self, games: int = GROUP_TEST_GAMES, scenes: Scenes | None = None
@@ -63,7 +66,7 @@ class Community(Speakers):
         games : int
             So many are played within groups, and as many between them.
         scenes : Scenes, optional
-            As for `test`. They must not name their agents.
+            Percepts to play on, in place of the world. They must not name their agents.
 
         Returns
         -------
@@ -82,11 +85,11 @@ class Community(Speakers):
         if scenes is not None and scenes.last_agent != NONE:
             raise LexcoreError("these scenes name their agents, so they cannot compare groups")
         with self._lock:
-            latest = self._latest
+            latest = self._latest_log
             within = self.test(games, scenes, watcher=progress.unwatched, contact=0)
             between = self.test(games, scenes, watcher=progress.unwatched, contact=1)
-            self._latest = latest
-        return groups.group_measures(within, between, self._given["groups"])
+            self._latest_log = latest
+        return groups.group_measures(within, between, self._engine_inputs["groups"])
 
     def merge(self, other: Self, contact: float = USUAL_CONTACT) -> Self:
         """A new population, in which these agents and the `other` ones are groups that have met.
@@ -112,9 +115,9 @@ class Community(Speakers):
         if not isinstance(other, Community):
             raise LexcoreError("merge takes a Population, such as Population.load(path)")
         state, settings = merging.merged(self, other)
-        return self._like(state, replace(settings, contact=contact, contact_at=None))
+        return self._copy_with(state, replace(settings, contact=contact, contact_at=None))
 
-    @in_turn
+    @with_lock
     def next_generation(
         self,
         bottleneck: int | None = None,
@@ -155,21 +158,26 @@ class Community(Speakers):
         games = settings.lessons  # These settings still count one generation's agents.
         teachers = self.state()
         pupils = generations.newborns_like(self.kind, teachers)
-        classroom = self._like(generations.classroom(self.kind, teachers, pupils), settings)
+        classroom = self._copy_with(generations.classroom(self.kind, teachers, pupils), settings)
         classroom._engine.teach()
         lessons = classroom.play(games, scenes, watcher=watcher)
-        self._become(generations.graduates(self.kind, classroom.state(), teachers))
+        self._rebuild_engine(generations.graduates(self.kind, classroom.state(), teachers))
         return lessons
 
     def test_with(self, teachers: Self, games: int, scenes: Scenes | None = None) -> Log:
-        """Frozen games between each agent and the one in its place in an earlier generation.
+        """Play frozen games between each agent and its counterpart in an earlier generation.
 
         Parameters
         ----------
         teachers : Population
             A copy of this population from before one or more calls of `next_generation`.
         games, scenes
-            As for `test`. Either of the two may be the speaker.
+            The number of games, and any scenes to play them on. Either of the two agents may be
+            the speaker.
+
+        Returns
+        -------
+        Log
 
         Examples
         --------
@@ -185,5 +193,6 @@ class Community(Speakers):
         if len(teachers) != len(self):
             raise LexcoreError(f"there are {len(teachers):,} teachers for {len(self):,} agents")
         settings = generations.classroom_settings(self.settings, None)
-        both = self._like(generations.reunion(self.kind, self.state(), teachers.state()), settings)
+        paired = generations.paired_both_ways(self.kind, self.state(), teachers.state())
+        both = self._copy_with(paired, settings)
         return both.test(games, scenes, watcher=progress.unwatched, contact=0)

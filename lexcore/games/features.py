@@ -3,6 +3,10 @@
 A channel is one thing that agents sense, with values from 0 to 1, and `names` has a name for each.
 A `scaling` is there if the world came from a table. It turns values back into the table's units,
 and its `categories` give the column and the value of each channel that stands for a text.
+
+A meaning is a tuple of `Feature`s for agents with discrimination trees, which halve each channel's
+range again and again. For agents with continuous concepts it is a tuple of `Trait`s, with the
+greatest weight first.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,7 +18,8 @@ from lexcore.games.concepts.scaling import Scaling
 # Few consonants, so that the agents do not chance on insults, or on "none".
 SYLLABLES = [consonant + vowel for consonant in "bdlmstvz" for vowel in "aeiou"]
 PATH_BITS = 24  # Of a feature's number, for its place among the nodes of its depth.
-TOLD_WEIGHT, TOLD_TRAITS = 0.8, 4  # A description ends at this share of the weight, or this length.
+DESCRIBED_WEIGHT = 0.8  # A description ends once it covers this share of a concept's weight,
+MAX_LISTED = 4  # and lists at most so many traits, or values of one text attribute.
 
 
 def spell(word: int) -> str:
@@ -31,7 +36,7 @@ def spell(word: int) -> str:
 
 
 def spoken(words: Iterable[int]) -> str:
-    """An utterance as text, with spaces between its words."""
+    """Spell the `words` with these numbers, and join them with spaces into one utterance."""
     return " ".join(map(spell, words))
 
 
@@ -46,7 +51,10 @@ class Feature(NamedTuple):
     @classmethod
     def of(cls, code: int) -> "Feature":
         """The feature with the compiled games' code, channel << 32 | depth << 24 | place."""
-        return cls(code >> 32, code >> PATH_BITS & 0xFF, code & (1 << PATH_BITS) - 1)
+        channel = code >> 32
+        depth = (code >> PATH_BITS) & 0xFF
+        place = code & ((1 << PATH_BITS) - 1)
+        return cls(channel, depth, place)
 
     @property
     def low(self) -> float:
@@ -76,7 +84,7 @@ class Trait(NamedTuple):
     weight: float
     """The channel's share of the concept."""
     extent: Extent = "about"
-    """Or the end of the range that is meant, where the value lies far out. "extreme" is both."""
+    """Whether values "about" that one are meant, or the "low" end, the "high" end or both ends."""
 
 
 Meaning = tuple[Feature, ...] | tuple[Trait, ...]
@@ -88,18 +96,19 @@ def meaning_of(codes: Iterable[int]) -> Meaning:
 
 
 def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = None) -> str:
-    """A meaning as text, with these `names` for the channels, and in any `scaling`'s units.
+    """Return a `meaning` as text, with these `names` for the channels, in any `scaling`'s units.
 
-    Features are in Steels' notation, with a range of values for the name of a node. Of traits, the
-    heaviest are told.
+    Features are in Steels' notation, such as "[(s0 0.25-0.5) (s2 0-0.5)]". Of traits, only those
+    with the most weight are listed, as in "low pH, alcohol about 11".
     """
     traits = [each for each in meaning if isinstance(each, Trait)]
     if not traits:
         features = (each for each in meaning if isinstance(each, Feature))
-        return f"[{' '.join(f'({_feature_text(each, names, scaling)})' for each in features)}]"
+        texts = (f"({_feature_text(each, names, scaling)})" for each in features)
+        return f"[{' '.join(texts)}]"
     before = accumulate((each.weight for each in traits), initial=0.0)
-    main = [each for each, weight in zip(traits, before, strict=False) if weight < TOLD_WEIGHT]
-    # The traits of one text attribute are told together.
+    main = [each for each, weight in zip(traits, before, strict=False) if weight < DESCRIBED_WEIGHT]
+    # The traits of one text attribute make one phrase.
     columns: dict[int | str, list[Trait]] = {}
     for trait in main:
         category = scaling.categories.get(trait.channel) if scaling else None
@@ -109,9 +118,9 @@ def describe(meaning: Meaning, names: Sequence[str], scaling: Scaling | None = N
         if scaling and isinstance(column, str):
             phrases.append(f"{column} {_values_meant(own, scaling)}")
         else:
-            phrases.append(_phrase(own[0], names[own[0].channel], scaling))
-    text = ", ".join(phrases[:TOLD_TRAITS])
-    return f"{text}, and {len(phrases) - TOLD_TRAITS} more" if phrases[TOLD_TRAITS:] else text
+            phrases.append(_trait_text(own[0], names[own[0].channel], scaling))
+    text = ", ".join(phrases[:MAX_LISTED])
+    return f"{text}, and {len(phrases) - MAX_LISTED} more" if phrases[MAX_LISTED:] else text
 
 
 def _feature_text(feature: Feature, names: Sequence[str], scaling: Scaling | None) -> str:
@@ -129,14 +138,20 @@ def _feature_text(feature: Feature, names: Sequence[str], scaling: Scaling | Non
 
 
 def _values_meant(traits: Sequence[Trait], scaling: Scaling) -> str:
-    """The values of a text attribute that a concept asks for or, failing any, that it shuns."""
+    """Return the values of one text attribute that a concept asks for, such as "red or blue".
+
+    Each of the `traits` is on the channel of one value, and asks for it if it is above 0.5. If none
+    does, the values are those that the concept excludes, as in "not red or blue".
+    """
     wanted = [trait for trait in traits if trait.value > 0.5]
     values = [scaling.categories[trait.channel].value for trait in wanted or traits]
-    told = " or ".join(values[:TOLD_TRAITS]) + (" or others" if values[TOLD_TRAITS:] else "")
-    return told if wanted else f"not {told}"
+    listed = " or ".join(values[:MAX_LISTED])
+    if len(values) > MAX_LISTED:
+        listed += " or others"
+    return listed if wanted else f"not {listed}"
 
 
-def _phrase(trait: Trait, name: str, scaling: Scaling | None) -> str:
+def _trait_text(trait: Trait, name: str, scaling: Scaling | None) -> str:
     """A trait on the channel of this `name` as text, such as "low pH" or "pH about 3.2"."""
     if trait.extent != "about":
         return f"{trait.extent} {name}"

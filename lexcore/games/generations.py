@@ -7,6 +7,9 @@ are ordinary games, for every kind of concept. The functions here make and take 
 A state is a population as a dict of named arrays, and `kind` is its kind of concept, which says
 which of them are tables of what each agent knows. `teachers`, `pupils` and `taught` are such
 states.
+
+The classroom is that joint population. A state's `counters` begin with its numbers of agents and of
+games played, and its `links` are rows of (speaker, hearer).
 """
 
 from dataclasses import replace
@@ -33,32 +36,43 @@ def classroom_settings(settings: GameSettings, bottleneck: int | None) -> GameSe
 
 
 def newborns_like(kind: Kind, teachers: State) -> State:
-    """The state of as many agents as the `teachers`, with their sensors, who know nothing."""
+    """Return a copy of the state `teachers` in which every agent's tables are empty.
+
+    So the new agents know nothing, but have the teachers' number, sensors and world.
+    """
     return {**teachers, **kind.tables(teachers["world"].shape[1])}
 
 
 def classroom(kind: Kind, teachers: State, pupils: State) -> State:
-    """One state of the teachers and then the pupils, with a link from each to its pupil."""
+    """Return one state of the N `teachers` and then the N `pupils`, for the lessons.
+
+    Teacher n can speak only to its pupil, agent N + n, who is in the same group.
+    """
     both = states.side_by_side(kind, teachers, pupils)
     groups = np.tile(teachers["groups"], 2)
     return {**both, "links": _one_to_one(teachers["counters"][0]), "groups": groups}
 
 
-def reunion(kind: Kind, pupils: State, teachers: State) -> State:
-    """Both generations in the pupils' world, with links both ways between teacher and pupil."""
+def paired_both_ways(kind: Kind, pupils: State, teachers: State) -> State:
+    """Return one state of the `pupils` and then the `teachers`, to test them on each other.
+
+    The world is the pupils'. Each agent is linked only to its counterpart in the other generation,
+    and either may speak.
+    """
     both = classroom(kind, pupils, teachers)
     return {**both, "links": np.concatenate([both["links"], both["links"][:, ::-1]])}
 
 
 def graduates(kind: Kind, taught: State, teachers: State) -> State:
-    """The pupils of the classroom `taught`, in the places that the `teachers` had.
+    """Return the state of the next generation, once its lessons are over.
 
-    The state keeps the teachers' links, and notes the game at which the pupils took over.
+    `taught` is the classroom's state after the lessons, of which only the pupils are kept. They
+    take over the links of the `teachers`, and the present game number is added to `handovers`.
     """
     agents = teachers["counters"][0]
     is_pupil = np.arange(2 * agents) >= agents
     pupils = dict(states.with_agents(kind, taught, is_pupil, 0, taught["sensors"][:0]))
-    if "milestones" in pupils:  # These are of one generation.
+    if "milestones" in pupils:  # The naming game's peak of names and its consensus start afresh.
         pupils["milestones"] = np.array([len(pupils["names"]), NONE])
     handovers = np.append(teachers["handovers"], taught["counters"][1])
     return pupils | {"links": teachers["links"], "handovers": handovers}

@@ -18,22 +18,24 @@ import numpy as np
 from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
 from lexcore.games.log import Log
+from lexcore.games.network_settings import NetworkSettings
 from lexcore.games.networks import MAX_LINKS, Graph, links_of, named_links
 from lexcore.games.rules import GAMES
-from lexcore.games.settings import GameSettings, NetworkSettings
+from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import NONE
 
 ONE_GROUP = np.empty(0, np.int64)
 
 
-def divided(settings: GameSettings, graph: "Graph | None", seed: int) -> tuple[Ints, Ints]:
-    """The links and the group labels of a new population. No link joins two groups.
+def links_and_groups(settings: GameSettings, graph: "Graph | None", seed: int) -> tuple[Ints, Ints]:
+    """Return the links and the group labels of a new population. No link joins two groups.
 
-    Links are rows of (speaker, hearer), from the `graph` or else from the settings' named network,
-    which `seed` draws.
+    Links are rows of (speaker, hearer), and there are none if all agents of a group meet. They come
+    from the `graph` or, given None, from the settings' named network, which `seed` draws. The
+    labels have shape (agents,), or are empty for a single group.
     """
     if graph is not None:
-        return _on_graph(settings, graph)
+        return _links_and_groups_on_graph(settings, graph)
     agents, count = settings.agents, settings.groups
     if count == 1:
         return named_links(settings, seed), ONE_GROUP
@@ -48,10 +50,11 @@ def divided(settings: GameSettings, graph: "Graph | None", seed: int) -> tuple[I
     return joined_links(parts, sizes), groups
 
 
-def _on_graph(settings: GameSettings, graph: Graph) -> tuple[Ints, Ints]:
-    """The links and the group labels of agents who live on a graph.
+def _links_and_groups_on_graph(settings: GameSettings, graph: Graph) -> tuple[Ints, Ints]:
+    """Return the links, as rows of (speaker, hearer), and the group labels for a user's `graph`.
 
-    A graph's pieces are the groups. Of a graph in one piece, each group gets a copy.
+    If the graph has several connected components, they are the groups. If it has one and the
+    `settings` ask for several groups, each group gets a copy of it.
     """
     links, pieces, count = links_of(graph), pieces_of(graph, settings), settings.groups
     if count == 1 or count == len(group_labels(pieces)):
@@ -108,7 +111,10 @@ def all_pairs(agents: int) -> Ints:
 
 
 def group_labels(groups: Ints) -> Ints:
-    """The labels of the groups that have two or more agents, in rising order."""
+    """Return the distinct labels in `groups` that two or more agents have, in rising order.
+
+    `groups` has a label for each agent. NONE is left out.
+    """
     if not len(groups):
         return ONE_GROUP
     labels, sizes = np.unique(groups, return_counts=True)
@@ -116,13 +122,19 @@ def group_labels(groups: Ints) -> Ints:
 
 
 def group_numbers(groups: Ints) -> Ints:
-    """Each agent's group as users count them, from 0, or NONE."""
+    """Renumber each agent's label in `groups` so that the groups count 0, 1, 2 and so on.
+
+    An agent in no group, or alone in its group, gets NONE.
+    """
     labels = group_labels(groups)
     return np.where(np.isin(groups, labels), np.searchsorted(labels, groups), NONE)
 
 
 def with_newcomers(groups: Ints, added: int) -> Ints:
-    """The labels of these agents and of `added` more, each of whom joins the smallest group."""
+    """Return `groups`, which has a label for each agent, with labels for `added` more agents.
+
+    Each of those in turn joins the group that is then the smallest.
+    """
     labels, sizes = np.unique(groups[groups != NONE], return_counts=True)
     smallest = sorted(zip(sizes.tolist(), labels.tolist(), strict=True)) or [(0, 0)]
     joined = []
@@ -134,19 +146,22 @@ def with_newcomers(groups: Ints, added: int) -> Ints:
 
 
 def group_measures(within: Log, between: Log, groups: Ints) -> dict[str, float]:
-    """The measures of frozen games `within` groups and `between` them.
+    """Return the measures of two logs of frozen games: `within` groups and `between` them.
 
-    Coherence is that of two agents drawn from the whole population. That of the games which are
-    really played would be 1 for groups that never meet, though they have different languages.
+    `groups` has each agent's label. The measures are `within_success`, `between_success`,
+    `coherence` and, for agents with sensors, the chance level `between_chance`. All are shares from
+    0 to 1.
 
-    They are `within_success`, `between_success`, `coherence` and, for agents with sensors,
-    `between_chance`. All are shares from 0 to 1.
+    Coherence is the chance that two agents, drawn from the whole population, would say the same.
+    That of the games which are really played would be 1 for groups that never meet, though they
+    have different languages.
     """
     numbers = group_numbers(groups)
     sizes = np.bincount(numbers[numbers != NONE])
-    fellows = (sizes * (sizes - 1)).sum() / (sizes.sum() * (sizes.sum() - 1))  # Share of all pairs.
-    coherence = fellows * within.records["coherent"].mean()
-    coherence += (1 - fellows) * between.records["coherent"].mean()
+    all_pairs_count = sizes.sum() * (sizes.sum() - 1)
+    within_share = (sizes * (sizes - 1)).sum() / all_pairs_count
+    coherence = within_share * within.records["coherent"].mean()
+    coherence += (1 - within_share) * between.records["coherent"].mean()
     measures = {"within_success": within.success, "between_success": between.success}
     if GAMES[between.game].sensing:
         measures["between_chance"] = float(between.records["chance"].mean())

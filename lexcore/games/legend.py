@@ -1,4 +1,10 @@
-"""What the numbers in a population's logs and lexicons stand for."""
+"""What the numbers in a population's logs and lexicons stand for.
+
+The compiled games know each word, and each feature (a range of a sensory channel), as a number.
+They record a set of words or of features as one whole number, its label. That is the member itself
+for a set of one, -1 for the empty set, and a hash below -1 for a larger set. `sets` maps each such
+hash to its members.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -16,11 +22,13 @@ class Legend(NamedTuple):
 
     channel_names: Sequence[str]
     scaling: Scaling | None
+    """From the values 0 to 1 to a table's own units, or None if the world was no table."""
     features: bool
     """Whether a meaning is a feature of a tree."""
     world: Floats | None
-    """None for games on scenes."""
+    """The objects' values, of shape (objects, channels), or None for games on scenes."""
     referents: Ints
+    """The lasting number of the object in each row of the world."""
 
 
 def members_of(label: int, sets: Sets) -> Sequence[int]:
@@ -32,6 +40,9 @@ def members_of(label: int, sets: Sets) -> Sequence[int]:
 
 
 def utterances_of(labels: Ints, sets: Sets) -> list[str]:
-    """The words behind each label of a set of words, as text. It is empty for the empty set."""
+    """Return the utterance behind each of the `labels` as text, with spaces between its words.
+
+    The text is empty where nothing was said.
+    """
     texts = {label: spoken(members_of(label, sets)) for label in set(labels.tolist())}
     return [texts[label] for label in labels.tolist()]

@@ -1,4 +1,11 @@
-"""What happened in a stretch of games, and its measures."""
+"""What happened in a stretch of games, and its measures.
+
+In a game, a speaker names one object, the topic, and a hearer tries to find it. The referent is the
+number of the true object behind what an agent senses. A record holds one game's `FIELDS` as whole
+numbers. There, the words said, or the features meant, are one label: the only member's number, NONE
+(-1) if there is none, or a hash whose members are in `sets`. A `Legend` has the names and units
+that turn such numbers into text.
+"""
 
 import math
 from collections.abc import Iterable
@@ -96,6 +103,7 @@ class Log:
         )
 
     def __len__(self) -> int:
+        """Return the number of games, with or without a record."""
         return int(self.outcomes.sum())
 
     def __repr__(self) -> str:
@@ -140,7 +148,11 @@ class Log:
         return log_frame(self.game, self.records, self.legend, self.sets)
 
     def truth(self) -> dict[str, float]:
-        """For scenes with known referents: did the pointing, and the words, find the topic?"""
+        """Return how often the hearer found the true object, in scenes whose referents are known.
+
+        `same_object` is the share of such records in which it took the speaker's pointing to mean
+        the topic, and `true_success` the share in which it took the words to.
+        """
         known = self.records[self.records["referent"] != NONE]
         return {
             "same_object": _mean(known["pointed"] == known["referent"]),
@@ -148,25 +160,25 @@ class Log:
         }
 
     def _information(self) -> dict[str, float]:
-        """The measures of how topics, meanings and words go together, from the records.
+        """Return the measures of how topics, meanings and words go together in the records.
 
-        `distinctiveness` and `parsimony`, from 0 to 1, are of meanings. A game with a hearer also
-        has their counterparts for words, `specificity` and `consistency`, the bits above chance
-        that words tell of the topic, `word_referent_mi`, and the mean words said,
-        `expression_length`.
+        `distinctiveness` is how well a meaning tells its topic, and `parsimony` how well a topic
+        tells its meaning, both from 0 to 1. A game with a hearer also has their counterparts for
+        words, `specificity` and `consistency`. It has `word_referent_mi` too, the bits above chance
+        that words tell of the topic, and `expression_length`, the mean number of words said.
         """
         referents, meanings, words = (
             self.records[n].copy() for n in ("referent", "meaning", "expression")
         )
         known, spoken = referents != NONE, words != NONE
-        meant, said = _where(known & (meanings != NONE)), _where(known & spoken)
+        meant, said = _as_index(known & (meanings != NONE)), _as_index(known & spoken)
         sense = semiotic_measures(referents[meant], meanings[meant])
         measures = {"distinctiveness": sense.precision, "parsimony": sense.economy}
         if not GAMES[self.game].talking:
             return measures
         topics, words = referents[said], words[said]
         speech = semiotic_measures(topics, words)
-        bits = _bits(words, topics)
+        bits = _bits_above_chance(words, topics)
         if self.sets and self.legend and not self.legend.features:
             bits = max(bits, _bits_of_first_words(words, topics, self.sets))
         return {
@@ -174,16 +186,19 @@ class Log:
             **measures,
             "specificity": speech.precision,
             "consistency": speech.economy,
-            "expression_length": _mean(self.records["length"][_where(spoken)]),
+            "expression_length": _mean(self.records["length"][_as_index(spoken)]),
         }
 
 
-def _where(mask: Array) -> Array | slice:
-    """An index for the places where `mask` is true. It copies nothing if it takes all."""
+def _as_index(mask: Array) -> Array | slice:
+    """Return an index that selects the places where the boolean `mask` is true.
+
+    That is the mask itself or, if all of it is true, a full slice, which spares NumPy a copy.
+    """
     return slice(None) if mask.all() else mask
 
 
-def _bits(words: Array, topics: Array) -> float:
+def _bits_above_chance(words: Array, topics: Array) -> float:
     """The mutual information of each game's word and topic, in bits, less its chance level.
 
     `words` and `topics` have a label for each game. Without games, the result is NaN.
@@ -207,7 +222,7 @@ def _bits_of_first_words(utterances: Array, topics: Array, sets: Sets) -> float:
     for column in words.T[:-1]:
         codes, counts = coded(column)
         beginnings, _ = coded(beginnings * len(counts) + codes)
-        bits = _bits(beginnings[places], topics)
+        bits = _bits_above_chance(beginnings[places], topics)
         if not bits > most:  # Longer beginnings are rarer still.
             break
         most = bits

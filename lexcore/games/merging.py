@@ -2,7 +2,7 @@
 
 Each population numbers its words from 0, so the same number stands for unrelated words in the two.
 The second one's words are therefore moved past all those that the first has or could draw from its
-pools of forms.
+pools of forms. Such a pool is the block of word numbers from which one group takes new words.
 
 A population is given as `Players`: agents with their settings and their world. Its state is a dict
 of named arrays, which `lexcore.games.state` describes. Among them, `world` has shape (objects,
@@ -26,8 +26,8 @@ from lexcore.games.worlds import NONE
 
 log = logging.getLogger(__name__)
 
-OF_EACH = ("agents", "objects", "groups", "games", "contact", "contact_at", "generations")
-"""Settings in which two populations may differ without a word being said."""
+MAY_DIFFER = ("agents", "objects", "groups", "games", "contact", "contact_at", "generations")
+"""Settings in which two populations may differ without a warning."""
 
 
 def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
@@ -49,7 +49,7 @@ def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
 
     # Move the second's groups, and so its pools of forms, and its words past the first's.
     words = kind.word_table
-    our_groups, their_groups = _labels(ours), _labels(theirs)
+    our_groups, their_groups = _group_labels(ours), _group_labels(theirs)
     _, our_games, our_coined, *_ = ours["counters"].tolist()
     _, their_games, their_coined, *_ = theirs["counters"].tolist()
     words_taken = max(our_coined, ours[words][:, WORD].max(initial=NONE) + 1)
@@ -64,7 +64,9 @@ def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
     both["counters"][1:3] = max(our_games, their_games), first_word + their_coined
     both["groups"] = np.concatenate([our_groups, their_groups])
     if len(ours["links"]) or len(theirs["links"]):
-        both["links"] = joined_links([_links(ours), _links(theirs)], [len(first), len(second)])
+        both["links"] = joined_links(
+            [_explicit_links(ours), _explicit_links(theirs)], [len(first), len(second)]
+        )
 
     # Put the worlds together. In the naming game, the nth object of each is the same one.
     if settings.game_type.sensing:
@@ -75,70 +77,77 @@ def merged(first: Players, second: Players) -> tuple[State, GameSettings]:
             settings = replace(settings, holdout=0, change_at=None)
     others = second.settings.as_dict()
     own = first.settings.as_dict()
-    if differing := [name for name in own if name not in OF_EACH and own[name] != others[name]]:
+    differing = [name for name in own if name not in MAY_DIFFER and own[name] != others[name]]
+    if differing:
         log.warning("the two differ in %s; the first one's settings hold", ", ".join(differing))
     return both, settings
 
 
 def check_alike(first: Players, second: Players) -> None:
-    """Refuse two populations whose agents could not play with each other.
+    """Raise a `LexcoreError` if the agents of the two populations could not play with each other.
 
-    They must agree in all that `_make_up` lists and, if they have sensors, in how their tables were
-    scaled.
+    They must have the same game, kind of concept and channels, and all else in `_required_equal`.
+    If they have sensors, their tables must also have been scaled in the same way.
     """
-    ours, theirs = _make_up(first), _make_up(second)
+    ours, theirs = _required_equal(first), _required_equal(second)
     for name, value in ours.items():
         if value != theirs[name]:
             raise LexcoreError(
                 f"the populations differ in their {name}: {value} and {theirs[name]}"
             )
-    if first.settings.game_type.sensing and _scales(first) != _scales(second):
+    if first.settings.game_type.sensing and _scaling_as_text(first) != _scaling_as_text(second):
         raise LexcoreError(
             "the populations scale their channels differently, so their concepts would not fit one "
             "world: play both on the same table"
         )
 
 
-def _make_up(population: Players) -> dict[str, object]:
+def _required_equal(population: Players) -> dict[str, object]:
     """By name, all that must be equal in two populations for their agents to play together."""
     settings = population.settings
-    make_up: dict[str, object] = {"game": settings.game, "concepts": settings.concepts}
+    required: dict[str, object] = {"game": settings.game, "concepts": settings.concepts}
     if not settings.game_type.sensing:
-        return make_up | {"objects": settings.objects}
-    make_up["channels"] = settings.channels
+        return required | {"objects": settings.objects}
+    required["channels"] = settings.channels
     for number, name in enumerate(population.channel_names):
-        make_up[f"channel {number}"] = repr(name)
+        required[f"channel {number}"] = repr(name)
     if settings.concept_type.continuous:
-        make_up["forms"] = settings.lexicon_size
+        required["forms"] = settings.lexicon_size
     if settings.concepts == "prototypes":
-        make_up |= {"shared_forms": settings.shared_forms, "max_words": settings.max_words}
-    return make_up
+        required |= {"shared_forms": settings.shared_forms, "max_words": settings.max_words}
+    return required
 
 
-def _scales(population: Players) -> dict[str, str]:
-    """The arrays that scale a population's table, as text, in which NaN equals NaN."""
+def _scaling_as_text(population: Players) -> dict[str, str]:
+    """Return the arrays that scale a population's table to 0..1, by name, as text to compare.
+
+    As text, NaN equals NaN. The dict is empty if the world was no table.
+    """
     arrays = population.scaling.arrays() if population.scaling else {}
     return {name: str(each.values.tolist()) for name, each in arrays.items()}
 
 
-def _labels(state: State) -> Ints:
+def _group_labels(state: State) -> Ints:
     """Each agent's group label, which is 0 where the state has only one group."""
     return state["groups"] if len(state["groups"]) else np.zeros(state["counters"][0], np.int64)
 
 
-def _links(state: State) -> Ints:
-    """The state's rows of (speaker, hearer), listed even where all of a group meet all."""
+def _explicit_links(state: State) -> Ints:
+    """Return who can talk to whom in the `state`, as rows of (speaker, hearer).
+
+    A state has no such rows if all agents of each group meet. All those pairs are then listed.
+    """
     if len(state["links"]):
         return state["links"]
-    pairs, labels = all_pairs(state["counters"][0]), _labels(state)
+    pairs, labels = all_pairs(state["counters"][0]), _group_labels(state)
     return np.asarray(pairs[labels[pairs[:, 0]] == labels[pairs[:, 1]]])
 
 
 def _in_both_worlds(ours: State, theirs: State) -> State:
-    """`ours`, with the objects that only `theirs` has.
+    """Return the state `ours`, with the objects added that only the state `theirs` has.
 
-    Roles survive only if they are the same in both. Otherwise, an object that one population held
-    out may be one that the other was trained on.
+    The objects' roles are kept only if both states have the same world and the same roles.
+    Otherwise an object that one population held out might be one that the other was trained on.
     """
     known = set(_fingerprints(ours["world"]))
     is_new = [each not in known for each in _fingerprints(theirs["world"])]

@@ -18,7 +18,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Ints
 from lexcore.errors import LexcoreError
-from lexcore.games.settings import USUAL_NEIGHBOURS, Network, NetworkSettings
+from lexcore.games.network_settings import USUAL_NEIGHBOURS, Network, NetworkSettings
 from lexcore.io.output import PathLike
 from lexcore.io.text import read_text
 
@@ -38,7 +38,8 @@ PARAMETERS = {
     "scale-free": ("attachments",),
 }
 """The settings that shape each named network."""
-_ENDS = (
+# The names that a header may give to the column of an edge's start or end.
+_END_COLUMN = (
     r"(source|target|from|to|src|dst|speaker|hearer|ego|alter|sender|receiver|origin|destination"
     r"|von|nach)(node|name)?(id)?|(node|agent|id|v|vertex|person|name|user|actor)[12ab]|[uvij]"
 )
@@ -57,7 +58,10 @@ def links_of(graph: Graph) -> Ints:
 
 
 def all_linked(links: Ints, agents: int) -> bool:
-    """Whether the network is in one piece, whichever way its links lead."""
+    """Return whether the `links` join all `agents` into one piece, whichever way they lead.
+
+    `agents` is the size of the population.
+    """
     if not len(links):
         return True
     import networkx as nx
@@ -103,13 +107,19 @@ def named_links(settings: NetworkSettings, seed: int) -> Ints:
 
 
 def idle_parameters(network: Network) -> tuple[str, ...]:
-    """The parameters of the other named networks, which have no effect on this one."""
+    """Return the names of the settings that have no effect on the `network` of this name.
+
+    They are those that shape only the other networks, such as "torus" for a ring.
+    """
     everything = dict.fromkeys(name for names in PARAMETERS.values() for name in names)
     return tuple(name for name in everything if name not in PARAMETERS.get(network, ()))
 
 
 def _grid(settings: NetworkSettings) -> Graph:
-    """The settings' grid. Agents fill its rows from the left, so the last may be short."""
+    """Return a grid graph of the settings' agents, in which each has 4 or 8 neighbours.
+
+    Agents fill its rows from the left, so the last row may be short. A torus joins opposite edges.
+    """
     import networkx as nx
 
     agents, neighbours = settings.agents, settings.neighbours or USUAL_NEIGHBOURS["grid"]
@@ -140,17 +150,21 @@ def _check_size(agents: int, neighbours: int) -> None:
 
 
 def read_graph(path: PathLike) -> Graph:
-    """A graph from GraphML, GML or GEXF, or from a list with an edge on each line."""
+    """Read the graph at `path`: GraphML, GML, GEXF, or a list with an edge on each line.
+
+    The format is told from the content. A file that cannot be parsed raises a `LexcoreError`.
+    """
     import networkx as nx
 
     text = re.sub(r"\r\n?", "\n", read_text(Path(path), MAX_BYTES, "a graph")).strip()
     try:
+        gml_start = re.search(r"(?m)^\s*graph\s*\[", text)
         if text.startswith("<"):
             reader: Any = nx.read_gexf if "<gexf" in text else nx.read_graphml
             graph: Graph = reader(StringIO(text))
-        elif start := re.search(r"(?m)^\s*graph\s*\[", text):
+        elif gml_start:
             # GML allows an edge to come twice only in a multigraph.
-            text = re.sub(r"\bmultigraph\s+[01]\b", "", text[start.end() :])
+            text = re.sub(r"\bmultigraph\s+[01]\b", "", text[gml_start.end() :])
             graph = nx.parse_gml(f"graph [ multigraph 1 {text}", label="id")
         else:
             graph = _from_edge_list(text)
@@ -171,7 +185,8 @@ def _from_edge_list(text: str) -> Graph:
     lines = [line.strip() for line in text.split("\n") if line.strip()[:1] not in "#%"]
     lines = [re.sub(r"\s+\{.*\}$", "", line) for line in lines]  # As networkx adds attributes.
     common = (mark for mark in "\t;,|" if 2 * sum(mark in line for line in lines) > len(lines))
-    if (separator := next(common, " ")) == " ":
+    separator = next(common, " ")
+    if separator == " ":
         lines = [line.replace("\t", " ") for line in lines]
     cells = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = [[cell.strip() for cell in row] for row in cells if any(row)]
@@ -195,23 +210,27 @@ def _from_edge_list(text: str) -> Graph:
 
 
 def _header_of(rows: list[list[str]]) -> tuple[list[str], list[int]]:
-    """An edge list's header, and the numbers of the columns of an edge's start and end.
+    """Find an edge list's header, and the numbers of the columns of an edge's start and end.
 
-    The header is the first of the `rows` in lower case, or empty if that row is an edge.
+    `rows` has the cells of each line. The header comes back as the first row's cells, in lower case
+    and without punctuation, or as an empty list if that row is an edge. Unless the header names
+    them, the columns are 0 and 1.
     """
     if not rows:
         return [], [0, 1]
     header = [re.sub(r"[\W_]", "", cell.lower()) for cell in rows[0]]
-    ends = [at for at, name in enumerate(header) if re.fullmatch(_ENDS, name)]
+    ends = [at for at, name in enumerate(header) if re.fullmatch(_END_COLUMN, name)]
     nodes = {name for row in rows[1:] for name in row[:2]}
     if len(ends) > 1 and not nodes & set(rows[0]):
         return header, sorted(ends[:2], key=lambda at: header[at] in ("target", "to"))
     above_numbers = "".join(nodes).isdigit() and not any(map(str.isdigit, header[:2]))
-    return header if above_numbers or _stands_apart(rows) else [], [0, 1]
+    if above_numbers or _first_row_is_isolated(rows):
+        return header, [0, 1]
+    return [], [0, 1]
 
 
-def _stands_apart(rows: list[list[str]]) -> bool:
-    """Whether the first row is two words that alone would cut a connected graph in pieces.
+def _first_row_is_isolated(rows: list[list[str]]) -> bool:
+    """Return whether the first row, read as an edge, would be cut off from the rest of the graph.
 
     `rows` are the cells of an edge list. It is so if the first row has no digit, no other edge has
     either of its names, and those edges are in one piece. It is then taken for a header, with a

@@ -3,6 +3,9 @@
 An `agent` is a number from 0. A channel is one thing that agents sense of an object, with values
 from 0 to 1, and a `Feature` is a range of those values. A `Quantity` is an array of `values` with
 its `unit`, and a `Result` is a run as it is stored and reported.
+
+A state is the population as a dict of named arrays. An association ties a word to one meaning,
+which is a sense of that word.
 """
 
 import threading
@@ -16,6 +19,7 @@ from lexcore._utils.arrays import Bools, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.games import groups, protocol
 from lexcore.games import state as states
+from lexcore.games.base import with_lock
 from lexcore.games.community import Community
 from lexcore.games.concepts.dictionary import Definition, dictionary_of
 from lexcore.games.concepts.kind import AGENT, Association
@@ -23,7 +27,6 @@ from lexcore.games.concepts.scaling import Scaling
 from lexcore.games.concepts.trees import features_of
 from lexcore.games.features import Feature, Meaning, meaning_of
 from lexcore.games.networks import Graph, links_of
-from lexcore.games.players import in_turn
 from lexcore.games.settings import GameSettings
 from lexcore.games.tables.world import columns_of, read_tables
 from lexcore.games.worlds import Scene, Scenes, checked_values
@@ -36,7 +39,7 @@ if TYPE_CHECKING:
 
 MAX_SETS = 10_000  # That `distinctive_sets` returns.
 GROUP = "population/"  # The start of the names of a state's arrays in a stored run.
-GROUPS_TOLD = 20  # In a dictionary.
+MAX_DICTIONARY_GROUPS = 20
 
 
 class GroupDefinition(NamedTuple):
@@ -83,11 +86,12 @@ class Population(Community):
         return f"Population({len(self):,} agents after {self.games:,} {self.settings.game} games)"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Let pickle and `copy` rebuild the population from its settings and its arrays."""
         return self.from_arrays, (self.settings.as_dict(), self.arrays())
 
-    @in_turn
+    @with_lock
     def census(self) -> dict[str, float]:
-        """Measures of what the agents know now: their words, and their concepts.
+        """Return measures of what the agents know now, such as their number of distinct words.
 
         Returns
         -------
@@ -98,7 +102,7 @@ class Population(Community):
         >>> list(Population("guessing").census())
         ['words', 'meanings_per_word', 'features', 'tree_agreement']
         """
-        state = self._given | self._engine.outline()
+        state = self._engine_inputs | self._engine.outline()
         words = states.word_census(self.kind, state) if self.settings.game_type.talking else {}
         return words | self.kind.census(state)
 
@@ -112,10 +116,10 @@ class Population(Community):
         >>> [(feature.low, feature.high) for feature in agents.features(0)]
         [(0.0, 0.5), (0.5, 1.0)]
         """
-        return features_of(self.state(), self._agent(agent))
+        return features_of(self.state(), self._checked_agent(agent))
 
     def lexicon(self, agent: int | None = None) -> list[Association]:
-        """The associations of one `agent`, or of all.
+        """Return the word-meaning associations of one `agent` or, given None, of all agents.
 
         Returns
         -------
@@ -129,7 +133,9 @@ class Population(Community):
         >>> len(agents.lexicon(0)), len({each.word for each in agents.lexicon()})
         (1, 1)
         """
-        return self.kind.lexicon(self.state(), agent and self._agent(agent))
+        if agent is not None:
+            self._checked_agent(agent)
+        return self.kind.lexicon(self.state(), agent)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """All lexicons, with a row for each channel of each sense of each agent's words.
@@ -179,21 +185,25 @@ class Population(Community):
             return list(dictionary_of(self))
         ranked = [
             (rank, GroupDefinition(*definition, group))
-            for group in range(min(self.settings.groups, GROUPS_TOLD))
+            for group in range(min(self.settings.groups, MAX_DICTIONARY_GROUPS))
             for rank, definition in enumerate(dictionary_of(self.group(group)))
         ]
         return [definition for _, definition in sorted(ranked, key=lambda pair: pair[0])]
 
-    @in_turn
+    @with_lock
     def distinctive_sets(
         self, agent: int, percept: ArrayLike, topic: int, most: int = 100
     ) -> list[Meaning]:
         """An agent's smallest distinctive sets, best first. Nothing is learned.
 
+        A distinctive set is a set of features that the topic has, and no other object has all of.
+
         Parameters
         ----------
         agent : int
+            Its number, from 0.
         percept : array_like of shape (objects, channels)
+            What it senses, from 0 to 1.
         topic : int
             A row of `percept`.
         most : int
@@ -211,19 +221,21 @@ class Population(Community):
         [(Feature(channel=0, depth=1, place=1),)]
         """
         scenes = Scenes.of([Scene(percept, topic)])
-        trees = self._sensing(scenes).concepts
+        trees = self._sensing_engine(scenes).concepts
         if self.settings.concept_type.continuous:
             raise LexcoreError(f"{self.settings.concepts} concepts have no distinctive sets")
         if not 1 <= most <= MAX_SETS:
             raise LexcoreError(f"most must be between 1 and {MAX_SETS:,}, not {most}")
-        sets = trees.distinctive_sets(self._agent(agent), scenes.values.tolist(), topic, most)
+        sets = trees.distinctive_sets(
+            self._checked_agent(agent), scenes.values.tolist(), topic, most
+        )
         return [meaning_of(codes) for codes in sets]
 
-    @in_turn
+    @with_lock
     def change_agents(
         self, add: int = 0, remove: Iterable[int] = (), graph: "Graph | None" = None
     ) -> None:
-        """Add and remove agents. Those who stay close ranks, and newborns follow.
+        """Add and remove agents. Those who stay are renumbered in order, and newborns follow.
 
         Parameters
         ----------
@@ -242,7 +254,7 @@ class Population(Community):
         >>> len(agents)
         5
         """
-        kept = _kept(np.arange(len(self)), remove, "agent")
+        kept = _kept_flags(np.arange(len(self)), remove, "agent")
         if add < 0:
             raise LexcoreError(f"cannot add {add} agents; name those to remove")
         state = dict(self.state())
@@ -256,13 +268,13 @@ class Population(Community):
                 )
             state["links"] = links_of(graph)
             state["groups"] = groups.pieces_of(graph, self.settings)
-        elif len(self._given["links"]) and (add or not len(state["links"])):
+        elif len(self._engine_inputs["links"]) and (add or not len(state["links"])):
             raise LexcoreError(
                 "these agents live on a network: give a graph for the new population"
             )
-        self._become(state)
+        self._rebuild_engine(state)
 
-    @in_turn
+    @with_lock
     def change_objects(self, add: ArrayLike = (), remove: Iterable[int] = ()) -> None:
         """Add objects to the world, and remove others.
 
@@ -281,16 +293,22 @@ class Population(Community):
         [1, 2, 3]
         """
         state = self.state()
-        if tables := read_tables(add, None):
+        tables = read_tables(add, None)
+        if tables:
             add = columns_of(tables, self.channel_names, self.scaling)
             if np.isnan(add).all():
                 raise LexcoreError("the new objects have none of the world's columns")
             add = self.scaling.apply(add) if self.scaling else add
         added = checked_values(add, "the new objects", self.settings.channels)
-        self._become(states.with_objects(state, _kept(state["referents"], remove, "object"), added))
+        self._rebuild_engine(
+            states.with_objects(state, _kept_flags(state["referents"], remove, "object"), added)
+        )
 
     def arrays(self) -> dict[str, Quantity]:
-        """All that `from_arrays` needs beside the settings."""
+        """Return the state, the scaling and the channels' names as named arrays, for storage.
+
+        With the settings, they are all that `from_arrays` needs.
+        """
         arrays = {GROUP + name: Quantity(values, "1") for name, values in self.state().items()}
         arrays |= self.scaling.arrays() if self.scaling else {}
         return arrays | {"channel_names": Quantity(np.array(self.channel_names, object), "text")}
@@ -299,7 +317,10 @@ class Population(Community):
     def from_arrays(
         cls, settings: Mapping[str, Value], arrays: Mapping[str, Quantity]
     ) -> "Population":
-        """The population in a Condition's `settings` and `arrays`, ready to go on.
+        """Rebuild a population from stored `settings` and `arrays`, ready to play on.
+
+        `settings` are the fields of `GameSettings` by name, and `arrays` are as the method `arrays`
+        returns them. A run's `Condition` holds both. Damaged arrays raise a `LexcoreError`.
 
         Examples
         --------
@@ -318,14 +339,14 @@ class Population(Community):
             population.scaling = Scaling.among(arrays, len(population.channel_names))
             state = {**states.no_protocol(len(population.channel_names)), **state}  # For format 1.
             states.check(population.kind, state)
-            population._become(state)
+            population._rebuild_engine(state)
         except (KeyError, IndexError, ValueError, TypeError, OverflowError) as error:
             raise LexcoreError(f"the stored population is damaged: {error}") from error
         return population
 
     def to_result(self) -> Result:
-        """For a report: what the agents know, and the measures of the last `play` or `test`."""
-        log = self._latest
+        """Return a `Result` with the agents, their census, and their last `play` or `test`."""
+        log = self._latest_log
         found = (log.measures() if log else {}) | self.census()
         if self.settings.groups > 1:
             found |= self.compare_groups()
@@ -342,16 +363,17 @@ class Population(Community):
         )
 
     def save(self, path: PathLike, force: bool = False) -> None:
-        """Write an HDF5 file for `load`. One that exists is replaced only with `force`."""
+        """Write an HDF5 file at `path`, for `load`. Only `force` replaces one that exists."""
         from lexcore.io.hdf5.results import save_result
 
         save_result(self.to_result(), path, force)
 
     @classmethod
     def load(cls, path: PathLike | Result, **changes: Option) -> "Population":
-        """From `save`, or a run's first trial. It goes on as an unbroken run would.
+        """Load the agents that `save` wrote, or those of a run's first trial.
 
-        `changes` are new settings. A file holds no code, so give your own rules here again.
+        `path` is an HDF5 file or a `Result`. The agents go on as they would have in an unbroken
+        run. `changes` are new settings. A file holds no code, so give your own rules here again.
         """
         from lexcore.io.hdf5.results import load_result
 
@@ -363,13 +385,14 @@ class Population(Community):
         return population
 
 
-def _kept(present: ArrayLike, remove: Iterable[int], what: str) -> Bools:
-    """A flag for each number in `present`: whether it is not among those to `remove`.
+def _kept_flags(present: ArrayLike, remove: Iterable[int], what: str) -> Bools:
+    """Return a flag for each number in `present`, which is False for those to `remove`.
 
-    A number that is not present is refused, as no such `what`: "agent" or "object".
+    The numbers are those of agents or of objects, and `what` is "agent" or "object" for the error
+    that refuses a number that is not present.
     """
     leaving = np.array(list(remove))
-    strangers = np.setdiff1d(leaving, present)
-    if len(strangers):
-        raise LexcoreError(f"there is no {what} {strangers[0]}")
+    absent = np.setdiff1d(leaving, present)
+    if len(absent):
+        raise LexcoreError(f"there is no {what} {absent[0]}")
     return ~np.isin(present, leaving)

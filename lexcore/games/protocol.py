@@ -38,7 +38,7 @@ class Role(IntFlag):
 
 
 def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> Ints:
-    """Each object's `Role`, or an empty array if the settings neither hold out nor change any.
+    """Return each object's `Role`, or an empty array if none is held out or changes.
 
     The last `later` rows of `world` are the world after the change. If there are none, the world is
     cut in two. `seed` decides which objects are held out.
@@ -48,7 +48,10 @@ def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> In
     roles = np.zeros(len(world), np.int64)
     late = np.zeros(len(world), bool)
     if settings.change_at:
-        late = np.arange(len(world)) >= len(world) - later if later else _upper_half(world)
+        if later:
+            late[len(world) - later :] = True
+        else:
+            late = _upper_half(world)
         roles |= np.where(late, Role.LATE, Role.EARLY)
     if settings.holdout:
         distinct, kinds = kinds_of(world)
@@ -56,7 +59,8 @@ def roles_of(settings: GameSettings, world: Floats, later: int, seed: int) -> In
         held = ranks[kinds] < round(settings.holdout * len(distinct))
         # Of equal objects, the first in each half of the world is held out. The rest are copies.
         first = np.zeros(len(world), bool)
-        first[np.unique(2 * kinds + late, return_index=True)[1]] = True
+        _, first_rows = np.unique(2 * kinds + late, return_index=True)
+        first[first_rows] = True
         roles[held] |= np.where(first, Role.HELD, Role.COPY)[held]
     return roles
 
@@ -65,15 +69,18 @@ def _upper_half(world: Floats) -> Bools:
     """Flag the objects above the median of the standardised world's first principal component."""
     known = np.ma.masked_invalid(world)
     standard = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0)
-    direction = np.linalg.eigh(standard.T @ standard)[1][:, -1]
-    along = standard @ direction * np.sign(direction[np.abs(direction).argmax()])
+    _, eigenvectors = np.linalg.eigh(standard.T @ standard)
+    direction = eigenvectors[:, -1]
+    sign = np.sign(direction[np.abs(direction).argmax()])  # An eigenvector's own is arbitrary.
+    along = standard @ direction * sign
     return np.asarray(along > np.median(along))
 
 
 def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> Ints:
-    """The rows of the world that are in play after so many `games`.
+    """Return the row numbers of the world's objects that are in play after so many `games`.
 
-    With `testing`, they are those held out, if any are. Too few for a context are refused.
+    With `testing`, they are the objects held out from learning, if any are. A `LexcoreError` is
+    raised if they are too few to fill a context.
     """
     objects = np.arange(settings.objects or 0)
     held = Role.HELD if testing and settings.holdout and len(roles) else 0
@@ -98,9 +105,10 @@ def present(settings: GameSettings, roles: Ints, games: int, testing: bool) -> I
 def whole_world(
     settings: GameSettings, world: Floats, roles: Ints, games: int, most: int
 ) -> tuple[Ints, Bools]:
-    """The rows of the distinct objects after so many `games`, and whether each is held out.
+    """Return the row numbers of the distinct objects in the world after so many `games`.
 
-    Of more than `most`, a sample is taken, in which up to half are held out.
+    They are those in play and those held out, and a second array flags the held-out ones. Of more
+    than `most` objects, a fixed sample is taken, half of which is kept for held-out ones.
     """
     random = np.random.default_rng(0)
     objects = present(settings, roles, games, testing=False)
@@ -141,10 +149,10 @@ def sensors_of(
     # Each agent ranks its channels at random. It lacks the last ones, and the first ones may fail.
     order = random.random((agents, channels)).argsort(axis=1)
     offsets = settings.miscalibration * random.standard_normal((agents, channels))
-    stricken = random.permutation(agents) + random.random() < settings.fail_agents * agents
+    will_fail = random.permutation(agents) + random.random() < settings.fail_agents * agents
     sensors[:, OFFSET] = np.where(order < working, offsets, np.nan)
     sensors[:, NOISE] = 1 + settings.noise_spread * random.uniform(-1, 1, (agents, 1))
-    sensors[:, FAILS] = (order < failing) & stricken[:, np.newaxis]
+    sensors[:, FAILS] = (order < failing) & will_fail[:, np.newaxis]
     return sensors[:, :, columns]
 
 
@@ -156,6 +164,6 @@ def errors(settings: GameSettings, sensors: Floats, games: int) -> tuple[Floats,
     """
     if not len(sensors):
         return np.full((1, settings.channels), settings.noise), np.zeros((1, settings.channels))
-    has_struck = settings.fail_at is not None and games >= settings.fail_at
-    failed = (sensors[:, FAILS] > 0) & has_struck
+    has_failed = settings.fail_at is not None and games >= settings.fail_at
+    failed = (sensors[:, FAILS] > 0) & has_failed
     return settings.noise * sensors[:, NOISE], np.where(failed, np.nan, sensors[:, OFFSET])

@@ -27,10 +27,10 @@ class GameType(NamedTuple):
     """The kinds that it allows."""
     objects: int = 100
     """In the default world."""
-    usual: int = 0
+    min_games_per_agent: int = 0
     """The fewest games for each agent in a run of default length."""
     settling: int = 0
-    """The factor in `GameSettings.enough`."""
+    """The games for each agent from which `GameSettings.enough` estimates the time to settle."""
     unused: tuple[str, ...] = ()
     """The settings that have no effect."""
 
@@ -43,10 +43,10 @@ class ConceptType(NamedTuple):
     continuous: bool = True
     """Whether a word has one sense, which is a matter of degree."""
     settling: int = 0
-    """If so, the games for each agent in which a population settles."""
-    longest: int = 10_000_000
+    """For continuous concepts, the games for each agent in which a population settles."""
+    max_games: int = 10_000_000
     """The most games in a run of default length."""
-    effort: int = 30_000_000
+    max_values_per_agent: int = 30_000_000
     """The most values that such a run shows for each agent: games × context × channels."""
 
 
@@ -60,12 +60,14 @@ _SENSES = (
 
 CONCEPTS: dict[Concepts, ConceptType] = {
     "trees": ConceptType(("forms", *_PROTOTYPES), continuous=False),
-    "gaussian": ConceptType((*_PROTOTYPES, *_SPEECH, *_TREES), settling=50_000, effort=11_000_000),
+    "gaussian": ConceptType(
+        (*_PROTOTYPES, *_SPEECH, *_TREES), settling=50_000, max_values_per_agent=11_000_000
+    ),
     "prototypes": ConceptType(
         ("alignment", "score_step", *_SPEECH, *_TREES),
         settling=17_000,
-        longest=200_000_000,
-        effort=150_000_000,
+        max_games=200_000_000,
+        max_values_per_agent=150_000_000,
     ),
 }
 
@@ -76,12 +78,12 @@ GAMES: dict[Game, GameType] = {
         settling=1000,
         unused=("network", "alignment", "score_step", *_SPEECH),
     ),
-    "language": GameType(("counts", "inhibition"), usual=5000, settling=100),
+    "language": GameType(("counts", "inhibition"), min_games_per_agent=5000, settling=100),
     "guessing": GameType(
         ("inhibition", "counts"),
         points_first=False,
         concepts=tuple(CONCEPTS),
-        usual=15_000,
+        min_games_per_agent=15_000,
         settling=300,
     ),
     "naming": GameType(

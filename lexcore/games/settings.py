@@ -1,58 +1,49 @@
-"""The rules of the games, and the size of the world that they are played in."""
+"""The settings of the built-in games: their rules, their world and the length of a run.
+
+Each class adds fields to the one before, and `GameSettings` has them all. `setting(default, help,
+lowest, highest)` declares a field with its help text and its allowed range.
+
+A channel is one quantity that agents sense, and the context is the objects that one game shows. A
+concept is what a word means to an agent: a part of a discrimination tree, or a continuous concept,
+which is a Gaussian or a prototype. A form is a word apart from its meaning. The naming game has no
+sensors, and its committed agents never change their name for an object. A run has settled once its
+success has stopped rising.
+"""
 
 import math
 from dataclasses import dataclass
 from typing import Literal
 
 from lexcore.errors import LexcoreError
+from lexcore.games.network_settings import Network as Network
+from lexcore.games.network_settings import NetworkSettings, games_to_consensus
 from lexcore.games.rules import CONCEPTS, GAMES, Alignment, Concepts, ConceptType, GameType
 from lexcore.games.rules import Game as Game
 from lexcore.settings import Settings, names_a_function, own_setting, setting
 
-Network = Literal["complete", "ring", "grid", "star", "small-world", "scale-free"]
-USUAL_NEIGHBOURS = {"ring": 2, "small-world": 4, "grid": 4}
-
+# Limits, most of which bound the memory that a run takes.
 MAX_CHANNELS = 4096
-MAX_CONTEXT = 10_000
-MAX_TREES = 20_000_000  # Or, in the naming game, inventories.
-MAX_VALUES = 100_000_000
-MAX_SENSES = 500_000_000  # Agents × words × channels, for prototypes.
-MAX_PARTNERS, MAX_TRUST = 128, 4_000_000  # Agents, and agents² × channels, for attention.
+MAX_CONTEXT = 10_000  # Objects in one game.
+MAX_TREES = 20_000_000  # Agents × channels or, in the naming game, agents × objects.
+MAX_VALUES = 100_000_000  # Objects × channels.
+MAX_SENSES = 500_000_000  # Agents × words × channels, for continuous concepts.
+MAX_PARTNERS = 128  # Agents that can each learn attention weights for every other one.
+MAX_ATTENTION_WEIGHTS = 4_000_000  # Agents² × channels.
 MAX_LANGUAGES = 16  # Groups for whose words an agent with prototypes has room.
 MAX_GENERATIONS = 10_000
+
+# Defaults.
 USUAL_BOTTLENECK = 1000  # Games for each pupil.
 USUAL_CONTACT = 0.5  # Share of the games, where only the time of contact is given.
-MINORITY_GAMES = 1000  # For each agent, in a run of default length.
-LONGEST_NAMING = 1_000_000_000  # On a named network, or with committed agents.
-CROWD = 250_000  # Beyond so many agents who all meet, consensus comes later than agents^1.5 says.
+MIN_DEFAULT_FORMS = 144  # Words that an agent with prototypes can hold.
+MAX_DEFAULT_FORMS = 1024  # This is also the default for Gaussian concepts.
+FORMS_PER_CONTEXT_OBJECT = 14
+
+# The length of a run, where it is not given.
+MINORITY_GAMES = 1000  # For each agent, if some are committed.
+MAX_NAMING_GAMES = 1_000_000_000  # On a sparse network, or with committed agents.
 PROTOCOL_GAMES = 1_000_000  # As published for continuous concepts.
-USUAL_FORMS, MANY_FORMS = 144, 1024
 GAMES_AN_OBJECT = 50  # With fewer, the measures of information read far too low.
-
-
-@dataclass(frozen=True, kw_only=True)
-class NetworkSettings(Settings):
-    """How many agents there are, and who can talk to whom."""
-
-    agents: int = setting(10, "Agents in the population.", 1, 10**6)
-    network: Network = setting("complete", "Who can talk to whom.")
-    neighbours: int | None = setting(
-        None,
-        "Neighbours of each agent: an even number in a ring (default: 2) or a small world "
-        "(default: 4), and 4 (the default) or 8 on a grid.",
-        2,
-        1000,
-    )
-    rewiring: float = setting(
-        0.1, "In a small world, the chance that a link of its ring is moved at random.", 0, 1
-    )
-    attachments: int = setting(
-        2, "In a scale-free network, the links that each agent makes as it joins.", 1, 1000
-    )
-    grid_width: int | None = setting(
-        None, "Agents in each row of a grid (default: as near a square as can be).", 1, 10**6
-    )
-    torus: bool = setting(False, "Join the opposite edges of a grid.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,6 +249,7 @@ class GameSettings(PlayOptions):
     game: Game = setting("guessing", "The game to play.")
 
     def __post_init__(self) -> None:
+        """Fill in the defaults that depend on the game, and refuse what cannot be played."""
         super().__post_init__()
         game = self.game_type
         object.__setattr__(self, "alignment", self.alignment or game.alignments[0])
@@ -265,6 +257,12 @@ class GameSettings(PlayOptions):
         object.__setattr__(self, "concepts", self.concepts or "trees")
         object.__setattr__(self, "bottleneck", self.bottleneck or USUAL_BOTTLENECK)
         object.__setattr__(self, "peer_games", self.peer_games or 0)
+        self._check_combinations()
+        self._check_sizes()
+
+    def _check_combinations(self) -> None:
+        """Raise a `LexcoreError` if a setting does not apply to the game, or excludes another."""
+        game = self.game_type
         if self.concepts not in game.concepts:
             raise LexcoreError(f"{self.concepts} concepts are for the guessing game")
         if self.alignment not in game.alignments and not names_a_function(self.alignment):
@@ -281,8 +279,14 @@ class GameSettings(PlayOptions):
             raise LexcoreError("committed and generations do not go together: choose one")
         if self.noise and not game.sensing:
             raise LexcoreError(f"the {self.game} game has no sensors, so it takes no noise")
+
+    def _check_sizes(self) -> None:
+        """Raise a `LexcoreError` if the agents or the world would take too much memory."""
         objects = self.objects or 0
-        each, what = (self.channels, "channels") if game.sensing else (objects, "objects")
+        if self.game_type.sensing:  # An agent has a tree for each channel,
+            each, what = self.channels, "channels"
+        else:  # or a list of names for each object.
+            each, what = objects, "objects"
         alive, who = self.agents, "agents"
         if self.generations:  # During lessons, two generations are alive.
             alive, who = 2 * self.agents, "2 × agents"
@@ -295,7 +299,7 @@ class GameSettings(PlayOptions):
 
     @property
     def game_type(self) -> GameType:
-        """The game's row in `lexcore.games.rules.GAMES`."""
+        """The game's row in `lexcore.games.rules.GAMES`: whether it has a hearer, and so on."""
         return GAMES[self.game]
 
     @property
@@ -305,29 +309,38 @@ class GameSettings(PlayOptions):
 
     @property
     def lexicon_size(self) -> int:
-        """The words that an agent with continuous concepts can hold."""
+        """The number of words that an agent with continuous concepts can hold of one language."""
         if self.forms or self.concepts != "prototypes":
-            return self.forms or MANY_FORMS
-        return min(max(14 * self.context, USUAL_FORMS), MANY_FORMS)
+            return self.forms or MAX_DEFAULT_FORMS
+        wanted = FORMS_PER_CONTEXT_OBJECT * self.context
+        return min(max(wanted, MIN_DEFAULT_FORMS), MAX_DEFAULT_FORMS)
 
     @property
     def lexicon_room(self) -> int:
-        """The slots for words in an agent: `lexicon_size`, times the groups that it may meet.
+        """The slots for words in an agent: `lexicon_size` for each group that it may meet.
 
-        Only prototypes get more, since the forms of three groups would keep pushing each other out.
+        Only prototypes get more than one group's worth, since the words of three groups would
+        otherwise keep pushing each other out.
         """
-        meeting = self.concepts == "prototypes" and self.contact_after(self.contact_at or 0)
-        return self.lexicon_size * (min(self.groups, MAX_LANGUAGES) if meeting else 1)
+        groups_meet = self.contact_after(self.contact_at or 0) > 0
+        if self.concepts == "prototypes" and groups_meet:
+            return self.lexicon_size * min(self.groups, MAX_LANGUAGES)
+        return self.lexicon_size
 
     @property
     def known_partners(self) -> int:
-        """How many partners an agent with prototypes tells apart: all, or in a crowd none."""
-        few = self.agents <= MAX_PARTNERS and self.agents**2 * self.channels <= MAX_TRUST
+        """The number of partners for whom an agent keeps separate attention weights.
+
+        That is all agents, or 0 if `attention` is off or the weights would take too much memory.
+        """
+        few = (
+            self.agents <= MAX_PARTNERS and self.agents**2 * self.channels <= MAX_ATTENTION_WEIGHTS
+        )
         return self.agents if self.attention and few else 0
 
     @property
     def events(self) -> dict[str, int]:
-        """What is to happen, in words, and after how many games."""
+        """The planned events, from a description such as "sensors fail" to the games before it."""
         planned = {"sensors fail": self.fail_at, "the world changes": self.change_at}
         events = {event: at for event, at in planned.items() if at and self.game_type.sensing}
         if self.contact_at and self.groups > 1 and self.contact != 0:
@@ -335,7 +348,7 @@ class GameSettings(PlayOptions):
         return events
 
     def contact_after(self, games: int) -> float:
-        """The share of the games that are between groups, once so many have been played."""
+        """Return the share of games that are between groups, once so many `games` were played."""
         if self.groups == 1 or games < (self.contact_at or 0):
             return 0.0
         if self.contact is None:
@@ -344,13 +357,13 @@ class GameSettings(PlayOptions):
 
     @property
     def enough(self) -> int:
-        """Games in which a run of this size settles, with room to spare. Fitted to trials."""
+        """A generous estimate, fitted to trials, of the games that this run needs to settle."""
         agents, objects = self.agents, self.objects or 1
         least = self.game_type.settling * agents
         if not self.game_type.sensing:
             if self.committed is not None:
                 least = max(least, MINORITY_GAMES * agents)
-            return objects * max(least, self._games_to_consensus())
+            return objects * max(least, games_to_consensus(self))
         if not self.game_type.talking:
             return least
         if self.concept_type.continuous:
@@ -361,7 +374,7 @@ class GameSettings(PlayOptions):
 
     @property
     def sample(self) -> int:
-        """The number of games that the measures of information need, for this many objects."""
+        """The number of recorded games that measures of information need for so many objects."""
         return GAMES_AN_OBJECT * min(self.objects or 1, 10_000)
 
     @property
@@ -372,7 +385,7 @@ class GameSettings(PlayOptions):
 
     @property
     def length(self) -> int:
-        """The games to play. With `generations`, those of the first."""
+        """The number of games to play. With `generations`, it is that of the first generation."""
         if self.games:
             return self.games
         # Groups that meet need as long to settle again as a new population does.
@@ -381,52 +394,29 @@ class GameSettings(PlayOptions):
 
     @property
     def lessons(self) -> int:
-        """The games in which a new generation hears its teachers, summed over its agents."""
+        """The number of games in which a new generation hears its teachers, over all its agents."""
         return self.agents * (self.bottleneck or 0)
 
     @property
     def generation_length(self) -> int:
-        """The games of each generation after the first: all its lessons, then its own games."""
+        """The number of games of each later generation: all its lessons, then its own games."""
         return self.lessons + (self.peer_games or 0)
 
-    def _games_to_consensus(self) -> int:
-        """Games in which all agents agree on the name of one object, with room to spare."""
-        agents = self.agents
-        if self.network == "complete":
-            crowding = math.sqrt(max(agents / CROWD, 1))
-            return round(5 * math.pow(agents, 1.5) * crowding)
-        if self.network == "ring":
-            return 2 * agents**3
-        # The border between two names walks at random, so it crosses a stretch of n agents in
-        # about n² games for each agent.
-        stretch = min(self._longest_stretch(), agents)
-        return max(20 * agents**2, 2 * agents * stretch**2)
-
-    def _longest_stretch(self) -> int:
-        """The agents on a ring that is as slow to agree as this network, or 0 if it is compact.
-
-        The factors are fitted to trials.
-        """
-        agents = self.agents
-        if self.network == "grid" and self.grid_width:
-            width = min(self.grid_width, agents)
-            return 3 * max(width, agents // width)
-        if self.network == "small-world":
-            links_each = (self.neighbours or USUAL_NEIGHBOURS["small-world"]) // 2
-            shortcuts = agents * links_each * self.rewiring
-            # With one link for each agent, the network is nearly a tree, however it is rewired.
-            return agents if links_each == 1 else round(5 * agents / max(shortcuts, 1))
-        is_tree = self.network == "scale-free" and self.attachments == 1
-        return agents if is_tree else 0
-
     def _usual_length(self) -> int:
-        """The games of a run whose length is not given: `enough`, within the limits of cost."""
+        """Return the number of games of a run whose length is not given.
+
+        That is at least `enough` to settle, unless the run would then pass a limit on its cost.
+        """
         if not self.game_type.sensing:
             all_meet = self.network == "complete" and self.committed is None
-            return self.enough if all_meet else min(self.enough, LONGEST_NAMING)
+            return self.enough if all_meet else min(self.enough, MAX_NAMING_GAMES)
         kind = self.concept_type
-        usual = PROTOCOL_GAMES if kind.continuous else self.agents * self.game_type.usual
+        if kind.continuous:
+            usual = PROTOCOL_GAMES
+        else:
+            usual = self.agents * self.game_type.min_games_per_agent
         wanted = max(usual, self.enough, 10 * self.sample)
         # A wide table is cut short. A large context is a choice, and gets the games that it needs.
-        affordable = kind.effort * max(self.agents, 10) // (min(self.context, 10) * self.channels)
-        return min(wanted, affordable, kind.longest)
+        values_per_game = min(self.context, 10) * self.channels
+        affordable = kind.max_values_per_agent * max(self.agents, 10) // values_per_game
+        return min(wanted, affordable, kind.max_games)

@@ -7,6 +7,9 @@ An agent is frozen if it learns nothing, and the topic is the object that it spe
 has shape (objects, channels), with values from 0 to 1. A label is a whole number that stands for an
 utterance, and is NONE (-1) if nothing was said. A `watcher` is a function that is told (task, done,
 total) as the work goes on.
+
+An utterance is all the words said of one topic. Held-out objects are those kept back from learning,
+for tests. The engine is the compiled `Dialogue` that holds the agents.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,9 +23,10 @@ from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
 from lexcore.games import protocol
 from lexcore.games.attributes import attributes_of
+from lexcore.games.base import with_lock
 from lexcore.games.groups import group_numbers
 from lexcore.games.legend import members_of, utterances_of
-from lexcore.games.players import Players, in_turn
+from lexcore.games.players import Players
 from lexcore.games.settings import MAX_CONTEXT
 from lexcore.games.worlds import NONE, kinds_of
 from lexcore.measures.compositionality import Compositionality, compositionality_of, padded
@@ -30,30 +34,30 @@ from lexcore.measures.compositionality import Compositionality, compositionality
 if TYPE_CHECKING:
     import pandas as pd
 
-ASKINGS = 50  # Speakers, each with a context, whose commonest word for an object is its name.
-NAMED_AT_ONCE = 200
-VALUES_AT_ONCE = 1_000_000  # That speakers look at between two steps of a progress bar.
+NAMING_VOTES = 50  # Speakers, each with a context, whose commonest word for an object is its name.
+OBJECTS_PER_STEP = 200  # That are named between two steps of a progress bar.
+VALUES_PER_STEP = 1_000_000  # That speakers look at between two steps of a progress bar.
 MAX_UTTERANCES = 1_000_000  # Rows of the table of utterances.
 
 
-class Effort(NamedTuple):
-    """Bounds on the cost of the measures. A question is a topic, shown among all objects."""
+class MeasureBudget(NamedTuple):
+    """Bounds on the cost of the measures. A question is one topic, shown among all objects."""
 
-    fewest_questions: int = 200
-    most_questions: int = 1000
-    objects_shown: int = 1_000_000  # In all questions together, unless they are the fewest;
-    values_shown: int = 30_000_000  # and likewise objects × channels.
-    speakers: int = 10  # The most whose languages are measured.
-    pairs: int = 50_000  # Of objects, for topsim, over all speakers.
+    min_questions: int = 200
+    max_questions: int = 1000
+    max_objects_shown: int = 1_000_000  # In all questions together, above `min_questions`.
+    max_values_shown: int = 30_000_000  # The same bound, for objects × channels.
+    max_speakers: int = 10  # Whose languages are measured.
+    max_object_pairs: int = 50_000  # That topsim compares, over all speakers.
 
 
-EFFORT = Effort()
+BUDGET = MeasureBudget()
 
 
 class Speakers(Players):
     """The methods of a `Population` that ask frozen agents, who learn nothing, to speak."""
 
-    @in_turn
+    @with_lock
     def name(self, objects: Floats) -> tuple[list[str], Floats]:
         """The population's word for each object: what is most often said of it.
 
@@ -84,22 +88,26 @@ class Speakers(Players):
         >>> small == large, large == larger
         (False, True)
         """
-        settings, engine = self.settings, self._talking()
+        settings, engine = self.settings, self._talking_engine()
         objects = np.ascontiguousarray(objects, np.float64)
         if objects.shape[1:] != (settings.channels,):
             raise LexcoreError(f"give objects × {settings.channels} channels, not {objects.shape}")
         if not settings.concept_type.continuous:
             objects = objects.clip(0, 1)
-        present = protocol.present(settings, self._given["roles"], self.games, testing=False)
+        present = protocol.present(
+            settings, self._engine_inputs["roles"], self.games, testing=False
+        )
         random = np.random.default_rng(0)
-        contexts = [random.choice(present, settings.context - 1, False) for _ in range(ASKINGS)]
-        askings = np.column_stack([self._spread(ASKINGS), contexts])
+        contexts = [
+            random.choice(present, settings.context - 1, False) for _ in range(NAMING_VOTES)
+        ]
+        voters = np.column_stack([self._evenly_spaced_agents(NAMING_VOTES), contexts])
         labels, shares = np.full(len(objects), NONE), np.zeros(len(objects))
-        for start, stop in progress.slices("naming", len(objects), NAMED_AT_ONCE):
-            said = engine.name(objects[start:stop], askings)
+        for start, stop in progress.slices("naming", len(objects), OBJECTS_PER_STEP):
+            said = engine.name(objects[start:stop], voters)
             labels[start:stop], shares[start:stop] = _commonest(said)
         if settings.max_words > 1 or (self.scaling and self.scaling.categories):
-            speakers = self._spread(min(EFFORT.speakers, len(self)))
+            speakers = self._evenly_spaced_agents(min(BUDGET.max_speakers, len(self)))
             distinct, kinds = kinds_of(objects)
             said = self._describe(objects[distinct], speakers, self._whole_world()[1])
             descriptions, agreement = (each[kinds] for each in _commonest(said))
@@ -109,7 +117,7 @@ class Speakers(Players):
         labels[unknown], shares[unknown] = NONE, 0
         return self._spelled(labels), shares
 
-    @in_turn
+    @with_lock
     def utterances(self, agent: int | None = None, most: int | None = None) -> "pd.DataFrame":
         """What each agent says to set each object apart from all others. Nothing is learned.
 
@@ -140,7 +148,7 @@ class Speakers(Players):
         from lexcore.games.tables.frames import utterance_frame
 
         world, objects, held = self._whole_world()
-        agents = np.arange(len(self)) if agent is None else np.array([self._agent(agent)])
+        agents = np.arange(len(self)) if agent is None else np.array([self._checked_agent(agent)])
         if most is not None and most < 1:
             raise LexcoreError(f"most must be at least 1, not {most}")
         held_first = np.lexsort([np.random.default_rng(0).random(len(objects)), ~held])
@@ -155,10 +163,10 @@ class Speakers(Players):
         legend = self._legend()._replace(world=world, referents=self.state()["referents"])
         speakers = {"agent": agents}
         if self.settings.groups > 1:
-            speakers = {"group": group_numbers(self._given["groups"])[agents], **speakers}
+            speakers = {"group": group_numbers(self._engine_inputs["groups"])[agents], **speakers}
         return utterance_frame(speakers, topics, held[asked], said, legend)
 
-    @in_turn
+    @with_lock
     def utterance_measures(self, watcher: Watcher | None = None) -> dict[str, float]:
         """How well utterances work among all objects, and how compositional they are.
 
@@ -188,10 +196,10 @@ class Speakers(Players):
         world, objects, held = self._whole_world()
         shown = min(
             2 * self.games * self.settings.context,  # So that a brief run stays brief.
-            EFFORT.objects_shown,
-            EFFORT.values_shown // self.settings.channels,
+            BUDGET.max_objects_shown,
+            BUDGET.max_values_shown // self.settings.channels,
         )
-        questions = min(max(shown // len(objects), EFFORT.fewest_questions), EFFORT.most_questions)
+        questions = min(max(shown // len(objects), BUDGET.min_questions), BUDGET.max_questions)
         topics = np.flatnonzero(held) if held.any() else np.arange(len(objects))
         with progress.shown(watcher) as tell:
             return {
@@ -202,17 +210,19 @@ class Speakers(Players):
     def _success_among(
         self, objects: Ints, topics: Ints, games: int, watcher: Watcher
     ) -> dict[str, float]:
-        """The share of frozen games won among all `objects`, and its chance level.
+        """Play frozen games in which the hearer must pick the topic from all `objects`.
 
-        `objects` are rows of the world, and `topics` are places in `objects`. So many `games` are
-        played, about each topic in turn.
+        `objects` are row numbers in the world, and `topics` are indices into `objects`. So many
+        `games` are played, about each topic in turn. Returns the share that were won, as
+        `success_among_all`, and the share expected if the utterances were shuffled among the games,
+        as `chance_among_all`.
         """
-        engine = self._talking()
-        self._prepare(None, shuffled=True)  # Users' rules may say who meets whom.
+        engine = self._talking_engine()
+        self._prepare_engine(None, shuffled=True)  # Users' rules may say who meets whom.
         asked = np.resize(np.random.default_rng(0).permutation(topics), games)
         engine.freeze()
         try:
-            slices = progress.slices("testing", games, self._at_once(objects), watcher)
+            slices = progress.slices("testing", games, self._topics_per_step(objects), watcher)
             guesses = np.concatenate([engine.guess_among(objects, asked[a:b]) for a, b in slices])
         finally:
             engine.thaw()
@@ -225,18 +235,24 @@ class Speakers(Players):
     def _compositionality(
         self, world: Floats, objects: Ints, held: Bools, questions: int, watcher: Watcher
     ) -> dict[str, float]:
-        """topsim, posdis and bosdis with their chance levels, as means over a few speakers.
+        """Measure how far utterances are built of words for single attributes.
 
-        `objects` are rows of `world`, and `held` flags those held out, which are not asked about.
-        At most `questions` utterances are asked for. For chance, they are dealt out at random.
+        Returns topographic similarity (`topsim`), positional disentanglement (`posdis`) and
+        bag-of-symbols disentanglement (`bosdis`), as means over a few speakers. Each has a chance
+        level, such as `chance_topsim`, for which the utterances are shuffled among the objects.
+
+        `objects` are row numbers in `world`, and `held` has a flag for each: held-out objects are
+        not asked about. At most `questions` utterances are asked for, over all speakers.
         """
         random = np.random.default_rng(0)
         topics = random.permutation(np.flatnonzero(~held))[:questions]
-        speakers = self._spread(min(questions // len(topics), EFFORT.speakers, len(self)))
+        speakers = self._evenly_spaced_agents(
+            min(questions // len(topics), BUDGET.max_speakers, len(self))
+        )
         labels = self._describe(world[objects[topics]], speakers, objects, watcher)
-        sets = self._talking().take_sets()
+        sets = self._talking_engine().take_sets()
         attributes = attributes_of(world[objects])[topics]
-        pairs = EFFORT.pairs // len(speakers)
+        pairs = BUDGET.max_object_pairs // len(speakers)
         found, chance = [], []
         for said in labels.T.tolist():
             words = padded([members_of(label, sets) for label in said])
@@ -252,43 +268,59 @@ class Speakers(Players):
     def _describe(
         self, topics: Floats, speakers: Ints, objects: Ints, watcher: Watcher | None = None
     ) -> Ints:
-        """What each of the `speakers` says to set each topic apart from all `objects`.
+        """Ask each of the `speakers` what it says to set each topic apart from all `objects`.
 
-        `topics` has shape (topics, channels), and `objects` are rows of the world. The result has
-        shape (topics, speakers), and holds a label for each utterance, which `_spelled` reads.
+        `topics` are values of shape (topics, channels), `speakers` are agents' numbers, and
+        `objects` are row numbers in the world. The result has shape (topics, speakers), and holds a
+        label for each utterance, which `_spelled` turns into text.
         """
-        engine = self._talking()
-        size = self._at_once(objects) // len(speakers)
+        engine = self._talking_engine()
+        size = self._topics_per_step(objects) // len(speakers)
         labels = np.empty((len(topics), len(speakers)), np.int64)
         for start, stop in progress.slices("describing", len(topics), size, watcher):
             labels[start:stop] = engine.describe(topics[start:stop], speakers, objects)
         return labels
 
     def _whole_world(self) -> tuple[Floats, Ints, Bools]:
-        """The world's values, the rows of its distinct objects, and which of those are held out."""
-        world = self.state()["world"] if self.settings.object_turnover else self._given["world"]
-        roles = self._given["roles"]
+        """Return the world's values, the row numbers of its distinct objects, and a flag for each.
+
+        The flag says whether that object is held out. Of more than `MAX_CONTEXT` objects, a sample
+        is taken.
+        """
+        world = (
+            self.state()["world"] if self.settings.object_turnover else self._engine_inputs["world"]
+        )
+        roles = self._engine_inputs["roles"]
         return world, *protocol.whole_world(self.settings, world, roles, self.games, MAX_CONTEXT)
 
-    def _talking(self) -> Dialogue:
-        """The engine, with the sensors as they are now. A game without words is refused."""
-        engine = self._sensing(None)
+    def _talking_engine(self) -> Dialogue:
+        """Return the engine, set up for the world's objects and the sensors as they are now.
+
+        A game without sensors or without words is refused.
+        """
+        engine = self._sensing_engine(None)
         if not self.settings.game_type.talking:
             raise LexcoreError(f"the {self.settings.game} game has no words")
-        self._arrange(None, testing=False)
+        self._apply_schedule(None, testing=False)
         return engine
 
-    def _spread(self, count: int) -> Ints:
-        """The numbers of `count` agents, evenly spaced over the population."""
+    def _evenly_spaced_agents(self, count: int) -> Ints:
+        """Return the numbers of `count` agents, evenly spaced. They repeat if there are too few."""
         return np.arange(count) * len(self) // count
 
-    def _at_once(self, objects: Ints) -> int:
-        """How many topics, each shown among these objects, make one step of a progress bar."""
-        return VALUES_AT_ONCE // (len(objects) * self.settings.channels)
+    def _topics_per_step(self, objects: Ints) -> int:
+        """Return how many topics make one step of a progress bar, if each is shown among `objects`.
+
+        `objects` are row numbers in the world, of which only the count matters.
+        """
+        return VALUES_PER_STEP // (len(objects) * self.settings.channels)
 
     def _spelled(self, labels: Ints) -> list[str]:
-        """The text of each utterance that the engine has just given one of these labels."""
-        return utterances_of(labels, self._talking().take_sets())
+        """Return the text of each utterance that the engine has just given one of these `labels`.
+
+        The engine then forgets which words are behind the labels, so this works only once for them.
+        """
+        return utterances_of(labels, self._talking_engine().take_sets())
 
 
 def _commonest(said: Ints) -> tuple[Ints, Floats]:

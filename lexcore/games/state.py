@@ -32,7 +32,11 @@ MAX_GROUP = 1 << 40  # Times the size of a pool of forms, this is still a word's
 
 
 def no_protocol(channels: int) -> State:
-    """The arrays of a first generation that is one group of like agents, with all objects."""
+    """Return the empty `roles`, `sensors`, `groups` and `handovers` of a plain population.
+
+    It is one group in its first generation, with all objects in play, and with the same sensors for
+    so many `channels` in every agent.
+    """
     return {
         "roles": np.empty(0, np.int64),
         "sensors": np.empty((0, 3, channels)),
@@ -86,9 +90,10 @@ def check(kind: Kind, state: State) -> None:
 
 
 def with_agents(kind: Kind, state: State, kept: Bools, added: int, sensors: Floats) -> State:
-    """The state with only the `kept` agents, renumbered in order, and then `added` newborns.
+    """Return the state with only the `kept` agents, renumbered in order, and `added` newborns.
 
-    `kept` has a flag for each agent, and `sensors` a row for each newborn. Newborns get no links.
+    `kept` has a flag for each agent. `sensors` are the newborns', of shape (added, 3, channels),
+    and are ignored if all agents sense alike. Newborns come last, and get no links.
     """
     numbers = np.cumsum(kept) - 1
     changed = {"counters": np.array([kept.sum() + added, *state["counters"][1:]])}
@@ -108,7 +113,7 @@ def with_agents(kind: Kind, state: State, kept: Bools, added: int, sensors: Floa
 
 
 def side_by_side(kind: Kind, first: State, second: State) -> State:
-    """The agents of `first`, then those of `second`, with all that they know.
+    """Return one state with the agents of the state `first`, and then those of `second`.
 
     All else is as in `first`. The caller must give the whole its links and its groups.
     """
@@ -131,7 +136,11 @@ def _agent_columns(table: str) -> list[int]:
 
 
 def _sensors(state: State) -> Floats:
-    """The state's sensors, of shape (agents, 3, channels), even where it leaves them out."""
+    """Return the state's sensors, of shape (agents, 3, channels).
+
+    A state whose agents all sense alike stores none. They then come back with no offset, the usual
+    noise and no failure.
+    """
     if len(state["sensors"]):
         return state["sensors"]
     sensors = np.zeros((state["counters"][0], *state["sensors"].shape[1:]))

@@ -1,4 +1,4 @@
-"""One game, told as the paper tells it.
+"""An account of one game, which prints in the notation of Steels' paper.
 
 The speaker names the topic, which is one object of the context. A `Meaning` is a set of ranges or
 weighted values on the sensory channels. A `Log` holds the game's record, with whole numbers such as
@@ -41,11 +41,14 @@ class Story:
     guess: int | None
     """The object that the hearer took the words to mean."""
     meant: Meaning
+    """What the speaker wanted to express."""
     words: tuple[str, ...]
     expected: Meaning
     """The hearer's own best distinctive set."""
     uncovered: Meaning
+    """What the hearer took the words to mean. Steels calls that step "uncover"."""
     invented: str | None
+    """The word that the speaker coined in this game, if any."""
     channel_names: Sequence[str]
     scaling: Scaling | None = None
     """For values in a table's own units."""
@@ -76,6 +79,7 @@ class Story:
         return self.outcome == Outcome.SUCCESS
 
     def __repr__(self) -> str:
+        """Return the game as lines of text, in which agent 3 is "a3" and object 5 is "o5"."""
         game, speaker, hearer = self.log.game, f"a{self.speaker}", f"a{self.hearer}"
         meant, expected, uncovered = (
             describe(meaning, self.channel_names, self.scaling)

@@ -1,6 +1,10 @@
 """What games are about: a world to draw contexts from, or scenes that were sensed elsewhere.
 
 Both are objects × channels, with values from 0 to 1, and NaN where an object lacks a channel.
+
+A channel is one quantity that agents sense. A percept is what one agent senses of a game's objects,
+and a scene holds the speaker's and the hearer's. The topic is the object that the speaker talks
+about.
 """
 
 from collections.abc import Iterable
@@ -33,7 +37,8 @@ def checked_values(values: ArrayLike, what: str, channels: int | None = None) ->
         raise LexcoreError(f"{what} must be objects × channels, not of shape {np.shape(values)}")
     if channels and array.shape[1] != channels:
         raise LexcoreError(f"{what} has {array.shape[1]} channels, where {channels} are expected")
-    if (outside := (array < 0) | (array > 1)).any():
+    outside = (array < 0) | (array > 1)
+    if outside.any():
         row, column = np.argwhere(outside)[0]
         raise LexcoreError(
             f"{what} holds {array[row, column]:g} (object {row}, channel {column}): values must "
@@ -61,7 +66,9 @@ def random_world(objects: int, channels: int, missing: float, seed: int) -> Floa
     world = random.random((objects, channels))
     if missing:
         lacking = random.random(world.shape) < missing
-        lacking[np.arange(objects), random.integers(channels, size=objects)] &= ~lacking.all(axis=1)
+        spared_channels = random.integers(channels, size=objects)
+        lacks_all = lacking.all(axis=1)
+        lacking[lacks_all, spared_channels[lacks_all]] = False
         world[lacking] = np.nan
     return world
 
@@ -130,9 +137,11 @@ class Scenes:
     sides: Ints
 
     def __post_init__(self) -> None:
+        """Copy the three arrays, and refuse them unless their types, shapes and indices fit."""
         object.__setattr__(self, "values", checked_values(self.values, "a percept").copy())
         for name in ("referents", "sides"):
-            if (numbers := np.asarray(getattr(self, name))).dtype.kind not in "iu":
+            numbers = np.asarray(getattr(self, name))
+            if numbers.dtype.kind not in "iu":
                 raise LexcoreError("topics, agents and referents must be whole numbers")
             object.__setattr__(self, name, numbers.astype(np.int64, order="C"))
         if self.referents.shape != (len(self.values),):
@@ -152,6 +161,7 @@ class Scenes:
         self.values.flags.writeable = self.sides.flags.writeable = False
 
     def __len__(self) -> int:
+        """Return the number of scenes."""
         return len(self.sides)
 
     @cached_property
@@ -168,7 +178,7 @@ class Scenes:
 
     @classmethod
     def of(cls, scenes: Iterable[Scene]) -> "Scenes":
-        """Pack single scenes, which must have the same channels."""
+        """Pack single `scenes`, which must all have the same channels, into one `Scenes`."""
         values: list[Floats] = []
         referents, sides, rows = [], [], 0
         for scene in scenes:
@@ -177,14 +187,17 @@ class Scenes:
                 (scene.speaker_percept, scene.topic, scene.speaker_referents, scene.speaker),
                 (heard, scene.pointed, scene.hearer_referents, scene.hearer),
             ):
-                seen = checked_values(percept, "a percept", values[0].shape[1] if values else None)
+                channels = values[0].shape[1] if values else None
+                seen = checked_values(percept, "a percept", channels)
                 if known is not None and np.shape(known) != (len(seen),):
                     raise LexcoreError("give one referent for each object of a percept")
                 values.append(seen)
-                referents.append(
-                    np.full(len(seen), NONE) if known is None or not len(seen) else known
-                )
-                sides.append([rows, len(seen), *(NONE if n is None else n for n in (topic, agent))])
+                if known is None or not len(seen):
+                    known = np.full(len(seen), NONE)
+                referents.append(known)
+                topic = NONE if topic is None else topic
+                agent = NONE if agent is None else agent
+                sides.append([rows, len(seen), topic, agent])
                 rows += len(seen)
         if not values:
             raise LexcoreError("there are no scenes to play")

@@ -1,4 +1,11 @@
-"""Words that have one sense each, which is a weighted value on every channel.
+"""Reading agents with continuous concepts, whose words have a weighted value on every channel.
+
+A Gaussian word has a mean, a deviation and a weight on each channel. A prototype is a unit vector
+with two coordinates (a, b) on each channel. Its agent maps each channel's values onto a circle,
+called the ring, by their running mean and spread (mean absolute deviation). So the word's weight is
+a² + b², and its value is mean + reach × spread × tan(atan2(a, b) / 2).
+
+The compiled games, in `ext/lexcore/_ext/continuous/`, store these tables:
 
 words       agent, word, uses, successes, the agent's clock at the last use
 gaussians   agent, score in millionths, and for each channel: count, mean, sum of squares, counter
@@ -19,6 +26,7 @@ its meaning, its score from 0 to 1, its uses and its successes.
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,18 +45,28 @@ from lexcore.games.concepts.kind import (
 )
 from lexcore.games.features import Extent, Meaning, Trait, spell
 
-SLIGHT = 0.001  # A channel with less of a word's weight is left out of its meaning.
-FAR, OPPOSITE = math.radians(80), math.radians(150)  # Round a ring, from the mean.
+
+class DescriptionConfig(NamedTuple):
+    """How a concept is put into words. Angles are measured round a ring, from the mean."""
+
+    min_weight_share: float = 0.001  # A channel with no more of the weight is left out.
+    high_or_low_radians: float = math.radians(80)  # Beyond this, a word means one end of the range.
+    extreme_radians: float = math.radians(150)  # Beyond this, it means both ends.
+
+
+DESCRIPTION = DescriptionConfig()
 
 
 def _traits(values: Floats, weights: Floats, extents: Iterable[Extent]) -> Meaning:
-    """A meaning from each channel's value, weight and extent, with the heaviest channel first.
+    """Return a meaning with a `Trait` for each channel, the one with the most weight first.
 
-    The weights are scaled to a sum of 1, and slight ones are left out.
+    `values` (0 to 1), `weights` and `extents` have an entry for each channel. The weights are
+    scaled to a sum of 1, and channels with next to no weight are left out.
     """
     shares = (weights / (weights.sum() or 1)).tolist()
     traits = map(Trait, range(len(shares)), values.tolist(), shares, extents)
-    return tuple(sorted((t for t in traits if t.weight > SLIGHT), key=lambda t: -t.weight))
+    kept = [trait for trait in traits if trait.weight > DESCRIPTION.min_weight_share]
+    return tuple(sorted(kept, key=lambda trait: -trait.weight))
 
 
 def _prototype(reach: float, cells: Sequence[float] | Array) -> Meaning:
@@ -66,19 +84,24 @@ def _prototype(reach: float, cells: Sequence[float] | Array) -> Meaning:
 
 
 def _extent(angle: float, value: float) -> Extent:
-    """How to tell a channel's `value` (0 to 1), whose `angle` from the mean is in radians."""
-    if abs(angle) > OPPOSITE:
+    """Return whether a prototype means "about" its value on a channel, or an end of the range.
+
+    `angle` is the prototype's place on the channel's ring, in radians from the mean, and is
+    positive above it. `value` is the same place on the channel's scale, and may lie outside 0 to 1.
+    The two ends of the range meet opposite the mean, so a word there means "extreme".
+    """
+    if abs(angle) > DESCRIPTION.extreme_radians:
         return "extreme"
-    if abs(angle) > FAR or not 0 <= value <= 1:
+    if abs(angle) > DESCRIPTION.high_or_low_radians or not 0 <= value <= 1:
         return "high" if angle > 0 else "low"
     return "about"
 
 
 def _prototype_lexicon(reach: float, state: State, agent: int | None) -> list[Association]:
-    """The words of one agent with prototypes or, given None, of all.
+    """Return the associations of one `agent` with prototypes or, given None, of all agents.
 
-    A word's score is its agent's rate of success with it, as a hearer. `reach` is as for
-    `_prototype`.
+    A word's score is (successes + 1) / (uses + 2), over the games in which its agent heard it.
+    `reach` is the number of spreads from a channel's mean to a quarter of the way round its ring.
     """
     channels = state["world"].shape[1]
     scales = {int(row[0]): row[-2 * channels :] for row in rows_of(state, "scales", agent)}
@@ -102,9 +125,10 @@ def _prototype_weights(state: State) -> Floats:
 
 
 def _sigmoid_weights(senses: Floats) -> Floats:
-    """The weights of Gaussian words, sigmoid(counter / 2), or 0 on a channel never seen.
+    """Return each channel's weight in Gaussian words: sigmoid(counter / 2), or 0 if never seen.
 
-    `senses` has shape (..., channels × 4), and the result (..., channels).
+    `senses` has shape (..., channels × 4), with the count, mean, sum of squares and counter of each
+    channel in turn. The result has shape (..., channels).
     """
     counts, counters = senses[..., 0::4], senses[..., 3::4]
     return np.where(counts > 0, (1 + np.tanh(counters / 4)) / 2, 0)
@@ -131,10 +155,16 @@ def _gaussian_lexicon(state: State, agent: int | None) -> list[Association]:
 
 
 def _census(weights_of: Callable[[State], Floats]) -> Callable[[State], dict[str, float]]:
-    """Make a kind's census from the function that gives its weights, (words, channels)."""
+    """Return the function that measures `channels_per_word` for one kind of concept.
+
+    `weights_of` takes a state, and gives each word's weights, of shape (words, channels).
+    """
 
     def census(state: State) -> dict[str, float]:
-        """The channels that a word weighs, as a mean by uses. n equal weights count as n."""
+        """Return the effective number of channels in a word, averaged over words by their uses.
+
+        For weights w it is (Σw)² / Σw², so n equal weights count as n. It is NaN before any use.
+        """
         weights, uses = weights_of(state), state["words"][:, 2]
         channels = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1).clip(1e-30)
         return {"channels_per_word": float((channels * uses).sum() / (uses.sum() or math.nan))}
@@ -143,7 +173,7 @@ def _census(weights_of: Callable[[State], Floats]) -> Callable[[State], dict[str
 
 
 def _prototype_tables(channels: int) -> dict[str, Array]:
-    """The tables of agents with prototypes, without any rows."""
+    """Return the tables of agents with prototypes on so many `channels`, without any rows."""
     senses = no_rows(np.float32, vectors=1 + 2 * channels)
     agents = no_rows(np.float32, scales=4 + 3 * channels, trust=2 + channels)
     return no_rows(words=5) | senses | agents

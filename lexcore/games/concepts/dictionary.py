@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lexcore.games.players import Players
 
 USES = 2  # The column of `words`.
-ASKED = 100  # Agents. More would take long, and say the same.
+MAX_AGENTS_READ = 100  # More would take long, and say the same.
 
 
 class Definition(NamedTuple):
@@ -34,13 +34,18 @@ class Definition(NamedTuple):
 
 
 Sense = tuple[str, Meaning | int, int, int]
-"""As a Definition, before its meaning is put into words."""
+"""(word, meaning, agents, uses), as in a `Definition`, but the meaning is not yet text."""
 
 
 def dictionary_of(population: "Players") -> list[Definition]:
-    """A definition of each word of the first `ASKED` agents, with the best shared first."""
+    """Return a definition of each word that the first `MAX_AGENTS_READ` agents know.
+
+    Each word is defined by the sense that most agents share. The words that most agents share come
+    first, and ties go by their uses.
+    """
     senses_of = _single_senses if population.settings.concept_type.continuous else _strongest_senses
-    senses = senses_of(population.kind, population.state(), min(ASKED, len(population)))
+    agents_read = min(MAX_AGENTS_READ, len(population))
+    senses = senses_of(population.kind, population.state(), agents_read)
     names, scaling = population.channel_names, population.scaling
     words: dict[str, Definition] = {}
     for word, meaning, agents, uses in sorted(senses, key=lambda each: each[2:], reverse=True):
@@ -51,22 +56,25 @@ def dictionary_of(population: "Players") -> list[Definition]:
 
 
 def _strongest_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
-    """Each pair of a word and a meaning that is its strongest in one of the first `agents`.
+    """Yield (word, meaning, holders, uses) for each sense that is a word's best in some agent.
 
-    It comes with the number of such agents, and with their uses of it.
+    Only the first so many `agents` are read. The holders are the number of them in whom that
+    meaning has the word's highest score, and the uses are summed over those.
     """
     uses: dict[tuple[str, Meaning | int], list[int]] = defaultdict(list)
     for agent in range(agents):
         lexicon = sorted(kind.lexicon(state, agent), key=lambda each: -each.score)
-        for each in {each.word: each for each in reversed(lexicon)}.values():
+        strongest = {each.word: each for each in reversed(lexicon)}  # The last one stays.
+        for each in strongest.values():
             uses[each.word, each.meaning].append(each.uses)
     return ((*sense, len(counts), sum(counts)) for sense, counts in uses.items())
 
 
 def _single_senses(kind: Kind, state: State, agents: int) -> Iterator[Sense]:
-    """Each word of the first `agents`, for concepts in which a word has only one sense.
+    """Yield (word, meaning, holders, uses) for each word, where a word has only one sense.
 
-    It comes with the meaning that its busiest user has, its number of holders, and their uses.
+    Only the first so many `agents` are read. The meaning is that of the agent who has used the word
+    most. The holders are the number of agents who know it, and the uses are summed over them.
     """
     rows = state["words"][state["words"][:, AGENT] < agents]
     order = np.argsort(-rows[:, USES], kind="stable")

@@ -1,4 +1,9 @@
-"""What the rest of lexcore needs to know of a kind of concept."""
+"""What the rest of lexcore needs to know of a kind of concept.
+
+A concept is what a word means to an agent, and its kind is the way that it is represented, such as
+trees or prototypes. Each kind stores what agents know in tables, which are 2-D arrays whose first
+column is the agent's number. A `Society` is the compiled engine that plays the games.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -32,6 +37,7 @@ class Kind(NamedTuple):
     """How one kind of concept is played, stored and read."""
 
     engine: Callable[[GameSettings, State], Society]
+    """Builds the compiled engine that plays on from a state."""
     tables: Callable[[int], State]
     """Its tables without rows, for so many channels. The first column of each is the agent, so
     that storing, resuming and changing the population need no more code. The first table has a row
@@ -52,11 +58,14 @@ class Kind(NamedTuple):
 
 
 def rows_of(state: State, table: str, agent: int | None) -> Array:
-    """The rows of the state's `table` that belong to one agent or, given None, all rows."""
+    """Return the rows of the state's table named `table` that belong to this `agent`.
+
+    Given None, all rows are returned. A table that the state lacks has no rows.
+    """
     rows = state.get(table, np.empty((0, 1)))
     return rows if agent is None else rows[rows[:, AGENT] == agent]
 
 
 def no_rows(dtype: type[np.generic] = np.int64, **columns: int) -> dict[str, Array]:
-    """Tables without rows. Each keyword is a table's name, and gives its number of columns."""
+    """Return empty tables of this `dtype` by name: `no_rows(words=5)` has one of shape (0, 5)."""
     return {name: np.empty((0, count), dtype) for name, count in columns.items()}

@@ -6,6 +6,9 @@ milestones  the most names ever held, and the game of first consensus or -1
 A `state` is a population as a dict of arrays, which has these two by name, and an `agent` is a
 number from 0. Scores are stored in millionths. An `Association` is a word with its object's number,
 and its score from 0 to 1.
+
+A committed agent only ever uses its own new name, and the others have tipped once all of them have
+taken it up. Consensus is the state in which all agents hold the same single name for each object.
 """
 
 import math
@@ -32,15 +35,21 @@ def _lexicon(state: State, agent: int | None) -> list[Association]:
 
 
 def _census(state: State) -> dict[str, float]:
-    """The game of the first consensus, or NaN, and the most names that were ever held."""
+    """Return the naming game's own measures, from the state's `milestones`.
+
+    `convergence_time` is the number of the game that first brought consensus, or NaN if none has.
+    `peak_words` is the most names that all agents together have held at once.
+    """
     peak, converged = state["milestones"].tolist()
     return {"convergence_time": math.nan if converged == NONE else converged, "peak_words": peak}
 
 
 def _minority_census(state: State) -> dict[str, float]:
-    """Whether and at which game committed agents tipped the rest, and the most names held.
+    """Return the measures of a naming game with committed agents.
 
-    Committed agents never change, so a consensus can only be on their name.
+    `tipped` is 1 if all agents have come to agree, which can only be on the committed agents' name,
+    and otherwise 0. `tipping_time` is the number of that game, or NaN. `peak_words` is the most
+    names that all agents together have held at once.
     """
     census = _census(state)
     agreed = census.pop("convergence_time")
@@ -50,18 +59,21 @@ def _minority_census(state: State) -> dict[str, float]:
 
 
 def with_minority(state: State, share: float, seed: int) -> State:
-    """The state with one old name for each object in all agents but a committed few.
+    """Return a copy of a newborn `state` in which a committed minority opposes a consensus.
 
-    Those are a random `share` of the agents, drawn from `seed`, and hold a new name for good.
+    A random `share` of the agents, from 0 to 1 and drawn from `seed`, hold a new name for each
+    object and never change it. All others hold the same old name.
     """
     agents, games, _, *counts = state["counters"].tolist()
     if share and not round(share * agents):
         raise LexcoreError(f"a committed share of {share:g} is not one of {agents:,} agents")
     objects = len(state["referents"])
     agent, place = np.divmod(np.arange(agents * objects), objects)
-    firm = np.random.default_rng(seed).permutation(agents)[agent] < round(share * agents)
+    is_committed = np.random.default_rng(seed).permutation(agents)[agent] < round(share * agents)
     # Object n has the old name 2n, and the new name 2n + 1.
-    names = np.column_stack([agent, 2 * place + firm, np.where(firm, COMMITTED, FULL_SCORE), place])
+    words = 2 * place + is_committed
+    scores = np.where(is_committed, COMMITTED, FULL_SCORE)
+    names = np.column_stack([agent, words, scores, place])
     return {**state, "names": names, "counters": np.array([agents, games, 2 * objects, *counts])}
 
 

@@ -3,6 +3,8 @@
 A channel is one column of numbers that the agents sense. A text column has a channel for each of
 its values, and a `Category` is such a column's name and value. A channel's `Outliers` are its error
 codes, which become NaN, and the limits to which its other values are clipped.
+
+A `Quantity` is an array of `values` with its `unit`, as a run stores it.
 """
 
 import math
@@ -37,7 +39,7 @@ class Scaling(NamedTuple):
 
         `values` has shape (objects, channels), and each channel has one of the `units`.
         """
-        values = _tamed(values, outliers)
+        values = _without_outliers(values, outliers)
         low, high = (end.reduce(values, initial=np.nan) for end in (np.fmin, np.fmax))
         return cls(low, high, units, outliers)
 
@@ -47,7 +49,10 @@ class Scaling(NamedTuple):
         return cls(np.zeros(channels), np.ones(channels), ["1"] * channels)
 
     def with_categories(self, categories: Sequence[Category]) -> "Scaling":
-        """A copy with a further channel for each category, whose 0 and 1 stay as they are."""
+        """Return a copy with a further channel, at the end, for each of the `categories`.
+
+        Those channels are already 0 or 1, so they are not scaled.
+        """
         added = Scaling.unchanged(len(categories))
         return Scaling(
             np.concatenate([self.low, added.low]),
@@ -58,22 +63,30 @@ class Scaling(NamedTuple):
         )
 
     def columns(self) -> Ints:
-        """For each channel, the number of its column in the table, from 0."""
+        """Return the number of each channel's column, from 0, as an array of shape (channels,).
+
+        The channels of one text column share a number, and every other channel has its own.
+        """
         numbers: dict[int | str, int] = {}
-        keys = (
-            self.categories[c].column if c in self.categories else c for c in range(len(self.low))
-        )
-        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        columns = []
+        for channel in range(len(self.low)):
+            key = self.categories[channel].column if channel in self.categories else channel
+            columns.append(numbers.setdefault(key, len(numbers)))
+        return np.array(columns)
 
     def text_columns(self) -> dict[str, dict[int, str]]:
-        """For each text attribute, the value that each of its channels stands for."""
+        """Return, for each text column, a dict from its channels' numbers to their values."""
         found: dict[str, dict[int, str]] = {}
         for channel, (column, value) in self.categories.items():
             found.setdefault(column, {})[channel] = value
         return found
 
     def restore(self, values: Any, channel: int | slice = slice(None)) -> Any:
-        """Turn values from 0 to 1 back into the table's units, on one `channel` or on all."""
+        """Turn `values` from 0 to 1 back into the table's units.
+
+        Given the number of a `channel`, they are a number or an array on that one. By default, they
+        are an array whose last axis has all channels.
+        """
         return self.low[channel] * (1 - values) + self.high[channel] * values
 
     def apply(self, values: Floats) -> Floats:
@@ -81,15 +94,19 @@ class Scaling(NamedTuple):
 
         NaN stays NaN, and an error code becomes it. A channel that never changed becomes 0.5.
         """
-        values = _tamed(values, self.outliers)
+        values = _without_outliers(values, self.outliers)
         span = self.high / 2 - self.low / 2  # In halves, so that none overflows.
         scaled = (values / 2 - self.low / 2) / np.where(span > 0, span, np.inf)
         return np.asarray(scaled + np.where(span == 0, 0.5, 0))
 
     def text(self, channel: int, value: float, precision: float) -> str:
-        """A scaled value in its own unit, rounded to about `precision` of the channel's range."""
+        """Return a `value` from 0 to 1 on this `channel` as text in the table's unit, as "11.7 g".
+
+        It is rounded to a power of ten no larger than `precision`, a share of the channel's range.
+        """
         low, high = float(self.low[channel]), float(self.high[channel])
-        number, step = float(self.restore(value, channel)), precision * high - precision * low
+        number = float(self.restore(value, channel))
+        step = precision * high - precision * low
         if step > 0:
             number = round(number, -math.floor(math.log10(step)))
         unit = self.units[channel]
@@ -134,8 +151,12 @@ class Scaling(NamedTuple):
         return cls(*ends, tuple(map(str, units)), outliers, categories)
 
 
-def _tamed(values: Floats, outliers: Sequence[Outliers]) -> Floats:
-    """`values`, of shape (objects, channels), without each channel's outliers."""
+def _without_outliers(values: Floats, outliers: Sequence[Outliers]) -> Floats:
+    """Return `values`, of shape (objects, channels), with the outliers of each channel removed.
+
+    Error codes become NaN, and other values are clipped. `outliers` has one entry for each channel,
+    or is empty if there are none.
+    """
     if not outliers:
         return values
     pairs = zip(outliers, values.T, strict=True)

@@ -27,7 +27,10 @@ from lexcore.measures.semiotics import agreement
 
 
 def features_of(state: State, agent: int) -> dict[Feature, int]:
-    """Each feature in the agent's trees, parents first, with its uses."""
+    """Return each feature in the trees of this `agent`, with the number of games it was used in.
+
+    Parents come before their halves. The roots, which tell nothing apart, are left out.
+    """
     return {
         half: count
         for _, code, _, *uses in rows_of(state, "splits", agent).tolist()
@@ -50,7 +53,10 @@ def _lexicon(state: State, agent: int | None) -> list[Association]:
 
 
 def _census(state: State) -> dict[str, float]:
-    """The mean number of features in an agent, and how far the agents' trees agree."""
+    """Return the mean number of `features` in an agent's trees, and the `tree_agreement`.
+
+    The latter says how far different agents have made the same splits, from 0 to 1.
+    """
     agents, splits = int(state["counters"][0]), state["splits"][:, 1]
     return {"features": 2 * len(splits) / agents, "tree_agreement": agreement(splits, agents)}
 

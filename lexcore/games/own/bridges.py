@@ -7,6 +7,10 @@ A fact is an argument that a rule may ask for by name. `game` is the game's numb
 the trial's generator. A function marked `intrinsic` is called by Numba with the types of its
 arguments, and returns a signature and a `generate`. That emits LLVM code with the `builder`, from
 Numba's `context` and the LLVM values of the `arguments`.
+
+There are three kinds of rule. An alignment rule gives a word's new score after a game, a topic rule
+picks the object that the speaker talks about, and a meeting rule picks the speaker and the hearer.
+A word is outdone when a rival for its form or its meaning has won.
 """
 
 import math
@@ -32,7 +36,11 @@ RANDOM, WHOLE, REAL = Random("Random"), types.int64, types.float64
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _uniform(_: Any, random: Any) -> Any:
-    """A compiled call of the engine's generator, which gives a number from 0 up to 1."""
+    """Type a call that draws a float from 0 up to 1 from the engine's generator, `random`.
+
+    Numba calls this with its typing context and the generator's type. It returns the call's
+    signature and its code generator.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         """Emit a call of the C function at `UNIFORM`, which draws a number from 0 to 1."""
@@ -45,24 +53,35 @@ def _uniform(_: Any, random: Any) -> Any:
 
 @overload_method(Random, "random")
 def _random(random):  # type: ignore[no-untyped-def]
-    """Give Numba the code of `random.random()`."""
+    """Return the function that Numba compiles for `random.random()` in a user's rule.
+
+    `random` is the Numba type of the generator. The function draws a float from 0 up to 1.
+    """
     return lambda random: _uniform(random)
 
 
 @overload_method(Random, "integers")
 def _integers(random, low, high=None):  # type: ignore[no-untyped-def]
-    """Give Numba the code of `random.integers(n)` and `random.integers(low, high)`."""
+    """Return the function that Numba compiles for `random.integers(...)` in a user's rule.
+
+    The arguments are Numba types. The function draws a whole number below `low` or, if there is a
+    `high`, from `low` up to but not including `high`.
+    """
     if high is None or isinstance(high, types.NoneType | types.Omitted):
         return lambda random, low, high=None: int(_uniform(random) * low)
     return lambda random, low, high=None: low + int(_uniform(random) * (high - low))
 
 
 def picker(places: Sequence[int]) -> Any:
-    """A compiled function from a tuple to the tuple of its members at `places`."""
+    """Return a function for compiled code that selects the members at `places` of a tuple.
+
+    For example, with the indices (2, 0) it turns (a, b, c) into (c, a). So a rule can be called
+    with only the facts that it names.
+    """
 
     @intrinsic  # type: ignore[untyped-decorator]
     def pick(_: Any, facts: Any) -> Any:
-        """Type the tuple of the `facts` at the chosen places, and return its code generator."""
+        """Return the signature and the code generator that select from a tuple of type `facts`."""
         picked = types.Tuple([facts[place] for place in places])
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -77,7 +96,7 @@ def picker(places: Sequence[int]) -> Any:
     return pick
 
 
-def _alignment(rule: Any, pick: Any) -> Any:
+def _wrap_alignment_rule(rule: Any, pick: Any) -> Any:
     """Wrap a compiled `rule` as the C function that gives a new score, or NaN after an error.
 
     `pick` chooses, among the facts on offer, those that the rule takes.
@@ -98,14 +117,18 @@ def _alignment(rule: Any, pick: Any) -> Any:
     return cfunc(REAL(types.intc, REAL, WHOLE, WHOLE, REAL, RANDOM))(rescore)
 
 
-def _topic(rule: Any, pick: Any) -> Any:
+def _wrap_topic_rule(rule: Any, pick: Any) -> Any:
     """Wrap a compiled `rule` as the C function that gives the topic's place, or FAILED.
 
     `pick` chooses, among the facts on offer, those that the rule takes.
     """
 
     def choose(values: Any, objects: int, channels: int, pair: Any, game: int, random: Any) -> Any:
-        """The topic's row among `values`, (objects, channels). `pair` is the two agents."""
+        """Call the user's rule, and return the row of the topic, or FAILED after an error.
+
+        `values` points to what the speaker senses: so many `objects` × `channels` floats. `pair`
+        points to the numbers of the speaker and the hearer.
+        """
         facts = carray(values, (objects, channels)), objects, pair[0], pair[1], game, random
         try:
             return rule(*pick(facts))
@@ -116,14 +139,18 @@ def _topic(rule: Any, pick: Any) -> Any:
     return cfunc(WHOLE(pointers[0], WHOLE, WHOLE, pointers[1], WHOLE, RANDOM))(choose)
 
 
-def _meeting(rule: Any, pick: Any) -> Any:
+def _wrap_meeting_rule(rule: Any, pick: Any) -> Any:
     """Wrap a compiled `rule` as the C function that overwrites the pair of speaker and hearer.
 
     `pick` chooses the facts that the rule takes. After an error, the speaker is FAILED.
     """
 
     def meet(pair: Any, agents: int, game: int, random: Any) -> None:
-        """Overwrite the speaker and the hearer in `pair` with those that the rule gives."""
+        """Call the user's rule, and overwrite `pair` with the speaker and the hearer that it gives.
+
+        `pair` points to the two agents' numbers as the engine drew them, and `agents` is the size
+        of the population. After an error, the speaker becomes FAILED.
+        """
         facts = pair[0], pair[1], agents, game, random
         try:
             pair[0], pair[1] = rule(*pick(facts))
@@ -135,8 +162,9 @@ def _meeting(rule: Any, pick: Any) -> Any:
 
 def _is_pair(kind: Any) -> bool:
     """Whether this Numba type is a tuple of two whole numbers."""
-    whole = isinstance(kind, types.BaseTuple) and [isinstance(n, types.Integer) for n in kind]
-    return bool(whole == [True, True])
+    if not isinstance(kind, types.BaseTuple) or len(kind) != 2:
+        return False
+    return all(isinstance(member, types.Integer) for member in kind)
 
 
 class Offer(NamedTuple):
@@ -145,9 +173,11 @@ class Offer(NamedTuple):
     facts: dict[str, Any]
     """Their names and types."""
     returns: str
+    """What the rule must return, in words for a message."""
     accepts: Callable[[Any], bool]
     """Whether a rule may return this type."""
     bridge: Callable[[Any, Any], Any]
+    """Makes the C function, from the compiled rule and the `picker` of its facts."""
 
 
 OFFERS = {
@@ -157,7 +187,7 @@ OFFERS = {
         | {"uses": WHOLE, "wins": WHOLE, "step": REAL, "random": RANDOM},
         "a number",
         lambda kind: isinstance(kind, types.Integer | types.Float),
-        _alignment,
+        _wrap_alignment_rule,
     ),
     "topic": Offer(
         {"context": REAL[:, ::1]}
@@ -165,12 +195,12 @@ OFFERS = {
         | {"random": RANDOM},
         "a whole number",
         lambda kind: isinstance(kind, types.Integer),
-        _topic,
+        _wrap_topic_rule,
     ),
     "meeting": Offer(
         dict.fromkeys(["speaker", "hearer", "agents", "game"], WHOLE) | {"random": RANDOM},
         "two whole numbers",
         _is_pair,
-        _meeting,
+        _wrap_meeting_rule,
     ),
 }

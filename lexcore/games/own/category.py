@@ -26,11 +26,16 @@ class Agent:
     """
 
     def __init__(self, cells: int, room: int, word_type: Any) -> None:
+        """Make an agent with one category, which covers the whole line, and no word.
+
+        The line is divided into so many `cells`, each category has `room` for so many words, and
+        `word_type` is the NumPy integer type that holds a word's number.
+        """
         self.categories = 1
-        self.cuts = np.ones(cells)
-        self.owner = np.zeros(2 * cells, np.int16)
-        self.above = np.arange(cells, dtype=np.int16)  # A category's neighbour, or else itself.
-        self.known = np.zeros(cells, np.int32)
+        self.cuts = np.ones(cells)  # The cut in each cell, or 1 if it has none.
+        self.owner = np.zeros(2 * cells, np.int16)  # The category of each half of each cell.
+        self.above = np.arange(cells, dtype=np.int16)  # The next category up, or else itself.
+        self.known = np.zeros(cells, np.int32)  # How many words each category has.
         self.words = np.zeros((room, cells), word_type)  # The first is the preferred word.
 
     def category_of(self, stimulus: float) -> Any:
@@ -39,7 +44,7 @@ class Agent:
         return self.owner[2 * cell + (stimulus >= self.cuts[cell])]
 
     def discriminate(self, topic: float, other: float, world: Any) -> Any:
-        """The topic's category. If it holds both stimuli, it is first cut midway between them."""
+        """Return the topic's category, after a cut midway if it holds the `other` stimulus too."""
         category = self.category_of(topic)
         if category != self.category_of(other):
             return category
@@ -47,8 +52,9 @@ class Agent:
         return self.category_of(topic)
 
     def split(self, cut: float, world: Any) -> None:
-        """Cut a category in two. Each half inherits all the words, and prefers a new one."""
-        lower, upper, cell = self.category_of(cut), self.categories, int(cut * len(self.cuts))
+        """Divide a category at `cut`. Each half inherits all its words, and prefers a new one."""
+        lower, upper = self.category_of(cut), self.categories
+        cell = int(cut * len(self.cuts))
         self.categories += 1
         self.cuts[cell] = cut
         for piece in range(2 * cell + 1, len(self.owner)):

@@ -19,6 +19,7 @@ class Random:
     """A generator whose whole state is one number. Each call gives one value."""
 
     def __init__(self, state: np.uint64) -> None:
+        """Start from this `state`, which is any 64-bit seed."""
         self.state = state
 
     def random(self) -> float:
@@ -51,16 +52,20 @@ class Random:
         return loc + scale * radius * math.cos(2 * math.pi * self.random())
 
     def choice(self, a: Any, p: Any = None) -> Any:
-        """A member of the array `a`, or a whole number below `a`, with the probabilities `p`."""
+        """Draw a member of the array `a` or, if `a` is a whole number, a number below it.
+
+        `p` has a probability for each choice, which must sum to 1. With None, all are as likely.
+        """
         if p is None:
             return member(a, self.integers(size(a)))
         if len(p) != size(a):
             raise ValueError("there must be one probability for each choice")
-        left, total, chosen = self.random(), 0.0, 0
+        drawn = self.random()
+        total, chosen = 0.0, 0
         for index in range(len(p)):
             if p[index] < 0:
                 raise ValueError("a probability is negative")
-            if p[index] > 0 and total <= left:
+            if p[index] > 0 and total <= drawn:
                 chosen = index
             total += p[index]
         if not abs(total - 1) <= TOLERANCE:

@@ -36,8 +36,8 @@ from lexcore.games.own.code import place
 from lexcore.games.own.compiler import refusal
 from lexcore.games.own.objects import ObjectType
 
-MAX_TURNS = 10**8
-"""Of a `while` loop in one call. Compiled code does not hear Ctrl-C, so none may go on for ever."""
+MAX_ITERATIONS = 10**8
+"""Of a `while` loop in one call. Ctrl-C cannot stop compiled code, so no loop may be endless."""
 NEED_FINITE = (int, round, math.floor, math.ceil, math.trunc)
 GIVE_FINITE = (math.log, math.log2, math.log10, math.log1p, math.sqrt, math.exp, math.pow)
 """Python raises an error where these get or give NaN or infinity. Numba goes on."""
@@ -56,7 +56,7 @@ class CheckedCompiler(CompilerBase):  # type: ignore[misc]
     """Numba's usual pipeline, with the two passes."""
 
     def define_pipelines(self) -> list[Any]:
-        """Numba's passes for compiling without Python, with ours put in among them."""
+        """Return Numba's one pipeline for nopython mode, with the two passes inserted."""
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(AddGuards, LiteralUnroll)
         passes.add_pass_after(RefuseUnsafe, NopythonTypeInference)
@@ -64,13 +64,19 @@ class CheckedCompiler(CompilerBase):  # type: ignore[misc]
         return [passes]
 
     def compile_extra(self, function: Any) -> Any:
-        """Compile a function. If that fails, mark the reason and the user's line with «»."""
+        """Compile a Python `function`, and return Numba's result.
+
+        If that fails, raise a `TypingError` with the reason and the user's line between the marks «
+        and », unless an inner call has marked its own already.
+        """
         try:
             return super().compile_extra(function)
         except Exception as error:  # Numba's errors have no common base.
             if MARKED.search(str(error)) or function.__code__.co_filename in NOT_THE_USERS:
                 raise
-            reason = error if isinstance(error, LexcoreError) else _located(error, function)
+            reason = (
+                error if isinstance(error, LexcoreError) else _refusal_with_line(error, function)
+            )
             raise TypingError(f"«{reason}»") from None
 
 
@@ -112,10 +118,11 @@ class RefuseUnsafe(FunctionPass):  # type: ignore[misc]
         return False
 
 
-def _located(error: Exception, function: Any) -> LexcoreError:
-    """A one-line refusal of the user's `function` for Numba's `error`, with the line at fault.
+def _refusal_with_line(error: Exception, function: Any) -> LexcoreError:
+    """Return a one-line `LexcoreError` for Numba's `error` in compiling the user's `function`.
 
-    Where Numba itself stumbled and names no line, the frames of its traceback still know it.
+    Where Numba's message names no line of the user's, the line is taken from the frames of its
+    traceback, whose objects note the place that they were compiling.
     """
     workers = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
     places = (getattr(each, "loc", None) for each in workers)
@@ -124,14 +131,16 @@ def _located(error: Exception, function: Any) -> LexcoreError:
 
 
 def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
-    """The reasons why a statement of Numba's IR would not do what it does in Python.
+    """Yield a message for each way in which an IR `statement` would not do as it does in Python.
 
     `code` is the IR of its function, and `kinds` has each variable's type by name.
     """
     step = statement.value if isinstance(statement, ir.Assign) else statement
     operation = getattr(step, "op", None) if isinstance(step, ir.Expr) else None
-    if isinstance(step, ir.SetAttr) and isinstance(owner := kinds[step.target.name], ObjectType):
-        yield from _objections_to_setting(step, owner, code, kinds)
+    if isinstance(step, ir.SetAttr):
+        owner = kinds[step.target.name]
+        if isinstance(owner, ObjectType):
+            yield from _objections_to_setting(step, owner, code, kinds)
     if isinstance(step, ir.SetItem | ir.StaticSetItem):
         target, value = kinds[step.target.name], kinds[step.value.name]
         if _holds_whole(target) and _holds_fractions(value):
@@ -154,9 +163,11 @@ def _objections(statement: Any, code: Any, kinds: Any) -> Iterator[str]:
 
 
 def _objections_to_setting(step: Any, owner: ObjectType, code: Any, kinds: Any) -> Iterator[str]:
-    """The reasons why the IR statement `step` may not set an attribute of an `owner`.
+    """Yield a message if the IR statement `step`, which sets an attribute, would be unsafe.
 
-    `code` is the IR of its function, and `kinds` has each variable's type by name.
+    `owner` is the Numba type of the user's object, such as an agent, whose attributes keep the
+    types that they began with. `code` is the function's IR, and `kinds` has each variable's type by
+    name.
     """
     name, given = step.attr, kinds[step.value.name]
     held = owner.kinds.get(name)
@@ -198,8 +209,8 @@ def _guard_arithmetic(code: Any) -> None:
                 message = "a whole number has a negative power; make it a float first"
                 body[-1:-1] = _guard(statement, message, _negative_power, step.lhs, step.rhs)
             if step.op == "inplace_binop":
-                misfit = "the shapes of these arrays do not fit"
-                body[-1:-1] = _guard(statement, misfit, _shapes_differ, step.lhs, step.rhs)
+                message = "the shapes of these arrays do not fit"
+                body[-1:-1] = _guard(statement, message, _shapes_differ, step.lhs, step.rhs)
             if step.op == "call" and step.args:
                 called, message = _callee(code, step), "a number here is NaN or infinite"
                 if any(called is each for each in NEED_FINITE):
@@ -218,10 +229,14 @@ def _callee(code: Any, call: Any) -> Any:
 
 
 def _guard_unset_variables(blocks: Any) -> None:
-    """Give a flag to each variable that some path reads before it is set, and test it there."""
+    """Make a function raise an error where it reads a variable that has no value yet.
+
+    Each variable that some path might read too early gets a flag, which is cleared where it is
+    assigned and tested where it is read. The IR `blocks` are changed in place.
+    """
     entry = blocks[min(blocks)]
-    doubtful = sorted(name for name in _live_at_entry(blocks) if not name.startswith("$"))
-    flags = {name: entry.scope.redefine("$unset", entry.loc) for name in doubtful}
+    maybe_unset = sorted(name for name in _live_at_entry(blocks) if not name.startswith("$"))
+    flags = {name: entry.scope.redefine("$unset", entry.loc) for name in maybe_unset}
     for block in blocks.values():
         body = []
         for statement in block.body:
@@ -251,36 +266,48 @@ def _live_at_entry(blocks: Any) -> set[str]:
         growing = False
         for label, block in blocks.items():
             for successor in block.terminator.get_targets():
-                if new := live[successor] - writes[label] - live[label]:
+                new = live[successor] - writes[label] - live[label]
+                if new:
                     live[label] |= new
                     growing = True
     return live[min(blocks)]
 
 
 def _guard_endless_loops(blocks: Any) -> None:
-    """Make each `while` loop in a function's IR fail after `MAX_TURNS`. A `for` ends by itself."""
+    """Make each `while` loop in the IR `blocks` raise an error after `MAX_ITERATIONS`.
+
+    The blocks are changed in place. A `for` loop ends by itself, so it is left alone.
+    """
     entry = blocks[min(blocks)]
     for header in (blocks[label] for label in compute_cfg_from_blocks(blocks).loops()):
         if any(header.find_exprs("iternext")):
             continue
         turns, one = (entry.scope.redefine(name, header.loc) for name in ("$turns", "$one"))
         count = ir.Assign(ir.Expr.binop(operator.add, turns, one, header.loc), turns, header.loc)
-        message = f"this loop has not ended after {MAX_TURNS:,} turns"
-        header.body[:0] = [count, *_guard(header.body[0], message, _too_many, turns)]
+        message = f"this loop has not ended after {MAX_ITERATIONS:,} turns"
+        header.body[:0] = [count, *_guard(header.body[0], message, _too_many_iterations, turns)]
         entry.body[:0] = [_assign(turns, 0), _assign(one, 1)]
 
 
 def _guard(statement: Any, message: str, fault: Fault, *values: Any) -> list[Any]:
-    """Statements that raise an error, with the line of `statement`, if `values` have a fault."""
+    """Return IR statements that check one or two variables while the game runs.
+
+    `values` are those IR variables, and `fault` emits the test of them. If it holds, the statements
+    raise a `LexcoreError` with the `message` and the source line of `statement`.
+    """
     text, loc = f"{_where(statement)}: {message}", statement.loc
 
     @intrinsic  # type: ignore[untyped-decorator]
     def check(_: Any, first: Any, last: Any) -> Any:
-        """Type the check of two values, and return its code generator."""
+        """Return the signature and the code generator of a check of two values of these types.
+
+        Numba calls this while it compiles. A single value is passed as both `first` and `last`.
+        """
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             """Emit code that raises the error if the values have the fault."""
-            if (flag := fault(builder, signature.args, arguments)) is not None:
+            flag = fault(builder, signature.args, arguments)
+            if flag is not None:
                 with cgutils.if_unlikely(builder, flag):
                     context.call_conv.return_user_exc(builder, LexcoreError, (text,))
             return context.get_dummy_value()
@@ -297,9 +324,9 @@ def _is_true(builder: Any, kinds: Any, values: Any) -> Any:
     return values[0]
 
 
-def _too_many(builder: Any, kinds: Any, values: Any) -> Any:
-    """A `Fault` that holds if the first value, a count of turns, is above `MAX_TURNS`."""
-    return builder.icmp_signed(">", values[0], values[0].type(MAX_TURNS))
+def _too_many_iterations(builder: Any, kinds: Any, values: Any) -> Any:
+    """A `Fault` that holds if the first value, a loop's counter, is above `MAX_ITERATIONS`."""
+    return builder.icmp_signed(">", values[0], values[0].type(MAX_ITERATIONS))
 
 
 def _not_finite(builder: Any, kinds: Any, values: Any) -> Any:

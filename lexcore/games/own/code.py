@@ -1,4 +1,8 @@
-"""Reading a user's Python code without running it: its functions, and where they stand."""
+"""Reading a user's Python code without running it: its functions, and where they stand.
+
+The user's own code is that which is not part of Python or of an installed package. A game's
+`random` is the generator that lexcore seeds for each trial.
+"""
 
 import inspect
 import linecache
@@ -18,7 +22,11 @@ BASES = ("lexcore.settings", "lexcore.games.own.game", "dataclasses", "reprlib")
 
 
 def helper_of(function: FunctionType, value: Any) -> FunctionType | None:
-    """`value` as a plain function, if it is the user's own or in `function`'s module; else None."""
+    """Return `value` as a plain function if it must be compiled with `function`, or else None.
+
+    `value` is anything that `function` refers to by name. It is such a helper if it is a Python
+    function that the user wrote, or one from the same module.
+    """
     plain = getattr(value, "py_func", value)  # The user may have handed it to Numba already.
     if not isinstance(plain, FunctionType):
         return None
@@ -26,7 +34,10 @@ def helper_of(function: FunctionType, value: Any) -> FunctionType | None:
 
 
 def members_of(owner: type) -> dict[str, Any]:
-    """A class's methods, properties and constants, with those that it inherits."""
+    """Return the methods, properties and constants of the class `owner` by name.
+
+    Those that it inherits are included, except from `object`.
+    """
     return {name: each for base in owner.__mro__[-2::-1] for name, each in vars(base).items()}
 
 
@@ -35,7 +46,8 @@ def functions_of(classes: Iterable[type]) -> list[FunctionType]:
     found: dict[Any, None] = {}
     waiting: list[Any] = list(classes)
     while waiting:
-        if (thing := waiting.pop()) in found:
+        thing = waiting.pop()
+        if thing in found:
             continue
         found[thing] = None
         waiting += _methods(thing) if isinstance(thing, type) else _called_by(thing)
@@ -62,12 +74,18 @@ def parameters_of(function: FunctionType) -> list[str]:
 
 
 def place_of(function: FunctionType, line: int | None = None) -> str:
-    """A line of the function, or its first, in words."""
+    """Describe a line of the function's file for a message, as `place` does.
+
+    `line` is its number in the file, from 1. With None, it is the function's first line.
+    """
     return place(function.__code__.co_filename, line or function.__code__.co_firstlineno)
 
 
 def place(file: str, line: int) -> str:
-    """A line of a source file in words, with its text, for a message."""
+    """Describe line number `line` of a source `file`, as in "line 3 of game.py, `x = 1`".
+
+    Code from a notebook is said to be in "its cell". The text is left out if it cannot be read.
+    """
     name = "its cell" if "ipykernel" in file or "ipython" in file else Path(file).name
     linecache.checkcache(file)  # The user may have edited the file since it was last shown.
     source = linecache.getline(file, line).strip()
@@ -91,7 +109,8 @@ def _is_generated(function: FunctionType) -> bool:
 def _called_by(function: FunctionType) -> Iterator[Any]:
     """The user's functions and classes that this function refers to."""
     for value, _ in used_by(function):
-        if helper := helper_of(function, value):
+        helper = helper_of(function, value)
+        if helper:
             yield helper
         elif is_users_class(value):
             yield value

@@ -26,7 +26,7 @@ Jit = Callable[[FunctionType], Any]
 OPTIONS = {"error_model": "numpy", "boundscheck": True}
 PLACE = re.compile(r'File "(.+)", line (\d+)')
 HEADINGS = ("Failed in ", "Internal error", "During: ")
-MAX_REASON = 200
+MAX_REASON_CHARACTERS = 200
 ADVICE = {
     r"Untyped global name ('\w+').*<class '(dict|list|set)'>.*": (
         r"\1 is a \2: write it as a tuple or an array"
@@ -57,7 +57,7 @@ def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
     A `LexcoreError` refuses a rule that is no plain function, names a parameter that is not on
     offer, draws unseeded random numbers, returns the wrong type, or cannot be compiled.
     """
-    made = vars(rule).setdefault("compiled", {})
+    made = vars(rule).setdefault("compiled", {})  # The rule itself keeps its machine code alive.
     key = (setting, tuple(lacking))
     if key not in made:
         function = getattr(rule.function, "py_func", rule.function)
@@ -74,7 +74,11 @@ def compiled(setting: str, rule: Own, lacking: Collection[str] = ()) -> Any:
 
 @lru_cache(256)
 def _compiled(setting: str, lacking: Collection[str], function: FunctionType, _: str) -> Any:
-    """Check and compile a rule as `compiled` says. The last argument only keys the cache."""
+    """Check a user's `function`, and compile it to the C function for this `setting`.
+
+    `lacking` names the parameters that this game cannot give a rule. The last argument is a
+    checksum of the function and the values that it reads, and only keys the cache.
+    """
     offer, taken = OFFERS[setting], parameters_of(function)
     facts = [name for name in offer.facts if name not in lacking]
     for name in taken:
@@ -94,9 +98,11 @@ def _compiled(setting: str, lacking: Collection[str], function: FunctionType, _:
 
 
 def jitted(function: FunctionType, made: dict[FunctionType, Any], jit: Jit) -> Any:
-    """`jit` of a copy of the function, whose helpers are handed to `jit` too.
+    """Apply the Numba decorator `jit` to a copy of `function`, and return the result.
 
-    Numba would refuse the helpers as they are. `made` collects all that have been handed over.
+    Numba cannot call plain Python functions. So the user's functions that this one calls get the
+    same treatment, and the copy refers to their compiled versions. `made` maps each function that
+    has been treated to its result, and is added to.
     """
     if function in made:
         return made[function]
@@ -105,11 +111,11 @@ def jitted(function: FunctionType, made: dict[FunctionType, Any], jit: Jit) -> A
     made[function] = jit(
         FunctionType(function.__code__, scope, None, function.__defaults__, tuple(cells))
     )
-    helpers = {
-        id(value): jitted(helper, made, jit)
-        for value, _ in used_by(function)
-        if (helper := helper_of(function, value))
-    }
+    helpers = {}
+    for value, _ in used_by(function):
+        helper = helper_of(function, value)
+        if helper:
+            helpers[id(value)] = jitted(helper, made, jit)
     scope |= {name: helpers[id(value)] for name, value in scope.items() if id(value) in helpers}
     for cell, old in zip(cells, function.__closure__ or (), strict=True):
         cell.cell_contents = helpers.get(id(old.cell_contents), old.cell_contents)
@@ -119,11 +125,23 @@ def jitted(function: FunctionType, made: dict[FunctionType, Any], jit: Jit) -> A
 def refusal(
     error: Exception, functions: list[FunctionType], line: int | None = None
 ) -> LexcoreError:
-    """A one-line error from Numba's `error` in compiling one of the user's `functions`.
+    """Return a one-line error for Numba's `error` in compiling one of the user's `functions`.
 
-    It has Numba's first reason, at the first of the user's lines that it names, or else at `line`.
+    It gives Numba's first reason, reworded by `ADVICE`, and the first of the user's lines that
+    Numba names. Failing that, it names the line of number `line` in the first function's file or,
+    given None, that function's first line.
     """
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    found = _lines_at_fault(text, functions)
+    where = place_of(*found[0]) if found else place_of(functions[0], line)
+    return LexcoreError(f"Numba cannot compile {where}. {_first_reason(text)}")
+
+
+def _lines_at_fault(text: str, functions: list[FunctionType]) -> list[tuple[FunctionType, int]]:
+    """Return the user's lines that Numba's message `text` points to, with the likeliest first.
+
+    Each is a pair: one of the `functions`, which stands for its file, and a line number there.
+    """
     files = {Path(each.__code__.co_filename).name: each for each in functions}
     places = [(Path(file).name, int(line)) for file, line in PLACE.findall(text)]
     places += [(Path(f).name, int(n)) for f, n in re.findall(r"(?:at|from) (.+) \((\d+)", text)]
@@ -133,12 +151,15 @@ def refusal(
             named = step.opname == "LOAD_GLOBAL" and f"name {step.argval!r} is not" in text
             if step.positions and (named or ("WITH" in step.opname and "context manager" in text)):
                 ours.insert(0, (each, step.positions.lineno or 0))
+    return ours
+
+
+def _first_reason(text: str) -> str:
+    """Return the first reason in Numba's message `text` as one short line, or `ADVICE` for it."""
     lines = [each.strip() for each in text.splitlines() if not each.startswith(HEADINGS)]
     first, second, *_ = [*filter(None, lines), "", ""]
     reason = f"{first} {second.lstrip('> ')}" if first.endswith(":") else first
     reason = re.sub(r"Function\(<[\w -]*function (\w+).*?>\) found for signature: ", "", reason)
     for pattern, advice in ADVICE.items():
         reason = re.sub(pattern, advice, reason)
-    reason = reason.partition(". Raised from")[0][:MAX_REASON]
-    where = place_of(*ours[0]) if ours else place_of(functions[0], line)
-    return LexcoreError(f"Numba cannot compile {where}. {reason}")
+    return reason.partition(". Raised from")[0][:MAX_REASON_CHARACTERS]

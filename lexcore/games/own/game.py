@@ -14,9 +14,9 @@ from typing import Any, Literal, Union, dataclass_transform, get_args, get_origi
 
 from lexcore._utils.own import Own, names_in
 from lexcore.errors import LexcoreError
+from lexcore.games.network_settings import NetworkSettings
 from lexcore.games.own.code import functions_of, refuse_unseeded
 from lexcore.games.own.names import SHIPPED
-from lexcore.games.settings import NetworkSettings
 from lexcore.settings import Settings, own_setting, setting
 
 PLAIN_TYPES = (bool, int, float, str)
@@ -87,7 +87,10 @@ class Game(NetworkSettings):
         dataclass(frozen=True, kw_only=True)(cls).__doc__ = summary  # Not its long signature.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The class travels inside `game`, so a cluster's workers need no file."""
+        """Pickle the game as its settings, of which `game` carries the class itself.
+
+        So a cluster's workers can rebuild it without the user's file.
+        """
         return _restored, (self.as_dict(),)
 
     @property
@@ -106,12 +109,8 @@ def find_game(given: "str | os.PathLike[str] | type | Game", folder: Path = Path
     """
     if isinstance(given, Game | type):
         found = Own.of(given if isinstance(given, type) else type(given))
-    elif (text := os.fspath(given).strip()) in SHIPPED:
-        found = Own(text, Own.named(SHIPPED[text]).function, typed=True)
-    elif text.endswith(".py"):
-        found = _only_game_in(text, folder)
     else:
-        found = Own.named(text, folder)
+        found = _game_named(os.fspath(given).strip(), folder)
     game_class = found.function
     if not (isinstance(game_class, type) and issubclass(game_class, Game)):
         raise LexcoreError(f"{found} is no game: write it as `class Name(lexcore.Game):`")
@@ -124,8 +123,20 @@ def find_game(given: "str | os.PathLike[str] | type | Game", folder: Path = Path
 
 
 def class_of(game: Own) -> type[Game]:
-    """The class that `find_game` found."""
+    """Return the subclass of `Game` that is carried by `game`, a result of `find_game`."""
     return game.function  # type: ignore[return-value]
+
+
+def _game_named(text: str, folder: Path) -> Own:
+    """Load what `text` names: a game that comes with lexcore, or a class of the user's.
+
+    It is "category", "file.py", "file.py:Class" or "module:Class", with files in `folder`.
+    """
+    if text in SHIPPED:
+        return Own(text, Own.named(SHIPPED[text]).function, typed=True)
+    if text.endswith(".py"):
+        return _only_game_in(text, folder)
+    return Own.named(text, folder)
 
 
 def _only_game_in(file: str, folder: Path) -> Own:
@@ -154,17 +165,23 @@ def _looks_like_setting(name: str, value: object) -> bool:
 
 
 def _kind_of(game_class: type[Game], name: str, value: Any) -> Any:
-    """The type of a setting that has no annotation: the inherited one, or its default's."""
-    if inherited := game_class.__dataclass_fields__.get(name):
+    """Return the type of the setting `name` of `game_class`, which has no annotation.
+
+    That is the type of an inherited setting of the same name, or else of its default. `value` is
+    what the class assigns to it: the default itself, or a field that holds the default.
+    """
+    inherited = game_class.__dataclass_fields__.get(name)
+    if inherited:
         return inherited.type
     return type(value.default if isinstance(value, Field) else value)
 
 
 def _as_field(game_class: type[Game], name: str, kind: Any) -> Any:
-    """A checked field for this setting. A new default keeps the inherited help and range.
+    """Return the dataclass field for the setting `name` of `game_class`, whose type is `kind`.
 
-    The setting is the attribute `name` of the class. It is refused if its name is reserved or not
-    in lower case, if it has no default, or if its type is not a plain one.
+    A setting that only gives an inherited one a new default keeps its help and its range. A setting
+    is refused if its name is reserved or not in lower case, if it has no default, or if its type is
+    not a plain one.
     """
     where = f"the setting {name} of {game_class.__name__}"
     if name in RESERVED or name in vars(Settings) or name == "total_games":
@@ -180,7 +197,8 @@ def _as_field(game_class: type[Game], name: str, kind: Any) -> Any:
         if "range" in default.metadata:
             return default
         default = default.default
-    if inherited := game_class.__dataclass_fields__.get(name):
+    inherited = game_class.__dataclass_fields__.get(name)
+    if inherited:
         return setting(default, inherited.metadata["help"], *inherited.metadata["range"])
     return setting(default, "")
 

@@ -6,6 +6,8 @@ settings, nor the shapes of arrays. So one compilation serves a whole sweep.
 A `Table` holds the user's objects of one class, its `owner`, as records in one block of memory. A
 `game` of type `Own` is the game's class under its name. `facts` are the names among `FACTS` that
 its `interact` takes, and `random` is the trial's generator.
+
+`interact` is the user's method that plays one game between two agents, and returns its success.
 """
 
 import hashlib
@@ -62,7 +64,7 @@ class Tables(NamedTuple):
 
 @kernel(forceinline=True)
 def meet(random: Any, agents: int, talkers: Ints, starts: Ints, listeners: Ints) -> tuple[int, int]:
-    """Draw a speaker among so many `agents`, and one of its neighbours as the hearer.
+    """Draw a speaker among so many `agents` and a neighbour as hearer, and return both numbers.
 
     Agent `talkers[i]` is heard by `listeners[starts[i]:starts[i + 1]]`. If `talkers` is empty, all
     meet all.
@@ -105,13 +107,16 @@ def _loop_around(interact: Any, pick: Any, finders: list[Any]) -> Any:
 
 
 def _score(success: Any) -> float:
-    """In compiled code, what `interact` returned as a float from 0 to 1, or NaN for None."""
+    """Return what `interact` returned as a float from 0 to 1, or NaN if it returned None.
+
+    This is only a name for compiled code to call. `_compiled_score` gives Numba its body.
+    """
     raise NotImplementedError
 
 
 @numba.extending.overload(_score)
 def _compiled_score(success):  # type: ignore[no-untyped-def]
-    """Give Numba the code of `_score` for this type of `success`."""
+    """Return the body of `_score` for Numba, given the Numba type of what `interact` returns."""
     if isinstance(success, types.NoneType):
         return lambda success: float("nan")
 
@@ -130,9 +135,11 @@ _loops: dict[str, Callable[..., float]] = {}
 def compiled_loop(
     game: Own, tables: Tables, facts: list[str], constants: Mapping[str, Any]
 ) -> Callable[..., float]:
-    """`play_games` for this game, whose `interact` takes these of `FACTS`.
+    """Return the compiled `play_games` for this `game`, from memory or disk if it is there.
 
-    `constants` are the settings that are no numbers. They are compiled in.
+    `tables` hold its settings, agents, world and generator. `facts` are those of `FACTS` that its
+    `interact` takes, in order. `constants` are the settings that are no numbers, by name, and are
+    compiled in.
     """
     kinds = [(table.owner.__name__, table.attributes) for table in tables]
     described = repr([_checksum(game, tables), kinds, constants])
@@ -144,7 +151,11 @@ def compiled_loop(
 
 
 def _checksum(game: Own, tables: Tables) -> list[str]:
-    """Fingerprints of all code that can run in a game, worked out once for each loading of it."""
+    """Return texts that change whenever any code that this `game` can run changes.
+
+    They cover the classes of the settings, the agents and the world in `tables`, the functions that
+    those call, and the line numbers. They are worked out once for each loading of the game.
+    """
     owners = tuple(table.owner for table in tables[:3])
     known = vars(game).setdefault("checksums", {})
     if owners not in known:
@@ -162,9 +173,11 @@ def _checksum(game: Own, tables: Tables) -> list[str]:
 def _compile(
     key: str, tables: Tables, facts: list[str], constants: Mapping[str, Any]
 ) -> Callable[..., float]:
-    """Load `play_games` from the cache under `key`, or compile it. Faulty code is refused.
+    """Load `play_games` from the cache on disk, or compile and store it. Faulty code is refused.
 
-    The other arguments are as for `compiled_loop`.
+    `key` is a hash of the game's code and types. `tables` hold its objects, `facts` are the
+    optional parameters that `interact` takes, and `constants` are the settings that are compiled
+    in.
     """
     made: dict[FunctionType, Any] = {}
 
@@ -172,19 +185,22 @@ def _compile(
         """Hand a function to Numba with our checks, under a name that is this game's alone."""
         return numba.njit(_renamed(function, key), **OPTIONS)
 
-    def prepared(function: FunctionType) -> Any:
+    def with_compiled_helpers(function: FunctionType) -> Any:
         """A copy of a user's method in which its helper functions are compiled too."""
         return jitted(function, made, jit).py_func
 
-    settings = object_type(tables.settings, prepared, OPTIONS, constants, frozen=True)
-    agent, world, random = (object_type(table, prepared, OPTIONS) for table in tables[1:])
+    settings = object_type(tables.settings, with_compiled_helpers, OPTIONS, constants, frozen=True)
+    agent, world, random = (
+        object_type(table, with_compiled_helpers, OPTIONS) for table in tables[1:]
+    )
     plain = inspect.getattr_static(tables.settings.owner, "interact")
     interact = jitted(plain, made, jit)
     places = [FACTS.index(name) for name in facts]
     finders = [finder(kind) for kind in (settings, agent, world, random)]
     play_games = _loop_around(interact, picker(places), finders)
     loop: Any = kernel()(_renamed(play_games, key))
-    if cached := loop._cache.load_overload(SIGNATURE, loop.targetctx):
+    cached = loop._cache.load_overload(SIGNATURE, loop.targetctx)
+    if cached:
         loop.add_overload(cached)
         return loop  # type: ignore[no-any-return]
 

@@ -35,7 +35,7 @@ from lexcore.games.own.state import Attribute, Table
 
 
 class Unset(NamedTuple):
-    """The constant None, where a number could have been."""
+    """Stands for an optional numeric setting that is None. `kind` is its type when it is set."""
 
     kind: type
 
@@ -47,6 +47,11 @@ class ObjectType(types.Type):  # type: ignore[misc]
     """
 
     def __init__(self, name: str, attributes: tuple[Attribute, ...], frozen: bool) -> None:
+        """Work out each attribute's Numba type, and its place in the layout.
+
+        `name` is that of the user's class, and each of the `attributes` is a name, a dtype and a
+        number of dimensions, which is 0 for a plain number.
+        """
         super().__init__(name)
         self.frozen = frozen
         self.kinds: dict[str, Any] = {}
@@ -65,32 +70,35 @@ class _Pointers(models.StructModel):  # type: ignore[misc]
     """How compiled code holds an object: as pointers to its record and to its table's layout."""
 
     def __init__(self, manager: Any, kind: ObjectType) -> None:
+        """Declare the two pointers of the type `kind` to Numba's `manager` of data models."""
         members = [("record", types.CPointer(types.uint8)), ("layout", types.CPointer(types.int64))]
         super().__init__(manager, kind, members)
 
 
 def object_type(
     table: Table,
-    prepared: Callable[[FunctionType], FunctionType],
+    prepare: Callable[[FunctionType], FunctionType],
     options: Mapping[str, Any],
     constants: Mapping[str, Any] = {},
     frozen: bool = False,
 ) -> ObjectType:
-    """The type of a table's objects, with the methods, properties and constants of their class.
+    """Register and return a Numba type for the objects in this `table`.
 
-    A method is compiled only if compiled code calls it: as `prepared` returns it, with Numba's
-    `options`. No attribute of a `frozen` object may be set.
+    It has their attributes, and the methods, properties and constants of their class. `constants`
+    are further fixed attributes, by name. A method is compiled only if compiled code calls it: it
+    is passed through `prepare`, and then compiled with Numba's `options`. No attribute of a
+    `frozen` object may be set.
     """
     subclass = type(table.owner.__name__, (ObjectType,), {})
     register_model(subclass)(_Pointers)
     kind: ObjectType = subclass(table.owner.__name__, table.attributes, frozen)
 
-    def typing_of(function: FunctionType) -> Callable[..., FunctionType]:
+    def overload_for(function: FunctionType) -> Callable[..., FunctionType]:
         """The overload through which Numba gets this method's code, when it is first called."""
 
         def implementation(*arguments: Any, **keywords: Any) -> FunctionType:
             """Give Numba the method's function to compile, whatever the arguments' types."""
-            return prepared(function)
+            return prepare(function)
 
         vars(implementation)["__signature__"] = inspect.signature(function)  # Numba binds by it.
         return implementation
@@ -100,17 +108,20 @@ def object_type(
         if name.startswith("__") or name in kind.kinds:
             continue
         if isinstance(member, FunctionType):
-            overload_method(subclass, name, **how)(typing_of(member))
+            overload_method(subclass, name, **how)(overload_for(member))
         elif isinstance(member, staticmethod):
-            overload_method(subclass, name, **how)(typing_of(_without_self(member.__func__)))
+            overload_method(subclass, name, **how)(overload_for(_without_self(member.__func__)))
         else:
-            getter = member.fget if isinstance(member, property) else _giving(member)
-            overload_attribute(subclass, name, **how)(typing_of(getter))  # type: ignore[arg-type]
+            getter = member.fget if isinstance(member, property) else _constant_getter(member)
+            overload_attribute(subclass, name, **how)(overload_for(getter))  # type: ignore[arg-type]
     return kind
 
 
 def finder(kind: ObjectType) -> Any:
-    """A compiled function from `Table.memory()` and a number to that object of the table."""
+    """Return a function for compiled code that looks up an object of type `kind` in a table.
+
+    It is called as `find(memory, number)`, with `Table.memory()` and the object's row.
+    """
 
     @intrinsic  # type: ignore[untyped-decorator]
     def find(_: Any, memory: Any, number: Any) -> Any:
@@ -197,8 +208,11 @@ def _locate(
     return builder.bitcast(builder.gep(pointers.record, [offset]), number.as_pointer()), shape
 
 
-def _giving(value: Any) -> Any:
-    """A getter for Numba that returns this constant, or an optional number for an `Unset`."""
+def _constant_getter(value: Any) -> Any:
+    """Return a function of `self` that gives this constant `value`, to compile as a property.
+
+    For an `Unset`, it gives None, but Numba types it as an optional number.
+    """
     if not isinstance(value, Unset):
         return lambda self: value
     # Numba types both branches of `if self.x is not None`, so this None must pass for a number.

@@ -3,6 +3,8 @@
 A `game` is an instance of the user's subclass of `Game`, which is the `game_class`. It holds the
 settings, and has the `METHODS`. A `Table` holds objects of one class as records in one block of
 memory, and a `watcher` is a function that is told (task, done, total).
+
+The facts of a method are the optional parameters that it names, such as `world` or `random`.
 """
 
 import inspect
@@ -32,8 +34,10 @@ from lexcore.games.own.objects import Unset
 from lexcore.games.own.state import Agents, Table
 from lexcore.settings import unknown
 
-FIRST_SLICE, SLICE_SECONDS = 100, 0.05
-"""Slices of games grow until they take this long. Between them, Ctrl-C is heard."""
+FIRST_SLICE_GAMES = 100
+"""Games are played in slices, between which Ctrl-C can stop them. The first has so many."""
+SLICE_SECONDS = 0.05
+"""Slices double in size until one takes this long."""
 METHODS = {
     "make_world": ((), ("random",)),
     "newborn": ((), ("number", "world", "random")),
@@ -49,22 +53,24 @@ class CompiledCodeError(Exception):
 
 
 class OwnPopulation:
-    """One trial's agents, their world and their network.
-
-    `links` are rows of (speaker, hearer), in place of the network that the settings name. Only
-    `compile` lets fewer agents be `born` than the settings ask for.
-    """
+    """One trial's agents, their world and their network."""
 
     def __init__(
         self, game: Game, seed: SeedSequence, links: Ints | None = None, born: int | None = None
     ) -> None:
+        """Make the world and the agents of this `game`, and compile its loop.
+
+        `seed` decides all of the trial's random numbers. `links` are rows of (speaker, hearer), or
+        None for the network that the settings name. `born` is the number of agents to make, or None
+        for all that the settings ask for. Only `compile` makes fewer.
+        """
         self.game = game
         self._facts = _facts_of(type(game))
         seeds = seed.generate_state(5, np.uint64)
         for_world, for_births, for_network, for_games, self._for_measures = seeds
 
         # Make the world and the agents in Python, and copy them to where compiled code can work.
-        world = self._call("make_world", random=np.random.default_rng(for_world), usual={})
+        world = self._call("make_world", random=np.random.default_rng(for_world), default={})
         if isinstance(world, Mapping):  # So that all methods reach it as `world.name`.
             world = Table.of([world], 1, "the world").object(0)
         births, count = np.random.default_rng(for_births), born or game.agents
@@ -87,7 +93,7 @@ class OwnPopulation:
 
         own = loaded("game", game.game)
         self._loop = compiled_loop(own, self._tables, self._facts["interact"], constants)
-        self._slice = FIRST_SLICE
+        self._slice = FIRST_SLICE_GAMES
 
     @classmethod
     def compile(cls, game: Game) -> None:
@@ -128,20 +134,28 @@ class OwnPopulation:
             )
 
     def measures(self) -> dict[str, float]:
-        """Call the user's `measures`, which cannot change the agents nor the games that follow."""
+        """Call the user's `measures` method, and return its numbers by name.
+
+        It gets read-only views and a generator of its own, so it cannot change the agents nor the
+        games that follow. A game without that method gives an empty dict.
+        """
         found = self._call(
             "measures",
             Agents(self._tables.agents),
             world=self._tables.world.read_only().object(0),
             random=np.random.default_rng([int(self._for_measures), self.games]),
-            usual={},
+            default={},
         )
         if not isinstance(found, Mapping):
             raise LexcoreError('measures must return a dict, such as {"words": 3}')
         return {_checked_name(name): _checked_number(name, value) for name, value in found.items()}
 
     def arrays(self) -> dict[str, Array]:
-        """All that `restore` needs to go on as if the games had never stopped."""
+        """Return all that `restore` needs to go on as if the games had never stopped.
+
+        The arrays are named "agents/ATTRIBUTE", "world/ATTRIBUTE" and "state/...". The last hold
+        the counts of games and successes, the links and the generator. Most are views, not copies.
+        """
         state = {"played": self._played, "successes": np.array([self.successes])}
         state |= {"links": self._links, "random": self._tables.random.records["state"]}
         return (
@@ -181,15 +195,17 @@ class OwnPopulation:
         self._network = talkers, np.append(starts, len(links)), links[:, 1].copy()
 
     def _call(
-        self, method: str, *arguments: Any, during: str = "", usual: Any = None, **offered: Any
+        self, method: str, *arguments: Any, during: str = "", default: Any = None, **offered: Any
     ) -> Any:
-        """Call a method of the game with the `arguments`, and those `offered` that it names.
+        """Call the game's method that is named `method`, and return its result.
 
-        If the game lacks the method, return `usual`. An error says that `during` or the method
-        failed.
+        It gets the `arguments`, and then those of the keywords `offered` that it names as
+        parameters. If the game lacks the method, `default` is returned. An error in it becomes a
+        one-line `LexcoreError`, which says that `during` failed, such as "game 12", or else the
+        method.
         """
         if method not in self._facts:
-            return usual
+            return default
         with _one_line_errors(type(self.game), during or method):
             return getattr(self.game, method)(*arguments, *map(offered.get, self._facts[method]))
 
@@ -201,15 +217,16 @@ def _facts_of(game_class: type[Game]) -> dict[str, list[str]]:
     """
     facts = {}
     for method, (required, offered) in METHODS.items():
-        if (function := inspect.getattr_static(game_class, method, None)) is None:
+        function = inspect.getattr_static(game_class, method, None)
+        if function is None:
             continue
         if not inspect.isfunction(function):
             raise LexcoreError(f"{method} must be a plain method, without a decorator")
-        names, usual = parameters_of(function), ["self", *required]
-        first, facts[method] = names[: len(usual)], names[len(usual) :]
-        if first[:1] != ["self"] or len(first) < len(usual) or {*first} & {*offered}:
+        names, leading = parameters_of(function), ["self", *required]
+        first, facts[method] = names[: len(leading)], names[len(leading) :]
+        if first[:1] != ["self"] or len(first) < len(leading) or {*first} & {*offered}:
             raise LexcoreError(
-                f"the parameters of {method} must begin with {', '.join(usual)} "
+                f"the parameters of {method} must begin with {', '.join(leading)} "
                 f"({place_of(function)})"
             )
         for name in facts[method]:
@@ -222,7 +239,12 @@ def _facts_of(game_class: type[Game]) -> dict[str, list[str]]:
 
 
 def _settings_table(game: Game) -> tuple[Table, dict[str, Any]]:
-    """The settings that compiled code can read: the numbers as a table, and the rest by name."""
+    """Return the settings of `game` that compiled code can read, in two parts.
+
+    Those that are numbers make a `Table` of one record, so they can change without compiling again.
+    The rest come in a dict by name, to be compiled in as constants. There, an optional number that
+    is None is an `Unset`, which keeps its type.
+    """
     hidden = {*BASE_SETTINGS} - {"agents", "games", "games_per_agent"}
     values = {name: value for name, value in game.as_dict().items() if name not in hidden}
     numeric = {name: value for name, value in values.items() if isinstance(value, int | float)}
@@ -237,7 +259,12 @@ def _settings_table(game: Game) -> tuple[Table, dict[str, Any]]:
 
 @contextmanager
 def _one_line_errors(game_class: type[Game], during: str) -> Iterator[None]:
-    """Turn an error in the user's code into one line: that `during` failed, and where."""
+    """Turn any error inside this `with` block into a one-line `LexcoreError`.
+
+    The message says that `during` failed, such as "newborn" or "game 12", and names the last line
+    of the traceback that lies in the files of `game_class`. Our own errors and `MemoryError` pass
+    unchanged.
+    """
     try:
         yield
     except (LexcoreError, MemoryError):
@@ -260,7 +287,10 @@ def _checked_name(name: object) -> str:
 
 
 def _checked_number(name: object, value: Any) -> float:
-    """The value of the user's measure of this `name` as a float. All but one number is refused."""
+    """Return the `value` of the user's measure called `name` as a float, or NaN for None.
+
+    Anything but a single number is refused, as is infinity.
+    """
     if value is None:
         return math.nan
     if not isinstance(value, numbers.Real | np.bool_):

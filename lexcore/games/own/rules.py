@@ -12,10 +12,11 @@ NEED_SENSES = ("uses", "wins", "context")
 
 
 def own_rules(settings: GameSettings) -> dict[str, tuple[str, Any]]:
-    """By setting, each rule's name and machine code, as the engine adopts them.
+    """Compile the user's own rules among the `settings`, for the engine to call.
 
-    A rule is a user's function that the `settings` give for one of `OWN`. Settings that have a
-    built-in choice are left out, so the result is often empty.
+    A rule is a user's function that is given for one of the settings in `OWN`: how scores change,
+    which object is the topic, or who meets whom. The result maps such a setting's name to the
+    function's name and its compiled C function. It is empty if all three are built-in choices.
     """
     values = {name: getattr(settings, name) for name in OWN}
     rules = {name: loaded(name, value) for name, value in values.items() if names_a_function(value)}

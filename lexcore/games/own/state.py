@@ -35,12 +35,18 @@ class Table(NamedTuple):
 
     @classmethod
     def of(cls, objects: Iterable[Any], count: int, what: str) -> "Table":
-        """A copy of `count` objects. Messages call one of them `what`, such as "an agent"."""
+        """Copy so many (`count`) `objects` into a new table, with a record for each.
+
+        They are objects of one class, or dicts, whose attributes are numbers and NumPy arrays of
+        the same shapes in all. Anything else is refused, with a message that calls an object
+        `what`, such as "an agent".
+        """
         rest = iter(objects)
         first = next(rest)
         owner, examples = _class_of(first), _attributes(first, what)
         fields = [(name, value.dtype, value.shape) for name, value in examples.items()]
-        if (size := count * sum(value.nbytes for value in examples.values())) > MAX_BYTES:
+        size = count * sum(value.nbytes for value in examples.values())
+        if size > MAX_BYTES:
             raise LexcoreError(
                 f"the game's arrays would take {size / 2**30:,.1f} GiB, and the limit is "
                 f"{MAX_BYTES >> 30} GiB: take fewer agents or smaller arrays"
@@ -99,6 +105,7 @@ class Agents(Sequence[Any]):
     """
 
     def __init__(self, table: Table) -> None:
+        """Wrap a read-only view of the `table` of agents."""
         self._table = table.read_only()
         vars(self).update(self._table.columns())  # So `count` and `index` may be attributes too.
 
@@ -128,8 +135,8 @@ def _attributes(thing: Any, what: str) -> dict[str, Array]:
         values = dict(thing)
     elif hasattr(thing, "__dict__") and not isinstance(thing, type):
         values = vars(thing)
-    elif slots := getattr(type(thing), "__slots__", ()):
-        values = {name: getattr(thing, name) for name in slots}
+    elif getattr(type(thing), "__slots__", ()):
+        values = {name: getattr(thing, name) for name in type(thing).__slots__}
     else:
         raise LexcoreError(
             f"{what} must be an object with attributes, or a dict, not {_described(thing)}"
@@ -152,7 +159,10 @@ def _as_array(name: object, value: object, what: str) -> Array:
 
 
 def _check_alike(name: str, value: Array, first: Array) -> None:
-    """Refuse an agent's attribute whose shape or type does not fit that of the `first` agent."""
+    """Refuse an agent's `value` for the attribute `name`, unless it fits the first agent's.
+
+    It must have the same shape as `first`, and a type that can be cast to its type without loss.
+    """
     if value.shape != first.shape:
         raise LexcoreError(
             f"{name} must have one shape in all agents, not {first.shape} and {value.shape}"

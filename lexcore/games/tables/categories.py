@@ -48,7 +48,8 @@ def categories_of(tables: Sequence[Recording], column: str) -> list[Category]:
     spellings = defaultdict(list)
     for value in values:
         spellings[value.casefold().rstrip(".,;")].append(value)
-    if alike := next((each for each in spellings.values() if len(each) > 1), None):
+    alike = next((each for each in spellings.values() if len(each) > 1), None)
+    if alike:
         log.warning("in column %r, %r and %r count as different values", column, *alike[:2])
     return [Category(column, value) for value in values]
 
@@ -57,13 +58,16 @@ def one_hot(table: Recording, column: str, values: Sequence[str]) -> Floats:
     """A table's `column` of text as channels, of shape (rows, values).
 
     A row has 1 for its own value and 0 for the other `values`, or NaN if its cell is empty.
+
+    A cell that is none of the `values` gives all 0, with a warning.
     """
     places = {value: place for place, value in enumerate(values)}
     cells = _values(table, column)
     codes = np.array([places.get(cell, -1) for cell in cells])
     channels: Floats = (codes[:, np.newaxis] == np.arange(len(values))).astype(float)
     channels[cells == ""] = np.nan
-    if len(new := cells[(codes < 0) & (cells != "")]):
+    new = cells[(codes < 0) & (cells != "")]
+    if len(new):
         log.warning(
             "%s: in %d of its rows, %s has a value that the agents have never met, such as %r",
             *(table.name, len(new), column, new[0]),
@@ -72,13 +76,21 @@ def one_hot(table: Recording, column: str, values: Sequence[str]) -> Floats:
 
 
 def as_texts(channels: Floats, values: Iterable[str]) -> Array:
-    """Each row's value, from `channels` of shape (rows, values), or None where it has none."""
+    """Undo `one_hot`: return each row's text value, or None where it has none.
+
+    `channels` has shape (rows, values), with a column for each of the texts in `values`. A row's
+    value is that of its first column above 0.5. The result has shape (rows,).
+    """
     chosen = np.column_stack([channels > 0.5, np.ones(len(channels), bool)]).argmax(axis=1)
     return np.asarray(np.array([*values, None], object)[chosen])
 
 
 def _values(table: Recording, column: str) -> Array:
-    """Each row's value as tidy text, which is empty where the row or the table has none."""
+    """Return each row's cell in this `column` as text, in an array of shape (rows,).
+
+    Spaces and Unicode forms are normalised. The text is empty where the cell is one of `NO_VALUE`,
+    or the table lacks the column.
+    """
     if column in table.channels:  # Sizes of 1, 2 and "huge" are numbers in a table without "huge".
         cells = [f"{number:.15g}" for number in table.channels[column].values.tolist()]
     else:

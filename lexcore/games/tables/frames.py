@@ -5,6 +5,9 @@ values from 0 to 1, each object's lasting number (its referent), and any `scalin
 values back into the table's units. An `Association` is one sense of a word: the word, its meaning,
 its score, its uses and its successes. A label is the number of one word or feature, -1 for none, or
 a hash of several, whose members are in `sets`.
+
+A meaning is a tuple of parts, each on one sensory channel: a `Feature` is a range of its values,
+and a trait is a preferred value with a weight. The topic is the object that a game is about.
 """
 
 from collections import Counter
@@ -46,7 +49,8 @@ def lexicon_frame(
     for agent, (word, meaning, *counts) in pairs:
         assert not isinstance(meaning, int)
         sense = agent, word, senses[agent, word], *counts, describe(meaning, names, legend.scaling)
-        rows += [(*sense, names[c], scaling.units[c], *v) for c, *v in _parts(meaning, scaling)]
+        for channel, *numbers in _parts(meaning, scaling):
+            rows.append((*sense, names[channel], scaling.units[channel], *numbers))
         senses[agent, word] += 1
     last = ["value", "weight"] if settings.concept_type.continuous else ["low", "high"]
     return pd.DataFrame(rows, columns=SENSE + last)
@@ -77,16 +81,18 @@ def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> 
     columns = {
         "game": records["game"],
         "speaker": records["speaker"],
-        "hearer": counts_or_missing(records["hearer"]),
-        "topic": counts_or_missing(records["referent"]),
-        "guess": counts_or_missing(records["guessed"]),
+        "hearer": _integers_or_missing(records["hearer"]),
+        "topic": _integers_or_missing(records["referent"]),
+        "guess": _integers_or_missing(records["guessed"]),
         "word": _texts(records["expression"], sets, spoken),
         "length": records["length"],
         "outcome": pd.Categorical.from_codes(records["outcome"], endings),
         "success": records["outcome"] == Outcome.SUCCESS,
     }
-    if not (legend and GAMES[game].sensing):
-        return pd.DataFrame(columns).drop(columns=[] if GAMES[game].sensing else "guess")
+    if not GAMES[game].sensing:
+        return pd.DataFrame(columns).drop(columns="guess")
+    if not legend:
+        return pd.DataFrame(columns)
     names, scaling = legend.channel_names, legend.scaling
     if legend.features:
         columns["meaning"] = _texts(
@@ -94,7 +100,7 @@ def log_frame(game: Game, records: Array, legend: Legend | None, sets: Sets) -> 
         )
     if legend.world is None:
         return pd.DataFrame(columns)
-    return beside(columns, _own_values(records["referent"], legend))
+    return beside(columns, _object_columns(records["referent"], legend))
 
 
 def utterance_frame(
@@ -114,11 +120,15 @@ def utterance_frame(
         "length": [len(utterance.split()) for utterance in said],
         "held_out": np.tile(held, turns),
     }
-    return beside(columns, _own_values(referents, legend))
+    return beside(columns, _object_columns(referents, legend))
 
 
-def _own_values(referents: Ints, legend: Legend) -> dict[str, Array]:
-    """The columns of the world's table, with a row for each of these objects."""
+def _object_columns(referents: Ints, legend: Legend) -> dict[str, Array]:
+    """Return the values of the objects with these `referents`, by column of the world's table.
+
+    Each column has an entry for each referent, in the table's own units or as text. It is missing
+    for an object that is no longer in the world.
+    """
     scaling = legend.scaling
     values = scaling.restore(legend.world) if scaling else legend.world
     rows = pd.DataFrame(values, legend.referents).reindex(referents).to_numpy()
@@ -130,12 +140,15 @@ def _own_values(referents: Ints, legend: Legend) -> dict[str, Array]:
     return columns
 
 
-def counts_or_missing(numbers: Array) -> Any:
+def _integers_or_missing(numbers: Array) -> Any:
     """Whole numbers as a pandas column, in which NONE (-1) is a missing value."""
     return pd.arrays.IntegerArray(numbers.astype(np.int64), numbers == NONE)
 
 
 def _texts(labels: Array, sets: Sets, text_of: Callable[[Sequence[int]], str]) -> Any:
-    """Each label's words or features as text, which is missing where there are none."""
+    """Return a pandas column with the text of each of the `labels`, or NaN for an empty set.
+
+    `text_of` turns the numbers of one set's words or features into text.
+    """
     members = {label: members_of(label, sets) for label in np.unique(labels).tolist()}
     return pd.Series(labels).map({label: text_of(each) for label, each in members.items() if each})

@@ -28,7 +28,7 @@ from lexcore.recording import Recording
 
 log = logging.getLogger(__name__)
 
-SAMPLE_ROWS = 5000  # That show whether most objects are alike.
+SAMPLE_ROWS = 5000  # The first so many rows show whether most objects are alike.
 
 
 class ScaledWorld(NamedTuple):
@@ -72,9 +72,10 @@ class ScaledWorld(NamedTuple):
 
 
 def _check_size(name: str, objects: int, channels: int, categories: Sequence[Category]) -> None:
-    """Refuse a table, called `name`, whose text attributes give no channels or too many.
+    """Refuse the table called `name` if its text columns give it no channels, or too many.
 
-    Each of the `categories`, which are the attributes' values, is one of the `channels`.
+    `objects` and `channels` are the world's counts. Each of the `categories`, which are the values
+    of the text columns, takes one of those channels.
     """
     if not channels:
         raise LexcoreError(f"{name} has no values in its columns of text")
@@ -89,12 +90,17 @@ def _check_size(name: str, objects: int, channels: int, categories: Sequence[Cat
 
 
 def _warn_of_unsensed_text(table: Recording, world: Floats, sensed: Collection[str]) -> None:
-    """Warn if most objects of `world` are alike, and differ in text that is not `sensed`."""
+    """Warn if text that the agents do not sense might tell apart objects that look alike to them.
+
+    `world` is the scaled `table`, of shape (objects, channels), and `sensed` names the text columns
+    that became channels. The warning needs at least half of the rows to repeat others.
+    """
     unsensed = [column for column in table.labels if column not in sensed]
     sample = world[:SAMPLE_ROWS]
     if not unsensed or 2 * len(kinds_of(sample)[0]) > len(sample):
         return
-    if kinds := [column for column in unsensed if may_be_attribute(table.labels[column])]:
+    kinds = [column for column in unsensed if may_be_attribute(table.labels[column])]
+    if kinds:
         log.warning(
             "%s: most objects are alike to the agents, who do not sense the text in %s; with %s "
             "they do",
@@ -148,7 +154,11 @@ def columns_of(
 
 
 def column_names(channel_names: Sequence[str], scaling: Scaling | None) -> list[str]:
-    """The table's own columns, which these channels were made from."""
+    """Return the names of the table's columns from which these channels were made, in order.
+
+    `scaling` tells which of the `channel_names` are values of one text column, which is then named
+    once. With None, each channel is a column.
+    """
     texts = scaling.categories if scaling else {}
     names = (texts[at].column if at in texts else name for at, name in enumerate(channel_names))
     return list(dict.fromkeys(names))
