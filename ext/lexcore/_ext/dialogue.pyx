@@ -1,4 +1,11 @@
-"""The game of agents that have sensors. engine.pxd explains the parts."""
+"""The game of agents that have sensors. engine.pxd explains the parts.
+
+A speaker names one object, the topic, among those of a context, and a hearer tries to find it. A
+percept is what one agent senses of the context, and an object's place is its index there. Its
+referent is its lasting number. A scene is a ready-made pair of percepts, which can be played in
+place of a context from the world. A label is one number for a set of words or features: the only
+member, NONE (-1) for none, or a hash. A game is measured if it gets a record.
+"""
 
 cimport cython
 from libc.math cimport isnan
@@ -55,6 +62,10 @@ cdef class Dialogue(Society):
     cdef bint shuffled  # and whether on random ones, or in order.
 
     def __init__(self, settings, state, Concepts concepts not None):
+        """Build the engine from `GameSettings`, a `state` of named arrays, and the `concepts`.
+
+        Those hold the agents' words and meanings, and must have been built from the same state.
+        """
         super().__init__(settings, state)
         self.concepts = concepts
         self.talking, self.turn.rules = settings.game_type.talking, &self.rules
@@ -210,7 +221,10 @@ cdef class Dialogue(Society):
         return UNKNOWN_WORD if reading == UNKNOWN else MISMATCH
 
     cdef int singles_out_a_copy(self) except -1 nogil:
-        """Whether noise alone would do: the agent tries the topic among copies of it."""
+        """Return whether the agent tells the topic from copies of it, which differ only by noise.
+
+        That is the chance level of the discrimination game. The games' generator is left alone.
+        """
         cdef uint64_t random = mix(self.random + 3)
         cdef int topic = self.turn.seen.topic
         cdef Row truth
@@ -225,7 +239,11 @@ cdef class Dialogue(Society):
         return self.concepts.speak(self.decoy) == SUCCESS
 
     cdef int probe(self) except -1 nogil:
-        """Ask the hearer what the measures need, before it learns. Nothing is changed."""
+        """Fill in the record's `coherent` and `chance`, by asking the hearer before it learns.
+
+        The first is whether it would have said the same. The second is whether a recent utterance,
+        drawn at random, would have led it to the topic. No agent is changed.
+        """
         cdef bint bounded = self.turn.bounded
         cdef int reading
         self.now.chance = self.now.coherent = False
@@ -267,9 +285,10 @@ cdef class Dialogue(Society):
         return self.referents[self.context[place]]
 
     def name(self, const double[:, ::1] topics, const int64_t[:, ::1] settings):
-        """What is said of each topic in each setting: a speaker, then objects of the world.
+        """Return the label of what is said of each topic in each setting, as (topics, settings).
 
-        Returns a label for each utterance, of shape (topics, settings).
+        `topics` are values of shape (topics, channels). Each row of `settings` has a speaker's
+        number, and then the rows of the world that are shown beside the topic. Nothing is learned.
         """
         cdef Turn turn
         cdef Py_ssize_t topic, setting, place
@@ -286,9 +305,11 @@ cdef class Dialogue(Society):
     def describe(
         self, const double[:, ::1] topics, const int64_t[::1] speakers, const int64_t[::1] objects
     ):
-        """What each speaker says to set each topic apart from all `objects` that differ from it.
+        """Return what each speaker says to set each topic apart from all `objects` unlike it.
 
-        Returns a label for each utterance, of shape (topics, speakers).
+        `topics` are values of shape (topics, channels), `speakers` are agents' numbers, and
+        `objects` are rows of the world. The result has a label for each utterance, as (topics,
+        speakers).
         """
         cdef Turn turn
         cdef vector[Row] rows

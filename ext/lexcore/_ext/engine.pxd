@@ -1,8 +1,11 @@
-"""The seam of the compiled games. `lexcore.games` checks what goes in and names what comes out.
+"""The interfaces of the compiled games. `lexcore.games` checks their input and names their output.
 
 `Society` is the one loop. It holds a `Rulebook`, and a subclass plays the single game: `Naming`,
 or `Dialogue` where agents have sensors. `Dialogue` holds a kind of `Concepts`, and leaves to it
 all that goes on inside an agent.
+
+In a game, a speaker names one object, the topic, and a hearer tries to find it. An object's place
+is its index among those of the game. A game is measured if it gets a `Record`. NONE is -1.
 """
 
 from libc.stdint cimport int64_t, uint64_t

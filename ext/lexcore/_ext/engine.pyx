@@ -1,4 +1,10 @@
-"""The game loop. engine.pxd explains the parts."""
+"""The game loop. engine.pxd declares and explains the fields.
+
+In a game, a speaker names one object, the topic, and a hearer tries to find it. An Outcome says how
+the game ended. A game is measured if it gets a record, and frozen if nobody learns from it.
+`settings` are `GameSettings`, and a `state` is a population as a dict of the named arrays that
+lexcore.games.state describes. A `Turn` is the game in progress. NONE is -1.
+"""
 
 from libc.string cimport memcpy
 
@@ -19,7 +25,9 @@ FAILED = -(2**62)
 
 
 cdef class Society:
+    """A population and the loop over its games. A subclass plays the single game."""
     def __init__(self, settings, state):
+        """Take the rules from the `settings`, and the counters and the network from the `state`."""
         self.turnover, self.object_turnover = settings.turnover, settings.object_turnover
         self.random, links = state["random"][0], state["links"]
         agents, self.games, self.coined, self.utterances, self.next_referent = state["counters"]
@@ -43,7 +51,11 @@ cdef class Society:
         self.rules.meet, self.rules.teaching = next_lesson, True
 
     def adopt(self, own):
-        """Take users' rules: by setting, a name and something with an `address`."""
+        """Use the users' own rules from now on, and the built-in ones for all others.
+
+        `own` maps "meeting", "topic" or "alignment" to a pair: the rule's name, and a compiled C
+        function with an `address`.
+        """
         self.own = own
         addresses = {setting: code.address for setting, (_, code) in own.items()}
         self.rules.own_meet = <OwnMeet><size_t>addresses.get("meeting", 0)
@@ -51,7 +63,11 @@ cdef class Society:
         self.rules.own_rescore = <OwnRescore><size_t>addresses.get("alignment", 0)
 
     def play(self, int64_t games, int64_t stride):
-        """Games whose number is a multiple of `stride` get a record."""
+        """Play so many `games`, or fewer if the run halts as `watch` allows.
+
+        Games whose number is a multiple of `stride` get a record. If a user's rule for scores has
+        failed, an error is raised after the last game.
+        """
         cdef int64_t stop, end = self.games + games
         cdef int64_t next_record = self.games + stride - self.games % stride
         with nogil:
@@ -80,11 +96,12 @@ cdef class Society:
             )
 
     def freeze(self):
-        """Until `thaw`, games teach nothing, and they leave no mark on the later ones."""
+        """Stop all learning until `thaw`, and save the counters and the generator for it."""
         self.thawed = {"all": (self.random, self.games, self.utterances, self.mark, self.stretch)}
         self.frozen, self.random, self.mark = True, mix(self.random + 4), NONE
 
     def thaw(self):
+        """Go on from where `freeze` was called, as if the frozen games had not been played."""
         self.random, self.games, self.utterances, self.mark, self.stretch = self.thawed["all"]
         self.frozen = False
 
@@ -101,9 +118,16 @@ cdef class Society:
         self.points.clear()
 
     def curves(self):
+        """Return the points since `watch`, as an array of shape (points, 5).
+
+        The columns are the game's number, the shares of success and of discrimination since the
+        point before, and the two readings of `gauge`.
+        """
         return table(self.points.data(), self.points.size() // 5, 5, np.float64)
 
     cdef int add_point(self) except -1 nogil:
+        """Add a point for the games since the last one to the curves, and see if the run may halt.
+        """
         cdef double value, games = 0
         for outcome in range(self.stretch.size()):
             games += self.stretch[outcome]
@@ -120,13 +144,17 @@ cdef class Society:
         self.mark = self.marks.back()
 
     cdef void gauge(self, double* readings) noexcept nogil:
-        """Up to two things that a game can tell of its agents at next to no cost."""
+        """Write up to two cheap measures of the agents into `readings`, for the curves.
+
+        Here there are none. The naming game has some.
+        """
 
     cdef bint settled(self) noexcept nogil:
         """Whether no game can change the agents' words. The caller rules out newcomers."""
         return False
 
     cdef int ask_meeting(self) except -1 nogil:
+        """Let the user's rule replace the speaker and the hearer in `now`, and check its answer."""
         cdef bint alone = self.now.hearer == NONE
         cdef int64_t agents = self.network.agents
         self.rules.own_meet(&self.now.speaker, agents, self.games + 1, &self.random)
@@ -140,6 +168,11 @@ cdef class Society:
             raise self.blame("meeting", self.in_this_game(speaker, gave))
 
     cdef int ask_topic(self, Row* rows, int objects, int channels) except -1 nogil:
+        """Return the index of the topic that the user's rule picks, after checking it.
+
+        `rows` point to the values of so many `objects` on so many `channels`, of which the rule
+        gets a copy. In the naming game there are no channels.
+        """
         self.shown.resize(max(objects * channels, 1))
         for place in range(objects if channels else 0):
             memcpy(&self.shown[place * channels], rows[place], channels * sizeof(double))
@@ -153,10 +186,15 @@ cdef class Society:
             raise self.blame("topic", self.in_this_game(topic, gave))
 
     def in_this_game(self, answer, gave):
+        """Return the end of a message on a user's rule that gave a bad `answer` in this game.
+
+        The text `gave` describes the answer, and is used unless the answer is FAILED.
+        """
         failed = "raised an error, as an index past the end does,"
         return f"{failed if answer == FAILED else gave} in game {self.games + 1:,}"
 
     def blame(self, setting, what):
+        """Return an error that names the user's rule for this `setting`, and says `what` it did."""
         return LexcoreError(f"the {setting} rule {self.own[setting][0]} {what}")
 
     cdef int game(self, bint measured) except -1 nogil:
@@ -171,14 +209,18 @@ cdef class Society:
             self.games += 1
 
     cdef int new_object(self) noexcept nogil:
-        """Give a random object's place to a newcomer."""
+        """Give a random row of the world the number of a new object, and return that row."""
         cdef int place = below(&self.random, self.referents.size())
         self.referents[place] = self.next_referent
         self.next_referent += 1
         return place
 
     def take_log(self):
-        """(games of each outcome, games that reached the bound, records) since the last call."""
+        """Return what has happened since the last call, and forget it.
+
+        That is the number of games for each Outcome, the number in which a search reached its
+        bound, and the records, of shape (measured games, fields of a Record).
+        """
         records = table(self.records.data(), self.records.size(), sizeof(Record) // 8, np.int64)
         log = matrix(self.outcomes, 1)[:, 0], self.bounded_games, records
         self.outcomes.assign(self.outcomes.size(), 0)
@@ -187,6 +229,7 @@ cdef class Society:
         return log
 
     def state(self):
+        """Return the generator, the counters and the objects' numbers, as arrays by name."""
         counts = [self.network.agents, self.games, self.coined, self.utterances, self.next_referent]
         return {
             "random": np.array([self.random], np.uint64),
@@ -195,7 +238,7 @@ cdef class Society:
         }
 
     def outline(self):
-        """As much of the state as a census needs."""
+        """Return as much of the state as is needed to count words and concepts. Here it is all."""
         return self.state()
 
 
@@ -207,11 +250,11 @@ cdef class Concepts:
     """
 
     def outline(self):
-        """As much of its tables as a census needs."""
+        """Return as much of its tables as is needed to count words and concepts. Here it is all."""
         return self.state()
 
     cdef int be_born(self, int agent) except -1 nogil:
-        """Make the agent a newborn."""
+        """Replace the `agent` of this number by one that knows nothing."""
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
         """Take in the two percepts."""
@@ -220,7 +263,10 @@ cdef class Concepts:
         """Fill in `meant` and `said`. Returns SUCCESS, NO_DISTINCTION or NO_WORD."""
 
     cdef int improvise(self, Turn& turn, int outcome) except -1 nogil:
-        """Mend the speaker's failure. Returns it, or SUCCESS if there now are words in `said`."""
+        """Let a speaker that failed with this `outcome` coin a word or refine its concepts.
+
+        Returns the outcome as it was, or SUCCESS if there now are words in `turn.said`.
+        """
 
     cdef int agrees(self, Turn& turn) except -1 nogil:
         """Whether the hearer would have said the same. Asked in measured games."""
@@ -236,7 +282,7 @@ cdef class Concepts:
 
 
 cdef object table(const void* rows, size_t count, size_t columns, dtype):
-    """A copy of `count` rows, as a matrix."""
+    """Copy `count` rows of C memory into a NumPy array of this `dtype`, with so many `columns`."""
     result = np.empty((count, columns), dtype)
     cdef unsigned char[:, ::1] cells = result.view(np.uint8)
     if count:
@@ -245,11 +291,15 @@ cdef object table(const void* rows, size_t count, size_t columns, dtype):
 
 
 cdef object matrix(vector[int64_t]& cells, size_t columns):
+    """Copy the flat `cells` into a NumPy array of int64, with so many `columns`."""
     return table(cells.data(), cells.size() // columns, columns, np.int64)
 
 
 cdef vector[int64_t] cells_of(array) except *:
-    """A copy of a table, row after row. It spares other modules the bulk of memoryviews."""
+    """Copy a NumPy `array` of int64 into a flat C++ vector, row after row.
+
+    It spares other modules the bulk of the code for memoryviews.
+    """
     cdef const int64_t[::1] flat = array.ravel()
     cdef vector[int64_t] cells = vector[int64_t](flat.shape[0])
     if flat.shape[0]:

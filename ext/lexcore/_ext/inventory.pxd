@@ -2,6 +2,9 @@
 
 Among 100,000 agents each holds hundreds of names, and nearly every game searches them in vain.
 So names take 32 bits and lie in whole blocks, which are searched with vector instructions.
+
+The list of those names is an inventory, which the functions call `held`. A name's place is its
+index there.
 """
 
 from libc.stdint cimport UINT32_MAX, int32_t, uint32_t

@@ -3,6 +3,11 @@
 A speaker says one of its names for the topic, and coins one if it has none. A hearer that lacks
 the name adopts it. Otherwise the game succeeds, and both drop their other names (the minimal
 game) or move their scores by the rules.
+
+The `topic` is the object's row in the world, and a word is a name's number. An inventory, often
+called `held`, is one agent's names for one object (see inventory.pxd). Scores are in millionths. A
+committed agent never changes its one name. A game is measured if it gets a record, and frozen if
+nobody learns from it. An Outcome says how a game ended, and NONE is -1.
 """
 
 cimport cython
@@ -39,7 +44,11 @@ cdef struct Batch:  # The draws for some minimal games.
 
 
 cdef wide draw_any_two(Batch* batch, int games, Network* network, uint64_t random) noexcept nogil:
-    """For one object, where all meet. No game's three draws wait for those of the game before."""
+    """Fill a `batch` with the draws of so many `games`, where all meet and there is one object.
+
+    `random` is the generator's state before the first game. Each game takes three draws, and skips
+    ahead to them, so that the loop can be vectorised.
+    """
     cdef int64_t pair[2]
     cdef uint64_t state
     cdef int game
@@ -52,9 +61,9 @@ cdef wide draw_any_two(Batch* batch, int games, Network* network, uint64_t rando
 
 @cython.final
 cdef class Store:
-    """Room for inventories, in sizes that double. Room that is given back is used again.
+    """A memory pool for inventories, in sizes that double. Room that is given back is used again.
 
-    It is cut from NumPy's arrays, since NumPy asks the system for huge pages.
+    It is cut from NumPy arrays, called shelves, since NumPy asks the system for huge pages.
     """
 
     cdef bint scored  # Whether each name needs room for a score too.
@@ -65,11 +74,14 @@ cdef class Store:
     cdef vector[vector[Word*]] spare  # For each size, the room that was given back.
 
     def __init__(self, size_t inventories, bint scored):
+        """Allocate the smallest room for so many `inventories`, with scores if they are `scored`.
+        """
         self.scored, self.shelves = scored, []
         self.spare.resize(SIZES)
         self.add_shelf(inventories * BLOCK << scored)
 
     cdef int add_shelf(self, size_t words) except -1:
+        """Allocate an array for so many `words`, from which the next room is cut."""
         cdef size_t line = BLOCK * sizeof(Word)
         shelf = np.empty(words + BLOCK, np.uint32)
         self.shelves.append(shelf)
@@ -78,6 +90,7 @@ cdef class Store:
         self.shelved += words
 
     cdef Word* take(self, int size) except NULL nogil:
+        """Return room for BLOCK << `size` names, and any scores. It begins on a cache line."""
         cdef size_t words = <size_t>BLOCK << size << self.scored
         cdef Word* taken
         if not self.spare[size].empty():
@@ -92,7 +105,7 @@ cdef class Store:
         return self.unused - words
 
     cdef int resize(self, Inventory* held, int size) except -1 nogil:
-        """Move the names into room of another size. They must fit."""
+        """Move an inventory into room for BLOCK << `size` names, which must be enough for it."""
         cdef Inventory former = held[0]
         held.words, held.size = self.take(size), size
         memcpy(held.words, former.words, held.count * sizeof(Word))
@@ -104,6 +117,7 @@ cdef class Store:
 
 @cython.final
 cdef class Naming(Society):
+    """The engine of the naming game, with every agent's names for every object."""
     cdef vector[Inventory] inventories  # Objects × agents.
     cdef Store store  # Their names.
     cdef bint scored  # Whether names have scores, which they lack in the minimal game.
@@ -116,6 +130,7 @@ cdef class Naming(Society):
     cdef size_t dissenter  # The inventory that last showed that there is no consensus.
 
     def __init__(self, settings, state):
+        """Build the agents from `GameSettings` and a `state`, which is a dict of stored arrays."""
         super().__init__(settings, state)
         self.recent = state["recent"].tolist()
         self.peak, self.converged = state["milestones"].tolist()
@@ -142,6 +157,7 @@ cdef class Naming(Society):
                 scores(held)[held.count - 1] = score
 
     cdef int game(self, bint measured) except -1 nogil:
+        """Play one game, and return its Outcome. If it is `measured`, fill in its record, `now`."""
         if (self.turnover > 0 or self.object_turnover > 0) and not self.frozen:
             self.turn_over()
         cdef int topic = self.choose()
@@ -174,6 +190,7 @@ cdef class Naming(Society):
         return SUCCESS if known else UNKNOWN_WORD
 
     cdef int play_unmeasured(self, int64_t games) except -1 nogil:
+        """Play and count so many `games` without records. Plain minimal ones go in batches."""
         cdef bint turnover = self.turnover > 0 or self.object_turnover > 0
         cdef bint own_rules = self.rules.own_meet != NULL or self.rules.own_topic != NULL
         cdef int64_t end = self.games + games
@@ -183,7 +200,7 @@ cdef class Naming(Society):
             self.play_batch(min(end - self.games, <int64_t>BATCH))
 
     cdef int play_batch(self, int games) except -1 nogil:
-        """Plain minimal games, just as `game` would play them.
+        """Play so many minimal `games`, at most BATCH, just as `game` would play them.
 
         None of their draws depends on what the agents know. So all are drawn first, and each
         game's names are fetched from memory while the games before it are played.
@@ -220,6 +237,7 @@ cdef class Naming(Society):
         self.tally(UNKNOWN_WORD, games - successes)
 
     cdef int draw_batch(self, Batch* batch, int games) except -1 nogil:
+        """Fill a `batch` with the two inventories and the draw of a name for so many `games`."""
         cdef int game, first
         if self.all_meet() and self.referents.size() == 1:
             draw_any_two(batch, games, &self.network, self.random)
@@ -243,16 +261,18 @@ cdef class Naming(Society):
         return self.choose_topic(NULL, self.referents.size(), 0)
 
     cdef inline Inventory* inventory(self, size_t topic, size_t agent) noexcept nogil:
+        """Return the names that this `agent` holds for the object `topic`."""
         return &self.inventories[topic * self.network.agents + agent]
 
     cdef inline void note_milestones(self) noexcept nogil:
-        """At the end of a game."""
+        """After a game, update the peak number of names, and note the first consensus."""
         self.peak = max(self.peak, self.total)
         if self.total == <int64_t>self.inventories.size() and self.converged == NONE:
             if self.unanimous():
                 self.converged = self.games + 1
 
     cdef int coin(self, Inventory* speaker) except -1 nogil:
+        """Give the `speaker`'s inventory a name that nobody has had before."""
         if self.coined >= UINT32_MAX:
             with gil:
                 raise LexcoreError(f"the naming game can coin at most {self.coined:,} names")
@@ -261,10 +281,12 @@ cdef class Naming(Society):
         self.learn(speaker, self.invented)
 
     cdef inline void remember(self, Word word) noexcept nogil:
+        """Add a `word` to the recent utterances, from which the chance level is drawn."""
         self.recent[<uint64_t>self.utterances % RECENT] = word
         self.utterances += 1
 
     cdef inline int learn(self, Inventory* held, Word word) except -1 nogil:
+        """Add a `word` to an inventory that lacks it, with the score of a new name."""
         if held.count == room(held):
             self.store.resize(held, held.size + 1)
         held.words[held.count] = word
@@ -274,18 +296,24 @@ cdef class Naming(Society):
         self.total += 1
 
     cdef inline int align(self, Inventory* held, Word word, Event event) except -1 nogil:
-        """Without scores, a success leaves only the name that was used."""
+        """Update an inventory after a game in which its `word` has WON or LOST.
+
+        The rules move the scores. Without scores, a win leaves only that word, and a loss does
+        nothing.
+        """
         if self.scored:
             self.rescore(held, word, event)
         elif event == WON:
             self.keep_only(held, word)
 
     cdef inline int keep_only(self, Inventory* held, Word word) except -1 nogil:
+        """Make this `word` the only name in the inventory."""
         self.empty(held)
         held.words[0], held.count = word, 1
         self.total += 1
 
     cdef inline int empty(self, Inventory* held) except -1 nogil:
+        """Remove all names from the inventory, and give back its room if that is large."""
         self.total -= held.count
         held.count = 0
         if held.size > KEPT_SIZE:
@@ -295,7 +323,10 @@ cdef class Naming(Society):
             blank(held.words + room(held) - BLOCK, BLOCK)
 
     cdef int rescore(self, Inventory* held, Word used, Event event) except -1 nogil:
-        """Move the scores by the rules, and drop the names that are spent. Uses are not counted."""
+        """Move the score of the name `used` after this `event`, and drop names that fall to 0.
+
+        After a win, the other names may lose score too. A committed agent does not change.
+        """
         cdef int32_t* score = scores(held)
         cdef bint rivals = event == WON and self.rules.inhibits
         cdef int place, kept = 0
@@ -314,7 +345,11 @@ cdef class Naming(Society):
         held.count = kept
 
     cdef void probe(self, Inventory* hearer, int topic, int64_t word) noexcept nogil:
-        """Fill in the record of a measured game, in which `word` or NONE is said."""
+        """Fill in the record of a measured game about `topic`, in which `word`, or NONE, is said.
+
+        The `hearer`'s inventory tells whether it would have said the same, and whether it knows a
+        recent word that is drawn at random.
+        """
         cdef int own
         self.now.referent = self.now.meaning = self.referents[topic]
         self.now.pointed = self.now.guessed = NONE
@@ -326,6 +361,7 @@ cdef class Naming(Society):
             self.now.chance = knows(hearer, self.recent[self.recalled()])
 
     cdef int turn_over(self) except -1 nogil:
+        """By their chances, replace an object and an agent by new ones, which have no names."""
         cdef int agent, topic
         if happens(&self.random, self.object_turnover):
             topic = self.new_object()
@@ -337,11 +373,15 @@ cdef class Naming(Society):
                 self.wipe(self.inventory(topic, agent))
 
     cdef inline int wipe(self, Inventory* held) except -1 nogil:
+        """Remove all names from the inventory, unless its agent is committed."""
         if not held.committed:
             self.empty(held)
 
     cdef void gauge(self, double* readings) noexcept nogil:
-        """The names held, and the share of the other agents who hold only the committed name."""
+        """Write two `readings` for the curves: the number of names held, and the share of converts.
+
+        Those are the uncommitted agents who hold only the committed agents' name.
+        """
         cdef int64_t word, others = 0, converts = 0
         cdef Inventory* held
         for topic in range(self.referents.size() if self.minority else 0):
@@ -358,10 +398,12 @@ cdef class Naming(Society):
         readings[0], readings[1] = self.total, converts / <double>max(others, 1)
 
     def freeze(self):
+        """Stop all learning until `thaw`, and save the recent utterances for it."""
         super().freeze()
         self.thawed["recent"] = self.recent
 
     def thaw(self):
+        """Go on from where `freeze` was called, as if the frozen games had not been played."""
         super().thaw()
         self.recent = self.thawed["recent"]
 
@@ -390,7 +432,10 @@ cdef class Naming(Society):
         return True
 
     cdef bint neighbours_agree(self, size_t topic) noexcept nogil:
-        """Along each link of the network or, where it has none, within each group."""
+        """Whether all who can meet hold the same single name for the object `topic`.
+
+        They are the two ends of each link of the network or, without links, the members of a group.
+        """
         cdef Network* network = &self.network
         if network.talkers.empty():
             for member in network.members:
@@ -403,11 +448,14 @@ cdef class Naming(Society):
         return True
 
     def story(self):
+        """Return the last measured game's topic, its word and any new word, for `Population.tell`.
+        """
         topic, word = self.now.referent, self.now.expression
         told = {"context": [topic], "topic": topic, "pointed": topic, "guess": NONE}
         return told | {"words": [word], "invented": self.invented}
 
     def state(self):
+        """Return all that is needed to go on, as the arrays that lexcore.games.state describes."""
         rows = np.empty((self.total, 4), np.int64)
         cdef int64_t* row = <int64_t*><size_t>rows.ctypes.data
         cdef int agent, topic, place
@@ -423,7 +471,10 @@ cdef class Naming(Society):
         return self.state_with(rows)
 
     def outline(self):
-        """The state with just one row of `names` for each word, which is not its holder's."""
+        """Return a state that is only good for counting words, and is quicker to make.
+
+        Its table `names` may have just one row for each word in use, with 0 in the other columns.
+        """
         if self.minority or self.coined > self.total:  # Then there are few names, or many words.
             return self.state()
         alive = np.zeros(self.coined, np.uint8)
@@ -439,6 +490,8 @@ cdef class Naming(Society):
         return self.state_with(rows)
 
     def state_with(self, names):
+        """Return the state with this table of `names`, whose rows are (agent, word, score, object).
+        """
         return Society.state(self) | {
             "names": names,
             "milestones": np.array([self.peak, self.converged], np.int64),

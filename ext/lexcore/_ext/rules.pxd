@@ -2,6 +2,10 @@
 
 Each is a plain C function. To add one, write a function of one of the first three types, and pick
 it in `rulebook`. Users' rules have the other three, and nothing that they return is trusted.
+
+`pair` points to the numbers of the speaker and the hearer, and `random` to the generator's state.
+The topic is the object that the speaker talks about. An association ties a word to a meaning: its
+`score` is in millionths, `uses` counts its games and `wins` its successes.
 """
 
 from libc.math cimport isnan
@@ -68,7 +72,11 @@ cdef struct Rulebook:
 
 
 cdef inline int divide(Network& network, Rulebook& rules, groups) except -1:
-    """Have the agents meet within their groups. `groups` has each agent's, or NONE, or is empty."""
+    """Make the `rules` draw meetings by groups, and list the groups' members in the `network`.
+
+    `groups` is a NumPy array of each agent's group or NONE, and may be empty. Nothing changes
+    unless at least two groups have two or more agents.
+    """
     cdef int first = 0
     members = {}
     for agent, group in enumerate(groups.tolist()):
@@ -149,7 +157,7 @@ cdef inline void next_lesson(int64_t* pair, Network* network, uint64_t* random) 
 
 
 cdef inline int first_drawn(Row* rows, int objects, uint64_t* random) noexcept nogil:
-    """Choose place 0 as the topic: a context is drawn in random order, so that is random."""
+    """Return 0 as the topic's index. A context is drawn in random order, so that is random."""
 
 
 cdef inline int any_object(Row* rows, int objects, uint64_t* random) noexcept nogil:

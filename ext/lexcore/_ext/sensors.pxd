@@ -1,4 +1,8 @@
-"""What an agent's sensors do to true values: noise, fixed offsets, and channels that it lacks."""
+"""What an agent's sensors do to true values: noise, fixed offsets, and channels that it lacks.
+
+A channel is one quantity that agents sense, with true values from 0 to 1. A `Row` points to an
+object's value on each channel, and `random` to the state of the generator.
+"""
 
 from libc.stdint cimport uint64_t
 from libcpp.vector cimport vector

@@ -1,7 +1,13 @@
 """The arithmetic of a word's domain: the channels that covary with its main channel.
 
-A sense has two coordinates for each channel, in bands as in ring.pxd. So have a word's mean
-gradient and its covariances, which are those of the objects' points with its main channel.
+A channel is one quantity that agents sense, and its values are points on a circle. A sense is a
+vector with two coordinates for each channel, in bands of LANES channels: a band's first
+coordinates, then its second ones. A word's mean gradient has that layout, as do its covariances,
+which are those of the objects' points with its main channel. The topic is the object that is talked
+about, and its rivals are the other objects.
+
+A `view` (see ring.pxd) is one agent's percept, with its numbers of channels, bands and objects. A
+`Given` array is read, a `Filled` one is written, and `wide` is a void compiled for SIMD.
 """
 
 from libc.math cimport fabsf, sqrtf
@@ -16,27 +22,32 @@ cdef struct DomainRule:
 
 
 cdef inline wide approach(
-    View& view, Given sample, Given gains, float rate, Filled means
+    View& view, Given sample, Given attention, float rate, Filled means
 ) noexcept nogil:
-    """Move a sense's running `means` toward a `sample`, by `rate` × each channel's gain."""
+    """Move running `means` toward a `sample`, by `rate` × each channel's `attention` weight.
+
+    Both are senses. The rate and the weights are from 0 to 1.
+    """
     cdef size_t band, part, lane
     cdef float mean
     for band in range(view.bands):
         for part in range(2):
             for lane in range(LANES):
-                mean = means[lane] + rate * gains[lane] * (sample[lane] - means[lane])
+                mean = means[lane] + rate * attention[lane] * (sample[lane] - means[lane])
                 # Once a sensor has failed, its means would decay to denormals, which are slow.
                 means[lane] = mean if fabsf(mean) > <float>1e-12 else <float>0
             sample, means = sample + LANES, means + LANES
-        gains += LANES
+        attention += LANES
 
 
 cdef inline wide find_domain(
     View& view, DomainRule rule, Given gradient, Given covariances, Filled gates, Filled claims
 ) noexcept nogil:
-    """Write each channel's gate, which is how far it is in the domain, from 0 to 1.
+    """Write into `gates` how far each channel belongs to a word's domain, from 0 to 1.
 
-    Its claim to be the main channel is written too: its gradient's length, less outside the domain.
+    A gate rises with the length of the channel's `covariances`, between the `rule`'s two shares of
+    the greatest. `claims` gets each channel's claim to be the main one: the length of its mean
+    `gradient`, which counts for less outside the domain.
     """
     cdef size_t c
     cdef int greatest

@@ -7,6 +7,12 @@ less its best rival's.
 Most words of a settled population have either a score of 0 or weight on a single channel. So a
 word is compared with all objects at once, on its weighted channels alone, and words of score 0
 are looked at only when no other will do.
+
+A channel is one quantity that agents sense. The topic is the object that is talked about, and its
+rivals are the other objects. A word's form is the number by which all agents know it, its slot is
+its index in one agent, and its sense is its Gaussians. Scores are in millionths. A `Turn` is the
+game in progress, a `Percept` what one agent senses in it, and an Outcome says how a game ended (see
+engine.pxd). LANES (16) objects are compared at once, with SIMD.
 """
 
 cimport cython
@@ -21,7 +27,7 @@ from lexcore._ext.rules cimport FULL_SCORE, LOST, NONE, WON, Event, Row
 
 import numpy as np
 
-cdef double FIRST_DEVIATION = 0.01
+cdef double FIRST_DEVIATION = 0.01  # Of a new word, on channels that run from 0 to 1.
 cdef double INHIBITION = 0.02  # What a rival that is just like the winner loses.
 cdef double REWARD = 1, PENALTY = 5  # For a channel's counter.
 cdef double SATURATED = 35  # Beyond this either way, a counter gives a weight of 0 or 1.
@@ -152,6 +158,7 @@ cdef class Gaussians(Concepts):
     cdef vector[char] alone  # Scratch: one value for each channel.
 
     def __init__(self, settings, state):
+        """Build the agents from `GameSettings` and a `state`, which is a dict of stored tables."""
         cdef vector[int64_t] words = cells_of(state["words"])
         cdef const double[:, :] senses = state["gaussians"]
         cdef size_t row, c
@@ -266,8 +273,9 @@ cdef class Gaussians(Concepts):
         return outcome
 
     cdef int weigh(self, View& view, Percept& percept, bint scored) except -1 nogil:
-        """List in `view` the words of positive power, among those with a score or else without one.
+        """List in `view` the words of positive power for the percept's agent, with their powers.
 
+        If `scored`, only words with a score above 0 are tried, and otherwise only those of score 0.
         The lists are filtered without branches, which would often be mispredicted.
         """
         cdef Agent* agent = &self.agents[percept.agent]

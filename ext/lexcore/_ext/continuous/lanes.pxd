@@ -1,7 +1,10 @@
-"""Arithmetic on many values side by side, in plain loops that compilers turn into vector code.
+"""SIMD helpers: plain loops over several floats at once, which compilers turn into vector code.
 
 No sum changes its order with the width of the vectors, so every processor gives the same bits.
 Cython reads a bare 1 beside a float as a double, so the loops cast their numbers.
+
+A lane is one place in a SIMD register, and LANES floats fill the widest one. A store is a C++
+vector of floats with spare room, so that its values can begin on a cache line.
 """
 
 from libc.stdint cimport INT32_MAX, INT64_MIN, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
@@ -35,7 +38,7 @@ cdef inline size_t padded(size_t count) noexcept nogil:
 
 
 cdef inline int allot(vector[float]& store, size_t count, float value) except -1 nogil:
-    """Fill a store with `count` values, which begin at `start(store)`."""
+    """Resize a store to hold `count` floats from `start(store)` on, each set to `value`."""
     store.assign(count + LANES, value)
 
 
@@ -48,14 +51,17 @@ cdef inline float* start(vector[float]& store) noexcept nogil:
 
 
 cdef inline void fill(float* lanes, float value) noexcept nogil:
-    """Set LANES floats to this value."""
+    """Set the LANES floats at `lanes` to this `value`."""
     cdef size_t lane
     for lane in range(LANES):
         lanes[lane] = value
 
 
 cdef inline int32_t rank(float x) noexcept nogil:
-    """A whole number that sorts as x does. Compilers vectorise the greatest of these only."""
+    """Return an integer that sorts as the float `x` does.
+
+    Compilers vectorise the maximum of integers, but not that of floats.
+    """
     cdef Bits bits
     bits.real = x
     return bits.whole ^ (bits.whole >> 31 & INT32_MAX)

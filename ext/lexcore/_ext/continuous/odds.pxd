@@ -2,7 +2,10 @@
 
 A word multiplies each rival's odds by a ratio, exp(sharpness × (rival's score - topic's score)).
 The ratios are found once in a game, and each further word then costs only a sum of products.
-Words are taken in blocks of LANES, as in ring.pxd.
+The topic is the object that is talked about, its rivals are the other objects, and a score is the
+dot product of a word with an object's `points`. Words are taken in `blocks` of LANES (16), as in
+ring.pxd, and a word's `slot` is its index in its agent. The `view` gives the number of objects and
+the topic. A `Given` array is read, a `Filled` one is written, and `wide` is a void for SIMD.
 """
 
 from lexcore._ext.continuous.lanes cimport *
@@ -37,8 +40,9 @@ cdef inline wide weigh_words(
 ) noexcept nogil:
     """For each word, write the total odds `left` if it were added, and its worth to the speaker.
 
-    The worth is -(left + `safe_odds`) × effort. So odds far below `safe_odds` are all as good, and
-    among such words the least effort wins.
+    `odds` are each object's so far, `ratios` are from `find_ratios`, and `efforts` are the words'
+    costs of being said. The worth is -(left + `safe_odds`) × cost. So odds far below `safe_odds`
+    are all as good, and among such words the cheapest wins.
     """
     cdef size_t block, place, lane
     cdef float[LANES] totals

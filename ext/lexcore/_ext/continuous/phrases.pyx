@@ -13,6 +13,12 @@ channel, and those that covary with that one among the topic's rivals. The word 
 topic, so it is the rivals that show what goes together in the world, as a colour's channels do.
 
 odds.pxd has the arithmetic of speaking, and domains.pxd that of learning.
+
+A channel is one quantity that agents sense. The topic is the object that is talked about, and its
+rivals are the other objects. A sense is a vector laid out as a word is. A word's form is the number
+by which all agents know it, its slot is its index in one agent, and its effort is its cost of being
+said. A `Turn` is the game in progress, and an Outcome says how a game ended (see engine.pxd). A
+`View` is an agent's percept on its rings.
 """
 
 cimport cython
@@ -47,10 +53,11 @@ cdef double COINERS = 2  # From a pool, a speaker that lacks a word coins with t
 cdef float FIRST_GRADIENT = 0.25  # The length that a coined word's mean gradient begins with.
 
 # Learning.
-cdef float PACE = 4.0  # A word's mean gradient moves at the rate PACE / (DELAY + times heard),
-cdef float DELAY = 22.0
-cdef float SLOWEST = 0.002  # or at this, so that it can follow a change.
-cdef float SLOWEST_COVARIANCE = 0.004  # Its covariances move at 2 / (2 + times heard), or at this.
+# A word's mean gradient moves at the rate RATE_SCALE / (RATE_DELAY + times heard),
+cdef float RATE_SCALE = 4.0
+cdef float RATE_DELAY = 22.0
+cdef float MIN_RATE = 0.002  # but at least at this, so that it can follow a change.
+cdef float MIN_COVARIANCE_RATE = 0.004  # Its covariances move at 2 / (2 + times heard), or this.
 cdef DomainRule DOMAIN_RULE = DomainRule(unrelated=0.08, related=0.2, outsider=0.25)
 
 cdef struct Evidence:  # What one agent has gathered about its words, by slot.
@@ -75,6 +82,7 @@ cdef class Phrases(RingAgents):
     cdef vector[float] sense  # and one sense.
 
     def __init__(self, settings, state):
+        """Build the agents from `GameSettings` and a `state`, which is a dict of stored tables."""
         self.evidence.resize(settings.agents)
         super().__init__(settings, state, REACH)
         self.max_words = settings.max_words
@@ -184,7 +192,7 @@ cdef class Phrases(RingAgents):
         self.odds[view.topic] = 0
         odds, ratios = self.odds.data(), start(self.ratios)
         efforts, left, worths = start(self.efforts), start(self.left), start(self.worths)
-        find_ratios(view, blocks, start(agent.vectors), start(view.heeded), SHARPNESS, ratios)
+        find_ratios(view, blocks, start(agent.vectors), start(view.attended), SHARPNESS, ratios)
         memcpy(efforts, start(self.evidence[number].efforts), blocks * LANES * sizeof(float))
 
         forms.clear()
@@ -252,12 +260,12 @@ cdef class Phrases(RingAgents):
         cdef size_t channel, place, best = 0
         cdef float odds, lead, least = INFINITY
         for channel in range(self.channels):
-            topic = point_of(view[0], start(view.heeded), view.topic, channel)
-            if topic[0] == 0 and topic[LANES] == 0:  # Missing, or not heeded with this partner.
+            topic = point_of(view[0], start(view.attended), view.topic, channel)
+            if topic[0] == 0 and topic[LANES] == 0:  # Missing, or its attention weight is 0.
                 continue
             odds = 0
             for place in range(view.objects):
-                rival = point_of(view[0], start(view.heeded), place, channel)
+                rival = point_of(view[0], start(view.attended), place, channel)
                 lead = topic[0] * (topic[0] - rival[0])
                 lead += topic[LANES] * (topic[LANES] - rival[LANES])
                 odds += self.odds[place] * ratio_of(-SHARPNESS * lead)
@@ -266,15 +274,18 @@ cdef class Phrases(RingAgents):
         return best
 
     cdef void align(self, int number, int slot) noexcept nogil:
-        """Add this game to the evidence on one of the hearer's words, and make the word anew."""
+        """Add this game's gradient to one word's running means, and rebuild the word from them.
+
+        `number` is the hearer's, and `slot` is the word's. `find_step` must have been called.
+        """
         cdef View* view = &self.heard
         cdef float hearings = self.agents[number].words.usages[slot].uses
-        cdef float rate = max(PACE / (DELAY + hearings), SLOWEST)
+        cdef float rate = max(RATE_SCALE / (RATE_DELAY + hearings), MIN_RATE)
         cdef int main
         gradient = self.means_of(number, slot)
         covariances = gradient + 2 * self.width
         gates, sense, shares = start(self.gates), start(self.sense), start(view.fits)
-        approach(view[0], start(self.step), start(view.gains), rate, gradient)
+        approach(view[0], start(self.step), start(view.attention), rate, gradient)
 
         # The word is its mean gradient within its domain.
         find_domain(view[0], DOMAIN_RULE, gradient, covariances, gates, start(self.claims))
@@ -287,8 +298,8 @@ cdef class Phrases(RingAgents):
         direction = gradient + banded(main)
         centre_rivals(view[0], main, direction[0], direction[LANES], shares)
         blend(view[0], start(view.points), shares, sense)
-        rate = max(<float>2 / (2 + hearings), SLOWEST_COVARIANCE)
-        approach(view[0], sense, start(view.gains), rate, covariances)
+        rate = max(<float>2 / (2 + hearings), MIN_COVARIANCE_RATE)
+        approach(view[0], sense, start(view.attention), rate, covariances)
 
     cdef inline void keep_word(self, int number, int slot, const float* sense) noexcept nogil:
         """Store `sense`, scaled to length 1, as agent `number`'s word in this slot."""

@@ -3,6 +3,12 @@
 On each channel's ring (see ring.pxd) the word's angle is a value, and its length a weight.
 The speaker says the word with the widest margin over the topic's best rival. The hearer points at
 the best score, and then takes a step up the likelihood of the topic under a softmax of the scores.
+
+A channel is one quantity that agents sense, and its ring is a circle onto which its values are
+mapped. The topic is the object that is talked about, its rivals are the other objects, and a word's
+margin is the topic's score less the best rival's. A word's form is the number by which all agents
+know it, and its slot is its index in one agent. A `Turn` is the game in progress, and an Outcome
+says how a game ended (see engine.pxd). A `View` is an agent's percept on its rings.
 """
 
 cimport cython
@@ -18,11 +24,11 @@ from lexcore._ext.rules cimport NONE
 
 REACH = 2  # Spreads from a channel's mean to a quarter of the way round its ring.
 
-cdef float SHARPNESS = 2.8  # Of the softmax, in units of the agent's usual margin.
-cdef float PACE = 5.0  # A word moves at the rate PACE / (DELAY + times heard),
-cdef float DELAY = 22.0
-cdef float SLOWEST = 0.002  # or at this, so that it can follow a change.
-cdef float THRIFT = 0.035  # What a word loses on each channel, as a share of the rate,
+cdef float SHARPNESS = 2.8  # The softmax's inverse temperature, times the agent's usual margin.
+cdef float RATE_SCALE = 5.0  # A word's learning rate is RATE_SCALE / (RATE_DELAY + times heard),
+cdef float RATE_DELAY = 22.0
+cdef float MIN_RATE = 0.002  # but at least this, so that it can follow a change.
+cdef float SHRINKAGE = 0.035  # What a word loses on each channel, as a share of the rate,
 cdef float TOLERANCE = 0.005  # while the agent's share of failures is well below this.
 
 
@@ -36,6 +42,7 @@ cdef class Prototypes(RingAgents):
     cdef vector[float] margins  # Scratch: one for each slot.
 
     def __init__(self, settings, state):
+        """Build the agents from `GameSettings` and a `state`, which is a dict of stored tables."""
         super().__init__(settings, state, REACH)
         allot(self.margins, padded(self.room), 0)
 
@@ -114,7 +121,7 @@ cdef class Prototypes(RingAgents):
         cdef size_t count = agent.words.forms.size()
         cdef int best
         find_margins(
-            view, padded(count) // LANES, start(agent.vectors), start(view.heeded),
+            view, padded(count) // LANES, start(agent.vectors), start(view.attended),
             start(view.scratch), start(self.margins)
         )
         find_greatest(count, start(self.margins), &best)
@@ -136,19 +143,24 @@ cdef class Prototypes(RingAgents):
         for place in range(view.objects):
             shares[place] = <float>-1 / max(<int>view.objects - 1, 1)
         shares[view.topic] = 1
-        blend(view, start(view.heeded), shares, start(self.word))
+        blend(view, start(view.attended), shares, start(self.word))
         self.keep_word(agent, slot)
         return slot
 
     cdef void align(self, Agent* hearer, size_t partner) noexcept nogil:
-        """Move the word that the hearer has just interpreted up the topic's log-likelihood."""
+        """Move the word that the `hearer` has just interpreted up the topic's log-likelihood.
+
+        `partner` is the speaker's number, for whom the hearer's attention weights are updated too.
+        """
         cdef View* view = &self.heard
-        cdef float rate = max(PACE / (DELAY + hearer.words.usages[self.understood].uses), SLOWEST)
-        cdef float thrift = THRIFT * min(max(2 - 2 * hearer.failure / TOLERANCE, 0.0), 1.0)
+        cdef float rate = max(
+            RATE_SCALE / (RATE_DELAY + hearer.words.usages[self.understood].uses), MIN_RATE
+        )
+        cdef float shrinkage = SHRINKAGE * min(max(2 - 2 * hearer.failure / TOLERANCE, 0.0), 1.0)
         word, step = start(self.word), start(self.step)
         self.find_step(hearer, partner, SHARPNESS / hearer.margin)
         # The word moves. An agent that is well understood also sheds the word's weak channels.
-        move_word(view[0], step, start(view.gains), rate, rate * thrift, word)
+        move_word(view[0], step, start(view.attention), rate, rate * shrinkage, word)
         self.keep_word(hearer, self.understood)
 
     cdef inline void keep_word(self, Agent* agent, int slot) noexcept nogil:
@@ -157,7 +169,10 @@ cdef class Prototypes(RingAgents):
         store_word(self.seen, start(agent.vectors), slot, word, 1 / length_of(self.seen, word))
 
     cdef int tell(self, Agent* agent, int slot, vector[float]& cells) except -1 nogil:
-        """Fill `cells` with the word in `slot` for a story, or leave them empty if it is NONE."""
+        """Fill `cells` with the agent's word in `slot`, as `portray` does, for a printed game.
+
+        If the slot is NONE, they are left empty.
+        """
         cells.clear()
         if slot != NONE:
             fetch_word(self.seen, start(agent.vectors), slot, start(self.step))

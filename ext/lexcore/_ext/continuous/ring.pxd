@@ -1,12 +1,20 @@
-"""The arithmetic of prototypes. Each channel's value is a point on a ring.
+"""The arithmetic of prototypes, in which each channel's value is a point on a ring (unit circle).
 
 With z the value's distance from the agent's mean, in its own units of spread, the point is
 (2z, 1 - z²) / (1 + z²), and a missing value is (0, 0). So all objects are equally long, and none
 lies inside the others' hull, where no dot product could pick it out.
 
-Channels are taken in bands of LANES. A band of an object or of a word is a pair of vectors: the
-first coordinates, then the second. An agent keeps its words in blocks of channels × PAIR, with
-the channels padded to fours, so that a block's words are scored side by side.
+A word is a vector with two coordinates for each channel too, and an object's score, or fit, is its
+dot product with the word. The topic is the object that is talked about, and its rivals are the
+other objects of the game. A channel's attention weight, from 0 to 1, scales its part in the score.
+An object's `place` is its index in the percept, and a word's `slot` its index in its agent.
+
+For SIMD, channels are taken in bands of LANES (16). A band of an object or of a word is a pair of
+vectors: the first coordinates, then the second. An agent keeps its words in blocks of LANES words,
+each of channels × PAIR floats with the channels padded to fours, so that a block's words are scored
+side by side. As in lanes.pxd, a `Given` array is read, a `Filled` one is written, and the return
+type `wide` is a void that is compiled for each SIMD width. Most functions take only sizes and the
+topic from their `view`.
 
 Stored runs replay bit for bit, so no sum may change its order.
 """
@@ -28,8 +36,8 @@ cdef struct View:  # A percept, as one agent takes it in. The vectors are stores
     int topic  # NONE if the agent does not know it.
     vector[float] values  # Bands × objects × LANES; NaN where there is none.
     vector[float] points  # Bands × objects × PAIR.
-    vector[float] heeded  # The points, times the gains.
-    vector[float] gains  # How much of each channel is heeded with this partner, from 0 to 1.
+    vector[float] attended  # The points, times their channels' attention weights.
+    vector[float] attention  # Each channel's attention weight with this partner, from 0 to 1.
     vector[float] fits  # One number for each object.
     vector[float] scratch  # Enough for any function here.
 
@@ -40,8 +48,8 @@ cdef inline int make_room(View& view, size_t objects) except -1 nogil:
     if view.values.size() < (view.bands * objects + 1) * LANES:
         allot(view.values, view.bands * objects * LANES, NAN)
         allot(view.points, view.bands * objects * PAIR, 0)
-        allot(view.heeded, view.bands * objects * PAIR, 0)
-        allot(view.gains, view.bands * LANES, 1)
+        allot(view.attended, view.bands * objects * PAIR, 0)
+        allot(view.attention, view.bands * LANES, 1)
         allot(view.fits, padded(objects), 0)
         allot(view.scratch, padded(objects) * PAIR, 0)
 
@@ -61,11 +69,13 @@ cdef inline wide narrow(View& view, const Row* rows, Filled values) noexcept nog
 
 cdef inline wide place_on_rings(
     View& view, Given values, Given means, Given spreads, Given trust,
-    Filled gains, Filled points, Filled heeded
+    Filled attention, Filled points, Filled attended
 ) noexcept nogil:
     """Turn the view's `values` into `points` on the rings, given each channel's mean and spread.
 
-    `gains` becomes each channel's `trust`, capped at 1, and `heeded` the points times the gains.
+    A spread is a mean absolute deviation, and `trust` is how far the agent relies on each channel
+    with its present partner. `attention` is filled with the trust, capped at 1, and `attended` with
+    the points times those weights.
     """
     cdef size_t band, place, lane, c
     cdef float[LANES] units
@@ -74,7 +84,7 @@ cdef inline wide place_on_rings(
         c = band * LANES
         for lane in range(LANES):
             units[lane] = view.reach * spreads[c + lane] + <float>1e-5
-            gains[c + lane] = min(trust[c + lane], <float>1)
+            attention[c + lane] = min(trust[c + lane], <float>1)
         for place in range(view.objects):
             for lane in range(LANES):
                 offset = values[lane] - means[c + lane]
@@ -83,9 +93,9 @@ cdef inline wide place_on_rings(
                 second = (units[lane] * units[lane] - offset * offset) * share
                 first = first if offset == offset else <float>0
                 second = second if offset == offset else <float>0
-                points[lane], heeded[lane] = first, first * gains[c + lane]
-                points[LANES + lane], heeded[LANES + lane] = second, second * gains[c + lane]
-            values, points, heeded = values + LANES, points + PAIR, heeded + PAIR
+                points[lane], attended[lane] = first, first * attention[c + lane]
+                points[LANES + lane], attended[LANES + lane] = second, second * attention[c + lane]
+            values, points, attended = values + LANES, points + PAIR, attended + PAIR
 
 
 cdef inline wide track_scales(
@@ -204,10 +214,11 @@ cdef inline wide find_fits(
 
 
 cdef inline wide suspect(View& view, float sharpness, float best, Filled fits) noexcept nogil:
-    """Turn each object's score in `fits` into the gradient of the topic's log-likelihood by it.
+    """Replace each object's score in `fits` by its softmax error, the gradient for learning.
 
-    That is 1 for the topic and 0 for a rival, less the softmax of `sharpness` × the scores. `best`
-    is the highest score, which keeps the exponentials in range.
+    That is 1 for the topic and 0 for a rival, less the softmax of `sharpness` × the scores, where
+    `sharpness` is an inverse temperature. `best` is the highest score, which keeps the exponentials
+    in range.
     """
     cdef int place, objects = view.objects, topic = view.topic, length = padded(objects)
     cdef float total = 0
@@ -220,7 +231,10 @@ cdef inline wide suspect(View& view, float sharpness, float best, Filled fits) n
 
 
 cdef inline wide blend(View& view, Given points, Given shares, Filled total) noexcept nogil:
-    """Write into `total` the sum of the objects' `points`, each times its one of the `shares`."""
+    """Write into `total` the weighted sum of the objects' `points`, laid out as a word is.
+
+    `shares` has the weight of each object.
+    """
     cdef size_t band, place, lane
     cdef float[LANES] first, second
     for band in range(view.bands):
@@ -237,19 +251,23 @@ cdef inline wide blend(View& view, Given points, Given shares, Filled total) noe
 
 
 cdef inline wide move_word(
-    View& view, Given step, Given gains, float rate, float shrink, Filled word
+    View& view, Given step, Given attention, float rate, float shrink, Filled word
 ) noexcept nogil:
-    """Add `rate` × `gains` × `step` to the `word`, then shorten it on each channel by `shrink`."""
+    """Take a gradient step on a `word`, and then shrink it toward 0, channel by channel.
+
+    `rate` × the channel's `attention` weight × `step` is added, where `step` is laid out as a word
+    is. Then the length on each channel loses `shrink`, but stays at least 0 (soft thresholding).
+    """
     cdef size_t band, lane
     cdef float first, second, kept
     for band in range(view.bands):
         for lane in range(LANES):
-            first = word[lane] + rate * gains[lane] * step[lane]
-            second = word[LANES + lane] + rate * gains[lane] * step[LANES + lane]
+            first = word[lane] + rate * attention[lane] * step[lane]
+            second = word[LANES + lane] + rate * attention[lane] * step[LANES + lane]
             kept = <float>1 - shrink / sqrtf(first * first + second * second + <float>1e-20)
             kept = kept if kept > <float>0 else <float>0
             word[lane], word[LANES + lane] = kept * first, kept * second
-        word, step, gains = word + PAIR, step + PAIR, gains + LANES
+        word, step, attention = word + PAIR, step + PAIR, attention + LANES
 
 
 cdef inline float length_of(View& view, const float* word) noexcept nogil:
@@ -274,19 +292,25 @@ cdef inline size_t block_size(View& view) noexcept nogil:
 
 
 cdef inline size_t kept_at(View& view, size_t slot) noexcept nogil:
-    """The place of a word's first number among its agent's. The others follow LANES apart."""
+    """Return the index of the first float of the word in `slot`, in its agent's blocks of words.
+
+    The word's other floats follow LANES apart.
+    """
     return slot // LANES * block_size(view) + slot % LANES
 
 
 cdef inline size_t banded(size_t channel) noexcept nogil:
-    """The place of a channel's first coordinate in a word."""
+    """Return the index of a channel's first coordinate in a word that is laid out in bands."""
     return channel // LANES * PAIR + channel % LANES
 
 
 cdef inline const float* point_of(
     View& view, const float* points, size_t place, size_t channel
 ) noexcept nogil:
-    """An object's first coordinate on a channel. The second is LANES further on."""
+    """Return a pointer to the first coordinate of object `place` on a `channel`, in `points`.
+
+    The second coordinate is LANES floats further on.
+    """
     return points + (channel // LANES * view.objects + place) * PAIR + channel % LANES
 
 

@@ -1,4 +1,11 @@
-"""What prototypes of one word and of several share. ring_agents.pyx has the methods."""
+"""What prototypes of one word and of several share. ring_agents.pyx has the other methods.
+
+An agent maps each sensory channel's values onto a circle, its ring (see ring.pxd), by its scales:
+the running mean and spread of what it has sensed. Its trust says how far it relies on each channel
+with one partner, who is another agent's number. Capped at 1, that is the channel's attention
+weight. A `Turn` is the game in progress, a `Percept` what one agent senses in it, and a `View` that
+percept on the agent's rings.
+"""
 
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
@@ -67,17 +74,20 @@ cdef class RingAgents(Concepts):
     cdef inline void take_in(
         self, View& view, const float* values, Percept& percept, size_t partner
     ) noexcept nogil:
-        """Place a percept's `values` on its agent's rings, heeded as with this `partner`."""
+        """Fill `view` with a percept's `values` as points on its agent's rings.
+
+        The channels get the attention weights that the agent has for this `partner`.
+        """
         cdef Agent* agent = &self.agents[percept.agent]
         cdef const float* means = start(agent.scales) + self.width
         view.topic = percept.topic
         place_on_rings(
             view, values, means, means + self.width, self.trust(agent, partner),
-            start(view.gains), start(view.points), start(view.heeded)
+            start(view.attention), start(view.points), start(view.attended)
         )
 
     cdef inline void track(self, Agent* hearer) noexcept nogil:
-        """Refine the hearer's scales by what it has sensed."""
+        """Update the hearer's running mean and spread of each channel with this game's values."""
         counts = start(hearer.scales)
         means, spreads = counts + self.width, counts + 2 * self.width
         track_scales(self.heard, start(self.heard.values), HORIZON, counts, means, spreads)

@@ -2,6 +2,13 @@
 
 This is all that does not depend on how many words are said: sensing, the pool of forms, attention
 to a partner's channels, pointing, and storage. prototypes.pyx and phrases.pyx add the speech.
+
+A ring is a circle onto which an agent maps one sensory channel, by its scales: the running mean and
+spread of the channel's values. A word has two coordinates on each ring, and an object's score is
+its dot product with the word. A word's form is the number by which all agents know it, and a pool
+is a fixed set of forms from which a group takes its new words. An agent's trust in a channel,
+capped at 1, is that channel's attention weight with one partner. The topic is the object that is
+talked about, and a `Turn` is the game in progress (see engine.pxd).
 """
 
 from libc.stdint cimport int64_t
@@ -16,18 +23,23 @@ from lexcore._ext.rules cimport NONE
 
 import numpy as np
 
-cdef double YOUTH = 140  # Hearings for each form of the pool, in which only its first half is used.
-cdef float TROUBLE = 0.007  # After them, agents whose share of failures is above this take more,
-cdef double GROWTH = 400  # one in about so many games for each agent: each upsets all for a while.
-cdef float TRUST = 2.0  # In a partner's channel, at first and at most. Below 1 it is the gain.
-cdef float TRUST_RATE = 0.05
+# An agent takes words from the second half of the pool only after so many hearings for each form,
+cdef double HEARINGS_BEFORE_GROWTH = 140
+cdef float MIN_FAILURE_SHARE = 0.007  # and only if it fails as a hearer more often than this.
+cdef double GROWTH_GAMES = 400  # It then takes one with the chance 1 / (this × agents × failures).
+cdef float MAX_TRUST = 2.0  # In a channel, and also the first. Below 1 it is the attention weight.
+cdef float TRUST_RATE = 0.05  # The learning rate of trust.
 
 
 cdef class RingAgents(Concepts):
     """All agents' words, scales and trust, and the steps that both ways of speaking share."""
 
     def __init__(self, settings, state, float reach):
-        """`reach` is the spreads from a channel's mean to a quarter of the way round its ring."""
+        """Build the agents from `GameSettings` and a `state`, which is a dict of stored tables.
+
+        `reach` is the number of spreads from a channel's mean to a quarter of the way round its
+        ring.
+        """
         self.seen.reach = self.heard.reach = reach
         self.channels = self.seen.channels = self.heard.channels = settings.channels
         self.width = padded(self.channels)
@@ -37,7 +49,7 @@ cdef class RingAgents(Concepts):
         _, held = np.unique(state["words"][:, 0], return_counts=True)
         self.room = held.max(initial=settings.lexicon_room)
         self.invention, self.partners = settings.invention, settings.known_partners
-        allot(self.naive, self.width, TRUST)
+        allot(self.naive, self.width, MAX_TRUST)
         allot(self.word, 2 * self.width, 0)
         allot(self.step, 2 * self.width, 0)
         self.agents.resize(settings.agents)
@@ -58,11 +70,11 @@ cdef class RingAgents(Concepts):
         for c in range(self.width):  # Until it has sensed anything: those of even values.
             scales[self.width + c], scales[2 * self.width + c] = 0.5, 0.25
         if self.partners:
-            allot(agent.trust, self.partners * self.width, TRUST)
+            allot(agent.trust, self.partners * self.width, MAX_TRUST)
         for other in range(self.partners):
             if not self.agents[other].trust.empty():
                 for c in range(self.channels):
-                    self.trust(&self.agents[other], number)[c] = TRUST
+                    self.trust(&self.agents[other], number)[c] = MAX_TRUST
 
     cdef int perceive(self, Turn& turn) except -1 nogil:
         """Begin a game: copy both agents' values, and place the speaker's on its rings."""
@@ -89,12 +101,17 @@ cdef class RingAgents(Concepts):
         return turn.coined[0] - 1
 
     cdef int64_t extra_form(self, Turn& turn, Agent* speaker) noexcept nogil:
-        """Now and then a form from the whole pool, for a speaker in trouble; otherwise NONE.
+        """Now and then, return an unused form for a speaker that often fails; otherwise NONE.
 
         Few words are soonest agreed. Where they do not suffice, as under noise, more follow.
         """
-        cdef bint needed = speaker.words.clock > YOUTH * self.pool and speaker.failure > TROUBLE
-        cdef double chance = 1 / (GROWTH * self.agents.size() * max(speaker.failure, TROUBLE))
+        cdef bint needed = (
+            speaker.words.clock > HEARINGS_BEFORE_GROWTH * self.pool
+            and speaker.failure > MIN_FAILURE_SHARE
+        )
+        cdef double chance = 1 / (
+            GROWTH_GAMES * self.agents.size() * max(speaker.failure, MIN_FAILURE_SHARE)
+        )
         if self.shared and needed and happens(turn.random, chance):
             return unused_form(speaker.words, speaker.first_form, self.pool, turn.random)
         return NONE
@@ -103,15 +120,16 @@ cdef class RingAgents(Concepts):
         """The place of the hearer's object with the best score for `word`, or NONE for a tie."""
         parts, fits = start(self.heard.scratch), start(self.heard.fits)
         quarters = parts + padded(self.heard.objects) * LANES
-        find_fits(self.heard, start(self.word), start(self.heard.heeded), parts, quarters, fits)
+        find_fits(self.heard, start(self.word), start(self.heard.attended), parts, quarters, fits)
         self.best_fit = highest(fits, self.heard.objects)
         return sole_best(fits, self.heard.objects, self.best_fit)
 
     cdef void find_step(self, Agent* hearer, size_t partner, float sharpness) noexcept nogil:
-        """After `point`, fill `step` with the gradient of the topic's log-likelihood.
+        """After `point`, fill `step` with the gradient of the topic's log-likelihood by the word.
 
-        Under a softmax of the scores, that is the topic, less the objects in the measure that the
-        hearer suspected them. The hearer's trust in its partner follows the same gradient.
+        Under a softmax of `sharpness` × the scores, that is the topic's point less the mean of all
+        objects' points, weighted by their probabilities. The hearer's trust in each channel with
+        this `partner` follows the same gradient.
         """
         cdef View* view = &self.heard
         fits, word, step = start(view.fits), start(self.word), start(self.step)
@@ -123,7 +141,11 @@ cdef class RingAgents(Concepts):
     cdef int portray(
         self, Agent* agent, const float* word, vector[float]& cells
     ) except -1 nogil:
-        """Fill `cells`, 4 × channels, with a word's two coordinates, then means and spreads."""
+        """Fill `cells` with a `word` and the scales of its `agent`, from which Python describes it.
+
+        They are four rows of a value for each channel: the word's two coordinates, means and
+        spreads.
+        """
         cells.clear()
         self.append_word(word, cells)
         self.append(start(agent.scales) + self.width, 2, cells)
@@ -213,18 +235,19 @@ cdef class RingAgents(Concepts):
 cdef inline wide move_trust(
     View& view, Given word, Given step, Given values, Filled trust
 ) noexcept nogil:
-    """Change an agent's `trust` in each channel by how far the `word` agrees with the `step` there.
+    """Change an agent's `trust` in each channel by the dot product of `word` and `step` there.
 
-    So a channel on which a partner's words mislead is heeded less. Of the channels on which the
-    topic has `values`, the most trusted stays fully heeded.
+    `step` is the gradient from `find_step`, so a channel on which a partner's words mislead loses
+    attention. Of the channels on which the topic has `values`, the most trusted keeps a weight of
+    1.
     """
     cdef size_t band, lane, c, i
-    cdef float help, best = 0
+    cdef float benefit, best = 0
     for band in range(view.bands):
         for lane in range(LANES):
             c, i = band * LANES + lane, band * PAIR + lane
-            help = word[i] * step[i] + word[i + LANES] * step[i + LANES]
-            trust[c] = min(max(trust[c] + TRUST_RATE * help, <float>0), TRUST)
+            benefit = word[i] * step[i] + word[i + LANES] * step[i + LANES]
+            trust[c] = min(max(trust[c] + TRUST_RATE * benefit, <float>0), MAX_TRUST)
     for c in range(view.channels):
         value = values[(c // LANES * view.objects + view.topic) * LANES + c % LANES]
         best = max(trust[c], best) if value == value else best

@@ -1,4 +1,10 @@
-"""What both continuous kinds share: an agent's list of words, each with one sense, and pointing."""
+"""What Gaussian concepts and prototypes share: an agent's list of words, and pointing.
+
+Each word has one meaning, which is kept elsewhere under the word's `slot`: its index in the list. A
+word's `form` is the number by which all agents know it. The topic is the object that a game is
+about, and an object's place is its index in a `Percept`. A `Turn` is the game in progress, `random`
+is the state of the generator, and NONE is -1.
+"""
 
 from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int64_t, uint64_t
@@ -10,7 +16,7 @@ from lexcore._ext.rng cimport below
 from lexcore._ext.rules cimport NONE
 
 cdef enum:
-    HINTS = 256  # A search for a form would end in a mispredicted branch.
+    HINTS = 256  # Entries in a cache of slots, which spares most searches for a form.
 
 cdef struct Usage:
     int64_t uses  # Games that the agent has learned from with this word.
@@ -66,7 +72,10 @@ cdef inline int64_t unused_form(
 
 
 cdef inline int admit(Words& words, int64_t form, size_t room) except -1 nogil:
-    """Give a new word a slot, and return it. If `room` is used up, the longest unused word goes."""
+    """Add a word of this `form`, and return its slot.
+
+    If the agent already holds `room` words, the new one replaces the one least recently used.
+    """
     cdef size_t other, slot = words.forms.size()
     if slot < room:
         words.forms.resize(slot + 1)

@@ -9,6 +9,10 @@ topic's features is distinctive if no other object has them all. The speaker fin
 3     the hearer does not know a word, and adopts it
 4(a)  the hearer finds the topic, and the scores rise
 4(b)  the hearer knows the words but does not find the topic
+
+A feature is a range of one sensory channel, and the topic is the object that is talked about. An
+entry, or sense, ties a word to a set of features, with a score. A word's form is its number. A
+`Turn` is the game in progress, and an Outcome names its case (see engine.pxd). NONE is -1.
 """
 
 cimport cython
@@ -60,6 +64,7 @@ cdef class TreeConcepts(Concepts):
     cdef vector[uint64_t] masks  # and two masks.
 
     def __init__(self, settings, state):
+        """Build the agents from `GameSettings` and a `state`, which is a dict of stored tables."""
         self.channels = self.seen.channels = self.heard.channels = settings.channels
         for channel in state.get("nominal", ()):
             self.seen.nominal.resize(self.channels)
@@ -301,7 +306,11 @@ cdef class TreeConcepts(Concepts):
         return {"expected": self.expected, "uncovered": self.uncovered}
 
     def distinctive_sets(self, int agent, vector[vector[double]] rows, int topic, int wanted):
-        """The agent's smallest distinctive sets, best first. Nothing is learned."""
+        """Return up to `wanted` of an agent's smallest distinctive sets, with the best first.
+
+        `rows` are the objects' values, as (objects, channels), and `topic` is an index into them.
+        Each set is a list of features' numbers. Nothing is learned.
+        """
         cdef Percept percept
         cdef bint bounded
         percept.topic, self.search.bounded = topic, &bounded

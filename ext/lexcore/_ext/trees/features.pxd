@@ -6,6 +6,11 @@ by node.
 
 A nominal channel stands for one value of a text attribute. Only the objects with that value have
 the channel, so its one feature is the value itself, and no feature lumps other values together.
+
+A channel is one quantity that agents sense, and its discrimination tree halves the range 0 to 1
+again and again. A feature is a node of that tree. A `Percept` has the values of a game's objects,
+and the index of the topic, which is the object that is talked about. A `Context` holds them as
+digits. A mask is a set of objects as bits, in blocks of 64.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t

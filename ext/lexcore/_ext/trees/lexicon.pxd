@@ -5,6 +5,12 @@ its form. A `place` is an index into the entries, and an `owner` one into the wo
 
 In a crowd a lexicon has thousands of entries, and most games add or drop some. So an entry keeps
 its place for life, and is found through its word or its meaning. No result depends on the places.
+
+A feature is a range of one sensory channel (see features.pxd), and a meaning is true of an object
+that has all its features. A `Context` holds a game's objects and its topic, which is the one that
+is talked about. A mask is a set of those objects as bits, in blocks of 64. Scores are in
+millionths. An `Event` is WON, LOST or, where a rival has won, OUTDONE, and the `rules` say how each
+moves a score.
 """
 
 from cython.operator cimport dereference

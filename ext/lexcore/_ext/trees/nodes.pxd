@@ -3,6 +3,10 @@
 A node is a feature: a range of a channel's values, which a split cuts in halves. A set of the
 topic's features is distinctive if no other object has them all. An agent's age is the number of
 games that it has played.
+
+A `Context` holds the values of a game's objects as BITS binary digits, and its topic, which is the
+object that is talked about. A `Search` finds the smallest distinctive sets (see set_cover.pxd).
+`random` is the state of the generator, and NONE is -1.
 """
 
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t

@@ -1,6 +1,9 @@
-"""The paper's `uncover`, for words that may have several meanings.
+"""How a hearer interprets words that may have several meanings: the `uncover` of Steels' paper.
 
-It picks a meaning for each word, so that just one object has them all, at the best total score.
+It picks a meaning, or sense, for each word, so that just one object has them all, at the best total
+score. That choice is a reading. `words` are the numbers of the words heard, the `lexicon` is the
+hearer's, and the `context` holds the game's objects and the topic, which is the one that is talked
+about. A mask is a set of those objects as bits, in `width` blocks of 64.
 """
 
 from libc.stdint cimport int64_t, uint64_t

@@ -5,6 +5,9 @@ distinctive if no other object has all its items. Sets of objects are bit masks 
 
 The search is branch and bound with iterative deepening: sets of one item, then of two, and so on.
 Sets come cheapest first, then in their items' order.
+
+The topic is the object that is talked about, and `others` is the mask of all other objects. An item
+rules out the objects of which it is not true.
 """
 
 from libc.stdint cimport int64_t, uint64_t

@@ -2,6 +2,10 @@
 
 A word's `lead` sums up its strongest sense, whose first feature is its head. A meaning is
 distinctive if it is true of the topic and of no other object.
+
+The topic is the object that is talked about, and a `Context` holds it among the game's other
+objects. A sense, or entry, ties a word to a meaning, which is a set of features: ranges of sensory
+channels. A `place` is an index into the lexicon's entries, and an `owner` one into its words.
 """
 
 from libc.stdint cimport INT64_MAX, int64_t
