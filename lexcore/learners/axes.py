@@ -7,14 +7,14 @@ their *noise* to be
 
     N = a C_jitter + b C_drive + ridge,
 
-where C_jitter is the covariance of their change when the robot stands a little aside or askew, and
-C_drive that of their change over a few views of the drive. An axis w is *steady* if wᵀCw is large
-beside wᵀNw, as in slow feature analysis. Nothing here knows of a partner but the numbers that it is
-given.
+where C_jitter is the covariance of their change when the robot's pose is jittered (shifted and
+turned a little), and C_drive that of their change over a few views of the drive. An axis w has the
+*signal-to-noise ratio* wᵀCw / wᵀNw, which is maximised as in slow feature analysis. Nothing here
+knows of a partner but the numbers that it is given.
 
 An `Experience` is what one agent learns from: its `views`, of shape (views, inputs), and a `split`
-that lists those to train on. It may also have the same views with the pose jittered (`shaken`), and
-the order of the inputs in a mirror image (`mirror`).
+that lists those to train on. It may also have the same views with the pose jittered (`jittered`),
+and the order of the inputs in a mirror image (`mirror`).
 """
 
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class AxesConfig:
     ridge: float = 0.45  # The ridge in the noise, in variances of a standardised feature.
     copy_ridge: float = 0.6  # The ridge of `fit_ridge` is this × inputs / training views.
     unit_ridge_factor: float = 6.0  # Multiplies the tanh units' ridge, so axes are nearly linear.
-    power_steps: int = 4  # Steps of the subspace iteration that finds the steadiest axes.
+    power_steps: int = 4  # Steps of the subspace iteration that finds the leading axes.
     weight_power: float = 1.6  # An axis is weighted by its share explained, to this power.
     table_weight_power: float = 0.8  # For tables: a high power only helps on second visits.
     views_a_word: int = 7  # No more words are coined than can have so many views each.
@@ -61,11 +61,12 @@ class AxisLearner:
     """An agent while it learns. It knows its own views, and of its partner only what it hears.
 
     `own` holds its views, of which it trains on those in `own.split.categories`. With `mirrored`,
-    these are followed by their mirror images. With `lasting`, the trained agent smooths its words
-    along a drive, so that they do not flicker.
+    these are followed by their mirror images. With `smoothed`, the trained agent smooths its words
+    along a drive, so that they do not flicker. `rng` draws its hidden layer, its first axes and its
+    first clusters.
     """
 
-    def __init__(self, own: Experience, mirrored: bool, lasting: bool, rng: Generator) -> None:
+    def __init__(self, own: Experience, mirrored: bool, smoothed: bool, rng: Generator) -> None:
         chosen = own.split.categories
         views = own.views[chosen]
         self.inputs = views.shape[1]
@@ -74,7 +75,7 @@ class AxisLearner:
         self._weight_power = CONFIG.table_weight_power if own.pace == "row" else CONFIG.weight_power
         self._most_words = max(len(views) // CONFIG.views_a_word, 1)
         self._projection = standardised(views)
-        self._network = Network.untrained(self.inputs, lasting, rng)
+        self._network = Network.untrained(self.inputs, smoothed, rng)
         self._prototypes: Floats32 = np.empty((0, 0), np.float32)
 
         features = self._features_of(views)
@@ -88,50 +89,62 @@ class AxisLearner:
         features -= self._mean
         self._features = features
         self._covariance = _covariance(features)
-        self._steady_whitening = whitening(self._covariance + noise, 0.0)
+        self._noisy_whitening = whitening(self._covariance + noise, 0.0)  # W Wᵀ = (C + N)⁻¹
         self._axes: Floats = np.empty((features.shape[1], 0))
-        self._shares: Floats = np.empty(0)
+        self._explained_shares: Floats = np.empty(0)
         self.points: Floats32 = np.empty((len(features), 0), np.float32)
         """(training views, axes): the value of each training view on each of the present axes."""
 
     def choose_axes(self, count: int) -> None:
-        """Take the `count` steadiest axes: the leading solutions w of C w = λ (C + N) w.
+        """Take the `count` axes with the highest signal-to-noise ratio, by subspace iteration.
 
-        They come with the best first, are uncorrelated, and have unit variance.
+        They are the leading solutions w of C w = λ (C + N) w. They come with the best first, are
+        uncorrelated, and have unit variance.
         """
-        whiten = self._steady_whitening
+        whiten = self._noisy_whitening
         axes = self._rng.standard_normal((len(whiten), count))
         for _ in range(CONFIG.power_steps):
             basis, _ = np.linalg.qr(whiten.T @ (self._covariance @ axes))
             axes = whiten @ basis
         self._set_ordered_axes(axes, axes.T @ self._covariance @ axes)
 
-    def fit_steady_axes(self, targets: Floats32) -> None:
-        """Take the steady axes that best explain the (training views, axes) `targets`.
+    def fit_canonical_axes(self, targets: Floats32) -> None:
+        """Take the axes that best explain `targets` and are least disturbed by noise.
 
-        This is the regression W = (C + N)⁻¹ Cov(features, targets), turned and scaled as
-        `choose_axes` leaves it. Two agents who take turns at it approach a regularised canonical
-        correlation analysis.
+        `targets` is (training views, axes): the partner's points, as they were heard. This is the
+        regression W = (C + N)⁻¹ Cov(features, targets), turned and scaled as `choose_axes` leaves
+        it. Two agents who take turns at it approach a regularised canonical correlation analysis.
         """
-        whitened = self._steady_whitening.T @ self._covariance_with(targets)
-        self._set_ordered_axes(self._steady_whitening @ whitened, whitened.T @ whitened)
+        whitened = self._noisy_whitening.T @ self._covariance_with(targets)
+        self._set_ordered_axes(self._noisy_whitening @ whitened, whitened.T @ whitened)
 
     def fit_ridge(self, targets: Floats32) -> None:
         """Take the axes that copy the (training views, axes) `targets`, by ridge regression."""
         whiten = self._ridge_whitening
         self._set_axes(whiten @ (whiten.T @ self._covariance_with(targets)))
 
-    def weigh_by_shares(self) -> None:
-        """Shrink the axes that explain less, so that words are cut mostly along the others."""
-        self._scale_axes((self._shares / self._shares[0]) ** self._weight_power)
+    def weigh_by_explained_variance(self) -> None:
+        """Shrink the axes that explain less variance, so that k-means cuts mostly along the rest.
 
-    def weigh_by_steadiness(self) -> None:
-        """Scale each axis by the ratio of its variance to its noise: for an agent on its own."""
-        ratios = self._shares / np.maximum(1 - self._shares, TINY)
+        Each is multiplied by a power of its eigenvalue, relative to the first axis's.
+        """
+        self._scale_axes((self._explained_shares / self._explained_shares[0]) ** self._weight_power)
+
+    def weigh_by_signal_to_noise(self) -> None:
+        """Multiply each axis by its signal-to-noise ratio, relative to the first axis's.
+
+        This is for an agent that has no partner to tell it which axes matter. It must follow
+        `choose_axes`, whose eigenvalues λ give the ratios λ / (1 - λ).
+        """
+        ratios = self._explained_shares / np.maximum(1 - self._explained_shares, TINY)
         self._scale_axes(ratios / ratios[0])
 
     def coin(self, symbols: int) -> Ints:
-        """Cut the points into at most `symbols` words by k-means, and return each view's word."""
+        """Cluster the training views' points by k-means, and give each cluster a random word.
+
+        Words are whole numbers below `symbols`, and there are no more clusters than that. The agent
+        keeps the words, and returns the one for each training view, as a (training views,) array.
+        """
         clusters = kmeans(self.points, min(symbols, self._most_words), self._rng)
         said: Ints = self._rng.permutation(symbols)[clusters]
         self.adopt(said)
@@ -158,10 +171,10 @@ class AxisLearner:
         """Adopt the (features, axes) `axes`, rotated so that those which explain most come first.
 
         `explained` is the (axes, axes) matrix of the variance that they explain. Its eigenvalues
-        are kept as `_shares`. The new axes are uncorrelated, and have unit variance.
+        are kept as `_explained_shares`. The new axes are uncorrelated, and have unit variance.
         """
         shares, rotation = np.linalg.eigh(explained)
-        self._shares = np.maximum(shares[::-1], TINY)
+        self._explained_shares = np.maximum(shares[::-1], TINY)
         axes = axes @ rotation[:, ::-1]
         # This whitening is triangular, as in Gram-Schmidt, so it keeps the first axis first.
         self._set_axes(axes @ whitening(axes.T @ self._covariance @ axes, TINY))
@@ -189,8 +202,8 @@ class AxisLearner:
         if len(starts):
             change = features[ends[sample]] - features[starts[sample]]
             noise += CONFIG.drive_weight * _covariance(change)
-        if own.shaken is not None:
-            change = self._features_of(own.shaken[chosen[sample]]) - features[sample]
+        if own.jittered is not None:
+            change = self._features_of(own.jittered[chosen[sample]]) - features[sample]
             noise += CONFIG.jitter_weight * _covariance(change)
         return noise
 
@@ -223,11 +236,11 @@ def untrained_pair(
     view.
     """
     mirrored = a.mirror is not None and b.mirror is not None
-    lasting = a.pace == b.pace
+    smoothed = a.pace == b.pace
     if a.dense and b.dense and len(a.split.categories) > CONFIG.long_drive_views:
         a, b = _every_other(a), _every_other(b)
     rng_a, rng_b = map(np.random.default_rng, seed.spawn(2))
-    return AxisLearner(a, mirrored, lasting, rng_a), AxisLearner(b, mirrored, lasting, rng_b)
+    return AxisLearner(a, mirrored, smoothed, rng_a), AxisLearner(b, mirrored, smoothed, rng_b)
 
 
 def _every_other(own: Experience) -> Experience:

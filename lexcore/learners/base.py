@@ -35,7 +35,7 @@ Channel = Callable[[Ints], Ints]
 
 
 def faithful(said: Ints) -> Ints:
-    """Pass on the symbols unchanged: the `Channel` of agents who never mishear."""
+    """Return the symbols `said` unchanged. This is the `Channel` of agents who never mishear."""
     return said
 
 
@@ -53,7 +53,7 @@ class Experience(NamedTuple):
     views: Array
     """(views, features)"""
     split: Split
-    shaken: Floats32 | None = None
+    jittered: Floats32 | None = None
     """(views, features): each view with the robot's pose jittered, as on another visit."""
     mirror: Ints | None = None
     """The order of the features in a view's mirror image."""
@@ -127,7 +127,11 @@ class WatchedLearner(Protocol):
         *,
         watcher: Watcher | None = None,
     ) -> Lexicons:
-        """Learn a symbol for each category of agents a and b, from their perceptions."""
+        """Learn a symbol for each category of two agents, and return both lexicons.
+
+        `a` and `b` hold each agent's category of every view. The module's docstring explains
+        `settings`, `seed` and `watcher`. This is only a signature, which learners must match.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +139,7 @@ class Agent:
     """A trained agent: from a view to its nearest prototype, and from there to a word."""
 
     projection: Projection
+    """The linear map that is applied to each view first."""
     prototypes: Floats32
     """(categories, directions)"""
     words: Ints
@@ -145,10 +150,11 @@ class Agent:
     """(directions, borders), for an agent with bins. Its prototypes are the numbers of the bins."""
 
     def perceive(self, views: Array, steps: Floats | None = None) -> Ints:
-        """Return the category of each of the (views, features) `views`.
+        """Return the number of the category of each view, as a (views,) array.
 
-        `steps` are the metres from each view's predecessor. With them, an agent that has a network
-        smooths its categories along the drive. Without them, each view is judged alone.
+        `views` is (views, features). `steps`, (views,), has the metres from each view's
+        predecessor, and infinity where a drive starts. With `steps`, an agent that has a network
+        smooths its categories along the drive. With None, each view is judged alone.
         """
         if self.borders is not None:
             bins = np.sum(self.projection(views)[..., np.newaxis] > self.borders, axis=-1)
@@ -162,7 +168,11 @@ class Agent:
         return self.network.choose(points, self.prototypes, steps)
 
     def name(self, views: Array, steps: Floats | None = None) -> Ints:
-        """Return the word for each view. The arguments are those of `perceive`."""
+        """Return the agent's word for each of the (views, features) `views`, as a (views,) array.
+
+        `steps` has the metres from each view's predecessor, by which the words are smoothed along a
+        drive. With None, each view is named alone.
+        """
         return self.words[self.perceive(views, steps)]
 
     def arrays(self, group: str) -> dict[str, Quantity]:
@@ -175,7 +185,10 @@ class Agent:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Quantity], group: str) -> "Agent":
-        """Rebuild the agent that `arrays` stored under the prefix `group`."""
+        """Rebuild an agent from the stored `arrays` of a run, which are given by name.
+
+        `group` is the prefix of this agent's names, such as "agents/a".
+        """
 
         def parts(*names: str) -> list[Array]:
             """Return the values of the agent's arrays with these names."""
@@ -202,8 +215,10 @@ class AgentPair(NamedTuple):
 def by_step(curves: Mapping[str, Quantity]) -> dict[str, Array]:
     """Thin a learner's curves to `KEPT_STEPS` and the last step, and return them as a table.
 
-    The table has a column "step", and one for each curve. A curve that ends early has NaN after
-    its end.
+    `curves` has each curve by name, with one value for each step of learning, such as an epoch. The
+    table is a dict of equally long arrays: "step", and one for each curve. A curve that ends early
+    has NaN after its end. Curves that are not one-dimensional are left out, and with none left the
+    table is empty.
     """
     lines = {}
     for name, curve in curves.items():

@@ -58,7 +58,12 @@ def bin_counts(symbols: int) -> list[int]:
 
 
 def _binned_agent(own: Experience, counts: list[int]) -> Agent:
-    """Make an agent that cuts direction d into `counts[d]` bins, equally full of its own views."""
+    """Make an agent that cuts direction d into `counts[d]` bins, at quantiles of its own views.
+
+    `own` holds its views and their bearings, and `counts` has a number for left, right and ahead.
+    The agent has a category and a word for each cell of that grid. Views without bearings are
+    refused.
+    """
     if not len(own.bearings):
         raise LexcoreError(
             "bins needs sectors views, and so range sensors whose directions both agents know"

@@ -26,7 +26,7 @@ from lexcore.learners.base import (
     WatchedLearner,
 )
 from lexcore.learners.settings import AgentSettings
-from lexcore.perception.projection import UNCHANGED, standardised, steady_directions
+from lexcore.perception.projection import UNCHANGED, signal_to_noise_projection, standardised
 from lexcore.perception.som.estimator import SOM
 
 
@@ -66,14 +66,15 @@ def _agent_with_map(
 ) -> Agent:
     """Train a map on `own` views, and return a wordless agent whose categories are its nodes.
 
-    If there are jittered copies of the views (`own.shaken`), the views are first projected onto the
-    directions that jitter changes least. Failing that, features of unlike units are standardised.
+    If there are jittered copies of the views (`own.jittered`), the views are first projected onto
+    the directions that jitter changes least. Failing that, features of unlike units are
+    standardised.
     """
     som = SOM(settings.map_rows, settings.map_columns, random_state=seed.spawn(1)[0], n_jobs=1)
     views = own.views[own.split.categories]
     projection = UNCHANGED
-    if own.shaken is not None:
-        projection = steady_directions(views, own.shaken[own.split.categories])
+    if own.jittered is not None:
+        projection = signal_to_noise_projection(views, own.jittered[own.split.categories])
     elif own.unlike_units:
         projection = standardised(views)
     som.fit(projection(views), watcher=watcher)
@@ -81,7 +82,7 @@ def _agent_with_map(
 
 
 def _renumbered(agent: Agent, seed: SeedSequence) -> Agent:
-    """Return the agent with its categories in a random order.
+    """Return a copy of `agent`, which has no words yet, with its prototypes shuffled by `seed`.
 
     A category's number then means nothing to the partner, even if their maps are identical.
     """
@@ -89,7 +90,10 @@ def _renumbered(agent: Agent, seed: SeedSequence) -> Agent:
 
 
 def _perceptions(agent: Agent, own: Experience) -> Perceptions:
-    """Sort the training and validation views of `own` into the agent's categories."""
+    """Sort the training and validation views of `own` into the categories of `agent`.
+
+    The result holds an array of category numbers for each of the two, and the number of categories.
+    """
     training = validation = agent.perceive(own.views[own.split.training])
     if not np.array_equal(own.split.validation, own.split.training):
         validation = agent.perceive(own.views[own.split.validation])
@@ -97,7 +101,11 @@ def _perceptions(agent: Agent, own: Experience) -> Perceptions:
 
 
 def _with_words(agent: Agent, words: object, settings: AgentSettings) -> Agent:
-    """Return the agent with a learner's `words`, once they prove to be one symbol a category."""
+    """Return a copy of `agent` that has the `words` which a learner returned.
+
+    They may come from a user's function, so it raises an error unless they are a sequence with one
+    whole number for each category, from 0 to `settings.symbols` - 1.
+    """
     lexicon, count = np.asarray(words), len(agent.prototypes)
     if lexicon.shape != (count,) or not np.isin(lexicon, range(settings.symbols)).all():
         raise LexcoreError(

@@ -3,7 +3,7 @@
 With Sa and Sb the symbols that the agents say for the same view, and H(Sa;Sb) their mutual
 information in bits, the objective is
 
-    J = H(Sa;Sb) - PRICE * P(Sa != Sb)
+    J = H(Sa;Sb) - DISAGREEMENT_BITS * P(Sa != Sb)
 
 A *naming* is one symbol for each training view. An agent that hears its partner's naming can count
 (own category, symbol heard), and so knows J exactly for every naming that it could choose. They
@@ -31,9 +31,10 @@ from lexcore.learners.base import Channel, Lexicons, Perceptions, faithful
 from lexcore.learners.settings import LearnerSettings
 from lexcore.measures.information import entropy_of_counts
 
-PRICE = 2.0
+DISAGREEMENT_BITS = 2.0
 """Bits that the agents would give up to go from never agreeing to always agreeing."""
 MIN_GAIN_BITS = 1e-9
+"""A smaller rise in J is only rounding."""
 
 
 def infomax(
@@ -48,10 +49,9 @@ def infomax(
     They may use `settings.symbols` symbols. Returns each agent's array of them, of shape
     (categories,), and the curve "objective": J in bits after each accepted proposal.
     """
-    first, second = (
-        InfomaxAgent(own.training, own.categories, settings.symbols, np.random.default_rng(private))
-        for own, private in zip((a, b), seed.spawn(2), strict=True)
-    )
+    rng_a, rng_b = map(np.random.default_rng, seed.spawn(2))
+    first = InfomaxAgent(a.training, a.categories, settings.symbols, rng_a)
+    second = InfomaxAgent(b.training, b.categories, settings.symbols, rng_b)
     accepted = np.fromiter(converse(first, second, watcher=watcher), float)
     objective = Quantity(accepted, "bit, by accepted proposal")
     return Lexicons(first.words, second.words, {"objective": objective})
@@ -62,6 +62,8 @@ class InfomaxAgent:
 
     `perceptions` has the category of each training view. `categories` and `symbols` say how many of
     each there are. `words` holds its symbol for each category, and `objective` the best J so far.
+
+    It starts with symbols that are used about equally often, and `rng` decides which is which.
     """
 
     def __init__(self, perceptions: Ints, categories: int, symbols: int, rng: Generator) -> None:
@@ -90,7 +92,11 @@ class InfomaxAgent:
                 yield self._tentative[self._perceptions]
 
     def answer(self, heard: Ints) -> Ints | None:
-        """Adopt and return the best naming found to go with `heard`, or None if J stays."""
+        """Search for the best response to the partner's naming `heard`, a symbol for each view.
+
+        If that raises J, the agent adopts it, and returns its own new symbol for each training
+        view. Otherwise it changes nothing, and returns None.
+        """
         words = self.words.copy()
         objective = _best_response(self._perceptions, heard, self._symbols, self._n_log_n, words)
         if objective <= self.objective + MIN_GAIN_BITS:
@@ -105,7 +111,8 @@ class InfomaxAgent:
         own = entropy_of_counts(np.bincount(said))
         other = entropy_of_counts(np.bincount(answer))
         joint = entropy_of_counts(np.bincount(said * self._symbols + answer))
-        objective = own + other - joint - PRICE * np.count_nonzero(said != answer) / len(said)
+        penalty = DISAGREEMENT_BITS * np.count_nonzero(said != answer) / len(said)
+        objective = own + other - joint - penalty
         self.objective = max(self.objective, objective)
 
 
@@ -182,8 +189,11 @@ def _best_response(
             uses[words[category]] += sign * counts[category, met[at]]
 
     def contribution(category: int, word: int) -> float:
-        """Return what a category that is not in the table would add to J as `word`, × views."""
-        gain, total = PRICE * counts[category, word], 0
+        """Return what `category`, which is not in the table, would add to J as symbol `word`.
+
+        The unit is bits × views.
+        """
+        gain, total = DISAGREEMENT_BITS * counts[category, word], 0
         for at in range(starts[category], starts[category + 1]):
             count, before = counts[category, met[at]], joint[word, met[at]]
             gain += n_log_n[before + count] - n_log_n[before]
@@ -191,7 +201,7 @@ def _best_response(
         return float(gain - n_log_n[uses[word] + total] + n_log_n[uses[word]])
 
     # Imitate: each category takes the symbol that it met most.
-    objective = n_log_n[len(heard)] - PRICE * len(heard)
+    objective = n_log_n[len(heard)] - DISAGREEMENT_BITS * len(heard)
     for total in totals:
         objective -= n_log_n[total]
     for category in range(len(words)):

@@ -11,14 +11,17 @@ from lexcore._utils.jit import kernel
 from lexcore.perception.repeats import first_of_each
 
 STEPS = 20
+"""The number of Lloyd's iterations."""
 POINTS_A_CLUSTER = 120
 """The centres are fitted to a random sample of at most so many points for each."""
 
 
 def kmeans(points: Floats32, count: int, rng: Generator) -> Ints:
-    """Return the cluster, from 0 to `count` - 1, of each row of the (points, dimensions) array.
+    """Cluster the (points, dimensions) `points`, and return each one's cluster, below `count`.
 
-    It starts from random points that differ, so there are fewer clusters if few do.
+    `rng` draws the sample that is fitted, and its first distinct points are the first centres.
+    There are fewer than `count` clusters if few points differ, or if a cluster loses all of its
+    points.
     """
     drawn = points[rng.permutation(len(points))[: POINTS_A_CLUSTER * count]]
     distinct = first_of_each(drawn.sum(axis=1).round(4))
@@ -29,9 +32,10 @@ def kmeans(points: Floats32, count: int, rng: Generator) -> Ints:
 
 
 def nearest_centres(points: Floats32, centres: Floats32) -> Ints:
-    """Return, for each row of `points`, the index of the nearest row of `centres`.
+    """Return, for each of the `points`, the index of the nearest of the `centres`.
 
-    In so few dimensions, `perception.nearest` would spend most of its time on getting ready.
+    They are (points, dimensions) and (centres, dimensions), and the distance is Euclidean. In so
+    few dimensions, `perception.nearest` would spend most of its time on getting ready.
     """
     nearest = np.zeros(len(points), np.int64)
     best = np.full(len(points), -np.inf, np.float32)

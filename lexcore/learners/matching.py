@@ -1,8 +1,9 @@
 """A control for `grounded`: each agent forms its categories alone, and they only match them up.
 
-The agents see as grounded agents do, and each clusters its views along its own steadiest axes.
-Agent a names the views once, and b gives each of its categories the word that goes best with it,
-no word twice. That is a maximum-weight bipartite matching. Talk moves no category.
+The agents see as grounded agents do. Each clusters its views along its own *axes*: the weighted
+sums of its features that have the highest signal-to-noise ratio. Agent a names the views once, and
+b gives each of its categories the word that goes best with it, no word twice. That is a
+maximum-weight bipartite matching. Talk moves no category.
 
 An `Experience` is what one agent learns from: its `views`, of shape (views, features), each of
 which is what it sensed at one moment, and a `split` that lists those to train on.
@@ -38,7 +39,7 @@ def fit(
     first, second = untrained_pair(a, b, seed)
     for own in (first, second):
         own.choose_axes(AXES)
-        own.weigh_by_steadiness()
+        own.weigh_by_signal_to_noise()
     together = np.ones((settings.symbols, settings.symbols))  # A zero would forbid that pair.
     said_b = second.coin(settings.symbols)
     said_a = first.coin(settings.symbols)

@@ -5,9 +5,9 @@ so. A learned readout takes these to a few axes, in which each word is one point
 With d the distances to the prototypes, and s the metres since the last view, the agent's belief in
 each word is an exponential moving average:
 
-    belief = f belief + (1 - f) softmax(-d² / 2),    where f = exp(-s / LASTING).
+    belief = f belief + (1 - f) softmax(-d² / 2),    where f = exp(-s / FADING_METRES).
 
-It keeps its word until another's belief is higher by `MARGIN`.
+It keeps its word until another's belief is higher by `SWITCH_MARGIN`.
 """
 
 import math
@@ -21,15 +21,19 @@ from lexcore._utils.jit import kernel
 
 UNITS = 64
 """The number of hidden tanh units."""
-GAIN, BIAS = 0.8, 1.0
-"""The standard deviations of x W and of b."""
-MAX_DIRECT_INPUTS, WIDE_UNITS = 512, 256
-"""A view with more inputs is seen through `WIDE_UNITS` units alone, to bound the time to learn."""
-LASTING = 0.35
+INPUT_SIGMA = 0.8
+"""The standard deviation of x W."""
+BIAS_SIGMA = 1.0
+"""The standard deviation of b."""
+MAX_DIRECT_INPUTS = 512
+"""A view with more inputs is seen through the hidden units alone, to bound the time to learn."""
+WIDE_UNITS = 256
+"""The number of hidden units for such a view."""
+FADING_METRES = 0.35
 """Metres of travel over which a belief fades by a factor of e."""
-MARGIN = 0.05
+SWITCH_MARGIN = 0.05
 """The lead in belief, a probability, that a new word needs."""
-TOO_FAR = 30.0
+MAX_EXCESS_SQUARE = 30.0
 """A word whose squared distance exceeds the least by so much has no odds worth working out."""
 
 
@@ -41,25 +45,27 @@ class Network(NamedTuple):
     readout: Floats32
     """(features, directions)"""
     lasting: Floats
-    """`LASTING` and `MARGIN`, kept so that a stored agent always names alike."""
+    """`FADING_METRES` and `SWITCH_MARGIN`, kept so that a stored agent always names alike."""
 
     @classmethod
-    def untrained(cls, inputs: int, lasting: bool, rng: Generator) -> "Network":
-        """Draw a hidden layer for views of `inputs` features. The readout is still empty.
+    def untrained(cls, inputs: int, smoothed: bool, rng: Generator) -> "Network":
+        """Make a network for views of `inputs` features, with hidden weights drawn by `rng`.
 
-        Without `lasting`, beliefs fade at once, so each view is named on its own.
-
-        `rng` draws its weights.
+        The readout is still empty. With `smoothed`, beliefs fade over `FADING_METRES` of travel.
+        Without it they fade at once, so each view is named on its own.
         """
         units = UNITS if inputs <= MAX_DIRECT_INPUTS else WIDE_UNITS
         hidden = rng.standard_normal((inputs + 1, units), np.float32)
-        hidden[:-1] *= GAIN / math.sqrt(inputs)
-        hidden[-1] *= BIAS
-        fading_metres = LASTING if lasting else 1e-9
-        return cls(hidden, np.empty((0, 0), np.float32), np.array([fading_metres, MARGIN]))
+        hidden[:-1] *= INPUT_SIGMA / math.sqrt(inputs)
+        hidden[-1] *= BIAS_SIGMA
+        fading_metres = FADING_METRES if smoothed else 1e-9
+        return cls(hidden, np.empty((0, 0), np.float32), np.array([fading_metres, SWITCH_MARGIN]))
 
     def features(self, views: Floats32) -> Floats32:
-        """Return the (views, features) features of the standardised (views, inputs) `views`."""
+        """Return the features [x, tanh(x W + b)] of each standardised view x, as (views, features).
+
+        `views` is (views, inputs). With over `MAX_DIRECT_INPUTS` inputs, x itself is left out.
+        """
         units: Floats32 = views @ self.hidden[:-1]
         units += self.hidden[-1]
         np.tanh(units, out=units)
@@ -107,7 +113,11 @@ def _choose_with_hysteresis(
         for word in range(count):
             least = min(least, odds[word])
         for word in range(count):
-            odds[word] = math.exp((least - odds[word]) / 2) if odds[word] - least < TOO_FAR else 0.0
+            odds[word] = (
+                math.exp((least - odds[word]) / 2)
+                if odds[word] - least < MAX_EXCESS_SQUARE
+                else 0.0
+            )
             total += odds[word]
         # Fade them into the beliefs, and change the word if another leads.
         best = 0

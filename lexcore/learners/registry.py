@@ -51,7 +51,10 @@ class Fit(Protocol):
         *,
         watcher: Watcher | None = None,
     ) -> AgentPair:
-        """Train agents a and b, each on its own views."""
+        """Train two agents on their own experiences `a` and `b`, and return both.
+
+        This is only a signature, which learners must match.
+        """
 
 
 class Method(NamedTuple):
@@ -62,9 +65,9 @@ class Method(NamedTuple):
     on_categories: WatchedLearner
     """Learns words where the categories are given, as in the paper's simulations."""
     view: View | None
-    """Its default for range scans that both agents share, if it has one of its own."""
-    heeds: tuple[str, ...]
-    """The settings that make a difference to it."""
+    """Its default kind of view for range scans that both agents share, or None if it has none."""
+    used_settings: tuple[str, ...]
+    """The names of the settings that make a difference to it."""
     baselines: tuple[str, ...] = ()
     """The learners that stand beside it in a default run."""
     refits: bool = False
@@ -72,17 +75,28 @@ class Method(NamedTuple):
     by_direction: bool = False
     """It needs sectors views, and so must know where each agent's range sensors point."""
 
+    @property
+    def heeds(self) -> tuple[str, ...]:
+        """The same as `used_settings`, under the name by which `experiments.papers` reads it."""
+        return self.used_settings
 
-def on_maps(learner: WatchedLearner, heeds: tuple[str, ...]) -> Method:
-    """Describe a learner of words for fixed categories, which self-organizing maps will supply.
 
-    `heeds` names the settings that make a difference to it.
+def on_maps(learner: WatchedLearner, used_settings: tuple[str, ...]) -> Method:
+    """Make the `Method` of a learner that only gives words to fixed categories.
+
+    `learner` is a function from both agents' `Perceptions` to their `Lexicons`. The method first
+    trains a self-organizing map for each agent, to supply the categories. `used_settings` names the
+    settings that make a difference to it.
     """
-    return Method(partial(fit_on_maps, learner), learner, "grid", heeds)
+    return Method(partial(fit_on_maps, learner), learner, "grid", used_settings)
 
 
 def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
-    """Describe a learner that forms its own categories. `baselines` names those run beside it."""
+    """Make the `Method` of a learner that forms its own categories from the views.
+
+    `fit` is the function that trains both agents. `baselines` names the learners that a default run
+    trains beside it, for comparison.
+    """
 
     def on_categories(
         a: Perceptions,
@@ -91,7 +105,10 @@ def on_views(fit: Fit, baselines: tuple[str, ...] = ()) -> Method:
         seed: SeedSequence,
         watcher: Watcher | None = None,
     ) -> Lexicons:
-        """Run `fit` on given categories, by making each one a one-hot view."""
+        """Run `fit` on the given categories of `a` and `b`, by making each one a one-hot view.
+
+        Returns each agent's symbol for each category, and the learning curves.
+        """
         views = np.eye(a.categories, dtype=np.float32)
         own_a, own_b = (
             Experience(views, Split(x.training, x.training, x.validation)) for x in (a, b)
@@ -114,9 +131,11 @@ METHODS = {
 
 
 def method(name: str | None) -> Method:
-    """Return the learner of that name, the default for None, or a user's own function as one.
+    """Return the learner called `name`, or the default one if `name` is None.
 
-    A user's learner gets its categories from self-organizing maps, as in the paper.
+    `name` may also be a user's function, given as "module:function" or wrapped in an `Own`. That
+    gets its categories from self-organizing maps, as in Fleischer and Shapiro's paper. An unknown
+    name raises an error.
     """
     if isinstance(name, Own) or names_a_function(name):
         own = loaded("learner", name)  # It takes no watcher.

@@ -48,7 +48,7 @@ class Softmax(NamedTuple):
     """One agent's network, with a row for each category and a column for each symbol."""
 
     odds: Floats32
-    """exp(w), a row for each category in a scale of its own, padded with zeros to whole vectors."""
+    """exp(w), each row in a scale of its own, and padded with zeros to whole SIMD vectors."""
     scales: Floats32
     """(categories,): the factor that turns each row of `odds` into probabilities."""
     words: Ints
@@ -70,7 +70,11 @@ def imitation(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> Lexicons:
-    """Learn words by imitation: each agent trains toward the symbol that the other said."""
+    """Learn words by imitation: each agent trains toward the symbol that the other said.
+
+    `a` and `b` hold each agent's category of every view. Returns each one's symbol for each of its
+    categories, and the learning curve "disagreement".
+    """
     return _learn(a, b, settings, seed, negotiate=False, watcher=watcher)
 
 
@@ -81,7 +85,11 @@ def negotiation(
     seed: SeedSequence,
     watcher: Watcher | None = None,
 ) -> Lexicons:
-    """Learn words by negotiation: agents who differ both train toward a seldom used symbol."""
+    """Learn words by negotiation: agents who differ both train toward a seldom used symbol.
+
+    `a` and `b` hold each agent's category of every view. Returns each one's symbol for each of its
+    categories, and the learning curve "disagreement".
+    """
     return _learn(a, b, settings, seed, negotiate=True, watcher=watcher)
 
 
@@ -93,11 +101,14 @@ def _learn(
     negotiate: bool,
     watcher: Watcher | None,
 ) -> Lexicons:
-    """Train two random networks by imitation or, with `negotiate`, by negotiation."""
+    """Train two random networks on the perceptions `a` and `b`, and return their lexicons.
+
+    They learn by negotiation if `negotiate` is true, and otherwise by imitation.
+    """
     own_a, own_b, shared = map(np.random.default_rng, seed.spawn(3))
-    networks = tuple(
-        Softmax.of(rng.normal(0, settings.spread, (agent.categories, settings.symbols)))
-        for agent, rng in ((a, own_a), (b, own_b))
+    networks = (
+        Softmax.of(own_a.normal(0, settings.spread, (a.categories, settings.symbols))),
+        Softmax.of(own_b.normal(0, settings.spread, (b.categories, settings.symbols))),
     )
     errors = train(networks, a, b, settings, shared, negotiate, watcher)
     curve = Quantity(errors / len(a.validation), "share of the validation views, by epoch")
@@ -165,6 +176,7 @@ def _train_epochs(
         best         the epoch with the fewest errors so far
         patience     the epochs without fewer errors after which training ends
         rate, boosts the learning rate, and exp(rate × the identity matrix)
+        rng          shuffles the games, and decides between two equally good offers
     """
     (odds_a, scales_a, words_a), (odds_b, scales_b, words_b) = a, b
     for epoch in range(start, stop):
@@ -222,8 +234,9 @@ def _gradient_step(
 ) -> None:
     """Move the category `row` of a network one step toward the symbol `target`, in place.
 
-    `odds` and `scales` are the fields of a `Softmax`, and `rate` is the learning rate. `boosts[t,
-    s]` is exp(rate * [s == t]). The factor exp(-rate * p) is a cubic Taylor series.
+    `odds` and `scales` are the fields of a `Softmax`, and `rate` is the learning rate.
+    `boosts[t, s]` is exp(rate * [s == t]). The factor exp(-rate * p) is a cubic Taylor series. It
+    works on SIMD vectors of `LANES` symbols, and `splat` fills a vector with one number.
     """
     width, one, sums = odds.shape[1], splat(np.float32(1)), splat(np.float32(0))
     half, sixth = splat(np.float32(1 / 2)), splat(np.float32(1 / 6))
@@ -240,22 +253,24 @@ def _gradient_step(
 def _bargain(uses_a: Array, said_a: int, uses_b: Array, said_b: int) -> tuple[int, int]:
     """Negotiate between agents who said different symbols (steps 3 to 7 of the paper's protocol).
 
-    `uses_a` and `uses_b` count how often each agent used each symbol in the last epoch. Returns the
-    winning offer twice, or the two offers between which a coin must decide, or `NO_DEAL` twice.
+    They said `said_a` and `said_b`. `uses_a` and `uses_b`, both (symbols,), count how often each
+    agent used each symbol in the last epoch. Returns the winning offer twice, or the two offers
+    between which a coin must decide, or `NO_DEAL` twice.
     """
     offer_a, offer_b = _next_offer(uses_a, said_a, NO_DEAL), _next_offer(uses_b, said_b, NO_DEAL)
     while offer_a != NO_DEAL or offer_b != NO_DEAL:
-        will_a, will_b = (
-            _willingness(uses_a, said_a, offer_b),
-            _willingness(uses_b, said_b, offer_a),
-        )
-        if max(will_a, will_b) >= 1:
-            return (
-                offer_b if will_a >= will_b else offer_a,
-                offer_a if will_b >= will_a else offer_b,
-            )
-        offer_a = offer_a if offer_a == NO_DEAL else _next_offer(uses_a, said_a, offer_a)
-        offer_b = offer_b if offer_b == NO_DEAL else _next_offer(uses_b, said_b, offer_b)
+        willingness_a = _willingness(uses_a, said_a, offer_b)
+        willingness_b = _willingness(uses_b, said_b, offer_a)
+        if max(willingness_a, willingness_b) >= 1:
+            if willingness_a > willingness_b:
+                return offer_b, offer_b
+            if willingness_b > willingness_a:
+                return offer_a, offer_a
+            return offer_b, offer_a
+        if offer_a != NO_DEAL:
+            offer_a = _next_offer(uses_a, said_a, offer_a)
+        if offer_b != NO_DEAL:
+            offer_b = _next_offer(uses_b, said_b, offer_b)
     return NO_DEAL, NO_DEAL
 
 
@@ -277,10 +292,11 @@ def _next_offer(uses: Array, said: int, after: int) -> int:
 
 @kernel()
 def _willingness(uses: Array, said: int, offer: int) -> float:
-    """Return exp(r) = uses[said] / uses[offer]. From 1 up, the agent would accept `offer`.
+    """Return how willing an agent who `said` one symbol is to take the symbol `offer` instead.
 
-    `uses` counts its uses of each symbol. Two unused symbols are equally rare, and one alone is
-    infinitely rarer. No offer gives 0.
+    That is exp(r) = uses[said] / uses[offer], where `uses` counts its uses of each symbol. From 1
+    up, it would accept. Two unused symbols are equally rare, and one alone is infinitely rarer. An
+    offer of `NO_DEAL` gives 0.
     """
     if offer == NO_DEAL:
         return 0.0

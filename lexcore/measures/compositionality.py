@@ -76,7 +76,10 @@ def compositionality(
 
 
 def padded(utterances: Sequence[Sequence[object]]) -> Ints:
-    """Return an (utterances, longest) array of word numbers from 0, padded with BLANK."""
+    """Return the `utterances`, each a sequence of words, as an (utterances, longest) array.
+
+    Words are numbered from 0 as they first appear, and short utterances are padded with `BLANK`.
+    """
     numbers: dict[object, int] = {}
     words = np.full((len(utterances), max(map(len, utterances))), BLANK)
     for row, utterance in zip(words, utterances, strict=True):
@@ -121,10 +124,11 @@ def _topsim(attributes: Ints, words: Ints, most_pairs: int) -> float:
 
 
 def _edit_distances(first: Ints, second: Ints) -> Ints:
-    """Levenshtein's distance between each row of `first` and the same row of `second`.
+    """Return Levenshtein's distance, in words, between the same rows of `first` and `second`.
 
-    All pairs go through the usual table together. `costs[j]` holds each pair's edits from the words
-    of `first` so far to the first j words of `second`.
+    Both are (pairs, longest) arrays of word numbers, padded with `BLANK`, and the result is
+    (pairs,). All pairs go through the usual table together. `costs[j]` holds each pair's edits from
+    the words of `first` so far to the first j words of `second`.
     """
     pairs, longest = first.shape
     costs = np.repeat(np.arange(longest + 1, dtype=np.int32)[:, np.newaxis], pairs, axis=1)
@@ -171,7 +175,10 @@ def _mean_gap(attributes: Ints, objects: Ints, slots: Ints, symbols: Ints) -> fl
     slot_of[fillings] = slots
 
     def entropies_with(attribute: Ints) -> Floats:
-        """Return the joint entropy in bits of each slot with `attribute`, which is (objects,)."""
+        """Return, for each slot, the joint entropy in bits of its symbol and an attribute.
+
+        `attribute`, (objects,), has each object's category. A blank counts as a symbol.
+        """
         blank = np.bincount(attribute) - _crosstab(slots, attribute, objects)
         filled = _crosstab(fillings, attribute, objects)
         return np.asarray(
@@ -202,5 +209,5 @@ def _crosstab(labels: Ints, attribute: Ints, objects: Ints) -> Ints:
 
 
 def _entropy_terms(counts: Ints, total: int) -> Floats:
-    """Return -sum p log2 p in bits along the last axis, where p is a count's share of `total`."""
+    """Return -sum p log2 p in bits along the last axis, where p is `counts` over `total`."""
     return np.asarray((counts * np.log2(total / np.maximum(counts, 1))).sum(axis=-1) / total)

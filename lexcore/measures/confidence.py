@@ -35,7 +35,7 @@ class Interval(NamedTuple):
         return abs(self.mean) > self.margin
 
     def __str__(self) -> str:
-        """Return the mean and the margin as text, rounded as an `Estimate` is."""
+        """Return the mean and the margin as rounded text, with ± between them."""
         return str(Estimate(*self))
 
 

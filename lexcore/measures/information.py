@@ -117,7 +117,11 @@ def _rotated_entropy(a: Ints, b: Ints) -> float:
 
 
 def coded(labels: ArrayLike) -> tuple[Ints, Ints]:
-    """Number the distinct labels from 0, and return each sample's number and each one's count."""
+    """Number the distinct `labels` from 0, in sorted order, and return the numbers and counts.
+
+    The first array has the number of each sample's label, and the second says how often each number
+    occurs. Labels that are not one sequence of numbers or of text are refused.
+    """
     if np.ndim(labels) != 1:
         raise LexcoreError(f"give a sequence of labels, not an array of shape {np.shape(labels)}")
     if isinstance(labels, np.ndarray) and _countable(labels):
@@ -142,7 +146,7 @@ def counted(labels: ArrayLike) -> Ints:
 
 
 def _countable(labels: Array) -> bool:
-    """Whether these are small whole numbers, which are counted far sooner than sorted."""
+    """Return whether `labels` are small whole numbers from 0, which `np.bincount` can count."""
     whole = labels.dtype.kind == "i" and len(labels) > 0
     return bool(whole and labels.min() >= 0 and labels.max() < 8 * len(labels))
 
@@ -175,9 +179,8 @@ def chance_information(counts_a: Ints, counts_b: Ints) -> float:
         log_choose(a, joint) + log_choose(total - a, b - joint) - log_choose(total, b)
     )
     repeats = np.outer(repeats_a, repeats_b).ravel()[cell]
-    return max(
-        float(np.sum(repeats * probability * joint * np.log2(joint / mean[cell])) / total), 0.0
-    )
+    bits = np.sum(repeats * probability * joint * np.log2(joint / mean[cell])) / total
+    return max(float(bits), 0.0)
 
 
 def _by_size(counts: Ints) -> tuple[Ints, Ints]:

@@ -1,4 +1,7 @@
-"""Second visits to a place: the test of whether words mean anything beyond one shared view."""
+"""Second visits to a place: the test of whether words mean anything beyond one shared view.
+
+A *view* is what an agent senses at one row of a recording. Views are numbered along the drive.
+"""
 
 from typing import NamedTuple
 
@@ -9,13 +12,15 @@ from lexcore._utils.arrays import Floats, Ints
 from lexcore.motion.poses import wrap
 
 VIEW_STEP_METRES = 0.1
-NEAR = 0.3
+"""The travel from one view to the next."""
+NEAR_METRES = 0.3
 """The most metres between two views of one place."""
-PARALLEL = np.radians(15)
+PARALLEL_RADIANS = np.radians(15)
 """The most radians between the headings of two views of one place."""
-ELSEWHERE = 10.0
+OTHER_VISIT_METRES = 10.0
 """The least metres of travel between two visits."""
 NEIGHBOURS_AT_ONCE = 2**18
+"""The most neighbours that one query of the k-d tree returns, to bound the memory."""
 PLACE_METRES = 2.0
 """Metres across the squares by which places are held out."""
 
@@ -28,7 +33,11 @@ class Pairs(NamedTuple):
 
 
 def view_rows(travel: Floats) -> Ints:
-    """Return the first row at or past each multiple of 0.1 m of `travel`, the metres so far."""
+    """Return the numbers of the rows at which to take views: one for each 0.1 m of travel.
+
+    `travel`, (rows,), has the metres driven up to each row. The rows chosen are the first, and each
+    that is the first at or past a multiple of 0.1 m.
+    """
     return np.flatnonzero(np.diff(np.floor(travel / VIEW_STEP_METRES), prepend=-np.inf))
 
 
@@ -51,12 +60,14 @@ def revisit_pairs(poses: Floats, travel: Floats) -> Pairs:
         crowded = []
         for start, stop in progress.slices("revisits", len(waiting), NEIGHBOURS_AT_ONCE // count):
             views = waiting[start:stop]
-            distances, others = tree.query(points[views], count, distance_upper_bound=2 * NEAR)
-            near = np.asarray(distances <= NEAR)
+            distances, others = tree.query(
+                points[views], count, distance_upper_bound=2 * NEAR_METRES
+            )
+            near = np.asarray(distances <= NEAR_METRES)
             own = views[:, np.newaxis]
             others = np.where(near, others, own)
-            again = np.abs(wrap(poses[own, 2] - poses[others, 2])) <= PARALLEL
-            again &= np.abs(travel[own] - travel[others]) > ELSEWHERE
+            again = np.abs(wrap(poses[own, 2] - poses[others, 2])) <= PARALLEL_RADIANS
+            again &= np.abs(travel[own] - travel[others]) > OTHER_VISIT_METRES
             found = again.any(axis=1)
             partners[views[found]] = others[found, again[found].argmax(axis=1)]
             crowded.append(views[~found & near[:, -1]])
@@ -67,7 +78,10 @@ def revisit_pairs(poses: Floats, travel: Floats) -> Pairs:
 
 
 def first_visits(poses: Floats) -> Ints:
-    """Return, for each of the (views, 3) `poses`, the index of the first in its 2 m square."""
+    """Return, for each of the `poses`, the index of the first one in the same 2 m square of floor.
+
+    `poses` is (views, 3): x and y in metres, and a heading, which is not used.
+    """
     _, firsts, squares = np.unique(
         np.floor(poses[:, :2] / PLACE_METRES), axis=0, return_index=True, return_inverse=True
     )

@@ -7,6 +7,9 @@ passed by the log-likelihood ratio that the words were said of the way there, an
 
 own[k] is the share of its views near that step to which it gave the word, and usual[k] how often it
 says that word after the one before. Trust falls at each step back, as two ways to a place part.
+
+A *view* is what an agent senses at one moment. Views are numbered along the drive, and words are
+whole numbers from 0.
 """
 
 from collections.abc import Iterator
@@ -17,10 +20,12 @@ import numpy as np
 from lexcore._utils import progress
 from lexcore._utils.arrays import Bools, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
-from lexcore.measures.revisits import ELSEWHERE, Pairs
+from lexcore.measures.revisits import OTHER_VISIT_METRES, Pairs
 
-WORDS, STEP_METRES = 10, 0.5
-"""The words in a route, and the metres of travel between them."""
+WORDS = 10
+"""The words in a route."""
+STEP_METRES = 0.5
+"""The travel from one word of a route to the next."""
 MIN_PAIRED = 5
 """So many of a route's views must show places that were visited twice."""
 ARRIVED_METRES = 1.0
@@ -30,6 +35,7 @@ TRUST = 0.9 * 0.8 ** np.arange(WORDS)
 MAX_ROUTES = 2000
 """Of more, an evenly spaced sample is followed, since each is compared with the whole log."""
 SCORES_AT_ONCE = 2**20
+"""The most pairs of a route and a place that are scored together, to bound the memory."""
 
 
 class Routes(NamedTuple):
@@ -77,9 +83,8 @@ class Routes(NamedTuple):
 
     def arrived(self, picks: Ints) -> Bools:
         """Return whether each route's pick, the index of a view, is within 1 m of its true end."""
-        return np.asarray(
-            np.hypot(*(self.places[picks] - self.places[self.ends]).T) <= ARRIVED_METRES
-        )
+        misses = self.places[picks] - self.places[self.ends]
+        return np.asarray(np.hypot(*misses.T) <= ARRIVED_METRES)
 
     def chance(self) -> float:
         """Return the share of routes that a hearer would get right by picking at random."""
@@ -93,20 +98,24 @@ class Routes(NamedTuple):
     def _candidates(self) -> Iterator[tuple[slice, Bools]]:
         """Yield the views in slices, each with a (routes, slice) mask of those that may be picked.
 
-        A view may be picked if it is from another visit: over `ELSEWHERE` metres of travel from the
-        route's end.
+        A view may be picked if it is from another visit: over `OTHER_VISIT_METRES` metres of travel
+        from the route's end.
         """
         now = self.travel[self.ends, np.newaxis]
         size = SCORES_AT_ONCE // max(len(self.ends), 256)
         for start, stop in progress.slices("routes", len(self.travel), size):
             then = self.travel[start:stop]
-            yield slice(start, stop), (then < now - ELSEWHERE) | (then > now + ELSEWHERE)
+            yield (
+                slice(start, stop),
+                (then < now - OTHER_VISIT_METRES) | (then > now + OTHER_VISIT_METRES),
+            )
 
     def _trust_over_usual(self, own: Ints, symbols: int) -> Floats:
-        """Return trust / usual of the module's equation. `own` is the hearer's word for each view.
+        """Return trust / usual of the module's equation, for each step of a route and each word.
 
-        The shape is (steps, 2, symbols, 1). The second axis is 1 for a word that repeats the one
-        before, and otherwise 0.
+        `own` is the hearer's word for each view, and `symbols` is the number of words. The shape is
+        (steps, 2, symbols, 1). The second axis is 1 for a word that repeats the one before, and
+        otherwise 0.
         """
         common = (np.bincount(own, minlength=symbols) + 1) / len(own)
         repeats = np.mean(own == own[self.steps[:, 1]])

@@ -54,9 +54,11 @@ def _certainty(conditional_bits: float, choices: int) -> float:
 
 
 def agreement(holdings: Array, agents: int) -> float:
-    """Over all pairs of agents, what both hold as a share of what either holds.
+    """Return how far the agents hold the same things, from 0 to 1: a pooled Jaccard index.
 
-    `holdings` lists each thing once for each agent that holds it.
+    `holdings` has the number of a thing, such as a split of a tree, once for each agent that holds
+    it. `agents` is the number of agents. Summed over all pairs of agents, the things that both hold
+    are divided by those that either holds. With no pairs or no things, the result is NaN.
     """
     holders = np.unique(holdings, return_counts=True)[1]
     both = int(np.sum(holders * (holders - 1) // 2))

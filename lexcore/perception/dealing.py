@@ -69,13 +69,15 @@ class Dealer:
         return ways[deal](agent, whole_shape)
 
     def _beams(self, agent: int, whole_shape: bool) -> Recording:
-        """Return the part with every other beam, for the arguments of `part`.
+        """Return the recording that `agent`, 0 or 1, gets when each has every other beam.
 
-        The channels beside the scans are dealt out by moments.
+        With `whole_shape`, each of its beams appears twice, so that their number stays. The
+        channels beside the scans are dealt out by moments. Fewer than two beams are refused.
         """
         scans = self.recording.scans
-        if scans is None or (beams := scans.ranges.shape[1]) < 2:
+        if scans is None or scans.ranges.shape[1] < 2:
             raise LexcoreError(f"{self.recording.name} has no beams to deal out")
+        beams = scans.ranges.shape[1]
         every_other = np.arange(agent, beams, 2)
         taken = every_other.take(np.arange(beams) // 2, mode="clip") if whole_shape else every_other
         scans = Scans(scans.ranges[:, taken], scans.layouts[:, taken], scans.layout)
@@ -88,14 +90,15 @@ class Dealer:
         """
         scans = self.recording.scans
         if scans is not None:
-            ranges = [_taken(beam, _latest_own(beam, agent)) for beam in scans.ranges.T]
+            ranges = [_values_at(beam, _latest_own(beam, agent)) for beam in scans.ranges.T]
             scans = replace(scans, ranges=np.column_stack(ranges))
         return replace(self.recording, scans=scans, channels=self._channels_in_turn(agent))
 
     def _columns(self, agent: int, whole_shape: bool) -> Recording:
-        """Return the part with every other column, for the arguments of `part`.
+        """Return the recording that `agent`, 0 or 1, gets when each has every other column.
 
-        A column that only repeats another goes to the same agent as that one.
+        A column that only repeats another goes to the same agent as that one. With `whole_shape`,
+        the other columns stay, and are all zero. The result has no scans.
         """
         recording = self.recording
         if len(self._sensors) < 2:
@@ -120,7 +123,7 @@ class Dealer:
         channels = {}
         for name, (values, unit) in whole.items():
             latest = _latest_own(whole[original.get(name, name)].values, agent)
-            channels[name] = Quantity(_taken(values, latest), unit)
+            channels[name] = Quantity(_values_at(values, latest), unit)
         return channels
 
     @cached_property
@@ -181,6 +184,6 @@ def _latest_own(values: Array, agent: int) -> Ints:
     return np.maximum.accumulate(np.where(read & (np.cumsum(read) % 2 != agent), rows, -1))
 
 
-def _taken(values: Array, latest: Ints) -> Array:
+def _values_at(values: Array, latest: Ints) -> Array:
     """Return `values` at the rows `latest`, as floats, with NaN wherever that row is -1."""
     return np.where(latest < 0, np.nan, values[latest]).astype(np.result_type(values, np.float32))

@@ -96,9 +96,10 @@ def _is_state(values: Array, is_far: Array) -> bool:
 
 
 def _may_pile(counts: Ints) -> Array:
-    """Return which levels occur often enough to be error codes, from their `counts`.
+    """Return a mask of the levels that occur often enough to be error codes.
 
-    Among few different values, as of a rating or a dose, all occur often and none is a code.
+    `counts` says how often each distinct value occurs. Among few different values, as of a rating
+    or a dose, all occur often and none is a code.
     """
     return (counts >= CONFIG.min_pile) & (len(counts) > CONFIG.neighbours)
 
@@ -227,10 +228,10 @@ def without_outliers(recordings: Sequence[Recording]) -> tuple[Recording, ...]:
         for name in names
     }
     found = find_outliers(" + ".join(each.name for each in recordings), pooled)
-    return tuple(tamed(each, found) for each in recordings)
+    return tuple(cleaned(each, found) for each in recordings)
 
 
-def tamed(recording: Recording, found: Mapping[str, Outliers]) -> Recording:
+def cleaned(recording: Recording, found: Mapping[str, Outliers]) -> Recording:
     """Return the recording without the outliers that were `found`, by the name of their channel.
 
     Far-out values are clipped. An error code becomes NaN or, in a channel that changes gradually,
@@ -242,15 +243,16 @@ def tamed(recording: Recording, found: Mapping[str, Outliers]) -> Recording:
     for name in found.keys() & channels.keys():
         values, unit = channels[name]
         is_code = np.isin(values, found[name].codes)
-        channels[name] = Quantity(_held(found[name].tamed(values), is_code), unit)
+        channels[name] = Quantity(_forward_filled(found[name].tamed(values), is_code), unit)
     return replace(recording, channels=channels, metadata={**recording.metadata, "outliers": found})
 
 
-def _held(values: Floats, is_lost: Array) -> Floats:
+def _forward_filled(values: Floats, is_lost: Array) -> Floats:
     """Return `values` with the last reading in the rows marked `is_lost`, if they change gradually.
 
-    In such a stream the last reading is a better guess than the median. In a table of unrelated
-    objects it is not, and `values` is returned as it is.
+    Both are (rows,), and a reading stands in for at most `CONFIG.held_rows` rows. In such a stream
+    the last reading is a better guess than the median. In a table of unrelated objects it is not,
+    and `values` is returned as it is.
     """
     rows = np.arange(len(values))
     is_known = np.isfinite(values)
@@ -264,7 +266,10 @@ def _held(values: Floats, is_lost: Array) -> Floats:
 
 
 def packed(outliers: Sequence[Outliers]) -> Quantity:
-    """Pack outliers for a file: a row for each channel, of its limits, its codes, and then NaN."""
+    """Pack each channel's `outliers` into one array with its unit, to be stored in a file.
+
+    The array has a row for each channel: its low limit, its high limit, its codes, and then NaN.
+    """
     rows = np.full((len(outliers), 2 + max(len(each.codes) for each in outliers)), np.nan)
     for row, (low, high, codes) in zip(rows, outliers, strict=True):
         row[: 2 + len(codes)] = low, high, *codes

@@ -11,7 +11,7 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Floats32
 
 DIRECTIONS = 20
-"""How many directions `steady_directions` keeps."""
+"""How many directions `signal_to_noise_projection` keeps."""
 RIDGE = 0.5
 """Noise added in every direction, as a share of the mean noise, so that none seems free of it."""
 ROUNDING = 1e-13
@@ -29,7 +29,10 @@ class Projection(NamedTuple):
     """(features, directions); or a scale for each feature; or empty, to change nothing."""
 
     def __call__(self, views: Array) -> Floats32:
-        """Project the (views, features) `views`. Where features are only scaled, NaN becomes 0."""
+        """Project the (views, features) `views`, and return (views, directions).
+
+        Where features are only scaled, the shape stays, and NaN becomes 0.
+        """
         if not self.axes.size:
             return views
         if self.axes.ndim == 2:
@@ -65,16 +68,17 @@ def standardised(views: Array) -> Projection:
     return Projection((mean * unit).astype(values.dtype), scales.astype(values.dtype))
 
 
-def steady_directions(views: Floats32, shaken: Floats32) -> Projection:
-    """Fit the directions that differ most between places, and least when the pose is jittered.
+def signal_to_noise_projection(views: Floats32, jittered: Floats32) -> Projection:
+    """Fit the projection onto the `DIRECTIONS` directions with the highest signal-to-noise ratio.
 
-    `views` is (views, features), and `shaken` holds the same views from slightly different poses.
+    `views` is (views, features), and `jittered` holds the same views from slightly different poses.
     The directions are the leading solutions v of C v = λ N v, where C is the covariance of the
-    views and N that of their change under jitter. Along each, that change has unit variance.
+    views and N that of their change under jitter, plus a ridge. So they differ most between places,
+    and least within one. Along each, N has unit variance.
     """
     offset = views.mean(axis=0)
     signal = covariance(views - offset)
-    noise = covariance(views - shaken)
+    noise = covariance(views - jittered)
     whiten = whitening(noise, RIDGE * noise.trace() / len(noise) + 1e-12)
     _, directions = np.linalg.eigh(whiten.T @ signal @ whiten)
     leading = directions[:, : -DIRECTIONS - 1 : -1]  # The eigenvalues come in rising order.

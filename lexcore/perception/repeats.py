@@ -1,4 +1,8 @@
-"""Finds duplicates, which are no further evidence: of a sensor, of a row, or of some views."""
+"""Finds duplicates, which are no further evidence: of a sensor, of a row, or of some views.
+
+A `recording` has a row for each moment, with named channels and perhaps range scans. A *view* is
+the vector of features that an agent makes of its readings at one moment.
+"""
 
 from dataclasses import dataclass
 
@@ -63,9 +67,11 @@ def first_of_each(values: Array) -> Ints:
 
 
 def fresh_views(views: Array) -> Ints:
-    """Return the indices of a drive's (views, features) that do not nearly copy an earlier stretch.
+    """Return the rising indices of the `views` that are not near copies of earlier ones.
 
-    A true second visit passes a little aside, and differs by about as much as a step does.
+    `views` is (views, features), in the order of a drive. This finds stretches that a recording
+    merely repeats. A true second visit is kept, since it passes a little aside, and so differs by
+    about as much as a step does.
     """
     from scipy.spatial import KDTree
 

@@ -1,4 +1,8 @@
-"""Whether a robot stood in one place for the whole of a recording."""
+"""Whether a robot stood in one place for the whole of a recording.
+
+A `recording` has a row for each moment. It may have poses (x and y in metres, and a heading), range
+scans in metres, and named channels. A *scanner* is a range sensor with many beams, such as a lidar.
+"""
 
 from dataclasses import dataclass
 
@@ -16,8 +20,8 @@ class StillnessConfig:
 
     spot_metres: float = 0.2  # Poses within a square of this side are one place: odometry jitters.
     sampled_scans: int = 200  # The most scans that are looked at.
-    steady_spread: float = 0.1  # A steady beam's 10th percentile is within this share of its 90th.
-    steady_beams_share: float = 0.75  # So many must be steady. People may walk through the others.
+    max_range_spread: float = 0.1  # A constant beam's 10th percentile is within 10% of its 90th.
+    min_constant_share: float = 0.75  # Of the beams. People may walk through the others.
     max_changed_share: float = 0.005  # So many echoes may be strays where nothing moves.
 
 
@@ -34,9 +38,8 @@ def never_moved(recording: Recording) -> bool:
     if recording.poses is not None:
         return bool(np.ptp(recording.poses[:, :2], axis=0).max() < CONFIG.spot_metres)
     if recording.scans is not None and is_scanner(recording.scans.ranges.shape[1]):
-        return _sees_one_place(
-            recording.scans.ranges[:: len(recording) // CONFIG.sampled_scans + 1]
-        )
+        stride = len(recording) // CONFIG.sampled_scans + 1
+        return _sees_one_place(recording.scans.ranges[::stride])
     wheels = [
         channel.values
         for name, channel in recording.channels.items()
@@ -61,8 +64,8 @@ def sees_no_change(recording: Recording) -> bool:
     usual = np.full(ranges.shape[1], np.nan)
     usual[is_heard] = np.nanmedian(np.where(echoes, ranges, np.nan)[:, is_heard], axis=0)
     nearby = [np.roll(usual, shift) for shift in range(-2, 3)]
-    is_nearer = ranges < (1 - CONFIG.steady_spread) * np.fmin.reduce(nearby)
-    is_farther = (1 - CONFIG.steady_spread) * ranges > np.fmax.reduce(nearby)
+    is_nearer = ranges < (1 - CONFIG.max_range_spread) * np.fmin.reduce(nearby)
+    is_farther = (1 - CONFIG.max_range_spread) * ranges > np.fmax.reduce(nearby)
     return bool((is_nearer | is_farther)[echoes].mean() <= CONFIG.max_changed_share)
 
 
@@ -76,4 +79,4 @@ def _sees_one_place(ranges: Floats32) -> bool:
     if not telling.any():
         return False
     near, far = np.nanquantile(np.where(echoes, ranges, np.nan)[:, telling], [0.1, 0.9], axis=0)
-    return bool(np.mean(far - near < CONFIG.steady_spread * far) >= CONFIG.steady_beams_share)
+    return bool(np.mean(far - near < CONFIG.max_range_spread * far) >= CONFIG.min_constant_share)

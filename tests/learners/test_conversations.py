@@ -9,7 +9,7 @@ from lexcore import entropy, mutual_information
 from lexcore._utils.cores import one_blas_thread
 from lexcore.learners import axes, grounded, infomax, matching
 from lexcore.learners.base import Experience, Split
-from lexcore.learners.network import LASTING, MARGIN, Network
+from lexcore.learners.network import FADING_METRES, SWITCH_MARGIN, Network
 from lexcore.learners.settings import LearnerSettings
 from tests.bars import every_bar
 
@@ -30,7 +30,9 @@ def infomax_pair(seed, categories=20, symbols=20, confusion=0.1):
 
 
 def objective(said_a, said_b):
-    return mutual_information(said_a, said_b).bits - infomax.PRICE * np.mean(said_a != said_b)
+    return mutual_information(said_a, said_b).bits - infomax.DISAGREEMENT_BITS * np.mean(
+        said_a != said_b
+    )
 
 
 @given(st.integers(0, 2**32), st.integers(1, 20), st.integers(1, 20), st.floats(0, 1))
@@ -111,7 +113,7 @@ def test_a_message_is_one_of_twenty_symbols_for_each_view(words):
 def test_rounding_errors_cancel_so_that_a_faint_axis_comes_through(symbols):
     axis = np.random.default_rng(0).normal(0, 0.05, 3000).astype(np.float32)
     heard = grounded.as_values(grounded.as_symbols(axis, symbols), symbols)
-    assert np.abs(np.cumsum(heard - axis)).max() <= 1.01 * grounded.REACH / symbols
+    assert np.abs(np.cumsum(heard - axis)).max() <= 1.01 * grounded.RANGE_SIGMAS / symbols
 
 
 def test_talk_moves_words_toward_what_both_sense_and_matching_does_not():
@@ -132,9 +134,12 @@ def test_words_last_as_a_plain_oracle_has_it():
     steps = rng.choice([0.1, 0.3, np.inf], 400, p=[0.6, 0.35, 0.05])
     steps[0], expected, belief, held = np.inf, [], 0, 0
     for view, step in zip(views, steps, strict=True):
-        odds, kept = np.exp(-np.sum((view - prototypes) ** 2, axis=1) / 2), np.exp(-step / LASTING)
+        odds, kept = (
+            np.exp(-np.sum((view - prototypes) ** 2, axis=1) / 2),
+            np.exp(-step / FADING_METRES),
+        )
         belief = kept * belief + (1 - kept) * odds / odds.sum()
-        held = held if kept and belief.max() <= belief[held] + MARGIN else belief.argmax()
+        held = held if kept and belief.max() <= belief[held] + SWITCH_MARGIN else belief.argmax()
         expected.append(held)
     assert network.choose(views, prototypes, steps).tolist() == expected
 

@@ -89,7 +89,7 @@ def test_a_huge_constant_column(constant):
 
 def test_a_thin_matrix_with_prototypes_too_large_to_square_or_not_finite():
     rows, prototypes = sparse.eye(99, format="csr"), np.full((2, 99), [[2e200], [1e200]])
-    assert RowBlocks(rows).thin
+    assert RowBlocks(rows).very_sparse
     assert nearest(rows, prototypes).all()
     prototypes[1, 5] = np.nan
     with pytest.raises(LexcoreError, match="row 1, column 5 of the prototypes"):

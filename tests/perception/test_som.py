@@ -340,7 +340,7 @@ def test_skipping_zeros_agrees_with_the_oracle(toroidal, shape, rate):
 def test_a_thin_matrix_gives_as_good_a_map_as_its_dense_form(dtype):
     data = word_counts(dtype)
     dense = data.toarray()
-    assert RowBlocks(data).thin
+    assert RowBlocks(data).very_sparse
     som, plain = SOM().fit(data), SOM().fit(dense)
     assert som.quantization_error(data) == pytest.approx(plain.quantization_error(dense), rel=0.02)
     assert (som.labels_ == som.predict(dense)).all()
@@ -350,7 +350,7 @@ def test_a_thin_matrix_gives_as_good_a_map_as_its_dense_form(dtype):
 def test_the_scale_of_a_thin_matrix_does_not_matter(scale):
     data = word_counts()
     plain, scaled = (SOM(learning_rate=1).fit(rows) for rows in (data, data * scale))
-    assert RowBlocks(data * scale).thin
+    assert RowBlocks(data * scale).very_sparse
     assert scaled.score(data * scale) / scale == pytest.approx(plain.score(data), rel=0.02)
 
 

@@ -26,22 +26,26 @@ from lexcore.learners.settings import AgentSettings
 from lexcore.measures.revisits import Pairs, first_visits
 from lexcore.perception.repeats import first_of_each, fresh_views, row_checksums
 from lexcore.perception.stillness import never_moved, sees_no_change
-from lexcore.perception.views.kinds import Perception, Viewer, view_held, viewer_for
+from lexcore.perception.views.kinds import Perception, Viewer, latest_view, viewer_for
 from lexcore.perception.views.sectors import mirror_of
 from lexcore.recording import Recording
 
 OwnPerception = Perception | str | None
 OwnPerceptions = OwnPerception | tuple[OwnPerception, OwnPerception]
 
-MIN_VIEWS, MIN_STILL_VIEWS = 80, 20
-MAX_HOLE = 10
-"""Unpaired views in a row."""
+MIN_VIEWS = 80
+"""The fewest views that can be split into training and test."""
+MIN_STILL_VIEWS = 20
+"""The fewest that will do for a recording in which nothing ever changes."""
+MAX_UNPAIRED_VIEWS = 10
+"""A longer jump from one paired view to the next counts as a gap in the drive."""
 MAX_CLASSES = 64
+"""A column of text with more different values is no label."""
 DENSE_STEP = 0.3
 """Metres, or seconds. A view that follows another sooner is a near copy of it."""
-RUN_UP = 40
+RUN_UP_VIEWS = 40
 """Views, and so at least 4 m, after which a thousandth of an earlier belief is left."""
-MAX_COMMON = 0.2
+MAX_COMMON_SHARE = 0.2
 """The share of an input's different rows that an earlier one may have too."""
 
 
@@ -56,46 +60,60 @@ class ViewSet:
     views: Array
     """(views, features)"""
     shape: tuple[int, ...]
-    """Of one view, as a picture."""
+    """The shape of one view before it was flattened, such as (cells, cells)."""
     steps: Floats
     """Metres, or seconds, from the view before; infinite where nothing carries over."""
-    shaken: Floats32 | None = None
-    """The same places as another visit might show them, for the kinds of view that have such."""
+    jittered: Floats32 | None = None
+    """(views, features): each view from a slightly different pose, if this kind has such."""
 
     @classmethod
     def of(cls, recordings: Sequence[Recording], viewer: Viewer) -> "ViewSet":
         """Make a viewer's views of the recordings, or raise an error if they give too few."""
         rows = tuple(map(viewer.rows, recordings))
-        _refuse_short(recordings, count := sum(map(len, rows)))
+        count = sum(map(len, rows))
+        _refuse_short(recordings, count)
         viewer = viewer.fitted(recordings[0])
         parts = list(map(viewer.views, recordings, rows))
-        shaken = [each for each in map(viewer.shaken, recordings, rows, parts) if each is not None]
+        jittered = [
+            each for each in map(viewer.jittered, recordings, rows, parts) if each is not None
+        ]
         return cls(
             viewer,
             tuple(recordings),
             rows,
-            views=_pooled(parts).reshape(count, -1),
+            views=_concatenated(parts).reshape(count, -1),
             shape=parts[0].shape[1:],
-            steps=_pooled(list(map(viewer.steps, recordings, rows))),
-            shaken=_pooled(shaken).reshape(count, -1) if shaken else None,
+            steps=_concatenated(list(map(viewer.steps, recordings, rows))),
+            jittered=_concatenated(jittered).reshape(count, -1) if jittered else None,
         )
 
     def along(self, column: Callable[[Recording], Array]) -> Array:
-        """Return each view's value in the array that `column` takes from its recording."""
+        """Return one value for each view, taken from its row of its recording.
+
+        `column` is a function from a recording to an array with an entry for each row, such as its
+        travel.
+        """
         pairs = zip(self.recordings, self.rows, strict=True)
-        return _pooled([column(recording)[rows] for recording, rows in pairs])
+        return _concatenated([column(recording)[rows] for recording, rows in pairs])
 
     def origins(self) -> tuple[Ints, Ints]:
-        """Return for each view the number of its recording, and its row there."""
-        return np.repeat(np.arange(len(self.rows)), list(map(len, self.rows))), _pooled(self.rows)
+        """Return two (views,) arrays: the index of each view's recording, and its row there."""
+        return np.repeat(np.arange(len(self.rows)), list(map(len, self.rows))), _concatenated(
+            self.rows
+        )
 
     def experience(self, chosen: Ints, split: Split) -> Experience:
-        """Bundle the views for a learner. `split` holds places in `chosen`, which numbers views."""
-        viewer, own = self.viewer, Split(*(chosen[part] for part in split))
+        """Bundle the views, and what is known about them, into an `Experience` for a learner.
+
+        `chosen` has the index of this agent's view in each pair. `split` holds numbers of pairs,
+        which are turned into indices of views.
+        """
+        viewer = self.viewer
+        own = Split(*(chosen[part] for part in split))
         return Experience(
             self.views,
             own,
-            self.shaken,
+            self.jittered,
             mirror=mirror_of(viewer.bearings) if len(viewer.bearings) else None,
             unlike_units=bool(viewer.channels),
             pace=viewer.pace(self.recordings[0]),
@@ -107,13 +125,13 @@ class ViewSet:
         """Return the category in which a trained agent puts each of the `chosen` views.
 
         `chosen` has the numbers of views. An agent with a network carries its belief from view to
-        view, so it is also shown the `RUN_UP` views before each.
+        view, so it is also shown the `RUN_UP_VIEWS` views before each.
         """
         if not agent.network:
             return agent.perceive(self.views[chosen])
         # Its words last, so it also passes the views on the way to each.
-        so_far = np.cumsum(np.bincount(chosen, minlength=len(self.views) + RUN_UP))
-        passed = np.flatnonzero(so_far[RUN_UP:] > np.append(0, so_far)[: len(self.views)])
+        so_far = np.cumsum(np.bincount(chosen, minlength=len(self.views) + RUN_UP_VIEWS))
+        passed = np.flatnonzero(so_far[RUN_UP_VIEWS:] > np.append(0, so_far)[: len(self.views)])
         return agent.perceive(self.views[passed], self.steps[passed])[passed.searchsorted(chosen)]
 
 
@@ -123,7 +141,7 @@ class Label(NamedTuple):
     name: str
     classes: Array
     codes: Ints
-    """Of each pair's class."""
+    """For each pair of views, the index of its class in `classes`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,27 +158,40 @@ class PairedViews:
     """If they were paired by place: for each pair, the first that lies in the same square."""
 
     def experiences(self, split: Split) -> tuple[Experience, Experience]:
-        """Bundle each agent's views for a learner. `split` holds numbers of pairs."""
+        """Return agent a's and agent b's views, each bundled into the `Experience` for a learner.
+
+        `split` holds the numbers of the pairs to learn from.
+        """
         first, second = self.pairs
         return self.a.experience(first, split), self.b.experience(second, split)
 
     def perceived(
         self, a: Agent, b: Agent, chosen: Ints | slice = slice(None)
     ) -> tuple[Ints, Ints]:
-        """Return the category that each trained agent perceives, in each of the `chosen` pairs."""
+        """Return the categories in which the trained agents `a` and `b` put their own views.
+
+        `chosen` has the numbers of the pairs to use, by default all. Each of the two arrays has a
+        category's number for each of those pairs.
+        """
         first, second = self.pairs
         return self.a.perceived(a, first[chosen]), self.b.perceived(b, second[chosen])
 
     @cached_property
     def stretch(self) -> Ints:
-        """For each pair, the number of gaps up to it. Many unpaired views in a row are a gap."""
+        """For each pair, the number of the unbroken stretch of driving in which it lies.
+
+        The number rises at each gap in a recording, and after many unpaired views in a row.
+        """
         first = self.pairs.first
-        holes = np.cumsum(np.diff(first, prepend=first[0]) > MAX_HOLE)
+        holes = np.cumsum(np.diff(first, prepend=first[0]) > MAX_UNPAIRED_VIEWS)
         return np.asarray(self.a.along(lambda recording: recording.stretch)[first] + holes)
 
     @cached_property
     def label(self) -> Label | None:
-        """The last column of text that has a few classes. No agent sees it."""
+        """The last column of text that has a few classes, or None if there is no such column.
+
+        Agent a's recordings are searched before b's. No agent sees the label.
+        """
         for own, chosen in zip((self.a, self.b), self.pairs, strict=True):
             for name in reversed(list(own.recordings[0].labels)):
                 if all(name in recording.labels for recording in own.recordings):
@@ -173,11 +204,15 @@ class PairedViews:
     @property
     def nbytes(self) -> int:
         """The bytes of memory that the views take."""
-        return sum(x.views.nbytes + np.asarray(x.shaken).nbytes for x in {self.a, self.b})
+        return sum(x.views.nbytes + np.asarray(x.jittered).nbytes for x in {self.a, self.b})
 
 
 def view_maker(drives: Drives) -> Callable[[LearnSettings], PairedViews]:
-    """Make a function from complete settings to views. Conditions that see alike share them."""
+    """Make a function from complete settings to both agents' paired views of `drives`.
+
+    It keeps its results, so settings that differ only in the learner's share one set of views.
+    Recordings that repeat each other are refused at once.
+    """
     _refuse_repeats(drives.recordings)
     made = cache(partial(_paired_views, drives))
     no_learner = AgentSettings().as_dict() | {"learner": None}
@@ -199,37 +234,35 @@ def _paired_views(drives: Drives, settings: LearnSettings) -> PairedViews:
     if drives.partner is None:
         b = ViewSet.of([sensed(each, settings, 1) for each in drives.dealers], viewers[1])
     else:
-        b = ViewSet.of(drives.tamed_partner, viewers[1])
+        b = ViewSet.of(drives.cleaned_partner, viewers[1])
         pairs, places = _with_partner(a, b, drives.pairing)
-    if (
-        drives.partner is None
-        and len(drives.recordings) == 1
-        and sees_no_change(drives.recordings[0])
-    ):
+    is_single = drives.partner is None and len(drives.recordings) == 1
+    if is_single and sees_no_change(drives.recordings[0]):
         return PairedViews(a, b, pairs, every[:1])  # Every scan only repeats the first.
     if settings.deal == "moments" or np.isfinite(a.steps).any():
         return PairedViews(a, b, pairs, fresh_views(a.views[pairs.first]), places)
     # A table's rows have no order, and two that are merely alike are two objects of one kind.
-    sums_a = _pooled(list(map(row_checksums, drives.recordings, a.rows)))[pairs.first]
-    sums_b = _pooled(list(map(row_checksums, b.recordings, b.rows)))[pairs.second]
+    sums_a = _concatenated(list(map(row_checksums, drives.recordings, a.rows)))[pairs.first]
+    sums_b = _concatenated(list(map(row_checksums, b.recordings, b.rows)))[pairs.second]
     return PairedViews(a, b, pairs, first_of_each(sums_a * np.uint64(31) + sums_b), places)
 
 
 def _with_partner(a: ViewSet, b: ViewSet, pairing: Pairing) -> tuple[Pairs, Ints | None]:
-    """Pair each of a's views with the one that b had at that moment, or at that place.
-
-    Each of b's is used at most once. If they were paired by place, the second result has for each
-    pair the first that lies in the same square of floor.
+    """Pair each view of `a` with the one that `b` had at that moment, or at that place.
 
     `pairing` has b's row for each of a's or, for two separate drives, both robots' poses on one
-    map. Fewer than `MIN_VIEWS` pairs are refused.
+    map. Each of b's views is used at most once, and fewer than `MIN_VIEWS` pairs are refused.
+
+    Returns the pairs' indices, and None if they were paired by moment. If by place, the second
+    result has for each pair the number of the first pair that lies in the same square of floor.
     """
-    (own,), (other,), (at,), (partner_at,) = a.recordings, b.recordings, a.rows, b.rows
+    (own,), (other,) = a.recordings, b.recordings
+    (at,), (partner_at,) = a.rows, b.rows
     rows, poses = pairing.rows, pairing.poses
     if poses:
         second = matched_by_place(poses[0][at], poses[1][partner_at])
     else:
-        second = np.where(rows[at] == UNPAIRED, UNPAIRED, view_held(partner_at, rows[at]))
+        second = np.where(rows[at] == UNPAIRED, UNPAIRED, latest_view(partner_at, rows[at]))
     views, first = np.unique(second, return_index=True)
     first = np.sort(first[views != UNPAIRED])
     if len(first) < MIN_VIEWS:
@@ -238,10 +271,11 @@ def _with_partner(a: ViewSet, b: ViewSet, pairing: Pairing) -> tuple[Pairs, Ints
             f"{own.name} and {other.name} have only {len(first)} views of the same {same}, "
             f"and {MIN_VIEWS} are needed"
         )
-    return Pairs(first, second[first]), poses and first_visits(poses[0][at[first]])
+    places = first_visits(poses[0][at[first]]) if poses else None
+    return Pairs(first, second[first]), places
 
 
-def _pooled(parts: Sequence[Array]) -> Array:
+def _concatenated(parts: Sequence[Array]) -> Array:
     """Join arrays end to end, without copying a single one."""
     return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
@@ -269,11 +303,13 @@ def _refuse_repeats(recordings: Sequence[Recording]) -> None:
     They are compared by their readings, so that a log, its conversion and a part of it are one
     input.
     """
+    if len(recordings) < 2:
+        return
     earlier = np.empty(0, np.uint64)
-    for each in recordings if len(recordings) > 1 else ():
+    for each in recordings:
         sums = np.unique(row_checksums(each, np.arange(len(each))))
         # Sensors with few values meet the same rows by chance.
-        if len(sums) > len(each) / 2 and np.isin(sums, earlier).mean() > MAX_COMMON:
+        if len(sums) > len(each) / 2 and np.isin(sums, earlier).mean() > MAX_COMMON_SHARE:
             raise LexcoreError(
                 f"{each.name} repeats an earlier input, so the agents would be tested on views "
                 "that they were trained on"

@@ -22,10 +22,12 @@ SHIFT_SHARES = (0.1, 0.25)
 
 
 def decoys(seen: PairedViews, rng: Generator) -> tuple[PairedViews, PairedViews]:
-    """Return the views with the partner reversed, which keeps drifts, and shifted, for cycles.
+    """Return two copies of `seen` in which agent b's views are paired with the wrong ones of a.
 
-    The shift does not wrap round, since the jump would spoil a cycle. The views that are left
-    without a partner are in neither training nor test.
+    In the first, b's views are reversed, which keeps a drift. In the second they are shifted, which
+    keeps a cycle, by a number of views that `rng` draws. The shift does not wrap round, since the
+    jump would spoil a cycle. The views that are left without a partner are in neither training nor
+    test.
     """
     first, second = seen.pairs
     fresh = seen.fresh

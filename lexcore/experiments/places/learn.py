@@ -45,6 +45,7 @@ from lexcore.result import Result, Trial
 from lexcore.settings import Option, Trials, configured
 
 STRETCHES = 16
+"""The views are cut into so many equal stretches, each of which is held out whole or not at all."""
 DECOY_TRIALS = 3
 """Only the first trials have decoys, since each costs as much as the trial itself."""
 
@@ -91,11 +92,11 @@ def learn(
 
 
 def learn_from(drives: Drives, settings: LearnSettings, trials: Trials, ledger: Ledger) -> Result:
-    """Run `learn` on recordings that have been read. Finished trials go to `ledger`.
+    """Run `learn` on recordings that have been read, and return the run's result.
 
     The result has a condition for the settings' learner or, if they name none, for the default
     learner and each of its baselines. `trials` has the number of independent trials, their seed,
-    and how many run at once.
+    and how many run at once. `ledger` is the store that keeps each trial as it finishes.
     """
     each = [settings]
     if not settings.learner:
@@ -113,20 +114,23 @@ def trial(
     keep: bool,
     watcher: Watcher | None = None,
 ) -> Trial:
-    """Train two agents on some stretches and test them on the rest. `keep` stores them too.
+    """Train two agents on some stretches, test them on the rest, and return the trial's record.
 
-    The measures are those of `evaluate`, and `decoy_bits`, which is NaN after the first
-    `DECOY_TRIALS` trials. Some learners are trained again on all views before they are stored.
+    The record has the learning curves, the measures of `evaluate`, and `decoy_bits`, which is NaN
+    after the first `DECOY_TRIALS` trials. With `keep`, it also has the arrays that store the agents
+    and their words. Some learners are trained again on all views before they are stored.
     """
     split, test = hold_out(seen, settings, np.random.default_rng(seed))
     agents = tested = train(seen, split, settings, seed, watcher)
-    measures, curves = evaluate(agents, seen, test), by_step(agents.curves)
+    measures = evaluate(agents, seen, test)
+    curves = by_step(agents.curves)
     measures["decoy_bits"] = math.nan
     if trial_number(seed) < DECOY_TRIALS:
         measures["decoy_bits"] = decoy_bits(seen, settings, seed, watcher)
     if keep and method(settings.learner).refits:
         agents = train(seen, Split(*[seen.fresh] * 3), settings, seed, watcher)
-    return Trial(measures, stored_arrays(agents, tested, seen, test) if keep else {}, curves)
+    arrays = stored_arrays(agents, tested, seen, test) if keep else {}
+    return Trial(measures, arrays, curves)
 
 
 def decoy_bits(
@@ -152,9 +156,11 @@ def decoy_bits(
 def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tuple[Split, Ints]:
     """Split the pairs of views, and return the numbers of those to learn from and to test on.
 
-    Whole stretches go together, since neighbouring views are near copies. Half are for training.
-    With shared views the rest is for validation and for the test, as in the paper. Two bodies are
-    tested on all of it, because words that last need much travel to stand out from chance.
+    Whole stretches go together, since neighbouring views are near copies, and `rng` draws the half
+    that is for training. With `settings.shared_views` the rest is for validation and for the test,
+    as in Fleischer and Shapiro's paper. Agents with separate sensors are tested on all of it,
+    because words that last need much travel to stand out from chance. With fewer than `MIN_VIEWS`
+    pairs that are no repeats, the test is empty.
     """
     fresh = seen.fresh
     if len(fresh) < MIN_VIEWS:  # The rest are repeats, so nothing is left to be tested on.
@@ -165,7 +171,13 @@ def hold_out(seen: PairedViews, settings: LearnSettings, rng: Generator) -> tupl
 def _deal_stretches(
     seen: PairedViews, settings: LearnSettings, rng: Generator
 ) -> tuple[Split, Ints]:
-    """Cut the pairs that are no repeats into stretches, and deal them as `hold_out` says."""
+    """Cut the pairs that are no repeats into `STRETCHES` parts, and share those out by `rng`.
+
+    Returns the split to learn from, which has half of the parts, and the numbers of the pairs to
+    test on. With `settings.shared_views`, a quarter is for validation and a quarter for the test.
+    Otherwise the whole other half is for the test. Views that were paired by place are ordered by
+    place first.
+    """
     fresh = seen.fresh
     order = np.arange(len(fresh))
     if seen.places is not None:  # Whole places, or b's test views would be its lesson's neighbours.
@@ -190,13 +202,14 @@ def evaluate(agents: AgentPair, seen: PairedViews, test: Ints) -> dict[str, floa
     if not len(test):
         one_word = np.zeros(1, np.int64)
         return lexicon_measures(one_word, one_word, one_word, one_word) | {"disagreement": math.nan}
-    (seen_a, seen_b), views = seen.perceived(a, b, test), seen.pairs.first[test]
+    seen_a, seen_b = seen.perceived(a, b, test)
+    views = seen.pairs.first[test]
     said = a.words[seen_a]
     measures = lexicon_measures(seen_a, said, seen_b, b.words[seen_b], ordered=True)
     if all(recording.poses is not None for recording in seen.a.recordings):
         follows = np.diff(views, prepend=-2) == 1
         measures["word_metres"] = word_metres(said, np.where(follows, seen.a.steps[views], np.inf))
     if label := seen.label:
-        told = mutual_information(said, label.codes[test], ordered=True)
-        measures |= {"label_mi": told.bits, "label_chance_mi": told.chance}
+        information = mutual_information(said, label.codes[test], ordered=True)
+        measures |= {"label_mi": information.bits, "label_chance_mi": information.chance}
     return measures

@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 
 def known_poses(recording: Recording) -> Floats | None:
-    """Return a recording's best poses: a simulator's truth, corrected ones, or the odometry."""
+    """Return a recording's best poses, (rows, 3), or None if it has none.
+
+    A simulator's true poses come first, then those corrected by a map, and then the odometry.
+    """
     held = (recording.true_poses, recording.corrected_poses, recording.poses)
     return next((poses for poses in held if poses is not None), None)
 
@@ -29,21 +32,29 @@ def known_poses(recording: Recording) -> Floats | None:
 class Positions(Mapper):
     """Where the robot of one recording was."""
 
-    _begun: Callable[[], Floats] | None = None
+    _background_poses: Callable[[], Floats] | None = None
     """Waits for the poses of a map that is being made in the background."""
 
     def scored(self) -> Floats:
-        """Return poses that revisits may be scored on: the true ones, or a trusted map's."""
+        """Return the (rows, 3) poses by which second visits to a place may be judged.
+
+        They are a simulator's true poses, or else a map's. It raises an error if that map cannot be
+        trusted.
+        """
         truth = self.recording.true_poses
         return self.trusted_poses() if truth is None else truth
 
     @cached_property
     def for_pictures(self) -> Recording:
-        """The recording with corrected poses, where a map gives any. A picture can do without."""
+        """The recording with poses corrected by its map, for drawing its path and walls.
+
+        It is the recording unchanged if that needs no map, or if no map can be trusted.
+        """
         if not _lacks_map(self.recording):
             return self.recording
+        get_poses = self._background_poses or self.trusted_poses
         try:
-            return replace(self.recording, corrected_poses=(self._begun or self.trusted_poses)())
+            return replace(self.recording, corrected_poses=get_poses())
         except LexcoreError as error:
             if self.recording.poses is not None:
                 log.info("%s; pictures show the odometry", error)
@@ -59,11 +70,11 @@ class Positions(Mapper):
         if not _lacks_map(self.recording):
             yield
             return
-        with in_background(self.trusted_poses, jobs) as self._begun:
+        with in_background(self.trusted_poses, jobs) as self._background_poses:
             try:
                 yield
             finally:
-                self._begun = None
+                self._background_poses = None
 
 
 def _lacks_map(recording: Recording) -> bool:
@@ -73,9 +84,10 @@ def _lacks_map(recording: Recording) -> bool:
 
 
 class Deferred(Mapping[str, Quantity]):
-    """Arrays by name: those `ready`, and those called `names`, which `make` gives when needed.
+    """A mapping of arrays by name, some of which are computed only when they are first needed.
 
-    So a run that is only printed needs no map.
+    `ready` has the arrays that exist already. `make` is a function that returns the others, which
+    are called `names`. So a run that is only printed needs no map.
     """
 
     def __init__(
@@ -92,13 +104,17 @@ class Deferred(Mapping[str, Quantity]):
         return {**self._ready, **self._make()}
 
     def __getitem__(self, name: str) -> Quantity:
+        """Return the array called `name`, computing the deferred ones first if it is among them."""
         return (self._all if name in self._names else self._ready)[name]
 
     def __iter__(self) -> Iterator[str]:
+        """Iterate over the names of all the arrays. This computes the deferred ones."""
         return iter(self._all)
 
     def __len__(self) -> int:
+        """Return the number of arrays. This computes the deferred ones."""
         return len(self._all)
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Quantity]]]:
+        """Tell pickle to store this as a plain dict, with the deferred arrays computed."""
         return dict, (self._all,)

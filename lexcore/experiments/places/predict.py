@@ -4,7 +4,7 @@ A `run` is a result of `learn`, or its path. A `condition` is the part of it tha
 learner's settings and trained agents, a (or 0) and its partner b (or 1). Words are integers, and
 `UNPAIRED` (-1) stands for no word. A view is the vector of features that an agent makes of its
 readings at one moment. `reading` has the options that say how a file is read, such as its columns
-or its scan topic.
+or its scan topic. `settings` are those with which the words were learned.
 """
 
 import logging
@@ -29,8 +29,8 @@ from lexcore.io.read import Input, as_recording
 from lexcore.io.settings import ReadSettings
 from lexcore.learners.base import Agent
 from lexcore.perception.dealing import Dealer
-from lexcore.perception.outliers import tamed, unpacked
-from lexcore.perception.views.kinds import rigs_differ, view_held, viewer_for
+from lexcore.perception.outliers import cleaned, unpacked
+from lexcore.perception.views.kinds import latest_view, rigs_differ, viewer_for
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result
 from lexcore.settings import unknown, with_functions
@@ -42,7 +42,9 @@ log = logging.getLogger(__name__)
 
 Run = Result | PathLike
 
-ROWS_AT_ONCE, MAX_SLICES = 20_000, 32
+ROWS_AT_ONCE = 20_000
+"""The rows that are named in one slice, unless that would make too many slices."""
+MAX_SLICES = 32
 """Each slice passes once over the whole recording, so their number must not grow with it."""
 
 
@@ -64,11 +66,11 @@ class Names(_Words):
 
         drive = self.recording
         columns: dict[str, Any] = {"scan": np.arange(len(self.a))}
-        columns |= {} if drive.times is None else {"time": drive.times}
+        if drive.times is not None:
+            columns["time"] = drive.times
         if drive.poses is not None:
-            columns |= dict(
-                zip(("travel", "x", "y", "theta"), (drive.travel, *drive.poses.T), strict=True)
-            )
+            x, y, theta = drive.poses.T
+            columns |= {"travel": drive.travel, "x": x, "y": y, "theta": theta}
         for agent, words in self._asdict().items():
             columns[f"word_{agent}"] = pd.arrays.IntegerArray(words, words == UNPAIRED)
         return beside(columns, drive.by_name())
@@ -91,17 +93,18 @@ def name(
     run = run if isinstance(run, Result) else load_result(run)
     condition = learned(run, learner)
     own = with_functions(LearnSettings, own_options(perception, None))
-    if own and condition.settings["view"] != "own" != condition.settings.get("partner_view"):
+    learned_views = condition.settings["view"], condition.settings.get("partner_view")
+    if own and "own" not in learned_views:
         raise LexcoreError("these words were learned without a perception of your own")
     settings = LearnSettings.among({**condition.settings, **own})
     first, second = read_for(run, recording, partner)
     _refuse_wider(condition, recording, first)
-    names = Names(*_both(condition, settings, first, second))
+    names = Names(*_words_of_both(condition, settings, first, second))
     names.recording = first or second or Recording()
     return names
 
 
-def _both(
+def _words_of_both(
     condition: Condition, settings: LearnSettings, first: Recording | None, second: Recording | None
 ) -> tuple[Ints, Ints]:
     """Return a's and b's word for each row of `first`, or of `second` if that is None.
@@ -112,19 +115,21 @@ def _both(
     if first is None:
         if second is None:
             raise LexcoreError("give a recording to name")
-        return np.full(len(second), UNPAIRED), _words(condition, settings, second, 1, own=True)
-    words_a = _words(condition, settings, first, 0)
+        return np.full(len(second), UNPAIRED), _words_of_agent(
+            condition, settings, second, 1, own=True
+        )
+    words_a = _words_of_agent(condition, settings, first, 0)
     if second is not None:
-        words_b = np.append(_words(condition, settings, second, 1, own=True), UNPAIRED)
+        words_b = np.append(_words_of_agent(condition, settings, second, 1, own=True), UNPAIRED)
         by_place = "views/partner_row" in condition.arrays
         rows = pairing(first, second).rows if by_place else partner_rows(first, second)
         return words_a, words_b[rows]
     if settings.partner_view:
         return words_a, np.full(len(first), UNPAIRED)
-    return words_a, _words(condition, settings, first, 1)
+    return words_a, _words_of_agent(condition, settings, first, 1)
 
 
-def _words(
+def _words_of_agent(
     condition: Condition,
     settings: LearnSettings,
     recording: Recording,
@@ -143,14 +148,14 @@ def _words(
         bearings=arrays.get("bearings", np.empty(0)),
     )
     outliers = unpacked(arrays.get("outliers", ()))
-    recording = tamed(
-        recording, dict(zip(arrays.get("outlier_channels", ()), outliers, strict=True))
-    )
+    by_channel = dict(zip(arrays.get("outlier_channels", ()), outliers, strict=True))
+    recording = cleaned(recording, by_channel)
     if own:
         settings = replace(settings, partner_body=None)
     if not (settings.deal == "columns" and viewer.channels):  # Those it knows by their names.
         recording = sensed(Dealer(recording), settings, number)
-    if not (count := len(recording)):
+    count = len(recording)
+    if not count:
         return np.empty(0, np.int64)
     if rigs_differ(arrays["rigs"], viewer.rig(recording)).all():
         log.warning(
@@ -166,7 +171,7 @@ def _words(
     if agent.network or viewer.fades:  # A word holds from one view to the next.
         rows = viewer.rows(recording)
         said = agent.name(views(rows), viewer.steps(recording, rows))
-        return said[view_held(rows, np.arange(count))]
+        return said[latest_view(rows, np.arange(count))]
     words = np.empty(count, np.int64)
     for start, stop in progress.slices("naming", count, max(ROWS_AT_ONCE, count // MAX_SLICES)):
         words[start:stop] = agent.name(views(np.arange(start, stop)))
@@ -174,17 +179,21 @@ def _words(
 
 
 def _channels(condition: Condition, agent: int = 0) -> list[str]:
-    """Return the channels that the recording of agent 0 or 1 needs: without a partner, all."""
+    """Return the names of the channels that the recording of `agent`, 0 or 1, must have.
+
+    If the words were learned without a partner, one recording serves both agents, and so must have
+    the channels of both.
+    """
     agents = [agent] if condition.settings.get("partner_view") else [0, 1]
-    return list(
-        dict.fromkeys(n for each in agents for n in own_arrays(condition, each)["channels"])
-    )
+    names = [name for each in agents for name in own_arrays(condition, each)["channels"]]
+    return list(dict.fromkeys(names))
 
 
 def _refuse_wider(condition: Condition, given: object, recording: Recording | None) -> None:
-    """Raise an error if the input was `given` as an array with more columns than the run had.
+    """Raise an error if the user's input is an array with more columns than the run had.
 
-    An array's columns have no names by which to notice that they are others.
+    `given` is that input as it was passed, and `recording` is what was read from it, or None. An
+    array's columns have no names by which to notice that they are others.
     """
     known = _channels(condition)
     if isinstance(given, np.ndarray) and recording and len(recording.channels) > len(known) > 0:
@@ -196,11 +205,10 @@ def _refuse_wider(condition: Condition, given: object, recording: Recording | No
 def read_for(
     run: Run, given: Input | None, partner: Input | None, reading: ReadSettings = ReadSettings()
 ) -> tuple[Recording | None, Recording | None]:
-    """Read a's recording and the partner's, as the run needs them. Either may be None.
+    """Read agent a's input `given` and agent b's input `partner`, and return both recordings.
 
-    A partner that was a topic of a bag is that topic again.
-
-    `given` and `partner` are each a path, a recording, an array or a DataFrame.
+    Each input is a path, a recording, an array or a DataFrame. One that is None gives None. But if
+    the run's partner was a topic of a ROS bag, it is read from that topic of the bag `given`.
     """
     condition = learned(run)
     topic = LearnSettings.among(condition.settings).partner_topic

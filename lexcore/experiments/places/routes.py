@@ -52,7 +52,9 @@ from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Option, Settings, Trials, configured
 
 MIN_PAIRS = 50
+"""A recording with fewer revisits is refused."""
 MIN_ROUTES = 20
+"""With fewer routes, the verdict gives no rate of success."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +63,17 @@ class Revisits:
 
     seen: PairedViews
     poses: Floats
-    """Of each paired view."""
+    """(pairs of views, 3): where the robot was at each."""
     training: Ints
+    """The numbers of the pairs of views to learn from."""
     unseen: Ints
-    """Numbers of paired views. The rest of the fields count among the unseen ones."""
+    """The numbers of those that are held out. The indices in the fields below count among these."""
     pairs: Pairs
+    """The two views of each revisit."""
     routes: Routes
+    """The routes that can be told, and the places at which a hearer may take them to end."""
     route_chance: float
+    """The share of the routes that a random pick would get right."""
 
     @property
     def nbytes(self) -> int:
@@ -136,23 +142,37 @@ def _settings_of(run: Run, partner: object, options: Mapping[str, Option]) -> Le
 
 
 def _with_baselines(first: LearnSettings, drives: Drives) -> list[LearnSettings]:
-    """Return the complete settings `first`, followed by those of its learner's baselines."""
+    """Return the settings of each condition of a run: `first`, and then its baselines'.
+
+    `first` has all of its defaults filled in, and so have the others. A baseline is another learner
+    that is run for comparison. With shared views, one that prefers another kind of view is run on
+    that too.
+    """
     each = [first]
     for beside in baselines(first, first, drives):
         each.append(beside)
-        if first.shared_views and (view := method(beside.learner).view) not in (None, first.view):
+        view = method(beside.learner).view
+        if first.shared_views and view not in (None, first.view):
             unset = replace(beside, view=view, cells=None, width=None, memory=None, perception=None)
             each.append(complete(unset, drives))
     return each
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """Prepare the views and revisits for a sweep of `routes` over one input."""
+    """Read the one recording of a sweep of `routes`, and return how its conditions are prepared.
+
+    The result's `prepare` takes a condition's settings, and returns them with their defaults filled
+    in, together with the views and their revisits. `seed` is not used.
+    """
     return of_inputs(only_one(inputs), reading, seed, with_revisits)
 
 
 def with_revisits(drives: Drives) -> TrialData:
-    """Make the step that gives each condition complete settings, and views with their revisits."""
+    """Return a `TrialData`, whose function `prepare` is called before each condition's trials.
+
+    That takes the condition's settings, fills in their defaults, and returns them with the
+    `Revisits` of `drives`.
+    """
     views, find = of_drives(drives), revisit_finder(drives)
 
     def prepare(settings: LearnSettings) -> tuple[Settings, Revisits]:
@@ -177,7 +197,10 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
 
     @cache
     def find(seen: PairedViews) -> Revisits:
-        """Split the views for training and test, and find the test's revisits and routes."""
+        """Split the pairs of `seen` for training and test, and find the test's revisits and routes.
+
+        It raises an error if the part that is held out has too few revisits.
+        """
         rows = seen.a.rows[0][seen.pairs.first[seen.fresh]]
         held_out, pairs = _hold_out(poses[rows], travel[rows])
         _refuse_few(recording, pairs, " in the part that is held out")
@@ -195,19 +218,25 @@ def revisit_finder(drives: Drives) -> Callable[[PairedViews], Revisits]:
 def _hold_out(poses: Floats, travel: Floats) -> tuple[Bools, Pairs]:
     """Choose the views to test on, and return them as a mask, with the revisits among them.
 
-    They are the second half of the travel; or, as for two laps, the places that were reached last.
-    `poses` and `travel`, in metres, have an entry for each view.
+    `poses` and `travel` have an entry for each view. The test is the second half of the travel. If
+    that has too few revisits, as on a drive of two laps, it is the half of the places that were
+    first reached last. The revisits' indices count among the chosen views.
     """
     reached = first_visits(poses)
-    late, new = travel > travel[-1] / 2, reached > np.median(reached)
-    by_time, by_place = (revisit_pairs(poses[part], travel[part]) for part in (late, new))
+    late = travel > travel[-1] / 2
+    new = reached > np.median(reached)
+    by_time = revisit_pairs(poses[late], travel[late])
+    by_place = revisit_pairs(poses[new], travel[new])
     if len(by_time.first) >= max(MIN_PAIRS, len(by_place.first) / 3):
         return late, by_time
     return new, by_place
 
 
 def _refuse_few(recording: Recording, pairs: Pairs, where: str) -> None:
-    """Raise an error if there are too few `pairs` of revisits. `where` goes into its message."""
+    """Raise an error if `recording` has fewer than `MIN_PAIRS` revisits in `pairs`.
+
+    `where` is a phrase for the message, such as " in the part that is held out", or is empty.
+    """
     if len(pairs.first) < MIN_PAIRS:
         raise LexcoreError(
             f"{recording.name} has too few revisits{where}: {len(pairs.first)} pairs of views "
@@ -232,7 +261,8 @@ def trial(
     """
     a, b, curves = train(found.seen, Split(*[found.training] * 3), settings, seed, watcher)
     seen_a, seen_b = found.seen.perceived(a, b, found.unseen)
-    said, heard, ways = a.words[seen_a], b.words[seen_b], found.routes
+    said, heard = a.words[seen_a], b.words[seen_b]
+    ways = found.routes
     there, again = said[found.pairs.first], heard[found.pairs.second]
     information = mutual_information(there, again, ordered=True)
     shares = np.bincount(again, minlength=there.max() + 1) / len(again)
@@ -240,14 +270,14 @@ def trial(
     arrived = ways.arrived(picks)
     measures = {
         "pairs": len(there),
-        "revisit_agreement": _share(there == again),
+        "revisit_agreement": _true_share(there == again),
         "chance_agreement": float(shares[there].mean()),
         "revisit_bits": information.above_chance,
         "chance_bits": information.chance,
         "routes": len(arrived),
-        "route_success": _share(arrived),
+        "route_success": _true_share(arrived),
         "route_chance": found.route_chance,
-        "plain_route_success": _share(ways.arrived(ways.follow(said, heard, plain=True))),
+        "plain_route_success": _true_share(ways.arrived(ways.follow(said, heard, plain=True))),
     }
     if not keep:
         return Trial(measures, curves=by_step(curves))
@@ -264,26 +294,26 @@ def trial(
     return Trial(measures, arrays | walls(found.seen, found.poses), by_step(curves))
 
 
-def _share(flags: Bools) -> float:
+def _true_share(flags: Bools) -> float:
     """Return the share of `flags` that are true, or NaN if there are none."""
     return float(flags.mean()) if len(flags) else math.nan
 
 
 def _verdict(condition: Condition) -> str:
-    """Say how one learner's words did on revisits and on routes."""
+    """Return sentences that tell the user how one learner's words did on revisits and routes."""
     means = {name: condition[name].mean for name in condition.measures}
-    told = "No way was driven twice for long enough to give a route."
+    on_routes = "No way was driven twice for long enough to give a route."
     if means["routes"] >= MIN_ROUTES:
-        told = (
+        on_routes = (
             "Given agent a's words along a route, agent b finds its end to within 1 m on "
             f"{means['route_success']:.0%} of {means['routes']:,.0f} routes "
             f"(by chance, {means['route_chance']:.0%})."
         )
     elif means["routes"]:
-        told = f"Too few routes to judge by: {means['routes']:.0f}."
+        on_routes = f"Too few routes to judge by: {means['routes']:.0f}."
     return (
         f"With the {condition.settings['learner']} learner and {condition.settings['view']} views, "
         f"the agents say the same word on {means['revisit_agreement']:.0%} of "
         f"{means['pairs']:,.0f} second visits to a place, in travel that they were not trained on. "
-        f"Those words carry {max(means['revisit_bits'], 0):.2f} bits above chance. {told}"
+        f"Those words carry {max(means['revisit_bits'], 0):.2f} bits above chance. {on_routes}"
     )

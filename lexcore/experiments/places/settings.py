@@ -52,8 +52,10 @@ class LearnSettings(AgentSettings, ViewSettings):
     )
 
     def __post_init__(self) -> None:
+        """Refuse settings that conflict, and set the view to "own" where a perception is given."""
         super().__post_init__()
-        if len(ways := self.ways_to_two_bodies()) > 1:
+        ways = self.ways_to_two_bodies()
+        if len(ways) > 1:
             raise LexcoreError(f"{ways[0]} and {ways[1]} do not go together: choose one")
         if self.partner_perception and not self.perception:
             raise LexcoreError("partner_perception needs a perception for agent a, too")
@@ -62,7 +64,11 @@ class LearnSettings(AgentSettings, ViewSettings):
                 object.__setattr__(self, view, "own")
 
     def perception_of(self, agent: int) -> Own | None:
-        """Load the user's function that makes the views of agent 0 or 1, or return None if none."""
+        """Load the user's function that makes the views of `agent`, 0 or 1.
+
+        The result is None if that agent has a built-in kind of view. Agent 1 has agent 0's
+        function, unless it was given another.
+        """
         name = "partner_perception" if agent and self.partner_perception else "perception"
         wanted = getattr(self, name) and self.of_agent(agent).view == "own"
         return loaded(name, getattr(self, name)) if wanted else None
@@ -75,7 +81,11 @@ class LearnSettings(AgentSettings, ViewSettings):
         return [name for name in ("partner_body", "deal", "shared_views") if getattr(self, name)]
 
     def of_agent(self, agent: int) -> ViewSettings:
-        """How agent 0 or 1 sees. A partner with another kind of view has that kind's defaults."""
+        """Return the kind and the sizes of the view of `agent`, 0 or 1.
+
+        Both have the same, unless the partner has another kind of view, which then has that kind's
+        default sizes. Unlabelled sonars get a ranges view, since their directions are unknown.
+        """
         if agent and self.partner_body == "unlabelled" and self.view != "own":
             sizes = DEFAULTS["ranges"]
             if self.view == "sectors":
@@ -107,7 +117,12 @@ class MeaningSettings(LearnerSettings):
 
 
 def own_arrays(condition: Condition, agent: int) -> dict[str, Array]:
-    """The stored sensors and typical views of agent 0 or 1. With shared views, b has a's."""
+    """Return the stored arrays on the sensors and typical views of `agent`, 0 or 1, by name.
+
+    They are its range sensors' arrangements ("rigs"), its channels' names, its sectors' bearings in
+    radians, each word's typical view, and its channels' outliers. Those that `condition` lacks are
+    left out. With shared views, agent 1 has agent 0's.
+    """
     prefix = "partner/" if agent and "partner/rigs" in condition.arrays else ""
     names = ("rigs", "channels", "bearings", "dictionary/view", "outliers", "outlier_channels")
     return {n: condition.arrays[prefix + n].values for n in names if prefix + n in condition.arrays}

@@ -11,7 +11,7 @@ its unit. A `condition` holds the measures and arrays of one learner's trials.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,11 +27,28 @@ from lexcore.perception.views.sectors import bearings_of, ranges_of, sector_view
 from lexcore.recording import Recording
 from lexcore.result import Condition
 
-PICTURE_CELLS, PICTURE_VIEWS = 48, 8
-SIDES, ASIDE = np.radians([80, 0, -80]), np.radians(30)
-"""The directions whose distances a card gives, and how near to one a beam must point."""
-WALL_CELL, WALL_REACH = 0.1, 6.0
-WALL_HITS, WALL_BEAMS, MAX_WALL_SCANS = 3, 45, 4000
+PICTURE_CELLS = 48
+"""The cells across the picture of a word's typical place."""
+PICTURE_VIEWS = 8
+"""The views that are averaged into that picture."""
+SIDES_RADIANS = np.radians([80, 0, -80])
+"""Left, ahead and right: the directions whose distances the dictionary gives for each word."""
+SIDE_TOLERANCE_RADIANS = np.radians(30)
+"""A beam must point this near to one of those directions to stand for it."""
+
+
+@dataclass(frozen=True)
+class WallConfig:
+    """The thresholds by which walls are drawn from the ends of beams."""
+
+    cell_metres: float = 0.1  # The ends are counted in squares of this side.
+    max_range_metres: float = 6.0  # Longer beams are left out.
+    min_hits: int = 3  # A square in which so many beams ended is a wall.
+    max_beams: int = 45  # The most beams of one scan that are used.
+    max_scans: int = 4000  # The most scans that are used.
+
+
+WALLS = WallConfig()
 
 
 def stored_arrays(
@@ -46,7 +63,8 @@ def stored_arrays(
     and typical view (`dictionary/`), the agents, their learning curves and their sensors. Where the
     recordings allow it, they also hold the counts of labels, the views' poses and the walls.
     """
-    (a, b, curves), (first, second) = agents, seen.pairs
+    a, b, curves = agents
+    first, second = seen.pairs
     seen_a, seen_b = seen.perceived(a, b)
     said, heard = a.words[seen_a], b.words[seen_b]
     words, counts = np.unique(said, return_counts=True)
@@ -70,18 +88,23 @@ def stored_arrays(
         of_b = _own_arrays(seen.b, b, seen_b, second, words)
         arrays |= {f"partner/{name}": array for name, array in of_b.items()}
     if all(each.scans for each in seen.a.recordings) and not seen.a.viewer.channels:
-        sides = np.concatenate(list(map(_sides, seen.a.recordings, seen.a.rows)))[first]
+        sides = np.concatenate(list(map(_side_ranges, seen.a.recordings, seen.a.rows)))[first]
         medians = [np.quantile(sides[said == word], 0.5, axis=0, method="lower") for word in words]
         arrays["dictionary/sides"] = Quantity(np.array(medians), "m")
     if seen.label:
         arrays |= _label_arrays(seen.label, said, words)
     if seen.places is not None:
         arrays["views/partner_row"] = Quantity(seen.b.rows[0][second], "row")
-    return arrays | _placed(seen, seen.a.recordings)
+    return arrays | _pose_arrays(seen, seen.a.recordings)
 
 
 def _label_arrays(label: Label, said: Ints, words: Ints) -> dict[str, Quantity]:
-    """Count how often each of `words` went with each class. `said` is a's word for each pair."""
+    """Return the arrays that say how the words go with the classes of `label`, by name.
+
+    `label` is a column of text that no agent saw: its name, its classes, and each pair's class.
+    `said` is a's word for each pair. The arrays are the name, the classes, their counts, and a
+    (words, classes) table of how often each of `words` went with each.
+    """
     met = np.zeros((len(words), len(label.classes)), np.int64)
     np.add.at(met, (np.searchsorted(words, said), label.codes), 1)
     return {
@@ -95,14 +118,16 @@ def _label_arrays(label: Label, said: Ints, words: Ints) -> dict[str, Quantity]:
 def _own_arrays(
     own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints
 ) -> dict[str, Quantity]:
-    """Collect the arrays on one agent's sensors, and on what each of `words` looks like to it.
+    """Return the arrays on one agent's sensors, and on what each of `words` looks like to it.
 
-    `perceived` is its category for each of its `chosen` views.
+    `chosen` has the index of its view in each pair, and `perceived` its category for that view. The
+    arrays are, by name: three numbers on each recording's range sensor ("rigs"), its channels'
+    names, each word's typical view, and any bearings and outliers.
     """
     arrays = {
         "rigs": Quantity(np.array(list(map(own.viewer.rig, own.recordings))), "1"),
         "channels": Quantity(np.array(own.viewer.channels, object), "text"),
-        "dictionary/view": _typical(own, agent, perceived, chosen, words),
+        "dictionary/view": _typical_views(own, agent, perceived, chosen, words),
     }
     if len(own.viewer.bearings):
         arrays["bearings"] = Quantity(own.viewer.bearings, "rad")
@@ -120,7 +145,8 @@ def _agreement(tested: AgentPair, seen: PairedViews, test: Ints, said: Ints, wor
     if not len(test):
         return np.full(len(words), np.nan)
     seen_a, seen_b = seen.perceived(tested.a, tested.b, test)
-    agreed, size = tested.a.words[seen_a] == tested.b.words[seen_b], words.max() + 1
+    agreed = tested.a.words[seen_a] == tested.b.words[seen_b]
+    size = words.max() + 1
     with np.errstate(invalid="ignore"):
         shares: Floats = np.bincount(said, agreed, size) / np.bincount(said, minlength=size)
     return shares[words]
@@ -135,12 +161,16 @@ def on_a_map(
     """
     if "views/row" not in condition.arrays:  # Its first trial failed, or kept no arrays.
         return condition
-    arrays = Deferred(condition.arrays, ("views/pose", "walls"), lambda: _placed(seen, maps()))
+    arrays = Deferred(condition.arrays, ("views/pose", "walls"), lambda: _pose_arrays(seen, maps()))
     return replace(condition, arrays=arrays)
 
 
-def _placed(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Quantity]:
-    """Return the arrays of the views' poses and of the walls; none if a recording has no poses."""
+def _pose_arrays(seen: PairedViews, recordings: Sequence[Recording]) -> dict[str, Quantity]:
+    """Return the arrays "views/pose", (pairs, 3), and "walls", (points, 2) in metres, by name.
+
+    `recordings` are those of agent a, perhaps with corrected poses. The result is empty if any of
+    them has no poses, and lacks the walls if there are no range scans.
+    """
     paths = [path for each in recordings if (path := known_poses(each)) is not None]
     if len(paths) < len(recordings):
         return {}
@@ -157,49 +187,59 @@ def walls(seen: PairedViews, poses: Floats) -> dict[str, Quantity]:
     """
     own, chosen = seen.a, seen.pairs.first
     # A partner that was paired by place stood a little elsewhere, so its walls would be blurred.
-    if _beams(seen.b) >= _beams(own) and (seen.places is None or not _beams(own)):
+    if _beam_count(seen.b) >= _beam_count(own) and (seen.places is None or not _beam_count(own)):
         own, chosen = seen.b, seen.pairs.second
-    if not (scans := own.recordings[0].scans):
+    scans = own.recordings[0].scans
+    if not scans:
         return {}
 
     # Cast some beams of some scans.
-    pairs = np.flatnonzero(chosen < len(own.rows[0]))[:: len(chosen) // MAX_WALL_SCANS + 1]
-    rows, few = own.rows[0][chosen[pairs]], slice(None, None, _beams(own) // WALL_BEAMS + 1)
+    pairs = np.flatnonzero(chosen < len(own.rows[0]))[:: len(chosen) // WALLS.max_scans + 1]
+    rows = own.rows[0][chosen[pairs]]
+    few = slice(None, None, _beam_count(own) // WALLS.max_beams + 1)
     ranges = scans.ranges[rows, few]
-    scan, beam = np.nonzero((ranges > 0) & (ranges < WALL_REACH))
+    scan, beam = np.nonzero((ranges > 0) & (ranges < WALLS.max_range_metres))
     rays = compose(poses[pairs[scan]], scans.layouts[:, few][scans.layout[rows[scan]], beam])
     ends = rays[:, 0] + 1j * rays[:, 1] + ranges[scan, beam] * np.exp(1j * rays[:, 2])
 
     # Count the ends in each cell. Its x and y are packed into one number, which sorts quickly.
-    cells = np.round(ends / WALL_CELL).view(np.float64).astype(np.int32).view(np.int64)
+    cells = np.round(ends / WALLS.cell_metres).view(np.float64).astype(np.int32).view(np.int64)
     cells, hits = np.unique(cells, return_counts=True)
-    places = cells[hits >= WALL_HITS].view(np.int32).reshape(-1, 2) * np.float32(WALL_CELL)
-    return {"walls": Quantity(places, "m")}
+    wall_cells = cells[hits >= WALLS.min_hits].view(np.int32).reshape(-1, 2)
+    return {"walls": Quantity(wall_cells * np.float32(WALLS.cell_metres), "m")}
 
 
-def _beams(own: ViewSet) -> int:
+def _beam_count(own: ViewSet) -> int:
     """Return the number of beams of an agent's range sensor, or 0 if it has none."""
-    return scans.ranges.shape[1] if (scans := own.recordings[0].scans) else 0
+    scans = own.recordings[0].scans
+    return scans.ranges.shape[1] if scans else 0
 
 
-def _sides(recording: Recording, rows: Ints) -> Array:
-    """Return (rows, 3): metres to the nearest thing left, ahead and right; NaN if no beam looks.
+def _side_ranges(recording: Recording, rows: Ints) -> Array:
+    """Return the metres to the nearest thing to the left, ahead and to the right, as (rows, 3).
 
-    `rows` are the numbers of the recording's scans to measure.
+    `rows` are the numbers of the scans of `recording` to measure. A direction in which no beam
+    looks gets NaN.
     """
     assert recording.scans
     bearings = bearings_of(recording.scans)
-    nearest = bearings[np.abs(np.subtract.outer(SIDES, bearings)).argmin(axis=1)]
+    nearest = bearings[np.abs(np.subtract.outer(SIDES_RADIANS, bearings)).argmin(axis=1)]
     pings = np.column_stack([rows] * 3)
     views = sector_views(recording.scans, rows, nearest, np.inf, np.zeros(len(rows)), pings)
     with np.errstate(divide="ignore"):
-        return np.where(np.abs(nearest - SIDES) < ASIDE, ranges_of(views), np.nan)
+        is_seen = np.abs(nearest - SIDES_RADIANS) < SIDE_TOLERANCE_RADIANS
+        return np.where(is_seen, ranges_of(views), np.nan)
 
 
-def _typical(own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints) -> Quantity:
-    """Return a typical view for each of `words`; NaN for one that the agent never says.
+def _typical_views(
+    own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: Ints
+) -> Quantity:
+    """Return what each of `words` typically looks like to `agent`, as (words, ...) with a unit.
 
-    `perceived` is its category for each of its `chosen` views.
+    `chosen` has the index of its view in each pair, and `perceived` its category for that view. A
+    word is shown by the views of its commonest category: as median ranges in metres for sectors, as
+    a finer picture for places, and otherwise as their mean. A word that the agent never says gets
+    NaN.
     """
     said = agent.words[perceived]
     known = np.isin(words, said)
@@ -213,7 +253,11 @@ def _typical(own: ViewSet, agent: Agent, perceived: Ints, chosen: Ints, words: I
 
 
 def _mean_views(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
-    """Return the mean view of each group of view numbers in `members`. Channels are scaled."""
+    """Return the mean view of each group in `members`, as (groups, ...) in a view's own shape.
+
+    Each group is an array of indices into `own.views`. Views of channels first go through the
+    projection of `agent`, which standardises them.
+    """
     scale = agent.projection if own.viewer.channels else np.asarray
     means = [scale(own.views[each]).mean(axis=0) for each in members]
     return Quantity(np.reshape(means, (-1, *own.shape)), "1")
@@ -238,7 +282,8 @@ def _finer_places(members: list[Ints], own: ViewSet, agent: Agent) -> Quantity:
     few = np.array(
         [each[np.arange(PICTURE_VIEWS) * len(each) // PICTURE_VIEWS] for each in members], np.int64
     ).reshape(-1, PICTURE_VIEWS)
-    (sources, rows), (_, width, memory) = own.origins(), own.viewer.sizes
+    sources, rows = own.origins()
+    _, width, memory = own.viewer.sizes
     pictures = np.empty((*few.shape, PICTURE_CELLS, PICTURE_CELLS))
     for source, recording in enumerate(own.recordings):
         here = sources[few] == source

@@ -8,7 +8,7 @@ baselines are the other learners that are run beside it, for comparison.
 """
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -27,9 +27,18 @@ from lexcore.perception.views.settings import View, ViewSettings
 from lexcore.recording import Recording
 from lexcore.settings import Option
 
-TWIN_BEAMS, TWIN_ECHOES = 60, 0.8
-"""The least beams of a laser that gets place views, and the least share of them that echo."""
-TWIN_METRES, TWIN_VIEWS = 200, 600
+
+@dataclass(frozen=True)
+class PlaceViewConfig:
+    """What recordings need for their default to be place views: wide maps of the free floor."""
+
+    min_beams: int = 60  # Of the laser in each recording.
+    min_echo_share: float = 0.8  # Of that laser's readings.
+    min_travel_metres: float = 200  # In all of agent a's recordings together.
+    min_views: int = 600  # Likewise.
+
+
+PLACE_VIEWS = PlaceViewConfig()
 
 
 def own_options(perception: OwnPerceptions, learner: Learner | str | None) -> dict[str, Option]:
@@ -54,10 +63,11 @@ def complete(settings: LearnSettings, drives: Drives) -> LearnSettings:
     setting that divides one recording.
     """
     done = replace(settings, learner=settings.learner or DEFAULT)
-    learner, ways = method(done.learner), settings.ways_to_two_bodies()
+    learner = method(done.learner)
+    ways = settings.ways_to_two_bodies()
     if ways and drives.partner is not None:
         raise LexcoreError(f"a partner and {ways[0]} do not go together: choose one")
-    wide = _twin_lasers(drives, settings) and not learner.by_direction
+    wide = _suits_place_views(drives, settings) and not learner.by_direction
     with_scans: View = "place" if wide else "sectors"
     if settings.shared_views:
         return kinds.complete(done, drives.recordings[0], learner.view or with_scans)
@@ -79,10 +89,11 @@ def complete(settings: LearnSettings, drives: Drives) -> LearnSettings:
 
 
 def baselines(first: LearnSettings, asked: LearnSettings, drives: Drives) -> list[LearnSettings]:
-    """The complete settings of the learners that stand beside `first`, which is complete.
+    """Return the complete settings of each baseline of the learner in `first`.
 
-    They are as `asked`, but one that goes by direction has sectors views, or is left out where an
-    agent's view is not made of scans.
+    `first` is the main condition's complete settings, and `asked` are the settings as the user gave
+    them. Each baseline has those, with its own learner. But one that must know its sensors'
+    directions gets sectors views, or is left out where an agent's view is not made of range scans.
     """
     beside = []
     for name in method(first.learner).baselines:
@@ -98,30 +109,37 @@ def baselines(first: LearnSettings, asked: LearnSettings, drives: Drives) -> lis
     return beside
 
 
-def _twin_lasers(drives: Drives, settings: LearnSettings) -> bool:
-    """Whether both agents see far and finely, and alike, for long enough to learn a wide view.
+def _suits_place_views(drives: Drives, settings: LearnSettings) -> bool:
+    """Return whether both agents have like lasers, and enough travel to learn from place views.
 
-    That takes poses and a like laser in every recording, no other sensor for agent b, and at least
-    `TWIN_VIEWS` views over `TWIN_METRES` of travel.
+    That takes poses and a like laser in every recording of `drives`, no other sensor for agent b in
+    `settings`, and the numbers in `PLACE_VIEWS`.
     """
-    if settings.partner_body not in (None, "laser") or not all(map(_sees_far, drives.all())):
+    if settings.partner_body not in (None, "laser") or not all(map(_has_good_laser, drives.all())):
         return False
     views = sum(len(view_rows(each.travel)) for each in drives.recordings)
     metres = sum(each.travel[-1] for each in drives.recordings)
     rigs = np.array(list(map(viewer_for(ViewSettings(view="place")).rig, drives.all())))
-    return views >= TWIN_VIEWS and metres >= TWIN_METRES and not rigs_differ(rigs, rigs[0]).any()
+    is_long = views >= PLACE_VIEWS.min_views and metres >= PLACE_VIEWS.min_travel_metres
+    return is_long and not rigs_differ(rigs, rigs[0]).any()
 
 
-def _sees_far(recording: Recording) -> bool:
+def _has_good_laser(recording: Recording) -> bool:
     """Whether the recording has poses, and a laser with many beams of which most echo."""
     if recording.poses is None or recording.scans is None:
         return False
     sample = recording.scans.ranges[:: len(recording) // 200 + 1]
-    return sample.shape[1] >= TWIN_BEAMS and bool(np.isfinite(sample).mean() >= TWIN_ECHOES)
+    if sample.shape[1] < PLACE_VIEWS.min_beams:
+        return False
+    return bool(np.isfinite(sample).mean() >= PLACE_VIEWS.min_echo_share)
 
 
 def as_in_paper(settings: LearnSettings) -> LearnSettings:
-    """Fill in imitation on shared views, as in the paper, where nothing else was asked for."""
+    """Return `settings` with the defaults of Fleischer and Shapiro's paper.
+
+    The learner is imitation unless another is named. Both agents get the very same views, unless
+    the settings divide the recording between them.
+    """
     shared = settings.shared_views or not settings.ways_to_two_bodies()
     return replace(settings, learner=settings.learner or "imitation", shared_views=shared)
 
@@ -143,12 +161,15 @@ def train(
 
 
 def refuse_ignored(conditions: Sequence[LearnSettings | MeaningSettings]) -> None:
-    """Raise an error if a setting was changed that none of the run's learners uses."""
+    """Raise an error if a learner's setting was changed that none of the run's learners uses.
+
+    `conditions` has the settings of each condition of the run, each of which names a learner.
+    """
     names = dict.fromkeys(each.learner or DEFAULT for each in conditions)
-    idle = set(EVERY).difference(*(method(name).heeds for name in names))
+    unused = set(EVERY).difference(*(method(name).used_settings for name in names))
     for each in conditions:
         for spec in fields(each):
-            if spec.name in idle and getattr(each, spec.name) != spec.default:
+            if spec.name in unused and getattr(each, spec.name) != spec.default:
                 raise LexcoreError(
                     f"{spec.name} has no effect on {' or '.join(names)}: leave it out"
                 )

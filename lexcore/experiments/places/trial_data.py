@@ -25,10 +25,15 @@ from lexcore.io.settings import ReadSettings
 from lexcore.result import Condition
 
 MAX_VIEW_BYTES = 2 * 10**9
+"""The most memory that the views of all of a sweep's conditions may take together."""
 
 
 def of_drives(drives: Drives) -> TrialData:
-    """Make the steps that give each condition complete settings and views, and later a map."""
+    """Return the steps that run before and after each condition's trials on `drives`.
+
+    The first fills in the defaults of the settings, and makes both agents' views. The second places
+    the stored path and walls on the corrected map.
+    """
     views = view_maker(drives)
 
     def prepare(settings: LearnSettings) -> tuple[LearnSettings, PairedViews]:
@@ -37,7 +42,11 @@ def of_drives(drives: Drives) -> TrialData:
         return settings, views(settings)
 
     def finish(condition: Condition, seen: PairedViews) -> Condition:
-        """Return the condition with its path and walls on the corrected map, made when needed."""
+        """Return the finished `condition` with its path and walls placed on the corrected map.
+
+        `seen` has the paired views that `prepare` made for it. The map is made only if those arrays
+        are ever read.
+        """
         return on_a_map(condition, seen, drives.for_pictures)
 
     return TrialData(prepare, finish=finish)
@@ -49,9 +58,11 @@ def of_inputs(
     seed: int,
     data_of: Callable[[Drives], TrialData] = of_drives,
 ) -> TrialData:
-    """Make the steps that prepare a sweep's conditions, by `data_of` the recordings.
+    """Return the steps that run before and after each condition of a sweep over `inputs`.
 
-    The conditions may differ in the partner's topic, and so in what is read.
+    `data_of` is a function that makes those steps from recordings that have been read. It is called
+    once for each topic of the partner, since the conditions may differ in that, and so in what is
+    read.
 
     A sweep without a recording is refused, and so is one whose views need more than
     `MAX_VIEW_BYTES`. `seed` is not needed here.
@@ -67,7 +78,10 @@ def of_inputs(
         return data_of(Drives.read(inputs["inputs"], partner, topic, reading))
 
     def prepare(settings: LearnSettings) -> tuple[Any, Any]:
-        """Return complete settings and their views, unless all views now take too much memory."""
+        """Return one condition's `settings` with their defaults filled in, and its views.
+
+        It raises an error if the views of all conditions so far take over `MAX_VIEW_BYTES`.
+        """
         data = with_topic(settings.partner_topic)
         actual, views = data.prepare(settings)
         made_by[views] = data
@@ -79,7 +93,10 @@ def of_inputs(
         return actual, views
 
     def finish(condition: Condition, views: Any) -> Condition:
-        """Finish a condition by the steps that made its `views`."""
+        """Return `condition` as it is after the `finish` step of the recordings that it used.
+
+        `views` is what `prepare` returned for it, and tells which recordings those were.
+        """
         return made_by[views].finish(condition, views)
 
     return TrialData(prepare, sources_of(inputs, reading), without_file(inputs), finish)

@@ -51,9 +51,13 @@ BINS = (
 
 
 def verdict_on(conditions: Sequence[Condition], drives: Drives) -> list[str]:
-    """A paragraph on each learner's condition, and then remarks on the run and its `drives`."""
+    """Return the paragraphs of a run's verdict, for the user to read.
+
+    There is one on each of the `conditions`, and then remarks on any labels and on what each agent
+    sensed of `drives`.
+    """
     if drives.partner is not None and drives.pairing.copied:
-        lines = [_copy(condition, *drives.pairing.copied) for condition in conditions]
+        lines = [_copied_partner(condition, *drives.pairing.copied) for condition in conditions]
     else:
         # What any learner gets out of step, the inputs can give without meaning.
         decoy_bits = max(condition["decoy_bits"].mean for condition in conditions)
@@ -68,15 +72,19 @@ def verdict_on(conditions: Sequence[Condition], drives: Drives) -> list[str]:
 
 
 def _with_learner(condition: Condition) -> str:
-    """The words with which a sentence about one learner opens."""
+    """Return the words that open a sentence about the learner of `condition`."""
     return f"With the {condition.settings['learner']} learner,"
 
 
 def _judge(condition: Condition, decoy_bits: float) -> str:
-    """What one learner's words carry. `decoy_bits` is the best score of any decoy in the run."""
+    """Return a paragraph on how much information the words of one learner's `condition` carry.
+
+    `decoy_bits` is the best score of any decoy in the run, in bits above chance.
+    """
     if doubt := too_few(condition):
         return doubt
-    opening, used = _with_learner(condition), condition["symbols_used"].mean
+    opening = _with_learner(condition)
+    used = condition["symbols_used"].mean
     agree = f"agree on {1 - condition['disagreement'].mean:.0%} of the views kept for testing"
     if condition.settings["shared_views"]:
         return f"{opening} the agents use {used:.0f} words, and {agree}."
@@ -116,7 +124,7 @@ def _decoy_does_as_well(condition: Condition, decoy_bits: float) -> bool:
 
 
 def _out_of_step(condition: Condition) -> str:
-    """The verdict on a learner whose agents do about as well with their inputs out of step."""
+    """Return the verdict on a learner whose decoys do about as well as its true agents."""
     text = (
         f"{_with_learner(condition)} lexcore cannot {CANNOT_TELL}. Agents do about as well with "
         "the partner out of step, so each may only be following the time, as with a drift or a "
@@ -127,8 +135,8 @@ def _out_of_step(condition: Condition) -> str:
     return text
 
 
-def _copy(condition: Condition, original: str, copy: str) -> str:
-    """The verdict if the partner's channel named `copy` only repeats the input's `original`."""
+def _copied_partner(condition: Condition, original: str, copy: str) -> str:
+    """Return the verdict for a partner whose sensor named `copy` repeats the input's `original`."""
     return (
         f"{_with_learner(condition)} lexcore cannot {CANNOT_TELL}. The partner is a "
         f"copy: its {copy!r} rises and falls just as the input's {original!r} does, so the agents "
@@ -137,7 +145,7 @@ def _copy(condition: Condition, original: str, copy: str) -> str:
 
 
 def too_few(condition: Condition) -> str | None:
-    """The verdict if too few views were held out to judge by, and otherwise None."""
+    """Return a verdict if `condition` had fewer than `MIN_HELD_OUT` test views, or else None."""
     held_out = int(np.count_nonzero(condition.arrays["views/test"].values))
     if held_out >= MIN_HELD_OUT:
         return None
@@ -153,7 +161,7 @@ def too_few(condition: Condition) -> str | None:
 
 
 def _about_labels(condition: Condition) -> Iterator[str]:
-    """A sentence on what the words tell of the input's column of labels, if it has one."""
+    """Yield a sentence on what the words tell of the input's column of labels, if it has one."""
     arrays = condition.arrays
     if "label_mi" in condition.measures:
         bits = max(condition["label_mi"].mean - condition["label_chance_mi"].mean, 0)
@@ -165,7 +173,10 @@ def _about_labels(condition: Condition) -> Iterator[str]:
 
 
 def _about_sensors(condition: Condition, drives: Drives) -> str:
-    """What each agent sensed, with a warning if the pooled inputs have unlike range sensors."""
+    """Return sentences on what each agent sensed, with a warning if the range sensors differ.
+
+    The array "rigs" describes the range sensor of each recording that agent a learned from.
+    """
     text = two_bodies(condition, drives)
     rigs = condition.arrays["rigs"].values
     if rigs_differ(rigs, rigs[0]).any():
@@ -174,7 +185,7 @@ def _about_sensors(condition: Condition, drives: Drives) -> str:
 
 
 def two_bodies(condition: Condition, drives: Drives) -> str:
-    """Sentences on what each of the two agents sensed, and whether any reading reached both."""
+    """Return sentences on what each agent sensed, and on whether any reading reached both."""
     settings = condition.settings
     if settings["shared_views"]:
         return (

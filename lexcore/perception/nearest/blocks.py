@@ -17,15 +17,20 @@ T = TypeVar("T")
 LARGEST: dict[type, float] = {np.float32: 1e38, np.float64: 1e290}
 """Sums and differences of larger values could overflow."""
 BLOCK_VALUES = 2**19
-"""In a block that has to be converted."""
+"""The most values in a block that has to be converted to another type or layout."""
 BLOCK_WORK = 2**26
 """Multiplications in a block: a few milliseconds, which repays a thread."""
-THIN = 0.15
+MAX_NONZERO_SHARE = 0.15
 """Below this share of values, less five a row, skipping the zeros is quicker."""
 
 
 class RowBlocks:
-    """An array, nested list, DataFrame or SciPy sparse matrix, with a row for each sample."""
+    """A checked table of real numbers, (rows, features), that is read in blocks of rows.
+
+    `data` is an array, nested list, DataFrame or SciPy sparse matrix, and anything else is refused.
+    `name` is what error messages call it. `count` and `features` give its shape, and `dtype` the
+    precision in which its blocks come.
+    """
 
     def __init__(self, data: Any, name: str = "the data") -> None:
         self.name = name
@@ -44,16 +49,16 @@ class RowBlocks:
         self.count, self.features = map(int, values.shape)
         single = self.values.dtype.itemsize <= (4 if self.values.dtype.kind == "f" else 2)
         self.dtype: type = np.float32 if single else np.float64
-        self.thin = self.sparse and self._is_thin()
+        self.very_sparse = self.sparse and self._is_very_sparse()
 
-    def _is_thin(self) -> bool:
-        """Whether this is a sparse matrix so empty that its zeros are best skipped.
+    def _is_very_sparse(self) -> bool:
+        """Return whether this sparse matrix is so empty that its zeros are best skipped.
 
-        That works on values as they are, so it needs them tame: of a middling size, and with no
-        feature that is never zero, which might lie far from the origin.
+        The code that skips them neither centres nor scales the values. So these must also be of a
+        middling size, with no feature that is never zero, which might lie far from the origin.
         """
         matrix = self.values
-        if not 0 < matrix.nnz < self.count * (THIN * self.features - 5):
+        if not 0 < matrix.nnz < self.count * (MAX_NONZERO_SHARE * self.features - 5):
             return False
         filled = np.bincount(matrix.indices).max() == self.count
         largest = np.abs(matrix.data, dtype=float).max()
@@ -72,16 +77,20 @@ class RowBlocks:
         return block
 
     def converted(self) -> "RowBlocks":
-        """Prepare for many passes: dense data is converted once, and sparse data stays sparse."""
+        """Return the same table, ready for many passes: dense data is converted to floats once.
+
+        A sparse table is returned as it is.
+        """
         return self if self.sparse else RowBlocks(self.block(slice(None)), self.name)
 
     def map(
         self, work: Callable[[slice, Array], T], cost: int, n_jobs: int | None
     ) -> Iterator[tuple[slice, T]]:
-        """Call `work(part, rows)` on each block in `n_jobs` threads; yield (part, result) in order.
+        """Call `work(part, rows)` on each block of rows, and yield (part, result) in order.
 
-        `part` is the block's slice of the rows. `cost`, in multiplications a row, sets the blocks'
-        size.
+        `part` is the block's slice of the table, and `rows` its values, (rows, features). `cost`,
+        in multiplications a row, sets the blocks' size. A large job runs in `n_jobs` threads, or on
+        all cores for None.
         """
         size = max(BLOCK_WORK // cost, 16)
         if self.sparse or self.values.dtype != self.dtype or not self.values.flags.c_contiguous:
@@ -102,15 +111,22 @@ class RowBlocks:
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
-        """Each feature's least and greatest value. Refuses values that are not finite."""
+        """Two (features,) arrays, with each feature's least and greatest value.
+
+        It raises an error if a value is not finite, or is too large to compute with.
+        """
         low, high = np.full(self.features, np.inf), np.full(self.features, -np.inf)
         for part, rows in self.map(lambda _, rows: rows, self.features, n_jobs=1):
-            if (done := _widen(rows, LARGEST[self.dtype], low, high)) < len(rows):
-                raise self.fault(part.start + done)
+            done = _widen_bounds(rows, LARGEST[self.dtype], low, high)
+            if done < len(rows):
+                raise self.row_error(part.start + done)
         return low, high
 
-    def fault(self, row: int) -> LexcoreError:
-        """Make the error for a row from which no distance can be measured."""
+    def row_error(self, row: int) -> LexcoreError:
+        """Return, without raising it, the error for a row from which no distance can be measured.
+
+        `row` is its number. The message names its value that is NaN, infinite or too large.
+        """
         values = self.block(slice(row, row + 1))[0].astype(float)
         column = np.abs(values).argmax()
         found = "NaN" if np.isnan(values[column]) else f"{values[column]:g}"
@@ -121,10 +137,11 @@ class RowBlocks:
 
 
 @kernel()
-def _widen(rows: Array, largest: float, low: Floats, high: Floats) -> int:
-    """Widen each feature's bounds `low` and `high` to hold `rows`, and return how many were done.
+def _widen_bounds(rows: Array, largest: float, low: Floats, high: Floats) -> int:
+    """Widen the (features,) bounds `low` and `high`, in place, to hold all of `rows`.
 
-    It stops at a row with a value that is NaN, or larger in size than `largest`.
+    `rows` is (rows, features). It stops at a row with a value that is NaN, or larger in size than
+    `largest`, and returns that row's index. With no such row, it returns the number of rows.
     """
     for row in range(len(rows)):
         usable: Any = True
@@ -139,7 +156,10 @@ def _widen(rows: Array, largest: float, low: Floats, high: Floats) -> int:
 
 
 def _threads(n_jobs: int | None) -> int:
-    """Return the number of threads. As in scikit-learn, -1 is all cores and -2 all but one."""
+    """Return the number of threads that `n_jobs` asks for, which is at least 1.
+
+    As in scikit-learn, -1 is all cores and -2 all but one. None and 0 are all cores too.
+    """
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     return max(usable_cores() + 1 + (n_jobs or -1), 1)

@@ -21,29 +21,37 @@ from lexcore.perception.nearest.tiles import (
     Tiles,
     load_head,
     load_tail,
+    scale_row,
     splat_head,
     splat_tail,
-    stage,
 )
 
-AT_ONCE = 12
+ROWS_AT_ONCE = 12
 """Rows measured while a tile is in the cache, two at a time."""
-SHORT = np.float32(2**-8)
+SHORT_SHARE = np.float32(2**-8)
 """A squared distance below this share of the row's squared length has lost digits in scaling."""
 
 
 def distances(search: Search) -> Array:
-    """Return (rows, prototypes): all distances of a search, good to about six digits."""
+    """Return the distance from each sample of `search` to each prototype, as (rows, prototypes).
+
+    They are in the data's units, and good to about six digits.
+    """
     samples, nodes = search.samples, search.nodes
     heads, tails = Tiles.of(nodes, search.scaling)
 
     def work(part: slice, rows: Array, out: Array) -> None:
         """Write the distances of a block of `rows`, the samples' slice `part`, into `out`."""
-        staged = aligned_zeros(AT_ONCE, len(search.scaling.centre))
-        squares, lengths = aligned_zeros(AT_ONCE, len(heads) * TILE), aligned_zeros(AT_ONCE)
-        done = _all(rows, nodes, *search.scaling, heads, tails, staged, lengths, squares, out)
+        scaled_rows = aligned_zeros(ROWS_AT_ONCE, len(search.scaling.centre))
+        squares, lengths = (
+            aligned_zeros(ROWS_AT_ONCE, len(heads) * TILE),
+            aligned_zeros(ROWS_AT_ONCE),
+        )
+        done = _fill_distances(
+            rows, nodes, *search.scaling, heads, tails, scaled_rows, lengths, squares, out
+        )
         if done < len(rows):
-            raise samples.fault(part.start + done)
+            raise samples.row_error(part.start + done)
 
     return search.fill(np.empty((samples.count, len(nodes)), samples.dtype), work)
 
@@ -55,13 +63,13 @@ def least_distances(search: Search) -> Floats:
         """Write the least distances of a block of `rows`, the samples' slice `part`, into `out`."""
         winners = np.empty((len(rows), 1), np.intp)
         search.rank(part, rows, winners)
-        _least(rows, search.nodes, float(search.scaling.scale), winners, out)
+        _fill_least(rows, search.nodes, float(search.scaling.scale), winners, out)
 
     return search.fill(np.empty(search.samples.count), work)
 
 
 @kernel()
-def _least(rows: Array, nodes: Floats, scale: float, winners: Ints, out: Floats) -> None:
+def _fill_least(rows: Array, nodes: Floats, scale: float, winners: Ints, out: Floats) -> None:
     """Write each row's distance to the node `winners[row, 0]` into `out`.
 
     Differences are multiplied by `scale` on the way, so that their squares do not overflow.
@@ -71,26 +79,40 @@ def _least(rows: Array, nodes: Floats, scale: float, winners: Ints, out: Floats)
 
 
 @kernel()
-def _all(
+def _fill_distances(
     rows: Array, nodes: Floats, centre: Array, scale: float, heads: Floats32, tails: Floats32,
-    staged: Floats32, lengths: Floats32, squares: Floats32, out: Array,
+    scaled_rows: Floats32, lengths: Floats32, squares: Floats32, out: Array,
 ) -> int:  # fmt: skip
     """Fill `out`, (rows, nodes), with distances, and return the number of rows done.
 
-    It stops at a row that has no finite distance. `heads` and `tails` are `nodes` in tiles, as
-    (value - `centre`) · `scale`. `staged`, `lengths` and `squares` are room for a few scaled rows,
-    their squared lengths and their squared distances.
+    It stops at a row that has no finite distance. A distance that is too short or too long for
+    single precision is measured again in double.
+
+        centre, scale  a scaled value is (value - centre) · scale
+        heads, tails   (tiles, features, 16) and (tiles, features, 8): the scaled nodes
+        scaled_rows    (ROWS_AT_ONCE, padded features): scratch for a few scaled rows
+        lengths        (ROWS_AT_ONCE,): scratch for their squared lengths
+        squares        (ROWS_AT_ONCE, tiles × 24): scratch for their squared distances
     """
     unit = 1 / np.float64(scale)
-    for first in range(0, len(rows), AT_ONCE):
-        count = AT_ONCE if first + AT_ONCE < len(rows) else len(rows) - first
+    for first in range(0, len(rows), ROWS_AT_ONCE):
+        count = ROWS_AT_ONCE if first + ROWS_AT_ONCE < len(rows) else len(rows) - first
         for slot in range(count):
-            lengths[slot] = stage(rows, first + slot, centre, scale, staged, slot)
+            lengths[slot] = scale_row(rows, first + slot, centre, scale, scaled_rows, slot)
         for tile in range(len(heads)):
             for slot in range(0, count, 2):
-                _squares(staged, slot, heads, tails, tile, squares, rows, first + AT_ONCE + slot)
+                _tile_squares(
+                    scaled_rows,
+                    slot,
+                    heads,
+                    tails,
+                    tile,
+                    squares,
+                    rows,
+                    first + ROWS_AT_ONCE + slot,
+                )
         for slot in range(count):
-            row, short = first + slot, SHORT * lengths[slot] + np.float32(2**-40)
+            row, short = first + slot, SHORT_SHARE * lengths[slot] + np.float32(2**-40)
             for node in range(len(nodes)):
                 out[row, node] = np.sqrt(squares[slot, node]) * unit
             for node in range(len(nodes)):
@@ -103,21 +125,22 @@ def _all(
 
 
 @kernel(forceinline=True)
-def _squares(
-    staged: Floats32, slot: int, heads: Floats32, tails: Floats32, tile: int, squares: Floats32,
-    rows: Array, coming: int,
+def _tile_squares(
+    scaled_rows: Floats32, slot: int, heads: Floats32, tails: Floats32, tile: int,
+    squares: Floats32, rows: Array, prefetch_row: int,
 ) -> None:  # fmt: skip
-    """Write the squared distances from rows `slot` and `slot + 1` of `staged` to one tile's nodes.
+    """Measure the squared distances from two scaled rows to the 24 nodes of one `tile`.
 
-    They go to the same rows of `squares`. Meanwhile, two of `rows` are fetched into the cache, from
-    number `coming` on.
+    The rows are `slot` and `slot + 1` of `scaled_rows`, and the results go to the same rows of
+    `squares`, (slots, tiles × 24). `heads` and `tails`, (tiles, features, 16 or 8), hold the scaled
+    nodes. Meanwhile, two of `rows` are fetched into the processor's cache, from `prefetch_row` on.
     """
     features, to = rows.shape[1], slot * squares.shape[1] + tile * TILE
     x_heads = y_heads = splat_head(ZERO)
     x_tails = y_tails = splat_tail(ZERO)
     for j in range(features):
-        prefetch(rows, coming * features + 2 * j)
-        at, x, y = tile * features + j, staged[slot, j], staged[slot + 1, j]
+        prefetch(rows, prefetch_row * features + 2 * j)
+        at, x, y = tile * features + j, scaled_rows[slot, j], scaled_rows[slot + 1, j]
         head, tail = load_head(heads, at * HEAD), load_tail(tails, at * TAIL)
         x_heads, x_tails = x_heads + (x - head) * (x - head), x_tails + (x - tail) * (x - tail)
         y_heads, y_tails = y_heads + (y - head) * (y - head), y_tails + (y - tail) * (y - tail)

@@ -7,9 +7,10 @@ in double precision.
 Rounding a row waits on memory, and multiplying does not. So the next group is rounded while this
 one is scored, in a single pass, by a guess at its lengths.
 
-`rows` is (rows, features), and `nodes`, the prototypes, is (nodes, features). A *group* is `GROUP`
-rows that are ranked together, and a *band* is four rows or nodes. A `Rounded` holds vectors as
-integers, the length that each was taken to have, and its true squared length. A `Source` holds the
+`rows` is (rows, features), and `nodes`, the prototypes, is (nodes, features). Both are compared as
+(value - centre) · scale. A *group* is `GROUP` rows that are ranked together, one in each element of
+a SIMD vector, and a *band* is four rows or nodes. A `Rounded` holds rows or nodes as integers, the
+Euclidean length that each was taken to have, and its true squared length. A `Source` holds the
 rows, the centre times the scale, and the scale.
 """
 
@@ -37,38 +38,44 @@ _load_node, _row_sums = simd.loader([*range(PAIRS)] * GROUP), simd.summer(GROUP)
 
 
 class Ranking:
-    """Holds `nodes`, (nodes, features), rounded to 16 bits, and ranks them for any rows."""
+    """Holds `nodes`, (nodes, features), rounded to 16 bits, and ranks them for any rows.
+
+    `scaling` has the centre and the scale by which nodes and rows are fitted into single precision.
+    """
 
     def __init__(self, nodes: Floats, scaling: Scaling) -> None:
         self.nodes, self.scaling = nodes, scaling
-        groups, self.steps = -(-len(nodes) // GROUP), -(-nodes.shape[1] // rounding.SPAN)
-        self.weights = self._room(groups, groups * GROUP)
+        groups = math.ceil(len(nodes) / GROUP)
+        self.steps = math.ceil(nodes.shape[1] / rounding.SPAN)
+        self.weights = self._allocate(groups, groups * GROUP)
         centre, scale = scaling.centre.astype(float), float(scaling.scale)
         self.longest = _round_nodes(nodes, centre, scale, self.weights)
 
     def rank(self, rows: Array, out: Ints) -> int:
-        """Fill `out`, (rows, ranks), with each row's nearest nodes, and return the rows done.
+        """Fill `out`, (rows, ranks), with the indices of the nearest nodes to each of `rows`.
 
-        It stops at a row that has no finite distance.
+        Returns the number of rows done. That is fewer than all if it stopped at a row that has no
+        finite distance.
         """
         centre, scale = self.scaling
         scores = aligned_zeros(len(self.weights[0]) * GROUP + 3, GROUP)
         return _rank(
-            rows, centre.copy(), scale, self._room(2, GROUP),
+            rows, centre.copy(), scale, self._allocate(2, GROUP),
             self.nodes, self.weights, self.longest, scores, out,
         )  # fmt: skip
 
-    def _room(self, groups: int, members: int) -> Rounded:
-        """Allocate integers for so many `groups` of vectors, and lengths for so many `members`."""
+    def _allocate(self, groups: int, members: int) -> Rounded:
+        """Return a `Rounded` of zeros, with integers for `groups` groups and `members` lengths."""
         integers = aligned_zeros(groups, self.steps, GROUP, PAIRS, dtype=np.int32)
         return integers, np.zeros(members, np.float32), np.zeros(members, np.float32)
 
 
 @kernel()
 def _round_nodes(nodes: Floats, centre: Floats, scale: float, weights: Rounded) -> Any:
-    """Round (`nodes` - `centre`) · `scale` into `weights`. It overwrites `centre`.
+    """Quantise (`nodes` - `centre`) · `scale` to 16 bits, and write the result into `weights`.
 
-    Returns the greatest length of a scaled node, but at least 1, below which squares may underflow.
+    `centre` has an entry for each feature, and is overwritten. Returns the greatest length of a
+    scaled node, but at least 1, below which squares may underflow.
     """
     for j in range(len(centre)):
         centre[j] *= scale
@@ -84,25 +91,29 @@ def _rank(
     rows: Array, centre: Array, scale: float, rounded: Rounded,
     nodes: Floats, weights: Rounded, longest: float, scores: Floats32, out: Ints,
 ) -> int:  # fmt: skip
-    """Fill `out`, (rows, ranks), with each row's nearest nodes, and return the rows done.
+    """Fill `out`, (rows, ranks), with each row's nearest nodes, and return the number of rows done.
 
-    Rows are compared as (value - `centre`) · `scale`, and `centre` is overwritten. `weights` are
-    the rounded `nodes`, and `longest` is their greatest length. `rounded` is room for two groups of
-    rows. `scores`, (nodes + 3, GROUP), is room for a group's scores and, in its last three lines,
-    their summary.
+    It stops at a row that has no finite distance.
+
+        centre, scale  rows are compared as (value - centre) · scale; `centre` is overwritten
+        rounded        scratch for two groups of rows as integers
+        weights        the nodes as integers
+        longest        the greatest length of a scaled node
+        scores         (padded nodes + 3, GROUP): scratch for a group's scores and their summary
     """
     for j in range(len(centre)):
         centre[j] *= scale
-    source, (_, lengths, squares) = (rows, centre, scale), rounded
-    # Two scores together are off by less than coarseness · |x| · |w| + drift · |w|².
-    drift = (rows.shape[1] + 128) * 2.0**-26
-    coarseness = 2.02 * math.sqrt(rows.shape[1]) / LENGTH + 2 * drift
+    source = (rows, centre, scale)
+    _, lengths, squares = rounded
+    # Two scores together are off by less than rounding_error · |x| · |w| + summing_error · |w|².
+    summing_error = (rows.shape[1] + 128) * 2.0**-26
+    rounding_error = 2.02 * math.sqrt(rows.shape[1]) / LENGTH + 2 * summing_error
     guess = ZERO
     for first in range(0, len(rows), GROUP):
         # Round this group again if its guess was poor. The groups take turns in `rounded`.
         member = first & GROUP
         store(lengths, 0, _splat_group(guess))
-        if not _guessed_well(guess, squares):
+        if not _length_fits(guess, squares):
             rounding.round_rows(source, first, rounded, member, 1 if first else 2)
 
         # Score it, and round the next.
@@ -112,14 +123,16 @@ def _rank(
 
         # Take each row's best score, or measure again where rounding leaves a doubt.
         for rank in range(out.shape[1]):
-            _summarise(scores, len(nodes), lengths, np.float32(coarseness * longest))
+            _summarise(scores, len(nodes), lengths, np.float32(rounding_error * longest))
             for slot in range(GROUP if first + GROUP < len(rows) else len(rows) - first):
                 row = first + slot
                 winner: Any = np.intp(scores[-3, slot])
-                if not scores[-1, slot] > np.float32(drift * longest * longest + TINY):
-                    limit = _limit(scores[-2, slot], lengths[slot], longest, coarseness, drift)
+                if not scores[-1, slot] > np.float32(summing_error * longest * longest + TINY):
+                    limit = _score_limit(
+                        scores[-2, slot], lengths[slot], longest, rounding_error, summing_error
+                    )
                     taken = out[row, 0] if rank else -1
-                    winner = _settle(rows, row, nodes, scale, scores, slot, limit, taken)
+                    winner = _exact_nearest(rows, row, nodes, scale, scores, slot, limit, taken)
                     if winner < 0:
                         return row
                 out[np.uintp(row), rank] = winner
@@ -128,10 +141,12 @@ def _rank(
 
 
 @kernel(forceinline=True)
-def _guessed_well(guess: Any, squares: Floats32) -> Any:
-    """Whether `guess` suits as the length of all rows whose squared lengths are `squares`.
+def _length_fits(guess: Any, squares: Floats32) -> Any:
+    """Return whether the length `guess` was good enough for quantising a whole group of rows.
 
-    A guess that is too short overflows, and one that is far too long leaves many doubts.
+    `squares`, (GROUP,), has their true squared lengths. Each length must lie between an eighth of
+    `guess` and all of it. A guess that is too short overflows 16 bits, and one that is far too long
+    rounds so coarsely that many rows must be measured again.
     """
     well: Any = True
     for slot in range(GROUP):
@@ -143,16 +158,24 @@ def _guessed_well(guess: Any, squares: Floats32) -> Any:
 @kernel(forceinline=True)
 def _score(
     rounded: Rounded, member: int, weights: Rounded, node: int, scores: Floats32,
-    source: Source, coming: int, guess: Any,
+    source: Source, next_first: int, guess: Any,
 ) -> None:  # fmt: skip
-    """Write to `scores` those of a group of rows for the band of nodes from `node` on.
+    """Score one group of rows against the four nodes from `node` on, and write that to `scores`.
 
-    The group starts at `member` of `rounded`, and `weights` are the rounded nodes. The first bands
-    also each round some of the next group, which starts at row `coming` of `source`, as if each row
-    had the length `guess`.
+    The calls for the first `GROUP` nodes also each quantise four rows of the next group.
+
+        rounded     two groups of rows as integers: this one, and space for the next
+        member      where this group starts in `rounded`: 0 or GROUP
+        weights     the nodes as integers
+        scores      (padded nodes + 3, GROUP): gets |w|²/2 - x·w for each node w and row x
+        next_first  the row of `source` at which the next group starts
+        guess       the length that each row of the next group is taken to have
     """
-    (integers, lengths, squares), (nodes, node_lengths, node_squares) = rounded, weights
-    rows, row, spare = source[0], coming + node, GROUP - member + node
+    integers, lengths, squares = rounded
+    nodes, node_lengths, node_squares = weights
+    rows = source[0]
+    row = next_first + node  # The first row of the band to be rounded.
+    spare = GROUP - member + node  # Its place in the other half of `rounded`.
     a = b = c = d = _splat_rows(np.int32(0))
     sums, factor = rounding.splat_band(ZERO), LENGTH / guess
     for step in range(integers.shape[1]):
@@ -178,10 +201,12 @@ def _score(
 
 @kernel(forceinline=True)
 def _summarise(scores: Floats32, count: int, lengths: Floats32, error: Any) -> None:
-    """Sum up the scores of `count` nodes for a group of rows, in the last three lines of `scores`.
+    """Find each row's best of `count` nodes, and write it to the last three lines of `scores`.
 
-    These get each row's best node, its score, and its lead over the second less `error` times the
-    row's length.
+    `scores` is (padded nodes + 3, GROUP), with a column for each row of a group, and a lower score
+    is better. The three lines get each row's best node, that node's score, and its lead over the
+    second best less the most that rounding could explain. That is `error` times the row's entry in
+    `lengths`, (GROUP,).
     """
     best = second = _splat_group(INFINITY)
     winners = numbers = _splat_group(ZERO)
@@ -196,28 +221,32 @@ def _summarise(scores: Floats32, count: int, lengths: Floats32, error: Any) -> N
 
 
 @kernel(forceinline=True)
-def _limit(best: float, length: float, longest: float, coarseness: float, drift: float) -> Any:
+def _score_limit(
+    best: float, length: float, longest: float, rounding_error: float, summing_error: float
+) -> Any:
     """Return the highest rounded score that the truly nearest node can have.
 
     `best` is the least score, `length` the row's length and `longest` the longest node's. Two
-    scores together are off by less than `coarseness` · |x| · |w| + `drift` · |w|².
+    scores together are off by less than `rounding_error` · |x| · |w| + `summing_error` · |w|².
     """
     x: Any = np.float64(length)
-    limit = best + (coarseness * x + drift * longest) * longest + TINY
+    limit = best + (rounding_error * x + summing_error * longest) * longest + TINY
     # That node is no farther from the row than the best one, which bounds its length too.
     w = x + math.sqrt(abs(1.001 * x * x + 2 * limit))
-    return best + (coarseness * x + drift * w) * w + TINY if w < longest else limit
+    return best + (rounding_error * x + summing_error * w) * w + TINY if w < longest else limit
 
 
 @kernel(forceinline=True)
-def _settle(
+def _exact_nearest(
     rows: Array, row: int, nodes: Floats, scale: float,
     scores: Floats32, slot: int, limit: float, taken: int,
 ) -> int:  # fmt: skip
-    """Return the node exactly nearest to `rows[row]`, of those that do not score above `limit`.
+    """Return the index of the node nearest to `rows[row]`, measured in double precision.
 
-    The row's scores are column `slot` of `scores`, and one that overflowed rules out no node. The
-    node `taken` is left out. Returns -1 if no distance is finite. `scale` keeps squares in range.
+    The row's rounded scores are column `slot` of `scores`, (padded nodes + 3, GROUP). Nodes that
+    score above `limit` are skipped, but a score that overflowed to NaN rules out none. The node
+    `taken`, which already has a better rank, is skipped too; -1 stands for none. `scale` multiplies
+    the differences, to keep their squares in range. Returns -1 if no distance is finite.
     """
     winner, shortest = -1, math.inf
     for node in range(len(nodes)):

@@ -1,10 +1,13 @@
-"""Rows and nodes as 16-bit integers, which multiply at twice the rate of floats.
+"""Quantisation of rows and nodes to 16-bit integers, which multiply at twice the rate of floats.
 
-Each is stretched to about LENGTH and rounded. An array of them has the shape (groups, steps, GROUP,
-PAIRS): a step holds a few features of every member of a group, two to an int32.
+Rows are the data, and nodes are the prototypes to which they are compared. Each is stretched to a
+Euclidean length of about `LENGTH`, and rounded. An array of them, `integers`, has the shape
+(groups, steps, GROUP, PAIRS). A *group* is `GROUP` rows or nodes, and a *step* is `SPAN` features
+of each, two to an int32. A *band* is four rows, and a `member` is the number of a row or node in
+`integers`.
 
-`source` holds the rows, (rows, features), with the centre and the scale by which they are placed. A
-*band* is four rows, and a `member` is a vector's number in the array of integers.
+`source` holds the rows, (rows, features), the centre times the scale, and the scale. A *scaled*
+value is (value - centre) · scale.
 """
 
 from typing import Any
@@ -17,17 +20,18 @@ from lexcore._utils.jit import kernel
 from lexcore.perception.nearest.scaling import ZERO
 
 GROUP = simd.WIDE
-"""Rows that are ranked together, one in each lane."""
+"""Rows that are ranked together, one in each element of a SIMD vector."""
 BAND = 4
 """Rows that are rounded together, and nodes that are scored together."""
 PAIRS = simd.WIDE // BAND
+"""The int32 values in one step of one row, each of which holds two features."""
 SPAN = 2 * PAIRS
 """Features in a step."""
 LENGTH = np.float32(32_000)
 """At this length or less, values fit 16 bits and products 32."""
 
 Source = tuple[Array, Array, float]
-"""Rows, the centre times the scale, and the scale. Placing a value is then one multiply-add."""
+"""Rows, the centre times the scale, and the scale. Scaling a value is then one multiply-add."""
 Rounded = tuple[Ints, Floats32, Floats32]
 """The integers, the length that each member was taken to have, and its true squared length."""
 
@@ -39,7 +43,7 @@ _load_lengths = simd.loader([row for row in range(BAND) for _ in range(SPAN)])
 
 @kernel(forceinline=True)
 def offset(integers: Ints, member: int, step: int) -> int:
-    """Return the flat offset in `integers` of one step of the row or node `member`."""
+    """Return the index in the flattened `integers` at which one `step` of `member` starts."""
     steps: int = integers.shape[1]
     return ((member // GROUP * steps + step) * GROUP + member % GROUP) * PAIRS
 
@@ -48,24 +52,27 @@ def offset(integers: Ints, member: int, step: int) -> int:
 def round_step(
     source: Source, row: int, step: int, factors: Any, integers: Ints, member: int
 ) -> Any:
-    """Round the features of one `step`, for the band of rows from `row` on.
+    """Quantise the features of step number `step`, for the four rows of `source` from `row` on.
 
-    Their scaled values are stretched by `factors`, and stored in `integers` from `member` on.
-    Returns the squares of the scaled values, as a vector.
+    `factors` is a SIMD vector with each row's stretch, `LENGTH` over its length, repeated for each
+    feature. The rounded values are stored in `integers`, from `member` on. Returns the squares of
+    the scaled values before stretching, as a SIMD vector of 4 × `SPAN`.
     """
     rows, origin, scale = source
-    scaled = _load_band(rows, row, step * SPAN) * scale
-    places = simd.single(scaled - _load_centre(origin, step * SPAN))
-    simd.store(integers, offset(integers, member, step), simd.paired(places * factors))
-    return places * places
+    uncentred = _load_band(rows, row, step * SPAN) * scale
+    scaled = simd.single(uncentred - _load_centre(origin, step * SPAN))
+    simd.store(integers, offset(integers, member, step), simd.paired(scaled * factors))
+    return scaled * scaled
 
 
 @kernel(forceinline=True)
 def round_rows(source: Source, first: int, rounded: Rounded, member: int, passes: int) -> None:
-    """Round the rows of `source` from `first` on, into `rounded` from `member` on.
+    """Quantise the rows of `source` from `first` on, into `rounded` from `member` on.
 
-    A pass stretches each row by the squared length that `rounded` holds, and measures that anew. So
-    it takes two `passes` if the lengths are not yet known.
+    `rounded` is the integers, the length that each row was taken to have, and its true squared
+    length. As many rows are done as it has lengths. A pass stretches each row by the squared length
+    that `rounded` holds, and measures that anew. So `passes` must be 2 if the lengths are not yet
+    known, and otherwise 1.
     """
     integers, lengths, squares = rounded
     for _ in range(passes):

@@ -19,9 +19,9 @@ POWERS: dict[type, int] = {np.float32: 126, np.float64: 1022}
 
 
 class Scaling(NamedTuple):
-    """A value's place is (value - centre) · scale. Both have the dtype of the rows.
+    """The map from a value to (value - centre) · scale. Both have the dtype of the rows.
 
-    The centre is filled up with zeros, to a whole number of vectors.
+    The centre has an entry for each feature, and then zeros up to a whole number of SIMD vectors.
     """
 
     centre: Array
@@ -29,26 +29,31 @@ class Scaling(NamedTuple):
 
     @classmethod
     def around(cls, centre: Array, reach: float) -> Self:
-        """Make a scaling for values up to about `reach` from `centre`."""
+        """Make a scaling for values that lie up to about `reach` from the point `centre`.
+
+        Its scale is the power of two that brings `reach` to about 2³⁶, so that squares neither
+        overflow nor vanish in single precision.
+        """
         dtype, power = centre.dtype.type, 36 - math.frexp(reach)[1]
         return cls(centre, dtype(2.0 ** min(max(power, -POWERS[dtype]), POWERS[dtype])))
 
 
 def centre_of(points: Floats, dtype: type) -> tuple[Array, float]:
-    """Return the mean of `points`, (points, features), and a reach for `Scaling.around`.
+    """Return the mean of `points`, (points, features), and a bound on their distance from it.
 
-    The mean has the type `dtype`, and is padded with zeros. The reach is not finite if a point is
-    not.
+    The mean has the float type `dtype`, and is padded with zeros to whole SIMD vectors. The bound
+    is the `reach` for `Scaling.around`, and is not finite if a point is not.
     """
     centre = np.zeros(-(-points.shape[1] // LANES) * LANES, dtype)
-    return centre, _centre(points, np.zeros(points.shape[1]), centre)
+    return centre, _mean_and_reach(points, np.zeros(points.shape[1]), centre)
 
 
 @kernel(fastmath={"reassoc"})
-def _centre(points: Floats, sums: Floats, centre: Array) -> float:
-    """Write the mean of `points` into `centre`, with the zeros `sums` as room to work in.
+def _mean_and_reach(points: Floats, sums: Floats, centre: Array) -> float:
+    """Write the mean of `points`, (points, features), into the start of `centre`.
 
-    Returns a bound on their distance from it or, if they coincide, their size.
+    `sums` is a (features,) scratch array of zeros. Returns a bound on the points' distance from
+    their mean or, if they all coincide, the sum of the first one's absolute values.
     """
     reach = size = 0.0
     for point in range(len(points)):

@@ -50,8 +50,10 @@ def labels(samples: RowBlocks, prototypes: Any, n_jobs: int | None) -> Ints:
 
     For a sparse matrix that is nearly all zeros, SciPy's product in double precision is quicker.
     """
-    if samples.thin:
-        across = np.ascontiguousarray(_fitting(prototypes, samples).block(slice(None)).T, float)
+    if samples.very_sparse:
+        across = np.ascontiguousarray(
+            _checked_prototypes(prototypes, samples).block(slice(None)).T, float
+        )
         halves = np.einsum("jk,jk->k", across, across) / 2
         if np.isfinite(halves).all():
             parts = progress.slices("nearest", samples.count, BLOCK_VALUES // len(halves))
@@ -61,10 +63,15 @@ def labels(samples: RowBlocks, prototypes: Any, n_jobs: int | None) -> Ints:
 
 
 class Search:
-    """`prototypes`, made ready to be compared with `samples`."""
+    """An exact search for the nearest of `prototypes` to each row of `samples`.
+
+    A large search uses `n_jobs` threads, or all cores for None. `nodes` holds the prototypes in
+    double precision, `scaling` fits them into single precision, and `cost` is about the number of
+    multiplications for one row.
+    """
 
     def __init__(self, samples: RowBlocks, prototypes: Any, n_jobs: int | None) -> None:
-        given = _fitting(prototypes, samples)
+        given = _checked_prototypes(prototypes, samples)
         self.samples, self.n_jobs = samples, n_jobs
         self.nodes = given.block(slice(None), np.float64)
         centre, reach = centre_of(self.nodes, samples.dtype)
@@ -75,17 +82,28 @@ class Search:
         self._ranking = Ranking(self.nodes, self.scaling)
 
     def ranked(self, ranks: int) -> Ints:
-        """Return (rows, ranks): each row's nearest prototype and, for two ranks, its second."""
+        """Return the indices of each row's nearest prototypes, as (rows, ranks), the nearest first.
+
+        `ranks` is 1, or 2 to have the second nearest too.
+        """
         return self.fill(np.empty((self.samples.count, ranks), np.intp), self.rank)
 
     def rank(self, part: slice, rows: Array, out: Ints) -> None:
-        """Fill `out`, (rows, ranks), with the nearest prototypes to the samples' block `part`."""
+        """Fill `out`, (rows, ranks), with the indices of the nearest prototypes to each of `rows`.
+
+        `rows` is (rows, features). It is the slice `part` of the samples, by which an error can
+        name a row that has no finite distance.
+        """
         done = self._ranking.rank(rows, out)
         if done < len(rows):
-            raise self.samples.fault(part.start + done)
+            raise self.samples.row_error(part.start + done)
 
     def fill(self, out: Array, work: Callable[[slice, Array, Array], None]) -> Array:
-        """Call `work(part, rows, out[part])` on each block of the samples, and return `out`."""
+        """Fill `out`, which has an entry for each sample, block by block, and return it.
+
+        `work(part, rows, out[part])` is called for each block, and must write its results into its
+        last argument. A progress bar is shown meanwhile.
+        """
         blocks = self.samples.map(
             lambda part, rows: work(part, rows, out[part]), self.cost, self.n_jobs
         )
@@ -95,11 +113,16 @@ class Search:
         return out
 
 
-def _fitting(prototypes: Any, samples: RowBlocks) -> RowBlocks:
-    """Wrap `prototypes` for the kernels, after checking their number and their features."""
+def _checked_prototypes(prototypes: Any, samples: RowBlocks) -> RowBlocks:
+    """Return the user's `prototypes` as a checked table that can be read in blocks.
+
+    It raises an error if there are none or too many, or if `samples` has another number of
+    features.
+    """
     given = RowBlocks(prototypes, "the prototypes")
     if not 1 <= given.count <= MAX_PROTOTYPES:
         raise LexcoreError(f"give 1 to {MAX_PROTOTYPES:,} prototypes, not {given.count:,}")
-    if (found := samples.features) != given.features:
+    found = samples.features
+    if found != given.features:
         raise LexcoreError(f"the data has {found} features, but should have {given.features}")
     return given

@@ -16,7 +16,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats
 from lexcore._utils.jit import kernel
-from lexcore.perception.panorama.lobes import blended, separate
+from lexcore.perception.panorama.lobes import has_merged_sources, separate
 
 SMOOTHING_STEPS = 2.0
 """The standard deviation of the Gaussian that smooths the profile."""
@@ -59,31 +59,31 @@ def find_crossings(profile: Floats, noise: Floats, resolve: bool = False) -> Cro
     around = np.concatenate([profile[-reach:], profile, profile[:reach]])
     signal = np.zeros(profile.shape)
     _smooth(around.ravel(), _GAUSSIAN, signal[0].size, signal.ravel())
-    lively = lively_pairs(signal, noise)
-    if not lively.any():
+    responsive = responsive_pairs(signal, noise)
+    if not responsive.any():
         return Crossings(np.empty(0), np.empty((0, len(noise))))
     lead, light, places = np.zeros((3, steps))
-    least_lead = _compare_sides(signal, lively, noise, lead, light)
+    least_lead = _compare_sides(signal, responsive, noise, lead, light)
     count = _falling_crossings(lead, light, least_lead, places)
     places = np.sort(places[:count])
     sides = signal[np.rint(places).astype(int) % steps]
     levels = (sides[..., 0] + sides[..., 1]) / 2
     if resolve:
         bearings = places * (math.tau / steps)
-        if blended(bearings, sides):
+        if has_merged_sources(bearings, sides):
             bearings, levels = separate(signal, bearings, levels)
             places = bearings * (steps / math.tau)
     return Crossings(places, levels)
 
 
-def lively_pairs(profile: Floats, noise: Floats) -> Bools:
+def responsive_pairs(profile: Floats, noise: Floats) -> Bools:
     """Return, for each pair, whether both of its sensors vary by clearly more than their noise.
 
     `profile` is (steps, pairs, 2), and `noise` has each pair's standard deviation.
     """
-    lively = np.ones(len(noise), bool)
-    _rule_out_flat_pairs(profile.reshape(len(profile), -1), noise, lively)
-    return lively
+    responsive = np.ones(len(noise), bool)
+    _rule_out_flat_pairs(profile.reshape(len(profile), -1), noise, responsive)
+    return responsive
 
 
 def noise_of(readings: Floats) -> Floats:
@@ -115,25 +115,24 @@ def _smooth(around: Floats, weights: Floats, sensors: int, out: Floats) -> None:
 
 @kernel()
 def _compare_sides(
-    signal: Floats, lively: Bools, noise: Floats, lead: Floats, light: Floats
+    signal: Floats, responsive: Bools, noise: Floats, lead: Floats, light: Floats
 ) -> float:
     """Fill the (steps,) arrays `lead` and `light`, and return the least lead that counts.
 
     `signal` is (steps, pairs, 2), and is changed in place: each sensor's darkest reading becomes 0,
-    the gains of a pair's sides are made equal, and pairs that are not `lively` become 0. `noise`
-    has each pair's standard deviation. Each pair counts in shares of its own sum over the turn.
+    the gains of a pair's sides are made equal, and pairs that are not `responsive` become 0.
+    `noise` has each pair's standard deviation. Each pair counts in shares of its own sum over the
+    turn.
     """
     variance = 0.0
-    for pair in range(len(lively)):
-        if not lively[pair]:
+    for pair in range(len(responsive)):
+        if not responsive[pair]:
             for step in range(len(signal)):
                 signal[step, pair, 0] = signal[step, pair, 1] = 0
             continue
         # Over a whole turn both sides face the same things, so their sums differ only by gain.
-        lefts, rights = (
-            _subtract_darkest(signal, pair, LEFT),
-            _subtract_darkest(signal, pair, RIGHT),
-        )
+        lefts = _subtract_darkest(signal, pair, LEFT)
+        rights = _subtract_darkest(signal, pair, RIGHT)
         both = math.sqrt(lefts * rights)
         for step in range(len(signal)):
             left = signal[step, pair, 0] = signal[step, pair, 0] * (both / lefts)
@@ -151,7 +150,8 @@ def _compare_sides(
 def _subtract_darkest(signal: Floats, pair: int, side: np.intp) -> float:
     """Subtract one sensor's least reading from all of its readings, and return their new sum.
 
-    The sensor is `signal[:, pair, side]`, which is changed in place.
+    `signal` is (steps, pairs, 2). The sensor is `signal[:, pair, side]`, where `side` is 0 for left
+    and 1 for right. It is changed in place.
     """
     darkest, total = math.inf, 0.0
     for step in range(len(signal)):
@@ -195,14 +195,14 @@ def _range_of(sensors: Floats, sensor: int) -> float:
 
 
 @kernel()
-def _rule_out_flat_pairs(sensors: Floats, noise: Floats, lively: Bools) -> None:
-    """Set `lively` to False for each pair with a sensor that hardly varies beside its `noise`.
+def _rule_out_flat_pairs(sensors: Floats, noise: Floats, responsive: Bools) -> None:
+    """Set `responsive` to False for each pair with a sensor that hardly varies beside its `noise`.
 
     `sensors` is (rows, 2 × pairs), and `noise` has each pair's standard deviation.
     """
     for sensor in range(sensors.shape[1]):
         if not _range_of(sensors, sensor) > MIN_RANGE_SIGMAS * noise[sensor // 2]:
-            lively[sensor // 2] = False
+            responsive[sensor // 2] = False
 
 
 @kernel()

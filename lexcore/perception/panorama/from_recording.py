@@ -4,7 +4,8 @@ A *pair* is two sensors of one kind, such as light_left and light_right. A *stre
 readings against heading, and a *panorama* is the objects that one turn shows.
 
 A stream has each row's time in seconds, its heading in radians, and its readings, (rows, pairs, 2).
-A panorama has each object's bearing in radians, and its level on each pair.
+A panorama has each object's bearing in radians, and its level on each pair. A `recording` has a row
+for each moment, with named channels, and perhaps times and poses (x, y and heading).
 """
 
 import logging
@@ -50,9 +51,10 @@ class Turn(NamedTuple):
 
 
 def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
-    """Return the names of the pairs to use: those `asked` for, between commas, or all that see.
+    """Return the names of the pairs of sensors in `recording` that are to be used.
 
-    Encoders and motors do not see. It is an error if an asked pair is missing, or none is usable.
+    `asked` is a text of names between commas, or None for all pairs but encoders and motors. It is
+    an error if an asked pair is missing, or none is usable.
     """
     if "robot" in recording.metadata:
         who = f"the robot of {recording.name}"
@@ -61,8 +63,10 @@ def sensing_pairs(recording: Recording, asked: str | None) -> list[str]:
     seeing = [
         name for name in present if not (ENCODER_NAMES.search(name) or SPEED_NAMES.search(name))
     ]
-    if present and (pairs := objects.chosen_pairs(asked, present) or seeing):
-        return pairs
+    if present:
+        pairs = objects.chosen_pairs(asked, present) or seeing
+        if pairs:
+            return pairs
     raise LexcoreError(
         f"{recording.name} has no left and right columns of a sensor, such as light_left and "
         "light_right"
@@ -108,9 +112,11 @@ def turns_of(recording: Recording, pairs: Sequence[str], resolve: bool = False) 
 
 
 def _turns(stream: Stream, places: Array, steps: int | None, resolve: bool) -> list[Turn]:
-    """Return the stream's turns. With `steps`, it is one turn of so many steps of heading.
+    """Return the whole turns in `stream`, each with the objects that it shows.
 
-    `places` has each row's position as x + iy, in metres. `resolve` tells merged sources apart.
+    If `steps` is a number, the whole stream is one turn, which is resampled to so many steps of
+    heading. If it is None, the stream is cut into turns by its headings. `places` has each row's
+    position as x + iy, in metres. With `resolve`, sources that have merged are told apart.
     """
     if steps:
         return [Turn(stream, panorama_of(stream, ONCE, steps, resolve), 0)]
@@ -124,7 +130,11 @@ def _cut_into_turns(stream: Stream, places: Array, resolve: bool) -> Iterator[Tu
     """
 
     def first_past(angle: float) -> int:
-        """Return the first row `angle` radians from row `start` or off its spot, else the end."""
+        """Return the first row at which the robot has turned `angle` radians since row `start`.
+
+        It also stops at a row where the robot has left that row's spot. With neither, it returns
+        the number of rows.
+        """
         for at in range(start, len(places), 1024):
             turned = np.abs(stream.headings[at : at + 1024] - stream.headings[start]) >= angle
             moved = np.abs(places[at : at + 1024] - places[start]) > SPOT_METRES
@@ -183,9 +193,8 @@ def _heading_column(recording: Recording) -> str | None:
     """
     for word in HEADING_NAMES:
         for name, (values, unit) in recording.channels.items():
-            named = re.search(f"(?i){word}(?![a-z])", name) and not RATE_NAMES.search(
-                f"{name} {unit}"
-            )
+            is_rate = RATE_NAMES.search(f"{name} {unit}")
+            named = re.search(f"(?i){word}(?![a-z])", name) and not is_rate
             if named and len(np.unique(values[np.isfinite(values)])) > 1:
                 return name
     return None

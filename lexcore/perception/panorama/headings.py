@@ -22,8 +22,10 @@ MAX_SHARE_OF_MEAN = 0.3
 """The most mismatch after a whole turn, as a share of that at other lags."""
 FAINT_SHARE = 0.003
 """An overlap that holds about this share of the light proves nothing."""
-NEARLY_BEST, HALFWAY = 0.02, 0.6
-"""A dip within this mismatch of the deepest, and before this share of its lag, is the first lap."""
+NEARLY_BEST_MISMATCH = 0.02
+"""An earlier dip within this mismatch of the deepest may be the first lap of two."""
+FIRST_LAP_SHARE = 0.6
+"""It is taken to be so if its lag is below this share of the deepest dip's."""
 MAX_DIRECT_PRODUCTS = 2**18
 """Products of steps beyond which a Fourier transform finds them sooner."""
 
@@ -77,19 +79,20 @@ def repeat_of(profile: Floats, shortest: int, longest: int) -> int | None:
         size = 2 << (steps - 1).bit_length()
         powers = (np.abs(rfft(view, size, axis=0)) ** 2).sum(axis=1)
         products = irfft(powers, size)[shortest : shortest + lags]
-    return _best_lag(view, shortest, products, np.zeros(steps + 1), np.empty(lags)) or None
+    lag = _best_lag(view, shortest, products, np.zeros(steps + 1), np.empty(lags))
+    return lag or None
 
 
-def shift_of(profile: Floats, earlier: Floats, most: float) -> float | None:
+def shift_of(profile: Floats, earlier: Floats, max_radians: float) -> float | None:
     """Return the radians by which the turn `profile` starts to the left of the turn `earlier`.
 
-    Both are (steps, ...), and go once round. Shifts of up to `most` radians either way are tried,
-    by circular cross-correlation. None means that the two do not match at any.
+    Both are (steps, ...), and go once round. Shifts of up to `max_radians` radians either way are
+    tried, by circular cross-correlation. None means that the two do not match at any.
     """
     view, before = _normalised(profile), _normalised(earlier)
     steps = len(view)
     products = irfft((rfft(view, axis=0).conj() * rfft(before, axis=0)).sum(axis=1), steps)
-    reach = int(most / math.tau * steps)
+    reach = int(max_radians / math.tau * steps)
     shifts = np.arange(-reach, reach + 1)
     best = shifts[products[shifts].argmax()]
     alike = 2 * products[best] > (1 - MAX_MISMATCH) * ((view**2).sum() + (before**2).sum())
@@ -194,6 +197,6 @@ def _best_lag(
     # Twice round matches too, and noise may favour it.
     for at in range(1, len(mismatch) - 1):
         dips = mismatch[at - 1] > mismatch[at] <= mismatch[at + 1]
-        if dips and mismatch[at] < best + NEARLY_BEST:
-            return shortest + at if shortest + at < HALFWAY * deepest else deepest
+        if dips and mismatch[at] < best + NEARLY_BEST_MISMATCH:
+            return shortest + at if shortest + at < FIRST_LAP_SHARE * deepest else deepest
     return deepest

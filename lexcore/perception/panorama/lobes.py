@@ -24,8 +24,10 @@ from lexcore._utils.jit import kernel
 
 WIDTH, AIM, DARK, TERMS = 0, 1, 2, 3
 """The indices of a sensor's parameters within its part of a guess, and their number."""
-USUAL_WIDTH, USUAL_AIM = math.radians(13), math.radians(15)
-"""In radians: a bell's standard deviation, and how far a sensor looks to its own side."""
+USUAL_WIDTH = math.radians(13)
+"""A typical lobe's standard deviation, in radians."""
+USUAL_AIM = math.radians(15)
+"""The radians by which a typical sensor looks to its own side."""
 
 # These are plain numbers, since the kernels read them.
 BLENDED_SHARE = 0.02
@@ -60,7 +62,7 @@ CONFIG = LobeConfig()
 
 
 @kernel()
-def blended(bearings: Floats, sides: Floats) -> bool:
+def has_merged_sources(bearings: Floats, sides: Floats) -> bool:
     """Return whether any of the objects found seems to hold several sources.
 
     `bearings` is (objects,), and `sides` is (objects, pairs, 2): the left and right readings there.
@@ -103,9 +105,8 @@ def separate(signal: Floats, bearings: Floats, levels: Floats) -> tuple[Floats, 
     if fit.added or not fit.is_credible():  # Sensors that differ look like further sources.
         unlike = _Fit(headings, seen, guess, alike=False).completed()
         # Their freedom must gain as much as one source would have to.
-        better = unlike.residual < fit.residual * CONFIG.gain_share ** (
-            1 + unlike.added - fit.added
-        )
+        needed_share = CONFIG.gain_share ** (1 + unlike.added - fit.added)
+        better = unlike.residual < fit.residual * needed_share
         if better or not fit.is_credible():
             fit = unlike
     if not fit.is_credible():
@@ -236,11 +237,16 @@ def _levenberg_marquardt(
     slopes: Floats,
     terms: Ints,
 ) -> float:
-    """Improve `guesses[0]` in place, and return its sum of squared residuals.
+    """Fit the lobes to the readings, and return the least sum of squared residuals that was found.
 
-    `guesses` is (2, parameters), and both rows start as the first guess. `systems`, of shape (3,
-    parameters, parameters + 1), holds the best guess's normal equations, the latest guess's, and
-    room to solve them. The other arguments are passed on to `_linearise`.
+    headings       (rows,): each row's radians
+    seen           (rows, sensors): the readings, with left and right by turns
+    floor          a residual is (seen - predicted) / (seen + floor)
+    alike          whether all sensors have the first one's width and aim
+    guesses        (2, parameters): both start as the first guess, and row 0 ends as the best
+    residuals      (rows, sensors): is filled with those of the last guess that was tried
+    systems        (3, parameters, parameters + 1): scratch for the normal equations
+    slopes, terms  (parameters,): scratch for one reading's derivatives and their indices
     """
     best, tried, size = guesses[0], guesses[1], len(terms)
     first, stride = TERMS * seen.shape[1], 1 + seen.shape[1] // 2
@@ -250,7 +256,9 @@ def _levenberg_marquardt(
         system = systems[1]
         squares = _linearise(headings, seen, floor, alike, tried, residuals, system, slopes, terms)
         if squares < least:
-            settled, least, damping = squares > 0.98 * least, squares, damping / 5
+            settled = squares > 0.98 * least
+            least = squares
+            damping /= 5
             for row in range(size):
                 best[row] = tried[row]
                 for column in range(size + 1):
@@ -295,7 +303,9 @@ def _linearise(
         for column in range(size + 1):
             system[row, column] = 0
     for sensor in range(sensors):
-        own, pair, left = TERMS * sensor, 1 + sensor // 2, 1 - 2 * (sensor % 2)
+        own = TERMS * sensor  # Where this sensor's parameters start.
+        pair = 1 + sensor // 2  # Where its pair's height lies, among a source's parameters.
+        left = 1 - 2 * (sensor % 2)  # 1 for a left sensor, and -1 for a right one.
         lobe = 0 if alike else own
         if not guess[lobe + WIDTH] > 0:
             return math.inf

@@ -3,6 +3,9 @@
 A *pair* is a left and a right sensor of one kind. A *reckoned* heading is the robot's own estimate
 from its wheels, which slip. The method follows Steels, "Constructing and sharing perceptual
 distinctions", section 4.
+
+A robot's `description` is a dict of what it reports about itself: its "channels", each with a name
+and a kind of sensor, and its "wheels", with their track in metres and top speed in metres a second.
 """
 
 import math
@@ -15,7 +18,7 @@ from lexcore._utils.arrays import Floats
 from lexcore.errors import LexcoreError
 from lexcore.io.robot import pairs_among
 from lexcore.motion.odometry import Odometer
-from lexcore.perception.panorama.crossings import find_crossings, lively_pairs, noise_of
+from lexcore.perception.panorama.crossings import find_crossings, noise_of, responsive_pairs
 from lexcore.perception.panorama.headings import filled, repeat_of, resample
 from lexcore.settings import unknown
 
@@ -102,7 +105,7 @@ def panorama_of(
     readings = filled(np.ascontiguousarray(turn.readings, float))
     whole = resample(way * turned, readings, int(length) + 1)
     noise = noise_of(readings) / math.sqrt(max(len(readings) / length, 1.0))  # Of a step's mean.
-    whole[:, ~lively_pairs(whole, noise)] = 0
+    whole[:, ~responsive_pairs(whole, noise)] = 0
     # Close the circle where the view comes round again.
     shortest, longest = int(reckoning.shortest * steps), int(reckoning.longest * steps)
     circle = repeat_of(whole, shortest, longest) if length > longest else None
@@ -127,10 +130,10 @@ def load_kernels(resolve: bool) -> None:
 
 
 def values_of(levels: Floats, kind: Values) -> Floats:
-    """Turn (objects, pairs) `levels` into the values that the games see, from 0 to 1.
+    """Turn (objects, pairs) `levels` of brightness into the values that the games see, from 0 to 1.
 
-    "share" is each pair's share of an object's light, which does not depend on its distance. "log"
-    is a logarithmic scale, and "raw" only clips.
+    The `kind` "share" is each pair's share of an object's light, which does not depend on its
+    distance. "log" is a logarithmic scale, and "raw" only clips.
     """
     if kind == "share":
         return np.asarray(levels / levels.sum(axis=1, keepdims=True))
@@ -140,7 +143,10 @@ def values_of(levels: Floats, kind: Values) -> Floats:
 
 
 def chosen_pairs(asked: str | None, present: Sequence[str]) -> list[str]:
-    """Return the names that a user `asked` for between commas, and refuse any not `present`."""
+    """Return the names of the pairs in the text `asked`, such as "light,infrared", once each.
+
+    None gives an empty list. A name that is not among those `present` raises an error.
+    """
     names = list(dict.fromkeys(filter(None, map(str.strip, (asked or "").split(",")))))
     for name in names:
         if name not in present:
@@ -149,15 +155,18 @@ def chosen_pairs(asked: str | None, present: Sequence[str]) -> list[str]:
 
 
 def usable_pairs(description: Mapping[str, Any], asked: str | None, who: str) -> list[str]:
-    """Return the names of the pairs `asked` for between commas, or of all that can see sources.
+    """Return the names of the pairs of sensors that the robot with this `description` is to use.
 
-    `description` is the robot's account of its channels, and `who` is what an error calls it.
+    `asked` is a text of names between commas, or None for all pairs that can see a source across a
+    room. It is an error if there are none, and `who` is what the message calls the robot.
     """
     kinds = {channel["name"]: channel["kind"] for channel in description["channels"]}
     present = [name for name in pairs_among(list(kinds)) if name not in OWN_MOTION]
     seeing = [name for name in present if kinds[f"{name}_left"] in FAR_SIGHTED]
-    if present and (usable := chosen_pairs(asked, present) or seeing):
-        return usable
+    if present:
+        usable = chosen_pairs(asked, present) or seeing
+        if usable:
+            return usable
     raise LexcoreError(
         f"{who} has no usable pair of sensors (its pairs: {', '.join(present) or 'none'}): add "
         "light_left and light_right, or an infrared pair, in its pin map"
@@ -165,9 +174,10 @@ def usable_pairs(description: Mapping[str, Any], asked: str | None, who: str) ->
 
 
 def common_pairs(robots: Mapping[str, Mapping[str, Any]], asked: str | None) -> list[str]:
-    """Return the names of the usable pairs that both robots have, or of those `asked` for.
+    """Return the names of the usable pairs of sensors that both robots have, or raise an error.
 
-    `robots` holds their descriptions, under what a message should call each.
+    `robots` holds their descriptions, under what a message should call each. `asked` is a text of
+    names between commas, or None for all pairs that can see a source across a room.
     """
     own = [usable_pairs(description, asked, who) for who, description in robots.items()]
     if pairs := [name for name in own[0] if name in own[-1]]:

@@ -1,4 +1,8 @@
-"""How the hearer finds the topic. A bearing here is in radians to the left of the partner."""
+"""How the hearer finds the *topic*, the object that the speaker points at in a language game.
+
+The two robots start face to face, and the objects are sources of light. A *bearing* here is in
+radians to the left of the direction to the partner.
+"""
 
 import math
 

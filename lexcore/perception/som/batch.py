@@ -1,7 +1,11 @@
-"""Kohonen's batch rule: each node becomes the mean of all rows, weighted by their pull on it.
+"""Kohonen's batch rule for a self-organizing map: each node becomes a weighted mean of all rows.
 
-Rows with the same nearest node pull alike, so they are summed first, and from one epoch to the next
-only those that change node are moved. The sums are then blurred over the lattice, axis by axis.
+    w[k] = sum of h(k, winner(x)) x / sum of h(k, winner(x)),    over the rows x
+
+A row's *winner* is its nearest node, and h is a Gaussian of the distance between two nodes on the
+lattice. Rows with the same winner have the same weights, so they are summed first, and from one
+epoch to the next only those that change node are moved. The sums are then blurred over the lattice,
+axis by axis.
 
 `samples` is the data, (rows, features), which is read in blocks. `lattice` is the rectangle on
 which the nodes lie. A `watcher` is called with (task, done, total) as the work goes on.
@@ -38,16 +42,19 @@ def train_batch(
         search = Search(samples, nodes, n_jobs)
 
         def find(part: slice, rows: Array, search: Search = search) -> tuple[Array, Ints]:
-            """Return a block of rows with the nearest node to each, (rows, 1)."""
+            """Return the block `rows`, and the index of the nearest node to each, as (rows, 1).
+
+            `part` is the block's slice of the samples, and `search` holds this epoch's nodes.
+            """
             winners = np.empty((len(rows), 1), np.intp)
             search.rank(part, rows, winners)
             return rows, winners
 
         # Threads only search. Summing here, in the rows' order, makes their number irrelevant.
         for part, (rows, winners) in samples.map(find, search.cost, n_jobs):
-            _move(rows, winners, owners[part], origin, sums.reshape(lattice.size, -1))
+            _reassign(rows, winners, owners[part], origin, sums.reshape(lattice.size, -1))
             watcher("map", epoch * samples.count + part.stop, len(radii) * samples.count)
-        down, across = lattice.pulls(radii[epoch : epoch + 1])
+        down, across = lattice.neighbourhood(radii[epoch : epoch + 1])
         _blur(down[0], sums.reshape(1, lattice.rows, -1), half.reshape(1, lattice.rows, -1))
         _blur(across[0], half, blurred)
         _average(blurred.reshape(lattice.size, -1), origin, nodes)
@@ -55,7 +62,7 @@ def train_batch(
 
 
 @kernel()
-def _move(rows: Array, winners: Ints, owners: Ints, origin: Floats, sums: Floats) -> None:
+def _reassign(rows: Array, winners: Ints, owners: Ints, origin: Floats, sums: Floats) -> None:
     """Move each row from the sum of its last node, `owners[row]` or -1, to that of its winner.
 
     `sums` is (nodes, features + 1): the rows less `origin`, and then their count. `winners` is
@@ -71,10 +78,10 @@ def _move(rows: Array, winners: Ints, owners: Ints, origin: Floats, sums: Floats
 
 
 @kernel(fastmath={"contract"})
-def _blur(pulls: Floats, values: Floats, out: Floats) -> None:
+def _blur(weights: Floats, values: Floats, out: Floats) -> None:
     """Convolve `values`, (lines, side, depth), along its middle axis, into `out`.
 
-    `pulls` has a weight for each offset from 1 - side to side - 1.
+    `weights` has a weight for each offset from 1 - side to side - 1.
     """
     lines, side, depth = values.shape
     for line in range(lines):
@@ -82,15 +89,15 @@ def _blur(pulls: Floats, values: Floats, out: Floats) -> None:
             for j in range(depth):
                 out[line, to, j] = 0
             for source in range(side):
-                pull = pulls[side - 1 + to - source]
-                if pull > 0:
+                weight = weights[side - 1 + to - source]
+                if weight > 0:
                     for j in range(depth):
-                        out[line, to, j] += pull * values[line, source, j]
+                        out[line, to, j] += weight * values[line, source, j]
 
 
 @kernel()
 def _average(sums: Floats, origin: Floats, nodes: Floats) -> None:
-    """Set each of `nodes` to its weighted mean of the rows. One that nothing pulls stays.
+    """Set each of `nodes` to its weighted mean of the rows. One with no weight stays.
 
     `sums` is (nodes, features + 1): the weighted rows less `origin`, and then the total weight.
     """

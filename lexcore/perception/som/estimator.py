@@ -100,7 +100,8 @@ class SOM:
         >>> np.sort(som.cluster_centers_.ravel()).round()
         array([ 0., 10.])
         """
-        settings, samples = Training.among(vars(self)), _filled(RowBlocks(data)).converted()
+        settings = Training.among(vars(self))
+        samples = _not_empty(RowBlocks(data)).converted()
         random = _generator(self.random_state)
         with progress.shown(watcher) as tell:
             nodes = train(samples, settings, random, tell)
@@ -203,7 +204,7 @@ class SOM:
         >>> round(som.quantization_error([[1.0], [7.0]]))
         2
         """
-        search = Search(_filled(self._samples(data)), self.cluster_centers_, self.n_jobs)
+        search = Search(_not_empty(self._samples(data)), self.cluster_centers_, self.n_jobs)
         return float(least_distances(search).mean())
 
     def topographic_error(self, data: Any) -> float:
@@ -223,7 +224,7 @@ class SOM:
         >>> som.topographic_error([[1.0], [7.0]])
         0.0
         """
-        search = Search(_filled(self._samples(data)), self.cluster_centers_, self.n_jobs)
+        search = Search(_not_empty(self._samples(data)), self.cluster_centers_, self.n_jobs)
         best = search.ranked(min(2, self._lattice.size))
         return float(np.mean(~self._lattice.adjacent(best[:, 0], best[:, -1])))
 
@@ -312,7 +313,10 @@ class SOM:
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
-        """Only scikit-learn calls this, so it is there to import."""
+        """Return the tags that tell scikit-learn that this is a clusterer which takes sparse data.
+
+        Only scikit-learn calls this, so it is sure to be installed.
+        """
         utils = importlib.import_module("sklearn.utils")
         return utils.Tags(
             estimator_type="clusterer",
@@ -327,7 +331,11 @@ class SOM:
             raise LexcoreError("this map is not fitted yet: call fit first")
 
     def _samples(self, data: Any) -> RowBlocks:
-        """Wrap `data` for the kernels, after checking that its columns are those of the fit."""
+        """Return the user's `data`, (samples, features), as a table that is read in blocks.
+
+        It raises an error if the map is not fitted, or if a DataFrame's columns have other names
+        than in the fit.
+        """
         self._check_fitted()
         for given, fitted in zip(_column_names(data), self._names, strict=False):
             if given != fitted:
@@ -335,7 +343,7 @@ class SOM:
         return RowBlocks(data)
 
 
-def _filled(samples: RowBlocks) -> RowBlocks:
+def _not_empty(samples: RowBlocks) -> RowBlocks:
     """Return `samples`, or raise an error if they have no rows."""
     if not samples.count:
         raise LexcoreError("the data has no rows")
@@ -343,7 +351,7 @@ def _filled(samples: RowBlocks) -> RowBlocks:
 
 
 def _generator(seed: Any) -> np.random.Generator:
-    """Make a random generator from `random_state`, or say why that is no seed."""
+    """Return a NumPy generator for `seed`, the map's `random_state`, or refuse an invalid one."""
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):

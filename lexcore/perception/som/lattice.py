@@ -6,8 +6,8 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Ints
 
-FAINTEST = 1e-3
-"""Along each axis, a weaker pull is none."""
+MIN_WEIGHT = 1e-3
+"""Along each axis, a smaller weight of the neighbourhood counts as 0."""
 
 
 class Lattice(NamedTuple):
@@ -22,23 +22,24 @@ class Lattice(NamedTuple):
         """The number of nodes."""
         return self.rows * self.columns
 
-    def pulls(self, radii: Floats) -> tuple[Floats, Floats]:
-        """Return the Gaussian neighbourhood, as a factor for rows and one for columns.
+    def neighbourhood(self, radii: Floats) -> tuple[Floats, Floats]:
+        """Return the Gaussian neighbourhood function, as a factor for rows and one for columns.
 
-        `radii` are standard deviations in steps on the lattice. Each factor has a row for each
-        radius, over the offsets from 1 - side to side - 1.
+        A node at an offset of (i, j) from the winning node has the weight exp(-i² / 2r²) exp(-j² /
+        2r²). `radii` has the standard deviations r, in steps on the lattice. Each factor is
+        (radii, 2 × side - 1), over the offsets from 1 - side to side - 1.
         """
 
         def along(side: int) -> Floats:
             """Return the factor for an axis of `side` nodes, as (radii, 2 × side - 1)."""
             steps = self._steps(np.arange(1 - side, side), side)
-            pull: Floats = np.exp(-0.5 * (steps / radii[:, np.newaxis]) ** 2)
-            return pull * (pull >= FAINTEST)
+            weights: Floats = np.exp(-0.5 * (steps / radii[:, np.newaxis]) ** 2)
+            return weights * (weights >= MIN_WEIGHT)
 
         return along(self.rows), along(self.columns)
 
     def adjacent(self, first: Ints, second: Ints) -> Bools:
-        """For pairs of node numbers, say whether the nodes touch by a side or a corner."""
+        """Return, for each n, whether nodes `first[n]` and `second[n]` share a side or a corner."""
         down = self._steps(first // self.columns - second // self.columns, self.rows)
         across = self._steps(first % self.columns - second % self.columns, self.columns)
         return (down <= 1) & (across <= 1)

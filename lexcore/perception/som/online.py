@@ -1,6 +1,8 @@
-"""Kohonen's online rule: each row x in turn moves every node w by rate · pull · (x - w).
+"""Kohonen's online rule for a self-organizing map: each row x in turn moves every node w.
 
-The pull falls off with the node's distance, on the lattice, from the node nearest to x.
+    w += rate · h · (x - w)
+
+Here h is a Gaussian of the node's distance, on the lattice, from the node nearest to x.
 
 `samples` is the data, (rows, features), and `nodes` is (nodes, features). `lattice` is the
 rectangle on which the nodes lie. `schedule` has the number of steps, and the radius and rate of
@@ -21,15 +23,19 @@ from lexcore.perception.som.tiled import TiledMap
 from lexcore.perception.som.wide import WideMap
 
 WIDE_FEATURES = 256
+"""From so many features on, a `WideMap` is faster than a `TiledMap`."""
 WIDE_WEIGHTS = 10_000
-"""A `WideMap` is the faster from so many features on, while its weights fit the nearest cache."""
+"""That holds up to so many nodes × features, which fit the processor's nearest cache."""
 
 
 def train_online(
     samples: RowBlocks, nodes: Array, lattice: Lattice, schedule: Schedule,
     random: np.random.Generator, watcher: Watcher | None = None,
 ) -> Floats:  # fmt: skip
-    """Train `nodes`, (nodes, features), on the rows of `samples` in random order; return them."""
+    """Train a map that starts from `nodes`, and return its new nodes, (nodes, features).
+
+    `random` draws the order of the rows. The result is clipped to the range of the data.
+    """
     scaling = _scaling(samples, nodes)
     is_wide = samples.features >= WIDE_FEATURES and nodes.size <= WIDE_WEIGHTS
     layout = WideMap if is_wide else TiledMap
@@ -47,7 +53,7 @@ def train_online(
 
 
 def _scaling(samples: RowBlocks, nodes: Array) -> Scaling:
-    """Choose how rows and nodes are centred and scaled to fit single precision.
+    """Return the centre and the scale that fit `samples` and `nodes` into single precision.
 
     The centre is a median of the nodes: an outlier would drag a mean away, and cost other rows
     their precision.

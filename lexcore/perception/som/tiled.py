@@ -1,9 +1,10 @@
-"""The online rule for any map. A vector holds one feature of many nodes.
+"""Kohonen's online rule for any self-organizing map, with SIMD vectors that span many nodes.
 
-Each row x moves every node w by pull · (x - w), where the pull falls off with the distance on the
-`lattice` from the *winner*, the node nearest to x. `schedule` has the radius and rate of each
-phase, and `scaling` fits the values into single precision. `rows` is (rows, features). A *tile* is
-24 scaled nodes: 16 in `heads`, and 8 in `tails`.
+Each row x moves every node w by gain · (x - w). The *gain* is the learning rate times a Gaussian of
+the distance on the `lattice` from the *winner*, the node nearest to x. `schedule` has the radius
+and rate of each phase, and `scaling` fits the values into single precision. `rows` is
+(rows, features). A *tile* is 24 scaled nodes: 16 in `heads`, which is (tiles, features, 16), and 8
+in `tails`, which is (tiles, features, 8).
 """
 
 from typing import Any
@@ -21,14 +22,14 @@ from lexcore.perception.som.lattice import Lattice
 from lexcore.perception.som.schedule import Schedule
 
 STRIP_VALUES = 2**22
-"""In all the strips of pulls together. Columns past those that fit share the first strip."""
+"""The most gains in all strips together. Columns past those that fit share the first strip."""
 MANY_FEATURES = 32
-"""From here it pays to skip a tile that nothing pulls, and to add up odd and even features apart,
+"""From here it pays to skip a tile with no gain, and to add up odd and even features apart,
 so that no sum waits for the one before it."""
 
 
 class TiledMap:
-    """A map in training. `nodes` are the first ones, of shape (nodes, features)."""
+    """A map in training, which starts from `nodes`, of shape (nodes, features)."""
 
     def __init__(
         self, nodes: Floats, scaling: Scaling, lattice: Lattice, schedule: Schedule
@@ -38,8 +39,8 @@ class TiledMap:
         # The nodes that fill up the last tile are infinitely far from every row.
         is_node = np.arange(len(self._weights.heads) * TILE) < len(nodes)
         padding = np.where(is_node, ZERO, INFINITY)
-        down, across = (factor.astype(np.float32) for factor in schedule.pulls(lattice))
-        staged, squares = aligned_zeros(2, len(scaling.centre)), aligned_zeros(len(padding))
+        down, across = (factor.astype(np.float32) for factor in schedule.neighbourhood(lattice))
+        scaled_rows, squares = aligned_zeros(2, len(scaling.centre)), aligned_zeros(len(padding))
 
         # `_train` explains the strips.
         length = (2 * lattice.rows - 1) * lattice.columns + TILE
@@ -49,10 +50,13 @@ class TiledMap:
         strip = np.where(left < len(held), left, 0)
         windows = strip * length + (lattice.rows - 1 - top) * lattice.columns
         self._working: tuple[Array, ...]
-        self._working = padding, down, across, staged, squares, strips, held, windows
+        self._working = padding, down, across, scaled_rows, squares, strips, held, windows
 
     def train(self, rows: Array, order: Ints, step: int) -> None:
-        """Learn from `rows[order]`, of which the first is this step of the schedule."""
+        """Move the nodes toward each of the `rows` whose index is in `order`, one after another.
+
+        `step` is the number of steps of the schedule that came before these.
+        """
         _train(rows, order, step, self._steps, *self._scaling, *self._weights, *self._working)
 
     def nodes(self) -> Floats:
@@ -64,26 +68,32 @@ class TiledMap:
 def _train(
     rows: Array, order: Ints, step: int, steps: int, centre: Array, scale: float,
     heads: Floats32, tails: Floats32, padding: Floats32, down: Floats32, across: Floats32,
-    staged: Floats32, squares: Floats32, strips: Floats32, held: Ints, windows: Ints,
+    scaled_rows: Floats32, squares: Floats32, strips: Floats32, held: Ints, windows: Ints,
 ) -> None:  # fmt: skip
-    """Learn from `rows[order]`, from `step` on in a schedule of `steps`.
+    """Train the nodes in `heads` and `tails`, in place, on the `rows` whose indices are in `order`.
 
-    One pass over the weights both moves them toward a row and measures them from the next. `heads`
-    and `tails` are the nodes in tiles, as (value - `centre`) · `scale`. `padding` is infinite for
-    the nodes that fill up the last tile. `down` and `across` are the pulls of `Schedule.pulls`.
-    `staged` is room for two scaled rows, and `squares` for each node's squared distance.
+    The first of them is step number `step`, of `steps` in the whole schedule. One pass over the
+    nodes both moves them toward a row and measures them from the next.
 
-    A strip holds the pulls of a winner in one column, on a lattice of twice the height, so each
-    winner in that column finds its pulls as a window on `strips`, at `windows[winner]`. `held` says
-    which phase and column each strip is for. The last strip stays zero.
+    A *strip* holds the gains around a winner in one column, on a lattice of twice the height. So
+    each winner in that column finds the gains of all nodes as one window on that strip.
+
+        centre, scale  rows and nodes are compared as (value - centre) · scale
+        padding        (tiles × 24,): 0 for a node, and infinity for what fills up the last tile
+        down, across   (phases, offsets): the gain's factors for the lattice's rows and columns
+        scaled_rows    (2, padded features): scratch for this row and the last
+        squares        (tiles × 24,): scratch for each node's squared distance
+        strips         (strips, length): the cached gains; the last strip stays zero
+        held           which phase and column each strip is for, as phase × columns + column
+        windows        (nodes,): where each winner's window starts in the flattened `strips`
     """
     width = (across.shape[1] - LANES + 1) // 2
     window, phase, ends = len(held) * strips.shape[1], 0, 0
     for index in range(len(order) + 1):
-        # Place this row, and fetch the next.
+        # Scale this row, and fetch the next.
         now = index & 1
         if index < len(order):
-            tiles.stage(rows, order[index], centre, scale, staged, now)
+            tiles.scale_row(rows, order[index], centre, scale, scaled_rows, now)
         if index + 1 < len(order):
             for j in range(0, rows.shape[1], LANES):
                 simd.prefetch(rows, order[index + 1] * rows.shape[1] + j)
@@ -93,7 +103,7 @@ def _train(
         for turn in range(len(heads)):
             # Back and forth, so that a pass starts on the tiles that are still in the cache.
             tile = turn if now else len(heads) - 1 - turn
-            given = heads, tails, tile, strips, window, staged, now, padding
+            given = heads, tails, tile, strips, window, scaled_rows, now, padding
             if rows.shape[1] < MANY_FEATURES:  # As a constant, it costs the inner loop nothing.
                 head, tail = _move_and_measure(False, *given)
             else:
@@ -104,12 +114,12 @@ def _train(
         if index == len(order):
             break
 
-        # Find the winner, and the window of its pulls for the next pass.
+        # Find the winner, and the window of its gains for the next pass.
         if step + index >= ends:
             phase = (step + index) * len(down) // steps
             ends = (phase + 1) * steps // len(down)
         in_head, in_tail = least(in_heads), least(in_tails)
-        winner = tiles.first_place(squares, in_head if in_head < in_tail else in_tail)
+        winner = tiles.first_index(squares, in_head if in_head < in_tail else in_tail)
         window, left = windows[np.uintp(winner)], np.intp(np.uint32(winner) % np.uint32(width))
         strip = left if left < len(held) else 0
         if held[strip] != phase * width + left:
@@ -117,35 +127,38 @@ def _train(
             start = phase * across.shape[1] + width - 1 - left
             for row in range(down.shape[1]):
                 for column in range(0, width, LANES):
-                    pull = down[phase, row] * load(across, start + column)
-                    store(strips, strip * strips.shape[1] + row * width + column, pull)
+                    gain = down[phase, row] * load(across, start + column)
+                    store(strips, strip * strips.shape[1] + row * width + column, gain)
 
 
 @kernel(forceinline=True)
 def _move_and_measure(
     many: bool, heads: Floats32, tails: Floats32, tile: int, strips: Floats32, window: int,
-    staged: Floats32, now: int, padding: Floats32,
+    scaled_rows: Floats32, now: int, padding: Floats32,
 ) -> tuple[Any, Any]:  # fmt: skip
-    """Move one tile of nodes toward the last row, and measure it from the row `staged[now]`.
+    """Move the nodes of tile number `tile` toward the last row, and measure them from this one.
 
-    Returns the squared distances of the tile's head and of its tail, as vectors. The pulls start at
-    offset `window` of `strips`. `many` says that there are many features. See `_train` for the
-    rest.
+    Returns the squared distances of the tile's head and of its tail, as two SIMD vectors.
+
+        many            whether there are at least `MANY_FEATURES` features
+        strips, window  the nodes' gains start at the index `window` of the flattened `strips`
+        scaled_rows     (2, padded features): this row, at index `now`, and the last row
+        padding         (tiles × 24,): 0 for a node, and infinity for what fills up the last tile
     """
     features, node = heads.shape[1], tile * TILE
-    head_pull, tail_pull = load_head(strips, window + node), load_tail(strips, window + node + HEAD)
-    moving = not many or total(head_pull) + total(tail_pull) > 0
+    head_gain, tail_gain = load_head(strips, window + node), load_tail(strips, window + node + HEAD)
+    moving = not many or total(head_gain) + total(tail_gain) > 0
     head_sum, tail_sum = load_head(padding, node), load_tail(padding, node + HEAD)
     head_other, tail_other = tiles.splat_head(ZERO), tiles.splat_tail(ZERO)
     for j in range(features):
         at = tile * features + j
         head, tail = load_head(heads, at * HEAD), load_tail(tails, at * TAIL)
         if moving:
-            x = staged[now ^ 1, j]
-            head, tail = head + head_pull * (x - head), tail + tail_pull * (x - tail)
+            x = scaled_rows[now ^ 1, j]
+            head, tail = head + head_gain * (x - head), tail + tail_gain * (x - tail)
             store(heads, at * HEAD, head)
             store(tails, at * TAIL, tail)
-        head_gap, tail_gap = staged[now, j] - head, staged[now, j] - tail
+        head_gap, tail_gap = scaled_rows[now, j] - head, scaled_rows[now, j] - tail
         head_sum, tail_sum = head_sum + head_gap * head_gap, tail_sum + tail_gap * tail_gap
         if many:
             head_sum, head_other, tail_sum, tail_other = head_other, head_sum, tail_other, tail_sum

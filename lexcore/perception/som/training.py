@@ -18,6 +18,7 @@ from lexcore.settings import Settings, setting
 
 MAX_NODES = 2**18
 MAX_WEIGHTS = 2**27
+"""The most nodes × features in a map."""
 PHASES = 100
 """Online training lowers its radius and rate in this many steps."""
 
@@ -51,10 +52,12 @@ class Training(Settings):
 def train(
     samples: RowBlocks, settings: Training, random: np.random.Generator, watcher: Watcher
 ) -> Floats:
-    """Train a map on `samples`, and return its nodes, (nodes, features). They start as rows.
+    """Train a self-organizing map on `samples`, and return its nodes, (nodes, features).
 
-    `samples` is the data, (rows, features). The rule is online, or batch after a brief online run,
-    as `settings` say. `watcher` is told of the progress. A map over the limits of size is refused.
+    `samples` is the data, (rows, features). `random` draws the rows at which the nodes start, and
+    the order of training. The rule is online, or batch after a brief online run, as `settings` say.
+    `watcher` is called with (task, done, total) as the work goes on. A map over the limits of size
+    is refused.
     """
     lattice = settings.lattice
     if lattice.size > MAX_NODES or lattice.size * samples.features > MAX_WEIGHTS:
@@ -63,10 +66,11 @@ def train(
             f"the limits are {MAX_NODES:,} nodes and {MAX_WEIGHTS:,} nodes × features"
         )
     chosen = random.choice(samples.count, lattice.size, replace=samples.count < lattice.size)
-    nodes, (first, last) = samples.block(chosen), settings.radii()
+    nodes = samples.block(chosen)
+    first, last = settings.radii()
 
     def narrowed(share: float) -> float:
-        """Return a share of the first radius, but no less than the last."""
+        """Return `share` times the first radius, but no less than the smaller of first and last."""
         return max(share * first, min(first, last))
 
     if settings.method == "online":
@@ -75,13 +79,12 @@ def train(
         radii = np.interp(time, [0, 0.1, 1], [first, narrowed(0.4), last])
         rates = settings.learning_rate * (1 - 0.99 * time)
         schedule = Schedule(radii, rates, settings.epochs * samples.count)
-        rule = train_sparse if samples.thin else train_online
+        rule = train_sparse if samples.very_sparse else train_online
         return rule(samples, nodes, lattice, schedule, random, watcher)
     # A few batch epochs leave folds in a random map, so a brief online run unfolds it first.
     radii, rates = np.linspace([first, 0.8], [narrowed(0.375), 0.16], 20).T
     schedule = Schedule(radii, rates, min(10 * lattice.size, 2000))
     nodes = train_online(samples, nodes, lattice, schedule, random, watcher)
     radii = np.geomspace(last, narrowed(0.75), settings.epochs)[::-1]
-    return train_batch(samples, nodes, lattice, radii, settings.n_jobs, watcher).clip(
-        *samples.bounds
-    )
+    nodes = train_batch(samples, nodes, lattice, radii, settings.n_jobs, watcher)
+    return nodes.clip(*samples.bounds)

@@ -1,12 +1,14 @@
-"""The online rule for a few nodes of many features. A vector holds 16 features of one node.
+"""Kohonen's online rule for a self-organizing map with a few nodes of many features.
 
-So each node can be moved by itself, and the many that the winner does not pull are only read.
-A lane adds up its own features, so no result depends on how wide the processor's vectors are.
+Each row x moves every node w by gain · (x - w). The *gain* is the learning rate times a Gaussian of
+the distance on the `lattice` from the *winner*, the node nearest to x. `schedule` has the radius
+and rate of each phase, and `scaling` fits the values into single precision. `rows` is
+(rows, features). `weights` holds the scaled nodes, one in each row, and `scaled_rows` two scaled
+rows of the data. Both are padded to a multiple of 16 features.
 
-Each row x moves every node w by pull · (x - w), where the pull falls off with the distance on the
-`lattice` from the *winner*, the node nearest to x. `schedule` has the radius and rate of each
-phase, and `scaling` fits the values into single precision. `rows` is (rows, features), and
-`weights` holds the scaled nodes, one in each row.
+A SIMD vector holds 16 features of one node. So each node can be moved by itself, and the many with
+no gain are only read. Each element of a vector adds up its own features, so no result depends on
+how wide the processor's vectors are.
 """
 
 from typing import Any
@@ -30,7 +32,7 @@ FAR_AWAY = 2.0**100
 
 
 class WideMap:
-    """A map in training. `nodes` are the first ones, of shape (nodes, features)."""
+    """A map in training, which starts from `nodes`, of shape (nodes, features)."""
 
     def __init__(
         self, nodes: Floats, scaling: Scaling, lattice: Lattice, schedule: Schedule
@@ -39,59 +41,66 @@ class WideMap:
         centre = np.pad(scaling.centre, (0, -len(scaling.centre) % HEAD))
         self._scaling, self._steps = Scaling(centre, scaling.scale), schedule.steps
         self._weights = aligned_zeros(-(-self._count // BAND) * BAND, len(centre))
-        places = (nodes - centre[: self._features]) * scaling.scale
-        self._weights[: self._count, : self._features] = places
+        scaled = (nodes - centre[: self._features]) * scaling.scale
+        self._weights[: self._count, : self._features] = scaled
         self._weights += NUDGE
         self._weights[self._count :] = FAR_AWAY
-        down, across = (factor.astype(np.float32) for factor in schedule.pulls(lattice))
+        down, across = (factor.astype(np.float32) for factor in schedule.neighbourhood(lattice))
         self._working = down, across, aligned_zeros(2, len(centre))
 
     def train(self, rows: Array, order: Ints, step: int) -> None:
-        """Learn from `rows[order]`, of which the first is this step of the schedule."""
+        """Move the nodes toward each of the `rows` whose index is in `order`, one after another.
+
+        `step` is the number of steps of the schedule that came before these.
+        """
         _train(rows, order, step, self._steps, *self._scaling, self._weights, *self._working)
 
     def nodes(self) -> Floats:
         """Return the nodes as they are now, (nodes, features), in the data's units."""
-        places = self._weights[: self._count, : self._features].astype(float) - NUDGE
+        scaled = self._weights[: self._count, : self._features].astype(float) - NUDGE
         centre, scale = self._scaling
-        return np.asarray(places / scale + centre[: self._features])
+        return np.asarray(scaled / scale + centre[: self._features])
 
 
 @kernel()
 def _train(
     rows: Array, order: Ints, step: int, steps: int, centre: Array, scale: float,
-    weights: Floats32, down: Floats32, across: Floats32, staged: Floats32,
+    weights: Floats32, down: Floats32, across: Floats32, scaled_rows: Floats32,
 ) -> None:  # fmt: skip
-    """Learn from `rows[order]`, from `step` on in a schedule of `steps`.
+    """Train the nodes in `weights`, in place, on the `rows` whose indices are in `order`.
 
-    `weights` holds the nodes as (value - `centre`) · `scale`. `down` and `across` are the pulls of
-    `Schedule.pulls`. Scaled rows take turns in the two lines of `staged`, so that the next is ready
-    in time.
+    The first of them is step number `step`, of `steps` in the whole schedule. Values are scaled as
+    (value - `centre`) · `scale`. `down` and `across`, both (phases, offsets from the winner), are
+    the gain's factors for the lattice's rows and columns. Rows take turns in the two lines of the
+    scratch array `scaled_rows`, so that the next is ready in time.
     """
     height, width = (down.shape[1] + 1) // 2, (across.shape[1] - LANES + 1) // 2
-    tiles.stage(rows, order[0], centre, scale, staged, 0)
+    tiles.scale_row(rows, order[0], centre, scale, scaled_rows, 0)
     for index in range(len(order)):
         now, phase = (index & 1) * len(centre), (step + index) * len(down) // steps
-        wanted = order[index + 2 if index + 2 < len(order) else index] * rows.shape[1]
-        winner = _nearest(weights, staged, now, rows, wanted)
+        prefetch_at = order[index + 2 if index + 2 < len(order) else index] * rows.shape[1]
+        winner = _nearest(weights, scaled_rows, now, rows, prefetch_at)
         if index + 1 < len(order):
-            tiles.stage(rows, order[index + 1], centre, scale, staged, ~index & 1)
+            tiles.scale_row(rows, order[index + 1], centre, scale, scaled_rows, ~index & 1)
 
         top = np.intp(np.uint32(winner) // np.uint32(width))
         left = winner - top * width
         for i in range(height):
-            row_pull = down[phase, np.uintp(height - 1 + i - top)]
-            for j in range(width if row_pull > 0 else 0):
-                pull = row_pull * across[phase, np.uintp(width - 1 + j - left)]
-                if pull > 0:
-                    _move(weights, i * width + j, pull, staged, now)
+            row_gain = down[phase, np.uintp(height - 1 + i - top)]
+            for j in range(width if row_gain > 0 else 0):
+                gain = row_gain * across[phase, np.uintp(width - 1 + j - left)]
+                if gain > 0:
+                    _move(weights, i * width + j, gain, scaled_rows, now)
 
 
 @kernel(forceinline=True)
-def _nearest(weights: Floats32, staged: Floats32, now: int, rows: Array, wanted: int) -> int:
-    """Return the node that is nearest to the row at the flat offset `now` of `staged`.
+def _nearest(
+    weights: Floats32, scaled_rows: Floats32, now: int, rows: Array, prefetch_at: int
+) -> int:
+    """Return the index of the node in `weights` that is nearest to one scaled row.
 
-    Meanwhile, fetch into the cache the row at the flat offset `wanted` of `rows`.
+    That row starts at the index `now` of the flattened `scaled_rows`. Meanwhile, a later row is
+    fetched into the processor's cache, from the index `prefetch_at` of the flattened `rows`.
     """
     length = weights.shape[1]
     winner, shortest = 0, INFINITY
@@ -99,8 +108,8 @@ def _nearest(weights: Floats32, staged: Floats32, now: int, rows: Array, wanted:
         a = b = c = d = splat_head(ZERO)
         for j in range(0, length, HEAD):
             if node == 0:
-                simd.prefetch(rows, wanted + j)
-            x, at = load_head(staged, now + j), node * length + j
+                simd.prefetch(rows, prefetch_at + j)
+            x, at = load_head(scaled_rows, now + j), node * length + j
             a = a + _squared(x - load_head(weights, at))
             b = b + _squared(x - load_head(weights, at + length))
             c = c + _squared(x - load_head(weights, at + 2 * length))
@@ -114,14 +123,19 @@ def _nearest(weights: Floats32, staged: Floats32, now: int, rows: Array, wanted:
 
 @kernel(forceinline=True)
 def _squared(gaps: Any) -> Any:
-    """Square each lane of a vector."""
+    """Return the square of each element of the SIMD vector `gaps`."""
     return gaps * gaps
 
 
 @kernel(forceinline=True)
-def _move(weights: Floats32, node: int, pull: Any, staged: Floats32, now: int) -> None:
-    """Move a node the share `pull` of the way to the row at the flat offset `now` of `staged`."""
+def _move(weights: Floats32, node: int, gain: Any, scaled_rows: Floats32, now: int) -> None:
+    """Move `weights[node]`, in place, the share `gain` of the way to one scaled row.
+
+    That row starts at the index `now` of the flattened `scaled_rows`.
+    """
     length = weights.shape[1]
     for j in range(0, length, HEAD):
         weight = load_head(weights, node * length + j)
-        store(weights, node * length + j, weight + pull * (load_head(staged, now + j) - weight))
+        store(
+            weights, node * length + j, weight + gain * (load_head(scaled_rows, now + j) - weight)
+        )

@@ -23,12 +23,19 @@ def sensing_channels(recording: Recording) -> list[str]:
 
 
 def from_robot(recording: Recording) -> bool:
-    """Whether the recording was made over a link to a robot, and is no table or log."""
+    """Return whether `recording` was made over a link to a robot, and is no table or log.
+
+    Only such a recording notes its lost frames.
+    """
     return "lost_frames" in recording.metadata
 
 
 def clock(recording: Recording) -> Floats | None:
-    """Return each row's seconds, mended so as never to step back; None if they never advance."""
+    """Return each row's time in seconds, as (rows,), mended so that it never steps back.
+
+    A single wild or missing time stamp is passed over. The result is None if the recording has no
+    times, or if they never advance.
+    """
     if recording.times is None or not len(recording):
         return None
     # The median of three passes over a single wild stamp.
@@ -40,8 +47,12 @@ def clock(recording: Recording) -> Floats | None:
     return np.maximum(times, known[0]) if len(known) and known[-1] > known[0] else None
 
 
-def advance(recording: Recording) -> Floats | None:
-    """Return each row's metres of travel; or its seconds, without poses; or None without both."""
+def odometer_or_clock(recording: Recording) -> Floats | None:
+    """Return how far the recording has come at each row, as a (rows,) array that never falls.
+
+    The unit is metres of travel if it has poses, and otherwise seconds. With neither poses nor a
+    clock that advances, the result is None.
+    """
     return clock(recording) if recording.poses is None else recording.travel
 
 
@@ -52,7 +63,10 @@ def channel_rows(recording: Recording, rows: Ints, names: Sequence[str]) -> Floa
 
 
 def channel_ranges(recording: Recording, names: Sequence[str]) -> Floats32:
-    """Return (all rows, channels) of the channels `names` as ranges, where infinity is no echo."""
+    """Return the channels `names` at every row, as (all rows, channels) in single precision.
+
+    They are taken to be ranges in metres, so infinity is kept: it means that there was no echo.
+    """
     with np.errstate(over="ignore"):
         return _columns(recording, np.arange(len(recording)), names).astype(np.float32, order="C")
 
@@ -69,20 +83,21 @@ def _columns(recording: Recording, rows: Ints, names: Sequence[str]) -> Array:
 def channel_windows(
     recording: Recording, rows: Ints, names: Sequence[str], cells: int, memory: float
 ) -> Floats:
-    """Return (rows, channels, cells): each channel's recent past, as the means of equal parts.
+    """Return the recent past of the channels `names` at each of `rows`, as (rows, channels, cells).
 
-    The past is the last `memory` metres of travel, or seconds without poses. The oldest part is
-    first.
+    The past is the last `memory` metres of travel, or seconds without poses. It is cut into `cells`
+    equal parts, the oldest first, and each value is a channel's mean over one part. No window
+    reaches over a gap. A recording with neither poses nor times is refused.
     """
     values = channel_rows(recording, np.arange(len(recording)), names)
     known = ~np.isnan(values)
     # Running sums of a constant would gather rounding, which then passes for a signal.
     first = np.nan_to_num(values[known.argmax(axis=0), np.arange(len(names))]) if len(rows) else 0
-    sums, counts = (
-        np.cumsum(np.pad(part, ((1, 0), (0, 0))), axis=0)
-        for part in (np.nan_to_num(values - first), known)
-    )
-    if (along := advance(recording)) is None:
+    zero_row_first = ((1, 0), (0, 0))
+    sums = np.cumsum(np.pad(np.nan_to_num(values - first), zero_row_first), axis=0)
+    counts = np.cumsum(np.pad(known, zero_row_first), axis=0)
+    along = odometer_or_clock(recording)
+    if along is None:
         raise LexcoreError(f"{recording.name} has neither poses nor times to measure windows by")
     now = rows[:, np.newaxis]
     edges = np.searchsorted(along, along[now] - np.linspace(memory, 0, cells + 1))

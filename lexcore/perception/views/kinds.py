@@ -30,12 +30,15 @@ Perception = Callable[[Recording, Ints], ArrayLike]
 """A perception of one's own: an array of numbers for each of the given rows."""
 AnySettings = TypeVar("AnySettings", bound=ViewSettings)
 
-FEW_BEAMS_MEMORY = 2.0
+FEW_BEAMS_MEMORY_METRES = 2.0
 """One scan of a few sonars shows too little of a place, so such a robot remembers further back."""
 MIN_SECTORS = 3
 """With fewer beams, a robot's other channels tell more."""
-ANOTHER_RIG = 0.15
-"""A difference in `rig`: that between fans of 180° and 220°, or of a turn by 14°."""
+MAX_RIG_DISTANCE = 0.15
+"""Two results of `Viewer.rig` that lie further apart are of different range sensors.
+
+This is the distance between fans of 180° and 220°, or between two that are turned by 14°.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +47,14 @@ class Viewer(ABC):
 
     settings: ViewSettings
     perception: Perception | None = None
+    """The user's function, for the view 'own'."""
     channels: tuple[str, ...] = ()
+    """The names of the channels in a view. A run keeps them, to name other drives alike."""
     bearings: Floats = field(default_factory=lambda: np.empty(0))
-    """These two say what the features stand for. A run keeps them, to name other drives alike."""
+    """Each sector's direction, in radians to the left of ahead. A run keeps these too."""
 
     of_scans: ClassVar[bool] = False
+    """Its views are made from range scans."""
     by_odometry: ClassVar[bool] = False
     """Its memory places earlier scans by the robot's own motion."""
     by_clock: ClassVar[bool] = False
@@ -60,17 +66,29 @@ class Viewer(ABC):
     def views(self, recording: Recording, rows: Ints) -> Array:
         """Return a view, an array of numbers, for each of the recording's `rows`."""
 
-    def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32 | None:
-        """Return the `views` at `rows` as another visit might show them, or else None."""
+    def jittered(self, recording: Recording, rows: Ints, views: Array) -> Floats32 | None:
+        """Return the `views` that were made at `rows`, as seen from a slightly different pose.
+
+        They have the same shape, and show what varies between visits to one place. A kind of view
+        that cannot imagine another pose returns None, as this default does.
+        """
         return None
 
     def fitted(self, recording: Recording) -> Self:
-        """Return a viewer that has the channels or the bearings of this recording."""
+        """Return a viewer that knows the channels or the bearings of `recording`.
+
+        This default needs neither, and returns the viewer unchanged.
+        """
         return self
 
     def rows(self, recording: Recording) -> Ints:
-        """Choose the rows to learn from: one for each 0.1 m, so that pauses count for nothing."""
-        along = self._advance(recording)
+        """Return the numbers of the rows at which to take views for learning.
+
+        There is one for each 0.1 m of travel, so that pauses count for nothing. Without poses,
+        there is one for each 0.1 s if this kind can go by the clock, and otherwise every row is
+        taken.
+        """
+        along = self._odometer_or_clock(recording)
         return np.arange(len(recording)) if along is None else view_rows(along)
 
     def steps(self, recording: Recording, rows: Ints) -> Floats:
@@ -78,21 +96,22 @@ class Viewer(ABC):
 
         They are infinite at a gap, and in a table.
         """
-        if (along := self._advance(recording)) is None:
+        if (along := self._odometer_or_clock(recording)) is None:
             return np.full(len(rows), np.inf)
         joined = np.diff(recording.stretch[rows], prepend=-1) == 0
         return np.where(joined, np.diff(along[rows], prepend=0), np.inf)
 
     def pace(self, recording: Recording) -> str:
         """Return the unit by which one view follows another: "m", "s" or "row"."""
-        if self._advance(recording) is None:
+        if self._odometer_or_clock(recording) is None:
             return "row"
         return "s" if recording.poses is None else "m"
 
     def rig(self, recording: Recording) -> Floats:
-        """Describe the range sensor by three numbers, which are zero if the view uses none.
+        """Describe the recording's *rig*, the arrangement of its range sensor, by three numbers.
 
-        They are 1 if it has few beams, and the x and y of its beams' mean direction. Views from
+        The first is 1 for a few beams and 0 for a scanner. The others are the x and y of the mean
+        of its beams' unit directions. All are zero if the view uses no range sensor. Views from
         different rigs differ even in the same place.
         """
         if (scans := recording.scans) is None or not self.of_scans:
@@ -106,14 +125,21 @@ class Viewer(ABC):
         return self.settings.cells or 1, self.settings.width or 1, self.settings.memory or 0.0
 
     def _fading(self, recording: Recording, rows: Ints) -> Floats:
-        """For each of `rows`, the share that its view keeps of the one before."""
+        """Return, for each of `rows`, the weight from 0 to 1 that its view gives to the one before.
+
+        That is exp(-step / memory), with both in metres or both in seconds. It is 0 after a gap.
+        """
         _, _, memory = self.sizes
         return np.exp(-self.steps(recording, rows) / max(memory, 1e-9))
 
-    def _advance(self, recording: Recording) -> Floats | None:
-        """Return each row's metres or seconds, or None if this kind can measure neither here."""
+    def _odometer_or_clock(self, recording: Recording) -> Floats | None:
+        """Return the metres of travel up to each row or, without poses, each row's seconds.
+
+        The result is None if there are no poses, and this kind cannot go by the clock or there is
+        none.
+        """
         measurable = self.by_clock or recording.poses is not None
-        return channels.advance(recording) if measurable else None
+        return channels.odometer_or_clock(recording) if measurable else None
 
 
 class Sectors(Viewer):
@@ -128,9 +154,12 @@ class Sectors(Viewer):
         pings = sectors.earlier_pings(recording, rows, scans.ranges.shape[1])
         return sectors.sector_views(scans, rows, self.bearings, width / 2, fading, pings)
 
-    def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
-        """Return the `views`, (views, bearings), as if seen from a little aside and askew."""
-        return sectors.shaken(views, self.bearings)
+    def jittered(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
+        """Return the `views`, (views, bearings), as seen after a small turn and a sideways shift.
+
+        They are interpolated from `views` alone, so `recording` and `rows` are not used.
+        """
+        return sectors.jittered(views, self.bearings)
 
     def fitted(self, recording: Recording) -> Self:
         """Return a viewer whose sectors lie in the directions of this recording's beams."""
@@ -157,9 +186,12 @@ class Place(Viewer):
         """Return (rows, cells, cells): the share of each cell that is seen to be free floor."""
         return place_views(recording, rows, *self.sizes)
 
-    def shaken(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
-        """Draw the views at `rows` again, from a slightly earlier scan and a jittered pose."""
-        return place_views(recording, rows, *self.sizes, shaken=True)
+    def jittered(self, recording: Recording, rows: Ints, views: Array) -> Floats32:
+        """Draw the views at `rows` again, from a slightly earlier scan and a jittered pose.
+
+        The result is (rows, cells, cells). The original `views` are not used.
+        """
+        return place_views(recording, rows, *self.sizes, jittered=True)
 
 
 class Row(Viewer):
@@ -252,11 +284,12 @@ def viewer_for(settings: ViewSettings, perception: Perception | None = None) -> 
 
 
 def complete(settings: AnySettings, recording: Recording, with_scans: View) -> AnySettings:
-    """Fill in what `settings` leave open. Scans with poses get the view `with_scans`.
+    """Return `settings` with the kind of view and its sizes filled in, where they were None.
 
-    That is so if `with_scans` is a kind that uses odometry. Other scans get sectors, unless they
-    have very few beams beside channels. What is left gets windows if it is from a robot, and rows
-    if not. Cells, width and memory then take the defaults of that kind.
+    `with_scans` is the kind preferred for a `recording` that has both scans and poses. It is taken
+    if it is one that uses odometry. Other scans get sectors, unless they have very few beams beside
+    channels. What is left gets windows if it is from a robot, and rows if not. Cells, width and
+    memory then take the defaults of that kind.
     """
     beams = recording.scans.ranges.shape[1] if recording.scans else 0
     if settings.view:
@@ -269,17 +302,24 @@ def complete(settings: AnySettings, recording: Recording, with_scans: View) -> A
         view = "window" if channels.from_robot(recording) else "row"
     defaults = {"view": view, **DEFAULTS[view]._asdict()}
     if KINDS[view] is Place and beams and not is_scanner(beams):
-        defaults["memory"] = FEW_BEAMS_MEMORY
+        defaults["memory"] = FEW_BEAMS_MEMORY_METRES
     return replace(settings, **{k: v for k, v in defaults.items() if getattr(settings, k) is None})
 
 
 def rigs_differ(rigs: Floats, other: Floats) -> Bools:
-    """Say for each of `rigs`, as `Viewer.rig` gives them, whether it is unlike `other`."""
-    return np.asarray(np.linalg.norm(rigs - other, axis=-1) > ANOTHER_RIG)
+    """Return, for each range sensor in `rigs`, whether it is unlike the sensor `other`.
+
+    `rigs` is (sensors, 3) and `other` is (3,). `Viewer.rig` explains the three numbers.
+    """
+    return np.asarray(np.linalg.norm(rigs - other, axis=-1) > MAX_RIG_DISTANCE)
 
 
-def view_held(chosen: Ints, rows: Ints) -> Ints:
-    """For each of `rows`, the number of the latest view, when these are taken at `chosen`."""
+def latest_view(chosen: Ints, rows: Ints) -> Ints:
+    """Return, for each of `rows`, the index of the latest view that was taken at or before it.
+
+    `chosen` has the rising numbers of the rows at which views were taken. A row before the first
+    gets -1.
+    """
     return np.searchsorted(chosen, rows, side="right") - 1
 
 

@@ -15,10 +15,15 @@ from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.errors import LexcoreError
 from lexcore.io.ros_maps import FREE, OCCUPIED, UNKNOWN
-from lexcore.perception.views.scan_history import aim, beam_vectors, posed_scans, scan_histories
+from lexcore.perception.views.scan_history import (
+    beam_vectors,
+    place_rays,
+    posed_scans,
+    scan_histories,
+)
 from lexcore.recording import Recording
 
-INCH = 0.0254
+INCH_METRES = 0.0254
 OCCUPANCY = {FREE: 0.0, UNKNOWN: 0.5, OCCUPIED: 1.0}
 """The paper's value for each kind of cell: the probability that something is there."""
 ENDED, CROSSED, UNSEEN = (OCCUPANCY[kind] for kind in (OCCUPIED, FREE, UNKNOWN))
@@ -30,8 +35,8 @@ def occupancy_grids(
     rows: ArrayLike | None = None,
     *,
     cells: int = 20,
-    width: float = 100 * INCH,
-    memory: float = 10 * INCH,
+    width: float = 100 * INCH_METRES,
+    memory: float = 10 * INCH_METRES,
 ) -> Floats32:
     """Draw what the robot has just sensed around it, from above and with ahead up.
 
@@ -71,23 +76,35 @@ def occupancy_grids(
     grids = np.empty((len(chosen), cells, cells), np.float32)
     # The last cell is for all that lies outside.
     marks = np.empty((2, cells * cells + 1), np.uint8)
-    rays, spots = np.empty((5, beams.shape[-1]), np.float32), np.empty(beams.shape[-1], np.uint32)
+    rays, beam_cells = (
+        np.empty((5, beams.shape[-1]), np.float32),
+        np.empty(beams.shape[-1], np.uint32),
+    )
     for part, seen in scan_histories(recording, chosen, poses[chosen], memory, cell / 2, width / 2):
-        _draw(scans.ranges, beams, scans.layout, *seen, 1 / cell, rays, spots, marks, grids[part])
+        _draw(
+            scans.ranges, beams, scans.layout, *seen, 1 / cell, rays, beam_cells, marks, grids[part]
+        )
     return grids
 
 
 @kernel(fastmath={"contract"})
 def _draw(
     ranges: Floats32, beams: Floats, layout: Ints, starts: Ints, rows: Ints, poses: Floats,
-    scale: float, rays: Floats32, spots: Ints, marks: Ints, grids: Floats32,
+    scale: float, rays: Floats32, beam_cells: Ints, marks: Ints, grids: Floats32,
 ) -> None:  # fmt: skip
     """Draw occupancy grids into `grids`, (views, cells, cells).
 
-    View n is made of the scans `rows[starts[n]:starts[n + 1]]`, each taken at its entry of `poses`
-    in the view's frame. `ranges`, in metres, and `layout` are the recording's, `beams` is from
-    `beam_vectors`, and `scale` is in cells a metre. `rays`, `spots` and `marks` are room to work
-    in. All of a scan's beams advance together, which lets the processor take eight at a time.
+    View n is made of the scans `rows[starts[n]:starts[n + 1]]`. All of a scan's beams advance
+    together, which lets the processor take eight at a time.
+
+        ranges      (all rows, beams): the recording's ranges, in metres
+        beams       (layouts, 4, beams): each beam's origin in metres, and its unit direction
+        layout      (all rows,): which arrangement of beams each row has
+        poses       (len(rows), 3): the robot at each scan, in metres and radians, in its view
+        scale       cells in a metre
+        rays        (5, beams): scratch for one scan's beams in the grid's coordinates
+        beam_cells  (beams,): scratch for the cell that each beam has reached
+        marks       (2, cells² + 1): scratch for the cells in which beams crossed, and ended
     """
     size, crossed, ended = grids.shape[1], marks[0], marks[1]
     for view in range(len(grids)):
@@ -96,16 +113,16 @@ def _draw(
         # Mark the cells in which each scan's beams end, and those that they cross.
         for scan in range(starts[view], starts[view + 1]):
             row = rows[scan]
-            steps = aim(ranges[row], beams[layout[row]], poses[scan], scale, size, rays)
-            for beam in range(len(spots)):
-                spots[beam] = _spot(rays, beam, rays[4, beam], size)
-            for spot in spots:
-                ended[spot] = 1
+            steps = place_rays(ranges[row], beams[layout[row]], poses[scan], scale, size, rays)
+            for beam in range(len(beam_cells)):
+                beam_cells[beam] = _cell_on_beam(rays, beam, rays[4, beam], size)
+            for marked in beam_cells:
+                ended[marked] = 1
             for step in range(steps):
-                for beam in range(len(spots)):
-                    spots[beam] = _spot(rays, beam, np.float32(step + 0.5), size)
-                for spot in spots:
-                    crossed[spot] = 1
+                for beam in range(len(beam_cells)):
+                    beam_cells[beam] = _cell_on_beam(rays, beam, np.float32(step + 0.5), size)
+                for marked in beam_cells:
+                    crossed[marked] = 1
         # An end outweighs a crossing.
         for i in range(size):
             for j in range(size):
@@ -114,11 +131,12 @@ def _draw(
 
 
 @kernel(forceinline=True, fastmath={"contract"})
-def _spot(rays: Floats32, beam: int, along: np.float32, size: int) -> np.int32:
-    """Return the flat number of the cell that lies `along` cells along a beam of `rays`.
+def _cell_on_beam(rays: Floats32, beam: int, along: np.float32, size: int) -> np.int32:
+    """Return the flat number of the cell that lies `along` cells along the beam numbered `beam`.
 
-    `rays` is as `aim` fills it. Past the beam's end, or outside the grid of `size` cells across,
-    the number is size².
+    `rays`, (5, beams), has each beam's origin (down, right), unit direction (down, right) and
+    length, in cells. Past the beam's end, or outside the grid of `size` cells across, the number is
+    size².
     """
     i, j = rays[0, beam] + along * rays[2, beam], rays[1, beam] + along * rays[3, beam]
     zero, edge = np.float32(0), np.float32(size)

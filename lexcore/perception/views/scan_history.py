@@ -21,6 +21,7 @@ from lexcore.recording import Recording, Scans
 MAX_SCANS = 128
 """Earlier scans in one view. By default, only a robot that spins on the spot gathers more."""
 BEAMS_AT_ONCE = 2**23
+"""About so many beams are drawn between two reports of progress."""
 
 
 class ScanHistory(NamedTuple):
@@ -40,7 +41,11 @@ def posed_scans(recording: Recording) -> tuple[Floats, Scans]:
 
 
 def beam_vectors(scans: Scans) -> Floats:
-    """Return (layouts, 4, beams): the x and y of each beam's origin, and of its unit direction."""
+    """Return where each beam of `scans` starts and points on the robot, as (layouts, 4, beams).
+
+    The four are the x and y of its origin, in metres ahead and to the left, and the x and y of its
+    unit direction.
+    """
     x, y, angle = np.moveaxis(scans.layouts, -1, 0)
     return np.stack([x, y, np.cos(angle), np.sin(angle)], axis=1)
 
@@ -50,10 +55,10 @@ def scan_histories(
 ) -> Iterator[tuple[slice, ScanHistory]]:
     """Yield slices of `rows`, each with the scans that make up the views at those rows.
 
-    A view, whose pose is in `frames`, has its own scan and earlier ones within `memory` metres of
-    travel. An earlier scan counts each time that a point `radius` metres from the robot has moved
-    another `step` metres. So the work does not grow with the scan rate, nor while the robot stands
-    still. No view reaches over a gap.
+    `frames`, (rows, 3), has the pose of each view's centre, in the recording's coordinates. A view
+    has its own scan and earlier ones within `memory` metres of travel. An earlier scan counts each
+    time that a point `radius` metres from the robot has moved another `step` metres. So the work
+    does not grow with the scan rate, nor while the robot stands still. No view reaches over a gap.
     """
     poses, scans = posed_scans(recording)
     travel, stretch = recording.travel, recording.stretch
@@ -75,7 +80,7 @@ def scan_histories(
 
 
 @kernel(fastmath={"contract"})
-def aim(
+def place_rays(
     ranges: Floats32, beams: Floats, pose: Floats, scale: float, size: int, rays: Floats32
 ) -> int:
     """Put one scan on a picture `size` cells across, at `scale` cells a metre, with ahead up.

@@ -29,11 +29,13 @@ DEFAULTS: dict[View, Sizes] = {
     "own": Sizes(),
 }
 MAX_PLACE_CELLS = 32
-"""Finding a place view's steady directions takes time as the sixth power of this."""
+"""Finding a place view's least noisy directions takes time as the sixth power of this."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ViewSettings(Settings):
+    """The kind and size of an agent's view. A field that is None takes its default later."""
+
     view: View | None = setting(
         None,
         "sectors: the nearest thing in each direction. ranges: the same for channels in metres "

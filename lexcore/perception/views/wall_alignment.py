@@ -17,23 +17,25 @@ from lexcore._utils.jit import kernel
 from lexcore.perception.views.scan_history import beam_vectors
 from lexcore.recording import Scans
 
-CHORD = math.radians(4)
+CHORD_RADIANS = math.radians(4)
 """A wall's direction is taken between beams this far apart, where noise no longer hides it."""
-FLOOR_AHEAD, FLOOR_ASIDE = 2.0, 1.5
-"""Metres: the patch of floor whose middle is sought."""
+FLOOR_AHEAD_METRES = 2.0
+"""The patch of floor whose middle is sought reaches this far ahead and behind."""
+FLOOR_ASIDE_METRES = 1.5
+"""It reaches this far to each side."""
 
 
 class Fans(NamedTuple):
     """How the beams of each layout lie."""
 
     spacing: Floats
-    """The median angle between neighbours; infinite for a single beam."""
+    """(layouts,): the median radians between neighbouring beams; infinite for a single beam."""
     facing: Floats
     """(layouts, 2): their mean direction, which is 0 for a whole circle."""
 
     @classmethod
     def of(cls, scans: Scans) -> "Fans":
-        """Measure the fan of each layout of `scans`."""
+        """Measure the spacing and the mean direction of the beams, in each layout of `scans`."""
         counts = np.ones(len(scans.layouts), np.int64)
         _count_beams(scans.ranges, scans.layout, counts)
         used = np.arange(scans.ranges.shape[1]) < counts[:, np.newaxis]
@@ -45,12 +47,14 @@ class Fans(NamedTuple):
         return cls(spacing, beam_vectors(scans)[:, 2:].mean(axis=2, where=used[:, np.newaxis]))
 
 
-def align_to_walls(scans: Scans, fans: Fans, rows: Ints, spots: Floats) -> Floats:
-    """Turn `spots` square to the walls, and shift them to the middle of the free floor.
+def align_to_walls(scans: Scans, fans: Fans, rows: Ints, poses: Floats) -> Floats:
+    """Return `poses` turned square to the walls, and shifted to the middle of the free floor.
 
-    `spots`, (rows, 3), are poses in the frames of the scans `rows`, and so is the result.
+    `poses` is (rows, 3), and so is the result. Each is relative to the robot at its scan in `rows`.
+    `fans` has the spacing of the beams of `scans`.
     """
-    aligned, strides = spots.copy(), np.maximum(np.round(CHORD / fans.spacing), 1).astype(np.int64)
+    aligned = poses.copy()
+    strides = np.maximum(np.round(CHORD_RADIANS / fans.spacing), 1).astype(np.int64)
     _align(scans.ranges, beam_vectors(scans), scans.layout, rows, strides, aligned)
     return aligned
 
@@ -71,33 +75,36 @@ def _count_beams(ranges: Floats32, layout: Ints, counts: Ints) -> None:
 
 @kernel(fastmath={"contract"})
 def _align(
-    ranges: Floats32, beams: Floats, layout: Ints, rows: Ints, strides: Ints, spots: Floats
+    ranges: Floats32, beams: Floats, layout: Ints, rows: Ints, strides: Ints, poses: Floats
 ) -> None:
-    """Turn and shift each of `spots` in place, as `align_to_walls` describes.
+    """Turn each of `poses`, (rows, 3), square to the walls, and centre it on the floor, in place.
 
-    `beams` is from `beam_vectors`, and `strides` has the beams that a chord spans in each layout.
+    Each is relative to the robot at its scan in `rows`. `beams`, (layouts, 4, beams), has each
+    beam's origin in metres and its unit direction. `strides` says for each layout how many beams
+    apart the two ends of a chord are, by which a wall's direction is measured.
     """
     for view, row in enumerate(rows):
         mounts, scan = beams[layout[row]], ranges[row]
-        askew = _wall_direction(mounts, scan, strides[layout[row]]) - spots[view, 2]
-        heading = spots[view, 2] + (askew + math.pi / 4) % (math.pi / 2) - math.pi / 4
+        turn_to_walls = _wall_direction(mounts, scan, strides[layout[row]]) - poses[view, 2]
+        heading = poses[view, 2] + (turn_to_walls + math.pi / 4) % (math.pi / 2) - math.pi / 4
         cos, sin = math.cos(heading), math.sin(heading)
         middle = 0.0
         for _ in range(2):
             middle = _floor_middle(mounts, scan, cos, sin, middle)
-        shift = middle - (cos * spots[view, 1] - sin * spots[view, 0])
-        spots[view, 0] -= shift * sin
-        spots[view, 1] += shift * cos
-        spots[view, 2] = heading
+        shift = middle - (cos * poses[view, 1] - sin * poses[view, 0])
+        poses[view, 0] -= shift * sin
+        poses[view, 1] += shift * cos
+        poses[view, 2] = heading
 
 
 @kernel(forceinline=True, fastmath={"contract"})
 def _wall_direction(beams: Floats, ranges: Floats32, stride: int) -> float:
     """Return the walls' direction in one scan, in radians modulo a right angle.
 
-    It is the mean of the 4th powers of the chords between beams `stride` apart, which is
-    `motion.directions.mean_direction` in a form that takes no angle of any chord. `beams`, (4,
-    beams), has their origins and directions.
+    A chord joins the ends of two beams that are `stride` beams apart. The result is the circular
+    mean of four times the chords' angles, divided by four, in a form that takes no angle of any
+    chord. `ranges` is (beams,), in metres, and `beams`, (4, beams), has their origins and unit
+    directions.
     """
     real = imaginary = 0.0
     for beam in range(stride, len(ranges)):
@@ -127,8 +134,8 @@ def _floor_middle(beams: Floats, ranges: Floats32, cos: float, sin: float, guess
         if ranges[beam] > 0:
             ahead = cos * beams[2, beam] + sin * beams[3, beam]
             aside = cos * beams[3, beam] - sin * beams[2, beam]
-            edge = FLOOR_ASIDE + (guess if aside > 0 else -guess)
-            length = min(ranges[beam], 1 / max(abs(ahead) / FLOOR_AHEAD, abs(aside) / edge))
+            edge = FLOOR_ASIDE_METRES + (guess if aside > 0 else -guess)
+            length = min(ranges[beam], 1 / max(abs(ahead) / FLOOR_AHEAD_METRES, abs(aside) / edge))
             area += length * length
             moment += length * length * length * aside * 2 / 3
     return moment / area if area else 0.0

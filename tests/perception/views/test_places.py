@@ -6,7 +6,7 @@ import pytest
 from lexcore import Recording, Scans
 from lexcore._utils.arrays import Quantity
 from lexcore.motion.poses import compose
-from lexcore.perception.projection import standardised, steady_directions
+from lexcore.perception.projection import signal_to_noise_projection, standardised
 from lexcore.perception.views.channels import channel_windows, sensing_channels
 from lexcore.perception.views.places import place_views
 from lexcore.perception.views.wall_alignment import Fans, align_to_walls
@@ -58,16 +58,16 @@ def test_does_not_depend_on_where_the_map_has_its_origin():
     poses = [[x, 0.1 * np.sin(x), 0.2 * np.cos(3 * x)] for x in np.arange(0, 3, 0.07)]
     here = in_a_box(poses, half_circle(12), **CORRIDOR)
     there = replace(here, poses=compose(np.array([300.0, -80.0, 2.0]), here.poses))
-    for shaken in (False, True):
-        expected = views(here, memory=2.0, shaken=shaken)
-        assert views(there, memory=2.0, shaken=shaken) == pytest.approx(expected, abs=1e-4)
+    for jittered in (False, True):
+        expected = views(here, memory=2.0, jittered=jittered)
+        assert views(there, memory=2.0, jittered=jittered) == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_first_steady_direction_is_the_one_that_shaking_spares():
+def test_the_first_direction_is_the_one_that_jitter_spares():
     rng = np.random.default_rng(0)
     seen = (rng.normal(size=(2000, 3)) * [5, 1, 5]).astype(np.float32)
-    shaken = seen + (rng.normal(size=seen.shape) * [5, 0.01, 0.01]).astype(np.float32)
-    first = steady_directions(seen, shaken)(seen)[:, 0]
+    jittered = seen + (rng.normal(size=seen.shape) * [5, 0.01, 0.01]).astype(np.float32)
+    first = signal_to_noise_projection(seen, jittered)(seen)[:, 0]
     assert abs(np.corrcoef(first, seen[:, 2])[0, 1]) > 0.99
 
 

@@ -32,7 +32,7 @@ from lexcore.sim.settings import BodyName
 
 @dataclass(frozen=True, eq=False)
 class Drives:
-    """What a run learns from."""
+    """The recordings that a run learns from, and any partner's, which only agent b senses."""
 
     recordings: tuple[Recording, ...]
     partner: Recording | None = None
@@ -46,14 +46,19 @@ class Drives:
         topic: str | None,
         reading: ReadSettings = ReadSettings(),
     ) -> "Drives":
-        """Read the inputs, and the partner if there is one.
+        """Read the `inputs` and any `partner`, and return their recordings.
 
-        A partner's bag `topic` is sought in the first input, unless it has a file of its own.
+        `topic` names the scans that agent b senses in a ROS bag, or is None. With a topic and no
+        `partner`, that bag is the first input. A partner is refused together with several inputs.
         """
         if not inputs:
             raise LexcoreError("give at least one recording to learn from")
-        if partner is None and topic and not is_path(partner := inputs[0]):
-            raise LexcoreError("partner_topic needs the path of a bag, as the input or the partner")
+        if partner is None and topic:
+            partner = inputs[0]
+            if not is_path(partner):
+                raise LexcoreError(
+                    "partner_topic needs the path of a bag, as the input or the partner"
+                )
         if partner is not None and len(inputs) > 1:
             raise LexcoreError(f"a partner goes with one input, not with {len(inputs)}")
         if partner is None:
@@ -68,14 +73,14 @@ class Drives:
         return tuple(map(Dealer, without_outliers(self.recordings)))
 
     @cached_property
-    def tamed_partner(self) -> tuple[Recording, ...]:
-        """The partner, if any, without the outliers of its channels."""
+    def cleaned_partner(self) -> tuple[Recording, ...]:
+        """The partner's recording without its channels' outliers, as a tuple of one or none."""
         return without_outliers([] if self.partner is None else [self.partner])
 
     @cached_property
     def pairing(self) -> Pairing:
         """Which of the partner's rows goes with each of the input's. All conditions share it."""
-        return pairing(self.dealers[0].recording, self.tamed_partner[0], self.positions)
+        return pairing(self.dealers[0].recording, self.cleaned_partner[0], self.positions)
 
     def all(self) -> list[Recording]:
         """Return the recordings, followed by the partner's if there is one."""
@@ -83,7 +88,10 @@ class Drives:
 
     @cached_property
     def positions(self) -> list[Positions]:
-        """Where the robot of each of `all` was. They are kept, so that none is mapped twice."""
+        """For each recording of `all`, an object that maps it and gives its robot's poses.
+
+        They are kept, so that no recording is mapped twice.
+        """
         return [Positions(each) for each in self.all()]
 
     def for_pictures(self) -> list[Recording]:
@@ -98,9 +106,10 @@ def read_partner(
     seen: set[str],
     known: Sequence[str] = (),
 ) -> Recording:
-    """Read the partner's recording, with the scans of `topic` if it is a bag.
+    """Read the partner's input `given`, and return its recording, marked as the partner's.
 
-    `seen` has the first input's columns, and a column that `reading` names must be in one input or
+    `topic` names its scans if it is a ROS bag, or is None. `seen` has the names of the first
+    input's columns, and gains the partner's. A column that `reading` names must be in one input or
     the other. `known` are the channels that a stored run expects.
     """
     partner = as_recording(given, replace(reading, scan_topic=topic, sheet=None), seen, known)
@@ -116,8 +125,9 @@ def sensed(dealer: Dealer, settings: LearnSettings, agent: int) -> Recording:
     body's readings; a recording without a laser is refused. With a `deal`, each gets its part by
     that rule. Otherwise both get the whole recording.
     """
+    recording = dealer.recording
     # A function of one's own may count on each beam and column being in its place.
-    recording, own_perception = dealer.recording, settings.of_agent(agent).view == "own"
+    own_perception = settings.of_agent(agent).view == "own"
     if settings.partner_body:
         if recording.scans is None or not is_scanner(recording.scans.ranges.shape[1]):
             raise LexcoreError(
@@ -134,9 +144,10 @@ def sensed(dealer: Dealer, settings: LearnSettings, agent: int) -> Recording:
 
 
 def with_unlabelled_sonars(laser: Recording, rng: Generator) -> Recording:
-    """Replace a laser by five simulated sonars at random angles in its fan, as bare channels.
+    """Return the recording `laser` with its scans replaced by five simulated sonars, in metres.
 
-    The result has no scans, so nothing in it says where a sonar points.
+    `rng` draws their directions from the laser's fan, and their noise. The sonars are bare
+    channels, and the result has no scans, so nothing in it says where a sonar points.
     """
     assert laser.scans
     sonars = BODIES["sonar5"]
@@ -148,7 +159,11 @@ def with_unlabelled_sonars(laser: Recording, rng: Generator) -> Recording:
 
 
 def _with_body(half: Recording, body: BodyName) -> Recording:
-    """Replace a laser's scans by those that the sensors of `body` would have made."""
+    """Return the recording `half` with the scans that the sensor `body` would have made.
+
+    `half` has agent b's half of a laser's beams, from which those scans are computed. It raises an
+    error if no beam points where `body` looks.
+    """
     assert half.scans
     # The sensor's noise is part of the data, so it is the same for every seed, and when naming.
     scans = BODIES[body].imitate(half.scans, np.random.default_rng(0))

@@ -15,12 +15,15 @@ from lexcore.errors import LexcoreError
 from lexcore.perception.views.channels import sensing_channels
 from lexcore.recording import Recording
 
-SAMPLE_ROWS, MIN_DISTINCT = 300, 20
-"""An exact copy is sought in so many rows, among the sensors that take so many values there."""
+SAMPLE_ROWS = 300
+"""The most rows in which an exact copy is sought."""
+MIN_DISTINCT = 20
+"""A sensor with fewer different values in those rows might equal another by chance."""
 SAMPLE_STEPS = 1000
+"""The most steps from row to row in which an inexact copy is sought."""
 MIN_STEPS_EACH_WAY = 25
 """A sensor that hardly ever rises, or hardly ever falls, goes with any other such, as clocks do."""
-SAME_STEPS = 0.995
+SAME_STEPS_SHARE = 0.995
 """The share of its steps in which a copy goes with its original. Neighbouring beams reach 98%."""
 
 
@@ -51,16 +54,17 @@ def find_copy(a: Recording, b: Recording, rows_a: Ints, rows_b: Ints) -> tuple[s
     counts = np.minimum.outer(np.abs(steps_a).sum(axis=0), np.abs(steps_b).sum(axis=0))
     # A step together adds 1 and one against takes 1 away. A copy may have the opposite sign.
     same = (1 + np.abs(steps_a.T @ steps_b) / counts) / 2
-    if same.max() <= SAME_STEPS:
+    if same.max() <= SAME_STEPS_SHARE:
         return None
     own, other = np.unravel_index(same.argmax(), same.shape)
     return names_a[own], names_b[other]
 
 
 def _signs_of_steps(recording: Recording, before: Ints, after: Ints) -> tuple[list[str], Floats32]:
-    """Return the names of the sensors that often rise and often fall, and how they step.
+    """Return the names of the sensors that often rise and often fall, and the signs of their steps.
 
-    The steps, from the rows `before` to those `after`, are (steps, those sensors) of 1, 0 and -1.
+    Step n goes from row `before[n]` of `recording` to row `after[n]`. The signs are
+    (steps, those sensors): 1 for a rise, -1 for a fall, and 0 for no change or a missing reading.
     """
     old, new = _sensors(recording, before), _sensors(recording, after)
     signs = {}
@@ -73,7 +77,11 @@ def _signs_of_steps(recording: Recording, before: Ints, after: Ints) -> tuple[li
 
 
 def _by_values(recording: Recording, rows: Ints) -> dict[bytes, str]:
-    """Map the bytes of a sensor's readings at `rows` to its name, if they take many values."""
+    """Return the sensors' names, keyed by the bytes of their readings at the numbered `rows`.
+
+    So sensors with the very same readings have the same key. Those with fewer than `MIN_DISTINCT`
+    different values are left out.
+    """
     return {
         values.astype(np.float32).tobytes(): name
         for name, values in _sensors(recording, rows).items()

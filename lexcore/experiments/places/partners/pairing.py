@@ -14,26 +14,30 @@ from lexcore._utils.arrays import Floats, Ints
 from lexcore.errors import LexcoreError
 from lexcore.experiments.places.partners.copies import find_copy, refuse_exact_copy
 from lexcore.mapping.mapper import Mapper
-from lexcore.measures.revisits import NEAR, PARALLEL, view_rows
+from lexcore.measures.revisits import NEAR_METRES, PARALLEL_RADIANS, view_rows
 from lexcore.motion.poses import effort, wrap
 from lexcore.perception.views.channels import clock
 from lexcore.recording import Recording
 
 UNPAIRED = -1
-MIN_OVERLAP = 0.5
-"""Of the shorter recording's time."""
-MAX_STEP_BACK, MAX_BEHIND = 5.0, 0.02
-"""A clock has been reset if it is so many seconds behind itself in so great a share of its rows."""
+"""In place of the number of a row or a view: there is none to go with this one."""
+MIN_OVERLAP_SHARE = 0.5
+"""Two recordings of one drive both cover at least this share of the shorter one's time."""
+MAX_STEP_BACK_SECONDS = 5.0
+"""A row is behind if an earlier row's time is later than its own by more than this."""
+MAX_BEHIND_SHARE = 0.02
+"""A clock has been reset if a greater share of its rows is behind."""
 VIEWS_A_STRIDE = 10
+"""Two robots' motions are compared over strides of so many views, which is about a metre."""
 
 
 class Pairing(NamedTuple):
     """How the rows of a partner's recording, b, go with those of the input, a."""
 
     rows: Ints
-    """Of b, for each row of a."""
+    """The number of b's row for each row of a, or `UNPAIRED`."""
     poses: tuple[Floats, Floats] | None = None
-    """Both robots' on one map, if they were paired by place."""
+    """Both robots' poses on one map, if they were paired by place."""
     copied: tuple[str, str] | None = None
     """The names of a sensor of a and of one of b that only copies it."""
 
@@ -72,10 +76,10 @@ def _by_place(maps: Sequence[Mapper], not_by_moment: LexcoreError) -> Pairing:
         poses = on_one_map(*maps)
     except LexcoreError as error:
         raise LexcoreError(f"{not_by_moment}. Nor can they be paired by place: {error}") from None
+    # One row of b for each 5 cm of motion, in which a radian of turning counts as a metre.
     moved = view_rows(2 * effort(poses[1], 1.0))
-    return Pairing(
-        np.append(moved, UNPAIRED)[_nearest_in_place(poses[0], poses[1][moved])[1]], poses
-    )
+    _, nearest = _nearest_in_place(poses[0], poses[1][moved])
+    return Pairing(np.append(moved, UNPAIRED)[nearest], poses)
 
 
 def matched_by_place(poses: Floats, others: Floats) -> Ints:
@@ -96,16 +100,20 @@ def matched_by_place(poses: Floats, others: Floats) -> Ints:
 
 
 def _nearest_in_place(poses: Floats, others: Floats) -> tuple[Floats, Ints]:
-    """For each pose, find the nearest of `others` within about 0.3 m and 15°, as for a revisit.
+    """For each of `poses`, find the nearest of `others` within about 0.3 m and 15°.
 
-    Returns the distances, in units of those limits, and the numbers or `UNPAIRED`.
+    Returns two arrays with an entry for each pose: the distance, in units of those limits, and the
+    index into `others`. With none so near, they are infinity and `UNPAIRED`.
     """
     from scipy.spatial import KDTree
 
     def points(at: Floats) -> Floats:
-        """Turn poses into (rows, 4) points, in which each of the two limits is about one unit."""
+        """Turn the poses `at` into (rows, 4) points: x, y, and the heading's cosine and sine.
+
+        They are scaled so that 0.3 m and 15° are each a distance of about 1.
+        """
         facing = np.column_stack([np.cos(at[:, 2]), np.sin(at[:, 2])])
-        return np.column_stack([at[:, :2] / NEAR, facing / PARALLEL])
+        return np.column_stack([at[:, :2] / NEAR_METRES, facing / PARALLEL_RADIANS])
 
     distances, nearest = KDTree(points(others)).query(points(poses), distance_upper_bound=2**0.5)
     return np.asarray(distances), np.where(np.isfinite(distances), nearest, UNPAIRED)
@@ -127,17 +135,18 @@ def partner_rows(a: Recording, b: Recording) -> Ints:
             )
         return np.arange(len(a))
     if len(a) == len(b) and np.allclose(a.times - a.times[0], b.times - b.times[0], 0, 1e-4):
-        starts = np.abs([a.times[0] - b.times[0], a.times[0], b.times[0]]) <= 1e-4
-        if starts[0] or (starts.any() and _overlap(a.times, b.times) <= 0):
+        same_start = abs(a.times[0] - b.times[0]) <= 1e-4
+        from_zero = abs(a.times[0]) <= 1e-4 or abs(b.times[0]) <= 1e-4
+        if same_start or (from_zero and _overlap(a.times, b.times) <= 0):
             return np.arange(len(a))  # The same ticks, though one clock may count from its start.
     for name, times in ((a.name, a.times), (b.name, b.times)):
-        behind = np.fmax.accumulate(times) - times > MAX_STEP_BACK
-        if behind.mean() > MAX_BEHIND:
+        behind = np.fmax.accumulate(times) - times > MAX_STEP_BACK_SECONDS
+        if behind.mean() > MAX_BEHIND_SHARE:
             raise LexcoreError(
                 f"the clock of {name} jumps back at row {behind.argmax():,}, so its rows cannot be "
                 "paired by time"
             )
-    if _overlap(a.times, b.times) < MIN_OVERLAP:
+    if _overlap(a.times, b.times) < MIN_OVERLAP_SHARE:
         raise LexcoreError(
             f"{a.name} and {b.name} are not of one drive, or their clocks differ: one runs from "
             f"{_span(a.times)}, and the other from {_span(b.times)}"
@@ -166,7 +175,10 @@ def refuse_other_drive(a: Recording, b: Recording, rows: Ints) -> None:
 
 
 def _overlap(a: Floats, b: Floats) -> float:
-    """Return the share of the shorter of two spans of times that the other covers too."""
+    """Return the share of the shorter time span that both arrays of seconds, `a` and `b`, cover.
+
+    It is negative if one ends before the other begins.
+    """
     both = min(np.nanmax(a), np.nanmax(b)) - max(np.nanmin(a), np.nanmin(b))
     return float(both / min(np.nanmax(each) - np.nanmin(each) for each in (a, b)))
 
@@ -177,7 +189,11 @@ def _span(times: Floats) -> str:
 
 
 def _nearest_in_time(wanted: Floats, times: Floats) -> Ints:
-    """For each `wanted` second, return the nearest row of `times`; `UNPAIRED` if none is close."""
+    """Return, for each of the `wanted` times, the index of the nearest of `times`, all in seconds.
+
+    It is `UNPAIRED` if none is within twice the usual interval of `times`, or 0.1 s if that is
+    more.
+    """
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     ticks = times[order]
     nearest = np.searchsorted((ticks[1:] + ticks[:-1]) / 2, wanted)
