@@ -1,4 +1,9 @@
-"""The parts of a `Result`: one trial's numbers, and all trials of one choice of settings."""
+"""The parts of a `Result`: one trial's numbers, and all trials of one choice of settings.
+
+A *trial* is one repeat of an experiment, with its own seed. A *measure* is a number that each trial
+gives, such as its share of successful games, and a *curve* is a measure's course during the trial.
+A `Quantity` is an array, `values`, with its `unit` as text.
+"""
 
 import math
 from collections.abc import Mapping
@@ -79,11 +84,13 @@ class Condition:
     curves: Mapping[str, Array] = field(default_factory=dict)
 
     def __getitem__(self, measure: str) -> Estimate:
+        """Return the mean and standard error of the named `measure`, or refuse an unknown name."""
         if measure not in self.measures:
             raise unknown("measure", measure, self.measures)
         return Estimate.of(self.measures[measure])
 
     def __repr__(self) -> str:
+        """Show the number of trials, each measure's mean and error, and the number of arrays."""
         means = "".join(f", {name}={self[name]}" for name in self.measures)
         return f"Condition({self.trials:,} trials{means}, {len(self.arrays)} arrays)"
 
@@ -96,6 +103,10 @@ class Condition:
         """The fullest curves at hand, as columns in the form of `curves`.
 
         A lone trial, or a run stored in format 1, has fuller ones among its `arrays`.
+
+        The result maps "trial", "game" and each measure's name to an array of shape (points,). The
+        `arrays` hold the first trial's curve of every measure, where `curves` may have only a few
+        measures for all trials. Format 1 is the oldest layout of lexcore's files.
         """
         if "curves/games" not in self.arrays or (self.curves and self.trials > 1):
             return self.curves
@@ -106,6 +117,9 @@ class Condition:
 
 
 def unit_of(measure: str) -> str:
-    """The unit that the ending of a measure's name gives, or "1" for a count or a share."""
+    """Return the unit of the named `measure`, such as "bit" or "m", from how its name ends.
+
+    A time is counted in games. A count or a share has the unit "1".
+    """
     endings = {"_mi": "bit", "_bits": "bit", "_time": "game", "metres": "m", "seconds": "s"}
     return next((unit for ending, unit in endings.items() if measure.endswith(ending)), "1")

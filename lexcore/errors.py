@@ -65,7 +65,11 @@ class LexcoreError(ValueError):
         self._parts = parts
 
     def _render_traceback_(self) -> list[str]:
-        """What IPython shows: the user's own calls and the message, without lexcore's insides."""
+        """What IPython shows: the user's own calls and the message, without lexcore's insides.
+
+        IPython calls this hook in place of printing a full traceback. It returns the lines to
+        print.
+        """
         insides = {Path(__file__).parent, Path(traceback.__file__).parent}  # Ours, and Python's.
         calls = traceback.extract_tb(self.__traceback__)[1:]  # The first is IPython's.
         users = takewhile(lambda call: insides.isdisjoint(Path(call.filename).parents), calls)

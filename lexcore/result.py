@@ -75,7 +75,7 @@ class Result:
         return str(self.conditions[0].settings.get("experiment", "")) if self.conditions else ""
 
     def __getitem__(self, measure: str) -> Estimate:
-        """A measure of the first condition, which is the main one."""
+        """Return the named `measure`'s mean and standard error in the first, main condition."""
         return self.conditions[0][measure]
 
     def rows(self) -> list[dict[str, Any]]:
@@ -123,14 +123,19 @@ class Result:
         if not tables:
             raise LexcoreError(f"this run of {self.swept or self.experiment} has no curves")
         points = pd.concat([table for _, table in tables], ignore_index=True)
+
+        # Each point gets the settings of its condition, in columns that clash with no measure.
         varied = self.varied()
         settings = pd.DataFrame([[each.settings.get(n) for n in varied] for each, _ in tables])
         settings.columns = [f"{n}_setting" if n in points else n for n in varied]
-        owners = np.repeat(range(len(tables)), [len(table) for _, table in tables])
-        return settings.iloc[owners].reset_index(drop=True).join(points)
+        condition_of_point = np.repeat(range(len(tables)), [len(table) for _, table in tables])
+        return settings.iloc[condition_of_point].reset_index(drop=True).join(points)
 
     def plot(self, measure: str | None = None, **options: Any) -> "Figure":
         """Each condition's mean, with its 95% confidence band. `lexcore.plot` has the options.
+
+        `measure` names the curve to draw, and None leaves that choice to `lexcore.plot`. The result
+        is a Matplotlib figure.
 
         Examples
         --------
@@ -182,5 +187,5 @@ class Result:
 
 
 def _plain(estimate: Estimate) -> dict[str, float | None]:
-    """An estimate as JSON can hold it, with None in place of NaN."""
+    """Return `estimate` as {"mean": ..., "sem": ...} for JSON, with None in place of NaN."""
     return {key: None if math.isnan(value) else value for key, value in estimate._asdict().items()}

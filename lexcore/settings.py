@@ -57,12 +57,18 @@ def setting(default: T, help: str, low: float = -math.inf, high: float = math.in
 
 
 def own_setting(default: T, help: str) -> T:
-    """A field that also takes a user's function, or its name as "module:function"."""
+    """Return a dataclass field that also takes a user's function, or "module:function".
+
+    `default` is its value if none is given, and `help` is what `--help` says of it.
+    """
     return field(default=default, metadata={"help": help, "range": (-math.inf, math.inf), "own": 1})
 
 
 def file_setting(default: T, help: str) -> T:
-    """A field that may name a file, which the run then reads."""
+    """Return a dataclass field whose value may be the path of a file that the run reads.
+
+    `default` is its value if none is given, and `help` is what `--help` says of it.
+    """
     return field(
         default=default, metadata={"help": help, "range": (-math.inf, math.inf), "file": 1}
     )
@@ -106,7 +112,7 @@ class Settings:
             elif "own" not in spec.metadata:
                 value = _checked(spec.name, value, spec.type, spec.metadata["range"])
             elif not names_a_function(value):
-                value = _built_in(spec.name, value, spec.type, spec.metadata["range"])
+                value = _checked_built_in(spec.name, value, spec.type, spec.metadata["range"])
             object.__setattr__(self, spec.name, value)
 
     @classmethod
@@ -169,7 +175,10 @@ class Trials(Settings):
 
 
 def named_files(settings: Settings) -> dict[str, Path]:
-    """By setting, the files that are read for them: floor plans, and those of users' functions."""
+    """Return the paths of the files that the values in `settings` refer to, by setting's name.
+
+    These are data files that exist, such as floor plans, and the source files of users' functions.
+    """
     files = {}
     for spec in fields(settings):
         value = getattr(settings, spec.name)
@@ -206,7 +215,10 @@ def with_functions(
 
 
 def as_typed(settings: S) -> S:
-    """Return settings from the command line with the functions that they name loaded."""
+    """Return a copy of `settings` in which each "module:function" is imported, as an `Own`.
+
+    This runs the user's code, so it is only for settings that were typed on the command line.
+    """
     return replace(settings, **with_functions(type(settings), settings.as_dict()))
 
 
@@ -215,8 +227,9 @@ def configured(
 ) -> tuple[S, Trials]:
     """Return `settings` and `trials` with the keywords of a Python call, `options`, applied.
 
-    Each keyword is a field of the one or the other. `trials` may also be just their number, or
-    None.
+    Each keyword is a field of the one or the other, and any other is refused. `trials` says how
+    often to repeat the experiment. It may also be just that number, or None for the experiment's
+    default.
     """
     run = trials if isinstance(trials, Trials) else Trials(trials=trials)
     own, shared = settings.as_dict(), run.as_dict()
@@ -227,20 +240,23 @@ def configured(
 
 
 def _as_own(function: Callable[..., Any], kind: Any) -> Own:
-    """Wrap a user's `function` as the value of a setting whose type is `kind`.
+    """Return a user's `function` as an `Own`, the value of a setting whose annotation is `kind`.
 
-    Where a setting has fixed choices, the name gets a colon, which tells it from a misspelt choice.
+    If `kind` is a Literal of fixed choices, the name is given a colon, which tells it from a
+    misspelt choice. If it is `str`, the function's bare name is used.
     """
-    free = (get_args(kind) or [kind])[0] is str
-    return function if isinstance(function, Own) else Own.of(function, bare=free)
+    if isinstance(function, Own):
+        return function
+    takes_any_text = (get_args(kind) or [kind])[0] is str
+    return Own.of(function, bare=takes_any_text)
 
 
-def _built_in(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:
-    """Return the checked `value` of the setting `name`, which could have been a function and is
-    not.
+def _checked_built_in(name: str, value: Any, kind: Any, bounds: tuple[float, float]) -> Any:
+    """Check and return `value` for a setting that takes built-in choices or a user's function.
 
-    It must be of type `kind` and within the inclusive `bounds`, as for `_checked`. A list is
-    refused. The error also says that a function would do, unless it suggests a spelling.
+    The caller has found that it is no function. It must be of type `kind` and within the inclusive
+    `bounds`, as for `_checked`, and a list is refused. The error gives the setting's `name`, and
+    adds that a function would do, unless it already suggests a spelling.
     """
     if isinstance(value, list | tuple):
         raise LexcoreError(f"{name} takes one value; a sweep's grid compares several")

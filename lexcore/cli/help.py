@@ -79,19 +79,23 @@ class BySubject:
     """
 
     def __init__(self, subjects: Subjects) -> None:
+        """Keep `subjects`, which maps each box's title to its options' names, in one string."""
         self._subjects = dict(subjects)
         if THE_REST not in self._subjects.values():
             self._subjects["Other options"] = THE_REST
 
     def __call__(self, console: "Console", options: "ConsoleOptions", panel: "HelpPanel") -> None:
-        """Print one of Cyclopts' boxes, or the boxes into which it is split."""
+        """Print the box of help `panel` on the Rich `console`, whose `options` give the width.
+
+        The box "Parameters" is first split into one box for each subject.
+        """
         from cyclopts.help import DefaultFormatter  # It is slow to load, and only help needs it.
 
         for box in self._split(panel) if panel.title == "Parameters" else [panel]:
             DefaultFormatter()(console, options, box)
 
     def render_usage(self, console: "Console", options: "ConsoleOptions", usage: Any) -> None:
-        """Print the line "Usage: ..." as Cyclopts does."""
+        """Print `usage`, the line "Usage: ...", on the `console` with its `options`, as usual."""
         from cyclopts.help import DefaultFormatter
 
         DefaultFormatter().render_usage(console, options, usage)

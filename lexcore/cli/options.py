@@ -1,8 +1,9 @@
 """Options that several commands share, and what is done with a result.
 
 A `result` holds an experiment's measures and its verdict, which is a few paragraphs on what they
-show. A `ledger` keeps the trials as they finish, and saves the result to the output file. A
-`picture` is the path of an image to write, or None for none.
+show. A `ledger` is the run's record of finished trials. It writes them to a journal file as they
+end, so that an interrupted run can resume, and saves the result to the output file. A `picture` is
+the path of an image to write, or None for none.
 """
 
 import json
@@ -63,6 +64,10 @@ class Output:
     json: Json = False
 
     def __post_init__(self) -> None:
+        """Refuse an output file that cannot be written, before any work is done.
+
+        One that exists needs --force, unless it holds an interrupted run that may be resumed.
+        """
         if self.output:
             from lexcore.parallel.ledger import is_unfinished
 
@@ -75,11 +80,12 @@ class Output:
         inputs: Sequence[PathLike | None],
         picture: Path | None = None,
     ) -> None:
-        """Run an experiment, then store, print and draw its result.
+        """Run an experiment, then store and print its result, and draw it into any `picture`.
 
-        `name` is the experiment's row in the registry, and `experiment` runs it, given the journal
-        to which trials go as they end. Ctrl-C stores and prints the finished ones. No output may
-        replace any of the `inputs`.
+        `name` is the experiment's, such as "play". `experiment` is a function that runs it and
+        returns its result, given the `Ledger` that records its trials as they end. Ctrl-C stores
+        and prints the finished ones. `inputs` are the paths of the files that it reads, and neither
+        the output nor the picture may be one of them. Any None among them is ignored.
         """
         from lexcore.parallel.ledger import Ledger
 
@@ -90,8 +96,9 @@ class Output:
                 result = experiment(ledger)
                 self._store_and_show(result, ledger)
             except KeyboardInterrupt:
-                if part := ledger.so_far():
-                    self._store_and_show(part, ledger)
+                partial_result = ledger.so_far()
+                if partial_result:
+                    self._store_and_show(partial_result, ledger)
                 raise
         self._draw(result, picture)
 
@@ -110,7 +117,7 @@ class Output:
         self._draw(result, picture)
 
     def _store_and_show(self, result: "Result", ledger: "Ledger") -> None:
-        """Store a result through its `ledger`, and print it even if storing fails."""
+        """Have `ledger` save `result` with the command line, and print it even if saving fails."""
         try:
             ledger.save(replace(result, command=command_line()))
             if self.output:
@@ -119,7 +126,11 @@ class Output:
             self.show(result)
 
     def _draw(self, result: "Result", picture: Path | None) -> None:
-        """Draw the result into the file `picture`, if there is one."""
+        """Draw `result` into the image file `picture`, or do nothing if that is None.
+
+        A .gif gets an animation of the first route that a robot was told. Any other file gets the
+        experiment's usual figure.
+        """
         if not picture:
             return
         if _is_gif(picture):
@@ -135,13 +146,12 @@ class Output:
     def picture_path(
         self, named: Path | None, fallback: str | None = None, *, can_animate: bool = False
     ) -> Path | None:
-        """Where to draw: the file named, or beside the run, or in `fallback` for a human reader.
+        """Return the path of the image to draw, or None if there is to be none.
 
-        A command that tells routes `can_animate`, and so also takes the name of a GIF.
-
-        `named` is the path that the user typed, and is refused if it cannot be written. `fallback`
-        is a file's name, for a run that is neither stored nor printed as JSON. The result is None
-        if there is nowhere to draw, or if a file that the user did not name is in the way.
+        The first choice is `named`, the path that the user typed, which is refused if it cannot be
+        written. It may be a GIF only if the command `can_animate`. The second is a .png beside the
+        output file. The third is the file name `fallback`, unless JSON is printed. If a file that
+        the user did not name cannot be written, there is only a warning, and the result is None.
         """
         if named:
             if can_animate and _is_gif(named):
@@ -181,7 +191,7 @@ def _tables(result: "Result") -> list[str]:
 
 
 def _is_gif(path: Path) -> bool:
-    """Whether a file's name ends in .gif, in capitals or not."""
+    """Return whether `path` ends in .gif, in capitals or not."""
     return path.suffix.lower() == ".gif"
 
 

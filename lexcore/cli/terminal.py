@@ -37,7 +37,12 @@ OBJECTS_PER_COLLECTION = 200_000
 
 
 def program(package: ModuleType, commands: Mapping[str, Command], example: str) -> App:
-    """The program of a `package`, with its `commands` by name, and an `example` for its help."""
+    """Return the Cyclopts program for `package`, which is the module lexcore or lexbridge.
+
+    `commands` has each command's "module:function", subject, summary and example, by its name. A
+    command's module is imported only when it is called. `example` has the command lines that are
+    shown at the top of the program's own help.
+    """
     app = App(
         name=package.__name__,
         help=with_example(package.__doc__ or "", example),
@@ -66,7 +71,7 @@ def program(package: ModuleType, commands: Mapping[str, Command], example: str) 
 
 
 def wrapped(text: str) -> str:
-    """Prose with its lines broken between words to fit the terminal. For a pipe it is unchanged."""
+    """Return `text` with its lines broken to fit the terminal, or unchanged for a pipe or file."""
     if not sys.stdout.isatty():
         return text
     width = min(shutil.get_terminal_size().columns, MAX_LINE)
@@ -84,6 +89,9 @@ def run(
     Without `arguments`, those of the process are used. `reroute` may give another program and its
     words to run in their place. The exit code is 2 for a command line that cannot be parsed, 130
     for Ctrl-C, and 1 for other refusals.
+
+    `app` is the program whose command is run. `reroute` is called with the words of the command
+    line, and returns None to leave them to `app`.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Whole trials share out the cores.
     if arguments is None:  # The process is ours, and nearly all that its imports make will last.
@@ -112,16 +120,21 @@ def run(
 
 
 def exit_slowly_for(typed: Iterable[object]) -> None:
-    """Undo the quick exit if any `typed` word names a user's code, as MODULE:FUNCTION or FILE.py.
+    """Let Python collect garbage at exit after all, if the command runs a user's own code.
 
-    The quick exit skips collecting garbage, and so would not close that code's files.
+    `run` makes the exit quicker by skipping that collection, which would leave the files that such
+    code opened unclosed. `typed` are words of the command line, or values of a sweep's plan. One of
+    the form MODULE:FUNCTION or FILE.py counts as a user's code.
     """
     if any(re.fullmatch(r".+(:[\w.]+|\.py)", str(each).strip()) for each in typed):
         atexit.unregister(gc.freeze)
 
 
 def _call(app: App, arguments: Sequence[str] | None) -> None:
-    """Parse the `arguments`, and run the command that they name with its output made printable."""
+    """Parse the words `arguments` with the program `app`, and run the command that they name.
+
+    Control characters in whatever the command prints are spelt out, except in a page of help.
+    """
     command, bound, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
     is_help = command.__module__.startswith("cyclopts")  # Its colours are control codes too.
     out = sys.stdout if is_help else cast(TextIO, _PrintableStream(sys.stdout))
@@ -130,7 +143,10 @@ def _call(app: App, arguments: Sequence[str] | None) -> None:
 
 
 def _fail(app: App, message: str, status: int) -> NoReturn:
-    """Print `message` as one line on standard error, and exit with the code `status`."""
+    """Print `message` on standard error as one line, and exit with the code `status`.
+
+    The line begins with the name of the program `app`.
+    """
     print(f"{app.name[0]}: {printable(' '.join(message.split()))}", file=sys.stderr)
     sys.exit(status)
 
@@ -139,13 +155,16 @@ class _PrintableStream:
     """A text stream that spells out the control characters in whatever is written to it."""
 
     def __init__(self, stream: TextIO) -> None:
+        """Wrap the text `stream`, such as standard output, to which the writes are passed on."""
         self._stream = stream
 
     def write(self, text: str) -> int:
+        """Write `text` with its control characters spelt out, and return its original length."""
         self._stream.write(printable(text))
         return len(text)
 
     def __getattr__(self, name: str) -> object:
+        """Return the wrapped stream's attribute called `name`, such as `flush` or `isatty`."""
         return getattr(self._stream, name)
 
 
@@ -153,6 +172,10 @@ class _Note(logging.Formatter):
     """Formats a log message for the terminal, with options as flags and control codes spelt out."""
 
     def format(self, record: logging.LogRecord) -> str:
+        """Return the log `record` as text, after whatever clears a progress bar from the line.
+
+        An option among the record's arguments is spelt as a flag, such as --force.
+        """
         if isinstance(record.args, tuple):
             spelt = tuple(map(with_flags, record.args))
             record = copy.copy(record)  # Other handlers get it too.
@@ -162,7 +185,7 @@ class _Note(logging.Formatter):
 
 @contextmanager
 def _notes() -> Iterator[None]:
-    """While it lasts, both packages' log messages go to standard error."""
+    """Send lexcore's and lexbridge's log messages, from INFO up, to standard error in the block."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Note())
     loggers = [logging.getLogger("lexcore"), logging.getLogger("lexbridge")]

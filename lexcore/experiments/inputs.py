@@ -1,10 +1,10 @@
-"""What an experiment is given beside its settings. Each input has a role.
+"""What an experiment is given beside its settings, such as recordings and tables of objects.
 
-`inputs` has a list of paths, or of objects made in Python, under the name of each role. `reading`
-has the options that say how a file is read, such as its columns or its scan topic. A `Source`
-describes an input file by its name, its checksum and its role. A condition is one choice of
-settings, with the measures of its trials. `trials` has the number of independent trials, their
-seed, and how many run at once.
+Each input has a *role*, which is what it serves as: one of the keys of `ROLES`. `inputs` has a list
+of paths, or of objects made in Python, under the name of each role. `reading` has the options that
+say how a file is read, such as its columns or its scan topic. A `Source` describes an input file by
+its name, its checksum and its role. A `Condition` is one choice of settings, with the measures of
+its trials. An `Own` is a user's function as the value of a setting.
 """
 
 import hashlib
@@ -65,11 +65,11 @@ def nothing(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
 
 
 def is_path(given: object) -> bool:
-    """Return whether an input is the path of a file, and not an object made in Python."""
+    """Return whether the input `given` is the path of a file, and not an object made in Python."""
     return isinstance(given, str | os.PathLike)
 
 
-def stand_in(name: str, content: object, role: str) -> Source:
+def source_without_file(name: str, content: object, role: str) -> Source:
     """Return a `Source` for an input that has no file, with a checksum of its pickled `content`.
 
     A resumed sweep can then notice a change. `name` is what to call it, and `role` a key of
@@ -79,9 +79,10 @@ def stand_in(name: str, content: object, role: str) -> Source:
 
 
 def sources_of(inputs: Inputs, reading: ReadSettings) -> tuple[Source, ...]:
-    """Return a `Source`, with a checksum, for each of a sweep's recordings.
+    """Return a `Source`, with a checksum, for each recording among a sweep's `inputs`.
 
-    `reading` says how files are read. A recording that was made in Python gets a stand-in.
+    A file's source notes the options of `reading` that were set. A recording that was made in
+    Python gets a checksum of its content.
     """
     from lexcore.io.read import as_recording, source_of
 
@@ -93,15 +94,18 @@ def sources_of(inputs: Inputs, reading: ReadSettings) -> tuple[Source, ...]:
                 sources.append(source_of(Path(each))._replace(role=role, reading=chosen))
             else:  # A copy leaves behind what it has cached, which would change its checksum.
                 recording = replace(as_recording(each, reading, set()))
-                sources.append(stand_in(recording.name, recording, role))
+                sources.append(source_without_file(recording.name, recording, role))
     return tuple(sources)
 
 
 def without_file(inputs: Inputs) -> tuple[str, ...]:
-    """The roles of the recordings that were made in Python, and not read."""
+    """Return the names of those roles in `inputs` that hold something with no file behind it.
+
+    No command line could repeat a run on such an input, as on a recording that was made in Python.
+    """
 
     def has_file(each: object) -> bool:
-        """Return whether an input is a path, or a recording that was read from a file."""
+        """Return whether the input `each` is a path, or a recording that was read from a file."""
         return is_path(each) or bool(isinstance(each, Recording) and each.source)
 
     return tuple(role for role, given in inputs.items() if not all(map(has_file, given)))
@@ -116,22 +120,35 @@ def only_one(inputs: Inputs) -> Inputs:
 
 
 def named_sources(conditions: Iterable[Settings]) -> list[Source]:
-    """The files of data that settings name, such as floor plans. The setting is their role."""
+    """Return a `Source`, with a checksum, for each data file that a setting names.
+
+    `conditions` has the settings of each condition of a run. The files are such as floor plans,
+    and each one's role is the name of its setting. Files of users' functions are left out.
+    """
     from lexcore.io.read import source_of
 
-    named = {
-        (name, file): None
+    named = dict.fromkeys(
+        (name, file)
         for settings in conditions
         for name, file in named_files(settings).items()
         if not isinstance(getattr(settings, name), Own)  # A function has a checksum of its own.
-    }
+    )
     return [source_of(part)._replace(role=name) for name, file in named for part in files_of(file)]
 
 
-def own_in(conditions: Iterable[Condition]) -> tuple[str, ...]:
-    """Return the names of the settings that hold a Python function, which no command could name."""
-    values = (pair for each in conditions for pair in each.settings.items())
-    return tuple(dict.fromkeys(n for n, v in values if isinstance(v, Own) and not v.typed))
+def settings_with_functions(conditions: Iterable[Condition]) -> tuple[str, ...]:
+    """Return the names of the settings that hold a function object, in any of the `conditions`.
+
+    No command line could repeat those. A function that was given as "module:function" does not
+    count.
+    """
+    names = [
+        name
+        for condition in conditions
+        for name, value in condition.settings.items()
+        if isinstance(value, Own) and not value.typed
+    ]
+    return tuple(dict.fromkeys(names))
 
 
 def result_of(
@@ -141,9 +158,10 @@ def result_of(
     verdict: Iterable[str] = (),
     recordings: Sequence[Recording] = (),
 ) -> Result:
-    """Assemble the `Result` of the named experiment, with the seed and the files that it came from.
+    """Return the `Result` of the named `experiment`, which holds its finished `conditions`.
 
-    `verdict` has its concluding sentences, and `recordings` are the inputs that it ran on.
+    `trials` gives the seed, and `verdict` has the concluding sentences. `recordings` are the inputs
+    that it ran on: the result lists their files, and notes if any was made in Python.
     """
     sources = tuple(each.source for each in recordings if each.source)
     conditions = tuple(conditions)
@@ -153,6 +171,6 @@ def result_of(
         conditions=conditions,
         seed=trials.seed,
         inputs=sources,
-        from_python=(*own_in(conditions), *lacking),
+        from_python=(*settings_with_functions(conditions), *lacking),
         verdict=tuple(verdict),
     )

@@ -1,7 +1,8 @@
-"""Every experiment in one row: all that commands, sweeps and reports need to know of it.
+"""The table of all experiments, with what commands, sweeps and reports need to know of each.
 
-Functions are named as "module:function" and imported on use, so that a command does not wait for
-the kernels of other experiments.
+An experiment's *row* is its `Experiment` in `EXPERIMENTS`. Its *headlines* are the names of its
+main measures. Functions are named as "module:function" and imported on use, so that a command does
+not wait for the kernels of other experiments.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -206,10 +207,11 @@ EXPERIMENTS |= {g: replace(EXPERIMENTS["play"], defaults={"game": g}) for g in g
 
 
 def experiment_of(result: Result) -> Experiment:
-    """The registry's row for a result, adjusted to what that result holds.
+    """Return the row of the experiment that made `result`, adjusted to what that result holds.
 
-    A sweep gets only the headlines of the experiment that it swept. An experiment without a row
-    gets the headlines of all.
+    A sweep gets only the headlines of the experiment that it swept, and an experiment without a row
+    gets the headlines of all. For a user's own game, every measure is a headline. An interrupted
+    run gets no comparison with a paper.
     """
     rows = list(EXPERIMENTS.values())
     if result.swept in EXPERIMENTS:
@@ -234,7 +236,11 @@ def answer_beside_paper(result: Result) -> list[str]:
 
 
 def beside_paper(result: Result) -> list[str]:
-    """Paragraphs that set a result beside its paper's values, if there are any."""
+    """Return blocks of text with the figures of `result`, in the layout of its experiment's paper.
+
+    Where they include the paper's values, a last line explains how differences are marked. The list
+    is empty if the experiment has no such layout, or if the run was interrupted.
+    """
     row = experiment_of(result)
     if not row.beside_paper:
         return []

@@ -25,8 +25,10 @@ def run_experiment(
 ) -> list[Condition]:
     """Run the experiment called `name`, and return a condition for each of the settings `asked`.
 
-    `data` supplies the trials' inputs, and `ledger` keeps the trials as they finish. `brief` trials
-    spend most of their time in Python, and so run in processes in place of threads.
+    `data.prepare` turns each of those into the settings that really run and the trials' input, and
+    `data.finish` completes each condition afterwards. `trials` says how often each is repeated.
+    `ledger` records the trials as they finish, so that an interrupted run can resume. `brief`
+    trials spend most of their time in Python, and so may run in processes in place of threads.
     """
     experiment = EXPERIMENTS[name]
     prepared = [data.prepare(settings) for settings in asked]

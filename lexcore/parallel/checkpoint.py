@@ -41,6 +41,7 @@ class Checkpoint:
     """The journal beside `output`, locked. It is removed again if it ends up without trials."""
 
     def __init__(self, output: PathLike) -> None:
+        """Note the journal's path, beside the run's file `output`. Only `with` opens it."""
         self.path = journal_path(output)
         self._synced = time.monotonic()
         self._removable = False
@@ -68,7 +69,10 @@ class Checkpoint:
             self.path.unlink(missing_ok=True)
 
     def read(self) -> tuple[dict[str, Any], list[Finished]]:
-        """Return the stored fingerprint and finished trials. Both are empty in a new journal."""
+        """Return the stored fingerprint, and the finished trials. Both are empty in a new journal.
+
+        Damaged lines are skipped. A file that does not begin as a journal does is refused.
+        """
         self._file.seek(0)
         if not FORMAT.startswith(self._file.read(len(FORMAT))):
             raise LexcoreError(f"{self.path} is not the journal of a run; move it away")
@@ -82,8 +86,8 @@ class Checkpoint:
         self._write(FORMAT + _checked_line(fingerprint))
 
     def resume(self) -> None:
-        """Prepare to append to the trials that are already in the journal."""
-        self._write(b"\n")  # It ends a torn line.
+        """Prepare to append to an existing journal, by ending any line that a crash cut short."""
+        self._write(b"\n")
 
     def append(self, finished: Finished) -> None:
         """Add some finished trials to the journal, as one line."""
@@ -95,7 +99,10 @@ class Checkpoint:
         self._removable = True
 
     def leave_to_parent(self) -> None:
-        """Close a fork's copy of the file, which would hold the lock if the parent died."""
+        """In a forked worker, close the inherited copy of the journal's file, without flushing it.
+
+        That copy would otherwise keep the file locked if the parent process died.
+        """
         self._file.raw.close()
 
     def _write(self, data: bytes) -> None:
@@ -123,7 +130,10 @@ def _parse_line(line: bytes) -> Any:
 
 
 def _to_record(finished: Finished) -> dict[str, Any]:
-    """Convert finished trials to a dict that JSON can hold, with the arrays in base64."""
+    """Return the `finished` trials as a dict that JSON can hold, with the arrays in base64.
+
+    Its "values" are the measures, as little-endian float64 of shape (measures, trials).
+    """
     first, part = finished
     return {
         "first": first,
@@ -138,7 +148,7 @@ def _to_record(finished: Finished) -> dict[str, Any]:
 
 
 def _from_record(record: Mapping[str, Any]) -> Finished:
-    """Rebuild the finished trials from a dict that `_to_record` made."""
+    """Return the finished trials that `_to_record` encoded in the dict `record`."""
     names = record["measures"]
     values = np.frombuffer(base64.b64decode(record["values"]), "<f8").reshape(len(names), -1)
     measures = dict(zip(names, values, strict=True))
@@ -157,7 +167,7 @@ def _array_from_text(text: str) -> Array:
 
 
 def _array_to_text(values: Array) -> str:
-    """Encode an array as the base64 text of a NumPy .npy file, without any pickle."""
+    """Return the array `values` as the base64 text of a NumPy .npy file, without any pickle."""
     values, file = np.asarray(values), io.BytesIO()
     np.save(file, values.astype(str) if values.dtype == object else values, allow_pickle=False)
     return base64.b64encode(file.getbuffer()).decode()

@@ -18,26 +18,43 @@ from lexcore.settings import Value
 
 
 def settings_checksum(labels: Sequence[Mapping[str, Value]]) -> str:
-    """Return a SHA-256 of each condition's settings, `labels`, and of users' functions in them."""
+    """Return a SHA-256, in hex, of a run's settings and of any user's functions among them.
+
+    `labels` has a dict of settings for each condition, which is one choice of settings. A user's
+    function is a value of type `Own`, which gives its own checksum.
+    """
     own = {id(v): v for label in labels for v in label.values() if isinstance(v, Own)}
     text = json.dumps([labels, *(each.checksum() for each in own.values())])
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def identity(source: Source) -> list[Any]:
-    """Return what identifies an input file: its checksum and how it was read, but not its name."""
+    """Return what identifies the input file `source`: [its SHA-256, its options for reading].
+
+    Its name is left out, so that a file may be renamed before the run is resumed.
+    """
     return [source.sha256, dict(source.reading)]
 
 
 def data_checksum(functions: object) -> tuple[str, list[Source]]:
-    """Return a SHA-256 of the trial `functions` with their data, and that data's files."""
+    """Return a SHA-256, in hex, of the trial `functions`, and the input files that they hold.
+
+    `functions` has a callable for each choice of settings, with its settings and data bound into
+    it. All that is pickled and hashed. The second result lists each `Source` that was met on the
+    way.
+    """
     sources: dict[tuple[str, str], Source] = {}
 
     class Hasher(pickle.Pickler):
         """A pickler whose output is only hashed, and is the same in every process."""
 
         def persistent_id(self, thing: Any) -> object:
-            """Return a stable stand-in for `thing`, or None to pickle it as usual."""
+            """Return a stable stand-in for `thing`, or None to pickle it as usual.
+
+            Pickle calls this for every object. Files are replaced by their checksums, and noted in
+            `sources`. Sets are sorted, functions become their names and closures, and dataclasses
+            their fields.
+            """
             if isinstance(thing, Source):
                 sources[thing.role, thing.sha256] = thing
                 return identity(thing)

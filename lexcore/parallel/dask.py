@@ -34,7 +34,10 @@ NOISY = ("distributed.batched", "distributed.client", "tornado.application", "as
 def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
     """Send `grid` to a Dask cluster, and give `Workers` that run up to `jobs` batches at once.
 
-    `scheduler` is an address, a Dask cluster, or a client, which is left open.
+    `Workers` has a function that submits a range of trial numbers, and one that says how many
+    batches to keep under way. `scheduler` is an address, a Dask cluster, or a client, which is left
+    open. When the `with` block ends, unfinished batches are cancelled. A failure of the cluster is
+    raised as a `LexcoreError`.
     """
     try:
         from distributed import Client, KilledWorker
@@ -53,8 +56,8 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
             stack.callback(_if_possible, lambda: client.close(timeout=1))
         # As a task, and not scattered, the data outlives its workers and reaches late ones.
         with warnings.catch_warnings(action="ignore"):  # Of a large graph.
-            held = client.submit(pickle.loads, pickle.dumps(grid), pure=False)
-        stack.callback(_if_possible, held.release)
+            remote_grid = client.submit(pickle.loads, pickle.dumps(grid), pure=False)
+        stack.callback(_if_possible, remote_grid.release)
         under_way: WeakSet[Any] = WeakSet()
         stack.callback(_if_possible, lambda: client.cancel(list(under_way)))
         say_once = cache(log.info)
@@ -71,8 +74,11 @@ def cluster(scheduler: Any, grid: Grid, jobs: int) -> Iterator[Workers]:
             return int(min(max(2 * threads, 1), jobs))
 
         def submit(numbers: range, seconds: float) -> Future[Batch]:
-            """Have a worker run the trials with these `numbers`, for about `seconds` at most."""
-            task = client.submit(_run, __version__, held, numbers, seconds, pure=False)
+            """Have a worker run the trials with these `numbers`, for about `seconds` at most.
+
+            It returns at once, with a future of the `Batch`.
+            """
+            task = client.submit(_run, __version__, remote_grid, numbers, seconds, pure=False)
             under_way.add(task)
             # Dask's own executor would drop an error in fetching the batch, and never finish.
             return asyncio.run_coroutine_threadsafe(_fetch(task), client.loop.asyncio_loop)

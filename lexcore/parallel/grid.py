@@ -64,7 +64,7 @@ def trial_seed(seed: int, trial: int) -> SeedSequence:
 
 
 def trial_number(seed: SeedSequence) -> int:
-    """Return the number within its condition of the trial that `trial_seed` gave this seed."""
+    """Return a trial's number within its condition, from the `seed` that `trial_seed` made."""
     return int(seed.spawn_key[0])
 
 
@@ -83,6 +83,9 @@ class Grid(NamedTuple):
 
         It stops after the first trial that ends later than `seconds` from now, so that a slow one
         comes back at once. The caller must send the rest again.
+
+        `watcher` is handed to each trial. The `Batch` has the outcomes, the number of trials that
+        were run, and the seconds that they took.
         """
         _keep_freed_memory()
         start = time.perf_counter()
@@ -91,18 +94,29 @@ class Grid(NamedTuple):
             tried[number] = self._try(number, watcher)
             if time.perf_counter() - start > seconds:
                 break
+
+        def condition_and_kind(item: tuple[int, Trial | Failed]) -> tuple[int, type]:
+            """Return the condition and the type of result of an `item` (trial's number, result)."""
+            number, result = item
+            return number // self.trials, type(result)
+
         # Neighbouring trials of one condition that all finished travel as one outcome.
         outcomes: list[Finished | Failed] = []
-        for _, alike in groupby(tried.items(), lambda at: (at[0] // self.trials, type(at[1]))):
-            at, results = zip(*alike, strict=True)
+        for _, alike in groupby(tried.items(), condition_and_kind):
+            their_numbers, results = zip(*alike, strict=True)
             if isinstance(results[0], Failed):
                 outcomes += results
             else:
-                outcomes.append(self._merge(at[0], results))
+                outcomes.append(self._merge(their_numbers[0], results))
         return Batch(outcomes, len(tried), time.perf_counter() - start)
 
     def _merge(self, first: int, trials: Sequence[Trial]) -> Finished:
-        """Join consecutive `trials` of one condition. `first` is the first one's number."""
+        """Join the results of consecutive `trials` of one condition into one `Finished`.
+
+        `first` is the first one's number in the grid. Each measure becomes an array of shape
+        (trials,), with NaN where a trial lacks it. The arrays are those of the first trial, and the
+        curves are stacked, as far as `MAX_CURVES` allows.
+        """
         names = dict.fromkeys(name for each in trials for name in each.measures)
         measures = {n: np.array([t.measures.get(n, np.nan) for t in trials], float) for n in names}
         with_curves = max(MAX_CURVES // len(self.functions), 1)
@@ -114,7 +128,11 @@ class Grid(NamedTuple):
         return Finished(first, Condition({}, measures, trials[0].arrays, joined(curves)))
 
     def _try(self, number: int, watcher: Watcher) -> Trial | Failed:
-        """Run the trial with this number in the grid. A tolerated error gives `Failed`."""
+        """Run the trial with this `number` in the grid, reporting to `watcher`, and return it.
+
+        An error of a `tolerated` type gives a `Failed` with its message. Only a condition's first
+        trial is asked to keep its arrays.
+        """
         condition, trial = divmod(number, self.trials)
         keep = trial == 0 and condition < MAX_WITH_ARRAYS
         try:
@@ -125,7 +143,10 @@ class Grid(NamedTuple):
 
 
 def joined(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
-    """Stack tables of curves, each a dict of columns, into one. A missing column becomes NaN."""
+    """Stack `tables` of curves, each a dict of equally long columns, and return the one table.
+
+    Where a table lacks a column, it gets NaN for as many rows as its column "trial" has.
+    """
     return {
         name: np.concatenate(
             [each[name] if name in each else each["trial"] * np.nan for each in tables]
@@ -135,8 +156,9 @@ def joined(tables: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
 
 
 def _keep_freed_memory() -> None:
-    """Allocate and free 16 MiB, since glibc then keeps freed memory of up to twice that size.
+    """Make the C allocator reuse freed memory, by allocating and freeing one block of 16 MiB.
 
+    That raises glibc's thresholds, so that it keeps freed memory of up to twice this size.
     Otherwise each trial hands its arrays back to the system, and the next waits for new pages.
     """
     np.empty(16 << 20, np.uint8)

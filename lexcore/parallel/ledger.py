@@ -1,14 +1,16 @@
-"""What a command or a call has finished so far, so that neither Ctrl-C nor a kill loses it.
+"""Keeps a run's finished trials, so that neither Ctrl-C nor a kill loses them.
 
-Each grid of trials is entered in a ledger. A command opens one with a journal beside its output,
-and passes it to the experiment. A call from Python opens its own.
+A `Ledger` is the record of one call's finished trials. A command opens one with a journal beside
+its output, and passes it to the experiment. A call from Python opens its own, without a journal.
 
-A *grid* is some conditions, each with the same number of trials, and its *tally* holds in memory
-those that have finished. The *journal* holds them on disk, after a *fingerprint* of all that
-decides the run's numbers.
+A *condition* is one choice of settings. A `Grid` is some conditions, each with a function that runs
+one trial, and with a common seed and number of trials. Its `Tally` holds in memory the trials that
+have finished, with a (conditions, trials) mask `finished`. The *journal* holds them on disk, after
+a *fingerprint*, which is a dict of all that decides the run's numbers.
 
-`output` is the path at which the run is to be stored. A `Finished` is some consecutive trials of
-one condition, with their measures.
+`output` is the path at which the run is to be stored. `labels` has a dict of settings for each
+condition. A `Finished` is some consecutive trials of one condition: `first` is the number of the
+first in the grid, and `part` has their measures.
 """
 
 import logging
@@ -51,6 +53,7 @@ class Interrupted(KeyboardInterrupt):
     """
 
     def __init__(self, result: Result) -> None:
+        """Keep `result`, which holds the trials that had finished, for the caller to read."""
         super().__init__("the finished trials are kept; in a notebook, in sys.last_value.result")
         self.result = result
 
@@ -70,6 +73,7 @@ class Ledger:
         force: bool = False,
         watcher: Watcher | None = None,
     ) -> None:
+        """Begin with no trials. An `output` of None means that nothing is written to disk."""
         self.watcher = watcher
         self._experiment, self._output, self._force = experiment, output, force
         self._grids: list[tuple[Tally, Labels]] = []
@@ -81,10 +85,15 @@ class Ledger:
         self.journal: Checkpoint | None = None
 
     def __enter__(self) -> Self:
+        """Return the ledger itself. Its journal is opened later, with the first grid."""
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        """Close the journal, and turn Ctrl-C into `Interrupted` if any trials have finished."""
+        """Close the journal, and turn Ctrl-C into `Interrupted` if any trials have finished.
+
+        `error` is the exception that ended the block, or None; its `kind` and `traceback` are not
+        used. After any error, the user is told how to resume.
+        """
         self._files.close()
         if error:
             self._log_how_to_resume()
@@ -96,11 +105,15 @@ class Ledger:
     def enter(
         self, grid: Grid, labels: Labels, sources: Sequence[Source] | None = None
     ) -> tuple[Tally, Callable[[Finished], None]]:
-        """Begin a grid. Return its tally, filled from the journal, and a function to journal more.
+        """Register `grid`, whose trials are about to run, and return its tally and a callback.
 
-        `labels` has each condition's settings. A sweep gives its input files as `sources`, which
-        then stand for its data. It may run for days, so it stops if its journal cannot be written,
-        where a command goes on.
+        The tally already holds any of its trials that an earlier, interrupted run left in the
+        journal. The callback appends newly finished trials to the journal. The first grid opens
+        that file.
+
+        `labels` has each condition's settings. Only a sweep gives `sources`, the names and
+        checksums of its input files, which then stand for its data in the fingerprint. A sweep may
+        run for days, so it stops if its journal cannot be written, where another command goes on.
         """
         if not self._grids:
             self._seed, self._sources = grid.seed, sources or ()
@@ -113,7 +126,12 @@ class Ledger:
         for finished in self._earlier:
             if finished.part.settings == key:
                 tally.add(finished)
-        return tally, lambda new: self._append(Finished(new.first, replace(new.part, settings=key)))
+
+        def write_to_journal(new: Finished) -> None:
+            """Append the `new` trials to the journal, marked as belonging to this grid."""
+            self._append(Finished(new.first, replace(new.part, settings=key)))
+
+        return tally, write_to_journal
 
     def so_far(self) -> Result | None:
         """Return the finished, unsaved trials as a partial result, or None if there are none."""
@@ -123,13 +141,18 @@ class Ledger:
         return replace(result, inputs=tuple(self._sources))
 
     def save(self, result: Result) -> None:
-        """Write `result` to the output, if there is one. A whole result replaces the journal."""
+        """Write `result` to the output file, if there is one. Ctrl-C waits until that is done.
+
+        If the result is complete, the trials kept here are forgotten, and the journal is marked for
+        deletion. The file of an interrupted run that was resumed is overwritten even without
+        `force`.
+        """
         with progress.deferring_ctrl_c():
             if self._output:
                 from lexcore.io.hdf5.results import save_result
 
-                is_own = bool(self._earlier) and is_unfinished(self._output)
-                save_result(result, self._output, self._force or is_own)
+                replaces_own_partial_run = bool(self._earlier) and is_unfinished(self._output)
+                save_result(result, self._output, self._force or replaces_own_partial_run)
             if not result.unfinished:
                 self._grids.clear()
                 if self.journal:
@@ -142,7 +165,11 @@ class Ledger:
             log.warning("%s are in %s; run it again to resume", count, path)
 
     def _append(self, finished: Finished) -> None:
-        """Write trials to the journal. If that fails, a sweep stops, and any other run warns."""
+        """Write the `finished` trials to the journal, if there is one.
+
+        If that fails, a sweep stops with the error. Any other run warns, and goes on without a
+        journal.
+        """
         try:
             if self.journal:
                 self.journal.append(finished)
@@ -196,15 +223,16 @@ class Ledger:
 
 
 def keeping(experiment: str, ledger: Ledger | None) -> AbstractContextManager[Ledger]:
-    """Return a context that gives `ledger` and leaves it open, or a new one for that experiment.
+    """Return a context manager that gives the `Ledger` in which a call records its trials.
 
-    A new one has no journal.
+    That is the caller's `ledger`, which is left open. If it is None, it is a new one without a
+    journal, whose result after Ctrl-C bears the name `experiment`.
     """
     return nullcontext(ledger) if ledger else Ledger(experiment)
 
 
 def is_unfinished(output: PathLike) -> bool:
-    """Whether this file holds an interrupted run, whose trials are also in its journal."""
+    """Return whether the file `output` holds an interrupted run that still has its journal."""
     if Path(output).is_file() and journal_path(output).exists():
         from lexcore.io.hdf5.results import load_result
 
@@ -251,7 +279,11 @@ def _set_aside(
 
 
 def _unfinished_result(experiment: str, seed: int, grids: Sequence[tuple[Tally, Labels]]) -> Result:
-    """Return a result that is marked as interrupted, with the finished trials of all `grids`."""
+    """Return a result that is marked as interrupted, with the finished trials of all `grids`.
+
+    Each of the `grids` is a tally with its conditions' settings. The result is given the name of
+    its `experiment`, and the run's `seed`.
+    """
     return Result(
         experiment=experiment,
         conditions=tuple(each for tally, labels in grids for each in tally.so_far(labels)),

@@ -28,6 +28,7 @@ class Tally:
     """
 
     def __init__(self, conditions: int, trials: int) -> None:
+        """Begin with none of the `trials` of any of the `conditions` finished. Both are counts."""
         self.finished = np.zeros((conditions, trials), bool)
         self._measures: list[dict[str, Floats]] = [{} for _ in range(conditions)]
         self._arrays: list[dict[str, Quantity]] = [{} for _ in range(conditions)]
@@ -35,7 +36,10 @@ class Tally:
         self._causes: list[dict[str, int]] = [{} for _ in range(conditions)]
 
     def add(self, outcome: Finished | Failed) -> None:
-        """Record some finished trials, or the cause of one that failed."""
+        """Record an `outcome`: the measures of some finished trials, or why one trial failed.
+
+        For each cause of failure, only the number of the earliest trial with that cause is kept.
+        """
         trials = self.finished.shape[1]
         condition, trial = divmod(outcome[0], trials)
         if isinstance(outcome, Failed):
@@ -60,7 +64,11 @@ class Tally:
         return [range(start, stop) for start, stop in edges.reshape(-1, 2).tolist()]
 
     def causes(self, condition: int) -> list[tuple[int, str]]:
-        """Return (first trial that it ended, message) for each cause of failure in a condition."""
+        """Return the causes of failure in the condition with the index `condition`.
+
+        Each is a pair: the earliest trial that failed in this way, counted from 0 within the
+        condition, and the error's message. They are in order of trial.
+        """
         return sorted((trial, cause) for cause, trial in self._causes[condition].items())
 
     def conditions(self, labels: Sequence[Mapping[str, Value]]) -> tuple[Condition, ...]:
@@ -74,7 +82,8 @@ class Tally:
             measures, arrays = dict(self._measures[number]), dict(self._arrays[number])
             if not all_finished:
                 measures["failed"] = 1.0 - self.finished[number]
-            if causes := self.causes(number):
+            causes = self.causes(number)
+            if causes:
                 trials, messages = zip(*causes, strict=True)
                 arrays["failures/trial"] = Quantity(np.array(trials), "1")
                 arrays["failures/cause"] = Quantity(np.array(messages, object), "text")

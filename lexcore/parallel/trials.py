@@ -43,10 +43,12 @@ def run_grid(
     listener: Callable[[Finished | Failed], None],
     watcher: Watcher | None = None,
 ) -> None:
-    """Run the trials that `tally` lacks. Every command's and sweep's trials come out here.
+    """Run those trials of `grid` that `tally` lacks, and add their outcomes to it.
 
-    Each goes to `listener` and into `tally` as it ends, so an interrupted run has all that were
-    finished. `pool` is `threads`, `processes` or `cluster`, and runs up to `jobs` trials at once.
+    Each outcome also goes to `listener` as it ends, so an interrupted run has all that were
+    finished. `pool` starts the workers, and is `threads`, `processes` or `cluster`. It runs up to
+    `jobs` trials at once. `watcher` is told how many trials are done, and None shows a progress bar
+    instead.
     """
     missing = tally.missing()
     if not missing:
@@ -73,12 +75,14 @@ def run_conditions(
 ) -> list[Condition]:
     """Run all trials of each condition, and return the conditions with their measures.
 
-    Condition n runs `functions[n]`, and is labelled with `settings[n]`. Each has `run.trials`
-    trials, or else `default_trials`. The first error ends the run, and `ledger` keeps what has
-    finished.
+    `functions[n]` runs one trial of condition n, which is labelled with `settings[n]`. `run` has
+    the seed, the number of trials to run at once, and the number in each condition, for which None
+    means `default_trials`. The first error ends the run. `ledger` is the run's record of finished
+    trials, which supplies those of an interrupted run and saves the new ones.
 
-    They run on threads, unless they are `brief`: such trials spend much of their time in Python,
-    where threads would wait for each other. A user's function is never brief: it may hold a GPU.
+    Trials run on threads, unless they are `brief`. Such trials spend much of their time in Python,
+    where threads would wait for each other, so many of them run in forked processes. A user's
+    function is never brief: it may hold a GPU.
     """
     count = run.trials or default_trials
     jobs = run.jobs or usable_cores()
@@ -87,7 +91,7 @@ def run_conditions(
     tally, journal = ledger.enter(grid, settings)
 
     def note(outcome: Finished | Failed) -> None:
-        """Write finished trials to the journal, or end the run if a trial failed."""
+        """Write an `outcome` of finished trials to the journal, or raise a failed trial's error."""
         if isinstance(outcome, Failed):
             raise LexcoreError(outcome.cause)
         journal(outcome)
@@ -121,6 +125,9 @@ def _dispatch(
 
     One death breaks a whole pool. So its trials are tried again, with half as many at once after
     each death, and only one that ends a worker when it runs alone has failed.
+
+    `workers` is a pool: it submits a range of trials, says how many batches to keep under way, and
+    names the exception that means a worker has died.
     """
     left = sum(map(len, waiting))
     size = 1  # The trials that fit in a batch, by the speed of the latest.
@@ -131,11 +138,11 @@ def _dispatch(
         slots = min(workers.slots(), limit)
         seconds = max(BATCH_SECONDS, slots / MAX_BATCHES_A_SECOND)
         while waiting and len(busy) < slots:
-            share = max(min(size, left // (2 * slots), MAX_IN_A_BATCH), 1)
+            batch_size = max(min(size, left // (2 * slots), MAX_IN_A_BATCH), 1)
             numbers = waiting.popleft()
-            if numbers[share:]:
-                waiting.appendleft(numbers[share:])
-            busy[workers.submit(numbers[:share], seconds)] = _Sent(numbers[:share], slots)
+            if numbers[batch_size:]:
+                waiting.appendleft(numbers[batch_size:])
+            busy[workers.submit(numbers[:batch_size], seconds)] = _Sent(numbers[:batch_size], slots)
         watcher("trials", total - left, total)
 
         # Take the batches that end, and put back the trials that they did not get to.

@@ -69,7 +69,7 @@ def threads(grid: Grid, jobs: int) -> Iterator[Workers]:
     cancelled = threading.Event()
 
     def stop_if_cancelled(*_: object) -> None:
-        """Watch a trial's progress, and end the trial once the pool is closing."""
+        """Raise `CancelledError` if the pool is closing. A trial calls this with its progress."""
         if cancelled.is_set():
             raise CancelledError
 
@@ -93,52 +93,63 @@ def processes(grid: Grid, jobs: int, journal: Checkpoint | None = None) -> Itera
     """
     jobs = min(jobs, MAX_ON_WINDOWS) if os.name == "nt" else jobs
     context = multiprocessing.get_context("fork" if FORKS else "spawn")
-    dismissed, dismiss = context.Pipe(duplex=False)
+    stop_receiver, stop_sender = context.Pipe(duplex=False)
     first = context.Lock()  # The first worker to start keeps it.
-    given = (grid, dismissed, first, journal if FORKS else None)
-    new_pool = partial(ProcessPoolExecutor, jobs, context, _start_worker, given)
+    worker_arguments = (grid, stop_receiver, first, journal if FORKS else None)
+    new_pool = partial(ProcessPoolExecutor, jobs, context, _start_worker, worker_arguments)
     pool = new_pool()
 
     def submit(numbers: range, seconds: float) -> Future[Batch]:
-        """Send trials to a process for about `seconds` at most. A broken pool is first replaced."""
+        """Send the trials with these `numbers` to a process, and return a future of their `Batch`.
+
+        They run for about `seconds` at most. A pool that a worker's death has broken is first
+        replaced, unless no worker ever started, which is an error.
+        """
         nonlocal pool
         try:
             return pool.submit(_run, numbers, seconds)
         except BrokenExecutor:
             pool.shutdown()
-        if first.acquire(False):
+        none_ever_started = first.acquire(False)
+        if none_ever_started:
             raise LexcoreError(CANNOT_START)
         pool = new_pool()
         return pool.submit(_run, numbers, seconds)
 
-    with dismissed, dismiss:
+    with stop_receiver, stop_sender:
         try:
             yield Workers(submit, lambda: jobs)
         finally:
-            dismiss.send(None)
+            stop_sender.send(None)
             pool.shutdown()
 
 
-def _start_worker(grid: Grid, dismissed: Any, first: Any, journal: Checkpoint | None) -> None:
+def _start_worker(grid: Grid, stop_receiver: Any, first: Any, journal: Checkpoint | None) -> None:
     """Set up a new worker process to run the trials of `grid`.
 
-    `dismissed` is a pipe on which the parent tells it to end. `first` is a lock that the first
-    worker takes, which alone logs notes. `journal` is the inherited one, which it closes.
+    `stop_receiver` is a pipe on which the parent tells it to end. `first` is a lock that only the
+    first worker gets; the others log nothing below a warning. `journal` is the parent's open file
+    of finished trials, if a fork has inherited it, and is closed here.
     """
     global _grid
     _grid = grid
     _between_batches.acquire()
-    if not first.acquire(False):  # One worker's notes stand for all.
+    is_first = first.acquire(False)
+    if not is_first:  # One worker's notes stand for all.
         logging.disable(logging.INFO)
-    part_from_parent()
+    detach_from_parent()
     if journal:
         journal.leave_to_parent()
-    threading.Thread(target=_end_when_dismissed, args=[dismissed], daemon=True).start()
+    threading.Thread(target=_exit_when_told, args=[stop_receiver], daemon=True).start()
     one_blas_thread()
 
 
 def _run(numbers: range, seconds: float) -> Batch:
-    """In a worker process, run the trials with these `numbers`, for about `seconds` at most."""
+    """In a worker process, run the trials with these `numbers`, for about `seconds` at most.
+
+    They are trials of the grid that `_start_worker` stored. Meanwhile the lock `_between_batches`
+    is free, so that `_exit_when_told` may end the process.
+    """
     _between_batches.release()
     try:
         return _grid.run(numbers, seconds)
@@ -146,17 +157,17 @@ def _run(numbers: range, seconds: float) -> Batch:
         _between_batches.acquire()
 
 
-def _end_when_dismissed(dismissed: Any) -> None:
-    """Wait for a message on the pipe `dismissed`, and then end this worker process.
+def _exit_when_told(stop_receiver: Any) -> None:
+    """Wait for a message on the pipe `stop_receiver`, and then end this worker process.
 
     It ends only while it runs a batch, since the pool would wait for ever on half an answer.
     """
-    dismissed.poll(None)
+    stop_receiver.poll(None)
     _between_batches.acquire()
     os._exit(1)
 
 
-def part_from_parent() -> None:
+def detach_from_parent() -> None:
     """Make a new child process ignore Ctrl-C, use its own streams, and end with its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -1,10 +1,11 @@
 """A sweep's plan: an experiment, its files, fixed settings, a grid of others, and the trials.
 
 The *grid* lists the values of each setting that varies. A *point* is one value for each of these,
-and gives one *condition* of the sweep.
+as a dict by name, and gives one *condition* of the sweep.
 
 The *registry* has an entry for each experiment, with its class of settings, its defaults and the
-roles of its input files. A `table` is a TOML table, as a dict.
+*roles* of its input files, such as "world" or "graph". A `table` is a TOML table, as a dict. An
+`Own` is a user's function under its name: a string that also carries the function.
 """
 
 import difflib
@@ -44,7 +45,7 @@ class SweepPlan:
     """A plan whose form has been checked. `fixed` and `grid` are its [settings] and [grid]."""
 
     experiment: str
-    row: Experiment
+    entry: Experiment
     """The experiment's entry in the registry, with the settings of a user's game if it is one."""
     inputs: Inputs
     reading: ReadSettings
@@ -57,20 +58,24 @@ class SweepPlan:
     @property
     def trials(self) -> int:
         """The number of trials in each condition."""
-        return self.run.trials or self.row.trials
+        return self.run.trials or self.entry.trials
 
     @property
     def title(self) -> str:
-        """What is swept, as messages call it."""
-        return str(self.row.defaults["game"]) if self.row.open_ended else self.experiment
+        """The name by which messages call what is swept: the experiment's, or a user's game's."""
+        return str(self.entry.defaults["game"]) if self.entry.open_ended else self.experiment
 
     def points(self) -> Iterator[dict[str, Any]]:
         """Yield the grid's values for each condition. Its last setting changes fastest."""
         return (dict(zip(self.grid, at, strict=True)) for at in product(*self.grid.values()))
 
     def settings(self, point: Mapping[str, Any]) -> Settings:
-        """Return the checked settings at one `point`, with files looked for beside the plan."""
-        experiment = self.row
+        """Return the experiment's checked settings at one `point` of the grid.
+
+        The point's values and the fixed ones replace the experiment's defaults. A setting that
+        names a file gets that file's path beside the plan, if it exists there.
+        """
+        experiment = self.entry
         values = {**experiment.defaults, **_given_values({**self.fixed, **point})}
         for name in values.keys() & _file_settings(experiment.settings):
             if self.path and is_path(values[name]) and (self.path.parent / values[name]).is_file():
@@ -78,13 +83,20 @@ class SweepPlan:
         return experiment.settings.of(values)
 
     def label(self, settings: Settings, point: Mapping[str, Any]) -> dict[str, Value]:
-        """Return the `settings` at `point` as they are stored, with files named as in the plan."""
+        """Return the dict of settings that is stored with the condition at `point` of the grid.
+
+        It has the experiment's name and all of `settings`, but files keep the names that the plan
+        gave them, without its folder.
+        """
         typed = _given_values({**self.fixed, **point})
         files = {name: typed[name] for name in typed.keys() & _file_settings(type(settings))}
         return {"experiment": self.experiment} | settings.as_dict() | files
 
     def files(self) -> list[Path]:
-        """All that the sweep reads: the plan itself, its inputs, and what its settings name."""
+        """Return the paths of all files that the sweep reads, each once.
+
+        They are the plan itself, its inputs, and the files that the settings name at any point.
+        """
         given = [self.path, *chain.from_iterable(self.inputs.values())]
         files = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
         for point in self.points():
@@ -149,7 +161,10 @@ def _load_toml(text: str) -> dict[str, Any]:
 
 
 def _parse(document: Mapping[str, Any], folder: Path) -> SweepPlan:
-    """Check the plan in `document` and build it. Its files and functions are sought in `folder`."""
+    """Check a plan's parsed TOML, `document`, and return it as a `SweepPlan`.
+
+    Its paths and users' functions are looked for in `folder`. Any mistake raises a `LexcoreError`.
+    """
     # Sort what was written into the top, the fixed settings and the grid.
     top = _with_plain_keys(document)
     keys = ["experiment", *ROLES, *_field_names(Trials), *TABLES]
@@ -234,8 +249,10 @@ def _check_names(fixed: Mapping[str, Any], grid: Mapping[str, Any], known: list[
     """
     for name, value in [*fixed.items(), *grid.items()]:
         if name not in known:
-            strays = difflib.get_close_matches(name, _field_names(Trials), cutoff=0.8)
-            raise unknown("setting", name, known + strays)
+            similar_top_level_keys = difflib.get_close_matches(
+                name, _field_names(Trials), cutoff=0.8
+            )
+            raise unknown("setting", name, known + similar_top_level_keys)
         if name in fixed and name in grid:
             raise LexcoreError(f"{name} is under both [settings] and [grid]; keep one")
         if isinstance(value, Mapping):
@@ -288,22 +305,28 @@ def _put_once(table: dict[str, Any], name: str, value: Any) -> None:
 
 
 def _given_values(table: Mapping[str, Any]) -> dict[str, Any]:
-    """Return `table` without the values "default", and with floats such as 1e6 as integers."""
-    return {
-        name: int(value) if isinstance(value, float) and value.is_integer() else value
-        for name, value in table.items()
-        if not (isinstance(value, str) and value == DEFAULT)
-    }
+    """Return `table` without the values "default", and with whole floats, such as 1e6, as ints."""
+    given = {}
+    for name, value in table.items():
+        if isinstance(value, float) and value.is_integer():
+            given[name] = int(value)
+        elif not (isinstance(value, str) and value == DEFAULT):
+            given[name] = value
+    return given
 
 
 def _with_distinct_names(values: list[Any]) -> list[Any]:
-    """Return one setting's `values`, with a number after functions that share a name."""
-    return [
-        Own(f"{each}_{place + 1}", each.function)
-        if isinstance(each, Own) and not each.typed and values.count(each) > 1
-        else each
-        for place, each in enumerate(values)
-    ]
+    """Return one setting's `values` in the grid, with users' functions renamed where they clash.
+
+    Functions that were passed in Python may share a name, as lambdas do. Each of those gets its
+    position in the list, from 1, after its name. Other values are unchanged.
+    """
+    distinct = []
+    for position, value in enumerate(values, 1):
+        if isinstance(value, Own) and not value.typed and values.count(value) > 1:
+            value = Own(f"{value}_{position}", value.function)
+        distinct.append(value)
+    return distinct
 
 
 def _as_list(values: Any) -> Collection[Any]:

@@ -1,8 +1,8 @@
-"""Runs a sweep's plan. Trials are journalled as they finish, so that a stopped sweep resumes.
+"""Runs a sweep's plan. Trials are saved as they finish, so that a stopped sweep can resume.
 
 A `SweepPlan` has the experiment, its input files, the fixed settings, and the values of those that
-vary. Each combination of these is a *condition*. The `ledger` keeps finished trials in a journal
-beside the output, and a *tally* holds them in memory.
+vary. Each combination of these is a *condition*. A `Ledger` keeps finished trials in a *journal*,
+which is a file beside the output, and a `Tally` holds their measures in memory.
 """
 
 import logging
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from lexcore._utils import progress
 from lexcore._utils.cores import usable_cores
 from lexcore.errors import LexcoreError
-from lexcore.experiments.inputs import TrialData, named_sources, own_in
+from lexcore.experiments.inputs import TrialData, named_sources, settings_with_functions
 from lexcore.io.guard import spare_inputs
 from lexcore.io.output import PathLike, check_output
 from lexcore.parallel.dask import cluster
@@ -90,10 +90,14 @@ def sweep(
 def run_plan(
     parsed: SweepPlan, output: PathLike | None, scheduler: Any, force: bool, command: str
 ) -> Result:
-    """Run the plan `parsed`, and return its result. The other arguments are as in `sweep`.
+    """Run the checked plan `parsed`, and return a result with a condition for each combination.
 
-    The result is also saved to any `output`. Trials that fail are left out, and it is an error only
-    if all do. If saving fails, the error carries the result as its attribute `result`.
+    The result is saved at the path `output`, unless that is None. `scheduler` is a Dask address,
+    cluster or client, or None for this machine's cores. `force` allows the output, and the journal
+    of a different plan, to be overwritten. `command` is the command line to store with the result.
+
+    Trials that fail are left out, and it is an error only if all do. If saving fails, the error
+    carries the result as its attribute `result`.
     """
     if output is not None:
         if Path(output).exists():  # A large grid's files take a moment to list.
@@ -112,7 +116,7 @@ def run_plan(
             conditions=conditions,
             seed=parsed.run.seed,
             inputs=prepared.data.sources,
-            from_python=(*prepared.data.from_python, *own_in(conditions)),
+            from_python=(*prepared.data.from_python, *settings_with_functions(conditions)),
             verdict=tuple(verdict(parsed, conditions, prepared.names, tally)),
             command=command,
         )
@@ -125,11 +129,12 @@ def run_plan(
 
 
 def _prepare(plan: SweepPlan) -> Prepared:
-    """Check each condition's settings, read the inputs, and bind both into the trial functions.
+    """Check the settings of each condition of `plan`, read its inputs, and return what is to run.
 
+    Each condition gets a function that runs one trial, with its settings and data bound into it.
     Conditions that turn out to have the same settings are kept only once.
     """
-    experiment = plan.row
+    experiment = plan.entry
     points = list(plan.points())
     asked = []
     for point in points:  # All are checked before any file is read.
@@ -158,17 +163,21 @@ def _prepare(plan: SweepPlan) -> Prepared:
 
 
 def _run(prepared: Prepared, ledger: Ledger, scheduler: Any, jobs: int | None) -> Tally:
-    """Run the trials that the ledger's journal lacks, and return the tally of all of them.
+    """Run the trials of the `prepared` sweep, and return the tally of all their outcomes.
 
-    They run on the Dask `scheduler`, or in local processes if that is None. `jobs` is the most at
-    once, and None means as many as there is room for.
+    Those that are already in the journal of `ledger` are not run again, and new ones are added to
+    it. They run on the Dask `scheduler`, or in local processes if that is None. `jobs` is the most
+    at once, and None means as many as there is room for.
     """
     grid = prepared.grid
     tally, journal = ledger.enter(grid, prepared.labels, prepared.data.sources)
     reported: set[str] = set()
 
     def note(outcome: Finished | Failed) -> None:
-        """Write finished trials to the journal, or warn of a new cause of failure."""
+        """Write an `outcome` of finished trials to the journal, or warn of a failed trial.
+
+        Each cause of failure is reported once, and only the first few are.
+        """
         if isinstance(outcome, Finished):
             journal(outcome)  # Failures are left out, so that a resumed sweep tries them again.
         elif outcome.cause not in reported and len(reported) < MAX_FAILURES:

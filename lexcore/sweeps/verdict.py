@@ -1,9 +1,10 @@
 """What a sweep found, in plain sentences.
 
-A `plan` has the experiment and the grid of settings that vary, and `plan.row` lists the
+A `plan` has the experiment and the grid of settings that vary, and `plan.entry` lists the
 experiment's main measures. Each of the `conditions` is one point of that grid. It holds each
-measure's value in each trial, which is NaN where there is none. A `tally` has the causes of any
-failures, and `tally.finished` is a (conditions, trials) mask of the trials that finished.
+measure's value in each trial, as an array of shape (trials,) with NaN where there is none. A
+`tally` has the causes of any failures, and `tally.finished` is a (conditions, trials) mask of the
+trials that finished. A `score` is what conditions are compared by: see `Score`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +23,7 @@ MAX_FAILURES = 5
 """The most causes of failure that are spelt out."""
 MAX_OWN_MEASURES = 3
 """The most measures of a user's own game that get a sentence."""
-ASIDES = ("failed", "chance_success")
+NOT_FINDINGS = ("failed", "chance_success")
 """These measures are no findings."""
 
 Score = tuple[str, ...]
@@ -40,10 +41,11 @@ def verdict(
     """
     count, trials = tally.finished.shape
     yield f"A sweep of {plan.title}: {_counted(count, 'condition')} of {_counted(trials, 'trial')}."
-    if failed := tally.finished.size - int(tally.finished.sum()):
+    failed = tally.finished.size - int(tally.finished.sum())
+    if failed:
         yield f"{failed:,} of {tally.finished.size:,} trials failed, and are left out of the means."
         yield from failures(names, tally)[:MAX_FAILURES]
-    scores = _scores_to_tell(plan, conditions)
+    scores = _scores_to_report(plan, conditions)
     for score in scores:
         values = {
             names[n]: _scores(each, *score)[tally.finished[n]]
@@ -52,8 +54,8 @@ def verdict(
         }
         yield from _extremes(score, values)
         yield from _missing_values(score[0], values)
-    told = [score[0] for score in scores]
-    others = [name for name in plan.row.headlines if name not in told]
+    reported = [score[0] for score in scores]
+    others = [name for name in plan.entry.headlines if name not in reported]
     yield from _partial_means(others, conditions, tally)
     if list(plan.grid) == ["committed"]:
         yield from _tipping_threshold(conditions)
@@ -72,17 +74,19 @@ def failures(names: Sequence[str], tally: Tally) -> list[str]:
     ]
 
 
-def _scores_to_tell(plan: SweepPlan, conditions: Sequence[Condition]) -> list[Score]:
+def _scores_to_report(plan: SweepPlan, conditions: Sequence[Condition]) -> list[Score]:
     """Return the scores that get a sentence each, in order. All have a value in some trial.
 
-    An experiment has one main score: the first of its own that most conditions have.
+    Of the scores that the experiment of `plan` lists, it is the first that the most `conditions`
+    have. A run of generations has those of `OVER_GENERATIONS` before it. A user's own game gets its
+    first few measures instead.
     """
     measures = dict.fromkeys(name for each in conditions for name in each.measures)
-    if plan.row.open_ended:  # Only the user knows which of a game's own measures matters most.
-        own = [name for name in measures if name not in ASIDES][:MAX_OWN_MEASURES]
+    if plan.entry.open_ended:  # Only the user knows which of a game's own measures matters most.
+        own = [name for name in measures if name not in NOT_FINDINGS][:MAX_OWN_MEASURES]
         return _with_values([(name,) for name in own], conditions)
     ranked = sorted(
-        _with_values(plan.row.scores, conditions),
+        _with_values(plan.entry.scores, conditions),
         key=lambda score: -sum(_has(each, score) for each in conditions),
     )
     if "teacher_success" not in measures:
@@ -111,6 +115,9 @@ def _partial_means(
 
     Such a mean flatters, as when only the languages that survived have a value. A condition in
     which no trial has a value shows no mean, and so needs no warning.
+
+    `measures` are names. Each of the `conditions` has their values, and `tally` says which trials
+    finished.
     """
     for measure in measures:
         lacking = 0
@@ -125,21 +132,28 @@ def _partial_means(
 
 
 def _changing_defaults(plan: SweepPlan, conditions: Sequence[Condition]) -> Iterator[str]:
-    """Yield a warning if settings outside the grid differ, since their defaults follow it."""
-    first = conditions[0].settings
-    if following := [
+    """Yield a warning if the `conditions` differ in settings that are not in the grid of `plan`.
+
+    That happens when a default depends on a varied setting, as the number of games does on the
+    number of agents.
+    """
+    also_varied = [
         name
-        for name, value in first.items()
+        for name, value in conditions[0].settings.items()
         if name not in plan.grid and any(each.settings[name] != value for each in conditions)
-    ]:
+    ]
+    if also_varied:
         yield (
-            f"The conditions also differ in their default {', '.join(following)}. "
+            f"The conditions also differ in their default {', '.join(also_varied)}. "
             "What is under [settings] stays the same in all."
         )
 
 
 def _scores(condition: Condition, measure: str, chance: str | None = None) -> Floats:
-    """Return each trial's value of `measure`, less that of the measure `chance` if one is named."""
+    """Return the value of the named `measure` in each trial of `condition`: shape (trials,).
+
+    If `chance` names a second measure, its chance level, that is subtracted trial by trial.
+    """
     return condition.measures[measure] - (condition.measures[chance] if chance else 0)
 
 
@@ -156,7 +170,8 @@ def _extremes(score: Score, scores: Mapping[str, Floats]) -> Iterator[str]:
     measure, *chance = score
     subject = _named(measure) + (", less chance," if chance else "")
     known = {name: Estimate.of(each) for name, each in scores.items() if not np.isnan(each).all()}
-    low, high = (end(known, key=lambda name: known[name].mean) for end in (min, max))
+    low = min(known, key=lambda name: known[name].mean)
+    high = max(known, key=lambda name: known[name].mean)
     least, most = written(measure, known[low]), written(measure, known[high])
     if low != high:
         yield f"{subject} is highest with {high} ({most}), and lowest with {low} ({least})."
@@ -178,7 +193,8 @@ def _tipping_threshold(conditions: Sequence[Condition]) -> Iterator[str]:
         for each in conditions
         if "tipped" in each.measures
     )
-    if step := threshold_step(np.array([share for _, share in tipped])):
+    step = threshold_step(np.array([share for _, share in tipped]))
+    if step:
         (few, before), (enough, after) = tipped[step - 1 : step + 1]
         yield (
             f"The threshold lies between committed = {few:g}, where {before:.0%} of the trials "
@@ -187,21 +203,25 @@ def _tipping_threshold(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def _missing_values(measure: str, scores: Mapping[str, Floats]) -> Iterator[str]:
-    """Yield sentences on the trials that have no value of `measure`, which are NaN in `scores`.
+    """Yield sentences on the trials that have no value of the named `measure`, if there are any.
 
-    `scores` has each trial's value, by condition. The trials without a time to consensus are the
-    slowest, so the means flatter.
+    `scores` maps each condition's description to its trials' values, which are NaN where there is
+    none. One sentence counts those trials, and another names a condition in which no trial has a
+    value. The reader needs to know, since the trials that never reach consensus, say, are the
+    slowest.
     """
-    if lacking := sum(int(np.isnan(each).sum()) for each in scores.values()):
+    lacking = sum(int(np.isnan(each).sum()) for each in scores.values())
+    if lacking:
         have = "has" if lacking == 1 else "have"
         why = " (more games may give one)" if measure == "convergence_time" else ""
         trials = _counted(lacking, "trial")
         yield f"{trials} {have} no {_named(measure)}{why}; the means are of the rest."
-    if empty := [name for name, each in scores.items() if np.isnan(each).all()]:
+    empty = [name for name, each in scores.items() if np.isnan(each).all()]
+    if empty:
         others = f", or in {_counted(len(empty) - 1, 'other condition')}" if empty[1:] else ""
         yield f"No trial has one with {empty[0]}{others}."
 
 
 def _counted(count: int, thing: str) -> str:
-    """Return a count with its noun, such as "1 trial" or "2,000 trials"."""
+    """Return `count` with the singular noun `thing`, as in "1 trial" or "2,000 trials"."""
     return f"{count:,} {thing}{'' if count == 1 else 's'}"

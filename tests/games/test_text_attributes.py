@@ -9,8 +9,8 @@ import pytest
 
 import lexcore
 from lexcore import LexcoreError, Population
+from lexcore.experiments.population.duplicates import duplicate_share
 from lexcore.experiments.population.play import resume
-from lexcore.experiments.population.twins import twin_share
 from lexcore.games.attributes import attributes_of
 
 WORDS = {
@@ -136,7 +136,7 @@ def test_too_many_values_are_refused_by_their_column():
 def test_the_share_of_twins_is_that_of_the_games_that_must_fail(table, blind):
     agents = Population("discrimination", world=table, blind=blind)
     agents.play(5000)
-    assert twin_share(agents, testing=True) == pytest.approx(
+    assert duplicate_share(agents, testing=True) == pytest.approx(
         1 - agents.test(9000).success, abs=0.02
     )
 

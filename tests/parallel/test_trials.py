@@ -160,11 +160,11 @@ def test_a_second_ctrl_c_does_not_wait():
 
 @needs_forks
 def test_ctrl_c_leaves_a_fork_alone_from_its_birth(monkeypatch, capfd):
-    def born(real=workers.part_from_parent):
+    def born(real=workers.detach_from_parent):
         signal.raise_signal(signal.SIGINT)
         real()
 
-    monkeypatch.setattr(workers, "part_from_parent", born)
+    monkeypatch.setattr(workers, "detach_from_parent", born)
     assert not run(numbered, 4, processes)[0].missing()
     assert not capfd.readouterr().err
 

@@ -12,7 +12,7 @@ import pytest
 import lexcore
 from lexcore import GameSettings, LearnSettings, MeaningSettings, Trials
 from lexcore.experiments.places import trial_data
-from lexcore.experiments.population.stage import staged
+from lexcore.experiments.population.stage import read_stage
 from lexcore.parallel import grid as work
 from lexcore.sweeps import run
 from lexcore.sweeps.plan import read_plan
@@ -77,7 +77,7 @@ def test_a_world_and_a_graph_lie_beside_the_plan(tmp_path, lexcore_cli):
     )
     rows = lexcore_cli("sweep", plan, "-o", tmp_path / "out.h5", "--json", "--seed", 5).json
     assert [row["settings"]["agents"] for row in rows] == [4, 4]
-    stage = staged(tmp_path / "world.csv")._replace(graph=nx.path_graph(4))
+    stage = read_stage(tmp_path / "world.csv")._replace(graph=nx.path_graph(4))
     command = lexcore.play(GameSettings(games=500), Trials(seed=5), stage)
     stored = lexcore.load_result(tmp_path / "out.h5")
     assert_same_condition(stored.conditions[1], command.conditions[0])
@@ -146,7 +146,7 @@ def test_a_world_takes_a_decimal_mark(tmp_path):
     rows = "".join(f"{n},{n * 37 % 900 + 100};{n * n % 7},{n + 300}\n" for n in range(1, 20))
     (world := tmp_path / "world.csv").write_text("a;b\n" + rows + "30;2\n")
     for decimal in ("comma", "point"):
-        stage = staged(world, reading=lexcore.ReadSettings(decimal=decimal))
+        stage = read_stage(world, reading=lexcore.ReadSettings(decimal=decimal))
         result = swept("guessing", world=world, settings={"games": 300, "decimal": decimal})
         assert_same(result, lexcore.play("guessing", RUN, stage, games=300))
 

@@ -86,7 +86,10 @@ def fetch(
 
 
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
-    """A line for each of a file's `facts`. One that has parts is indented below its name."""
+    """Yield the lines that `info` prints for `facts`, which has a file's properties by name.
+
+    A plain value stands beside its name. A dict, or a list of dicts, is indented below its name.
+    """
     width = max((len(_shown(name)) for name in facts), default=0)
     for key, value in facts.items():
         name = _shown(key).replace("_", " ")
@@ -102,13 +105,17 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
 
 
 def _first(items: list[Any], most: int) -> list[str]:
-    """The first `most` of the items as text, followed by a count of any others."""
+    """Return the first `most` of the `items` as strings, and then one that counts any others."""
     more = [f"and {len(items) - most:,} more (see --json)"] if len(items) > most else []
     return [*map(_shown, items[:most]), *more]
 
 
 def _shown(value: Any) -> str:
-    """Any value as one short line of text. Control codes in users' names are spelt out."""
+    """Return `value` as one short line of text for people to read.
+
+    Lists and dicts are joined by commas, floats are rounded, and None or an empty collection is a
+    dash. Text with control codes is quoted, with those spelt out.
+    """
     if isinstance(value, dict):
         return ", ".join(f"{_shown(key)} {_shown(each)}" for key, each in value.items()) or "-"
     if isinstance(value, list):

@@ -28,7 +28,14 @@ def guide(
     output: Output = Output(),
     picture: RoutePicture = None,
 ) -> None:
-    """Two simulated robots learn words. One tells routes in them, and the other drives those."""
+    """Two simulated robots learn words. One tells routes in them, and the other drives those.
+
+    The leader drives to a goal and says the way, and the follower must get there by the words
+    alone. `routes` is the number of routes, each of which is a trial. `settings` describe the
+    building, the robots and their training drives, and `trials` gives the seed and the number of
+    jobs. The share that arrives is printed, and stored as `output` says. The first route is drawn
+    into `picture`.
+    """
     picture = output.picture_path(picture, "guide.png", can_animate=True)
     output.run(
         "guide",

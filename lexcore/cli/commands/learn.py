@@ -52,7 +52,13 @@ def learn(
     output: Output = Output(),
     picture: Picture = None,
 ) -> None:
-    """Two agents learn words for recordings, and are tested on stretches that were held out."""
+    """Two agents learn words for recordings, and are tested on stretches that were held out.
+
+    Agent a senses the recordings `inputs`, and agent b the recording `partner`, or its own part of
+    the inputs if that is None. `reading` says how the files are read, `settings` choose the learner
+    and the views, and `trials` says how often to repeat it. How well the agents' words agree is
+    printed, stored as `output` says, and drawn into any `picture`.
+    """
     from lexcore.experiments.places.learn import learn_from
     from lexcore.experiments.places.partners.bodies import Drives
 
@@ -60,7 +66,11 @@ def learn(
     background = ExitStack()  # The map is still wanted when the result is stored.
 
     def experiment(ledger: "Ledger") -> lexcore.Result:
-        """Read the recordings and learn words from them, with finished trials in `ledger`."""
+        """Read the recordings, learn words from them, and return the result.
+
+        `ledger` records the trials as they finish. If a map will be needed to store or draw the
+        result, it is begun in a background process.
+        """
         drives = Drives.read(inputs, partner, settings.partner_topic, reading)
         # What is stored or drawn needs a map. To pair a partner, one may be made in any case.
         if (output.output or picture) and drives.partner is None:
@@ -89,21 +99,26 @@ def name(
     """Name every scan of a recording, or object of a table, as CSV on standard output.
 
     Given only a run of play, it prints what each agent says for each object of its world.
+
+    `run` is the stored run whose agents speak. `input` is the file that agent a is to name, and
+    `partner` agent b's; `reading` says how they are read. For a run of learn, `learner` chooses
+    whose words are used, and `perception` and `partner_perception` name any functions of the user's
+    that made the two agents' views.
     """
     from lexcore.experiments.population.name import is_population, name_objects
 
     result = lexcore.load_result(run)
-    own = (perception, partner_perception) if partner_perception else perception
+    perceptions = (perception, partner_perception) if partner_perception else perception
     if is_population(result):
         table = name_objects(
-            result, input, reading, learner=learner, partner=partner, perception=own
+            result, input, reading, learner=learner, partner=partner, perception=perceptions
         )
         csv.writer(sys.stdout, lineterminator="\n").writerows(table.rows())
         return
     from lexcore.experiments.places.predict import csv_lines, name, read_for
 
     first, other = read_for(result, input, partner, reading)
-    names = name(result, first, learner, own, partner=other)
+    names = name(result, first, learner, perceptions, partner=other)
     print("\n".join(csv_lines(first or other or lexcore.Recording(), names)))
 
 
@@ -121,7 +136,14 @@ def routes(
     output: Output = Output(),
     picture: Picture = None,
 ) -> None:
-    """Train with a run's settings on the first half of a log, then test on the rest."""
+    """Train with a run's settings on the first half of a log, then test on the rest.
+
+    The test is whether a place gets the same word on a second visit. `run` is a stored run of
+    learn, `input` is agent a's recording and `partner` agent b's, and `reading` says how they are
+    read. `learner`, `perception` and `partner_perception` name any functions of the user's that the
+    run had. `trials` says how often to repeat it. The result is printed, stored as `output` says,
+    and drawn into `picture`.
+    """
     from lexcore.experiments.places.predict import read_for
 
     picture = output.picture_path(picture, "route.png")
@@ -129,7 +151,10 @@ def routes(
     own = with_functions(LearnSettings, {name: text for name, text in typed.items() if text})
 
     def experiment(ledger: "Ledger") -> lexcore.Result:
-        """Train with the stored run's settings on half of the log, and test on the rest."""
+        """Train with the stored run's settings on half of the log, and test on the rest.
+
+        It returns the result. `ledger` records the trials as they finish.
+        """
         words = lexcore.load_result(run)
         first, other = read_for(words, input, partner, reading)
         return lexcore.routes(words, first or input, trials, partner=other, ledger=ledger, **own)

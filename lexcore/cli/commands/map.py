@@ -39,12 +39,18 @@ def map(
     force: Force = False,
     json: Json = False,
 ) -> None:
-    """Correct a recording's drift and draw its map. It fails if that cannot be trusted."""
+    """Correct a recording's drift and draw its map. It fails if that cannot be trusted.
+
+    `input` is the recording's file, which is read as `reading` says. `output` gets the recording
+    with its corrected poses, `picture` an image of the walls, and `ros_map` an occupancy grid for
+    ROS, with cells of the size in `settings`. `force` allows those files to be overwritten, and
+    `json` prints the figures as JSON.
+    """
     from lexcore.io.ros_maps import check_ros_map
     from lexcore.mapping.mapper import untrusted
 
-    shown = Output(output=output, force=force, json=json)
-    picture = shown.picture_path(picture, "map.png")
+    printer = Output(output=output, force=force, json=json)
+    picture = printer.picture_path(picture, "map.png")
     if ros_map:
         check_ros_map(ros_map, force)
         check_distinct(output, ros_map, ros_map.with_suffix(".pgm"))
@@ -56,9 +62,9 @@ def map(
             replace(found, command=command_line()).save(output, force)
             log.info("wrote %s%s", output, ", without corrected poses" if found.doubt else "")
     except BaseException:
-        shown.show(found)  # Its figures are not lost.
+        printer.show(found)  # Its figures are not lost.
         raise
-    shown.show(found, picture)
+    printer.show(found, picture)
     if found.doubt:
         raise untrusted(found.recording, found.doubt)
     if ros_map:

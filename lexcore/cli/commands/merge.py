@@ -51,7 +51,10 @@ def merge(
 
 
 def _population_in(path: Path) -> "lexcore.Population":
-    """The agents of the first trial of a stored run of `play`. Other runs are refused."""
+    """Return the first trial's agents from the stored run of `play` in the file `path`.
+
+    Another experiment's run is refused, and so is one that was played on recorded scenes.
+    """
     run = lexcore.load_result(path)
     if run.experiment != "play" or "scenes" in run.from_python:
         raise LexcoreError(f"{path} is not a run of play in a world, so it cannot be merged")

@@ -45,6 +45,9 @@ def program_for(name: str, typed: Sequence[str]) -> App:
     ) -> None:
         """Play the game.
 
+        `settings` are the game's own options that were typed. `trials` says how often to repeat the
+        run, and `output` where to store the result, which is also printed.
+
         Parameters
         ----------
         graph
@@ -104,7 +107,11 @@ def _refuse_groups(name: str, game_class: type[Game], typed: Sequence[str]) -> N
 
 
 def _option(spec: "Field[Any]") -> inspect.Parameter:
-    """The keyword parameter, with its line of help, for one field of a game's settings."""
+    """Return a keyword-only parameter from which Cyclopts makes one command-line option.
+
+    `spec` is the dataclass field of one of a game's settings, and gives the name, the type, the
+    default and the line of help.
+    """
     kind = Annotated[spec.type, Parameter(help=spec.metadata["help"])]  # type: ignore[name-defined]
     return inspect.Parameter(
         spec.name, inspect.Parameter.KEYWORD_ONLY, default=spec.default, annotation=kind

@@ -76,12 +76,14 @@ def play(
     if game not in get_args(Game):
         raise unknown("game", game, [*get_args(Game), *SHIPPED, "FILE.py"])
     from lexcore.experiments.population import play as experiment
-    from lexcore.experiments.population.stage import staged
-    from lexcore.experiments.population.trial import MAX_TRACED
+    from lexcore.experiments.population.stage import read_stage
+    from lexcore.experiments.population.tracing import MAX_TRACED
     from lexcore.parallel.ledger import Ledger
 
-    options, traced = options or PlayOptions(), _numbers(trace, MAX_TRACED)
+    options = options or PlayOptions()
+    traced = _game_numbers(trace, MAX_TRACED)
     picture = picture and output.picture_path(picture)
+    # The user's own rules and, in a resumed run, the other settings that are to change.
     own: Any = {n: v for n, v in options.as_dict().items() if names_a_function(v)}
     if resume:
         usual = PlayOptions()
@@ -94,33 +96,44 @@ def play(
             )
     own = with_functions(GameSettings, own)
 
-    def go_on(stored: Path, ledger: Ledger) -> lexcore.Result:
-        """Play further games with the agents of the run in the file `stored`."""
+    def resume_run(stored: Path, ledger: Ledger) -> lexcore.Result:
+        """Play more games with the agents of the run in the file `stored`; return the result.
+
+        `ledger` records the trial when it ends. A run of another kind of game is refused.
+        """
         earlier = lexcore.load_result(stored)
         if earlier.conditions[0].settings.get("game") != game:
             raise LexcoreError(f"{stored} does not hold a run of the {game} game")
         return experiment.resume(earlier, options.games, traced, ledger, **own)
 
-    def begin(ledger: Ledger) -> lexcore.Result:
-        """Play with new agents, in the world and on the network that the options give."""
+    def start_run(ledger: Ledger) -> lexcore.Result:
+        """Play with new agents, in the world and network that the options give; return the result.
+
+        `ledger` records the trials as they finish.
+        """
         reading = ReadSettings(decimal=decimal, columns=columns, ignore=ignore, sheet=sheet)
-        stage = staged(world, graph, reading, later=later)._replace(trace=traced)
+        stage = read_stage(world, graph, reading, later=later)._replace(trace=traced)
         settings = GameSettings.of(options.as_dict() | {"game": game} | own)
         return experiment.play(settings, trials, stage, ledger=ledger)
 
-    def play_and_tell(ledger: Ledger) -> lexcore.Result:
-        """Begin or resume the run, and print the games that --trace asks for."""
-        result = go_on(resume, ledger) if resume else begin(ledger)
-        for story in result.conditions[0].arrays["stories"].values if traced else ():
-            print(printable(story), end="\n\n", file=sys.stderr if output.json else sys.stdout)
+    def play_and_trace(ledger: Ledger) -> lexcore.Result:
+        """Start or resume the run, print the games that --trace asks for, and return the result.
+
+        `ledger` records the trials as they finish. With --json, those games go to standard error.
+        """
+        result = resume_run(resume, ledger) if resume else start_run(ledger)
+        if traced:
+            stream = sys.stderr if output.json else sys.stdout
+            for story in result.conditions[0].arrays["stories"].values:
+                print(printable(story), end="\n\n", file=stream)
         return result
 
     # The stored run is not listed as an input, since a run may go on in its own file.
     rules = [each.file for each in own.values() if names_a_function(each)]
-    output.run("play", play_and_tell, [world, later, graph, *rules], picture)
+    output.run("play", play_and_trace, [world, later, graph, *rules], picture)
 
 
-def _numbers(ranges: str, most: int) -> list[int]:
+def _game_numbers(ranges: str, most: int) -> list[int]:
     """Return the game numbers in the text `ranges`, such as "1-3,878", or refuse other text.
 
     Each range is cut to its first `most` + 1 numbers, which bounds memory and still shows that
@@ -129,7 +142,11 @@ def _numbers(ranges: str, most: int) -> list[int]:
     numbers: list[int] = []
     for part in filter(str.strip, ranges.split(",")):
         match = re.fullmatch(r"\s*(\d{1,16})(?:-(\d{1,16}))?\s*", part)
-        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        span = range(0)
+        if match:
+            first, last = match[1], match[2] or match[1]
+            span = range(int(first), int(last) + 1)
+        if not span:
             raise LexcoreError(f"--trace takes numbers and ranges, as in 1-3,878, not {part!r}")
         numbers += span[: most + 1]
     return numbers

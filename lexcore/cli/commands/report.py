@@ -23,13 +23,19 @@ def report(
     format: Annotated[Literal["svg", "pdf", "png"], Parameter(help="Of those figures.")] = "svg",
     force: Force = False,
 ) -> None:
-    """Turn runs and sweeps into one HTML page that needs no other file."""
+    """Turn runs and sweeps into one HTML page that needs no other file.
+
+    `runs` are the stored files, and `output` is the page, with the heading `title`. If `figures`
+    names a folder, each figure is also saved there as a file in that `format`. `force` allows files
+    that exist to be overwritten.
+    """
     from lexcore.report.page import check_page, report_page
 
     check_page(output, force)
     spare_inputs(output, *runs)
     page = report_page(*runs, title=title)
     if figures:
-        log.info("wrote %d figures in %s", len(page.save_figures(figures, format, force)), figures)
+        saved = page.save_figures(figures, format, force)
+        log.info("wrote %d figures in %s", len(saved), figures)
     page.save(output, force)
     log.info("wrote %s", output)

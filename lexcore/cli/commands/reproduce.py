@@ -76,7 +76,13 @@ def table1(
     trials: TrialOptions = Trials(),
     output: Output = Output(),
 ) -> None:
-    """Fleischer and Shapiro's simulation, under three models of perceptual error."""
+    """Fleischer and Shapiro's simulation, under three models of perceptual error.
+
+    Two agents learn words for ten abstract meanings, by the method `learner`, from random first
+    weights of that `spread`. Their disagreement, the bits that they share and their number of words
+    are printed beside the paper's. `trials` says how often to repeat it, and `output` where to
+    store it.
+    """
     settings = as_typed(MeaningSettings(learner=learner, spread=spread))
     output.run(
         "table1",
@@ -99,14 +105,20 @@ def table2(
     trials: TrialOptions = Trials(),
     output: Output = Output(),
 ) -> None:
-    """Fleischer and Shapiro's robot experiment, on a log or else on a simulated drive."""
-    # Two agents learn words for what a robot saw, and the result is their disagreement, the bits
-    # that their categories and words share, and the number of words. `input` is the recording, or
-    # None for a simulated drive. `settings` choose the learner, the views and the lexicon's size.
+    """Fleischer and Shapiro's robot experiment, on a log or else on a simulated drive.
+
+    Two agents learn words for what a robot saw. Their disagreement, the bits that they share and
+    their number of words are printed beside the paper's. `input` is the recording, read as
+    `reading` says, or None for a simulated drive. `settings` choose the learner, the views and the
+    number of words. `trials` says how often to repeat it, and `output` where to store it.
+    """
     settings = as_typed(settings)
 
     def run(ledger: "Ledger") -> lexcore.Result:
-        """Read the recording, if one was named, and run the trials of Table 2."""
+        """Read the recording, if one was named, and run the trials of Table 2.
+
+        It returns their result. `ledger` records the trials as they finish.
+        """
         recording = input and lexcore.read(input, reading)
         return lexcore.table2(recording, settings, trials, ledger=ledger)
 
@@ -152,7 +164,12 @@ def figure1(
 def steels(
     *, trials: TrialOptions = Trials(), output: Output = Output(), picture: Picture = None
 ) -> None:
-    """Steels' Figures 1 to 3: trees, failure and success."""
+    """Steels' Figures 1 to 3: trees, failure and success.
+
+    It plays the paper's discrimination and language games, prints a sentence on each figure, and
+    draws the curves into `picture`. `trials` says how often to repeat it, and `output` where to
+    store it.
+    """
     picture = output.picture_path(picture, "steels.png")
     output.run("steels", lambda ledger: lexcore.steels(trials, ledger=ledger), [], picture)
 
@@ -172,11 +189,21 @@ def concepts(
     output: Output = Output(),
     picture: Picture = None,
 ) -> None:
-    """The protocol for continuous concepts: trees, gaussian and prototypes side by side."""
+    """The protocol for continuous concepts: trees, gaussian and prototypes side by side.
+
+    Agents with each of these three kinds of concept play guessing games about the objects in
+    `table`, with clean, noisy and failing sensors. `reading` says how the table is read, and
+    `settings` give the numbers of agents and games, the size of a context and the share of objects
+    held out. `trials` says how often to repeat it. The success of each kind is printed, stored as
+    `output` says, and drawn into `picture`.
+    """
     picture = output.picture_path(picture, "concepts.png")
 
     def run(ledger: "Ledger") -> lexcore.Result:
-        """Read the table of objects, and run the trials on it."""
+        """Read the table of objects, and run the trials on it.
+
+        It returns their result. `ledger` records the trials as they finish.
+        """
         objects = lexcore.read(table, reading)
         return lexcore.concepts(objects, trials, ledger=ledger, **settings.as_dict())
 

@@ -27,7 +27,11 @@ def simulate(
     seed: Annotated[int, Parameter(help="The integer that decides everything random.")] = 0,
     force: Force = False,
 ) -> None:
-    """Record a simulated robot on a floor plan, with its true poses beside its odometry."""
+    """Record a simulated robot on a floor plan, with its true poses beside its odometry.
+
+    `settings` describe the plan, the drive and the robot, and `seed` decides all that is random.
+    The recording is written to the HDF5 file `output`, which is overwritten only with `force`.
+    """
     check_output(output, force)
     spare_inputs(output, *named_files(settings).values())
     recording = lexcore.simulate(settings, seed)

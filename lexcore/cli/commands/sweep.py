@@ -62,8 +62,8 @@ def sweep(
         for name in NOISY:  # For good, since the command's exit would still set them off.
             logging.getLogger(name).setLevel(logging.CRITICAL)
     check_distinct(output, picture)
-    shown = Output(force=force, json=json)
-    picture = picture and shown.picture_path(picture)
+    printer = Output(force=force, json=json)
+    picture = picture and printer.picture_path(picture)
     parsed = read_plan(plan, trials=trials, seed=seed, jobs=jobs)
     exit_slowly_for(chain([parsed.title], parsed.fixed.values(), *parsed.grid.values()))
     if picture:
@@ -72,9 +72,10 @@ def sweep(
         result = run_plan(parsed, output, scheduler, force, command_line())
     except BaseException as error:
         if hasattr(error, "result"):  # It was interrupted, or could not be saved.
-            shown.show(error.result)
+            printer.show(error.result)
         raise
     log.info("wrote %s", output)
-    shown.show(result, picture)
-    if failed := sum(sum(each.measures.get("failed", ())) for each in result.conditions):
+    printer.show(result, picture)
+    failed = sum(sum(each.measures.get("failed", ())) for each in result.conditions)
+    if failed:
         raise LexcoreError(f"{failed:,.0f} of the trials failed; the others are in {output}")

@@ -32,8 +32,8 @@ from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value
 
-LEAST_CORRECTION = 0.005
-"""RMS metres. A map that moves the poses by less has not measured their drift."""
+MIN_CORRECTION_METRES = 0.005
+"""A map that moves the poses by less (root mean square) has not measured their drift."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -60,7 +60,11 @@ class Map(Result):
 
     @property
     def corrected_poses(self) -> Floats:
-        """Shape (rows, 3). It is an error to ask a map that cannot be trusted."""
+        """The pose at each row of the recording by this map, of shape (rows, 3).
+
+        Each is x and y in metres, and the heading in radians. It is an error to ask a map that
+        cannot be trusted.
+        """
         if self.recording.corrected_poses is None:
             raise untrusted(self.recording, self.doubt)
         return self.recording.corrected_poses
@@ -115,9 +119,11 @@ def map(recording: Input, **options: Value) -> Map:
     >>> found["error_metres"].mean < 0.25 < found["moved_metres"].mean
     True
     """
-    settings, recording = MapSettings.of(options), as_recording(recording)
+    settings = MapSettings.of(options)
+    recording = as_recording(recording)
     mapper = Mapper(recording)
-    found, drawn = mapper.correction(), trial(settings, mapper, SeedSequence(0), keep=True)
+    found = mapper.correction()
+    drawn = trial(settings, mapper, SeedSequence(0), keep=True)
     measures = {name: np.array([value], float) for name, value in drawn.measures.items()}
     condition = Condition(settings.as_dict(), measures, drawn.arrays)
     verdict = _verdict(recording, found.doubt, found.poses is recording.poses, condition)
@@ -141,6 +147,9 @@ def trial(
     The measures are whether the map can be trusted (1 or 0), the length of the path, its
     uncertainty, and how much the walls conflict. Where the recording has odometry or true poses,
     the RMS distance in metres from each is added. `watcher` is told of the correction's progress.
+
+    `mapper` holds the recording. The walls are an occupancy grid with cells of `settings.cell`
+    metres, which is returned among the trial's arrays with the corrected path and the odometry.
     """
     recording, found = mapper.recording, mapper.correction(watcher)
     measures = {
@@ -155,7 +164,8 @@ def trial(
             measures[name] = apart(found.poses, poses)
     if not keep:
         return Trial(measures)
-    grid, rows = walls(mappable_scans(recording), found.poses, settings.cell), found.track.rows
+    grid = walls(mappable_scans(recording), found.poses, settings.cell)
+    rows = found.track.rows
     arrays = {
         "map/cells": Quantity(grid.cells, "0 wall, 205 unknown, 254 free"),
         "map/cell": Quantity(np.array([grid.cell]), "m"),
@@ -168,7 +178,11 @@ def trial(
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """Map the one input of a sweep, for all of its conditions."""
+    """Correct the poses of a sweep's one recording, and return the data that its trials share.
+
+    `inputs["inputs"]` must hold just one recording or path, which is read as `reading` says. Every
+    condition gets the same `Mapper`, with the correction already made. `seed` is not used.
+    """
     if len(given := inputs["inputs"]) != 1:
         raise LexcoreError('this experiment takes one recording: write inputs = "FILE" at the top')
     mapper = Mapper(as_recording(given[0], reading))
@@ -178,9 +192,11 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
 
 
 def _verdict(recording: Recording, doubt: str | None, kept: bool, condition: Condition) -> str:
-    """Say whether a map can be trusted, and how far off the odometry was.
+    """Return sentences on whether the map of `recording` can be trusted, and to how many metres.
 
-    `doubt` is why it cannot be, and `kept` says that the logged poses needed no correction.
+    `doubt` is why it cannot be, or None. `kept` says that the logged poses needed no correction.
+    `condition` has the map's uncertainty and the distance by which it moved the poses, both in
+    metres.
     """
     if doubt:
         return f"The map cannot be trusted: {doubt}. Nothing will be scored on it."
@@ -190,7 +206,7 @@ def _verdict(recording: Recording, doubt: str | None, kept: bool, condition: Con
     error = condition["uncertainty_metres"].mean
     if recording.poses is not None:
         moved = condition["moved_metres"].mean
-        if moved < min(LEAST_CORRECTION, error / 10):
+        if moved < min(MIN_CORRECTION_METRES, error / 10):
             return (
                 "The map could correct nothing, so its poses are the odometry's, which may be "
                 f"about {error:.2f} m off (RMS). A drive that passes the same places twice helps."

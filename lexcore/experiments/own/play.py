@@ -43,12 +43,16 @@ def play_own(
     ledger: Ledger | None = None,
     **options: Any,
 ) -> Result:
-    """`lexcore.play` for a `Game`, its class, its name, or what `find_game` made of that.
+    """Run the trials of a user's own game, and return the result. `lexcore.play` calls this.
 
-    `options` are its settings and those of `Trials`. `resume` is a result, or its path.
+    `game` is a subclass of `Game`, an instance of one, its name such as "file.py", or the `Own` (a
+    name that carries the class) which `find_game` made of that. `options` are its settings and
+    those of `Trials`. `trials` may be just their number, and None means one. `graph` says who may
+    meet, and None leaves that to the settings. `ledger` records the trials as they finish, and None
+    makes a new one.
 
-    The result has one condition, with the game's measures and curves. A resumed run goes on with
-    the first trial's agents, and refuses a graph or several trials.
+    The result has one condition, with the game's measures and curves. If `resume` is an earlier
+    result, or its path, that run's first trial goes on. A graph or several trials are then refused.
     """
     found = game if isinstance(game, Own) else find_game(game)
     given = game.as_dict() if isinstance(game, Game) else {}
@@ -73,13 +77,14 @@ def play_own(
 def _resumed(
     found: Own, earlier: Result, asked: Mapping[str, Any], ledger: Ledger | None
 ) -> Result:
-    """Play more games with the first trial's agents of `earlier`, as if they had never stopped.
+    """Play more games with the first trial's agents of the result `earlier`, and return the whole.
 
-    `found` is the game as it is now. `asked` are the settings given, of which only `games` may
-    differ from the stored ones.
+    They go on as if they had never stopped, and the curves run from the very first game. `found` is
+    the game's name, and carries its class as it is now. `ledger` records the trial when it ends.
 
-    `games` is the number of further games, by default as many again. The result's curves run from
-    the very first game. A sweep, or a run of another game, is refused.
+    `asked` are the settings that the user gave. `asked["games"]` is the number of further games, by
+    default as many again, and no other may differ from the stored ones. A sweep, or a run of
+    another game, is refused.
     """
     before, game_class = earlier.conditions[0], class_of(found)
     if len(earlier.conditions) > 1:
@@ -118,12 +123,16 @@ def _resumed(
 
 
 def _class_name(game: object) -> str:
-    """The class in a game's name, such as "file.py:Class". It stays when the file is moved."""
+    """Return "Class" from a `game`'s name, "file.py:Class". That part stays if the file moves."""
     return str(game).rpartition(":")[2]
 
 
 def _verdict(condition: Condition) -> Iterator[str]:
-    """Sentences on the size of the run and on its success, beside chance if the game gives that."""
+    """Yield sentences on the numbers of agents and games in `condition`, and on its success.
+
+    The success is left out if the game reports none, and stands beside its chance level if it has
+    one.
+    """
     settings = condition.settings
     name = _class_name(settings["game"])
     yield f"{settings['agents']:,} agents played {settings['games']:,} games of {name}."

@@ -21,8 +21,8 @@ from lexcore._utils import progress
 from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore._utils.progress import Watcher
 from lexcore.errors import LexcoreError
-from lexcore.experiments.inputs import Inputs, TrialData, stand_in
-from lexcore.experiments.population.stage import staged
+from lexcore.experiments.inputs import Inputs, TrialData, source_without_file
+from lexcore.experiments.population.stage import read_stage
 from lexcore.experiments.population.trial import curve_points
 from lexcore.games.networks import idle_parameters, links_of
 from lexcore.games.own.game import Game
@@ -42,7 +42,7 @@ class Setup(NamedTuple):
     """The arrays of a stored population to go on with."""
 
     def population(self, game: Game, seed: SeedSequence) -> OwnPopulation:
-        """The agents of one trial: newborns drawn from `seed`, or the stored ones."""
+        """Return one trial's agents for `game`: new ones drawn from `seed`, or the stored ones."""
         population = OwnPopulation(game, seed, self.links)
         if self.start is not None:
             population.restore(self.start)
@@ -52,13 +52,15 @@ class Setup(NamedTuple):
 def trial(
     game: Game, setup: Setup, seed: SeedSequence, keep: bool, watcher: Watcher = progress.unwatched
 ) -> Trial:
-    """Play one trial, and return its measures and curves, and with `keep` its agents too.
+    """Play one trial of `game`, and return its measures and curves, and with `keep` its agents.
 
-    The success is that of the last tenth, and the other measures are taken at the end.
+    `setup` has any given network and stored agents, and `seed` decides all that is random.
+    `watcher` is told how many games are done. The success is that of the last tenth of the games,
+    and the other measures are taken at the end.
     """
     population = setup.population(game, seed)
     try:
-        return _played(population, keep, watcher)
+        return _play_and_measure(population, keep, watcher)
     except CompiledCodeError as error:
         # The failed game has left the agents half changed. So play up to it again, and let the
         # interpreter meet the error, since it knows the line.
@@ -68,8 +70,13 @@ def trial(
         raise LexcoreError(f"game {population.games + 1:,} failed in interact: {error}") from None
 
 
-def _played(population: OwnPopulation, keep: bool, watcher: Watcher) -> Trial:
-    """Play the rest of the run's games, and measure along the way. `keep` stores the agents."""
+def _play_and_measure(population: OwnPopulation, keep: bool, watcher: Watcher) -> Trial:
+    """Let `population` play the rest of its games, and return the trial's measures and curves.
+
+    The curves have the success between each two of a few dozen points. The game's own measures are
+    taken at the end and, with `keep` or the setting `all_curves`, at every point. With `keep`, the
+    trial also has the agents' arrays. `watcher` is told how many games are done.
+    """
     game, first = population.game, population.games
     end = game.total_games
     tail_start = max(end * 9 // 10, first)  # A resumed run has the last tenth of an unbroken one.
@@ -104,33 +111,40 @@ def _success_between(start: int, stop: int, successes: Mapping[int, float]) -> d
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """What the trials of a run are given: the links of any graph among the `inputs`.
+    """Return what the trials of a run are given: the links of any graph among the `inputs`.
 
-    `reading` and `seed` are not needed here, but every experiment is offered them.
+    The graph, a file or a networkx graph, also decides the number of agents, and its checksum is
+    noted. `reading` and `seed` are not needed here, but every experiment is offered them.
     """
     (given,) = inputs["graph"] or [None]
-    stage = staged(graph=given)
+    stage = read_stage(graph=given)
     if stage.graph is None:
         return with_setup(Setup())
     agents, links = len(stage.graph), links_of(stage.graph)
-    sources = stage.inputs or (stand_in("graph", (agents, links.tolist()), "graph"),)
+    sources = stage.inputs or (source_without_file("graph", (agents, links.tolist()), "graph"),)
     return with_setup(Setup(links), agents)._replace(sources=sources, from_python=stage.from_python)
 
 
 def with_setup(setup: Setup, graph_size: int | None = None) -> TrialData:
-    """What the trials of a run with this setup are given. `graph_size` is any graph's nodes.
+    """Return a `TrialData` that hands `setup` to the trials of every choice of settings.
 
-    Each condition gets the setup, and its settings with the size and length of its run.
+    It also completes those settings: see `prepare`. `graph_size` is the number of nodes in a given
+    graph, which becomes the number of agents. It is None if no graph was given.
     """
     warn_once = cache(logging.getLogger(__name__).warning)
 
     def prepare(game: Game) -> tuple[Game, Setup]:
-        """Warn of idle settings, fill in the agents and the games, and compile the game."""
+        """Return `game` with its numbers of agents and games filled in, and the trials' setup.
+
+        It also compiles the game, and warns of settings of the network that were changed but have
+        no effect.
+        """
         reason, idle = f"on a {game.network} network", idle_parameters(game.network)
         if graph_size:
             reason, idle = "with a given graph", ("agents", "network", *idle_parameters("complete"))
         defaults = {name: spec.default for name, spec in game.__dataclass_fields__.items()}
-        if changed := [name for name in idle if getattr(game, name) != defaults[name]]:
+        changed = [name for name in idle if getattr(game, name) != defaults[name]]
+        if changed:
             warn_once(f"no effect {reason}: {', '.join(changed)}")
         game = replace(game, agents=graph_size or game.agents)
         game = replace(game, games=game.total_games)

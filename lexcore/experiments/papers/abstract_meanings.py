@@ -25,17 +25,18 @@ TRAINING, VALIDATION, TEST = 300, 300, 200
 def perceive(meanings: Ints, settings: MeaningSettings, rng: Generator) -> tuple[Ints, Ints]:
     """Return what agents a and b take each of the `meanings` for, under `settings.error`.
 
-    Meanings are numbered from 0, so the paper's #1 is 0 here.
+    All three arrays have shape (examples,). Meanings are numbered from 0, so the paper's #1 is 0
+    here. `rng` draws the errors.
     """
-    luck = rng.random((2, len(meanings)))
+    draws = rng.random((2, len(meanings)))
     if settings.error == "systematic":
         return (
-            np.where((meanings == 0) & (luck[0] < 0.5), 1, meanings),
-            np.where((meanings == 2) & (luck[1] < 0.5), 1, meanings),
+            np.where((meanings == 0) & (draws[0] < 0.5), 1, meanings),
+            np.where((meanings == 2) & (draws[1] < 0.5), 1, meanings),
         )
     if settings.error == "random":
         others = (meanings + rng.integers(1, settings.meanings, len(meanings))) % settings.meanings
-        return np.where(luck[0] < 0.1, others, meanings), meanings
+        return np.where(draws[0] < 0.1, others, meanings), meanings
     return meanings, meanings
 
 
@@ -55,6 +56,8 @@ def trial(
     used, and the mutual information of their categories and of their symbols, in bits, with the
     chance levels. `settings` choose the learner and the model of error, and `watcher` is told of
     the progress.
+
+    `seed` decides the meanings, the errors and the learners' random choices.
     """
     rng = np.random.default_rng(seed)
     count = settings.meanings

@@ -108,19 +108,23 @@ def _simulate(
 ) -> list[Condition]:
     """Run the simulation of abstract meanings, and return a condition for `each` of the settings.
 
-    Conditions that differ only in a spread that their learner ignores are run once. `experiment` is
-    the name under which they run, and `ledger` keeps the finished trials.
+    In it, two agents learn words for numbered meanings that they sometimes misperceive. `trials`
+    says how often each condition is repeated. Conditions that differ only in the spread of the
+    first weights, where their learner does not use that, are run once and share the outcome.
+    `experiment` is "table1" or "figure1", and `ledger` records the trials as they finish, or is
+    None.
     """
     refuse_ignored(each)
-    firsts: dict[object, int] = {}
-    twins = []  # For each condition, the index of the one that is run in its place.
+    first_alike: dict[object, int] = {}
+    run_as = []  # For each condition, the index of the one that is run in its place.
     for number, settings in enumerate(each):
-        if "spread" in method(settings.learner).heeds:
-            twins.append(number)
+        uses_spread = "spread" in method(settings.learner).heeds
+        if uses_spread:
+            run_as.append(number)
         else:
             without_spread = replace(settings, spread=MeaningSettings.spread)
-            twins.append(firsts.setdefault(without_spread, number))
-    distinct = {number: each[number] for number in twins}
+            run_as.append(first_alike.setdefault(without_spread, number))
+    distinct = {number: each[number] for number in run_as}
     functions = [partial(abstract_meanings.trial, s, None) for s in distinct.values()]
     labels = [s.as_dict() for s in distinct.values()]
     brief = not any(isinstance(s.learner, Own) for s in each)
@@ -129,7 +133,9 @@ def _simulate(
             functions, labels, trials, EXPERIMENTS[experiment].trials, ledger, brief
         )
     done = dict(zip(distinct, conditions, strict=True))
-    return [replace(done[twin], settings=s.as_dict()) for s, twin in zip(each, twins, strict=True)]
+    return [
+        replace(done[number], settings=s.as_dict()) for s, number in zip(each, run_as, strict=True)
+    ]
 
 
 def table2(
@@ -158,7 +164,8 @@ def table2(
     settings = as_in_paper(settings)
     each = [settings]
     refuse_ignored(each)
-    if "maps" in method(settings.learner).heeds and settings.shared_views:
+    uses_maps = "maps" in method(settings.learner).heeds
+    if uses_maps and settings.shared_views:
         each = list(dict.fromkeys([settings, replace(settings, maps="identical")]))
     data = table2_data({"inputs": given}, ReadSettings(), trials.seed)
     with keeping("table2", ledger) as ledger:
@@ -168,9 +175,11 @@ def table2(
 
 
 def table2_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """Prepare the views for Table 2, from one recording or, if there is none, a simulated drive.
+    """Return the `TrialData` for Table 2, which makes the two agents' views for given settings.
 
-    `reading` says how a file is read, and `seed` decides the simulated drive.
+    The views come from the one recording in `inputs["inputs"]`, whose file is read as `reading`
+    says. If that list is empty, they come from a simulated drive, which `seed` decides. Settings
+    that were left open become the paper's.
     """
     from lexcore.sim.simulation import simulate  # It takes longer to import than table1 to run.
 
@@ -196,6 +205,9 @@ def table2_trial(
 
     The measures are the share of test views on which the words differ, the number of words used,
     and the mutual information of the categories and of the words, in bits, with the chance levels.
+
+    `settings` choose the learner and the number of words, `seed` decides the split and the
+    training, and `watcher` is told of the progress.
     """
     travel = seen.a.along(lambda recording: recording.travel)
     whole = MAP_METRES + LEXICON_METRES

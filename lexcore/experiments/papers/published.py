@@ -21,6 +21,8 @@ AUTHORS = "Fleischer and Shapiro"
 ERRORS: tuple[Error, ...] = ("none", "systematic", "random")
 SIZES = (5, 10, 15, 20)
 """The numbers of symbols in the paper's Figure 1."""
+AHEAD_IN_PAPER = ("negotiation", "neither", "imitation", "imitation")
+"""The learner that does better with each of those numbers, by the paper's text."""
 TEST_MEANINGS = 200
 STANDARD_ERRORS = 3
 MARK = "≠"
@@ -113,14 +115,15 @@ def table2_answer(result: Result) -> Iterator[str]:
 
 
 def _bits_beside(ours: Estimate, theirs: Estimate) -> str:
-    """Return our mean and the paper's, `theirs`, as text such as "2.50 bits (paper: 2.55)"."""
+    """Return the mean of `ours` beside the paper's, `theirs`, as in "2.50 bits (paper: 2.55)"."""
     return f"{ours.mean:.2f} bits (paper: {theirs.mean:.2f})"
 
 
 def differs(ours: Estimate, theirs: Estimate) -> bool:
     """Return whether two means differ by over three standard errors of their difference.
 
-    A single trial never does, since its standard error is NaN.
+    `ours` and `theirs` are each a mean with its standard error. A single trial never differs, since
+    its standard error is NaN.
     """
     return abs(ours.mean - theirs.mean) > STANDARD_ERRORS * math.hypot(ours.sem, theirs.sem)
 
@@ -128,7 +131,7 @@ def differs(ours: Estimate, theirs: Estimate) -> bool:
 def _estimates(
     condition: Condition, paper: list[tuple[float, float]], out_of: int
 ) -> dict[str, tuple[Estimate, Estimate]]:
-    """Return our estimate and the paper's, for each measure in `LABELS`.
+    """Return (our estimate in `condition`, the paper's) for each measure in `LABELS`, by name.
 
     `paper` has the paper's (mean, standard error) in that order. Our share of disagreement is
     scaled to a count `out_of` so many views, as the paper's is.
@@ -140,7 +143,9 @@ def _estimates(
     }
 
 
-def _beside(condition: Condition, paper: list[tuple[float, float]], out_of: int) -> list[list[str]]:
+def _comparison_rows(
+    condition: Condition, paper: list[tuple[float, float]], out_of: int
+) -> list[list[str]]:
     """Return a table's rows for one condition: a label, the paper's value, and ours.
 
     `paper` has the paper's (mean, standard error) for each measure in `LABELS`. Disagreement is
@@ -155,43 +160,57 @@ def _beside(condition: Condition, paper: list[tuple[float, float]], out_of: int)
 
 
 def table1(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Yield Table 1 as text, from a condition for each model of error, in the order of `ERRORS`."""
+    """Yield the text of Table 1, as one string, with the paper's values beside ours.
+
+    `conditions` has one for each model of error, in the order of `ERRORS`.
+    """
     rows = [["error", "", "paper", str(conditions[0].settings["learner"])]]
     for error, condition in zip(ERRORS, conditions, strict=True):
-        for number, row in enumerate(_beside(condition, TABLE1[error], TEST_MEANINGS)):
+        for number, row in enumerate(_comparison_rows(condition, TABLE1[error], TEST_MEANINGS)):
             rows.append(["" if number else error, *row])
     yield format_table(rows)
 
 
 def table2(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Yield Table 2 as text, from the main condition and any control with identical maps."""
+    """Yield the text of Table 2, as one string, with the paper's values beside ours.
+
+    The first of the `conditions` is the main one. Any other is the control in which both agents
+    have identical self-organizing maps, and so the same categories. It gets a column of its own.
+    """
     main, *controls = conditions
-    rows = [["", "paper", str(main.settings["learner"])], *_beside(main, TABLE2, 100)]
-    rows.append(["kept of H(Ca;Cb)", TABLE2_KEPT["own"], _kept(main)])
+    rows = [["", "paper", str(main.settings["learner"])], *_comparison_rows(main, TABLE2, 100)]
+    rows.append(["kept of H(Ca;Cb)", TABLE2_KEPT["own"], _information_kept(main)])
     for control in controls:
-        values = [row[-1].removesuffix(f" {MARK}") for row in _beside(control, TABLE2, 100)]
-        kept = f"{_kept(control)} (paper: {TABLE2_KEPT['identical']})"
+        values = [
+            row[-1].removesuffix(f" {MARK}") for row in _comparison_rows(control, TABLE2, 100)
+        ]
+        kept = f"{_information_kept(control)} (paper: {TABLE2_KEPT['identical']})"
         for row, cell in zip(rows, ["identical maps", *values, kept], strict=True):
             row.append(cell)
     yield format_table(rows)
 
 
-def _kept(condition: Condition) -> str:
-    """Return H(Sa;Sb) as a percentage of H(Ca;Cb), or "-" where that has no meaning.
+def _information_kept(condition: Condition) -> str:
+    """Return the percentage of the categories' shared information that the words keep, as text.
 
-    H(Ca;Cb) is a ceiling only for categories that were fixed before the words.
+    That is H(Sa;Sb) / H(Ca;Cb) in `condition`. The result is "-" if H(Ca;Cb) is 0, or if the
+    learner has no self-organizing maps: it is a ceiling only for categories that were fixed before
+    the words.
     """
     from lexcore.learners.registry import method
 
-    fixed = "maps" in method(str(condition.settings["learner"])).heeds
+    uses_maps = "maps" in method(str(condition.settings["learner"])).heeds
     possible = condition["perception_mi"].mean
-    return f"{condition['symbol_mi'].mean / possible:.0%}" if fixed and possible else "-"
+    return f"{condition['symbol_mi'].mean / possible:.0%}" if uses_maps and possible else "-"
 
 
 def figure1(conditions: Sequence[Condition]) -> Iterator[str]:
     """Yield Figure 1 as text: for each spread of the first weights, bits by learner and symbols.
 
     The paper prints no values for its figure, so ours stand beside what its text says of it.
+
+    `conditions` has one for each spread, learner and number of symbols. Each spread gets a table,
+    and then a sentence on negotiation's trials if that learner was run.
     """
     for spread in dict.fromkeys(each.settings["spread"] for each in conditions):
         found = {
@@ -203,13 +222,13 @@ def figure1(conditions: Sequence[Condition]) -> Iterator[str]:
         rivals = {"imitation", "negotiation"} <= set(learners)
         rows = [["symbols", *(f"{name} (chance)" for name in learners)]]
         rows[0] += ["ahead in the paper", "here"] if rivals else []
-        for size, claim in zip(SIZES, ["negotiation", "neither", *["imitation"] * 2], strict=True):
+        for size, claim in zip(SIZES, AHEAD_IN_PAPER, strict=True):
             cells = [found[learner, size] for learner in learners]
             rows.append(
                 [str(size), *(f"{c['symbol_mi']} ({c['chance_mi'].mean:.2f})" for c in cells)]
             )
             if rivals:
-                ahead = _ahead(found["imitation", size], found["negotiation", size])
+                ahead = _better_learner(found["imitation", size], found["negotiation", size])
                 rows[-1] += [claim, ahead if ahead in (claim, "-") else f"{ahead} {MARK}"]
         yield f"H(Sa;Sb) in bits, with first weights of spread {spread}\n" + format_table(rows)
         if "negotiation" in learners:
@@ -221,17 +240,22 @@ def figure1(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def other_learners(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Yield a phrase for a run of Figure 1 whose learners no command could choose, or else nothing.
+    """Yield "its choice of learners" if no command could repeat this run of Figure 1.
 
-    The command runs the paper's two learners, and at most one more.
+    A report uses the phrase to say what its command line lacks. The command runs the paper's two
+    learners, and at most one more. If the `conditions` have just such learners, nothing is yielded.
     """
     learners = {each.settings["learner"] for each in conditions}
     if not {"imitation", "negotiation"} <= learners or len(learners) > 3:
         yield "its choice of learners"
 
 
-def _ahead(imitation: Condition, negotiation: Condition) -> str:
-    """Return the learner whose symbols carry clearly more bits, "neither", or "-" for one trial."""
+def _better_learner(imitation: Condition, negotiation: Condition) -> str:
+    """Return the name of the learner whose symbols carry clearly more bits, or "neither".
+
+    `imitation` and `negotiation` are the conditions of the two learners, with the same number of
+    symbols. With a single trial there is no standard error to judge by, and the result is "-".
+    """
     first, second = imitation["symbol_mi"], negotiation["symbol_mi"]
     if imitation.trials == 1:
         return "-"
@@ -241,7 +265,12 @@ def _ahead(imitation: Condition, negotiation: Condition) -> str:
 
 
 def concepts(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Yield a table for each measure: kinds of concept across, the protocol's parts down."""
+    """Yield tables, as text, that compare the kinds of concept: success, coherence and speed.
+
+    `conditions` has one for each kind of concept in each part of the test, such as "noise 0.01".
+    The kinds are the columns, and the parts are the rows. If no agents ever reached 99% success, a
+    sentence says so in place of the last table.
+    """
     parts: dict[object, list[Condition]] = {}
     for each in conditions:
         parts.setdefault(each.settings["part"], []).append(each)

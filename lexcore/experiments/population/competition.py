@@ -13,16 +13,18 @@ from lexcore._utils.arrays import Array, Floats, Quantity
 from lexcore.games.log import Log
 from lexcore.games.worlds import NONE
 
-RIVALS = 12
+MAX_RIVAL_WORDS = 12
 
 
 def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
-    """For the meaning that was most fought over, the share of each word in each of the `logs`.
+    """Return how the rival words for the most contested meaning fare over the course of a run.
 
-    The arrays are the meaning, its commonest words, and their shares, of shape (logs, words).
+    `logs` are the run's stretches of games, in order. Of the ten commonest meanings, the most
+    contested is the one that was most often said by other words than its commonest.
 
-    That meaning is the one, of the ten commonest, that was most often said by other words than its
-    commonest. The result is empty if no game had a single word for a single meaning.
+    The result has three arrays: that meaning's number, its commonest words, and each word's share
+    of the meaning's uses in each stretch, of shape (logs, words). It is empty if no game had a
+    single word for a single meaning.
     """
     said = [_single_words(log.records) for log in logs]
     everything = np.concatenate(said, axis=1)
@@ -31,13 +33,14 @@ def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
     meanings, counts = np.unique(everything[0], return_counts=True)
 
     def contested(meaning: int) -> int:
-        """The uses of this meaning by other words than its commonest."""
+        """Return the number of games in which `meaning` was not said by its commonest word."""
         uses = np.unique(_words_for(meaning, everything), return_counts=True)[1]
         return int(uses.sum() - uses.max())
 
-    meaning = max(meanings[np.argsort(-counts, kind="stable")[:10]], key=contested)
+    commonest_meanings = meanings[np.argsort(-counts, kind="stable")[:10]]
+    meaning = max(commonest_meanings, key=contested)
     words, uses = np.unique(_words_for(meaning, everything), return_counts=True)
-    words = words[np.argsort(-uses, kind="stable")[:RIVALS]]
+    words = words[np.argsort(-uses, kind="stable")[:MAX_RIVAL_WORDS]]
     shares = [_shares(words, _words_for(meaning, pairs)) for pairs in said]
     return {
         "competition/meaning": Quantity(np.array([meaning]), "1"),
@@ -47,7 +50,10 @@ def competition(logs: Sequence[Log]) -> dict[str, Quantity]:
 
 
 def _single_words(records: Array) -> Array:
-    """The meaning and the word of each game that had just one of each, of shape (2, games)."""
+    """Return the meaning (row 0) and the word (row 1) of each one-word game: shape (2, games).
+
+    `records` has a row for each game. Those with several words, or without a meaning, are left out.
+    """
     single = (records["length"] == 1) & (records["meaning"] > NONE)
     return np.array([records["meaning"][single], records["expression"][single]])
 

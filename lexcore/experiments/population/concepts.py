@@ -1,8 +1,10 @@
 """The protocol of Botoko Ekila and others (arXiv 2401.08461), for the three kinds of concept.
 
-A part of the protocol is one hardship, such as noise or failing sensors. Each of the `conditions`
-holds all trials of one kind of concept in one part, and `condition[name].mean` is a measure's mean
-over them.
+Agents play guessing games about the objects of a table, and are tested on objects that were held
+out. The kinds of concept are discrimination trees, Gaussians and prototypes. A *part* of the
+protocol is one variation, such as noise or failing sensors, and the first part, "clean", has none.
+Each of the `conditions` holds all trials of one kind of concept in one part, and
+`condition[name].mean` is a measure's mean over them.
 """
 
 import logging
@@ -13,9 +15,9 @@ from functools import partial
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population.play import as_played
-from lexcore.experiments.population.stage import staged
+from lexcore.experiments.population.stage import read_stage
 from lexcore.experiments.population.trial import trial
-from lexcore.experiments.population.verdict import cut_short
+from lexcore.experiments.population.verdict import had_too_few_games
 from lexcore.experiments.registry import EXPERIMENTS
 from lexcore.games.rules import CONCEPTS
 from lexcore.games.settings import GameSettings, ProtocolSettings
@@ -60,7 +62,7 @@ def concepts(
     [('clean', 'prototypes'), ('noise 0.01', 'trees')]
     """
     protocol, trials = configured(ProtocolSettings(), trials, options)
-    stage = staged(table)
+    stage = read_stage(table)
     base = stage.newborns(GameSettings.of(protocol.as_dict())).settings
     plan = []
     for part, changes in _parts(base).items():
@@ -83,7 +85,12 @@ def concepts(
 
 
 def _parts(base: GameSettings) -> dict[str, dict[str, Value]]:
-    """The parts of the protocol by name, each with the settings in which it differs from `base`."""
+    """Return the parts of the protocol by name, each as the settings that it changes.
+
+    `base` are the clean part's settings, which give the number of games and of sensory channels.
+    Noise and offsets are shares of a channel's range. With only one channel, the parts in which
+    agents lack or lose channels are left out.
+    """
     midway = max(base.length // 2, 1)
     lacking: dict[str, dict[str, Value]] = {
         "each lacks one channel": {"blind": 1},
@@ -101,11 +108,14 @@ def _parts(base: GameSettings) -> dict[str, dict[str, Value]]:
 
 
 def _too_few(conditions: Sequence[Condition]) -> Iterator[str]:
-    """A sentence on the kinds of concept that had too few games, if there are any."""
+    """Yield a sentence on how many games are needed, if any of the `conditions` had too few.
+
+    It names each kind of concept whose success was poor after fewer games than it usually needs.
+    """
     needs: dict[str | None, int] = {}
     for each in conditions:
         settings = GameSettings.among(each.settings)
-        if cut_short(settings, settings.length, each["communicative_success"].mean):
+        if had_too_few_games(settings, settings.length, each["communicative_success"].mean):
             needs.setdefault(settings.concepts, settings.enough)
     if needs:
         listed = ", ".join(f"{games:,} with {kind}" for kind, games in needs.items())
@@ -116,12 +126,17 @@ def _too_few(conditions: Sequence[Condition]) -> Iterator[str]:
 
 
 def _verdict(conditions: Sequence[Condition]) -> Iterator[str]:
-    """Sentences on each kind's success in the clean part and in its worst, beside chance."""
+    """Yield sentences on each kind of concept's success in the clean part, and in its worst part.
+
+    `conditions` has each kind in each part, with the clean part first. Any warning of too few games
+    follows, and then the highest chance level.
+    """
     for kind in CONCEPTS:
-        own = [each for each in conditions if each.settings["concepts"] == kind]
-        worst = min(own, key=lambda each: each["communicative_success"].mean)
+        of_kind = [each for each in conditions if each.settings["concepts"] == kind]
+        worst = min(of_kind, key=lambda each: each["communicative_success"].mean)
+        clean = of_kind[0]
         yield (
-            f"With {kind}, hearers find the topic in {own[0]['communicative_success'].mean:.1%} "
+            f"With {kind}, hearers find the topic in {clean['communicative_success'].mean:.1%} "
             f"of clean games, and at worst in {worst['communicative_success'].mean:.1%} "
             f"({worst.settings['part']})."
         )

@@ -1,4 +1,8 @@
-"""Generations in a run: each learns from the one before, and is measured before it teaches.
+"""Iterated learning: each generation learns from the one before, and is measured before it teaches.
+
+The first generation, the *founders*, invents the language. Each later one begins with no words. In
+its *lessons*, each agent hears a teacher in `bottleneck` games. Then the new agents play
+`peer_games` among themselves.
 
 A `population` is the agents of one trial, with their world and their settings. Frozen games are
 played with learning switched off. `scenes` are recorded percepts that take the place of a world, or
@@ -23,9 +27,14 @@ from lexcore.games.settings import GameSettings
 from lexcore.games.worlds import Scenes
 from lexcore.result import Condition
 
-FEWEST_TESTS, MOST_TESTS = 2000, 50_000  # Frozen games behind each measure of a generation.
-OF_A_WHOLE_RUN = ("convergence_time", "peak_words")  # These mean nothing for one generation.
-NOTABLE_LOSS = 0.1  # Of success, from the first generation to the last.
+MIN_TEST_GAMES = 2000
+"""The fewest frozen games by which a generation is measured."""
+MAX_TEST_GAMES = 50_000
+"""The most such games, which a world of many objects needs."""
+OF_A_WHOLE_RUN = ("convergence_time", "peak_words")
+"""These measures mean nothing for one generation."""
+NOTABLE_LOSS = 0.1
+"""If the share of successful games falls by more over the generations, the language erodes."""
 
 
 class Generation(NamedTuple):
@@ -38,7 +47,7 @@ class Generation(NamedTuple):
     measures: dict[str, float]
 
 
-def measured(
+def measure_generation(
     population: Population, teachers: Population | None, scenes: Scenes | None
 ) -> Generation:
     """Measure the present generation by frozen games, on the objects held out if there are any.
@@ -48,9 +57,12 @@ def measured(
     The measures are those of the games, a census of the agents' words and concepts, and
     `teacher_success`, the share of games with the teachers that succeed (NaN for the founders).
     Scenes, groups and objects held out each add their own.
+
+    `population` is that generation, and it plays on `scenes` unless they are None. The result also
+    has its number, the games played so far, and the log of the frozen games.
     """
     settings = population.settings
-    games = min(max(FEWEST_TESTS, settings.sample), MOST_TESTS)
+    games = min(max(MIN_TEST_GAMES, settings.sample), MAX_TEST_GAMES)
     tests = population.test(games, scenes, stride=1, watcher=progress.unwatched)
     with_teachers = population.test_with(teachers, games, scenes).success if teachers else math.nan
     measures = {"teacher_success": with_teachers, **tests.measures(), **population.census()}
@@ -67,25 +79,31 @@ def measured(
 def descendants(
     population: Population, count: int, scenes: Scenes | None, watcher: Watcher
 ) -> Iterator[Generation]:
-    """Replace the agents `count` times, and yield the measures of each new generation.
+    """Replace the agents of `population` `count` times, and yield each new generation's measures.
 
-    Each has its lessons, and then its own games.
-
-    The `population` is changed in place.
+    The population is changed in place. Each generation has its lessons and then its own games, on
+    the `scenes` if there are any. `watcher` is told how many games of all generations are done.
     """
     settings = population.settings
-    lessons, life = settings.lessons, settings.generation_length
-    for born in range(0, count * life, life):
+    lesson_games, games_each = settings.lessons, settings.generation_length
+    total = count * games_each
+    for start in range(0, total, games_each):
         teachers = copy.copy(population)
-        at_school = progress.part(watcher, "games", born, born + lessons, count * life)
-        population.next_generation(scenes=scenes, watcher=at_school)
-        among_peers = progress.part(watcher, "games", born + lessons, born + life, count * life)
-        population.play(life - lessons, scenes, watcher=among_peers)
-        yield measured(population, teachers, scenes)
+        lessons_end = start + lesson_games
+        lesson_watcher = progress.part(watcher, "games", start, lessons_end, total)
+        population.next_generation(scenes=scenes, watcher=lesson_watcher)
+        peer_watcher = progress.part(watcher, "games", lessons_end, start + games_each, total)
+        population.play(games_each - lesson_games, scenes, watcher=peer_watcher)
+        yield measure_generation(population, teachers, scenes)
 
 
 def verdict(condition: Condition, settings: GameSettings) -> Iterator[str]:
-    """Sentences on what became of the language, from this run's first generation to its last."""
+    """Yield sentences on what became of the language, from the first generation to the last.
+
+    `condition` holds the trials of a run of generations, and `settings` are that run's. The
+    sentences give the success with the teachers and among the agents, its chance level, and advice
+    if it fell.
+    """
     generations = condition.curves["generation"]
     first, last = int(generations.min()), int(generations.max())
     held_out = " on objects held out" if settings.holdout and settings.game_type.sensing else ""

@@ -60,7 +60,11 @@ class ObjectNames(_Words):
         yield from zip(*columns.values(), strict=True)
 
     def _columns(self) -> dict[str, Any]:
-        """The columns of the names by their headers, without those of the table."""
+        """Return the output's columns by header: any group, then object, word, share and meaning.
+
+        Each is a list with an entry for each object of each group. The input table's own columns
+        are left out.
+        """
         groups, objects = np.indices((self.groups, len(self.word) // self.groups)).reshape(2, -1)
         columns = {"object": objects.tolist(), **self._asdict(), "share": self.share.tolist()}
         return {"group": groups.tolist(), **columns} if self.groups > 1 else columns
@@ -70,6 +74,7 @@ class Utterances:
     """What each agent says for each object of its own world, as `Population.utterances` asks."""
 
     def __init__(self, table: "pd.DataFrame") -> None:
+        """Keep `table`, which has a row for each agent and object, with what the agent says."""
         self._table = table
 
     def to_dataframe(self) -> "pd.DataFrame":
@@ -89,18 +94,24 @@ def is_population(run: Result) -> bool:
 
 
 def name_objects(
-    run: Result, table: Input | None, reading: ReadSettings = ReadSettings(), **idle: object
+    run: Result,
+    table: Input | None,
+    reading: ReadSettings = ReadSettings(),
+    **learn_options: object,
 ) -> ObjectNames | Utterances:
-    """Name each row of `table` by the agents of the run's first trial. Columns go by name.
+    """Return the word for each row of `table`, as said by the first trial's agents of `run`.
 
-    Without a table, each agent describes each object of the run's own world.
-    `idle` are the options of `name` that only a run of `learn` takes.
+    `table` has a row for each object, and its columns are matched with the run's by name. A file is
+    read as `reading` says. If `table` is None, the result is what each agent says for each object
+    of the run's own world.
 
-    It refuses any of those options that is not None, a run on robots or scenes, a run with several
-    populations, and a table that lacks some of the run's columns.
+    `learn_options` are the options of `name` that only a run of `learn` takes, and any that is not
+    None is refused. So are a run on robots or scenes, a run with several populations, and a table
+    that lacks some of the run's columns.
     """
     condition = run.conditions[0]
-    if given := [option for option, value in idle.items() if value is not None]:
+    given = [option for option, value in learn_options.items() if value is not None]
+    if given:
         raise LexcoreError(f"a run of games takes no {given[0]}")
     if run.experiment in ("live", "replay") or "scenes" in run.from_python:
         raise LexcoreError("only a run of play in a world, not on robots or scenes, names objects")
@@ -120,13 +131,16 @@ def name_objects(
         columns = list(recording.channels)  # An array's columns go by their order.
         names = tuple(columns)
     present = {*recording.channels, *(texts.keys() & recording.labels)}
-    if lacking := [column for column in columns if column not in present]:
+    lacking = [column for column in columns if column not in present]
+    if lacking:
         raise LexcoreError(
             f"{recording.name} lacks {len(lacking)} of the run's {len(columns)} columns, "
             f"such as {lacking[0]!r}"
         )
     values = columns_of([recording], names, scaling)
-    population.scaling = population.scaling or _lost_scaling(run, population, recording, values)
+    population.scaling = population.scaling or _recovered_scaling(
+        run, population, recording, values
+    )
     objects = population.scaling.apply(values) if population.scaling else values
     # Each group has its own language.
     groups = population.settings.groups
@@ -139,22 +153,30 @@ def name_objects(
 
 
 def _words_of(population: Population, objects: Floats) -> _Words:
-    """Name the scaled `objects`, (objects, channels), with the dictionary's sense of each word."""
+    """Return what `population` calls each of the `objects`, the share who say so, and its meaning.
+
+    `objects` has shape (objects, channels), and is scaled as the agents sense it. The meaning is
+    text from the population's dictionary, with "?" for a word that it lacks.
+    """
     words, shares = population.name(objects)
     meanings = {each.word: each.meaning for each in population.dictionary()}
     # A continuous meaning has no brackets round it, and has commas of its own.
-    between = "; " if population.settings.concept_type.continuous else " "
-    told = {said: between.join(meanings.get(w, "?") for w in said.split()) for said in set(words)}
-    return _Words(words, shares, [told[said] for said in words])
+    separator = "; " if population.settings.concept_type.continuous else " "
+    meaning_of = {
+        said: separator.join(meanings.get(w, "?") for w in said.split()) for said in set(words)
+    }
+    return _Words(words, shares, [meaning_of[said] for said in words])
 
 
-def _lost_scaling(
+def _recovered_scaling(
     run: Result, population: Population, table: Recording, values: Floats
 ) -> Scaling | None:
-    """The scaling for a run that has none stored, or None if its world needs none.
+    """Return the scaling for a `run` that has none stored, or None if its world needs none.
 
-    Format 1 did not store a table's scaling, but the `values` of that same `table` give it again.
-    Other values, which seem to need one, are refused.
+    The oldest file format did not store how a table was scaled. `values` are those of the `table`
+    to be named, in its own units, of shape (objects, channels). If scaling them gives the world of
+    the run's `population` exactly, it is the same table, and that scaling is returned. Otherwise it
+    is an error if the run's world came from a file, or if a value lies far outside 0 to 1.
     """
     scaling = Scaling.of(values, ["1"] * values.shape[1])
     if np.array_equal(scaling.apply(values), population.state()["world"], equal_nan=True):

@@ -13,7 +13,7 @@ from lexcore._utils.arrays import Quantity
 from lexcore.errors import LexcoreError
 from lexcore.experiments.inputs import result_of
 from lexcore.experiments.population.settling import with_length
-from lexcore.experiments.population.stage import Stage, on_stage, staged
+from lexcore.experiments.population.stage import Stage, read_stage, trial_data_of
 from lexcore.experiments.population.verdict import verdict
 from lexcore.experiments.running import run_experiment
 from lexcore.games.groups import group_labels
@@ -85,10 +85,12 @@ def play(
     assert isinstance(game, str | GameSettings)
     usual = GameSettings.of({"game": game}) if isinstance(game, str) else game
     settings, trials = configured(usual, trials, options)
-    stage = staged(world, graph, stage=stage, later=later)
+    stage = read_stage(world, graph, stage=stage, later=later)
     brief = settings.length < BRIEF_GAMES
     with keeping("play", ledger) as ledger:
-        (condition,) = run_experiment("play", on_stage(stage), [settings], trials, ledger, brief)
+        (condition,) = run_experiment(
+            "play", trial_data_of(stage), [settings], trials, ledger, brief
+        )
     condition = as_played(condition, settings)
     result = result_of("play", [condition], trials, verdict(condition))
     own = (*stage.from_python, *result.from_python)
@@ -96,7 +98,11 @@ def play(
 
 
 def as_played(condition: Condition, settings: GameSettings) -> Condition:
-    """The condition with these settings, and in them the sizes and length that it really had."""
+    """Return `condition` labelled with `settings`, corrected to what its first trial really had.
+
+    The numbers of agents, objects, channels and groups are read from the stored agents, since a
+    given world or graph decides them. The number of games is filled in too.
+    """
     agents, *_ = condition.arrays["population/counters"].values.tolist()
     objects, channels = condition.arrays["population/world"].values.shape
     groups = max(len(group_labels(condition.arrays["population/groups"].values)), 1)
@@ -118,6 +124,9 @@ def resume(
 
     `earlier` is the result of a run of `play` in a world, and any other is refused. `games` is the
     number of further games, and `trace` has the numbers of those to tell step by step.
+
+    `ledger` records the trial when it ends, or is None. The return value is the result of the
+    further games.
     """
     condition = earlier.conditions[0]
     if earlier.experiment != "play" or "scenes" in earlier.from_python:

@@ -24,24 +24,32 @@ from lexcore.games.population import Population
 from lexcore.games.settings import GAMES_AN_OBJECT, GameSettings
 from lexcore.settings import names_a_function
 
-SHORTEST_STEP = 10  # Games between two points of a curve, at least.
-STEPS_SO_FAR = 6  # A step is at most the games so far divided by this,
-STEPS_IN_ALL = 50  # and at most the limit divided by this.
+MIN_STEP_GAMES = 10
+"""The fewest games in a step, which is the distance between two points of a curve."""
+STEPS_SO_FAR = 6
+"""After the first few, a step is at most the games so far divided by this."""
+STEPS_IN_ALL = 50
+"""A step is at most the run's limit of games divided by this."""
 
 
 def with_length(settings: GameSettings) -> GameSettings:
-    """The settings with the number of games filled in, and whether that is only a limit."""
+    """Return `settings` with their defaults for `games` and `stop_early` made explicit.
+
+    `games` becomes the run's length. If the run may end at consensus, `stop_early` becomes True,
+    and that length is only a limit.
+    """
     stop_early = True if settings.stops_early else settings.stop_early
     return replace(settings, games=settings.length, stop_early=stop_early)
 
 
-def first_halt(settings: GameSettings, traced: Sequence[int]) -> int | None:
-    """The game from which a run may stop, or None if it plays all its games.
+def earliest_stop(settings: GameSettings, traced: Sequence[int]) -> int | None:
+    """Return the number of the game from which a run with these `settings` may stop at consensus.
 
-    A run plays on for the games that were asked to be `traced`, and until its groups have met.
+    It must first play the games whose numbers, from 1, are in `traced`, and go on until its groups
+    have met. Without either, the result is 0.
 
-    It never stops early if newcomers arrive, or if a user's own rule might drop a winning name.
-    `traced` has the numbers of games, counted from 1.
+    The result is None if it must play all its games: if stopping early is off, if new agents or
+    objects arrive, or if a user's own rule might drop a winning name.
     """
     newcomers = settings.turnover or settings.object_turnover or settings.generations
     may_drop_winners = names_a_function(settings.alignment)
@@ -52,14 +60,16 @@ def first_halt(settings: GameSettings, traced: Sequence[int]) -> int | None:
 
 @lru_cache(64)
 def open_ended_points(limit: int, inventories: int) -> Ints:
-    """The games after which curves get a point, in a run that may stop anywhere up to `limit`.
+    """Return the rising numbers of the games after which curves get a point, up to game `limit`.
 
-    They are the same in every trial. Their steps grow, so that a run has a few dozen whether it
-    takes a thousandth of the limit or all of it. Little happens before half of the
-    `inventories` (agents × objects) have been used, so that is the first step.
+    This is for a run that may stop at any time. The points are the same in every trial. Their steps
+    grow, so that a run has a few dozen whether it takes a thousandth of the limit or all of it.
+
+    `inventories` is the number of lists of names, agents × objects. Little happens in the first
+    half as many games, so that is the first step.
     """
-    shortest = max(inventories // 2, SHORTEST_STEP)
-    longest = max(limit // STEPS_IN_ALL, SHORTEST_STEP)
+    shortest = max(inventories // 2, MIN_STEP_GAMES)
+    longest = max(limit // STEPS_IN_ALL, MIN_STEP_GAMES)
     points, game = {limit * 9 // 10, limit}, 0
     while game < limit:
         points.add(game)
@@ -75,9 +85,11 @@ def _round_number(most: int) -> int:
 
 
 def settled_games(population: Population, records: int) -> Log:
-    """Frozen games of agents that have settled, which stand for the last tenth of a longer run.
+    """Play frozen games with a `population` that has settled, and return their log.
 
-    `records` is how many such a run would look at. Where all say one word, a few tell as much.
+    They are measured in place of the last tenth of the run, which was never played. `records` is
+    the number of games to log. If there is only one object and one word, fewer are played, since
+    they tell as much.
     """
     if records > RECENT and population.settings.objects == 1 and population.census()["words"] == 1:
         records = GAMES_AN_OBJECT

@@ -1,4 +1,4 @@
-"""What games are played on: a world, a network, or recorded scenes.
+"""What games are played on: a world, a network, or recorded scenes. Together they are a `Stage`.
 
 A world is a table of objects, with a value on each sensory channel, and a `later` world replaces it
 in mid-run. A `graph` says which agents may meet. `reading` has the options that say how a file is
@@ -18,7 +18,7 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from lexcore._utils.arrays import Quantity
-from lexcore.experiments.inputs import Inputs, TrialData, is_path, stand_in
+from lexcore.experiments.inputs import Inputs, TrialData, is_path, source_without_file
 from lexcore.experiments.population import contact
 from lexcore.experiments.population.settling import with_length, with_settled_ends
 from lexcore.games.concepts.scaling import Scaling
@@ -82,7 +82,10 @@ class Stage(NamedTuple):
     scaling: Scaling | None = None
 
     def newborns(self, settings: GameSettings, seed: int | SeedSequence = 0) -> Population:
-        """A population on this stage that has played no game yet."""
+        """Return a new population, which knows no words, with this stage's world and network.
+
+        `settings` are the rules of its games, and `seed` decides all that is random in them.
+        """
         return Population(
             settings,
             world=self.world,
@@ -101,12 +104,14 @@ class Stage(NamedTuple):
             "later": self.later,
             "graph": self.graph,
             "scenes": self.scenes,
+            "population": self.start,
         }
-        given = (n for n, part in (parts | {"population": self.start}).items() if part is not None)
-        return tuple(role for role in given if all(each.role != role for each in self.inputs))
+        given = [role for role, part in parts.items() if part is not None]
+        from_files = {each.role for each in self.inputs}
+        return tuple(role for role in given if role not in from_files)
 
 
-def staged(
+def read_stage(
     world: Any = None,
     graph: Any = None,
     reading: ReadSettings = ReadSettings(),
@@ -118,22 +123,30 @@ def staged(
     Each may be a path, which is read, or an object made in Python; None leaves that part as it is.
     Tables are scaled to values from 0 to 1, and arrays are taken as they are. The files that were
     read are noted in the stage's `inputs`.
+
+    `reading` says how the tables' files are read.
     """
     files: dict[str, Source | None] = {each.role: each for each in stage.inputs}
     worlds = {role: each for role, each in (("world", world), ("later", later)) if each is not None}
-    if tables := read_tables(world, later, reading):
+    tables = read_tables(world, later, reading)
+    if tables:
         stage = stage._replace(**ScaledWorld.of(tables)._asdict())
         files |= {role: table.source for role, table in zip(worlds, tables, strict=True)}
     else:
-        stage, files = stage._replace(**worlds), files | dict.fromkeys(worlds)
+        stage = stage._replace(**worlds)
+        files |= dict.fromkeys(worlds)
     if graph is not None:
         stage = stage._replace(graph=read_graph(graph) if is_path(graph) else graph)
         files["graph"] = source_of(Path(graph)) if is_path(graph) else None
     return stage._replace(inputs=tuple(f._replace(role=role) for role, f in files.items() if f))
 
 
-def expected(settings: GameSettings, stage: Stage) -> GameSettings:
-    """The settings with the run's length, and the sizes that the stage's parts decide."""
+def with_actual_sizes(settings: GameSettings, stage: Stage) -> GameSettings:
+    """Return `settings` with the number of games filled in, and the sizes that `stage` decides.
+
+    A given world decides the numbers of objects and channels, a graph the number of agents, and
+    recorded scenes the number of channels.
+    """
     if stage.scenes is not None and stage.start is None:
         settings = replace(settings, channels=stage.scenes.values.shape[1])
     if stage.world is not None or stage.graph is not None:
@@ -141,79 +154,107 @@ def expected(settings: GameSettings, stage: Stage) -> GameSettings:
     return with_length(settings)
 
 
-def unused(settings: GameSettings, stage: Stage) -> Iterator[str]:
-    """Notes on the settings that were changed, and have no effect here."""
-    yield from _unreached(settings, stage)
-    usual = GameSettings(game=settings.game)
-    coins = settings.concepts == "prototypes" and not settings.shared_forms
-    of_kind = [name for name in settings.concept_type.unused if not (coins and name == "invention")]
-    for reason, names in {
+def _notes_on_unused_settings(settings: GameSettings, stage: Stage) -> Iterator[str]:
+    """Yield a warning for each reason why some changed `settings` will have no effect.
+
+    An example is "no effect with a given world: objects". A setting counts as changed if it is not
+    the game's default. `stage` has any given world, graph and stored agents. Warnings of events
+    that the run will not reach come first.
+    """
+    yield from _notes_on_unreached_events(settings, stage)
+    unused_by_concepts = list(settings.concept_type.unused)
+    invents_forms = settings.concepts == "prototypes" and not settings.shared_forms
+    if invents_forms:
+        unused_by_concepts.remove("invention")
+
+    unused: dict[str, Sequence[str]] = {
         f"in the {settings.game} game": settings.game_type.unused,
-        f"with {settings.concepts}": of_kind,
-        "with one object": ("topic",) if settings.objects == 1 and stage.world is None else (),
-        "outside the naming game": ("stop_early",) if settings.game_type.sensing else (),
-        "without noise": () if settings.noise else ("noise_spread",),
-        "without fail_at": () if settings.fail_at else ("fail_agents", "fail_channels"),
-        "with a given world": ("objects", "channels") if stage.world is not None else (),
-        "with a given graph": ("agents", "network") if stage.graph is not None else (),
-        **contact.idle_settings(settings, stage.graph, stage.start is not None),
-    }.items():
-        if changed := [name for name in names if getattr(settings, name) != getattr(usual, name)]:
+        f"with {settings.concepts}": unused_by_concepts,
+    }
+    if settings.objects == 1 and stage.world is None:
+        unused["with one object"] = ("topic",)
+    if settings.game_type.sensing:
+        unused["outside the naming game"] = ("stop_early",)
+    if not settings.noise:
+        unused["without noise"] = ("noise_spread",)
+    if not settings.fail_at:
+        unused["without fail_at"] = ("fail_agents", "fail_channels")
+    if stage.world is not None:
+        unused["with a given world"] = ("objects", "channels")
+    if stage.graph is not None:
+        unused["with a given graph"] = ("agents", "network")
+    unused |= contact.settings_without_effect(settings, stage.graph, stage.start is not None)
+
+    defaults = GameSettings(game=settings.game)
+    for reason, names in unused.items():
+        changed = [name for name in names if getattr(settings, name) != getattr(defaults, name)]
+        if changed:
             yield f"no effect {reason}: {', '.join(changed)}"
 
 
-def _unreached(settings: GameSettings, stage: Stage) -> Iterator[str]:
-    """Notes on the events, such as failing sensors, that are set for after the run's end.
+def _notes_on_unreached_events(settings: GameSettings, stage: Stage) -> Iterator[str]:
+    """Yield a warning for each event that `settings` schedule for after the run's last game.
 
-    That is no mistake, since a resumed run may meet them.
+    The events are that sensors fail, the world changes, or groups meet. It is no error, since a
+    resumed run may reach them. If `stage` has stored agents, their earlier games count too.
     """
-    if events := settings.events:
-        first = 0
-        if stage.start:
-            _, first, *_ = stage.start["population/counters"].values.tolist()
-        sized = expected(settings, stage)
-        end = first + sized.length
-        if sized.generations:  # Stored agents are the first of them, and have played their games.
-            end = first + sized.generation_length if stage.start else end
-            end += (sized.generations - 1) * sized.generation_length
-        for event, game in events.items():
-            # The last tests on objects held out come after the last game.
-            if game > end or (game == end and not settings.holdout):
-                yield f"the run ends at game {end:,}, before {event} (after game {game:,})"
+    if not settings.events:
+        return
+    already_played = 0
+    if stage.start:
+        _, already_played, *_ = stage.start["population/counters"].values.tolist()
+    sized = with_actual_sizes(settings, stage)
+    end = already_played + sized.length
+    if sized.generations:
+        if stage.start:  # Stored agents have played their games, so every generation is a new one.
+            end = already_played + sized.generation_length
+        end += (sized.generations - 1) * sized.generation_length
+    for event, game in settings.events.items():
+        # The last tests on objects held out come after the last game.
+        if game > end or (game == end and not settings.holdout):
+            yield f"the run ends at game {end:,}, before {event} (after game {game:,})"
 
 
 def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
-    """What a sweep's trials are given: the stage made of its world, later world and graph.
+    """Read a sweep's world, later world and graph, and return what its trials are given.
 
-    Parts that come from Python get a stand-in for a file's checksum. `seed` is not needed here.
+    `inputs` has at most one of each, and `reading` says how the tables are read. Parts that were
+    made in Python get a checksum of their content in place of a file's. `seed` is not needed here.
     """
-    (world,), (graph,) = inputs["world"] or [None], inputs["graph"] or [None]
+    (world,) = inputs["world"] or [None]
+    (graph,) = inputs["graph"] or [None]
     (later,) = inputs.get("later") or [None]
-    stage = staged(world, graph, reading, later=later)
+    stage = read_stage(world, graph, reading, later=later)
     files = {each.role: each for each in stage.inputs}
     for role, given in (("world", world), ("later", later)):
         if given is not None and not is_path(given):
             content = np.asarray(getattr(stage, role)).tolist(), stage.channel_names
-            files[role] = stand_in(role, content, role)
+            files[role] = source_without_file(role, content, role)
     if graph is not None and not is_path(graph):
-        files["graph"] = stand_in("graph", (len(graph), links_of(graph).tolist()), "graph")
+        files["graph"] = source_without_file(
+            "graph", (len(graph), links_of(graph).tolist()), "graph"
+        )
 
     sources = tuple(files[n] for n in inputs if n in files)
-    return on_stage(stage)._replace(sources=sources, from_python=stage.from_python)
+    return trial_data_of(stage)._replace(sources=sources, from_python=stage.from_python)
 
 
-def on_stage(stage: Stage) -> TrialData:
-    """What the trials of a run on this stage are given.
+def trial_data_of(stage: Stage) -> TrialData:
+    """Return a `TrialData` that hands `stage` to the trials of every choice of settings.
 
-    Each condition gets the stage, and its settings with the sizes and the length of its run.
+    Before the trials, it completes the settings: see `prepare`. After them, it extends the curves
+    of trials that stopped early to the length of the longest.
     """
     warn_once = cache(logging.getLogger(__name__).warning)
 
     def prepare(settings: GameSettings) -> tuple[GameSettings, Stage]:
-        """Warn of idle settings, compile any own rules, and fill in the sizes and the length."""
-        for note in unused(settings, stage):
+        """Return `settings` with their real sizes and length filled in, and the trials' stage.
+
+        It also compiles any rules of the user's own, and warns of settings that have no effect.
+        """
+        for note in _notes_on_unused_settings(settings, stage):
             warn_once(note)
         own_rules(settings)  # Any mistake shows before the first trial, and forks inherit the code.
-        return expected(settings, stage), stage
+        return with_actual_sizes(settings, stage), stage
 
     return TrialData(prepare, finish=lambda condition, _: with_settled_ends(condition))

@@ -9,6 +9,9 @@ showed, before it is made a percept.
 the raw samples. `given` has the settings that the user chose, by name. `rules` are the settings of
 the new games. A `ledger` keeps the trials as they finish, so that an interrupted run does not lose
 them.
+
+A *scene* is what one game shows its speaker and its hearer, and `Scenes` are many of them packed
+into arrays, from which the engine draws.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -46,20 +49,22 @@ from lexcore.settings import Trials, Value
 Given = Mapping[str, Value]
 
 
-class Meeting(NamedTuple):
-    """One possible game: the speaker's percept and topic, and the hearer's and what it took for it.
+class PossibleGame(NamedTuple):
+    """One game that could be played on what the robots saw.
 
-    `seen` and `heard` are places in a list of percepts. `topic` and `pointed` are objects of those.
+    `speaker` and `hearer` are the indices of their percepts in a list. `topic` is an object's index
+    in the speaker's percept. `pointed` is the object in the hearer's that it takes to be pointed
+    at, or `NONE`.
     """
 
-    seen: int
+    speaker: int
     topic: int
-    heard: int
+    hearer: int
     pointed: int
 
 
-class Material(NamedTuple):
-    """What new games are made of."""
+class ReplayInputs(NamedTuple):
+    """What new games need: their rules and scenes, the arrays to plot, and any logged rounds."""
 
     settings: LiveSettings
     scenes: Scenes
@@ -108,44 +113,49 @@ def replay(
     """
     given = {n: value for n, value in Changes.of(changes).as_dict().items() if value is not None}
     if isinstance(source, Recording):
-        return _on_stream(source, given, ledger)
-    if kind_of(path := Path(source)) != "hdf5":
-        return _on_stream(read(path, reading), given, ledger)
-    material = None
+        return _play_on_recording(source, given, ledger)
+    path = Path(source)
+    if kind_of(path) != "hdf5":
+        return _play_on_recording(read(path, reading), given, ledger)
+    inputs = None
     # Inside the block, parts of the log that do not fit together are damage too.
     with hdf5.opened(path) as file, source_meanwhile(path) as origin:
         if guide_logs.GROUP in file:
-            return replace(_told_routes(file, path, given), inputs=(origin(),))
+            return replace(_check_route_log(file, path, given), inputs=(origin(),))
         if "live" in file:
             stored = read_live(file)
             if not stored.rounds:
                 raise LexcoreError(f"{path} holds no finished game")
             if given.keys() <= {"jobs"}:
                 return replace(checked(stored, file), inputs=(origin(),))
-            material = _material(stored, file, given)
-    if material is None:
-        return _on_stream(read(path, reading), given, ledger)
+            inputs = _inputs_from_log(stored, file, given)
+    if inputs is None:
+        return _play_on_recording(read(path, reading), given, ledger)
     trials = Trials.among({"seed": stored.setup.seed, **given})
-    return replace(_played(material, trials, ledger), inputs=(origin(),))
+    return replace(_play_trials(inputs, trials, ledger), inputs=(origin(),))
 
 
-def _told_routes(file: h5py.File, path: Path, given: Given) -> Result:
-    """Check a log of `lexbridge guide`. Its settings cannot be changed, so none may be `given`.
+def _check_route_log(file: h5py.File, path: Path, given: Given) -> Result:
+    """Check the open log `file` of `lexbridge guide`, and return its recomputed result.
 
-    Each route is told and heard again from the samples, and any difference is an error. `path`
-    names the file in messages.
+    Each route is told and heard again from the samples, and any difference is an error. Its
+    settings cannot be changed, so none but `jobs` may be `given`. `path` names the file in
+    messages.
     """
     from lexcore.experiments.guiding import logged
 
-    if changed := given.keys() - {"jobs"}:
+    changed = given.keys() - {"jobs"}
+    if changed:
         raise LexcoreError(f"{path} is a log of told routes, which has no {min(changed)} to change")
     return logged.checked(guide_logs.read_guide(file), file)
 
 
-def _changed(stored: LiveLog, given: Given) -> LiveSettings:
-    """The settings for new games: those of the log, with the `given` ones in their place.
+def _settings_for_new_games(stored: LiveLog, given: Given) -> LiveSettings:
+    """Return the settings of the live log `stored`, with the `given` ones in their place.
 
-    It refuses a game with a hearer on the log of one robot, and gestures if none were logged.
+    A setting that depended on one that is now changed goes back to its default. A game with a
+    hearer is refused on the log of one robot, and so is pointing by gesture if no gestures were
+    logged.
     """
     setup, robots = stored.setup, len(stored.setup.robots)
     rules = LiveSettings.stored(setup.settings).as_dict()
@@ -167,29 +177,36 @@ def _changed(stored: LiveLog, given: Given) -> LiveSettings:
     return settings
 
 
-def _material(stored: LiveLog, file: h5py.File, given: Given) -> Material:
-    """The scenes for new games, from all panoramas of a live log, under the `given` settings."""
-    setup, settings = stored.setup, _changed(stored, given)
+def _inputs_from_log(stored: LiveLog, file: h5py.File, given: Given) -> ReplayInputs:
+    """Return the settings and scenes for new games on all turns in the live log `stored`.
+
+    The objects are found anew in the raw samples of the open `file`, under the log's settings with
+    the `given` ones in their place. The result also has the first turn's arrays for a plot, and the
+    recomputed rounds.
+    """
+    setup, settings = stored.setup, _settings_for_new_games(stored, given)
     seeing = {name: getattr(settings, name) for name in ("pairs", "values", "resolve")}
     referee = Referee(replace(setup, settings=dict(setup.settings) | seeing))
     rounds = list(perceived(referee, stored, file))
     percepts = [percept for each in rounds for percept in each.percepts]
     if settings.gestures:
-        meetings = [m for n, now in enumerate(rounds) for m in _gestured(n, stored.rounds[n], now)]
+        games = [
+            m for n, now in enumerate(rounds) for m in _game_by_gesture(n, stored.rounds[n], now)
+        ]
     else:
         alone = len(setup.robots) == 1
         partners = [(n, n if alone else _partner(n)) for n in range(len(percepts))]
-        meetings = _pointed(percepts, partners, settings, facing=True)
-    scenes = _scenes(percepts, meetings, settings, sources=rounds[0].truth.shape[1])
-    return Material(settings, scenes, live.first_turn(referee, stored, file), rounds)
+        games = _games_by_bearing(percepts, partners, settings, facing=True)
+    scenes = _scenes(percepts, games, settings, sources=rounds[0].truth.shape[1])
+    return ReplayInputs(settings, scenes, live.first_turn(referee, stored, file), rounds)
 
 
-def _on_stream(recording: Recording, given: Given, ledger: Ledger | None) -> Result:
-    """Play games on a recording of one robot that turns on the spot, under the `given` settings.
+def _play_on_recording(recording: Recording, given: Given, ledger: Ledger | None) -> Result:
+    """Play games on a `recording` of one robot that turns on the spot, and return the result.
 
-    Each turn is one robot's panorama, and the next on that spot is its partner's.
-
-    With only one turn on each spot, both agents get the same. Pointing by gesture is refused.
+    Each turn gives one agent's percept, and the next turn on the same spot gives its partner's. If
+    no spot has two turns, both agents get the same percept. `given` are the user's settings, of
+    which pointing by gesture is refused. `ledger` records the trials as they finish, or is None.
     """
     settings = LiveSettings.among(given)
     if settings.pointing == "gesture":
@@ -210,77 +227,108 @@ def _on_stream(recording: Recording, given: Given, ledger: Ledger | None) -> Res
     if not partners and settings.game_type.talking:
         found += " With one turn on a spot, both agents see the very same, so agreeing is easy."
     partners += [(b, a) for a, b in partners] or [(n, n) for n in range(count)]
-    scenes = _scenes(percepts, _pointed(percepts, partners, settings, facing=False), settings)
+    scenes = _scenes(
+        percepts, _games_by_bearing(percepts, partners, settings, facing=False), settings
+    )
     clock = "row" if recording.times is None else "s"
     streams = live.stream_arrays(turns[0].stream, turns[0].panorama, pairs, clock)
     trials = Trials.among(given)
-    result = _played(Material(settings, scenes, streams), trials, ledger)
+    result = _play_trials(ReplayInputs(settings, scenes, streams), trials, ledger)
     return result_of("replay", result.conditions, trials, (found, *result.verdict), [recording])
 
 
-def _pointed(
+def _games_by_bearing(
     percepts: Sequence[Percept],
     partners: Sequence[tuple[int, int]],
     rules: LiveSettings,
     facing: bool,
-) -> list[Meeting]:
-    """A meeting for every topic of every speaker, in which the hearer is told the bearing.
+) -> list[PossibleGame]:
+    """Return a game for every topic of every speaker, in which the hearer is told its bearing.
 
-    `partners` are the places of a speaker's and a hearer's percept. If the two were `facing` each
-    other, the bearing is turned round.
+    Each of the `partners` is a pair of indices in `percepts`: a speaker's and a hearer's. The
+    hearer takes its object nearest to that bearing, or none if none is near. If the two were
+    `facing` each other, the bearing is first converted to the hearer's view. `rules` say how far
+    from other objects a topic must be.
     """
-    meetings = []
-    for seen, heard in partners:
-        bearings = percepts[seen].bearings
-        found = nearest(percepts[heard].bearings, seen_by_partner(bearings) if facing else bearings)
-        meetings += [Meeting(seen, n, heard, found[n]) for n in topics_among(bearings, rules)]
-    return meetings
+    games = []
+    for speaker, hearer in partners:
+        bearings = percepts[speaker].bearings
+        found = nearest(
+            percepts[hearer].bearings, seen_by_partner(bearings) if facing else bearings
+        )
+        games += [PossibleGame(speaker, n, hearer, found[n]) for n in topics_among(bearings, rules)]
+    return games
 
 
-def _gestured(number: int, before: Round, now: Round) -> Iterator[Meeting]:
-    """The meeting of round `number`, about the object that the speaker turned to, if still seen.
+def _game_by_gesture(number: int, before: Round, now: Round) -> Iterator[PossibleGame]:
+    """Yield the game of round `number`, from 0, about the object that the speaker gestured at.
 
-    `before` is the round as it was logged, and `now` as the present settings perceive it.
+    `before` is the round as it was logged, and `now` as the present settings perceive it. Nothing
+    is yielded if the round had no topic, or if no object is now found at its bearing. The game's
+    indices are into the list of all rounds' percepts, which has two for each round.
     """
-    if before.topic != NONE:
-        aim = before.percepts[before.speaker].bearings[[before.topic]]
-        if (topic := nearest(now.percepts[before.speaker].bearings, aim)[0]) != NONE:
-            seen = 2 * number + before.speaker
-            yield Meeting(seen, topic, _partner(seen), now.pointed)
+    if before.topic == NONE:
+        return
+    logged_bearing = before.percepts[before.speaker].bearings[[before.topic]]
+    (topic,) = nearest(now.percepts[before.speaker].bearings, logged_bearing)
+    if topic != NONE:
+        speaker = 2 * number + before.speaker
+        yield PossibleGame(speaker, topic, _partner(speaker), now.pointed)
 
 
 def _partner(percept: int) -> int:
-    """The place of the other of a round's two percepts, which are listed side by side."""
+    """Return the index of the other robot's percept in the same round as the index `percept`.
+
+    The list has two percepts for each round, so 0 goes with 1, 2 with 3, and so on.
+    """
     return percept ^ 1
 
 
 def _scenes(
-    percepts: Sequence[Percept], meetings: Sequence[Meeting], rules: LiveSettings, sources: int = 0
+    percepts: Sequence[Percept],
+    games: Sequence[PossibleGame],
+    rules: LiveSettings,
+    sources: int = 0,
 ) -> Scenes:
-    """Pack the meetings as scenes. `sources` is the number of true sources, or 0 if unknown.
+    """Pack the possible `games`, which refer to `percepts` by index, into `Scenes` for the engine.
 
-    Each percept is there twice, as a speaker's and as a hearer's, whose referents differ.
+    If `rules.pointing` is "random", each game is repeated with each of the hearer's objects as the
+    one pointed at. `sources` is the number of true sources, or 0 if that is unknown. It is an error
+    if there are no games.
+
+    Each percept is stored twice, as a speaker's and as a hearer's. In the speaker's copy, an object
+    that is no true source gets the referent `sources`, so that a game about it counts as a miss.
     """
-    if not meetings:
+    if not games:
         raise LexcoreError(f"the robots saw no object on the pairs {rules.pairs}")
     counts = np.array([len(each.bearings) for each in percepts])
-    who, objects = np.reshape(meetings, (-1, 2, 2)).transpose(2, 0, 1)
+    # Both have shape (games, 2), with the speaker's index and then the hearer's.
+    percept_indices, objects = np.reshape(games, (-1, 2, 2)).transpose(2, 0, 1)
     if rules.pointing == "random":  # Each scene once with each object, so that none is learnt.
-        choices = counts[who[:, 1]]
-        who, objects = (np.repeat(each, choices, axis=0) for each in (who, objects))
-        objects[:, 1] = np.arange(len(who)) - np.repeat(np.cumsum(choices) - choices, choices)
+        choices = counts[percept_indices[:, 1]]
+        percept_indices, objects = (
+            np.repeat(each, choices, axis=0) for each in (percept_indices, objects)
+        )
+        objects[:, 1] = np.arange(len(percept_indices)) - np.repeat(
+            np.cumsum(choices) - choices, choices
+        )
     # A side of a scene is its first row, its count of objects, its topic, and any agent.
-    firsts = (np.cumsum(counts) - counts)[who] + (0, counts.sum())
-    sides = np.stack([firsts, counts[who], objects, np.full(who.shape, NONE)], axis=2)
+    firsts = (np.cumsum(counts) - counts)[percept_indices] + (0, counts.sum())
+    sides = np.stack(
+        [firsts, counts[percept_indices], objects, np.full(percept_indices.shape, NONE)], axis=2
+    )
     _, values, referents = map(np.concatenate, zip(*percepts, strict=True))
     return Scenes(
         np.tile(values, (2, 1)), np.append(as_topics(referents, sources), referents), sides
     )
 
 
-def _played(material: Material, trials: Trials, ledger: Ledger | None) -> Result:
-    """Play the trials on the material's scenes, and return them as the Result of a replay."""
-    settings, scenes, streams, rounds = material
+def _play_trials(inputs: ReplayInputs, trials: Trials, ledger: Ledger | None) -> Result:
+    """Let new agents play on the scenes in `inputs`, and return the result of the replay.
+
+    `trials` has their number and seed. `ledger` records them as they finish, or is None.
+    """
+    settings, scenes, streams, rounds = inputs
     stage = Stage(scenes=scenes, channel_names=settings.pair_names)
     result = play.play(settings.for_engine(), trials, stage, ledger=ledger)
     return live.completed(result, "replay", settings, streams, rounds)

@@ -36,9 +36,12 @@ from lexcore.settings import Trials
 NEED_HEARER = {"same_object", "true_success"}
 NEED_TRUTH = {"word_referent_mi", "distinctiveness", "parsimony", "specificity", "consistency"}
 OWN_RULES = ("pointing", "pairs", "values", "resolve", "topic_gap")
-MAX_DRAWN = 5000  # Samples of a turn that are kept for its plot.
-MAX_LAPS = 6  # Of a turn, in which its crossings are marked.
-MIN_MEASURED = 50  # Games. Fewer are too few to judge by.
+MAX_DRAWN_SAMPLES = 5000
+"""The most samples of a turn that are kept for its plot."""
+MAX_LAPS = 6
+"""The most full circles of a turn in which its crossings are marked."""
+MIN_MEASURED_GAMES = 50
+"""A success that was measured over fewer games is called too few to judge by."""
 
 
 def live_result(log: LiveLog, file: h5py.File) -> Result:
@@ -59,13 +62,20 @@ def live_result(log: LiveLog, file: h5py.File) -> Result:
 
 
 def _utterances(games: Log) -> Quantity:
-    """The words of each game as text. The games' own records have only a hash for several."""
+    """Return the words of each of the logged `games` as an array of text, of shape (games,).
+
+    The games' own records have only a hash where several words were said.
+    """
     texts = utterances_of(games.records["expression"], games.sets)
     return Quantity(np.array(texts, object), "text")
 
 
 def first_turn(referee: Referee, log: LiveLog, file: h5py.File) -> dict[str, Quantity]:
-    """The arrays for a plot of the first robot's first turn on the spot, from the log's `file`."""
+    """Return the arrays for a plot of the first robot's first turn on the spot, by name.
+
+    `log` says which rows of the samples in `file` that turn covers, and `referee` finds the objects
+    in them. The arrays are those of `stream_arrays`.
+    """
     turn = referee.senses[0].stream(*read_rows(file, 0, log.rounds[0].turns[0]))
     return stream_arrays(turn, referee.panorama(0, turn), referee.settings.pair_names)
 
@@ -77,16 +87,20 @@ def stream_arrays(
 
     A crossing is where a pair's left and right sensors read the same, and marks an object of the
     `panorama`. `pairs` are the names of the sensors' pairs, and `clock` is the unit of time.
+
+    The result has the `turn`'s times, its headings in radians from the start, and its readings, of
+    shape (samples, pairs, 2), all thinned if there are many. It also has the names of the pairs,
+    the time of each crossing, and the index of that crossing's object.
     """
     circle = math.tau if math.isnan(panorama.circle) else panorama.circle
-    way = math.copysign(1, circle)
+    direction = math.copysign(1, circle)
     # A crossing is passed once in each lap.
     turned = (turn.headings - turn.headings[0]) * math.tau / abs(circle)
-    reached = np.maximum.accumulate(way * turned)
-    passes = np.add.outer(math.tau * np.arange(MAX_LAPS), way * panorama.bearings % math.tau)
+    reached = np.maximum.accumulate(direction * turned)
+    passes = np.add.outer(math.tau * np.arange(MAX_LAPS), direction * panorama.bearings % math.tau)
     times = np.interp(passes, reached, turn.times, right=math.nan)
     laps, objects = np.nonzero(~np.isnan(times))
-    drawn = slice(None, None, 1 + len(turned) // MAX_DRAWN)
+    drawn = slice(None, None, 1 + len(turned) // MAX_DRAWN_SAMPLES)
     return {
         "streams/times": Quantity(turn.times[drawn], clock),
         "streams/headings": Quantity(turned[drawn], "rad"),
@@ -104,36 +118,36 @@ def completed(
     streams: Mapping[str, Quantity],
     rounds: Sequence[Round] = (),
 ) -> Result:
-    """A result of `play`, with what only robots have, and without what they cannot know.
+    """Return the `result` of `play` on robots' scenes, made into a result of games between robots.
 
-    It is renamed as `experiment`, and gains the arrays in `streams`. Measures that need the true
-    sources stay only if a simulator noted those in the `rounds`.
+    It is renamed as `experiment`, "live" or "replay". It gains the robots' own rules from
+    `settings`, the arrays for a plot in `streams`, and sentences on what the robots saw. If a
+    simulator noted the true sources in the `rounds`, it also gains the share of them that was
+    found. Otherwise it loses the measures that need them.
     """
     played = result.conditions[0]
-    sight = _sight(rounds)
-    unknown = set() if sight else NEED_TRUTH | NEED_HEARER
+    detection = _detection_measures(rounds)
+    unknown = set() if detection else NEED_TRUTH | NEED_HEARER
     if not settings.game_type.talking:
         unknown |= NEED_HEARER
-    own = {name: getattr(settings, name) for name in OWN_RULES}
-    condition = Condition(
-        {**played.settings, **own},
-        {name: values for name, values in played.measures.items() if name not in unknown}
-        | {name: np.full(played.trials, value) for name, value in sight.items()},
-        {n: a for n, a in played.arrays.items() if n.removeprefix("curves/") not in unknown}
-        | dict(streams),
-        played.curves,
-    )
-    verdict = (*result.verdict, *_verdict(condition), _basis(condition))
+    robots_rules = {name: getattr(settings, name) for name in OWN_RULES}
+    measures = {name: values for name, values in played.measures.items() if name not in unknown}
+    measures |= {name: np.full(played.trials, value) for name, value in detection.items()}
+    arrays = {n: a for n, a in played.arrays.items() if n.removeprefix("curves/") not in unknown}
+    arrays |= streams
+    condition = Condition({**played.settings, **robots_rules}, measures, arrays, played.curves)
+    verdict = (*result.verdict, *_verdict(condition), _sample_size_sentence(condition))
     return replace(
         result, experiment=experiment, conditions=(condition,), verdict=verdict, from_python=()
     )
 
 
-def _sight(rounds: Sequence[Round]) -> dict[str, float]:
-    """The share of the true sources that were found, and of the objects seen that were false.
+def _detection_measures(rounds: Sequence[Round]) -> dict[str, float]:
+    """Return how well the robots detected the true sources, such as lamps, over all `rounds`.
 
-    Only a simulator knows the truth; without it the result is empty. A source that was found twice
-    is once false.
+    `sources_found` is the share of the sources that were seen, and `false_sources` the share of the
+    objects seen that were no source. A source that was found twice is once false. Only a simulator
+    knows the truth, and without it the result is empty.
     """
     sources = sum(each.truth.size for each in rounds)
     if not sources:
@@ -145,7 +159,10 @@ def _sight(rounds: Sequence[Round]) -> dict[str, float]:
 
 
 def _verdict(condition: Condition) -> Iterable[str]:
-    """Sentences on what the robots saw and where pointing led, if the truth is known."""
+    """Yield sentences on what the robots saw and where pointing led, from the means in `condition`.
+
+    Both need the true sources, so nothing is yielded for real robots.
+    """
     mean = {name: condition[name].mean for name in condition.measures}
     if "sources_found" in mean:
         yield (
@@ -162,9 +179,9 @@ def _verdict(condition: Condition) -> Iterable[str]:
         )
 
 
-def _basis(condition: Condition) -> str:
-    """A sentence on how many games the success rests on."""
+def _sample_size_sentence(condition: Condition) -> str:
+    """Return a sentence on how many of the games of `condition` were measured: the last tenth."""
     games = GameSettings.among(condition.settings).length
     measured = math.ceil(games / 10)
-    doubt = ": too few to judge by" if measured < MIN_MEASURED else ""
+    doubt = ": too few to judge by" if measured < MIN_MEASURED_GAMES else ""
     return f"Success is measured over the last {measured:,} of {games:,} games{doubt}."

@@ -79,22 +79,23 @@ class LiveSettings(Rules):
         return cls.of({"concepts": "trees", "resolve": False, "topic_gap": 0.0, **values})
 
     def settled(self, robots: int, pairs: list[str]) -> "LiveSettings":
-        """With the defaults that depend on the robots filled in.
+        """Return a copy in which the settings that were left as None have their defaults.
 
-        Concepts are prototypes, unless the game or a rule that was changed needs trees.
-
-        `robots` is their number, and `pairs` are the names of the pairs of left and right sensors
-        in use.
+        Those depend on `robots`, which is their number, and on `pairs`, the names of the pairs of
+        left and right sensors in use. Concepts are prototypes, unless the game or a rule that was
+        changed needs trees. It warns if a game with a hearer has only one pair.
         """
         game = self.game or ("guessing" if robots > 1 else "discrimination")
         game_type, tree_rules = GAMES[game], CONCEPTS["prototypes"].unused
-        for_trees = any(getattr(self, name) != getattr(Rules, name) for name in tree_rules)
-        suits = "prototypes" in game_type.concepts and not (for_trees and self.shared_forms)
+        changed_tree_rule = any(getattr(self, name) != getattr(Rules, name) for name in tree_rules)
+        prototypes_suit = "prototypes" in game_type.concepts and not (
+            changed_tree_rule and self.shared_forms
+        )
         pointing = self.pointing or "bearing"
         defaults = {
             "game": game,
             "agents": robots,
-            "concepts": "prototypes" if suits else "trees",
+            "concepts": "prototypes" if prototypes_suit else "trees",
             "pointing": pointing,
             "topic_gap": TOPIC_GAPS[pointing] if game_type.talking else 0.0,
             "values": "share" if len(pairs) > 1 else "log",
@@ -106,7 +107,10 @@ class LiveSettings(Rules):
 
     @property
     def game_type(self) -> GameType:
-        """The game's row in `lexcore.games.rules.GAMES`."""
+        """What sets this kind of game apart, such as whether it has a hearer (`talking`).
+
+        If no game was chosen, it is the guessing game's.
+        """
         return GAMES[self.game or "guessing"]
 
     @property

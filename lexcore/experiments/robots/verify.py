@@ -34,7 +34,11 @@ ROUNDING = 1e-9
 
 
 def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Round]:
-    """The log's rounds, with the percepts, topics and pointing worked out anew from its samples."""
+    """Yield each round of the log `stored`, with its percepts, topic and pointing found anew.
+
+    `referee` works them out from the raw samples in `file`, which are read a few hundred rounds at
+    a time.
+    """
     for start, stop in progress.slices("panoramas", len(stored.rounds), ROUNDS_AT_ONCE):
         rounds = stored.rounds[start:stop]
         firsts = [row for row, _ in rounds[0].turns]
@@ -50,52 +54,61 @@ def perceived(referee: Referee, stored: LiveLog, file: h5py.File) -> Iterator[Ro
 
 
 def checked(stored: LiveLog, file: h5py.File) -> Result:
-    """The Result of a live log, recomputed from its samples. Any difference is an error.
+    """Recompute the live log `stored` from the raw samples in `file`, and return its result.
 
-    Games that an earlier version played by other rules are returned as they were stored, with a
-    note that they cannot be checked.
+    The percepts, the choices, the games, the measures and the final agents are compared with the
+    logged ones, and any difference raises a `LexcoreError`. Games that an earlier version played by
+    other rules are returned as they were stored, with a note that they cannot be checked.
     """
     referee, path = Referee(stored.setup), file.filename
-    if reason := _outdated(referee.population.settings, file.attrs["version"]):
+    reason = _why_outdated(referee.population.settings, file.attrs["version"])
+    if reason:
         result = read_result(file["run"])
         unchecked = f"These games cannot be checked, since {reason}."
         return replace(result, verdict=(unchecked, *result.verdict))
     first = referee.population.games
     rounds = list(perceived(referee, stored, file))
-    # First what the robots saw and chose. A fault is kept under its game's number.
-    faults: dict[int, str] = {}
+    # First what the robots saw and chose. A difference is kept under its game's number.
+    differences: dict[int, str] = {}
     number = first + 1
-    same_percepts = all(map(_alike, _joined(stored.rounds), _joined(rounds)))
+    same_percepts = all(map(_alike, _percept_arrays(stored.rounds), _percept_arrays(rounds)))
     for before, now in zip(stored.rounds, rounds, strict=True):
-        fault = None if same_percepts else _percept_fault(before, now)
-        if fault := fault or _choice_fault(before, now):
-            faults.setdefault(number, fault)
+        difference = None if same_percepts else _percept_difference(before, now)
+        difference = difference or _choice_difference(before, now)
+        if difference:
+            differences.setdefault(number, difference)
         if before.topic != NONE:
             number += 1
     # Then the games.
     scenes = [referee.scene(each) for each in rounds if each.topic != NONE]
-    if not scenes and not faults:
+    if not scenes and not differences:
         raise LexcoreError(f"{path} holds no finished game")
     if scenes:
         records = referee.population.replay(Scenes.of(scenes)).records
-        for at, fault in _game_faults(stored.games, records):
-            cause = faults.get(first + 1 + at)
-            faults[first + 1 + at] = f"{cause}, and {fault}" if cause else fault
-    if faults:
+        for at, difference in _game_differences(stored.games, records):
+            cause = differences.get(first + 1 + at)
+            differences[first + 1 + at] = f"{cause}, and {difference}" if cause else difference
+    if differences:
+        earliest = min(differences)
         raise LexcoreError(
-            f"game {min(faults)} of {path} does not replay as it was played: {faults[min(faults)]} "
-            f"({len(faults):,} of {number - first - 1:,} games differ)"
+            f"game {earliest} of {path} does not replay as it was played: {differences[earliest]} "
+            f"({len(differences):,} of {number - first - 1:,} games differ)"
         )
     # Last, the measures and the agents at the end.
     result = live_result(stored._replace(rounds=rounds), file)
-    for fault in _run_faults(read_result(file["run"]).conditions[0], result.conditions[0]):
-        raise LexcoreError(f"the games of {path} replay, but its results do not: {fault}")
+    for difference in _run_differences(
+        read_result(file["run"]).conditions[0], result.conditions[0]
+    ):
+        raise LexcoreError(f"the games of {path} replay, but its results do not: {difference}")
     same = f"All {len(scenes):,} games came out as they were played, recomputed from the samples."
     return replace(result, verdict=(same, *result.verdict))
 
 
-def _outdated(rules: GameSettings, version: str) -> str | None:
-    """Why games that this version of lexcore logged would now go differently, if they would."""
+def _why_outdated(rules: GameSettings, version: str) -> str | None:
+    """Return why a log's games would now go differently, or None if they would not.
+
+    `rules` are the games' settings, and `version` is that of the lexcore that logged them.
+    """
     if rules.noise and rules.concepts == "trees" and version == "0.1.0":
         return "their noise was drawn in an older way"
     if rules.concepts == "gaussian" and version in ("0.1.0", "0.2.0"):
@@ -103,15 +116,22 @@ def _outdated(rules: GameSettings, version: str) -> str | None:
     return None
 
 
-def _joined(rounds: Sequence[Round]) -> Iterator[Array]:
-    """All percepts of the rounds in a few arrays, which are far quicker to compare."""
+def _percept_arrays(rounds: Sequence[Round]) -> Iterator[Array]:
+    """Yield all percepts of the `rounds` as four arrays, which are far quicker to compare.
+
+    The first has the number of objects in each percept. The others have all objects' bearings,
+    values and referents, one percept after another.
+    """
     percepts = [percept for each in rounds for percept in each.percepts]
     yield np.array([len(percept.bearings) for percept in percepts])
     yield from map(np.concatenate, zip(*percepts, strict=True))
 
 
-def _percept_fault(before: Round, now: Round) -> str | None:
-    """How a round's recomputed percepts differ from the logged ones, or None if they do not."""
+def _percept_difference(before: Round, now: Round) -> str | None:
+    """Return the first difference between the percepts of one round, in words, or None.
+
+    `before` is the round as it was logged, and `now` as it is recomputed.
+    """
     for robot, (then, seen) in enumerate(zip(before.percepts, now.percepts, strict=True), 1):
         if len(then.bearings) != len(seen.bearings):
             return f"robot {robot} saw {len(then.bearings)} objects, and now {len(seen.bearings)}"
@@ -121,18 +141,24 @@ def _percept_fault(before: Round, now: Round) -> str | None:
     return None
 
 
-def _choice_fault(before: Round, now: Round) -> str | None:
-    """How a round's recomputed speaker, topic or pointing differs, or None if they do not."""
+def _choice_difference(before: Round, now: Round) -> str | None:
+    """Return the first difference in a round's speaker, topic or pointing, in words, or None.
+
+    `before` is the round as it was logged, and `now` as it is recomputed.
+    """
     for name in ("speaker", "topic", "pointed"):
-        if (old := getattr(before, name)) != (new := getattr(now, name)):
+        old, new = getattr(before, name), getattr(now, name)
+        if old != new:
             return f"its {name} was {old}, and is now {new}"
     return None
 
 
-def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[int, str]]:
-    """For each game that differs, its place from 0 and its first difference, in words.
+def _game_differences(games: Mapping[str, Array], records: Array) -> Iterator[tuple[int, str]]:
+    """Yield the index, from 0, of each game that differs, with its first difference in words.
 
-    `games` are the log's columns, and `records` are those of the games played again.
+    `games` has the log's columns by name, such as "outcome". `records` is a structured array with
+    the same fields, and a row for each game that was played again. If their numbers of games
+    differ, a last item says so.
     """
     names = ["outcome", *(name for name in FIELDS if name != "outcome")]
     if (records["hearer"] == NONE).all():
@@ -148,8 +174,12 @@ def _game_faults(games: Mapping[str, Array], records: Array) -> Iterator[tuple[i
         yield both, f"there were {len(games['game']):,} games, and are now {len(records):,}"
 
 
-def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
-    """Each difference between the stored and the recomputed agents and measures, in words."""
+def _run_differences(before: Condition, now: Condition) -> Iterator[str]:
+    """Yield each difference in the final agents and the measures of a run, in words.
+
+    `before` holds the run's arrays and measures as they were stored, and `now` as they are
+    recomputed.
+    """
     for name, (values, _) in now.arrays.items():
         stored = name.startswith(GROUP) and (name in before.arrays or len(values))
         if stored and not _alike(before.arrays[name].values, values):
@@ -160,7 +190,10 @@ def _run_faults(before: Condition, now: Condition) -> Iterator[str]:
 
 
 def _alike(old: Array, new: Array) -> bool:
-    """Whether two arrays are equal, or within `ROUNDING` if they hold fractions."""
+    """Return whether the arrays `old` and `new` have the same shape and values.
+
+    Floats may differ by `ROUNDING`, and NaN equals NaN.
+    """
     if old.shape != new.shape or new.dtype.kind != "f":
         return np.array_equal(old, new)
     return np.allclose(old, new, rtol=0, atol=ROUNDING, equal_nan=True)

@@ -13,7 +13,7 @@ from lexcore import LexcoreError, play
 from lexcore.cli.app import main
 from lexcore.experiments.papers import published
 from lexcore.experiments.population.play import resume
-from lexcore.experiments.population.stage import staged
+from lexcore.experiments.population.stage import read_stage
 from lexcore.experiments.population.trial import trial
 from lexcore.io.settings import ReadSettings
 from lexcore.report.plots.games import concepts_figure, overview_figure
@@ -57,7 +57,7 @@ def test_a_resumed_run_keeps_its_scaling_and_meets_its_events(table):
 
 def test_tables_are_scaled_together_and_joined_by_column():
     first = pd.DataFrame({"a": [10, 20, 15], "b": [7, np.nan, 7], "c": [-1e308, 1e308, np.nan]})
-    stage = staged(first, later=pd.DataFrame({"d": [1, 2], "a": [30, 10]}))
+    stage = read_stage(first, later=pd.DataFrame({"d": [1, 2], "a": [30, 10]}))
     assert stage.channel_names == ["a", "b", "c", "d"]
     nan = np.nan
     np.testing.assert_equal(
@@ -163,7 +163,7 @@ def test_a_column_to_ignore_may_be_in_either_table(table, capsys):
         names = lexcore.load_result(run).conditions[0].arrays["channel_names"].values
         assert names.tolist() == ["=weight", "length"]
     with pytest.raises(LexcoreError, match="unknown column 'slat'"):
-        staged(table, reading=ReadSettings(ignore="slat"), later=other)
+        read_stage(table, reading=ReadSettings(ignore="slat"), later=other)
 
 
 def test_kinds_can_be_swept_and_reported(table):
