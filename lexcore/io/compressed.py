@@ -21,8 +21,8 @@ MB = 1 << 20
 BLOCK_BYTES = 2 * MB
 BLOCKS_AHEAD = 12  # The second thread unpacks so many blocks before they are asked for.
 MAX_EXPANSION = 200
-"""Past FREE_BYTES, a file may unpack to this many times its size. Real logs reach about 10."""
-FREE_BYTES = 256 * MB
+"""Past UNCHECKED_BYTES, a file may unpack to this many times its size. Real logs reach about 10."""
+UNCHECKED_BYTES = 256 * MB
 
 
 def head(path: Path, size: int = MB // 4) -> bytes:
@@ -56,12 +56,15 @@ def blocks(path: Path, most_bytes: int) -> Iterator[Iterator[bytes]]:
     def in_order() -> Iterator[bytes]:
         """Yield each block as it is ready, while checking the limits and showing the progress."""
         total = 0
-        while block := ahead.popleft().result():
+        while True:
+            block = ahead.popleft().result()
+            if not block:
+                break
             ahead.append(unpacker.submit(stream.take, BLOCK_BYTES))
             total += len(block)
             if total > most_bytes:
                 raise too_large
-            if total > max(FREE_BYTES, MAX_EXPANSION * size):
+            if total > max(UNCHECKED_BYTES, MAX_EXPANSION * size):
                 raise LexcoreError(
                     f"{path} unpacks to more than {MAX_EXPANSION} times its size, which is the "
                     "limit; if you trust it, unpack it first"
@@ -85,6 +88,7 @@ class _Unpacked:
     """An open file's content: unpacked if its first bytes show gzip, bzip2 or xz, else as it is."""
 
     def __init__(self, path: Path, file: io.BufferedReader) -> None:
+        """Choose a decompressor for `file`, which is open at its start. `path` is for messages."""
         self.path = path
         self.cut = False  # Whether the compressed data has turned out to be cut off.
         magic = file.peek(6)
@@ -97,7 +101,11 @@ class _Unpacked:
             self.unpacked = lzma.LZMAFile(_LargeReads(file))  # type: ignore[arg-type]  # noqa: SIM115
 
     def take(self, size: int) -> bytes:
-        """Return up to `size` more bytes. Unlike `read`, this keeps what came before a cut."""
+        """Return up to `size` more unpacked bytes, or none at the end of the file.
+
+        If the compressed data is cut off, the bytes up to there are returned and `cut` is set,
+        where a plain `read` would raise an error and lose them. Other damage is refused.
+        """
         pieces = []
         try:
             while size and not self.cut:
@@ -114,9 +122,10 @@ class _Unpacked:
 
 
 class _LargeReads:
-    """Feeds a decompressor in large pieces: after each it must wait for the GIL."""
+    """Feeds a decompressor in large pieces, since after each it waits for Python's global lock."""
 
     def __init__(self, file: io.BufferedReader) -> None:
+        """Wrap the open `file` of compressed bytes."""
         self.file = file
 
     def read(self, _size: int) -> bytes:

@@ -82,23 +82,30 @@ def read_binary(name: str, data: bytes, settings: ReadSettings) -> Columns:
 
 
 def _from_rows(name: str, rows: list[list[Any]], settings: ReadSettings) -> Columns:
-    """Read rows of cells as columns. As in text, a title, units and totals may surround them."""
+    """Return `rows`, each a list of a sheet's cells, as columns.
+
+    They go through the reader for text, so a title, a header, units and totals may surround the
+    data.
+    """
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     return read_columns(name, text.getvalue().encode(), settings.decimal)[0]
 
 
 def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
-    """Turn named NumPy arrays into columns: a two-dimensional one becomes NAME[0], NAME[1]...
+    """Return NumPy `arrays`, given by their names, as a table's columns.
 
-    The length that holds the most values is the number of rows, and arrays of other lengths are
-    left out. A single number holds for all rows.
+    A two-dimensional array gives the columns NAME[0], NAME[1] and so on. The length that holds the
+    most values is the number of rows, and arrays of other lengths are left out with a warning. A
+    single number holds for all rows.
     """
-    arrays = {
-        field or key: array[field] if field else array
-        for key, array in arrays.items()
-        for field in array.dtype.names or [""]
-    }
+    plain = {}
+    for key, array in arrays.items():
+        if array.dtype.names:  # Each field of a structured array counts as an array of its own.
+            plain |= {field: array[field] for field in array.dtype.names}
+        else:
+            plain[key] = array
+    arrays = plain
     sizes: Counter[int] = Counter()
     for array in arrays.values():
         sizes[len(array) if array.ndim else 1] += array.size
@@ -189,7 +196,10 @@ def read_json(name: str, data: bytes, settings: ReadSettings) -> Columns | None:
 
 
 def _without_preamble(data: bytes) -> bytes:
-    """Return JSON without comments, or without a title or `var rows =` around its records."""
+    """Return JSON without comments, or without a title or `var rows =` around its records.
+
+    `data` is the whole file as UTF-8. Text that is no such JSON comes back as it is.
+    """
     if re.match(rb"\s*([\[{]|//|/\*)", data):
         if b"//" in data or b"/*" in data:
             return _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), data)

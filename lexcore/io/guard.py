@@ -10,7 +10,11 @@ PathLike = str | os.PathLike[str]
 
 
 def spare_inputs(output: PathLike | None, *inputs: PathLike | None) -> None:
-    """Refuse an `output` that is one of the `inputs` under any name, or is a part of one."""
+    """Raise an error if writing the path `output` would overwrite one of the paths `inputs`.
+
+    That includes an input under another name, such as a link, and a file that belongs to one, such
+    as a map's image. Any argument may be None, which stands for no file.
+    """
     identity = None if output is None else _identity(output)
     if identity is None:
         return
@@ -20,7 +24,11 @@ def spare_inputs(output: PathLike | None, *inputs: PathLike | None) -> None:
 
 
 def files_of(path: Path) -> list[Path]:
-    """List the files that are read for an input: all of a bag's folder, or a map and its image."""
+    """Return the paths of all files that are read for the input at `path`.
+
+    For a ROS 2 bag they are all of its folder, and for a ROS map its YAML file and its image. Any
+    other input is just one file.
+    """
     from lexcore.io import ros_maps
 
     if path.is_dir():

@@ -159,7 +159,9 @@ def _chosen_channels(
     """Return `recording` with the channels and labels that `settings.columns` and `ignore` leave.
 
     If the set `seen` is given, it gains this recording's names, and the settings may name columns
-    that only another input has.
+    that only another input has. Channels must be in `columns`, if that is set. Labels stay unless
+    they are ignored, and those that `columns` names are noted in the metadata as attributes that
+    agents sense.
     """
     names = [*recording.channels, *recording.labels]
     if not (names and (settings.columns or settings.ignore)):

@@ -7,7 +7,8 @@ metres, and theta in radians.
 The description has `channels`, each with a name, kind, unit, mount and reach in metres; any
 `wheels`, with their `track` in metres and `top_speed` in metres a second; and any `lidar`. A sample
 has one value for each channel. A `RangeSensor` holds the beams' poses on the robot, (beams, 3), and
-their reach.
+their reach. A board is the microcontroller on a robot. An `Observation` is what the robot senses at
+one moment: the time, its pose by odometry, its ranges in metres and its channels' values.
 """
 
 import math
@@ -39,10 +40,10 @@ def range_columns(description: Description) -> list[int]:
 
 
 def lidar_beams(mount: Sequence[float]) -> Floats:
-    """The beams on which a spinning lidar's scans are given, as poses on the robot: (360, 3).
+    """Return the 360 beams of a spinning lidar as poses on the robot: shape (360, 3).
 
-    They start where the lidar is mounted, one for each degree counter-clockwise from straight
-    behind, whichever way the lidar itself is turned.
+    `mount` is the lidar's own pose on the robot. The beams all start at its x and y, one for each
+    degree counter-clockwise from straight behind, whichever way the lidar itself is turned.
     """
     beams = np.empty((LIDAR_BEAMS, 3))
     beams[:, :2] = mount[:2]
@@ -86,6 +87,7 @@ class ObservationReader:
     """Makes an observation of each sample in turn, alike for a live robot and for its log."""
 
     def __init__(self, description: Description) -> None:
+        """Start at the pose (0, 0, 0), for the robot whose board gave this `description`."""
         self.rolled: tuple[float, float] | None = None
         """The metres that the left and the right wheel rolled up to the latest sample, if known."""
         self._columns = np.array(range_columns(description), np.intp)
@@ -101,8 +103,8 @@ class ObservationReader:
         """Advance the pose by the encoders' counts in one sample, and return the observation.
 
         `time` is in seconds. `values` has one number for each of the board's channels, and a
-        lidar's `scan` the metres of each beam. A scan's sweep has been undone already, so its beams
-        have no ages.
+        lidar's `scan` the metres of each beam. With None, the ranges are the sonars' channels. A
+        scan has already been corrected for the robot's motion, so all its beams count as taken now.
         """
         channels = values.tolist()
         if odometer := self._odometer:
@@ -122,7 +124,10 @@ class ObservationReader:
 
 
 def pairs_among(names: Sequence[str]) -> list[str]:
-    """Return each stem for which `names` has both STEM_left and STEM_right."""
+    """Return the names of the pairs of sensors among channels' `names`.
+
+    "light" is such a name if both "light_left" and "light_right" are there.
+    """
     stems = [name.removesuffix("_left") for name in names if name.endswith("_left")]
     return [stem for stem in stems if f"{stem}_right" in names]
 
@@ -131,6 +136,7 @@ class Assembler:
     """Turns batches of a board's samples into successive pieces of one Recording."""
 
     def __init__(self, description: Description) -> None:
+        """Prepare for the samples of the robot whose board gave this `description`."""
         self._channels = description["channels"]
         self._odometer = Odometer.of(description)
         self._range_columns = range_columns(description)

@@ -55,11 +55,18 @@ def write_ros_map(grid: Occupancy, path: PathLike, force: bool = False) -> None:
 
 
 def read_ros_map(path: Path) -> Occupancy:
-    """Read a ROS map's YAML file and the image that it names as an occupancy grid."""
-    fields = _fields(path)
+    """Read the YAML file of a ROS map at `path`, and its image, as an occupancy grid.
+
+    The file's thresholds sort each grey into occupied, free or unknown. Transparent pixels are
+    unknown. A field that is missing or out of range is refused.
+    """
+    fields = _yaml_fields(path)
 
     def number(name: str, text: object, low: float, high: float) -> float:
-        """Parse the `text` of the field `name`, or refuse it unless it is from `low` to `high`."""
+        """Return the `text` of the YAML field `name` as a number.
+
+        It is refused unless it lies from `low` to `high`, both included.
+        """
         try:
             if isinstance(text, str) and low <= float(text) <= high:
                 return float(text)
@@ -93,12 +100,12 @@ def read_ros_map(path: Path) -> Occupancy:
         if darkness[UNKNOWN] < 0.5:
             darkness[UNKNOWN] = np.nan
     kinds = np.select([darkness > occupied, darkness < free], [OCCUPIED, FREE], UNKNOWN)
-    grey, opaque = _pixels(image_of(path))
+    grey, opaque = _read_greys(image_of(path))
     cells = np.where(opaque, kinds.astype(np.uint8)[grey], np.uint8(UNKNOWN))
     return Occupancy(np.rot90(cells, -1), cell, (x, y, yaw))
 
 
-def _fields(path: Path) -> dict[str, Any]:
+def _yaml_fields(path: Path) -> dict[str, Any]:
     """Return the fields of a ROS map's YAML file, which must give `image` and `resolution`.
 
     Every value stays text, so that 5e-2 can be read as a number and an image called 1.0 as a name.
@@ -118,7 +125,7 @@ def _fields(path: Path) -> dict[str, Any]:
 
 def image_of(path: Path) -> Path:
     """Return the path of the image that the ROS map's YAML file at `path` names."""
-    name: str = _fields(path)["image"]
+    name: str = _yaml_fields(path)["image"]
     # ROS 1 stores the path that the image had on the robot.
     places = (path.parent / name, path.parent / PureWindowsPath(name).name)
     for place in places:
@@ -127,8 +134,11 @@ def image_of(path: Path) -> Path:
     raise LexcoreError(f"{path} names the image {name}, which is not there")
 
 
-def _pixels(path: Path) -> tuple[Array, Array]:
-    """Return an image file's greys from 0 to 255, (height, width), and where it is opaque."""
+def _read_greys(path: Path) -> tuple[Array, Array]:
+    """Return the greys of the image at `path`, from 0 to 255, and which pixels are opaque.
+
+    Both have shape (height, width), except that a 16-bit image gives a single True for the second.
+    """
     from PIL import Image
 
     try:

@@ -37,7 +37,10 @@ def as_utf8_blocks(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def printable(text: str) -> str:
-    """Return `text` with the codes that steer a terminal spelt out. Line ends and tabs stay."""
+    """Return `text` with its control codes written as escapes, so that it is safe to print.
+
+    Such codes could move a terminal's cursor or change its colours. Line ends and tabs stay.
+    """
     return _CONTROL.sub(lambda code: ascii(code[0])[1:-1], text)
 
 

@@ -36,9 +36,12 @@ def save_csv(result: Result, path: PathLike, force: bool = False) -> None:
 
 
 def as_text(value: Value) -> Value:
-    """Return a cell's value, with an apostrophe before text that a spreadsheet might run."""
-    if isinstance(value, str) and (
-        value.lstrip().startswith(_FORMULA_STARTS) or value[:1].isspace()
-    ):
-        return f"'{value}"
-    return value
+    """Return a CSV cell's `value` in a form that no spreadsheet will run as a formula.
+
+    Text that begins with a sign such as "=", or with white space, gets an apostrophe in front. Any
+    other text, and numbers and None, come back as they are.
+    """
+    if not isinstance(value, str):
+        return value
+    may_be_formula = value.lstrip().startswith(_FORMULA_STARTS) or value[:1].isspace()
+    return f"'{value}" if may_be_formula else value

@@ -34,7 +34,7 @@ def read_sheet(name: str, stream: IO[bytes], wanted: str | None) -> list[list[An
     """
     sheets = {}
     with pd.ExcelFile(stream) as workbook:
-        read_one = _xls if workbook.engine == "xlrd" else _xlsx
+        read_one = _read_xls if workbook.engine == "xlrd" else _read_xlsx
         for title in workbook.sheet_names:
             sheets[title] = read_one(workbook, title)
     if wanted and wanted not in sheets:
@@ -72,27 +72,27 @@ def _fullest(name: str, sheets: dict[str, Sheet]) -> str:
     return chosen
 
 
-def _xls(workbook: Any, title: str) -> Sheet:
-    """Read the sheet `title` of a pandas ExcelFile in the format of Excel 97.
+def _read_xls(workbook: Any, title: str) -> Sheet:
+    """Read the sheet `title` of a `workbook`, a pandas ExcelFile in the .xls format of Excel 97.
 
-    That format is too small for a far cell to cost much.
+    Sheets of that format are small, so pandas may safely fill in all cells up to the farthest.
     """
     frame = pd.read_excel(workbook, title, header=None, dtype=object, keep_default_na=False)
     is_hidden = bool(workbook.book.sheet_by_name(title).visibility)
-    return Sheet(_filled(frame.fillna("").to_numpy().tolist()), is_hidden)
+    return Sheet(_filled_rows(frame.fillna("").to_numpy().tolist()), is_hidden)
 
 
-def _xlsx(workbook: Any, title: str) -> Sheet:
-    """Read the sheet `title` of a pandas ExcelFile in the .xlsx format, with merged cells filled.
+def _read_xlsx(workbook: Any, title: str) -> Sheet:
+    """Read the sheet `title` of a `workbook`, a pandas ExcelFile in the .xlsx format.
 
-    This uses openpyxl itself: pandas would fill in the whole rectangle up to the farthest cell,
-    even to a blank one.
+    A merged cell's value is copied into the rows of numbers that it spans. This uses openpyxl
+    itself: pandas would fill in the whole rectangle up to the farthest cell, even to a blank one.
     """
     from openpyxl.utils import range_boundaries
 
     sheet = workbook.book[title]
     sheet.reset_dimensions()
-    rows = _filled(sheet.values)
+    rows = _filled_rows(sheet.values)
     with sheet._get_source() as xml:  # openpyxl's fast reader passes over merged cells.
         merged = _MERGED.findall(xml.read())
     for cells in merged:
@@ -101,7 +101,7 @@ def _xlsx(workbook: Any, title: str) -> Sheet:
     return Sheet(rows, sheet.sheet_state != "visible")
 
 
-def _filled(rows: Iterable[Sequence[Any]]) -> Rows:
+def _filled_rows(rows: Iterable[Sequence[Any]]) -> Rows:
     """Return the rows that hold anything, by their numbers from 0, without trailing blank cells."""
     found = {}
     for at, row in enumerate(rows):

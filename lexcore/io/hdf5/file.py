@@ -98,7 +98,7 @@ def write_array(group: h5py.Group, name: str, quantity: Quantity, **options: Any
     if values.dtype.kind in "UOT":
         values = values.astype(h5py.string_dtype())
     elif "chunks" in options or (values.ndim and values.size):
-        # The seal covers it too, but this checksum also serves those who read with plain h5py.
+        # The whole file has a checksum too, but this one also serves those who use plain h5py.
         options = {"fletcher32": True} | options
     dataset = group.create_dataset(name, data=values, **options)
     dataset.attrs["unit"] = quantity.unit
@@ -122,4 +122,5 @@ def read_arrays(group: h5py.Group) -> dict[str, Quantity]:
     paths: list[str] = []
     group.visit(paths.append)
     members = {path: group[path] for path in paths}
-    return {path: read_array(m) for path, m in members.items() if isinstance(m, h5py.Dataset)}
+    datasets = {path: each for path, each in members.items() if isinstance(each, h5py.Dataset)}
+    return {path: read_array(dataset) for path, dataset in datasets.items()}

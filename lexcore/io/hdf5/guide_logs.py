@@ -1,6 +1,8 @@
 """The log of routes that one robot told another: their words, and the times of each drive.
 
-A `file` is an open HDF5 log of `lexbridge guide`. A `Quantity` is an array with its unit.
+A `file` is an open HDF5 log of `lexbridge guide`. A `Quantity` is an array with its unit. A leader
+drives to a goal and says the way, and a follower drives by those words. Before that, in a lesson,
+they coin words for landmarks on drives on which one follows the other.
 """
 
 import json
@@ -41,7 +43,10 @@ class GuideLog(NamedTuple):
     """All that the log of a lesson and its told routes holds, but for the robots' recordings."""
 
     setup: Mapping[str, Any]
-    """The `settings`, the `seed`, the descriptions of the `robots`, and their `cones`."""
+    """The `settings`, the `seed`, the descriptions of the `robots`, and their `cones`.
+
+    A cone is the width of a sonar's beam, in degrees.
+    """
     lessons: Sequence[Sequence[Sequence[float]]]
     """For each follow-me drive, the leader's and the follower's first and last times."""
     words: Mapping[str, Quantity]

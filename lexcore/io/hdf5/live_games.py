@@ -2,7 +2,9 @@
 
 The two robots are numbered 0 and 1. A row is the index of a sample in a robot's recording.
 
-A `file` is an open HDF5 log of `lexbridge play`. A `Quantity` is an array with its unit.
+A `file` is an open HDF5 log of `lexbridge play`. A `Quantity` is an array with its unit. In each
+round both robots turn once on the spot and perceive objects, such as lamps. The speaker then names
+one, the topic, and points at it by facing it, while the hearer watches.
 """
 
 import json
@@ -52,7 +54,11 @@ class Round(NamedTuple):
     """The hearer's rows while it watched the speaker point."""
 
     def last_row(self, robot: int) -> int:
-        """Return the number of rows of that robot's recording up to the end of this round."""
+        """Return the number of rows of that robot's recording up to the end of this round.
+
+        `robot` is 0 or 1. The speaker's round ends with its turn on the spot, and the hearer's may
+        go on while it watches the speaker point.
+        """
         return max(self.turns[robot][1], 0 if robot == self.speaker else self.gesture[1])
 
 
@@ -143,7 +149,7 @@ def read_live(file: h5py.File) -> LiveLog:
         truth = columns.pop("truth")
         seen = [group["percepts"][name][()] for name in Percept._fields]
         ends = np.append(0, np.cumsum(counts)).tolist()
-        percepts = iter(Percept(*(part[a:b] for part in seen)) for a, b in pairwise(ends))
+        percepts = (Percept(*(part[start:stop] for part in seen)) for start, stop in pairwise(ends))
         plain = {name: column.tolist() for name, column in columns.items()}
         rounds = [
             Round(
@@ -158,7 +164,10 @@ def read_live(file: h5py.File) -> LiveLog:
 
 
 def read_rows(file: h5py.File, robot: int, span: Sequence[int]) -> Rows:
-    """Read the samples of robot 0 or 1, from row `span[0]` up to but not including `span[1]`."""
+    """Read the samples of robot 0 or 1, from row `span[0]` up to but not including `span[1]`.
+
+    The result has their times in seconds, (rows,), and the channels' values, (rows, channels).
+    """
     group = file[robot_group(robot)]
     start, stop = span
     channels = json.loads(group.attrs["metadata"])["robot"]["channels"]

@@ -123,7 +123,11 @@ def recording_facts(group: h5py.Group) -> dict[str, Any]:
 
 
 def append(group: h5py.Group, name: str, rows: Quantity) -> None:
-    """Add `rows` to the end of the dataset `name` in `group`, which is made on first use."""
+    """Add `rows` to the end of the dataset `name` in `group`, which is made on first use.
+
+    `rows` is an array with its unit. It is added along the first axis, and its other axes must
+    match.
+    """
     values = rows.values
     if name in group:
         dataset = group[name]

@@ -120,24 +120,17 @@ def read_result(group: h5py.Group) -> Result:
     point_starts = np.searchsorted(
         group.get("curve_condition", [0])[:], range(len(descriptions) + 1)
     )
-    conditions = tuple(
-        Condition(
-            description["settings"],
-            {
-                name: columns[name][trial_starts[n] : trial_starts[n + 1]]
-                for name in description["measures"]
-            },
-            arrays.get(n, {}),
-            {
-                c: curves[c].values[point_starts[n] : point_starts[n + 1]]
-                for c in description.get("curves", ())
-            },
-        )
-        for n, description in enumerate(descriptions)
-    )
+    conditions = []
+    for number, description in enumerate(descriptions):
+        trials = slice(trial_starts[number], trial_starts[number + 1])
+        points = slice(point_starts[number], point_starts[number + 1])
+        measures = {name: columns[name][trials] for name in description["measures"]}
+        own_curves = {name: curves[name].values[points] for name in description.get("curves", ())}
+        own_arrays = arrays.get(number, {})
+        conditions.append(Condition(description["settings"], measures, own_arrays, own_curves))
     result = Result(
         experiment=group.attrs["experiment"],
-        conditions=conditions,
+        conditions=tuple(conditions),
         seed=int(group.attrs["seed"]),
         inputs=tuple(Source(**source) for source in json.loads(group.attrs["inputs"])),
         from_python=tuple(json.loads(group.attrs.get("from_python", "[]"))),
@@ -153,10 +146,10 @@ def read_result(group: h5py.Group) -> Result:
 
 
 def _from_format_1(result: Result) -> Result:
-    """Return a result from a file of format 1 with what that format did not store inferred.
+    """Return a `result` that was read from the first file format, with what that lacks filled in.
 
-    That is the role of each input, which parts were Python objects, and that the agents shared
-    views.
+    Three things are inferred: the role of each input file, such as "world" or "graph"; which parts
+    of the run were given as Python objects; and that both agents sensed the very same views.
     """
     first = result.conditions[0]
     inputs = result.inputs

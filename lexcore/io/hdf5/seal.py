@@ -31,7 +31,10 @@ def seal(file: BinaryIO) -> None:
 
 
 def is_intact(path: Path) -> bool | None:
-    """Whether a file that HDF5 can open matches its seal. None if it has no seal."""
+    """Return whether the HDF5 file at `path` matches its seal, the checksum at its end.
+
+    The answer is None if it has no seal, as when another program has changed it or is writing it.
+    """
     with path.open("rb") as file:
         version, writing, end = SUPERBLOCK.unpack(file.read(SUPERBLOCK.size))
         size = file.seek(0, os.SEEK_END)

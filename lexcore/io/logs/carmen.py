@@ -54,7 +54,7 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     readings = found[tag].readings
     found.clear()
     kept = _undamaged_lines(path, tag, rows, unfinished_line)
-    ranges = scans.table(str(path), readings, rows["beams"], kept)
+    ranges = scans.range_table(str(path), readings, rows["beams"], kept)
     rows = rows[kept]
     times = rows["time"] if np.isfinite(rows["time"]).all() else None
     no_return = scans.mark_no_return(ranges)
@@ -72,8 +72,8 @@ def read_carmen(path: PathLike, settings: ReadSettings = ReadSettings()) -> Reco
     return Recording(
         times=times,
         poses=poses,
-        scans=scans.fanned(str(path), ranges, fans),
-        gaps=scans.jumps(path.name, poses, times),
+        scans=scans.fan_scans(str(path), ranges, fans),
+        gaps=scans.jump_rows(path.name, poses, times),
         metadata={"format": "CARMEN log", "laser": tag, "no_return": no_return},
     )
 
@@ -95,8 +95,10 @@ def _chosen_tag(path: Path, counts: dict[str, int], wanted: str | None) -> str:
             raise LexcoreError(f"{path} has no {wanted} lines; it has {', '.join(counts)}")
         return wanted
     front = {tag: n for tag, n in counts.items() if tag not in ("RLASER", "ROBOTLASER2")} or counts
+    # Take the first tag that has nearly as many lines as any.
     tag = next(tag for tag, count in front.items() if count >= 0.9 * max(front.values()) - 1)
-    if others := [other for other in counts if other != tag]:
+    others = [other for other in counts if other != tag]
+    if others:
         log.info(
             "%s: read %s, not %s (see %s)",
             path.name,
@@ -110,14 +112,18 @@ def _chosen_tag(path: Path, counts: dict[str, int], wanted: str | None) -> str:
 def _undamaged_lines(path: Path, tag: str, rows: Array, unfinished_line: int | None) -> Bools:
     """Return, for each line with this `tag`, whether it is undamaged and holds readings.
 
-    `rows` has a `carmen_lines.ROW` record for each line. A lost or added field shows in the number
-    of fields after the poses. `unfinished_line` is the number of the file's last line if that lacks
-    its newline. Damaged lines are reported, and a log in which most are damaged is refused.
+    `rows` has a record for each line: its number `line`, whether it parsed as `sound`, whether it
+    has CARMEN's `early` layout, its number of `beams`, and the number of fields `after` the poses,
+    its tail. A line whose tail or layout is unlike the others' has lost or gained a field.
+
+    `unfinished_line` is the number of the file's last line if that lacks its newline, or else None.
+    Damaged lines are reported, and a log in which most are damaged is refused.
     """
     standard = 8 if tag.startswith("ROBOT") else 3
     tail_counts = np.bincount(rows["after"][rows["sound"]], minlength=standard + 1)
     # Some loggers write another tail, but then they do so on nearly every line.
-    usual = tail_counts.argmax() if tail_counts.max() > 2 + 9 * tail_counts[standard] else standard
+    has_other_tail = tail_counts.max() > 2 + 9 * tail_counts[standard]
+    usual = tail_counts.argmax() if has_other_tail else standard
     sound = rows["sound"] & (rows["after"] == usual)
     sound &= rows["early"] == (rows["early"].mean() > 0.5)
     if not usual:
@@ -175,15 +181,17 @@ def _beam_angles(beams: int, fov: float = 0, resolution: float = 0) -> tuple[flo
 def _robot_poses(path: Path, laser: Floats, robot: Floats) -> tuple[Floats, Floats]:
     """Return the robot's poses, (scans, 3), and the laser's pose on the robot, (3,).
 
-    `laser` and `robot` are the two poses that each line gives, each (scans, 3). If the laser seems
-    to wander over the robot, SLAM has corrected its pose and left the other as raw odometry. A pose
-    that never changes while the other does was not logged.
+    `laser` and `robot` are the two poses in the world that each line gives, each (scans, 3).
+    Usually they keep a fixed offset, which is the laser's mount. If not, a mapping program has
+    corrected the laser's pose and left the other as raw odometry, so the laser's is taken as the
+    robot's, unless it never changes. In both of those cases the mount is zero.
     """
     mounts = relative(robot, laser)
     middle = mounts[len(mounts) // 2, 2]
     mounts[:, 2] = middle + wrap(mounts[:, 2] - middle)
     mount = np.sort(mounts, axis=0)[len(mounts) // 2]
-    if (np.abs(mounts - mount) < MOUNT_TOLERANCE).all(axis=1).mean() >= 0.95:
+    is_at_mount = (np.abs(mounts - mount) < MOUNT_TOLERANCE).all(axis=1)
+    if is_at_mount.mean() >= 0.95:
         return robot, np.append(mount[:2].round(5) + 0.0, mount[2])
     if not np.ptp(laser, axis=0).any():
         return robot, np.zeros(3)

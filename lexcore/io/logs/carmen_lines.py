@@ -108,13 +108,20 @@ def _add_lines(
     """
     first, stop = lines.first[chosen], lines.first[chosen + 1]
 
-    def value(at: Ints) -> Floats:
-        """Return each line's field at `at`, an index into `lines.values`; NaN outside the line."""
+    def field_at(at: Ints) -> Floats:
+        """Return one field of each chosen line as a number: shape (chosen lines,).
+
+        `at` has an index into `lines.values` for each line. One outside its own line gives NaN.
+        """
         return np.where((first <= at) & (at < stop), lines.values.take(at, mode="clip"), np.nan)
 
     def count(at: Ints) -> tuple[Ints, Bools]:
-        """Read each line's field at `at` as a count: return it, or 0, and whether it is valid."""
-        number = value(at)
+        """Read one field of each chosen line as a count of the fields that follow it.
+
+        `at` has an index into `lines.values` for each line. Returns the counts, and whether each is
+        valid: a whole number that fits within its line. An invalid count is given as 0.
+        """
+        number = field_at(at)
         whole = (number >= 0) & (number < stop - at) & (number == np.floor(number))
         return np.where(whole, number, 0).astype(np.int64), whole
 
@@ -134,14 +141,16 @@ def _add_lines(
         remissions, counted = count(poses)
         poses = poses + 1 + remissions
         sound &= counted
-        rows["start"], rows["step"] = value(first + 1), value(first + 3)
-    both = np.column_stack([value(poses + index) for index in range(6)])
+        rows["start"], rows["step"] = field_at(first + 1), field_at(first + 3)
+    both = np.column_stack([field_at(poses + index) for index in range(6)])
     rows["laser"], rows["robot"] = both[:, :3], both[:, 3:]
-    rows["after"] = after = stop - poses - 6
-    rows["time"] = np.where(after >= 3, value(stop - 3), np.nan)
+    after = stop - poses - 6
+    rows["after"] = after
+    rows["time"] = np.where(after >= 3, field_at(stop - 3), np.nan)
     sound &= (np.abs(np.column_stack([both, rows["start"], rows["step"]])) < 1e9).all(axis=1)
-    sound &= (after == 0) | ~np.isnan(value(poses + 6))
-    rows["beams"] = beams = np.where(sound, beams, 0)
+    sound &= (after == 0) | ~np.isnan(field_at(poses + 6))
+    beams = np.where(sound, beams, 0)
+    rows["beams"] = beams
     ranges, numeric = gather(lines.values, readings, beams, scans.NEAREST)
     rows["sound"] = sound & numeric
     laser.rows.append(rows)

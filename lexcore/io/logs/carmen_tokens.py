@@ -36,7 +36,10 @@ class Lines(NamedTuple):
 
 
 def tokenize(text: Array) -> Lines:
-    """Parse the lines that may be a laser's. `text` is a uint8 array that ends with a newline."""
+    """Parse the lines that may be a laser's. `text` is a uint8 array that ends with a newline.
+
+    Those are the lines whose tag begins with F or R. The result has all their fields as numbers.
+    """
     values = np.empty(len(text) // 2 + 1)
     first, offsets, numbers = np.empty((3, len(text) // SHORTEST_TAG + 2), np.int64)
     kept, total, longest = _tokenize(text, POWERS, values, first, offsets, numbers)
@@ -50,15 +53,18 @@ def gather(values: Floats, starts: Ints, counts: Ints, nearest: float) -> tuple[
     Scan i has `counts[i]` ranges, in metres, from the index `starts[i]` on. A range below `nearest`
     metres becomes infinity, which means no return.
     """
-    ranges, numeric = np.empty(counts.sum(), np.float32), np.empty(len(starts), np.bool_)
+    ranges = np.empty(counts.sum(), np.float32)
+    numeric = np.empty(len(starts), np.bool_)
     done = 0
-    for run in range(len(starts)):
-        source, target, words = values[starts[run] :], ranges[done:], 0
-        for at in range(counts[run]):
+    for scan in range(len(starts)):
+        source = values[starts[scan] :]
+        target = ranges[done:]
+        words = 0
+        for at in range(counts[scan]):
             target[at] = np.inf if source[at] < nearest else source[at]
             words += np.isnan(source[at])
-        numeric[run] = words == 0
-        done += counts[run]
+        numeric[scan] = words == 0
+        done += counts[scan]
     return ranges, numeric
 
 
@@ -114,27 +120,37 @@ def _number(text: Array, at: np.uint64, powers: Floats) -> tuple[float, np.uint6
         at += ONE
     value, digits, scale = 0.0, 0, 0
     while ZERO <= text[at] <= ZERO + 9:
-        value, digits, at = value * 10 + (text[at] - ZERO), digits + 1, at + ONE
+        value = value * 10 + (text[at] - ZERO)
+        digits += 1
+        at += ONE
     if text[at] == POINT:
         at += ONE
         while ZERO <= text[at] <= ZERO + 9:
-            value, scale, at = value * 10 + (text[at] - ZERO), scale + 1, at + ONE
+            value = value * 10 + (text[at] - ZERO)
+            scale += 1
+            at += ONE
     valid = 0 < digits + scale < 100
     if valid and text[at] == SPACE:
         return sign * value / powers[scale], at + ONE
     # The exponent.
     if valid and text[at] | LOWER_CASE == E:
         at += ONE
-        direction, exponent, valid = 1 if text[at] == MINUS else -1, 0, False
+        direction = 1 if text[at] == MINUS else -1
+        exponent = 0
+        valid = False
         if text[at] == MINUS or text[at] == PLUS:
             at += ONE
         while ZERO <= text[at] <= ZERO + 9 and exponent < 20:
-            exponent, valid, at = exponent * 10 + (text[at] - ZERO), True, at + ONE
+            exponent = exponent * 10 + (text[at] - ZERO)
+            valid = True
+            at += ONE
         scale += direction * exponent
     # Anything left over makes the field a word.
     word = letters = 0
     while text[at] != SPACE and not 9 <= text[at] <= 13:
-        word, letters, at = word << 8 | text[at] | LOWER_CASE, letters + 1, at + ONE
+        word = word << 8 | text[at] | LOWER_CASE
+        letters += 1
+        at += ONE
     if letters or not valid:
         named = letters == 3 and digits + scale == 0 and (word == INF or word == NAN)  # noqa: SIM109
         return np.inf if named else np.nan, at

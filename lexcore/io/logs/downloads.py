@@ -81,6 +81,7 @@ class _Progress:
     """
 
     def __init__(self, watcher: Watcher) -> None:
+        """Report to `watcher`, which is called with a label, the bytes done and their total."""
         self._watcher = watcher
         self.total = self.done = 0
 

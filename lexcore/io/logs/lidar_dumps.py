@@ -9,7 +9,8 @@ In this file, `columns` maps each title of the table to its values, of shape (ro
 messages.
 
 Of the user's `settings`, three apply here, and each may be None: `field_of_view` in degrees,
-`range_unit`, and `beam_order`, which is clockwise or counterclockwise.
+`range_unit`, and `beam_order`, which is clockwise or counterclockwise. A sweep is one pass of the
+sensor through its angles, and an echo is a reading that met something.
 """
 
 import logging
@@ -29,8 +30,8 @@ from lexcore.io.tables.names import words
 
 log = logging.getLogger(__name__)
 
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-FANS = (360.0, 270.0, 240.0, 180.0)
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+FIELDS_OF_VIEW_DEGREES = (360.0, 270.0, 240.0, 180.0)
 """Degrees that lidars' scans span."""
 _ANGLE = r"(?i).*(?<![a-z])(ang|theta|deg|azimuth|bearing|winkel).*"
 _DISTANCE = r"(?i).*(?<![a-z])(dist|range|radius|abstand|entfernung|(r|rho|d|[cm]m)\b).*"
@@ -45,6 +46,9 @@ class DumpConfig:
     min_sweep_readings: int = 20
     min_sweep_degrees: float = 80.0
     max_row_columns: int = 10
+    max_degrees: float = 365.0  # A larger value is no angle.
+    max_radians: float = 7.0  # If all angles are smaller, they are taken as radians.
+    min_circle_degrees: float = 300.0  # A scan that spans more is from a lidar that spins.
     phases: int = 8  # A scan's first angle is rounded to 1 / phases of the step between beams.
 
     # A dump with a scan on each line.
@@ -76,7 +80,7 @@ def as_laser_scans(
     if any(title.endswith("angle_min") for title in columns):
         return columns
     numeric = {t: each for t, each in columns.items() if each.unit != "text" and t not in ignored}
-    unrolled = _unrolled(columns, numeric)
+    unrolled = _with_a_row_per_reading(columns, numeric)
     return (
         _from_readings(name, *unrolled, settings)
         or _from_lines(name, columns, numeric, settings)
@@ -84,7 +88,7 @@ def as_laser_scans(
     )
 
 
-def _unrolled(columns: Columns, numeric: Columns) -> tuple[Columns, Columns]:
+def _with_a_row_per_reading(columns: Columns, numeric: Columns) -> tuple[Columns, Columns]:
     """Return `columns` and `numeric` with a row for each reading, if rows hold lists of readings.
 
     Such lists are columns like angle[0], angle[1] and distance[0], distance[1]. Any other table is
@@ -119,7 +123,7 @@ def _from_readings(
         angles = numeric[angle].values
         if not _moves_in_small_steps(angles[:1000]):
             continue
-        in_radians = bool(np.abs(angles[np.isfinite(angles)]).max() < 7)
+        in_radians = bool(np.abs(angles[np.isfinite(angles)]).max() < CONFIG.max_radians)
         degrees = np.degrees(angles) if in_radians else angles
         swept = _split_into_scans(degrees)
         if swept is None:
@@ -131,7 +135,7 @@ def _from_readings(
         )
         if not (is_named or _shows_walls(ranges, step * ranges.shape[1])):
             continue
-        is_circle = step * ranges.shape[1] > 300
+        is_circle = step * ranges.shape[1] > CONFIG.min_circle_degrees
         scale, direction = _unit_and_direction(
             name, ranges, distance, numeric[distance].unit, is_circle and not in_radians, settings
         )
@@ -140,7 +144,7 @@ def _from_readings(
             found["sweep_share"] = Quantity(np.ones(len(ranges)), "")
         others = {title: each for title, each in columns.items() if title not in (angle, distance)}
         first_rows = rows[np.flatnonzero(np.diff(scan_of, prepend=-1))]
-        return _of_whole_scans(others, first_rows) | found
+        return _times_and_poses(others, first_rows) | found
     return None
 
 
@@ -160,8 +164,11 @@ def _candidate_pairs(numeric: Columns) -> list[tuple[str, str, bool]]:
 
 
 def _moves_in_small_steps(angles: Floats) -> bool:
-    """Return whether a column of degrees or radians moves in small steps, as a sweep's does."""
-    angles = angles[np.abs(angles) <= 365]
+    """Return whether most steps of `angles` are small beside their whole range, as in a sweep.
+
+    `angles`, of shape (rows,), may be degrees or radians. Too few of them give False.
+    """
+    angles = angles[np.abs(angles) <= CONFIG.max_degrees]
     if len(angles) < 2 * CONFIG.min_sweep_readings:
         return False
     is_small = np.abs(np.diff(angles)) * CONFIG.min_sweep_readings < np.ptp(angles)
@@ -169,13 +176,14 @@ def _moves_in_small_steps(angles: Floats) -> bool:
 
 
 def _split_into_scans(degrees: Floats) -> tuple[Ints, float] | None:
-    """Split a column of angles into scans, or return None if they do not sweep.
+    """Split a column of angles, `degrees`, into scans, or return None if they do not sweep.
 
-    Returns the number of the scan for each finite angle, and the usual step in degrees. A lidar's
-    angle wraps round at the end of each scan. A servo's turns back, or flies back.
+    Returns the number of the scan, from 0, for each finite angle, and the usual step between beams
+    in degrees. A lidar's angle wraps round at the end of each scan. That of a sensor on a servo
+    turns back, or flies back to its start.
     """
     degrees = degrees[np.isfinite(degrees)]
-    if np.abs(degrees).max() > 365:
+    if np.abs(degrees).max() > CONFIG.max_degrees:
         return None
     steps = np.diff(degrees)
     moves = np.abs(steps[steps != 0])
@@ -183,26 +191,30 @@ def _split_into_scans(degrees: Floats) -> tuple[Ints, float] | None:
     span = float(np.ptp(degrees))
     if span < CONFIG.min_sweep_degrees or usual < 360 / scans.MAX_BEAMS:
         return None
-    ends = _wraps(steps, span)
+    ends = _new_turns(steps, span)
     if not ends.any():
         moving = np.flatnonzero(steps)
-        ends[moving[1:][np.diff(np.sign(steps[moving])) != 0]] = True
+        turns_back = np.diff(np.sign(steps[moving])) != 0
+        ends[moving[1:][turns_back]] = True
     if not 0 < ends.sum() < len(degrees) / CONFIG.min_sweep_readings:
         return None
     # A sweep is steady, unlike the heading of a robot that drives laps. Single angles may jitter.
-    strides = np.abs(np.diff(degrees[:: len(degrees) // (ends.sum() + 1) // 10 + 1]))
-    if np.mean(np.abs(strides - np.median(strides)) < np.median(strides) / 2) < 0.7:
+    readings_per_scan = len(degrees) // (ends.sum() + 1)
+    strides = np.abs(np.diff(degrees[:: readings_per_scan // 10 + 1]))
+    is_usual = np.abs(strides - np.median(strides)) < np.median(strides) / 2
+    if is_usual.mean() < 0.7:
         return None
     if span + 3 * usual > 360:  # A whole number of beams makes the circle.
         usual = 360 / round(360 / usual)
     return np.append(0, np.cumsum(ends)), usual
 
 
-def _wraps(steps: Floats, span: float) -> Array:
+def _new_turns(steps: Floats, span: float) -> Array:
     """Return, for each step between successive angles, whether a new turn begins with it.
 
-    `steps` and `span`, the whole range of the angles, are in degrees. Beside the seam, an angle may
-    hop back over it and forth again. That ends no further scan.
+    `steps`, (rows - 1,), and `span`, the whole range of the angles, are in degrees. A turn begins
+    with a step of over half the span against the usual direction, as from 359° to 0°. An angle that
+    jitters back over that point and forth again begins no further turn.
     """
     against = -np.sign(np.median(steps[steps != 0])) * steps
     turns = np.cumsum((against > span / 2).astype(int) - (against < -0.9 * span))
@@ -231,7 +243,7 @@ def _on_a_grid(
     return ranges, degrees.min() + shifts * step
 
 
-def _of_whole_scans(columns: Columns, starts: Ints) -> Columns:
+def _times_and_poses(columns: Columns, starts: Ints) -> Columns:
     """Return the columns of times and poses, at the rows `starts`, where the scans begin.
 
     Other columns, such as a quality, describe a single reading, and are dropped.
@@ -264,7 +276,9 @@ def _from_lines(
     blank = np.full(rows, np.nan)
     beams = [numeric[titles[at]].values if at in titles else blank for at in range(low, high + 1)]
     sample = np.column_stack([values[:: rows // 50 + 1] for values in beams])
-    fan = settings.field_of_view or max(FANS, key=lambda fan: _straightness(sample, fan))
+    fan = settings.field_of_view or max(
+        FIELDS_OF_VIEW_DEGREES, key=lambda fan: _straightness(sample, fan)
+    )
     if not (is_span_given or _shows_walls(sample, fan)):
         if len(beams) in (180, 181, 360, 361, 720) and not titles[low].startswith("ranges"):
             hint = "%s: read its %d columns as separate sensors; if each line is a scan, give %s"
@@ -274,7 +288,7 @@ def _from_lines(
         note = "%s: its lines look like scans over %g°; %s gives another span, and %s sensors"
         log.warning(note, name, fan, ReadOption("field_of_view"), ReadOption("columns", "*"))
     unit = numeric[titles[low]].unit
-    clockwise = None if fan > 300 else False
+    clockwise = None if fan > CONFIG.min_circle_degrees else False
     scale, direction = _unit_and_direction(name, sample, titles[low], unit, clockwise, settings)
     # A circle's first beam points ahead, and a fan's middle one.
     if fan == 360:
@@ -303,15 +317,19 @@ def _beam_titles(numeric: Columns) -> dict[int, str]:
     for _ in ("start", "end"):
         for at in reversed(range(CONFIG.max_extra_columns)):
             outer, inner = (numeric[titles[number]].values for number in numbers[at : at + 2])
-            if _is_no_beam(outer, inner):
+            if _is_counter_or_clock(outer, inner):
                 numbers = numbers[at + 1 :]
                 break
         numbers.reverse()
     return {number: titles[number] for number in numbers}
 
 
-def _is_no_beam(values: Floats, neighbour: Floats) -> bool:
-    """Return whether a column's `values` count or keep time, unlike the `neighbour` column's."""
+def _is_counter_or_clock(values: Floats, neighbour: Floats) -> bool:
+    """Return whether a column at the end of a series is a counter or a clock, and so no beam.
+
+    It is if its `values` run like one, and mostly differ by over 20% from those of the next column
+    inwards, `neighbour`. Both have shape (rows,).
+    """
     if roles.role_of("", "", values, is_first=True) == "sensor":
         return False
     return bool(np.mean(np.isclose(values, neighbour, rtol=0.2)) < 0.5)
@@ -330,7 +348,7 @@ def _shows_walls(ranges: Floats, fan: float) -> bool:
         steps = np.abs(np.diff(np.log(ranges)))
     has_edges = np.mean(np.isfinite(steps) & (steps > np.log(1.25))) >= CONFIG.edge_share
     # In what only wanders, as many chords are straight by chance at any other angles.
-    by_chance = min(_straightness(ranges, other) for other in FANS)
+    by_chance = min(_straightness(ranges, other) for other in FIELDS_OF_VIEW_DEGREES)
     least = CONFIG.cluttered_straightness if has_edges else CONFIG.room_straightness
     return straightness >= max(least, 1.4 * by_chance)
 
@@ -360,7 +378,7 @@ def _unit_and_direction(
     None, a lidar that does not count in metres is taken for a hobby lidar, which runs clockwise.
     """
     clues = [settings.range_unit, unit, *words(title)]
-    range_unit = next((clue for clue in clues if clue in METRES), None)
+    range_unit = next((clue for clue in clues if clue in METRES_PER_UNIT), None)
     if range_unit is None:
         echoes = ranges[(ranges > 0) & (ranges < np.inf)]
         usual = np.median(echoes) if len(echoes) else 0
@@ -380,7 +398,7 @@ def _unit_and_direction(
         other = "counterclockwise" if clockwise else "clockwise"
         note = "%s: taking its beams to run %s; if its map is mirrored, give %s"
         log.warning(note, name, order, ReadOption("beam_order", other))
-    return METRES[range_unit], -1 if order == "clockwise" else 1
+    return METRES_PER_UNIT[range_unit], -1 if order == "clockwise" else 1
 
 
 def _scan_columns(metres: Floats, first: Floats | float, step: float) -> Columns:

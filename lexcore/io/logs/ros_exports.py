@@ -1,7 +1,10 @@
 """ROS messages saved as a table: by `rostopic echo -p`, `ros2 topic echo --csv` or PlotJuggler.
 
 `Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text. A
-`name` is that of the file being read, for messages.
+`name` is that of the file being read, for messages. A LaserScan message is one scan of a laser, and
+a Range message one reading of a sonar. A topic is a named stream of messages, and a stamp is the
+time in a message's header, in whole seconds and their fraction. "No return" means that a beam met
+nothing.
 """
 
 import logging
@@ -33,7 +36,7 @@ _SPECIFICATION = re.compile(rf"(.*[./_])?({'|'.join(SCAN_FIELDS + _RANGE_FIELDS[
 # The seconds in each unit that a stamp's fraction may have.
 _FRACTIONS = {"nsec": 1e-9, "nsecs": 1e-9, "nanosec": 1e-9, "usec": 1e-6, "usecs": 1e-6}
 # Words in the title of a column that says which sensor wrote each row.
-_SENDERS = {"frame", "topic", "sensor", "sonar", "channel", "source", "device", "column"}
+_SENDER_WORDS = {"frame", "topic", "sensor", "sonar", "channel", "source", "device", "column"}
 MAX_SENDERS = 64
 HELD_INTERVALS = 5
 """A reading holds for this many of its topic's usual intervals."""
@@ -56,17 +59,18 @@ def read_echoed_scans(name: str, data: bytes) -> Columns | None:
         )
     first = next(filter(None, map(_SCAN_LINE.match, start.split(b"\n", 9)[:9])), None)
     is_named = start.startswith(b"%time,") and b",field.range_max,field.ranges0," in start
-    if not first or not (is_named or (not first[3] and _scan_of(first, strictly=True))):
+    if not first or not (is_named or (not first[3] and _scan_numbers(first, strictly=True))):
         return None
     lines = data.split(b"\n")
     if lines[-1].count(b",") < lines[-2:][0].count(b","):
         lines.pop()  # The echo was stopped within it.
     matches = [match for match in map(_SCAN_LINE.match, lines) if match]
-    parsed = [(match, _scan_of(match)) for match in matches]
+    parsed = [(match, _scan_numbers(match)) for match in matches]
     found = [(match, scan) for match, scan in parsed if scan]
     if not found:
         return None
-    if lost := sum(line[:1].isdigit() for line in lines) - len(found):
+    lost = sum(line[:1].isdigit() for line in lines) - len(found)
+    if lost:
         log.warning("%s: left out %d lines that are not whole scans", name, lost)
     if b"..." in first[5]:
         log.warning("%s: its scans are cut short; save them with --full-length", name)
@@ -84,7 +88,7 @@ def _seconds_of(line: re.Match[bytes]) -> float:
     return int(line[1]) + int(line[2]) / 1e9
 
 
-def _scan_of(line: re.Match[bytes], strictly: bool = False) -> list[float] | None:
+def _scan_numbers(line: re.Match[bytes], strictly: bool = False) -> list[float] | None:
     """Return the seven SCAN_FIELDS and then the ranges of a line that matched _SCAN_LINE.
 
     As many intensities may follow the ranges, and are dropped. Returns None if the fields are not
@@ -96,11 +100,15 @@ def _scan_of(line: re.Match[bytes], strictly: bool = False) -> list[float] | Non
         values = list(map(float, readings.rstrip(b",").split(b",")))
     except ValueError:
         return None
-    beams = abs((fields[1] - fields[0]) / (fields[2] or np.inf)) + 1
-    if not cut and abs(len(values) / 2 - beams) < min(abs(len(values) - beams), 2 + beams / 10):
+    angle_min, angle_max, angle_increment = fields[:3]
+    beams = abs((angle_max - angle_min) / (angle_increment or np.inf)) + 1
+    slack = 2 + beams / 10
+    has_intensities = abs(len(values) / 2 - beams) < min(abs(len(values) - beams), slack)
+    if has_intensities and not cut:
         values = values[: len(values) // 2]
-    fits = bool(cut) or abs(len(values) - beams) < 2 + beams / 10
-    is_scan = fits and 0 < abs(fields[2]) < 1.6 and abs(fields[1] - fields[0]) < 7 and beams > 2
+    fits = bool(cut) or abs(len(values) - beams) < slack
+    are_radians = 0 < abs(angle_increment) < 1.6 and abs(angle_max - angle_min) < 7
+    is_scan = fits and are_radians and beams > 2
     return fields + values if is_scan or not strictly else None
 
 
@@ -143,11 +151,14 @@ def with_stamps(columns: Columns) -> Columns:
 
 
 def _is_header(seconds: Quantity, nanoseconds: Quantity, frame: Quantity) -> bool:
-    """Return whether three unnamed columns are a ROS 2 message's stamp and frame, if it has one."""
-    if (
-        "text" in (seconds.unit, nanoseconds.unit)
-        or (seconds.values != seconds.values.round()).any()
-    ):
+    """Return whether three unnamed columns look like the header of a ROS 2 message.
+
+    `seconds` must be whole numbers and `nanoseconds` their fractions, which together run forward.
+    `frame` must hold a few names of coordinate frames, or be empty.
+    """
+    if "text" in (seconds.unit, nanoseconds.unit):
+        return False
+    if (seconds.values != seconds.values.round()).any():
         return False
     names = frame.values
     is_frame = len({*names}) <= MAX_SENDERS if frame.unit == "text" else np.isnan(names).all()
@@ -189,15 +200,15 @@ def is_about_message(title: str, values: Floats) -> bool:
     return bool(_ABOUT_MESSAGE.fullmatch(title))
 
 
-def joined(name: str, channels: Columns, others: Columns) -> Columns:
-    """Where topics take turns to write a row, fill each row with every topic's latest reading.
+def _split_by_sender(channels: Columns, others: Columns) -> Columns:
+    """Give each sender its own copy of the `channels`, if senders take turns to write rows.
 
-    `channels` are the sensors' columns, and are returned as they are if they do not take turns.
-    Topics have columns of their own, or share them while one of the `others`, the table's labels
-    and counts, names the sender.
+    A sender is a topic or a sensor, and one of the `others`, the table's labels and counts, names
+    it in each row. Its columns are titled "SENDER TITLE", and are NaN in the rows of other senders.
+    Without such a column, the `channels` are returned as they are.
     """
     for title, (senders, _) in others.items():
-        if not _SENDERS & {*words(title)}:
+        if not _SENDER_WORDS & {*words(title)}:
             continue
         senders = senders if senders.dtype == object else np.char.mod("%g", senders)
         names = list(filter(None, dict.fromkeys(senders)))
@@ -207,12 +218,22 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
         min_changes = 4 * len(names) if are_topics else 0.7 * len(senders)
         take_turns = len(names) > 1 and changes > min_changes
         if take_turns and len(names) <= min(MAX_SENDERS, len(senders) / 4):
-            channels = {
+            return {
                 f"{sender} {key}": Quantity(np.where(senders == sender, values, np.nan), unit)
                 for sender in names
                 for key, (values, unit) in channels.items()
             }
-            break
+    return channels
+
+
+def with_latest_readings(name: str, channels: Columns, others: Columns) -> Columns:
+    """Where topics take turns to write a row, fill each row with every topic's latest reading.
+
+    This is a zero-order hold. `channels` are the sensors' columns, and are returned as they are if
+    they do not take turns. Topics have columns of their own, or share them while one of the
+    `others`, the table's labels and counts, names the sender.
+    """
+    channels = _split_by_sender(channels, others)
 
     # A column is sparse if most of its readings are followed by rows without one.
     written = {key: np.flatnonzero(~np.isnan(each.values)) for key, each in channels.items()}
@@ -231,14 +252,16 @@ def joined(name: str, channels: Columns, others: Columns) -> Columns:
         for key, each in pauses.items()
     }
     return {
-        key: Quantity(held(channels[key].values, limits[key]), channels[key].unit) for key in pauses
+        key: Quantity(forward_filled(channels[key].values, limits[key]), channels[key].unit)
+        for key in pauses
     }
 
 
-def held(values: Floats, rows: int | None = None) -> Floats:
-    """Fill a column's NaN with the last value before, for up to `rows` rows or without limit.
+def forward_filled(values: Floats, rows: int | None = None) -> Floats:
+    """Return a column's `values`, (rows,), with each NaN replaced by the last value before it.
 
-    The first value likewise fills the rows before it.
+    A value fills at most `rows` rows, or any number if that is None. The first value likewise fills
+    the rows before it.
     """
     filled: Floats = (
         pd.Series(values).ffill(limit=rows).bfill(limit=rows, limit_area="outside").to_numpy()

@@ -1,4 +1,10 @@
-"""The messages of a ROS 1 or ROS 2 bag, through the rosbags and mcap libraries."""
+"""The messages of a ROS 1 or ROS 2 bag, through the rosbags and mcap libraries.
+
+A bag is a recording of the Robot Operating System, in one file or several. It holds messages on
+topics, which are named streams of one type each. Within a file, each topic has a numeric id. A
+message's arrival is the time at which the recorder got it, in nanoseconds. MCAP is one of ROS 2's
+file formats, and CDR is how ROS 2 encodes a message as bytes.
+"""
 
 import logging
 import re
@@ -35,7 +41,7 @@ _MESSAGE = struct.Struct("<BQH4xQ8x")
 _RECORD_HEAD_BYTES = 9
 ENCODINGS = ("ros1", "cdr")
 _POSE = "float64[7] pose"
-_FAN = (
+_SCAN_HEAD = (
     "HEADER, float32 angle_min, float32 angle_max, float32 angle_increment, "
     "float32 time_increment, float32 scan_time, "
     "float32 range_min, float32 range_max"
@@ -43,9 +49,9 @@ _FAN = (
 _RANGER = "HEADER, uint8 radiation, float32 cone, float32 low, float32 high, float32 range"
 _NEWER_RANGE = "sensor_msgs/msg/RangeWithVariance"
 _FIELDS = {
-    SCAN: f"{_FAN}, float32[] ranges, float32[] light",
+    SCAN: f"{_SCAN_HEAD}, float32[] ranges, float32[] light",
     "sensor_msgs/msg/LaserEcho": "float32[] echoes",
-    ECHOES: f"{_FAN}, sensor_msgs/LaserEcho[] beams, sensor_msgs/LaserEcho[] light",
+    ECHOES: f"{_SCAN_HEAD}, sensor_msgs/LaserEcho[] beams, sensor_msgs/LaserEcho[] light",
     RANGE: _RANGER,
     _NEWER_RANGE: f"{_RANGER}, float32 variance",
     ODOMETRY: f"HEADER, string child, {_POSE}, float64[78] twist_and_covariances",
@@ -89,7 +95,7 @@ Raw = Iterator[tuple[Topic, int, bytes]]
 """Undecoded messages: each one's topic, time of arrival in nanoseconds, and bytes."""
 
 
-class _RosbagsPart:
+class _RosbagsFile:
     """A ROS 1 bag, or a ROS 2 bag in SQLite or compressed by its recorder."""
 
     def __init__(self, reader: Any) -> None:
@@ -108,7 +114,7 @@ class _RosbagsPart:
             yield self.topics[connection.id], arrival, data
 
 
-class _McapPart:
+class _McapFile:
     """One MCAP file of a bag. It is read from end to end, since any index may be left out."""
 
     def __init__(self, path: Path) -> None:
@@ -167,14 +173,18 @@ class Bag:
     The standard messages have hardly changed, so the bag's own definitions of them are not needed.
     """
 
-    def __init__(self, path: Path, parts: list[_RosbagsPart | _McapPart]) -> None:
+    def __init__(self, path: Path, parts: list[_RosbagsFile | _McapFile]) -> None:
+        """Gather the topics that have messages in `parts`, the open files of the bag at `path`."""
         self.path = path
         self._parts = parts
         self._topics = sorted(t for part in parts for t in part.topics.values() if t.messages)
 
     def topics(self, *types: str) -> list[str]:
-        """Return the names of the readable topics that hold messages of any of these `types`."""
-        fitting = (each for each in self._topics if each.type in types and _is_read(each))
+        """Return the names of the readable topics that hold messages of any of these `types`.
+
+        A type is named as in "sensor_msgs/msg/LaserScan".
+        """
+        fitting = (each for each in self._topics if each.type in types and _is_readable(each))
         return list(dict.fromkeys(each.name for each in fitting))
 
     def listing(self) -> str:
@@ -191,10 +201,12 @@ class Bag:
         Messages come in order of arrival.
         """
         done = 0
-        total = sum(t.messages for t in self._topics if t.name in names and _is_read(t))
+        total = sum(t.messages for t in self._topics if t.name in names and _is_readable(t))
         with _explaining_errors(self.path), progress.shown() as bar:
             for part in self._parts:
-                wanted = {key for key, t in part.topics.items() if t.name in names and _is_read(t)}
+                wanted = {
+                    key for key, t in part.topics.items() if t.name in names and _is_readable(t)
+                }
                 if not wanted:
                     continue
                 for (name, kind, encoding, _), arrival, data in part.raw(wanted):
@@ -211,7 +223,7 @@ class Bag:
             )
 
 
-def _is_read(topic: Topic) -> bool:
+def _is_readable(topic: Topic) -> bool:
     """Return whether lexcore can decode the topic's type and encoding."""
     return topic.type in _FIELDS and topic.encoding in ENCODINGS
 
@@ -233,21 +245,21 @@ def opened(path: Path) -> Iterator[Bag]:
     of an old format, or inside a compressed file is refused.
     """
     with ExitStack() as stack:
-        parts: list[_RosbagsPart | _McapPart] = []
-        for part in _parts(path):
+        parts: list[_RosbagsFile | _McapFile] = []
+        for part in _bag_files(path):
             start = compressed.head(part, 16) if part.is_file() else b""
             _check_format(part, start)
-            _check_written(part)
+            _warn_of_unwritten(part)
             with _explaining_errors(part):
                 if start.startswith(b"\x89MCAP"):
-                    parts.append(_McapPart(part))
+                    parts.append(_McapFile(part))
                     continue
                 reader = rosbag1.Reader(part) if start.startswith(b"#ROS") else rosbag2.Reader(part)
-                parts.append(_RosbagsPart(stack.enter_context(reader)))
+                parts.append(_RosbagsFile(stack.enter_context(reader)))
         yield Bag(path, parts)
 
 
-def _parts(path: Path) -> list[Path]:
+def _bag_files(path: Path) -> list[Path]:
     """Return the files of the bag at `path` in order, or just its folder if rosbags must read that.
 
     A recorder that was killed leaves its files without a metadata.yaml.
@@ -292,7 +304,7 @@ def _check_format(path: Path, start: bytes) -> None:
         raise LexcoreError(f"{path} is an SQLite file; if of a ROS 2 bag, end its name in .db3")
 
 
-def _check_written(path: Path) -> None:
+def _warn_of_unwritten(path: Path) -> None:
     """Warn if a bag's last messages are still in SQLite's write-ahead log, which rosbags skips."""
     for wal in path.glob("*.db3-wal") if path.is_dir() else [Path(f"{path}-wal")]:
         if wal.is_file() and wal.stat().st_size:

@@ -1,13 +1,16 @@
 """A bag's range sensors as scans: one laser, or a set of sonars and infrared rangers.
 
-A moment is a row of two times in nanoseconds: a message's stamp, and its arrival at the recorder.
-In this file, `tree` holds the bag's tf transforms between frames, and `body` is the name of the
-robot's own frame. `places` are the body's poses in the fixed frame, as matrices of shape (moments,
-4, 4), or None if the bag has no poses. A `name` is the bag's, for messages.
+A bag is a ROS recording. A frame is one of ROS's named coordinate systems, and tf is its record of
+where each lies in another. A ranger is a sensor that measures one distance. A moment is a row of
+two times in nanoseconds: a message's stamp, and its arrival at the recorder.
 
-A frame is one of ROS's named coordinate systems, and tf is its record of where each lies in
-another. `Scans` holds ranges in metres, (rows, beams), with each beam's pose on the robot. In
-ranges, infinity is no return and NaN no reading.
+In this file, `tree` holds the bag's tf transforms, and `body` is the name of the robot's own frame.
+`body_poses` are the robot's poses in the world at the sensor's moments, as homogeneous matrices of
+shape (moments, 4, 4), NaN where unknown; or None if the bag has no poses. A `name` is the bag's,
+for messages.
+
+`Scans` holds ranges in metres, (rows, beams), with each beam's pose on the robot. In ranges,
+infinity means that the beam met nothing (no return), and NaN that there is no reading.
 """
 
 import logging
@@ -27,7 +30,7 @@ from lexcore.recording import Scans
 log = logging.getLogger(__name__)
 
 BODY_FRAMES = ("base_link", "base_footprint")
-NOTED_TILT = 10
+WARNED_TILT_DEGREES = 10
 """Degrees of tilt from which the user is warned."""
 MAX_TILT = 30
 """Degrees. A sensor that looks further up or down does not see a floor plan."""
@@ -52,6 +55,7 @@ class Laser:
     """The messages of one LaserScan or MultiEchoLaserScan topic."""
 
     def __init__(self, name: str) -> None:
+        """Start with no scans. `name` is the bag's, for messages."""
         self.name = name
         self.frames: list[str] = []
         self.sweep_seconds = array("d")
@@ -67,7 +71,8 @@ class Laser:
         beam's nearest echo is kept.
         """
         ranges = scan.ranges if hasattr(scan, "ranges") else _nearest_echoes(scan)
-        if beams := len(ranges):
+        beams = len(ranges)
+        if beams:
             scans.check_size(self.name, len(self.frames) + 1, beams)
             self.frames.append(frame_name(scan.frame))
             self._readings += ranges.astype(np.float32, copy=False).data
@@ -81,7 +86,7 @@ class Laser:
         """Return each scan's stamp and arrival, in nanoseconds: shape (scans, 2)."""
         return np.array(self._moments).reshape(-1, 2)
 
-    def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
+    def read(self, tree: Tree, body: str, body_poses: Floats | None) -> Sensed:
         """Return the scans that have a pose and are level, with their beams placed on the robot.
 
         The others are left out with a warning. The bag is refused if no scan has a pose, or if the
@@ -92,20 +97,20 @@ class Laser:
         mounts = np.empty((len(frames), 4, 4))
         for frame in dict.fromkeys(self.frames):
             own = frames == frame
-            mounts[own] = _mounts(self.name, "laser", tree, frame, body, moments[own])
-        in_world = mounts if places is None else places @ mounts
+            mounts[own] = _sensor_poses(self.name, "laser", tree, frame, body, moments[own])
+        in_world = mounts if body_poses is None else body_poses @ mounts
         upright = in_world[:, 2, 2]  # The cosine of the laser's tilt.
-        start, step, low, high = np.array(self._numbers).reshape(-1, 4).T
-        known = _placed(self.name, np.isfinite(upright + start + step))
-        known &= self._level(np.degrees(np.arccos(np.abs(upright).clip(max=1))))
-        mount = _from_above(mounts, places)
+        start, step, range_min, range_max = np.array(self._numbers).reshape(-1, 4).T
+        known = _checked_for_poses(self.name, np.isfinite(upright + start + step))
+        known &= self._level_scans(np.degrees(np.arccos(np.abs(upright).clip(max=1))))
+        mount = _from_above(mounts, body_poses)
         side = np.sign(upright)  # Upside down, a laser's angles are mirrored.
         fans = np.column_stack([mount[:, :2], mount[:, 2] + side * start, side * step])
-        ranges = scans.table(self.name, self._readings, np.array(self._counts), known)
-        scans.mark_ros_readings(ranges, low[known], high[known])
-        return Sensed(np.flatnonzero(known), scans.fanned(self.name, ranges, fans[known]), {})
+        ranges = scans.range_table(self.name, self._readings, np.array(self._counts), known)
+        scans.mark_ros_readings(ranges, range_min[known], range_max[known])
+        return Sensed(np.flatnonzero(known), scans.fan_scans(self.name, ranges, fans[known]), {})
 
-    def _level(self, tilts: Floats) -> Bools:
+    def _level_scans(self, tilts: Floats) -> Bools:
         """Return which scans are level enough to keep, given their `tilts` in degrees.
 
         A laser that is often tilted too far is refused.
@@ -121,7 +126,7 @@ class Laser:
             log.warning(
                 "%s: left out %d scans, tilted by up to %.0f°", self.name, steep.sum(), most
             )
-        elif most > NOTED_TILT:
+        elif most > WARNED_TILT_DEGREES:
             log.warning("%s: the laser tilts by up to %.0f°; taking it as level", self.name, most)
         return ~steep
 
@@ -130,6 +135,7 @@ class Rangers:
     """The Range messages of sonars and infrared rangers. Each topic and frame is one beam."""
 
     def __init__(self, name: str) -> None:
+        """Start with no readings. `name` is the bag's, for messages."""
         self.name = name
         self._moments: dict[Ranger, array[int]] = defaultdict(lambda: array("q"))
         self._numbers: dict[Ranger, array[float]] = defaultdict(lambda: array("d"))
@@ -150,7 +156,7 @@ class Rangers:
         beams = [self._moments[beam] for beam in sorted(self._moments)]
         return np.array(max(beams, key=len)).reshape(-1, 2)
 
-    def read(self, tree: Tree, body: str, places: Floats | None) -> Sensed:
+    def read(self, tree: Tree, body: str, body_poses: Floats | None) -> Sensed:
         """Return the rangers' readings at each of the moments that has a pose.
 
         Each ranger is a channel, named after its topic. If tf places it on the robot, it is also a
@@ -158,11 +164,11 @@ class Rangers:
         """
         moments = self.moments()
         scans.check_size(self.name, len(moments), len(self._moments))
-        rangers, layouts = self._level_rangers(tree, body, places)
+        rangers, layouts = self._level_rangers(tree, body, body_poses)
         is_known = np.isfinite(sum(layouts.values(), np.zeros((len(moments), 3))).sum(axis=1))
-        if places is not None:
-            is_known &= np.isfinite(places[:, 0, 3])
-        rows = np.flatnonzero(_placed(self.name, is_known))
+        if body_poses is not None:
+            is_known &= np.isfinite(body_poses[:, 0, 3])
+        rows = np.flatnonzero(_checked_for_poses(self.name, is_known))
         ranges = {ranger: self._ranges(ranger, moments[rows, 1]) for ranger in rangers}
         topics = [topic for topic, _ in rangers]
         names = [frame if topics.count(topic) > 1 else topic.strip("/") for topic, frame in rangers]
@@ -174,13 +180,13 @@ class Rangers:
         if not layouts:
             return Sensed(rows, None, channels)
         stacked = np.stack([*layouts.values()], axis=1)[rows]
-        stacked[..., 2] = scans.exact(stacked[..., 2])
+        stacked[..., 2] = scans.snapped_angles(stacked[..., 2])
         different, which = np.unique(stacked, axis=0, return_inverse=True)
         beams = np.column_stack([ranges[ranger] for ranger in layouts])
         return Sensed(rows, Scans(beams, different, which.ravel()), channels)
 
     def _level_rangers(
-        self, tree: Tree, body: str, places: Floats | None
+        self, tree: Tree, body: str, body_poses: Floats | None
     ) -> tuple[list[Ranger], dict[Ranger, Floats]]:
         """Return the rangers that look neither up nor down, and the poses of those that tf places.
 
@@ -192,25 +198,29 @@ class Rangers:
         rangers = []
         layouts = {}
         for topic, frame in sorted(self._moments):
-            if frames[1:] and (frames.count(frame) > 1 or not _is_mounted(tree, frame, body)):
+            is_unplaced = frames.count(frame) > 1 or not _is_mounted(tree, frame, body)
+            if len(frames) > 1 and is_unplaced:
                 rangers.append((topic, frame))
                 continue
-            mounts = _mounts(self.name, "ranger", tree, frame, body, moments)
-            if (np.abs(mounts[:, 2, 0]) > np.sin(np.radians(MAX_TILT))).mean() > 0.5:
+            mounts = _sensor_poses(self.name, "ranger", tree, frame, body, moments)
+            is_steep = np.abs(mounts[:, 2, 0]) > np.sin(np.radians(MAX_TILT))
+            if is_steep.mean() > 0.5:
                 log.warning("%s: left out %s, which looks up or down", self.name, topic)
             else:
                 rangers.append((topic, frame))
-                layouts[topic, frame] = _from_above(mounts, places)
+                layouts[topic, frame] = _from_above(mounts, body_poses)
         if not rangers:
             raise LexcoreError(f"{self.name}: each ranger is tilted by more than {MAX_TILT}°")
-        if unplaced := ", ".join(dict.fromkeys(each[0] for each in rangers if each not in layouts)):
+        unplaced = ", ".join(dict.fromkeys(each[0] for each in rangers if each not in layouts))
+        if unplaced:
             log.warning("%s: no tf tells where %s look; read as channels only", self.name, unplaced)
         return rangers, layouts
 
     def _ranges(self, beam: Ranger, arrivals: Ints) -> Floats32:
         """Return one ranger's metres at each of the `arrivals`, which are in nanoseconds.
 
-        Each is its reading that arrived nearest in time, or NaN where the ranger has fallen silent.
+        `beam` is that ranger's topic and frame. Each result is its reading that arrived nearest in
+        time, or NaN if that is more than two of its usual intervals away.
         """
         ranges = scans.ranger_readings(*np.array(self._numbers[beam]).reshape(-1, 3).T)
         own = np.array(self._moments[beam])[1::2]
@@ -220,10 +230,16 @@ class Rangers:
 
 
 def _nearest_echoes(scan: Any) -> Floats:
-    """Return the metres of each beam's nearest valid echo in a multi-echo scan, or else NaN."""
+    """Return the metres of each beam's nearest valid echo in a multi-echo `scan`: (beams,).
+
+    A beam whose echoes are all too near or NaN keeps its first, and one without any gives NaN.
+    """
     low = max(scan.range_min, scans.NEAREST)
-    each = (beam.echoes.tolist() or [np.nan] for beam in scan.beams)
-    return np.array([min((e for e in echoes if e >= low), default=echoes[0]) for echoes in each])
+    ranges = []
+    for beam in scan.beams:
+        echoes = beam.echoes.tolist() or [np.nan]
+        ranges.append(min((echo for echo in echoes if echo >= low), default=echoes[0]))
+    return np.array(ranges)
 
 
 def _is_mounted(tree: Tree, frame: str, body: str) -> bool:
@@ -231,7 +247,7 @@ def _is_mounted(tree: Tree, frame: str, body: str) -> bool:
     return tree.joins(frame, body) and (frame in tree.frames or frame.endswith(BODY_FRAMES))
 
 
-def _mounts(name: str, what: str, tree: Tree, frame: str, body: str, moments: Ints) -> Floats:
+def _sensor_poses(name: str, what: str, tree: Tree, frame: str, body: str, moments: Ints) -> Floats:
     """Return the pose of a sensor's `frame` on the robot at each moment: shape (moments, 4, 4).
 
     Without tf, it is taken as central and facing ahead. The warning calls it `what`, as in "laser".
@@ -244,25 +260,26 @@ def _mounts(name: str, what: str, tree: Tree, frame: str, body: str, moments: In
     return np.tile(np.eye(4), (len(moments), 1, 1))
 
 
-def _from_above(mounts: Floats, places: Floats | None) -> Floats:
+def _from_above(mounts: Floats, body_poses: Floats | None) -> Floats:
     """Flatten a sensor's `mounts`, (moments, 4, 4), to x, y and theta on the robot: (moments, 3).
 
     These are metres and radians, with y to the left even where the body's z points down.
     """
     mount = planar(mounts)
-    if places is not None:
-        mount[:, 1:] *= np.sign(places[:, 2:3, 2])
+    if body_poses is not None:
+        mount[:, 1:] *= np.sign(body_poses[:, 2:3, 2])
     mount[:, :2] = mount[:, :2].round(5) + 0.0
     return mount
 
 
-def _placed(name: str, known: Bools) -> Bools:
+def _checked_for_poses(name: str, known: Bools) -> Bools:
     """Return `known`, which says which scans have a pose, after warning of those that have none.
 
     If no scan has one, the bag is refused.
     """
     if not known.any():
         raise LexcoreError(f"{name}: no scan falls in the time for which there are poses")
-    if lost := np.count_nonzero(~known):
+    lost = np.count_nonzero(~known)
+    if lost:
         log.warning("%s: left out %d of %d scans, for want of a pose", name, lost, len(known))
     return known

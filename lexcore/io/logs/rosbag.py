@@ -11,7 +11,6 @@ place. The `path` that the private functions take only names the bag in messages
 
 import logging
 from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-OVERTURNED = np.diag([1.0, -1, -1, 1])
+FLIP_Z = np.diag([1.0, -1, -1, 1])
 """A half turn about x, which makes a z axis that points down point up."""
 
 
@@ -61,9 +60,9 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
         sensor = Laser(path.name) if sensor_topics[0] in lasers else Rangers(path.name)
         pose_topics = bag.topics(ros.ODOMETRY, *ros.POSES)
         if settings.pose_source:
-            pose_topic = _named(pose_topics, settings.pose_source)
+            pose_topic = _topic_named(pose_topics, settings.pose_source)
         else:
-            pose_topic = _only(path, bag.topics(ros.ODOMETRY), "odometry", "pose_source")
+            pose_topic = _only_topic(path, bag.topics(ros.ODOMETRY), "odometry", "pose_source")
         tf_topics = _tf_topics(bag.topics(ros.TF, ros.OLD_TF), sensor_topics[0])
         track = Track(f"on {pose_topic}")
         tree = Tree()
@@ -110,15 +109,15 @@ def read_bag(path: PathLike, settings: ReadSettings = ReadSettings()) -> Recordi
 
     # The scans that could be placed.
     rows, sensed_scans, channels = sensor.read(tree, body, places)
-    times = _times(path, clock, moments)[rows]
+    times = _scan_seconds(path, clock, moments)[rows]
     poses = None
     gaps = np.flatnonzero(np.diff(rows) > 1) + 1
     if places is not None:
         poses = tf.planar(places[rows])
-        gaps = np.union1d(gaps, scans.jumps(path.name, poses, times))
+        gaps = np.union1d(gaps, scans.jump_rows(path.name, poses, times))
         if isinstance(sensor, Laser) and sensed_scans:
             shares = sweeps.sweep_shares(np.array(sensor.sweep_seconds)[rows], times)
-            sensed_scans = sweeps.unswept(path.name, sensed_scans, poses, gaps, shares)
+            sensed_scans = sweeps.deskewed_scans(path.name, sensed_scans, poses, gaps, shares)
     metadata = {"format": "ROS bag", "laser": ",".join(sensor_topics), "pose_source": source}
     return Recording(
         times=times,
@@ -135,21 +134,25 @@ def _body_poses(
 ) -> Floats:
     """Turn the poses of the frame `child` in the frame `world` into those of `body`, with z up.
 
-    `places` and the result are matrices of shape (moments, 4, 4).
+    `places` are those poses at the scans' `moments`. They and the result are homogeneous matrices
+    of shape (moments, 4, 4). They are converted only if tf joins `body` to `child` by links that do
+    not travel. A `world` whose name ends in "ned" has z down, and is turned over.
     """
     if tree.joins(body, child) and not any(map(tree.travels, tree.between(body, child))):
         places = places @ tree.place(body, child, moments)
-    return OVERTURNED @ places if world.lower().endswith("ned") else places  # North, east and down.
+    return FLIP_Z @ places if world.lower().endswith("ned") else places  # North, east and down.
 
 
-def _times(path: Path, clock: Ints, moments: Ints) -> Floats:
-    """Return the time of each scan in seconds, from the scans' `moments`, (scans, 2).
+def _scan_seconds(path: Path, clock: Ints, moments: Ints) -> Floats:
+    """Return the time of each scan in seconds, shape (scans,), from their `moments`, (scans, 2).
 
-    It is the scan's stamp, unless that is missing or from another clock than the bag's main topic,
-    whose moments are `clock`. Then it is found from the scan's arrival.
+    `clock`, (rows, 2), has the moments of the topic that sets the robot's time, usually the
+    odometry. A scan's time is its own stamp, unless that is missing or comes from another
+    computer's clock. Then it is the robot's time when the scan arrived or, failing that, the time
+    of arrival itself.
     """
     is_stamped = len(clock) and clock[:, 0].any()
-    behind = tf.skew(clock, moments) if is_stamped else 0.0
+    behind = tf.clock_skew(clock, moments) if is_stamped else 0.0
     if behind:
         log.warning(
             "%s: the scans' clock is %.1f s %s the robot's; going by times of arrival",
@@ -162,12 +165,12 @@ def _times(path: Path, clock: Ints, moments: Ints) -> Floats:
     return moments[:, 1] / SECOND
 
 
-def _named(topics: list[str], name: str) -> str | None:
+def _topic_named(topics: list[str], name: str) -> str | None:
     """Return the topic that has this `name`, with or without outer slashes, or None."""
     return next((topic for topic in topics if topic.strip("/") == name.strip("/")), None)
 
 
-def _only(path: Path, topics: list[str], what: str, option: str) -> str | None:
+def _only_topic(path: Path, topics: list[str], what: str, option: str) -> str | None:
     """Return the only one of `topics`, or None if there is none. Several are refused.
 
     The error says `what` kind of topic they are, and which `option` chooses one.
@@ -192,7 +195,7 @@ def _sensor_topics(
     several lasers do.
     """
     if not wanted:
-        laser = _only(bag.path, plain or lasers, "LaserScan", "scan_topic")
+        laser = _only_topic(bag.path, plain or lasers, "LaserScan", "scan_topic")
         if not (laser or rangers):
             raise LexcoreError(
                 f"{bag.path} has no LaserScan, MultiEchoLaserScan or Range topic; "
@@ -208,11 +211,13 @@ def _sensor_topics(
                 ReadOption("scan_topic"),
             )
         return [laser] if laser else rangers
-    if laser := _named(lasers, wanted):
+    laser = _topic_named(lasers, wanted)
+    if laser:
         return [laser]
     chosen: set[str] = set()
     for part in filter(None, map(str.strip, wanted.split(","))):
-        whole, prefix = _named(rangers, part), part.lstrip("/").rstrip("*")
+        whole = _topic_named(rangers, part)
+        prefix = part.lstrip("/").rstrip("*")
         fitting = [whole] if whole else [t for t in rangers if t.lstrip("/").startswith(prefix)]
         if not fitting:
             raise LexcoreError(f"{bag.path} has no scans on {part}; it has {bag.listing()}")
@@ -233,20 +238,26 @@ def _tf_topics(topics: list[str], scan_topic: str) -> list[str]:
 
 
 def _body_frame(tree: Tree, laser: str, child: str) -> str:
-    """Return the robot's own frame: by its usual name, or else the last that the laser is fixed to.
+    """Return the name of the robot's own frame.
 
     `laser` is the sensor's frame. `child` is the frame whose pose the odometry gives, or empty. It
-    can be a sensor's, facing any way.
+    can be a sensor's, facing any way, so a frame with a usual name, such as base_link, comes first.
+    Failing that, it is `child`, or else the outermost frame that the laser is fixed to.
     """
     ancestry = tree.ancestry(laser)
     odometry_frames = [child] if child and tree.joins(laser, child) else []
-    near = ancestry if ancestry[1:] else tree.frames
-    sways = any(map(tree.moves, tree.between(laser, child)))
-    candidates = near + odometry_frames if sways else odometry_frames + near
-    named = (frame for frame in candidates if frame.endswith(BODY_FRAMES))
-    return next(named, None) or next(
-        chain(odometry_frames, filter(tree.moves, ancestry)), ancestry[-1]
-    )
+    near_laser = ancestry if len(ancestry) > 1 else tree.frames
+    laser_moves_on_child = any(map(tree.moves, tree.between(laser, child)))
+    if laser_moves_on_child:
+        candidates = near_laser + odometry_frames
+    else:
+        candidates = odometry_frames + near_laser
+    for frame in candidates:
+        if frame.endswith(BODY_FRAMES):
+            return frame
+    if odometry_frames:
+        return child
+    return next(filter(tree.moves, ancestry), ancestry[-1])
 
 
 def _fixed_frame(
@@ -268,4 +279,5 @@ def _fixed_frame(
     if wanted and (wanted.strip("/") != "tf" or not above):
         choices = ", ".join(topics + above) or "none"
         raise LexcoreError(f"{path} has no poses from {wanted}; it has {choices}")
-    return next((frame for frame in above if "odom" in frame), next(iter(above), None))
+    odometry_frames = [frame for frame in above if "odom" in frame]
+    return next(iter(odometry_frames or above), None)

@@ -2,7 +2,9 @@
 
 Ranges are in metres, in arrays of shape (scans, beams). Infinity means "no return": the beam met
 nothing. NaN means no reading. Poses are rows of (x, y, theta), in metres and radians. A `name` is
-that of the file being read, for messages.
+that of the file being read, for messages. An echo is a reading of something that the beam met. Many
+lasers write no return as a special large reading, their code, and SICK is a make of laser whose
+codes are known.
 """
 
 import logging
@@ -43,6 +45,12 @@ class JumpConfig:
     max_hop_metres: float = 5.0  # A hop is one of many long steps, in a log written now and then.
     nearby_steps: int = 10  # A long step is compared with so many before and after it.
     max_pause_seconds: float = 600.0  # After a longer pause, a far pose is another drive's.
+    standstill: float = 0.001  # A step of up to so many metres or radians is no motion.
+    jump_ratio: float = 10.0  # A jump is also over so many times the usual step,
+    reset_ratio: float = 3.0  # and a step back to the origin over so many.
+    min_reset_radians: float = 1.0  # A turn back to the origin is a jump if it is larger,
+    reset_turn_ratio: float = 5.0  # and over so many times the usual turn.
+    max_speed_ratio: float = 3.0  # Up to so many times its mean speed, the robot may have driven.
 
 
 NO_RETURN = NoReturnConfig()
@@ -57,7 +65,7 @@ def check_size(name: str, scans: int, beams: int) -> None:
         raise LexcoreError(f"{name} has more than {MAX_READINGS:,} readings, which is the limit")
 
 
-def table(name: str, readings: bytearray, counts: Ints, kept: Bools) -> Floats32:
+def range_table(name: str, readings: bytearray, counts: Ints, kept: Bools) -> Floats32:
     """Return the ranges of the kept scans, (kept scans, beams), with short scans padded with NaN.
 
     `readings` holds all scans end to end as float32. `counts` has each scan's number of readings,
@@ -89,7 +97,7 @@ def mark_no_return(ranges: Floats32) -> float | None:
         top = _largest(np.concatenate([_largest(part, rank) for part in parts]), rank)
         if not len(top):
             continue
-        low = _ceiling(parts, float(top[0]))
+        low = _no_return_threshold(parts, float(top[0]))
         if low:
             for part in parts:
                 part[part >= low] = np.inf
@@ -104,22 +112,21 @@ def _largest(readings: Floats32, count: int) -> Floats32:
     return finite.max(keepdims=True) if is_single else np.sort(finite)[-count:]
 
 
-def _ceiling(parts: list[Floats32], top: float) -> float | None:
+def _no_return_threshold(parts: list[Floats32], top: float) -> float | None:
     """Return the metres from which readings mean no return, or None if `top` is a true echo.
 
-    `top` is the largest reading, in metres, and `parts` are the ranges in blocks of scans. It is a
-    code if it is one of SICK's, or if many beams pile up there as they would on no wall.
+    `top` is the largest reading, in metres, and `parts` are the ranges in blocks of shape
+    (scans, beams). `top` is a code for no return if it is one of SICK's, or if far more readings
+    equal it than lie just below it, on at least five beams. No wall gives that.
     """
-    if (np.abs(top / np.array(NO_RETURN.sick_ceilings_metres) - 1) < NO_RETURN.code_share).any():
+    from_sick_codes = np.abs(top / np.array(NO_RETURN.sick_ceilings_metres) - 1)
+    if (from_sick_codes < NO_RETURN.code_share).any():
         return top * (1 - NO_RETURN.code_share)
     for low in (top * (1 - NO_RETURN.code_share), top * (1 - 4 * NO_RETURN.code_share)):
         pile = sum(((part >= low) & (part <= top)).sum(axis=0) for part in parts)
         below = sum(np.count_nonzero((part >= 0.98 * top) & (part < low)) for part in parts)
-        if (
-            top >= NO_RETURN.min_reach_metres
-            and np.count_nonzero(pile) >= 5
-            and np.sum(pile) > 2 * below
-        ):
+        piles_up = np.count_nonzero(pile) >= 5 and np.sum(pile) > 2 * below
+        if piles_up and top >= NO_RETURN.min_reach_metres:
             return low
     return None
 
@@ -134,7 +141,7 @@ def mark_ros_readings(ranges: Floats32, low: Array, high: Array) -> None:
     low, high = (each.astype(np.float32)[:, np.newaxis] for each in (low, high))
     high[~(high > 0)] = np.inf
     nearest = np.minimum(NEAREST, high / 100)
-    top = _first_code(ranges, high)
+    top = _ros_no_return_thresholds(ranges, high)
     pieces = (
         np.array_split(each, ranges.size // 2**16 + 1) for each in (ranges, low, top, nearest)
     )
@@ -161,15 +168,17 @@ def ranger_readings(values: Floats, low: Floats, high: Floats) -> Floats32:
 
 
 def within_reach(ranges: Array, reach: Floats | float) -> Floats:
-    """Return `ranges` for a channel, which has no infinity: no return becomes `reach`.
+    """Return a sonar's `ranges`, in metres, with infinity (no return) replaced by `reach`.
 
-    `reach` is the ranger's max_range in metres. Where it gives none, no return becomes NaN.
+    `reach` is the sensor's max_range in metres: one number, or one for each reading. Where it is
+    not positive and finite, no return becomes NaN. This suits a channel, which may hold no
+    infinity.
     """
     farthest = np.where((reach > 0) & (reach < np.inf), reach, np.nan)
     return np.where(np.isinf(ranges), farthest, ranges.astype(float))
 
 
-def _first_code(ranges: Floats32, high: Floats32) -> Floats32:
+def _ros_no_return_thresholds(ranges: Floats32, high: Floats32) -> Floats32:
     """Return, for each scan, the least reading that means no return: metres, shape (scans, 1).
 
     `high`, (scans, 1), is each scan's range_max. Some drivers' code lies just below it, and shows
@@ -196,7 +205,7 @@ def _first_code(ranges: Floats32, high: Floats32) -> Floats32:
     return high if is_wall or has_other_code else high * np.float32(0.98)
 
 
-def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
+def fan_scans(name: str, ranges: Floats32, fans: Floats) -> Scans:
     """Return `ranges` as Scans whose beams fan out at even angles from a laser.
 
     `fans` is (scans, 4): the laser's x and y on the robot in metres, then the first beam's angle
@@ -214,14 +223,15 @@ def fanned(name: str, ranges: Floats32, fans: Floats) -> Scans:
             f"{beams:,} beams is {MAX_LAYOUT_BEAMS // beams:,}"
         )
     layouts = np.repeat(distinct[:, np.newaxis, :3], beams, axis=1)
-    layouts[..., 2] = exact(distinct[:, 2:3] + distinct[:, 3:] * np.arange(beams))
+    layouts[..., 2] = snapped_angles(distinct[:, 2:3] + distinct[:, 3:] * np.arange(beams))
     return Scans(ranges, layouts, which.ravel()[np.cumsum(changes) - 1])
 
 
-def exact(angles: Floats) -> Floats:
-    """Wrap radians into [-pi, pi), and snap those very near a twentieth of a degree onto it.
+def snapped_angles(angles: Floats) -> Floats:
+    """Return `angles`, in radians, wrapped into [-pi, pi) and rid of float32's rounding error.
 
-    A beam straight ahead runs along the edge of a grid's cells, where float32's error picks a side.
+    An angle that is very near a multiple of 0.05° becomes that multiple. Otherwise a beam that
+    should run straight along the edge of a grid's cells would fall to either side by chance.
     """
     steps = angles * (3600 / np.pi)
     whole = np.round(steps)
@@ -230,35 +240,37 @@ def exact(angles: Floats) -> Floats:
 
 
 def flat_poses(poses: Floats) -> Floats:
-    """Return planar poses, (rows, 3), from rows that begin with x and y and end with a quaternion.
+    """Project poses in space onto the floor: return x and y in metres and theta in radians.
 
-    The quaternion's order is x, y, z, w.
-
-    The result has x and y in metres, and the heading in radians.
+    Each row of `poses` begins with x and y, and ends with a quaternion in the order x, y, z, w. The
+    result has shape (rows, 3).
     """
     x, y, z, w = poses[:, -4:].T
     heading = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
     return np.column_stack([poses[:, :2], heading])
 
 
-def leaps(poses: Floats, times: Floats | None) -> Bools:
+def steps_that_jump(poses: Floats, times: Floats | None) -> Bools:
     """Return, for each step from one pose to the next, whether it is a jump and not travel.
 
-    The result has shape (rows - 1,), and `times` are the poses' in seconds, if known. Poses jump
-    when odometry is reset or two logs are joined. A long step is no jump where the log is sparse,
-    or if there was time to drive it.
+    `poses` is (rows, 3), and the result (rows - 1,). `times` are the poses' in seconds, or None if
+    unknown. Poses jump when odometry is reset or two logs are joined. A long step is no jump where
+    the log is sparse, or if there was time to drive it.
     """
     steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
     turns = np.abs(wrap(np.diff(poses[:, 2])))
-    moving = steps > 0.001
     usual_step = _usual_motion(steps)
     usual_turn = _usual_motion(turns)
+
+    # A reset is a large step or turn that ends at the origin.
     at_zero = np.hypot(*poses[1:, :2].T) <= usual_step + 0.01
     at_zero &= np.abs(wrap(poses[1:, 2])) <= usual_turn + 0.01
-    far = steps > max(JUMP.min_jump_metres, 10 * usual_step)
-    resets = at_zero & (
-        (steps > max(JUMP.min_reset_metres, 3 * usual_step)) | (turns > max(1, 5 * usual_turn))
-    )
+    steps_back = steps > max(JUMP.min_reset_metres, JUMP.reset_ratio * usual_step)
+    turns_back = turns > max(JUMP.min_reset_radians, JUMP.reset_turn_ratio * usual_turn)
+    resets = at_zero & (steps_back | turns_back)
+
+    # Any other jump is a step that is far longer than those around it.
+    far = steps > max(JUMP.min_jump_metres, JUMP.jump_ratio * usual_step)
     hops = far & (steps < JUMP.max_hop_metres)
     if np.count_nonzero(hops) >= JUMP.nearby_steps:
         # Unless the robot covers more ground in other steps, it goes in hops and rests.
@@ -266,25 +278,31 @@ def leaps(poses: Floats, times: Floats | None) -> Bools:
     for at in np.flatnonzero(far):  # Among others as long, a step is the pace of its stretch.
         around = steps[max(at - JUMP.nearby_steps, 0) : at + JUMP.nearby_steps + 1]
         far[at] = np.count_nonzero(around > steps[at] / 3) <= 3
+
+    # It is no jump if the robot had the time to drive it.
     if times is not None and (far | resets).any():
         pauses = np.diff(times)
+        moving = steps > JUMP.standstill
         driving = moving & ~far & ~resets & (np.abs(pauses) < JUMP.max_pause_seconds)
         seconds = pauses[driving].sum()
         if seconds > 0:
-            reach = 3 * pauses * steps[driving].sum() / seconds
+            reach = JUMP.max_speed_ratio * pauses * steps[driving].sum() / seconds
             far &= (steps > reach) | (pauses > JUMP.max_pause_seconds)
     return np.asarray(far | resets)
 
 
 def _usual_motion(sizes: Floats) -> float:
     """Return the 90th percentile of step `sizes`, in metres or radians, leaving out standstill."""
-    moving = sizes[sizes > 0.001]
+    moving = sizes[sizes > JUMP.standstill]
     return float(np.quantile(moving, 0.9, method="lower")) if len(moving) else 0.0
 
 
-def jumps(name: str, poses: Floats, times: Floats | None) -> Ints:
-    """Return the rows whose pose is reached by a jump, and warn of them. `times` are in seconds."""
-    rows = np.flatnonzero(leaps(poses, times))
+def jump_rows(name: str, poses: Floats, times: Floats | None) -> Ints:
+    """Return the indices of the `poses` that are reached by a jump, and warn if there are any.
+
+    A jump is a step that the robot cannot have driven. `times` are the poses' in seconds, or None.
+    """
+    rows = np.flatnonzero(steps_that_jump(poses, times))
     if len(rows):
         metres = np.hypot(*(poses[rows[0] + 1, :2] - poses[rows[0], :2]))
         log.warning(

@@ -1,7 +1,10 @@
 """What a board prints to a serial monitor: stamped lines, brackets, and `left: 1, right: 3`.
 
 In this file, `data` is the whole file as UTF-8, and `name` is the file's name for messages.
-`Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text.
+`Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text. A
+serial monitor is a terminal that shows what a microcontroller prints. A stamp is the time that it
+puts before each line, and a banner is a start-up message. A line is labelled if it names its
+numbers, and a field is one such value with its name.
 """
 
 import logging
@@ -15,8 +18,8 @@ from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.io.tables.body import read_columns
 from lexcore.io.tables.cells import Columns, Mark, check_size
-from lexcore.io.tables.layout import rows_of
 from lexcore.io.tables.names import distinct
+from lexcore.io.tables.rows import rows_of
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +81,8 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
     if _mostly(_STAMP, sample) and not re.match(r"\D*\t", start[0]):
         stamps, data = _split_stamps(data)
         sample = [_ANY_STAMP.sub("", line, count=1) for line in sample]
-    if 3 * sum(map(_is_labelled, sample)) > len(sample) and not _is_headed(start[0], sample):
+    are_labelled = 3 * sum(map(_is_labelled, sample)) > len(sample)
+    if are_labelled and not _is_header_of(start[0], sample):
         text = data.decode()
         if mark == "comma":
             text = re.sub(r"(?<=\d),(?=\d)", ".", text)
@@ -95,13 +99,19 @@ def read_printed(name: str, data: bytes, mark: Mark | None) -> Columns:
 
 
 def _mostly(pattern: re.Pattern[str], lines: list[str]) -> bool:
-    """Return whether `pattern` matches over half of the `lines`. Long lines lose their middles."""
+    """Return whether `pattern` matches at the start of over half of the `lines`.
+
+    For speed, only the first 500 and the last 9 characters of a long line are looked at.
+    """
     ends = (line[:500] + line[500:][-9:] for line in lines)
     return 2 * sum(bool(pattern.match(line)) for line in ends) > len(lines)
 
 
 def _split_stamps(data: bytes) -> tuple[Array, bytes]:
-    """Return each line's stamp as text, empty where it has none, and `data` without the stamps."""
+    """Take the time off the start of each line: return the times, and `data` without them.
+
+    The times are text, of shape (lines,): a time of day, a number of seconds, or "" for none.
+    """
     stamps, lines = [], []
     for line in data.decode().split("\n"):
         stamp = _ANY_STAMP.match(line)
@@ -112,9 +122,11 @@ def _split_stamps(data: bytes) -> tuple[Array, bytes]:
 
 
 def _as_rows(data: bytes, sample: list[str]) -> bytes:
-    """Strip brackets around each row or a semicolon after it, or else quote arrays as single cells.
+    """Return `data` with what surrounds its rows removed, so that it reads as a plain table.
 
-    `sample` holds some of the file's lines, which show what is needed.
+    `sample` holds some of the file's lines, which show what is needed. Brackets around whole rows
+    are stripped, or a semicolon at their ends. Otherwise arrays such as [1, 2] are quoted, so that
+    each stays one cell. If none of these applies, `data` is returned as it is.
     """
     if _mostly(_BRACKETED, sample):
         data = re.sub(rb"[\])] +[\[(]", b", ", data)
@@ -126,8 +138,12 @@ def _as_rows(data: bytes, sample: list[str]) -> bytes:
     return data
 
 
-def _is_headed(first: str, lines: list[str]) -> bool:
-    """Return whether the line `first` is a header for `lines`, whose cells are not all labelled."""
+def _is_header_of(first: str, lines: list[str]) -> bool:
+    """Return whether the line `first` is the header of a table whose rows are `lines`.
+
+    It is if it has no ":" or "=", if a comma, semicolon or tab splits it and the rows into equally
+    many cells, and if the first row has a cell that is not a labelled number.
+    """
     if re.search(r"[:=]", first):
         return False
     for mark in {*",;\t"} & {*first}:
@@ -205,7 +221,8 @@ def _read_labelled(name: str, lines: list[str]) -> tuple[Columns, Ints]:
         raise LexcoreError(
             f"{name}: line {starts[0]} holds many records, but is not JSON; give each its own line"
         )
-    if others := sum(map(bool, map(str.strip, lines))) - used_lines:
+    others = sum(bool(line.strip()) for line in lines) - used_lines
+    if others:
         log.info("%s: left out %d lines that name no regular reading", name, others)
     check_size(name, len(rows), len(kept))
     columns = {}

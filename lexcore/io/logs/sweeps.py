@@ -49,6 +49,7 @@ def sweep_shares(seconds: Floats, times: Floats | None) -> Floats:
     """Return each sweep's duration, given in `seconds`, as a share of the usual time between scans.
 
     `times` are the scans' stamps, in seconds. The share is 0 where it is unknown or implausible.
+    Both arguments and the result have shape (scans,). `times` may be None if there are no stamps.
     """
     period = 0.0
     if times is not None and len(times) > 1:
@@ -59,7 +60,7 @@ def sweep_shares(seconds: Floats, times: Floats | None) -> Floats:
     return np.where(shares < 1.5, shares, 0)
 
 
-def unswept(name: str, scans: Scans, poses: Floats, gaps: Ints, shares: Floats) -> Scans:
+def deskewed_scans(name: str, scans: Scans, poses: Floats, gaps: Ints, shares: Floats) -> Scans:
     """Return `scans` with each beam placed where the moving robot took it. The ranges stay.
 
     `poses`, (scans, 3), are the robot's at each scan's first beam. `gaps` are the rows that do not
@@ -100,16 +101,20 @@ def likeliest_ages(name: str, scans: Scans, poses: Floats, motions: Floats) -> F
     if not len(turning) or np.abs(motions[:, 2]).max() < np.radians(CONFIG.min_turn_degrees):
         return stated
     rows = turning[:: len(turning) // CONFIG.pairs + 1]
-    options = {"": stated, "from the last beam on": stated[::-1], "at one instant": 0 * stated}
-    misses = {
-        order: sum(_mismatch_metres(scans, poses, motions, ages, row) for row in rows)
-        for order, ages in options.items()
+    ages_by_order = {
+        "": stated,
+        "from the last beam on": stated[::-1],
+        "at one instant": 0 * stated,
     }
-    best = min(misses, key=lambda order: misses[order])
-    if misses[best] >= CONFIG.clearly_better_ratio * misses[""]:
+    mismatches = {
+        order: sum(_mismatch_metres(scans, poses, motions, ages, row) for row in rows)
+        for order, ages in ages_by_order.items()
+    }
+    best = min(mismatches, key=lambda order: mismatches[order])
+    if mismatches[best] >= CONFIG.clearly_better_ratio * mismatches[""]:
         return stated
     log.info("%s: its walls show that each scan was taken %s", name, best)
-    return options[best]
+    return ages_by_order[best]
 
 
 def _mismatch_metres(scans: Scans, poses: Floats, motions: Floats, ages: Floats, row: int) -> float:

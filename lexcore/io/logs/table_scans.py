@@ -2,7 +2,9 @@
 
 `Columns` maps each title to its values, of shape (rows,), and its unit, which is "text" for text. A
 laser's columns share a prefix, its stem, as in scan.ranges[0] and scan.angle_min. `beams` maps the
-number of each beam to its column's title. A `name` is the file's, for messages.
+number of each beam to its column's title. A `name` is the file's, for messages. A `Recording` has a
+row for each moment, with any of times in seconds, poses, scans, channels of numbers and labels of
+text. PlotJuggler is a viewer that exports ROS messages as such tables.
 """
 
 import logging
@@ -16,7 +18,7 @@ import numpy as np
 from lexcore._utils.arrays import Floats, Floats32, Quantity
 from lexcore.errors import LexcoreError, ReadOption
 from lexcore.io.logs import scans, sweeps
-from lexcore.io.logs.ros_exports import SCAN_FIELDS, held
+from lexcore.io.logs.ros_exports import SCAN_FIELDS, forward_filled
 from lexcore.io.tables.cells import Columns
 from lexcore.io.tables.layout import NO_KNOWN_KIND
 from lexcore.io.tables.names import words
@@ -25,7 +27,7 @@ from lexcore.recording import Recording
 log = logging.getLogger(__name__)
 
 FIELDS = (*SCAN_FIELDS, "sweep_share")
-"""The last is not ROS's: it is what a lidar's dump knows of its timing, as in `sweeps.unswept`."""
+"""The last is not ROS's. It is the share of the time between two scans that a sweep takes."""
 _BEAM = re.compile(r"(.*?)ranges[._\[/]?(\d+)\]?", re.IGNORECASE)
 
 
@@ -41,9 +43,11 @@ def with_plain_fields(columns: Columns) -> Columns:
 def scan_columns(
     name: str, titles: Collection[str], wanted: str | None
 ) -> tuple[dict[int, str], set[str]]:
-    """Find the scans among a table's `titles`: return one laser's beams, and all scans' titles.
+    """Find the columns of laser scans among a table's `titles`.
 
-    Both are empty if there are no scans. Among several lasers, `wanted` must give the stem of one.
+    Returns the titles of one laser's beams by their numbers, and the titles of all columns that
+    belong to any laser's scans. Both are empty if there are no scans. `wanted` is the stem of the
+    laser that the user chose, or None. Several lasers without such a choice are refused.
     """
     lasers: dict[str, dict[int, str]] = defaultdict(dict)
     for beam in filter(None, map(_BEAM.fullmatch, titles)):
@@ -81,8 +85,8 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
     fields = [columns.get(stem + field, blank) for field in FIELDS]
     if any(each.unit == "text" for each in fields):
         raise LexcoreError(f"{name}: the angles or limits of its scans are not all numbers")
-    numbers = np.array([held(each.values) for each in fields])
-    ranges = _placed_by_number(name, columns, beams, _stated_beams(*numbers[:3]))
+    numbers = np.array([forward_filled(each.values) for each in fields])
+    ranges = _ranges_by_beam(name, columns, beams, _stated_beams(*numbers[:3]))
     rows = np.flatnonzero(~np.isnan(ranges).all(axis=1))
     if not len(rows):
         raise LexcoreError(f"{name}: its scans hold no readings")
@@ -109,7 +113,7 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
         )
         start = np.full(len(rows), -np.pi / 2)
         step = np.full(len(rows), np.pi / (count - 1))
-    found = scans.fanned(name, ranges, np.column_stack([np.zeros((len(rows), 2)), start, step]))
+    found = scans.fan_scans(name, ranges, np.column_stack([np.zeros((len(rows), 2)), start, step]))
 
     # The robot's motion.
     times = None if table.times is None else table.times[rows]
@@ -117,9 +121,9 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
     if poses is not None:
         log.warning("%s has no tf; taking the laser as central, and facing ahead", name)
         poses = poses[rows]
-        gaps = scans.jumps(name, poses, times)
+        gaps = scans.jump_rows(name, poses, times)
         shares = np.where(np.isnan(shares), sweeps.sweep_shares(time_step * count, times), shares)
-        found = sweeps.unswept(name, found, poses, gaps, shares)
+        found = sweeps.deskewed_scans(name, found, poses, gaps, shares)
     channels = {key: each for key, each in table.channels.items() if key not in pose_columns}
     return replace(
         table,
@@ -135,7 +139,8 @@ def with_scans(name: str, table: Recording, columns: Columns, beams: dict[int, s
 def _stated_beams(start: Floats, end: Floats, step: Floats) -> int:
     """Return how many beams the scans' angles call for, or 0 if they do not tell.
 
-    The arguments are each row's angle_min, angle_max and angle_increment, in radians.
+    `start`, `end` and `step` are each row's angle_min, angle_max and angle_increment, in radians
+    and of shape (rows,). The result is the median over the rows.
     """
     with np.errstate(all="ignore"):
         counts = np.abs((end - start) / step) + 1
@@ -143,7 +148,7 @@ def _stated_beams(start: Floats, end: Floats, step: Floats) -> int:
     return round(float(np.median(counts))) if len(counts) else 0
 
 
-def _placed_by_number(name: str, columns: Columns, beams: dict[int, str], stated: int) -> Floats32:
+def _ranges_by_beam(name: str, columns: Columns, beams: dict[int, str], stated: int) -> Floats32:
     """Gather the beams' columns into ranges in metres, (rows, beams), NaN where a beam has none.
 
     `stated` is the number of beams that the angles call for, or 0. PlotJuggler leaves out the beams

@@ -8,7 +8,8 @@ Arrays of moments have shape (rows, 2). A pose is x, y and z in metres and a qua
 w), or else a 4×4 homogeneous matrix.
 
 A `message` is a decoded ROS message, whose header is flattened into `sec`, `nanosec` and `frame`.
-Frames are given by their names.
+Frames are given by their names. A track is the series of one frame's poses in another. A static
+transform, from the topic /tf_static, holds at all times.
 """
 
 from array import array
@@ -20,7 +21,7 @@ from scipy.spatial.transform import Rotation
 
 from lexcore._utils.arrays import Array, Floats, Ints
 from lexcore.errors import LexcoreError, ReadOption
-from lexcore.io.logs.scans import flat_poses, leaps
+from lexcore.io.logs.scans import flat_poses, steps_that_jump
 
 SECOND = 10**9
 """In nanoseconds."""
@@ -46,6 +47,7 @@ class Track:
     """The poses of one frame in another, as they arrived. `name` describes it in messages."""
 
     def __init__(self, name: str) -> None:
+        """Start with no poses. `name` describes the track in messages, as in "of laser in odom"."""
         self.name = name
         self._moments = array("q")
         self._poses = array("d")
@@ -56,7 +58,7 @@ class Track:
         self._poses.fromlist(message.pose.tolist())
 
     @cached_property
-    def _known(self) -> tuple[Ints, Floats]:
+    def _finite_poses(self) -> tuple[Ints, Floats]:
         """The moments, (rows, 2), and poses, (rows, 7), of the messages whose pose is finite."""
         poses = np.array(self._poses).reshape(-1, 7)
         finite = (np.abs(poses) < 1e12).all(axis=1)
@@ -65,35 +67,38 @@ class Track:
     @property
     def moments(self) -> Ints:
         """The stamp and arrival of each finite pose, in nanoseconds: shape (rows, 2)."""
-        return self._known[0]
+        return self._finite_poses[0]
 
     @property
     def moves(self) -> bool:
         """Whether the pose ever changes."""
-        poses = self._known[1]
+        poses = self._finite_poses[1]
         return bool((poses != poses[:1]).any())
 
     @property
     def travels(self) -> bool:
-        """Whether the frame ever leaves its first place by more than a part of a robot may sway."""
-        places = self._known[1][:, :2]
+        """Whether the frame's x or y ever differs from its first by more than `MAX_SWAY_METRES`.
+
+        A robot does so in the world, and a sensor that only turns or shakes on its robot does not.
+        """
+        places = self._finite_poses[1][:, :2]
         return bool((np.abs(places - places[:1]) > MAX_SWAY_METRES).any())
 
-    def at(self, moments: Ints, latched: bool = False) -> Floats:
+    def at(self, moments: Ints, is_static: bool = False) -> Floats:
         """Return the pose at each of the `moments`: (moments, 4, 4), NaN where the track has none.
 
-        A `latched` track, from /tf_static, has its last pose at all times. Otherwise poses are
-        interpolated by stamps if those can be trusted, and else by times of arrival.
+        If the track `is_static`, its last pose holds at all times. Otherwise poses are interpolated
+        by stamps if those can be trusted, and else by times of arrival.
 
         A track that jumps to and fro, as when two nodes publish it, is refused.
         """
-        own, poses = self._known
+        own, poses = self._finite_poses
         if not len(poses):
             return np.full((len(moments), 4, 4), np.nan)
-        if latched or not self.moves:
+        if is_static or not self.moves:
             return np.broadcast_to(_matrices(poses[-1:]), (len(moments), 4, 4))
-        is_skewed = bool(skew(own, moments))
-        clock = 0 if _stamps_serve(own[:, 0], moments[:, 0]) and not is_skewed else 1
+        is_skewed = bool(clock_skew(own, moments))
+        clock = 0 if _stamps_are_usable(own[:, 0], moments[:, 0]) and not is_skewed else 1
         order = np.argsort(own[:, clock], kind="stable")
         flat = flat_poses(poses[order])
         if _goes_to_and_fro(flat):
@@ -117,8 +122,9 @@ class Tree:
     """The frames of /tf and /tf_static, each with the track of its poses in its parent."""
 
     def __init__(self) -> None:
+        """Start with no frames. A link is a pair of names: a child frame, and its parent."""
         self._links: dict[tuple[str, str], Track] = {}
-        self._latched: set[tuple[str, str]] = set()
+        self._static_links: set[tuple[str, str]] = set()
         self._parents: dict[str, str] = {}
 
     def add(self, topic: str, arrival: int, message: Any) -> None:
@@ -131,7 +137,7 @@ class Tree:
                 self._links[link] = Track(f"of {child} in {parent}")
                 self._parents.setdefault(child, parent)
                 if topic.endswith("tf_static"):
-                    self._latched.add(link)
+                    self._static_links.add(link)
             self._links[link].add(arrival, each)
 
     @property
@@ -148,12 +154,12 @@ class Tree:
         return list(line)
 
     def moves(self, frame: str) -> bool:
-        """Whether `frame` moves in its parent."""
+        """Return whether `frame` moves in its parent."""
         link = frame, self._parents.get(frame, "")
-        return link in self._links and link not in self._latched and self._links[link].moves
+        return link in self._links and link not in self._static_links and self._links[link].moves
 
     def travels(self, frame: str) -> bool:
-        """Whether `frame` goes somewhere in its parent, and does not just turn or sway."""
+        """Return whether `frame` goes somewhere in its parent, and does not just turn or sway."""
         return self.moves(frame) and self.track(frame).travels
 
     def track(self, frame: str) -> Track:
@@ -161,7 +167,10 @@ class Tree:
         return self._links[frame, self._parents[frame]]
 
     def between(self, frame: str, other: str) -> set[str]:
-        """Return the frames whose links to their parents form the path from `frame` to `other`."""
+        """Return the frames on the path through the tree from `frame` to `other`.
+
+        Their nearest shared ancestor is left out, so each frame stands for the link to its parent.
+        """
         return set(self.ancestry(frame)) ^ set(self.ancestry(other))
 
     def joins(self, frame: str, other: str) -> bool:
@@ -189,7 +198,7 @@ class Tree:
         matrices = np.tile(np.eye(4), (len(moments), 1, 1))
         for frame in frames:
             link = frame, self._parents[frame]
-            matrices = self._links[link].at(moments, link in self._latched) @ matrices
+            matrices = self._links[link].at(moments, link in self._static_links) @ matrices
         return matrices
 
 
@@ -208,14 +217,16 @@ def on_clock_of(own: Ints, moments: Ints) -> Floats:
     return np.asarray(moments[:, 1] - lags)
 
 
-def skew(own: Ints, moments: Ints) -> float:
-    """Return the seconds by which the stamps of `moments` lag those of `own`; 0 for the same clock.
+def clock_skew(own: Ints, moments: Ints) -> float:
+    """Return the seconds by which one topic's clock lags another's, or 0 if they share a clock.
 
-    Each holds one topic's moments. The recorder's one clock shows the lag, if both topics arrived
-    side by side.
+    `moments` are the first topic's, and `own` the other's, each (rows, 2). The recorder's one clock
+    of arrivals shows the lag, if both topics arrived side by side. A negative lag is a clock that
+    is ahead. A lag that is unsteady, or small enough to be a delay in delivery, counts as 0.
     """
     within = moments[(own[0, 1] <= moments[:, 1]) & (moments[:, 1] <= own[-1, 1])]
-    if len(within) < max(len(moments) / 2, 3) or not (own[:, 0].any() and moments[:, 0].any()):
+    are_stamped = own[:, 0].any() and moments[:, 0].any()
+    if len(within) < max(len(moments) / 2, 3) or not are_stamped:
         return 0
     low, behind, high = np.quantile(on_clock_of(own, within) - within[:, 0], [0.25, 0.5, 0.75])
     is_steady = high - low < abs(behind) / 2
@@ -223,7 +234,9 @@ def skew(own: Ints, moments: Ints) -> float:
         return 0
     # A pose that is computed from a scan comes late, but bears its stamp to the nanosecond.
     is_uneven = np.ptp(np.quantile(np.diff(within[:, 0]), [0.25, 0.75])) > SECOND / 10**5
-    return 0 if is_uneven and np.isin(within[:, 0], own[:, 0]).mean() > 0.5 else behind / SECOND
+    if is_uneven and np.isin(within[:, 0], own[:, 0]).mean() > 0.5:
+        return 0
+    return float(behind / SECOND)
 
 
 def _goes_to_and_fro(flat: Floats) -> bool:
@@ -240,11 +253,11 @@ def _goes_to_and_fro(flat: Floats) -> bool:
     return bool(np.mean((ways[1:] * ways[:-1]).sum(axis=1) < -0.7) > 0.85)
 
 
-def _stamps_serve(own: Ints, wanted: Ints) -> bool:
+def _stamps_are_usable(own: Ints, wanted: Ints) -> bool:
     """Return whether a track's `own` stamps can be used to look up the `wanted` stamps.
 
-    Both are in nanoseconds. Stamps can be all zero, start again, or come from the clock of another
-    computer.
+    Both are one-dimensional, in nanoseconds. The track's must run forward and overlap the wanted
+    ones. They do not if they are all zero, start again, or come from the clock of another computer.
     """
     steps = np.diff(own)
     covered = (own.min() <= wanted) & (wanted <= own.max())
@@ -287,8 +300,9 @@ def _interpolated(times: Ints, poses: Floats, flat: Floats, wanted: Ints) -> Flo
     beyond = np.maximum(times[0] - wanted, wanted - times[-1]) > max(period, SECOND / 10)
     nearest = np.minimum(wanted - times[after - 1], times[after] - wanted)
     silent = (span > max(10 * period, SECOND)) & (nearest > period)
-    found[beyond | (silent & (np.abs(end - start).max(axis=1) > 0.1))] = np.nan
-    found[leaps(flat, times / SECOND)[after - 1] & (nearest > 0)] = np.nan
+    has_moved = np.abs(end - start).max(axis=1) > 0.1
+    within_jump = steps_that_jump(flat, times / SECOND)[after - 1] & (nearest > 0)
+    found[beyond | (silent & has_moved) | within_jump] = np.nan
     return found
 
 

@@ -56,7 +56,8 @@ def chosen_attributes(
 def may_be_attribute(cells: Array) -> bool:
     """Return whether a column of text is mostly filled, with values that recur.
 
-    Remarks fill few rows, and names or codes hardly recur.
+    `cells`, (rows,), are its strings, "" where empty. A column of colours passes. Remarks fill too
+    few rows, and names or codes hardly recur.
     """
     filled = list(filter(None, cells.tolist()))
     return len(filled) >= MIN_FILLED * len(cells) and len(set(filled)) < MAX_UNIQUE * len(filled)

@@ -2,7 +2,9 @@
 
 In this file, `data` is the whole file as UTF-8, and `name` is the file's name for messages. A
 `layout` gives the table's separator, header, number of columns (`width`) and first rows. Lines are
-numbered from 1.
+numbered from 1. The layout's `text_columns` are the indices of the columns that hold text. A `Row`
+is its `line` and its `cells` as text. A decimal mark is "point" or "comma". `Columns` maps each
+title to its values, of shape (rows,), and its unit.
 """
 
 import io
@@ -19,8 +21,9 @@ from lexcore._utils.arrays import Array, Ints, Quantity
 from lexcore.errors import LexcoreError, ReadOption
 from lexcore.io.tables import cells
 from lexcore.io.tables.cells import MAX_CELLS, Columns, Mark, array, check_size, is_empty, is_number
-from lexcore.io.tables.layout import SEPARATORS, Layout, Row, find_layout, rows_of
+from lexcore.io.tables.layout import Layout, find_layout
 from lexcore.io.tables.names import distinct
+from lexcore.io.tables.rows import SEPARATORS, Row, rows_of
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +54,7 @@ def read_columns(name: str, data: bytes, mark: Mark | None) -> tuple[Columns, In
     layout = find_layout(name, data)
     # Below a single name, "1,5" may be two columns or one number with a decimal comma.
     is_pair = (layout.separator, layout.width, layout.rows[0].line) == (",", 2, 2)
-    if is_pair and not (re.match(b".*,", data) or re.search(rb"\.|, ", data) or mark == "point"):
+    if is_pair and mark != "point" and not (re.match(b".*,", data) or re.search(rb"\.|, ", data)):
         if mark is None:
             raise LexcoreError(f"{name}: line 2 may be two columns, or one number; ", *_ASK_MARK)
         layout = find_layout(name, data, SEPARATORS.replace(",", ""))
@@ -76,9 +79,10 @@ def read_columns(name: str, data: bytes, mark: Mark | None) -> tuple[Columns, In
 
 
 def _width_without_notes(name: str, columns: list[Array], header: list[str]) -> int:
-    """Return the number of columns that are left of any notes at the table's right side.
+    """Return how many of the `columns` to keep, so as to drop any notes at the table's right.
 
-    Notes fill under half of the rows, and have no names or lie beyond an empty column.
+    Each column has shape (rows,), and `header` has their names, or is empty. Notes fill under half
+    of the rows, and have no names or lie beyond an empty column.
     """
     names = header + [""] * len(columns)
     width = len(columns)
@@ -194,11 +198,10 @@ def _data_rows(name: str, data: bytes, start: int, layout: Layout) -> Iterator[R
 
 
 def _is_comment(row: list[str], layout: Layout) -> bool:
-    """Return whether a row that begins with # is a comment.
+    """Return whether a line that begins with # is a comment. `row` has its cells.
 
-    A whole row is data even if it begins with #, as a colour or a rank can.
-
-    `row` is the line's cells.
+    A colour or a rank can begin with # too. So a row of the table's full width is data if it has a
+    number, or if its numeric columns are all empty.
     """
     numeric = (cell for at, cell in enumerate(row) if at not in layout.text_columns)
     return len(row) != layout.width or not (any(map(is_number, row)) or all(map(is_empty, numeric)))
@@ -222,7 +225,11 @@ def _without_footer(name: str, rows: list[Row], layout: Layout) -> list[Row]:
     """
 
     def kind(index: int) -> str | None:
-        """Classify the row at `index` as "remark", "total" or "statistic", or None for data."""
+        """Return what the row at `index` is: "remark", "total", "statistic", or None for data.
+
+        A remark is a lone cell of text. The other two have a word such as "Sum" or "Max", which no
+        earlier row has in that column.
+        """
         filled = [each for each in enumerate(rows[index].cells) if each[1]]
         # A row's name may stand to the right of its numbers.
         (at, word), *others = sorted(filled, key=lambda each: is_number(each[1]))
@@ -230,9 +237,9 @@ def _without_footer(name: str, rows: list[Row], layout: Layout) -> list[Row]:
         if is_alone and (at not in layout.text_columns or " " in word):
             return "remark"
         said = _FOOTER.fullmatch(word[:99])
-        return (
-            said.lastgroup if said and all(row.cells[at] != word for row in rows[:index]) else None
-        )
+        if said and all(row.cells[at] != word for row in rows[:index]):
+            return said.lastgroup
+        return None
 
     from_the_end = range(len(rows) - 1, 0, -1)[:MAX_FOOTER_ROWS]
     kinds = list(takewhile(bool, map(kind, from_the_end)))

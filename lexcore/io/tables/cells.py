@@ -50,7 +50,10 @@ _WRAPPING = re.compile(r"(array|tensor)\(('\w',)?|np\.\w+|dtype=\w+|[][(){},;|']
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
-    """Refuse a table with too many columns or cells. `name` is its file's, for the message."""
+    """Raise an error if a table of so many `rows` and `columns` is over the limits of size.
+
+    `name` is its file's, for the message.
+    """
     if columns > MAX_COLUMNS:
         raise LexcoreError(f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
     if rows * columns > MAX_CELLS:
@@ -67,7 +70,7 @@ def is_truth(cell: str) -> bool:
     return cell.lower() in TRUTHS
 
 
-def readings(cell: str) -> dict[str, float]:
+def values_by_mark(cell: str) -> dict[str, float]:
     """Return the cell's value under each decimal mark that makes it a number.
 
     "1,234" gives {"point": 1234.0, "comma": 1.234}, and text gives an empty dict.
@@ -84,7 +87,8 @@ def number(cell: str, mark: Mark) -> float | None:
 
     `mark` is the table's decimal mark. It settles only what the cell leaves open.
     """
-    if values := readings(cell):
+    values = values_by_mark(cell)
+    if values:
         return values.get(mark, next(iter(values.values())))
     if not is_empty(cell):
         return None
@@ -112,20 +116,21 @@ def without_unit(cell: str) -> tuple[str, str]:
 
 def is_number(cell: str) -> bool:
     """Return whether a cell is a number under either decimal mark, with or without a unit."""
-    return bool(_PLAIN.fullmatch(cell) or readings(without_unit(cell)[0]))
+    return bool(_PLAIN.fullmatch(cell) or values_by_mark(without_unit(cell)[0]))
 
 
 def decimal_mark(cells: Iterable[str], separator: str) -> tuple[Mark, str | None]:
     """Return the decimal mark that `cells` show, and a cell that leaves it in doubt, or None.
 
-    "1,234" is such a cell. `separator` is the table's: a semicolon speaks for decimal commas.
+    `cells` are a sample of the table's, as text. "1,234" leaves it in doubt, unless another cell
+    such as "1,5" settles it. `separator` is the table's: a semicolon speaks for decimal commas.
     """
     cells = list(cells)
     text = "\n".join(cells)
     has_commas = "," in text
     if not has_commas and not re.search(r"\.\d{3}\.\d{3}$", text, re.MULTILINE):
         return "point", None
-    values = {cell: readings(without_unit(cell)[0]) for cell in cells}
+    values = {cell: values_by_mark(without_unit(cell)[0]) for cell in cells}
     proven_marks = {mark for each in values.values() if len(each) == 1 for mark in each}
     open_cells = [cell for cell, each in values.items() if len(set(each.values())) == 2]
     if len(proven_marks) == 1:
@@ -146,10 +151,14 @@ def some_of(column: Array) -> list[str]:
 
 
 def converted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -> Columns:
-    """Convert a column to numbers, to a column for each place in its arrays, or else keep its text.
+    """Convert a `column` of cells, (rows,), to numbers if it holds them, and return it by title.
 
-    `column` has the cells, and `lines` the line of the file that each is on. `name` is the file's
-    name, `title` the column's, and `mark` the decimal mark. A few words among numbers are refused.
+    Cells such as "[1, 2]" give several columns, TITLE[0] and TITLE[1]. A unit that all cells share,
+    as in "3 cm", becomes the column's. Text stays text, but a few words among numbers are refused
+    as typing errors.
+
+    `title` is the column's, and `mark` the decimal mark. For messages, `name` is the file's name,
+    and `lines` has the line of the file that each cell is on.
     """
     if column.dtype != object or mark == "point":
         with suppress(ValueError):
@@ -160,7 +169,9 @@ def converted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -> 
     numbers = sum(map(is_number, some))
     arrays = sum(array(cell) is not None for cell in some)
     if numbers < len(some) < 2 * arrays:
-        return {f"{title}[{at}]": each for at, each in enumerate(_spread(place, column, lines))}
+        return {
+            f"{title}[{at}]": each for at, each in enumerate(_array_columns(place, column, lines))
+        }
     if some and not numbers:
         return text
 
@@ -184,7 +195,7 @@ def converted(name: str, title: str, column: Array, lines: Ints, mark: Mark) -> 
     return text
 
 
-def _spread(place: str, column: Array, lines: Ints) -> list[Quantity]:
+def _array_columns(place: str, column: Array, lines: Ints) -> list[Quantity]:
     """Spread a column of cells such as "[1, 2]" into a column of numbers for each index.
 
     For messages, `place` names the file and the column, and `lines` has each cell's line.
@@ -201,7 +212,11 @@ def _spread(place: str, column: Array, lines: Ints) -> list[Quantity]:
 
 
 def padded(name: str, rows: list[list[float]]) -> list[Quantity]:
-    """Turn rows of unequal length into columns, filled up with NaN. `name` is for messages."""
+    """Turn `rows` of numbers into a list of columns without units, each of shape (rows,).
+
+    Short rows are filled up with NaN. `name` is the file's, for the error if the table is too
+    large.
+    """
     width = max(map(len, rows))
     check_size(name, len(rows), width)
     table = np.array([row + [np.nan] * (width - len(row)) for row in rows])

@@ -3,38 +3,37 @@
 The layout is judged from a sample of the file's first rows. In this file, `data` is the whole file
 as UTF-8, `name` is the file's name for messages, `separators` has one character for each separator
 that may be tried, and a `width` is a number of columns.
+
+A `Row` is the `line` of the file on which it begins, from 1, and its `cells` as text. `cell_kind`
+calls a cell "number", "text", "empty" or, if it holds several values or a named one, "packed".
 """
 
-import io
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
 from itertools import accumulate, groupby, islice, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from lexcore._utils.arrays import Array, Bools, Ints
 from lexcore.errors import LexcoreError
-from lexcore.io.tables.cells import array, check_size, is_empty, is_number, is_truth, number
+from lexcore.io.tables.cells import check_size, is_number, number
+from lexcore.io.tables.rows import (
+    SAMPLE_BYTES,
+    SAMPLE_ROWS,
+    SEPARATORS,
+    Row,
+    cell_kind,
+    choose_separator,
+    rows_of,
+    usual_width,
+)
 from lexcore.io.tables.text_layout import are_numbered_words, text_table_start
 
 NO_KNOWN_KIND = "is not a format that lexcore reads"
-SEPARATORS = "\t;|, "
-SAMPLE_ROWS = 300  # The layout is judged from at most so many rows,
-SAMPLE_BYTES = 1 << 20  # which must lie within so many bytes.
 TOP_ROWS = 10  # Where the last rows are sampled, the header is looked for in so many first ones.
-
-
-class Row(NamedTuple):
-    """One row of a table: the line of the file on which it begins, from 1, and its cells."""
-
-    line: int
-    cells: list[str]
 
 
 class Layout(NamedTuple):
@@ -71,14 +70,20 @@ class _CellCounts(NamedTuple):
         return int(median_low(self.numbers[self.numbers > 0]))
 
     def first_row_of_numbers(self) -> int:
-        """Return the index of the first row that is mostly numbers, or else of the fullest."""
+        """Return the index of the row at which the data seems to begin.
+
+        It is the first with no text in its numeric columns, and over half the usual count of
+        numbers. If there is none, it is the row with the most numbers.
+        """
         is_data = self.only_numbers() & (2 * self.numbers > self.usual_numbers())
         return int(is_data.argmax() if is_data.any() else self.numbers.argmax())
 
     def rows_of_words(self, body_start: int, allowed: list[bool]) -> list[int]:
-        """List the rows above the index `body_start` that have enough words to be its header.
+        """Return the indices of the rows above the data that could be its header.
 
-        `allowed` says, for each row, whether it may be considered at all.
+        `body_start` is the index of the first row of data. A header has words, and over half as
+        many filled cells as that row. `allowed` says, for each row, whether it may be considered at
+        all.
         """
         filled = self.filled
         has_words = (self.texts > 0) | ((self.numbers == 0) & (filled > 1))
@@ -88,38 +93,6 @@ class _CellCounts(NamedTuple):
         fits = (filled >= filled[body_start]) | (above > 1) | (filled == above)
         may_be_header = has_words & is_wide & fits & np.array(allowed)
         return np.flatnonzero(may_be_header[:body_start]).tolist()
-
-
-def rows_of(text: str, separator: str, line: int = 1) -> Iterator[Row]:
-    """Yield the rows of `text` that hold anything, split at `separator`, with their line numbers.
-
-    `line` is the number of the text's first line. pandas would make all rows equally long, so it is
-    given each cell as a line, and each line end as a cell.
-    """
-    end = f"{separator}\n{separator}"
-    text = text.replace("\t", " ") if separator == " " else text
-    cells = pd.read_csv(
-        io.StringIO(f'{text}\n\f"\n'.replace("\n", end)),  # The last line closes any open quote.
-        sep="\0",
-        lineterminator=separator,
-        names=["cell"],
-        dtype=object,
-        na_filter=False,
-        skipinitialspace=True,
-        skip_blank_lines=separator == " ",
-    )["cell"].tolist()
-    start = 0
-    for _ in range(cells.count("\n")):
-        stop = cells.index("\n", start)
-        row = cells[start:stop]
-        breaks = "".join(row).count("\n")  # Line ends within quoted cells.
-        if breaks:
-            row = [cell.replace(end, "\n") for cell in row]
-        row = list(map(str.strip, row))
-        if any(row) and row != ['"']:
-            yield Row(line, row)
-        line += 1 + breaks
-        start = stop + 1
 
 
 def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
@@ -139,7 +112,8 @@ def find_layout(name: str, data: bytes, separators: str = SEPARATORS) -> Layout:
                 layout = _layout_of_start(name, b"\n".join(top + last), separators)
                 if layout.header and layout.rows[0].line <= TOP_ROWS:
                     return layout
-        if text_layout := _layout_of_text(name, data, separators):
+        text_layout = _layout_of_text(name, data, separators)
+        if text_layout:
             return text_layout
         raise
     # Split at their spaces, values such as "size 2" look like a column of numbers.
@@ -156,13 +130,13 @@ def _layout_of_start(name: str, data: bytes, separators: str) -> Layout:
     The body is where the columns of numbers begin. The rows above it may hold a title, an
     instrument's settings, the header and a row of units.
     """
-    separator, sample = _choose_separator(name, data, separators)
-    width = _usual_width(sample)
+    separator, sample = choose_separator(name, data, separators)
+    width = usual_width(sample)
     check_size(name, 1, width)
     _refuse_tagged_lines(name, sample, separator)
 
     # The kind of each cell, (rows, width), and for each row its counts in the numeric columns.
-    padded = [[*map(_kind, row.cells), *["empty"] * width][:width] for row in sample]
+    padded = [[*map(cell_kind, row.cells), *["empty"] * width][:width] for row in sample]
     kinds = np.array(padded, "U6")
     has_numbers = (kinds == "number").any(axis=1).mean() > 0.2
     kinds[kinds == "packed"] = "text" if has_numbers else "number"
@@ -210,9 +184,11 @@ def _layout_of_start(name: str, data: bytes, separators: str) -> Layout:
 
 
 def _best_header(headers: list[int], sample: list[Row], counts: _CellCounts) -> int:
-    """Return the fullest of the candidate `headers`, which are indices into `sample`.
+    """Return the one of the candidate `headers` that has the most filled cells.
 
-    Among equals, it is the first after any rows of an instrument's settings or blank lines.
+    `headers` and the result are indices into `sample`, the file's first rows, and `counts` has
+    those rows' counts of cells. Among equals, it is the first after any rows of an instrument's
+    settings or blank lines.
     """
     numeric_rows_above = np.cumsum(counts.numbers > 0)
     after_settings = np.where(counts.numbers, 0, numeric_rows_above - 1).clip(min=0)
@@ -232,9 +208,10 @@ def _layout_of_text(name: str, data: bytes, separators: str) -> Layout | None:
         sample = list(islice(rows_of(start, separator), SAMPLE_ROWS))
         if not sample:
             continue
-        width = _usual_width(sample)
+        width = usual_width(sample)
         check_size(name, 1, width)
-        if found := text_table_start([row.cells for row in sample], width):
+        found = text_table_start([row.cells for row in sample], width)
+        if found:
             first, has_header = found
             body = sample[first + has_header :]
             if sum(any(map(is_number, row.cells)) for row in body) * 4 < len(body):
@@ -243,79 +220,24 @@ def _layout_of_text(name: str, data: bytes, separators: str) -> Layout | None:
     return None
 
 
-def _choose_separator(name: str, data: bytes, separators: str) -> tuple[str, list[Row]]:
-    """Choose the separator that gives equal rows or most numbers, and return it and the sample."""
-    is_narrow = data.count(b"\n", 0, SAMPLE_BYTES // 16) > SAMPLE_ROWS
-    start = data[: SAMPLE_BYTES // 16 if is_narrow else SAMPLE_BYTES].decode(errors="replace")
-
-    @cache
-    def sample(separator: str) -> list[Row]:
-        """Return the file's first rows, split at `separator`."""
-        if not (rows := list(islice(rows_of(start, separator), SAMPLE_ROWS))):
-            raise LexcoreError(f"{name} is empty")
-        return rows
-
-    @cache
-    def merit(separator: str) -> tuple[bool, bool, int, float, int]:
-        """Score a separator, for `max`. The first item is whether it gives a table at all.
-
-        Then come whether all rows are equally long, the count and the share of numbers in the last
-        ten rows, and minus the count of uneven rows that begin with a number.
-        """
-        rows = sample(separator)
-        kinds = Counter(_kind(cell) for row in rows[-10:] for cell in row.cells if cell)
-        arrays = (array(cell) for row in rows[-10:] for cell in row.cells if cell.endswith("]"))
-        numbers = kinds["number"] + sum(len(each) - 1 for each in arrays if each)
-        width = _usual_width(rows)
-        uneven = [row.cells[0] for row in rows if len(row.cells) != width]
-        is_table = width > 1 and (numbers > 0 or (kinds["packed"] > 0 and not uneven))
-        return is_table, not uneven, numbers, numbers / kinds.total(), -sum(map(is_number, uneven))
-
-    # Tabs may only line cells up. A separator that is absent stands for a single column.
-    present = [mark for mark in separators if mark in start or (mark == " " and "\t" in start)]
-    gives_table = any(merit(mark)[0] for mark in present)
-    candidates = present if gives_table else ["\t", *present]
-    best = max(candidates, key=merit)
-    return best, sample(best)
-
-
-def _usual_width(rows: list[Row]) -> int:
-    """Return the commonest number of cells in the later half of `rows`, past any preamble."""
-    widths = [len(row.cells) for row in rows]
-    late, overall = Counter(widths[len(rows) // 2 :]), Counter(widths)
-    return max(late, key=lambda width: (late[width], overall[width], width))
-
-
-@lru_cache(1 << 13)
-def _kind(cell: str) -> str:
-    """Classify a cell as "number", "packed", "empty" or "text".
-
-    A packed cell holds True or False, several numbers or a named one, and may be a row that was not
-    split. It counts as a number only in a table that has no plain ones.
-    """
-    if is_number(cell) or (cell.endswith(("]", ")")) and array(cell)):
-        return "number"
-    if is_truth(cell) or array(cell) or re.search(r"[^\W\d]\w* ?[:=] ?-?[\d.]+$", cell[-40:]):
-        return "packed"
-    return "empty" if is_empty(cell) else "text"
-
-
 def _refuse_tagged_lines(name: str, sample: list[Row], separator: str) -> None:
     """Raise an error if the `sample` of rows is from a log with several kinds of line.
 
-    In such a log, a word early in each line, its tag, says which fields follow. They are no table's
-    columns.
+    In such a log, a word early in each line, its tag, says which fields follow, as in "IMU 1 2 3"
+    and "GPS 4 5". They are no table's columns. `separator` is the one at which the rows were split.
     """
-    rows = [cells for _, cells in sample if any(_kind(cell) == "number" for cell in cells[:9])]
-    tags = [next((cell for cell in cells[:5] if _kind(cell) == "text"), "") for cells in rows]
+    rows = [cells for _, cells in sample if any(cell_kind(cell) == "number" for cell in cells[:9])]
+    tags = [next((cell for cell in cells[:5] if cell_kind(cell) == "text"), "") for cells in rows]
     shapes = Counter((tag, len(cells)) for tag, cells in zip(tags, rows, strict=True) if tag)
     widths = {tag: width for (tag, width), count in shapes.most_common()[::-1] if count > 2}
-    above = [row.cells for row in sample[:9] if {*map(_kind, row.cells)} <= {"text", "empty"}]
+    above = [row.cells for row in sample[:9] if {*map(cell_kind, row.cells)} <= {"text", "empty"}]
     is_named = any(len(cells) == max(widths.values(), default=0) for cells in above)
-    if is_named or len(widths) < 2 or 5 * sum(map(widths.__contains__, tags)) < 4 * len(rows):
+    tagged_rows = sum(tag in widths for tag in tags)
+    if is_named or len(widths) < 2 or 5 * tagged_rows < 4 * len(rows):
         return
     in_capitals = separator == " " and all(tag.isupper() and len(tag) > 2 for tag in widths)
-    if len({*widths.values()}) > 1 or (in_capitals and len([*groupby(tags)]) > 3 * len(widths)):
+    tags_alternate = len(list(groupby(tags))) > 3 * len(widths)
+    if len({*widths.values()}) > 1 or (in_capitals and tags_alternate):
         listed = ", ".join(sorted(widths)[:5])
         raise LexcoreError(f"{name} {NO_KNOWN_KIND}: a log with several kinds of line ({listed})")
 
@@ -339,7 +261,8 @@ def _numeric_columns(sample: list[Row], kinds: Array) -> Array:
 def _could_be_names(cells: list[str], width: int, separator: str) -> bool:
     """Return whether a row's `cells` could be the header of a table of `width` columns.
 
-    Split at spaces, any title has many cells, so there the count must fit.
+    If the `separator` is a space, any title falls into many cells, so their count must then be
+    `width` or one less. An "@attribute" line of an ARFF file is never a header.
     """
     names = len(cells) - (cells[0] in ("#", "%"))
     is_arff = cells[0].lower().startswith("@attribute")
@@ -349,11 +272,14 @@ def _could_be_names(cells: list[str], width: int, separator: str) -> bool:
 def _is_data(cells: list[str]) -> bool:
     """Return whether a row that looks like a header is really data, with a stray word in it.
 
-    It is if most of its cells are fractions, or many numbers, that neither rise nor fall.
+    It is if over half of its `cells` are numbers that are in neither rising nor falling order. In a
+    row with fewer than six numbers, only those with a decimal point count.
     """
     numbers = [cell for cell in cells if is_number(cell)]
-    numbers = numbers if len(numbers) >= 6 else [cell for cell in numbers if "." in cell]
-    values = [value for cell in numbers if (value := number(cell, "point")) is not None]
+    if len(numbers) < 6:
+        numbers = [cell for cell in numbers if "." in cell]
+    parsed = (number(cell, "point") for cell in numbers)
+    values = [value for value in parsed if value is not None]
     return 2 * len(values) > len(cells) and sorted(values) not in (values, values[::-1])
 
 
@@ -375,7 +301,8 @@ def _numbers_are_names(rows: list[Row], numeric: Array) -> bool:
         return False
     values = np.array([[number(cells[at], "point") for at in columns] for cells in whole], float)
     values = values[:, ~np.isnan(values[0])].clip(-1e100, 1e100)
-    steps, names = np.diff(values), values[0]
+    steps = np.diff(values)
+    names = values[0]
     if len(names) < 2 or not ((steps[0] > 0).all() or (steps[0] < 0).all()):
         return False
     low, high = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
@@ -392,8 +319,9 @@ def _header_and_units(
 ) -> tuple[list[str], list[str]]:
     """Return the columns' names and the cells of the row of units, which may be empty.
 
-    `header_row` and `first_data_row` are indices into `sample`. If some names are alike, the header
-    has two rows, which are joined, and there are no units.
+    `header_row` and `first_data_row` are indices into `sample`, the file's first rows. If some
+    names are alike, the header has two rows, which are joined, and there are no units. A header
+    that is one short of the table's `width`, above a column of row names, gets "" in front.
     """
     header = [*sample[header_row].cells]
     if header[0][:1] in ("#", "%") and (len(header[0]) > 1 or len(header) > width):

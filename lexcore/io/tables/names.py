@@ -69,18 +69,18 @@ def paired(names: Collection[str]) -> dict[str, str]:
     renamed: dict[str, str] = {}
     for stem, found in sides.items():
         pair = {name: f"{stem}_{side}" for side, each in found.items() for name in each}
-        is_free = not (
-            renamed.keys() & pair or any(new in names for new in {*pair.values()} - {*pair})
-        )
-        if len(found["left"]) == len(found["right"]) == 1 and is_free:
+        is_paired_already = bool(renamed.keys() & pair)
+        is_taken = any(new in names for new in {*pair.values()} - {*pair})
+        if len(found["left"]) == len(found["right"]) == 1 and not (is_paired_already or is_taken):
             renamed |= pair
     return {name: renamed.get(name, name) for name in names}
 
 
 def _sides(name: str) -> list[tuple[str, str]]:
-    """Return each way of reading `name` as a stem and a side, such as ("ir", "left").
+    """Return each way of reading a column's `name` as a stem and a side.
 
-    A unit in brackets is no part of the stem.
+    "leftIR (cm)" gives [("ir", "left")], since a unit in brackets is no part of the stem. The side
+    is "left" or "right". A name without a word for either gives an empty list.
     """
     bare = re.sub(r"\s*[(\[][^()\[\]]*[)\]]$", "", name)
     for text in (bare, name, re.sub(r"(?i)^(left|right)|(left|right)$", r" \g<0> ", bare)):

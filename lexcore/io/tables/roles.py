@@ -7,6 +7,7 @@ numbers, of shape (rows,), and a step is the difference between two successive o
 import logging
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -20,10 +21,23 @@ log = logging.getLogger(__name__)
 Role = Literal["sensor", "time", "count", "likely sensor", "likely count", "ambiguous"]
 """What a column is. An ambiguous one is called T or t, and may be a time or a temperature."""
 
-MIN_ROWS = 8
-"""Rows from which even steps are no accident."""
-EVEN_SHARE = 0.9
-"""A column is evenly spaced if this share of its steps are about the usual one."""
+
+@dataclass(frozen=True)
+class RoleConfig:
+    """The thresholds by which a column's values show a clock, a counter or a sensor."""
+
+    min_rows: int = 8  # From so many rows on, even steps are no accident.
+    even_share: float = 0.9  # A column is evenly spaced if this share of its steps are usual.
+    steady_share: float = 0.9  # It counts by ones, or rises, if this share of its steps do.
+    max_temperature: float = 120.0  # A column called t with higher values is no temperature.
+
+    # A long column is a sensor at once if its first rows go both up and down often.
+    long_rows: int = 2000
+    first_rows: int = 1000
+    min_steps_each_way: int = 150
+
+
+CONFIG = RoleConfig()
 # The seconds in each unit of time.
 _SECONDS = dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0)
 _SECONDS |= dict.fromkeys(["ms", "millis", "msec", "milliseconds"], 1e-3)
@@ -66,7 +80,8 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     is only a "likely" one where the evidence is weak, and "ambiguous" for an evenly spaced column
     that may be either a time or a temperature.
     """
-    if len(values) > 2000 and "id" not in words(name) and _wanders(values[:1000]):
+    may_skip = len(values) > CONFIG.long_rows and "id" not in words(name)
+    if may_skip and _fluctuates(values[: CONFIG.first_rows]):
         return "sensor"
     values = values[np.isfinite(values)].clip(-1e100, 1e100)
     if not len(values):
@@ -74,35 +89,37 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     name = "time" if name == "X_Value" else name  # As LabVIEW calls it.
     parts = ["amount"] if re.fullmatch(_AMOUNT, " ".join(words(name))) else words(name)
     is_whole = bool((values == np.floor(values)).all())
-    is_long = len(values) >= MIN_ROWS
+    is_long = len(values) >= CONFIG.min_rows
     steps = _unwrapped_steps(values) if is_whole else np.diff(values)
     is_unique = is_whole and len(np.unique(values)) == len(values) > 1
     rise_count = np.count_nonzero(steps > 0)
     fall_count = np.count_nonzero(steps < 0)
     runs_one_way = fall_count <= rise_count / 10 or (is_long and not rise_count)
-    is_even = is_long and _evenness(steps) >= EVEN_SHARE
+    is_even = is_long and _evenness(steps) >= CONFIG.even_share
     is_epoch = bool(_epoch_unit(values))
 
-    def says(pattern: str) -> list[bool]:
+    def words_match(pattern: str) -> list[bool]:
         """Return, for each word of the column's name, whether it matches `pattern`."""
         return [bool(re.fullmatch(pattern, part)) for part in parts] or [False]
 
     # A name is believed only where the values bear it out.
     may_be_temperature = name == "T" or (
-        name == "t" and 2 * rise_count < len(steps) and values.max() < 120
+        name == "t" and 2 * rise_count < len(steps) and values.max() < CONFIG.max_temperature
     )
     if may_be_temperature and is_long and not (0 <= values[0] <= np.median(steps) or is_epoch):
         if is_even:
             return "ambiguous"
         return "likely sensor" if runs_one_way and rise_count else "sensor"
-    is_plain = all(says("|".join([_TIME, *_SECONDS, "in|unix|epoch|utc"])))
-    is_timed = (any(says(_TIME)) and (is_plain or not any(says("ts?")))) or unit in _SECONDS
+    is_plain = all(words_match("|".join([_TIME, *_SECONDS, "in|unix|epoch|utc"])))
+    is_timed = (
+        any(words_match(_TIME)) and (is_plain or not any(words_match("ts?")))
+    ) or unit in _SECONDS
     has_changed = is_long and rise_count + fall_count > 0
-    is_called_time = is_plain and any(says(_TIME))
+    is_called_time = is_plain and any(words_match(_TIME))
     if is_timed and runs_one_way and (has_changed or is_called_time):
         return "time"
     has_unit = unit or re.search(r"[(\[]\D+[)\]]$", name)
-    is_measured = any(says(_MEASURED)) or (has_unit and not _SECONDS.keys() & {unit, *parts})
+    is_measured = any(words_match(_MEASURED)) or (has_unit and not _SECONDS.keys() & {unit, *parts})
     if is_epoch and (is_timed or (is_long and not is_measured)):
         if runs_one_way:
             return "time"
@@ -112,38 +129,42 @@ def role_of(name: str, unit: str, values: Floats, is_first: bool) -> Role:
     if is_unique and re.fullmatch(r"#|row|(row )?i(nde|d)x|unnamed 0", " ".join(parts) or name):
         return "count"
     mostly_rises = rise_count > 0 and rise_count >= 2 * fall_count
-    counts = is_whole and any(says(_COUNT)) and not is_measured and mostly_rises
-    if any(says(_MOTION)) and (not counts or any(says("tick|step"))):
+    counts = is_whole and any(words_match(_COUNT)) and not is_measured and mostly_rises
+    if any(words_match(_MOTION)) and (not counts or any(words_match("tick|step"))):
         return "sensor"
-    if counts and (np.median(steps[steps > 0]) == 1 or (not fall_count and all(says(_COUNT)))):
+    if counts and (
+        np.median(steps[steps > 0]) == 1 or (not fall_count and all(words_match(_COUNT)))
+    ):
         return "count"
     if not is_long:
         return "sensor"
 
     # The values alone. A clock ticks steadily, unlike a drifting sensor or a sorted column.
-    by_ones = is_whole and (np.mean(steps == 1) >= 0.9 or np.mean(steps == -1) >= 0.9)
+    by_ones = is_whole and max(np.mean(steps == 1), np.mean(steps == -1)) >= CONFIG.steady_share
     if by_ones or (is_unique and np.ptp(values) == len(values) - 1):
         return "likely count" if is_measured else "count"
     if is_even:
         return "likely sensor" if is_measured else "likely count"
-    if is_measured or not runs_one_way or len(steps) < 2 * MIN_ROWS or rise_count < MIN_ROWS / 2:
+    is_too_short = len(steps) < 2 * CONFIG.min_rows or rise_count < CONFIG.min_rows / 2
+    if is_measured or not runs_one_way or is_too_short:
         return "sensor"
-    if rise_count >= 0.9 * len(steps):
+    if rise_count >= CONFIG.steady_share * len(steps):
         ticks = (is_whole and _evenness(steps) >= 0.5) or (not name and (is_whole or is_first))
         return "likely count" if ticks else "likely sensor"
     return "likely count" if _climbs_in_stairs(values[0], steps) else "sensor"
 
 
 def _climbs_in_stairs(first: float, steps: Floats) -> bool:
-    """Return whether a column rests and rises as the number of a trial or a coarse clock does.
+    """Return whether a column rests and rises, as the number of a trial or a coarse clock does.
 
-    `first` is its first value. It must count by ones from 0 or 1, or rise evenly at even intervals.
+    `first` is its first value, and `steps`, (rows - 1,), are its differences. It must count by ones
+    from 0 or 1, or rise by even amounts at even intervals.
     """
     changes = np.flatnonzero(steps)
     hardly_falls = np.count_nonzero(steps < 0) <= np.count_nonzero(steps > 0) / 50
-    if hardly_falls and first in (0, 1) and np.mean(steps[changes] == 1) >= 0.9:
+    if hardly_falls and first in (0, 1) and np.mean(steps[changes] == 1) >= CONFIG.steady_share:
         return True
-    return min(_evenness(steps[changes]), _evenness(np.diff(changes), slack=1)) >= EVEN_SHARE
+    return min(_evenness(steps[changes]), _evenness(np.diff(changes), slack=1)) >= CONFIG.even_share
 
 
 def _evenness(steps: Array, slack: float = 0) -> float:
@@ -156,11 +177,16 @@ def _evenness(steps: Array, slack: float = 0) -> float:
 
 
 def _unwrapped_steps(values: Floats) -> Floats:
-    """Return a column's steps, with a counter's overflows undone if that makes them even."""
+    """Return the differences between successive `values`, allowing for a counter that overflows.
+
+    A counter may start again from 0 at a limit such as 256 or 1,000. The limit is added to each
+    such fall, but only if the steps then come out even. The result has shape (rows - 1,).
+    """
     steps = np.diff(values)
-    top = next((top for top in _WRAP_AT if values.max() < top), 0)
-    unwrapped = np.where(steps < -top / 2, steps + top, steps)
-    return unwrapped if len(steps) >= MIN_ROWS and _evenness(unwrapped) >= EVEN_SHARE else steps
+    limit = next((each for each in _WRAP_AT if values.max() < each), 0)
+    unwrapped = np.where(steps < -limit / 2, steps + limit, steps)
+    is_even = len(steps) >= CONFIG.min_rows and _evenness(unwrapped) >= CONFIG.even_share
+    return unwrapped if is_even else steps
 
 
 def is_fraction_of(whole: Floats, part: Floats) -> bool:
@@ -170,23 +196,28 @@ def is_fraction_of(whole: Floats, part: Floats) -> bool:
     """
     carries, steps = np.diff(np.clip([whole[:999], part[:999]], -1e100, 1e100))
     fits = np.where(carries == 1, steps < 0, (carries == 0) & (steps > 0))
-    return bool(len(fits) > 2 * MIN_ROWS and fits.all() and 1 < carries.sum() < len(fits))
+    return bool(len(fits) > 2 * CONFIG.min_rows and fits.all() and 1 < carries.sum() < len(fits))
 
 
-def _wanders(values: Floats) -> bool:
-    """Return whether the start of a long column rises and falls as no count or clock does."""
+def _fluctuates(values: Floats) -> bool:
+    """Return whether `values`, the start of a long column, go up and down like a sensor's.
+
+    They must take many steps each way. Unix times do not count, nor do whole numbers that mostly
+    move one way or are all different.
+    """
     values = values.clip(-1e100, 1e100)
     is_whole = (values == np.floor(values)).all()
     steps = _unwrapped_steps(values) if is_whole else np.diff(values)
     fewer, more = sorted(np.count_nonzero(way * steps > 0) for way in (1, -1))
     may_count = is_whole and (more >= 2 * fewer or len(np.unique(values)) == len(values))
-    return bool(fewer > 150 and not may_count and not _epoch_unit(values))
+    return bool(fewer > CONFIG.min_steps_each_way and not may_count and not _epoch_unit(values))
 
 
 def _epoch_unit(values: Floats) -> float | None:
-    """Return the unit, in seconds, in which all values are Unix times between 2001 and 2039.
+    """Return the unit, in seconds, in which all `values` are Unix times between 2001 and 2039.
 
-    It is 1e-3 for milliseconds, and None if no unit makes them so.
+    A Unix time counts from the start of 1970. The unit is 1, 1e-3, 1e-6 or 1e-9, or None if none
+    fits.
     """
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return next((u for u in (1, 1e-3, 1e-6, 1e-9) if low * u > 1e9 and high * u < 2.2e9), None)
@@ -207,9 +238,10 @@ def as_seconds(name: str, values: Floats) -> Floats:
 
 
 def _unit_by_steps(name: str, values: Floats) -> float:
-    """Guess the unit, in seconds, of a column of times whose `name` gives none.
+    """Guess the unit of a column of times from its steps, and return the seconds in that unit.
 
-    It is 1, unless rows would then be days apart, and not by whole hours as a calendar's are.
+    It is 1, unless the `values` would then be days apart, and not by whole hours as a calendar's
+    are. Then it is 1e-6 or 1e-9, with a warning that gives the column's `name`.
     """
     if len(values) < 2:
         return 1.0

@@ -57,8 +57,9 @@ def read_table(path: Path, settings: ReadSettings) -> Columns:
     data = as_utf8(data).strip(b"\0")  # Serial lines and SD cards leave zeros.
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if (at := data.find(b"\0")) >= 0:
-        line = data.count(b"\n", 0, at) + 1
+    zero_at = data.find(b"\0")
+    if zero_at >= 0:
+        line = data.count(b"\n", 0, zero_at) + 1
         raise LexcoreError(f"{name} {NO_KNOWN_KIND}: line {line} holds a zero byte")
     return (
         containers.read_json(name, data, settings)
@@ -107,20 +108,22 @@ def as_table(
     wanted = [title for title in used if title in chosen or not chosen]
     role, clocks = _roles(others, named_sensors - ignored)
 
-    def having(*kinds: Role) -> Columns:
-        """Return the wanted columns whose role is one of `kinds`."""
+    def with_role(*kinds: Role) -> Columns:
+        """Return the columns whose role is one of `kinds`, less those that the user excluded."""
         return {key: used[key] for key in wanted if role.get(key) in kinds}
 
     if not named_sensors:
-        _report_doubts(name, {kind: list(having(kind)) for kind in get_args(Role)})
+        _report_doubts(name, {kind: list(with_role(kind)) for kind in get_args(Role)})
 
     # The parts of the recording.
     clock, times = _best_clock(clocks, ignored)
     labels = {key: each for key, each in used.items() if each.unit == "text" and key not in clock}
-    channels = having("sensor", "likely sensor")
+    channels = with_role("sensor", "likely sensor")
     left_out = [key for key in others if not (key in channels or key in labels or key in clock)]
-    if clock or having("likely count"):
-        channels = ros_exports.joined(name, channels, labels | having("likely count"))
+    if clock or with_role("likely count"):
+        channels = ros_exports.with_latest_readings(
+            name, channels, labels | with_role("likely count")
+        )
     texts = {title: each.values for title, each in labels.items()}
     # Beside counts alone, a column of names is more likely a mistake than a world.
     has_attributes = any(
@@ -134,7 +137,7 @@ def as_table(
             *(hint if numeric else []),
         )
     titles = names.paired(channels) | as_known
-    channels = {titles[key]: _finite(each) for key, each in channels.items()}
+    channels = {titles[key]: _as_channel(each) for key, each in channels.items()}
     metadata = {"format": "table", **chosen_attributes(texts, chosen, settings, known)}
     table = Recording(times=times, channels=channels, labels=texts, metadata=metadata)
     if beams:
@@ -195,7 +198,8 @@ def _roles(columns: Columns, sensors: set[str]) -> tuple[dict[str, Role], Column
     previous_values = None
     for at, (title, (values, unit)) in enumerate(columns.items()):
         if unit == "text":
-            if (seconds := roles.written_times(values)) is not None:
+            seconds = roles.written_times(values)
+            if seconds is not None:
                 clocks[title] = Quantity(seconds, "s")
         elif np.isfinite(values[0]) or not np.isnan(values).all():
             given = "" if re.fullmatch(r"column \d+", title) else title
@@ -203,10 +207,12 @@ def _roles(columns: Columns, sensors: set[str]) -> tuple[dict[str, Role], Column
                 role[title] = "sensor"
             elif previous_values is not None and roles.is_fraction_of(previous_values, values):
                 role[title] = "count"
-            elif (found := roles.role_of(given, unit, values, at == 0)) == "time":
-                clocks[title] = Quantity(values, unit)
-            elif not ros_exports.is_about_message(title, values):
-                role[title] = found
+            else:
+                found = roles.role_of(given, unit, values, is_first=at == 0)
+                if found == "time":
+                    clocks[title] = Quantity(values, unit)
+                elif not ros_exports.is_about_message(title, values):
+                    role[title] = found
         previous_values = None if unit == "text" else values
     ambiguous = {title: columns[title] for title in role if role[title] == "ambiguous"}
     if clocks:  # Beside a true clock, a column called T is a temperature.
@@ -215,10 +221,11 @@ def _roles(columns: Columns, sensors: set[str]) -> tuple[dict[str, Role], Column
 
 
 def _best_clock(clocks: Columns, ignored: set[str]) -> tuple[list[str], Floats | None]:
-    """Choose the column that gives the time: return its title in a list, and its seconds.
+    """Choose the column that gives the time: return a list of its title, and its seconds.
 
-    It is the first of the `clocks` that tick most often, and one of the `ignored` titles only if
-    there is no other. With no clocks, the result is ([], None).
+    `clocks` are the columns that could give it. The first of those whose value changes most often
+    is taken, and one of the `ignored` titles only if there is no other. With no clocks, the result
+    is ([], None).
     """
     if not clocks:
         return [], None
@@ -228,7 +235,7 @@ def _best_clock(clocks: Columns, ignored: set[str]) -> tuple[list[str], Floats |
     return [best], roles.as_seconds(f"{clocks[best].unit} {best}", clocks[best].values)
 
 
-def _finite(column: Quantity) -> Quantity:
+def _as_channel(column: Quantity) -> Quantity:
     """Return a column as a channel: with NaN for infinity, and the unit "1" if it has none."""
     endless = np.isinf(column.values)
     values = np.where(endless, np.nan, column.values) if endless.any() else column.values

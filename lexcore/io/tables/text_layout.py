@@ -38,9 +38,10 @@ def text_table_start(rows: Sequence[Cells], width: int) -> tuple[int, bool] | No
 
 
 def are_numbered_words(header: Cells, rows: Sequence[Cells]) -> bool:
-    """Return whether cells such as "size 2" are values, and not readings as "temp 21" is.
+    """Return whether a table's cells are categories that hold a number, such as "size 2".
 
-    Readings name themselves, so their first row looks like the others. They also have fractions.
+    The alternative is that they are a sensor's named readings, such as "temp 21". Those have no
+    header, so that their first row looks like the others, and they often have fractions.
 
     `header` has the columns' names, and `rows` the rows below it. Without a header, the answer is
     False.

@@ -22,7 +22,7 @@ MIN_SUMMED_VALUES = 4
 """Values, other than 0, from which a sum is no accident."""
 MAX_COMPARED_COLUMNS = 12
 """A row of sums is recognised by at most so many columns."""
-ROUNDING = 1e-3
+ROUNDING_SHARE = 1e-3
 """The share by which a sum of fractions may be off, as they are shown rounded."""
 
 _CALENDAR = {
@@ -77,9 +77,10 @@ def without_sums(name: str, columns: Columns) -> Columns:
 
 
 def _is_sum(columns: list[Floats], row: int, others: slice) -> bool:
-    """Return whether at least half of the columns hold, at index `row`, their sum over `others`.
+    """Return whether the row with the index `row` is the sum of the rows in the slice `others`.
 
-    `others` is a slice of rows. Columns that have no number at `row` do not count.
+    `columns` are columns of numbers, each (rows,). It is enough that half of those with a number in
+    that row add up.
     """
     filled = [values for values in columns if math.isfinite(values[row])]
     misses = 0
@@ -91,12 +92,16 @@ def _is_sum(columns: list[Floats], row: int, others: slice) -> bool:
 
 
 def _sums_to(parts: Floats, total: float) -> bool:
-    """Return whether enough nonzero `parts` add up to `total`, allowing for rounded fractions."""
+    """Return whether `parts`, a column's other values, add up to `total`.
+
+    At least `MIN_SUMMED_VALUES` of them must be other than 0 and NaN. If any has a fraction, the
+    sum may be off by `ROUNDING_SHARE` of the total.
+    """
     if np.fmax.reduce(np.abs(parts[:100])) >= abs(total):  # A quick look settles most columns.
         return False
     parts = parts[np.abs(parts) > 0]
     with np.errstate(all="ignore"):
-        slack = ROUNDING * abs(total) if (parts % 1).any() else 0
+        slack = ROUNDING_SHARE * abs(total) if (parts % 1).any() else 0
         return len(parts) >= MIN_SUMMED_VALUES and bool(abs(parts.sum() - total) <= slack)
 
 
@@ -107,7 +112,8 @@ def with_one_date(columns: Columns, kept: set[str]) -> Columns:
     """
     titles = {}
     for match in filter(None, map(_PIECE.fullmatch, columns)):
-        piece, (values, unit) = str(match.lastgroup), columns[match[0]]
+        piece = str(match.lastgroup)
+        values, unit = columns[match[0]]
         _, largest = _CALENDAR[piece]
         if match[0] not in kept and unit != "text" and 0 <= values.min() <= values.max() <= largest:
             titles[piece] = match[0]
@@ -137,6 +143,7 @@ def _seconds(pieces: dict[str, Array]) -> Floats:
     frame.loc[frame["year"] < 100, "year"] += 2000
     since = pd.to_datetime(frame, errors="coerce") - pd.Timestamp(0)
     seconds: Floats = since.dt.total_seconds().to_numpy(copy=True)
-    if period := _PERIOD_SECONDS.get(next(iter(pieces))):
+    period = _PERIOD_SECONDS.get(next(iter(pieces)))
+    if period:  # Without a date, the time starts again each day or each hour.
         seconds[1:] += period * np.cumsum(np.diff(seconds) < -0.9 * period)
     return seconds
