@@ -25,6 +25,7 @@ def mark_events(axes: Axes, condition: Condition, points: Array, until: float = 
     """Draw an upright line at each event of a condition, up to the x value `until`.
 
     `points` are the x values of its curves: games or generations. A legend gets each event once.
+    The events are those in EVENTS. One that does not happen within the curves is left out.
     """
     for setting, (event, dashes, measure) in EVENTS.items():
         game = int(condition.settings.get(setting) or 0)
@@ -39,7 +40,11 @@ def mark_events(axes: Axes, condition: Condition, points: Array, until: float = 
 
 
 def _place_of(game: int, condition: Condition, points: Array) -> float:
-    """The x value of a `game` on curves whose x values are `points`, or NaN if it is outside."""
+    """Return where on the x axis the `game` with this number lies, or NaN if outside the curves.
+
+    `points`, of shape (points,), are the x values of the `condition`'s curves. They count games or,
+    in a run with generations, generations, and then the game is converted by interpolation.
+    """
     if condition.settings.get("generations"):
         games = condition.all_curves()["game"][: len(points)]
         return float(np.interp(game, games, points, math.nan, math.nan))

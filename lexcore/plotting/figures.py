@@ -16,6 +16,7 @@ class NotebookFigure(Figure):
     """A figure that shows itself in Jupyter, which draws a plain one only after pyplot is used."""
 
     def _repr_png_(self) -> bytes:
+        """Return the figure as the bytes of a PNG image. Jupyter calls this to show it."""
         file = io.BytesIO()
         Figure.savefig(self, file, format="png")
         return file.getvalue()
@@ -34,7 +35,10 @@ class PaperFigure(NotebookFigure):
 
 
 def count_along(axes: Axes, what: str) -> None:
-    """Give the axes an open frame, and an x axis of whole numbers that is labelled `what`."""
+    """Make the x axis count whole things, such as games, and label it with the text `what`.
+
+    Large numbers are abbreviated, as in 10k. The top and right edges of the frame are removed.
+    """
     axes.set_xlabel(what, parse_math=False)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -46,7 +50,10 @@ def as_percentages(axis: Axis) -> None:
     axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6):zg}%")
 
 
-def fitted(name: str, most: int) -> str:
-    """A user's name on one line of at most `most` printable characters, cut in the middle."""
+def shortened(name: str, most: int) -> str:
+    """Return `name` in at most `most` characters, with "…" for its middle if it is too long.
+
+    Line ends and other unprintable characters become spaces.
+    """
     text = "".join(each if each.isprintable() else " " for each in name)
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"

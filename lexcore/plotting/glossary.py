@@ -349,7 +349,11 @@ TERMS |= {
 
 
 def term(measure: str) -> Term:
-    """The label and explanation of a measure. One that the glossary lacks goes by its own name."""
+    """Return a measure's label, its explanation and the name of its chance level, as a `Term`.
+
+    A measure that the glossary lacks is labelled with its own name. The prefix "second_half_" marks
+    a measure that was taken on only the half of a drive that the agents were not trained on.
+    """
     whole = TERMS.get(measure.removeprefix(SECOND_HALF))
     if not whole:
         return Term(measure, "")
@@ -363,29 +367,36 @@ def term(measure: str) -> Term:
 
 
 def unit(measure: str) -> str:
-    """The unit that a measure's heading shows. Counts and shares have none."""
+    """Return the unit that a measure's heading shows. Counts and shares have none."""
     stored = unit_of(measure)
     return {"1": "", "game": "", "bit": "bits"}.get(stored, stored)
 
 
 def heading(measure: str) -> str:
-    """A measure's label, followed by its unit if it has one."""
+    """Return a measure's label, followed by its unit if it has one."""
     label = term(measure).label
     return f"{label} ({unit(measure)})" if unit(measure) else label
 
 
 def is_share(measure: str) -> bool:
-    """Whether a measure is known to be a share of a whole. A user's own is never taken for one."""
+    """Return whether a measure is known to be a share from 0 to 1. A user's own never is."""
     return measure.removeprefix(SECOND_HALF) in TERMS and measure.endswith(SHARES)
 
 
 def may_be_yes_or_no(measure: str) -> bool:
-    """Whether a measure may be 0 or 1 in each trial. Of a user's own, only its values can tell."""
+    """Return whether a measure may be a yes or no, that is 0 or 1 in each trial.
+
+    That is true of those named in YES_OR_NO, and of any that the glossary does not know.
+    """
     return measure not in TERMS or measure.endswith(YES_OR_NO)
 
 
 def written(measure: str, value: tuple[float, float]) -> str:
-    """A measure's (mean, margin) as text, with shares as percentages. A NaN margin is left out."""
+    """Write the `value` of a measure as text, such as "98.5% ± 0.3%".
+
+    `value` is a mean and its margin of error, in the measure's own unit. Shares become percentages,
+    and a NaN margin is left out.
+    """
     mean, margin = value
     if math.isnan(mean) or not is_share(measure):
         return str(Estimate(mean, margin))
@@ -395,18 +406,21 @@ def written(measure: str, value: tuple[float, float]) -> str:
 
 
 def percent(share: float) -> str:
-    """A share as a percentage, with one decimal place unless that is zero: 98.5%, but 100%."""
+    """Write a `share` from 0 to 1 in percent, with a decimal unless that is 0: 98.5%, but 100%."""
     return f"{share:z.1%}".replace(".0%", "%")
 
 
 def learners_in(conditions: Iterable[Condition]) -> dict[str, str]:
-    """The explanation of each built-in learner that these conditions use, by its name."""
+    """Return the explanation of each built-in learner that these conditions use, by its name."""
     names = (str(each.settings.get("learner")) for each in conditions)
     return {name: LEARNERS[name] for name in names if name in LEARNERS}
 
 
 def terms_for(measures: Iterable[str]) -> dict[str, str]:
-    """The explanation of each term that a reader of these measures needs, by the term."""
+    """Return the explanation of each term that a reader of these measures needs, by the term.
+
+    They are the BASICS, and the terms of each kind of experiment to which the `measures` belong.
+    """
     terms = dict(BASICS)
     for measure in measures:
         terms |= BY_MEASURE.get(measure, {})

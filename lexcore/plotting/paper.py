@@ -23,11 +23,12 @@ from lexcore.plotting.entries import (
     measures_of,
     spoken,
 )
-from lexcore.plotting.figures import PaperFigure, fitted
+from lexcore.plotting.figures import PaperFigure, shortened
 from lexcore.settings import unknown
 
-SIZE = (5.0, 3.5)
-MAX_LINES, MIN_LEVELS = 20, 3
+SIZE = (5.0, 3.5)  # A figure's width and height, in inches.
+MAX_LINES = 20  # In one figure.
+MIN_LEVELS = 3  # A setting that takes so many numbers is the x axis by default.
 CURVES = (
     *("converted", "between_success"),
     *("communicative_success", "training_success", "discriminative_success"),
@@ -85,10 +86,9 @@ def plot(
     drawable = [name for name in curves if name not in ("trial", *STEPS)]
     final = measures_of(entries, MAIN_MEASURES)
     against = against or _usual_axis(list(named.values()), entries, measure, drawable, final)
-    if against.removesuffix("s") in STEPS and not any(
-        against in run.varied() for run in named.values()
-    ):
-        against = against.removesuffix("s")
+    is_varied_setting = any(against in run.varied() for run in named.values())
+    if against.removesuffix("s") in STEPS and not is_varied_setting:
+        against = against.removesuffix("s")  # "games" is then taken to mean "game".
     figure = PaperFigure(figsize=SIZE, dpi=130, layout="constrained") if ax is None else None
     axes = ax or cast(Figure, figure).subplots()
     if against in STEPS:
@@ -99,7 +99,8 @@ def plot(
         fits = bands.draw_curves(axes, _lines(named, None), measure, log, against)
     else:
         known = dict.fromkeys(name for each in entries for name in each.condition.measures)
-        if (measure := measure or next(iter(final), "")) not in known:
+        measure = measure or next(iter(final), "")
+        if measure not in known:
             raise unknown("measure", measure, known)
         if not any(each.has(measure) for each in entries):
             raise LexcoreError(f"no trial has a {measure}, so there is nothing to draw")
@@ -122,9 +123,10 @@ def _usual_axis(
     curves: Sequence[str],
     final: Sequence[str],
 ) -> str:
-    """The default x axis: "game", "generation", the name of a setting, or "condition".
+    """Return the default x axis: "game", "generation", the name of a setting, or "condition".
 
-    `curves` names the measures that have curves, and `final` those that have final values.
+    `entries` are the conditions of all the `runs`. `curves` names the measures that have curves,
+    and `final` those that have final values.
 
     Curves are chosen if the `measure` has one (given None, if any has), unless a setting takes
     `MIN_LEVELS` or more numbers and there are final values to draw. Otherwise it is the numeric
@@ -140,23 +142,28 @@ def _usual_axis(
 
 
 def _have_generations(entries: Sequence[Entry]) -> bool:
-    """Whether the curves of every condition run along generations."""
+    """Return whether the curves of every condition run along generations."""
     return all("generation" in each.condition.all_curves() for each in entries)
 
 
 def _check_curve(measure: str, curves: Sequence[str], entries: Sequence[Entry]) -> None:
-    """Refuse a measure that is not among those with `curves`, and say why it has none."""
+    """Raise an error that says why `measure` has no curve, unless it is among `curves`.
+
+    `curves` names the measures that have curves in the `entries`, the conditions to be drawn.
+    """
     if measure in curves:
         return
     if any({f"curves/{measure}", "curves/games"} <= e.condition.arrays.keys() for e in entries):
         raise LexcoreError(
             f"only the first trial has a curve of {measure}: play again with all_curves=True"
         )
-    raise unknown("curve", measure, curves) if curves else LexcoreError("these runs have no curves")
+    if not curves:
+        raise LexcoreError("these runs have no curves")
+    raise unknown("curve", measure, curves)
 
 
 def _lines(runs: Mapping[Any, Run], against: str | None) -> dict[str, list[Entry]]:
-    """The lines of a plot, by name. Each joins conditions that differ only in `against`.
+    """Return the lines of a plot, by name. Each joins conditions that differ only in `against`.
 
     `runs` are by name, and `against` is the setting on the x axis, or None. A line is named after
     its run and its other settings. More than `MAX_LINES` lines are refused.
@@ -170,7 +177,7 @@ def _lines(runs: Mapping[Any, Run], against: str | None) -> dict[str, list[Entry
                 value.removeprefix("own:") if isinstance(value, str) else f"{n} {spoken(value)}"
                 for n, value in values.items()
             ]
-            label = fitted(", ".join(filter(None, [str(name), *parts])), 200)
+            label = shortened(", ".join(filter(None, [str(name), *parts])), 200)
             lines.setdefault(label, []).append(entry)
     if len(lines) > MAX_LINES:
         raise LexcoreError(

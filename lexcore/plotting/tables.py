@@ -23,17 +23,17 @@ MIN_COLUMN = 12
 def labelled_rows(
     conditions: Sequence[Condition], settings: Sequence[str], measures: Sequence[str]
 ) -> Rows:
-    """The cells of a table of the named `settings` and `measures` in each of the `conditions`.
+    """Return the cells of a table of the named `settings` and `measures` in the `conditions`.
 
-    Each measure has a row. If there are more conditions than that, as in a sweep, the table is
-    turned, and each condition has a row.
+    Each measure has a row. If there are at least as many conditions as settings and measures
+    together, as in a sweep, the table is transposed, and each condition has a row.
     """
     setting_rows = [
         [name, *(str(each.settings.get(name, "-")) for each in conditions)] for name in settings
     ]
     values = {name: [_value(each, name) for each in conditions] for name in measures}
     if len(conditions) >= len(settings) + len(measures):
-        return _turned(setting_rows, values)
+        return _transposed(setting_rows, values)
 
     header = [[*row, ""] for row in setting_rows]
     if not header:
@@ -43,7 +43,11 @@ def labelled_rows(
 
 
 def notes(conditions: Sequence[Condition], measures: Sequence[str]) -> list[str]:
-    """Sentences for the foot of that table, which explain its signs, its units and its learners."""
+    """Return sentences for the foot of a table of the `measures` in the `conditions`.
+
+    They explain the sign ±, the unit bit, and each method of learning, as far as the table has
+    them.
+    """
     sentences = []
     if any("±" in _value(each, name) for each in conditions for name in measures):
         sentences.append("Figures are means over the trials, and ± is one standard error.")
@@ -53,20 +57,20 @@ def notes(conditions: Sequence[Condition], measures: Sequence[str]) -> list[str]
 
 
 def format_table(rows: Rows) -> str:
-    """Rows of cells as lines of text, with the columns aligned at the left."""
+    """Return rows of cells as lines of text, with the columns aligned at the left."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _value(condition: Condition, measure: str) -> str:
-    """A measure's mean with its standard error, or a dash if the condition lacks it."""
+    """Return a measure's mean with its standard error, or a dash if the condition lacks it."""
     if measure not in condition.measures:
         return "-"
     return written(measure, condition[measure])
 
 
-def _turned(setting_rows: Rows, values: dict[str, list[str]]) -> Rows:
-    """The table's rows with a column for each setting and measure, and a row for each condition.
+def _transposed(setting_rows: Rows, values: dict[str, list[str]]) -> Rows:
+    """Return a table with a column for each setting and measure, and a row for each condition.
 
     Each of the `setting_rows` is a setting's name and then its value in each condition. `values`
     has each measure's cells, by its name. A measure's label stands above that name.

@@ -1,6 +1,6 @@
 """The command that repeats a run: the one that made it, or one rebuilt from its settings.
 
-An experiment's `command` may have these blanks:
+An experiment's `command` is a template, which may have these blanks:
 
     {NAME}                     a setting of the first condition
     {last[NAME]} {each[NAME]}  that of the last condition; an option for each of its values
@@ -8,9 +8,12 @@ An experiment's `command` may have these blanks:
     {first} {shared}           options for the first condition's other settings, or those of all
 
 A `result` is a whole run. It has a condition for each choice of settings, the files that it read as
-`inputs`, and in `from_python` the names of what was given as Python objects. A `row` is its
-experiment's entry in the registry, with that `command`, the class of its settings and their
-defaults.
+`inputs`, and in `from_python` the names of what was given as Python objects. Each input has a role,
+such as "world" or "partner", which is also the option that names it in a command. A sweep is a run
+over a grid of settings, and its plan is a TOML file that lists them.
+
+An `experiment` is the registry's entry for that kind of run, with its `command`, the class of its
+settings and their defaults. It is `open_ended` if it runs a game that the user wrote.
 """
 
 import json
@@ -40,39 +43,41 @@ class Repeat(NamedTuple):
     command: str
     note: str = ""
     plan: str = ""
-    """A sweep's, which its command only names."""
+    """The TOML text of a sweep's plan, which its command only names. Other runs have none."""
 
 
 def repeat(result: Result) -> Repeat:
-    """The command that made a result or, for a run from Python, one rebuilt from its settings.
+    """Return the command that repeats the run `result`, with any note on it and any sweep's plan.
 
-    For a sweep, its plan is rebuilt too. If the experiment has no command, there is only a note.
+    It is the command that made the run or, for a run from Python, one rebuilt from its settings. If
+    the experiment has no command, there is only a note.
     """
-    row = EXPERIMENTS.get(result.swept, experiment_of(result))
+    experiment = EXPERIMENTS.get(result.swept, experiment_of(result))
     # A floor plan's file is named by its setting, and has no role of its own in a command.
     result = replace(result, inputs=tuple(each for each in result.inputs if each.role in ROLES))
     result = _with_modules(result)
-    plan = _plan(result, row) if result.swept else ""
+    plan = _plan(result, experiment) if result.swept else ""
     if result.command:
         return Repeat(result.command, "", plan)
-    if not (result.conditions and row.command):
+    if not (result.conditions and experiment.command):
         return Repeat("", "This run was made in Python, with the settings above.")
-    beyond: list[str] = []
+    inexpressible: list[str] = []
     if plan:
         command = "sweep plan.toml -o sweep.h5"
     else:
-        command, beyond = _command(result, row)
+        command, inexpressible = _filled_template(result, experiment)
     note = REBUILT
     if f"{MODULE}:" in command + plan:
         note += f" For {MODULE}, write the file that holds your function."
-    if lacking := [f"its own {role}" for role in result.from_python] + beyond:
+    lacking = [f"its own {role}" for role in result.from_python] + inexpressible
+    if lacking:
         note += f" It gives other numbers without what only Python had: {'; '.join(lacking)}."
     lines = (shlex.join(["lexcore", *shlex.split(line)]) for line in command.split("\0"))
     return Repeat("\n".join(lines), note, plan)
 
 
 def _with_modules(result: Result) -> Result:
-    """A copy of the result in which functions given in Python are named as MODULE:function.
+    """Return a copy of the result in which functions given in Python are named as MODULE:function.
 
     A command can give those, so they are taken out of `from_python`.
     """
@@ -80,7 +85,10 @@ def _with_modules(result: Result) -> Result:
     varied = result.varied()
 
     def typed(name: str, value: Value) -> Value:
-        """The value of the setting `name`, as it would be typed in a command."""
+        """Return the `value` of the setting `name` as it would be typed in a command.
+
+        A user's own function becomes "MODULE:function", and anything else stays as it is.
+        """
         module, _, function = str(value).rpartition(":")
         built_in = value is None or (name in varied and _is_learner(value))
         if module == "own" or (not module and name in WITHOUT_MODULE and not built_in):
@@ -96,21 +104,25 @@ def _with_modules(result: Result) -> Result:
 
 
 def _is_learner(name: Value) -> bool:
-    """Whether `name` is that of a built-in learner."""
+    """Return whether `name` is that of a built-in learner."""
     from lexcore.learners.registry import METHODS  # It brings Numba, which few pages need.
 
     return name in METHODS
 
 
-def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
-    """Fill in the template of the experiment's `row` for a result.
+def _filled_template(result: Result, experiment: Experiment) -> tuple[str, list[str]]:
+    """Fill in the blanks of the `experiment`'s command with the settings and inputs of `result`.
 
-    Returns the command, with NUL characters between its lines, and the choices of the run that the
-    command cannot make.
+    Returns the command, with NUL characters between its lines, and a phrase for each choice of the
+    run that no command can express, such as "epochs = 20".
     """
     settings = [each.settings for each in result.conditions]
-    blanks = re.findall(r"\w+", row.command)
-    first = {name: value for name, value in _changed(result, row).items() if name not in blanks}
+    blanks = re.findall(r"\w+", experiment.command)
+    first = {
+        name: value
+        for name, value in _changed_settings(result, experiment).items()
+        if name not in blanks
+    }
     # As a baseline, `bins` takes views of its own, whatever the command asks for.
     asked = [c for c in result.conditions[1:] if c.settings.get("learner") != "bins"]
     varied = replace(result, conditions=(result.conditions[0], *asked)).varied()
@@ -120,32 +132,39 @@ def _command(result: Result, row: Experiment) -> tuple[str, list[str]]:
         path = shlex.quote(f"./{source.name}" if source.name.startswith("-") else source.name)
         files.append(path if source.role == "inputs" else f"--{source.role} {path}")
     filled = {
-        "files": " ".join([*files, _options(_reading(result))]),
+        "files": " ".join([*files, _options(_reading_options(result))]),
         "first": _options(first),
         "shared": _options(shared),
         "last": settings[-1],
         "each": {name: " ".join(_each_option(result, name)) for name in settings[0]},
     }
     values = {name: shlex.quote(str(value)) for name, value in settings[0].items()}
-    command = row.command.replace("\n", "\0").format(**values | filled)
-    beyond = []
+    command = experiment.command.replace("\n", "\0").format(**values | filled)
+    inexpressible = []
     if "first" not in blanks and "shared" not in blanks:  # The command takes no further settings.
-        beyond = [f"{name} = {value}" for name, value in shared.items()]
-    if row.seeded:
+        inexpressible = [f"{name} = {value}" for name, value in shared.items()]
+    if experiment.seeded:
         command += f" --trials {result.conditions[0].trials} --seed {result.seed}"
-    return command, [*beyond, *row.beyond_command(result.conditions)]
+    return command, [*inexpressible, *experiment.beyond_command(result.conditions)]
 
 
-def _plan(result: Result, row: Experiment) -> str:
-    """The TOML plan of a sweep, rebuilt from its result. `row` is the swept experiment's."""
+def _plan(result: Result, experiment: Experiment) -> str:
+    """Return the text of the TOML plan that repeats the sweep `result`, of this `experiment`.
+
+    It has the inputs, trials and seed, the fixed settings that are no defaults, and the grid.
+    """
     first = result.conditions[0].settings
-    top: dict[str, object] = {"experiment": first["game"] if row.open_ended else result.swept}
-    for role in row.takes:
+    top: dict[str, object] = {
+        "experiment": first["game"] if experiment.open_ended else result.swept
+    }
+    for role in experiment.takes:
         if names := [source.name for source in result.inputs if source.role == role]:
             top[role] = names if names[1:] else names[0]
     top |= {"trials": result.conditions[0].trials, "seed": result.seed}
     varied = result.varied()
-    fixed = {n: v for n, v in _changed(result, row).items() if n not in varied} | _reading(result)
+    fixed = {
+        n: v for n, v in _changed_settings(result, experiment).items() if n not in varied
+    } | _reading_options(result)
     grid = {
         name: [DEFAULT if value is None else value for value in _values_of(result, name)]
         for name in independent_settings(result)
@@ -160,40 +179,48 @@ def _plan(result: Result, row: Experiment) -> str:
 
 
 def _values_of(result: Result, name: str) -> list[Value]:
-    """The distinct values of the setting `name`, in the order of the conditions."""
+    """Return the distinct values of the setting `name`, in the order of the conditions."""
     return list(dict.fromkeys(each.settings.get(name) for each in result.conditions))
 
 
 def _each_option(result: Result, name: str) -> list[str]:
-    """A command-line option for each distinct value of the setting `name`."""
+    """Return a command-line option for each distinct value of the setting `name`."""
     return [_options({name: value}) for value in _values_of(result, name)]
 
 
-def _changed(result: Result, row: Experiment) -> dict[str, Value]:
-    """The first condition's settings, less the defaults and those that an input file decides.
+def _changed_settings(result: Result, experiment: Experiment) -> dict[str, Value]:
+    """Return the first condition's settings that a command must state, by their names.
 
-    For a user's own game the defaults are not known, so every setting that is set and has an effect
-    is kept.
+    Those are the ones that differ from the `experiment`'s defaults, unless an input file decides
+    them. For a user's own game the defaults are not known, so every setting that is set and has an
+    effect is kept.
     """
     values = result.conditions[0].settings
-    defaults = row.settings.of(row.defaults).as_dict()
-    if row.open_ended:  # The defaults are in the user's file, which may have changed since.
+    defaults = experiment.settings.of(experiment.defaults).as_dict()
+    if experiment.open_ended:  # The defaults are in the user's file, which may have changed since.
         idle = ("experiment", "game", *idle_parameters(values["network"]))  # type: ignore[arg-type]
         defaults = {name: None for name in values if name not in idle}
     decided = {name for source in result.inputs for name in ROLES[source.role].decides}
     return {n: values[n] for n, v in defaults.items() if values.get(n, v) != v and n not in decided}
 
 
-def _reading(result: Result) -> dict[str, Value]:
-    """The options with which a run's input files were read, by name."""
+def _reading_options(result: Result) -> dict[str, Value]:
+    """Return the options with which a run's input files were read, by name."""
     return {n: v for s in result.inputs for n, v in s.reading.items() if n in ROLES[s.role].reading}
 
 
 def _options(values: Mapping[str, Value]) -> str:
-    """Settings as command-line options: {"max_words": 2} gives "--max-words 2"."""
+    """Settings as command-line options: {"max_words": 2} gives "--max-words 2".
+
+    True gives the bare flag, and False the flag with "--no-".
+    """
     words = []
     for name, value in values.items():
         flag = name.replace("_", "-")
-        words += [f"--no-{flag}"] if value is False else [f"--{flag}"]
-        words += [] if isinstance(value, bool) else [str(value)]
+        if value is True:
+            words.append(f"--{flag}")
+        elif value is False:
+            words.append(f"--no-{flag}")
+        else:
+            words += [f"--{flag}", str(value)]
     return shlex.join(words)

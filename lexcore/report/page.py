@@ -32,9 +32,13 @@ from lexcore.report.sections import Section, comparisons_of
 from lexcore.result import Result
 
 MAX_RUNS = 100
-MAX_ROWS, MAX_FAILURES = 500, 30
-LOOK: list[Any] = ["default", {"font.size": 9, "axes.edgecolor": "0.45", "pdf.fonttype": 42}]
-"""Whatever the style of the notebook that asks."""
+MAX_ROWS = 500  # The most conditions that a table lists.
+MAX_FAILURES = 30  # The most causes of failed trials that are listed.
+MATPLOTLIB_STYLE: list[Any] = [
+    "default",
+    {"font.size": 9, "axes.edgecolor": "0.45", "pdf.fonttype": 42},
+]
+"""A page's figures have this style, whichever one the user has set."""
 
 Run = Result | PathLike
 Given = Run | Population
@@ -44,9 +48,13 @@ class Page:
     """A report on `runs`, which are given by name. It shows itself in a notebook."""
 
     def __init__(self, runs: Mapping[str, Result], title: str) -> None:
+        """Make a section of the page for each of the `runs`, and the plots that compare them.
+
+        `runs` maps the name to show to each result, and `title` is the page's heading.
+        """
         self.title = title
         self._sections = []
-        with style.context(LOOK), progress.shown() as bar:
+        with style.context(MATPLOTLIB_STYLE), progress.shown() as bar:
             for name, result in runs.items():
                 self._sections.append(Section(name, result))
                 bar("runs", len(self._sections), len(runs))
@@ -81,8 +89,8 @@ class Page:
         templates.filters.update(heading=heading, spoken=spoken, term=term)
         templates.globals.update(written=written, nan=float("nan"))
         templates.filters["around_commands"] = re.compile("`(lexcore [^`]+)`").split
-        with style.context(LOOK):
-            templates.globals["urls"] = dict(self._drawn())
+        with style.context(MATPLOTLIB_STYLE):
+            templates.globals["urls"] = dict(self._data_urls())
         measures = dict.fromkeys(name for each in self._sections for name in each.measures)
         return templates.get_template("page.html").render(
             title=self.title,
@@ -106,32 +114,32 @@ class Page:
     ) -> list[Path]:
         """Write each figure with its title into `folder`, and return the files' paths.
 
-        Without `force`, none is written if any of the files exists.
-
         The folder is made if need be. `format` is the files' type, and the ending of their names.
+        Without `force`, none is written if any of the files exists.
         """
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = [Path(folder, f"{name}.{format}") for name in self.figures]
         for path in paths:
             check_picture(path, force)
-        with style.context(LOOK), progress.shown() as bar:
+        with style.context(MATPLOTLIB_STYLE), progress.shown() as bar:
             for done, (path, plot) in enumerate(zip(paths, self._plots.values(), strict=True)):
                 save_figure(plot.figure, path, force, plot.title)
                 bar("figures", done + 1, len(paths))
         return paths
 
     def __repr__(self) -> str:
+        """Return the page's title, with its numbers of runs and figures."""
         return f"Page({self.title!r}, runs={len(self._sections)}, figures={len(self.figures)})"
 
     def _repr_html_(self) -> str:
-        """The page in a sandboxed frame, for a notebook."""
+        """Return the page in a sandboxed frame, for a notebook."""
         # Without a base of its own, the page's links would lead to the notebook's address.
         page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
         frame = "width: 100%; height: 80vh; border: 0"
         return f'<iframe sandbox style="{frame}" srcdoc="{html.escape(page)}"></iframe>'
 
-    def _drawn(self) -> Iterator[tuple[Figure, str]]:
-        """Each figure with its image as a data URL, while a progress bar is shown."""
+    def _data_urls(self) -> Iterator[tuple[Figure, str]]:
+        """Yield each figure with its image as a data URL, while a progress bar is shown."""
         with progress.shown() as bar:
             for done, figure in enumerate(self.figures.values(), 1):
                 yield figure, data_url(figure)
@@ -146,6 +154,7 @@ def report_page(*runs: Given | Sequence[Given] | Mapping[Any, Given], title: str
     *runs : Result, Population, path, list of those, or mapping from names to them
         At most 100 in all.
     title : str
+        The page's heading. By default it is "Do the words carry information?".
 
     Returns
     -------
@@ -159,18 +168,22 @@ def report_page(*runs: Given | Sequence[Given] | Mapping[Any, Given], title: str
     >>> "five agents" in page.html
     True
     """
-    named = list(_named(runs))
+    named = list(_named_runs(runs))
     if not 0 < len(named) <= MAX_RUNS:
         raise LexcoreError(f"a report takes 1 to {MAX_RUNS} runs, not {len(named):,}")
     files = Counter(Path(run).name for _, run in named if not isinstance(run, Result))
     results: dict[str, Result] = {}
     for given, run in named:
         if isinstance(run, Result):
-            name, result = given or run.experiment, run
+            name = given or run.experiment
+            result = run
         else:
-            short = Path(run).name
-            name, result = given or (short if files[short] == 1 else str(run)), _stored(run)
-        results[f"{name} ({len(results) + 1})" if name in results else name] = result
+            file_name = Path(run).name
+            name = given or (file_name if files[file_name] == 1 else str(run))
+            result = _load_finished(run)
+        if name in results:
+            name = f"{name} ({len(results) + 1})"
+        results[name] = result
     return Page(results, title or "Do the words carry information?")
 
 
@@ -186,7 +199,7 @@ def check_page(path: PathLike, force: bool = False) -> None:
     check_output(path, force)
 
 
-def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
+def _named_runs(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
     """Flatten any nesting of lists and mappings into pairs of a name and a run.
 
     A run takes its mapping's key as its name, and otherwise `name`, which may be empty.
@@ -200,15 +213,15 @@ def _named(runs: object, name: str = "") -> Iterator[tuple[str, Run]]:
         yield name or "population", runs.to_result()
     elif isinstance(runs, Mapping):
         for key, each in runs.items():
-            yield from _named(each, str(key))
+            yield from _named_runs(each, str(key))
     elif isinstance(runs, list | tuple):
         for each in runs:
-            yield from _named(each, name)
+            yield from _named_runs(each, name)
     else:
         raise LexcoreError(f"a report takes results or their files, not a {type(runs).__name__}")
 
 
-def _stored(path: PathLike) -> Result:
+def _load_finished(path: PathLike) -> Result:
     """Load the run in the HDF5 file at `path`.
 
     A run under way keeps its finished trials in a journal beside that path. If only the journal

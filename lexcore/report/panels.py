@@ -3,7 +3,8 @@
 A `Condition` is one choice of settings with all its trials. Its `settings` are by name, its
 `measures` have a value for each trial, and its `arrays` hold what the first trial left, each with
 `values` and a `unit`. A function that makes a `Panel` returns an empty one if there is nothing to
-show.
+show. A `Plot` is a figure with its title and caption. Every `condition` here is such a Condition,
+and a channel is one quantity that its agents sense.
 """
 
 import math
@@ -18,15 +19,17 @@ from matplotlib.figure import Figure
 from lexcore._utils.arrays import Array, Quantity
 from lexcore.games.log import Outcome
 from lexcore.plotting.events import mark_events
-from lexcore.plotting.figures import as_percentages, count_along, fitted
+from lexcore.plotting.figures import as_percentages, count_along, shortened
 from lexcore.plotting.glossary import term
 from lexcore.report.plots import floor, games
 from lexcore.report.plots.places import dictionary, route_map, words
 from lexcore.report.plots.style import INK, Plot, legend_below, new_figure
 from lexcore.result import Condition
 
-MAX_STORIES, MAX_DEFINITIONS = 6, 24
-MAX_UTTERANCES, MAX_OWN_COLUMNS = 8, 6
+MAX_STORIES = 6  # Sample games.
+MAX_DEFINITIONS = 24  # Words in the table of meanings.
+MAX_UTTERANCES = 8  # Objects in the table of whole utterances.
+MAX_OWN_COLUMNS = 6  # Columns that describe each of those objects.
 ENDINGS = {
     Outcome.SUCCESS: ("success", "#5aa17f"),
     Outcome.NO_DISTINCTION: ("speaker has no distinction", "#64748b"),
@@ -49,7 +52,7 @@ class Panel(NamedTuple):
 
 
 def panels_of(condition: Condition) -> list[Panel]:
-    """The panels for which a condition has the arrays, in the order of the page."""
+    """Return the panels for which a condition has the arrays, in the order of the page."""
     found = (
         show(condition)
         for start, show in SHOWN_FOR.items()
@@ -58,8 +61,8 @@ def panels_of(condition: Condition) -> list[Panel]:
     return [each for each in found if each != Panel()]
 
 
-def _curves(condition: Condition) -> Panel:
-    """Plots of the first trial's curves, along its games or else along a learner's steps.
+def _curves_panel(condition: Condition) -> Panel:
+    """Return a panel of the first trial's curves, along its games or else a learner's steps.
 
     A learner's curve that never moves becomes a sentence in the panel's note.
     """
@@ -73,7 +76,9 @@ def _curves(condition: Condition) -> Panel:
             if (values == values[0]).all():
                 notes.append(f"{title} stayed at {values[0]:.3g} ({unit}).")
             else:
-                figure = _curve(np.arange(len(values)), values, step or "step", what, (6, 2.1))
+                figure = _line_figure(
+                    np.arange(len(values)), values, step or "step", what, (6, 2.1)
+                )
                 if what.startswith("share"):
                     as_percentages(figure.axes[0].yaxis)
                 plots.append(Plot(title, figure))
@@ -81,7 +86,7 @@ def _curves(condition: Condition) -> Panel:
 
 
 def _game_curves(condition: Condition) -> Iterator[Plot]:
-    """Plots along the games: success, how games ended, rival words and the language's size.
+    """Yield plots along the games: of success, how games ended, rival words and vocabulary size.
 
     Each is made only if its arrays were stored, and none if the curves have under three points.
     """
@@ -89,14 +94,14 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
     played, step = games.points_of(condition)
     if len(played) < 3:
         return
-    yield Plot("Failure and success", _drawn(games.draw_success, condition))
+    yield Plot("Failure and success", _half_page_figure(games.draw_success, condition))
     if "outcomes" in arrays and arrays["outcomes"].values.shape == (len(played), len(Outcome)):
-        yield Plot("How the games ended", _drawn(_draw_endings, condition))
+        yield Plot("How the games ended", _half_page_figure(_draw_endings, condition))
     if "competition/shares" in arrays:
-        rivals = _drawn(games.draw_competition, _with_short_names(condition))
+        rivals = _half_page_figure(games.draw_competition, _with_short_names(condition))
         yield Plot("Words competing for one meaning", rivals)
     if size := next((n for n in ("words", "features") if f"curves/{n}" in arrays), None):
-        figure = _curve(played, arrays[f"curves/{size}"].values, f"{step}s", size, (4.8, 3.4))
+        figure = _line_figure(played, arrays[f"curves/{size}"].values, f"{step}s", size, (4.8, 3.4))
         axes = figure.axes[0]
         mark_events(axes, condition, played)
         if axes.get_legend_handles_labels()[1]:
@@ -104,8 +109,12 @@ def _game_curves(condition: Condition) -> Iterator[Plot]:
         yield Plot(term(size).label, figure)
 
 
-def _places(condition: Condition) -> Panel:
-    """A dictionary of words for places, on as many sheets as it needs, and the path by word."""
+def _place_words_panel(condition: Condition) -> Panel:
+    """Return a panel of the words that two agents learnt for the places along a robot's drive.
+
+    It has a dictionary with a picture of each word, on as many sheets as it needs, and the robot's
+    path coloured by word.
+    """
     plots = []
     count = len(condition.arrays["dictionary/word"].values)
     for first in range(0, count, dictionary.CARDS):
@@ -127,9 +136,12 @@ def _places(condition: Condition) -> Panel:
     return Panel(plots=(*plots, Plot(words.path_title(condition), path, whose)))
 
 
-def _route(condition: Condition) -> Panel:
-    """Where the routes of `lexcore routes` were found and missed, and one of them from close by."""
-    plots = [Plot("Where routes end", _drawn(route_map.draw_ends, condition, height=4))]
+def _found_routes_panel(condition: Condition) -> Panel:
+    """Return a panel for `lexcore routes`, in which one agent finds places by another's words.
+
+    It has a map of where routes were found and missed and, if there are any, one from close by.
+    """
+    plots = [Plot("Where routes end", _half_page_figure(route_map.draw_ends, condition, height=4))]
     if route_map.usual_route(condition):
         close = new_figure(4.8, 4)
         route_map.draw_route(close, condition)
@@ -137,30 +149,35 @@ def _route(condition: Condition) -> Panel:
     return Panel(plots=tuple(plots))
 
 
-def _told(condition: Condition) -> Panel:
-    """The told routes that were kept, and the share of arrivals beside its controls."""
+def _told_routes_panel(condition: Condition) -> Panel:
+    """Return a panel for `lexcore guide`, in which one robot tells another the way to a goal.
+
+    It has a picture of each route that was stored, and bars for the share of arrivals by words and
+    by the control methods.
+    """
     from lexcore.report.plots.told_routes import plots_of
 
     return Panel(plots=tuple(plots_of(condition)))
 
 
-def _map(condition: Condition) -> Panel:
-    """The map of a recording, with the robot's path."""
+def _map_panel(condition: Condition) -> Panel:
+    """Return a panel with the map that was built from a recording, and the robot's path on it."""
     caption = "Black is wall, white is free floor, and grey was never seen."
     return Panel(plots=(Plot("The map", floor.map_figure(condition), caption),))
 
 
-def _streams(condition: Condition) -> Panel:
-    """A robot's paired sensors during one turn on the spot."""
+def _sensor_streams_panel(condition: Condition) -> Panel:
+    """Return a panel that plots a robot's left and right sensors during one turn on the spot."""
     from lexcore.report.plots.sensor_traces import streams_figure
 
     caption = "Where a left and a right sensor cross, the robot faces an object."
     return Panel(plots=(Plot("The sensors in one turn", streams_figure(condition), caption),))
 
 
-def _lexicon(condition: Condition) -> Panel:
-    """A table of a population's best-shared words, with their meanings."""
-    if not (rows := games.dictionary(condition, MAX_DEFINITIONS)):
+def _lexicon_panel(condition: Condition) -> Panel:
+    """Return a panel with a table of the words that most agents share, and their meanings."""
+    rows = games.dictionary(condition, MAX_DEFINITIONS)
+    if not rows:
         return Panel()
     # The naming game counts no uses.
     counts_uses = any(row.uses for row in rows)
@@ -178,8 +195,11 @@ def _lexicon(condition: Condition) -> Panel:
     )
 
 
-def _utterances(condition: Condition) -> Panel:
-    """A table of what one agent says for objects that were held out, if those were tested."""
+def _utterances_panel(condition: Condition) -> Panel:
+    """Return a panel with a table of what agent 0 says for objects that it was not trained on.
+
+    The panel is empty if the run tested no such objects.
+    """
     if "success_among_all" not in condition.measures:
         return Panel()
     table = games.population_of(condition).utterances(0, most=MAX_UTTERANCES)
@@ -193,8 +213,11 @@ def _utterances(condition: Condition) -> Panel:
     )
 
 
-def _trees(condition: Condition) -> Panel:
-    """The discrimination trees of a few agents."""
+def _trees_panel(condition: Condition) -> Panel:
+    """Return a panel with a plot of the discrimination trees of each of a few agents.
+
+    Such a tree divides one channel's range into halves, quarters and so on.
+    """
     population = games.population_of(_with_short_names(condition))
     plots = []
     for agent in games.shown_agents(population):
@@ -207,8 +230,11 @@ def _trees(condition: Condition) -> Panel:
     return Panel("Discrimination trees", note, tuple(plots))
 
 
-def _senses(condition: Condition) -> Panel:
-    """What one agent's commonest words mean, where concepts are continuous."""
+def _word_meanings_panel(condition: Condition) -> Panel:
+    """Return a panel that plots the value and weight on each channel of agent 0's commonest words.
+
+    It is for agents whose concepts are continuous, and not trees of ranges.
+    """
     population = games.population_of(condition)
     figure = new_figure(9.6, 1.6 + 0.25 * min(population.settings.channels, games.MAX_ROWS))
     axes = figure.subplots()
@@ -218,8 +244,8 @@ def _senses(condition: Condition) -> Panel:
     return Panel(plots=(Plot("What the words mean", figure, caption),))
 
 
-def _stories(condition: Condition) -> Panel:
-    """A few games, evenly spread over those that were kept, each told line by line."""
+def _sample_games_panel(condition: Condition) -> Panel:
+    """Return a panel with the transcripts of a few games, spread evenly over those stored."""
     stories = condition.arrays["stories"].values
     chosen = np.linspace(0, len(stories) - 1, min(len(stories), MAX_STORIES), dtype=int)
     if not len(chosen):
@@ -229,45 +255,55 @@ def _stories(condition: Condition) -> Panel:
 
 
 SHOWN_FOR: dict[str, Callable[[Condition], Panel]] = {
-    "curves/": _curves,
-    "dictionary/view": _places,
-    "routes/arrived": _route,
-    "told/": _told,
-    "map/path": _map,
-    "streams/readings": _streams,
-    "population/counters": _lexicon,
-    "population/roles": _utterances,
-    "population/splits": _trees,
-    "population/words": _senses,
-    "stories": _stories,
+    "curves/": _curves_panel,
+    "dictionary/view": _place_words_panel,
+    "routes/arrived": _found_routes_panel,
+    "told/": _told_routes_panel,
+    "map/path": _map_panel,
+    "streams/readings": _sensor_streams_panel,
+    "population/counters": _lexicon_panel,
+    "population/roles": _utterances_panel,
+    "population/splits": _trees_panel,
+    "population/words": _word_meanings_panel,
+    "stories": _sample_games_panel,
 }
-"""By the start of an array's name."""
+"""Each function makes its panel for a condition that has an array whose name starts so."""
 
 
 def _with_short_names(condition: Condition) -> Condition:
-    """A copy of a condition whose channels' names are cut short enough for a plot."""
-    names = [fitted(name, games.NAME_LENGTH) for name in condition.arrays["channel_names"].values]
+    """Return a copy of a condition whose channels' names are cut short enough for a plot."""
+    names = [
+        shortened(name, games.NAME_LENGTH) for name in condition.arrays["channel_names"].values
+    ]
     short = Quantity(np.array(names, object), "text")
     return replace(condition, arrays={**condition.arrays, "channel_names": short})
 
 
-def _drawn(
+def _half_page_figure(
     draw: Callable[[Axes, Condition], None], condition: Condition, height: float = 3.4
 ) -> Figure:
-    """A figure of half the page's width and `height` inches, into which `draw` has drawn."""
+    """Return a figure of half the page's width and `height` inches, filled by `draw`.
+
+    `draw` is called with the figure's axes and the `condition`.
+    """
     figure = new_figure(4.8, height)
     draw(figure.subplots(), condition)
     return figure
 
 
-def _curve(x: Array, y: Array, across: str, up: str, size: tuple[float, float]) -> Figure:
-    """A figure of `y` against `x`, with the labels `across` and `up`, of `size` in inches."""
+def _line_figure(
+    x: Array, y: Array, x_label: str, y_label: str, size: tuple[float, float]
+) -> Figure:
+    """Return a figure of `y` against `x`, each of shape (points,), whose y axis includes 0.
+
+    `x` counts games or steps. `size` is the figure's width and height in inches.
+    """
     figure = new_figure(*size)
     axes = figure.subplots()
     axes.plot(x, y, color=INK, marker="." if len(x) < 30 else "")
     axes.update_datalim([(x[0], 0), (x[0], 0 if y.any() else 1)])
-    axes.set_ylabel(up, parse_math=False, wrap=True)
-    count_along(axes, across)
+    axes.set_ylabel(y_label, parse_math=False, wrap=True)
+    count_along(axes, x_label)
     return figure
 
 

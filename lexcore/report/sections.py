@@ -3,7 +3,10 @@
 A `Result` is a whole run of an experiment. It has a `Condition` for each choice of settings, which
 holds those `settings`, each trial's `measures`, and their `curves`. An `Entry` is one condition of
 a run, that is one choice of settings with all its trials, under a short `label`. A `measure` is the
-name of a number that each trial gives, such as "symbol_mi".
+name of a number that each trial gives, such as "symbol_mi". A run's headlines are its main
+measures. A run with many conditions, or a sweep, is shown as a grid: its measures are plotted
+against the settings, and not condition by condition. A `Plot` is a figure with its title and
+caption.
 """
 
 from collections.abc import Iterator, Sequence
@@ -37,6 +40,10 @@ class Section:
     """One run's part of the page, under the given `name`. The templates read its attributes."""
 
     def __init__(self, name: str, result: Result) -> None:
+        """Gather the verdict, main measures, plots and repeating command of the run `result`.
+
+        `name` is the section's heading.
+        """
         experiment = experiment_of(result)
         self.name = name
         self.result = result
@@ -75,7 +82,7 @@ class Section:
         self.pictured = list(islice(shown, 1 if self.grid else MAX_PICTURED))
 
     def _headline_plots(self) -> Iterator[Plot]:
-        """Each main measure against the settings of a grid, or else condition by condition."""
+        """Yield plots of each main measure: against a grid's settings, or else by condition."""
         for measure in self.headlines:
             if self.grid:
                 yield from setting_plots(self.entries, measure, self.grid)
@@ -89,10 +96,14 @@ class Section:
 
     @property
     def settings(self) -> dict[str, list[Value]]:
-        """The values that each setting takes. Those that are unset or idle are left out."""
+        """The distinct values that each setting takes in the run, by the setting's name.
+
+        Settings that are never set are left out, as are those of kinds of network that are not
+        used.
+        """
         taken: dict[str, dict[Value, None]] = {}
         for condition in self.result.conditions:
-            idle = _idle_settings(condition)
+            idle = _unused_settings(condition)
             for name, value in condition.settings.items():
                 if name not in idle:
                     taken.setdefault(name, {})[value] = None
@@ -111,11 +122,14 @@ class Section:
         return found
 
     def first_with(self, measure: str) -> Entry:
-        """The first condition that has any value of the measure."""
+        """Return the first condition that has any value of the measure."""
         return next(each for each in self.entries if each.has(measure))
 
     def all_plots(self) -> Iterator[tuple[str, Plot]]:
-        """Every plot of the section, after the label of its condition or "" if it shows several."""
+        """Yield each plot of the section as a pair: its condition's label, and the plot.
+
+        The label is "" for a plot of the whole run.
+        """
         yield from (("", plot) for plot in [*self.plots, *self.curves])
         for entry, shown in self.pictured:
             yield from ((entry.label, plot) for panel in shown for plot in panel.plots)
@@ -130,8 +144,7 @@ class Comparison(NamedTuple):
 
 
 def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
-    """Yield a comparison, with its plot of intervals, for each main measure that several runs
-    share.
+    """Yield a comparison, with a plot of intervals, for each main measure that runs share.
 
     Each of the `sections` is one run. Those that are shown as grids are too large, and are left
     out.
@@ -149,14 +162,17 @@ def comparisons_of(sections: Sequence[Section]) -> Iterator[Comparison]:
             yield Comparison(measure, entries, interval_plot(entries, measure))
 
 
-def _idle_settings(condition: Condition) -> set[str]:
-    """The parameters of the kinds of network that a condition of games does not use."""
+def _unused_settings(condition: Condition) -> set[str]:
+    """Return the names of the settings that only apply to other networks than the condition's.
+
+    A network says which agents can talk to each other. Without one, the set is empty.
+    """
     network: Any = condition.settings.get("network")
     return set(idle_parameters(network)) if network in get_args(Network) else set()
 
 
 def _extremes(entries: Sequence[Entry], measure: str) -> str:
-    """A sentence that names the conditions with the lowest and the highest mean of a measure."""
+    """Return a sentence that names the `entries` with the lowest and highest mean of `measure`."""
     known = [each for each in entries if each.has(measure)]
     low = min(known, key=lambda each: each.interval(measure).mean)
     high = max(known, key=lambda each: each.interval(measure).mean)

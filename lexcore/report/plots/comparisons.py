@@ -1,7 +1,8 @@
 """Measures with their confidence intervals: condition by condition, or against a setting.
 
 An `Entry` is one condition of a run, that is one choice of settings with all its trials, under a
-short `label`. A `measure` is the name of a number that each trial gives, such as "symbol_mi".
+short `label`. A `measure` is the name of a number that each trial gives, such as "symbol_mi". A
+`Plot` is a figure with its title and caption.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,18 +11,24 @@ import numpy as np
 
 from lexcore.plotting.bands import draw_against, levels_of, numeric
 from lexcore.plotting.entries import Entry, phrase
-from lexcore.plotting.figures import as_percentages, fitted
+from lexcore.plotting.figures import as_percentages, shortened
 from lexcore.plotting.glossary import heading, is_share, term
 from lexcore.report.plots.style import INK, Plot, new_figure
 
-WIDTH = 3.7
-MAX_LINES, MAX_SETTINGS, MAX_DOTS = 8, 6, 100
+WIDTH_INCHES = 3.7
+MAX_LINES = 8  # A setting with more values than this gets no line for each.
+MAX_SETTINGS = 6  # The most settings that one measure is plotted against.
+MAX_DOTS = 100  # The most trials of a condition that are marked singly.
 
 
 def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
-    """Plot a measure with a row for each condition: its trials, mean, interval and chance."""
+    """Return a plot of `measure` with a row for each of the `entries` that has it.
+
+    A row has a tick for each trial, a dot and bar for the mean and its 95% interval, and a cross at
+    the chance level, which is what the measure gives when the words say nothing.
+    """
     entries = [each for each in entries if each.has(measure)]
-    figure = new_figure(WIDTH, 0.5 + 0.5 * len(entries))
+    figure = new_figure(WIDTH_INCHES, 0.5 + 0.5 * len(entries))
     axes = figure.subplots()
     for row, each in enumerate(entries):
         dots, (mean, margin) = each.values(measure)[:MAX_DOTS], each.interval(measure)
@@ -30,7 +37,7 @@ def interval_plot(entries: Sequence[Entry], measure: str) -> Plot:
         axes.plot(each.chance(measure), row, "x", color="#c2410c")
         # Above its line, a long name takes no width from the data.
         axes.annotate(
-            fitted(each.label, 52),
+            shortened(each.label, 52),
             (0.01, row - 0.22),
             xycoords=("axes fraction", "data"),
             parse_math=False,
@@ -66,7 +73,7 @@ def setting_plots(entries: Sequence[Entry], measure: str, varied: Sequence[str])
         for level in levels.get(lines, [None]):
             alike = [each for each in entries if each.condition.settings.get(lines) == level]
             named[phrase(lines, level) if lines else ""] = alike
-        figure = new_figure(WIDTH, 2.9 + 0.1 * len(named))
+        figure = new_figure(WIDTH_INCHES, 2.9 + 0.1 * len(named))
         draw_against(figure.subplots(), named, measure, across, log=None, below=True)
         yield Plot(
             f"{term(measure).label}, by {across}",

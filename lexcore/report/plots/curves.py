@@ -22,10 +22,10 @@ MAX_OWN_MEASURES = 6
 
 
 def curve_plots(result: Result) -> list[Plot]:
-    """For a page: a list with one plot, of the mean over the trials of the run's main curve.
+    """Return a list with one plot: the main curve of the run `result`, averaged over its trials.
 
-    The list is empty if the run has no such curve, only one trial, or more than `MAX_ON_A_PAGE`
-    conditions.
+    The main curve is the first in `CURVES` that the run has, such as communicative success. The
+    list is empty if there is none, only one trial, or more than `MAX_ON_A_PAGE` conditions.
     """
     curves = [each.curves for each in result.conditions if "game" in each.curves]
     measure = next((name for name in CURVES if any(name in each for each in curves)), None)
@@ -37,23 +37,24 @@ def curve_plots(result: Result) -> list[Plot]:
 
 
 def every_curve(result: Result) -> list[Plot]:
-    """For a page: a plot for each of the first few measures of a user's own game that have curves.
+    """Return a plot of the mean curve of each of the first few measures of a user's own game.
 
-    The list is empty if the run has more than `MAX_ON_A_PAGE` conditions.
+    `result` is a run of that game. The list is empty if it has more than `MAX_ON_A_PAGE`
+    conditions.
     """
     if len(result.conditions) > MAX_ON_A_PAGE:
         return []
-    return [_curve_plot(result, measure) for measure in _with_curves(result)]
+    return [_curve_plot(result, measure) for measure in _measures_with_curves(result)]
 
 
 def curves_figure(*conditions: Condition) -> Figure:
-    """One figure with a panel for each of the first few measures of a user's own game.
+    """Return one figure with a panel for each of the first few measures of a user's own game.
 
     A panel has each condition's mean curve along the games, and a dashed line at the first
     condition's chance level, if the measure has one.
     """
     result = Result(experiment="", conditions=conditions, seed=0)
-    measures = _with_curves(result)
+    measures = _measures_with_curves(result)
     columns = min(max(len(measures), 1), 3)
     rows = max(math.ceil(len(measures) / columns), 1)
     figure = new_figure(4.4 * columns, 3.4 * rows)
@@ -66,8 +67,8 @@ def curves_figure(*conditions: Condition) -> Figure:
     return figure
 
 
-def _with_curves(result: Result) -> list[str]:
-    """The names of the first few measures that have a curve, without the chance levels."""
+def _measures_with_curves(result: Result) -> list[str]:
+    """Return the names of the first few measures that have a curve, without the chance levels."""
     names = measures_of(entries_of(result), ())
     curves = [each.curves for each in result.conditions]
     drawable = [n for n in names if any(np.isfinite(c.get(n, np.nan)).any() for c in curves)]
@@ -75,7 +76,10 @@ def _with_curves(result: Result) -> list[str]:
 
 
 def _curve_plot(result: Result, measure: str, step: str = "game") -> Plot:
-    """A measure's mean curve in each condition, along `step`: "game" or "generation"."""
+    """Return a plot of a measure's mean curve in each condition of `result`, with its 95% band.
+
+    `step` is what the x axis counts: "game" or "generation".
+    """
     figure = new_figure(*SIZE)
     plot(result, measure, against=step, ax=figure.subplots())
     return Plot(f"{term(measure).label}, along the {step}s", figure)

@@ -4,7 +4,10 @@ A `Condition` is one choice of settings with all its trials. Its `settings` are 
 `measures` have a value for each trial, and its `arrays` hold what the first trial left, each with
 `values` and a `unit`. A `Population` is that trial's agents, rebuilt from the arrays, and an
 `agent` is a number from 0. A channel is one thing that agents sense, and a feature is a range of
-its values.
+its values. A discrimination tree divides one channel into halves, quarters and so on, and each
+piece is a feature. A word's sense is its meaning to one agent. Rival words are those that compete
+for one meaning. An event is a change during the run, such as sensors that fail, and is drawn as an
+upright line.
 """
 
 from collections.abc import Sequence
@@ -22,13 +25,15 @@ from lexcore.games.features import Feature, Trait, describe, spell
 from lexcore.games.population import GroupDefinition, Population
 from lexcore.games.settings import GameSettings
 from lexcore.plotting.events import mark_events
-from lexcore.plotting.figures import as_percentages, count_along, fitted
+from lexcore.plotting.figures import as_percentages, count_along, shortened
 from lexcore.report.plots.style import colours, legend_below, new_figure
 from lexcore.result import Condition
 
-MAX_CHANNELS, MAX_WORDS, MAX_ROWS = 12, 40, 16
-MAX_AGENTS = 3
-NAME_LENGTH = 24
+MAX_CHANNELS = 12  # In a picture of one agent's trees.
+MAX_AGENTS = 3  # Those whose trees are drawn.
+MAX_WORDS = 40  # Columns in the picture of the words' senses.
+MAX_ROWS = 16  # Channels in that picture.
+NAME_LENGTH = 24  # The most characters of a channel's name.
 CURVES = {
     "communicative_success": ("communicative success", "-"),
     "discriminative_success": ("failure in discrimination", "-"),
@@ -43,17 +48,24 @@ CURVES = {
 
 
 def population_of(condition: Condition) -> Population:
-    """The agents at the end of a condition's first trial."""
+    """Return the agents at the end of a condition's first trial."""
     return Population.from_arrays(condition.settings, condition.arrays)
 
 
 def dictionary(condition: Condition, most: int = 100) -> list[Definition | GroupDefinition]:
-    """The `most` words that are best shared in the first trial, each with its meaning."""
+    """Return up to `most` words of the first trial, those that most agents share first.
+
+    Each is a named tuple with the word, its meaning, and how widely it is known.
+    """
     return population_of(condition).dictionary()[:most]
 
 
 def shown_agents(population: Population) -> list[int]:
-    """The few agents whose trees are drawn: the first ones, or the first of each group."""
+    """Return the numbers of the few agents whose trees are drawn.
+
+    They are the first agents or, if the `population` is divided into groups, the first of each
+    group.
+    """
     if population.settings.groups == 1:
         return list(range(min(MAX_AGENTS, len(population))))
     numbers = population.group_numbers.tolist()
@@ -61,8 +73,13 @@ def shown_agents(population: Population) -> list[int]:
 
 
 def overview_figure(condition: Condition) -> Figure:
-    """The curves, the rival words, and the trees or the words' senses on one sheet."""
-    population, rivals = population_of(condition), "competition/shares" in condition.arrays
+    """Return one figure that sums up the first trial of a `condition`.
+
+    Above are the curves of success and of any rival words. Below, if the agents have sensors, are a
+    few agents' trees or, for continuous concepts, the senses of agent 0's words.
+    """
+    population = population_of(condition)
+    rivals = "competition/shares" in condition.arrays
     agents = shown_agents(population) if population.settings.game_type.sensing else []
     figure = new_figure(11, 9 if agents else 4)
     rows = figure.subfigures(2 if agents else 1, 1, squeeze=False)[:, 0]
@@ -73,12 +90,12 @@ def overview_figure(condition: Condition) -> Figure:
     if population.settings.concept_type.continuous:
         draw_senses(rows[1].subplots(), population)
     elif agents:
-        _draw_agents(rows[1], population, agents)
+        _draw_trees_side_by_side(rows[1], population, agents)
     return figure
 
 
 def steels_figure(*conditions: Condition) -> Figure:
-    """The three figures of Steels' paper, and a plot of any rival words, on one sheet.
+    """Return the three figures of Steels' paper, and a plot of any rival words, on one sheet.
 
     The first three `conditions` are those of `steels`: one agent after few discrimination games,
     the same after more, and a population that plays language games.
@@ -95,14 +112,17 @@ def steels_figure(*conditions: Condition) -> Figure:
     second.suptitle("Figure 2: failure falls and success rises")
     draw_success(second.subplots(), language)
     third.suptitle("Figure 3: two agents in one world")
-    _draw_agents(third, population_of(language), (0, 1))
+    _draw_trees_side_by_side(third, population_of(language), (0, 1))
     if "competition/shares" in language.arrays:
         draw_competition(fourth.subplots(), language)
     return figure
 
 
 def points_of(condition: Condition) -> tuple[Array, str]:
-    """Where the points of the first trial's curves lie, and whether by "game" or "generation"."""
+    """Return the x values of the first trial's curves, shape (points,), and what they count.
+
+    That is "generation" if the run has generations, and otherwise "game".
+    """
     if "curves/generation" in condition.arrays:
         return condition.arrays["curves/generation"].values, "generation"
     return condition.arrays["curves/games"].values, "game"
@@ -117,7 +137,7 @@ def draw_success(axes: Axes, condition: Condition) -> None:
             values = 1 - curve.values if name == "discriminative_success" else curve.values
             axes.plot(points, values, style, color=colour, label=label)
     mark_events(axes, condition, points)
-    _finish(axes, "share", step)
+    _label_share_axes(axes, "share", step)
 
 
 def draw_competition(axes: Axes, condition: Condition) -> None:
@@ -128,17 +148,19 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
     )
     # Show the contest, and not the long peace after it.
     contested = np.flatnonzero(shares[:, 0] < 1).max(initial=0)
-    shown, shares = points[: 2 * contested + 5], shares[: 2 * contested + 5]
+    stop = 2 * contested + 5
+    shown, shares = points[:stop], shares[:stop]
     for colour, word, share in zip(colours(len(words)), words.tolist(), shares.T, strict=True):
         said = ~np.isnan(share)  # A meaning that is seldom spoken of may have just one point.
         axes.plot(shown[said], share[said], ".-", color=colour, label=spell(word))
-    names, text = condition.arrays["channel_names"].values.tolist(), f"o{meaning}"
+    names = condition.arrays["channel_names"].values.tolist()
+    text = f"o{meaning}"  # Without sensors, a meaning is an object's number.
     if GameSettings.among(condition.settings).game_type.sensing:
         scaling = Scaling.among(condition.arrays, len(names))
         text = describe((Feature.of(int(meaning)),), names, scaling)
     axes.set_title(f"Words for {text}", parse_math=False)
     mark_events(axes, condition, points, until=shown[-1])
-    _finish(axes, "share of its mentions", step)
+    _label_share_axes(axes, "share of its mentions", step)
 
 
 def draw_trees(axes: Axes, population: Population, agent: int) -> None:
@@ -150,10 +172,17 @@ def draw_trees(axes: Axes, population: Population, agent: int) -> None:
     uses = {f: count for f, count in population.features(agent).items() if f.channel < len(names)}
 
     def point(feature: Feature) -> tuple[float, float]:
-        """Where a feature's node is drawn: its depth, and its height in its channel's row."""
+        """Return the x and y at which a `feature`'s node is drawn.
+
+        x is its depth in the tree. y is its channel's number, offset by up to 0.5 for the middle of
+        its range, whose ends `low` and `high` lie from 0 to 1.
+        """
         return feature.depth, feature.channel + 0.5 - (feature.low + feature.high) / 2
 
-    branches = [(point(Feature(f.channel, f.depth - 1, f.place // 2)), point(f)) for f in uses]
+    branches = []
+    for feature in uses:
+        parent = Feature(feature.channel, feature.depth - 1, feature.place // 2)
+        branches.append((point(parent), point(feature)))
     counts = np.array(list(uses.values()), float)
     palette = colours(len(names))
     axes.add_collection(
@@ -206,7 +235,7 @@ def draw_senses(axes: Axes, population: Population) -> None:
         linewidths=0,
     )
     axes.figure.colorbar(drawn, ax=axes, pad=0.01, aspect=30, label="value, within its range")
-    names = [fitted(population.channel_names[channel], NAME_LENGTH) for channel in shown]
+    names = [shortened(population.channel_names[channel], NAME_LENGTH) for channel in shown]
     axes.set_yticks(range(len(names)), names, parse_math=False)
     axes.set_xticks(range(len(words)), words, rotation=90)
     axes.set_ylim(len(names) - 0.4, -0.6)
@@ -245,15 +274,20 @@ def concepts_figure(*conditions: Condition) -> Figure:
     return figure
 
 
-def _draw_agents(figure: Figure | SubFigure, population: Population, agents: Sequence[int]) -> None:
+def _draw_trees_side_by_side(
+    figure: Figure | SubFigure, population: Population, agents: Sequence[int]
+) -> None:
     """Draw the trees of the `agents` with these numbers side by side."""
     panels = figure.subplots(1, len(agents), sharex=True, sharey=True, squeeze=False)[0]
     for axes, agent in zip(panels, agents, strict=True):
         draw_trees(axes, population, agent)
 
 
-def _finish(axes: Axes, label: str, step: str) -> None:
-    """Label a y axis of shares with `label`, and an x axis of `step`s, and add the legend."""
+def _label_share_axes(axes: Axes, label: str, step: str) -> None:
+    """Label the y axis `label`, from 0 to 100%, and put a legend below the axes.
+
+    `step` is what the x axis counts: "game" or "generation".
+    """
     axes.set(ylabel=label, ylim=(-0.02, 1.02))
     as_percentages(axes.yaxis)
     count_along(axes, f"{step}s")

@@ -1,4 +1,9 @@
-"""A small picture of a landmark word: the floor that a robot typically sees when it says it."""
+"""A small picture of a landmark word: the floor that a robot typically sees when it says it.
+
+A landmark word is one that two robots coined for how one side of a place looks. A view is the array
+of numbers in which a robot describes the free floor around it. Files of format 2 have words for
+whole views, and newer ones a word for each side. `Quantity` is an array with its unit.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,9 +15,11 @@ from lexcore._utils.arrays import Array, Quantity
 from lexcore.navigation import views
 
 SOLID = "#c9ced6"
-CARD_METRES, BEHIND = 4.6, 2.4
-"""What a picture spans, and how much of that lies behind the robot."""
-LANE = 0.5
+CARD_METRES = 4.6
+"""The width and the height of the floor that a picture shows."""
+BEHIND_METRES = 2.4
+"""How much of that height lies behind the robot."""
+HALF_PATH_METRES = 0.5
 """Metres to either side of the robot that are drawn for a word about what lies ahead or behind."""
 FORMAT_2_EDGES = np.array([-2.1, -1.5, -1.0, -0.6, -0.3, 0.0, 0.3, 0.7])
 """Metres ahead at which the strips of a word begin, in a file of format 2."""
@@ -24,18 +31,20 @@ Rectangle = tuple[float, float, float, float]
 def draw_landmark(
     axes: Axes, arrays: Mapping[str, Quantity], robot: int, word: int, corner: Array, colour: str
 ) -> None:
-    """Draw what a landmark `word` looks like to the leader (`robot` 0) or the follower (1).
+    """Draw what the landmark word numbered `word` looks like to a robot.
 
-    `arrays` are those of a run of `guide`. The picture fills the unit square whose lower left
-    corner is `corner`, and the robot is a triangle of `colour`.
-
-    `arrays` holds each word's typical view, and `word` is a word's number. `corner` is (x, y) in
-    the coordinates of the `axes`. A word without a typical view leaves the square grey.
+    `robot` is 0 for the leader and 1 for the follower. `arrays` are those of a run of `guide`, and
+    hold each word's typical view under "words/". The picture fills the unit square whose lower left
+    corner is `corner`, (x, y) in the coordinates of the `axes`. Free floor is white, and the robot
+    is a triangle of `colour`. A word without a typical view leaves the square grey.
     """
 
     def placed(points: Sequence[tuple[float, float]]) -> Array:
-        """Points in metres from the robot, as coordinates within the picture's square."""
-        shares = (np.array(points) + np.array([CARD_METRES / 2, BEHIND])) / CARD_METRES
+        """Convert `points`, in metres right of and ahead of the robot, to the axes' coordinates.
+
+        The result has shape (points, 2), and is clipped to the picture's square.
+        """
+        shares = (np.array(points) + np.array([CARD_METRES / 2, BEHIND_METRES])) / CARD_METRES
         return np.asarray(corner + shares.clip(0, 1))
 
     square = corner + np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
@@ -48,10 +57,13 @@ def draw_landmark(
         floor, wall = _one_side(arrays[f"words/{role}/centres"].values[word], side)
     if not floor:
         return
-    shapes = [placed([(l, near), (r, near), (r, far), (l, far)]) for l, r, near, far in floor]  # noqa: E741
+    shapes = [
+        placed([(left, near), (right, near), (right, far), (left, far)])
+        for left, right, near, far in floor
+    ]
     axes.add_collection(PolyCollection(shapes, color="white", linewidths=0.3))
-    if wall is not None and -BEHIND < wall < CARD_METRES - BEHIND:
-        line = placed([(-LANE, wall), (LANE, wall)])
+    if wall is not None and -BEHIND_METRES < wall < CARD_METRES - BEHIND_METRES:
+        line = placed([(-HALF_PATH_METRES, wall), (HALF_PATH_METRES, wall)])
         axes.add_collection(LineCollection([line], colors="0.15", linewidths=1.6))
     elif wall is not None and "words/pictures" not in arrays:
         x, y = placed([(0, np.sign(wall) * 1.5)])[0]
@@ -61,30 +73,30 @@ def draw_landmark(
 
 
 def _one_side(centre: Array, side: int) -> tuple[list[Rectangle], float | None]:
-    """The floor that a word describes, and the metres ahead of any wall that ends it.
+    """Return the rectangles of floor that a word describes, and the metres ahead to its wall.
 
-    `centre` is the word's typical view, and `side` says which part of that view the word is about.
-    A wall behind the robot has a negative distance.
-
-    `side` is `views.LEFT`, `RIGHT`, `AHEAD` or `BEHIND`. A word about the left or the right gives a
-    rectangle for each strip of floor on that side, and no wall. Where the view is unknown (NaN),
-    there is neither floor nor wall.
+    `centre` is the word's typical view, and `side` says which part of it the word is about:
+    `views.LEFT`, `RIGHT`, `AHEAD` or `BEHIND`. Ahead or behind, there is one rectangle up to a
+    wall, whose distance is negative if it is behind. To the left or right there is a rectangle for
+    each strip of floor, and the wall is None. Where the view is unknown (NaN), there is neither
+    floor nor wall.
     """
     values = centre[views.STARTS[side] : views.STARTS[side + 1]]
     if np.isnan(values).all():
         return [], None
     if side in (views.AHEAD, views.BEHIND):
         wall = float(values.mean()) * views.METRES_A_UNIT * (1 if side == views.AHEAD else -1)
-        return [(-LANE, LANE, min(wall, 0), max(wall, 0))], wall
+        return [(-HALF_PATH_METRES, HALF_PATH_METRES, min(wall, 0), max(wall, 0))], wall
     *recesses, width = np.expm1(values).tolist()
-    edges, sign = (views.STRIP_EDGES * views.ROW).tolist(), -1 if side == views.LEFT else 1
+    edges = (views.STRIP_EDGES * views.ROW).tolist()
+    sign = -1 if side == views.LEFT else 1
     strips = zip(recesses, edges, edges[1:], strict=False)
     floor = [(0.0, sign * (width / 2 + recess), near, far) for recess, near, far in strips]
     return [strip for strip in floor if np.isfinite(strip[1])], None
 
 
 def _whole_view(view: Array) -> tuple[list[Rectangle], float | None]:
-    """The floor and the metres to the wall ahead, for a word in a file of format 2.
+    """Return the floor and the metres to the wall ahead, for a word in a file of format 2.
 
     Such a `view` holds log(1 + metres) for each strip on the left, each on the right, and ahead.
     """

@@ -26,9 +26,14 @@ from lexcore.result import Condition
 ROUTE = 0
 """The number of the route that is shown. Every run keeps its first."""
 WORDS_IN_A_LINE = 10
-WIDTH_INCHES, FLOOR_INCHES, LINE_INCHES, CAPTION_INCHES = 8.0, 4.2, 0.3, 0.45
+WIDTH_INCHES = 8.0
+FLOOR_INCHES = 4.2  # The height of the floor plan,
+LINE_INCHES = 0.3  # of each line of words below it,
+CAPTION_INCHES = 0.45  # and of the caption above it.
 FRAMES_A_DRIVE = 36
-DRIVE_FRAME_MS, WORD_FRAME_MS, PAUSE_MS = 100, 160, 1500
+DRIVE_FRAME_MS = 100
+WORD_FRAME_MS = 160
+PAUSE_MS = 1500
 
 
 class Frame(NamedTuple):
@@ -56,7 +61,10 @@ def save_animation(condition: Condition, path: PathLike, force: bool = False) ->
 
 
 def _frames(condition: Condition) -> Iterator[Frame]:
-    """Draw the story step by step on one figure, and yield a frame after each step."""
+    """Yield the frames of the animation, by drawing step by step on one figure.
+
+    First the leader drives, then its words appear one by one, and then the follower drives.
+    """
     words, landmarks, places = (
         condition.arrays[f"told/{ROUTE}/{name}"].values for name in ("words", "landmarks", "places")
     )
@@ -68,7 +76,7 @@ def _frames(condition: Condition) -> Iterator[Frame]:
     floor.set_autoscale_on(False)
 
     def frame(milliseconds: int) -> Frame:
-        """The figure as it now stands."""
+        """Render the figure as it now stands, as a frame to be shown for `milliseconds`."""
         pixels = io.BytesIO()
         figure.savefig(pixels, format="rgba", dpi="figure")
         image = Image.frombytes("RGBA", figure.canvas.get_width_height(), pixels.getvalue())
@@ -99,7 +107,7 @@ def _frames(condition: Condition) -> Iterator[Frame]:
 
 
 def _empty_figure(lines: int) -> tuple[Figure, Axes, Axes]:
-    """An empty figure, its axes for the floor, and its axes for so many `lines` of words."""
+    """Return an empty figure, its axes for the floor, and its axes for so many `lines` of words."""
     sentence_inches = LINE_INCHES * (lines + 0.5)
     height = round(CAPTION_INCHES + FLOOR_INCHES + sentence_inches, 2)
     figure = Figure(figsize=(WIDTH_INCHES, height), dpi=100)

@@ -6,11 +6,12 @@ from matplotlib.figure import Figure
 from lexcore.report.plots.style import colours, new_figure
 from lexcore.result import Condition
 
-MAX_PAIRS, MAX_NAMED = 6, 20
+MAX_PAIRS = 6  # The most pairs of sensors that are drawn.
+MAX_NAMED = 20  # With more crossings than this, none is labelled.
 
 
 def streams_figure(condition: Condition) -> Figure:
-    """A panel for each pair of sensors over one turn, above a panel of the angle turned.
+    """Return a figure with a panel for each pair of sensors, above one of the angle turned.
 
     The `condition` is the outcome of a robots' run, whose arrays under "streams/" hold one turn on
     the spot: the times, the radians turned, and readings of shape (samples, pairs, 2), left and

@@ -14,14 +14,14 @@ from matplotlib.figure import Figure
 
 from lexcore.experiments.registry import experiment_of
 from lexcore.io.output import PathLike, check_picture, replacing
-from lexcore.plotting.figures import NotebookFigure, fitted
+from lexcore.plotting.figures import NotebookFigure, shortened
 from lexcore.result import Condition, Result
 
 Colour = tuple[float, float, float, float]
 
 INK = "#155e75"
 PHOTO_DPI = 170
-PNG_EFFORT = 3
+PNG_COMPRESSION = 3
 """Of zlib's nine levels. Its default takes far longer, for a file that is hardly smaller."""
 NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -35,7 +35,7 @@ class Plot(NamedTuple):
 
 
 def new_figure(width: float, height: float) -> Figure:
-    """An empty figure, `width` by `height` inches. It needs no screen, and leaves pyplot alone."""
+    """Return an empty figure, `width` by `height` inches, which needs neither screen nor pyplot."""
     return NotebookFigure(figsize=(width, height), dpi=110, layout="constrained")
 
 
@@ -60,7 +60,11 @@ def picture_of(result: Result) -> Figure:
 
 
 def colours(count: int) -> list[Colour]:
-    """Colours that are easy to tell apart: ten strong ones, then ten pale, then a spectrum."""
+    """Return `count` colours that are easy to tell apart.
+
+    Each is red, green, blue and alpha, from 0 to 1. The first ten are strong and the next ten pale.
+    More than twenty are spread over a spectrum.
+    """
     if count > 20:
         return [colormaps["turbo"](number / (count - 1)) for number in range(count)]
     return [colormaps["tab20"](2 * (number % 10) + number // 10) for number in range(count)]
@@ -93,12 +97,12 @@ def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str 
     taken off the figure again afterwards.
     """
     check_picture(path, force)
-    above = figure.text(0.5, 1, fitted(title, 100), ha="center", va="bottom", parse_math=False)
+    above = figure.text(0.5, 1, shortened(title, 100), ha="center", va="bottom", parse_math=False)
     above.set_in_layout(False)
     parts = [above, *figure.get_default_bbox_extra_artists()]
     options: dict[str, Any] = {"bbox_inches": "tight", "bbox_extra_artists": parts} if title else {}
     if Path(path).suffix.lower() == ".png":
-        options["pil_kwargs"] = {"compress_level": PNG_EFFORT}
+        options["pil_kwargs"] = {"compress_level": PNG_COMPRESSION}
     try:
         with replacing(path, force) as temporary:
             figure.savefig(temporary, **options)
@@ -107,7 +111,7 @@ def save_figure(figure: Figure, path: PathLike, force: bool = False, title: str 
 
 
 def data_url(figure: Figure) -> str:
-    """A figure as a data URL for an <img>: SVG if it has only lines, and otherwise WebP."""
+    """Return a figure as a data URL for an <img>: SVG if it has only lines, and otherwise WebP."""
     file = io.BytesIO()
     if any(
         axes.images or any(a.get_rasterized() for a in axes.get_children()) for axes in figure.axes

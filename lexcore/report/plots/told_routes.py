@@ -5,7 +5,8 @@ drives them. Each trial is one route, and `number` counts them from 0. Its `meas
 for each route, and its `arrays` hold a few routes under "told/NUMBER/": both tracks, the sentence's
 "words", and its "landmarks", which is -1 for a turn and otherwise the word's number. "places" has
 the x and y, in metres, that each landmark word describes. A control is the same route driven with
-something else in place of the landmark words.
+something else in place of the landmark words. A landmark word is one that the robots coined for how
+a place looks. A `Plot` is a figure with its title and caption.
 """
 
 import math
@@ -28,7 +29,7 @@ from lexcore.report.plots.landmarks import CARD_METRES, SOLID, draw_landmark
 from lexcore.report.plots.style import INK, Plot, new_figure
 from lexcore.result import Condition
 
-LEADER, FOLLOWER, THINGS = INK, "#e8590c", "#e3d3b6"
+LEADER, FOLLOWER, FURNITURE = INK, "#e8590c", "#e3d3b6"
 CONTROLS = {
     "arrived": "told in words",
     "shuffled_arrived": "words shuffled",
@@ -36,12 +37,18 @@ CONTROLS = {
     "distance_arrived": "told distances",
 }
 EIGHTHS = {word: eighths for eighths, word in TURNS.items()}
-IN_A_LINE, PITCH = 11, 1.12
-"""Words; and from one to the next, in widths of a picture."""
+"""Each turn word's angle, in eighths of a circle to the left."""
+WORDS_IN_A_LINE = 11
+WORD_PITCH = 1.12
+"""The distance from one word of a sentence to the next, in widths of a word's picture."""
+LINE_PITCH = 2.6
+"""The distance from one line of words to the next, in widths of a word's picture."""
 LINE_INCHES = 1.7
-"""By which each line of words makes a figure taller."""
-MARGIN, WIDE = 2.0, 1.9
-"""Metres of floor around the tracks; and roughly how much wider than high it is shown."""
+"""The height that each line of words adds to a figure."""
+MARGIN_METRES = 2.0
+"""The least floor that is shown around the tracks."""
+FLOOR_ASPECT = 1.9
+"""Roughly the width of the floor that is shown, over its height."""
 CAPTION = (
     "Each landmark word is about one side of the robot, which faces up. Its picture, "
     f"{CARD_METRES:g} m across, is the floor that the robot typically sees there when it says that "
@@ -50,18 +57,18 @@ CAPTION = (
 
 
 def shown_routes(condition: Condition) -> list[int]:
-    """The numbers of the routes whose tracks and sentences the run has kept, counting from 0."""
+    """Return the numbers, from 0, of the routes whose tracks and sentences the run has stored."""
     return sorted(
         {int(name.split("/")[1]) for name in condition.arrays if name.startswith("told/")}
     )
 
 
 def guide_figure(condition: Condition) -> Figure:
-    """A figure of a run's first route, beside bars for the arrivals on all of its routes.
+    """Return a figure of a run's first route, beside bars for the arrivals on all of its routes.
 
     A run without controls gets the route alone.
     """
-    figure = new_figure(12, 5.5 + LINE_INCHES * _lines(condition, 0))
+    figure = new_figure(12, 5.5 + LINE_INCHES * _sentence_lines(condition, 0))
     if "shuffled_arrived" not in condition.measures:
         draw_route(figure, condition, 0)
         return figure
@@ -73,19 +80,22 @@ def guide_figure(condition: Condition) -> Figure:
 
 
 def plots_of(condition: Condition) -> Iterator[Plot]:
-    """For a report: the controls, if there are any, and each route that was kept."""
+    """Yield a report's plots: bars for the controls, if any were run, and each stored route."""
     if "shuffled_arrived" in condition.measures:
         bars = new_figure(6, 2.8)
         draw_controls(bars.subplots(), condition)
         yield Plot("Words beside their controls", bars)
     for number in shown_routes(condition):
-        figure = new_figure(9.6, 4.9 + LINE_INCHES * _lines(condition, number))
+        figure = new_figure(9.6, 4.9 + LINE_INCHES * _sentence_lines(condition, number))
         draw_route(figure, condition, number, titled=False)
         yield Plot(route_title(condition, number), figure, "" if number else CAPTION)
 
 
 def draw_controls(axes: Axes, condition: Condition) -> None:
-    """Draw a bar for the share of arrivals by words, and one for each control."""
+    """Draw a bar for the share of arrivals by words, and one for each control.
+
+    The shares are means over all routes of the `condition`.
+    """
     shares = [condition[name].mean for name in CONTROLS]
     axes.barh(range(len(shares)), shares, 0.4, color=[FOLLOWER, "0.55", "0.55", "0.55"])
     for row, (label, share) in enumerate(zip(CONTROLS.values(), shares, strict=True)):
@@ -98,7 +108,10 @@ def draw_controls(axes: Axes, condition: Condition) -> None:
 
 
 def route_title(condition: Condition, number: int) -> str:
-    """One line on how route `number` ended. Routes count from 0 here, and from 1 in the text."""
+    """Return a line that says how route `number` ended, and how far from the goal.
+
+    Routes count from 0 in `number`, and from 1 in the text.
+    """
     ending = condition.arrays[f"told/{number}/ending"].values[0]
     metres, miss = (condition.measures[name][number] for name in ("route_metres", "miss_metres"))
     ending = ending if ending.startswith("touched") else f'said "{ending}"'
@@ -110,21 +123,28 @@ def route_title(condition: Condition, number: int) -> str:
 def draw_route(
     figure: Figure | SubFigure, condition: Condition, number: int, titled: bool = True
 ) -> None:
-    """Draw route `number` on the floor, above its sentence with a picture of each word."""
-    floor, strip = figure.subplots(2, height_ratios=[5.2, 2.1 * _lines(condition, number)])
+    """Draw route `number` on the floor, above its sentence with a picture of each word.
+
+    Two axes are added to the `figure`. If `titled` is true, a title says how the route ended.
+    """
+    floor, strip = figure.subplots(2, height_ratios=[5.2, 2.1 * _sentence_lines(condition, number)])
     _draw_tracks(floor, condition, number)
     _draw_sentence(strip, condition, number)
     if titled:
         floor.set_title(route_title(condition, number), fontsize=11)
 
 
-def _lines(condition: Condition, number: int) -> int:
-    """The number of lines that the sentence of route `number` takes."""
-    return max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / IN_A_LINE), 1)
+def _sentence_lines(condition: Condition, number: int) -> int:
+    """Return the number of lines that the sentence of route `number` takes."""
+    return max(math.ceil(len(condition.arrays[f"told/{number}/words"].values) / WORDS_IN_A_LINE), 1)
 
 
 def draw_floor(axes: Axes, condition: Condition, number: int) -> None:
-    """Draw the floor around both tracks of route `number`, with its start and its goal's ring."""
+    """Draw the floor around both tracks of route `number`, with its start and its goal's ring.
+
+    Free floor is white and all else grey. The start is a black square, and the ring has the radius
+    within which the follower counts as arrived. The axes' limits are set, in metres.
+    """
     arrays, route = condition.arrays, f"told/{number}"
     group = f"{route}/floor" if f"{route}/floor/free" in arrays else "floor"
     free, cell, corner = (arrays[f"{group}/{name}"].values for name in ("free", "cell", "corner"))
@@ -138,9 +158,10 @@ def draw_floor(axes: Axes, condition: Condition, number: int) -> None:
     axes.add_patch(Circle(tuple(led[-1]), ARRIVED, fill=False, color=LEADER, linestyle="--"))
 
     both = np.vstack([led, driven])
-    low, high = both.min(axis=0) - MARGIN, both.max(axis=0) + MARGIN
+    low, high = both.min(axis=0) - MARGIN_METRES, both.max(axis=0) + MARGIN_METRES
     # Room to spare goes to where there is floor.
-    half = np.maximum(high - low, (high - low)[::-1] * [WIDE, 1 / WIDE]) / 2
+    needed = high - low
+    half = np.maximum(needed, needed[::-1] * [FLOOR_ASPECT, 1 / FLOOR_ASPECT]) / 2
     middle = np.clip((corner + far) / 2, high - half, low + half)
     axes.ignore_existing_data_limits = True
     axes.update_datalim([middle - half, middle + half])
@@ -154,12 +175,15 @@ def draw_floor(axes: Axes, condition: Condition, number: int) -> None:
 def draw_furniture(axes: Axes, condition: Condition, number: int) -> None:
     """Draw the furniture and the shut doors as the follower met them, if they are known."""
     if things := condition.arrays.get(f"told/{number}/things"):
-        outlines = PolyCollection(list(things.values), color=THINGS, linewidths=1)
+        outlines = PolyCollection(list(things.values), color=FURNITURE, linewidths=1)
         axes.add_collection(outlines, autolim=False)
 
 
 def tracks_of(condition: Condition, number: int) -> tuple[Floats, Floats]:
-    """The leader's and the follower's tracks on route `number`: (samples, 2) each, in metres."""
+    """Return the leader's and the follower's tracks on route `number`.
+
+    Each has shape (samples, 2), and holds x and y in metres.
+    """
     led, driven = (condition.arrays[f"told/{number}/{role}"] for role in ("leader", "follower"))
     return led.values[:, :2], driven.values[:, :2]
 
@@ -180,8 +204,8 @@ def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
         condition.arrays[f"told/{number}/{name}"].values
         for name in ("words", "landmarks", "places")
     )
-    axes.plot(*led.T, color=LEADER, linewidth=2.2, label=_named(condition, "leader"))
-    axes.plot(*driven.T, color=FOLLOWER, linewidth=1.6, label=_named(condition, "follower"))
+    axes.plot(*led.T, color=LEADER, linewidth=2.2, label=_legend_name(condition, "leader"))
+    axes.plot(*driven.T, color=FOLLOWER, linewidth=1.6, label=_legend_name(condition, "follower"))
     axes.plot(*driven[-1], "o", color=FOLLOWER, markersize=8, markeredgecolor="white")
     axes.plot(*places.T, "o", color="white", markeredgecolor=LEADER, markersize=5)
     words_at: dict[tuple[float, float], list[str]] = {}  # Several words may be about one place.
@@ -194,9 +218,13 @@ def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
 
 
-def _named(condition: Condition, role: str) -> str:
-    """A `role`, "leader" or "follower", followed by that robot's sensor if it is known."""
-    return f"{role} ({body})" if (body := condition.settings.get(role)) else role
+def _legend_name(condition: Condition, role: str) -> str:
+    """Return a robot's name for the legend, with its range sensor if known: "leader (lidar)".
+
+    `role` is "leader" or "follower".
+    """
+    sensor = condition.settings.get(role)
+    return f"{role} ({sensor})" if sensor else role
 
 
 def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
@@ -207,17 +235,19 @@ def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
     words, landmarks = (
         condition.arrays[f"told/{number}/{name}"].values for name in ("words", "landmarks")
     )
-    down = 2.6
-    for n, (word, landmark) in enumerate(zip(words, landmarks, strict=True)):
-        left, top = PITCH * (n % IN_A_LINE), -down * (n // IN_A_LINE)
+    for position, (word, landmark) in enumerate(zip(words, landmarks, strict=True)):
+        line, column = divmod(position, WORDS_IN_A_LINE)
+        left = WORD_PITCH * column
+        top = -LINE_PITCH * line
         weight, colour = ("bold", LEADER) if landmark >= 0 else ("normal", "0.25")
         label = word.replace("-", "-\n")
         axes.text(left + 0.5, top + 0.28, label, ha="center", va="top", weight=weight, color=colour)
         if landmark < 0:
             angle = EIGHTHS[word] * EIGHTH
             tip = 0.3 * np.array([-math.sin(angle), math.cos(angle)])
-            middle, arrow = np.array([left + 0.5, top - 1.03]), {"arrowstyle": "-|>", "lw": 2}
-            axes.annotate("", middle + tip, middle - tip, arrowprops=arrow | {"color": colour})
+            middle = np.array([left + 0.5, top - 1.03])
+            arrow = {"arrowstyle": "-|>", "lw": 2, "color": colour}
+            axes.annotate("", middle + tip, middle - tip, arrowprops=arrow)
             continue
         for robot, shade in enumerate((LEADER, FOLLOWER)):
             corner = np.array([left, top - 1 - 1.06 * robot])
@@ -226,6 +256,7 @@ def _draw_sentence(axes: Axes, condition: Condition, number: int) -> None:
         axes.text(
             -0.1, -0.5 - 1.06 * robot, f"to the\n{role}", ha="right", va="center", color=shade
         )
-    across, lines = min(max(len(words), 6), IN_A_LINE), _lines(condition, number)
-    axes.set(xlim=(-0.9, across * PITCH), ylim=(0.5 - down * lines, 0.4), aspect="equal")
+    width = WORD_PITCH * min(max(len(words), 6), WORDS_IN_A_LINE)
+    height = LINE_PITCH * _sentence_lines(condition, number)
+    axes.set(xlim=(-0.9, width), ylim=(0.5 - height, 0.4), aspect="equal")
     axes.set_axis_off()

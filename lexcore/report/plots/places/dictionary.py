@@ -3,7 +3,8 @@
 The `condition` holds one learner's settings and, in its `arrays`, what agents a and b learned in
 its first trial. The arrays under "dictionary/" have a row for each word in use, and an `entry` is
 the number of such a row. A view is what an agent senses at one place, and `ViewSettings` say which
-kind of view it has, and how many metres wide.
+kind of view it has, and how many metres wide. A channel is one quantity that a sensor measures, and
+a label is text that the input gives for a place, such as the name of a room.
 """
 
 import math
@@ -20,16 +21,18 @@ from lexcore._utils.arrays import Array, Floats
 from lexcore.experiments.places.settings import LearnSettings, own_arrays
 from lexcore.games.features import spell
 from lexcore.perception.views.settings import ViewSettings
-from lexcore.plotting.figures import fitted
+from lexcore.plotting.figures import shortened
 from lexcore.report.plots.style import Colour, colours
 from lexcore.result import Condition
 
-CARDS, COLUMNS = 20, 4
-"""On one sheet."""
-GAP, DOWN, LINE = 0.06, 1.62, 0.16
-"""Between a card's pictures, from row to row, and for a label, in widths of a picture."""
-SHOWN_METRES = 5.0
-HALF_CONE = math.radians(7.5)
+CARDS = 20  # On one sheet.
+COLUMNS = 4  # The cards in each row of a sheet.
+# These three are in widths of a picture.
+GAP = 0.06  # Between the pictures of one card.
+ROW_PITCH = 1.62  # From one row of cards to the next.
+LABEL_HEIGHT = 0.16  # What a line for the label adds to that.
+SHOWN_METRES = 5.0  # The width of a picture of ranges.
+HALF_CONE = math.radians(7.5)  # Half the angle of a wedge that has no near neighbour.
 UNSEEN, WALL, ROBOT = "0.72", "0.1", "#d1495b"
 MAX_PLACES = 500
 """Of the path, on each card's small map."""
@@ -52,20 +55,21 @@ class _Pictures(NamedTuple):
 
 
 def word_colours(condition: Condition) -> dict[int, Colour]:
-    """A colour for each word in use, by the word's number, with the commonest first."""
+    """Return a colour for each word in use, by the word's number, with the commonest first."""
     words, shares = (condition.arrays[f"dictionary/{part}"].values for part in ("word", "share"))
     ranked = words[np.argsort(-shares, kind="stable")].tolist()
     return dict(zip(ranked, colours(len(ranked)), strict=True))
 
 
 def view_caption(condition: Condition) -> str:
-    """A sentence that says how to read the cards' pictures, for this run's kinds of view."""
-    settings, told = LearnSettings.among(condition.settings), []
+    """Return a sentence that says how to read the cards' pictures, for this run's kinds of view."""
+    settings = LearnSettings.among(condition.settings)
+    texts = []
     for agent in _agents(condition):
         view = settings.of_agent(agent)
-        told.append(_drawing_of(view).caption.format(width=view.width))
-    seen = told[0] if len(set(told)) == 1 else f"for a, {told[0]}; for b, {told[1]}"
-    whose = "a sees" if len(told) == 1 else "agents a and b see"
+        texts.append(_drawing_of(view).caption.format(width=view.width))
+    seen = texts[0] if len(set(texts)) == 1 else f"for a, {texts[0]}; for b, {texts[1]}"
+    whose = "a sees" if len(texts) == 1 else "agents a and b see"
     ahead = "; the robot faces up" if "floor" in seen else ""
     return f"Each word as {whose} it: {seen}{ahead}"
 
@@ -74,29 +78,32 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     """Draw a sheet of up to `CARDS` cards, leaving out the `first` so many commonest words.
 
     A card has the word, its typical view for each agent, a small map if there are poses, and a
-    gloss. All share one axes, since an axes for each picture would take seconds to build and draw.
+    description. All share one axes, since an axes for each picture would take seconds to draw.
     """
     arrays, settings = condition.arrays, LearnSettings.among(condition.settings)
     shown = list(word_colours(condition).items())[first : first + CARDS]
     entries = np.searchsorted(arrays["dictionary/word"].values, [word for word, _ in shown])
 
     # Lay out the cards, each with a picture for each agent and perhaps a small map.
-    agents, posed = _agents(condition), "views/pose" in arrays
-    width = (len(agents) + posed) * (1 + GAP) - GAP
+    agents = _agents(condition)
+    has_poses = "views/pose" in arrays
+    width = (len(agents) + has_poses) * (1 + GAP) - GAP
     across = max(width, 2.6) + 0.25
-    down = DOWN + LINE if "dictionary/labels" in arrays else DOWN
+    down = ROW_PITCH + LABEL_HEIGHT if "dictionary/labels" in arrays else ROW_PITCH
     rows, columns = np.divmod(np.arange(len(shown)), COLUMNS)
     corners = np.column_stack([across * columns, -down * rows - 1])
     axes = figure.add_axes((0, 0, 1, 0.96), anchor="N")
     axes.set_axis_off()
     for agent in agents:
-        own, view = own_arrays(condition, agent), settings.of_agent(agent)
-        views, at = own["dictionary/view"], corners + np.array([agent * (1 + GAP), 0])
+        own = own_arrays(condition, agent)
+        view = settings.of_agent(agent)
+        views = own["dictionary/view"]
+        at = corners + np.array([agent * (1 + GAP), 0])
         bearings = own.get("bearings", np.empty(0))
-        pictures = _Pictures(views[entries], at, _limits(views), bearings, view.width or 0)
+        pictures = _Pictures(views[entries], at, _scale_limits(views), bearings, view.width or 0)
         _drawing_of(view).draw(axes, pictures)
         axes.annotate("ab"[agent], at[0] + [0.04, 0.84], fontsize=8, fontweight="bold", color=ROBOT)
-    if posed:
+    if has_poses:
         _draw_places(axes, condition, shown, corners + np.array([width - 1, 0]))
 
     # Head each with its word's colour, and write above and below it.
@@ -105,18 +112,22 @@ def draw_dictionary(figure: Figure | SubFigure, condition: Condition, first: int
     write = partial(axes.text, parse_math=False)
     for entry, (left, bottom) in zip(entries, corners, strict=True):
         write(left, bottom + 1.13, _heading(condition, entry), fontsize=8, fontweight="bold")
-        write(left, bottom - 0.04, _gloss(condition, entry), fontsize=7, va="top")
+        write(left, bottom - 0.04, _description(condition, entry), fontsize=7, va="top")
     axes.set(xlim=(-0.1, across * COLUMNS - 0.1), ylim=(0.2 - down * (rows[-1] + 1), 0.35))
     axes.set_aspect("equal")
 
 
 def _agents(condition: Condition) -> range:
-    """The agents with pictures of their own: 0 for a, and 1 for b if its views differ."""
+    """Return the agents with pictures of their own: 0 for a, and 1 for b if its views differ."""
     return range(2 if "partner/dictionary/view" in condition.arrays else 1)
 
 
 def _heading(condition: Condition, entry: int) -> str:
-    """The line above the card of a dictionary's `entry`: its word, its use and its agreement."""
+    """Return the line above the card of a dictionary's `entry`.
+
+    It has the word and its number, the share of views for which it is said and, if known, how often
+    the two agents agree on it.
+    """
     arrays = condition.arrays
     word, share = (arrays[f"dictionary/{part}"].values[entry] for part in ("word", "share"))
     text = f"{spell(int(word))} ({word}) · said {share:.0%}"
@@ -126,45 +137,57 @@ def _heading(condition: Condition, entry: int) -> str:
     return f"{text} · agreed {agreement.values[entry]:.0%}"
 
 
-def _gloss(condition: Condition, entry: int) -> str:
-    """Agent a's typical view in a few words, and the label that mostly goes with it.
+def _description(condition: Condition, entry: int) -> str:
+    """Return agent a's typical view in a few words, and the label that mostly goes with it.
 
     The first line gives the metres to the left, ahead and right or, for views of channels, the
     channels that stand out. The second is there only if the input has labels.
     """
-    own, arrays, lines = own_arrays(condition, 0), condition.arrays, []
+    own = own_arrays(condition, 0)
+    arrays = condition.arrays
+    lines = []
     view = own["dictionary/view"][entry]
     if "dictionary/sides" in arrays:
         lines.append(_distances(arrays["dictionary/sides"].values[entry]))
     elif len(own["channels"]):
         levels = view.reshape(len(own["channels"]), -1).mean(axis=1)
-        lines.append(_extremes(levels, own["channels"].tolist()))
+        lines.append(_extreme_channels(levels, own["channels"].tolist()))
     if "dictionary/labels" in arrays:
         met = arrays["dictionary/labels"].values[entry]
-        label = fitted(arrays["label/classes"].values[met.argmax()], 24)
+        label = shortened(arrays["label/classes"].values[met.argmax()], 24)
         lines.append(f"{met.max() / met.sum():.0%} {label}")
     return "\n".join(lines)
 
 
 def _distances(ranges: Array) -> str:
-    """Three `ranges` in metres, to the left, ahead and to the right, in words. NaN is left out."""
-    told = {
+    """Write three `ranges` in metres as text, such as "left 1.2 m, ahead open, right 0.8 m".
+
+    Infinity is "open", and NaN is left out.
+    """
+    texts = {
         side: "open" if np.isinf(far) else f"{far:.1f} m"
         for side, far in zip(("left", "ahead", "right"), ranges, strict=True)
         if not np.isnan(far)
     }
-    return ", ".join(f"{side} {far}" for side, far in told.items())
+    return ", ".join(f"{side} {far}" for side, far in texts.items())
 
 
-def _extremes(levels: Array, names: Sequence[str]) -> str:
-    """The two channels whose `levels`, in standard deviations, are furthest from 0, in words."""
+def _extreme_channels(levels: Array, names: Sequence[str]) -> str:
+    """Name up to two channels that are far from their means, as in "light high, sound low".
+
+    `levels`, (channels,), are in standard deviations from each mean, and `names` are the channels'.
+    Only levels beyond 0.5 count.
+    """
     strongest = [n for n in np.argsort(-np.abs(levels))[:2] if abs(levels[n]) > 0.5]
-    told = [f"{fitted(names[n], 14)} {'high' if levels[n] > 0 else 'low'}" for n in strongest]
-    return ", ".join(told) or "all near their means"
+    texts = [f"{shortened(names[n], 14)} {'high' if levels[n] > 0 else 'low'}" for n in strongest]
+    return ", ".join(texts) or "all near their means"
 
 
 def _draw_sectors(axes: Axes, pictures: _Pictures) -> None:
-    """Draw views of ranges as white floor with black walls, a wedge for each direction."""
+    """Draw views of ranges as white floor with black walls, a wedge for each direction.
+
+    `pictures.views` has shape (cards, sectors), and holds the metres to the wall in each direction.
+    """
     views, corners, _, bearings, width = pictures
     # The two edges of each sector, and how far each runs before it leaves the picture.
     apart = np.diff(bearings, prepend=-np.inf, append=np.inf)
@@ -188,11 +211,16 @@ def _draw_sectors(axes: Axes, pictures: _Pictures) -> None:
     axes.plot(*(corners + robot).T, "^", color=ROBOT, markersize=4)
 
 
-def _limits(views: Array) -> tuple[float, float]:
-    """The low and high ends of one scale for all `views`, which no rare extreme may stretch."""
+def _scale_limits(views: Array) -> tuple[float, float]:
+    """Return the low and high ends of one scale for all `views`, which have a row for each word.
+
+    The scale includes 0. It reaches no further than twice the median of the words' peaks, so that
+    one extreme word does not flatten the others.
+    """
     views = np.nan_to_num(views)
     peaks = np.abs(views).reshape(len(views), -1).max(axis=1)
-    reach = float(min(peaks.max(), 2 * np.median(peaks) or math.inf) or 1)
+    cap = 2 * np.median(peaks) or math.inf
+    reach = float(min(peaks.max(), cap) or 1)
     return max(min(views.min(), 0), -reach), min(max(views.max(), 1e-9), reach)
 
 
@@ -256,5 +284,8 @@ DRAWINGS = {
 
 
 def _drawing_of(view: ViewSettings) -> _Drawing:
-    """How views with these settings are drawn. Kinds without a drawing of their own get bars."""
+    """Return the caption and the drawing function for the kind of view that `view` sets.
+
+    A kind that is not in `DRAWINGS` is drawn as bars.
+    """
     return DRAWINGS.get(str(view.view), _Drawing("a bar for each column"))

@@ -3,7 +3,9 @@
 Agent a tells a route as its words for ten views along the way, and agent b, the hearer, picks the
 way that fits them best. The `condition` holds one learner's settings and, in its `arrays`, the
 first trial's routes. "routes/told" and "routes/taken" have shape (routes, 10), and hold the numbers
-of views, with the end first.
+of views, with the end first. A view is what an agent senses at one place. A route is found if the
+hearer's way ends within 1 m of the true end. The routes lie on a part of the drive that was held
+out, that is, not trained on.
 """
 
 from typing import NamedTuple
@@ -17,7 +19,7 @@ from lexcore.games.features import spell
 from lexcore.report.plots.style import colours, draw_walls, new_figure
 from lexcore.result import Condition
 
-TOLD, TAKEN = "#d1495b", "#00798c"
+TOLD_COLOUR, TAKEN_COLOUR = "#d1495b", "#00798c"
 
 
 class Route(NamedTuple):
@@ -28,7 +30,10 @@ class Route(NamedTuple):
 
 
 def route_figure(condition: Condition, *baselines: Condition) -> Figure:
-    """Where the first condition's routes end, beside one route. `baselines` are not drawn."""
+    """Return a figure with a map of where the `condition`'s routes end, beside one typical route.
+
+    `baselines` are the run's other conditions, which are accepted but not drawn.
+    """
     figure = new_figure(11, 5.4)
     whole, close = figure.subfigures(1, 2, width_ratios=[1.4, 1], squeeze=False)[0]
     draw_ends(whole.subplots(), condition)
@@ -39,11 +44,13 @@ def route_figure(condition: Condition, *baselines: Condition) -> Figure:
 
 
 def usual_route(condition: Condition) -> Route | None:
-    """A route that was found if most were, and else a missed one; None if there are no routes.
+    """Return a typical route, or None if there are no routes.
 
-    Of all such routes, it is the one in the middle of the log.
+    It is one that was found if at least half were, and else a missed one. Of all such routes, it is
+    the one in the middle of the log.
     """
-    if not len(arrived := _arrived(condition)):
+    arrived = _arrived(condition)
+    if not len(arrived):
         return None
     usual = np.flatnonzero(arrived == (arrived.mean() >= 0.5))
     route = usual[len(usual) // 2]
@@ -51,8 +58,9 @@ def usual_route(condition: Condition) -> Route | None:
 
 
 def route_caption(condition: Condition) -> str:
-    """Sentences on how many of the first trial's routes were found, and how the usual one ends."""
-    if not (route := usual_route(condition)):
+    """Return sentences on the share of routes found, and on how far off the typical one ends."""
+    route = usual_route(condition)
+    if not route:
         return "No way was driven twice for long enough to give a route."
     places, arrived = _places(condition), _arrived(condition)
     miss = np.hypot(*(places[route.told[-1]] - places[route.taken[-1]]))
@@ -63,7 +71,10 @@ def route_caption(condition: Condition) -> str:
 
 
 def draw_ends(axes: Axes, condition: Condition) -> None:
-    """The path that was held out, and where routes were found and missed."""
+    """Draw a map, in metres, with a dot at the end of each route found and a cross at each missed.
+
+    Beneath them are the walls, the path that was held out, and the typical route of `usual_route`.
+    """
     places, arrived = _places(condition), _arrived(condition)
     route = usual_route(condition)
     _draw_ways(axes, condition, route)
@@ -76,8 +87,12 @@ def draw_ends(axes: Axes, condition: Condition) -> None:
 
 
 def draw_route(figure: Figure | SubFigure, condition: Condition) -> None:
-    """The usual route from close by, above both agents' words for it."""
-    if not (route := usual_route(condition)):
+    """Draw into `figure` a close map of the typical route, above both agents' words along it.
+
+    Nothing is drawn if there are no routes.
+    """
+    route = usual_route(condition)
+    if not route:
         return
     above, below = figure.subplots(2, height_ratios=[3.4, 1])
     places = _places(condition)
@@ -89,17 +104,20 @@ def draw_route(figure: Figure | SubFigure, condition: Condition) -> None:
 
 
 def _places(condition: Condition) -> Floats:
-    """Where each view lies: shape (views, 2), in metres."""
+    """Return where each view lies: shape (views, 2), in metres."""
     return condition.arrays["views/place"].values
 
 
 def _arrived(condition: Condition) -> Bools:
-    """For each route, whether the hearer found its end to within 1 m."""
+    """Return, for each route, whether the hearer found its end to within 1 m: shape (routes,)."""
     return condition.arrays["routes/arrived"].values
 
 
 def _draw_ways(axes: Axes, condition: Condition, route: Route | None) -> None:
-    """Draw the walls and the path that was held out, and both ways of any `route` over them."""
+    """Draw the walls and the path that was held out, in metres, with a `route` over them.
+
+    The route shows the way that agent a told and the way that b chose. None leaves it out.
+    """
     places, stretch = _places(condition), condition.arrays.get("views/stretch")
     breaks = np.flatnonzero(np.diff(stretch.values)) + 1 if stretch else np.empty(0, int)
     draw_walls(axes, condition)
@@ -110,14 +128,23 @@ def _draw_ways(axes: Axes, condition: Condition, route: Route | None) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     if route:
         told, taken = places[route.told], places[route.taken]
-        axes.plot(*told.T, "o-", color=TOLD, markersize=3, zorder=3, label="the way that a told")
-        axes.plot(*taken.T, "s-", color=TAKEN, markersize=3, zorder=3, label="the way that b chose")
-        axes.plot(*told[-1], "*", color=TOLD, markersize=15, zorder=3, label="the true place")
-        axes.plot(*taken[-1], "o", color=TAKEN, markersize=15, zorder=3, fillstyle="none")
+        axes.plot(
+            *told.T, "o-", color=TOLD_COLOUR, markersize=3, zorder=3, label="the way that a told"
+        )
+        axes.plot(
+            *taken.T, "s-", color=TAKEN_COLOUR, markersize=3, zorder=3, label="the way that b chose"
+        )
+        axes.plot(
+            *told[-1], "*", color=TOLD_COLOUR, markersize=15, zorder=3, label="the true place"
+        )
+        axes.plot(*taken[-1], "o", color=TAKEN_COLOUR, markersize=15, zorder=3, fillstyle="none")
 
 
 def _draw_words(axes: Axes, said: Ints, own: Ints) -> None:
-    """Draw two rows of words along a route: those that a `said`, and b's `own` on its way."""
+    """Draw two rows of coloured words along a route: those that a `said`, and b's `own` on its way.
+
+    Each array has the number of a word for each step of the route.
+    """
     words = np.unique([said, own]).tolist()
     palette = dict(zip(words, colours(len(words)), strict=True))
     axes.imshow([[palette[word] for word in row] for row in (said, own)], alpha=0.55)

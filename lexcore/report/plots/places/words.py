@@ -26,7 +26,10 @@ MAX_TICKS = 30
 
 
 def words_figure(condition: Condition, *baselines: Condition) -> Figure:
-    """The first condition's path beside its dictionary. The `baselines` are not drawn."""
+    """Return a figure of the `condition`'s path, coloured by word, beside a picture of each word.
+
+    `baselines` are the run's other conditions, which are accepted but not drawn.
+    """
     figure = new_figure(15, 6.6)
     halves = figure.add_gridspec(1, 2, width_ratios=[1, 1.6])
     path, dictionary = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
@@ -50,7 +53,9 @@ def draw_path(axes: Axes, condition: Condition) -> None:
     arrays, palette = condition.arrays, word_colours(condition)
     first = arrays["views/recording"].values == 0
     words = arrays["views/word_a"].values[first]
-    shades = np.array([palette.get(word, (0, 0, 0, 1)) for word in range(words.max() + 1)])[words]
+    black = (0, 0, 0, 1)
+    colour_of_word = np.array([palette.get(word, black) for word in range(words.max() + 1)])
+    shades = colour_of_word[words]
     if "views/pose" in arrays:
         places, stretch = (arrays[f"views/{name}"].values[first] for name in ("pose", "stretch"))
         # A line for each run of one word, from the view before it unless a gap lies between.
@@ -76,6 +81,6 @@ def draw_path(axes: Axes, condition: Condition) -> None:
 
 
 def path_title(condition: Condition) -> str:
-    """The title for what `draw_path` draws of this condition."""
+    """Return the title for what `draw_path` draws of this condition."""
     posed = "views/pose" in condition.arrays
     return "The path, coloured by word" if posed else "The word for each row"
