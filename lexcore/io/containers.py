@@ -99,7 +99,7 @@ def _array_columns(name: str, arrays: dict[str, Any]) -> Columns:
     most values is the number of rows, and arrays of other lengths are left out with a warning. A
     single number holds for all rows.
     """
-    plain = {}
+    plain: dict[str, Any] = {}
     for key, array in arrays.items():
         if array.dtype.names:  # Each field of a structured array counts as an array of its own.
             plain |= {field: array[field] for field in array.dtype.names}

@@ -106,7 +106,7 @@ class _Placer(Artist):
         lines = np.empty((0, 2))  # Samples along the lines of the placed labels.
         for label, annotation in zip(self._labels, self._annotations, strict=True):
             # Each candidate is a box whose edge lies its gap away from the end of its line.
-            size = Text.get_window_extent(annotation, renderer).size / pixels_per_point
+            size = np.array(Text.get_window_extent(annotation, renderer).size) / pixels_per_point
             half = size / 2 + CONFIG.margin_points
             anchors = np.array(label.place) + label.radius * directions
             line_ends = on_page(anchors)
