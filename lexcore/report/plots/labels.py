@@ -122,7 +122,8 @@ class _Placer(Artist):
             costs += CONFIG.crossing_cost * (_count_covered(centres, half, lines) > 0)
             for other_centre, other_half in boxes:
                 overlaps = (np.abs(centres - other_centre) < half + other_half).all(axis=1)
-                crosses = (np.abs(own_lines - other_centre) < other_half).all(axis=2).any(axis=1)
+                under_other = (np.abs(own_lines - other_centre) < other_half).all(axis=2)
+                crosses = np.asarray(under_other).any(axis=1)
                 costs += CONFIG.overlap_cost * overlaps + CONFIG.crossing_cost * crosses
 
             best = costs.argmin()
