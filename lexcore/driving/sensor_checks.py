@@ -56,7 +56,7 @@ class SensorCheck:
             )
         if not math.isfinite(now + sum(observation.odometry)):
             raise LexcoreError(f"{self._who} gave a time or an odometry that is not a number")
-        if self._heard_at < math.inf and np.any((ranges > 0) & (ranges < math.inf)):
+        if self._heard_at < math.inf and ((ranges > 0) & (ranges < math.inf)).any():
             # Sonars may rightly hear nothing for long, in a hall or between slanting walls.
             self._heard_at = travel if self._sensor.is_scanner else math.inf
         # A scanner counts as one sensor: the robot itself may always hide some of its beams.

@@ -12,18 +12,42 @@ A pose is (x, y, theta), in metres and radians.
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats
-from lexcore.motion.poses import compose, relative
+from lexcore.motion.poses import beam_rays, relative
+
+
+def deskewed_rays(rays: Floats, ages: Array, velocity: Array) -> Floats:
+    """Return the (..., beams, 4) ray of each beam when it was taken, in the robot's present frame.
+
+    `rays`, of shape (..., beams, 4), has the beams' origins in metres and their unit vectors, on
+    the robot. `ages`, of shape (..., beams), are the seconds since each was taken, and are negative
+    for beams that came later. `velocity` has the shape (..., 3). Each range stays as it is, along
+    its new ray.
+    """
+    # Vectors are complex numbers x + iy here, so that a rotation is a product.
+    vectors = np.ascontiguousarray(rays, np.float64).view(np.complex128)
+    speed = velocity[..., 0:1] + 1j * velocity[..., 1:2]
+    half_angle = ages * (-0.5 * velocity[..., 2:3])
+    half_turn = np.exp(1j * half_angle)
+
+    # An arc's chord is shorter than the arc, and points halfway through the turn.
+    shortening = np.ones_like(half_angle)
+    np.divide(half_turn.imag, half_angle, out=shortening, where=half_angle != 0)
+    robot_then = -speed * half_turn * (shortening * ages)
+
+    moved = vectors * (half_turn * half_turn)[..., np.newaxis]
+    moved[..., 0] += robot_then
+    return np.asarray(moved.view(np.float64))
 
 
 def deskewed_beams(beams: Array, ages: Array, velocity: Array) -> Floats:
     """Return the (..., beams, 3) pose that each beam had when taken, in the robot's present frame.
 
-    `beams`, of shape (..., beams, 3), are their origins and directions on the robot. `ages`, of
-    shape (..., beams), are the seconds since each was taken, and are negative for beams that came
-    later. `velocity` has the shape (..., 3). Each range stays as it is, along its new beam.
+    `beams`, of shape (..., beams, 3), are their poses on the robot. The other arguments are as for
+    `deskewed_rays`.
     """
-    robot_then = displacement(velocity[..., np.newaxis, :], -ages)
-    return compose(robot_then, beams)
+    origins = deskewed_rays(beam_rays(beams), ages, velocity)[..., :2]
+    directions = beams[..., 2] - ages * velocity[..., 2:3]
+    return np.concatenate([origins, directions[..., np.newaxis]], axis=-1)
 
 
 def deskewed_points(beams: Array, ranges: Array, ages: Array, velocity: Array) -> Floats:
@@ -32,30 +56,15 @@ def deskewed_points(beams: Array, ranges: Array, ages: Array, velocity: Array) -
     `ranges` are metres, of shape (..., beams); the rest is as in `deskewed_beams`. A range that is
     not finite gives a point that is not finite.
     """
-    moved = deskewed_beams(beams, ages, velocity)
-    directions = np.stack([np.cos(moved[..., 2]), np.sin(moved[..., 2])], axis=-1)
+    rays = deskewed_rays(beam_rays(beams), ages, velocity)
     with np.errstate(invalid="ignore"):  # Infinity times zero.
-        return np.asarray(moved[..., :2] + ranges[..., np.newaxis] * directions)
-
-
-def displacement(velocity: Array, seconds: Array) -> Floats:
-    """Return the (..., 3) pose that a robot reaches by keeping `velocity` for `seconds`.
-
-    The pose is in the robot's present frame. `velocity` is (..., 3), and `seconds` broadcasts
-    against its leading axes. Negative seconds give a pose in the past.
-    """
-    forward, leftward, turn = np.moveaxis(velocity * seconds[..., np.newaxis], -1, 0)
-    # An arc's chord is shorter than the arc, and points halfway through the turn.
-    shortening = np.sinc(turn / (2 * np.pi))
-    cos, sin = shortening * np.cos(turn / 2), shortening * np.sin(turn / 2)
-    return np.stack([cos * forward - sin * leftward, sin * forward + cos * leftward, turn], axis=-1)
+        return np.asarray(rays[..., :2] + ranges[..., np.newaxis] * rays[..., 2:])
 
 
 def velocity_between(before: Array, after: Array, seconds: Array | float) -> Floats:
     """Return the steady (..., 3) velocity that leads from `before` to `after` in `seconds`.
 
-    The two poses have the shape (..., 3), and differ by less than half a turn. This is the inverse
-    of `displacement`.
+    The two poses have the shape (..., 3), and differ by less than half a turn.
     """
     ahead, aside, turn = np.moveaxis(relative(before, after), -1, 0)
     shortening = np.sinc(turn / (2 * np.pi))

@@ -134,13 +134,18 @@ def _draw_scan(
 
     A beam with no return draws nothing, since a dark wall gives none either.
     """
+    all_odds, passed = log_odds.reshape(SIDE * SIDE), np.empty(int(SIGHT / CELL), np.uintp)
     for beam in range(len(ranges)):
         if 0 < ranges[beam] <= SIGHT:
             x, y, east, north = rays[beam, 0], rays[beam, 1], rays[beam, 2], rays[beam, 3]
             # Stop short, or a beam that grazes a wall would rub it out.
-            for step in range(int((0.97 * ranges[beam] - CELL) / CELL)):
+            steps = int((0.97 * ranges[beam] - CELL) / CELL)
+            # In a loop of their own, the cells are worked out several at a time.
+            for step in range(steps):
                 i, j = index(x + step * CELL * east), index(y + step * CELL * north)
-                log_odds[i, j] = max(log_odds[i, j] + SCAN_PASS, LEAST_ODDS)
+                passed[step] = i * np.uintp(SIDE) + j
+            for step in range(steps):
+                all_odds[passed[step]] = max(all_odds[passed[step]] + SCAN_PASS, LEAST_ODDS)
     # Hits come last, so that a chair's thin leg outweighs the beams that passed beside it.
     for beam in range(len(ranges)):
         if 0 < ranges[beam] <= SIGHT:
@@ -161,7 +166,7 @@ def _mark_furniture(log_odds: Array, marks: Array, hits: Ints, x: float, y: floa
     `hits` is (n, 2): the cells that beams have hit. Only those within sight of (x, y), in metres,
     start a fill. The result goes into the `FURNITURE` bit of `marks`.
     """
-    queue, length = np.empty((len(hits), 2), np.int32), 0
+    queue, length = np.empty((len(hits) + 1, 2), np.int32), 0
     here_i, here_j, sight = int(index(x)), int(index(y)), SIGHT / CELL
     for n in range(len(hits)):
         i, j = hits[n, 0], hits[n, 1]
@@ -188,13 +193,15 @@ def _flood(log_odds: Array, marks: Array, i: int, j: int, queue: Ints, length: i
     marks[i, j] |= VISITED
     length += 1
     while done < length:
-        for near_i in range(queue[done, 0] - 1, queue[done, 0] + 2):
-            for near_j in range(queue[done, 1] - 1, queue[done, 1] + 2):
+        i, j = queue[done, 0], queue[done, 1]
+        for near_i in range(i - 1, i + 2):
+            for near_j in range(j - 1, j + 2):
                 cell = np.uintp(near_i), np.uintp(near_j)
-                if log_odds[cell] >= OCCUPIED and marks[cell] & (LISTED | VISITED) == LISTED:
-                    marks[cell] |= VISITED
-                    queue[length, 0], queue[length, 1] = near_i, near_j
-                    length += 1
+                # The processor could not predict a branch here, so there is none.
+                is_new = (log_odds[cell] >= OCCUPIED) & (marks[cell] & (LISTED | VISITED) == LISTED)
+                marks[cell] |= VISITED * is_new
+                queue[length, 0], queue[length, 1] = near_i, near_j
+                length += is_new
         done += 1
     return length
 
@@ -230,7 +237,7 @@ def _survey(
     size = 2 * (SURVEY + MAX_CLEARANCE + 1)
     west, south = int(index(x)) - size // 2, int(index(y)) - size // 2
 
-    # The cells to the nearest obstacle along x, and then their square.
+    # The cells to the nearest obstacle along x.
     along = np.empty((size, size), np.uint8)
     for i in range(size):
         odds, marked = log_odds[west + i, south:], marks[west + i, south:]
@@ -245,17 +252,23 @@ def _survey(
         for j in range(size):
             row[j] = min(row[j], np.uint8(after[j] + 1))
 
-    # The least of (that square + the square of a shift along y), over all shifts.
-    squares, least = np.empty(size, np.uint16), np.empty(2 * SURVEY, np.uint16)
+    # The least of (their square + the square of a shift along y), over all shifts. The rows are
+    # taken as one long row, which is quick. Only their margins get mixed up by that.
     margin = MAX_CLEARANCE + 1
-    for i in range(margin, size - margin):
-        for j in range(size):
-            squares[j] = np.uint16(along[i, j]) * np.uint16(along[i, j])
-        least[:] = MAX_CLEARANCE**2
-        for shift in range(1 - MAX_CLEARANCE, MAX_CLEARANCE):
-            shifted, price = squares[margin + shift :], np.uint16(shift * shift)
-            for j in range(2 * SURVEY):
-                least[j] = min(least[j], np.uint16(shifted[j] + price))
-        out = clearance[west + i, south + margin :]
+    squares = along.reshape(size * size)
+    for n in range(len(squares)):
+        squares[n] *= squares[n]
+    first, last = margin * size, (size - margin) * size
+    least = squares[first:last].copy()
+    for shift in range(1, MAX_CLEARANCE):
+        to_south, to_north = squares[first - shift :], squares[first + shift :]
+        price = np.uint8(shift * shift)
+        most = np.uint8(MAX_CLEARANCE**2 - price)  # So that the sum fits a byte.
+        for n in range(len(least)):
+            nearer = min(to_south[n], to_north[n], most)
+            least[n] = min(least[n], np.uint8(nearer + price))
+
+    for i in range(2 * SURVEY):
+        row, out = least[i * size + margin :], clearance[west + margin + i, south + margin :]
         for j in range(2 * SURVEY):
-            out[j] = least[j]
+            out[j] = row[j]

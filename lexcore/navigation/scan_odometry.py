@@ -18,7 +18,7 @@ from lexcore._utils.arrays import Array, Floats
 from lexcore._utils.jit import kernel
 from lexcore.mapping.matching import match
 from lexcore.mapping.surfaces import thinned, trace
-from lexcore.motion.deskew import deskewed_beams
+from lexcore.motion.deskew import deskewed_rays
 from lexcore.motion.directions import common_directions
 from lexcore.motion.poses import Pose, beam_rays, placed
 from lexcore.navigation.calibration import Calibration
@@ -60,7 +60,7 @@ class ScanOdometry:
         """(beams, 4): the latest keyframe's beams in that frame, with the sweep undone."""
         self.start_heading = 0.0
         """The heading at the start. Matching never finds it to have been otherwise."""
-        self._beams = sensor.beams
+        self._mounted_rays = self.rays
         self._model, self._covariance = calibration.model.copy(), np.diag(calibration.variances)
         self._points, self._count = np.empty((MAX_POINTS, 4)), 0
         self._taken = np.zeros((SIDE // 2, SIDE // 2), np.uint8)
@@ -94,7 +94,7 @@ class ScanOdometry:
             return False
 
         if observation.ages is not None and seconds > 0:
-            self.rays = beam_rays(deskewed_beams(self._beams, observation.ages, step / seconds))
+            self.rays = deskewed_rays(self._mounted_rays, observation.ages, step / seconds)
         cloud, _ = trace(self.rays, observation.ranges, CONFIG.range_noise, False, 0.0)
         self._match(thinned(cloud, CONFIG.cloud_metres))
         self._count = _remember(cloud, self.sensor_pose, self._taken, self._points, self._count)

@@ -21,7 +21,7 @@ from lexcore._ext.robots.sweep import Sweep
 from lexcore._utils.arrays import Floats, Floats32
 from lexcore.io.robot import LIDAR_BEAMS, lidar_beams
 from lexcore.motion.odometry import advanced
-from lexcore.motion.poses import compose
+from lexcore.motion.poses import beam_rays, compose
 from lexcore.recording import Scans
 from lexcore.robot import RangeSensor
 from lexcore.sim.rays import Scenery
@@ -38,7 +38,8 @@ class SpinningLidar:
         way, offset = random.uniform(0, math.tau), faults.level("lidar_offset")
         askew = random.choice([-1, 1]) * math.radians(faults.level("lidar_askew"))
         mount = np.array([offset * math.cos(way), offset * math.sin(way), askew])
-        self._beams, self._reach = compose(mount, sensor.beams), sensor.reach
+        self._beams = beam_rays(compose(mount, sensor.beams))
+        self._reach = sensor.reach
         # Beams are listed counter-clockwise, so the last of them was taken first.
         count = len(sensor.beams)
         self.ages: Floats | None = np.arange(count) * faults.level("lidar_sweep") / count

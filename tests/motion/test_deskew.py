@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
 
-from lexcore.motion.deskew import deskewed_beams, deskewed_points, displacement, velocity_between
+from lexcore.motion.deskew import deskewed_beams, deskewed_points, velocity_between
 from lexcore.motion.poses import compose
 
 BEAMS = np.column_stack([np.full(21, 0.05), np.zeros(21), np.linspace(-0.5, 0.5, 21)])
 AGES = np.linspace(0.2, 0, 21)
+
+
+def displacement(velocity, seconds):
+    """The pose of a beam at the robot's centre, which is taken so much later."""
+    return deskewed_beams(np.zeros((1, 3)), -seconds[..., np.newaxis], velocity)[..., 0, :]
 
 
 def test_a_quarter_circle_ends_where_it_does_on_paper():

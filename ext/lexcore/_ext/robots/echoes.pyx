@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, M_PI, atan, cos, fabs, floor, hypot, sin, sqrt
 from libc.stdint cimport uint64_t
 from libcpp.vector cimport vector
 
-from lexcore._ext.robots.rays cimport Grid, Scenery, ray
+from lexcore._ext.robots.rays cimport Grid, Scenery, Thing, ray
 
 cdef double DEGREE = M_PI / 180
 
@@ -28,6 +28,11 @@ cdef double FLATNESS = 0.06  # Metres. The steps of a slanting wall on a fine gr
 
 cdef enum:
     BOUNCES = 2
+    BUNDLE = 15  # So many neighbouring beams of a lidar share one list of the things in their way.
+
+cdef struct Ray:
+    double x, y  # Its origin, in metres.
+    double east, north
 
 cdef enum:  # The shapes of a surface.
     FLAT, CORNER, EDGE
@@ -51,24 +56,38 @@ def sweep(
     """Fill `ranges`, (rows, beams), with a spinning lidar's exact readings in metres.
 
     In each row the robot is at `poses` (x, y, theta) and has `velocities` (metres and radians a
-    second). Each of the `beams` (x, y, direction on the robot) was taken `ages` seconds before. A
-    beam is lost, as infinity, beyond `reach` metres, and sooner on the share `dark_share` of the
-    walls that is dark. On a slanting wall its reach shrinks by cos(incidence) ** `slant_power`.
+    second). Each of the `beams` (x, y and a unit vector on the robot) was taken `ages` seconds
+    before. A beam is lost, as infinity, beyond `reach` metres, and sooner on the share `dark_share`
+    of the walls that is dark. On a slanting wall its reach shrinks by
+    cos(incidence) ** `slant_power`.
     """
     cdef Py_ssize_t count = beams.shape[0], row, beam
     cdef vector[double] hit_x = vector[double](count), hit_y = vector[double](count)
+    cdef vector[Ray] rays = vector[Ray](count)
+    cdef vector[Thing] in_way = vector[Thing](scenery.grid.count)
+    cdef Grid grid = scenery.grid
     cdef double step = 2 * M_PI / count, spacing, limit
+    grid.things = in_way.data()
     with nogil:
         for row in range(poses.shape[0]):
-            # Cast each beam from where the robot was at its moment.
+            # Each beam starts from where the robot was at its moment.
             for beam in range(count):
                 heading = poses[row, 2] - velocities[row, 1] * ages[beam]
                 cosine, sine = cos(heading), sin(heading)
                 ahead = beams[beam, 0] - velocities[row, 0] * ages[beam]
-                x = poses[row, 0] + cosine * ahead - sine * beams[beam, 1]
-                y = poses[row, 1] + sine * ahead + cosine * beams[beam, 1]
-                east, north = cos(heading + beams[beam, 2]), sin(heading + beams[beam, 2])
-                metres = ray(scenery.grid, x, y, east, north, reach)
+                rays[beam].x = poses[row, 0] + cosine * ahead - sine * beams[beam, 1]
+                rays[beam].y = poses[row, 1] + sine * ahead + cosine * beams[beam, 1]
+                rays[beam].east = cosine * beams[beam, 2] - sine * beams[beam, 3]
+                rays[beam].north = sine * beams[beam, 2] + cosine * beams[beam, 3]
+
+            # Cast them. Testing every beam against every thing would take most of the time.
+            for beam in range(count):
+                if beam % BUNDLE == 0:
+                    grid.count = things_in_way(
+                        scenery.grid, &rays[beam], min(BUNDLE, count - beam), in_way.data()
+                    )
+                x, y, east, north = rays[beam].x, rays[beam].y, rays[beam].east, rays[beam].north
+                metres = ray(grid, x, y, east, north, reach)
                 ranges[row, beam] = <float>metres
                 metres = min(metres, 10 * reach) + 0.001  # Just inside the wall.
                 hit_x[beam], hit_y[beam] = x + metres * east, y + metres * north
@@ -86,6 +105,30 @@ def sweep(
                     limit *= facing ** slant_power
                 if ranges[row, beam] > limit:
                     ranges[row, beam] = INFINITY
+
+
+cdef Py_ssize_t things_in_way(
+    Grid& grid, const Ray* rays, Py_ssize_t count, Thing* found
+) noexcept nogil:
+    """Copy to `found` each thing that any of so many `rays` might meet, and return their number."""
+    # Bound how far the rays' origins, and their unit vectors, differ from those of the middle one.
+    cdef Ray middle = rays[count // 2]
+    cdef double shift = 0, spread = 0, x, y, slack
+    cdef Py_ssize_t n, kept = 0
+    cdef bint is_in_line
+    for n in range(count):
+        shift = max(shift, fabs(rays[n].x - middle.x) + fabs(rays[n].y - middle.y))
+        spread = max(spread, fabs(rays[n].east - middle.east) + fabs(rays[n].north - middle.north))
+
+    # Keep a thing unless it lies beside or behind the middle ray by more than those allow.
+    for n in range(grid.count):
+        x, y = grid.things[n].x - middle.x, grid.things[n].y - middle.y
+        slack = grid.things[n].bound + shift + spread * (fabs(x) + fabs(y))
+        is_in_line = fabs(x * middle.north - y * middle.east) < slack
+        if is_in_line and x * middle.east + y * middle.north > -slack:
+            found[kept] = grid.things[n]
+            kept += 1
+    return kept
 
 
 cdef inline bint is_dark(double x, double y, double share) noexcept nogil:
