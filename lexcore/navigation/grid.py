@@ -3,8 +3,8 @@
 A cell's number in `log_odds` rises with each echo from it, and falls with each beam that passes
 through it. Two more layers say how far each cell is from the nearest obstacle. One counts every
 obstacle, and is what the robot drives by. The other leaves out furniture, which may stand elsewhere
-tomorrow, and is what a route is told by. The layer `marks` has the bits `LISTED`, `VISITED` and
-`FURNITURE` for each cell.
+tomorrow, and is what a route is told by. The layer `marks` has a few bits for each cell, of
+which `FURNITURE` says that it is furniture.
 
 All layers are (SIDE, SIDE) bytes, indexed [x, y], and the robot starts in the middle. Places (x, y)
 are in metres from there, and (i, j) are the numbers of a cell.
@@ -44,8 +44,9 @@ FURNITURE_CELLS = 16
 """A free-standing thing of up to so many cells across is furniture."""
 FURNITURE_FREE_SHARE = 0.55
 """It stands free if this share of a frame around it is floor. Behind a piece of wall, none is."""
-LISTED, VISITED, FURNITURE = 1, 2, 4
-"""The bits of a cell's marks: it is in the list of hits; a flood fill has been here; and so on."""
+LISTED, VISITED, FURNITURE, TOO_LARGE = 1, 2, 4, 8
+"""The bits of a cell's marks: it is in the list of hits; a flood fill has been here; it is part of
+a piece of furniture; and a flood fill has found it part of something too large to be one."""
 MAX_HITS = 1 << 20
 
 
@@ -166,7 +167,7 @@ def _mark_furniture(log_odds: Array, marks: Array, hits: Ints, x: float, y: floa
     `hits` is (n, 2): the cells that beams have hit. Only those within sight of (x, y), in metres,
     start a fill. The result goes into the `FURNITURE` bit of `marks`.
     """
-    queue, length = np.empty((len(hits) + 1, 2), np.int32), 0
+    queue, length = np.empty((len(hits), 2), np.int32), 0
     here_i, here_j, sight = int(index(x)), int(index(y)), SIGHT / CELL
     for n in range(len(hits)):
         i, j = hits[n, 0], hits[n, 1]
@@ -174,36 +175,47 @@ def _mark_furniture(log_odds: Array, marks: Array, hits: Ints, x: float, y: floa
         if not is_near or log_odds[i, j] < OCCUPIED or marks[i, j] & VISITED:
             continue
         first = length
-        length = _flood(log_odds, marks, i, j, queue, length)
-        is_furniture = _stands_free(log_odds, queue[first:length])
+        length, is_whole = _flood(log_odds, marks, i, j, queue, length)
+        kind = TOO_LARGE
+        if is_whole:
+            kind = FURNITURE * _stands_free(log_odds, queue[first:length])
         for cell in range(first, length):
-            marks[queue[cell, 0], queue[cell, 1]] = LISTED | VISITED | FURNITURE * is_furniture
+            marks[queue[cell, 0], queue[cell, 1]] = LISTED | VISITED | kind
     for cell in range(length):
         marks[queue[cell, 0], queue[cell, 1]] &= LISTED | FURNITURE
 
 
 @kernel(forceinline=True)
-def _flood(log_odds: Array, marks: Array, i: int, j: int, queue: Ints, length: int) -> int:
-    """Append to `queue` all occupied cells joined to cell (i, j), and return its new length.
+def _flood(
+    log_odds: Array, marks: Array, i: int, j: int, queue: Ints, length: int
+) -> tuple[int, bool]:
+    """Append to `queue` the occupied cells joined to cell (i, j), and mark them `VISITED`.
 
-    `queue` is (n, 2), with `length` rows in use. Each cell that is added is marked `VISITED`.
+    `queue` is (n, 2), with `length` rows in use. Returns its new length, and whether the fill is
+    whole. It stops early at a cell that is marked `TOO_LARGE`, or that is further from (i, j) than
+    furniture reaches. So most cells of a long wall take only one step.
     """
     done = length
     queue[length, 0], queue[length, 1] = i, j
     marks[i, j] |= VISITED
     length += 1
     while done < length:
-        i, j = queue[done, 0], queue[done, 1]
-        for near_i in range(i - 1, i + 2):
-            for near_j in range(j - 1, j + 2):
+        at_i, at_j = queue[done, 0], queue[done, 1]
+        marks_around = 0
+        for near_i in range(at_i - 1, at_i + 2):
+            for near_j in range(at_j - 1, at_j + 2):
+                marks_around |= marks[np.uintp(near_i), np.uintp(near_j)]
+        if marks_around & TOO_LARGE or max(abs(at_i - i), abs(at_j - j)) > FURNITURE_CELLS:
+            return length, False
+        for near_i in range(at_i - 1, at_i + 2):
+            for near_j in range(at_j - 1, at_j + 2):
                 cell = np.uintp(near_i), np.uintp(near_j)
-                # The processor could not predict a branch here, so there is none.
-                is_new = (log_odds[cell] >= OCCUPIED) & (marks[cell] & (LISTED | VISITED) == LISTED)
-                marks[cell] |= VISITED * is_new
-                queue[length, 0], queue[length, 1] = near_i, near_j
-                length += is_new
+                if log_odds[cell] >= OCCUPIED and marks[cell] & (LISTED | VISITED) == LISTED:
+                    marks[cell] |= VISITED
+                    queue[length, 0], queue[length, 1] = near_i, near_j
+                    length += 1
         done += 1
-    return length
+    return length, True
 
 
 @kernel()

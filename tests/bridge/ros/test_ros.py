@@ -56,7 +56,7 @@ def test_a_driven_recording_shows_the_walls_where_they_are(network, tmp_path):
 
 def test_a_told_route_arrives_and_replays(network, tmp_path):
     words, log = tmp_path / "words.h5", tmp_path / "told.h5"
-    lexcore.save_result(lexcore.guide(routes=1, lesson_metres=200), words)
+    lexcore.save_result(lexcore.guide(routes=1), words)
     robot = robot_on(network, pace=5)
     starts = iter([robot.state()["pose"]] * 3)
     ports = ("ros://?width=0.2&speed=0.25", "ros:///?width=0.2&speed=0.25")
