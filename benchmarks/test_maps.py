@@ -8,7 +8,7 @@ import small_gicp
 
 import lexcore
 from benchmarks.racing import Quality, peer
-from lexcore.mapping.track import KEY_STEP, spaced
+from lexcore.mapping.track import KEY_STEP_METRES, spaced
 from lexcore.motion.poses import apart, relative
 
 HEIGHTS = (-0.1, 0.0, 0.1)
@@ -46,7 +46,9 @@ def test_intel(race, data, fed):
     """Both paths are judged by the published poses, at the keyframes that have one."""
     log = lexcore.read(data / "intel-raw.clf.bz2")
     corrected = lexcore.read(data / "flirt-intel-lab-robotlaser1.log")
-    rows = np.arange(len(log)) if fed == "every scan" else spaced(log.poses, KEY_STEP, log.gaps)
+    rows = (
+        np.arange(len(log)) if fed == "every scan" else spaced(log.poses, KEY_STEP_METRES, log.gaps)
+    )
     known = {s.tobytes(): row for row, s in enumerate(corrected.scans.ranges.round(2))}
     matches = np.array([known.get(s.tobytes(), -1) for s in log.scans.ranges[rows].round(2)])
 

@@ -75,11 +75,6 @@ class Method(NamedTuple):
     by_direction: bool = False
     """It needs sectors views, and so must know where each agent's range sensors point."""
 
-    @property
-    def heeds(self) -> tuple[str, ...]:
-        """The same as `used_settings`, under the name by which `experiments.papers` reads it."""
-        return self.used_settings
-
 
 def on_maps(learner: WatchedLearner, used_settings: tuple[str, ...]) -> Method:
     """Make the `Method` of a learner that only gives words to fixed categories.

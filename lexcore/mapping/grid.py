@@ -17,7 +17,7 @@ from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.io.ros_maps import FREE, OCCUPIED, UNKNOWN, Occupancy
 from lexcore.mapping.surfaces import is_dense_scanner
-from lexcore.mapping.track import KEY_STEP, spaced
+from lexcore.mapping.track import KEY_STEP_METRES, spaced
 from lexcore.motion.poses import beam_rays
 from lexcore.recording import Scans
 
@@ -61,7 +61,7 @@ def spaced_rows(scans: Scans, poses: Floats) -> Ints:
 
     Returns their numbers. They are about 0.25 m of travel apart for a laser, and 0.05 m for sonars.
     """
-    step_metres = KEY_STEP if is_dense_scanner(scans) else KEY_STEP / 5
+    step_metres = KEY_STEP_METRES if is_dense_scanner(scans) else KEY_STEP_METRES / 5
     return spaced(poses, step_metres, np.empty(0, np.int64))
 
 

@@ -28,7 +28,7 @@ from lexcore.mapping.matching import PARTNER_METRES, Match, match
 from lexcore.mapping.surfaces import gather, noise_of, trace
 from lexcore.mapping.track import (
     CLOUD_CELL_METRES,
-    KEY_STEP,
+    KEY_STEP_METRES,
     LOST_COVARIANCE,
     MAX_STEP_METRES,
     METRES_PER_RADIAN,
@@ -88,7 +88,7 @@ def follow_laser(recording: Recording, scans: Scans, watcher: Watcher | None = N
     rows: Ints = np.arange(len(recording))
     if odometry is not None:
         gaps = np.union1d(gaps, leaps(odometry, lever=0.0))
-        rows = spaced(odometry, KEY_STEP, gaps)
+        rows = spaced(odometry, KEY_STEP_METRES, gaps)
         steps = relative(odometry[np.roll(rows, 1)], odometry[rows])
     after_gap = np.isin(rows, gaps)
     poses = np.zeros((len(rows), 3))
@@ -295,7 +295,7 @@ class _Tracker:
     def _past_keyframe(self) -> bool:
         """Whether the robot has moved or turned enough for a new keyframe."""
         x, y, turn = relative(self._key_pose, self._pose)
-        return math.hypot(x, y, METRES_PER_RADIAN * turn) > KEY_STEP
+        return math.hypot(x, y, METRES_PER_RADIAN * turn) > KEY_STEP_METRES
 
     def _is_same_place(self, cloud: Floats, found: Match) -> bool:
         """Return whether a poorly fitting scan still shows the place of the last keyframe.

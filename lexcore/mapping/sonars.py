@@ -16,7 +16,7 @@ from lexcore._utils.arrays import Floats, Ints
 from lexcore._utils.progress import Watcher
 from lexcore.mapping.matching import MIN_HOLD
 from lexcore.mapping.surfaces import noise_of, thinned, trace
-from lexcore.mapping.track import CLOUD_CELL_METRES, KEY_STEP, Track, spaced
+from lexcore.mapping.track import CLOUD_CELL_METRES, KEY_STEP_METRES, Track, spaced
 from lexcore.motion.poses import beam_rays, compose, effort, relative
 from lexcore.recording import Scans
 
@@ -39,7 +39,7 @@ def follow_sonars(
     `gaps` are the rows that follow a break. `drift` is the odometry's error after a metre, in
     metres and in radians.
     """
-    rows = spaced(odometry, KEY_STEP, gaps)
+    rows = spaced(odometry, KEY_STEP_METRES, gaps)
     sample = slice(rows[:CONE_TRIAL_KEYFRAMES][-1] + 1)
     noise = noise_of(scans)
     cone = min(

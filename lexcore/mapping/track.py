@@ -13,7 +13,7 @@ from lexcore._utils.arrays import Bools, Floats, Ints
 from lexcore.mapping.surfaces import gather
 from lexcore.motion.poses import effort
 
-KEY_STEP = 0.25
+KEY_STEP_METRES = 0.25
 """Metres between keyframes."""
 METRES_PER_RADIAN = 1.25
 """Metres that a radian of turning counts for."""

@@ -67,9 +67,9 @@ class Phrases(Prototypes):
         if not may or (form := self.invent(agent)) is None:
             return None
         points = agent.points(percept)
-        heeded = points * gains
-        left = odds @ ratios((heeded * heeded[0]).sum(axis=1))
-        channel = np.where(heeded[0].any(axis=0), left, np.inf).argmin()
+        attended = points * gains
+        left = odds @ ratios((attended * attended[0]).sum(axis=1))
+        channel = np.where(attended[0].any(axis=0), left, np.inf).argmin()
         word = agent.words[form] = Word(len(gains))
         word.gradient[:, channel] = 0.25 * points[0, :, channel]
         word.vector = unit(word.gradient)

@@ -118,7 +118,7 @@ def _simulate(
     first_alike: dict[object, int] = {}
     run_as = []  # For each condition, the index of the one that is run in its place.
     for number, settings in enumerate(each):
-        uses_spread = "spread" in method(settings.learner).heeds
+        uses_spread = "spread" in method(settings.learner).used_settings
         if uses_spread:
             run_as.append(number)
         else:
@@ -164,7 +164,7 @@ def table2(
     settings = as_in_paper(settings)
     each = [settings]
     refuse_ignored(each)
-    uses_maps = "maps" in method(settings.learner).heeds
+    uses_maps = "maps" in method(settings.learner).used_settings
     if uses_maps and settings.shared_views:
         each = list(dict.fromkeys([settings, replace(settings, maps="identical")]))
     data = table2_data({"inputs": given}, ReadSettings(), trials.seed)

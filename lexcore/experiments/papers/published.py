@@ -199,7 +199,7 @@ def _information_kept(condition: Condition) -> str:
     """
     from lexcore.learners.registry import method
 
-    uses_maps = "maps" in method(str(condition.settings["learner"])).heeds
+    uses_maps = "maps" in method(str(condition.settings["learner"])).used_settings
     possible = condition["perception_mi"].mean
     return f"{condition['symbol_mi'].mean / possible:.0%}" if uses_maps and possible else "-"
 

@@ -102,7 +102,8 @@ def draw_controls(axes: Axes, condition: Condition) -> None:
         weight = "normal" if row else "bold"
         axes.text(0.01, row - 0.27, f"{label}: {percent(share)}", fontweight=weight)
     axes.set(xlim=(0, 1), ylim=(len(shares) - 0.5, -0.7), yticks=[], xticks=[0, 0.5, 1])
-    axes.set_title(f"arrivals, of {condition.trials:,} routes", loc="left", fontsize=11)
+    routes = "1 route" if condition.trials == 1 else f"{condition.trials:,} routes"
+    axes.set_title(f"arrivals, of {routes}", loc="left", fontsize=11)
     as_percentages(axes.xaxis)
     axes.spines[["top", "right"]].set_visible(False)
 
