@@ -33,9 +33,9 @@ log = logging.getLogger(__name__)
 Velocities = Generator[Velocity, None, None]
 """A manoeuvre: it yields one velocity for each observation."""
 
-GLANCE = math.radians(100)
+GLANCE_RADIANS = math.radians(100)
 """How far the robot looks to either side when it seeks a way on."""
-WAYS = np.linspace(-GLANCE, GLANCE, 41)
+WAYS_RADIANS = np.linspace(-GLANCE_RADIANS, GLANCE_RADIANS, 41)
 """The directions among which it chooses, in radians to the left."""
 
 
@@ -47,11 +47,11 @@ class CorridorConfig:
     side_gap_metres: float = 0.15  # A way is open if it leaves this much on either side.
     swerve_radians: float = 0.35  # It turns so far on the spot, away from a side that is too near.
     same_view_metres: float = 0.7  # After this far with an unchanged view, the wheels are spinning.
-    longest_run_metres: float = 12.0
+    longest_run_metres: float = 12.0  # A run is a drive between two looks for an open way.
     longest_blind_run_metres: float = 4.0  # For a robot that cannot see doors at its sides.
     one_way_metres: float = 60.0  # After this travel it turns round, in the next corridor.
     corridor_metres: float = 5.0  # A run this long was in a corridor, and not in a room.
-    stall_seconds: float = 0.8
+    stall_seconds: float = 0.8  # A run ends when the wheels have stalled for this long.
     max_failures: int = 12  # Runs in a row that get nowhere, before it stops for good.
 
 
@@ -73,7 +73,7 @@ class Corridor:
                 "a corridor needs a range sensor that looks ahead, bumpers or encoders"
             )
         self._speed = spec.max_speed
-        self._spin = min(spec.max_turn_rate, 2 * self._speed / 0.15)
+        self._turn_rate = min(spec.max_turn_rate, 2 * self._speed / 0.15)
         self._stop_range = spec.radius + CONFIG.stop_gap_metres
         self._half_lane = spec.radius + CONFIG.side_gap_metres
         self._random = random.Random(0)
@@ -174,23 +174,24 @@ class Corridor:
             course += (motion.heading - course) * clipped(motion.travel - travel, 0.0, 1.0)
             travel = motion.travel
             turn = 2 * (course + 1.2 * (to_left - to_right) - motion.heading)
-            yield self._speed, clipped(turn, -self._spin, self._spin)
+            yield self._speed, clipped(turn, -self._turn_rate, self._turn_rate)
 
     def _take_open_way(self, side: int) -> Velocities:
-        """Look to that side and to the other, and face a long way, or else turn round.
+        """Yield the turns that look to both sides, and then face a direction that is long and open.
 
-        `side` is 1 to look left first, and -1 to look right first.
+        If there is none, the robot turns round. `side` is 1 to look left first, and -1 to look
+        right first.
         """
         motion, start = self._motion, self._motion.heading
         seen = []
-        for angle in (side * GLANCE, -2 * side * GLANCE):
+        for angle in (side * GLANCE_RADIANS, -2 * side * GLANCE_RADIANS):
             for velocity in self._turn(angle):
                 seen += self._ranges.around(motion.heading - start)
                 yield velocity
         best, lengths = math.pi * -side, _free_lengths(seen, self._half_lane)
         if lengths.max() > 2 * self._stop_range:
             preferred = self._random.uniform(-1, 1)
-            best = WAYS.item((lengths * (1.5 + np.cos(WAYS - preferred))).argmax())
+            best = WAYS_RADIANS.item((lengths * (1.5 + np.cos(WAYS_RADIANS - preferred))).argmax())
         yield from self._turn(start + best - motion.heading)
 
     def _turn(self, angle: float) -> Velocities:
@@ -200,9 +201,11 @@ class Corridor:
         """
         motion, side = self._motion, math.copysign(1, angle)
         goal = motion.heading + angle
-        deadline = motion.seconds + 2 * abs(angle) / self._spin + 1
-        while (left := side * (goal - motion.heading)) > 0.04 and motion.seconds < deadline:
-            yield 0.0, side * min(self._spin, 0.3 + 3 * left)
+        deadline = motion.seconds + 2 * abs(angle) / self._turn_rate + 1
+        remaining = side * (goal - motion.heading)
+        while remaining > 0.04 and motion.seconds < deadline:
+            yield 0.0, side * min(self._turn_rate, 0.3 + 3 * remaining)
+            remaining = side * (goal - motion.heading)
 
     def _hold(self, seconds: float, forward: float) -> Velocities:
         """Drive straight at `forward` metres a second, for so many `seconds`."""
@@ -212,14 +215,16 @@ class Corridor:
 
 
 def _free_lengths(seen: list[tuple[float, float]], half_lane: float) -> Floats:
-    """For each of the WAYS, the metres to the nearest thing in its lane, or 0 if none was seen.
+    """Return the metres to the nearest thing in each direction of `WAYS_RADIANS`, as (ways,).
 
-    `seen` has a bearing and a range for each reading. A lane is `half_lane` metres to either side.
+    `seen` has a bearing in radians and a range in metres for each reading. A reading counts for a
+    direction if it lies in a strip along it that reaches `half_lane` metres to either side. A
+    direction with no such reading gets 0.
     """
     bearings, ranges = np.reshape(seen, (-1, 2)).T
     cosines, sines = np.cos(bearings), np.sin(bearings)
-    along = np.outer(np.cos(WAYS), cosines) + np.outer(np.sin(WAYS), sines)
-    across = np.outer(np.cos(WAYS), sines) - np.outer(np.sin(WAYS), cosines)
+    along = np.outer(np.cos(WAYS_RADIANS), cosines) + np.outer(np.sin(WAYS_RADIANS), sines)
+    across = np.outer(np.cos(WAYS_RADIANS), sines) - np.outer(np.sin(WAYS_RADIANS), cosines)
     in_lane = (along > 0.5) & (np.abs(across) * ranges < half_lane)
     lengths = np.where(in_lane, ranges, np.inf).min(axis=1, initial=np.inf)
     return np.where(np.isinf(lengths), 0.0, lengths)

@@ -17,18 +17,22 @@ from lexcore.robot import Observation, RangeSensor
 
 FAR = 4.0
 """Metres. A longer range, or a missing echo, counts as this."""
-BESIDE = 0.8
-"""Metres within which a wall at the side is steered by."""
-AHEAD = math.radians(20)
+BESIDE_METRES = 0.8
+"""The robot steers by a wall at its side that is within this distance."""
+AHEAD_RADIANS = math.radians(20)
 """A beam within this angle of straight ahead looks ahead."""
 STALE_SECONDS = 1.0
 """A beam that has given no reading for this long counts as facing a wall."""
-SECTOR = math.radians(15)
+SECTOR_RADIANS = math.radians(15)
 """A scanner's beams are taken in sectors of this width, each with its least range."""
-RIM_GAP, GAP_AHEAD = 0.04, 0.13
-"""Metres. A thing is too near if it is within RIM_GAP + GAP_AHEAD × cos(bearing) of the rim."""
-MEMORY_METRES, MEMORY_RADIANS = 0.3, 0.5
-"""A sonar that falls silent is taken to face the same wall, for so much travel or turning."""
+RIM_GAP_METRES = 0.04
+"""A thing at the robot's side is too near if it is within this distance of the rim."""
+GAP_AHEAD_METRES = 0.13
+"""For a thing further ahead, that distance grows by this times the cosine of its bearing."""
+MEMORY_METRES = 0.3
+"""A sonar that falls silent is taken to face the same wall, until the robot has driven this far."""
+MEMORY_RADIANS = 0.5
+"""That wall is also forgotten once the robot has turned this far."""
 
 
 class SideBeam(NamedTuple):
@@ -47,7 +51,8 @@ Side = list[SideBeam]
 class Proximity:
     """The latest range in each of a few directions: one for each sonar or sector of a scanner.
 
-    `radius` is the robot's, in metres.
+    `sensor` gives the beams' poses on the robot, or is None if it has none. `radius` is the
+    robot's, in metres.
     """
 
     def __init__(self, sensor: RangeSensor | None, radius: float) -> None:
@@ -56,12 +61,15 @@ class Proximity:
         to_rim = radius - beams[:, 0] * np.cos(angles) - beams[:, 1] * np.sin(angles)
         self._sector_starts = None
         if sensor and sensor.is_scanner:
-            sectors = np.round(angles / SECTOR)
+            sectors = np.round(angles / SECTOR_RADIANS)
             self._sector_starts = np.flatnonzero(np.diff(sectors, prepend=np.inf))
-            angles, to_rim = sectors[self._sector_starts] * SECTOR, to_rim[self._sector_starts]
+            angles, to_rim = (
+                sectors[self._sector_starts] * SECTOR_RADIANS,
+                to_rim[self._sector_starts],
+            )
         self.angles: list[float] = angles.tolist()
-        self.front = [n for n, angle in enumerate(self.angles) if abs(angle) < AHEAD]
-        least = to_rim.clip(min=0) + RIM_GAP + GAP_AHEAD * np.cos(angles)
+        self.front = [n for n, angle in enumerate(self.angles) if abs(angle) < AHEAD_RADIANS]
+        least = to_rim.clip(min=0) + RIM_GAP_METRES + GAP_AHEAD_METRES * np.cos(angles)
         self.left, self.right = self._side(1, least), self._side(-1, least)
         self._latest = LatestRanges(len(angles), FAR, STALE_SECONDS)
         self.metres = self._latest.metres
@@ -76,7 +84,7 @@ class Proximity:
         return [
             SideBeam(n, abs(math.sin(angle)), least.item(n))
             for n, angle in enumerate(self.angles)
-            if AHEAD <= sign * angle < 2
+            if AHEAD_RADIANS <= sign * angle < 2
         ]
 
     def update(self, observation: Observation) -> None:
@@ -107,7 +115,7 @@ class Proximity:
                 driven = math.dist(pose[:2], heard_at[:2])
                 turned = abs(math.remainder(pose[2] - heard_at[2], math.tau))
                 if driven < MEMORY_METRES and turned < MEMORY_RADIANS:
-                    metres[n] = max(echo - driven * math.cos(self.angles[n]), RIM_GAP)
+                    metres[n] = max(echo - driven * math.cos(self.angles[n]), RIM_GAP_METRES)
                 else:
                     del self._last_echoes[n]
 
@@ -116,15 +124,16 @@ class Proximity:
         return self._latest.least(self.front)
 
     def beside(self, side: Side) -> tuple[float, bool]:
-        """Metres to the wall on the `left` or `right`, up to BESIDE, and whether it is too near.
+        """Return the metres across to the wall on one side, and whether anything there is too near.
 
-        A sonar cannot hear a wall that lies ahead at a slant. So a wall that is too near to a
-        beam at the side may be all the warning that the robot gets.
+        `side` is `self.left` or `self.right`, and the distance is at most `BESIDE_METRES`. A sonar
+        cannot hear a wall that lies ahead at a slant. So a wall that is too near to a beam at the
+        side may be all the warning that the robot gets.
         """
-        return self._latest.beside(side, BESIDE)
+        return self._latest.beside(side, BESIDE_METRES)
 
     def around(self, heading: float) -> list[tuple[float, float]]:
-        """Each direction's bearing and range, for a robot with this heading.
+        """Return each direction's bearing and latest range, for a robot with this `heading`.
 
         `heading` and the bearings are in radians, and ranges in metres. A stale range counts as 0.
         """

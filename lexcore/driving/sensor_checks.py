@@ -27,7 +27,8 @@ class SensorCheck:
     def __init__(self, sensor: RangeSensor, who: str, deaf_metres: float = DEAF_METRES) -> None:
         self._sensor, self._who, self._deaf_metres = sensor, who, deaf_metres
         self._failing_since: dict[int, float] = {}
-        self._heard_at = 0.0  # The travel at the last echo.
+        # The metres of travel at the last echo. For sonars it is infinite after their first.
+        self._heard_at = 0.0
 
     def checked(self, observation: Observation, travel: float) -> Observation:
         """Check an observation, and return a copy, as a robot may give lists or reuse an array.
@@ -64,7 +65,9 @@ class SensorCheck:
         for beam, metres in enumerate(readings):
             if not math.isnan(metres):
                 self._failing_since.pop(beam, None)
-            elif now - self._failing_since.setdefault(beam, now) > BLIND_SECONDS:
+                continue
+            failing_since = self._failing_since.setdefault(beam, now)
+            if now - failing_since > BLIND_SECONDS:
                 name = self._name(beam)
                 raise LexcoreError(f"{name} of {self._who} gives no readings: check its wires")
         if travel - self._heard_at > self._deaf_metres:

@@ -12,10 +12,10 @@ from lexcore.robot import Observation
 
 COASTING_SECONDS = 0.08
 """For how long a robot goes on turning after it should have stopped."""
-SLOWEST = 1.5
+MAX_TIME_FACTOR = 1.5
 """A turn may take this many times as long as it should. On one wheel it takes twice."""
 SPARE_SECONDS = 2.0
-"""A turn may take this much longer than `SLOWEST` allows."""
+"""A turn may take this much longer than `MAX_TIME_FACTOR` allows."""
 
 
 class SteadyTurn:
@@ -27,7 +27,7 @@ class SteadyTurn:
         """False if the robot would coast past the goal."""
         self._motion, self._goal, self._rate = motion, heading, rate
         self._side = math.copysign(1, angle)
-        self._deadline = motion.seconds + SPARE_SECONDS + SLOWEST * abs(angle) / rate
+        self._deadline = motion.seconds + SPARE_SECONDS + MAX_TIME_FACTOR * abs(angle) / rate
         self._last_time = motion.seconds
 
     @property
@@ -39,7 +39,7 @@ class SteadyTurn:
         """Return the turn's velocity, or None once the robot would coast to the goal."""
         interval = observation.time - self._last_time
         self._last_time = observation.time
-        left = self._side * (self._goal - self._motion.heading)
-        if left < (COASTING_SECONDS + interval / 2) * self._rate:
+        remaining = self._side * (self._goal - self._motion.heading)
+        if remaining < (COASTING_SECONDS + interval / 2) * self._rate:
             return None
         return 0.0, self._side * self._rate

@@ -56,7 +56,7 @@ def common_directions(
     ]
 
 
-def askew(direction: float, walls: float) -> float:
+def angle_from_walls(direction: float, walls: float) -> float:
     """Return the signed angle from the nearest wall direction to `direction`, within ±π/4.
 
     `walls` is any one of the walls' four directions. All angles are in radians.

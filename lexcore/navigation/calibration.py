@@ -13,11 +13,11 @@ class Calibration(NamedTuple):
         (ahead, leftward, turn) = model @ (counted metres, counted radians)
 
     So `model[0, 0]` is the wheels' scale, `model[2, 0]` the radians by which a straight metre truly
-    bends, and `model[2, 1]` the scale of turns. The rest comes of a sensor that is askew or off
-    centre. The default is a robot that has never driven.
+    bends, and `model[2, 1]` the scale of turns. The rest comes of a sensor that is mounted at an
+    angle or off centre. The default is a robot that has never driven.
     """
 
     model: Floats = np.array([[1.0, 0.0], [0.0, 0.0], [0.0, 1.0]])
-    """(3, 2)"""
+    """(3, 2): the matrix of the equation above."""
     variances: Floats = np.array([0.07, 0.05]) ** 2
-    """(2,): how unsure the robot is of the numbers in each column."""
+    """(2,): the variance of the robot's estimate of the numbers in each column."""

@@ -19,19 +19,23 @@ from lexcore._utils.arrays import Array, Floats, Floats32
 from lexcore._utils.jit import kernel
 from lexcore.navigation.grid import CELL, LEAST_ODDS, LIKELY_WALL, MOST_ODDS, index
 
-HIT, PASS = 3, -2
-"""What an echo adds to log-odds. One alone, which may be another sonar's, makes no obstacle."""
-FACING = math.radians(15)
+HIT_LOG_ODDS = 3
+"""What an echo adds to its cell. One alone, which may be another sonar's, makes no obstacle."""
+PASS_LOG_ODDS = -2
+"""What a beam adds to each cell that it passes through."""
+FACING_RADIANS = math.radians(15)
 """A sonar within this angle of the walls' normal hears any wall there, and along that normal."""
-SLANT_REACH = 1.5
-"""Metres. At other angles, a longer echo has probably bounced, and is not drawn."""
-SURE_REACH = 1.2
-"""Metres. A longer echo may be of a door frame at the side of the cone, so it bars no way."""
-MIN_HALF_WIDTH, SPREAD = 0.02, 0.05
-"""An echo is drawn so many metres to either side, and this share of its range more."""
-FOOTPRINT = 2
+SLANT_REACH_METRES = 1.5
+"""At other angles, a longer echo has probably bounced, and is not drawn."""
+SURE_REACH_METRES = 1.2
+"""A longer echo may be of a door frame at the side of the cone, so it bars no way."""
+MIN_HALF_WIDTH_METRES = 0.02
+"""An echo is drawn at least this far to either side of its beam."""
+HALF_WIDTH_SHARE = 0.05
+"""An echo is drawn further to either side by this share of its range."""
+FOOTPRINT_CELLS = 2
 """Cells around its centre that even the smallest robot covers."""
-MIN_CONE = math.radians(6)
+MIN_CONE_RADIANS = math.radians(6)
 """The floor is drawn at least this wide along a beam."""
 
 
@@ -50,14 +54,19 @@ def draw_echoes(
         if not metres > 0:
             continue
         axis = math.atan2(rays[beam, 3], rays[beam, 2])
-        askew = (axis - walls + math.pi / 4) % (math.pi / 2) - math.pi / 4 if cone else 0.0
+        # A beam of light sees a wall at any angle, so it counts as facing one.
+        angle_from_walls = 0.0
+        if cone:
+            angle_from_walls = (axis - walls + math.pi / 4) % (math.pi / 2) - math.pi / 4
+        faces_walls = abs(angle_from_walls) < FACING_RADIANS
         is_echo = metres <= reach
-        direction = axis - askew if abs(askew) < FACING and is_echo else axis
-        if abs(askew) < FACING:
-            _draw_floor(log_odds, x, y, direction, min(metres, reach), max(cone, MIN_CONE), True)
-        elif metres < SLANT_REACH:
+        direction = axis - angle_from_walls if faces_walls and is_echo else axis
+        if faces_walls:
+            width = max(cone, MIN_CONE_RADIANS)
+            _draw_floor(log_odds, x, y, direction, min(metres, reach), width, True)
+        elif metres < SLANT_REACH_METRES:
             _draw_floor(log_odds, x, y, direction, metres, cone, False)
-        if is_echo and (abs(askew) < FACING or metres < SLANT_REACH):
+        if is_echo and (faces_walls or metres < SLANT_REACH_METRES):
             _draw_obstacle(log_odds, x, y, direction, metres)
 
 
@@ -78,7 +87,7 @@ def _draw_floor(
         for aside in range(-half_width, half_width + 1):
             i, j = index(at_x - aside * CELL * north), index(at_y + aside * CELL * east)
             if erases or log_odds[i, j] <= 0:
-                log_odds[i, j] = max(log_odds[i, j] + PASS, LEAST_ODDS)
+                log_odds[i, j] = max(log_odds[i, j] + PASS_LOG_ODDS, LEAST_ODDS)
 
 
 @kernel()
@@ -86,23 +95,23 @@ def _draw_obstacle(log_odds: Array, x: float, y: float, direction: float, metres
     """Raise the log-odds of a short wall across a beam, `metres` away from (x, y).
 
     The beam starts at (x, y), in metres, and its `direction` is in radians. The wall is two cells
-    deep, as ranges are noisy. From `SURE_REACH` on, it is raised no higher than a likely wall,
-    which bars no way.
+    deep, as ranges are noisy. From `SURE_REACH_METRES` on, it is raised no higher than a likely
+    wall, which bars no way.
     """
     east, north = math.cos(direction), math.sin(direction)
-    half_width = int((MIN_HALF_WIDTH + SPREAD * metres) / CELL)
-    most = MOST_ODDS if metres < SURE_REACH else LIKELY_WALL
+    half_width = int((MIN_HALF_WIDTH_METRES + HALF_WIDTH_SHARE * metres) / CELL)
+    most = MOST_ODDS if metres < SURE_REACH_METRES else LIKELY_WALL
     for along in (np.float64(metres), metres + CELL):
         for aside in range(-half_width, half_width + 1):
             i = index(x + along * east - aside * CELL * north)
             j = index(y + along * north + aside * CELL * east)
-            log_odds[i, j] = max(min(log_odds[i, j] + HIT, most), log_odds[i, j])
+            log_odds[i, j] = max(min(log_odds[i, j] + HIT_LOG_ODDS, most), log_odds[i, j])
 
 
 @kernel()
 def draw_footprint(log_odds: Array, x: float, y: float) -> None:
     """Mark the cells under a robot at (x, y) metres as floor, so that it can always go back."""
-    for i in range(-FOOTPRINT, FOOTPRINT + 1):
-        for j in range(-FOOTPRINT, FOOTPRINT + 1):
-            if i * i + j * j <= FOOTPRINT**2 + 1:
+    for i in range(-FOOTPRINT_CELLS, FOOTPRINT_CELLS + 1):
+        for j in range(-FOOTPRINT_CELLS, FOOTPRINT_CELLS + 1):
+            if i * i + j * j <= FOOTPRINT_CELLS**2 + 1:
                 log_odds[index(x + i * CELL), index(y + j * CELL)] = LEAST_ODDS

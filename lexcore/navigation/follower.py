@@ -1,10 +1,17 @@
-"""The hearer's side: it drives a told route by its senses, and ends with "here" or "I am lost".
+"""The follower's side: it drives a told route by its senses, and says "here" or "I am lost".
 
-Places are (x, y) in metres from the robot's start. A `track` is one guess at a leg: a list of
-places 0.2 m apart. The `search` holds all tracks, and chooses which to extend or end. A *misfit* is
-the evidence, in nats, against a leg's ending at a place. A `Manoeuvre` is a generator that yields a
-velocity, in metres and radians a second, for each observation. `spec` gives the robot's size,
-speeds and sensor, and `calibration` what it knows of its wheels' errors.
+A route is a series of *legs*, each a turn and then a drive on one course. A leg keeps to a *lane*:
+the line that holds its course while staying clear of the walls. A `Track` is one guess at where a
+leg runs: a list of places, a *stride* of 0.2 m apart. Places are (x, y) in metres from the robot's
+start. The `RouteSearch` holds all tracks, and chooses which to extend or end.
+
+A *view* is a vector that describes the floor around a place. To *judge* a place is to take its view
+and work out its *landmark cost*: the negative log-likelihood ratio, in nats, of the leg's ending
+there. That is below 0 where the leg's words fit.
+
+A `Manoeuvre` is a generator that yields a velocity, in metres and radians a second, for each
+observation, and then returns its outcome. `spec` gives the robot's size, speeds and sensor, and
+`calibration` what it knows of its wheels' errors. `config` has the thresholds of the search.
 """
 
 import math
@@ -15,46 +22,48 @@ import numpy as np
 
 from lexcore._utils.arrays import Floats32
 from lexcore.driving.loop import STILL
-from lexcore.motion.directions import askew
+from lexcore.motion.directions import angle_from_walls
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.grid import RANGE, least_clearance
-from lexcore.navigation.lanes import STRIDE, least_for_lane, next_place
+from lexcore.navigation.lanes import STRIDE_METRES, least_for_lane, next_place
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.pathfinding import Point, aim_on
-from lexcore.navigation.phrases import phrase_misfit, places_back
+from lexcore.navigation.phrases import phrase_cost, places_back
 from lexcore.navigation.pilot import Manoeuvre, Pilot
 from lexcore.navigation.search import RouteSearch, SearchConfig, Start, Track
 from lexcore.navigation.sentences import EIGHTH, MetricInstruction, Sentence, square_turn
 from lexcore.navigation.views import along_walls, view_at
 from lexcore.robot import RobotSpec
 
-HERE, LOST = "here", "I am lost"
+HERE = "here"
+LOST = "I am lost"
 
-LAG = 3
-"""A place is judged when the track has grown so many places beyond it."""
+JUDGING_LAG_STRIDES = 3
+"""A place is judged when the track has grown this far beyond it, so that it has been seen well."""
 AT_HAND_METRES = 1.2
 """To go on from a place that is so near, the robot needs no drive back."""
 MAX_STEPS_BY_MAP = 20
-"""Known places that are added to tracks between two observations."""
-SHARP_SWERVE = 0.25
-"""Metres aside in one stride. The way then seems shut, so all places so far are judged."""
+"""At most this many known places are added to tracks between two observations."""
+SHARP_SWERVE_METRES = 0.25
+"""If one stride moves further aside, the way seems shut, and all places so far are judged."""
 SIDE_START_METRES = 0.45
 """The leader may have started so far to either side."""
-OTHER_START_COST = 3.5
-"""Nats, for any start but the likeliest."""
+OTHER_START_COST_NATS = 3.5
+"""The cost of assuming any start but the likeliest."""
 GOAL_METRES = 0.6
 """If something stands on the goal, the follower may stop this far from it."""
 MAX_METRES = 300.0
 """After driving so far, the follower is lost."""
 EDGE_METRES = 4.0
 """The follower is also lost when it comes this near to the edge of its grid."""
-EXACT_MISFIT, MISFIT_A_METRE = -3.0, 4.0
-"""For a follower that is told distances: the misfit of a leg of just that length, which is a good
-fit, and what each metre more or less adds."""
+EXACT_LENGTH_COST_NATS = -3.0
+"""For a follower that is told distances: the landmark cost of a leg of just the told length."""
+LENGTH_ERROR_NATS_PER_METRE = 4.0
+"""What each metre more or less than the told length adds to that cost."""
 
 
 def search_config_for(leader: RobotSpec) -> SearchConfig:
-    """How long a follower may search for the route that this `leader` has told.
+    """Return the thresholds by which to search for a route that the robot `leader` has told.
 
     The words of a leader with a few beams fit many places by chance, so a long search would often
     end in a wrong "here". Its follower takes back only one wrong turn before it says it is lost.
@@ -68,7 +77,7 @@ class Hearer(Pilot):
     """A robot that drives a told route, and searches for the end of each leg.
 
     `turns` are eighths of a circle to the left. `is_leg` says for each whether a drive follows it.
-    A subclass says in `_misfit` how well a place fits the end of a leg.
+    A subclass says in `_landmark_cost` how well a place fits the end of a leg.
     """
 
     def __init__(
@@ -87,16 +96,19 @@ class Hearer(Pilot):
         """The track on which it stopped."""
         self.views: dict[Track, list[Floats32]] = {}
         """For each track, the views at the places that have been judged."""
-        self._courses = [
-            t * EIGHTH for t, leg in zip(accumulate(turns), is_leg, strict=True) if leg
-        ]
+        headings = zip(accumulate(turns), is_leg, strict=True)
+        self._courses = [eighths * EIGHTH for eighths, is_driven in headings if is_driven]
+        """Each leg's direction, in radians to the left of the leader's heading at the start."""
         self._search_config = config
         self._steps_by_map = 0
         self._goal_is_told = bool(is_leg and is_leg[-1])
-        self._aligns = bool(spec.sensor and spec.sensor.is_scanner)
+        self._aligns_views = bool(spec.sensor and spec.sensor.is_scanner)
 
-    def _misfit(self, track: Track) -> float:
-        """Return the evidence, in nats, against the leg's ending at the track's latest view."""
+    def _landmark_cost(self, track: Track) -> float:
+        """Return the cost, in nats, of ending the leg at the place of the track's latest view.
+
+        It is a negative log-likelihood ratio, so it is below 0 for a good fit.
+        """
         raise NotImplementedError
 
     def _drive(self) -> Manoeuvre[None]:
@@ -126,21 +138,24 @@ class Hearer(Pilot):
     def _starts(self) -> list[Start]:
         """Return guesses at where and how the leader stood at the start, the likeliest first.
 
-        The follower was put down a little askew, which the walls show, and perhaps to one side.
+        Each has a place, the radians by which the follower's heading differs from the leader's, and
+        a cost in nats. The walls show that heading error. The follower may also have been put down
+        to one side. A sentence without legs has no starts.
         """
         if not self._courses:
             return []
         x, y = self.place
         starts: list[Start] = []
-        for walls, doubt in self.map.wall_guesses:
-            turn = askew(walls, self._expected_walls)
-            starts.append(Start((x, y), turn, OTHER_START_COST + doubt if starts else 0.0))
-        course = self._courses[0] + starts[0].askew
+        for walls, walls_cost in self.map.wall_guesses:
+            heading_error = angle_from_walls(walls, self._expected_walls)
+            cost = OTHER_START_COST_NATS + walls_cost if starts else 0.0
+            starts.append(Start((x, y), heading_error, cost))
+        course = self._courses[0] + starts[0].heading_error
         for aside in (SIDE_START_METRES, -SIDE_START_METRES):
             place = (x - aside * math.sin(course), y + aside * math.cos(course))
             room = least_clearance(self.map.grid.wall_clearance, x, y, *place)
             if room >= least_for_lane(self._spec.radius):
-                starts.append(Start(place, starts[0].askew, OTHER_START_COST))
+                starts.append(Start(place, starts[0].heading_error, OTHER_START_COST_NATS))
         return starts
 
     def _go_on(self, search: RouteSearch, track: Track) -> Manoeuvre[None]:
@@ -149,7 +164,7 @@ class Hearer(Pilot):
         A place that the robot already knows is taken from its map, and it drives to any other. If
         that first needs a drive back, the track is only marked so, and the search chooses again.
         """
-        course = self._courses[track.leg] + track.askew
+        course = self._courses[track.leg] + track.heading_error
         tip = track.places[-1]
         step = self._step_by_map(tip, course)
         if step:
@@ -160,16 +175,20 @@ class Hearer(Pilot):
             return
         else:
             step = yield from self._step_along(tip, course)
+        seems_shut = True
         if step:
-            search.extend(track, step[0], STRIDE, step[1])
-        seems_shut = not step or step[1] > SHARP_SWERVE
+            place, swerved = step
+            search.extend(track, place, STRIDE_METRES, swerved)
+            seems_shut = swerved > SHARP_SWERVE_METRES
         grid = self.map.grid
         views = self.views.setdefault(track, [])
-        well_seen = track.places if seems_shut else track.places[:-LAG]
+        well_seen = track.places if seems_shut else track.places[:-JUDGING_LAG_STRIDES]
         for place in well_seen[len(views) :]:
-            facing = along_walls(grid.wall_clearance, *place, course) if self._aligns else course
+            facing = course
+            if self._aligns_views:
+                facing = along_walls(grid.wall_clearance, *place, course)
             views.append(view_at(grid.log_odds, grid.marks, *place, facing))
-            search.judge(track, self._misfit(track))
+            search.judge(track, self._landmark_cost(track))
         if seems_shut:
             search.pause(track, shut=not step)
 
@@ -193,7 +212,11 @@ class Hearer(Pilot):
 
 
 class Follower(Hearer):
-    """A hearer that is told turns and landmarks, in the words of its `lexicon`."""
+    """A robot that drives a route which it is told as turns and landmark words.
+
+    `sentence` has, for each leg, a turn in eighths of a circle and the numbers of the words that
+    mark its end. `lexicon` holds what each word looks like to this robot.
+    """
 
     def __init__(
         self,
@@ -209,35 +232,43 @@ class Follower(Hearer):
         self._lexicon = lexicon
         self._phrases = [np.array(leg.landmarks) for leg in sentence if leg.landmarks]
         self._backs = [places_back(lexicon.sides[words]) for words in self._phrases]
-        self._word_misfits: dict[Track, Floats32] = {}
-        """For each track: (places judged, words of its phrase)."""
+        """For each leg's words: how many places before the leg's end each is about."""
+        self._word_costs: dict[Track, Floats32] = {}
+        """For each track, the nats against each word at each place: (places judged, words)."""
 
     def warm_up(self) -> None:
-        """Run each kernel of a drive once, so that none is compiled while a robot moves."""
+        """Run each Numba kernel of a drive once, so that none is compiled while a robot moves.
+
+        The results are thrown away.
+        """
         grid, (x, y) = self.map.grid, self.place
         view = view_at(grid.log_odds, grid.marks, x, y, along_walls(grid.wall_clearance, x, y, 0.0))
-        misfits, first = self._lexicon.misfits(view[np.newaxis]), np.zeros(1, np.int64)
-        phrase_misfit(misfits, first, first, 0, True)
-        aim_on(self._planned((x, y), 1.0), grid.clearance, self._ample, x, y, 1)
+        costs, first = self._lexicon.word_costs(view[np.newaxis]), np.zeros(1, np.int64)
+        phrase_cost(costs, first, first, 0, True)
+        aim_on(self._planned((x, y), 1.0), grid.clearance, self._ample_clearance, x, y, 1)
         self._steer((x + 1, y))
         self._safe_speed(self._obstacles(), 0.0)
         self._trail.knows((x, y), grid.wall_clearance)
 
-    def _misfit(self, track: Track) -> float:
-        """Return the nats against the leg's phrase ending at the track's latest view.
+    def _landmark_cost(self, track: Track) -> float:
+        """Return the cost, in nats, of ending the leg at the place of the track's latest view.
 
-        Call it once for each new view, since it keeps the words' misfits at earlier places.
+        It is the summed cost of the leg's landmark words, and is below 0 for a good fit. Call it
+        once for each new view, since it keeps the words' costs at earlier places.
         """
         words, backs = self._phrases[track.leg], self._backs[track.leg]
-        latest = self._lexicon.misfits(self.views[track][-1][np.newaxis])[:, words]
-        so_far = np.vstack([self._word_misfits.get(track, latest[:0]), latest])
-        self._word_misfits[track] = so_far
+        latest = self._lexicon.word_costs(self.views[track][-1][np.newaxis])[:, words]
+        so_far = np.vstack([self._word_costs.get(track, latest[:0]), latest])
+        self._word_costs[track] = so_far
         columns, place = np.arange(len(words)), len(so_far) - 1
-        return phrase_misfit(so_far, columns, backs, place, track.leg == 0)
+        return phrase_cost(so_far, columns, backs, place, track.leg == 0)
 
 
 class MetricFollower(Hearer):
-    """A hearer that is told turns and distances. It serves in lessons, and as a control."""
+    """A robot that is told turns and distances. It serves in lessons, and as a control.
+
+    Each of the `legs` is a turn, in eighths of a circle to the left, and a length in strides.
+    """
 
     def __init__(
         self, spec: RobotSpec, calibration: Calibration, legs: Sequence[MetricInstruction]
@@ -247,7 +278,10 @@ class MetricFollower(Hearer):
         super().__init__(spec, calibration, turns, is_leg)
         self._strides = [leg.strides for leg in legs if leg.strides]
 
-    def _misfit(self, track: Track) -> float:
-        """Return nats that grow as the track's judged length differs from the told length."""
+    def _landmark_cost(self, track: Track) -> float:
+        """Return the cost, in nats, of ending the leg at the place of the track's latest view.
+
+        It is least at the told length, and grows in proportion to the distance from there.
+        """
         beyond = len(self.views[track]) - 1 - self._strides[track.leg]
-        return EXACT_MISFIT + MISFIT_A_METRE * STRIDE * abs(beyond)
+        return EXACT_LENGTH_COST_NATS + LENGTH_ERROR_NATS_PER_METRE * STRIDE_METRES * abs(beyond)

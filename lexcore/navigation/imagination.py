@@ -8,6 +8,11 @@ A *view* is a vector of `views.SIZE` numbers that describes the floor to the lef
 ahead and behind. `log_odds` and `world` are occupancy grids of 0.05 m cells, indexed [x, y], and
 `marks` is the layer that flags furniture. Places (x, y) are in metres from the leader's start, and
 headings are in radians. A *keyframe* is a pose with the ranges that were read there.
+
+The *hearer* is the robot that will follow the route. The leader imagines three of them: one on its
+own line, and one to either side. A *leg* is a stretch of the route on one course. A *scanner* is a
+lidar or a laser. A `sensor` gives its beams' poses on the robot, their reach in metres and their
+width in radians.
 """
 
 import math
@@ -24,10 +29,12 @@ from lexcore.navigation.grid import CELL, OCCUPIED, SIGHT, Grid, index
 from lexcore.navigation.local_map import Keyframe, draw, rays_on_grid
 from lexcore.robot import RangeSensor
 
-FEW_BEAMS_LAG = 2
-"""Strides. With a few beams, a robot has seen a place only when it is so far beyond it."""
-PING_METRES, PING_RADIANS = 0.05, 0.15
-"""The travel, or the turn on the spot, from one imagined reading to the next."""
+FEW_BEAMS_LAG_STRIDES = 2
+"""With a few beams, a robot has seen a place only when it is so many strides of 0.2 m beyond it."""
+PING_METRES = 0.05
+"""The travel from one imagined reading to the next."""
+PING_RADIANS = 0.15
+"""The turn on the spot from one imagined reading to the next."""
 CONE_RAYS = 5
 """An imagined reading is the shortest of so many rays across its cone."""
 
@@ -36,7 +43,7 @@ class Imagination(Protocol):
     """A way for the leader to predict the views that its hearer will have."""
 
     def views(self, places: Floats, course: float, keys: Ints) -> Floats32:
-        """The views of three imagined hearers on a route's next leg, (3, steps, size).
+        """Return the views of three imagined hearers on a route's next leg, (3, steps, size).
 
         `places` is (steps, 3, 2), in metres, and the leg's `course` is in radians. `keys` is
         (steps,): the number of the leader's keyframe by which it had seen each step's place.
@@ -46,8 +53,10 @@ class Imagination(Protocol):
 class Playback:
     """An `Imagination` that draws the leader's own grid again, a keyframe at a time.
 
-    `walls` is their direction in radians, and `clearance` the finished grid's layer without
-    furniture. If both robots have scanners, views ignore furniture and run along the walls.
+    `sensor` and `keyframes` are the leader's. `walls` is the walls' direction in radians.
+    `clearance` holds the squared cells from each cell of the finished grid to the nearest wall.
+    `both_scan` says that both robots have scanners: views then ignore furniture, and run along the
+    walls.
     """
 
     def __init__(
@@ -87,7 +96,8 @@ class Playback:
 class ImaginedBeams:
     """An `Imagination` with a grid for each of three hearers, whose `sensor` has a few beams.
 
-    They sense the leader's grid, whose log-odds are `world`. `walls` is their direction in radians.
+    They sense the leader's grid, whose log-odds are `world`. `walls` is the walls' direction in
+    radians.
     """
 
     def __init__(self, sensor: RangeSensor, world: Array, walls: float) -> None:
@@ -119,15 +129,19 @@ def _drive(
     way: Floats, course: float, headings: Floats, marks: Array,
     log_odds: Array, world: Array, rays: Floats, reach: float, cone: float, walls: float,
 ) -> Floats32:  # fmt: skip
-    """Turn through `headings`, drive along `way`, (steps, 2), and give the view at each step.
+    """Simulate a robot with a few beams along a leg, and return its views, (steps, view size).
 
-    Angles are radians, and each view faces `course`. `marks` and `log_odds` are the layers of the
-    robot's own grid. The other arguments are as for `_sense`.
+    It turns on the spot through `headings`, and then drives along `way`, (steps, 2) metres. It
+    senses the grid `world`, and draws the readings into its own grid, whose layers are `log_odds`
+    and `marks`. Each view faces `course`.
+
+    `rays` is (beams, 4): each beam's origin on the robot and its unit vector. A beam reaches
+    `reach` metres and is `cone` wide. `walls` is the walls' direction. Angles are in radians.
     """
     for heading in headings:
         _sense(log_odds, world, rays, reach, cone, walls, way[0, 0], way[0, 1], heading)
     seen = np.empty((len(way), views.SIZE), np.float32)
-    for step in range(len(way) + FEW_BEAMS_LAG):
+    for step in range(len(way) + FEW_BEAMS_LAG_STRIDES):
         if 0 < step < len(way):
             east, north = way[step, 0] - way[step - 1, 0], way[step, 1] - way[step - 1, 1]
             pings = int(math.hypot(east, north) / PING_METRES + 0.5)
@@ -135,7 +149,7 @@ def _drive(
                 x = way[step, 0] - east * ping / pings
                 y = way[step, 1] - north * ping / pings
                 _sense(log_odds, world, rays, reach, cone, walls, x, y, math.atan2(north, east))
-        passed = step - FEW_BEAMS_LAG
+        passed = step - FEW_BEAMS_LAG_STRIDES
         if passed >= 0:
             seen[passed] = views.view_at(log_odds, marks, way[passed, 0], way[passed, 1], course)
     return seen
@@ -146,10 +160,11 @@ def _sense(
     log_odds: Array, world: Array, rays: Floats, reach: float, cone: float, walls: float,
     x: float, y: float, heading: float,
 ) -> None:  # fmt: skip
-    """Take one reading of the grid `world` at a pose, and draw it into `log_odds`.
+    """Take one reading of the grid `world`, and draw it into the grid `log_odds` in place.
 
-    `rays` is (beams, 4): each beam's origin on the robot and its unit vector. A beam is `cone`
-    radians wide and has `reach` metres. `walls` is their direction in radians.
+    The robot is at (x, y) metres, and faces `heading`. `rays` is (beams, 4): each beam's origin on
+    the robot and its unit vector. A beam reaches `reach` metres and is `cone` wide. `walls` is the
+    walls' direction. Angles are in radians.
     """
     placed, ranges = rays_on_grid((x, y, heading), rays), np.full(len(rays), np.inf, np.float32)
     for beam in range(len(rays)):

@@ -4,6 +4,9 @@ Places are (x, y) in metres from the robot's start, and a course is a direction 
 is 0.2 m. A `Manoeuvre` is a generator that yields a velocity, in metres and radians a second, for
 each observation. `spec` gives the robot's size, speeds and sensor, and `calibration` what it knows
 of its wheels' errors.
+
+A *turning* is a place and a course on which the robot could set off from there. A *lane* is the
+line that holds a course while staying clear of the walls.
 """
 
 import math
@@ -14,21 +17,21 @@ import numpy as np
 from lexcore.driving.keyboard import Keyboard, Keys
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.grid import CELL, SIDE
-from lexcore.navigation.lanes import STRIDE, least_for_lane, next_place
+from lexcore.navigation.lanes import STRIDE_METRES, least_for_lane, next_place
 from lexcore.navigation.pathfinding import Point
 from lexcore.navigation.pilot import Manoeuvre, Pilot
 from lexcore.navigation.speaker import path_of
 from lexcore.robot import RobotSpec
 
-QUARTER = math.pi / 2
+RIGHT_ANGLE = math.pi / 2
 PROBE_STRIDES = 8
 """A way must be open for so many strides, to count as a turning."""
 FRESH_METRES = 1.3
 """A turning must lead at least this far from wherever the robot has been."""
 RUN_METRES = (2.0, 10.0)
-"""Between these it is drawn how far to drive before any turning is taken."""
+"""The distance to drive before taking another turning is drawn from this range."""
 MAX_WANDERING = 4
-"""It drives at most this many times the route's length, dead ends included."""
+"""An explorer drives at most this many times the route's length, dead ends included."""
 
 
 class Turning(NamedTuple):
@@ -63,7 +66,7 @@ class Explorer(Pilot):
     def _drive(self) -> Manoeuvre[None]:
         """Look round, and take turnings until the route is long enough or none is left."""
         walls = yield from self._look_round()
-        courses = (walls + QUARTER * self._random.permutation(4)).tolist()
+        courses = (walls + RIGHT_ANGLE * self._random.permutation(4)).tolist()
         # In a small room no way is open yet, so all are tried before it gives up.
         untried = [Turning(self.place, course) for course in courses]
         self._note_turnings(self.place, courses)
@@ -72,30 +75,36 @@ class Explorer(Pilot):
                 self._turnings.pop()
             if not self._turnings and not untried:
                 return
-            turning = (self._turnings or untried).pop()
+            turning = self._turnings.pop() if self._turnings else untried.pop()
             self._taken.append(turning)
             is_far_back = math.dist(turning.place, self.place) > FRESH_METRES
             if is_far_back and self._route_metres() >= self._shortest:
                 return
             for velocity in self._run(turning):
-                if math.dist(self._driven[-1], self.place) > STRIDE:
+                if math.dist(self._driven[-1], self.place) > STRIDE_METRES:
                     self._driven.append(self.place)
                     if self._route_metres() >= self._length:
                         return
                 yield velocity
 
     def _run(self, turning: Turning) -> Manoeuvre[None]:
-        """Take a turning, and keep its course until it is time for another, or the way is shut."""
+        """Take a turning, and keep its course until it is time for another, or the way is shut.
+
+        It yields the velocities for that, and notes the turnings that it passes on either side.
+        """
         place, course = turning
         metres = self._random.uniform(*RUN_METRES)
         behind = [place]  # The robot has seen to the sides only of places that it has come by.
-        while step := (yield from self._step_along(behind[-1], course)):
+        while True:
+            step = yield from self._step_along(behind[-1], course)
+            if step is None:
+                break
             behind.append(step[0])
-            sides = (course + QUARTER * self._random.permutation([1, -1])).tolist()
+            sides = (course + RIGHT_ANGLE * self._random.permutation([1, -1])).tolist()
             found = self._note_turnings(behind[max(len(behind) - 3, 0)], sides)
-            if found and len(behind) * STRIDE > metres:
+            if found and len(behind) * STRIDE_METRES > metres:
                 return
-        self._note_turnings(behind[-1], [course + QUARTER, course - QUARTER])
+        self._note_turnings(behind[-1], [course + RIGHT_ANGLE, course - RIGHT_ANGLE])
 
     def _note_turnings(self, place: Point, courses: list[float]) -> bool:
         """Remember which `courses`, in radians, lead on from a place, and say whether any does."""
@@ -113,7 +122,7 @@ class Explorer(Pilot):
                 return False
         for _ in range(PROBE_STRIDES):
             x, y, swerved = next_place(grid.wall_clearance, least, x, y, course)
-            if not swerved < 2 * STRIDE:
+            if not swerved < 2 * STRIDE_METRES:
                 return False
         is_floor = grid.log_odds[int(x / CELL + SIDE / 2), int(y / CELL + SIDE / 2)] < 0
         return is_floor and min(math.dist((x, y), there) for there in self._driven) > FRESH_METRES
@@ -123,11 +132,14 @@ class Explorer(Pilot):
         if self.map.travel < self._shortest:
             return 0.0
         path, _ = path_of(np.array(self._driven), self.map.grid.wall_clearance)
-        return (len(path) - 2) * STRIDE
+        return (len(path) - 2) * STRIDE_METRES
 
 
 class Steered(Pilot):
-    """A leader that is driven by the `keys`, but never backs or drives into things."""
+    """A leader that is driven by the `keys`, but never backs or drives into things.
+
+    `keys` is a function that returns the keys pressed since its last call.
+    """
 
     def __init__(self, spec: RobotSpec, calibration: Calibration, keys: Keys) -> None:
         super().__init__(spec, calibration)
@@ -138,13 +150,17 @@ class Steered(Pilot):
         yield from self._look_round()
         self._keyboard.restart()
         course = self.map.pose[2]
-        while velocity := self._keyboard.step(self._latest):
+        while True:
+            velocity = self._keyboard.step(self._latest)
+            if velocity is None:
+                return
             forward, turn = velocity
             heading = self.map.pose[2]
             if forward > 0:
                 # Cheap wheels would curve away, so it holds the heading at which it set off.
                 speed = self._safe_speed(self._obstacles(), heading)
-                yield speed, (course - heading) / self._config.response_seconds if speed else 0.0
+                correction = (course - heading) / self._config.response_seconds if speed else 0.0
+                yield speed, correction
             else:
                 course = heading
                 yield 0.0, math.copysign(self._turn_rate, turn) if turn else 0.0

@@ -1,15 +1,20 @@
 """Cutting a drive into legs: the fewest courses on which a hearer would keep near the same path.
 
+A *leg* is a stretch on one course, and the *hearer* is the robot that will follow the route. It
+will keep to a *lane*: the line that holds a course while staying clear of the walls. To *swerve* is
+to move sideways from that course.
+
 The leader imagines a robot that keeps its lane on the leader's own grid, and two more that set out
-a little to either side. A leg has a price, and costs more if they spread out or must swerve. The
-cheapest chain of legs is found by dynamic programming. Its states are the points of the path, each
-with the course on which it is reached.
+a little to either side. A leg has a price, and costs more if they spread out or must swerve. Costs
+have no unit: a plain leg usually costs 1. `prices` has the cost of a leg, and the extra for a
+diagonal one. The cheapest chain of legs is found by dynamic programming. Its states are the points
+of the path, each with the course on which it is reached.
 
 `path` is the drive, as (points, 2) in metres, with its points a stride of 0.2 m apart. `clearance`
-is the grid's layer of squared cells to the nearest wall, and `least` is its least value at which a
-robot can pass. `walls` is the direction of the building's walls in radians. A course is given as
-`course` in radians, or as `eighths` of a circle to the left of `walls`. State number n is the
-path's point n // 8, reached on the course n % 8.
+is the grid's layer of squared cells to the nearest wall, and `min_clearance` is its least value at
+which a robot can pass. `walls` is the direction of the building's walls in radians. A course is
+given as `course` in radians, or as `eighths` of a circle to the left of `walls`. State number n is
+the path's point n // 8, reached on the course n % 8.
 """
 
 import math
@@ -20,26 +25,37 @@ import numpy as np
 from lexcore._utils.arrays import Array, Floats, Ints
 from lexcore._utils.jit import kernel
 from lexcore.navigation.grid import CELL, index
-from lexcore.navigation.lanes import STRIDE, next_place
+from lexcore.navigation.lanes import STRIDE_METRES, next_place
 from lexcore.navigation.sentences import EIGHTH
 
 COURSES = 8
-MIN_STRIDES, MAX_STRIDES = 3, 250
-"""In a leg."""
-ASIDE = 0.3
-"""Metres to either side at which the two other imagined robots set out."""
-MAX_STRAY = 1.1
-"""Metres that a leg may be from the path."""
-SLANT_COST, FEW_BEAMS_SLANT_COST = 0.5, 1.3
-"""For a course that is diagonal to the walls. Sonars hear next to nothing of the walls on it."""
-SWERVE_COST, LURCH_COST = 0.6, 3.0
-"""For the metres swerved in a stride, and their square: a hearer may not find a gap far aside."""
-SPREAD_COST, MOST_SPREAD_COST = 3.0, 2.0
-"""For each metre by which the imagined robots have spread out at the leg's end, and at most."""
-STRAY_COST, MISS_COST = 0.3, 7.0
-"""For the squared metres from a turn to the path, and from the last leg's end to the goal. The
-second is counted in legs, so that dear legs are never saved by stopping short."""
-HOPELESS = 1.2
+"""The number of directions that a leg may have."""
+MIN_STRIDES = 3
+"""The length of the shortest leg."""
+MAX_STRIDES = 250
+"""Every leg is shorter than this."""
+ASIDE_METRES = 0.3
+"""The two other imagined robots set out this far to either side."""
+MAX_STRAY_METRES = 1.1
+"""A leg may be this far from the path."""
+SLANT_COST = 0.5
+"""The extra cost of a leg that is diagonal to the walls, if both robots have scanners."""
+FEW_BEAMS_SLANT_COST = 1.3
+"""That extra cost if either has only sonars, which hear next to nothing of walls at a slant."""
+SWERVE_COST_PER_METRE = 0.6
+"""The cost of moving sideways."""
+SWERVE_COST_PER_SQUARE_METRE = 3.0
+"""The cost of the square of one stride's swerve, since a hearer may not find a gap far aside."""
+SPREAD_COST_PER_METRE = 3.0
+"""The cost of the distance by which the imagined robots have spread out at a leg's end."""
+MAX_SPREAD_COST = 2.0
+"""Their spreading out costs no more than this."""
+STRAY_COST_PER_SQUARE_METRE = 0.3
+"""The cost of the squared distance from a turn to the path."""
+MISS_LEGS_PER_SQUARE_METRE = 7.0
+"""The cost of the squared distance from the last leg's end to the goal. It is counted in prices of
+a leg, so that dear legs are never saved by stopping short."""
+PRUNING_MARGIN_LEGS = 1.2
 """A chain is dropped if it costs so many legs more than another that has got as far."""
 
 CHAIN = np.dtype(
@@ -54,11 +70,11 @@ class Prices(NamedTuple):
     leg: float
     """Usually 1. At a higher price, a route has fewer legs, which keep less near to the path."""
     slant: float
-    """More, for a course that is diagonal to the walls."""
+    """The extra cost of a course that is diagonal to the walls."""
 
 
 class Segment(NamedTuple):
-    """Where a leg lies on the leader's grid."""
+    """Where a leg lies on the leader's grid. It starts at (x, y), in metres."""
 
     x: float
     y: float
@@ -69,16 +85,19 @@ class Segment(NamedTuple):
     strides: int
 
 
-def cut(clearance: Array, least: int, path: Floats, walls: float, prices: Prices) -> list[Segment]:
-    """The legs of `path`, (points, 2), whose points are a stride apart.
+def cut(
+    clearance: Array, min_clearance: int, path: Floats, walls: float, prices: Prices
+) -> list[Segment]:
+    """Cut the drive `path`, (points, 2) metres, into its cheapest chain of legs.
 
-    `clearance` is the grid's layer without furniture, `least` its least passable value, and `walls`
-    their direction in radians.
+    It returns them in the order of driving, or an empty list if no leg fits. `clearance` is the
+    grid's layer of squared cells to the nearest wall, and `min_clearance` its least passable value.
+    `walls` is the walls' direction in radians.
     """
     chains = np.zeros(len(path) * COURSES + 1, CHAIN)  # The last state is the goal.
     chains["cost"] = np.inf
     chains[0] = (0.0, *path[0], -1, 0, 0)
-    _search(clearance, least, path, walls, prices, chains)
+    _search(clearance, min_clearance, path, walls, prices, chains)
     segments, chain = [], chains[-1]
     while chain["strides"]:
         *_, eighths, strides, state = chain.item()
@@ -88,7 +107,7 @@ def cut(clearance: Array, least: int, path: Floats, walls: float, prices: Prices
 
 
 def imagine(
-    clearance: Array, least: int, path: Floats, leg: Segment, course: float, beyond: int
+    clearance: Array, min_clearance: int, path: Floats, leg: Segment, course: float, beyond: int
 ) -> tuple[Floats, Ints]:
     """Return where three imagined robots drive on a leg, and the path's point beside each step.
 
@@ -99,27 +118,31 @@ def imagine(
     """
     count = leg.strides + 1 + beyond
     places, points = np.empty((count, 3, 2)), np.empty(count, np.int64)
-    robots, point = _set_out(clearance, least, leg.x, leg.y, course), leg.point
+    robots, point = _set_out(clearance, min_clearance, leg.x, leg.y, course), leg.point
     for n in range(count):
         if n <= leg.strides:
             point, _ = _nearest_point(path, point, robots[0, 0], robots[0, 1])
         places[n], points[n] = robots, point
-        _advance(clearance, least, course, robots)
+        _advance(clearance, min_clearance, course, robots)
     return places, points
 
 
 @kernel()
 def _search(
-    clearance: Array, least: int, path: Floats, walls: float, prices: Prices, chains: Array
+    clearance: Array, min_clearance: int, path: Floats, walls: float, prices: Prices, chains: Array
 ) -> None:
-    """Extends each chain that may still win, on each new course that leads along the path.
+    """Fill in `chains` by dynamic programming, with the cheapest chain of legs to each state.
 
-    `chains` has a `CHAIN` for each state, and is filled in. The other arguments are as for `cut`.
+    `chains` has a `CHAIN` record for each state, and a last one for the goal. Each chain that may
+    still win is extended on each new course that leads along the `path`. The module's docstring
+    describes the other arguments.
     """
     cheapest = np.full(len(path), np.inf)
     for state in range(len(chains) - 1):
         chain, point = chains[state], state // COURSES
-        limit = min(cheapest[point] + HOPELESS * prices.leg, chains[-1]["cost"] - prices.leg)
+        limit = min(
+            cheapest[point] + PRUNING_MARGIN_LEGS * prices.leg, chains[-1]["cost"] - prices.leg
+        )
         if chain["cost"] == np.inf or chain["cost"] > limit:
             continue
         onward = min(point + 6, len(path) - 1)
@@ -127,41 +150,49 @@ def _search(
         for eighths in range(COURSES):
             course = walls + eighths * EIGHTH
             if eighths != chain["eighths"] and math.cos(course - bearing) >= 0.2:
-                _extend(clearance, least, path, chains, cheapest, state, eighths, course, prices)
+                _extend(
+                    clearance, min_clearance, path, chains, cheapest, state, eighths, course, prices
+                )
 
 
 @kernel()
 def _extend(
-    clearance: Array, least: int, path: Floats, chains: Array, cheapest: Floats, state: int,
+    clearance: Array, min_clearance: int, path: Floats, chains: Array, cheapest: Floats, state: int,
     eighths: int, course: float, prices: Prices,
 ) -> None:  # fmt: skip
-    """Imagine one leg from a state on a `course` in radians, and offer each place as its end.
+    """Imagine one leg from state number `state`, and try each of its places as its end.
 
-    The leg is given up when it leaves the path, or costs far more than `cheapest`, which has the
-    least cost at which each point of the path has been reached.
+    Wherever that gives a cheaper chain, to a later state or to the goal, the record in `chains` is
+    overwritten. The leg's direction is given twice: as `course` in radians, and as `eighths` of a
+    circle from the walls.
+
+    `cheapest`, (points,), has the least cost at which each point of the `path` has been reached,
+    and is updated too. The leg is given up when it leaves the path, or costs far more than that.
     """
-    robots = _set_out(clearance, least, chains[state]["x"], chains[state]["y"], course)
+    robots = _set_out(clearance, min_clearance, chains[state]["x"], chains[state]["y"], course)
     spent = chains[state]["cost"] + prices.leg + prices.slant * (eighths % 2)
-    most_excess = (HOPELESS + 1) * prices.leg
+    most_excess = (PRUNING_MARGIN_LEGS + 1) * prices.leg
     first = point = state // COURSES
     for strides in range(1, MAX_STRIDES):
-        swerved = _advance(clearance, least, course, robots)
+        swerved = _advance(clearance, min_clearance, course, robots)
         x, y = robots[0, 0], robots[0, 1]
         point, stray = _nearest_point(path, point, x, y)
-        spent += swerved * (SWERVE_COST + LURCH_COST * swerved)
-        if not (stray < MAX_STRAY and spent < cheapest[point] + most_excess):
+        spent += swerved * (SWERVE_COST_PER_METRE + SWERVE_COST_PER_SQUARE_METRE * swerved)
+        if not (stray < MAX_STRAY_METRES and spent < cheapest[point] + most_excess):
             return
         if strides < MIN_STRIDES:
             continue
-        spread = max(_spread(robots) - ASIDE - CELL, 0)
-        cost = spent + min(SPREAD_COST * spread, MOST_SPREAD_COST)
+        spread = max(_spread(robots) - ASIDE_METRES - CELL, 0)
+        cost = spent + min(SPREAD_COST_PER_METRE * spread, MAX_SPREAD_COST)
         # The route may end here, unless the goal is only near through a wall.
-        miss = max(math.hypot(x - path[-1, 0], y - path[-1, 1]), (len(path) - point) * STRIDE - 2)
-        at_goal = cost + MISS_COST * prices.leg * miss**2
+        miss = max(
+            math.hypot(x - path[-1, 0], y - path[-1, 1]), (len(path) - point) * STRIDE_METRES - 2
+        )
+        at_goal = cost + MISS_LEGS_PER_SQUARE_METRE * prices.leg * miss**2
         _offer(chains[-1], at_goal, x, y, eighths, strides, state)
         # Or it may turn here.
         if point > first:
-            cost += STRAY_COST * stray**2
+            cost += STRAY_COST_PER_SQUARE_METRE * stray**2
             _offer(chains[point * COURSES + eighths], cost, x, y, eighths, strides, state)
             cheapest[point] = min(cheapest[point], cost)
 
@@ -181,38 +212,38 @@ def _offer(
 
 
 @kernel()
-def _set_out(clearance: Array, least: int, x: float, y: float, course: float) -> Floats:
+def _set_out(clearance: Array, min_clearance: int, x: float, y: float, course: float) -> Floats:
     """Return the starts of three robots, (3, 2) metres: at (x, y), to its left and to its right.
 
-    The sides are square to `course`, in radians. They reach `ASIDE` metres, or as far as the
-    `clearance` layer is at least `least`.
+    The sides are square to `course`, in radians. They reach `ASIDE_METRES` metres, or as far as the
+    `clearance` layer is at least `min_clearance`.
     """
     robots = np.empty((3, 2))
     for robot, side in enumerate((0.0, 1.0, -1.0)):
         robots[robot, 0], robots[robot, 1] = x, y
-        for cells in range(1, round(ASIDE / CELL) + 1):
+        for cells in range(1, round(ASIDE_METRES / CELL) + 1):
             aside = side * cells * CELL
             at_x, at_y = x - aside * math.sin(course), y + aside * math.cos(course)
-            if clearance[index(at_x), index(at_y)] < least:
+            if clearance[index(at_x), index(at_y)] < min_clearance:
                 break
             robots[robot, 0], robots[robot, 1] = at_x, at_y
     return robots
 
 
 @kernel()
-def _advance(clearance: Array, least: int, course: float, robots: Floats) -> float:
+def _advance(clearance: Array, min_clearance: int, course: float, robots: Floats) -> float:
     """Move the three `robots`, (3, 2) metres, a stride along their lanes on `course` radians.
 
     Returns the metres that the first one swerved, or NaN if its way is shut. A lane needs a value
-    of at least `least` in the `clearance` layer.
+    of at least `min_clearance` in the `clearance` layer.
     """
     was_x, was_y = robots[0, 0], robots[0, 1]
-    x, y, swerved = next_place(clearance, least, was_x, was_y, course)
+    x, y, swerved = next_place(clearance, min_clearance, was_x, was_y, course)
     for robot in range(3):
         if abs(robots[robot, 0] - was_x) + abs(robots[robot, 1] - was_y) < CELL / 2:
             robots[robot, 0], robots[robot, 1] = x, y  # It has joined the first one's lane.
         else:
-            moved = next_place(clearance, least, robots[robot, 0], robots[robot, 1], course)
+            moved = next_place(clearance, min_clearance, robots[robot, 0], robots[robot, 1], course)
             robots[robot, 0], robots[robot, 1] = moved[0], moved[1]
     return swerved
 
@@ -233,7 +264,7 @@ def _nearest_point(path: Floats, first: int, x: float, y: float) -> tuple[int, f
 
 @kernel()
 def _spread(robots: Floats) -> float:
-    """The metres from the first robot to the further of the other two.
+    """Return the metres from the first robot to the further of the other two.
 
     `robots` is (3, 2): the x and y of each, in metres.
     """

@@ -12,9 +12,11 @@ pass:
 
 A *view* is a vector that describes the floor around a place on four *sides*: left, right, ahead and
 behind. Places are a stride of 0.2 m apart. A word is a number, and is about one side. A `Lexicon`
-holds what each word looks like to one robot, and a word's *misfit* is the evidence against it at a
-view, in nats. A `Calibration` is what a robot knows of its wheels' errors, and a `Quantity` is an
-array with its unit.
+holds what each word looks like to one robot, and a word's *cost* at a view is a negative
+log-likelihood ratio, in nats, which is below 0 where it fits. A *leg* is a stretch of a route
+between two turns. `legs` has, for each, the leader's and the follower's views, both
+(places, view size). A `Calibration` is what a robot knows of its wheels' errors, and a `Quantity`
+is an array with its unit.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,7 +30,7 @@ from lexcore._utils.arrays import Floats32, Ints, Quantity
 from lexcore.errors import LexcoreError
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.follower import MetricFollower
-from lexcore.navigation.lanes import STRIDE
+from lexcore.navigation.lanes import STRIDE_METRES
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.speaker import Route
 from lexcore.navigation.views import (
@@ -45,14 +47,14 @@ from lexcore.robot import RangeSensor, RobotSpec
 class LessonConfig:
     """The settings by which words are coined, and two robots' views are lined up."""
 
-    shares: tuple[float, ...] = (0.34, 0.34, 0.16, 0.16)  # Of the words, for each side of a view.
+    shares: tuple[float, ...] = (0.34, 0.34, 0.16, 0.16)  # Each side's share of the words.
     views_a_word: int = 12  # No more words are coined than can have so many views each.
-    clustering_steps: int = 12
-    alignments: int = 2  # Times that the follower lines its legs up.
-    max_shift: int = 5  # Places by which a leg may be out of step.
-    shift_cost: float = 0.5  # Nats, for the square of a shift.
-    max_misfit: float = 0.8  # Nats. If a leg's words fit worse on average, the follower strayed.
-    min_views: int = 50
+    clustering_steps: int = 12  # The iterations of k-means.
+    alignments: int = 2  # The follower lines its legs up so many times.
+    max_shift_strides: int = 5  # A leg may be this far out of step.
+    shift_cost_nats: float = 0.5  # The cost of the square of a shift.
+    max_mean_cost_nats: float = 0.8  # If a leg's words cost more on average, the follower strayed.
+    min_views: int = 50  # A lesson with fewer paired views is refused.
 
 
 CONFIG = LessonConfig()
@@ -74,13 +76,15 @@ class Vocabulary(NamedTuple):
     def arrays(self) -> dict[str, Quantity]:
         """Return the vocabulary as named arrays, for storing in a file."""
         arrays = {"commonest": Quantity(self.commonest, "1")}
-        return arrays | _by_role(self.lexicons) | _by_role(self.calibrations)
+        return arrays | _arrays_by_role(self.lexicons) | _arrays_by_role(self.calibrations)
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Quantity]) -> "Vocabulary":
         """Rebuild a vocabulary from the named arrays that it was stored as."""
         commonest = arrays["commonest"].values
-        return cls(_both(Lexicon, arrays), _both(Calibration, arrays), commonest)
+        return cls(
+            _pair_from_arrays(Lexicon, arrays), _pair_from_arrays(Calibration, arrays), commonest
+        )
 
 
 class Lesson(NamedTuple):
@@ -101,7 +105,8 @@ class Lesson(NamedTuple):
         pairs = []
         track = follower.last_track
         while track:
-            if views := follower.views.get(track):
+            views = follower.views.get(track)
+            if views:
                 pairs.append((legs[track.leg].views[0], np.array(views)))
             track = track.parent
         calibrations = (route.calibration, follower.map.odometry.calibration)
@@ -109,7 +114,9 @@ class Lesson(NamedTuple):
 
     def arrays(self) -> dict[str, Quantity]:
         """Return the lesson as named arrays for storing, with all legs' views end to end."""
-        arrays = {"metres": Quantity(np.array([self.metres]), "m")} | _by_role(self.calibrations)
+        arrays = {"metres": Quantity(np.array([self.metres]), "m")} | _arrays_by_role(
+            self.calibrations
+        )
         for n, role in enumerate(ROLES):
             views = [np.empty((0, SIZE), np.float32), *(leg[n] for leg in self.legs)]
             arrays[f"{role}/views"] = Quantity(np.vstack(views), "1")
@@ -124,22 +131,27 @@ class Lesson(NamedTuple):
             for role in ROLES
         )
         legs = tuple(zip(led, followed, strict=True))
-        return cls(arrays["metres"].values.item(), legs, _both(Calibration, arrays))
+        return cls(arrays["metres"].values.item(), legs, _pair_from_arrays(Calibration, arrays))
 
     def vocabulary(
         self, symbols: int, specs: Sequence[RobotSpec], random: Generator, converse: bool = True
     ) -> Vocabulary:
-        """Learn at most `symbols` words. `specs` are the leader's and the follower's.
+        """Learn at most `symbols` words from the drives so far, and return the `Vocabulary`.
 
-        Unless they `converse`, the follower gets a copy of the leader's words. That is a control.
+        `specs` describe the leader and the follower, of which only the range sensors are used.
+        `random` seeds the clustering. If `converse` is false, the follower just gets a copy of the
+        leader's words, which is a control.
         """
         sensors = [spec.sensor for spec in specs if spec.sensor]
         lexicons, commonest = learn_words(self.legs, symbols, sensors, random, converse)
         return Vocabulary(lexicons, self.calibrations, commonest)
 
 
-def _by_role(pair: Sequence[Lexicon | Calibration]) -> dict[str, Quantity]:
-    """The leader's and the follower's fields, under names such as "leader/centres"."""
+def _arrays_by_role(pair: Sequence[Lexicon | Calibration]) -> dict[str, Quantity]:
+    """Return the fields of two named tuples as arrays, under names such as "leader/centres".
+
+    `pair` has the leader's lexicon or calibration, and then the follower's.
+    """
     return {
         f"{role}/{name}": Quantity(values, "1")
         for role, each in zip(ROLES, pair, strict=True)
@@ -147,8 +159,11 @@ def _by_role(pair: Sequence[Lexicon | Calibration]) -> dict[str, Quantity]:
     }
 
 
-def _both(kind: type[Part], arrays: Mapping[str, Quantity]) -> tuple[Part, Part]:
-    """Read the leader's and the follower's `kind` from arrays such as "leader/centres"."""
+def _pair_from_arrays(kind: type[Part], arrays: Mapping[str, Quantity]) -> tuple[Part, Part]:
+    """Rebuild the leader's and the follower's lexicons or calibrations from stored `arrays`.
+
+    `kind` is the class to build. The arrays have names such as "leader/centres".
+    """
     leader, follower = (
         kind(*(arrays[f"{role}/{name}"].values for name in kind._fields)) for role in ROLES
     )
@@ -169,13 +184,13 @@ def learn_words(
     """
     shifts: list[int | None] = [0] * len(legs)
     led, followed = _paired(legs, shifts)
-    sides, said = _coin(_within_reach(led, sensors), symbols, random)
+    sides, said = _coin_words(_within_reach(led, sensors), symbols, random)
     leader = Lexicon.fitted(led, said, sides)
     if not converse:
         return (leader, leader), _commonest(said)
     for _ in range(CONFIG.alignments):
         follower = Lexicon.fitted(followed, leader.name(led), sides)
-        shifts = [_shift(leader.name(a), follower.misfits(b)) for a, b in legs]
+        shifts = [_best_shift(leader.name(a), follower.word_costs(b)) for a, b in legs]
         led, followed = _paired(legs, shifts)
     follower = Lexicon.fitted(followed, leader.name(led), sides)
     answered = follower.name(followed)
@@ -184,12 +199,16 @@ def learn_words(
 
 
 def _commonest(said: Ints) -> Ints:
-    """(4,): the commonest word in each column of `said`, (views, 4)."""
+    """Return the commonest word for each side, (4,), given the words `said`, (views, 4)."""
     return np.array([np.bincount(column).argmax() for column in said.T])
 
 
 def _within_reach(views: Floats32, sensors: Sequence[RangeSensor]) -> Floats32:
-    """A copy of `views`, (views, size), that reaches no further ahead than both sensors do."""
+    """Return a copy of `views`, (views, size), whose lengths of floor ahead are capped.
+
+    The cap is the shortest reach of the `sensors`, so that no word is coined for what one robot
+    cannot see.
+    """
     ahead = slice(STARTS[AHEAD], STARTS[AHEAD + 1])
     most = min(sensor.reach for sensor in sensors)
     views = views.copy()
@@ -197,7 +216,7 @@ def _within_reach(views: Floats32, sensors: Sequence[RangeSensor]) -> Floats32:
     return views
 
 
-def _coin(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]:
+def _coin_words(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]:
     """Invent up to `symbols` words, by k-means on each side of the `views`, (views, size).
 
     Returns the side that each word is about, (words,), and the words for each view, (views, 4).
@@ -210,7 +229,7 @@ def _coin(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]
     for side in np.unique(sides):
         points = views[:, STARTS[side] : STARTS[side + 1]]
         words = np.flatnonzero(sides == side)[: max(len(points) // CONFIG.views_a_word, 1)]
-        centres = _spread_out(points, len(words), random)
+        centres = _kmeans_plus_plus(points, len(words), random)
         for _ in range(CONFIG.clustering_steps):
             nearest, _ = vq(points, centres, check_finite=False)
             counts = np.bincount(nearest, minlength=len(centres))
@@ -220,10 +239,11 @@ def _coin(views: Floats32, symbols: int, random: Generator) -> tuple[Ints, Ints]
     return sides, said
 
 
-def _spread_out(points: Floats32, count: int, random: Generator) -> Floats32:
-    """Up to `count` of the points, each drawn far from those before: k-means++.
+def _kmeans_plus_plus(points: Floats32, count: int, random: Generator) -> Floats32:
+    """Choose up to `count` first centres for k-means among the `points`, (points, values).
 
-    `points` is (points, values), and the result has some of its rows.
+    Each is drawn with a chance in proportion to its squared distance from the nearest centre so
+    far. The result is (centres, values).
     """
     chosen, squares = list[Floats32](), np.full(len(points), 1e6)
     while len(chosen) < count and squares.any():
@@ -233,9 +253,11 @@ def _spread_out(points: Floats32, count: int, random: Generator) -> Floats32:
 
 
 def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> PairedViews:
-    """Return the leader's and the follower's views of the same places, and their mirror images.
+    """Return the leader's and the follower's views of the same places, each (views, size).
 
-    Each leg's shift is the number of places by which the follower lags. None leaves the leg out.
+    `shifts` has, for each of the `legs`, the number of places by which the follower lags, or None
+    to leave that leg out. The views are followed by their mirror images, with left and right
+    swapped.
 
     It is an error if fewer than `CONFIG.min_views` places are left.
     """
@@ -248,8 +270,9 @@ def _paired(legs: Sequence[PairedViews], shifts: Sequence[int | None]) -> Paired
     a, b = np.vstack(led), np.vstack(followed)
     if len(a) < CONFIG.min_views:
         raise LexcoreError(
-            f"the follower kept up for only {len(a) * STRIDE:.0f} m of the lesson, too little to "
-            "learn from: make the lesson longer, and start both robots from the same place"
+            f"the follower kept up for only {len(a) * STRIDE_METRES:.0f} m of the lesson, too "
+            "little to learn from: make the lesson longer, and start both robots from the same "
+            "place"
         )
     return np.vstack([a, a[:, MIRROR]]), np.vstack([b, b[:, MIRROR]])
 
@@ -262,16 +285,18 @@ def _overlap(said: int, seen: int, shift: int) -> Ints:
     return np.arange(max(-shift, 0), min(said, seen - shift))
 
 
-def _shift(heard: Ints, misfits: Floats32) -> int | None:
-    """By how many places the follower's leg lags, as it judges by the words `heard`, (places, 4).
+def _best_shift(heard: Ints, word_costs: Floats32) -> int | None:
+    """Return the number of places by which the follower lags behind the leader on one leg.
 
-    `misfits` are its own, (places, words). None means that it was somewhere else.
+    `heard`, (places, 4), has the leader's words for each of its places. `word_costs`,
+    (places, words), has each word's cost in nats at the follower's places. The shift with the least
+    mean cost wins. None means that even that fits badly, so the follower was somewhere else.
     """
-    costs = {}
-    for shift in range(-CONFIG.max_shift, CONFIG.max_shift + 1):
-        places = _overlap(len(heard), len(misfits), shift)
-        if len(places) >= min(len(heard), len(misfits)) / 2:
-            fits = np.take_along_axis(misfits[places + shift], heard[places], axis=1)
-            costs[shift] = (fits.sum() + CONFIG.shift_cost * shift**2) / fits.size
-    best = min(costs, key=costs.__getitem__)
-    return best if costs[best] < CONFIG.max_misfit else None
+    mean_costs = {}
+    for shift in range(-CONFIG.max_shift_strides, CONFIG.max_shift_strides + 1):
+        places = _overlap(len(heard), len(word_costs), shift)
+        if len(places) >= min(len(heard), len(word_costs)) / 2:
+            fits = np.take_along_axis(word_costs[places + shift], heard[places], axis=1)
+            mean_costs[shift] = (fits.sum() + CONFIG.shift_cost_nats * shift**2) / fits.size
+    best = min(mean_costs, key=mean_costs.__getitem__)
+    return best if mean_costs[best] < CONFIG.max_mean_cost_nats else None

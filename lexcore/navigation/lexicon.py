@@ -7,13 +7,14 @@ Student's t densities with three degrees of freedom:
     -log p(view | word) = sum over the values of  2 log(1 + z² / 3) + log(scale)
 
 Their tails are heavy, because a box or a shut door can change a value by any amount. A word's
-*misfit* at a view is the evidence against its having been said of that place, in nats:
+*cost* at a view is the negative log-likelihood ratio, in nats, of that word against the mixture of
+all words about its side:
 
     q(word) = p(view | word) ^ (1 / temperature)
     ratio = q(word) / (sum over the words w of its side of  share(w) q(w))
-    misfit = -trust * log(spoilt + (1 - spoilt) * ratio)
+    cost = -weight * log(outlier + (1 - outlier) * ratio)
 
-So it is below 0 where the word fits, and furthest below for a rare word. `spoilt` is the chance
+So it is below 0 where the word fits, and furthest below for a rare word. `outlier` is the chance
 that a change in the building has made the word meaningless, which bounds what one word can deny.
 
 A *view* is a vector of `SIZE` values that describes the floor around a place. Its four *sides*,
@@ -29,13 +30,13 @@ from lexcore._utils.arrays import Floats, Floats32, Ints
 from lexcore._utils.jit import kernel
 from lexcore.navigation.views import SIZE, STARTS
 
-SPOILT = 0.02
+OUTLIER_CHANCE = 0.02
 """The chance that a word says nothing about the place as its hearer finds it."""
 TEMPERATURE = 1.5
 """Log-likelihoods are divided by this, since neighbouring values are not independent."""
-TRUST = 0.65
+EVIDENCE_WEIGHT = 0.65
 """A word counts only for this share of its evidence, since a phrase's words are not independent."""
-LEAST_SCALE = 0.07
+MIN_SCALE = 0.07
 """Added to every scale, so that none is 0."""
 PRIOR_VIEWS = 4
 """A word's scale is drawn toward that of all its side's words, as if by so many more views."""
@@ -55,7 +56,10 @@ class Lexicon(NamedTuple):
 
     @classmethod
     def fitted(cls, views: Floats32, heard: Ints, sides: Ints) -> "Lexicon":
-        """Fit each word to the robot's own `views`, (views, size), by medians.
+        """Return a lexicon that is fitted to the robot's own `views`, (views, size).
+
+        A word's centre is the median of the views that it names, and its scale comes from their
+        median absolute deviation.
 
         `heard` is (views, 4): the partner's word for each side of the same place. `sides` is
         (words,): the side that each word is about.
@@ -72,7 +76,7 @@ class Lexicon(NamedTuple):
             usual = np.median(np.vstack(list(errors.values())), axis=0)
             for word, error in errors.items():
                 total = len(error) * np.median(error, axis=0) + PRIOR_VIEWS * usual
-                scales[word, values] = 1.3 * total / (len(error) + PRIOR_VIEWS) + LEAST_SCALE
+                scales[word, values] = 1.3 * total / (len(error) + PRIOR_VIEWS) + MIN_SCALE
         said = heard[:, np.unique(sides)]  # A side without words has only a stand-in.
         shares = np.bincount(said.ravel(), minlength=len(sides)) / len(heard)
         return cls(sides, centres, scales, shares)
@@ -82,26 +86,35 @@ class Lexicon(NamedTuple):
         """The numbers of the words that it knows."""
         return np.flatnonzero(np.isfinite(self.centres).any(axis=1))
 
-    def misfits(self, views: Floats32) -> Floats32:
-        """Return the nats against each word at each of the `views`, as (views, words).
+    def word_costs(self, views: Floats32) -> Floats32:
+        """Return each word's cost at each of the `views`, (views, size), as (views, words).
 
-        `views` is (views, size). An unknown word has the largest misfit that `SPOILT` allows.
+        A cost is a negative log-likelihood ratio in nats, and is below 0 where the word fits. An
+        unknown word has the largest cost that `OUTLIER_CHANCE` allows.
         """
-        return _misfits(views, self.sides, self.centres, self.scales, self.shares)
+        return _word_costs(views, self.sides, self.centres, self.scales, self.shares)
 
     def name(self, views: Floats32) -> Ints:
-        """(views, 4): the best word for each side. A side without words gets word 0."""
-        misfits = self.misfits(views)
-        by_side = [np.where(self.sides == side, misfits, np.inf) for side in range(len(STARTS) - 1)]
+        """Return the number of the best word for each side of each view, as (views, 4).
+
+        `views` is (views, size). A side without words gets word 0.
+        """
+        costs = self.word_costs(views)
+        by_side = [np.where(self.sides == side, costs, np.inf) for side in range(len(STARTS) - 1)]
         return np.column_stack([each.argmin(axis=1) for each in by_side])
 
 
 @kernel()
-def _misfits(
+def _word_costs(
     views: Floats32, sides: Ints, centres: Floats32, scales: Floats32, shares: Floats
 ) -> Floats32:
-    """(views, words): each word's misfit in nats. The other arguments are a `Lexicon`'s fields."""
-    misfits = np.empty((len(views), len(sides)), np.float32)
+    """Return each word's cost in nats at each view, (views, words), by the module's equations.
+
+    `views` is (views, size). `sides`, (words,), has the side that each word is about. `centres` and
+    `scales`, (words, size), are the parameters of its densities, and a NaN centre is skipped.
+    `shares`, (words,), is how often each word is said.
+    """
+    costs = np.empty((len(views), len(sides)), np.float32)
     likelihoods, side_totals = np.empty(len(sides)), np.empty(len(STARTS) - 1)
     for view in range(len(views)):
         side_totals[:] = 1e-300
@@ -117,5 +130,7 @@ def _misfits(
             side_totals[side] += shares[word] * likelihoods[word]
         for word, side in enumerate(sides):
             ratio = likelihoods[word] / side_totals[side]
-            misfits[view, word] = -TRUST * math.log(SPOILT + (1 - SPOILT) * ratio)
-    return misfits
+            costs[view, word] = -EVIDENCE_WEIGHT * math.log(
+                OUTLIER_CHANCE + (1 - OUTLIER_CHANCE) * ratio
+            )
+    return costs

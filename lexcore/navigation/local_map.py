@@ -22,26 +22,28 @@ from lexcore.navigation.scan_odometry import ScanOdometry
 from lexcore.navigation.wall_compass import WallCompass
 from lexcore.robot import Observation, RangeSensor
 
-FIRST_TURN = math.tau - 0.3
-"""Radians that a robot turns on the spot when a drive begins, to find the walls."""
-MOST_FIRST_TURN = 2.5 * math.tau
-"""Radians that its wheels may count in that turn."""
+FIRST_TURN_RADIANS = math.tau - 0.3
+"""A robot turns this far on the spot when a drive begins, to find the walls."""
+MAX_FIRST_TURN_RADIANS = 2.5 * math.tau
+"""Its wheels may count at most this much in that turn."""
 
 
 class Keyframe(NamedTuple):
-    """An observation that was drawn."""
+    """An observation that is drawn into the grid. Those in between only move the pose on."""
 
     pose: Pose
-    """Of the robot's body."""
+    """The pose of the robot's body."""
     rays: Floats
     """(beams, 4): each beam's origin on the grid, and its unit vector."""
     ranges: Floats32
+    """(beams,): metres."""
 
 
 class LocalMap:
     """A robot's pose and grid, in the frame of the robot at its first observation.
 
-    `expected_walls` is the walls' rough direction in radians, if the robot has been told it.
+    If `finds_furniture` is true, the grid tells free-standing things from walls. `expected_walls`
+    is the walls' rough direction in radians, or None if the robot has not been told it.
     """
 
     def __init__(
@@ -51,12 +53,13 @@ class LocalMap:
         finds_furniture: bool,
         expected_walls: float | None = None,
     ) -> None:
-        self.odometry = (ScanOdometry if sensor.is_scanner else WallCompass)(sensor, calibration)
+        tracker = ScanOdometry if sensor.is_scanner else WallCompass
+        self.odometry = tracker(sensor, calibration)
         self.grid = Grid(finds_furniture)
         self.pose: Pose = (0.0, 0.0, 0.0)
-        """Of the robot's body. Its heading does not wrap."""
+        """The pose of the robot's body. Its heading does not wrap."""
         self.walls: float | None = None
-        """Their direction, in radians modulo a right angle, once the first turn is over."""
+        """The walls' direction, in radians modulo a right angle, once the first turn is over."""
         self.wall_guesses: list[tuple[float, float]] = []
         """That direction and any other in which walls run, each with the nats against it."""
         self.travel = 0.0
@@ -72,7 +75,7 @@ class LocalMap:
         A keyframe is drawn at once or, during the first turn, when the walls have been found.
 
         It is an error if the robot strays more than `RANGE` metres in x or y, or if its wheels
-        count `MOST_FIRST_TURN` before its first turn is over.
+        count `MAX_FIRST_TURN_RADIANS` before its first turn is over.
         """
         observation = observation._replace(ranges=np.asarray(observation.ranges, np.float32))
         before = self._latest or observation
@@ -82,7 +85,7 @@ class LocalMap:
         self.pose = self.odometry.pose
         self.travel += abs(forward)
         self._counted_turn += turn
-        if self.walls is None and abs(self._counted_turn) > MOST_FIRST_TURN:
+        if self.walls is None and abs(self._counted_turn) > MAX_FIRST_TURN_RADIANS:
             raise LexcoreError(
                 "the robot's wheels have turned it round twice, but its view has not come round: "
                 "check that its wheels are on the floor, and that its lidar spins"
@@ -94,12 +97,16 @@ class LocalMap:
         rays = rays_on_grid(self.odometry.sensor_pose, self.odometry.rays)
         keyframe = Keyframe(self.pose, rays, observation.ranges)
         self._undrawn.append(keyframe)
-        if self.walls is not None or abs(self.pose[2]) > FIRST_TURN:
+        if self.walls is not None or abs(self.pose[2]) > FIRST_TURN_RADIANS:
             self.settle()
         return keyframe
 
     def settle(self) -> float:
-        """Fix the walls' direction, draw the waiting keyframes, and return it in radians."""
+        """Return the direction of the walls in radians, and draw the keyframes that are waiting.
+
+        The first call estimates that direction from what has been sensed so far. It then stays
+        fixed.
+        """
         if self.walls is None:
             self.wall_guesses = self.odometry.find_walls(self._expected_walls)
             self.walls = self.wall_guesses[0][0]
@@ -125,9 +132,10 @@ def draw(grid: Grid, sensor: RangeSensor, keyframe: Keyframe, walls: float) -> N
 
 @kernel()
 def rays_on_grid(pose: Pose, rays: Floats) -> Floats:
-    """Rays (beams, 4) that are given in the frame `pose`, in the grid's own frame.
+    """Transform `rays` from the frame of a robot or sensor at `pose` to the grid's frame.
 
-    Each ray is the x and y of its origin, in metres, and its unit vector.
+    Both `rays` and the result are (beams, 4): the x and y of each ray's origin, in metres, and its
+    unit vector.
     """
     cos, sin, moved = math.cos(pose[2]), math.sin(pose[2]), np.empty_like(rays)
     for n in range(len(rays)):

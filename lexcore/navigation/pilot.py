@@ -1,7 +1,8 @@
 """A robot that drives by its own map: it looks round, and goes to places round what is in its way.
 
-A way of driving is a generator that yields a velocity for each observation. `step` makes it a
-behaviour, which any `Driver` can run.
+A way of driving is a generator that yields a velocity for each observation. It is called a
+`Manoeuvre`, and its outcome is the generator's return value. `step` runs it, an observation at a
+time.
 
 A velocity is metres a second forward, and radians a second to the left. A place is (x, y) in metres
 from the robot's start. A *lane* is the line on which a route keeps its course clear of the walls,
@@ -22,7 +23,7 @@ from lexcore._utils.numbers import clipped
 from lexcore.driving.loop import STILL, Velocity
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.grid import CELL, least_clearance, squared_cells
-from lexcore.navigation.lanes import STRIDE, least_for_lane, next_place
+from lexcore.navigation.lanes import STRIDE_METRES, least_for_lane, next_place
 from lexcore.navigation.local_map import LocalMap
 from lexcore.navigation.pathfinding import Point, aim_on, find_way
 from lexcore.navigation.steering import free_direction, free_travel, obstacles_near
@@ -48,7 +49,7 @@ class PilotConfig:
     max_turn_rate: float = 1.0  # Radians a second. Faster, scans smear and sonars miss things.
     response_seconds: float = 0.45  # It takes this long to undo an error of its heading,
     braking_seconds: float = 0.7  # and drives no faster than would meet an obstacle in this long.
-    max_askew_radians: float = 0.5  # Further off its aim, it turns on the spot.
+    max_heading_error_radians: float = 0.5  # Further off its aim, it turns on the spot.
     min_speed: float = 0.03  # Metres a second.
     aim_metres: float = 0.6  # It aims at most this far along its way.
     margins_metres: tuple[float, ...] = (2.0, 15.0)  # A way is sought nearby, and then further out.
@@ -88,9 +89,10 @@ class Pilot:
         self.map = LocalMap(spec.sensor, calibration, spec.sensor.is_scanner, expected_walls)
         self._spec = spec
         self._config = WITH_SCANNER if spec.sensor.is_scanner else WITH_FEW_BEAMS
-        self._keep_clear = spec.radius + self._config.gap_metres
-        self._least = squared_cells(self._keep_clear + CELL / 4)
-        self._ample = squared_cells(spec.radius + self._config.ample_gap_metres)
+        self._safe_radius = spec.radius + self._config.gap_metres
+        # Clearances are squared distances to the nearest obstacle, in cells of the grid.
+        self._min_clearance = squared_cells(self._safe_radius + CELL / 4)
+        self._ample_clearance = squared_cells(spec.radius + self._config.ample_gap_metres)
         self._turn_rate = min(spec.max_turn_rate, self._config.max_turn_rate)
         self._latest = Observation(0.0, (0.0, 0.0, 0.0))
         self._way, self._way_goal = np.empty((0, 2)), (math.inf, math.inf)
@@ -105,7 +107,8 @@ class Pilot:
     def step(self, observation: Observation) -> Velocity | None:
         """Add an observation to the map, and return the next velocity, or None at the end."""
         self._latest = observation
-        if self.map.update(observation) and self.map.walls is not None:
+        keyframe = self.map.update(observation)
+        if keyframe and self.map.walls is not None:
             self.map.grid.find_furniture(*self.place)
             self.map.grid.survey(*self.place)
             self._trail.add(self.place)
@@ -153,9 +156,12 @@ class Pilot:
                 return (x, y), swerved
             # Aim a stride beyond, so as not to slow down at each place.
             beyond_x, beyond_y, next_swerve = next_place(clearance, least, x, y, course)
-            goal = (beyond_x, beyond_y) if next_swerve < STRIDE else (x, y)
+            goal = (beyond_x, beyond_y) if next_swerve < STRIDE_METRES else (x, y)
             velocity = self._toward(goal, config.tolerance_metres)
-            if velocity is None or self._gives_up(watchdog):
+            if velocity is None:
+                return None
+            gives_up = self._gives_up(watchdog)
+            if gives_up:
                 return None
             is_at_hand = math.dist(self.place, place) < config.near_metres
             if is_at_hand and self._metres_to_go() > config.max_detour_metres:
@@ -163,11 +169,17 @@ class Pilot:
             yield velocity
 
     def _go_to(self, place: Point, tolerance: float) -> Manoeuvre[bool]:
-        """Drive as near to a place as can be. True if that is within `tolerance` metres."""
+        """Drive as near to a place as can be, and return whether that is near enough.
+
+        Near enough is within `tolerance` metres and three cells of the grid, with no wall between.
+        """
         watchdog = _Watchdog(self._config)
         while not self._is_near(place, 3 * CELL):
             velocity = self._toward(place, tolerance)
-            if velocity is None or self._metres_to_go() < 2 * CELL or self._gives_up(watchdog):
+            if velocity is None or self._metres_to_go() < 2 * CELL:
+                break
+            gives_up = self._gives_up(watchdog)
+            if gives_up:
                 break
             yield velocity
         return self._is_near(place, tolerance + 3 * CELL)
@@ -175,12 +187,15 @@ class Pilot:
     def _is_near(self, place: Point, metres: float) -> bool:
         """Say whether a place is within so many `metres` of the robot, with no wall between."""
         distance = math.dist(self.place, place)
-        if distance > metres or distance <= self._keep_clear:
+        if distance > metres or distance <= self._safe_radius:
             return distance <= metres
         return least_clearance(self.map.grid.wall_clearance, *self.place, *place) > 0
 
     def _gives_up(self, watchdog: "_Watchdog") -> bool:
-        """Say whether the drive that `watchdog` watches has stalled, or become a long detour."""
+        """Tell the `watchdog` of the robot's progress, and return whether to give the drive up.
+
+        That is so if the robot has long come no nearer, or its way has become a long detour.
+        """
         return watchdog.has_expired(self._latest.time, self.map.travel, self._metres_to_go())
 
     def _metres_to_go(self) -> float:
@@ -193,7 +208,7 @@ class Pilot:
         The result is None if there is no way.
         """
         clearance = self.map.grid.clearance
-        if least_clearance(clearance, *self.place, *goal) >= self._ample:
+        if least_clearance(clearance, *self.place, *goal) >= self._ample_clearance:
             self._way, self._way_goal = np.array([goal]), (math.inf, math.inf)
             return self._steer(goal)
         way = self._planned(goal, tolerance)
@@ -201,16 +216,24 @@ class Pilot:
             return None
         self._way, self._way_goal = way, goal
         ahead = round(self._config.aim_metres / CELL)
-        x, y = way[aim_on(way, clearance, self._ample, *self.place, ahead)].tolist()
+        x, y = way[aim_on(way, clearance, self._ample_clearance, *self.place, ahead)].tolist()
         return self._steer((x, y))
 
     def _planned(self, goal: Point, tolerance: float) -> Floats:
-        """Return a way to within `tolerance` metres of the goal, (cells, 2), or an empty one.
+        """Plan a way from the robot to within `tolerance` metres of the place `goal`.
 
-        A long way is slow to find, so only its start is planned again.
+        The result is (points, 2): x and y in metres, one point for each cell of the grid that the
+        way crosses. It is empty if there is no way. A long way is slow to find, so for an unchanged
+        goal only its start is planned again.
         """
         grid, start = self.map.grid, self.place
-        layers = (grid.log_odds, grid.clearance, grid.wall_clearance, self._least, self._ample)
+        layers = (
+            grid.log_odds,
+            grid.clearance,
+            grid.wall_clearance,
+            self._min_clearance,
+            self._ample_clearance,
+        )
         margins = self._config.margins_metres
         nearby = margins[0]
         cells = round(nearby / CELL)
@@ -234,14 +257,14 @@ class Pilot:
         config = self._config
         x, y, heading = self.map.pose
         obstacles = self._obstacles()
-        direction = free_direction(obstacles, self._keep_clear, math.atan2(aim[1] - y, aim[0] - x))
+        direction = free_direction(obstacles, self._safe_radius, math.atan2(aim[1] - y, aim[0] - x))
         if math.isnan(direction):
             return STILL  # Perhaps someone stands there.
-        askew = math.remainder(direction - heading, math.tau)
-        turn = clipped(askew / config.response_seconds, -self._turn_rate, self._turn_rate)
-        if abs(askew) > config.max_askew_radians:
+        heading_error = math.remainder(direction - heading, math.tau)
+        turn = clipped(heading_error / config.response_seconds, -self._turn_rate, self._turn_rate)
+        if abs(heading_error) > config.max_heading_error_radians:
             return 0.0, turn
-        return self._safe_speed(obstacles, heading, heading + askew / 2, direction), turn
+        return self._safe_speed(obstacles, heading, heading + heading_error / 2, direction), turn
 
     def _obstacles(self) -> Floats:
         """Return the nearby obstacles, (points, 2) metres from the robot along the grid's axes."""
@@ -256,7 +279,7 @@ class Pilot:
 
         `obstacles` is (points, 2), in metres from the robot. A speed too low to drive at is 0.
         """
-        free = min(free_travel(obstacles, self._keep_clear, each) for each in directions)
+        free = min(free_travel(obstacles, self._safe_radius, each) for each in directions)
         speed = min(free / self._config.braking_seconds, self._spec.max_speed)
         return speed if speed >= self._config.min_speed else 0.0
 

@@ -1,21 +1,24 @@
 """Where does each leg of a told route end? Best-first search over the places that fit.
 
-A *track* is one guess at a leg: it starts where a track of the leg before ended, and grows a place
-at a time. Each place has a *misfit*, which says how badly the leg's landmarks fit there. At any
-moment there are two kinds of choice, and the cheapest of all is taken:
+A *leg* is a stretch between two turns, and landmark words say what its end looks like. A *track* is
+one guess at a leg: it starts where a track of the leg before ended, and grows a place at a time.
+Each place has a *landmark cost*: the negative log-likelihood ratio of the leg's words there, which
+is below 0 for a good fit. At any moment there are two kinds of choice, and the cheapest of all is
+taken:
 
 - go on along a track. This costs a little for each metre, so an early place is preferred;
-- end a track at a place whose misfit is less than its neighbours'. This costs that misfit, which is
-  below 0 for a good fit. It starts a track of the next leg or, on the last leg, arrives.
+- end a track at a local minimum of its landmark costs, and pay that cost. This starts a track of
+  the next leg or, on the last leg, arrives.
 
 So the follower turns at the first place that fits well. If the next leg then fits nowhere, an
 earlier choice becomes the cheapest again, and it goes back to that. All costs are in nats. This is
 the stack algorithm of sequential decoding (Zigangirov, 1966; Jelinek, 1969).
 
-A wrong turn can be undone, but a wrong "here" cannot. So a doubtful turn gets the benefit of the
-doubt while the next legs are tried, and loses it when the goal is weighed.
+A wrong turn can be undone, but a wrong "here" cannot. So part of a doubtful turn's cost is deferred
+while the next legs are tried, and is paid when the goal is weighed.
 
-Nothing here drives or senses: the caller adds places and their misfits.
+Nothing here drives or senses: the caller adds places and their landmark costs. A place that has its
+landmark cost is said to be *judged*.
 
 Places are (x, y) in metres, and `robot` is the place at which the follower now is. An `ending` is
 the number of one of a track's places.
@@ -31,31 +34,31 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class SearchConfig:
-    """The thresholds and costs of the search. Misfits and costs are in nats."""
+    """The thresholds and costs of the search."""
 
     # What counts as an ending.
-    neighbours: int = 2  # It fits better than so many places before and after it.
-    shortest_leg: int = 2  # At least so many places lie between a turn and the next ending.
-    max_misfit: float = 4.5  # A place that fits worse is no place to turn.
-    max_goal_misfit: float = 0.8  # A goal has this limit instead, which applies to its misfit
-    turn_share: float = 0.2  # with this share of the misfits of the turns on the way added.
+    neighbour_places: int = 2  # It fits better than so many places before and after it.
+    shortest_leg_places: int = 2  # At least so many places lie between a turn and the next ending.
+    max_turn_cost_nats: float = 4.5  # A place with a higher landmark cost is no place to turn.
+    max_goal_cost_nats: float = 0.8  # A goal has this limit instead.
+    turn_share: float = 0.2  # This share of the turns' landmark costs counts toward that limit.
 
     # What a choice costs.
-    metre_cost: float = 0.12  # For each metre of a track.
-    swerve_cost: float = 0.5  # For each metre that a track moves sideways.
-    travel_cost: float = 0.12  # For each metre from the robot to where the choice leads.
-    goal_cost: float = 0.7  # For saying "here".
-    least_misfit: float = -5.0  # No turn counts as a better fit, since two places may be alike.
-    overshoot_cost: float = 0.7  # A turn gets cheaper by this for each metre driven beyond it,
-    most_benefit: float = 1.2  # up to this. No more of a turn's misfit is forgiven, either.
-    passing_cost: float = 3.0  # For going on beyond a good ending, or round in a loop.
-    loop_metres: float = 0.4  # It is a loop to come back so near to a place of the route,
-    loop_places: int = 14  # after so many places or more.
+    length_nats_per_metre: float = 0.12  # For the length of a track.
+    swerve_nats_per_metre: float = 0.5  # For the distance that a track moves sideways.
+    travel_nats_per_metre: float = 0.12  # For the distance from the robot to the choice's place.
+    goal_cost_nats: float = 0.7  # For saying "here".
+    min_turn_cost_nats: float = -5.0  # No turn costs less, since two places may be alike.
+    overshoot_nats_per_metre: float = 0.7  # A turn gets cheaper as the track runs on beyond it.
+    max_discount_nats: float = 1.2  # The limit of that discount, and of a turn's deferred cost.
+    passing_cost_nats: float = 3.0  # For going on beyond a good ending, or round in a loop.
+    loop_metres: float = 0.4  # It is a loop to come back so near to an earlier place of the route.
+    loop_places: int = 14  # That place must lie at least so many places back.
 
     # When to stop searching.
     same_start_metres: float = 0.3  # No track is begun so near to an earlier one of its leg.
-    max_cost: float = 13.0  # It is lost if all choices cost this much more than its best track did,
-    max_endings: int = 40  # or after trying so many wrong endings.
+    max_extra_cost_nats: float = 13.0  # It is lost if all choices exceed its best start by this.
+    max_endings: int = 40  # It is also lost after trying so many wrong endings.
 
 
 @dataclass(eq=False)
@@ -64,19 +67,20 @@ class Track:
 
     leg: int
     """The leg's number, from 0."""
-    askew: float
-    """Radians by which the follower takes itself to have been put down askew."""
+    heading_error: float
+    """The radians that are added to each told course, since the follower was put down turned."""
     places: list[Point]
-    """Metres, in the follower's frame. The first is its start."""
+    """Its places, in metres in the follower's frame. The first is its start."""
     start_cost: float
-    """Of all choices that led to it."""
+    """The cost of all choices that led to it."""
     parent: "Track | None" = None
+    """The track of the leg before, or None on the first leg."""
     start_place: int = 0
     """The number of its start among its parent's places."""
-    forgiven: float = 0.0
+    deferred_cost: float = 0.0
     """The nats of doubtful turns on the way here that `start_cost` leaves out."""
-    misfits: list[float] = field(default_factory=list)
-    """For as many of its places as have been judged."""
+    landmark_costs: list[float] = field(default_factory=list)
+    """The landmark cost of each of its places that has been judged."""
     way_costs: list[float] = field(default_factory=lambda: [0.0])
     """For each place, the cost of the way there from its start."""
     endings: dict[int, float] = field(default_factory=dict)
@@ -84,30 +88,33 @@ class Track:
     examined: int = 0
     """So many of its places have been examined as endings."""
     onward_cost: float = 0.0
-    """What it costs more to go on: infinite once the way is shut."""
+    """The extra cost of going on, which is infinite once the way is shut."""
     needs_drive: bool = False
     """Whether the robot must drive back to its last place, to see what comes next."""
 
     def route_so_far(self) -> list[Point]:
-        """All places from the route's start to the last of this track."""
+        """Return all places, (x, y) in metres, from the route's start to this track's last."""
         places, track = self.places, self
         while track.parent:
-            places, track = track.parent.places[: track.start_place] + places, track.parent
+            places = track.parent.places[: track.start_place] + places
+            track = track.parent
         return places
 
-    def turn_misfits(self) -> list[float]:
-        """The misfits of the endings that led to this track, in nats."""
+    def turn_costs(self) -> list[float]:
+        """Return the landmark cost, in nats, of each turn that led to this track, in order."""
         if not self.parent:
             return []
-        return [*self.parent.turn_misfits(), self.parent.misfits[self.start_place]]
+        return [*self.parent.turn_costs(), self.parent.landmark_costs[self.start_place]]
 
 
 class Start(NamedTuple):
     """A guess at how the leader stood, in the follower's frame."""
 
     place: Point
-    askew: float = 0.0
+    heading_error: float = 0.0
+    """The leader's heading, in radians to the left of the follower's."""
     cost: float = 0.0
+    """The nats against this guess."""
 
 
 class Choice(NamedTuple):
@@ -125,13 +132,16 @@ class RouteSearch:
         self, legs: int, starts: Sequence[Start], config: SearchConfig = SearchConfig()
     ) -> None:
         self._legs, self._config = legs, config
-        self._tracks = [Track(0, askew, [place], cost) for place, askew, cost in starts]
+        self._tracks = [
+            Track(0, heading_error, [place], cost) for place, heading_error, cost in starts
+        ]
         self._endings_left = legs + config.max_endings
 
     def cheapest(self, robot: Point) -> Choice | None:
-        """What to do next, for a robot at that place. None means that it is lost."""
+        """Return the cheapest choice for a follower at the place `robot`, or None if it is lost."""
         best = None
-        least = min((track.start_cost for track in self._tracks), default=0) + self._config.max_cost
+        best_start = min((track.start_cost for track in self._tracks), default=0)
+        least = best_start + self._config.max_extra_cost_nats
         for track in self._tracks:
             for choice, cost in self._choices(track, robot):
                 if cost < least:
@@ -139,19 +149,24 @@ class RouteSearch:
         return best if self._endings_left > 0 else None
 
     def _choices(self, track: Track, robot: Point) -> Iterator[tuple[Choice, float]]:
-        """Each untried ending of a track, and then going on along it, with its cost."""
+        """Yield each choice that a track offers, with its cost in nats.
+
+        Those are its untried endings, and then going on along it. `robot` is the follower's place,
+        from which it would have to drive there.
+        """
         config, tip = self._config, track.places[-1]
         for ending, cost in track.endings.items():
             place = track.places[ending]
-            cost += config.travel_cost * math.dist(robot, place)
+            cost += config.travel_nats_per_metre * math.dist(robot, place)
             if self._is_last(track):
-                cost += config.goal_cost + track.forgiven
+                cost += config.goal_cost_nats + track.deferred_cost
             else:
-                cost -= min(config.overshoot_cost * math.dist(place, tip), config.most_benefit)
+                discount = config.overshoot_nats_per_metre * math.dist(place, tip)
+                cost -= min(discount, config.max_discount_nats)
             yield Choice(track, ending), cost
         cost = track.start_cost + track.way_costs[-1] + track.onward_cost
         if track.needs_drive:
-            cost += config.travel_cost * math.dist(robot, tip)
+            cost += config.travel_nats_per_metre * math.dist(robot, tip)
         yield Choice(track, None), cost
 
     def _is_last(self, track: Track) -> bool:
@@ -159,26 +174,36 @@ class RouteSearch:
         return track.leg + 1 == self._legs
 
     def extend(self, track: Track, place: Point, metres: float, swerved: float) -> None:
-        """Add a place that lies so many `metres` further on, and `swerved` metres to one side."""
-        cost = self._config.metre_cost * metres + self._config.swerve_cost * swerved
+        """Add a `place` to a track, with the cost of the way there.
+
+        It lies so many `metres` further along the course, and `swerved` metres to one side. If it
+        closes a loop, going on becomes dearer.
+        """
+        cost = (
+            self._config.length_nats_per_metre * metres
+            + self._config.swerve_nats_per_metre * swerved
+        )
         track.places.append(place)
         track.needs_drive = False
         track.way_costs.append(track.way_costs[-1] + cost)
         earlier = track.route_so_far()[: -self._config.loop_places]
         if any(math.dist(place, other) < self._config.loop_metres for other in earlier):
-            track.onward_cost += self._config.passing_cost
+            track.onward_cost += self._config.passing_cost_nats
 
-    def judge(self, track: Track, misfit: float) -> None:
-        """Record the misfit, in nats, of the track's first place that has none yet."""
-        track.misfits.append(misfit)
-        self._find_endings(track, len(track.misfits) - self._config.neighbours)
+    def judge(self, track: Track, landmark_cost: float) -> None:
+        """Record the `landmark_cost`, in nats, of the track's first place that has none yet.
+
+        Any earlier place that this shows to be a local minimum becomes a possible ending.
+        """
+        track.landmark_costs.append(landmark_cost)
+        self._find_endings(track, len(track.landmark_costs) - self._config.neighbour_places)
 
     def pause(self, track: Track, shut: bool) -> None:
         """Examine a track's last judged places as endings, without waiting for later ones.
 
         If the way is `shut`, the track can never go on.
         """
-        self._find_endings(track, len(track.misfits))
+        self._find_endings(track, len(track.landmark_costs))
         if shut:
             track.onward_cost = math.inf
 
@@ -189,45 +214,50 @@ class RouteSearch:
         """
         del track.endings[ending]
         self._endings_left -= 1
-        misfit = track.misfits[ending]
-        if misfit < 0:
-            track.onward_cost += self._config.passing_cost
+        landmark_cost = track.landmark_costs[ending]
+        if landmark_cost < 0:
+            track.onward_cost += self._config.passing_cost_nats
         if self._is_last(track) or self._has_been_tried(track, ending):
             return
         # The way to an ending does not count, or a long route would cost more than a wrong turn.
         # Nor does all of a doubtful fit, or the new track would be dropped before it was tried.
-        forgiven = min(max(misfit + 1, 0), self._config.most_benefit)
+        deferred = min(max(landmark_cost + 1, 0), self._config.max_discount_nats)
+        turn_cost = max(landmark_cost, self._config.min_turn_cost_nats)
         following = Track(
             leg=track.leg + 1,
-            askew=track.askew,
+            heading_error=track.heading_error,
             places=[track.places[ending]],
-            start_cost=track.start_cost + max(misfit, self._config.least_misfit) - forgiven,
+            start_cost=track.start_cost + turn_cost - deferred,
             parent=track,
             start_place=ending,
-            forgiven=track.forgiven + forgiven,
+            deferred_cost=track.deferred_cost + deferred,
         )
         self._tracks.append(following)
 
     def _has_been_tried(self, track: Track, ending: int) -> bool:
-        """Whether a track of the next leg has already started at this place."""
+        """Say whether a track of the next leg already starts near this track's place `ending`."""
         return any(
             math.dist(track.places[ending], other.places[0]) < self._config.same_start_metres
             for other in self._tracks
-            if (other.leg, other.askew) == (track.leg + 1, track.askew)
+            if (other.leg, other.heading_error) == (track.leg + 1, track.heading_error)
         )
 
     def _find_endings(self, track: Track, until: int) -> None:
-        """Note which of the track's places, up to number `until`, are worth trying as endings."""
-        config, misfits = self._config, track.misfits
-        most = config.max_misfit
+        """Add to `track.endings` the places before number `until` at which the leg might end.
+
+        Such a place is a local minimum of the landmark costs, and costs no more than the limit for
+        a turn or for the goal. Places that were examined before are skipped.
+        """
+        config, costs = self._config, track.landmark_costs
+        most = config.max_turn_cost_nats
         if self._is_last(track):
-            most = config.max_goal_misfit - config.turn_share * sum(track.turn_misfits())
-        first = config.shortest_leg if track.leg else 0
+            most = config.max_goal_cost_nats - config.turn_share * sum(track.turn_costs())
+        first = config.shortest_leg_places if track.leg else 0
         for n in range(max(track.examined, first), until):
-            before = misfits[max(n - config.neighbours, first) : n]
-            after = misfits[n + 1 : n + 1 + config.neighbours]
-            is_least = all(misfits[n] < m for m in before) and all(misfits[n] <= m for m in after)
-            if is_least and misfits[n] <= most:
+            before = costs[max(n - config.neighbour_places, first) : n]
+            after = costs[n + 1 : n + 1 + config.neighbour_places]
+            is_least = all(costs[n] < m for m in before) and all(costs[n] <= m for m in after)
+            if is_least and costs[n] <= most:
                 cost = track.start_cost + track.way_costs[n] + track.onward_cost
-                track.endings[n] = cost + misfits[n]
+                track.endings[n] = cost + costs[n]
         track.examined = max(track.examined, until)

@@ -1,4 +1,8 @@
-"""A told route: for each leg a turn, and the landmarks that come at its end."""
+"""A told route: for each leg a turn, and the landmarks that come at its end.
+
+A *leg* is a stretch on one course. A *landmark* is a coined word for what a place looks like, and
+is held as a number. A `sentence` is a list of `Instruction`s, each a turn and its landmarks.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +11,21 @@ from typing import NamedTuple
 EIGHTH = math.tau / 8
 """Radians. Turns are counted in eighths of a circle."""
 SLIGHT = 1 / 3
+"""A slight turn, in eighths of a circle: 15°."""
 TURNS: dict[float, str] = {
-    **dict(enumerate(("ahead", "half-left", "left", "sharp-left"))),
-    **dict(enumerate(("back", "sharp-right", "right", "half-right"), 4)),
+    0: "ahead",
+    1: "half-left",
+    2: "left",
+    3: "sharp-left",
+    4: "back",
+    5: "sharp-right",
+    6: "right",
+    7: "half-right",
     SLIGHT: "slightly-left",
     -SLIGHT: "slightly-right",
 }
-"""By eighths of a circle to the left. A slight turn can only open a sentence."""
+"""The word for each turn, by eighths of a circle to the left. A slight turn can only open a
+sentence."""
 SYLLABLES = (
     *("ba", "di", "fo", "gu", "ka", "le", "mi", "no"),
     *("pu", "ra", "se", "ti", "vo", "wa", "zu", "jo"),
@@ -40,12 +52,13 @@ class MetricInstruction(NamedTuple):
 
 
 def square_turn(turns: Sequence[float]) -> float:
-    """The eighths from the heading at the start to a course that is square to the walls.
+    """Return the eighths of a circle from the starting heading to a course along the walls.
 
     `turns` are a sentence's, in eighths of a circle to the left. The result is the first of them
     or, if that is slight, the sum of the first two.
     """
-    return sum(turns[: 2 if turns and turns[0] % 1 else 1])
+    opens_slightly = len(turns) > 0 and turns[0] % 1 != 0
+    return sum(turns[: 2 if opens_slightly else 1])
 
 
 def spelled(landmark: int) -> str:
@@ -55,11 +68,16 @@ def spelled(landmark: int) -> str:
 
 
 def tokens(sentence: Sentence) -> list[str | int]:
-    """Turn words and landmarks, as they are said. To set out straight ahead needs no word."""
+    """Return a sentence's words in order: each turn as text, and each landmark as its number.
+
+    To set out straight ahead needs no word, so that "ahead" is left out.
+    """
     said: list[str | int] = []
     for turn, landmarks in sentence:
         setting_out = said in ([], [TURNS[SLIGHT]], [TURNS[-SLIGHT]])
-        said += landmarks if setting_out and landmarks and not turn else [TURNS[turn], *landmarks]
+        if turn or not landmarks or not setting_out:
+            said.append(TURNS[turn])
+        said += landmarks
     return said
 
 

@@ -1,10 +1,12 @@
 """The leader's side: from the observations of its drive to the legs of a route, and a sentence.
 
-A stride is 0.2 m. A *view* is a vector that describes the floor around a place, and a `lexicon`
-says how well each landmark word fits one. An *observation* has a time, the pose by the wheels, and
-each beam's range. A `RobotSpec` gives a robot's size and sensor, and a `Calibration` its wheels'
-errors. A `Segment` is a leg's start, course and length on the leader's grid. A `Rehearsal` finds
-the words for one leg, and their *risk*: roughly the chance that they end it in a wrong place.
+A *leg* is a stretch on one course, and the *hearer* is the robot that will follow the route. Turns
+are in eighths of a circle to the left. A stride is 0.2 m. A *view* is a vector that describes the
+floor around a place, and a `lexicon` says how well each landmark word fits one. An *observation*
+has a time, the pose by the wheels, and each beam's range. A `RobotSpec` gives a robot's size and
+sensor, and a `Calibration` its wheels' errors. A `Segment` is a leg's start, course and length on
+the leader's grid. A `Rehearsal` finds the words for one leg, and their *risk*: roughly the chance
+that they end it in a wrong place.
 """
 
 import math
@@ -17,8 +19,13 @@ from lexcore._utils.arrays import Array, Floats, Floats32, Ints
 from lexcore.navigation import views
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.grid import least_clearance
-from lexcore.navigation.imagination import FEW_BEAMS_LAG, Imagination, ImaginedBeams, Playback
-from lexcore.navigation.lanes import STRIDE, least_for_lane
+from lexcore.navigation.imagination import (
+    FEW_BEAMS_LAG_STRIDES,
+    Imagination,
+    ImaginedBeams,
+    Playback,
+)
+from lexcore.navigation.lanes import STRIDE_METRES, least_for_lane
 from lexcore.navigation.legs import (
     COURSES,
     FEW_BEAMS_SLANT_COST,
@@ -32,26 +39,29 @@ from lexcore.navigation.legs import (
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.local_map import LocalMap
 from lexcore.navigation.phrases import places_back
-from lexcore.navigation.rehearsal import BEYOND, Rehearsal
+from lexcore.navigation.rehearsal import NEAR_END_STRIDES, Rehearsal
 from lexcore.navigation.sentences import EIGHTH, SLIGHT, Instruction, MetricInstruction, tokens
 from lexcore.robot import Observation, RobotSpec
 
-SAME_PLACE = 0.7
-"""Metres. Where a drive comes back so near to itself, what lay between is left out."""
+SAME_PLACE_METRES = 0.7
+"""Where a drive comes back so near to itself, what lay between is left out."""
 SURVEY_STRIDES = 5
-"""Between the places of its path around which the leader works out clearances."""
+"""The leader works out the distances to the walls around places of its path that are so far
+apart."""
 LEG_COSTS = (1.0, 2.0, 4.0, 8.0)
 """The prices of a leg that are tried. The least that leaves room for enough words is used."""
 MAX_WORDS = 20
-"""In a sentence, unless its turns and one landmark for each are more."""
+"""The most words in a sentence, unless its turns and one landmark for each are more."""
 SPARE_WORDS = 4
 """Words that a route's legs should leave over, beyond a turn and one landmark for each."""
 WORD_PRICES = 0.003 * 1.4 ** np.arange(22)
 """The risk that a word must take away to be said. The least that fits the sentence is used."""
-GOAL_WEIGHT, GOAL_STRIDES = 3.0, 15.0
-"""A wrong goal is so many times as bad as a wrong turn, which the next legs may show up. They
-hardly can if they are short, so the weight fades over so many strides before the goal."""
-HOPELESS_RISK = 0.85
+GOAL_WEIGHT = 3.0
+"""A wrong goal is so many times as bad as a wrong turn, which the next legs may show up."""
+GOAL_FADE_STRIDES = 15.0
+"""Short legs can hardly show up a wrong turn. So turns near the goal share its extra weight, which
+falls by a factor of e over this distance."""
+MAX_GOAL_RISK = 0.85
 """If its words for the goal are as risky as this, the leader ends on a bare "ahead", which
 means "and on, but I cannot say how far". The follower then never says "here"."""
 
@@ -80,7 +90,7 @@ class Route(NamedTuple):
     @property
     def metres(self) -> float:
         """The length of all legs together."""
-        return STRIDE * sum(leg.strides for leg in self.legs)
+        return STRIDE_METRES * sum(leg.strides for leg in self.legs)
 
     @property
     def distances(self) -> list[MetricInstruction]:
@@ -99,7 +109,7 @@ class Utterance(NamedTuple):
 def route_of(
     observations: Iterable[Observation], own: RobotSpec, calibration: Calibration, hearer: RobotSpec
 ) -> Route:
-    """The route of a drive that began with a turn on the spot, as `hearer` would drive it.
+    """Return the route of a drive that began with a turn on the spot, as `hearer` would drive it.
 
     `own` and `calibration` describe the leader, whose `observations` these are. The drive is
     mapped, its detours are left out, and it is cut into straight legs, each with the views that the
@@ -129,7 +139,7 @@ def route_of(
         return Route([], local.odometry.calibration)
     for leg_cost in LEG_COSTS:
         segments = cut(clearance, least, path, walls, Prices(leg_cost, slant_cost))
-        legs, facing = _opening(segments, walls - local.odometry.start_heading)
+        legs, facing = _opening_turns(segments, walls - local.odometry.start_heading)
         if len(legs) + 2 * len(segments) + SPARE_WORDS <= MAX_WORDS:
             break
 
@@ -137,22 +147,27 @@ def route_of(
         imagination: Imagination = ImaginedBeams(hearer.sensor, local.grid.log_odds, walls)
     else:
         imagination = Playback(own.sensor, keyframes, walls, clearance, finds_furniture)
-    lag = 0 if own.sensor.is_scanner else FEW_BEAMS_LAG
+    lag = 0 if own.sensor.is_scanner else FEW_BEAMS_LAG_STRIDES
     for segment in segments:
         course = walls + segment.eighths * EIGHTH
-        places, points = imagine(clearance, least, path, segment, course, BEYOND)
-        seen = imagination.views(places, course, keys[np.minimum(points + lag, len(keys) - 1)])
+        places, points = imagine(clearance, least, path, segment, course, NEAR_END_STRIDES)
+        seen_by = keys[np.minimum(points + lag, len(keys) - 1)]
+        seen = imagination.views(places, course, seen_by)
         rows = np.take(list(drawn), keys[points])
         legs.append(Leg((segment.eighths - facing) % COURSES, segment.strides, seen, rows))
         facing = segment.eighths
     return Route(legs, local.odometry.calibration)
 
 
-def _opening(segments: Sequence[Segment], walls: float) -> tuple[list[Leg], int]:
-    """The turns that come before the first leg's own, and the course that they leave, in eighths.
+def _opening_turns(segments: Sequence[Segment], walls: float) -> tuple[list[Leg], int]:
+    """Return the turns on the spot that open a route, and the course that the robot then faces.
 
-    Turns count from the heading at the start, to which the `walls` lie at so many radians. The
-    first that is not slight must end square to the walls, so that it tells the hearer of them.
+    `segments` are the route's legs, and `walls` is the walls' direction in radians from the heading
+    at the start. The turns are returned as legs of no length, and come before the first leg's own
+    turn. The course is in eighths of a circle to the left of the walls.
+
+    A slight turn takes up any odd angle. The first turn that is not slight must end square to the
+    walls, so that it tells the hearer how they run.
     """
     if not segments:
         return [], 0
@@ -167,7 +182,7 @@ def _opening(segments: Sequence[Segment], walls: float) -> tuple[list[Leg], int]
 
 
 def tell(lexicon: Lexicon, route: Route) -> Utterance:
-    """The sentence for a route, in the leader's `lexicon`.
+    """Return the sentence for a route in the leader's `lexicon`, and where its landmarks were.
 
     It has as many landmarks as are worth saying within `MAX_WORDS`. The route must have a leg that
     is driven.
@@ -175,23 +190,27 @@ def tell(lexicon: Lexicon, route: Route) -> Utterance:
     first = next(leg for leg in route.legs if leg.strides)
     rehearsals = []
     for leg in route.legs:
-        misfits = lexicon.misfits(leg.views.reshape(-1, views.SIZE))
-        by_drive = misfits.reshape(3, -1, len(lexicon.sides))
+        word_costs = lexicon.word_costs(leg.views.reshape(-1, views.SIZE))
+        by_drive = word_costs.reshape(3, -1, len(lexicon.sides))
         rehearsals.append(Rehearsal(by_drive, lexicon.sides, is_first=leg is first))
     for word_price in WORD_PRICES.tolist():
-        utterance = _worded(route, rehearsals, lexicon.sides, word_price)
+        utterance = _utterance_at_price(route, rehearsals, lexicon.sides, word_price)
         if len(tokens(utterance.sentence)) <= MAX_WORDS:
             break
     return utterance
 
 
-def _worded(
+def _utterance_at_price(
     route: Route, rehearsals: Sequence[Rehearsal], sides: Ints, word_price: float
 ) -> Utterance:
-    """A sentence in which each word takes at least `word_price` of risk away.
+    """Put a route into words, each of which lowers the risk by at least `word_price`.
 
-    There is a rehearsal for each leg, and `sides` has the side of a view that each word is about.
-    Words are cheaper near the goal. If those for the goal are hopeless, a bare "ahead" is added.
+    It returns the sentence, and the leader's observation at each landmark. `rehearsals` has the
+    search for each leg's words. `sides`, (words,), has the side of a view that each word is about:
+    left, right, ahead or behind.
+
+    Words are cheaper near the goal. If those for the goal are too risky, a bare "ahead" is added,
+    so that the follower will not say "here".
     """
     utterance = Utterance([], [])
     strides_left = sum(leg.strides for leg in route.legs)
@@ -200,13 +219,13 @@ def _worded(
             utterance.sentence.append(Instruction(leg.turn))
             continue
         strides_left -= leg.strides
-        weight = 1 + (GOAL_WEIGHT - 1) * math.exp(-strides_left / GOAL_STRIDES)
+        weight = 1 + (GOAL_WEIGHT - 1) * math.exp(-strides_left / GOAL_FADE_STRIDES)
         phrases = rehearsal.phrases(leg.strides, word_price / weight)
         for n, phrase in enumerate(phrases):
             utterance.sentence.append(Instruction(0 if n else leg.turn, phrase.landmarks))
             places = phrase.end - places_back(sides[list(phrase.landmarks)])
             utterance.rows.extend(leg.rows[places].tolist())
-    if sum(phrase.risk for phrase in phrases) > HOPELESS_RISK:
+    if sum(phrase.risk for phrase in phrases) > MAX_GOAL_RISK:
         utterance.sentence.append(Instruction(0))
     return utterance
 
@@ -219,9 +238,11 @@ def path_of(places: Floats, wall_clearance: Array) -> tuple[Floats, Ints]:
     """
     points, numbers = _resampled(places)
     kept = [0]
-    while (here := kept[-1]) < len(points) - 1:
-        later = int(np.flatnonzero(np.hypot(*(points[here:] - points[here]).T) < SAME_PLACE)[-1])
-        is_detour = later * STRIDE > 3 * SAME_PLACE
+    while kept[-1] < len(points) - 1:
+        here = kept[-1]
+        distances = np.hypot(*(points[here:] - points[here]).T)
+        later = int(np.flatnonzero(distances < SAME_PLACE_METRES)[-1])
+        is_detour = later * STRIDE_METRES > 3 * SAME_PLACE_METRES
         if is_detour and least_clearance(wall_clearance, *points[here], *points[here + later]):
             kept.append(here + later)
         else:
@@ -230,17 +251,20 @@ def path_of(places: Floats, wall_clearance: Array) -> tuple[Floats, Ints]:
 
 
 def _resampled(places: Floats) -> tuple[Floats, Ints]:
-    """Return points a stride apart along `places`, and the number of the last place at each.
+    """Resample the line through `places`, (places, 2) metres, at points that are a stride apart.
 
-    Both the points and `places` are (n, 2), in metres.
+    It returns those points, (points, 2), and for each the number of the last row of `places` at
+    which the robot was there, (points,).
     """
     # A robot that turns on the spot wobbles, and gets no further.
     kept = [0]
     for n in range(1, len(places)):
-        if math.dist(places[n], places[kept[-1]]) > STRIDE / 2 or n == len(places) - 1:
+        if math.dist(places[n], places[kept[-1]]) > STRIDE_METRES / 2 or n == len(places) - 1:
             kept.append(n)
     travel = np.append(0, np.cumsum(np.hypot(*np.diff(places[kept], axis=0).T)))
-    marks = np.append(np.arange(0, travel[-1], STRIDE), travel[-1])
+    marks = np.append(np.arange(0, travel[-1], STRIDE_METRES), travel[-1])
     points = np.column_stack([np.interp(marks, travel, places[kept, n]) for n in (0, 1)])
-    following = np.append(kept, len(places))[np.searchsorted(travel, marks + STRIDE / 2, "right")]
+    following = np.append(kept, len(places))[
+        np.searchsorted(travel, marks + STRIDE_METRES / 2, "right")
+    ]
     return points, following - 1

@@ -14,7 +14,7 @@ from lexcore.navigation.grid import least_clearance
 from lexcore.navigation.pathfinding import Point
 
 SPACING_METRES = 0.15
-"""Between the points of a trail."""
+"""The least distance between successive points of a trail."""
 
 
 class Trail:
@@ -33,7 +33,10 @@ class Trail:
             self._points = np.vstack([self._points, place])
 
     def knows(self, place: Point, wall_clearance: Array) -> bool:
-        """Whether a place is known. One behind a wall is not, by the grid's `wall_clearance`."""
+        """Say whether the robot has passed within `known_metres` of a place, and driven on.
+
+        A place behind a wall is not known. The grid's `wall_clearance` shows where the walls are.
+        """
         # The latest points do not count, or places ahead would be known before they were seen.
         latest = math.ceil(self._known_metres / SPACING_METRES)
         return _is_beside(self._points[:-latest], wall_clearance, *place, self._known_metres)

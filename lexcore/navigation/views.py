@@ -22,30 +22,45 @@ from lexcore._utils.jit import kernel
 from lexcore.navigation.grid import CELL, FURNITURE, LIKELY_WALL, MAX_CLEARANCE, SIGHT, index
 
 ROW = 0.1
-"""Metres between the lines that are measured out to the left and the right."""
+"""The metres between the lines that are measured out to the left and the right."""
 STRIP_EDGES = np.array([-20, -14, -9, -5, -2, 1, 4, 8, 13])
 """Those lines are averaged in strips, whose edges are so many rows ahead of the place."""
 STRIPS = len(STRIP_EDGES) - 1
-WALL_ROWS, WALL_RANK = 23, 5
-"""A side's wall is as far away as the sixth shortest of its first 23 lines, which end beside it."""
-MOST_WALL_METRES = 2.0
+WALL_ROWS = 23
+"""A side's wall is found from its first so many lines, which end beside the place."""
+WALL_RANK = 5
+"""The wall is as far away as the line of this rank among them, where 0 is the shortest."""
+MAX_WALL_METRES = 2.0
 """A wall that is further away counts as this far."""
-RECESS_METRES = (-0.5, 1.0)
-"""A line counts by how far it reaches beyond that wall, within these limits."""
-LINES, LINES_METRES = 9, 0.5
-"""So many lines are measured ahead and behind, up to so far to either side."""
-NEARER, FURTHER = 3, 5
-"""Which of those lines are kept, counted from the shortest."""
+MIN_RECESS_METRES = -0.5
+"""A line's *recess* is how far it reaches beyond that wall. It counts as no less than this."""
+MAX_RECESS_METRES = 1.0
+"""A recess counts as no more than this."""
+LINES = 9
+"""So many parallel lines are measured ahead, and as many behind."""
+LINES_ASIDE_METRES = 0.5
+"""Those lines start up to this far to either side."""
+NEARER_RANK = 3
+"""The rank of the first of those lines that a view keeps, where 0 is the shortest."""
+FURTHER_RANK = 5
+"""The rank of the second that it keeps."""
 METRES_A_UNIT = 4.0
 """Lengths ahead and behind are divided by this, to be about as large as a strip's value."""
 
-NEARBY_CELLS, GRADIENT_CELLS = 40, 4
-"""The walls' direction is found within so many cells, from slopes over so many to either side."""
-AGREEMENT = (0.3, 0.45)
-"""A view is not turned if the normals agree less than the first, and fully from the second on."""
-MOST_ASKEW = (math.radians(32), math.radians(40))
-"""It is fully turned up to the first angle. From the second on, the course is just diagonal."""
-ROOTS = np.sqrt(np.arange(256))
+NEARBY_CELLS = 40
+"""The walls' direction is found within this distance of the place, in x and in y."""
+GRADIENT_CELLS = 4
+"""The gradient of the clearance is taken over this distance to either side."""
+MIN_AGREEMENT = 0.3
+"""A view is not turned if the mean of the walls' fourfold unit normals is shorter than this."""
+FULL_AGREEMENT = 0.45
+"""It is fully turned if that mean is at least this long."""
+FULL_TURN_RADIANS = math.radians(32)
+"""It is fully turned if the walls run within this angle of the course."""
+NO_TURN_RADIANS = math.radians(40)
+"""From this angle on it is not turned, since the course is then meant to be diagonal."""
+SQUARE_ROOTS = np.sqrt(np.arange(256))
+"""A table that converts a clearance from squared cells to cells."""
 
 LEFT, RIGHT, AHEAD, BEHIND = range(4)
 STARTS = np.cumsum([0, STRIPS + 1, STRIPS + 1, 2, 2])
@@ -57,27 +72,29 @@ MIRROR = np.r_[STARTS[RIGHT] : STARTS[AHEAD], : STARTS[RIGHT], STARTS[AHEAD] : S
 
 @kernel()
 def along_walls(clearance: Array, x: float, y: float, course: float) -> float:
-    """The direction in which to take a view: the course, turned to run along the nearby walls.
+    """Return the direction, in radians, in which to take a view at (x, y) metres.
 
+    It is the `course`, turned to run along the nearby walls as far as those agree on a direction.
     In a slanting corridor a view square to the course would show nothing but its side. The walls'
-    normals are the gradient of `clearance`, and are averaged modulo a right angle.
+    normals are the gradient of `clearance`. They are averaged modulo a right angle, as unit vectors
+    at four times their angle.
     """
     total, count, step = 0j, 1.0, GRADIENT_CELLS
     here_i, here_j = int(index(x)), int(index(y))
     for i in range(here_i - NEARBY_CELLS, here_i + NEARBY_CELLS + 1, step):
         for j in range(here_j - NEARBY_CELLS, here_j + NEARBY_CELLS + 1, step):
             if (step + 2) ** 2 <= clearance[i, j] <= (MAX_CLEARANCE - step) ** 2:
-                east = ROOTS[clearance[i + step, j]] - ROOTS[clearance[i - step, j]]
-                north = ROOTS[clearance[i, j + step]] - ROOTS[clearance[i, j - step]]
+                east = SQUARE_ROOTS[clearance[i + step, j]] - SQUARE_ROOTS[clearance[i - step, j]]
+                north = SQUARE_ROOTS[clearance[i, j + step]] - SQUARE_ROOTS[clearance[i, j - step]]
                 normal = complex(east, north) / (2 * step)
                 total += (normal * normal) * (normal * normal)
                 count += 1
     total *= complex(math.cos(4 * course), -math.sin(4 * course))
-    askew = math.atan2(total.imag, total.real) / 4
+    angle_to_walls = math.atan2(total.imag, total.real) / 4
     # Both limits are soft, so that two robots seldom fall on different sides of one.
-    agreement = (abs(total) / count - AGREEMENT[0]) / (AGREEMENT[1] - AGREEMENT[0])
-    nearness = (MOST_ASKEW[1] - abs(askew)) / (MOST_ASKEW[1] - MOST_ASKEW[0])
-    return course + askew * min(max(min(agreement, nearness), 0.0), 1.0)
+    agreement = (abs(total) / count - MIN_AGREEMENT) / (FULL_AGREEMENT - MIN_AGREEMENT)
+    nearness = (NO_TURN_RADIANS - abs(angle_to_walls)) / (NO_TURN_RADIANS - FULL_TURN_RADIANS)
+    return course + angle_to_walls * min(max(min(agreement, nearness), 0.0), 1.0)
 
 
 @kernel()
@@ -93,34 +110,38 @@ def view_at(log_odds: Array, marks: Array, x: float, y: float, course: float) ->
     for side, sign in ((LEFT, 1), (RIGHT, -1)):
         for line in range(len(lengths)):
             ahead = (STRIP_EDGES[0] + line) * ROW
-            start, most = (x + ahead * east, y + ahead * north), MOST_WALL_METRES + RECESS_METRES[1]
-            lengths[line] = _floor(log_odds, marks, *start, -sign * north, sign * east, most)
-        wall = min(_ranked(lengths[:WALL_ROWS], WALL_RANK, 0.0), MOST_WALL_METRES)
+            start = (x + ahead * east, y + ahead * north)
+            most = MAX_WALL_METRES + MAX_RECESS_METRES
+            lengths[line] = _floor_metres(log_odds, marks, *start, -sign * north, sign * east, most)
+        wall = min(_kth_smallest(lengths[:WALL_ROWS], WALL_RANK, 0.0), MAX_WALL_METRES)
         width += wall
         for strip in range(STRIPS):
             total = 0.0
             for row in range(STRIP_EDGES[strip], STRIP_EDGES[strip + 1]):
                 recess = lengths[row - STRIP_EDGES[0]] - wall
-                total += math.log(1 + min(max(recess, RECESS_METRES[0]), RECESS_METRES[1]))
+                total += math.log(1 + min(max(recess, MIN_RECESS_METRES), MAX_RECESS_METRES))
             view[STARTS[side] + strip] = total / (STRIP_EDGES[strip + 1] - STRIP_EDGES[strip])
     view[STARTS[LEFT] + STRIPS] = view[STARTS[RIGHT] + STRIPS] = math.log(1 + width)
 
     # The lines ahead and behind keep to the middle two thirds of the floor beside the place.
-    left = min(2 / 3 * _floor(log_odds, marks, x, y, -north, east, 1.0), LINES_METRES)
-    right = min(2 / 3 * _floor(log_odds, marks, x, y, north, -east, 1.0), LINES_METRES)
+    left = min(2 / 3 * _floor_metres(log_odds, marks, x, y, -north, east, 1.0), LINES_ASIDE_METRES)
+    right = min(2 / 3 * _floor_metres(log_odds, marks, x, y, north, -east, 1.0), LINES_ASIDE_METRES)
     for side, sign in ((AHEAD, 1), (BEHIND, -1)):
         for line in range(LINES):
             aside = (left + right) * line / (LINES - 1) - right
             start = (x - aside * north, y + aside * east)
-            lengths[line] = _floor(log_odds, marks, *start, sign * east, sign * north, SIGHT)
-        view[STARTS[side]] = _ranked(lengths[:LINES], NEARER, -1.0) / METRES_A_UNIT
-        view[STARTS[side] + 1] = _ranked(lengths[:LINES], FURTHER, -1.0) / METRES_A_UNIT
+            lengths[line] = _floor_metres(log_odds, marks, *start, sign * east, sign * north, SIGHT)
+        view[STARTS[side]] = _kth_smallest(lengths[:LINES], NEARER_RANK, -1.0) / METRES_A_UNIT
+        view[STARTS[side] + 1] = _kth_smallest(lengths[:LINES], FURTHER_RANK, -1.0) / METRES_A_UNIT
     return view
 
 
 @kernel(forceinline=True)
-def _ranked(values: Floats, rank: int, above: float) -> float:
-    """Return the value with `rank` smaller ones, among those `above` a limit, or else infinity."""
+def _kth_smallest(values: Floats, rank: int, above: float) -> float:
+    """Return the value of this `rank` among the `values` that exceed `above`.
+
+    Rank 0 is the smallest. The result is infinity if there are too few such values.
+    """
     found = np.inf
     for value in values:
         no_larger = 0
@@ -132,12 +153,13 @@ def _ranked(values: Floats, rank: int, above: float) -> float:
 
 
 @kernel(forceinline=True)
-def _floor(
+def _floor_metres(
     log_odds: Array, marks: Array, x: float, y: float, east: float, north: float, most: float
 ) -> float:
-    """The metres along a unit vector to the last floor that has been seen before any wall.
+    """Return the metres along a line to the last floor that has been seen before any wall.
 
-    The line starts at (x, y), runs along (east, north), and is at most `most` metres long.
+    The line starts at (x, y), runs along the unit vector (east, north), and is at most `most`
+    metres long. It passes through furniture.
     """
     floor = 0
     for step in range(int(most / CELL)):

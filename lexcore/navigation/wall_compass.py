@@ -24,7 +24,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Array, Floats, Floats32
 from lexcore._utils.jit import kernel
-from lexcore.motion.directions import askew, fourfold, mean_direction
+from lexcore.motion.directions import angle_from_walls, fourfold, mean_direction
 from lexcore.motion.odometry import advanced
 from lexcore.motion.poses import Pose, beam_rays
 from lexcore.navigation.calibration import Calibration
@@ -44,28 +44,30 @@ class CompassConfig:
     half_trust: float = 1.0  # So many good echoes of a wall weigh as much as a told direction.
     first_error_radians: float = 0.3  # Of the walls' direction, if the turn has shown nothing.
     drift_radians: float = 0.02  # The heading's random error after a metre.
-    least_doubt: float = 0.005  # No drive leaves it surer than this of either error.
+    min_deviation: float = 0.005  # No drive leaves it surer than this of either error.
     switch_chance: float = 0.01  # From one chord to the next, that walls begin or cease to slant.
     known_bend: float = 0.02  # Radians a metre. Less sure of its bend, it allows for no slant.
     start_metres: float = 3.0  # What is corrected within this travel was wrong from the start.
 
 
 CONFIG = CompassConfig()
-MIN_GAP, MAX_GAP = 0.18, 0.5
-"""Metres from one of a chord's echoes to the next."""
-MAX_BEND = 0.035
-"""Metres from its middle echo to the line through the others."""
-MAX_RANGE = 2.5
-"""Metres. Longer readings are too noisy for chords."""
-CHORD_ERROR = 0.08
-"""Radians: the standard deviation of a chord's direction."""
+MIN_GAP_METRES = 0.18
+"""The least distance from one of a chord's echoes to the next."""
+MAX_GAP_METRES = 0.5
+"""Echoes that are further apart than this belong to no one chord."""
+MAX_BEND_METRES = 0.035
+"""A chord's middle echo lies within this distance of the line through the others."""
+MAX_RANGE_METRES = 2.5
+"""Longer readings are too noisy for chords."""
+CHORD_ERROR_RADIANS = 0.08
+"""The standard deviation of a chord's direction."""
 STRAY_DENSITY = 0.3
 """The likelihood, per radian, that a chord is of no wall that keeps to the building's direction."""
 OVERLAP = 2.0
 """Successive chords share echoes, so it takes this many to count as one."""
 
-SLANT_ERROR = 0.11
-"""Radians: the standard deviation of a chord about the running mean of those before it."""
+SLANT_ERROR_RADIANS = 0.11
+"""The standard deviation of a chord about the running mean of those before it."""
 SLANT_RATE = 0.25
 """The share of that running mean which each chord replaces."""
 
@@ -116,7 +118,7 @@ class WallCompass:
         variances = np.average((errors - mean) ** 2, axis=0, weights=weights)
         spacing = np.ptp(errors, axis=0) / CONFIG.guesses
         model = np.vstack([Calibration().model[:2], mean])
-        return Calibration(model, variances + (spacing / 2) ** 2 + CONFIG.least_doubt**2)
+        return Calibration(model, variances + (spacing / 2) ** 2 + CONFIG.min_deviation**2)
 
     def update(self, observation: Observation, forward: float, turn: float, seconds: float) -> bool:
         """Move the pose by a step of the wheels, and say whether it is time to draw a reading.
@@ -143,7 +145,7 @@ class WallCompass:
         drift = CONFIG.drift_radians**2 * math.hypot(self._metres, 0.3 * self._radians)
         step = (self._metres, self._radians, drift)
         chords, walls = self._chords[:count], self._walls or 0.0
-        best = _filter(self._filters, *step, chords, walls, self._switch_chance)
+        best = _update_filters(self._filters, *step, chords, walls, self._switch_chance)
         self._best = self._filters[best]
         heading = self._best.item()[2]
         self._travel += abs(self._metres)
@@ -172,15 +174,21 @@ class WallCompass:
         trust = strength / (strength + CONFIG.half_trust)
         self._walls = mean_direction(axes[heard], weights)
         if expected is not None:
-            self._walls = expected + trust * askew(self._walls, expected)
+            self._walls = expected + trust * angle_from_walls(self._walls, expected)
         # That direction was found from the best filter's headings, so all go on from its.
         self._filters["heading"] = self._best["heading"]
-        self._filters["variance"] = CONFIG.first_error_radians**2 * (1 - trust) + CHORD_ERROR**2
+        self._filters["variance"] = (
+            CONFIG.first_error_radians**2 * (1 - trust) + CHORD_ERROR_RADIANS**2
+        )
         return [(self._walls, 0.0)]
 
 
 def _filters_around(calibration: Calibration) -> Array:
-    """One filter for each guess at the wheels' errors, with a normal prior on those."""
+    """Return an array of `FILTER` records, one for each guess at the wheels' errors.
+
+    The guesses form a grid over ±3 standard deviations of the bend and the scale of turns in
+    `calibration`. Their first weights are a normal prior.
+    """
     deviations = np.meshgrid(*(np.linspace(-3, 3, count) for count in CONFIG.guesses))
     filters = np.zeros(deviations[0].size, FILTER)
     for column, name in enumerate(("bend", "turn_scale")):
@@ -191,49 +199,51 @@ def _filters_around(calibration: Calibration) -> Array:
 
 
 @kernel()
-def _filter(
+def _update_filters(
     filters: Array, metres: float, radians: float, drift: float, chords: Floats, walls: float,
     switch_chance: float,
 ) -> int:  # fmt: skip
-    """Move each filter by a counted step, correct it by the chords, and give the best one's number.
+    """Update all `filters` in place by one step, and return the number of the likeliest.
 
-    `drift` is the variance that the step adds, and `chords` are directions in the robot's frame.
-    `walls` is the building's direction, and `switch_chance` that of a change of slant at a chord.
+    The wheels counted `metres` forward and `radians` to the left, and `drift` is the variance that
+    this adds to a heading. `chords` has the directions of newly traced bits of wall, in radians in
+    the robot's frame. `walls` is the building's direction. `switch_chance` is the chance, at each
+    chord, that the walls begin or cease to slant.
     """
     best = 0
     for n in range(len(filters)):
-        each = filters[n]
-        each["heading"] += each["bend"] * metres + each["turn_scale"] * radians
-        each["variance"] += drift
+        state = filters[n]
+        state["heading"] += state["bend"] * metres + state["turn_scale"] * radians
+        state["variance"] += drift
         for chord in chords:
-            _correct(each, _modulo_right_angle(each["heading"] + chord - walls), switch_chance)
-        if each["log_weight"] > filters[best]["log_weight"]:
+            _correct(state, _modulo_right_angle(state["heading"] + chord - walls), switch_chance)
+        if state["log_weight"] > filters[best]["log_weight"]:
             best = n
     return best
 
 
 @kernel(inline="always")
-def _correct(each: Array, error: float, switch_chance: float) -> None:
+def _correct(state: Array, error: float, switch_chance: float) -> None:
     """Update one filter by a chord that lies `error` radians from the building's direction.
 
-    `each` is its `FILTER` record, which is changed in place. `switch_chance` is the chance that the
-    walls have begun or ceased to slant since the last chord.
+    `state` is its `FILTER` record, which is changed in place. `switch_chance` is the chance that
+    the walls have begun or ceased to slant since the last chord.
     """
     # How likely is this chord in each of the two states?
-    as_square = _normal_density(error, each["variance"] + CHORD_ERROR**2)
-    off_slant = _modulo_right_angle(error - each["slant"])
-    as_slanting = _normal_density(off_slant, SLANT_ERROR**2)
-    slants = switch_chance + (1 - 2 * switch_chance) * each["slant_chance"]
+    as_square = _normal_density(error, state["variance"] + CHORD_ERROR_RADIANS**2)
+    off_slant = _modulo_right_angle(error - state["slant"])
+    as_slanting = _normal_density(off_slant, SLANT_ERROR_RADIANS**2)
+    slants = switch_chance + (1 - 2 * switch_chance) * state["slant_chance"]
     likelihood = (1 - slants) * as_square + slants * as_slanting + STRAY_DENSITY
-    each["log_weight"] += math.log(likelihood) / OVERLAP
-    each["slant_chance"] = slants * (as_slanting + STRAY_DENSITY) / likelihood
-    each["slant"] = _modulo_right_angle(each["slant"] + SLANT_RATE * off_slant)
+    state["log_weight"] += math.log(likelihood) / OVERLAP
+    state["slant_chance"] = slants * (as_slanting + STRAY_DENSITY) / likelihood
+    state["slant"] = _modulo_right_angle(state["slant"] + SLANT_RATE * off_slant)
 
     # A Kalman step, as far as the chord is of a wall that keeps to the building's direction.
     is_square = (1 - slants) * as_square / likelihood
-    gain = is_square * each["variance"] / (each["variance"] + OVERLAP * CHORD_ERROR**2)
-    each["heading"] -= gain * error
-    each["variance"] *= 1 - gain
+    gain = is_square * state["variance"] / (state["variance"] + OVERLAP * CHORD_ERROR_RADIANS**2)
+    state["heading"] -= gain * error
+    state["variance"] *= 1 - gain
 
 
 @kernel(forceinline=True)
@@ -258,17 +268,17 @@ def _find_chords(pose: Pose, rays: Floats, ranges: Floats32, chains: Floats, cho
     """
     cos, sin, count = math.cos(pose[2]), math.sin(pose[2]), 0
     for beam in range(len(rays)):
-        if not 0 < ranges[beam] < MAX_RANGE:
+        if not 0 < ranges[beam] < MAX_RANGE_METRES:
             continue
         ahead = rays[beam, 0] + ranges[beam] * rays[beam, 2]
         aside = rays[beam, 1] + ranges[beam] * rays[beam, 3]
         x, y = pose[0] + cos * ahead - sin * aside, pose[1] + sin * ahead + cos * aside
         east, north = x - chains[beam, 2], y - chains[beam, 3]
-        if east**2 + north**2 < MIN_GAP**2:
+        if east**2 + north**2 < MIN_GAP_METRES**2:
             continue
-        if east**2 + north**2 < MAX_GAP**2:
+        if east**2 + north**2 < MAX_GAP_METRES**2:
             across, up = x - chains[beam, 0], y - chains[beam, 1]
-            if abs(across * north - up * east) < MAX_BEND * math.hypot(across, up) < np.inf:
+            if abs(across * north - up * east) < MAX_BEND_METRES * math.hypot(across, up) < np.inf:
                 chords[count] = math.atan2(up, across) - pose[2]
                 count += 1
             chains[beam, 0], chains[beam, 1] = chains[beam, 2], chains[beam, 3]

@@ -19,19 +19,19 @@ from lexcore.sim.settings import ArenaSettings
 
 RING = 2.0
 """The radius, in metres, of the ring of sources."""
-SCATTER = (1.5, 3.0)
+SCATTER_METRES = (1.5, 3.0)
 """The least and the most metres from the centre to a scattered source."""
-FLOOR = 1.0
+FLOOR_METRES = 1.0
 """Robots stand within so many metres of the centre, in x and in y."""
-APART = (0.3, 0.5)
+APART_METRES = (0.3, 0.5)
 """The least and the most metres between two robots that are put down."""
-UNEVEN = 0.1
+UNEVEN_SHARE = 0.1
 """How far a source may be from its place on the ring, as a share of their spacing."""
-ASKEW = math.radians(3)
+HEADING_ERROR_RADIANS = math.radians(3)
 """Standard deviation of a robot's aim at its partner, when it is put down."""
-BEAM = math.radians(30)
+BEAM_RADIANS = math.radians(30)
 """The width, in radians, over which a beacon's beam has at least half its strength."""
-UNLIT = {"range": math.inf, "bump": 0.3, "floor": 0.3}
+UNLIT_READINGS = {"range": math.inf, "bump": 0.3, "floor": 0.3}
 """What the kinds of sensor that see no light always read here."""
 
 
@@ -50,8 +50,11 @@ class Arena:
         """(sources, 4): x, y, light and infrared."""
 
     def start(self, random: np.random.Generator) -> Pose:
-        """Return the pose for one more body, `APART[1]` metres from the one before."""
-        return APART[1] * len(self.bodies), 0.0, math.pi * len(self.bodies)
+        """Return the first pose for one more body, without using `random`.
+
+        Bodies stand in a row along x, half a metre apart, and face alternate ways.
+        """
+        return APART_METRES[1] * len(self.bodies), 0.0, math.pi * len(self.bodies)
 
     def blocks(self, x: float, y: float) -> bool:
         """Say that nothing is in the way at (x, y), since the arena has no obstacles."""
@@ -61,23 +64,31 @@ class Arena:
         """Put the robots down somewhere new, face to face."""
         random = self._placing
         heading = random.uniform(-math.pi, math.pi)
-        half = random.uniform(*APART) / 2
+        half = random.uniform(*APART_METRES) / 2
         along = half * np.array([math.cos(heading), math.sin(heading)])
-        middle = random.uniform(-1, 1, 2) * (FLOOR - np.abs(along))
+        middle = random.uniform(-1, 1, 2) * (FLOOR_METRES - np.abs(along))
         for number, body in enumerate(self.bodies):
-            x, y = (middle + along if number else middle - along).tolist()
-            body.pose = (x, y, heading + number * math.pi + random.normal(0, ASKEW))
+            place = middle + along if number else middle - along
+            x, y = place.tolist()
+            body.pose = (x, y, heading + number * math.pi + random.normal(0, HEADING_ERROR_RADIANS))
 
     def bearings(self) -> Floats:
-        """(bodies, sources): the truth, in radians to the left of each body's heading."""
+        """Return the true direction from each body to each source, as (bodies, sources).
+
+        Directions are in radians to the left of the body's heading.
+        """
         x, y, theta = np.array([body.pose for body in self.bodies]).T[..., np.newaxis]
         return wrap(np.arctan2(self.sources[:, 1] - y, self.sources[:, 0] - x) - theta)
 
     def senses(self, body: Body, sensors: Sequence[Sensor]) -> Callable[[], list[float]]:
-        """Add a body to the arena, and return a function that reads its `sensors`."""
+        """Add a body to the arena, and return a function that reads its `sensors`.
+
+        Each `Sensor` has a kind, such as light or infrared, and a pose on the body. The function
+        returns one value for each, which a random gain of that sensor has multiplied.
+        """
         self.bodies.append(body)
         gains = np.exp(self._random.normal(0, self.settings.gain_mismatch, len(sensors)))
-        unlit = [UNLIT.get(sensor.kind, 0.0) for sensor in sensors]
+        unlit = [UNLIT_READINGS.get(sensor.kind, 0.0) for sensor in sensors]
         eyes = LampSensors(sensors, gains, unlit, math.radians(self.settings.lobe), self.sources)
 
         def sense() -> list[float]:
@@ -95,11 +106,13 @@ def _sources(settings: ArenaSettings, random: np.random.Generator) -> Floats:
     """Draw the sources, (sources, 4): x and y in metres, and power of light and of infrared."""
     count = settings.sources
     if settings.layout == "ring":
-        places = np.arange(count) + random.uniform(-UNEVEN, UNEVEN, count) + random.random()
+        places = (
+            np.arange(count) + random.uniform(-UNEVEN_SHARE, UNEVEN_SHARE, count) + random.random()
+        )
         angles, radii = math.tau * places / count, np.full(count, RING)
     else:
         angles = random.uniform(0, math.tau, count)
-        radii = random.uniform(*SCATTER, count)
+        radii = random.uniform(*SCATTER_METRES, count)
     light = (random.permutation(count) + 0.5) / count
     power = random.uniform(0.6, 1, count)
     x, y = radii * np.cos(angles), radii * np.sin(angles)
@@ -113,4 +126,4 @@ def _beacon(sender: Pose, receiver: Pose) -> tuple[float, float, float, float]:
     """
     x, y, theta = sender
     off_beam = math.remainder(math.atan2(receiver[1] - y, receiver[0] - x) - theta, math.pi / 2)
-    return x, y, 0.0, 0.5 ** (2 * off_beam / BEAM) ** 2
+    return x, y, 0.0, 0.5 ** (2 * off_beam / BEAM_RADIANS) ** 2

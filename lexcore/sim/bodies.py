@@ -4,6 +4,7 @@
 y in metres, and its heading in radians. `velocities` is (rows, 2): metres a second forward, and
 radians a second to the left. Ranges are metres, and infinity is no echo. A `RangeSensor` has the
 beams' poses on the robot, their reach and their cone, and `faults` gives the size of each fault.
+`random` is the generator from which all chance is drawn.
 """
 
 import math
@@ -22,8 +23,8 @@ from lexcore.sim.rays import Scenery
 from lexcore.sim.settings import BodyName, FaultSettings
 from lexcore.sim.sonar import Sonars
 
-RAY_STEP = math.radians(2.5)
-"""Radians between the rays that stand for a cone."""
+RAY_STEP_RADIANS = math.radians(2.5)
+"""The greatest angle between the rays that stand for a cone."""
 
 
 def fan(beams: int, degrees: float) -> Floats:
@@ -37,7 +38,7 @@ def fan(beams: int, degrees: float) -> Floats:
 
 def spread(cone: float) -> Floats:
     """Return the radians from its axis of the rays that stand for a `cone` so many radians wide."""
-    return np.asarray(np.linspace(-0.5, 0.5, math.ceil(cone / RAY_STEP - 1e-6) + 1) * cone)
+    return np.asarray(np.linspace(-0.5, 0.5, math.ceil(cone / RAY_STEP_RADIANS - 1e-6) + 1) * cone)
 
 
 class Physics(Protocol):
@@ -50,7 +51,7 @@ class Physics(Protocol):
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
-        """(rows, beams) ranges, from the robot's poses (rows, 3) and velocities (rows, 2)."""
+        """Return the ranges, (rows, beams) metres, at each of the robot's poses and velocities."""
 
 
 class StraightRays:
@@ -67,7 +68,10 @@ class StraightRays:
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
-        """Return exact ranges, (rows, beams) metres, from the robot's `poses`, (rows, 3)."""
+        """Return exact ranges, (rows, beams) metres, from the robot's `poses`, (rows, 3).
+
+        The robot's `velocities` and `random` are not used.
+        """
         exact = np.empty((len(poses), len(self._mounts)), np.float32)
         scenery.cast(poses, self._mounts, self._sensor.reach, exact)
         least: Floats32 = exact.reshape(len(poses), len(self._sensor.beams), -1).min(axis=2)
@@ -75,9 +79,15 @@ class StraightRays:
 
 
 def sonar_physics(sensor: RangeSensor, faults: FaultSettings, random: Generator) -> Physics:
-    """Return the sonars' physics: real echoes, or straight rays if any slant is heard."""
+    """Return the model of how the sonars of `sensor` meet walls.
+
+    It is `Sonars`, with mirror-like echoes, unless `faults` sets `sonar_angle` to 90°. Sonars then
+    hear a wall at any slant, and the model is `StraightRays`.
+    """
     hears_every_wall = faults.level("sonar_angle") == 90
-    return (StraightRays if hears_every_wall else Sonars)(sensor, faults, random)
+    if hears_every_wall:
+        return StraightRays(sensor, faults, random)
+    return Sonars(sensor, faults, random)
 
 
 class SensorType(NamedTuple):
@@ -86,6 +96,7 @@ class SensorType(NamedTuple):
     angles: Floats
     """(beams,): radians to the left of ahead."""
     reach: float
+    """Metres."""
     cone: float = 0.0
     """Radians. A beam reads the least range within its cone."""
     noise: float = 0.0
@@ -120,7 +131,10 @@ class SensorType(NamedTuple):
         return Scans.fixed(self.blurred(ranges, random), self.angles[covered])
 
     def blurred(self, ranges: Floats32, random: Generator) -> Floats32:
-        """Add its noise to `ranges`, in place. What then lies beyond its reach is infinite."""
+        """Add this sensor's noise to `ranges`, in metres, in place, and return that array.
+
+        A range that then lies beyond the sensor's reach becomes infinite.
+        """
         if self.noise:
             ranges *= 1 + self.noise * random.standard_normal(ranges.shape, np.float32)
         ranges[ranges > self.reach] = np.inf
@@ -139,9 +153,9 @@ class FittedSensor:
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
-        """(rows, beams) readings, from the robot's poses (rows, 3) and velocities (rows, 2).
+        """Return the readings, (rows, beams) metres, at each of the robot's poses and velocities.
 
-        They are in metres, with the sensor's lost pings and noise.
+        They include the sensor's noise, and a lost ping reads infinity.
         """
         ranges = self._physics.read(scenery, poses, velocities, random)
         if self._kind.lost:

@@ -14,8 +14,8 @@ RADIUS = RobotSpec.width / 2
 """Metres, for a robot whose size is not given."""
 LAG = 0.08
 """Seconds in which a wheel takes up two thirds of a change of speed."""
-DEAD_BAND = 0.08
-"""The effort that friction takes."""
+DEAD_BAND_EFFORT = 0.08
+"""The share of a motor's full power that friction takes."""
 MOTOR_SPREAD = 0.03
 """The standard deviation of a motor's top speed, as a share of it."""
 
@@ -93,7 +93,8 @@ class Body(Chassis):
     """A body with unequal, sluggish motors. At a wall they stall or, if `slippery`, spin.
 
     `drift` is the odometry's random error after a metre, in metres and in radians, and `top_speed`
-    the metres a second of a wheel at full effort.
+    the metres a second of a wheel at full power. `world` gives its start and its obstacles, and
+    `wheels` their true spacing and sizes. `random` decides its motors' errors and its slip.
     """
 
     def __init__(
@@ -117,7 +118,7 @@ class Body(Chassis):
             right_gain=wheels.right_gain,
             left_speed=left_speed,
             right_speed=right_speed,
-            dead_band=DEAD_BAND,
+            dead_band=DEAD_BAND_EFFORT,
             lag=LAG,
             slippery=slippery,
         )

@@ -2,6 +2,9 @@
 
 Places (x, y) are in metres from the plan's lower left corner, and a pose adds a heading in radians.
 A `Sensor` has a kind, such as range or light, a pose on the body, and a reach in metres.
+
+A *body* is a simulated round robot. `World` is the interface that it needs: a start, obstacles, and
+something to sense.
 """
 
 import math

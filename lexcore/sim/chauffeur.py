@@ -4,7 +4,8 @@ The person sees where the robot truly is, so this belongs to the simulator. The 
 nothing but velocities.
 
 Places are (x, y) in metres on the floor plan. A velocity is metres a second forward, and radians a
-second to the left. `spec` gives the robot's top speed.
+second to the left. `spec` gives the robot's top speed, and `body` is the simulated robot, with its
+true pose.
 """
 
 import math
@@ -18,14 +19,17 @@ from lexcore.robot import Observation, RobotSpec
 from lexcore.sim.body import Body
 
 POINT_METRES = 0.025
-"""Between the points of the path."""
-LOOK_AHEAD = 10
-"""Points ahead of the robot at which the person aims."""
-MAX_ASKEW = 0.5
-"""Radians off that aim, beyond which the robot is turned on the spot."""
-TURN_GAIN, MAX_TURN_RATE = 2.0, 1.0
-"""Radians a second: for each radian off the aim, and at most."""
+"""The distance between the points of the path."""
+LOOK_AHEAD_POINTS = 10
+"""The person aims at the point of the path that is this far ahead of the robot."""
+MAX_HEADING_ERROR_RADIANS = 0.5
+"""Further off that aim, the robot is turned on the spot."""
+TURN_GAIN_PER_SECOND = 2.0
+"""The robot turns at so many radians a second for each radian of heading error."""
+MAX_RADIANS_PER_SECOND = 1.0
+"""It turns no faster than this."""
 ARRIVED_METRES = 0.12
+"""The drive is over when the robot is this near to the path's end."""
 
 
 class Chauffeur:
@@ -37,17 +41,23 @@ class Chauffeur:
         self._turned_to = body.pose[2] + math.tau
 
     def step(self, observation: Observation) -> Velocity | None:
-        """Return the velocity toward the path ahead, or None at its end. It uses the true pose."""
+        """Return the velocity toward the path ahead, or None at the path's end.
+
+        The robot first makes one whole turn on the spot. It is steered by its true pose, so the
+        `observation` is not used.
+        """
         x, y, heading = self._body.pose
         if heading < self._turned_to:
-            return 0.0, MAX_TURN_RATE
+            return 0.0, MAX_RADIANS_PER_SECOND
         self._turned_to = -math.inf
-        coming = self._path[self._nearest : self._nearest + 2 * LOOK_AHEAD]
+        coming = self._path[self._nearest : self._nearest + 2 * LOOK_AHEAD_POINTS]
         self._nearest += int(np.hypot(coming[:, 0] - x, coming[:, 1] - y).argmin())
-        aim = min(self._nearest + LOOK_AHEAD, len(self._path) - 1)
+        aim = min(self._nearest + LOOK_AHEAD_POINTS, len(self._path) - 1)
         aim_x, aim_y = self._path[aim].tolist()
         if aim == len(self._path) - 1 and math.hypot(aim_x - x, aim_y - y) < ARRIVED_METRES:
             return None
-        askew = math.remainder(math.atan2(aim_y - y, aim_x - x) - heading, math.tau)
-        forward = self._spec.max_speed if abs(askew) < MAX_ASKEW else 0.0
-        return forward, clipped(TURN_GAIN * askew, -MAX_TURN_RATE, MAX_TURN_RATE)
+        heading_error = math.remainder(math.atan2(aim_y - y, aim_x - x) - heading, math.tau)
+        forward = self._spec.max_speed if abs(heading_error) < MAX_HEADING_ERROR_RADIANS else 0.0
+        return forward, clipped(
+            TURN_GAIN_PER_SECOND * heading_error, -MAX_RADIANS_PER_SECOND, MAX_RADIANS_PER_SECOND
+        )

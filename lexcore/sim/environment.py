@@ -3,6 +3,7 @@
 A `role` is "leader" or "follower". A pose is x and y in metres on the floor plan, and a heading in
 radians. A `Thing` is a box, a chair, a shut door or a person. `settings` say how much furniture
 there is, how much changes between the two drives, and how carelessly the follower is put down.
+`random` is the generator from which all chance is drawn.
 """
 
 import math
@@ -25,11 +26,14 @@ from lexcore.sim.plans import FloorPlan
 from lexcore.sim.route_planner import RoutePlanner
 from lexcore.sim.settings import BuildingSettings
 
-OFFSET_SPREAD, TURN_SPREAD = 0.25, 1 / 3
-"""A hand's errors lie within these shares of their settings: 0.3 to 0.5 m, and 10° to 20°."""
-HAND_GAP = 0.05
-"""Metres that a person leaves around a robot that they put down."""
-TRIES = 200
+OFFSET_SPREAD = 0.25
+"""The follower's offset lies within this share of its setting: by default 0.3 to 0.5 m."""
+TURN_SPREAD = 1 / 3
+"""Its heading error lies within this share of its setting: by default 10° to 20°."""
+HAND_GAP_METRES = 0.05
+"""A person leaves this much room around a robot that they put down."""
+PLACING_TRIES = 200
+"""So many directions of offset are tried, to find one that is clear."""
 
 
 class Site:
@@ -54,8 +58,9 @@ class Site:
 class SimulatedEnvironment(Environment):
     """Puts two bodies down in `building`, which it furnishes anew for each route.
 
-    With `lengths`, the least and the most metres, it also plans a `path` for each of the leader's
-    drives. Without them the leader finds its own way.
+    `site` has the floor plan and its route planner. `leader` and `follower` are the robots'
+    simulated bodies. With `lengths`, the least and the most metres, it also plans a `path` for each
+    of the leader's drives. Without them the leader finds its own way.
     """
 
     def __init__(
@@ -87,7 +92,7 @@ class SimulatedEnvironment(Environment):
         else:
             self.things = self._follower_things(random)
             self._building.scenery.arrange([*self.things, NOBODY])
-            pose = self._by_hand(self.follower_start, random)
+            pose = self._placed_by_hand(self.follower_start, random)
         changes = self._settings.level("changes")
         if changes:
             scenery, radius = self._building.scenery, self._building.radius
@@ -115,7 +120,9 @@ class SimulatedEnvironment(Environment):
         planner = self._site.planner
         if self._lengths:
             start, moves = planner.draw(*self._lengths, POINT_METRES, random)
-            self.path = np.vstack([start, dead_reckon(start, *moves.T)[moves[:, 0] > 0]])[:, :2]
+            poses = dead_reckon(start, *moves.T)
+            drives_on = moves[:, 0] > 0
+            self.path = np.vstack([start, poses[drives_on]])[:, :2]
             heading = float(start[2])
         else:
             self.path = planner.place(random)[np.newaxis]
@@ -136,18 +143,19 @@ class SimulatedEnvironment(Environment):
         track = np.array([self.follower_start[:2], *self._track])
         return self._furnishing.changed(track, changes, random)
 
-    def _by_hand(self, mark: Pose, random: Generator) -> Pose:
+    def _placed_by_hand(self, mark: Pose, random: Generator) -> Pose:
         """Return the pose at which a person puts down a robot that should stand at `mark`.
 
-        It is a little off and askew, with nothing between it and the mark.
+        It is moved and turned a little from that pose, by the settings `start_offset` and
+        `start_turn`, with nothing between it and the mark. If there is no room, it is only turned.
         """
         offset, turn = (self._settings.level(name) for name in ("start_offset", "start_turn"))
         if not self._settings.ideal:
             offset *= random.uniform(1 - OFFSET_SPREAD, 1 + OFFSET_SPREAD)
             turn *= random.uniform(1 - TURN_SPREAD, 1 + TURN_SPREAD)
         heading = mark[2] + random.choice([-1, 1]) * math.radians(turn)
-        scenery, room = self._building.scenery, self._building.radius + HAND_GAP
-        for way in random.uniform(0, math.tau, TRIES):
+        scenery, room = self._building.scenery, self._building.radius + HAND_GAP_METRES
+        for way in random.uniform(0, math.tau, PLACING_TRIES):
             east, north = offset * math.cos(way), offset * math.sin(way)
             places = [(mark[0] + share * east, mark[1] + share * north) for share in (0.5, 1.0)]
             if not any(scenery.touches(x, y, room) for x, y in places):

@@ -16,12 +16,13 @@ from lexcore.sim.body import RADIUS
 from lexcore.sim.plans import FLOOR, FloorPlan
 from lexcore.sim.rays import touches
 
-PIXEL = 0.1
+PIXEL_METRES = 0.1
 """The most metres along the side of a pixel."""
-MIN_SLACK = 0.22
-"""Metres: more than the distance between two waypoints, sway included."""
-FINE_PIXEL = 0.06
-"""Waypoints this near need half that slack, so the doors of a real building's map can be passed."""
+MIN_SLACK_METRES = 0.22
+"""A pixel is reachable if a robot there is this far from touching anything. That is more than
+the distance between two waypoints of a drive."""
+FINE_PIXEL_METRES = 0.06
+"""Pixels this fine need half that slack, so the doors of a real building's map can be passed."""
 
 
 class Floor(NamedTuple):
@@ -31,8 +32,11 @@ class Floor(NamedTuple):
     slack: Floats
     """Metres by which the robot could stray from each pixel's centre."""
     pixel: float
+    """Metres along a pixel's side."""
     start: tuple[int, int]
+    """The pixel at which the robot starts."""
     min_slack: float
+    """The metres of slack that a reachable pixel has at least."""
 
     def place(self, pixels: Ints | tuple[int, int]) -> Floats:
         """Return the x and y, in metres, of the middles of `pixels`, (..., 2)."""
@@ -52,7 +56,9 @@ def floor_of(plan: FloorPlan, radius: float = RADIUS) -> Floor:
     pixel = plan.cell / split
     free = np.pad((plan.cells == FLOOR).repeat(split, 0).repeat(split, 1), 1)
     slack = (ndimage.distance_transform_edt(free) - math.sqrt(0.5)) * pixel - radius
-    min_slack, room = (MIN_SLACK / 2, 0.3) if pixel <= FINE_PIXEL else (MIN_SLACK, 0.6)
+    min_slack, room = (
+        (MIN_SLACK_METRES / 2, 0.3) if pixel <= FINE_PIXEL_METRES else (MIN_SLACK_METRES, 0.6)
+    )
     needs = f"it needs {2 * radius + room:.2g} m between walls"
     regions, count = ndimage.label(slack >= min_slack, np.ones((3, 3)))
     if not count:
@@ -60,7 +66,7 @@ def floor_of(plan: FloorPlan, radius: float = RADIUS) -> Floor:
     if plan.start:
         places = np.argwhere(regions)
         distances = np.hypot(*(_middles(places, pixel) - plan.start).T)
-        if distances.min() > plan.cell + radius + MIN_SLACK:
+        if distances.min() > plan.cell + radius + MIN_SLACK_METRES:
             raise LexcoreError(f"{plan.name} has no room around R: {needs}")
         i, j = places[distances.argmin()]
     else:
@@ -74,7 +80,7 @@ def start_of(plan: FloorPlan, radius: float = RADIUS) -> Floats:
 
     It is the middle of a pixel. A starting mark R with room around it needs no survey of the floor.
     """
-    if not plan.start or touches(plan.cells, plan.cell, *plan.start, radius + MIN_SLACK):
+    if not plan.start or touches(plan.cells, plan.cell, *plan.start, radius + MIN_SLACK_METRES):
         floor = floor_of(plan, radius)
         return floor.place(floor.start)
     pixel = plan.cell / _pixels_per_cell(plan)
@@ -83,8 +89,8 @@ def start_of(plan: FloorPlan, radius: float = RADIUS) -> Floats:
 
 
 def _pixels_per_cell(plan: FloorPlan) -> int:
-    """Return into how many pixels a cell's side is split, so that none is over `PIXEL`."""
-    return math.ceil(plan.cell / PIXEL - 1e-9)
+    """Return into how many pixels a cell's side is split, so that none is over `PIXEL_METRES`."""
+    return math.ceil(plan.cell / PIXEL_METRES - 1e-9)
 
 
 def _middles(pixels: ArrayLike, pixel: float) -> Floats:

@@ -7,6 +7,7 @@ Between the leader's drive and the follower's, with `changes` at 1:
 
 A `track` is the leader's way, as (points, 2) in metres on the floor plan. A pose is x and y in
 metres, and a heading in radians. A `Scenery` holds the plan's walls and the things among them.
+`random` is the generator from which all chance is drawn.
 """
 
 import cmath
@@ -27,7 +28,7 @@ BOX, CHAIR, PERSON = SHAPES
 
 
 @dataclass(frozen=True)
-class LivedIn:
+class FurnitureConfig:
     """The sizes, shares and speeds of the things and people in a building."""
 
     shut_share: float = 0.3  # Of the doors off the route, at first.
@@ -48,8 +49,9 @@ class LivedIn:
     person_walk_metres: float = 4.0  # They walk from so far ahead of it to as far behind.
 
 
-LIVED_IN = LivedIn()
-TRIES = 40
+CONFIG = FurnitureConfig()
+OBSTACLE_TRIES = 40
+"""So many places on the track are tried for a box that the robot can get by."""
 
 
 class Thing(NamedTuple):
@@ -63,21 +65,22 @@ class Thing(NamedTuple):
     width: float
 
     def corners(self) -> Floats:
-        """(4, 2): those of the rectangle that it stands on, in metres."""
+        """Return the corners of the rectangle that it stands on, as (4, 2) metres."""
         halves = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
         offsets = halves.real * self.length + 1j * halves.imag * self.width
         points = complex(self.x, self.y) + offsets * cmath.exp(1j * self.heading)
         return np.column_stack([points.real, points.imag])
 
 
-NOBODY = Thing(PERSON, -1e6, -1e6, 0.0, LIVED_IN.person_metres, LIVED_IN.person_metres)
+NOBODY = Thing(PERSON, -1e6, -1e6, 0.0, CONFIG.person_metres, CONFIG.person_metres)
+"""A person who stands far outside any plan, while nobody is passing."""
 
 
 class Furnishing:
     """What stands on a plan while the leader drives.
 
-    It keeps clear of `track`, (points, 2), for a robot of `radius` metres. `doorways` are the
-    doors that may be shut, as `doorways_of` gives them.
+    It has up to `count` boxes and chairs, and keeps clear of `track`, (points, 2), for a robot of
+    `radius` metres. `doorways` are the doors that may be shut, as `doorways_of` gives them.
     """
 
     def __init__(
@@ -92,14 +95,14 @@ class Furnishing:
         self._plan, self._radius = plan, radius
         self._floor = np.flatnonzero(plan.cells == FLOOR)
         self._doors = [
-            Thing(BOX, x, y, across, width, LIVED_IN.door_metres)
+            Thing(BOX, x, y, across, width, CONFIG.door_metres)
             for x, y, across, width in doorways.tolist()
         ]
-        count = min(count, int(len(self._floor) * plan.cell**2 / LIVED_IN.floor_each_m2))
+        count = min(count, int(len(self._floor) * plan.cell**2 / CONFIG.floor_each_m2))
         self._furniture = self._scattered(count, track, random)
         # Where the leader's way is not known beforehand, all doors are open to it.
-        shut = (random.random(len(self._doors)) < LIVED_IN.shut_share) & (len(track) > 1)
-        self._shut = shut & self._are_off(self._doors, track)
+        shut = (random.random(len(self._doors)) < CONFIG.shut_share) & (len(track) > 1)
+        self._shut = shut & self._are_clear_of(self._doors, track)
 
     def things(self) -> list[Thing]:
         """Return the furniture and the shut doors that the leader meets."""
@@ -107,15 +110,15 @@ class Furnishing:
         return [*self._furniture, *doors]
 
     def changed(self, track: Floats, changes: float, random: Generator) -> list[Thing]:
-        """What stands there when the follower comes, after the leader has driven `track`.
+        """Return the things that the follower meets, after the leader has driven `track`.
 
         `track` is (points, 2), in metres. `changes` scales how much has moved, and 1 is usual.
         """
-        stays = random.random(len(self._furniture)) >= changes * LIVED_IN.moved_share
+        stays = random.random(len(self._furniture)) >= changes * CONFIG.moved_share
         things = [thing for thing, kept in zip(self._furniture, stays, strict=True) if kept]
         things += self._scattered(len(stays) - stays.sum(), track, random)
-        swung = random.random(len(self._doors)) < changes * LIVED_IN.swung_share
-        shut = self._shut ^ (swung & self._are_off(self._doors, track))
+        swung = random.random(len(self._doors)) < changes * CONFIG.swung_share
+        shut = self._shut ^ (swung & self._are_clear_of(self._doors, track))
         things += [door for door, is_shut in zip(self._doors, shut, strict=True) if is_shut]
         for _ in range(int(changes + random.random())):
             things += self._obstacle(things, track, random)
@@ -127,24 +130,29 @@ class Furnishing:
         cells = np.unravel_index(random.choice(self._floor, 8 * count), self._plan.cells.shape)
         places = (np.column_stack(cells) + random.random((8 * count, 2))) * self._plan.cell
         headings = random.uniform(0, math.pi, len(places))
-        sides = random.uniform(*LIVED_IN.box_metres, (len(places), 2))
+        sides = random.uniform(*CONFIG.box_metres, (len(places), 2))
         shapes = random.choice([BOX, CHAIR], len(places))
-        sides[shapes == CHAIR] = LIVED_IN.chair_metres
+        sides[shapes == CHAIR] = CONFIG.chair_metres
         for shape, (x, y), heading, (length, width) in zip(
             shapes.tolist(), places.tolist(), headings.tolist(), sides.tolist(), strict=True
         ):
             thing = Thing(shape, x, y, heading, length, width)
-            if not scenery.touches(x, y, min(length, width) / 2) and self._are_off([thing], track):
+            if not scenery.touches(x, y, min(length, width) / 2) and self._are_clear_of(
+                [thing], track
+            ):
                 things.append(thing)
             if len(things) == count:
                 break
         return things
 
-    def _are_off(self, things: list[Thing], track: Floats) -> Bools:
-        """For each thing, whether the circle around it leaves room for the robot on the track."""
+    def _are_clear_of(self, things: list[Thing], track: Floats) -> Bools:
+        """Return whether each of the `things` leaves room for the robot on the `track`, (things,).
+
+        Each thing is taken as the circle around it, and the robot needs a small gap beside it.
+        """
         _, x, y, _, length, width = np.reshape(things, (-1, 6)).T
         distances = np.hypot(x - track[:, :1], y - track[:, 1:]).min(axis=0)
-        room = np.hypot(length, width) / 2 + self._radius + LIVED_IN.track_gap_metres
+        room = np.hypot(length, width) / 2 + self._radius + CONFIG.track_gap_metres
         return np.asarray(distances > room)
 
     def _obstacle(self, things: list[Thing], track: Floats, random: Generator) -> list[Thing]:
@@ -154,10 +162,10 @@ class Furnishing:
         """
         scenery = Scenery(self._plan.cells, self._plan.cell)
         scenery.arrange(things)
-        side, half_gap = LIVED_IN.obstacle_metres, self._radius + LIVED_IN.beside_metres / 2
+        side, half_gap = CONFIG.obstacle_metres, self._radius + CONFIG.beside_metres / 2
         to_ends = np.minimum(*(np.hypot(*(track - track[end]).T) for end in (0, -1)))
-        candidates = np.flatnonzero(to_ends > LIVED_IN.end_metres)
-        for n in random.permutation(candidates)[:TRIES]:
+        candidates = np.flatnonzero(to_ends > CONFIG.end_metres)
+        for n in random.permutation(candidates)[:OBSTACLE_TRIES]:
             place, onward = complex(*track[n]), complex(*(track[n + 1] - track[n - 1]))
             if not onward:
                 continue
@@ -174,18 +182,26 @@ class Furnishing:
 
 
 class PassersBy:
-    """Moves the last thing of `scenery`, which is a person, past a robot every so often."""
+    """Moves the last thing of `scenery`, which is a person, past a robot every so often.
+
+    `radius` is the robot's, in metres. `changes` scales how often someone comes: at 1, every 20 s.
+    `random` decides when the first one does.
+    """
 
     def __init__(self, scenery: Scenery, radius: float, changes: float, random: Generator) -> None:
         self._scenery = scenery
-        self._period = LIVED_IN.person_seconds / changes
+        self._period = CONFIG.person_seconds / changes
         self._wait = random.uniform(0, self._period)
-        self._gap = radius + LIVED_IN.person_gap_metres + LIVED_IN.person_metres / 2
+        self._gap = radius + CONFIG.person_gap_metres + CONFIG.person_metres / 2
         self._set_out: float | None = None
         self._meeting, self._onward = 0j, 1 + 0j
 
     def update(self, seconds: float, robot: Pose) -> None:
-        """Move the person to where they are at the time `seconds`, as they pass the `robot`."""
+        """Move the person to where they are at the time `seconds`, as they pass the `robot`.
+
+        `robot` is its true pose. The person walks a straight line from ahead of it, and steps round
+        it.
+        """
         here = complex(robot[0], robot[1])
         if self._set_out is None:
             self._set_out = seconds + self._wait - self._period
@@ -194,11 +210,11 @@ class PassersBy:
             self._set_out += self._period
             self._onward = complex(math.cos(robot[2]), math.sin(robot[2]))
             left = here + 1j * self._onward * self._gap
-            is_shut = self._scenery.touches(left.real, left.imag, LIVED_IN.person_metres / 2)
+            is_shut = self._scenery.touches(left.real, left.imag, CONFIG.person_metres / 2)
             self._meeting = 2 * here - left if is_shut else left
-        ahead = LIVED_IN.person_walk_metres - LIVED_IN.person_speed * (seconds - self._set_out)
+        ahead = CONFIG.person_walk_metres - CONFIG.person_speed * (seconds - self._set_out)
         place = self._meeting + ahead * self._onward
-        if not self._meeting or ahead < -LIVED_IN.person_walk_metres:
+        if not self._meeting or ahead < -CONFIG.person_walk_metres:
             place = complex(NOBODY.x, NOBODY.y)
         elif 0 < abs(place - here) < self._gap:
             place = here + (place - here) * self._gap / abs(place - here)

@@ -1,7 +1,7 @@
 """A cheap spinning lidar, modelled on the LD19.
 
 - Each beam is taken at its own moment, while the robot moves on. The head turns clockwise.
-- It sits off centre and askew, and the robot does not know by how much.
+- It sits off centre and slightly turned, and the robot does not know by how much.
 - The light that comes back falls with cos(incidence) / range². So at a slant it reaches less far,
   and on dark panels only 3 m.
 - Some beams are lost at random.
@@ -27,8 +27,8 @@ from lexcore.robot import RangeSensor
 from lexcore.sim.rays import Scenery
 from lexcore.sim.settings import FaultSettings
 
-FARTHEST = 1000.0
-"""Metres. Any longer range is a beam that did not return."""
+FARTHEST_METRES = 1000.0
+"""Any longer range is a beam that did not return."""
 
 
 class SpinningLidar:
@@ -36,8 +36,8 @@ class SpinningLidar:
 
     def __init__(self, sensor: RangeSensor, faults: FaultSettings, random: Generator) -> None:
         way, offset = random.uniform(0, math.tau), faults.level("lidar_offset")
-        askew = random.choice([-1, 1]) * math.radians(faults.level("lidar_askew"))
-        mount = np.array([offset * math.cos(way), offset * math.sin(way), askew])
+        heading_error = random.choice([-1, 1]) * math.radians(faults.level("lidar_askew"))
+        mount = np.array([offset * math.cos(way), offset * math.sin(way), heading_error])
         self._beams = beam_rays(compose(mount, sensor.beams))
         self._reach = sensor.reach
         # Beams are listed counter-clockwise, so the last of them was taken first.
@@ -50,7 +50,10 @@ class SpinningLidar:
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
-        """(rows, beams) ranges, from the robot's poses (rows, 3) and velocities (rows, 2)."""
+        """Return one scan for each of the robot's poses, as (rows, beams) metres.
+
+        `poses` is (rows, 3), and `velocities` (rows, 2). `random` decides which beams are lost.
+        """
         assert self.ages is not None
         ranges = np.empty((len(poses), len(self._beams)), np.float32)
         optics = (self._reach, self._dark_share, self._slant_power)
@@ -60,15 +63,16 @@ class SpinningLidar:
 
 
 def recorded_scans(ranges: Floats32, angles: Floats, ages: Floats, velocities: Floats) -> Scans:
-    """A lidar's turns as a robot's recording holds them: 360 even beams, with the sweep undone.
+    """Return a lidar's raw scans as a recording holds them: de-skewed, on 360 even beams.
 
-    `ranges` is (rows, beams). Each beam has one of the `angles`, and one of the `ages` in seconds.
+    To de-skew a scan is to undo the robot's motion while it was taken. `ranges` is (rows, beams)
+    metres. Each beam has one of the `angles` in radians, and one of the `ages` in seconds.
     `velocities` (rows, 2) are forward and turn, as the robot's own wheels count them.
     """
     order = np.argsort(ages, kind="stable")[::-1]
     order = np.append(order, order[0])  # The oldest beam again, which closes the circle.
     beams = np.column_stack([angles, angles, -ages])[order]
-    resampler, seconds = Sweep(0.0, 0.0, 0.0, FARTHEST, math.inf), float(ages.max())
+    resampler, seconds = Sweep(0.0, 0.0, 0.0, FARTHEST_METRES, math.inf), float(ages.max())
     scans = np.empty((len(ranges), LIDAR_BEAMS), np.float32)
     for row, (forward, turn) in enumerate(velocities.tolist()):
         beams[:, 1] = ranges[row, order]

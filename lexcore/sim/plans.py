@@ -32,14 +32,17 @@ log = logging.getLogger(__name__)
 FLOOR, WALL, POST = CELLS
 KINDS = {".": FLOOR, " ": FLOOR, "R": FLOOR, "#": WALL, "o": POST}
 BUILT_IN = ("office", "laboratory", "wings")
-DEFAULT_CELL = 0.4
-FINEST_CELL = 0.05
+DEFAULT_CELL_METRES = 0.4
+FINEST_CELL_METRES = 0.05
 MAX_CELLS = 1000
+"""The most cells along a side of a drawing."""
 MAX_METRES = 200
+"""The longest side of any plan."""
 MAX_BYTES = 4 << 20
-WIDEST_DOOR = 2.0
-"""Metres. A gap in an outer wall that is no wider than this still parts indoors from outdoors."""
-MIN_INDOORS = 0.2
+"""The largest file of a drawing."""
+WIDEST_DOOR_METRES = 2.0
+"""A gap in an outer wall that is no wider than this still parts indoors from outdoors."""
+MIN_INDOORS_SHARE = 0.2
 """Walls are a building's if they enclose this share of the rectangle around them."""
 
 
@@ -97,19 +100,20 @@ def plan_of(grid: ros_maps.Occupancy, name: str) -> FloorPlan:
 
     `grid` has free, occupied and unknown `cells`, each `cell` metres across, and `name` is for
     messages. What is unknown becomes wall, but for the specks that lie between one beam and the
-    next. Cells finer than `FINEST_CELL` are joined, and a free margin around a building becomes
-    wall. A map with no floor, or with one over `MAX_METRES` a side, is refused.
+    next. Cells finer than `FINEST_CELL_METRES` are joined, and a free margin around a building
+    becomes wall. A map with no floor, or with one over `MAX_METRES` a side, is refused.
     """
     from scipy import ndimage
 
-    if not (floors := ndimage.find_objects((grid.cells == ros_maps.FREE).view(np.uint8))):
+    floors = ndimage.find_objects((grid.cells == ros_maps.FREE).view(np.uint8))
+    if not floors:
         raise LexcoreError(f"{name} has no free floor; if its image is dark, set negate: 1")
     cells = grid.cells[floors[0]]
     if max(cells.shape) * grid.cell > MAX_METRES:
         raise LexcoreError(f"{name} is over the limit: its floor may be {MAX_METRES} m a side")
     free = cells == ros_maps.FREE
     free |= ndimage.binary_closing(free, np.ones((3, 3), bool)) & (cells == ros_maps.UNKNOWN)
-    joined = math.ceil(FINEST_CELL / grid.cell - 1e-3)
+    joined = math.ceil(FINEST_CELL_METRES / grid.cell - 1e-3)
     for axis in (0, 1):
         free = np.logical_and.reduceat(free, np.arange(0, free.shape[axis], joined), axis)
     if _has_free_margin(grid.cells):
@@ -130,21 +134,21 @@ def _has_free_margin(cells: Array) -> bool:
 
 
 def _indoors(free: Bools, cell: float, name: str) -> Bools:
-    """The free cells without the paper around a building. An open field stays as it is.
+    """Return the mask `free` without the cells outside the building, if there is a building.
 
     Outdoors is all that a ball, too wide for any door, can touch when it rolls in from outside.
     `free` marks the free cells, which are `cell` metres across. `name` is the map's, for a note.
     """
     from scipy import ndimage
 
-    radius = WIDEST_DOOR / 2 / cell
+    radius = WIDEST_DOOR_METRES / 2 / cell
     margin = math.ceil(radius) + 1
     padded = np.pad(free, margin, constant_values=True)
     spaces, _ = ndimage.label(ndimage.distance_transform_edt(padded) > radius)
     from_ball = np.asarray(ndimage.distance_transform_edt(spaces != spaces[0, 0]))
     indoors: Bools = free & (from_ball[margin:-margin, margin:-margin] > radius)
     walls = ndimage.find_objects((~free).view(np.uint8))
-    if not walls or indoors[walls[0]].mean() < MIN_INDOORS:
+    if not walls or indoors[walls[0]].mean() < MIN_INDOORS_SHARE:
         return free
     log.info("%s: the robot stays indoors, and off the free margin around the building", name)
     return indoors
@@ -157,7 +161,8 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
     """
     drawing, cell = _drawing(text, name)
     cells = np.select([drawing == key for key in KINDS], list(KINDS.values()))
-    if (spaces := drawing == " ").any():
+    spaces = drawing == " "
+    if spaces.any():
         from scipy import ndimage  # Slow to load, and most drawings do without it.
 
         outdoors = ~ndimage.binary_fill_holes(~spaces & (drawing != "R"))
@@ -173,13 +178,13 @@ def parse_plan(text: str, name: str = "the plan") -> FloorPlan:
 
 
 def _drawing(text: str, name: str) -> tuple[Array, float]:
-    """Return a drawing's characters, indexed [x, y], and the metres of a cell.
+    """Parse the `text` of a plan into its characters, indexed [x, y], and the metres of a cell.
 
     An unknown character, an empty row, no drawing at all or one over the limits raises an error,
     which calls the plan `name`.
     """
     rows: list[str] = []
-    cell, blank = DEFAULT_CELL, 0
+    cell, blank = DEFAULT_CELL_METRES, 0
     for number, typed in enumerate(text.replace("\xa0", " ").splitlines(), 1):
         line = typed.partition(";")[0].rstrip()
         if size := re.fullmatch(r"\s*cell\s*[=:]?\s*(.*?)\s*m?", line, re.IGNORECASE):
@@ -199,13 +204,15 @@ def _drawing(text: str, name: str) -> tuple[Array, float]:
     if not rows:
         raise LexcoreError(f"{name} has no drawing in it")
     width = max(map(len, rows))
-    if (side := max(width, len(rows))) > MAX_CELLS or side * cell > MAX_METRES:
+    side = max(width, len(rows))
+    if side > MAX_CELLS or side * cell > MAX_METRES:
         raise LexcoreError(f"{name} is over the limit: {MAX_CELLS} cells or {MAX_METRES} m a side")
     return np.array([list(row.ljust(width)) for row in reversed(rows)]).T, cell
 
 
 def _cell_size(text: str, where: str) -> float:
-    """Read a cell's side in metres, or raise an error that begins with `where`."""
-    if not re.fullmatch(r"\d*\.?\d+", text) or not FINEST_CELL <= float(text) <= 10:
+    """Return the metres of a cell's side from `text`, or raise an error that begins with
+    `where`."""
+    if not re.fullmatch(r"\d*\.?\d+", text) or not FINEST_CELL_METRES <= float(text) <= 10:
         raise LexcoreError(f"{where}: cell must be 0.05 to 10 metres, such as 0.4, not {text!r}")
     return float(text)

@@ -24,5 +24,8 @@ def cast(plan: FloorPlan, poses: Floats, beams: Floats, reach: float) -> Floats3
 
 
 def touches(cells: Array, cell: float, x: float, y: float, radius: float) -> bool:
-    """Whether a disc at (x, y) overlaps a wall or a post. All lengths are metres."""
+    """Say whether a disc of `radius` metres at (x, y) overlaps a wall or a post.
+
+    `cells` is the plan's grid, and `cell` the metres across each of its cells.
+    """
     return Scenery(cells, cell).touches(x, y, radius)

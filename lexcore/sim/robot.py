@@ -13,10 +13,12 @@ from lexcore.sim.building import Building
 from lexcore.sim.settings import BodyName, FaultSettings
 from lexcore.sim.wheels import TRACK_SHARE, Wheels
 
-NOISE = 0.01
-"""Metres: the standard deviation of any range, beside its sensor's own."""
-SCANNER_SECONDS, SONAR_SECONDS = 0.4, 0.2
-"""Between two observations. Real robots give more, and these few keep the simulator quick."""
+RANGE_NOISE_METRES = 0.01
+"""The standard deviation of the noise on any range, beside its sensor's own."""
+SCANNER_SECONDS = 0.4
+"""The time between a scanner's observations. Real robots give more, but these few are quick."""
+SONAR_SECONDS = 0.2
+"""The time between the observations of a robot with sonars."""
 STEP_SECONDS = 0.05
 """The body moves in steps of this length, too short for any wall to be jumped."""
 
@@ -40,7 +42,7 @@ class Hardware(NamedTuple):
         width: float = RobotSpec.width,
         speed: float = RobotSpec.max_speed,
     ) -> "Hardware":
-        """A robot with that body, `width` metres across, which drives `speed` metres a second.
+        """Return a robot that is `width` metres across, and drives `speed` metres a second.
 
         `body` names its range sensor, such as "lidar" or "sonar5". The faults of its wheels and
         sensor are drawn from `random`, at the sizes that `faults` gives. `drift` is its odometry's
@@ -55,7 +57,8 @@ class Hardware(NamedTuple):
 class SimulatedRobot:
     """A robot in a simulated building, whose noise is all drawn from `random`.
 
-    Its `body` is the simulator's truth, which no behaviour is shown.
+    `hardware` has its wheels and its range sensor, with their faults. Its `body` holds its true
+    pose, which nothing that steers the robot is shown.
     """
 
     def __init__(self, hardware: Hardware, building: Building, random: Generator) -> None:
@@ -67,7 +70,11 @@ class SimulatedRobot:
         self._odometry = (0.0, 0.0, 0.0)
 
     def sense(self) -> Observation:
-        """Let one period pass, and read the wheels and the range sensor."""
+        """Let one period pass, and read the wheels and the range sensor.
+
+        It returns an observation: the time in seconds, the pose by the wheels, each beam's range in
+        metres and, for a lidar, each beam's age in seconds.
+        """
         body, sensor = self.body, self._hardware.sensor
         body.count_afresh()
         for _ in range(round(self._period / STEP_SECONDS)):
@@ -79,7 +86,7 @@ class SimulatedRobot:
 
         pose, velocity = np.array([body.pose]), np.array([body.velocity])
         (ranges,) = sensor.read(self._building.scenery, pose, velocity, self._random)
-        ranges += NOISE * self._random.standard_normal(len(ranges), np.float32)
+        ranges += RANGE_NOISE_METRES * self._random.standard_normal(len(ranges), np.float32)
         return Observation(self._seconds, self._odometry, ranges, sensor.ages)
 
     def command(self, forward: float, turn: float) -> None:

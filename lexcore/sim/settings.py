@@ -8,15 +8,16 @@ from lexcore.settings import Settings, file_setting, setting
 
 BodyName = Literal["lidar", "laser", "short", "sonar5", "sonar16"]
 
-FURNITURE = 40
+DEFAULT_FURNITURE_COUNT = 40
 MAX_READINGS = 250_000_000
 MAX_SCANS = 5_000_000
 
 
 def fault(usual: float, help: str, most: float, ideal: float = 0.0) -> Any:
-    """A setting from 0 to `most`. Unless given, it is `usual`, or `ideal` in an ideal world.
+    """Return a dataclass field for the size of a fault, which may be set from 0 to `most`.
 
-    `help` is its description, to which the default is added.
+    Its default is None. `WorldSettings.level` reads that as `usual`, or as `ideal` in an ideal
+    world. `help` is its description, to which the usual size is added.
     """
     metadata = {"help": f"{help} (default: {usual:g}).", "range": (0, most)}
     return field(default=None, metadata=metadata | {"levels": (usual, ideal)})
@@ -61,7 +62,7 @@ class BuildingSettings(WorldSettings):
         """`furniture`, or its default in this world."""
         if self.furniture is not None:
             return self.furniture
-        return FURNITURE if self.level("changes") else 0
+        return DEFAULT_FURNITURE_COUNT if self.level("changes") else 0
 
 
 @dataclass(frozen=True, kw_only=True)

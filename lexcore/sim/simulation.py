@@ -19,9 +19,10 @@ from lexcore.sim.route_planner import tour
 from lexcore.sim.settings import SimulationSettings
 from lexcore.sim.wheels import TRACK_SHARE, Wheels
 
-SPEED = 0.3
-"""Metres a second."""
-LONGEST_STEP = 0.025
+METRES_PER_SECOND = 0.3
+"""The speed of the drive."""
+MAX_STEP_METRES = 0.025
+"""The robot moves in steps that are no longer than this."""
 
 
 def simulate(
@@ -52,12 +53,15 @@ def simulate(
     settings, seed = settings.of(settings.as_dict() | options), Trials(seed=seed).seed
     route, slip, echoes, workshop = np.random.default_rng(seed).spawn(4)
     plan = load_plan(settings.plan)
-    steps_per_scan = math.ceil(settings.spacing / LONGEST_STEP)
+    steps_per_scan = math.ceil(settings.spacing / MAX_STEP_METRES)
     step = settings.spacing / steps_per_scan
     start, moves = tour(plan, settings.metres, step, route, settings.width / 2)
 
     def at_scans(steps: Floats) -> Floats:
-        """Add up moves, (steps, 2), from the start, and return the pose at each scan."""
+        """Add up moves, (steps, 2), from the start, and return the pose at each scan.
+
+        A move is metres forward and radians turned. The result is (scans, 3): x, y and heading.
+        """
         poses = np.vstack([start, dead_reckon(start, *steps.T)])[::steps_per_scan]
         return np.column_stack([poses[:, :2], wrap(poses[:, 2])])
 
@@ -71,7 +75,7 @@ def simulate(
     wheels = Wheels.drawn(TRACK_SHARE * settings.width, settings, workshop)
     sensor, scenery = FittedSensor(kind, settings, workshop), Scenery(plan.cells, plan.cell)
     true_poses = at_scans(moves)
-    velocities = np.vstack([np.zeros(2), moves * SPEED / step])[::steps_per_scan]
+    velocities = np.vstack([np.zeros(2), moves * METRES_PER_SECOND / step])[::steps_per_scan]
     ranges = np.empty((len(true_poses), len(kind.angles)), np.float32)
     rays = len(kind.angles) * len(spread(kind.cone))
     for first, last in progress.slices("scans", len(ranges), 2**20 // rays):
@@ -82,7 +86,7 @@ def simulate(
     if sensor.ages is not None:
         scans = recorded_scans(ranges, kind.angles, sensor.ages, wheels.counted(velocities))
     return Recording(
-        times=np.arange(len(ranges)) * settings.spacing / SPEED,
+        times=np.arange(len(ranges)) * settings.spacing / METRES_PER_SECOND,
         poses=on_the_map(at_scans(_with_slip(wheels.counted(moves), settings.drift, slip))),
         true_poses=on_the_map(true_poses),
         scans=scans,

@@ -44,7 +44,11 @@ class Sonars:
     def read(
         self, scenery: Scenery, poses: Floats, velocities: Floats, random: Generator
     ) -> Floats32:
-        """(rows, sonars) ranges, from the robot's poses (rows, 3) and velocities (rows, 2)."""
+        """Return each sonar's range at each of the robot's poses, as (rows, sonars) metres.
+
+        `poses` is (rows, 3), and `velocities` (rows, 2). `random` decides each reading's age,
+        whether it hears edges, and any crosstalk.
+        """
         count = len(self._beams)
         lateness, edge, crossing, other, path = random.random((5, len(poses), count))
 

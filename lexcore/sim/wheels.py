@@ -29,6 +29,7 @@ class Wheels(NamedTuple):
     believed_track: float
     """Metres between the wheels, as the robot's odometry takes it."""
     track: float
+    """The true metres between the wheels."""
     left_gain: float = 1.0
     right_gain: float = 1.0
 
@@ -50,7 +51,10 @@ class Wheels(NamedTuple):
         return self._replace(left_gain=self.left_gain / times, right_gain=self.right_gain / times)
 
     def counted(self, moves: Floats) -> Floats:
-        """What the odometry makes of true moves. Both are (moves, 2): metres and radians."""
+        """Return what the odometry would count for these true `moves`.
+
+        Both are (moves, 2): metres forward, and radians to the left.
+        """
         if self == Wheels(self.track, self.track):
             return moves
         forward, around = moves[:, 0], moves[:, 1] * self.track / 2

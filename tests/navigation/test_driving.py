@@ -5,7 +5,7 @@ import pytest
 
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.follower import HERE, LOST, Follower, MetricFollower
-from lexcore.navigation.lanes import STRIDE
+from lexcore.navigation.lanes import STRIDE_METRES
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.sentences import SLIGHT, Instruction, MetricInstruction
 from lexcore.navigation.speaker import route_of
@@ -163,7 +163,7 @@ def test_it_reads_from_its_map_the_guesses_that_run_where_it_has_been():
     robot = robot_at((5.0, 1.5, 0.0))
     follower = Follower(robot.spec, Calibration(), lexicon_of(range(12)), [Instruction(0, (11,))])
     run(robot, follower)
-    lengths = [len(track.places) * STRIDE for track in follower.views]
+    lengths = [len(track.places) * STRIDE_METRES for track in follower.views]
     assert len(lengths) == 3  # From its own start, and from one to either side.
     assert min(lengths) > 5
     assert follower.map.travel < 1.3 * max(lengths)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from lexcore.motion.directions import askew
+from lexcore.motion.directions import angle_from_walls
 from lexcore.navigation import views
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.echo_drawing import draw_echoes
@@ -29,7 +29,7 @@ def view_of(own, course=None):
 def test_a_turn_on_the_spot_finds_the_walls(body):
     robot = robot_at((1.5, 1.5, 0.4), body)
     own = mapped(robot, [])
-    assert abs(askew(own.pose[2] - own.walls, robot.body.pose[2])) < 0.15
+    assert abs(angle_from_walls(own.pose[2] - own.walls, robot.body.pose[2])) < 0.15
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -42,7 +42,7 @@ def test_a_robot_finds_the_errors_of_its_own_wheels(body, most_metres, seed):
     gain = (wheels.left_gain + wheels.right_gain) / 2
     assert turn_scale == pytest.approx(gain * wheels.believed_track / wheels.track, abs=0.025)
     assert abs(robot.sense().odometry[2] - robot.body.pose[2]) > 1
-    assert abs(askew(own.pose[2] - own.walls, robot.body.pose[2])) < 0.08
+    assert abs(angle_from_walls(own.pose[2] - own.walls, robot.body.pose[2])) < 0.08
     assert math.hypot(*own.pose[:2]) == pytest.approx(5.5, abs=most_metres + 0.12)
 
 
@@ -53,7 +53,7 @@ def test_a_slanting_corridor_does_not_drag_the_heading_of_sonars_round(seed):
     robot = robot_at((1.5, 1.5, 0.0), "sonar5", plan, seed=seed, wheel_mismatch=0, track_error=0)
     known_wheels = Calibration(variances=np.array([0.006, 0.01]) ** 2)
     own = mapped(robot, [(6, 1.5), (22, 1.5 + 16 * slope)], known_wheels)
-    assert abs(askew(own.pose[2] - own.walls, robot.body.pose[2])) < math.radians(11)
+    assert abs(angle_from_walls(own.pose[2] - own.walls, robot.body.pose[2])) < math.radians(11)
 
 
 def test_a_lidar_that_is_off_centre_still_tells_where_the_body_is():

@@ -1,4 +1,4 @@
-"""The search on paper: each leg runs along x or y, and the misfits are given by place."""
+"""The search on paper: each leg runs along x or y, and the landmark costs are given by place."""
 
 from dataclasses import replace
 
@@ -9,11 +9,12 @@ from lexcore.navigation.follower import search_config_for
 from lexcore.navigation.search import RouteSearch, SearchConfig, Start
 
 POOR = 8.0
-STRIDE = 0.2
+STRIDE_METRES = 0.2
 
 
 def searched(legs, config=SearchConfig(), length=60):
-    """Where it arrives or None, and the endings that it tried. A leg maps places to misfits."""
+    """Where it arrives or None, and the endings that it tried. A leg maps places to landmark
+    costs."""
     search, robot, tried = RouteSearch(len(legs), [Start((0.0, 0.0))], config), (0.0, 0.0), []
     while choice := search.cheapest(robot):
         track, ending = choice
@@ -28,12 +29,17 @@ def searched(legs, config=SearchConfig(), length=60):
         else:
             x, y = robot = track.places[-1]
             search.judge(track, legs[track.leg].get(in_strides(robot), POOR))
-            search.extend(track, (x, y + STRIDE) if track.leg % 2 else (x + STRIDE, y), STRIDE, 0.0)
+            search.extend(
+                track,
+                (x, y + STRIDE_METRES) if track.leg % 2 else (x + STRIDE_METRES, y),
+                STRIDE_METRES,
+                0.0,
+            )
     return None, tried
 
 
 def in_strides(place):
-    return round(place[0] / STRIDE), round(place[1] / STRIDE)
+    return round(place[0] / STRIDE_METRES), round(place[1] / STRIDE_METRES)
 
 
 def test_it_turns_at_the_first_good_fit_and_not_at_a_later_better_one():

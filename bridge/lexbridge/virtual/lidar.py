@@ -16,7 +16,7 @@ from lexcore.motion.odometry import advanced
 from lexcore.sim.bodies import BODIES, FittedSensor
 from lexcore.sim.body import Body
 from lexcore.sim.building import Building
-from lexcore.sim.robot import NOISE
+from lexcore.sim.robot import RANGE_NOISE_METRES
 from lexcore.sim.settings import FaultSettings
 from lexfirmware.board import Lidar
 
@@ -99,7 +99,7 @@ class VirtualLidar(Lidar):
         (ranges,) = self._sectors[number].read(
             self._building.scenery, np.array([pose]), np.array([[forward, turn]]), self._random
         )
-        ranges += NOISE * self._random.standard_normal(len(ranges), np.float32)
+        ranges += RANGE_NOISE_METRES * self._random.standard_normal(len(ranges), np.float32)
 
         kept = len(self._unpacked)
         beams = np.empty((kept + SECTOR_BEAMS, 2))

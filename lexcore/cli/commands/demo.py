@@ -60,7 +60,7 @@ def demo(
 
 
 def _story(told: "Condition") -> Iterator[str]:
-    """Paragraphs that explain the demo's told routes to someone who knows nothing of lexcore.
+    """Yield paragraphs that explain the demo's told routes to someone who knows nothing of lexcore.
 
     `told` holds each route's measures, and `told[name].mean` is a measure's mean over the routes.
     """

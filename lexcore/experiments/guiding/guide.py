@@ -3,7 +3,8 @@
 In a lesson before the routes, two robots learn words for landmarks. The controls drive a route
 again with shuffled words, with constant words, and with distances in place of words. `settings`
 describe the building, the robots and the lesson. A `condition` holds the measures of all routes
-under one choice of settings.
+under one choice of settings. `prepared` is what all its routes share: the building, the two robots'
+hardware, and the words from their lesson.
 """
 
 from dataclasses import replace
@@ -118,7 +119,11 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
     site_of = cache(lambda plan, width: Site(load_plan(plan), width / 2))
 
     def prepare(settings: GuideSettings) -> tuple[GuideSettings, Prepared]:
-        """Draw the two robots and give them their lesson, once for all routes."""
+        """Draw the two robots and give them their lesson, once for all routes.
+
+        It returns the `settings`, with shorter routes if the building is too small for the default
+        ones, and what the routes share.
+        """
         site = site_of(settings.plan, settings.width)
         school = site_of(settings.lesson_plan or settings.plan, settings.width)
         settings = settings.fitted_to(min(each.planner.longest_route for each in (site, school)))
@@ -130,11 +135,15 @@ def trial_data(inputs: Inputs, reading: ReadSettings, seed: int) -> TrialData:
         return settings, Prepared(settings, site, robots, vocabulary)
 
     def finish(condition: Condition, prepared: Prepared) -> Condition:
-        """Add arrays for pictures, by driving the routes worth a look again from their seeds."""
+        """Add arrays for pictures, by driving the routes worth a look again from their seeds.
+
+        It returns a copy of `condition` with those arrays. The routes are the first few that
+        arrived and the first few that failed, but for route 0, whose trial kept its own arrays.
+        """
         arrays = dict(condition.arrays)
         with one_blas_thread():
             for number in outcomes.worth_showing(condition.measures)[1:]:
-                pair, told = _told(prepared.settings, prepared, trial_seed(seed, number))
+                pair, told = _tell_one_route(prepared.settings, prepared, trial_seed(seed, number))
                 arrays |= told.arrays(number) | pair.thing_arrays(number)
         return replace(condition, arrays=arrays)
 
@@ -154,7 +163,7 @@ def trial(
     by the words and in each control, how it failed, and how long the route and its sentence were.
     `watcher` is unused.
     """
-    pair, told = _told(settings, prepared, seed)
+    pair, told = _tell_one_route(settings, prepared, seed)
     measures = told.measures | controls(pair, prepared.vocabulary, told)
     if not keep:
         return Trial(measures)
@@ -164,7 +173,7 @@ def trial(
     return Trial(measures, route | floor | outcomes.word_arrays(prepared.vocabulary))
 
 
-def _told(
+def _tell_one_route(
     settings: GuideSettings, prepared: Prepared, seed: SeedSequence
 ) -> tuple[SimulatedPair, ToldRoute]:
     """Set up the two robots from `seed`, tell one route, and return them and that route."""

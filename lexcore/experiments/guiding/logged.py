@@ -36,7 +36,7 @@ ROUNDING = 1e-6
 
 
 def specs_of(setup: Mapping[str, Any]) -> list[RobotSpec]:
-    """The leader and the follower as they were driven, from a log's set-up.
+    """Return the leader's and the follower's size, speeds and sensors, from a log's set-up.
 
     `setup` has the run's settings, each robot's description of itself, and the `cones` of their
     range sensors in degrees. Each spec gets the run's speed limit, and any width that was set.
@@ -137,7 +137,11 @@ def lesson_so_far(log: GuideLog, file: h5py.File) -> Lesson:
 def _faults(
     log: GuideLog, file: h5py.File, route: LoggedRoute, vocabulary: Vocabulary
 ) -> Iterator[str]:
-    """Replay one logged route, and yield a description of each way in which it now differs."""
+    """Replay one logged route, and yield a description of each way in which it now differs.
+
+    The leader's samples must give the same sentence. The follower's must make it stop at the same
+    moment and place, and say the same. Nothing is yielded if all agrees.
+    """
     leader, follower = specs_of(log.setup)
     led, followed = _observations(log, file, (route.led, route.followed))
     sentence = _sentence(route)
@@ -161,7 +165,11 @@ def _faults(
 def _observations(
     log: GuideLog, file: h5py.File, spans: Sequence[Sequence[float]]
 ) -> list[list[Observation]]:
-    """Read the leader's and the follower's observations, each between the seconds of its span."""
+    """Return the leader's and the follower's observations of one drive each, as two lists.
+
+    `spans` has, for each robot, the first and the last time of its drive, in seconds. An
+    observation has a time, the pose by the wheels, and each beam's range.
+    """
     drives = []
     for robot, span in enumerate(spans):
         description = log.setup["robots"][robot]

@@ -28,11 +28,11 @@ from lexcore.plotting.glossary import percent
 from lexcore.result import Condition
 
 ARRIVED = 1.0
-"""Metres from the goal."""
+"""The follower has arrived if it stops within so many metres of the goal."""
 WORDS = "words/"
 """What the names of the vocabulary's arrays begin with, in a result."""
-SHOWN = 3
-"""Of the routes that went well, and of those that did not."""
+ROUTES_SHOWN = 3
+"""So many of the routes that went well are kept for pictures, and as many of the others."""
 
 
 class Attempt(NamedTuple):
@@ -53,7 +53,7 @@ class Attempt(NamedTuple):
 def measures(
     metres: float, driven: Attempt, sentence: Sentence, symbols: int, is_known: bool
 ) -> dict[str, float]:
-    """The measures of one told route, on which the leader drove `metres`.
+    """Return the measures of one told route, on which the leader drove `metres`.
 
     `symbols` is the number of landmark words that the robots have. `is_known` says whether the
     robots' true poses are known; without them, the measures that need them are NaN.
@@ -75,20 +75,24 @@ def measures(
 
 
 def worth_showing(measured: Mapping[str, Floats]) -> list[int]:
-    """The numbers of the first few arrivals and failures, given each measure's value by route.
+    """Return the numbers of the first few routes that arrived, and of the first few that failed.
 
-    They are in rising order, and route 0 is always among them.
+    `measured` has an array for each measure, with a value for each route. The numbers are in rising
+    order, and route 0 is always among them.
     """
     failed = (measured["arrived"] == 0) | (measured["gave_up"] == 1) | (measured["collided"] == 1)
-    return sorted(n for kind in (failed, ~failed) for n in np.flatnonzero(kind)[:SHOWN].tolist())
+    return sorted(
+        n for kind in (failed, ~failed) for n in np.flatnonzero(kind)[:ROUTES_SHOWN].tolist()
+    )
 
 
 def route_arrays(
     number: int, led: Floats, driven: Attempt, utterance: Utterance
 ) -> dict[str, Quantity]:
-    """The arrays from which route `number` is drawn, by their names in a result.
+    """Return the arrays from which route `number` is drawn, by their names in a result.
 
     `led` is the leader's track, of shape (samples, 3): x and y in metres, and heading in radians.
+    `driven` has the follower's track and how it ended.
     """
     sentence, rows = utterance
     said = sentences.tokens(sentence)
@@ -107,7 +111,7 @@ def route_arrays(
 def floor_arrays(
     group: str, free: Bools, cell: float, corner: tuple[float, float]
 ) -> dict[str, Quantity]:
-    """The arrays from which a floor is drawn, with names that begin with `group`.
+    """Return the arrays from which a floor is drawn, with names that begin with `group`.
 
     `free` is true for each cell of open floor, and is indexed [x, y]. `cell` is a cell's side and
     `corner` the position of the grid's lower left corner, in metres.
@@ -120,7 +124,7 @@ def floor_arrays(
 
 
 def seen_floor_arrays(group: str, grid: Grid) -> dict[str, Quantity]:
-    """The `floor_arrays` of the part of a robot's own occupancy grid that has any floor.
+    """Return the `floor_arrays` of the part of a robot's own occupancy grid that has any floor.
 
     `group` begins the arrays' names. The grid's origin is always included.
     """
@@ -131,14 +135,15 @@ def seen_floor_arrays(group: str, grid: Grid) -> dict[str, Quantity]:
 
 
 def word_arrays(vocabulary: Vocabulary) -> dict[str, Quantity]:
-    """The words, for pictures of them and for real robots that are to use them."""
+    """Return the vocabulary as named arrays, for pictures and for real robots to use."""
     return {WORDS + name: values for name, values in vocabulary.arrays().items()}
 
 
 def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
-    """Paragraphs that say how the routes ended, and what the controls show about the words.
+    """Yield paragraphs that say how the routes ended, and what the controls show about the words.
 
-    `plan` is the name of the simulated building, if there is one.
+    The controls drive each route again with shuffled words, with constant words, and with
+    distances. `plan` is the name of the simulated building, or None for other robots.
     """
 
     def share(measure: str) -> str:
@@ -174,7 +179,7 @@ def verdict(condition: Condition, plan: str | None = None) -> Iterator[str]:
 
 
 def failures(condition: Condition) -> str:
-    """A sentence on the ways in which the follower failed, or nothing if it always arrived."""
+    """Return a sentence on how often the follower failed in each way, or "" if it never did."""
     arrived, touched, lost = (condition[name].mean for name in ("arrived", "collided", "gave_up"))
     shares = {
         "said that it was lost": lost,
@@ -186,5 +191,5 @@ def failures(condition: Condition) -> str:
 
 
 def first_sentence(condition: Condition) -> str:
-    """What the leader said for the first route of a run."""
+    """Return what the leader said for the first route of a run, as text."""
     return " ".join(condition.arrays["told/0/words"].values)

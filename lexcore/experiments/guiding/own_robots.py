@@ -27,7 +27,7 @@ from lexcore.settings import Trials
 
 log = logging.getLogger(__name__)
 
-APPLYING = ("symbols", "shortest", "longest", "lesson_metres", "conversation")
+OWN_ROBOT_SETTINGS = ("symbols", "shortest", "longest", "lesson_metres", "conversation")
 """The settings that are not the simulator's."""
 
 
@@ -66,7 +66,7 @@ def guide_own_robots(
             raise
         # Real robots take long over a route, so those that they have finished are kept.
         log.warning("stopped after %d routes: %s", len(rows), str(error) or "Ctrl-C")
-    stored = {name: getattr(settings, name) for name in APPLYING}
+    stored = {name: getattr(settings, name) for name in OWN_ROBOT_SETTINGS}
     stored |= {"leader": specs[0].name, "follower": specs[1].name}
     condition = Condition(stored, _columns(rows), arrays)
     result = result_of("guided", [condition], run, outcomes.verdict(condition))
@@ -84,7 +84,7 @@ def _checked_pair(
     """Return a user's robots as a pair, or raise an error if they or the settings are unfit.
 
     It takes two `Robot`s with range sensors and odometry, an `Environment`, and settings in which
-    only those in `APPLYING` were changed.
+    only those in `OWN_ROBOT_SETTINGS` were changed.
     """
     if not isinstance(robots, tuple | list) or len(robots) != 2:
         raise LexcoreError("give your own robots as robots=(leader, follower)")
@@ -95,6 +95,6 @@ def _checked_pair(
             raise LexcoreError(f"{who} needs a spec that is a lexcore.RobotSpec, sense and command")
         check_fit(robot.spec, who)
     for name, value in settings.as_dict().items():
-        if name not in APPLYING and value != getattr(GuideSettings, name):
+        if name not in OWN_ROBOT_SETTINGS and value != getattr(GuideSettings, name):
             raise LexcoreError(f"{name} is a setting of the simulator, and not of your own robots")
     return RobotPair(robots, environment, settings)

@@ -40,8 +40,9 @@ from lexcore.robot import Observation, Robot, RobotSpec
 log = logging.getLogger(__name__)
 
 MIN_BEAMS = 5
-NEEDED = {"ahead": (0, 20), "to the left": (90, 30), "to the right": (-90, 30)}
-"""Degrees: a direction in which a robot must look, and how nearly."""
+"""A robot needs at least so many range beams."""
+NEEDED_BEAMS_DEGREES = {"ahead": (0, 20), "to the left": (90, 30), "to the right": (-90, 30)}
+"""Each direction in which a robot must have a beam, and by how much that beam may be off."""
 REST_SECONDS = 0.3
 """A robot stands for this long after it has been put down, so that its drive begins at rest."""
 MAX_FALSE_STARTS = 12
@@ -75,7 +76,7 @@ def check_fit(spec: RobotSpec, who: str) -> None:
             f"{who} has too few range sensors: {count or 'none'}. Guiding needs a lidar, or "
             f"{MIN_BEAMS} with their mounts, of which one looks ahead and one to each side"
         )
-    for where, (degrees, nearly) in NEEDED.items():
+    for where, (degrees, nearly) in NEEDED_BEAMS_DEGREES.items():
         off = np.abs(wrap(spec.sensor.beams[:, 2] - math.radians(degrees))).min()
         if off > math.radians(nearly) + 1e-6:
             raise LexcoreError(f"{who} has no range sensor that looks {where}")
@@ -84,7 +85,11 @@ def check_fit(spec: RobotSpec, who: str) -> None:
 
 
 class RobotPair:
-    """A leader and a follower in an environment. `names` are what errors call them."""
+    """A leader and a follower in an environment, which take lessons and drive routes.
+
+    `robots` has the leader and then the follower, and `names` what errors call them. `settings`
+    give the number of words, and the least and the most metres of a route.
+    """
 
     def __init__(
         self,
@@ -110,10 +115,14 @@ class RobotPair:
         after_drive: Callable[[Drive, Drive], object] = lambda led, followed: None,
         converse: bool = True,
     ) -> Vocabulary:
-        """Follow-me drives until so many `metres` are driven, and the words learned from them.
+        """Drive a lesson until its routes total so many `metres`, and return the words learned.
 
-        It goes on from the lesson `so_far`, and calls `after_drive` with each pair of drives.
-        Unless the robots `converse`, the follower gets a copy of the leader's words.
+        On each drive the leader takes a route, and the follower drives it by its distances, so that
+        both see the same places. It goes on from the earlier drives in `so_far`. `seed` decides the
+        drives and the learning.
+
+        `watcher` is told of the progress, and `after_drive` is called with each pair of drives. If
+        `converse` is false, the follower just gets a copy of the leader's words.
         """
         driving, learning = map(np.random.default_rng, seed.spawn(2))
         with progress.shown(watcher) as bar:
@@ -148,7 +157,10 @@ class RobotPair:
         )
 
     def leading(self, calibration: Calibration, random: Generator) -> Behaviour:
-        """What drives the leader, which has just been put down. By default it explores."""
+        """Return the behaviour that drives the leader, which has just been put down.
+
+        By default it explores, and `random` decides its turnings and the length of its route.
+        """
         lengths = (self.settings.shortest, self.settings.longest)
         return Explorer(self.leader.spec, calibration, *lengths, random)
 
@@ -178,14 +190,21 @@ class RobotPair:
         return followed
 
     def _place(self, role: Role, robot: Robot, random: Generator) -> None:
-        """Have the robot put down, and keep it still until it has rested there."""
+        """Have the robot put down, and keep it still until it has rested there.
+
+        `random` decides where the environment puts it. It is an error if the robot's clock stands
+        still.
+        """
         is_ready = self.environment.place(role, random) or (lambda: True)
         driver = Driver(robot, self._names[role])
-        while not driver.step(None) or not is_ready():
-            pass
+        while True:
+            observation = driver.step(None)
+            if observation and is_ready():
+                break
         rested = driver.motion.seconds + REST_SECONDS
         for _ in range(1000):  # A robot whose clock stands still must not hang the run.
-            if driver.step(None) and driver.motion.seconds >= rested:
+            observation = driver.step(None)
+            if observation and driver.motion.seconds >= rested:
                 return
         raise LexcoreError(f"the time of {self._names[role]} does not pass: it must be in seconds")
 
@@ -201,7 +220,8 @@ class RobotPair:
         observations, poses, touched = [], [], False
         try:
             while not (driver.finished or driver.stalled or touched):
-                if observation := driver.step(behaviour, sensor_check):
+                observation = driver.step(behaviour, sensor_check)
+                if observation:
                     observations.append(observation)
                     pose = environment.true_pose(role)
                     poses.append(None if pose is None else tuple(pose))

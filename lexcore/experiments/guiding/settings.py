@@ -17,6 +17,7 @@ class RouteSettings(Settings):
     longest: float = setting(40.0, "Metres that a leader drives at most.", 3, 100)
 
     def __post_init__(self) -> None:
+        """Refuse a `longest` route that is not at least a metre longer than the `shortest`."""
         super().__post_init__()
         if self.longest < self.shortest + 1:
             raise LexcoreError(
@@ -60,9 +61,10 @@ class GuideSettings(FaultSettings, BuildingSettings, RouteSettings):
     )
 
     def fitted_to(self, longest_route: float) -> Self:
-        """These settings, for a building whose longest route is so many metres.
+        """Return these settings for a building whose longest route is `longest_route` metres.
 
-        If it is too small for routes of the default lengths, they are shortened to fit.
+        If the lengths are the defaults and the building is too small for them, `shortest` is
+        lowered to half of that route.
         """
         is_default = (self.shortest, self.longest) == (
             RouteSettings.shortest,

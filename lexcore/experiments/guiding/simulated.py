@@ -2,7 +2,7 @@
 
 A `site` is a floor plan with its route planner. A `calibration` is a robot's model of how it truly
 moves when its wheels count a step. A `Drive` has what a robot sensed and where it truly went. A
-`Route` is the legs that the leader makes of that, which are measured in strides of `STRIDE` metres.
+`Route` is the legs that the leader makes of that, which are measured in strides of 0.2 m.
 """
 
 import math
@@ -17,7 +17,7 @@ from lexcore.errors import LexcoreError, OptionName
 from lexcore.experiments.guiding.protocol import Drive, RobotPair
 from lexcore.experiments.guiding.settings import GuideSettings
 from lexcore.navigation.calibration import Calibration
-from lexcore.navigation.lanes import STRIDE
+from lexcore.navigation.lanes import STRIDE_METRES
 from lexcore.navigation.speaker import Route
 from lexcore.sim.chauffeur import Chauffeur
 from lexcore.sim.environment import SimulatedEnvironment, Site
@@ -25,7 +25,7 @@ from lexcore.sim.robot import Hardware, SimulatedRobot
 
 MAX_DRAWS = 200
 """Routes that are drawn to find one whose first leg is long enough to start ahead on."""
-LEFT_OF_LEG = 2
+MIN_STRIDES_LEFT = 2
 """Strides of that leg which must lie beyond the follower's start."""
 
 
@@ -50,7 +50,7 @@ class TwoRobots(NamedTuple):
 class SimulatedPair(RobotPair):
     """Two simulated robots in a building, whose noise is all drawn from `seed`.
 
-    The follower starts `ahead` metres along the leader's first leg.
+    `two` has their hardware. The follower starts `ahead` metres along the leader's first leg.
     """
 
     def __init__(
@@ -63,12 +63,12 @@ class SimulatedPair(RobotPair):
             site, building, leader.body, follower.body, settings, lengths
         )
         super().__init__((leader, follower), self._world, settings)
-        self._body, self._ahead = leader.body, round(ahead / STRIDE)
+        self._body, self._ahead = leader.body, round(ahead / STRIDE_METRES)
         self.least_metres = 0.0  # The length of its drive has been seen to already.
         self.deaf_metres = math.inf  # Its sensors never break, so silence is only an open hall.
 
     def thing_arrays(self, number: int) -> dict[str, Quantity]:
-        """For the picture of route `number`: the furniture and shut doors that the follower met.
+        """Return the furniture and shut doors that the follower met, to draw route `number`.
 
         The one array has shape (things, 4, 2): the x and y of each thing's corners, in metres.
         """
@@ -83,7 +83,7 @@ class SimulatedPair(RobotPair):
         return Chauffeur(self.leader.spec, self._body, self._world.path)
 
     def false_start(self, why: str) -> None:
-        """Say nothing, since the simulator simply draws another route."""
+        """Ignore a failed drive of the leader and `why` it failed, since another route is drawn."""
 
     def lead(self, calibration: Calibration, random: Generator) -> tuple[Drive, Route]:
         """Drive the leader until its first leg is long enough for any start ahead on it.
@@ -96,12 +96,12 @@ class SimulatedPair(RobotPair):
             if not self._ahead:
                 return led, route
             first = next(leg for leg in route.legs if leg.strides)
-            if first.strides >= self._ahead + LEFT_OF_LEG:
+            if first.strides >= self._ahead + MIN_STRIDES_LEFT:
                 assert led.track is not None
                 x, y, _ = led.track[first.rows[self._ahead]].tolist()
                 self._world.follower_start = (x, y, self._world.follower_start[2])
                 return led, route
         raise LexcoreError(
-            f"no route's first leg is longer than {self._ahead * STRIDE:g} m: lower ",
+            f"no route's first leg is longer than {self._ahead * STRIDE_METRES:g} m: lower ",
             OptionName("start_ahead"),
         )

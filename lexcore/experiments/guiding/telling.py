@@ -18,7 +18,7 @@ from numpy.random import SeedSequence
 from lexcore._utils.arrays import Floats, Quantity
 from lexcore.experiments.guiding import outcomes
 from lexcore.experiments.guiding.protocol import Drive, RobotPair
-from lexcore.motion.directions import askew
+from lexcore.motion.directions import angle_from_walls
 from lexcore.motion.poses import compose, effort, relative
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.follower import Hearer, MetricFollower
@@ -61,11 +61,12 @@ def tell_route(
     seed: SeedSequence,
     announce: Callable[[Route, Sentence], object] = lambda route, sentence: None,
 ) -> ToldRoute:
-    """The leader drives somewhere and says the way, and the follower drives by that alone.
+    """Have the leader drive somewhere and say the way, and the follower drive by that alone.
 
     It returns both drives with their measures, such as whether the follower arrived. If the true
     poses are unknown, the tracks are those that the robots reckon. `announce` is called with the
-    route and its sentence before the follower sets off.
+    route and its sentence before the follower sets off. `seed` decides the leader's way, and how
+    the follower is put down.
     """
     leading, following = seed.spawn(2)
     led, route = pair.lead(vocabulary.calibrations[0], np.random.default_rng(leading))
@@ -125,9 +126,11 @@ def controls(pair: RobotPair, vocabulary: Vocabulary, told: ToldRoute) -> dict[s
 
 
 def _attempt(hearer: Hearer, drive: Drive, track: Floats, led: Floats) -> outcomes.Attempt:
-    """Score the follower's `track` against the leader's, `led`. Both are (observations, 3).
+    """Return the outcome of the follower's `drive`: what it said, touched, and missed the goal by.
 
-    Wheels that stall in mid-route have been stopped by something, so that is a collision.
+    `track` is the follower's and `led` the leader's, whose end is the goal. Both are
+    (observations, 3). Wheels that stall in mid-route have been stopped by something, so that is a
+    collision.
     """
     miss = math.dist(track[-1, :2], led[-1, :2])
     return outcomes.Attempt(track, hearer.says, drive.touched or drive.stalled, miss)
@@ -139,12 +142,14 @@ def reckoned(
     drives: Sequence[Iterable[Observation]],
     sentence: Sentence,
 ) -> tuple[Floats, Floats, LocalMap]:
-    """Both tracks as the robots believe them, in the leader's frame; and what the leader saw.
+    """Return the leader's and the follower's tracks as they estimate them, and the leader's map.
 
-    Each of the first three arguments has the leader's, and then the follower's.
+    Each robot's observations are replayed through its own odometry and map. The follower's track is
+    then turned into the leader's frame, so that the directions of their walls agree.
 
-    `specs` describe the robots, and `drives` are their observations. The turns of `sentence` tell
-    the follower roughly how the walls run. The last result is the leader's own map.
+    `specs`, `calibrations` and `drives` each have the leader's, and then the follower's: the
+    robot's description, its wheels' errors, and its observations. The turns of `sentence` tell the
+    follower roughly how the walls run.
     """
     tracks, maps = [], []
     told_walls = (None, square_turn([leg.turn for leg in sentence]) * EIGHTH)
@@ -158,5 +163,5 @@ def reckoned(
             poses.append(own.pose)
         tracks.append(np.reshape(poses or [own.pose], (-1, 3)))
         maps.append(own)
-    turn = askew(maps[0].settle(), maps[1].settle())
+    turn = angle_from_walls(maps[0].settle(), maps[1].settle())
     return tracks[0], compose(np.array([0, 0, turn]), tracks[1]), maps[0]

@@ -6,6 +6,9 @@ and the body follows the wheels:
     v += (v_wanted - v) * (1 - exp(-seconds / lag))
     forward = (v_left + v_right) / 2
     turn = (v_right - v_left) / track
+
+`track` is the metres between the wheels. An *effort* is the share of its full power that a motor
+is given, from -1 to 1. `random` is a NumPy generator.
 """
 
 cimport cython
@@ -15,9 +18,9 @@ from libcpp.vector cimport vector
 ctypedef (double, double) Pair
 
 cdef enum:
-    BLOCK = 4096
+    BLOCK = 4096  # So many random numbers are drawn at once.
 
-TURNING_RADIUS = 0.3  # A turn counts as the travel of a point this far out.
+TURNING_RADIUS = 0.3  # A turn counts as the travel of a point so many metres out.
 BIAS = 0.1  # The steady error in each metre, as a share of the drift.
 
 cdef struct Build:

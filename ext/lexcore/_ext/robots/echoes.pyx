@@ -4,7 +4,8 @@ A lidar's beam is lost beyond reach * cos(incidence) ** slant_power, with a shor
 walls. To a sonar a flat wall is a mirror (specular reflection), so it hears only walls that face
 it, corners, near edges, and sound that has bounced between walls.
 
-Places are metres on the floor plan, and (east, north) is the unit vector of a ray.
+Places are metres on the floor plan, and (east, north) is the unit vector of a ray. A `Scenery`, or
+the `Grid` inside it, holds the plan's walls and the *things* on it: boxes, chairs and people.
 """
 
 from libc.math cimport INFINITY, M_PI, atan, cos, fabs, floor, hypot, sin, sqrt
@@ -110,7 +111,11 @@ def sweep(
 cdef Py_ssize_t things_in_way(
     Grid& grid, const Ray* rays, Py_ssize_t count, Thing* found
 ) noexcept nogil:
-    """Copy to `found` each thing that any of so many `rays` might meet, and return their number."""
+    """Copy to `found` each thing that any of so many `rays` might meet, and return their number.
+
+    The things are those of `grid`, and `found` must have room for all of them. There are `count`
+    rays. The test is cautious: it may keep a thing that no ray meets.
+    """
     # Bound how far the rays' origins, and their unit vectors, differ from those of the middle one.
     cdef Ray middle = rays[count // 2]
     cdef double shift = 0, spread = 0, x, y, slack

@@ -2,6 +2,10 @@
 
 A frame counts only if its CRC-32 is right. After any other byte the search goes on from the very
 next one, so damage costs no frame but those that it touches.
+
+A *frame* is one message: a header, a payload and a checksum. Here `frame` points at its first byte.
+A *sample* is a frame with one reading of each *channel*, or sensor. A *chunk* is a frame with raw
+bytes from a lidar. *Ticks* are the microseconds of the robot's own clock, which wraps round.
 """
 
 cimport cython

@@ -11,7 +11,7 @@ from libc.math cimport M_PI, atan2, cos, exp, log, sin, sqrt
 from libcpp.vector cimport vector
 
 cdef double HALF_BRIGHT = 0.5  # Metres at which a source has half its brightness.
-cdef double AMBIENT = 0.0005
+cdef double AMBIENT = 0.0005  # What a sensor gets in each band with no source in sight.
 cdef double UNSEEN = 3.5  # Lobes off its axis, from where a sensor gets under 2**-49 of a source.
 
 cdef enum:
@@ -92,6 +92,8 @@ cdef class LampSensors:
         self, vector[Source]& sources, double x, double y, double angle, double* seen
     ) noexcept:
         """Add to `seen`, by band, what a sensor at (x, y) facing `angle` radians gets of `sources`.
+
+        `seen` has two totals, one for light and one for infrared. x and y are in metres.
         """
         cosine, sine = cos(angle), sin(angle)
         for source in sources:

@@ -3,7 +3,8 @@
 A parser returns an array of shape (beams, 3), and the number of bytes that it has dealt with. Each
 row has degrees clockwise, metres (infinity for no return), and the offset in the bytes that was
 being sent when the beam was taken. After a byte that starts no good packet, the search goes on from
-the very next one.
+the very next one. A *node* is an RPLIDAR's packet, which holds one beam. `packet` and `node` point
+at the first byte.
 """
 
 from libc.math cimport INFINITY, fmod, lround
@@ -66,7 +67,7 @@ cdef inline bint is_ld_packet(Bytes packet) noexcept nogil:
 
 
 def parse_ld19(bytes data):
-    """The beams in the bytes of an LD06, LD19, D500 or LD14P, and how many bytes are dealt with."""
+    """Return the beams in `data` from an LD06, LD19, D500 or LD14P, and the bytes dealt with."""
     cdef Bytes packet, start = data
     cdef Py_ssize_t at = 0, count = 0, size = len(data)
     cdef double first, step
@@ -126,7 +127,7 @@ cdef inline int rp_angle(Bytes node) noexcept nogil:
 
 
 cdef inline bint starts_rp_run(Bytes node) noexcept nogil:
-    """Whether this node and the next few have their check bits, and lie side by side."""
+    """Return whether this node and the next few have valid check bits and neighbouring angles."""
     cdef int step, new_turns = 0, previous = rp_angle(node)
     for _ in range(RP_RUN):
         begins_turn, inverse = node[0] & 1, node[0] >> 1 & 1
@@ -142,7 +143,7 @@ cdef inline bint starts_rp_run(Bytes node) noexcept nogil:
 
 
 def parse_rplidar(bytes data):
-    """The beams in the bytes of an RPLIDAR's standard scan, and how many bytes are dealt with."""
+    """Return the beams in `data` from an RPLIDAR's standard scan, and the bytes dealt with."""
     cdef Bytes node, start = data
     cdef Py_ssize_t at = 0, count = 0, size = len(data)
     found = empty((size // RP_SIZE, 3))

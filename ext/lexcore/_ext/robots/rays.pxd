@@ -2,6 +2,7 @@
 
 A beam walks from one cell boundary to the next (Amanatides and Woo, 1987), so its cost does not
 depend on the plan's size. Places are metres on the plan, and (east, north) is a ray's unit vector.
+A *thing* is a box, a chair or a person. A `Grid` holds the plan's cells and its things.
 """
 
 from libc.math cimport INFINITY, fabs, floor, hypot, sqrt
@@ -36,13 +37,13 @@ cdef class Scenery:
 
 
 cdef inline double post_radius() noexcept nogil:
-    """Return the radius of the post that stands in a POST cell."""
-    return 0.4  # In cells.
+    """Return the radius, in cells, of the post that stands in a POST cell."""
+    return 0.4
 
 
 cdef inline double leg_radius() noexcept nogil:
-    """Return the radius of a chair's leg."""
-    return 0.02  # Metres.
+    """Return the radius of a chair's leg, in metres."""
+    return 0.02
 
 
 cdef inline int kind_at(Grid& grid, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -55,7 +56,7 @@ cdef inline int kind_at(Grid& grid, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
 cdef inline double ray(
     Grid& grid, double x, double y, double east, double north, double reach
 ) noexcept nogil:
-    """Metres from (x, y) along a unit vector to the first obstacle; infinity past `reach`."""
+    """Return the metres from (x, y) to the first obstacle, or infinity past `reach` metres."""
     cdef double length = ray_to_plan(grid, x, y, east, north, reach), to_thing
     cdef const Thing* thing
     cdef Py_ssize_t n
@@ -101,7 +102,10 @@ cdef inline double ray_to_plan(
 cdef inline double ray_to_disc(
     double x, double y, double radius, double east, double north
 ) noexcept nogil:
-    """The length from the origin along a unit vector to a disc at (x, y), or infinity."""
+    """Return how far a ray from the origin runs to a disc at (x, y), or infinity if it misses.
+
+    x, y, `radius` and the result share one unit, which may be metres or cells.
+    """
     cdef double along = x * east + y * north, aside = x * north - y * east
     if along > 0 and fabs(aside) < radius:
         return max(along - sqrt(radius * radius - aside * aside), 0.0)
@@ -137,7 +141,10 @@ cdef inline double ray_to_thing(
 
 
 cdef inline bint overlaps(Grid& grid, double x, double y, double radius) noexcept nogil:
-    """Whether a disc overlaps the plan or a thing. A person steps aside, and is never touched."""
+    """Return whether a disc of `radius` metres at (x, y) overlaps a wall, a post or a thing.
+
+    A person steps aside, and is never touched.
+    """
     cdef Py_ssize_t i, j, n
     cdef double east, north
     cdef int kind
@@ -156,7 +163,10 @@ cdef inline bint overlaps(Grid& grid, double x, double y, double radius) noexcep
 
 
 cdef inline double gap_to_thing(const Thing* thing, double x, double y, double most) noexcept nogil:
-    """Metres from a point to a thing. It may be infinity where it is more than `most`."""
+    """Return the metres from (x, y) to the outline of a box, or to a chair's nearest leg.
+
+    It is infinity for a person, and may be so wherever the gap is more than `most` metres.
+    """
     x, y = x - thing.x, y - thing.y
     if thing.shape == PERSON or max(fabs(x), fabs(y)) > thing.bound + most:
         return INFINITY

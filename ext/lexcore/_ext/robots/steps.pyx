@@ -8,7 +8,7 @@ from libcpp.vector cimport vector
 
 
 def advanced(pose, double forward, double turn):
-    """The pose after one short step of `forward` metres, in which the robot turns by `turn`."""
+    """Return the pose after a short step of `forward` metres and `turn` radians to the left."""
     cdef double x, y, heading
     x, y, heading = pose
     midway = heading + turn / 2
@@ -16,7 +16,7 @@ def advanced(pose, double forward, double turn):
 
 
 def counted_step(before, after):
-    """The metres forward and the radians to the left between two poses of the odometry."""
+    """Return the metres forward and the radians to the left from the pose `before` to `after`."""
     cdef double x, y, heading, next_x, next_y, next_heading
     x, y, heading = before
     next_x, next_y, next_heading = after
@@ -68,7 +68,7 @@ cdef class LatestRanges:
         return nearest
 
     def beside(self, list side, double nearest):
-        """The metres across to a wall, up to `nearest`, and whether it is too near.
+        """Return the metres across to a wall, at most `nearest`, and whether it is too near.
 
         `side` lists directions: each one's number, the share of its range that lies across the
         way, and the range below which something is too near.

@@ -3,6 +3,8 @@
 Such a lidar takes its beams one after another, at angles that differ from turn to turn, while the
 robot moves on. So each beam's end is placed in the odometry's frame, from the robot's pose at the
 beam's own time. A scan is then drawn from the newest ends, on evenly spaced beams.
+
+A beam's *end* is the point that it hit. A `Sight` is an end's direction and range from the lidar.
 """
 
 cimport cython
@@ -119,7 +121,7 @@ cdef class Sweep:
     cdef Pose pose_at(self, double seconds) noexcept:
         """Return the robot's pose at `seconds`, interpolated linearly.
 
-        Before all, it is the oldest.
+        For a time before all stored poses, it returns the oldest.
         """
         cdef size_t later = self.poses.size() - 1
         while later > 0 and self.poses[later - 1].seconds >= seconds:
