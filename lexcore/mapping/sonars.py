@@ -17,7 +17,7 @@ from lexcore._utils.progress import Watcher
 from lexcore.mapping.matching import MIN_HOLD
 from lexcore.mapping.surfaces import noise_of, thinned, trace
 from lexcore.mapping.track import CLOUD_CELL_METRES, KEY_STEP_METRES, Track, spaced
-from lexcore.motion.poses import beam_rays, compose, effort, relative
+from lexcore.motion.poses import beam_rays, compose, cumulative_motion, relative
 from lexcore.recording import Scans
 
 SPAN_METRES = 3.0
@@ -58,7 +58,7 @@ def follow_sonars(
     covariances = variances[:, np.newaxis] * np.eye(3)
     covariances[np.searchsorted(rows, gaps)] *= 10
     covariances[0] = 0
-    blind = _longest_blind_metres(facing[:, 2], effort(odometry, 0.0), seen_at)
+    blind = _longest_blind_metres(facing[:, 2], cumulative_motion(odometry, 0.0), seen_at)
     points = beam_rays(relative(frames, facing))
     return Track(odometry, rows, points, starts, covariances, SPAN_METRES, blind)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Ints
 from lexcore.mapping.surfaces import gather
-from lexcore.motion.poses import effort
+from lexcore.motion.poses import cumulative_motion
 
 KEY_STEP_METRES = 0.25
 """Metres between keyframes."""
@@ -54,7 +54,7 @@ class Track:
     @cached_property
     def travel(self) -> Floats:
         """(keyframes,): the metres driven up to each keyframe, with a little added for turns."""
-        return effort(self.poses, 0.1)
+        return cumulative_motion(self.poses, 0.1)
 
     @property
     def normals(self) -> Floats:
@@ -89,7 +89,7 @@ def leaps(odometry: Floats, lever: float) -> Ints:
     `odometry` is (rows, 3). A jump is over `MAX_STEP_METRES` from the row before, where a radian of
     turning counts as `lever` metres.
     """
-    return np.flatnonzero(np.diff(effort(odometry, lever)) > MAX_STEP_METRES) + 1
+    return np.flatnonzero(np.diff(cumulative_motion(odometry, lever)) > MAX_STEP_METRES) + 1
 
 
 def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
@@ -99,5 +99,6 @@ def spaced(poses: Floats, step: float, breaks: Ints) -> Ints:
     pose are always chosen. So is each of `breaks`, the indices of the poses that follow a gap in
     the recording, with the pose before it.
     """
-    regular = np.flatnonzero(np.diff(effort(poses, METRES_PER_RADIAN) // step, prepend=-1))
+    steps_so_far = cumulative_motion(poses, METRES_PER_RADIAN) // step
+    regular = np.flatnonzero(np.diff(steps_so_far, prepend=-1))
     return np.unique(np.concatenate([regular, breaks, breaks[breaks > 0] - 1, [len(poses) - 1]]))

@@ -24,7 +24,7 @@ from lexcore.mapping.loops import LOOPS
 from lexcore.mapping.matching import match, same
 from lexcore.mapping.surfaces import is_dense_scanner
 from lexcore.mapping.track import Track, leaps, spaced
-from lexcore.motion.poses import effort, radius, relative, wrap
+from lexcore.motion.poses import cumulative_motion, radius, relative, wrap
 from lexcore.recording import Scans
 
 
@@ -90,7 +90,7 @@ def conflict(scans: Scans, track: Track, path: Floats) -> Conflict:
     Returns the share of wall points that other visits saw through, over the whole drive and where
     it is worst. Both are 0 if the track has no points near enough to check.
     """
-    visit = (effort(path, 0.1) // TRUST.visit_metres).astype(np.intp)
+    visit = (cumulative_motion(path, 0.1) // TRUST.visit_metres).astype(np.intp)
     near = track.points[:, 0] ** 2 + track.points[:, 1] ** 2 < (TRUST.reach_metres - 1) ** 2
     keys = np.arange(len(track.rows)).repeat(np.diff(track.starts))[near]
     if not len(keys):
@@ -232,7 +232,7 @@ def uncounted_motion(scans: Scans, odometry: Floats | None) -> str | None:
     echoes = np.isfinite(now) & np.isfinite(before)
     changed = echoes & (np.maximum(now, before) > 1.1 * np.minimum(now, before) + 0.05)
     many = 3 * changed.sum(axis=1) > np.maximum(echoes.sum(axis=1), 3)
-    moved = effort(odometry, 1.0)
+    moved = cumulative_motion(odometry, 1.0)
     moving = rows[many & (moved[rows] - moved[rows - lag] < TRUST.still_metres)]
     if len(moving) <= TRUST.max_uncounted_share * len(rows):
         return None

@@ -23,7 +23,7 @@ from lexcore.mapping.compass import with_headings_turned
 from lexcore.mapping.surfaces import noise_of
 from lexcore.mapping.track import Track
 from lexcore.motion.directions import fourfold
-from lexcore.motion.poses import effort, relative, wrap
+from lexcore.motion.poses import cumulative_motion, relative, wrap
 from lexcore.recording import Scans
 
 CURVATURES_PER_METRE = np.linspace(-0.3, 0.3, 241)
@@ -148,7 +148,7 @@ def _approaches(poses: Floats, scans: Scans, walls: Floats) -> tuple[Floats, Flo
     Returns two arrays of shape (stretches, readings), in metres: the robot's position along the
     wall's normal according to `poses`, and the range that the beam read there.
     """
-    travel, length = effort(poses, 0.0), CONFIG.approach_metres
+    travel, length = cumulative_motion(poses, 0.0), CONFIG.approach_metres
     starts = np.arange(0, travel[-1] - length, length / CONFIG.approach_overlap)
     along = np.linspace(0, length, CONFIG.approach_readings)
     rows = np.searchsorted(travel, starts[:, np.newaxis] + along).clip(max=len(poses) - 1)

@@ -84,7 +84,7 @@ def _stacked(x: Array, y: Array, theta: Array) -> Floats:
     return poses
 
 
-def effort(poses: Floats, lever: float) -> Floats:
+def cumulative_motion(poses: Floats, lever: float) -> Floats:
     """Return the distance travelled up to each of the (rows, 3) `poses`: (rows,) metres, from 0.
 
     Each step counts as √(dx² + dy² + (lever × turn)²). So a radian of turning on the spot is worth
@@ -104,7 +104,7 @@ def pinned(poses: Floats, rows: Ints, pins: Floats) -> Floats:
     before = np.maximum(np.searchsorted(rows, np.arange(len(poses)), side="right") - 1, 0)
     after = np.minimum(before + 1, len(rows) - 1)
     early, late = (compose(pins[k], relative(poses[rows[k]], poses)) for k in (before, after))
-    moved = effort(poses, 1.0)
+    moved = cumulative_motion(poses, 1.0)
     span = moved[rows[after]] - moved[rows[before]]
     share = np.clip((moved - moved[rows[before]]) / np.maximum(span, 1e-9), 0, 1)
     bent = compose(early, share[:, np.newaxis] * relative(early, late))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lexcore
-from lexcore.motion.poses import effort, relative
+from lexcore.motion.poses import cumulative_motion, relative
 from lexcore.sim.bodies import BODIES, FittedSensor
 from lexcore.sim.plans import load_plan, parse_plan
 from lexcore.sim.rays import Scenery, cast, touches
@@ -32,7 +32,8 @@ def wheel_errors(seed=0, **faults):
     drive = lexcore.simulate(metres=30, beams=1, drift=0, seed=seed, **faults)
     true, counted = (relative(p[:-1], p[1:]) for p in (drive.true_poses, drive.poses))
     (curvature, turns), *_ = np.linalg.lstsq(counted[:, ::2], true[:, 2], rcond=None)
-    return effort(drive.true_poses, 0)[-1] / effort(drive.poses, 0)[-1] - 1, turns - 1, curvature
+    scale = cumulative_motion(drive.true_poses, 0)[-1] / cumulative_motion(drive.poses, 0)[-1]
+    return scale - 1, turns - 1, curvature
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ import numpy as np
 
 from lexcore._utils.arrays import Bools, Floats, Quantity
 from lexcore.io.hdf5.recordings import POSE_UNIT
-from lexcore.motion.poses import effort
+from lexcore.motion.poses import cumulative_motion
 from lexcore.navigation import sentences
 from lexcore.navigation.follower import HERE, LOST
 from lexcore.navigation.grid import CELL, SIDE, Grid
@@ -69,7 +69,7 @@ def measures(
         "message_words": len(sentences.tokens(sentence)),
         "message_bits": sentences.bits(sentence, symbols),
         "route_metres": metres,
-        "driven_metres": effort(driven.track, 0.0)[-1],
+        "driven_metres": cumulative_motion(driven.track, 0.0)[-1],
         "miss_metres": driven.miss,
     }
 

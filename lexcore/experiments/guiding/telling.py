@@ -19,7 +19,7 @@ from lexcore._utils.arrays import Floats, Quantity
 from lexcore.experiments.guiding import outcomes
 from lexcore.experiments.guiding.protocol import Drive, RobotPair
 from lexcore.motion.directions import angle_from_walls
-from lexcore.motion.poses import compose, effort, relative
+from lexcore.motion.poses import compose, cumulative_motion, relative
 from lexcore.navigation.calibration import Calibration
 from lexcore.navigation.follower import Hearer, MetricFollower
 from lexcore.navigation.lesson import Vocabulary
@@ -84,7 +84,7 @@ def tell_route(
             specs, vocabulary.calibrations, observations, utterance.sentence
         )
     attempt = _attempt(hearer, followed, follower_track, leader_track)
-    metres = effort(leader_track, 0.0)[-1]
+    metres = cumulative_motion(leader_track, 0.0)[-1]
     symbols = len(vocabulary.lexicons[0].words)
     measures = outcomes.measures(metres, attempt, utterance.sentence, symbols, is_known)
     return ToldRoute(

@@ -27,7 +27,7 @@ from lexcore.io.settings import ReadSettings
 from lexcore.mapping.correction import mappable_scans
 from lexcore.mapping.grid import walls
 from lexcore.mapping.mapper import Mapper, untrusted
-from lexcore.motion.poses import apart, effort
+from lexcore.motion.poses import apart, cumulative_motion
 from lexcore.recording import Recording
 from lexcore.result import Condition, Result, Trial
 from lexcore.settings import Trials, Value
@@ -154,7 +154,7 @@ def trial(
     recording, found = mapper.recording, mapper.correction(watcher)
     measures = {
         "trusted": float(not found.doubt),
-        "path_metres": float(effort(found.poses[found.track.rows], 0.0)[-1]),
+        "path_metres": float(cumulative_motion(found.poses[found.track.rows], 0.0)[-1]),
         "uncertainty_metres": found.uncertainty,
         "wall_conflict": found.conflict.overall,
         "worst_wall_conflict": found.conflict.worst,

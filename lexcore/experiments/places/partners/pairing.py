@@ -15,7 +15,7 @@ from lexcore.errors import LexcoreError
 from lexcore.experiments.places.partners.copies import find_copy, refuse_exact_copy
 from lexcore.mapping.mapper import Mapper
 from lexcore.measures.revisits import NEAR_METRES, PARALLEL_RADIANS, view_rows
-from lexcore.motion.poses import effort, wrap
+from lexcore.motion.poses import cumulative_motion, wrap
 from lexcore.perception.views.channels import clock
 from lexcore.recording import Recording
 
@@ -77,7 +77,7 @@ def _by_place(maps: Sequence[Mapper], not_by_moment: LexcoreError) -> Pairing:
     except LexcoreError as error:
         raise LexcoreError(f"{not_by_moment}. Nor can they be paired by place: {error}") from None
     # One row of b for each 5 cm of motion, in which a radian of turning counts as a metre.
-    moved = view_rows(2 * effort(poses[1], 1.0))
+    moved = view_rows(2 * cumulative_motion(poses[1], 1.0))
     _, nearest = _nearest_in_place(poses[0], poses[1][moved])
     return Pairing(np.append(moved, UNPAIRED)[nearest], poses)
 
