@@ -102,10 +102,13 @@ class Output:
                 raise
         self._draw(result, picture)
 
-    def show(self, result: "Result", picture: Path | None = None) -> None:
+    def show(
+        self, result: "Result", picture: Path | None = None, *, all_measures: bool = False
+    ) -> None:
         """Print the verdict and then the figures of `result`, or its JSON if --json was given.
 
-        It is also drawn into the image file `picture`, unless that is None.
+        It is also drawn into the image file `picture`, unless that is None. A sweep that is too
+        wide for one table shows only its main measures, unless `all_measures` is true.
         """
         from lexcore.experiments.registry import answer_beside_paper
 
@@ -113,7 +116,7 @@ class Output:
             print(json.dumps(result.rows()))
         else:
             paragraphs = [*answer_beside_paper(result), *result.verdict]
-            print("\n\n".join([*map(wrapped, paragraphs), *_tables(result)]))
+            print("\n\n".join([*map(wrapped, paragraphs), *_tables(result, all_measures)]))
         self._draw(result, picture)
 
     def _store_and_show(self, result: "Result", ledger: "Ledger") -> None:
@@ -176,17 +179,17 @@ class Output:
         return path
 
 
-def _tables(result: "Result") -> list[str]:
+def _tables(result: "Result", all_measures: bool) -> list[str]:
     """Return the figures of `result` as blocks of text: tables, and the notes that explain them.
 
     A paper's experiment has the published values beside ours, and a sweep's tables are fitted to
-    the width of the terminal.
+    the width of the terminal. They have only its main measures, unless `all_measures` is true.
     """
     from lexcore.cli.sweep_tables import sweep_tables
     from lexcore.experiments.registry import beside_paper
 
     if result.swept:
-        return sweep_tables(result, shutil.get_terminal_size().columns)
+        return sweep_tables(result, shutil.get_terminal_size().columns, all_measures)
     return beside_paper(result) or [str(replace(result, verdict=()))]
 
 

@@ -1,4 +1,4 @@
-"""Prints a sweep's figures as several narrow tables, where one would not fit the terminal.
+"""Prints a sweep's main figures as narrow tables, where all of them would not fit the terminal.
 
 A sweep runs one experiment under many *conditions*, each of which is one choice of settings. A
 *measure* is a number that each trial gives. A `Column` is a list of cells from top to bottom: the
@@ -11,19 +11,23 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from lexcore.experiments.registry import experiment_of
-from lexcore.plotting.glossary import heading, written
+from lexcore.plotting.glossary import heading, term, written
 from lexcore.plotting.tables import MIN_COLUMN, format_table, notes
 from lexcore.result import Condition, Result
 
 Column = list[str]
 
+WARNING_MEASURES = ("decoy_bits", "failed")
+"""These can show that the main measures are not to be believed, so they are never left out."""
 
-def sweep_tables(result: Result, width: int) -> list[str]:
+
+def sweep_tables(result: Result, width: int, all_measures: bool = False) -> list[str]:
     """Return the figures of the sweep `result` as blocks of text: its tables, then their notes.
 
     The usual single table is kept if it is no wider than `width`. Otherwise each condition gets a
-    row, and the measures are spread over as many tables as it takes, with the main ones first.
-    Every table repeats the settings that vary, and has at least one measure.
+    row, and the main measures are spread over as many tables as it takes. The other measures follow
+    if `all_measures` is true, and otherwise a note counts them. Every table repeats the settings
+    that vary, and has at least one measure.
     """
     usual = str(replace(result, verdict=()))
     usual_table, _, _ = usual.partition("\n\n")
@@ -32,8 +36,10 @@ def sweep_tables(result: Result, width: int) -> list[str]:
 
     conditions = result.conditions
     present = dict.fromkeys(name for each in conditions for name in each.measures)
-    main = [name for name in experiment_of(result).headlines if name in present]
-    measures = list(dict.fromkeys([*main, *present]))
+    measures = [name for name in _main_measures(result) if name in present]
+    others = [name for name in present if name not in measures]
+    if all_measures or not measures:
+        measures, others = measures + others, []
     setting_columns = [_setting_column(name, conditions) for name in result.varied()]
 
     tables: list[list[Column]] = []
@@ -46,9 +52,25 @@ def sweep_tables(result: Result, width: int) -> list[str]:
 
     blocks = [_as_table(columns) for columns in tables]
     footnotes = notes(conditions, measures)
+    if others:
+        footnotes.append(
+            f"These are {len(measures)} of {len(present)} measures. "
+            "--all-measures or `lexcore report` shows all."
+        )
     if footnotes:
         blocks.append("\n".join(footnotes))
     return blocks
+
+
+def _main_measures(result: Result) -> list[str]:
+    """Return the names of the swept experiment's main measures, each before its chance level.
+
+    The `WARNING_MEASURES` come last. The sweep `result` need not have all of them.
+    """
+    names = []
+    for headline in experiment_of(result).headlines:
+        names += [headline, term(headline).chance]
+    return [name for name in dict.fromkeys([*names, *WARNING_MEASURES]) if name]
 
 
 def _setting_column(name: str, conditions: Sequence[Condition]) -> Column:

@@ -15,7 +15,7 @@ from lexcore._utils.arrays import Floats
 from lexcore.condition import Estimate
 from lexcore.measures.tipping import threshold_step
 from lexcore.parallel.tally import Tally
-from lexcore.plotting.glossary import heading, term, written
+from lexcore.plotting.glossary import heading, is_share, percent, term, written
 from lexcore.result import Condition
 from lexcore.sweeps.plan import SweepPlan
 
@@ -27,7 +27,7 @@ NOT_FINDINGS = ("failed", "chance_success")
 """These measures are no findings."""
 
 Score = tuple[str, ...]
-"""The name of a measure, perhaps with that of a chance level to subtract from it."""
+"""The name of a measure, perhaps with that of its chance level."""
 OVER_GENERATIONS: tuple[Score, ...] = (("communicative_success", "chance_success"), ("bosdis",))
 """Where a language is handed down, these come first: whether it works, and how it is built."""
 
@@ -47,13 +47,18 @@ def verdict(
         yield from failures(names, tally)[:MAX_FAILURES]
     scores = _scores_to_report(plan, conditions)
     for score in scores:
-        values = {
-            names[n]: _scores(each, *score)[tally.finished[n]]
+        finished = {
+            names[n]: Condition({}, {m: each.measures[m][tally.finished[n]] for m in score})
             for n, each in enumerate(conditions)
             if _has(each, score)
         }
-        yield from _extremes(score, values)
-        yield from _missing_values(score[0], values)
+        values = {name: _scores(each, *score) for name, each in finished.items()}
+        measure, *chance = score
+        if chance and is_share(measure):
+            yield from _extremes_beside_chance(measure, chance[0], finished)
+        else:
+            yield from _extremes(score, values)
+        yield from _missing_values(measure, values)
     reported = [score[0] for score in scores]
     others = [name for name in plan.entry.headlines if name not in reported]
     yield from _partial_means(others, conditions, tally)
@@ -165,7 +170,8 @@ def _named(measure: str) -> str:
 def _extremes(score: Score, scores: Mapping[str, Floats]) -> Iterator[str]:
     """Yield a sentence on where the mean of `score` is highest and lowest.
 
-    `scores` has each trial's value, under the description of its condition.
+    `scores` has each trial's value, under the description of its condition. Any chance level has
+    been subtracted, which suits information, whose chance level is the bias of its estimate.
     """
     measure, *chance = score
     subject = _named(measure) + (", less chance," if chance else "")
@@ -179,6 +185,55 @@ def _extremes(score: Score, scores: Mapping[str, Floats]) -> Iterator[str]:
         yield f"{subject} is {least} in {len(known):,} conditions."
     else:
         yield f"{subject} is {least}{f' with {low}' if low else ''}."
+
+
+def _extremes_beside_chance(
+    measure: str, chance: str, conditions: Mapping[str, Condition]
+) -> Iterator[str]:
+    """Yield sentences on where the share `measure` is highest and lowest, with its chance levels.
+
+    `chance` names the measure that holds those levels, and `conditions` are by their descriptions.
+    They are ranked by the share itself, since a hearer that guesses when in doubt has a higher
+    chance level than one that gives up, and is no worse for it. But a high share may also be all
+    chance, so another sentence says if a different condition is furthest above its chance level.
+    """
+    known = {
+        name: each
+        for name, each in conditions.items()
+        if not np.isnan(_scores(each, measure, chance)).all()
+    }
+    shares = {name: each[measure].mean for name, each in known.items()}
+    levels = {name: each[chance].mean for name, each in known.items()}
+
+    def figures(name: str) -> str:
+        """Return the share and the chance level of the condition that `name` describes."""
+        return (
+            f"{written(measure, known[name][measure])}, against {percent(levels[name])} by chance"
+        )
+
+    subject = _named(measure)
+    low = min(known, key=lambda name: shares[name])
+    high = max(known, key=lambda name: shares[name])
+    if low != high:
+        yield (
+            f"{subject} is highest with {high} ({figures(high)}), and lowest with {low} "
+            f"({figures(low)})."
+        )
+    elif len(known) > 1:
+        share = written(measure, known[low][measure])
+        yield (
+            f"{subject} is {share} in {len(known):,} conditions, against at most "
+            f"{percent(max(levels.values()))} by chance."
+        )
+    else:
+        yield f"{subject} is {figures(low)}{f', with {low}' if low else ''}."
+
+    furthest = max(known, key=lambda name: shares[name] - levels[name])
+    if percent(levels[furthest]) != percent(levels[high]):
+        yield (
+            f"The margin over chance is widest with {furthest} "
+            f"({figures(furthest)}), where the chance level is lower."
+        )
 
 
 def _tipping_threshold(conditions: Sequence[Condition]) -> Iterator[str]:

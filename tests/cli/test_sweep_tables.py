@@ -1,4 +1,7 @@
-"""A sweep's tables fit the terminal, and lose no figure."""
+"""A sweep's tables fit the terminal, and leave out no figure without saying so."""
+
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -28,7 +31,7 @@ def test_a_table_that_fits_is_kept():
 @pytest.mark.parametrize("width", [1, 35, 50])
 @pytest.mark.parametrize("count", [3, 30])
 def test_a_wide_table_is_split_and_keeps_every_figure(count, width):
-    tables = sweep_tables(sweep_of(count), width)
+    tables = sweep_tables(sweep_of(count), width, all_measures=True)
     names = []
     for table in tables:
         lines = table.splitlines()
@@ -51,3 +54,26 @@ def test_the_command_fits_its_tables_to_the_terminal(lexcore_cli, tmp_path, monk
     table_lines = [line for line in out.splitlines() if "  " in line]
     assert table_lines
     assert max(map(len, table_lines)) <= 72
+
+
+def test_the_command_prints_the_main_measures_unless_asked_for_all(lexcore_cli, tmp_path):
+    plan = tmp_path / "plan.toml"
+    plan.write_text(
+        'experiment = "guessing"\n[settings]\ngames = 200\n[grid]\nagents = [2, 3, 4, 5, 6, 7]'
+    )
+    command = ["sweep", plan, "-o", tmp_path / "sweep.h5", "--trials", 2, "--force"]
+    main = lexcore_cli(*command).out
+    assert re.search("communicative_success +chance_success", main)
+    assert "parsimony" not in main
+    assert "These are 5 of 15 measures" in main
+    everything = lexcore_cli(*command, "--all-measures").out
+    assert set(lexcore_cli(*command, "--json").json[0]["measures"]) <= set(everything.split())
+    assert "--all-measures" not in everything
+
+
+def test_failed_trials_are_never_left_out():
+    sweep = sweep_of(3)
+    conditions = [
+        replace(each, measures={**each.measures, "failed": np.ones(1)}) for each in sweep.conditions
+    ]
+    assert "failed" in "\n".join(sweep_tables(replace(sweep, conditions=conditions), 35)).split()

@@ -159,7 +159,7 @@ def test_a_setting_without_effect_is_named_once(caplog):
 def test_the_verdict_compares_the_conditions_that_have_a_measure():
     games = ["discrimination", "guessing", "naming"]
     result = swept("play", settings={"games": 300}, grid={"game": games})
-    assert result.verdict[1].startswith('"Communicative success", less chance, is highest')
+    assert result.verdict[1].startswith('"Communicative success" is highest')
     assert swept("naming").verdict[1].startswith('"Games to consensus" is ')
 
 

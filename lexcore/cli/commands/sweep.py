@@ -30,6 +30,7 @@ def sweep(
     seed: int | None = None,
     jobs: int | None = None,
     picture: Path | None = None,
+    all_measures: Annotated[bool, Parameter(negative="")] = False,
     force: Annotated[bool, Parameter(negative="")] = False,
     json: Json = False,
 ) -> None:
@@ -51,6 +52,8 @@ def sweep(
         Trials to run at once (default: all cores, or the whole cluster).
     picture
         Draw the main measure with its confidence bands into this .png, .svg or .pdf.
+    all_measures
+        Print every measure, and not only the main ones. The output always holds all.
     force
         Overwrite the output, and drop the unfinished trials of a plan that has since changed.
     """
@@ -72,10 +75,10 @@ def sweep(
         result = run_plan(parsed, output, scheduler, force, command_line())
     except BaseException as error:
         if hasattr(error, "result"):  # It was interrupted, or could not be saved.
-            printer.show(error.result)
+            printer.show(error.result, all_measures=all_measures)
         raise
     log.info("wrote %s", output)
-    printer.show(result, picture)
+    printer.show(result, picture, all_measures=all_measures)
     failed = sum(sum(each.measures.get("failed", ())) for each in result.conditions)
     if failed:
         raise LexcoreError(f"{failed:,.0f} of the trials failed; the others are in {output}")
