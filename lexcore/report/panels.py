@@ -226,8 +226,7 @@ def _trees_panel(condition: Condition) -> Panel:
         games.draw_trees(axes, population, agent)
         plots.append(Plot(f"Trees of {axes.get_title()}", figure))
         axes.set_title("")
-    note = "Each channel's root is at the left. A split halves a range, and use thickens a branch."
-    return Panel("Discrimination trees", note, tuple(plots))
+    return Panel("Discrimination trees", games.TREES_NOTE, tuple(plots))
 
 
 def _word_meanings_panel(condition: Condition) -> Panel:

@@ -1,13 +1,17 @@
 """The labels on the picture of a told route."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Annotation
 
 from lexcore._utils.arrays import Quantity
+from lexcore.navigation import views
 from lexcore.report.plots import route_animation
+from lexcore.report.plots.landmarks import draw_landmark
 from lexcore.report.plots.told_routes import guide_figure
 from lexcore.result import Condition
 
@@ -65,3 +69,25 @@ def test_the_circle_is_labelled_in_an_animation_too(monkeypatch, tmp_path):
     monkeypatch.setattr(route_animation, "FRAMES_A_DRIVE", 2)
     route_animation.save_animation(route_with_words_at([20]), tmp_path / "route.gif")
     assert list(labels_of(floor)) == [GOAL]
+
+
+@pytest.mark.parametrize("furnished", [True, False])
+def test_the_legend_names_furniture_if_there_is_any(furnished):
+    route = route_with_words_at([20])
+    if furnished:
+        box = Quantity(np.array([[[1, 1], [2, 1], [2, 2], [1, 2]]], float), "m")
+        route = replace(route, arrays={**route.arrays, "told/0/things": box})
+    legend = [each.get_text() for each in guide_figure(route).axes[0].get_legend().get_texts()]
+    assert ("furniture and shut doors" in legend) == furnished
+
+
+@pytest.mark.parametrize(("side", "where"), [(views.AHEAD, "ahead"), (views.BEHIND, "behind")])
+def test_a_card_says_that_its_metres_are_to_a_wall(side, where):
+    centres = np.full((1, views.STARTS[-1]), 10 / views.METRES_A_UNIT)
+    arrays = {
+        "words/leader/sides": Quantity(np.array([side]), "1"),
+        "words/leader/centres": Quantity(centres, "1"),
+    }
+    axes = Figure().subplots()
+    draw_landmark(axes, arrays, 0, 0, np.zeros(2), "black")
+    assert [each.get_text() for each in axes.texts] == [f"wall 10 m\n{where}"]

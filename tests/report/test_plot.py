@@ -11,6 +11,7 @@ import lexcore
 from lexcore import LexcoreError, Population
 from lexcore.measures.confidence import bands, exponent
 from lexcore.parallel import grid
+from lexcore.report.plots.style import picture_of
 from lexcore.result import Condition
 
 RULES = {"experiment": "naming", "trials": 8, "grid": {"alignment": ["minimal", "inhibition"]}}
@@ -209,3 +210,9 @@ def test_an_axis_with_a_zero_is_linear_unless_log_is_asked_for(log, caplog):
     (axes,) = words_against_noise([0, 0.001, 0.01, 0.1], [5, 10, 100, 1000]).plot(log=log).axes
     assert (axes.get_xscale(), axes.get_yscale()) == ("linear", "linear")
     assert not caplog.text
+
+
+def test_the_picture_of_a_game_explains_its_rival_words_and_its_trees():
+    figure = picture_of(lexcore.play("guessing", games=2000))
+    assert figure.axes[1].get_title().startswith("Words competing for one meaning:\n[(s")
+    assert "thicker the more it is used" in figure.subfigs[1].get_supxlabel()

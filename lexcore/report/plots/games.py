@@ -34,6 +34,10 @@ MAX_AGENTS = 3  # Those whose trees are drawn.
 MAX_WORDS = 40  # Columns in the picture of the words' senses.
 MAX_ROWS = 16  # Channels in that picture.
 NAME_LENGTH = 24  # The most characters of a channel's name.
+TREES_NOTE = (
+    "Each row is a channel, with its root at the left. A split halves a range of its values, and a "
+    "branch is thicker the more it is used."
+)
 CURVES = {
     "communicative_success": ("communicative success", "-"),
     "discriminative_success": ("failure in discrimination", "-"),
@@ -87,10 +91,13 @@ def overview_figure(condition: Condition) -> Figure:
     draw_success(above[0], condition)
     if rivals:
         draw_competition(above[1], condition)
+        title = f"Words competing for one meaning:\n{_contested_meaning(condition)}"
+        above[1].set_title(title, fontsize="medium", parse_math=False)
     if population.settings.concept_type.continuous:
         draw_senses(rows[1].subplots(), population)
     elif agents:
         _draw_trees_side_by_side(rows[1], population, agents)
+        rows[1].supxlabel(TREES_NOTE, fontsize="medium")
     return figure
 
 
@@ -143,9 +150,7 @@ def draw_success(axes: Axes, condition: Condition) -> None:
 def draw_competition(axes: Axes, condition: Condition) -> None:
     """Draw, for one meaning, the share of its mentions that each rival word gets over time."""
     points, step = points_of(condition)
-    (meaning,), words, shares = (
-        condition.arrays[f"competition/{name}"].values for name in ("meaning", "words", "shares")
-    )
+    words, shares = (condition.arrays[f"competition/{n}"].values for n in ("words", "shares"))
     # Show the contest, and not the long peace after it.
     contested = np.flatnonzero(shares[:, 0] < 1).max(initial=0)
     stop = 2 * contested + 5
@@ -153,14 +158,19 @@ def draw_competition(axes: Axes, condition: Condition) -> None:
     for colour, word, share in zip(colours(len(words)), words.tolist(), shares.T, strict=True):
         said = ~np.isnan(share)  # A meaning that is seldom spoken of may have just one point.
         axes.plot(shown[said], share[said], ".-", color=colour, label=spell(word))
-    names = condition.arrays["channel_names"].values.tolist()
-    text = f"o{meaning}"  # Without sensors, a meaning is an object's number.
-    if GameSettings.among(condition.settings).game_type.sensing:
-        scaling = Scaling.among(condition.arrays, len(names))
-        text = describe((Feature.of(int(meaning)),), names, scaling)
-    axes.set_title(f"Words for {text}", parse_math=False)
+    axes.set_title(f"Words for {_contested_meaning(condition)}", parse_math=False)
     mark_events(axes, condition, points, until=shown[-1])
-    _label_share_axes(axes, "share of its mentions", step)
+    _label_share_axes(axes, "how often each is said", step)
+
+
+def _contested_meaning(condition: Condition) -> str:
+    """Return the meaning whose rival words were counted, in the notation of a trace."""
+    (meaning,) = condition.arrays["competition/meaning"].values
+    if not GameSettings.among(condition.settings).game_type.sensing:
+        return f"o{meaning}"  # Without sensors, a meaning is an object's number.
+    names = condition.arrays["channel_names"].values.tolist()
+    scaling = Scaling.among(condition.arrays, len(names))
+    return describe((Feature.of(int(meaning)),), names, scaling)
 
 
 def draw_trees(axes: Axes, population: Population, agent: int) -> None:

@@ -66,8 +66,10 @@ def draw_landmark(
         line = placed([(-HALF_PATH_METRES, wall), (HALF_PATH_METRES, wall)])
         axes.add_collection(LineCollection([line], colors="0.15", linewidths=1.6))
     elif wall is not None and "words/pictures" not in arrays:
-        x, y = placed([(0, np.sign(wall) * 1.5)])[0]
-        axes.text(x, y, f"{abs(wall):.0f} m", ha="center", va="center", fontsize=8, color="0.15")
+        # The wall lies beyond the picture's edge, so its distance is written on the empty half.
+        x, y = placed([(0, -np.sign(wall) * 1.25)])[0]
+        label = f"wall {abs(wall):.0f} m\n{'ahead' if wall > 0 else 'behind'}"
+        axes.text(x, y, label, ha="center", va="center", fontsize=7, color="0.15")
     axes.plot(*square[[0, 1, 2, 3, 0]].T, color="0.6", linewidth=0.6)
     axes.plot(*placed([(0, 0)]).T, "^", color=colour, markersize=5)
 

@@ -49,11 +49,11 @@ MARGIN_METRES = 2.0
 """The least floor that is shown around the tracks."""
 FLOOR_ASPECT = 1.9
 """Roughly the width of the floor that is shown, over its height."""
-CAPTION = (
-    "Each landmark word is about one side of the robot, which faces up. Its picture, "
-    f"{CARD_METRES:g} m across, is the floor that the robot typically sees there when it says that "
-    f"word. The ring is {ARRIVED:g} m around the goal. Furniture and shut doors are beige."
+CARDS_NOTE = (
+    "Each bold word is about one side of the robot (the triangle, facing up). Its card is "
+    f"{CARD_METRES:g} m across, and shows in white the floor that is typically seen there."
 )
+CAPTION = f"{CARDS_NOTE} The ring is {ARRIVED:g} m around the goal."
 
 
 def shown_routes(condition: Condition) -> list[int]:
@@ -69,6 +69,7 @@ def guide_figure(condition: Condition) -> Figure:
     A run without controls gets the route alone.
     """
     figure = new_figure(12, 5.5 + LINE_INCHES * _sentence_lines(condition, 0))
+    figure.supxlabel(CARDS_NOTE, fontsize=9, color="0.25")
     if "shuffled_arrived" not in condition.measures:
         draw_route(figure, condition, 0)
         return figure
@@ -176,7 +177,8 @@ def draw_floor(axes: Axes, condition: Condition, number: int) -> None:
 def draw_furniture(axes: Axes, condition: Condition, number: int) -> None:
     """Draw the furniture and the shut doors as the follower met them, if they are known."""
     if things := condition.arrays.get(f"told/{number}/things"):
-        outlines = PolyCollection(list(things.values), color=FURNITURE, linewidths=1)
+        label = "furniture and shut doors"
+        outlines = PolyCollection(list(things.values), color=FURNITURE, linewidths=1, label=label)
         axes.add_collection(outlines, autolim=False)
 
 
@@ -216,7 +218,7 @@ def _draw_tracks(axes: Axes, condition: Condition, number: int) -> None:
     add_labels(axes, [*labels, goal_label(condition, number)], paths=[led, driven])
     draw_furniture(axes, condition, number)
     draw_floor(axes, condition, number)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3, frameon=False)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False)
 
 
 def _legend_name(condition: Condition, role: str) -> str:
