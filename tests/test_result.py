@@ -103,3 +103,13 @@ def test_a_notebook_gets_only_the_ends_of_a_long_table():
     html = Result(experiment="sweep", conditions=conditions, seed=0)._repr_html_()
     assert "999.50" in html
     assert "500.50" not in html
+
+
+def test_a_table_of_words_for_places_has_the_figures_that_verdicts_speak_of():
+    values = {"disagreement": [0.3, 0.5], "symbol_mi": [2.0, 3.0], "chance_mi": [0.5, 1.5]}
+    condition = Condition({}, {name: np.array(each) for name, each in values.items()})
+    result = Result(experiment="learn", conditions=(condition,), seed=0)
+    _, agreement, bits, *_ = (" ".join(line.split()) for line in str(result).splitlines())
+    assert agreement == "Agreement 60.0% ± 10.0% 1 - disagreement"
+    assert bits == "Bits above chance 1.50 ± 0.00 symbol_mi - chance_mi"
+    assert list(result.rows()[0]["measures"]) == list(values)

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from lexcore.condition import Condition
+from lexcore.condition import Condition, Estimate
 from lexcore.plotting.glossary import heading, learners_in, unit, written
 
 Rows = list[list[str]]
@@ -26,7 +26,8 @@ def labelled_rows(
     """Return the cells of a table of the named `settings` and `measures` in the `conditions`.
 
     Each measure has a row. If there are at least as many conditions as settings and measures
-    together, as in a sweep, the table is transposed, and each condition has a row.
+    together, as in a sweep, the table is transposed, and each condition has a row. Otherwise
+    words for places also get the rows of `_derived_rows`, which come first.
     """
     setting_rows = [
         [name, *(str(each.settings.get(name, "-")) for each in conditions)] for name in settings
@@ -39,7 +40,8 @@ def labelled_rows(
     if not header:
         header = [["Measure", *["Value"] * len(conditions), ""]]
     header[-1][-1] = KEY
-    return header + [[heading(name), *cells, name] for name, cells in values.items()]
+    measure_rows = [[heading(name), *cells, name] for name, cells in values.items()]
+    return header + _derived_rows(conditions) + measure_rows
 
 
 def notes(conditions: Sequence[Condition], measures: Sequence[str]) -> list[str]:
@@ -67,6 +69,27 @@ def _value(condition: Condition, measure: str) -> str:
     if measure not in condition.measures:
         return "-"
     return written(measure, condition[measure])
+
+
+def _derived_rows(conditions: Sequence[Condition]) -> Rows:
+    """Return rows for agreement and bits above chance, if all `conditions` are of words for places.
+
+    Verdicts speak of these two figures, which are not stored. So in place of a key, each row ends
+    with the formula that gives it from the stored measures.
+    """
+    needed = {"disagreement", "symbol_mi", "chance_mi"}
+    if not conditions or not all(needed <= each.measures.keys() for each in conditions):
+        return []
+    agreement, bits = [], []
+    for each in conditions:
+        agreeing = Estimate.of(1 - each.measures["disagreement"])
+        above_chance = Estimate.of(each.measures["symbol_mi"] - each.measures["chance_mi"])
+        agreement.append(written("disagreement", agreeing))
+        bits.append(written("symbol_mi", above_chance))
+    return [
+        ["Agreement", *agreement, "1 - disagreement"],
+        ["Bits above chance", *bits, "symbol_mi - chance_mi"],
+    ]
 
 
 def _transposed(setting_rows: Rows, values: dict[str, list[str]]) -> Rows:

@@ -108,7 +108,10 @@ def _judge(condition: Condition, decoy_bits: float) -> str:
         text += f" A word lasts for {condition['word_metres'].mean:.1f} m of travel."
     collapsed = np.count_nonzero(above_chance < COLLAPSED_BITS)
     if collapsed:
-        text += f" The lexicon collapsed in {collapsed} of {condition.trials} trials."
+        text += (
+            f" In {collapsed} of {condition.trials} trials, the words carried little: under "
+            f"{COLLAPSED_BITS:g} bits above chance."
+        )
     return text
 
 
