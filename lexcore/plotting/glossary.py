@@ -326,10 +326,14 @@ TERMS = {
     "trusted": Term("Map trusted", "1 if the map passed its own checks, and 0 if not."),
     "path_metres": Term("Length of the path", "The metres driven, by the corrected poses."),
     "moved_metres": Term(
-        "Drift corrected", "RMS metres between the odometry and the corrected poses."
+        "Drift corrected",
+        "The root-mean-square (RMS) distance between the odometry and the corrected poses, after "
+        "the two paths are turned and shifted to fit each other best.",
     ),
     "error_metres": Term(
-        "True error of the poses", "RMS metres between the corrected poses and the simulator's."
+        "True error of the poses",
+        "The RMS distance between the corrected poses and the simulator's, after the two paths are "
+        "turned and shifted to fit each other best.",
     ),
     "uncertainty_metres": Term(
         "Estimated error of the poses", "The map's own estimate of its RMS error."

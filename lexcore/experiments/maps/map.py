@@ -209,7 +209,11 @@ def _verdict(recording: Recording, doubt: str | None, kept: bool, condition: Con
         if moved < min(MIN_CORRECTION_METRES, error / 10):
             return (
                 "The map could correct nothing, so its poses are the odometry's, which may be "
-                f"about {error:.2f} m off (RMS). A drive that passes the same places twice helps."
+                f"about {error:.2f} m off (root mean square). A drive that passes the same places "
+                "twice helps."
             )
-        done = f"The odometry was {moved:.2f} m off (RMS)."
+        done = (
+            f"The odometry was {moved:.2f} m off the corrected path (root mean square), after the "
+            "two were turned and shifted to fit each other best."
+        )
     return f"{done} The map can be trusted, to about {error:.2f} m."
