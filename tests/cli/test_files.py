@@ -11,7 +11,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 from numpy.testing import assert_array_equal
 
-from lexcore import read
+from lexcore import read, simulate
 from lexcore.io.hdf5.recordings import save_recording
 from lexcore.io.hdf5.results import load_result, save_result
 from lexcore.io.logs import downloads
@@ -210,3 +210,18 @@ def test_the_catalogue_has_the_public_logs_checksums(lexcore_cli, data):
     for entry in downloads.catalogue().values():
         assert hashlib.sha256((data / entry.file).read_bytes()).hexdigest() == entry.sha256
         assert entry.credit in listing
+
+
+@pytest.mark.parametrize(("body", "beams"), [(None, "180"), ("sonar5", "5")])
+def test_info_shows_only_the_settings_that_shaped_a_simulation(body, beams, lexcore_cli, tmp_path):
+    path = tmp_path / "simulated.h5"
+    save_recording(simulate(metres=1, body=body, crosstalk=0.5), path)
+    out = lexcore_cli("info", path).out
+    lines = [line.split() for line in out.splitlines()]
+    assert [line for line in lines if "beams" in line] == [["beams", beams]]
+    assert ["crosstalk", "0.5"] in lines
+    assert not any("-" in line for line in lines)
+    assert "at their default sizes" in out
+    assert ("field of view" in out) == (body is None)
+    stored = lexcore_cli("info", path, "--json").json["simulation"]
+    assert (stored["beams"], stored["wheel_mismatch"]) == (180, None)

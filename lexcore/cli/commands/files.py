@@ -34,6 +34,8 @@ def info(file: Path, /, *, reading: Reading = ReadSettings(), json: Json = False
     if json:
         print(dumps(found))
         return
+    if isinstance(found.get("simulation"), dict):
+        found["simulation"] = _settings_in_effect(found["simulation"])
     print(*_lines(found), sep="\n")
 
 
@@ -85,11 +87,28 @@ def fetch(
     log.info("Recorded by %s. Licence: %s.", entry.credit, entry.licence)
 
 
+def _settings_in_effect(simulation: dict[str, Any]) -> dict[str, Any]:
+    """Return a `simulation`'s stored settings, without those that would repeat or mislead.
+
+    The recording gives its own number of beams, and a ready-made body ignores the field of view and
+    the reach. A fault whose size is None was left at its default, and one entry stands for those.
+    """
+    hidden = ("beams", "field_of_view", "reach") if simulation.get("body") else ("beams", "body")
+    shown = {name: value for name, value in simulation.items() if name not in hidden}
+    if "metres" in shown:
+        shown["metres_asked_for"] = shown.pop("metres")
+    if None in shown.values():
+        shown["faults_not_listed"] = "none" if shown.get("ideal") else "at their default sizes"
+    return shown
+
+
 def _lines(facts: dict[str, Any]) -> Iterator[str]:
     """Yield the lines that `info` prints for `facts`, which has a file's properties by name.
 
     A plain value stands beside its name. A dict, or a list of dicts, is indented below its name.
+    A property whose value is None does not apply to this file, and gets no line.
     """
+    facts = _known(facts)
     width = max((len(_shown(name)) for name in facts), default=0)
     for key, value in facts.items():
         name = _shown(key).replace("_", " ")
@@ -104,6 +123,11 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
         yield from (f"  {part}" for part in parts)
 
 
+def _known(facts: dict[str, Any]) -> dict[str, Any]:
+    """Return those of the `facts` whose value is not None."""
+    return {name: value for name, value in facts.items() if value is not None}
+
+
 def _first(items: list[Any], most: int) -> list[str]:
     """Return the first `most` of the `items` as strings, and then one that counts any others."""
     more = [f"and {len(items) - most:,} more (see --json)"] if len(items) > most else []
@@ -113,14 +137,15 @@ def _first(items: list[Any], most: int) -> list[str]:
 def _shown(value: Any) -> str:
     """Return `value` as one short line of text for people to read.
 
-    Lists and dicts are joined by commas, floats are rounded, and None or an empty collection is a
-    dash. Text with control codes is quoted, with those spelt out.
+    Lists and dicts are joined by commas, floats are rounded, and None or an empty collection is
+    "none". Text with control codes is quoted, with those spelt out.
     """
     if isinstance(value, dict):
-        return ", ".join(f"{_shown(key)} {_shown(each)}" for key, each in value.items()) or "-"
+        pairs = [f"{_shown(key)} {_shown(each)}" for key, each in _known(value).items()]
+        return ", ".join(pairs) or "none"
     if isinstance(value, list):
-        return ", ".join(_first(value, MAX_NAMES)) or "-"
+        return ", ".join(_first(value, MAX_NAMES)) or "none"
     if isinstance(value, float):
         return f"{value:,.1f}" if abs(value) >= 100 else f"{value:.4g}"
-    text = "-" if value is None else str(value)
+    text = "none" if value is None else str(value)
     return text if text.isprintable() else repr(text)
