@@ -33,7 +33,6 @@ from lexcore.navigation.leading import Steered
 from lexcore.navigation.lesson import Lesson, Vocabulary
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.sentences import Instruction, Sentence, text
-from lexcore.navigation.speaker import Route
 from lexcore.navigation.views import SIZE
 from lexcore.robot import Observation, Robot, RobotSpec
 from lexcore.sim.environment import SimulatedEnvironment
@@ -100,9 +99,9 @@ class LinkedPair(RobotPair):
         `number` counts the routes from 0.
         """
 
-        def announce(route: Route, sentence: Sentence) -> None:
-            """Log the route's length, and the sentence that tells it."""
-            log.info('route %d, %.0f m: "%s"', number + 1, route.metres, text(sentence))
+        def announce(sentence: Sentence) -> None:
+            """Log the sentence that tells the route."""
+            log.info('route %d: the leader says "%s"', number + 1, text(sentence))
 
         self._choose_driver(self._settings.drive)
         told = tell_route(self, vocabulary, seed, announce)

@@ -59,19 +59,19 @@ def tell_route(
     pair: RobotPair,
     vocabulary: Vocabulary,
     seed: SeedSequence,
-    announce: Callable[[Route, Sentence], object] = lambda route, sentence: None,
+    announce: Callable[[Sentence], object] = lambda sentence: None,
 ) -> ToldRoute:
     """Have the leader drive somewhere and say the way, and the follower drive by that alone.
 
     It returns both drives with their measures, such as whether the follower arrived. If the true
     poses are unknown, the tracks are those that the robots reckon. `announce` is called with the
-    route and its sentence before the follower sets off. `seed` decides the leader's way, and how
-    the follower is put down.
+    sentence before the follower sets off. `seed` decides the leader's way, and how the follower is
+    put down.
     """
     leading, following = seed.spawn(2)
     led, route = pair.lead(vocabulary.calibrations[0], np.random.default_rng(leading))
     utterance = tell(vocabulary.lexicons[0], route)
-    announce(route, utterance.sentence)
+    announce(utterance.sentence)
     hearer = pair.by_words(vocabulary, utterance.sentence)
     followed = pair.follow(hearer, np.random.default_rng(following))
 
