@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import lexcore
+from lexcore.plotting.glossary import TERMS
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
@@ -61,6 +62,11 @@ def test_pages_that_the_source_names_exist():
     }
     assert named
     assert not [name for name in named if not (ROOT / name).exists()]
+
+
+def test_the_reference_explains_every_measure():
+    reference = (DOCS / "reference/measures.md").read_text("utf-8")
+    assert not [name for name in TERMS if f"`{name}`" not in reference]
 
 
 def follow(name):
@@ -118,11 +124,13 @@ class TestFollowingAPage:
         assert min(success["trees", 0], success["prototypes", 0]) > 0.95
         assert success["prototypes", 0.1] > 0.85
         assert success["trees", 0.1] < 0.3
-        assert variables["ring"]["convergence_time"].mean > 10 * 2600
+        assert '"Communicative success" is highest with concepts = prototypes' in printed
+        assert 100 * 2600 < variables["ring"]["convergence_time"].mean < 550_000
         assert all(Path(name).exists() for name in ("guessing.png", "noise.png", "noise.html"))
 
     def test_the_tutorial_on_words_from_a_recording(self):
-        _, variables = follow("tutorials/recording.md")
+        printed, variables = follow("tutorials/recording.md")
+        assert re.search(r"Key in JSON\nAgreement .*\nBits above chance ", printed)
         grounded, _, _, bins = lexcore.load_result("words.h5").conditions
         assert grounded["disagreement"].mean < 0.5
         assert bits_above_chance(grounded) == pytest.approx(1.5, abs=0.2)
@@ -136,6 +144,9 @@ class TestFollowingAPage:
         assert lexcore.read("mapped.h5").corrected_poses is not None
         assert lexcore.load_result("first.h5")["arrived"].mean == 1
         assert '"here"' in printed
+        assert "turned and shifted to fit" in printed
+        (sentence,) = re.findall(r'route 1: the leader says "(.*)"', printed)
+        assert 15 <= len(sentence.split()) <= 20
         assert all(Path(name).exists() for name in ("mapped.png", "first.png"))
 
     def test_the_page_on_playing(self):
