@@ -30,7 +30,7 @@ RIM_GAP_METRES = 0.04
 GAP_AHEAD_METRES = 0.13
 """For a thing further ahead, that distance grows by this times the cosine of its bearing."""
 MEMORY_METRES = 0.3
-"""A sonar that falls silent is taken to face the same wall, until the robot has driven this far."""
+"""A wall at the side whose echo stops is still steered by, until the robot has driven this far."""
 MEMORY_RADIANS = 0.5
 """That wall is also forgotten once the robot has turned this far."""
 
@@ -63,17 +63,15 @@ class Proximity:
         if sensor and sensor.is_scanner:
             sectors = np.round(angles / SECTOR_RADIANS)
             self._sector_starts = np.flatnonzero(np.diff(sectors, prepend=np.inf))
-            angles, to_rim = (
-                sectors[self._sector_starts] * SECTOR_RADIANS,
-                to_rim[self._sector_starts],
-            )
+            angles = sectors[self._sector_starts] * SECTOR_RADIANS
+            to_rim = to_rim[self._sector_starts]
         self.angles: list[float] = angles.tolist()
         self.front = [n for n, angle in enumerate(self.angles) if abs(angle) < AHEAD_RADIANS]
         least = to_rim.clip(min=0) + RIM_GAP_METRES + GAP_AHEAD_METRES * np.cos(angles)
         self.left, self.right = self._side(1, least), self._side(-1, least)
         self._latest = LatestRanges(len(angles), FAR, STALE_SECONDS)
         self.metres = self._latest.metres
-        self._has_few_beams = bool(sensor and not sensor.is_scanner)
+        self._remembered = LatestRanges(len(angles), FAR, STALE_SECONDS)
         self._last_echoes: dict[int, tuple[float, Pose]] = {}
 
     def _side(self, sign: int, least: Floats) -> Side:
@@ -90,22 +88,24 @@ class Proximity:
     def update(self, observation: Observation) -> None:
         """Store an observation's ranges as the latest in each direction.
 
-        A scanner's sector takes its least range. A sonar that has just fallen silent keeps its
-        echo.
+        A scanner's sector takes its least range. For `beside`, a sonar that has just fallen silent
+        keeps its echo.
         """
         ranges, now = observation.ranges, observation.time
         if self._sector_starts is not None:
             ranges = np.fmin.reduceat(ranges, self._sector_starts)
         metres = ranges.tolist()
-        if self._has_few_beams:
-            self._fill_silences(metres, observation.odometry)
         self._latest.update(now, metres)
+        if self._sector_starts is None:
+            self._fill_silences(metres, observation.odometry)
+        self._remembered.update(now, metres)
 
     def _fill_silences(self, metres: list[float], pose: Pose) -> None:
         """Replace a missing echo in `metres` by the sonar's last, less the way driven toward it.
 
         A wall at a slant is heard only now and then. Without this, each silence would look like an
-        opening, and the robot would steer into the wall. `pose` is the robot's odometry.
+        opening, and the robot would steer into the wall. Only steering uses it: in the search for a
+        way on, the echo of a door's frame would hide the door. `pose` is the robot's odometry.
         """
         for n, reading in enumerate(metres):
             if reading < math.inf:
@@ -130,7 +130,7 @@ class Proximity:
         cannot hear a wall that lies ahead at a slant. So a wall that is too near to a beam at the
         side may be all the warning that the robot gets.
         """
-        return self._latest.beside(side, BESIDE_METRES)
+        return self._remembered.beside(side, BESIDE_METRES)
 
     def around(self, heading: float) -> list[tuple[float, float]]:
         """Return each direction's bearing and latest range, for a robot with this `heading`.

@@ -44,13 +44,10 @@ def test_a_drive_touches_no_wall_and_is_mapped(tmp_path, robot, seconds):
 @pytest.mark.slow
 @pytest.mark.parametrize("plan", BUILT_IN)
 @pytest.mark.parametrize(("robot", "seconds"), [("lidar", 600), ("sonar5", 1200)])
-def test_so_does_a_long_one_on_every_plan(request, tmp_path, plan, robot, seconds):
+def test_so_does_a_long_one_on_every_plan(tmp_path, plan, robot, seconds):
     settings = {"robot": robot, "plan": plan, "seed": 100}
     recording, true_poses, touched = corridor_drive(tmp_path / "a.h5", seconds, **settings)
     assert not touched
-    if (robot, plan) == ("sonar5", "wings"):
-        reason = "a known miss: this drive passes a long corridor only once, and is 0.3 m off"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     assert_mapped(recording, true_poses)
 
 

@@ -138,15 +138,11 @@ def test_the_nearest_pose_wins_a_partner_and_the_next_takes_another():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seconds", [1200, 2400])
-def test_two_virtual_robots_with_no_other_step(request, tmp_path, seconds):
+def test_two_virtual_robots_with_no_other_step(tmp_path):
     a, b = tmp_path / "a.h5", tmp_path / "b.h5"
     for seed, path in enumerate((a, b), 1):
-        record(f"sim://?seed={seed}", path, SessionSettings(seconds=seconds, drive="corridor"))
+        record(f"sim://?seed={seed}", path, SessionSettings(seconds=1200, drive="corridor"))
     found = lexcore.routes(LearnSettings(), a, 1)
     assert found["route_success"].mean > 3 * found["route_chance"].mean
     run = lexcore.learn(a, partner=b, learner="grounded", trials=3)
-    if seconds == 1200:
-        reason = "a known miss: twenty minutes give 1.1 bits here, and 1.2 on 6 of 16 pairs"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     assert bits(run) >= 1.2
