@@ -142,7 +142,6 @@ def test_two_virtual_robots_with_no_other_step(tmp_path):
     a, b = tmp_path / "a.h5", tmp_path / "b.h5"
     for seed, path in enumerate((a, b), 1):
         record(f"sim://?seed={seed}", path, SessionSettings(seconds=1200, drive="corridor"))
+    assert bits(lexcore.learn(a, partner=b, learner="grounded", trials=3)) >= 1.2
     found = lexcore.routes(LearnSettings(), a, 1)
     assert found["route_success"].mean > 3 * found["route_chance"].mean
-    run = lexcore.learn(a, partner=b, learner="grounded", trials=3)
-    assert bits(run) >= 1.2
