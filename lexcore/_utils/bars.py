@@ -90,7 +90,10 @@ class _Line:
         self._write("")
 
     def _write(self, line: str) -> None:
-        """Replace the current line of standard error with `line`, and go back to its start."""
+        """Replace the current line of standard error with `line`, and go back to its start.
+
+        `line` must show no more than `_line_width()` characters, or it will not all be erased.
+        """
         if sys.stderr.isatty():  # The terminal may have been closed since the last time.
             print(f"{blank_line()}{line}\r", end="", file=sys.stderr, flush=True)
 

@@ -119,7 +119,8 @@ class Own(str):
 def names_in(module: str, folder: Path, text: str) -> dict[str, Any]:
     """Run the file `module` in `folder`, or else import that module, and return its global names.
 
-    `text` is what the user typed, for error messages.
+    The file's folder is first on `sys.path` meanwhile. A failure becomes a one-line `LexcoreError`,
+    which quotes `text`, what the user typed.
     """
     file = folder / (module if module.endswith(".py") else f"{module}.py")
     first = str(file.parent.absolute())
@@ -147,7 +148,8 @@ def names_in(module: str, folder: Path, text: str) -> dict[str, Any]:
 def loaded(name: str, value: object) -> Own:
     """Return `value`, the user's function in the setting `name`, or refuse if it is only a name.
 
-    The settings of a stored run hold only the name.
+    Nothing is loaded here: the function must be an `Own` already. The settings of a stored run hold
+    only the name.
     """
     if not isinstance(value, Own):
         raise LexcoreError(

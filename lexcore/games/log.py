@@ -166,6 +166,10 @@ class Log:
         tells its meaning, both from 0 to 1. A game with a hearer also has their counterparts for
         words, `specificity` and `consistency`. It has `word_referent_mi` too, the bits above chance
         that words tell of the topic, and `expression_length`, the mean number of words said.
+
+        The shares are 1 less a conditional entropy over its maximum. Unless meanings are features
+        of trees, the bits are those of the utterances' first words if these show more. A measure
+        with no records to go by is NaN.
         """
         referents, meanings, words = (
             self.records[n].copy() for n in ("referent", "meaning", "expression")

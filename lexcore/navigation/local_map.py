@@ -2,7 +2,8 @@
 
 A pose is x and y in metres and a heading in radians. An `observation` has a time in seconds, the
 pose by the wheels, and a range in metres for each beam. `sensor` gives the beams' poses on the
-robot, their reach and their width. `calibration` is what the robot knows of its wheels' errors.
+robot, their reach and their width. `calibration` is what the robot knows of its wheels' errors: a
+matrix from the metres and radians that they count to the sensor's true motion, and its variances.
 """
 
 import math
@@ -43,7 +44,8 @@ class LocalMap:
     """A robot's pose and grid, in the frame of the robot at its first observation.
 
     If `finds_furniture` is true, the grid tells free-standing things from walls. `expected_walls`
-    is the walls' rough direction in radians, or None if the robot has not been told it.
+    is the walls' rough direction in that frame, in radians modulo a right angle, or None if the
+    robot has not been told it.
     """
 
     def __init__(
@@ -61,7 +63,8 @@ class LocalMap:
         self.walls: float | None = None
         """The walls' direction, in radians modulo a right angle, once the first turn is over."""
         self.wall_guesses: list[tuple[float, float]] = []
-        """That direction and any other in which walls run, each with the nats against it."""
+        """That direction and any other in which walls run, each with the nats against it: the log
+        of how much likelier the best one is."""
         self.travel = 0.0
         """Metres driven."""
         self._sensor, self._expected_walls = sensor, expected_walls

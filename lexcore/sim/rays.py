@@ -16,7 +16,9 @@ def cast(plan: FloorPlan, poses: Floats, beams: Floats, reach: float) -> Floats3
     """Return the exact metres that each beam runs from each pose, as (poses, beams).
 
     `poses`, (poses, 3), are on the plan, and `beams`, (beams, 3), on the robot. Each is x and y in
-    metres and a direction in radians. A range beyond `reach` metres is infinite.
+    metres and a direction in radians counter-clockwise from x, which on the robot is ahead. Both
+    arrays are float64. A beam runs from its own origin to a wall or a round post, and all outside
+    the plan is wall. A range from inside a wall is 0, and one beyond `reach` metres is infinite.
     """
     ranges = np.empty((len(poses), len(beams)), np.float32)
     Scenery(plan.cells, plan.cell).cast(poses, beam_rays(beams), reach, ranges)

@@ -36,10 +36,11 @@ class Earlier(NamedTuple):
     """Whether those were the fast simulator's, which stand for any robots of their kind."""
 
     def check_alike(self, specs: Sequence[RobotSpec], names: Sequence[str]) -> None:
-        """Refuse robots whose range sensors are not those of the robots that learned.
+        """Refuse robots whose range sensors are unlike those of the robots that learned.
 
-        `specs` describes the present leader and follower, and `names` has their ports, for the
-        error.
+        Any two scanners (lidars) are alike. Sonars must be mounted exactly as before, unless the
+        fast simulator's robots learned. Reach is not compared. `specs` describes the present leader
+        and follower, and `names` has their ports, for the error.
         """
         for then, now, name in zip(self.specs, specs, names, strict=False):
             assert then.sensor

@@ -179,7 +179,11 @@ class Session:
         self._note(event=event, frame=self._link.decoder.frames)
 
     def _await_return(self, error: LinkError) -> None:
-        """After the link's `error`, try to resume it for up to `settings.wait` seconds, or fail."""
+        """After the link's `error`, try to resume it for up to `settings.wait` seconds, or fail.
+
+        The seconds are by the link's clock, which is simulated for a virtual robot. A request to
+        stop ends the wait without an error.
+        """
         link, wait = self._link, self._settings.wait
         log.warning("%s; waiting up to %g s for it", error, wait)
         self._note(event=str(error), frame=link.decoder.frames)

@@ -17,7 +17,7 @@ from lexcore.errors import LexcoreError
 
 TICK_SECONDS = 0.005
 SECONDS_PER_COMMAND = 0.15
-"""The robot's time that passes at each command, outside real time. So it waits for a slow host."""
+"""The robot's time per read of commands, outside real time. So it waits for a slow host."""
 
 Announce = Callable[[str], object]
 
@@ -68,6 +68,9 @@ class _Relay:
         `line` is the file descriptor of the connection to the host. `read(size)` returns bytes from
         it, and `write(data)` returns how many it has sent. A host that has hung up raises
         `ConnectionResetError`.
+
+        The simulation moves on too: by the wall clock in real time, and otherwise by
+        `SECONDS_PER_COMMAND` if any commands came, however many.
         """
         ready = select.select([line], [], [], TICK_SECONDS)[0]
         self.keep_time()

@@ -29,6 +29,7 @@ class KnownRobot(BaseModel):
     address: str
     """Its IP address when it was flashed; empty if it could not join the network."""
     port: Annotated[int, Field(ge=1, le=65535)]
+    """The UDP port on which it listens."""
     key: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", repr=False)]
 
 
@@ -39,7 +40,10 @@ def folder() -> Path:
 
 
 def known_robots() -> list[KnownRobot]:
-    """Read the files of all robots that have been set up for Wi-Fi."""
+    """Read the files of all robots that have been set up for Wi-Fi.
+
+    It is an error if any of them is damaged, or can be read by other users.
+    """
     return [_read(path) for path in sorted(folder().glob("*.json"))]
 
 

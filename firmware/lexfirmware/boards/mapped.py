@@ -45,7 +45,11 @@ class Mapped(Board):
         )
 
     def read(self, values: list[int]) -> None:
-        """Put each pin-mapped sensor's raw integer in `values`, after the built-in channels."""
+        """Put each pin-mapped sensor's raw integer in `values`, after the built-in channels.
+
+        A sonar gives its latest range in millimetres, or `wire.NO_ECHO`. An encoder gives its net
+        count of edges, and an analog sensor 0 to 65535. A failed reading is `wire.MISSING`.
+        """
         column = self._first
         for sensor in self._sensors:
             values[column] = sensor.read()

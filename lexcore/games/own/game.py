@@ -212,7 +212,10 @@ def _is_plain(kind: Any) -> bool:
 
 
 def _restored(values: dict[str, Any]) -> Game:
-    """Unpickle a game from its settings, among which `game` carries the class."""
+    """Unpickle a game from its settings, among which `game` carries the class.
+
+    `game` must be the `Own` from `find_game`, which `play` and plans fill in.
+    """
     return class_of(values["game"])(**values)
 
 

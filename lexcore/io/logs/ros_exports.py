@@ -115,7 +115,8 @@ def _scan_numbers(line: re.Match[bytes], strictly: bool = False) -> list[float] 
 def in_time_order(columns: Columns) -> Columns:
     """Sort the rows of a Foxglove export, which has a block of rows for each topic, by time.
 
-    Any other table is returned as it is.
+    Foxglove is a viewer of ROS data, and its "receive time" is in seconds. Any other table is
+    returned as it is.
     """
     if not {"receive time", "topic", "value"} <= columns.keys():
         return columns

@@ -34,7 +34,7 @@ MAX_SWAY_METRES = 0.3
 
 
 def stamp_of(message: Any) -> int:
-    """Return the time in a message's header, in nanoseconds."""
+    """Return the time in a message's header, in nanoseconds by its publisher's clock."""
     return int(message.sec * SECOND + message.nanosec)
 
 

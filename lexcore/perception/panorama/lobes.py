@@ -293,10 +293,13 @@ def _linearise(
 ) -> float:
     """Fill `system` with the normal equations at `guess`, and return the sum of squared residuals.
 
-    `seen` is (rows, sensors), and `headings` has each row's radians. `residuals`, of the same
-    shape, is filled with (seen - predicted) / (seen + `floor`). With `alike`, all sensors have the
-    first one's lobe. `system` is (parameters, parameters + 1): the upper half of JᵀJ, and then Jᵀr.
-    `slopes` and `terms` are scratch arrays for one reading's derivatives and their indices.
+    `seen` is (rows, sensors) of light in any one unit, and `headings` has each row's radians.
+    `residuals`, shaped like `seen`, is filled with r = (seen - predicted) / (seen + `floor`). With
+    `alike`, all sensors have the first one's lobe. `system` is (parameters, parameters + 1): the
+    upper half of JᵀJ, and then Jᵀr, where J is the Jacobian of -r. `slopes` and `terms` are scratch
+    arrays for one reading's derivatives and their indices.
+
+    If a width is not positive, the result is infinity and the arrays are left unfinished.
     """
     size, sensors, squares = len(guess), seen.shape[1], 0.0
     for row in range(size):
