@@ -9,52 +9,57 @@ A velocity is (forward, leftward, turn) in the robot's own frame, in metres and 
 A pose is (x, y, theta), in metres and radians.
 """
 
+import math
+
 import numpy as np
 
 from lexcore._utils.arrays import Array, Floats
+from lexcore._utils.jit import kernel
 from lexcore.motion.poses import beam_rays, relative
 
 
+@kernel()
 def deskewed_rays(rays: Floats, ages: Array, velocity: Array) -> Floats:
-    """Return the (..., beams, 4) ray of each beam when it was taken, in the robot's present frame.
+    """Return the (beams, 4) ray of each beam when it was taken, in the robot's present frame.
 
-    `rays`, of shape (..., beams, 4), has the beams' origins in metres and their unit vectors, on
-    the robot. `ages`, of shape (..., beams), are the seconds since each was taken, and are negative
-    for beams that came later. `velocity` has the shape (..., 3). Each range stays as it is, along
-    its new ray.
+    `rays`, of shape (beams, 4), has the beams' origins in metres and their unit vectors, on the
+    robot. `ages`, of shape (beams,), are the seconds since each was taken, and are negative for
+    beams that came later. `velocity` has the shape (3,). Each range stays as it is, along its new
+    ray.
     """
     # Vectors are complex numbers x + iy here, so that a rotation is a product.
-    vectors = np.ascontiguousarray(rays, np.float64).view(np.complex128)
-    speed = velocity[..., 0:1] + 1j * velocity[..., 1:2]
-    half_angle = ages * (-0.5 * velocity[..., 2:3])
-    half_turn = np.exp(1j * half_angle)
-
-    # An arc's chord is shorter than the arc, and points halfway through the turn.
-    shortening = np.ones_like(half_angle)
-    np.divide(half_turn.imag, half_angle, out=shortening, where=half_angle != 0)
-    robot_then = -speed * half_turn * (shortening * ages)
-
-    moved = vectors * (half_turn * half_turn)[..., np.newaxis]
-    moved[..., 0] += robot_then
-    return np.asarray(moved.view(np.float64))
+    speed, moved = complex(velocity[0], velocity[1]), np.empty((len(rays), 4))
+    for n in range(len(rays)):
+        half_angle = -0.5 * velocity[2] * ages[n]
+        half_turn = complex(math.cos(half_angle), math.sin(half_angle))
+        # An arc's chord is shorter than the arc, and points halfway through the turn.
+        shortening = half_turn.imag / half_angle if half_angle else 1.0
+        robot_then = -speed * half_turn * (shortening * ages[n])
+        turn = half_turn * half_turn
+        origin = robot_then + complex(rays[n, 0], rays[n, 1]) * turn
+        direction = complex(rays[n, 2], rays[n, 3]) * turn
+        moved[n, 0], moved[n, 1] = origin.real, origin.imag
+        moved[n, 2], moved[n, 3] = direction.real, direction.imag
+    return moved
 
 
 def deskewed_beams(beams: Array, ages: Array, velocity: Array) -> Floats:
     """Return the (..., beams, 3) pose that each beam had when taken, in the robot's present frame.
 
-    `beams`, of shape (..., beams, 3), are their poses on the robot. The other arguments are as for
-    `deskewed_rays`.
+    `beams`, of shape (..., beams, 3), are their poses on the robot. `ages`, (..., beams), are the
+    seconds since each was taken, and `velocity` has the shape (..., 3).
     """
-    origins = deskewed_rays(beam_rays(beams), ages, velocity)[..., :2]
+    for_each_scan = np.vectorize(deskewed_rays, signature="(n,4),(n),(3)->(n,4)")
+    origins = for_each_scan(beam_rays(beams), ages, velocity)[..., :2]
     directions = beams[..., 2] - ages * velocity[..., 2:3]
     return np.concatenate([origins, directions[..., np.newaxis]], axis=-1)
 
 
 def deskewed_points(beams: Array, ranges: Array, ages: Array, velocity: Array) -> Floats:
-    """Return the (..., beams, 2) points, in the robot's present frame, from which the echoes came.
+    """Return the (beams, 2) points, in the robot's present frame, from which the echoes came.
 
-    `ranges` are metres, of shape (..., beams); the rest is as in `deskewed_beams`. A range that is
-    not finite gives a point that is not finite.
+    It takes one scan: the `beams`' poses on the robot, (beams, 3), their `ranges` in metres, their
+    `ages` in seconds, and the robot's `velocity`. A range that is not finite gives such a point.
     """
     rays = deskewed_rays(beam_rays(beams), ages, velocity)
     with np.errstate(invalid="ignore"):  # Infinity times zero.

@@ -26,6 +26,8 @@ RANGE = 105.0
 """Metres from the start, in x and in y, within which a robot and all that it sees fit the grid."""
 SIGHT = 12.0
 """Metres beyond which nothing is drawn."""
+ALONG_BEAM = CELL * np.arange(int(SIGHT / CELL))
+"""The metres from a beam's origin at which it is drawn."""
 
 OCCUPIED = 4
 """A cell with these log-odds or more is occupied. Below 0 it is free, and otherwise unknown."""
@@ -101,7 +103,8 @@ def squared_cells(metres: float) -> int:
 @kernel(forceinline=True)
 def index(metres: float) -> int:
     """Return the number of the cell in which an x or a y, in metres, lies."""
-    return np.uintp(metres * (1 / CELL) + SIDE / 2)  # type: ignore[return-value]
+    # Most processors can convert a float quickly only to a signed number of 32 bits.
+    return np.uintp(np.int32(metres * (1 / CELL) + SIDE / 2))  # type: ignore[return-value]
 
 
 @kernel(forceinline=True)
@@ -135,7 +138,7 @@ def _draw_scan(
 
     A beam with no return draws nothing, since a dark wall gives none either.
     """
-    all_odds, passed = log_odds.reshape(SIDE * SIDE), np.empty(int(SIGHT / CELL), np.uintp)
+    all_odds, passed = log_odds.reshape(SIDE * SIDE), np.empty(len(ALONG_BEAM), np.uint32)
     for beam in range(len(ranges)):
         if 0 < ranges[beam] <= SIGHT:
             x, y, east, north = rays[beam, 0], rays[beam, 1], rays[beam, 2], rays[beam, 3]
@@ -143,7 +146,7 @@ def _draw_scan(
             steps = int((0.97 * ranges[beam] - CELL) / CELL)
             # In a loop of their own, the cells are worked out several at a time.
             for step in range(steps):
-                i, j = index(x + step * CELL * east), index(y + step * CELL * north)
+                i, j = index(x + ALONG_BEAM[step] * east), index(y + ALONG_BEAM[step] * north)
                 passed[step] = i * np.uintp(SIDE) + j
             for step in range(steps):
                 all_odds[passed[step]] = max(all_odds[passed[step]] + SCAN_PASS, LEAST_ODDS)
@@ -253,10 +256,12 @@ def _survey(
     along = np.empty((size, size), np.uint8)
     for i in range(size):
         odds, marked = log_odds[west + i, south:], marks[west + i, south:]
-        row, before = along[i], along[max(i - 1, 0)]
+        row = along[i]
         for j in range(size):
             is_obstacle = (odds[j] >= OCCUPIED) & (marked[j] & ignored == 0)
             row[j] = 0 if is_obstacle else MAX_CLEARANCE
+    for i in range(1, size):
+        row, before = along[i], along[i - 1]
         for j in range(size):
             row[j] = min(row[j], np.uint8(before[j] + 1))
     for i in range(size - 2, -1, -1):
