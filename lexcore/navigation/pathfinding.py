@@ -23,6 +23,8 @@ UNKNOWN_COST = 1.0
 """And one on floor that has not been seen, this many."""
 SHORTFALL_COST = 3.0
 """A way that ends short of its goal costs this many steps for each that it lacks."""
+PARTS_OF_A_STEP = 1024
+"""Estimates of a way's cost are kept to one part in so many of a step."""
 NEIGHBOURS = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
 
 
@@ -47,10 +49,13 @@ def find_way(
     goal_i, goal_j = int(index(goal[0])) - west, int(index(goal[1])) - south
     i, j = int(index(start[0])) - west, int(index(start[1])) - south
     costs[i, j] = 0
-    frontier = [(0.0, i, j)]
+    frontier = [_entry(0.0, i, j)]
+    step_costs = np.ones(256)  # For each value of the clearance.
+    for value in range(ample):
+        step_costs[value] += NEARNESS_COST * (1 - value / ample) ** 2
     best, best_cost = (-1, -1), np.inf
     while frontier:
-        estimate, i, j = heapq.heappop(frontier)
+        estimate, i, j = _unpacked(heapq.heappop(frontier))
         if estimate >= best_cost:
             break
         to_goal = math.sqrt((i - goal_i) ** 2 + (j - goal_j) ** 2)
@@ -67,18 +72,36 @@ def find_way(
             to_i, to_j = i + NEIGHBOURS[n, 0], j + NEIGHBOURS[n, 1]
             if not (0 <= to_i < width and 0 <= to_j < height):
                 continue
-            value = clearance[west + to_i, south + to_j]
+            # Unsigned indices spare Numba its check for negative ones.
+            in_window = np.uintp(to_i), np.uintp(to_j)
+            on_grid = np.uintp(west + to_i), np.uintp(south + to_j)
+            value = clearance[on_grid]
             if value < passable:
                 continue
-            step = 1 + NEARNESS_COST * max(1 - value / ample, 0.0) ** 2
-            step += UNKNOWN_COST * (log_odds[west + to_i, south + to_j] >= 0)
+            step = step_costs[value] + UNKNOWN_COST * (log_odds[on_grid] >= 0)
             is_diagonal = to_i != i and to_j != j
             cost = np.float32(costs[i, j] + step * (math.sqrt(2) if is_diagonal else 1.0))
-            if cost < costs[to_i, to_j]:
-                costs[to_i, to_j], came_by[to_i, to_j] = cost, n
+            if cost < costs[in_window]:
+                costs[in_window], came_by[in_window] = cost, n
                 to_goal = math.sqrt((to_i - goal_i) ** 2 + (to_j - goal_j) ** 2)
-                heapq.heappush(frontier, (float(cost) + to_goal, to_i, to_j))
+                heapq.heappush(frontier, _entry(cost + to_goal, to_i, to_j))
     return _traced_back(came_by, best[0], best[1], west, south)
+
+
+@kernel(forceinline=True)
+def _entry(estimate: float, i: int, j: int) -> int:
+    """Pack an estimated cost and its cell (i, j) into one number, which sorts by the estimate.
+
+    A heap of numbers is much quicker than one of tuples. The estimate, in steps, is rounded
+    down a little.
+    """
+    return (int(estimate * PARTS_OF_A_STEP) << 32) + (i << 16) + j
+
+
+@kernel(forceinline=True)
+def _unpacked(entry: int) -> tuple[float, int, int]:
+    """Return the estimated cost, and the cell's i and j, that `_entry` packed into a number."""
+    return (entry >> 32) / PARTS_OF_A_STEP, (entry >> 16) & 0xFFFF, entry & 0xFFFF
 
 
 @kernel()
