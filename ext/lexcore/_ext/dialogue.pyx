@@ -432,7 +432,7 @@ cdef inline uint64_t digest_of(Row values, size_t channels) noexcept nogil:
 
 
 cdef vector[double] values_of(array) except *:
-    """A copy of a NumPy array of floats, flattened into a C++ vector."""
+    """A copy of a NumPy array of float64, flattened into a C++ vector."""
     cdef const double[::1] flat = array.ravel()
     cdef vector[double] values
     if flat.shape[0]:

@@ -87,11 +87,12 @@ class Game(NetworkSettings):
         dataclass(frozen=True, kw_only=True)(cls).__doc__ = summary  # Not its long signature.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle the game as its settings, of which `game` carries the class itself.
+        """Pickle the game as its settings, and an `Own` that carries the class itself.
 
         So a cluster's workers can rebuild it without the user's file.
         """
-        return _restored, (self.as_dict(),)
+        carrier = self.game if isinstance(self.game, Own) else Own.of(type(self))
+        return _restored, (carrier, self.as_dict())
 
     @property
     def total_games(self) -> int:
@@ -211,12 +212,9 @@ def _is_plain(kind: Any) -> bool:
     return kind in PLAIN_TYPES or get_origin(kind) is Literal
 
 
-def _restored(values: dict[str, Any]) -> Game:
-    """Unpickle a game from its settings, among which `game` carries the class.
-
-    `game` must be the `Own` from `find_game`, which `play` and plans fill in.
-    """
-    return class_of(values["game"])(**values)
+def _restored(carrier: Own, values: dict[str, Any]) -> Game:
+    """Unpickle a game: call the class that `carrier` holds, with the settings' `values`."""
+    return class_of(carrier)(**values)
 
 
 BASE_SETTINGS = tuple(spec.name for spec in fields(Game))

@@ -1,6 +1,8 @@
 """Games of one's own, from Python: what lexcore supplies, and that compiled code does as Python."""
 
+import copy
 import math
+import pickle
 import runpy
 import types
 from pathlib import Path
@@ -44,6 +46,12 @@ class Tally(lexcore.Game):
 
 def tallied(name, **options):
     return lexcore.play(Tally, games=4000, **options).conditions[0].arrays[f"world/{name}"].values
+
+
+def test_a_game_that_was_never_played_can_be_copied_and_pickled():
+    game = Tally(agents=7)
+    assert copy.deepcopy(game) == game
+    assert pickle.loads(pickle.dumps(game)).agents == 7
 
 
 def test_all_meet_all_alike():
