@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter
 
 HEADINGS = ["work", "lexcore", "best outside peer", "baseline", "quality, in the same order"]
 LIBRARIES = ["numpy", "numba", "pandas", "mesa", "sparse-som", "xpysom", "minisom", "small-gicp"]
+LIBRARIES += ["mcap", "rosbags"]
 LOOKS = {
     True: {"color": "#0072b2", "marker": "o", "label": "best outside peer"},
     False: {"color": "#d55e00", "marker": "s", "label": "baseline"},
