@@ -80,7 +80,7 @@ def _story(told: "Condition") -> Iterator[str]:
         f"1. They invent words. One robot, the leader, drives {LESSON_METRES} m through an office, "
         "and the other, the follower, drives the same ways. Each has a lidar, which is a spinning "
         "laser that measures distances. The leader makes up words for how places look, and the "
-        "follower learns what each word looks like to itself."
+        "follower learns how those places look to its own lidar."
     )
     yield (
         f"2. The leader tells a route. It drives to a new goal, {told['route_metres'].mean:.0f} m "
@@ -90,8 +90,9 @@ def _story(told: "Condition") -> Iterator[str]:
     yield f"    {outcomes.first_sentence(told)}"
     yield (
         "3. The follower drives by that sentence alone. It starts where the leader did, with no "
-        "map, after some furniture has been moved. It has reached the goal if it says "
-        f'"here" within {outcomes.ARRIVED:g} m of it, and has touched nothing on the way. '
+        "map, after some furniture has been moved. It turns, and at last stops, where the place "
+        f"fits the words. It has reached the goal if it stops within {outcomes.ARRIVED:g} m of it, "
+        'says "here", and has touched nothing on the way. '
         f"{outcomes.failures(told)}"
     ).strip()
     yield (
