@@ -62,15 +62,20 @@ LENGTH_ERROR_NATS_PER_METRE = 4.0
 """What each metre more or less than the told length adds to that cost."""
 
 
-def search_config_for(leader: RobotSpec) -> SearchConfig:
-    """Return the thresholds by which to search for a route that the robot `leader` has told.
+def search_config_for(leader: RobotSpec, follower: RobotSpec) -> SearchConfig:
+    """Return the thresholds by which the robot `follower` searches for a route told by `leader`.
 
     The words of a leader with a few beams fit many places by chance, so a long search would often
     end in a wrong "here". Its follower takes back only one wrong turn before it says it is lost.
+
+    Between two scanners, a true goal nearly always stands out from the places before it, so one
+    that does not is doubted. A few beams see even the true goal poorly.
     """
-    if leader.sensor and leader.sensor.is_scanner:
-        return SearchConfig()
-    return SearchConfig(max_endings=1)
+    if not (leader.sensor and leader.sensor.is_scanner):
+        return SearchConfig(max_endings=1)
+    if follower.sensor and follower.sensor.is_scanner:
+        return SearchConfig(goal_margin_nats=1.5, max_goal_gap_metres=0.4)
+    return SearchConfig()
 
 
 class Hearer(Pilot):
@@ -124,9 +129,12 @@ class Hearer(Pilot):
             search.end(track, ending)
             if track.leg + 1 < len(self._courses):
                 continue
-            arrived = yield from self._go_to(track.places[ending], GOAL_METRES)
+            goal = track.places[ending]
+            arrived = yield from self._go_to(goal, GOAL_METRES)
             if arrived:
-                self.says = HERE if self._goal_is_told else LOST
+                is_near = math.dist(self.place, goal) <= self._search_config.max_goal_gap_metres
+                is_sure = self._goal_is_told and is_near and search.stands_out(track, ending)
+                self.says = HERE if is_sure else LOST
                 return
         self.says = LOST
 

@@ -60,6 +60,11 @@ class SearchConfig:
     max_extra_cost_nats: float = 13.0  # It is lost if all choices exceed its best start by this.
     max_endings: int = 40  # It is also lost after trying so many wrong endings.
 
+    # When the follower doubts the goal that it has chosen, and says that it is lost after all.
+    goal_margin_nats: float = -math.inf  # The goal must fit better by this than each of its rivals.
+    rival_places: int = 5  # A rival lies more than so many places before it on its track.
+    max_goal_gap_metres: float = math.inf  # Nothing may keep the follower further from the goal.
+
 
 @dataclass(eq=False)
 class Track:
@@ -147,6 +152,15 @@ class RouteSearch:
                 if cost < least:
                     best, least = choice, cost
         return best if self._endings_left > 0 else None
+
+    def stands_out(self, track: Track, ending: int) -> bool:
+        """Whether place number `ending` fits clearly better than its track's places well before it.
+
+        This is the ratio test of feature matching (Lowe, 2004), on log-likelihoods.
+        """
+        costs, config = track.landmark_costs, self._config
+        rivals = costs[: max(ending - config.rival_places, 0)]
+        return min(rivals, default=math.inf) - costs[ending] >= config.goal_margin_nats
 
     def _choices(self, track: Track, robot: Point) -> Iterator[tuple[Choice, float]]:
         """Yield each choice that a track offers, with its cost in nats.

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 from lexcore.navigation.calibration import Calibration
-from lexcore.navigation.follower import HERE, LOST, Follower, MetricFollower
+from lexcore.navigation.follower import (
+    HERE,
+    LOST,
+    Follower,
+    Hearer,
+    MetricFollower,
+    search_config_for,
+)
 from lexcore.navigation.lanes import STRIDE_METRES
 from lexcore.navigation.lexicon import Lexicon
 from lexcore.navigation.sentences import SLIGHT, Instruction, MetricInstruction
@@ -151,6 +158,22 @@ def test_it_waits_for_a_person_who_stands_in_a_narrow_passage():
 
     robot.sense = sense_until_the_person_leaves
     assert told_distances(robot, [(0, 30)]) == HERE
+
+
+class FourMetresAhead(Hearer):
+    def _landmark_cost(self, track):
+        return abs(len(self.views[track]) - 21) - 3.0
+
+
+@pytest.mark.parametrize(
+    ("things", "says"), [([], HERE), ([Thing(BOX, 5, 1.5, 0, 0.6, 0.6)], LOST)]
+)
+def test_a_follower_that_furniture_keeps_far_from_the_goal_does_not_say_here(things, says):
+    robot = robot_at((1.0, 1.5, 0.0), things=things)
+    config = search_config_for(robot.spec, robot.spec)
+    run(robot, follower := FourMetresAhead(robot.spec, Calibration(), [0], [True], config))
+    assert math.dist(robot.body.pose[:2], (5, 1.5)) < 0.75
+    assert follower.says == says
 
 
 def test_a_bare_turn_at_the_end_means_that_the_goal_could_not_be_told():

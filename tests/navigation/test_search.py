@@ -13,8 +13,7 @@ STRIDE_METRES = 0.2
 
 
 def searched(legs, config=SearchConfig(), length=60):
-    """Where it arrives or None, and the endings that it tried. A leg maps places to landmark
-    costs."""
+    """Where it says "here" or None, and the endings that it tried. A leg maps places to costs."""
     search, robot, tried = RouteSearch(len(legs), [Start((0.0, 0.0))], config), (0.0, 0.0), []
     while choice := search.cheapest(robot):
         track, ending = choice
@@ -23,7 +22,7 @@ def searched(legs, config=SearchConfig(), length=60):
             robot = track.places[ending]
             tried.append(in_strides(robot))
             if track.leg == len(legs) - 1:
-                return tried[-1], tried
+                return tried[-1] if search.stands_out(track, ending) else None, tried
         elif len(track.places) > length:
             search.pause(track, shut=True)
         else:
@@ -95,9 +94,17 @@ def test_after_a_doubtful_turn_it_looks_further_before_it_takes_a_weak_goal():
     assert arrived == (26, 5)
 
 
+def test_only_between_scanners_is_a_goal_doubted_that_fits_little_better_than_another_place():
+    few, many = (RobotSpec(sensor=RangeSensor(np.linspace(-1, 1, n), 4.0)) for n in (5, 90))
+    weak, good = ([{(10, 0): 1.0, (30, 0): cost}] for cost in (0.0, -1.0))
+    assert searched(weak, search_config_for(many, many))[0] is None
+    assert searched(good, search_config_for(many, many))[0] == (30, 0)
+    assert searched(weak, search_config_for(many, few))[0] == (30, 0)
+
+
 def test_a_leader_with_few_beams_gets_one_wrong_turn_taken_back_and_a_scanner_more():
     three_doors = [{(10, 0): -3, (20, 0): -3, (30, 0): -3}, {(30, 12): -3}]
     few, many = (RobotSpec(sensor=RangeSensor(np.linspace(-1, 1, n), 4.0)) for n in (5, 90))
-    assert searched(TWO_DOORS, search_config_for(few), length=40)[0] == (30, 12)
-    assert searched(three_doors, search_config_for(few), length=40)[0] is None
-    assert searched(three_doors, search_config_for(many), length=40)[0] == (30, 12)
+    assert searched(TWO_DOORS, search_config_for(few, few), length=40)[0] == (30, 12)
+    assert searched(three_doors, search_config_for(few, few), length=40)[0] is None
+    assert searched(three_doors, search_config_for(many, many), length=40)[0] == (30, 12)

@@ -151,7 +151,8 @@ def _faults(
     if again.sentence != sentence:
         yield f'the leader said "{text(sentence)}", and now says "{text(again.sentence)}"'
     calibration, lexicon = vocabulary.calibrations[1], vocabulary.lexicons[1]
-    hearer = Follower(follower, calibration, lexicon, sentence, search_config_for(leader))
+    config = search_config_for(leader, follower)
+    hearer = Follower(follower, calibration, lexicon, sentence, config)
     for row, observation in enumerate(followed, 1):
         if hearer.step(observation) is None and row < len(followed):
             yield f"the follower stopped after {len(followed):,} samples, and now after {row:,}"

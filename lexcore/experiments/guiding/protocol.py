@@ -171,7 +171,7 @@ class RobotPair:
     def by_words(self, vocabulary: Vocabulary, sentence: Sentence) -> Follower:
         """Return the behaviour by which the follower drives `sentence`, using its own words."""
         calibration, lexicon = vocabulary.calibrations[1], vocabulary.lexicons[1]
-        config = search_config_for(self.leader.spec)
+        config = search_config_for(self.leader.spec, self.follower.spec)
         return Follower(self.follower.spec, calibration, lexicon, sentence, config)
 
     def follow(self, hearer: Hearer, random: Generator) -> Drive:
