@@ -84,7 +84,7 @@ def find_way(
             if cost < costs[in_window]:
                 costs[in_window], came_by[in_window] = cost, n
                 to_goal = math.sqrt((to_i - goal_i) ** 2 + (to_j - goal_j) ** 2)
-                heapq.heappush(frontier, _entry(cost + to_goal, to_i, to_j))
+                heapq.heappush(frontier, _entry(float(cost) + to_goal, to_i, to_j))
     return _traced_back(came_by, best[0], best[1], west, south)
 
 
