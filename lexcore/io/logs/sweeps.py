@@ -18,7 +18,6 @@ from scipy.spatial import KDTree
 
 from lexcore._utils.arrays import Floats, Ints
 from lexcore.io.logs.scans import MAX_LAYOUT_BEAMS
-from lexcore.motion.deskew import deskewed_beams, deskewed_points, velocity_between
 from lexcore.motion.poses import relative
 from lexcore.recording import Scans
 
@@ -70,6 +69,8 @@ def deskewed_scans(name: str, scans: Scans, poses: Floats, gaps: Ints, shares: F
     The scans come back unchanged if the robot hardly moved, if they turn out to be taken at one
     instant, or if they would need too many layouts.
     """
+    from lexcore.motion.deskew import deskewed_beams, velocity_between  # Numba is slow to import.
+
     motions = np.zeros_like(poses)
     motions[:-1] = velocity_between(poses[:-1], poses[1:], 1.0) * shares[:-1, np.newaxis]
     motions[gaps - 1] = 0
@@ -123,6 +124,8 @@ def _mismatch_metres(scans: Scans, poses: Floats, motions: Floats, ages: Floats,
     Both are deskewed with the beams' `ages`, (beams,), and the sweeps' `motions`, (scans, 3). They
     are aligned by the robot's `poses`, (scans, 3), and the heading error that fits best.
     """
+    from lexcore.motion.deskew import deskewed_points
+
     clouds = []
     for at in (row - CONFIG.rows_apart, row):
         points = deskewed_points(
