@@ -30,6 +30,8 @@ FRESH_METRES = 1.3
 """A turning must lead at least this far from wherever the robot has been."""
 RUN_METRES = (2.0, 10.0)
 """The distance to drive before taking another turning is drawn from this range."""
+RETRACE_SECONDS = 6.0
+"""A robot that backs out of a nook tries for this long to reach each place that it came by."""
 MAX_WANDERING = 4
 """An explorer drives at most this many times the route's length, dead ends included."""
 
@@ -68,13 +70,20 @@ class Explorer(Pilot):
         walls = yield from self._look_round()
         courses = (walls + RIGHT_ANGLE * self._random.permutation(4)).tolist()
         # In a small room no way is open yet, so all are tried before it gives up.
-        untried = [Turning(self.place, course) for course in courses]
+        tried_from = self.place
+        untried = [Turning(tried_from, course) for course in courses]
         self._note_turnings(self.place, courses)
         while self.map.travel < MAX_WANDERING * self._length:
             while self._turnings and not self._leads_on(self._turnings[-1]):
                 self._turnings.pop()
             if not self._turnings and not untried:
-                return
+                # Sonars miss many openings, so a route that is still too short gets fresh tries.
+                has_moved = math.dist(self.place, tried_from) > FRESH_METRES
+                if not has_moved or self._route_metres() >= self._shortest:
+                    return
+                yield from self._retrace()
+                tried_from = self.place
+                untried = [Turning(tried_from, course) for course in courses]
             turning = self._turnings.pop() if self._turnings else untried.pop()
             self._taken.append(turning)
             is_far_back = math.dist(turning.place, self.place) > FRESH_METRES
@@ -86,6 +95,16 @@ class Explorer(Pilot):
                     if self._route_metres() >= self._length:
                         return
                 yield velocity
+
+    def _retrace(self) -> Manoeuvre[None]:
+        """Yield velocities that steer back along the last strides of the drive, without a plan.
+
+        In a nook, the smeared echoes of sonars can seem to shut the way by which the robot came.
+        """
+        for place in reversed(self._driven[-PROBE_STRIDES:]):
+            until = self._latest.time + RETRACE_SECONDS
+            while math.dist(self.place, place) > STRIDE_METRES and self._latest.time < until:
+                yield self._steer(place)
 
     def _run(self, turning: Turning) -> Manoeuvre[None]:
         """Take a turning, and keep its course until it is time for another, or the way is shut.

@@ -280,7 +280,7 @@ def piloted(link, make_pilot, each_step=lambda velocity: None, speed=0.25):
         each_step(driver.motion.commanded)
 
 
-@pytest.mark.parametrize("seed", [2, 20, 26])
+@pytest.mark.parametrize("seed", [2, 18, 20, 26])
 def test_a_leader_explores_by_itself_and_touches_nothing(seed):
     robot = alone(VirtualSettings(robot="sonar5", plan="wings", seed=seed))
     random, moves = np.random.default_rng(seed), []
