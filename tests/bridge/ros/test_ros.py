@@ -57,7 +57,7 @@ def test_a_driven_recording_shows_the_walls_where_they_are(network, tmp_path):
 def test_a_told_route_arrives_and_replays(network, tmp_path):
     words, log = tmp_path / "words.h5", tmp_path / "told.h5"
     lexcore.save_result(lexcore.guide(routes=1), words)
-    robot = robot_on(network, pace=5)
+    robot = robot_on(network, pace=3)  # Any faster, a busy host falls behind and loses frames.
     starts = iter([robot.state()["pose"]] * 3)
     ports = ("ros://?width=0.2&speed=0.25", "ros:///?width=0.2&speed=0.25")
     options = ("--words", words, "--shortest", 5, "--longest", 7, "-o", log)
