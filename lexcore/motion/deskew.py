@@ -61,7 +61,7 @@ def deskewed_points(beams: Array, ranges: Array, ages: Array, velocity: Array) -
     It takes one scan: the `beams`' poses on the robot, (beams, 3), their `ranges` in metres, their
     `ages` in seconds, and the robot's `velocity`. A range that is not finite gives such a point.
     """
-    rays = deskewed_rays(beam_rays(beams), ages, velocity)
+    rays = deskewed_rays(beam_rays(beams), np.ascontiguousarray(ages), velocity)
     with np.errstate(invalid="ignore"):  # Infinity times zero.
         return np.asarray(rays[..., :2] + ranges[..., np.newaxis] * rays[..., 2:])
 

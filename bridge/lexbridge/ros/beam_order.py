@@ -13,7 +13,7 @@ import numpy as np
 from lexbridge.ros.odometry import Progress
 from lexcore._utils.arrays import Floats, Floats32
 from lexcore.io.logs.sweeps import likeliest_ages
-from lexcore.motion.deskew import velocity_between
+from lexcore.motion.deskew import deskewed_points, velocity_between
 from lexcore.motion.odometry import dead_reckon
 from lexcore.recording import Scans
 
@@ -38,6 +38,8 @@ class BeamOrder:
         self._ends: tuple[float, float] | None = None
         """When the first and the last beam are taken, as shares of the sweep, if known."""
         self._seen: deque[tuple[Floats32, Floats, Progress]] = deque(maxlen=CONFIG.scans)
+        # Compile this kernel now, and not while the robot turns.
+        deskewed_points(np.zeros((2, 3)), np.ones(2, np.float32), np.zeros(2), np.zeros(3))
 
     def shares(self, count: int) -> Floats:
         """Return when each of `count` beams is taken, as a share of the sweep from 0 to 1.
