@@ -67,6 +67,9 @@ class BeamOrder:
         turning_scans = np.count_nonzero(np.abs(turn) > CONFIG.min_turn_radians)
         if len(ranges) < CONFIG.scans or turning_scans < CONFIG.min_turning_scans:
             return
+        # Before a turn begins, someone may have put the robot down, which its odometry misses.
+        if abs(turn[1]) <= CONFIG.min_turn_radians:
+            return
 
         poses = dead_reckon(np.zeros(3), forward, turn)
         motions = np.zeros_like(poses)
